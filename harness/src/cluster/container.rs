@@ -56,6 +56,11 @@ fn machine() -> String {
         .to_owned()
 }
 
+/// An error when Docker cannot be reached.
+pub fn docker_has_k3s(runtime: &Handle) -> Result<bool> {
+    Ok(Daemon::connect(runtime)?.has_image(K3S_IMAGE))
+}
+
 #[derive(Clone)]
 pub(super) struct Daemon {
     docker: Docker,

@@ -9,6 +9,6 @@ mod pods;
 mod start;
 mod sweep;
 
-pub use container::K3S_IMAGE;
+pub use container::{K3S_IMAGE, docker_has_k3s};
 pub use namespace::Namespace;
 pub use start::{Cluster, ClusterChoice, ClusterOptions};

@@ -7,6 +7,7 @@ mod providers;
 mod release;
 
 pub use cache::Cache;
+pub use conda::client as conda_client;
 pub use program::{Program, Tool};
 pub use providers::Providers;
 pub use release::latest_version;
