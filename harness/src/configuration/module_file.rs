@@ -4,7 +4,7 @@ use hcl_edit::structure::{Attribute, Block, Body};
 use hcl_edit::{Ident, Span};
 use serde_json::Value as Json;
 
-use crate::hcl::expression_of;
+use crate::hcl::{Source, expression_of};
 
 /// Blocks in `terraform {}` that would move the state elsewhere, or make it unreadable.
 const STATE_SETTINGS: [&str; 4] = ["backend", "cloud", "state_store", "encryption"];
@@ -52,7 +52,7 @@ impl ModuleFile {
             }
             return Self { text, body: body_of_json("", &json), parsed: true, is_json: true };
         }
-        let body = hcl_edit::parser::parse_body(&text);
+        let body = Source { name: name.to_owned(), text: text.clone() }.parse();
         let (parsed, body) = (body.is_ok(), body.unwrap_or_default());
         let settings = body.get_blocks("terraform").flat_map(|block| block.body.blocks());
         for span in
