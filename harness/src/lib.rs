@@ -5,6 +5,7 @@
 
 mod address;
 mod atlas;
+mod checkup;
 mod cli;
 mod cluster;
 mod configuration;
@@ -21,6 +22,7 @@ mod report;
 mod results;
 mod run;
 mod scenario;
+mod starter;
 mod toolchain;
 mod version;
 

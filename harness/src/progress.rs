@@ -8,6 +8,14 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
+/// Makes `NO_COLOR` win over `CLICOLOR_FORCE`, as it does in the help.
+pub fn honour_no_color() {
+    if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        console::set_colors_enabled(false);
+        console::set_colors_enabled_stderr(false);
+    }
+}
+
 /// A line that stays, above any bars.
 pub fn note(line: &str) {
     BARS.suspend(|| drop(writeln!(std::io::stderr(), "{line}")));

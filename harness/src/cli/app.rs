@@ -2,16 +2,21 @@
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use super::exit::{Exit, print};
-use super::{atlas, diff, evidence, list, report, run, stub};
+use super::{atlas, completions, diff, doctor, evidence, list, new, report, run, stub};
 use crate::error::Result;
 use crate::process::{catch_signals, is_interrupted};
 use crate::progress;
 use crate::results::Results;
 
-const EXIT_STATUS: &str = "\
+const AFTER_HELP: &str = "\
+Examples:
+  tfprobe run                        answer ADR-016's questions
+  tfprobe new && tfprobe run probes  ask a question of your own
+  tfprobe doctor                     see what this machine has and lacks
+
 Exit status:
   0    everything held
   1    a case failed, behaviour changed, or evidence is stale
@@ -20,7 +25,7 @@ Exit status:
 
 /// Finds out by experiment what Terraform and OpenTofu replace downstream of a change.
 #[derive(Parser)]
-#[command(name = "tfprobe", version, after_help = EXIT_STATUS, max_term_width = 100)]
+#[command(name = "tfprobe", version, after_help = AFTER_HELP, max_term_width = 100)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -30,13 +35,17 @@ struct Arguments {
 enum Command {
     Run(Box<run::Arguments>),
     List(list::Arguments),
+    New(new::Arguments),
+    Doctor(doctor::Arguments),
     Stub(stub::Arguments),
     Report(report::Arguments),
     Diff(diff::Arguments),
     Evidence(evidence::Arguments),
     Atlas(atlas::Arguments),
     /// Print the JSON Schema of results.json
+    #[command(after_help = "Example:\n  tfprobe schema > results.schema.json")]
     Schema,
+    Completions(completions::Arguments),
 }
 
 fn dispatch(command: Command) -> Result<Exit> {
@@ -44,17 +53,21 @@ fn dispatch(command: Command) -> Result<Exit> {
     match command {
         Command::Run(arguments) => run::main(*arguments),
         Command::List(arguments) => list::main(arguments),
+        Command::New(arguments) => new::main(arguments),
+        Command::Doctor(arguments) => doctor::main(arguments),
         Command::Stub(arguments) => stub::main(arguments),
         Command::Report(arguments) => report::main(arguments),
         Command::Diff(arguments) => diff::main(arguments),
         Command::Evidence(arguments) => evidence::main(arguments),
         Command::Atlas(arguments) => atlas::main(arguments),
         Command::Schema => print(&Results::json_schema()).map(|()| Exit::Held),
+        Command::Completions(arguments) => completions::main(arguments, Arguments::command()),
     }
 }
 
 /// The `tfprobe` program.
 pub fn main() -> ExitCode {
+    progress::honour_no_color();
     let exit = dispatch(Arguments::parse().command).unwrap_or_else(|error| {
         progress::note(error.render(console::colors_enabled_stderr()).trim_end());
         Exit::Trouble

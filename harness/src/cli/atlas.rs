@@ -20,6 +20,10 @@ Examples:
   tfprobe atlas --filter link=try-container --filter sink=forcing --verify 20
   tfprobe atlas show taint/unknown/try-container/forcing-whole-map/ignore-argument";
 
+const SHOW_EXAMPLE: &str = "\
+Example:
+  tfprobe atlas show taint/unknown/try-container/forcing-whole-map/ignore-argument --out cell";
+
 /// Try every way that a change can travel downstream, and derive the rules
 #[derive(Args)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
@@ -42,6 +46,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Write one cell as a scenario that runs by itself
+    #[command(after_help = SHOW_EXAMPLE)]
     Show {
         /// event/plan/link/sink/guard
         cell: String,
@@ -50,6 +55,7 @@ enum Command {
         out: Option<PathBuf>,
     },
     /// Merge atlas files, such as a run's shards, and write the reports
+    #[command(after_help = "Example:\n  tfprobe atlas report shard-*/atlas.json --out merged")]
     Report {
         /// Atlas files, or the folders that hold them
         #[arg(value_name = "ATLAS", required = true)]

@@ -2,11 +2,14 @@
 
 mod app;
 mod atlas;
+mod completions;
 mod diff;
+mod doctor;
 mod evidence;
 mod exit;
 mod flags;
 mod list;
+mod new;
 mod report;
 mod run;
 mod stub;

@@ -5,6 +5,7 @@ mod support;
 
 mod atlas;
 mod changes;
+mod commands;
 mod documents;
 mod evidence;
 mod faults;

@@ -128,9 +128,22 @@ impl Sandbox {
     }
 
     pub fn command(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tfprobe"));
+        let mut command = self.start(env!("CARGO_BIN_EXE_tfprobe"));
+        command.args(args);
         command
-            .args(args)
+    }
+
+    /// A shell script, in which `$0` is tfprobe.
+    pub fn through_shell(&self, script: &str) -> Command {
+        let mut command = self.start("/bin/sh");
+        command.args(["-c", script, env!("CARGO_BIN_EXE_tfprobe")]);
+        command
+    }
+
+    /// Any program, with the sandbox's folder and environment.
+    pub fn start(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
             .current_dir(self.folder.path())
             .env("TMPDIR", self.path("tmp"))
             .env("TFPROBE_CACHE", cache());
