@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use tfprobe_provider_stub::cluster::Segment;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Key {
@@ -56,6 +57,49 @@ impl Address {
     /// The last name, without its key.
     pub fn name(&self) -> &str {
         self.0.last().map_or("", |part| &part.name)
+    }
+
+    pub fn is_ephemeral(&self) -> bool {
+        matches!(self.resource(), [mode, _, _] if mode.name == "ephemeral")
+    }
+
+    /// A root output is written `output.NAME`, which no provider's type can be.
+    pub fn is_output(&self) -> bool {
+        self.0.len() == 2 && self.type_name() == "output"
+    }
+
+    pub fn key(&self) -> Option<&Key> {
+        self.0.last()?.key.as_ref()
+    }
+
+    /// Those of its modules, and then its own.
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = &Key> {
+        self.0.iter().filter_map(|part| part.key.as_ref())
+    }
+
+    /// Its innermost key, if that comes from a `count`.
+    pub fn last_index(&self) -> Option<u64> {
+        match self.keys().next_back()? {
+            Key::Index(index) => Some(*index),
+            _ => None,
+        }
+    }
+
+    /// The name and key of each module that it is in, from the root down.
+    pub fn module_path(&self) -> impl Iterator<Item = (&str, Option<&Key>)> {
+        let modules = &self.0[..self.0.len() - self.resource().len()];
+        modules.iter().skip(1).step_by(2).map(|part| (part.name.as_str(), part.key.as_ref()))
+    }
+
+    /// What its block is called within its module, such as `data.a.b`.
+    pub fn block_name(&self) -> String {
+        self.resource().iter().map(|part| part.name.as_str()).collect::<Vec<_>>().join(".")
+    }
+
+    /// Each module call and module instance around it, and then its own block: the widest first.
+    pub fn enclosing(&self) -> impl Iterator<Item = Self> {
+        let ends = (1..=self.module_path().count()).map(|depth| 2 * depth).chain([self.0.len()]);
+        ends.map(|end| Self(self.0[..end].into())).flat_map(|it| [it.clone().with_key(None), it])
     }
 
     pub fn with_key(mut self, key: Option<Key>) -> Self {
@@ -144,9 +188,10 @@ fn parse_prefix(mut text: &str) -> Option<(Address, &str)> {
     let mut parts = Vec::new();
     loop {
         let first = take_part(&mut text, parts.is_empty()).filter(|part| part.key.is_none())?;
-        let (is_module, is_data) = (first.name == "module", first.name == "data");
+        let (is_module, has_mode) =
+            (first.name == "module", matches!(&*first.name, "data" | "ephemeral"));
         parts.push(first);
-        if is_data {
+        if has_mode {
             parts.push(take_part(&mut text, false).filter(|part| part.key.is_none())?);
         }
         parts.push(take_part(&mut text, false)?);
@@ -227,24 +272,38 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, part) in self.0.iter().enumerate() {
             write!(f, "{}{}", if position == 0 { "" } else { "." }, part.name)?;
-            match &part.key {
-                None => {}
-                Some(Key::Any) => f.write_str("[*]")?,
-                Some(Key::Index(index)) => write!(f, "[{index}]")?,
-                Some(Key::Name(key)) => {
-                    f.write_str("[\"")?;
-                    for c in key.replace("${", "$${").replace("%{", "%%{").chars() {
-                        match c {
-                            '"' | '\\' | '\n' | '\r' | '\t' => write!(f, "{}", c.escape_default())?,
-                            _ if c.is_control() => write!(f, "\\u{:04x}", u32::from(c))?,
-                            _ => f.write_char(c)?,
-                        }
-                    }
-                    f.write_str("\"]")?;
-                }
-            }
+            part.key.iter().try_for_each(|key| key.fmt(f))?;
         }
         Ok(())
+    }
+}
+
+/// With its brackets.
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let key = match self {
+            Self::Any => return f.write_str("[*]"),
+            Self::Index(index) => return write!(f, "[{index}]"),
+            Self::Name(key) => key,
+        };
+        f.write_str("[\"")?;
+        for c in key.replace("${", "$${").replace("%{", "%%{").chars() {
+            match c {
+                '"' | '\\' | '\n' | '\r' | '\t' => write!(f, "{}", c.escape_default())?,
+                _ if c.is_control() => write!(f, "\\u{:04x}", u32::from(c))?,
+                _ => f.write_char(c)?,
+            }
+        }
+        f.write_str("\"]")
+    }
+}
+
+impl From<&Segment> for Key {
+    fn from(step: &Segment) -> Self {
+        match step {
+            Segment::Key(name) => Self::Name(name.clone()),
+            Segment::Index(index) => Self::Index(*index as u64),
+        }
     }
 }
 

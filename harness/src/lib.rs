@@ -25,6 +25,7 @@ mod scenario;
 mod starter;
 mod toolchain;
 mod version;
+mod why;
 
 #[doc(hidden)]
 pub use cli::main;

@@ -5,7 +5,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::exit::{Exit, print};
-use super::{atlas, completions, diff, doctor, evidence, list, new, report, run, stub};
+use super::{
+    atlas, completions, diff, doctor, evidence, list, new, report, run, stub, upgrade, why,
+};
 use crate::error::Result;
 use crate::process::{catch_signals, is_interrupted};
 use crate::progress;
@@ -15,11 +17,12 @@ const AFTER_HELP: &str = "\
 Examples:
   tfprobe run                        answer ADR-016's questions
   tfprobe new && tfprobe run probes  ask a question of your own
+  tfprobe why plan.tfplan            see why your own plan replaces something
   tfprobe doctor                     see what this machine has and lacks
 
 Exit status:
-  0    everything held
-  1    a case failed, behaviour changed, or evidence is stale
+  0    everything held, or `why` answered
+  1    a case failed, an upgrade is not safe, behaviour changed, or evidence is stale
   2    bad input, a case in error, or nothing run
   130  interrupted";
 
@@ -42,6 +45,8 @@ enum Command {
     Diff(diff::Arguments),
     Evidence(evidence::Arguments),
     Atlas(atlas::Arguments),
+    Why(why::Arguments),
+    Upgrade(Box<upgrade::Arguments>),
     /// Print the JSON Schema of results.json
     #[command(after_help = "Example:\n  tfprobe schema > results.schema.json")]
     Schema,
@@ -60,6 +65,8 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Diff(arguments) => diff::main(arguments),
         Command::Evidence(arguments) => evidence::main(arguments),
         Command::Atlas(arguments) => atlas::main(arguments),
+        Command::Why(arguments) => why::main(arguments),
+        Command::Upgrade(arguments) => upgrade::main(*arguments),
         Command::Schema => print(&Results::json_schema()).map(|()| Exit::Held),
         Command::Completions(arguments) => completions::main(arguments, Arguments::command()),
     }

@@ -8,6 +8,7 @@ use clap::Args;
 use crate::cluster::{ClusterChoice, ClusterOptions, K3S_IMAGE};
 use crate::error::{Error, Result};
 use crate::results::Shard;
+use crate::run::{DEFAULT_TIMEOUT, Options};
 use crate::scenario::EngineSpec;
 
 pub const DEFAULT_OUT: &str = "tfprobe-report";
@@ -59,6 +60,47 @@ pub struct RunFlags {
 impl RunFlags {
     pub fn specs(&self) -> Result<Vec<EngineSpec>> {
         EngineSpec::parse_list(&self.engines).map_err(Error::new)
+    }
+}
+
+#[derive(Args)]
+pub struct CaseFlags {
+    /// The limit for each case, such as 90s or 5m; a bare number is seconds
+    #[arg(long, value_name = "TIME", default_value_t = DEFAULT_TIMEOUT.into(), value_parser = duration)]
+    timeout: humantime::Duration,
+    /// A provider mirror, or a folder with a provider's binary; repeatable
+    #[arg(long = "plugin-dir", value_name = "DIR")]
+    plugin_dirs: Vec<PathBuf>,
+    /// Let this environment variable through to the engine; repeatable
+    #[arg(long, value_name = "NAME")]
+    pass_env: Vec<String>,
+    /// Keep each case's working copy, and print where it is
+    #[arg(long)]
+    keep: bool,
+    #[command(flatten)]
+    pub cluster: ClusterFlags,
+}
+
+fn duration(text: &str) -> Result<humantime::Duration, humantime::DurationError> {
+    if text.parse::<u64>().is_ok() { format!("{text}s").parse() } else { text.parse() }
+}
+
+impl CaseFlags {
+    pub fn options(&self) -> Options {
+        let dirs = self.plugin_dirs.iter().map(|dir| ("--plugin-dir", dir.display().to_string()));
+        let names = self.pass_env.iter().map(|name| ("--pass-env", name.clone()));
+        Options {
+            cluster: self.cluster.options(),
+            plugin_dirs: self.plugin_dirs.clone(),
+            pass_env: self.pass_env.clone(),
+            timeout: self.timeout.into(),
+            keep: self.keep,
+            repeat: 1,
+            rerun_flags: dirs
+                .chain(names)
+                .flat_map(|(flag, value)| [flag.to_owned(), value])
+                .collect(),
+        }
     }
 }
 

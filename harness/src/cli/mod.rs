@@ -13,5 +13,7 @@ mod new;
 mod report;
 mod run;
 mod stub;
+mod upgrade;
+mod why;
 
 pub use app::main;

@@ -51,7 +51,7 @@ impl Collector<'_> {
         self.add_files(&real, place)?;
         let sources = self.read_sources(&real)?;
         let bodies: Vec<_> = sources.values().map(|file| &file.body).collect();
-        self.configuration.needs.add_module(&bodies);
+        self.configuration.needs.add_module(&sources);
 
         let mut mentioned = MentionedPaths::default();
         let mut children = Vec::new();

@@ -43,8 +43,9 @@ impl Checkouts {
 }
 
 fn check_out(folder: &Path, git_ref: &str) -> Result<(PathBuf, Scratch)> {
-    let program =
-        which::which("git").map_err(|_| Error::new("git_ref needs git").help("install git"))?;
+    let program = which::which("git").map_err(|_| {
+        Error::new("taking a configuration from a commit needs git").help("install git")
+    })?;
     let (deadline, scratch) = (Deadline::after(TIMEOUT), Scratch::new()?);
     let tree = scratch.path().join("tree");
     files::create_dir(&tree)?;

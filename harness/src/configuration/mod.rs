@@ -3,6 +3,7 @@
 
 mod collect;
 mod git;
+mod harm;
 mod module_file;
 mod namespace;
 mod needs;
@@ -10,6 +11,7 @@ mod provider;
 mod snapshot;
 
 pub use git::Checkouts;
+pub use module_file::is_module_file;
 
 pub use provider::ProviderSource;
 pub use snapshot::{Configuration, ROOT};

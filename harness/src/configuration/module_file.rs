@@ -34,7 +34,7 @@ pub(super) struct ModuleFile {
     pub is_json: bool,
 }
 
-pub(super) fn is_module_file(name: &str) -> bool {
+pub fn is_module_file(name: &str) -> bool {
     let stem = name.strip_suffix(".json").unwrap_or(name);
     !name.starts_with('.') && (stem.ends_with(".tf") || stem.ends_with(".tofu"))
 }

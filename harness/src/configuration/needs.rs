@@ -7,6 +7,8 @@ use hcl_edit::structure::{Block, Body};
 use hcl_edit::visit::{Visit, visit_func_call};
 use hcl_edit::{Decorated, Formatted, Number, Spanned};
 
+use super::harm::names_a_cluster;
+use super::module_file::ModuleFile;
 use super::provider::ProviderSource;
 use crate::version::Constraint;
 
@@ -19,6 +21,8 @@ pub struct Needs {
     pub has_remote_modules: bool,
     pub has_provisioners: bool,
     pub has_imports: bool,
+    /// Whatever else in it could reach beyond the case, in words.
+    pub(super) reaches_out: BTreeSet<String>,
     /// A resource type or provider that cannot work without a cluster.
     pub cluster_user: Option<String>,
     /// Literals that the source marks as sensitive.
@@ -42,8 +46,12 @@ impl Needs {
         self.providers.iter().filter(|(source, _)| !source.is_stub())
     }
 
-    pub(super) fn add_module(&mut self, bodies: &[&Body]) {
-        let blocks = || bodies.iter().flat_map(|body| body.blocks());
+    pub(super) fn add_module(&mut self, files: &BTreeMap<String, ModuleFile>) {
+        let unread = files.iter().filter(|(_, file)| !file.parsed);
+        self.reaches_out.extend(unread.map(|(name, _)| {
+            format!("a file that does not parse and so cannot be checked, {name}")
+        }));
+        let blocks = || files.values().flat_map(|file| file.body.blocks());
         let declared: BTreeMap<_, _> = blocks()
             .filter(|block| block.has_ident("terraform"))
             .flat_map(|block| block.body.get_blocks("required_providers"))
@@ -63,6 +71,14 @@ impl Needs {
                 let implied = (ProviderSource::implied_by(&name), Constraint::default());
                 let (source, constraint) = declared.get(name.as_str()).unwrap_or(&implied);
                 self.require(source, constraint);
+                if kind == "provider" && names_a_cluster(user, source) {
+                    self.reaches_out.insert(format!(
+                        "a provider block for {name} that points at a cluster of its own"
+                    ));
+                }
+                if label(user, 0) == "terraform_remote_state" {
+                    self.reaches_out.insert("a terraform_remote_state".to_owned());
+                }
                 if source.talks_to_a_cluster()
                     || matches!(label(user, 0), "stub_object" | "stub_wait")
                 {

@@ -59,13 +59,16 @@ impl Configuration {
     pub fn needs_with(&self, folders: &[PathBuf]) -> Result<Needs> {
         let mut needs = self.needs.clone();
         for folder in folders {
-            let mut sources = Vec::new();
+            let mut sources = BTreeMap::new();
             for entry in fs::read_dir(folder).cannot("list", folder)?.flatten() {
                 if let Some(name) = entry.file_name().to_str().filter(|name| is_module_file(name)) {
-                    sources.push(ModuleFile::isolated(name, files::read_text(&entry.path())?));
+                    sources.insert(
+                        name.to_owned(),
+                        ModuleFile::isolated(name, files::read_text(&entry.path())?),
+                    );
                 }
             }
-            needs.add_module(&sources.iter().map(|file| &file.body).collect::<Vec<_>>());
+            needs.add_module(&sources);
         }
         Ok(needs)
     }

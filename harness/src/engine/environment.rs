@@ -80,6 +80,20 @@ pub(super) fn isolated(
     environment
 }
 
+/// For a command in the user's own folder, which needs their settings to find its providers. Those
+/// that would add flags or log lines are left out. `stub` is a reattach entry and its sources.
+pub(super) fn of_the_caller(stub: Option<(&Json, &[ProviderSource])>) -> Environment {
+    let mut environment: Environment = std::env::vars_os().collect();
+    environment.retain(|name, _| {
+        !["TF_CLI_ARGS", "TF_LOG"].iter().any(|it| name.to_string_lossy().starts_with(it))
+    });
+    environment.insert("CHECKPOINT_DISABLE".into(), "1".into());
+    if let Some((name, value)) = stub.map(|(entry, sources)| reattach_variable(entry, sources)) {
+        environment.insert(name.into(), value.into());
+    }
+    environment
+}
+
 /// The name and value of the variable that attaches an engine to the stub, under the stub's bare
 /// name and under each of these sources.
 pub fn reattach_variable<'a>(

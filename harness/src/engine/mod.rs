@@ -2,10 +2,13 @@
 
 mod binary;
 mod commands;
+mod document;
 mod environment;
 mod output;
 mod plan;
+mod plan_file;
 mod references;
+mod saved_plan;
 mod saved_state;
 mod state;
 mod values;
@@ -13,8 +16,11 @@ mod workspace;
 
 pub use binary::Engine;
 pub use commands::PlanOptions;
+pub use document::{Entry, PlanDocument, RawChange};
 pub use environment::{PassedEnvironment, reattach_variable};
 pub use output::{Event, Ran};
 pub use plan::{Plan, Planned};
+pub use plan_file::{PlanFile, read_plan_bytes};
+pub use saved_plan::{SavedModule, SavedPlan, installed_modules};
 pub use state::{Instance, State, StateValues};
 pub use workspace::Workspace;

@@ -1,60 +1,17 @@
-//! A saved plan, as `show -json` gives it.
+//! What a case observes in a plan.
 
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use super::document::{Entry, PlanDocument, RawChange};
 use super::references;
-use super::state::{ShownState, StateValues};
+use super::state::StateValues;
 use super::values::{differences, marked_paths, marked_values, null_paths, path_of};
 use crate::address::Address;
 use crate::error::{Context, Result, bail};
-use crate::results::{Action, Change, Drift};
-
-#[derive(Deserialize)]
-struct Document {
-    format_version: String,
-    /// Only a plan has this; requiring it keeps any other JSON from passing for an empty plan.
-    #[serde(rename = "planned_values")]
-    _planned_values: serde::de::IgnoredAny,
-    #[serde(default)]
-    errored: bool,
-    #[serde(default)]
-    resource_changes: Vec<Entry>,
-    #[serde(default)]
-    resource_drift: Vec<Entry>,
-    #[serde(default)]
-    output_changes: std::collections::BTreeMap<String, RawChange>,
-    #[serde(default)]
-    prior_state: ShownState,
-    #[serde(default)]
-    variables: Json,
-    #[serde(default)]
-    configuration: Json,
-}
-
-#[derive(Deserialize)]
-struct Entry {
-    address: Address,
-    previous_address: Option<Address>,
-    deposed: Option<String>,
-    action_reason: Option<String>,
-    change: RawChange,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct RawChange {
-    actions: Vec<String>,
-    before: Json,
-    after: Json,
-    after_unknown: Json,
-    before_sensitive: Json,
-    after_sensitive: Json,
-    replace_paths: Vec<Vec<Json>>,
-    importing: Option<Json>,
-}
+use crate::results::{Action, AttributeChange, Change, Drift};
 
 pub struct Plan {
     pub objects: Vec<Planned>,
@@ -74,24 +31,7 @@ pub struct Planned {
 }
 
 impl RawChange {
-    fn action(&self) -> Result<Action> {
-        Ok(match self.actions.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["no-op"] => Action::NoOp,
-            ["create"] => Action::Create,
-            ["read"] => Action::Read,
-            ["update"] => Action::Update,
-            ["delete"] => Action::Delete,
-            ["forget"] => Action::Forget,
-            ["delete", "create"] => Action::DeleteCreate,
-            ["create", "delete"] => Action::CreateDelete,
-            ["create", "forget"] | ["forget", "create"] => Action::CreateForget,
-            ref other => {
-                bail!("the plan has the action {other:?}, which this tfprobe does not know")
-            }
-        })
-    }
-
-    fn differences(&self) -> Vec<crate::results::AttributeChange> {
+    fn differences(&self) -> Vec<AttributeChange> {
         if self.before.is_null() || self.after.is_null() {
             return Vec::new();
         }
@@ -105,39 +45,22 @@ impl RawChange {
 }
 
 impl Plan {
-    pub fn parse(text: &str) -> Result<Self> {
-        let document: Document =
-            serde_json::from_str(text).context("the engine's `show` did not print a plan")?;
+    pub fn new(document: PlanDocument) -> Result<Self> {
         if !document.format_version.starts_with("1.") || document.errored {
             bail!(
                 "the plan is marked as failed, or has the unknown format {}",
                 document.format_version
             );
         }
+        let secrets = document.secrets();
         let prior = StateValues::from(document.prior_state);
-        let mut plan = Self {
-            objects: Vec::new(),
-            drift: Vec::new(),
-            moves: Vec::new(),
-            secrets: prior.secrets,
-        };
+        let mut plan = Self { objects: Vec::new(), drift: Vec::new(), moves: Vec::new(), secrets };
         let entries = document.resource_changes.iter().chain(&document.resource_drift);
         plan.moves.extend(
             entries
                 .clone()
                 .filter_map(|it| Some((it.previous_address.clone()?, it.address.clone()))),
         );
-        for raw in entries.map(|entry| &entry.change).chain(document.output_changes.values()) {
-            plan.secrets.extend(marked_values(&raw.before, &raw.before_sensitive));
-            plan.secrets.extend(marked_values(&raw.after, &raw.after_sensitive));
-        }
-        for (name, declared) in
-            document.configuration["root_module"]["variables"].as_object().into_iter().flatten()
-        {
-            plan.secrets.extend(
-                (declared["sensitive"] == true).then(|| document.variables[name]["value"].clone()),
-            );
-        }
         for Entry { address, change, .. } in document.resource_drift {
             plan.drift.push(Drift {
                 address,

@@ -17,6 +17,8 @@ pub struct State {
     pub instances: Vec<Instance>,
     /// Each root output, and whether it is sensitive.
     pub outputs: BTreeMap<String, (Json, bool)>,
+    /// What each data source gave, as stored.
+    pub(super) reads: BTreeMap<Address, Json>,
 }
 
 #[derive(Clone)]
@@ -82,16 +84,18 @@ impl State {
         if bytes.is_empty() {
             return Ok(Self::default());
         }
+        Self::parse(&bytes)
+    }
+
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
         let file: Json =
-            serde_json::from_slice(&bytes).context("the engine left a broken state file")?;
+            serde_json::from_slice(bytes).context("the engine left a broken state file")?;
         if file["version"] != 4 {
             bail!("the state file has the unknown format {}", file["version"]);
         }
         let list = |json: &Json| json.as_array().cloned().unwrap_or_default();
         let mut state = Self::default();
-        for resource in
-            list(&file["resources"]).iter().filter(|resource| resource["mode"] == "managed")
-        {
+        for resource in list(&file["resources"]).iter().filter(|it| it["mode"] != "ephemeral") {
             let block = block_of(resource)?;
             for mut stored in list(&resource["instances"]) {
                 let key = &stored["index_key"];
@@ -99,8 +103,13 @@ impl State {
                     .as_u64()
                     .map(Key::Index)
                     .or(key.as_str().map(|name| Key::Name(name.to_owned())));
+                let address = block.clone().with_key(key);
+                if !address.is_managed() {
+                    state.reads.insert(address, stored["attributes"].clone());
+                    continue;
+                }
                 state.instances.push(Instance {
-                    address: block.clone().with_key(key),
+                    address,
                     tainted: stored["status"] == "tainted",
                     deposed: stored["deposed"].is_string(),
                     dependencies: list(&stored["dependencies"])
@@ -134,7 +143,7 @@ impl State {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct ShownState {
+pub struct ShownState {
     values: ShownValues,
 }
 
@@ -152,13 +161,29 @@ struct ShownModule {
 }
 
 #[derive(Deserialize)]
-struct ShownResource {
-    address: Address,
-    deposed_key: Option<String>,
+pub struct ShownResource {
+    pub address: Address,
+    pub deposed_key: Option<String>,
     #[serde(default)]
-    values: Json,
+    pub values: Json,
     #[serde(default)]
-    sensitive_values: Json,
+    pub sensitive_values: Json,
+    #[serde(default)]
+    pub tainted: bool,
+    #[serde(default)]
+    pub depends_on: Vec<String>,
+}
+
+impl ShownState {
+    pub fn resources(&self) -> impl Iterator<Item = &ShownResource> {
+        let mut pending = vec![&self.values.root_module];
+        let modules = std::iter::from_fn(move || {
+            let module = pending.pop()?;
+            pending.extend(&module.child_modules);
+            Some(module)
+        });
+        modules.flat_map(|module| &module.resources).filter(|it| !it.address.is_ephemeral())
+    }
 }
 
 #[derive(Default)]
@@ -169,8 +194,16 @@ pub struct StateValues {
 
 impl StateValues {
     pub fn parse(text: &str) -> Result<Self> {
-        serde_json::from_str::<ShownState>(text)
-            .map(Self::from)
+        /// An empty state has only its format, without which any object would pass for one.
+        #[derive(Deserialize)]
+        struct Printed {
+            #[serde(rename = "format_version")]
+            _format_version: String,
+            #[serde(default)]
+            values: ShownValues,
+        }
+        serde_json::from_str(text)
+            .map(|Printed { values, .. }| ShownState { values }.into())
             .context("the engine's `show` did not print a state")
     }
 }
@@ -182,7 +215,7 @@ impl From<ShownState> for StateValues {
         while let Some(module) = modules.pop() {
             for resource in module.resources {
                 state.secrets.extend(marked_values(&resource.values, &resource.sensitive_values));
-                if resource.deposed_key.is_none() {
+                if resource.deposed_key.is_none() && !resource.address.is_ephemeral() {
                     state.instances.insert(resource.address, resource.values);
                 }
             }

@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 
 use super::binary::Engine;
 use super::environment::{self, PassedEnvironment, reattach_variable};
+use super::saved_plan::installed_modules;
 use super::saved_state::SavedState;
 use super::state::State;
 use crate::address::Address;
@@ -113,17 +114,10 @@ impl Workspace {
     }
 
     /// The folders of the modules that `get` had to fetch.
-    pub fn fetched_modules(&self) -> Result<Vec<PathBuf>> {
-        let manifest = files::read_text(&self.root().join(".terraform/modules/modules.json"))?;
-        let manifest: Json = serde_json::from_str(&manifest).unwrap_or_default();
-        let folders = manifest["Modules"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(|module| module["Dir"].as_str());
-        let fetched =
-            folders.filter(|folder| folder.starts_with(".terraform") || folder.starts_with('/'));
-        Ok(fetched.map(|folder| self.root().join(folder)).collect())
+    pub fn fetched_modules(&self) -> Vec<PathBuf> {
+        let folders = installed_modules(&self.root()).into_values();
+        let fetched = folders.filter(|it| it.starts_with(".terraform") || it.is_absolute());
+        fetched.map(|folder| self.root().join(folder)).collect()
     }
 
     /// Any program, in the working copy and with the engine's environment.

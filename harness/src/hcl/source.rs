@@ -43,7 +43,7 @@ impl Source {
         self.parse_with(parser::parse_body, Splats::visit_body)
     }
 
-    pub(super) fn parse_template(&self) -> Result<Template> {
+    pub fn parse_template(&self) -> Result<Template> {
         self.parse_with(parser::parse_template, Splats::visit_template)
     }
 

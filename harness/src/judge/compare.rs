@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use super::{actions, order, values};
+use super::{actions, order, upgrade, values};
 use crate::address::{Address, Pattern};
 use crate::error::suggestion;
 use crate::results::{Change, Comparison, Observation, Outcome, Values};
@@ -136,6 +136,7 @@ impl Evidence<'_> {
             Check::Objects(objects) => values::objects(self, objects),
             Check::Order(calls) => order::order(self, calls),
             Check::Error(text) => vec![self.error(text)],
+            Check::Keeps(allowed) => upgrade::keeps(self, allowed),
             Check::NoError => vec![self.no_error()],
         }
     }

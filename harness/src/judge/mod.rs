@@ -3,6 +3,7 @@
 mod actions;
 mod compare;
 mod order;
+mod upgrade;
 mod values;
 mod verdict;
 

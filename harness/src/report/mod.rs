@@ -1,6 +1,7 @@
 //! Reports. Each is a pure function of the results.
 
 mod atlas;
+mod chains;
 mod changes;
 mod evidence;
 mod finding;
@@ -11,11 +12,14 @@ mod output;
 mod problem;
 mod table;
 mod terminal;
+mod upgrade;
 
 pub use atlas::{atlas_summary, write_atlas};
+pub use chains::{explanation_markdown, explanation_text, write_explanation_json};
 pub use changes::changes;
 pub use evidence::Subject;
 pub use finding::Finding;
 pub use output::{prepare_folder, summarise_changes, write_all};
 pub use problem::describe_problem;
 pub use terminal::terminal;
+pub use upgrade::upgrade_text;

@@ -1,6 +1,27 @@
 //! Why one case did not pass, in plain text.
 
-use crate::results::{Case, Outcome, Role, ScenarioInfo};
+use super::chains::chain_tree;
+use super::terminal::plain;
+use crate::results::{Case, Explained, Outcome, Role, ScenarioInfo, StepResult};
+
+/// Why the step destroys what it does, less what an upgrade allows, and which moves would help.
+pub(super) fn causes(step: &StepResult, colour: bool) -> String {
+    let Some(seen) = &step.observation else { return String::new() };
+    let checks = step.judgements.iter().flat_map(|it| &it.checks);
+    let allowed = checks.filter(|it| it.check == "upgrade" && it.outcome == Outcome::Held);
+    let allowed: std::collections::BTreeSet<_> = allowed.map(|it| &it.subject).collect();
+    let matters = |it: &&Explained| !allowed.contains(&it.address.to_string());
+    let mut out = chain_tree(&seen.why.iter().filter(matters).cloned().collect::<Vec<_>>(), colour);
+    if let Some(rescue) = &seen.rescue {
+        let saved: Vec<_> = rescue.saves.iter().map(ToString::to_string).collect();
+        let moves: String = rescue.moves.iter().map(|it| format!("\n{it}")).collect();
+        out += &plain(&format!(
+            "Planned again with this in the root module, the engine keeps {}:\n{moves}",
+            saved.join(", ")
+        ));
+    }
+    out
+}
 
 /// The reason, expected beside observed with `file:line`, the engine's errors, and how to rerun it.
 pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
@@ -13,9 +34,15 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
                     || outcome == Outcome::Broken && judgement.block.role == Role::Expect
             };
             for check in judgement.checks.iter().filter(|check| is_wrong(check.outcome)) {
+                // The check of an upgrade stands in no file.
+                let line = if judgement.block.line == 0 {
+                    String::new()
+                } else {
+                    format!(":{}", judgement.block.line)
+                };
                 let title = format!(
-                    "{}:{}: step {:?}: {} {}",
-                    scenario.file, judgement.block.line, step.name, check.check, check.subject
+                    "{}{line}: step {:?}: {} {}",
+                    scenario.file, step.name, check.check, check.subject
                 );
                 lines.extend([
                     title.trim_end().to_owned(),
@@ -23,6 +50,9 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
                     format!("  observed  {}", check.observed),
                 ]);
             }
+        }
+        if lines.len() > before {
+            lines.extend(causes(step, false).trim_end().lines().map(str::to_owned));
         }
         let is_blamed = case
             .reason

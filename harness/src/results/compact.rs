@@ -14,6 +14,7 @@ fn strip(step: &mut StepResult) {
     step.configuration.clear();
     let Some(seen) = &mut step.observation else { return };
     seen.calls.clear();
+    (seen.why, seen.rescue) = Default::default();
     seen.outputs.values_mut().for_each(|value| *value = "(left out)".into());
     seen.diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error);
     for diagnostic in &mut seen.diagnostics {

@@ -2,18 +2,23 @@
 
 mod behaviour;
 mod case;
+mod chain;
 mod claims;
 mod compact;
 mod diff;
 mod file;
 mod merge;
 mod observation;
+mod redact;
 mod words;
 
 pub use behaviour::Behaviour;
 pub use case::{
     Block, Case, ClusterInfo, ClusterKind, Combination, Comparison, EngineId, EngineName,
     Judgement, Outcome, Role, StepResult, Verdict, engine_ranges, label, value_label,
+};
+pub use chain::{
+    Cause, Chain, Coverage, Effect, Explained, Explanation, Fate, Hop, Move, Note, Rescue,
 };
 pub use claims::{ClaimSummary, ClaimVerdict, Split, Tally};
 pub use diff::{Diff, diff};
@@ -23,5 +28,6 @@ pub use observation::{
     Action, AttributeChange, Call, Change, Command, Diagnostic, Drift, Observation, Operation,
     Phase, Severity, Values, Witness,
 };
+pub use redact::{Redactor, Secrets, note_values};
 pub use words::Word;
 pub(crate) use words::words;

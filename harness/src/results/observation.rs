@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tfprobe_provider_stub::cluster::ObjectRef;
 
+use super::chain::{Explained, Rescue};
 use super::words::words;
 use crate::address::Address;
 
@@ -115,6 +116,12 @@ pub struct Observation {
     /// Root outputs after the step.
     #[serde(skip_serializing_if = "is_default")]
     pub outputs: BTreeMap<String, Json>,
+    /// Why each object is replaced or deleted; in an upgrade also why each output changes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub why: Vec<Explained>,
+    /// In an upgrade: the `moved` blocks that were found to help.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rescue: Option<Rescue>,
 }
 
 impl Observation {

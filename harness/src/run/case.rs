@@ -6,12 +6,14 @@ use std::sync::{Arc, PoisonError};
 use std::time::Instant;
 
 use super::probe::Probe;
-use super::redact::{Redactor, Secrets};
+
 use super::runner::Runner;
 use super::selection::Job;
 use crate::error::{Error, ErrorKind, Result};
 use crate::judge::{Seen, judge};
-use crate::results::{Behaviour, Case, Outcome, StepResult, Verdict, value_label};
+use crate::results::{
+    Behaviour, Case, Outcome, Redactor, Secrets, StepResult, Verdict, note_values,
+};
 use crate::scenario::{ClusterNeed, Step};
 
 impl Runner {
@@ -62,7 +64,7 @@ impl Runner {
         // Also what a case shows when it never starts: every block, untested.
         let unstarted = job.scenario.steps(job.matrix, None).unwrap_or_default();
         secrets.extend(self.passed.secrets().map(str::to_owned));
-        super::redact::note_declared(secrets, &unstarted);
+        note_declared(secrets, &unstarted);
         case.steps = step_results(&unstarted, Vec::new(), &case).0;
 
         let mut places = [&self.scratch, &self.sockets]
@@ -128,11 +130,8 @@ impl Runner {
     }
 
     fn rerun_command(&self, job: &Job) -> String {
-        let mut words =
-            vec!["tfprobe".to_owned(), "run".to_owned(), job.scenario.info.argument.clone()];
-        for (key, value) in job.matrix {
-            words.extend(["--matrix".to_owned(), format!("{key}={}", value_label(value))]);
-        }
+        let mut words = vec!["tfprobe".to_owned()];
+        words.extend(job.scenario.arguments(job.matrix));
         words.extend(["--engine".to_owned(), job.engine.spec.to_string()]);
         words.extend(self.options.rerun_flags.iter().cloned());
         crate::files::shell_words(&words)
@@ -176,5 +175,17 @@ fn keep_other_outcomes(case: &mut Case, again: Case) {
                 step.judgements.push(judgement);
             }
         }
+    }
+}
+
+/// The secrets that the source declares, which a plan that fails would never tell us.
+fn note_declared(secrets: &mut Secrets, steps: &[Step]) {
+    for Step { configuration, variables, .. } in steps {
+        secrets.extend(configuration.needs.secrets.iter().cloned());
+        let is_sensitive = |name: &String| configuration.variables.get(name) == Some(&true);
+        note_values(
+            secrets,
+            variables.iter().filter(|(name, _)| is_sensitive(name)).map(|(_, value)| value),
+        );
     }
 }

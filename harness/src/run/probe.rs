@@ -8,18 +8,17 @@ use semver::Version;
 use tfprobe_provider_stub::Stub;
 use tfprobe_provider_stub::cluster::ObjectRef;
 
-use super::redact::Secrets;
 use super::runner::Runner;
 use super::selection::Job;
 use super::teardown::Ownership;
 use crate::cluster::Namespace;
 use crate::configuration::{Configuration, ProviderSource};
 use crate::engine::{Ran, State, Workspace};
-use crate::error::{Context, Result};
-
+use crate::error::{Context, Error, Result};
 use crate::judge::Seen;
 use crate::process::Deadline;
-use crate::scenario::{Check, ClusterNeed, Step};
+use crate::results::{Observation, Secrets};
+use crate::scenario::{Check, ClusterNeed, Purpose, Step};
 use crate::version::Constraint;
 
 pub(super) struct Probe<'a> {
@@ -120,8 +119,16 @@ impl<'a> Probe<'a> {
                 self.watched.extend(objects.iter().map(|(object, _)| (object.clone(), false)));
             }
         }
+        for step in steps.iter().filter(|it| it.purpose == Purpose::Upgrade { allows_real: false })
+        {
+            self.vet_fetched_modules(step)
+                .map_err(|error| error.context(format_args!("step {:?}", step.name)))?;
+        }
         for step in steps {
-            let (observed, ended) = self.run_step(step);
+            let (observed, mut ended) = self.run_step(step);
+            if step.purpose != Purpose::Scenario {
+                ended = ended.and_then(|()| self.check_upgrade_ran(&observed.observation));
+            }
             let goes_on = observed.observation.failed.is_none()
                 || !step.may_fail && step.expects_an_error(&observed.engine);
             seen.push(observed);
@@ -131,6 +138,29 @@ impl<'a> Probe<'a> {
             }
         }
         Ok(())
+    }
+
+    /// What a module from elsewhere holds is not known until the engine has fetched it.
+    fn vet_fetched_modules(&mut self, step: &Step) -> Result<()> {
+        if !step.configuration.needs.has_remote_modules {
+            return Ok(());
+        }
+        self.workspace.set_variables(&step.variables)?;
+        self.workspace.lay(&step.configuration)?;
+        self.workspace.get()?.or_error()?;
+        step.configuration.needs_with(&self.workspace.fetched_modules())?.check_harmless()
+    }
+
+    /// Neither a failure nor an empty state must pass for a verdict on the upgrade.
+    fn check_upgrade_ran(&self, seen: &Observation) -> Result<()> {
+        match seen.failure() {
+            Some(failure) => Err(Error::new(failure)),
+            None if self.state.instances.is_empty() && self.state.outputs.is_empty() => {
+                Err(Error::new("it created nothing, so there is nothing to keep")
+                    .help("give it variables with --var-file"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Lays the step's configuration and variables, and switches the engine if the step says so.
@@ -158,7 +188,7 @@ impl<'a> Probe<'a> {
             if !got.succeeded {
                 return Ok(Some(got));
             }
-            needs = configuration.needs_with(&self.workspace.fetched_modules()?)?;
+            needs = configuration.needs_with(&self.workspace.fetched_modules())?;
             last = Some(got);
         }
         self.ownership.has_provisioners |= needs.has_provisioners;

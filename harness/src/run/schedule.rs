@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use super::parallel::in_parallel;
-use super::redact::Redactor;
+
 use super::runner::Runner;
 use super::selection::{Job, Selection};
 use crate::error::Result;
 use crate::process::is_interrupted;
 use crate::progress::{self, plural};
-use crate::results::{Results, Verdict};
+use crate::results::{Redactor, Results, Verdict};
 use crate::scenario::{ClusterNeed, EngineSpec};
 
 pub fn run_all(

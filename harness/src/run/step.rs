@@ -9,12 +9,12 @@ use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::calls::CallLog;
 use super::probe::Probe;
-use super::{redact, witness};
+use super::witness;
 use crate::address::Address;
-use crate::engine::{Plan, PlanOptions, Ran, StateValues};
+use crate::engine::{Plan, PlanDocument, PlanOptions, Ran, StateValues};
 use crate::error::{Context, Error, Result};
 use crate::judge::Seen;
-use crate::results::{Command, Diagnostic, Observation, Phase, Severity, Values};
+use crate::results::{Command, Diagnostic, Observation, Phase, Severity, Values, note_values};
 use crate::scenario::{Check, During, KubeAction, Outside, Step};
 
 /// What a step has shown so far.
@@ -101,8 +101,11 @@ impl Probe<'_> {
         if !self.note(record, Phase::Plan, shown) {
             return Ok(());
         }
-        let plan = record.plan.insert(Plan::parse(&text)?);
-        redact::note_values(&mut self.secrets, &plan.secrets);
+        let mut document = PlanDocument::parse(&text)?;
+        document.remember_reads(&self.state);
+        self.look_into(step, &document, &mut record.observation)?;
+        let plan = record.plan.insert(Plan::new(document)?);
+        note_values(&mut self.secrets, &plan.secrets);
         record.calls.learn_plan(plan);
         check_plan_options(step, plan)?;
         if step.command == Command::Plan {
@@ -223,7 +226,7 @@ impl Probe<'_> {
             self.declared_outputs.iter().map(|name| (name.clone(), Json::Null)).collect();
         for (name, (value, is_sensitive)) in &self.state.outputs {
             record.values.outputs.insert(name.clone(), value.clone());
-            redact::note_values(&mut self.secrets, is_sensitive.then_some(value));
+            note_values(&mut self.secrets, is_sensitive.then_some(value));
         }
 
         let was_applied = step.command != Command::Plan && record.plan.is_some();
@@ -248,8 +251,8 @@ impl Probe<'_> {
                 .or_error()
                 .map_err(|error| error.context("cannot read the state"))?;
             let state = StateValues::parse(&shown.stdout)?;
-            redact::note_values(&mut self.secrets, &state.secrets);
-            redact::note_values(
+            note_values(&mut self.secrets, &state.secrets);
+            note_values(
                 &mut self.secrets,
                 &record.plan.as_ref().map(|plan| plan.secrets_in(&state)).unwrap_or_default(),
             );

@@ -8,6 +8,7 @@ use tfprobe_provider_stub::cluster::{FieldPath, ObjectRef};
 
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
+use super::upgrade::Allowed;
 use crate::address::Pattern;
 use crate::error::Result;
 use crate::hcl::keyword;
@@ -73,6 +74,8 @@ pub enum Check {
     Objects(Vec<(ObjectRef, ObjectCheck)>),
     Error(String),
     NoError,
+    /// Only in an upgrade.
+    Keeps(Vec<Allowed>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -110,6 +113,12 @@ pub enum ObjectCheck {
 }
 
 impl Assertion {
+    /// An `expect` that stands in no file.
+    pub(super) fn expect(check: Check) -> Self {
+        let block = Block { role: Role::Expect, name: None, line: 0 };
+        Self { block, text: None, engines: None, checks: vec![check] }
+    }
+
     pub(super) fn read(reader: &Reader, block: &HclBlock, role: Role) -> Result<Self> {
         let name = match role {
             Role::Claim => Some(claim_name(&reader.label(block, "a-short-name")?)?),

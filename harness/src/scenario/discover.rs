@@ -7,7 +7,8 @@ use std::sync::Arc;
 use tfprobe_scenarios::SUITES;
 use walkdir::WalkDir;
 
-use super::file::{Location, Scenario};
+use super::file::Location;
+use super::script::Scenario;
 use crate::configuration::Checkouts;
 use crate::error::{Context, Error, Result, bail};
 use crate::process::Scratch;

@@ -5,29 +5,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use hcl_edit::structure::Body;
-use semver::Version;
 
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
+use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script};
 use super::step::{Carried, Step, StepReader};
 use crate::configuration::Checkouts;
 use crate::error::Result;
 use crate::files;
 use crate::hcl::{Names, Source};
 use crate::process::Scratch;
-use crate::results::{Combination, EngineName, ScenarioInfo, label, value_label};
+use crate::results::{Combination, ScenarioInfo, label, value_label};
 
 const MAX_COMBINATIONS: usize = 10_000;
-/// Stands for the namespace while a scenario is checked, before any case has one.
-const SOME_NAMESPACE: &str = "tfprobe-namespace";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ClusterNeed {
-    None,
-    Shared,
-    /// No other case may use the cluster meanwhile.
-    Exclusive,
-}
 
 /// Where a scenario was found.
 pub(super) struct Location {
@@ -40,11 +30,9 @@ pub(super) struct Location {
     pub unpacked: Option<Arc<Scratch>>,
 }
 
-pub struct Scenario {
-    pub info: ScenarioInfo,
-    pub cluster: ClusterNeed,
-    pub combinations: Vec<Combination>,
-    engines: EngineFilter,
+struct File {
+    argument: String,
+    has_cluster: bool,
     source: Source,
     body: Body,
     folder: PathBuf,
@@ -61,56 +49,60 @@ impl Scenario {
         let names = Names::new(&Combination::new(), SOME_NAMESPACE);
         let reader = Reader { source: &source, names: &names, body: &body, span: None };
         reader.allow(&["question", "cluster", "engines", "racy", "link"], &["matrix", "step"])?;
-        let mut scenario = Self {
-            info: ScenarioInfo {
-                name: location.name,
-                question: reader.required("question")?.text()?.trim().to_owned(),
-                file: location.file,
-                argument: location.argument,
-                digest: String::new(),
-                combinations: Vec::new(),
-                racy: reader.flag("racy", false)?,
-                link: reader.optional("link", link)?,
-                claims: BTreeMap::new(),
-            },
-            cluster: reader.optional("cluster", cluster_need)?.unwrap_or(ClusterNeed::None),
-            combinations: combinations(&reader)?,
-            engines: reader.optional("engines", EngineFilter::read)?.unwrap_or_default(),
+        let mut info = ScenarioInfo {
+            name: location.name,
+            question: reader.required("question")?.text()?.trim().to_owned(),
+            file: location.file,
+            argument: location.argument.clone(),
+            digest: String::new(),
+            combinations: Vec::new(),
+            racy: reader.flag("racy", false)?,
+            link: reader.optional("link", link)?,
+            claims: BTreeMap::new(),
+        };
+        let cluster = reader.optional("cluster", cluster_need)?.unwrap_or(ClusterNeed::None);
+        let combinations = combinations(&reader)?;
+        let engines = reader.optional("engines", EngineFilter::read)?.unwrap_or_default();
+        let file = File {
+            argument: location.argument,
+            has_cluster: cluster != ClusterNeed::None,
             folder: location.path.parent().map(PathBuf::from).unwrap_or_default().join("."),
             checkouts,
             _unpacked: location.unpacked,
             source,
             body,
         };
-        scenario.info.combinations = scenario.combinations.iter().map(label).collect();
-        (scenario.info.digest, scenario.info.claims) = scenario.check_every_combination()?;
-        Ok(scenario)
+        info.combinations = combinations.iter().map(label).collect();
+        (info.digest, info.claims) = file.check(&combinations)?;
+        Ok(Self { info, cluster, combinations, engines, script: Box::new(file) })
     }
+}
 
-    /// Why this engine does not run the scenario, if it does not.
-    pub fn skips(&self, name: EngineName, version: &Version) -> Option<String> {
-        let unmet = self.engines.constraint(name).filter(|constraint| !constraint.allows(version));
-        unmet.map(|constraint| format!("the scenario needs {name} {constraint}"))
-    }
-
-    /// The steps of one case. `namespace` is given once the case has one.
-    pub fn steps(&self, combination: &Combination, namespace: Option<&str>) -> Result<Vec<Step>> {
+impl Script for File {
+    fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>> {
         self.evaluate(combination, namespace, &mut BTreeSet::new())
     }
 
+    fn arguments(&self, combination: &Combination) -> Vec<String> {
+        let pair = |(key, value)| ["--matrix".to_owned(), format!("{key}={}", value_label(value))];
+        let words = ["run".to_owned(), self.argument.clone()];
+        words.into_iter().chain(combination.iter().flat_map(pair)).collect()
+    }
+}
+
+impl File {
     fn evaluate(
         &self,
         combination: &Combination,
-        namespace: Option<&str>,
+        namespace: &str,
         applied: &mut BTreeSet<usize>,
     ) -> Result<Vec<Step>> {
-        let namespace = namespace.unwrap_or(SOME_NAMESPACE);
         let names = Names::new(combination, namespace);
         let top = Reader { source: &self.source, names: &names, body: &self.body, span: None };
         let mut reader = StepReader {
             folder: &self.folder,
             checkouts: &self.checkouts,
-            namespace: (self.cluster != ClusterNeed::None).then_some(namespace),
+            namespace: self.has_cluster.then_some(namespace),
             carried: Carried::default(),
             applied: BTreeSet::new(),
         };
@@ -131,18 +123,18 @@ impl Scenario {
     }
 
     /// Returns the scenario's digest and its claims' texts.
-    fn check_every_combination(&self) -> Result<(String, BTreeMap<String, String>)> {
+    fn check(&self, combinations: &[Combination]) -> Result<(String, BTreeMap<String, String>)> {
         let mut applied = BTreeSet::new();
         let mut checksums = BTreeSet::new();
         let mut claims = BTreeMap::<String, String>::new();
-        for combination in &self.combinations {
+        for combination in combinations {
             let steps =
-                self.evaluate(combination, None, &mut applied).map_err(
-                    |error| match combination.is_empty() {
+                self.evaluate(combination, SOME_NAMESPACE, &mut applied).map_err(|error| {
+                    match combination.is_empty() {
                         true => error,
                         false => error.context(format_args!("with {}", label(combination))),
-                    },
-                )?;
+                    }
+                })?;
             for same in steps.chunk_by(|a, b| Arc::ptr_eq(&a.configuration, &b.configuration)) {
                 checksums.extend(same[0].configuration.checksums()?);
             }

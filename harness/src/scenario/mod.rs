@@ -6,11 +6,14 @@ mod engines;
 mod file;
 mod outside;
 mod reader;
+mod script;
 mod step;
+mod upgrade;
 
 pub use assertion::{ActionCheck, Assertion, Check, ObjectCheck, Target, Wanted};
 pub use discover::{DEFAULT_SUITE, discover};
 pub use engines::EngineSpec;
-pub use file::{ClusterNeed, Scenario};
 pub use outside::{During, JobControl, KubeAction, Outside};
-pub use step::{StateCommand, Step};
+pub use script::{ClusterNeed, Scenario};
+pub use step::{Purpose, StateCommand, Step};
+pub use upgrade::{Allowed, Upgrade};

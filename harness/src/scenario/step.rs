@@ -55,6 +55,16 @@ pub struct Step {
     pub assertions: Vec<Assertion>,
     /// What the step does, in words, for reports.
     pub does: Vec<String>,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Scenario,
+    /// A failure is then no observation, but a reason why there is no answer.
+    Upgrade {
+        allows_real: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +77,26 @@ pub enum StateCommand {
 }
 
 impl Step {
+    /// One that does nothing but its command.
+    pub(super) fn new(name: String, command: Command, configuration: Arc<Configuration>) -> Self {
+        Self {
+            name,
+            command,
+            configuration,
+            variables: BTreeMap::new(),
+            engine: None,
+            outside: Vec::new(),
+            state_commands: Vec::new(),
+            replace: Vec::new(),
+            target: Vec::new(),
+            refresh: true,
+            may_fail: false,
+            assertions: Vec::new(),
+            does: Vec::new(),
+            purpose: Purpose::Scenario,
+        }
+    }
+
     pub fn checks(&self) -> impl Iterator<Item = &Check> {
         self.assertions.iter().flat_map(|assertion| &assertion.checks)
     }
@@ -110,25 +140,19 @@ impl StepReader<'_> {
                 reader.optional(key, |it| it.list(Item::parse))?.unwrap_or_default(),
             )
         };
+        let command = reader.optional("command", |it| it.word("a command"))?;
         let mut step = Step {
-            name,
-            command: reader
-                .optional("command", |it| it.word("a command"))?
-                .unwrap_or(Command::Apply),
             variables: self.variables(reader, &configuration, &mut does)?,
-            configuration,
             engine: reader.optional("engine", Item::parse)?.map(|spec| match spec {
                 EngineSpec::Path(path) => EngineSpec::Path(self.folder.join(path)),
                 other => other,
             }),
-            outside: Vec::new(),
-            state_commands: Vec::new(),
             replace: addresses("replace")?,
             target: addresses("target")?,
             refresh: reader.flag("refresh", true)?,
             may_fail: reader.flag("may_fail", false)?,
-            assertions: Vec::new(),
             does,
+            ..Step::new(name, command.unwrap_or(Command::Apply), configuration)
         };
         for structure in reader.body.iter() {
             match structure {

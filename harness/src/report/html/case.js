@@ -45,6 +45,7 @@ function stepSection(step, position, scenario) {
     step.configuration.map(([path, number]) => folded(`Configuration: ${path}`, () => html("pre", {}, data("sources")[number]))),
     step.judgements && part("Expected beside observed", checksTable(step.judgements, scenario)),
     seen?.changes?.length > 0 && part("How the change travelled", [travelPicture(seen), folded("The plan as a table", () => changesTable(seen))]),
+    step.causes && part("Why", html("pre", { class: "chains" }, step.causes)),
     seen?.calls && part("Provider calls", timeline(seen.calls)),
     seen?.diagnostics && part("Diagnostics", seen.diagnostics.map(diagnostic)),
     seen?.tainted && html("p", {}, "Tainted afterwards: ", html("code", {}, seen.tainted.join(", "))),

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::finding::{ClaimLine, Finding, overview};
+use super::problem::causes;
 use crate::results::{Case, Outcome, Results, Role, Tally, label};
 
 const PAGE: &str = include_str!("page.html");
@@ -66,6 +67,10 @@ fn write_data(results: &Results, findings: &[Finding], out: &mut dyn Write) -> i
                 *sources.entry(text).or_insert(next)
             };
             let numbers: Vec<_> = step.configuration.values().map(number).collect();
+            let why = causes(step, false);
+            if !why.is_empty() {
+                json["causes"] = why.trim_end().into();
+            }
             json["configuration"] =
                 json!(step.configuration.keys().zip(numbers).collect::<Vec<_>>());
         }

@@ -37,16 +37,16 @@ function nodesOf(observation) {
   return [...nodes.values()];
 }
 
-// Gives each node its column, and only the parents that no longer path implies.
+// Gives each node its column, and only the parents that cause its change or that no longer path implies.
 function arrange(nodes) {
   const visit = (node) => {
     if (node.above) return;
     node.above = new Set();
     node.column = 0;
-    const isNeeded = (other) => other.block !== node.block && node.needs.some((it) => other.block === it || other.block.startsWith(`${it}.`));
+    const isNeeded = (other) => other.block !== node.block && [...node.needs, ...node.causes].some((it) => other.block === it || other.block.startsWith(`${it}.`));
     const parents = nodes.filter(isNeeded);
     parents.forEach(visit);
-    node.parents = parents.filter((parent) => !parents.some((other) => other.above.has(parent)));
+    node.parents = parents.filter((parent) => node.causes.includes(parent.block) || !parents.some((other) => other.above.has(parent)));
     for (const parent of parents) {
       [parent, ...parent.above].forEach((ancestor) => node.above.add(ancestor));
       node.column = Math.max(node.column, parent.column + 1);
@@ -55,8 +55,17 @@ function arrange(nodes) {
   nodes.forEach(visit);
 }
 
+// Each pair of blocks that are neighbours among the resources of some chain.
+function linksOf(observation) {
+  const chains = (observation.why ?? []).flatMap((change) => change.chains);
+  const blocks = chains.map((chain) => chain.filter((hop) => hop.action).map((hop) => blockOf(hop.address)));
+  return blocks.flatMap((chain) => chain.slice(1).map((block, at) => [chain[at], block]));
+}
+
 function travelPicture(observation) {
   const all = nodesOf(observation);
+  const links = linksOf(observation);
+  for (const node of all) node.causes = links.filter(([, to]) => node.moves && to === node.block).map(([from]) => from);
   const nodes = all.length > MAX_NODES ? all.filter((node) => node.moves).slice(0, MAX_NODES) : all;
   arrange(nodes);
   const [height, rowGap, columnGap] = [54, 10, 44];
@@ -74,7 +83,7 @@ function travelPicture(observation) {
   const edges = nodes.flatMap((node) => node.parents.map((parent) => {
     const [x1, y1, x2, y2] = [parent.x + parent.width, parent.y + height / 2, node.x - 2, node.y + height / 2];
     const d = `M${x1} ${y1} C${x1 + 28} ${y1} ${x2 - 32} ${y2} ${x2} ${y2}`;
-    return svg("path", { d, class: parent.moves && node.moves ? "edge travels" : "edge", "marker-end": "url(#arrow)" });
+    return svg("path", { d, class: parent.moves && node.causes.includes(parent.block) ? "edge travels" : "edge", "marker-end": "url(#arrow)" });
   }));
   const boxes = nodes.map((node) => svg("g", { class: `node ${node.kind}`, transform: `translate(${node.x} ${node.y})` },
     svg("title", {}, `${node.name}: ${node.action} ${node.cause}`),
@@ -86,7 +95,7 @@ function travelPicture(observation) {
   const omitted = all.length > nodes.length ? ` ${all.length - nodes.length} more blocks are left out.` : "";
   return [
     scrolling(svg("svg", { class: "travel", width: Math.max(left - columnGap + 4, 0), height: bottom, role: "img", "aria-label": label }, arrow, edges, boxes)),
-    html("p", { class: "quiet" }, `An arrow points to what depends on a block; it is solid where both ends changed.${omitted}`),
+    html("p", { class: "quiet" }, `An arrow points to what depends on a block; it is solid where the cause of a replacement or deletion travels along it.${omitted}`),
   ];
 }
 

@@ -9,17 +9,18 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
 
+use super::case::Case;
+use super::chain::{Chain, Explained, Hop, Note};
+use super::observation::{AttributeChange, Observation};
 use crate::address::Address;
-use crate::results::{AttributeChange, Case, Observation};
-use crate::scenario::Step;
 
-pub(super) type Secrets = BTreeSet<String>;
+pub type Secrets = BTreeSet<String>;
 
 const HIDDEN: &str = "(sensitive)";
 /// Anything shorter is hidden only as a whole word, or `1` would be cut out of every number.
 const SHORTEST_IN_A_WORD: usize = 4;
 
-pub(super) fn note_values<'a>(secrets: &mut Secrets, values: impl IntoIterator<Item = &'a Json>) {
+pub fn note_values<'a>(secrets: &mut Secrets, values: impl IntoIterator<Item = &'a Json>) {
     let mut pending: Vec<_> = values.into_iter().collect();
     while let Some(value) = pending.pop() {
         match value {
@@ -32,19 +33,7 @@ pub(super) fn note_values<'a>(secrets: &mut Secrets, values: impl IntoIterator<I
     }
 }
 
-/// The secrets that the source declares, which a plan that fails would never tell us.
-pub(super) fn note_declared(secrets: &mut Secrets, steps: &[Step]) {
-    for Step { configuration, variables, .. } in steps {
-        secrets.extend(configuration.needs.secrets.iter().cloned());
-        let is_sensitive = |name: &String| configuration.variables.get(name) == Some(&true);
-        note_values(
-            secrets,
-            variables.iter().filter(|(name, _)| is_sensitive(name)).map(|(_, value)| value),
-        );
-    }
-}
-
-pub(super) struct Redactor {
+pub struct Redactor {
     finder: Option<AhoCorasick>,
     /// For each pattern: what stands for it, and whether only a whole word counts.
     stand_ins: Vec<(&'static str, bool)>,
@@ -159,6 +148,50 @@ impl Redactor {
         }
     }
 
+    /// Only what stands in `["..."]`, so that a short secret does not take a name out of an address.
+    pub fn keys_in(&self, text: &mut String) {
+        let mut pieces: Vec<_> = text.split("[\"").map(str::to_owned).collect();
+        for piece in pieces.iter_mut().skip(1) {
+            let rest = piece.split_off(piece.rfind("\"]").unwrap_or(piece.len()));
+            self.text(piece);
+            *piece += &rest;
+        }
+        *text = pieces.join("[\"");
+    }
+
+    fn notes(&self, notes: &mut [Note]) {
+        notes.iter_mut().for_each(|note| self.keys_in(&mut note.text));
+    }
+
+    pub fn hop(&self, hop: &mut Hop) {
+        self.keys_in(&mut hop.address);
+        // A path starts with a name of the provider's, and only then can have keys of the user's.
+        for path in hop.attribute.iter_mut().chain(&mut hop.reads) {
+            let is_named = hop.action.is_some();
+            let mut keys = path.split_off(if is_named {
+                path.find(['.', '[']).unwrap_or(path.len())
+            } else {
+                0
+            });
+            self.text(&mut keys);
+            *path += &keys;
+        }
+        hop.values.iter_mut().flatten().for_each(|value| self.json(value));
+        hop.origins.iter_mut().for_each(|origin| self.keys_in(origin));
+        self.notes(&mut hop.notes);
+    }
+
+    pub fn explained(&self, explained: &mut Explained) {
+        let Explained { address, action: _, deposed: _, notes, order, chains } = explained;
+        self.address(address);
+        self.notes(notes);
+        for chain in chains.iter_mut().chain(order) {
+            let mut hops: Vec<_> = chain.hops().into_iter().cloned().collect();
+            hops.iter_mut().for_each(|hop| self.hop(hop));
+            *chain = Chain::from_iter(hops);
+        }
+    }
+
     pub fn case(&self, case: &mut Case) {
         case.reason.iter_mut().for_each(|reason| self.text(reason));
         for step in &mut case.steps {
@@ -177,8 +210,22 @@ impl Redactor {
 
     fn observation(&self, observation: &mut Observation) {
         // Taken apart, so that a new field cannot be forgotten here.
-        let Observation { failed: _, diagnostics, changes, drift, calls, tainted, outputs } =
-            observation;
+        let Observation {
+            failed: _,
+            diagnostics,
+            changes,
+            drift,
+            calls,
+            tainted,
+            outputs,
+            why,
+            rescue,
+        } = observation;
+        why.iter_mut().for_each(|explained| self.explained(explained));
+        if let Some(rescue) = rescue {
+            let moved = rescue.moves.iter_mut().flat_map(|it| [&mut it.from, &mut it.to]);
+            moved.chain(&mut rescue.saves).for_each(|address| self.address(address));
+        }
         for diagnostic in diagnostics {
             [&mut diagnostic.summary, &mut diagnostic.detail]
                 .into_iter()

@@ -1,0 +1,309 @@
+//! Chains as a tree that is grouped by root cause: for a terminal, a pull request or a program.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, Write};
+
+use console::Style;
+
+use super::markdown::{escape, fenced, header, row};
+use super::terminal::plain;
+use crate::progress::plural;
+use crate::results::{Cause, Coverage, Effect, Explained, Explanation, Fate, Hop, Note};
+
+/// A comment on a pull request holds 65,536 characters.
+const MAX_MARKDOWN_BYTES: usize = 60_000;
+const MAX_MARKDOWN_ROWS: usize = 100;
+
+struct Branch<'a> {
+    hop: &'a Hop,
+    children: Vec<usize>,
+    size: usize,
+}
+
+/// The chains with their common beginnings merged.
+struct Tree<'a> {
+    branches: Vec<Branch<'a>>,
+    roots: Vec<usize>,
+}
+
+impl<'a> Tree<'a> {
+    fn of(changes: &'a [Explained]) -> Self {
+        let mut tree = Self { branches: Vec::new(), roots: Vec::new() };
+        let (mut by_link, mut by_content) = (HashMap::new(), HashMap::new());
+        let mut parents = Vec::new();
+        for chain in changes.iter().flat_map(|change| &change.chains) {
+            // Chains share their links, so only the end of each is new.
+            let mut parent = None;
+            let is_new = |hop: &&Hop| {
+                parent = by_link.get(&std::ptr::from_ref(*hop)).copied();
+                parent.is_none()
+            };
+            let new: Vec<_> = chain.backwards().take_while(is_new).collect();
+            for hop in new.into_iter().rev() {
+                let at = *by_content.entry((parent, hop)).or_insert_with(|| {
+                    tree.branches.push(Branch { hop, children: Vec::new(), size: 1 });
+                    parents.push(parent);
+                    parents.len() - 1
+                });
+                by_link.insert(std::ptr::from_ref(hop), at);
+                parent = Some(at);
+            }
+        }
+        for (at, parent) in parents.iter().enumerate().rev() {
+            let Some(parent) = *parent else {
+                tree.roots.push(at);
+                continue;
+            };
+            tree.branches[parent].size += tree.branches[at].size;
+            tree.branches[parent].children.push(at);
+        }
+        tree.roots.reverse();
+        tree
+    }
+}
+
+fn heading(root: &Hop) -> String {
+    let what = match root.cause.unwrap_or(Cause::Untraced) {
+        Cause::ChangedArgument | Cause::ShiftedKey | Cause::NewKey | Cause::RemovedKey
+            if !root.origins.is_empty() =>
+        {
+            return format!("New value from {}", root.origins.join(", "));
+        }
+        Cause::Tainted => "is tainted",
+        Cause::ReplaceFlag => "was named in -replace",
+        Cause::Drift => "changed outside the engine",
+        Cause::ChangedArgument => "has a changed argument",
+        Cause::ChangedRead => "reads another value",
+        Cause::NewBlock => "is new",
+        Cause::NewKey => "is a new key",
+        Cause::ShiftedKey => "gets another index's value",
+        Cause::RemovedKey => "is a key that is gone",
+        Cause::RemovedBlock => "was removed",
+        Cause::AlwaysUnknown => "is unknown in every plan",
+        Cause::Deposed => "is deposed",
+        Cause::DestroyPlan => return "The plan destroys everything".to_owned(),
+        Cause::CreateBeforeDestroy => "has create_before_destroy",
+        Cause::Untraced => "has no cause that can be traced",
+    };
+    format!("{} {what}", root.address)
+}
+
+/// Such as `force_value is unknown until apply (takes id)`.
+fn describe(hop: &Hop) -> String {
+    let attribute = hop.attribute.as_deref().unwrap_or_default();
+    let state = match (&hop.values, hop.effect, hop.cause) {
+        (Some([old, new]), ..) => format!("changes: {old} → {new}"),
+        (_, _, Some(Cause::NewKey)) if !attribute.is_empty() => "gains this key".to_owned(),
+        (_, _, Some(Cause::RemovedKey)) if !attribute.is_empty() => "loses this key".to_owned(),
+        (_, Some(Effect::Unknown), _) if attribute == "depends_on" => "defers the read".to_owned(),
+        (_, Some(Effect::Unknown), _) => "is only unknown".to_owned(),
+        (_, Some(Effect::Changed), _) => "changes".to_owned(),
+        _ if attribute.ends_with("triggered_by") => "fires".to_owned(),
+        _ => String::new(),
+    };
+    let reads = hop.reads.as_ref().map(|reads| format!("(via {reads})")).unwrap_or_default();
+    let words = [attribute, &state, &reads];
+    words.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+struct Printer {
+    out: String,
+    style: Style,
+    /// A remedy is given once, however many hops it fits.
+    remedies: HashSet<String>,
+}
+
+impl Printer {
+    fn line(&mut self, indent: &str, text: &str) {
+        self.out += format!("{indent}{text}").trim_end();
+        self.out.push('\n');
+    }
+
+    fn paint(&self, style: fn(Style) -> Style, text: &str) -> String {
+        style(self.style.clone()).apply_to(plain(text).replace('\n', " ")).to_string()
+    }
+
+    fn notes(&mut self, indent: &str, notes: &[Note]) {
+        for Note { text, remedy } in notes {
+            self.line(indent, &self.paint(Style::dim, &format!("note: {text}")));
+            if let Some(remedy) = remedy.as_ref().filter(|it| self.remedies.insert(it.to_string()))
+            {
+                self.line(indent, &self.paint(Style::green, &format!("remedy: {remedy}")));
+            }
+        }
+    }
+
+    fn hop(&mut self, first: &str, rest: &str, hop: &Hop) {
+        let destroys = matches!(hop.action, Some(Fate::Replace | Fate::Delete));
+        let action = hop.action.map(|action| format!("[{action}]")).unwrap_or_default();
+        let parts: [(fn(Style) -> Style, &str); 5] = [
+            (if hop.action.is_some() { Style::bold } else { |it| it }, &hop.address),
+            (if destroys { Style::red } else { Style::yellow }, &action),
+            (|it| it, &describe(hop)),
+            (Style::dim, hop.place.as_deref().unwrap_or_default()),
+            (Style::magenta, if hop.uncertain { "UNCERTAIN" } else { "" }),
+        ];
+        let parts = parts.into_iter().filter(|(_, text)| !text.is_empty());
+        let text =
+            parts.map(|(style, text)| self.paint(style, text)).collect::<Vec<_>>().join("  ");
+        self.line(first, &text);
+        self.notes(&format!("{rest}  "), &hop.notes);
+    }
+
+    /// The largest branch goes on below its parent, so that a long cascade does not drift rightwards.
+    fn branch(&mut self, tree: &Tree, mut at: usize, first: &str, indent: &str) {
+        let mut lead = first.to_owned();
+        loop {
+            let Branch { hop, children, .. } = &tree.branches[at];
+            self.hop(
+                &lead,
+                &format!("{indent}{}", if children.is_empty() { " " } else { "│" }),
+                hop,
+            );
+            let largest = children.iter().copied().max_by_key(|it| tree.branches[*it].size);
+            let main = largest.filter(|it| tree.branches[*it].size > 1 || children.len() == 1);
+            let sides: Vec<_> = children.iter().rev().filter(|it| Some(**it) != main).collect();
+            for (position, side) in sides.iter().enumerate() {
+                let is_last = main.is_none() && position + 1 == sides.len();
+                let (first, rest) =
+                    if is_last { ("└─→ ", "  ") } else { ("├─→ ", "│ ") };
+                self.branch(tree, **side, &format!("{indent}{first}"), &format!("{indent}{rest}"));
+            }
+            let Some(main) = main else { return };
+            (at, lead) = (main, format!("{indent}→ "));
+        }
+    }
+}
+
+pub fn chain_tree(changes: &[Explained], colour: bool) -> String {
+    let style = Style::new().force_styling(colour);
+    let mut printer = Printer { out: String::new(), style, remedies: HashSet::new() };
+    let tree = Tree::of(changes);
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    tree.roots
+        .iter()
+        .for_each(|at| groups.entry(heading(tree.branches[*at].hop)).or_default().push(*at));
+    for (heading, roots) in groups {
+        printer.line("", &printer.paint(Style::underlined, &heading));
+        roots.into_iter().for_each(|root| printer.branch(&tree, root, "  ● ", "  "));
+        printer.line("", "");
+    }
+    for change in changes {
+        let mut notes = change.notes.clone();
+        if let Some(setter) = change.order.as_ref().and_then(|order| order.backwards().last()) {
+            let place = setter.place.as_deref().unwrap_or_default();
+            notes.push(format!("the new object is made first, because {} has create_before_destroy ({place}) and depends on it", setter.address).into());
+        }
+        if !notes.is_empty() || change.chains.is_empty() {
+            printer.line(
+                "",
+                &printer.paint(Style::bold, &format!("{}  [{}]", change.address, change.action)),
+            );
+            printer.notes("  ", &notes);
+            printer.line("", "");
+        }
+    }
+    printer.out
+}
+
+/// Such as `2 to replace and 1 to delete, from 1 root cause.`
+fn summary(explanation: &Explanation) -> String {
+    let mut counts = BTreeMap::<Fate, usize>::new();
+    explanation.changes.iter().for_each(|change| *counts.entry(change.action).or_default() += 1);
+    let count = |(action, count): (&Fate, &usize)| match action {
+        Fate::NoOp => format!("{count} left alone"),
+        Fate::Unplanned => format!("{count} not planned"),
+        _ => format!("{count} to {action}"),
+    };
+    let counts = counts.iter().rev().map(count).collect::<Vec<_>>().join(", ");
+    let tree = Tree::of(&explanation.changes);
+    let causes: HashSet<_> = tree.roots.iter().map(|at| heading(tree.branches[*at].hop)).collect();
+    let doubts = tree.branches.iter().filter(|it| it.hop.uncertain).count();
+    let doubts = if doubts > 0 {
+        format!(", with {}", plural(doubts, "uncertain hop"))
+    } else {
+        String::new()
+    };
+    match (counts.is_empty(), explanation.plan) {
+        (true, Coverage::Complete) => "Nothing is replaced or deleted.".to_owned(),
+        (true, _) => "Nothing is replaced or deleted in the part that was planned.".to_owned(),
+        _ if causes.is_empty() => format!("{counts}."),
+        _ => format!("{counts}, from {}{doubts}.", plural(causes.len(), "root cause")),
+    }
+}
+
+pub fn explanation_text(explanation: &Explanation, colour: bool) -> String {
+    let warn = Style::new().force_styling(colour).yellow().bold();
+    let notes: String =
+        explanation.notes.iter().map(|it| format!("{}\n\n", warn.apply_to(plain(it)))).collect();
+    format!("{notes}{}{}\n", chain_tree(&explanation.changes, colour), summary(explanation))
+}
+
+pub fn explanation_markdown(explanation: &Explanation) -> String {
+    let mut out = format!("### {}\n\n", escape(summary(explanation).trim_end_matches('.')));
+    out.extend(explanation.notes.iter().map(|note| format!("> **{}**\n\n", escape(note))));
+    if explanation.changes.is_empty() {
+        return out;
+    }
+    out += &header(["Object", "Action", "Root cause"]);
+    for change in explanation.changes.iter().take(MAX_MARKDOWN_ROWS) {
+        let cause = |chain: &crate::results::Chain| {
+            let doubt =
+                if chain.backwards().any(|hop| hop.uncertain) { " (uncertain)" } else { "" };
+            Some(escape(&format!("{}{doubt}", heading(chain.backwards().last()?))))
+        };
+        let mut causes: Vec<_> = change.chains.iter().filter_map(cause).collect();
+        causes.dedup();
+        if causes.len() > 3 {
+            let more = format!("and {} more", causes.len() - 2);
+            causes.splice(2.., [more]);
+        }
+        out += &row([
+            escape(&change.address.to_string()),
+            change.action.to_string(),
+            causes.join("<br>"),
+        ]);
+    }
+    if let Some(more @ 1..) = explanation.changes.len().checked_sub(MAX_MARKDOWN_ROWS) {
+        out += &format!("\nand {more} more.\n");
+    }
+    let mut tree = chain_tree(&explanation.changes, false);
+    let room = MAX_MARKDOWN_BYTES.saturating_sub(out.len());
+    if tree.len() > room {
+        tree.truncate(tree[..tree.floor_char_boundary(room)].rfind('\n').unwrap_or(0));
+        tree += "\n(cut to fit a comment; `tfprobe why` prints it all)";
+    }
+    out + &format!(
+        "\n<details open><summary>Chains</summary>\n\n{}\n</details>\n",
+        fenced(tree.trim_end())
+    )
+}
+
+/// A change a line. Each hop is encoded once, however many chains share it.
+pub fn write_explanation_json(explanation: &Explanation, out: &mut dyn Write) -> io::Result<()> {
+    let Explanation { plan, notes, changes } = explanation;
+    write!(
+        out,
+        "{{\n  \"format\": 1,\n  \"plan\": \"{plan}\",\n  \"notes\": {},\n  \"changes\": [",
+        serde_json::to_string(notes)?
+    )?;
+    let mut encoded = HashMap::new();
+    let comma = |position: usize| if position == 0 { "" } else { "," };
+    for (position, change) in changes.iter().enumerate() {
+        let head = serde_json::to_string(&Explained { chains: Vec::new(), ..change.clone() })?;
+        write!(out, "{}\n    {}", comma(position), head.trim_end_matches("]}"))?;
+        for (position, chain) in change.chains.iter().enumerate() {
+            write!(out, "{}[", comma(position))?;
+            for (position, hop) in chain.hops().into_iter().enumerate() {
+                let text = encoded
+                    .entry(std::ptr::from_ref(hop))
+                    .or_insert_with(|| serde_json::to_string(hop).unwrap_or_default());
+                out.write_all(comma(position).as_bytes())?;
+                out.write_all(text.as_bytes())?;
+            }
+            out.write_all(b"]")?;
+        }
+        out.write_all(b"]}")?;
+    }
+    writeln!(out, "\n  ]\n}}")
+}

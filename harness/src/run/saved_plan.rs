@@ -1,0 +1,53 @@
+//! Has the engine that made a saved plan show it.
+
+use tfprobe_provider_stub::Stub;
+
+use super::runner::{Options, Runner};
+use crate::engine::{Engine, PlanDocument, SavedPlan};
+use crate::error::{Context, Error, Result};
+use crate::files;
+use crate::results::EngineName;
+use crate::scenario::EngineSpec;
+use crate::toolchain::{Cache, Program, Tool};
+
+/// `bytes` are the plan's, which may have come through a pipe.
+pub fn show_saved_plan(
+    saved: &SavedPlan,
+    bytes: &[u8],
+    spec: Option<&EngineSpec>,
+) -> Result<PlanDocument> {
+    let runner = Runner::new(Options::default())?;
+    let engine = match spec {
+        Some(spec) => runner.engine(spec)?,
+        None => maker(saved, &runner)?,
+    };
+    if engine.id.version != saved.version {
+        let error = Error::new(format!(
+            "the plan was made by version {}, so {} cannot show it",
+            saved.version, engine.id
+        ));
+        return Err(error.help("leave out --engine, or name the engine that made it"));
+    }
+    let (folder, sockets) = runner.new_folders()?;
+    let copy = folder.join("plan");
+    files::write(&copy, bytes)?;
+    let serve = || {
+        Stub::serve(runner.runtime.handle(), &sockets.join("stub"), None)
+            .context("cannot serve the stub provider")
+    };
+    let stub = (!saved.stubs.is_empty()).then(serve).transpose()?;
+    saved.show(&engine, &copy, stub.as_ref().map(Stub::reattach_entry).as_ref())
+}
+
+/// One that is installed. Only OpenTofu is fetched unasked, because of Terraform's licence.
+fn maker(saved: &SavedPlan, runner: &Runner) -> Result<Engine> {
+    let (cache, version) = (Cache::open()?, &saved.version);
+    let is_installed = |name: &EngineName| {
+        Program { tool: Tool::Engine(*name), version: version.clone() }.find(&cache).is_some()
+    };
+    match saved.maker.or_else(|| [EngineName::Terraform, EngineName::Tofu].into_iter().find(is_installed)) {
+        Some(name) => runner.engine(&EngineSpec::Release(name, version.clone())),
+        None => Err(Error::new(format!("no engine of version {version}, which made the plan, is installed"))
+            .help(format!("add `--engine terraform@{version}` or `--engine tofu@{version}` to fetch it, or give its path"))),
+    }
+}

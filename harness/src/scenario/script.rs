@@ -1,0 +1,52 @@
+//! A scenario, whether a file describes it or `upgrade` makes it up.
+
+use semver::Version;
+
+use super::engines::EngineFilter;
+use super::step::Step;
+use crate::error::Result;
+use crate::results::{Combination, EngineName, ScenarioInfo};
+
+/// Stands for the namespace while a scenario is checked, before any case has one.
+pub(super) const SOME_NAMESPACE: &str = "tfprobe-namespace";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ClusterNeed {
+    None,
+    Shared,
+    /// No other case may use the cluster meanwhile.
+    Exclusive,
+}
+
+/// Where a scenario's steps come from.
+pub(super) trait Script: Send + Sync {
+    fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>>;
+
+    /// What follows `tfprobe` in the command that runs this combination alone.
+    fn arguments(&self, combination: &Combination) -> Vec<String>;
+}
+
+pub struct Scenario {
+    pub info: ScenarioInfo,
+    pub cluster: ClusterNeed,
+    pub combinations: Vec<Combination>,
+    pub(super) engines: EngineFilter,
+    pub(super) script: Box<dyn Script>,
+}
+
+impl Scenario {
+    /// Why this engine does not run the scenario, if it does not.
+    pub fn skips(&self, name: EngineName, version: &Version) -> Option<String> {
+        let unmet = self.engines.constraint(name).filter(|constraint| !constraint.allows(version));
+        unmet.map(|constraint| format!("the scenario needs {name} {constraint}"))
+    }
+
+    /// The steps of one case. `namespace` is given once the case has one.
+    pub fn steps(&self, combination: &Combination, namespace: Option<&str>) -> Result<Vec<Step>> {
+        self.script.steps(combination, namespace.unwrap_or(SOME_NAMESPACE))
+    }
+
+    pub fn arguments(&self, combination: &Combination) -> Vec<String> {
+        self.script.arguments(combination)
+    }
+}

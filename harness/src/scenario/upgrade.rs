@@ -1,0 +1,209 @@
+//! The scenario behind `tfprobe upgrade`: apply a commit's configuration, then plan today's.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::assertion::{Assertion, Check};
+use super::engines::EngineFilter;
+use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script};
+use super::step::{Purpose, Step};
+use crate::address::{Address, Pattern};
+use crate::configuration::{Checkouts, Configuration};
+use crate::error::{Context, Error, Result};
+use crate::files;
+use crate::hcl::{Names, Source};
+use crate::results::{Combination, Command, ScenarioInfo, label, value_label};
+
+/// The matrix key under which each fixture is a case.
+const FIXTURE: &str = "var_file";
+
+/// An entry of the allow-list.
+#[derive(Clone, Debug)]
+pub enum Allowed {
+    /// An instance, or all those of a block or module.
+    Within(Address),
+    Matching(Pattern),
+}
+
+impl Allowed {
+    pub fn covers(&self, address: &Address) -> bool {
+        match self {
+            Self::Within(outer) => outer.contains(address),
+            Self::Matching(pattern) => pattern.matches(address),
+        }
+    }
+}
+
+impl FromStr for Allowed {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.contains('*') {
+            true => text.parse().map(Self::Matching),
+            false => text.parse().map(Self::Within),
+        }
+    }
+}
+
+impl std::fmt::Display for Allowed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Within(address) => address.fmt(f),
+            Self::Matching(pattern) => pattern.fmt(f),
+        }
+    }
+}
+
+pub struct Upgrade {
+    pub from: String,
+    pub folder: PathBuf,
+    pub var_files: Vec<PathBuf>,
+    pub allowed: Vec<Allowed>,
+    pub allows_real: bool,
+    /// Whether the user asked for a cluster, which only a fetched module may turn out to need.
+    pub wants_cluster: bool,
+}
+
+struct Prepared {
+    upgrade: Upgrade,
+    /// The folder as it was, and as it is.
+    folders: [PathBuf; 2],
+    fixtures: BTreeMap<String, BTreeMap<String, Json>>,
+    /// Keeps the old one on disk.
+    _checkouts: Checkouts,
+}
+
+fn read_variables(path: &Path) -> Result<BTreeMap<String, Json>> {
+    let source = Source { name: path.display().to_string(), text: files::read_text(path)? };
+    if path.extension().is_some_and(|it| it == "json") {
+        return serde_json::from_str(&source.text).cannot("parse", path);
+    }
+    // Without the file's text, which may hold secrets.
+    let tersely =
+        |error: Error| Error::new(error).context(format_args!("cannot parse {}", source.name));
+    let (body, names) = (source.parse().map_err(tersely)?, Names::new(&Combination::new(), ""));
+    if let Some(block) = body.blocks().next() {
+        return Err(tersely(Error::new(format!(
+            "it has a `{}` block, and not only values",
+            block.ident.as_str()
+        ))));
+    }
+    let read = body
+        .attributes()
+        .map(|it| Ok((it.key.as_str().to_owned(), names.evaluate(&source, &it.value)?)));
+    read.collect::<Result<_>>().map_err(tersely)
+}
+
+impl Upgrade {
+    /// Reads both configurations and every fixture, and refuses what must not be applied.
+    pub fn into_scenario(self) -> Result<Scenario> {
+        let checkouts = Checkouts::default();
+        let folders = [checkouts.folder(&self.folder, ".", &self.from)?, self.folder.clone()];
+        let fixtures =
+            self.var_files.iter().map(|it| Ok((it.display().to_string(), read_variables(it)?)));
+        let fixtures = fixtures.collect::<Result<_>>()?;
+        let prepared = Prepared { upgrade: self, folders, fixtures, _checkouts: checkouts };
+        let (upgrade, both) = (&prepared.upgrade, prepared.configurations(None)?);
+        for (configuration, name) in
+            both.iter().zip(prepared.names()).filter(|_| !upgrade.allows_real)
+        {
+            configuration.needs.check_harmless().map_err(|error| error.context(name))?;
+        }
+        let declared = || both.iter().flat_map(|it| it.variables.keys());
+        for (file, variables) in
+            prepared.fixtures.iter().filter(|_| both.iter().all(|it| it.is_understood))
+        {
+            // The engine would only warn, and the fixture would not test what it was meant to.
+            if let Some(name) = variables.keys().find(|name| !declared().any(|it| it == *name)) {
+                let error = Error::new(format!(
+                    "{file} sets `{name}`, which neither configuration declares"
+                ));
+                return Err(error.suggest(name, declared()));
+            }
+        }
+        let mut combinations: Vec<_> = prepared
+            .fixtures
+            .keys()
+            .map(|file| Combination::from([(FIXTURE.to_owned(), file.as_str().into())]))
+            .collect();
+        combinations.resize(combinations.len().max(1), Combination::new());
+        let needs_cluster =
+            upgrade.wants_cluster || both.iter().any(|it| it.needs.cluster_user.is_some());
+        let folder = upgrade.folder.display().to_string();
+        let sums = [both[0].checksums()?, both[1].checksums()?];
+        let info = ScenarioInfo {
+            name: "upgrade".to_owned(),
+            question: format!("Is it safe to go from {} to the working tree?", upgrade.from),
+            file: folder.clone(),
+            argument: folder,
+            digest: files::sha256(serde_json::json!(sums).to_string())[..16].to_owned(),
+            combinations: combinations.iter().map(label).collect(),
+            racy: false,
+            link: None,
+            claims: BTreeMap::new(),
+        };
+        // Exclusive, because each fixture creates the same cluster-wide objects.
+        let cluster = if needs_cluster { ClusterNeed::Exclusive } else { ClusterNeed::None };
+        let script = Box::new(Cases { prepared, needs_cluster });
+        Ok(Scenario { info, cluster, combinations, engines: EngineFilter::default(), script })
+    }
+}
+
+impl Prepared {
+    fn names(&self) -> [String; 2] {
+        [format!("the configuration at {}", self.upgrade.from), "the working tree".to_owned()]
+    }
+
+    fn configurations(&self, namespace: Option<&str>) -> Result<[Configuration; 2]> {
+        let names = Names::new(&Combination::new(), namespace.unwrap_or(SOME_NAMESPACE));
+        let read = |at: usize| {
+            Configuration::read(&self.folders[at], &names, namespace)
+                .map_err(|error| error.context(&self.names()[at]))
+        };
+        Ok([read(0)?, read(1)?])
+    }
+}
+
+struct Cases {
+    prepared: Prepared,
+    needs_cluster: bool,
+}
+
+impl Script for Cases {
+    fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>> {
+        let Prepared { upgrade, fixtures, .. } = &self.prepared;
+        let fixture = combination.get(FIXTURE).and_then(|file| fixtures.get(file.as_str()?));
+        let step = |name: String, command, configuration: Configuration| {
+            let given = fixture.into_iter().flatten();
+            let declared = given.filter(|(name, _)| {
+                !configuration.is_understood || configuration.variables.contains_key(*name)
+            });
+            Step {
+                variables: declared.map(|(name, value)| (name.clone(), value.clone())).collect(),
+                purpose: Purpose::Upgrade { allows_real: upgrade.allows_real },
+                ..Step::new(name, command, Arc::new(configuration))
+            }
+        };
+        let [old, new] = self.prepared.configurations(self.needs_cluster.then_some(namespace))?;
+        let mut plan = step("plan the working tree".to_owned(), Command::Plan, new);
+        plan.assertions.push(Assertion::expect(Check::Keeps(upgrade.allowed.clone())));
+        Ok(vec![step(format!("apply {}", upgrade.from), Command::Apply, old), plan])
+    }
+
+    fn arguments(&self, combination: &Combination) -> Vec<String> {
+        let upgrade = &self.prepared.upgrade;
+        let mut words = ["upgrade", "--from", &upgrade.from, &upgrade.folder.to_string_lossy()]
+            .map(str::to_owned)
+            .to_vec();
+        words.extend(
+            combination.values().flat_map(|file| ["--var-file".to_owned(), value_label(file)]),
+        );
+        words.extend(upgrade.allowed.iter().flat_map(|it| ["--allow".to_owned(), it.to_string()]));
+        words.extend(upgrade.allows_real.then(|| "--allow-real".to_owned()));
+        words
+    }
+}

@@ -1,0 +1,308 @@
+//! Why an instance comes or goes.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use tfprobe_provider_stub::cluster::{FieldPath, Segment};
+
+use super::remedies;
+use super::tracer::{Subject, Tracer, shown};
+use crate::address::{Address, Key};
+use crate::results::{Cause, Effect, Fate, Hop};
+use crate::why::eval::{Instance, Node, Scope, Trace, Value};
+use crate::why::graph::NodeId;
+use crate::why::objects::{Object, Objects};
+use crate::why::source::Block;
+
+/// What is looked up among a block's instances or a type's objects, kept so as to scan them once.
+#[derive(Default)]
+pub(super) struct Siblings {
+    /// By block and path: each old value, and the indexes that had it.
+    old_values: HashMap<(String, String), HashMap<String, Vec<u64>>>,
+    forcing: HashMap<String, Vec<FieldPath>>,
+    /// By block: the changes to its `for_each`, by the key of the instance that each comes from.
+    changes_by_key: HashMap<String, HashMap<Key, Vec<Trace>>>,
+}
+
+impl Siblings {
+    /// Whether this instance of a `count` gets the value that one other instance had.
+    pub fn has_shifted(&mut self, objects: &Objects, object: &Object, path: &[Segment]) -> bool {
+        let Some(own) = object.address.last_index() else { return false };
+        let block = object.address.without_keys().to_string();
+        let key = (block.clone(), FieldPath(path.to_vec()).to_string());
+        let old_values = self.old_values.entry(key).or_insert_with(|| {
+            let mut values = HashMap::<_, Vec<_>>::new();
+            for sibling in objects.of_definition(&block).iter().map(|id| &objects[*id]) {
+                values
+                    .entry(sibling.sides.at(path).old.to_string())
+                    .or_default()
+                    .extend(sibling.address.last_index());
+            }
+            values
+        });
+        let new = object.sides.at(path).after;
+        !new.is_null()
+            && old_values
+                .get(&new.to_string())
+                .is_some_and(|had| matches!(had[..], [other] if other != own))
+    }
+
+    /// The arguments that force the replacement of some object of this type.
+    pub fn forcing(&mut self, objects: &Objects, type_name: &str) -> Vec<FieldPath> {
+        let find = || {
+            let of_type = objects.all.iter().filter(|it| it.address.type_name() == type_name);
+            let paths: BTreeSet<_> = of_type.flat_map(|it| &it.replace_paths).cloned().collect();
+            paths.into_iter().collect()
+        };
+        self.forcing.entry(type_name.to_owned()).or_insert_with(find).clone()
+    }
+}
+
+/// A block that a failed plan could not expand.
+pub struct Blocked {
+    pub address: Address,
+    pub argument: &'static str,
+    place: Option<String>,
+    because: Trace,
+}
+
+/// Whether a `count` or `for_each` has this key, if we can tell.
+fn has_key(repetition: &Value, key: Option<&Key>) -> Option<bool> {
+    match (key, repetition.as_index(), repetition.collection()) {
+        (Some(Key::Index(index)), Some(count), _) => Some((*index as usize) < count),
+        (Some(Key::Name(name)), _, Some(all)) => Some(all.keys.binary_search(name).is_ok()),
+        (_, None, None) => None,
+        _ => Some(false),
+    }
+}
+
+/// A repeated block and one of its keys.
+struct Keyed<'a> {
+    address: String,
+    block: &'a Block,
+    instance: &'a Rc<Instance>,
+    key: Option<&'a Key>,
+}
+
+impl Tracer<'_> {
+    pub(super) fn creation(&mut self, it: &Subject) -> Vec<NodeId> {
+        if it.object.existed() {
+            let hop = Hop { notes: vec!["it was deleted outside the engine".into()], ..it.hop() };
+            return vec![self.root(hop, Cause::Drift)];
+        }
+        let objects = self.evaluator.objects;
+        for (caller, instance) in it.scope.instance.calls() {
+            let call = format!("{}{}", caller.instance.prefix, caller.call);
+            let is_new = objects.module_instance(&call, &caller.key).is_some_and(|it| !it.existed);
+            if let Some(block) = caller.block().filter(|_| is_new && caller.key.is_some()) {
+                let keyed = Keyed {
+                    address: call,
+                    block,
+                    instance: &caller.instance,
+                    key: caller.key.as_ref(),
+                };
+                return self.module_key(it, instance, &keyed, Cause::NewKey);
+            }
+        }
+        match it.keyed().filter(|keyed| keyed.key.is_some()) {
+            Some(keyed) => self.key(it, &keyed, it.hop(), Cause::NewKey),
+            None => vec![self.root(it.hop(), Cause::NewBlock)],
+        }
+    }
+
+    pub(super) fn deletion(&mut self, it: &Subject) -> Vec<NodeId> {
+        if it.object.is_deposed {
+            let note = "an earlier create_before_destroy replacement left this object behind";
+            return vec![self.root(Hop { notes: vec![note.into()], ..it.hop() }, Cause::Deposed)];
+        }
+        for (caller, instance) in it.scope.instance.calls() {
+            let Some(block) = caller.block() else { break };
+            let all = self.evaluator.repetition(block, &Scope::of(&caller.instance));
+            let call = format!("{}{}", caller.instance.prefix, caller.call);
+            let planned = self.evaluator.objects.module_instance(&call, &caller.key);
+            let is_gone = match all
+                .map_or(Some(caller.key.is_none()), |all| has_key(&all, caller.key.as_ref()))
+            {
+                Some(has_it) => !has_it,
+                None => !it.object.reason.is_empty() && planned.is_some_and(|it| !it.stays),
+            };
+            if is_gone {
+                let keyed = Keyed {
+                    address: call,
+                    block,
+                    instance: &caller.instance,
+                    key: caller.key.as_ref(),
+                };
+                return self.module_key(it, instance, &keyed, Cause::RemovedKey);
+            }
+        }
+        let Some(keyed) = it.keyed() else {
+            let mut hop = Hop { notes: vec![remedies::removed()], ..it.hop() };
+            if let Some(removed) = it.removed_by() {
+                hop.place = shown(removed.place.as_ref());
+                hop.notes = vec![remedies::removed_block(it.object.action)];
+            }
+            hop.notes.retain(|_| !it.object.is_output());
+            return vec![self.root(hop, Cause::RemovedBlock)];
+        };
+        let all = self.evaluator.repetition(keyed.block, &Scope::of(keyed.instance));
+        let is_wanted = all.map_or(Some(keyed.key.is_none()), |all| has_key(&all, keyed.key));
+        if it.object.reason.is_empty() && is_wanted != Some(false) {
+            return vec![self.root(it.hop(), Cause::DestroyPlan)];
+        }
+        self.key(it, &keyed, it.hop(), Cause::RemovedKey)
+    }
+
+    fn module_key(
+        &mut self,
+        it: &Subject,
+        module: &Instance,
+        keyed: &Keyed,
+        cause: Cause,
+    ) -> Vec<NodeId> {
+        let address = module.prefix.trim_end_matches('.').to_owned();
+        let hop = Hop { address, place: shown(keyed.block.place.as_ref()), ..Hop::default() };
+        let causes = self.key(it, keyed, hop, cause);
+        vec![self.graph.hop(it.hop(), causes)]
+    }
+
+    /// Why a block gains or loses a key.
+    fn key(&mut self, it: &Subject, keyed: &Keyed, mut hop: Hop, cause: Cause) -> Vec<NodeId> {
+        let all = self.evaluator.repetition(keyed.block, &Scope::of(keyed.instance));
+        let (Some((name, expr)), Some(all)) = (keyed.block.repetition(), all) else {
+            hop.notes.push(remedies::other_repetition());
+            return vec![self.root(hop, cause)];
+        };
+        (hop.attribute, hop.place) =
+            (Some(name.to_owned()), shown(expr.place.as_ref()).or(hop.place));
+        let is_index = matches!(keyed.key, Some(Key::Index(_)));
+        if keyed.key.is_none() || is_index != (name == "count") {
+            hop.notes.push(remedies::other_repetition());
+            return vec![self.root(hop, cause)];
+        }
+        // Had nothing upstream changed, would the key have stayed as it was?
+        let is_upstream = has_key(&all.earlier(), keyed.key) != Some(cause == Cause::NewKey);
+        let changes = self.changes_to_key(keyed, &all);
+        match self.follow(&changes).filter(|_| is_upstream) {
+            Some(cause) => {
+                vec![self.graph.hop(Hop { effect: Some(Effect::Changed), ..hop }, [cause])]
+            }
+            None => self.rooted_in(it, &all.surface(), hop, cause),
+        }
+    }
+
+    /// Of the changes that decide the keys, those about this one, if they can be told apart.
+    fn changes_to_key(&mut self, keyed: &Keyed, all: &Value) -> Trace {
+        let objects = self.evaluator.objects;
+        let by_key =
+            self.siblings.changes_by_key.entry(keyed.address.clone()).or_insert_with(|| {
+                let mut by_key = HashMap::<_, Vec<_>>::new();
+                for (source, strand) in all.own_changes().strands() {
+                    let (Node::Instance(id) | Node::Attribute(id, _)) = &*source else { continue };
+                    let mut keys: Vec<_> = objects[*id]
+                        .address
+                        .keys()
+                        .filter(|it| matches!(it, Key::Name(_)))
+                        .cloned()
+                        .collect();
+                    if let Node::Attribute(_, path) = &*source {
+                        let sides = objects[*id].sides.at(&path.0);
+                        keys.extend(
+                            [sides.old, sides.after]
+                                .iter()
+                                .filter_map(|it| Some(Key::Name(it.as_str()?.to_owned()))),
+                        );
+                    }
+                    keys.into_iter()
+                        .for_each(|key| by_key.entry(key).or_default().push(strand.clone()));
+                }
+                by_key
+            });
+        keyed
+            .key
+            .and_then(|key| by_key.get(key))
+            .map_or_else(|| all.own_changes(), |it| Trace::any(it.clone()))
+    }
+
+    /// The blocks whose `count` or `for_each` is unknown, and the resources that should be in the
+    /// plan and are not.
+    pub fn gaps(
+        &self,
+        instance: &Rc<Instance>,
+        blocked: &mut Vec<Blocked>,
+        missing: &mut Vec<String>,
+    ) {
+        for (name, block) in &instance.module.blocks {
+            let kind = name.split('.').next().unwrap_or_default();
+            let address = format!("{}{name}", instance.prefix);
+            let is_planned = !self.evaluator.objects.of_block(&address).is_empty();
+            if matches!(kind, "var" | "local" | "output" | "removed" | "ephemeral")
+                || is_planned && !self.evaluator.objects.plan.errored
+            {
+                continue;
+            }
+            let all = self.evaluator.repetition(block, &Scope::of(instance));
+            if let (Some((argument, expr)), Some(all)) = (block.repetition(), &all)
+                && all.is_unknown()
+            {
+                let (place, because) = (shown(expr.place.as_ref()), all.unknowns());
+                blocked.extend(address.parse().map(|address| Blocked {
+                    address,
+                    argument,
+                    place,
+                    because,
+                }));
+            } else if let Some(call) = name.strip_prefix("module.") {
+                for key in self.evaluator.keys_of(call, block, instance) {
+                    self.gaps(&instance.child(call, key.as_ref()), blocked, missing);
+                }
+            } else if all.is_none()
+                && kind != "data"
+                && !is_planned
+                && instance.module.no_source.is_none()
+            {
+                missing.push(address);
+            }
+        }
+    }
+
+    /// The node at which the chains for a block that could not be planned end.
+    pub fn trace_blocked(&mut self, blocked: &Blocked) -> NodeId {
+        let hop = Hop {
+            address: blocked.address.to_string(),
+            attribute: Some(blocked.argument.to_owned()),
+            place: blocked.place.clone(),
+            action: Some(Fate::Unplanned),
+            effect: Some(Effect::Unknown),
+            ..Hop::default()
+        };
+        let cause = self.follow(&blocked.because);
+        self.answer_all();
+        self.graph.hop(hop, cause)
+    }
+}
+
+impl Subject<'_> {
+    fn keyed(&self) -> Option<Keyed<'_>> {
+        let address = self.object.address.clone().with_key(None).to_string();
+        Some(Keyed {
+            address,
+            block: self.block?,
+            instance: &self.scope.instance,
+            key: self.object.address.key(),
+        })
+    }
+
+    /// The `removed` block that names it or a module around it.
+    fn removed_by(&self) -> Option<&Block> {
+        let whole = self.object.address.without_keys().to_string();
+        let callers = self.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
+        let mut modules = callers.chain([&*self.scope.instance]).zip(0..);
+        modules.find_map(|(instance, depth)| {
+            let inside = whole.splitn(2 * depth + 1, '.').last()?;
+            let ends = inside.match_indices('.').map(|(at, _)| at).chain([inside.len()]);
+            ends.into_iter()
+                .find_map(|end| instance.module.blocks.get(&format!("removed.{}", &inside[..end])))
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! Chooses what to explain, and says what the plan and the source lack.
+
+use std::collections::BTreeSet;
+
+use super::causes::{Blocked, Tracer};
+use super::eval::Evaluator;
+use super::objects::{Object, Objects};
+use super::source::{self, Module, Sources};
+use crate::address::Address;
+use crate::engine::PlanDocument;
+use crate::error::{Error, Result};
+use crate::results::{
+    Action, Coverage, Explained, Explanation, Fate, Note, Redactor, Secrets, note_values,
+};
+
+/// Evaluation recurses through locals that refer to each other. Only what is used takes memory.
+const STACK_BYTES: usize = 1 << 30;
+
+#[derive(Clone, Copy)]
+pub enum Asked<'a> {
+    Destroyed,
+    /// And the root outputs that change or go.
+    DestroyedAndOutputs,
+    /// An instance, or all those of a block or module, whatever their action.
+    About(&'a Address),
+}
+
+impl Asked<'_> {
+    fn includes(self, object: &Object) -> bool {
+        match self {
+            Self::About(address) => [Some(&object.address), object.moved_from]
+                .into_iter()
+                .flatten()
+                .any(|it| address.contains(it)),
+            Self::DestroyedAndOutputs if object.is_output() => {
+                matches!(object.action, Action::Update | Action::Delete)
+            }
+            _ => {
+                object.address.is_managed()
+                    && !object.is_output()
+                    && matches!(object.action.into(), Fate::Replace | Fate::Delete)
+            }
+        }
+    }
+}
+
+pub fn explain(plan: &PlanDocument, sources: &Sources, asked: Asked) -> Result<Explanation> {
+    stacker::grow(STACK_BYTES, || explain_deeply(plan, sources, asked))
+}
+
+fn explain_deeply(plan: &PlanDocument, sources: &Sources, asked: Asked) -> Result<Explanation> {
+    let objects = Objects::of(plan)?;
+    let root = source::load(sources, plan);
+    let evaluator = Evaluator::new(&objects, root.clone(), sources.folder);
+    let mut tracer = Tracer::new(&evaluator, &root);
+    let (mut blocked, mut missing) = (Vec::new(), Vec::new());
+    tracer.gaps(&evaluator.root, &mut blocked, &mut missing);
+    let left_out = objects.all.iter().filter(|it| !it.is_planned && it.address.is_managed());
+    missing.extend(left_out.map(|it| it.address.to_string()));
+    // Terraform before 1.6 does not mark a failed plan; any other that is not marked did not fail.
+    blocked.retain(|_| plan.errored || plan.has_timid_try());
+    let (coverage, mut notes) = coverage(plan, &blocked, &missing);
+    notes.extend(sourceless("", &root));
+
+    let is_about =
+        |address: &Address| matches!(asked, Asked::About(asked) if asked.contains(address));
+    blocked.retain(|it| !matches!(asked, Asked::About(_)) || is_about(&it.address));
+    let is_blocked = |object: &Object| {
+        !object.is_planned && blocked.iter().any(|it| it.address.contains(&object.address))
+    };
+    let ids: Vec<_> = (0..objects.all.len())
+        .filter(|id| asked.includes(&objects[*id]) && !is_blocked(&objects[*id]))
+        .collect();
+    if let Asked::About(address) = asked
+        && ids.is_empty()
+        && blocked.is_empty()
+    {
+        let known = objects.all.iter().map(|it| it.address.to_string());
+        let plan =
+            if coverage == Coverage::Complete { String::new() } else { format!("{coverage} ") };
+        return Err(Error::new(format!("the {plan}plan has no {address}"))
+            .suggest(&address.to_string(), known));
+    }
+
+    let mut ends: Vec<_> = ids.iter().map(|id| tracer.trace(*id)).collect();
+    ends.extend(blocked.iter().map(|it| tracer.trace_blocked(it)));
+    let mut orders = tracer.orders(&ids);
+    let explained = |address: &Address, action| Explained {
+        address: address.clone(),
+        action,
+        deposed: false,
+        notes: Vec::new(),
+        order: None,
+        chains: Vec::new(),
+    };
+    let planned = ids.iter().map(|id| {
+        let object = &objects[*id];
+        let is_left_out = !object.is_planned && object.address.is_managed();
+        let mut notes = Vec::from_iter(
+            object.moved_from.map(|from| Note::from(format!("it is moved here from {from}"))),
+        );
+        if object.action == Action::NoOp && !is_left_out {
+            notes.extend(tracer.why_spared(*id));
+        }
+        let action = if is_left_out { Fate::Unplanned } else { object.action.into() };
+        Explained {
+            deposed: object.is_deposed,
+            notes,
+            order: orders.remove(id),
+            ..explained(&object.address, action)
+        }
+    });
+    let unplanned = blocked.iter().map(|it| explained(&it.address, Fate::Unplanned));
+    let mut changes: Vec<_> = planned.chain(unplanned).collect();
+
+    let mut secrets = Secrets::new();
+    note_values(&mut secrets, &plan.secrets());
+    let redactor = Redactor::new(&secrets, Vec::new());
+    for (change, chains) in changes.iter_mut().zip(tracer.graph.chains(&ends, &redactor)) {
+        redactor.explained(change);
+        change.chains = chains;
+    }
+    notes.iter_mut().for_each(|note| redactor.keys_in(note));
+    Ok(Explanation { plan: coverage, notes, changes })
+}
+
+fn coverage(
+    plan: &PlanDocument,
+    blocked: &[Blocked],
+    missing: &[String],
+) -> (Coverage, Vec<String>) {
+    let lacks = match missing {
+        [] => String::new(),
+        [only] => format!(" It leaves out {only}."),
+        [first, rest @ ..] => format!(" It leaves out {first} and {} more.", rest.len()),
+    };
+    if plan.errored || !blocked.is_empty() {
+        (
+            Coverage::Failed,
+            vec![format!(
+                "This plan failed, so it shows only what was planned before the error.{lacks}"
+            )],
+        )
+    } else if plan.complete == Some(false) || !missing.is_empty() {
+        let note = format!(
+            "This plan is partial: it was targeted, only refreshes, or failed part of the way.{lacks}"
+        );
+        (Coverage::Partial, vec![note])
+    } else {
+        (Coverage::Complete, Vec::new())
+    }
+}
+
+/// A note for each topmost module that has no source.
+fn sourceless(address: &str, module: &Module) -> BTreeSet<String> {
+    match &module.no_source {
+        Some(why) if address.is_empty() => {
+            [format!("There is no source ({why}), so some hops are uncertain and none has a line. Name its folder with --config.")].into()
+        }
+        Some(why) => [format!("There is no source for {} ({why}), so hops in it are uncertain.", &address[1..])].into(),
+        None => module.children.iter().flat_map(|(name, child)| sourceless(&format!("{address}.module.{name}"), child)).collect(),
+    }
+}

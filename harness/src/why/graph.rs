@@ -1,0 +1,128 @@
+//! The graph of what causes what, and the shortest chains through it.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+
+use crate::results::{Chain, Hop, Note, Redactor};
+
+pub type NodeId = usize;
+
+pub enum Step {
+    Join,
+    /// One with a `cause` is a root.
+    Hop(Box<Hop>),
+    /// The rest qualify the next hop.
+    Reads(String),
+    Note(Note),
+    Doubt(String),
+    /// No value is shown from here on, since engines lose the mark on some copies.
+    Secret,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    steps: Vec<Step>,
+    /// For each node, those that it leads to.
+    onward: Vec<Vec<NodeId>>,
+}
+
+/// A chain so far, and what is waiting for its next hop.
+#[derive(Clone, Default)]
+struct Walk {
+    chain: Chain,
+    reads: Option<String>,
+    notes: Vec<Note>,
+    is_uncertain: bool,
+    is_secret: bool,
+}
+
+impl Walk {
+    fn take(mut self, step: &Step, redactor: &Redactor) -> Self {
+        match step {
+            Step::Join => {}
+            Step::Secret => self.is_secret = true,
+            Step::Reads(attribute) => self.reads = Some(attribute.clone()),
+            Step::Note(note) if self.notes.contains(note) => {}
+            Step::Note(note) => self.notes.push(note.clone()),
+            Step::Doubt(why) => {
+                return Self { is_uncertain: true, ..self.take(&Step::Note(why.into()), redactor) };
+            }
+            Step::Hop(hop) => {
+                let mut hop = Hop::clone(hop);
+                hop.reads = self.reads;
+                hop.notes.splice(..0, self.notes);
+                hop.uncertain |= self.is_uncertain;
+                hop.values = hop.values.filter(|_| !self.is_secret);
+                redactor.hop(&mut hop);
+                let chain = self.chain.then(hop);
+                return Self { chain, is_secret: self.is_secret, ..Self::default() };
+            }
+        }
+        self
+    }
+}
+
+impl Graph {
+    pub fn add(&mut self, step: Step, after: impl IntoIterator<Item = NodeId>) -> NodeId {
+        self.steps.push(step);
+        self.onward.push(Vec::new());
+        self.connect(after, self.steps.len() - 1);
+        self.steps.len() - 1
+    }
+
+    pub fn hop(&mut self, hop: Hop, after: impl IntoIterator<Item = NodeId>) -> NodeId {
+        self.add(Step::Hop(Box::new(hop)), after)
+    }
+
+    pub fn doubt(&mut self, node: NodeId, why: &str) {
+        if let Step::Hop(hop) = &mut self.steps[node] {
+            hop.uncertain = true;
+            hop.notes.push(why.into());
+        }
+    }
+
+    pub fn connect(&mut self, causes: impl IntoIterator<Item = NodeId>, effect: NodeId) {
+        causes.into_iter().for_each(|cause| self.onward[cause].push(effect));
+    }
+
+    /// The nodes of each root cause. Changes within one argument of one object are one cause.
+    fn roots(&self) -> impl Iterator<Item = Vec<NodeId>> {
+        let mut roots = BTreeMap::<_, Vec<_>>::new();
+        for (node, step) in self.steps.iter().enumerate() {
+            if let Step::Hop(hop) = step
+                && let Some(cause) = hop.cause
+            {
+                let argument = hop.attribute.as_deref().and_then(|it| it.split(['.', '[']).next());
+                roots.entry((&hop.address, cause, argument)).or_default().push(node);
+            }
+        }
+        roots.into_values()
+    }
+
+    /// For each of `ends`, the shortest chain from each root cause that reaches it.
+    pub fn chains(&self, ends: &[NodeId], redactor: &Redactor) -> Vec<Vec<Chain>> {
+        let positions: HashMap<_, usize> = ends.iter().zip(0..).collect();
+        let mut chains = vec![Vec::new(); ends.len()];
+        let mut last_reached_from = vec![usize::MAX; self.steps.len()];
+        for (root, nodes) in self.roots().enumerate() {
+            let mut queue: VecDeque<_> =
+                nodes.into_iter().map(|it| (it, Walk::default())).collect();
+            while let Some((node, walk)) = queue.pop_front() {
+                if std::mem::replace(&mut last_reached_from[node], root) == root {
+                    continue;
+                }
+                let walk = walk.take(&self.steps[node], redactor);
+                if let Some(position) = positions.get(&node) {
+                    chains[*position].push(walk.chain.clone());
+                }
+                // Only hops count towards the length, so the other steps are taken first.
+                for next in self.onward[node].iter().filter(|it| last_reached_from[**it] != root) {
+                    match self.steps[*next] {
+                        Step::Hop(_) => queue.push_back((*next, walk.clone())),
+                        _ => queue.push_front((*next, walk.clone())),
+                    }
+                }
+            }
+        }
+        chains
+    }
+}
