@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 
 use crate::cluster::Scope;
 use crate::journal::Journal;
-use crate::protocol::from_state_json;
+use crate::protocol::from_json;
 use crate::resources::{Failure, Kind, resource};
 use crate::value::Value;
 
@@ -114,7 +114,7 @@ impl Backend {
                 let object = objects.get_mut(id).ok_or(DriftError::NoObject)?;
                 for (name, json) in values {
                     let ty = resource::SCHEMA.ty.field(name);
-                    let value = ty.and_then(|ty| from_state_json(json, ty));
+                    let value = ty.and_then(|ty| from_json(json, ty).ok());
                     let value =
                         value.ok_or_else(|| DriftError::BadValue(name.clone(), json.clone()))?;
                     match name.as_str() {

@@ -16,7 +16,7 @@ use tower::service_fn;
 use super::handlers;
 use crate::backend::Backend;
 
-/// The engine's own limit is higher still; tonic's default of 4 MB would refuse a large manifest.
+/// As much as an engine accepts in an answer; tonic's default of 4 MB would refuse a large manifest.
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
 pub(crate) async fn serve(listener: UnixListener, backend: Arc<Backend>) {
@@ -63,18 +63,20 @@ where
         let backend = backend.clone();
         async move {
             let reply = AssertUnwindSafe(handler(backend.clone(), request.into_inner()));
-            match reply.catch_unwind().await {
-                Ok(reply) => reply.map(tonic::Response::new),
+            let problem = match reply.catch_unwind().await {
+                Ok(Ok(reply)) => return Ok(tonic::Response::new(reply)),
+                Ok(Err(refusal)) => format!("refused a call: {}", refusal.message()),
                 // Left alone, a panic reaches the user only as "Request cancelled".
                 Err(panic) => {
                     let text = panic.downcast_ref::<String>().map(String::as_str);
-                    let text =
-                        text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-                    let fault = format!("the stub provider panicked: {text}");
-                    backend.journal.record_fault(fault.clone());
-                    Err(Status::internal(fault))
+                    let text = text.or(panic.downcast_ref::<&str>().copied());
+                    format!("panicked: {}", text.unwrap_or("no message"))
                 }
-            }
+            };
+            // Neither is the engine's behaviour, though the engine reports both as its own failure.
+            let fault = format!("the stub provider {problem}");
+            backend.journal.record_fault(fault.clone());
+            Err(Status::internal(fault))
         }
     });
     tonic::server::Grpc::new(ProstCodec::<Out, In>::default())

@@ -4,14 +4,21 @@ use std::sync::Arc;
 
 use tonic::Status;
 
-use super::codec;
+use super::codec::{decode, encode};
+use super::decoding::Unreadable;
+use super::json;
 use super::messages::*;
 use crate::backend::Backend;
 use crate::journal::Operation;
 use crate::resources::{self, Failure, Instance, Kind, Mode, Outcome, Plan, lookup};
-use crate::value::{Type, Value};
 
 type Reply<T> = Result<T, Status>;
+
+impl From<Unreadable> for Status {
+    fn from(error: Unreadable) -> Self {
+        Self::invalid_argument(error.to_string())
+    }
+}
 
 pub(super) async fn schema(_: Arc<Backend>, (): ()) -> Reply<SchemaResponse> {
     let of = |attributes: &[resources::Attribute]| Schema { block: Some(block(attributes)) };
@@ -53,10 +60,7 @@ pub(super) async fn validate(_: Arc<Backend>, request: ConfigRequest) -> Reply<V
 
 pub(super) async fn upgrade(_: Arc<Backend>, request: UpgradeRequest) -> Reply<StateResponse> {
     let ty = &kind(&request.type_name)?.schema().ty;
-    let state = serde_json::from_slice(&request.raw_state.unwrap_or_default().json)
-        .ok()
-        .and_then(|json| codec::from_state_json(&json, ty))
-        .ok_or_else(|| Status::invalid_argument("the stored state does not fit the schema"))?;
+    let state = json::decode(&request.raw_state.unwrap_or_default().json, ty)?;
     Ok(StateResponse { state: encode(&state), diagnostics: Vec::new() })
 }
 
@@ -151,15 +155,6 @@ pub(super) async fn stop(backend: Arc<Backend>, (): ()) -> Reply<()> {
 fn kind(name: &str) -> Reply<Kind> {
     let found = Kind::ALL.into_iter().find(|kind| kind.name() == name);
     found.ok_or_else(|| Status::invalid_argument(format!("no resource type {name}")))
-}
-
-fn decode(value: Option<DynamicValue>, ty: &Type) -> Reply<Value> {
-    codec::decode(&value.unwrap_or_default().msgpack, ty)
-        .ok_or_else(|| Status::invalid_argument("a value does not fit the schema"))
-}
-
-fn encode(value: &Value) -> Option<DynamicValue> {
-    Some(DynamicValue { msgpack: codec::encode(value) })
 }
 
 fn diagnostic(severity: i32, failure: Failure) -> Diagnostic {

@@ -11,6 +11,8 @@ pub const NESTING_LIST: i32 = 2;
 pub struct DynamicValue {
     #[prost(bytes, tag = "1")]
     pub msgpack: Vec<u8>,
+    #[prost(bytes, tag = "2")]
+    pub json: Vec<u8>,
 }
 
 #[derive(Clone, PartialEq, prost::Message)]

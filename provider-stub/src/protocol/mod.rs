@@ -1,9 +1,12 @@
 //! Version 6 of the plugin protocol.
 
 mod codec;
+mod decoding;
 mod grpc;
 mod handlers;
+mod json;
 mod messages;
+mod msgpack;
 
-pub(crate) use codec::from_state_json;
 pub(crate) use grpc::serve;
+pub(crate) use json::from_json;

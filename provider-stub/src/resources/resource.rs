@@ -137,6 +137,8 @@ pub(super) async fn write(
     script.pass(if creating { Moment::Create } else { Moment::Update })?;
 
     let mut objects = lock(&backend.objects);
+    #[cfg(debug_assertions)]
+    panic_if_asked(&next.state);
     let id = next.id().to_owned();
     let held = match objects.get(&id) {
         Some(object) => object.get("output").clone(),
@@ -156,6 +158,16 @@ pub(super) async fn write(
     objects.insert(id, next.state.clone());
     let error = if creating { script.pass(Moment::Ready).err() } else { None };
     Ok(Outcome { error, ..next.into() })
+}
+
+/// No input is meant to cause a panic, so the test of one has to ask for it. Not in release builds.
+#[cfg(debug_assertions)]
+fn panic_if_asked(state: &Value) {
+    if let Ok(name) = std::env::var("STUB_PROVIDER_PANIC_ON")
+        && state.get("name").as_str() == Some(&name)
+    {
+        panic!("asked to, on {name}");
+    }
 }
 
 pub(super) async fn delete(backend: &Backend, prior: &Value) -> Result<(), Failure> {
