@@ -16,7 +16,7 @@ use crate::cluster::Scope;
 use crate::journal::Call;
 use crate::value::Value;
 
-/// See [`Stub::save_objects`].
+/// Every `stub_resource` at some moment, for [`Stub::restore_objects`].
 pub struct SavedObjects(BTreeMap<String, Value>);
 
 /// One provider, served on its own socket until dropped. Two stubs share nothing.
@@ -53,9 +53,10 @@ impl Stub {
         self.backend.journal.take()
     }
 
-    /// What went wrong inside the provider itself, if anything did.
+    /// What went wrong inside the provider, or between it and its cluster. After a fault, what the
+    /// engine reports is no evidence of how the engine behaves.
     pub fn fault(&self) -> Option<String> {
-        self.backend.journal.fault()
+        self.backend.journal.fault().or_else(|| self.backend.scope().ok()?.outage())
     }
 
     /// Changes the object with this `id` behind the engine's back.

@@ -24,10 +24,7 @@ impl Namespace<'_> {
     async fn perform_async(&self, action: &KubeAction) -> Result<(), ClusterError> {
         let scope = &self.scope;
         let delete = async |object| {
-            scope
-                .delete(object)
-                .await?
-                .ok_or(ClusterError::Manifest("it does not exist".to_owned()))
+            scope.delete(object).await?.ok_or(ClusterError::Invalid("it does not exist".to_owned()))
         };
         match action {
             KubeAction::Apply(manifest) => scope.apply(manifest, FIELD_MANAGER).await.map(drop),
@@ -46,7 +43,7 @@ impl Namespace<'_> {
 
     /// If the Job is running now, also waits until its controller has noticed.
     async fn control_job(&self, name: &str, control: JobControl) -> Result<(), ClusterError> {
-        let object: ObjectRef = format!("Job/{name}").parse().map_err(ClusterError::Manifest)?;
+        let object: ObjectRef = format!("Job/{name}").parse().map_err(ClusterError::Invalid)?;
         let job = self.scope.get(&object).await?;
         self.pods.control(name, control);
         let has_ended = |job: &Json| {
@@ -64,7 +61,7 @@ impl Namespace<'_> {
             }
             // Its controller retries for minutes; the first failed pod is all that can be waited for.
             JobControl::Fail => {
-                Goal::Field("status.failed".parse().map_err(ClusterError::Manifest)?)
+                Goal::Field("status.failed".parse().map_err(ClusterError::Invalid)?)
             }
         };
         self.scope.wait(&object, &goal, JOB_TIMEOUT, || ()).await.map(drop)

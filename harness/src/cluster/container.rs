@@ -1,21 +1,13 @@
 //! k3s in a container.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use kube::config::Kubeconfig;
-use nix::errno::Errno;
-use nix::unistd::{Pid, geteuid, gethostname};
-use testcontainers::bollard::Docker;
 use testcontainers::bollard::models::PortBinding;
-use testcontainers::bollard::query_parameters::{
-    ListContainersOptionsBuilder, RemoveContainerOptionsBuilder,
-};
-use testcontainers::core::client::docker_client_instance;
 use testcontainers::runners::AsyncRunner;
 use testcontainers::{ContainerAsync, GenericImage, ImageExt};
-use tokio::runtime::Handle;
 
+use super::docker::{Daemon, REQUEST_TIMEOUT, owner_labels};
 use super::kubeconfig::Access;
 use crate::error::{Context, Error, Result, bail};
 use crate::files;
@@ -32,76 +24,12 @@ const ARGUMENTS: [&str; 8] = [
     "--disable-cloud-controller",
     "--disable-helm-controller",
     "--disable-network-policy",
-    "--disable=coredns,servicelb,traefik,local-storage,metrics-server",
+    "--disable=coredns,servicelb,traefik,local-storage,metrics-server,runtimes",
     "--egress-selector-mode=disabled",
 ];
 const KUBECONFIG: &str = "/etc/rancher/k3s/k3s.yaml";
 const API_PORT: u16 = 6443;
-
-const MACHINE_LABEL: &str = "tfprobe.machine";
-const PID_LABEL: &str = "tfprobe.pid";
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
-/// Long enough to pull the image.
-const START_TIMEOUT: Duration = Duration::from_secs(15 * 60);
-
-/// Says where a process id means something. Other users, hosts and containers can share one daemon,
-/// and we cannot tell whether their runs are alive.
-fn machine() -> String {
-    let pid_namespace = std::fs::read_link("/proc/self/ns/pid").unwrap_or_default();
-    files::sha256(format!(
-        "{:?} {} {pid_namespace:?}",
-        gethostname().unwrap_or_default(),
-        geteuid()
-    ))[..16]
-        .to_owned()
-}
-
-#[derive(Clone)]
-pub(super) struct Daemon {
-    docker: Docker,
-    runtime: Handle,
-}
-
-impl Daemon {
-    /// Connects, and removes the containers of runs that were killed.
-    pub fn connect(runtime: &Handle) -> Result<Self> {
-        let filters = HashMap::from([("label", vec![format!("{MACHINE_LABEL}={}", machine())])]);
-        let connected = Deadline::after(REQUEST_TIMEOUT).block_on(runtime, async {
-            let docker = docker_client_instance().await.context("cannot reach Docker")?;
-            let options = ListContainersOptionsBuilder::new().all(true).filters(&filters).build();
-            let ours =
-                docker.list_containers(Some(options)).await.context("cannot reach Docker")?;
-            Ok((docker, ours))
-        });
-        let help = "install and start Docker or set DOCKER_HOST; or use --cluster native, which needs no Docker";
-        let (docker, ours) =
-            connected.and_then(|it| it).map_err(|error: Error| error.help(help))?;
-        let daemon = Self { docker, runtime: runtime.clone() };
-        for container in ours {
-            let owner =
-                container.labels.as_ref().and_then(|labels| labels.get(PID_LABEL)?.parse().ok());
-            if owner.is_some_and(|pid| {
-                nix::sys::signal::kill(Pid::from_raw(pid), None) == Err(Errno::ESRCH)
-            }) {
-                daemon.remove(container.id.as_deref().unwrap_or_default());
-            }
-        }
-        Ok(daemon)
-    }
-
-    pub fn has_image(&self, image: &str) -> bool {
-        let found = Deadline::after(REQUEST_TIMEOUT)
-            .block_on(&self.runtime, self.docker.inspect_image(image));
-        found.is_ok_and(|found| found.is_ok())
-    }
-
-    /// What cannot be removed now keeps its labels, and the next run tries again.
-    fn remove(&self, container: &str) {
-        let options = RemoveContainerOptionsBuilder::new().force(true).v(true).build();
-        let _ = Deadline::for_teardown(REQUEST_TIMEOUT)
-            .block_on(&self.runtime, self.docker.remove_container(container, Some(options)));
-    }
-}
+const PULL_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 pub(super) struct Container {
     daemon: Daemon,
@@ -123,7 +51,7 @@ impl Container {
             .with_exposed_port(API_PORT.into())
             .with_cmd(ARGUMENTS)
             .with_container_name(&name)
-            .with_labels([(MACHINE_LABEL, machine()), (PID_LABEL, std::process::id().to_string())])
+            .with_labels(owner_labels())
             .with_host_config_modifier(|host| {
                 let loopback =
                     PortBinding { host_ip: Some("127.0.0.1".to_owned()), host_port: None };
@@ -133,7 +61,7 @@ impl Container {
             });
         let runtime = daemon.runtime.clone();
         let mut container = Self { daemon, name, image: image.to_owned(), started: None };
-        let started = Deadline::after(START_TIMEOUT)
+        let started = Deadline::after(PULL_TIMEOUT)
             .block_on(&runtime, request.start())?
             .context(format_args!("cannot start {image}"));
         let help = format!("get the image with `docker pull {image}`, or use --cluster native");

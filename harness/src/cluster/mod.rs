@@ -2,11 +2,14 @@
 
 mod actions;
 mod container;
+mod credentials;
+mod docker;
 mod kubeconfig;
 mod namespace;
 mod native;
 mod pods;
 mod start;
+mod supervisor;
 mod sweep;
 
 pub use container::K3S_IMAGE;

@@ -14,6 +14,8 @@ use super::sweep::Census;
 use crate::error::{Context, Error, Result};
 use crate::process::Deadline;
 
+const SETUP_TIMEOUT: Duration = Duration::from_secs(60);
+
 pub struct Namespace<'a> {
     pub name: String,
     pub scope: Scope,
@@ -35,19 +37,28 @@ impl<'a> Namespace<'a> {
             ),
             ..ObjectMeta::default()
         };
+        let object = NamespaceObject { metadata, ..NamespaceObject::default() };
+        let pods = PodDriver::start(cluster, &name);
+        let mut namespace = Self { name, scope, cluster, pods, census: None };
         let census = deadline.block_on(&cluster.runtime, async {
-            let object = NamespaceObject { metadata, ..NamespaceObject::default() };
             Api::all(cluster.connection.client()).create(&PostParams::default(), &object).await?;
             // Pods are refused until this exists, and controllers then back off for seconds.
-            let account = "ServiceAccount/default".parse().map_err(ClusterError::Manifest)?;
-            scope.wait(&account, &Goal::Exists, Duration::from_secs(60), || ()).await?;
+            let account = "ServiceAccount/default".parse().map_err(ClusterError::Invalid)?;
+            namespace.scope.wait(&account, &Goal::Exists, SETUP_TIMEOUT, || ()).await?;
             match exclusive && cluster.is_ours() {
                 true => Census::take(&cluster.connection).await.map(Some),
                 false => Ok(None),
             }
         });
-        let census = census?.context("cannot create the case's namespace")?;
-        Ok(Self { pods: PodDriver::start(cluster, &name), name, scope, cluster, census })
+        match census.and_then(|it| it.context("cannot create the case's namespace")) {
+            Ok(census) => namespace.census = census,
+            Err(error) => {
+                // It may exist by now, and nobody else knows its name.
+                let _ = namespace.close(&Deadline::for_teardown(SETUP_TIMEOUT));
+                return cluster.check_alive().and(Err(error));
+            }
+        }
+        Ok(namespace)
     }
 
     /// Whether closing also removes the cluster-wide objects that appeared meanwhile.

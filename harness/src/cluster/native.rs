@@ -3,14 +3,11 @@
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use serde_json::json;
-
+use super::credentials;
 use super::kubeconfig::Access;
-use crate::error::{Context, Result, bail};
-use crate::files;
-use crate::process::{Child, Command, Environment, Scratch};
+use super::supervisor::Supervisor;
+use crate::error::{Context, Result};
+use crate::process::{Command, Environment, Scratch};
 use crate::toolchain::{Cache, Program};
 
 /// This etcd takes a socket as a file name that looks like a host and port.
@@ -36,7 +33,7 @@ impl Programs {
 pub(super) struct ControlPlane {
     pub access: Access,
     /// Before the folder, so that they are gone when it is removed.
-    children: Vec<Child>,
+    processes: Supervisor,
     folder: Scratch,
 }
 
@@ -48,9 +45,9 @@ impl ControlPlane {
             .and_then(|socket| socket.local_addr())
             .context("cannot find a free port")?
             .port();
-        let access = write_credentials(folder.path(), port)?;
+        let access = credentials::write(folder.path(), port)?;
         let socket = folder.path().join(ETCD_SOCKET);
-        let mut plane = Self { access, children: Vec::new(), folder };
+        let plane = Self { access, processes: Supervisor::start()?, folder };
         plane.spawn(
             &programs.etcd,
             &[
@@ -86,7 +83,7 @@ impl ControlPlane {
     }
 
     /// To be called once the API server is ready.
-    pub fn start_controllers(&mut self, programs: &Programs) -> Result<()> {
+    pub fn start_controllers(&self, programs: &Programs) -> Result<()> {
         self.spawn(&programs.controller_manager, &[
             "--kubeconfig=kubeconfig",
             "--bind-address=127.0.0.1",
@@ -100,61 +97,16 @@ impl ControlPlane {
         ])
     }
 
-    fn spawn(&mut self, program: &Path, args: &[&str]) -> Result<()> {
+    fn spawn(&self, program: &Path, args: &[&str]) -> Result<()> {
         let mut environment = Environment::new();
         if cfg!(target_arch = "aarch64") {
             environment.insert("ETCD_UNSUPPORTED_ARCH".into(), "arm64".into());
         }
-        self.children.push(
-            Command::new(program)
-                .args(args)
-                .dir(self.folder.path())
-                .environment(environment)
-                .spawn()?,
-        );
-        Ok(())
+        let command = Command::new(program).args(args).dir(self.folder.path());
+        self.processes.adopt(command.environment(environment).spawn()?)
     }
 
     pub fn check_alive(&self) -> Result<()> {
-        for child in &self.children {
-            if let Some(output) = child.try_wait()? {
-                bail!(
-                    "the control plane's {} died ({}); its last lines:\n{}",
-                    child.name(),
-                    output.status,
-                    output.last_words()
-                );
-            }
-        }
-        Ok(())
+        self.processes.check_alive()
     }
-}
-
-fn write_credentials(folder: &Path, port: u16) -> Result<Access> {
-    let generate = || -> Result<_, rcgen::Error> {
-        let mut params = CertificateParams::default();
-        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        params.distinguished_name.push(DnType::CommonName, "tfprobe");
-        let authority = CertifiedIssuer::self_signed(params, KeyPair::generate()?)?;
-        let key = KeyPair::generate()?;
-        let certificate =
-            CertificateParams::new(["127.0.0.1".to_owned()])?.signed_by(&key, &authority)?;
-        Ok((authority.pem(), certificate.pem(), key.serialize_pem(), KeyPair::generate()?))
-    };
-    let (authority, certificate, key, accounts) =
-        generate().context("cannot make the cluster's keys")?;
-    let token = hex::encode(rand::random::<[u8; 24]>());
-    let access = Access {
-        cluster: json!({ "server": format!("https://127.0.0.1:{port}"), "certificate-authority-data": BASE64_STANDARD.encode(authority) }),
-        user: json!({ "token": token }),
-    };
-    files::write(&folder.join("server.crt"), certificate)?;
-    files::write(&folder.join("server.key"), key)?;
-    files::write(
-        &folder.join("accounts.key"),
-        accounts.serialize_pem() + &accounts.public_key_pem(),
-    )?;
-    files::write(&folder.join("tokens.csv"), format!("{token},tfprobe,tfprobe,system:masters\n"))?;
-    files::write(&folder.join("kubeconfig"), access.text("default"))?;
-    Ok(access)
 }

@@ -7,10 +7,11 @@ use http::Request;
 use k8s_openapi::api::core::v1::{Node, ServiceAccount};
 use kube::Api;
 use kube::api::ListParams;
-use tfprobe_provider_stub::cluster::Connection;
+use tfprobe_provider_stub::cluster::{ClusterError, Connection};
 use tokio::runtime::Handle;
 
-use super::container::{Container, Daemon, K3S_IMAGE};
+use super::container::{Container, K3S_IMAGE};
+use super::docker::Daemon;
 use super::kubeconfig::Access;
 use super::native::{ControlPlane, Programs};
 use crate::error::{Context, Error, ErrorKind, Result};
@@ -82,6 +83,9 @@ impl Cluster {
             Err(error) if error.kind == ErrorKind::Interrupted => Err(error),
             Err(native) => {
                 daemon.and_then(|daemon| Self::container(daemon, image, runtime)).map_err(|k3s| {
+                    if k3s.kind == ErrorKind::Interrupted {
+                        return k3s;
+                    }
                     Error::new(format!(
                         "no cluster can be had.\nnative: {}\nk3s: {}",
                         native.with_help(),
@@ -122,7 +126,7 @@ impl Cluster {
                 runtime,
             )?;
             cluster.wait_for_api()?;
-            if let Host::Native(plane) = &mut cluster.host {
+            if let Host::Native(plane) = &cluster.host {
                 plane.start_controllers(programs)?;
             }
             cluster.wait_for_controllers().map(|()| cluster)
@@ -139,7 +143,7 @@ impl Cluster {
             (cluster.connection.client(), Deadline::after(4 * REQUEST_TIMEOUT));
         let version = deadline
             .block_on(runtime, client.apiserver_version())
-            .and_then(|it| it.context("the request failed"));
+            .and_then(|it| it.map_err(ClusterError::from).context("the request failed"));
         let unreachable =
             format!("cannot reach the kubeconfig's cluster at {}", cluster.access.server());
         cluster.info.version = version.map_err(|error| error.context(unreachable))?.git_version;
@@ -203,7 +207,9 @@ impl Cluster {
         match &self.host {
             Host::Container(container) => container.check_alive(),
             Host::Native(plane) => plane.check_alive(),
-            Host::Existing => Ok(()),
+            Host::Existing => Deadline::for_teardown(START_TIMEOUT)
+                .block_on(&self.runtime, self.connection.check())?
+                .context("lost the kubeconfig's cluster"),
         }
     }
 

@@ -1,11 +1,16 @@
 //! Access to a real cluster, with objects as plain JSON.
 
+mod connection;
+mod error;
 mod field_path;
 mod goal;
 mod object_ref;
+mod retry;
 mod scope;
 
+pub use connection::Connection;
+pub use error::ClusterError;
 pub use field_path::{FieldPath, Segment};
 pub use goal::Goal;
 pub use object_ref::ObjectRef;
-pub use scope::{ClusterError, Connection, Scope};
+pub use scope::Scope;

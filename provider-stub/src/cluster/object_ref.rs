@@ -23,12 +23,20 @@ impl ObjectRef {
             value.as_str().map(str::to_owned).ok_or(format!("a manifest needs {name}, as a string"))
         };
         let api_version = text(&manifest["apiVersion"], "apiVersion")?;
-        Ok(Self {
+        let namespace = manifest["metadata"]["namespace"].as_str().filter(|it| !it.is_empty());
+        let object = Self {
             kind: text(&manifest["kind"], "kind")?,
             group: api_version.split_once('/').map(|(group, _)| group.to_owned()),
-            namespace: manifest["metadata"]["namespace"].as_str().map(str::to_owned),
+            namespace: namespace.map(str::to_owned),
             name: text(&manifest["metadata"]["name"], "metadata.name")?,
-        })
+        };
+        // These go into a URL as they are, where such a name would reach some other object.
+        let is_unsafe =
+            |it: &&String| it.trim_matches('.').is_empty() || it.contains(['/', '%', '?', '#']);
+        if let Some(name) = [&object.name].into_iter().chain(&object.namespace).find(is_unsafe) {
+            return Err(format!("{name:?} cannot be a name or a namespace"));
+        }
+        Ok(object)
     }
 }
 
@@ -72,5 +80,27 @@ impl fmt::Display for ObjectRef {
             write!(f, "/{namespace}")?;
         }
         write!(f, "/{}", self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_manifest_names_one_object_and_nothing_else_in_the_url() {
+        let named = |name: &str, namespace: &str| {
+            let metadata = json!({ "name": name, "namespace": namespace });
+            ObjectRef::of_manifest(
+                &json!({ "apiVersion": "v1", "kind": "Pod", "metadata": metadata }),
+            )
+        };
+        assert_eq!(named("a", "b"), "Pod/b/a".parse());
+        assert_eq!(named("a", ""), "Pod/a".parse());
+        for (name, namespace) in [("a/status", "b"), ("a?x", "b"), ("", "b"), ("a", "..")] {
+            assert!(named(name, namespace).is_err(), "{name} in {namespace}");
+        }
     }
 }

@@ -81,12 +81,17 @@ fn project(declared: &Json, live: &Json) -> Json {
 
 pub(super) async fn read(backend: &Backend, mut current: Instance) -> Result<Outcome, Failure> {
     let target = waiting::target(&current.state, "ref")?;
-    let Some(live) = waiting::fetch(backend, current.id(), &target).await? else {
+    let Some(mut live) = waiting::fetch(backend, current.id(), &target).await? else {
         return Ok(Outcome::gone());
     };
     current.state.set("uid", waiting::uid(&live));
     // The server normalises some values, so drift is measured from what it answered to the apply.
     if let Some(applied) = &current.private.applied {
+        // Another version of the API has other fields, which would all look like drift.
+        if let Some(version) = applied["apiVersion"].as_str().filter(|it| live["apiVersion"] != *it)
+        {
+            live = backend.scope()?.get_as(&target, version).await?.unwrap_or(live);
+        }
         let now = project(applied, &live);
         if now != *applied {
             current.state.set("manifest", Value::dynamic(&now));
