@@ -39,7 +39,7 @@ impl Probe<'_> {
         // A dead cluster or a broken stub would otherwise pass for the engine's behaviour.
         let alive =
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.cluster.check_alive());
-        let ended = self.stub.fault().map_or(alive, |fault| Err(Error::new(fault))).and(ended);
+        let ended = alive.and(self.stub.fault().map_or(ended, |fault| Err(Error::new(fault))));
 
         let Record { mut observation, mut values, calls, plan } = record;
         observation.calls = calls.finish();
