@@ -7,8 +7,8 @@ use std::time::Duration;
 use etcetera::BaseStrategy;
 
 use crate::error::{Context, Error, Result};
-use crate::files;
 use crate::process::Deadline;
+use crate::{files, progress};
 
 const INSTALL_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
@@ -50,9 +50,14 @@ impl Cache {
         let path = self.root.join("install.lock");
         let lock = File::create(&path).cannot("create", &path)?;
         let deadline = Deadline::after(INSTALL_TIMEOUT);
+        let mut shown = None;
         deadline.poll(|| match lock.try_lock() {
             Ok(()) => Ok(Some(())),
-            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::WouldBlock) => {
+                shown
+                    .get_or_insert_with(|| progress::spinner("waiting for another install to end"));
+                Ok(None)
+            }
             Err(TryLockError::Error(error)) => Err(error).cannot("lock", &path),
         })?;
         let folder = self.root.join("staging");

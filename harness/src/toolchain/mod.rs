@@ -1,7 +1,11 @@
 //! Getting engines, providers and control-plane programs.
 
+mod archive;
 mod cache;
 mod conda;
+mod download;
+mod mirror;
+mod origins;
 mod program;
 mod providers;
 mod release;

@@ -7,8 +7,9 @@ use std::time::Duration;
 use semver::Version;
 
 use super::cache::{Cache, Staging};
+use super::origins::{Origin, first_of};
 use super::{conda, release};
-use crate::error::{Error, ErrorKind, Result, bail};
+use crate::error::{Context, Error, Result, bail};
 use crate::process::{Command, Deadline, Environment, Scratch};
 use crate::results::{EngineName, Word};
 use crate::version::Constraint;
@@ -115,25 +116,16 @@ impl Program {
         if target.is_file() {
             return Ok(target);
         }
-        let mut failures = String::new();
-        type Fetch = fn(&Staging, &Program) -> Result<PathBuf>;
-        for (origin, fetch) in
-            [("conda-forge", from_conda as Fetch), ("the maker's release", release::download)]
-        {
-            match fetch(&staging, self) {
-                Ok(binary) => return staging.publish(&binary, &target).map(|()| target),
-                Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
-                Err(error) => {
-                    failures +=
-                        &format!("\n  {origin}: {}", error.to_string().replace('\n', "\n    "))
-                }
-            }
-        }
-        Err(Error::new(format!("{self} is not installed, and it could not be fetched{failures}")).help(format!(
-            "install {self} on PATH (the conda-forge package is {}={}), or run once with a network",
-            self.tool.package(),
-            self.version
-        )))
+        let origins: [Origin<_>; 2] = [
+            ("conda-forge", &|| from_conda(&staging, self)),
+            ("the maker's release", &|| release::fetch(&staging, self)),
+        ];
+        let package = format!("{}={}", self.tool.package(), self.version);
+        let help = format!(
+            "install {self} on PATH (the conda-forge package is {package}), or run once with a network"
+        );
+        let binary = first_of(self, &origins).map_err(|error| error.help(help))?;
+        staging.publish(&binary, &target).map(|()| target)
     }
 }
 
@@ -146,7 +138,7 @@ fn from_conda(staging: &Staging, program: &Program) -> Result<PathBuf> {
     }
     // A client may link to its own package cache, which it is free to clean.
     let copy = staging.folder.join("copy");
-    crate::error::Context::cannot(std::fs::copy(&binary, &copy), "copy", &binary)?;
+    std::fs::copy(&binary, &copy).cannot("copy", &binary)?;
     Ok(copy)
 }
 

@@ -2,100 +2,26 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use semver::Version;
-
-use super::cache::{Cache, Staging};
+use super::cache::Cache;
 use super::conda;
-use super::release::platform;
+use super::mirror::{Provider, in_mirror, just_built, newest, publish};
+use super::origins::{Origin, first_of};
 use crate::configuration::ProviderSource;
-use crate::error::{Context, Error, ErrorKind, Result, bail};
-use crate::files;
+use crate::error::{Context, Error, Result, bail};
 use crate::process::Deadline;
 use crate::version::Constraint;
 
 /// Has an engine install a provider while working in a folder. Returns the mirror that then holds it.
 pub type Fetch<'a> = &'a dyn Fn(&Path, &Deadline) -> Result<PathBuf>;
 
-#[derive(Clone, Debug)]
-pub struct Provider {
-    pub source: ProviderSource,
-    pub version: Version,
-    package: Package,
-}
-
-#[derive(Clone, Debug)]
-enum Package {
-    Folder(PathBuf),
-    Zip(PathBuf),
-    /// Just built by its author.
-    Binary(PathBuf),
-}
-
 pub struct Providers {
     cache: Cache,
     plugin_dirs: Vec<PathBuf>,
     /// So that every case of a run gets the same answer, and a failure is met only once.
     resolved: Mutex<BTreeMap<(ProviderSource, String), Result<Provider>>>,
-}
-
-fn target() -> String {
-    let (os, arch) = platform();
-    format!("{os}_{arch}")
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()))
-}
-
-/// Every version that a mirror holds, in either of the layouts that engines accept.
-fn in_mirror(mirror: &Path, source: &ProviderSource) -> Vec<Provider> {
-    let (prefix, suffix) =
-        (format!("terraform-provider-{}_", source.name), format!("_{}.zip", target()));
-    let read = |(name, path): (String, PathBuf)| {
-        let (version, package) =
-            match name.strip_prefix(&prefix).and_then(|rest| rest.strip_suffix(&suffix)) {
-                Some(version) => (version, Package::Zip(path)),
-                None => (
-                    name.as_str(),
-                    Package::Folder(Some(path.join(target())).filter(|it| it.is_dir())?),
-                ),
-            };
-        Some(Provider { source: source.clone(), version: version.parse().ok()?, package })
-    };
-    source
-        .full_names()
-        .iter()
-        .flat_map(|name| entries(&mirror.join(name)))
-        .filter_map(read)
-        .collect()
-}
-
-fn newest(found: Vec<Provider>, versions: &Constraint) -> Option<Provider> {
-    found.into_iter().filter(|it| versions.allows(&it.version)).max_by_key(|it| it.version.clone())
-}
-
-/// A binary lying in the folder itself. It has no real version, so it takes one that is allowed.
-fn just_built(folder: &Path, source: &ProviderSource, versions: &Constraint) -> Option<Provider> {
-    let prefix = format!("terraform-provider-{}", source.name);
-    entries(folder).filter(|(name, path)| path.is_file() && !name.ends_with(".zip")).find_map(
-        |(name, path)| {
-            let rest = name
-                .strip_prefix(&prefix)
-                .filter(|rest| rest.is_empty() || rest.starts_with('_'))?;
-            let named = rest
-                .split('_')
-                .find_map(|part| part.trim_start_matches('v').parse::<Version>().ok());
-            let version = named
-                .filter(|it| it.pre.is_empty() && versions.allows(it))
-                .or(versions.example())?;
-            Some(Provider { source: source.clone(), version, package: Package::Binary(path) })
-        },
-    )
 }
 
 impl Providers {
@@ -158,79 +84,26 @@ impl Providers {
             return Ok(provider);
         }
         let staging = self.cache.stage()?;
-        let from_conda = || match (&source.host, source.namespace.as_str()) {
-            (None, "hashicorp") => Ok(conda::unpack(
-                &staging,
-                &format!("terraform-provider-{}", source.name),
-                versions,
-            )?
-            .join("plugins")),
-            _ => bail!("only hashicorp's providers are looked for there"),
-        };
-        let from_registry = || fetch(&staging.folder.join("init"), &staging.deadline);
-        let mut failures = String::new();
-        for (origin, fetch) in
-            [("conda-forge", &from_conda as &dyn Fn() -> _), ("the engine's init", &from_registry)]
-        {
-            let installed = match cached() {
-                Some(provider) => return Ok(provider),
-                None => fetch().and_then(|from| {
-                    publish(&staging, newest(in_mirror(&from, source), versions), &mirror)
-                }),
-            };
-            match installed {
-                Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
-                Err(error) => {
-                    failures +=
-                        &format!("\n  {origin}: {}", error.to_string().replace('\n', "\n    "))
-                }
-                Ok(()) => break,
-            }
+        // Another run may have installed it while this one waited.
+        if let Some(provider) = cached() {
+            return Ok(provider);
         }
-        cached().ok_or_else(|| {
-            Error::new(format!("the provider {wanted} is not installed, and it could not be fetched{failures}"))
-                .help("pass --plugin-dir with a provider mirror or a folder that holds its binary, or run once with a network")
-        })
-    }
-}
-
-fn publish(staging: &Staging, fetched: Option<Provider>, mirror: &Path) -> Result<()> {
-    let Some(Provider { source, version, package: Package::Folder(folder) }) = fetched else {
-        bail!("it gave no version that is allowed");
-    };
-    // Copied, because what was fetched may be links into somebody else's cache.
-    let copy = staging.folder.join("copy");
-    files::create_dir(&copy)?;
-    for (name, path) in entries(&folder).filter(|(_, path)| path.is_file()) {
-        fs::copy(&path, copy.join(name)).cannot("copy", &path)?;
-    }
-    staging.publish(
-        &copy,
-        &mirror.join(&source.full_names()[0]).join(version.to_string()).join(target()),
-    )
-}
-
-impl Provider {
-    /// Adds this provider to a mirror, under each name that an engine may look for.
-    pub fn link_into(&self, mirror: &Path) -> Result<()> {
-        let (name, version) = (format!("terraform-provider-{}", self.source.name), &self.version);
-        let unpacked = Path::new(&version.to_string()).join(target());
-        let links = match &self.package {
-            Package::Zip(zip) => {
-                vec![(format!("{name}_{version}_{}.zip", target()).into(), zip.clone())]
-            }
-            Package::Binary(binary) => vec![(unpacked.join(name), binary.clone())],
-            Package::Folder(folder) => {
-                entries(folder).map(|(name, path)| (unpacked.join(name), path)).collect()
-            }
+        let install = |from: PathBuf| {
+            publish(&staging, newest(in_mirror(&from, source), versions), &mirror)?;
+            cached().ok_or_else(|| Error::new("it vanished from the cache"))
         };
-        for full_name in self.source.full_names() {
-            for (place, real) in &links {
-                let link: PathBuf = mirror.join(&full_name).join(place);
-                link.parent().map_or(Ok(()), files::create_dir)?;
-                symlink(real, &link).cannot("create", &link)?;
+        let from_conda = || {
+            if source.host.is_some() || source.namespace != "hashicorp" {
+                bail!("only hashicorp's providers are looked for there");
             }
-        }
-        Ok(())
+            let package = format!("terraform-provider-{}", source.name);
+            install(conda::unpack(&staging, &package, versions)?.join("plugins"))
+        };
+        let from_registry = || install(fetch(&staging.folder.join("init"), &staging.deadline)?);
+        let origins: [Origin<_>; 2] =
+            [("conda-forge", &from_conda), ("the engine's init", &from_registry)];
+        let help = "pass --plugin-dir with a provider mirror or a folder that holds its binary, \
+                    or run once with a network";
+        first_of(format_args!("the provider {wanted}"), &origins).map_err(|error| error.help(help))
     }
 }

@@ -1,23 +1,20 @@
-//! Downloads from the makers' release sites, checked against the checksums that they publish.
+//! Where the makers publish their releases, and the checksums that a download must match.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use semver::Version;
 use serde_json::Value as Json;
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::cache::Staging;
 use super::program::{Program, Tool};
+use super::{archive, download};
 use crate::error::{Context, Error, Result, bail};
+use crate::files;
+use crate::process::Deadline;
 use crate::results::EngineName;
-use crate::{files, progress};
 
-const MAX_BYTES: u64 = 2 << 30;
+const INDEX_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 /// The system and processor in the words of Go, which all these programs are written in.
 pub(super) fn platform() -> (&'static str, &'static str) {
@@ -61,96 +58,29 @@ fn layout(Program { tool, version }: &Program) -> Result<(String, String, String
     })
 }
 
-fn get(location: &str) -> Result<ureq::Body> {
-    let url = match std::env::var("TFPROBE_MIRROR").ok().filter(|mirror| !mirror.is_empty()) {
-        Some(mirror) => format!("{}/{location}", mirror.trim_end_matches('/')),
-        None => format!("https://{location}"),
-    };
-    #[allow(
-        deprecated,
-        reason = "the cluster clients use ring; a second library would double the C to build"
-    )]
-    let crypto = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(crypto);
-    let config = ureq::Agent::config_builder()
-        .tls_config(tls.build())
-        .timeout_resolve(Some(Duration::from_secs(20)))
-        .timeout_connect(Some(Duration::from_secs(20)))
-        .timeout_recv_response(Some(Duration::from_secs(60)))
-        .timeout_recv_body(Some(Duration::from_secs(20 * 60)));
-    let response = config.build().new_agent().get(&url).call();
-    Ok(response.context(format_args!("cannot download {location}"))?.into_body())
-}
-
-fn get_text(location: &str) -> Result<String> {
-    get(location)?.read_to_string().context(format_args!("cannot download {location}"))
-}
-
 /// Returns the program, unpacked in the staging folder.
-pub(super) fn download(staging: &Staging, program: &Program) -> Result<PathBuf> {
+pub(super) fn fetch(staging: &Staging, program: &Program) -> Result<PathBuf> {
     let (folder, file, sums) = layout(program)?;
-    let listing = get_text(&format!("{folder}/{sums}"))?;
+    let listing = download::text(&format!("{folder}/{sums}"), &staging.deadline)?;
     let published = listing.lines().find_map(|line| {
         let mut words = line.split_whitespace();
-        let sum = words.next()?;
+        let sum = words.next().filter(|sum| hex::decode(sum).is_ok_and(|sum| sum.len() == 32))?;
+        // Kubernetes has a file for each program, which holds the checksum alone.
         words.next().is_none_or(|name| name.trim_start_matches('*') == file).then_some(sum)
     });
     let published =
         published.ok_or_else(|| Error::new(format!("{sums} has no checksum for {file}")))?;
 
-    let archive = staging.folder.join("download");
-    save(staging, get(&format!("{folder}/{file}"))?, &file, &archive)?;
-    let actual = files::sha256_of_file(&archive)?;
+    let saved = staging.folder.join("download");
+    download::file(&format!("{folder}/{file}"), &saved, &staging.deadline)?;
+    let actual = files::sha256_of_file(&saved)?;
     if !actual.eq_ignore_ascii_case(published) {
         bail!("{file} has the checksum {actual}, not the published {published}");
     }
     let binary = staging.folder.join(program.tool.file_name());
-    extract(&archive, &file, program.tool.file_name(), &binary)
+    archive::extract(&saved, &file, program.tool.file_name(), &binary)
         .context(format_args!("cannot unpack {file}"))?;
     Ok(binary)
-}
-
-fn save(staging: &Staging, body: ureq::Body, name: &str, path: &Path) -> Result<()> {
-    let bar = progress::bytes(&format!("downloading {name}"), body.content_length());
-    let mut reader = body.into_reader().take(MAX_BYTES);
-    let mut file = File::create(path).cannot("create", path)?;
-    let mut buffer = vec![0; 1 << 16];
-    loop {
-        staging.deadline.check()?;
-        match reader.read(&mut buffer).context(format_args!("the download of {name} broke off"))? {
-            0 => return Ok(()),
-            count => {
-                file.write_all(&buffer[..count]).cannot("write", path)?;
-                bar.inc(count as u64);
-            }
-        }
-    }
-}
-
-/// Takes one file out of an archive. No path in the archive is ever written to.
-fn extract(archive: &Path, archive_name: &str, wanted: &str, to: &Path) -> io::Result<()> {
-    let copy = |from: &mut dyn Read| {
-        if io::copy(&mut from.take(MAX_BYTES), &mut File::create(to)?)? == MAX_BYTES {
-            return Err(io::Error::other("it expands past the limit of 2 GiB"));
-        }
-        fs::set_permissions(to, fs::Permissions::from_mode(0o755))
-    };
-    let mut file = File::open(archive)?;
-    if archive_name.ends_with(".zip") {
-        return copy(&mut zip::ZipArchive::new(file)?.by_name(wanted)?);
-    }
-    if !archive_name.ends_with(".tar.gz") {
-        return copy(&mut file);
-    }
-    for entry in tar::Archive::new(flate2::read::GzDecoder::new(file)).entries()? {
-        let mut entry = entry?;
-        if entry.header().entry_type().is_file() && entry.path()?.ends_with(wanted) {
-            return copy(&mut entry);
-        }
-    }
-    Err(io::Error::other(format!("it holds no {wanted}")))
 }
 
 /// The newest release that is not a pre-release.
@@ -159,8 +89,10 @@ pub fn latest_version(engine: EngineName) -> Result<Version> {
         EngineName::Tofu => "get.opentofu.org/tofu/api.json",
         EngineName::Terraform => "releases.hashicorp.com/terraform/index.json",
     };
-    let index: Json = serde_json::from_str(&get_text(location)?)
-        .context(format_args!("cannot read {location}"))?;
+    let text = download::text(location, &Deadline::after(INDEX_TIMEOUT))?;
+    let index: Json =
+        serde_json::from_str(&text).context(format_args!("cannot read {location}"))?;
+    // OpenTofu lists its versions, and HashiCorp keys by them.
     let listed =
         index["versions"].as_array().into_iter().flatten().filter_map(|entry| entry["id"].as_str());
     let keyed =

@@ -1,12 +1,14 @@
 //! Getting programs, from a mirror of the makers' release sites on loopback.
 
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::sync::Arc;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, mpsc};
 
+use nix::sys::signal::Signal;
 use sha2::{Digest, Sha256};
 
-use crate::support::{Ended, Running, Sandbox, TWO_RESOURCES, program};
+use crate::support::{Ended, Running, Sandbox, TWO_RESOURCES, eventually, program};
 
 const TOFU: &str = "/github.com/opentofu/opentofu/releases/download/v1.11.5";
 
@@ -42,6 +44,44 @@ fn engine_release(folder: &str, name: &str, version: &str) -> BTreeMap<String, V
     .into()
 }
 
+/// A run with a cache of its own, and nothing on PATH but the sandbox's `bin`.
+fn cold_run(mirror: SocketAddr, sandbox: &Sandbox, args: &str) -> std::process::Command {
+    let mut command = sandbox.command(args.split(' '));
+    command.env("TFPROBE_CACHE", sandbox.path("cache")).env("PATH", sandbox.path("bin"));
+    command.env("NO_PROXY", "127.0.0.1").env("TFPROBE_MIRROR", format!("http://{mirror}"));
+    command
+}
+
+/// Starts a run whose download gets half of the archive. It stalls until the socket is dropped.
+fn half_a_download(sandbox: &Sandbox) -> (Running, TcpStream) {
+    let (files, listener) =
+        (engine_release(TOFU, "tofu", "1.11.5"), TcpListener::bind("127.0.0.1:0").unwrap());
+    let run = Running::start(&mut cold_run(listener.local_addr().unwrap(), sandbox, "run s"));
+    let (sender, stalled) = mpsc::channel();
+    std::thread::spawn(move || {
+        for mut socket in listener.incoming().map(Result::unwrap) {
+            let lines = BufReader::new(&socket).lines().map(Result::unwrap);
+            let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            let path = head[0].split(' ').nth(1).unwrap();
+            let body = &files[path];
+            write!(socket, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
+            if path.ends_with(".zip") {
+                socket.write_all(&body[..body.len() / 2]).unwrap();
+                return sender.send(socket).unwrap();
+            }
+            socket.write_all(body).unwrap();
+        }
+    });
+    (run, stalled.recv_timeout(std::time::Duration::from_secs(120)).unwrap())
+}
+
+#[track_caller]
+fn assert_nothing_is_left(sandbox: &Sandbox) {
+    let entries = std::fs::read_dir(sandbox.path("cache")).unwrap();
+    assert_eq!(entries.map(|it| it.unwrap().file_name()).collect::<Vec<_>>(), ["install.lock"]);
+    assert!(sandbox.leftovers().is_empty());
+}
+
 struct Mirror(Arc<tiny_http::Server>);
 
 impl Mirror {
@@ -62,15 +102,8 @@ impl Mirror {
         Self(server)
     }
 
-    /// A run with a cache of its own, and nothing on PATH but the sandbox's `bin`.
     fn command(&self, sandbox: &Sandbox, args: &str) -> std::process::Command {
-        let mut command = sandbox.command(args.split(' '));
-        command
-            .env("TFPROBE_CACHE", sandbox.path("cache"))
-            .env("PATH", sandbox.path("bin"))
-            .env("NO_PROXY", "127.0.0.1");
-        command.env("TFPROBE_MIRROR", format!("http://{}", self.0.server_addr()));
-        command
+        cold_run(self.0.server_addr().to_ip().unwrap(), sandbox, args)
     }
 
     fn run(&self, sandbox: &Sandbox, args: &str) -> Ended {
@@ -132,11 +165,54 @@ fn a_wrong_checksum_installs_nothing() {
     files.iter_mut().find(|(name, _)| name.ends_with(".zip")).unwrap().1.push(0);
     let sandbox = sandbox();
     Mirror::serve(files).run(&sandbox, "run s").exits(2).says("not the published");
-    let left: Vec<_> = std::fs::read_dir(sandbox.path("cache"))
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name())
-        .collect();
-    assert_eq!(left, ["install.lock"]);
+    assert_nothing_is_left(&sandbox);
+}
+
+#[test]
+fn a_corrupt_archive_or_a_page_in_place_of_the_checksums_installs_nothing() {
+    let page = b"<html>\nPlease sign in\n</html>".to_vec();
+    for (sums, message) in [
+        (sum(&page).into_bytes(), "cannot unpack tofu_1.11.5"),
+        (page.clone(), "has no checksum for"),
+    ] {
+        let mut files = engine_release(TOFU, "tofu", "1.11.5");
+        for (name, bytes) in &mut files {
+            bytes.clone_from(if name.ends_with(".zip") { &page } else { &sums });
+        }
+        let sandbox = sandbox();
+        Mirror::serve(files).run(&sandbox, "run s").exits(2).says(message);
+        assert_nothing_is_left(&sandbox);
+    }
+}
+
+#[test]
+fn a_truncated_download_installs_nothing() {
+    let sandbox = sandbox();
+    let (mut run, socket) = half_a_download(&sandbox);
+    drop(socket);
+    run.wait().exits(2).says(".zip: it broke off after");
+    assert_nothing_is_left(&sandbox);
+}
+
+#[test]
+fn a_signal_ends_a_stalled_download() {
+    let sandbox = sandbox();
+    let (mut run, _socket) = half_a_download(&sandbox);
+    run.end(Signal::SIGINT).exits(130);
+    assert_nothing_is_left(&sandbox);
+}
+
+#[test]
+fn a_run_that_waits_for_the_cache_takes_over_from_one_that_is_killed() {
+    let (mirror, sandbox) = (Mirror::serve(engine_release(TOFU, "tofu", "1.11.5")), sandbox());
+    let (mut first, _socket) = half_a_download(&sandbox);
+    let log = std::fs::File::create(sandbox.path("log")).unwrap();
+    let mut second = mirror.command(&sandbox, "run s");
+    let mut second = second.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+    eventually("the wait", || sandbox.read("log").contains("waiting for another install"));
+    first.end(Signal::SIGKILL);
+    assert!(second.wait().unwrap().success(), "{}", sandbox.read("log"));
+    assert!(!sandbox.path("cache/staging").exists());
 }
 
 #[test]

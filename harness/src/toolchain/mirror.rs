@@ -1,0 +1,131 @@
+//! Providers on disk: the layouts of a mirror, read and written.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+
+use super::cache::Staging;
+use super::release::platform;
+use crate::configuration::ProviderSource;
+use crate::error::{Context, Result, bail};
+use crate::files;
+use crate::version::Constraint;
+
+#[derive(Clone, Debug)]
+pub struct Provider {
+    pub source: ProviderSource,
+    pub version: Version,
+    package: Package,
+}
+
+#[derive(Clone, Debug)]
+enum Package {
+    Folder(PathBuf),
+    Zip(PathBuf),
+    /// Just built by its author.
+    Binary(PathBuf),
+}
+
+fn target() -> String {
+    let (os, arch) = platform();
+    format!("{os}_{arch}")
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()))
+}
+
+/// Every version that a mirror holds, in either of the layouts that engines accept.
+pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Vec<Provider> {
+    let (prefix, suffix) =
+        (format!("terraform-provider-{}_", source.name), format!("_{}.zip", target()));
+    let read = |(name, path): (String, PathBuf)| {
+        let (version, package) =
+            match name.strip_prefix(&prefix).and_then(|rest| rest.strip_suffix(&suffix)) {
+                Some(version) => (version, Package::Zip(path)),
+                None => (
+                    name.as_str(),
+                    Package::Folder(Some(path.join(target())).filter(|it| it.is_dir())?),
+                ),
+            };
+        Some(Provider { source: source.clone(), version: version.parse().ok()?, package })
+    };
+    source
+        .full_names()
+        .iter()
+        .flat_map(|name| entries(&mirror.join(name)))
+        .filter_map(read)
+        .collect()
+}
+
+pub(super) fn newest(found: Vec<Provider>, versions: &Constraint) -> Option<Provider> {
+    found.into_iter().filter(|it| versions.allows(&it.version)).max_by_key(|it| it.version.clone())
+}
+
+/// A binary lying in the folder itself. It has no real version, so it takes one that is allowed.
+pub(super) fn just_built(
+    folder: &Path,
+    source: &ProviderSource,
+    versions: &Constraint,
+) -> Option<Provider> {
+    let prefix = format!("terraform-provider-{}", source.name);
+    entries(folder).filter(|(name, path)| path.is_file() && !name.ends_with(".zip")).find_map(
+        |(name, path)| {
+            let rest = name
+                .strip_prefix(&prefix)
+                .filter(|rest| rest.is_empty() || rest.starts_with('_'))?;
+            let named = rest
+                .split('_')
+                .find_map(|part| part.trim_start_matches('v').parse::<Version>().ok());
+            let version = named
+                .filter(|it| it.pre.is_empty() && versions.allows(it))
+                .or(versions.example())?;
+            Some(Provider { source: source.clone(), version, package: Package::Binary(path) })
+        },
+    )
+}
+
+pub(super) fn publish(staging: &Staging, fetched: Option<Provider>, mirror: &Path) -> Result<()> {
+    let Some(Provider { source, version, package: Package::Folder(folder) }) = fetched else {
+        bail!("it gave no version that is allowed");
+    };
+    // Copied, because what was fetched may be links into somebody else's cache.
+    let copy = staging.folder.join("copy");
+    let _ = fs::remove_dir_all(&copy);
+    files::create_dir(&copy)?;
+    for (name, path) in entries(&folder).filter(|(_, path)| path.is_file()) {
+        fs::copy(&path, copy.join(name)).cannot("copy", &path)?;
+    }
+    staging.publish(
+        &copy,
+        &mirror.join(&source.full_names()[0]).join(version.to_string()).join(target()),
+    )
+}
+
+impl Provider {
+    /// Adds this provider to a mirror, under each name that an engine may look for.
+    pub fn link_into(&self, mirror: &Path) -> Result<()> {
+        let (name, version) = (format!("terraform-provider-{}", self.source.name), &self.version);
+        let unpacked = Path::new(&version.to_string()).join(target());
+        let links = match &self.package {
+            Package::Zip(zip) => {
+                vec![(format!("{name}_{version}_{}.zip", target()).into(), zip.clone())]
+            }
+            Package::Binary(binary) => vec![(unpacked.join(name), binary.clone())],
+            Package::Folder(folder) => {
+                entries(folder).map(|(name, path)| (unpacked.join(name), path)).collect()
+            }
+        };
+        for full_name in self.source.full_names() {
+            for (place, real) in &links {
+                let link: PathBuf = mirror.join(&full_name).join(place);
+                link.parent().map_or(Ok(()), files::create_dir)?;
+                symlink(real, &link).cannot("create", &link)?;
+            }
+        }
+        Ok(())
+    }
+}
