@@ -11,6 +11,7 @@ pub const TESTS: &[Test] = &[
     ("adr_016_behaves_as_in_the_baseline", adr_016_behaves_as_in_the_baseline),
     ("only_the_containers_of_dead_runs_are_removed", only_the_containers_of_dead_runs_are_removed),
     ("a_failed_start_shows_the_last_log_lines", a_failed_start_shows_the_last_log_lines),
+    ("a_container_that_dies_is_named_and_removed", a_container_that_dies_is_named_and_removed),
 ];
 
 pub fn lack() -> Option<&'static str> {
@@ -55,19 +56,17 @@ fn adr_016_behaves_as_in_the_baseline() {
         .does_not_say("only in the new file");
 }
 
+/// Returns once its container is ready.
+fn start_stub(sandbox: &Sandbox) -> (u32, Running) {
+    let mut command = sandbox.command(["stub", "--cluster", "k3s", "--k3s-image", &IMAGE]);
+    let mut run = Running::start(&mut command);
+    run.exports();
+    (run.pid(), run)
+}
+
 fn only_the_containers_of_dead_runs_are_removed() {
     let sandbox = Sandbox::new();
-    let start = || {
-        let mut run = Running::start(&mut sandbox.command([
-            "stub",
-            "--cluster",
-            "k3s",
-            "--k3s-image",
-            &IMAGE,
-        ]));
-        run.exports();
-        (run.pid(), run)
-    };
+    let start = || start_stub(&sandbox);
     let ((alive, mut first), (killed, mut second)) = (start(), start());
     let ports = containers_of(alive);
     assert!(
@@ -97,4 +96,15 @@ fn a_failed_start_shows_the_last_log_lines() {
     let pid = run.pid();
     run.wait().exits(2).says("exited with status 3").says("the datastore is on fire");
     assert_eq!(containers_of(pid), "");
+}
+
+fn a_container_that_dies_is_named_and_removed() {
+    let sandbox = Sandbox::new();
+    let (pid, mut run) = start_stub(&sandbox);
+    let ours = format!("label=tfprobe.pid={pid}");
+    let container = duct::cmd!("docker", "ps", "--quiet", "--filter", ours).read().unwrap();
+    duct::cmd!("docker", "kill", container).stdout_null().run().unwrap();
+    run.wait().exits(2).says("exited with status 137");
+    assert_eq!(containers_of(pid), "");
+    assert!(sandbox.leftovers().is_empty());
 }
