@@ -111,7 +111,7 @@ impl<'a> Tracer<'a> {
         while let Some((question, node)) = self.open.pop() {
             let causes = match question {
                 Question::Action(id) => self.action(&self.subject(id)),
-Question::Pending(id) => self.pending(&self.subject(id)),
+                Question::Pending(id) => self.pending(&self.subject(id)),
                 Question::Attribute(id, path) => self.attribute(&self.subject(id), &path.0),
             };
             self.graph.connect(causes, node);

@@ -1,5 +1,7 @@
 //! Compares what the source gives with what a plan holds.
 
+use std::rc::Rc;
+
 use serde_json::Value as Json;
 
 use super::value::{Form, Shape, Value};
@@ -20,7 +22,8 @@ pub fn fits(value: &Value, stored: &Json) -> bool {
 /// The same, with each item of a list at its own index.
 pub fn fits_in_order(value: &Value, stored: &Json) -> bool {
     match (&value.shape, stored) {
-        (Shape::Opaque(_) | Shape::Unknown(_) | Shape::Failed | Shape::Null, _) => true,
+        (Shape::Opaque(_, Some(parts)), Json::String(text)) => has_parts(text, parts),
+        (Shape::Opaque(..) | Shape::Unknown(_) | Shape::Failed | Shape::Null, _) => true,
         // A single nested block is a list in one syntax and an object in the other.
         (Shape::Many(all), Json::Array(items)) if all.form == Form::Map => {
             matches!(&items[..], [only] if fits(value, only))
@@ -41,6 +44,16 @@ pub fn fits_in_order(value: &Value, stored: &Json) -> bool {
             value.as_text().is_some_and(|text| is_same_text(&text, &stored))
         }
     }
+}
+
+/// Whether `text` could have come from a template, in which `None` stands for anything.
+fn has_parts(text: &str, parts: &[Option<Rc<str>>]) -> bool {
+    let runs = parts.split(Option::is_none);
+    let runs: Vec<String> =
+        runs.map(|run| run.iter().flatten().map(|it| &**it).collect()).collect();
+    let [first, middle @ .., last] = &runs[..] else { return true };
+    let inner = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    middle.iter().fold(inner, |rest, run| Some(rest?.split_once(run)?.1)).is_some()
 }
 
 fn is_same_text(a: &str, b: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Applies a function or operator, and works out which changes in its arguments reach its result.
 
 use super::trace::{Remark, Trace};
-use super::value::{Form, Shape, Value};
+use super::value::{Form, Shape, Value, hash_of};
 use crate::why::source::Place;
 
 /// How far an operation looks into an argument.
@@ -72,11 +72,15 @@ impl Operation<'_> {
         let if_unchanged = self.apply(&settled);
         let hides_known_parts = self.each(arguments).any(|(argument, depth)| match depth {
             Depth::Guarded => argument.has_unknown() && !argument.is_unknown(),
-            _ => arguments.len() > 1 && if_unchanged.collection().is_some(),
+            _ => argument.collection().is_some() && if_unchanged.collection().is_some(),
         });
         let mut because = Trace::any(blocked);
-        if hides_known_parts && self.name != "[]" {
-            let name = if self.name == "?" { "a conditional" } else { &format!("`{}`", self.name) };
+        if hides_known_parts && !matches!(self.name, "[]" | "{set}") {
+            let name = match self.name {
+                "?" => "a conditional",
+                "{}" => "an unknown key",
+                name => &format!("`{name}`"),
+            };
             because = because.remark(|| Remark::Widened(name.to_owned(), self.place.clone()));
         }
         Value::unknown(because, if_unchanged)
@@ -101,7 +105,10 @@ impl Operation<'_> {
     }
 
     fn opaque(&self, arguments: &[Value]) -> Value {
-        Value::opaque((self.name, arguments.iter().map(Value::fingerprint).collect::<Vec<_>>()))
+        let identity =
+            hash_of((self.name, arguments.iter().map(Value::fingerprint).collect::<Vec<_>>()));
+        let parts = (self.name == "${}").then(|| arguments.iter().map(Value::as_text).collect());
+        Shape::Opaque(identity, parts).into()
     }
 
     fn apply_to_known(&self, arguments: &[Value]) -> Value {

@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use ipnet::IpNet;
 use regex::Regex;
 use serde_json::Value as Json;
+use sha2::Digest;
 
 use super::collections::{Function, texts};
 use super::value::{Form, Shape, Value};
@@ -83,6 +84,8 @@ pub(super) fn find(name: &str) -> Option<Function> {
         "base64decode" => {
             |a| text(String::from_utf8(BASE64_STANDARD.decode(&*s(a, 0)?).ok()?).ok()?)
         }
+        "md5" => |a| text(hex::encode(md5::Md5::digest(&*s(a, 0)?))),
+        "sha1" => |a| text(hex::encode(sha1::Sha1::digest(&*s(a, 0)?))),
         "sha256" => |a| text(files::sha256(&*s(a, 0)?)),
         "cidrsubnet" => |a| {
             let network: IpNet = s(a, 0)?.parse().ok()?;

@@ -35,8 +35,9 @@ pub enum Shape {
     Many(Rc<Collection>),
     /// Unknown to the engine. It holds what it will be if every unknown comes out as it was.
     Unknown(Rc<Value>),
-    /// Known to the engine but not to us. Two with the same number are the same.
-    Opaque(u64),
+    /// Known to the engine but not to us. Two with the same number are the same. If it is a
+    /// template, it has the parts that we do know, in order.
+    Opaque(u64, Option<Rc<[Option<Rc<str>>]>>),
     /// An evaluation error, or a key that is not there.
     Failed,
 }
@@ -137,7 +138,7 @@ impl Value {
     }
 
     pub fn opaque(identity: impl Hash) -> Self {
-        Shape::Opaque(hash_of(identity)).into()
+        Shape::Opaque(hash_of(identity), None).into()
     }
 
     pub fn unknown(because: Trace, if_unchanged: Self) -> Self {
@@ -222,7 +223,7 @@ impl Value {
     }
 
     pub fn is_opaque(&self) -> bool {
-        matches!(self.shape, Shape::Opaque(_))
+        matches!(self.shape, Shape::Opaque(..))
     }
 
     pub fn has_opaque(&self) -> bool {
@@ -317,7 +318,7 @@ impl Value {
     /// Equal for values that an engine would convert into each other, such as `1` and `"1"`.
     pub fn fingerprint(&self) -> u64 {
         match &self.shape {
-            Shape::Opaque(identity) => *identity,
+            Shape::Opaque(identity, _) => *identity,
             Shape::Unknown(inner) => hash_of((0_u8, inner.fingerprint())),
             Shape::Many(all) => *all.fingerprint.get_or_init(|| {
                 let items: Vec<_> = all.items.iter().map(Self::fingerprint).collect();
@@ -386,7 +387,7 @@ impl Value {
                 Some(item) => item.clone(),
                 None => Self { inputs: all.inputs.clone(), ..Shape::Failed.into() },
             },
-            Shape::Opaque(identity) => Self::opaque((identity, format!("{step:?}"))),
+            Shape::Opaque(identity, _) => Self::opaque((identity, format!("{step:?}"))),
             _ => Shape::Failed.into(),
         };
         let mut item = item.using(self.inputs.clone());

@@ -1,0 +1,13 @@
+//! `tfprobe why` and `tfprobe upgrade`, on plans that real engines make.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod chains;
+mod generator;
+mod inputs;
+mod project;
+mod random;
+mod remedies;
+mod reported;
+mod upgrade;

@@ -1,0 +1,189 @@
+//! `tfprobe upgrade`.
+
+use crate::support::{Sandbox, requires, snapshot};
+
+fn commit(sandbox: &Sandbox, folder: &str) {
+    let script = "git init -q . && git add . && git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm one";
+    duct::cmd!("sh", "-c", script).dir(sandbox.path(folder)).run().unwrap();
+}
+
+/// `r/main.tf` is `old` at HEAD, and `new` in the working tree.
+fn repository(old: &str, new: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("r/main.tf", old);
+    commit(&sandbox, "r");
+    sandbox.write("r/main.tf", new);
+    sandbox
+}
+
+const OLD: &str = r#"
+terraform {
+  backend "local" { path = "../real.tfstate" }
+}
+resource "stub_resource" "db" { force_value = "db" }
+resource "stub_resource" "shelf" {
+  count       = 2
+  force_value = ["ash", "oak"][count.index]
+}
+resource "stub_resource" "dns" { force_value = stub_resource.db.id }
+resource "stub_resource" "cache" {
+  value       = "same"
+  force_value = "small"
+}
+output "db" { value = stub_resource.db.id }
+"#;
+
+const NEW: &str = r#"
+module "db" { source = "./db" }
+resource "stub_resource" "shelf" {
+  for_each    = toset(["oak", "ash"])
+  force_value = each.key
+}
+resource "stub_resource" "dns" { force_value = module.db.id }
+resource "stub_resource" "big_cache" {
+  value       = "same"
+  force_value = "large"
+}
+output "db" { value = module.db.id }
+output "added" { value = 1 }
+"#;
+
+#[test]
+fn a_refactor_is_not_safe_until_it_has_the_suggested_moves() {
+    let sandbox = repository(OLD, NEW);
+    sandbox.write("r/db/main.tf", "resource \"stub_resource\" \"this\" { force_value = \"db\" }\noutput \"id\" { value = stub_resource.this.id }");
+    let before = snapshot(&sandbox.path("r"));
+    let ended = sandbox.tfprobe("upgrade --from HEAD r --engine tofu --engine terraform").exits(1);
+    let ended = ended.says(
+        "NOT SAFE  terraform 1.15.5: 5 of 5 objects would be destroyed, 1 output would change",
+    );
+    let said = ended.says("→ module.db.output.id").says("→ output.db").stdout;
+    assert!(
+        snapshot(&sandbox.path("r")) == before
+            && !sandbox.path("real.tfstate").exists()
+            && sandbox.leftovers().is_empty()
+    );
+
+    // The cache would be replaced at its new address too, so no move is suggested for it.
+    let moves = &said[said.find("moved {").unwrap()..=said.rfind('}').unwrap()];
+    assert!(moves.matches("moved {").count() == 3 && !moves.contains("cache"), "{moves}");
+    sandbox.write("r/moved.tf", moves);
+    sandbox
+        .tfprobe("upgrade --from HEAD r")
+        .exits(1)
+        .says("1 of 5 objects would be destroyed, 0 outputs");
+    let allowed =
+        sandbox.tfprobe("upgrade --from HEAD r --allow stub_resource.c* --allow output.absent");
+    allowed
+        .exits(0)
+        .says("allowed: stub_resource.cache")
+        .says("--allow output.absent matches nothing");
+}
+
+#[test]
+fn each_fixture_is_a_case_and_an_output_alone_can_be_unsafe() {
+    let variables = "variable \"ha\" { default = false }\nvariable \"key\" {\n default = \"\"\n sensitive = true\n}\n";
+    let with = |port| {
+        format!(
+            "{variables}resource \"terraform_data\" \"a\" {{ input = var.key }}\noutput \"port\" {{ value = var.ha ? {port} : 80 }}"
+        )
+    };
+    let sandbox = repository(&with(443), &with(8443));
+    sandbox.write("small.tfvars", "\u{feff}ha = false\r\nkey = \"hunter2\"");
+    sandbox.write("ha.tfvars.json", r#"{"ha": true}"#);
+    let both = "upgrade --from HEAD r --var-file small.tfvars --var-file ha.tfvars.json";
+    sandbox
+        .tfprobe(both)
+        .exits(1)
+        .says("\nSAFE  tofu 1.11.5 with small.tfvars")
+        .says("NOT SAFE  tofu 1.11.5 with ha.tfvars.json")
+        .says("443 → 8443");
+    assert!(!sandbox.read("tfprobe-report/results.json").contains("hunter2"));
+    let rerun = sandbox.results()["cases"][0]["rerun"].as_str().unwrap().replace("tfprobe ", "");
+    sandbox
+        .tfprobe(&format!("{rerun} --allow output.port"))
+        .exits(0)
+        .says("ha.tfvars.json")
+        .does_not_say("small");
+    sandbox.write("typo.tfvars", "hha = true");
+    sandbox
+        .tfprobe("upgrade --from HEAD r --var-file typo.tfvars")
+        .exits(2)
+        .says("did you mean `ha`");
+}
+
+#[test]
+fn what_could_not_run_is_never_safe() {
+    let sound = "resource \"stub_resource\" \"a\" {}";
+    for (old, new, message) in [
+        ("resource \"stub_resource\" \"a\" { fail_on = [\"create\"] }", sound, "apply failed"),
+        (
+            sound,
+            "resource \"stub_resource\" \"a\" { value = var.absent }",
+            "undeclared input variable",
+        ),
+        ("resource \"stub_resource\" \"a\" { count = 0 }", sound, "it created nothing"),
+    ] {
+        repository(old, new)
+            .tfprobe("upgrade --from HEAD r")
+            .exits(2)
+            .says("COULD NOT RUN")
+            .says(message)
+            .does_not_say("SAFE");
+    }
+    let sandbox = repository(sound, sound);
+    sandbox.tfprobe("upgrade --from v9 r").exits(2).says("no commit `v9`");
+    sandbox.tfprobe("upgrade --from HEAD r --shard 2/2").exits(2).says("no case ran");
+    sandbox.tfprobe("upgrade --help").exits(0).says("REALLY APPLIES");
+}
+
+#[test]
+fn what_could_reach_real_things_is_refused_before_any_engine_runs() {
+    let sound = "resource \"stub_resource\" \"a\" {}";
+    let provider = |name: &str, body: &str| format!("provider \"{name}\" {{\n {body}\n}}");
+    let risky = [
+        ("import {\n to = stub_resource.a\n id = \"x\"\n}".to_owned(), "an import block"),
+        ("resource \"terraform_data\" \"p\" {\n provisioner \"local-exec\" { command = \"true\" }\n}".to_owned(), "a provisioner"),
+        (provider("kubernetes", "config_context = \"mine\""), "a cluster of its own"),
+        (provider("helm", "kubernetes = { config_path = \"mine\" }"), "a cluster of its own"),
+        ("resource \"acme_thing\" \"t\" {}".to_owned(), "the provider hashicorp/acme"),
+        (requires("null", "3.3.0").replace("hashicorp", "someone"), "the provider someone/null"),
+        ("data \"terraform_remote_state\" \"s\" {}".to_owned(), "terraform_remote_state"),
+        ("resource {{".to_owned(), "cannot be checked"),
+    ];
+    for (text, message) in &risky {
+        for (old, new, which) in [(text.as_str(), sound, "at HEAD"), (sound, text, "working tree")]
+        {
+            // There is no such engine, so it is not even looked for.
+            repository(old, new)
+                .tfprobe("upgrade --from HEAD r --engine ./absent")
+                .exits(2)
+                .says(message)
+                .says(which)
+                .says("--allow-real");
+        }
+    }
+    let sandbox = repository(sound, sound);
+    sandbox.write("r/p.tf.json", r#"{"resource": {"terraform_data": {"p": {"provisioner": [{"local-exec": {"command": "true"}}]}}}}"#);
+    sandbox.tfprobe("upgrade --from HEAD r").exits(2).says("a provisioner");
+}
+
+#[test]
+fn a_fetched_module_is_checked_too_and_allow_real_lifts_the_guard() {
+    let sandbox = Sandbox::new();
+    let mark = sandbox.path("provisioned");
+    sandbox.write("m/main.tf", format!("resource \"terraform_data\" \"p\" {{\n provisioner \"local-exec\" {{ command = \"touch {}\" }}\n}}", mark.display()));
+    commit(&sandbox, "m");
+    sandbox.write(
+        "r/main.tf",
+        format!("module \"m\" {{ source = \"git::file://{}\" }}", sandbox.path("m").display()),
+    );
+    commit(&sandbox, "r");
+    sandbox.tfprobe("upgrade --from HEAD r").exits(2).says("a provisioner");
+    assert!(!mark.exists());
+    sandbox
+        .tfprobe("upgrade --from HEAD r --allow-real")
+        .exits(0)
+        .says("0 of 1 object would be destroyed");
+    assert!(mark.exists());
+}
