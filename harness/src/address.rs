@@ -339,5 +339,22 @@ mod tests {
             prop_assert!(matches(&text, &text));
             prop_assert!(matches(r#"module.m.a.b["*"]"#, &text));
         }
+
+        #[test]
+        fn a_wildcard_matches_what_trying_every_split_matches(glob in "[aé**]{1,5}", name in "[aé]{1,5}") {
+            fn by_splitting(glob: &[char], name: &[char]) -> bool {
+                match glob {
+                    [] => name.is_empty(),
+                    ['*', rest @ ..] => (0..=name.len()).any(|at| by_splitting(rest, &name[at..])),
+                    [first, rest @ ..] => name.first() == Some(first) && by_splitting(rest, &name[1..]),
+                }
+            }
+            let expected = by_splitting(&Vec::from_iter(glob.chars()), &Vec::from_iter(name.chars()));
+            prop_assert_eq!(matches(&format!("t.{glob}"), &format!("t.{name}")), expected);
+            prop_assert_eq!(matches(&format!("t.n[\"{glob}\"]"), &format!("t.n[\"{name}\"]")), expected);
+            for elsewhere in [format!("t.{name}[0]"), format!("module.m.t.{name}"), format!("data.t.{name}")] {
+                prop_assert!(!matches(&format!("*.{glob}"), &elsewhere), "{}", elsewhere);
+            }
+        }
     }
 }
