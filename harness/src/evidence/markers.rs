@@ -167,6 +167,12 @@ mod tests {
 
     use super::*;
 
+    const OPEN: &str = "<!-- tfprobe:evidence scenario=a -->\n";
+    const END: &str = "<!-- tfprobe:end -->\n";
+    const PIECES: [&str; 14] = [
+        OPEN, END, "\n", "\r\n", "\r", "é", "```\n", "`", "> ", "- ", "\t", "<!--", "-->", "<div>",
+    ];
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(16), ..Default::default() })]
 
@@ -181,6 +187,26 @@ mod tests {
             let [Marker { kind: Kind::Block(range), scenarios, .. }] = &found[..] else { panic!("{found:?}") };
             prop_assert_eq!(&text[range.clone()], inside);
             prop_assert_eq!(scenarios, &["a b"]);
+        }
+
+        /// Refreshing a document overwrites these ranges, so one that strays would destroy prose.
+        #[test]
+        fn in_any_jumble_a_block_is_the_whole_lines_between_its_two_markers(
+            pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..8),
+            at in any::<prop::sample::Index>(),
+        ) {
+            let (before, after) = pieces.split_at(at.index(pieces.len() + 1));
+            let text = format!("{}\n{OPEN}{}\n{END}", before.concat(), after.concat());
+            let mut copied = 0;
+            for marker in markers(&Source { name: String::new(), text: text.clone() }).unwrap_or_default() {
+                let Kind::Block(range) = marker.kind else { continue };
+                prop_assert!(copied <= range.start && range.start <= range.end);
+                prop_assert!(text[..range.start].ends_with(OPEN) && text[..range.end].ends_with('\n'));
+                prop_assert!(text[range.end..].starts_with(END));
+                copied = range.end;
+            }
+            let can_hide_it = |piece: &&str| piece.contains("<!--") || piece.contains('`');
+            prop_assert!(copied > 0 || pieces.iter().any(can_hide_it));
         }
     }
 }
