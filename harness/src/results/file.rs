@@ -124,11 +124,9 @@ impl Results {
         Ok(results)
     }
 
-    pub fn write(&self, path: &Path) -> Result<()> {
-        files::write_atomically(path, |out| {
-            serde_json::to_writer_pretty(&mut *out, self)?;
-            writeln!(out)
-        })
+    pub fn write_to(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
+        serde_json::to_writer_pretty(&mut *out, self)?;
+        writeln!(out)
     }
 
     pub fn write_compact(&self, path: &Path) -> Result<()> {
