@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::cluster::{K3S_IMAGE, docker_has_k3s};
 use crate::error::{Context, Error, Result};
-use crate::process::Scratch;
+use crate::process::{self, Scratch};
 use crate::scenario::EngineSpec;
 use crate::toolchain::{Cache, Program, Tool, conda_client};
 
@@ -18,8 +18,12 @@ pub enum State {
 
 /// Each subject, and its state.
 pub fn check_up() -> Result<Vec<(&'static str, State)>> {
-    let mut states = vec![("temporary folder", temporary_folder())];
+    let temporary = temporary_folder();
+    let can_start_programs = matches!(temporary, State::Found(_));
+    let mut states = vec![("temporary folder", temporary)];
     match Cache::open() {
+        // Every program would look damaged.
+        Ok(cache) if !can_start_programs => states.push(("cache", cache_folder(cache.root()))),
         Ok(cache) => states.extend([
             ("cache", cache_folder(cache.root())),
             ("default engine", programs(&engines(&[])?, &cache, "the first run installs it")),
@@ -39,8 +43,8 @@ fn missing(what: impl std::fmt::Display, help: impl std::fmt::Display) -> State 
 
 fn temporary_folder() -> State {
     match Scratch::new().and_then(|_| Scratch::for_sockets()) {
-        Ok(_) => State::Found(std::env::temp_dir().display().to_string()),
-        Err(error) => State::Broken(error.help("set TMPDIR to a writable folder")),
+        Ok(_) => State::Found(process::temporary_folder().display().to_string()),
+        Err(error) => State::Broken(error),
     }
 }
 

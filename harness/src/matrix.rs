@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
-use crate::cluster::ClusterOptions;
 use crate::error::{Error, Result, bail};
 use crate::process::{catch_signals, is_interrupted};
+use crate::progress;
 use crate::report::describe_problem;
 use crate::results::{Case, Verdict};
 use crate::run::{Job, Options, Runner, default_jobs};
@@ -28,6 +28,7 @@ use crate::scenario::{EngineSpec, Scenario, discover};
 /// }
 /// ```
 pub fn test_main(paths: impl IntoIterator<Item: Into<PathBuf>>) -> ExitCode {
+    progress::honour_no_color();
     run(&paths.into_iter().map(Into::into).collect::<Vec<_>>()).unwrap_or_else(|error| {
         eprint!("{}", error.render(console::colors_enabled_stderr()));
         ExitCode::from(2)
@@ -44,10 +45,7 @@ fn run(paths: &[PathBuf]) -> Result<ExitCode> {
     let listed: Vec<_> = listed.split(',').filter(|spec| !spec.trim().is_empty()).collect();
     let specs = EngineSpec::parse_list(&listed)
         .map_err(|problem| Error::new(problem).context("TFPROBE_ENGINES"))?;
-    let runner = Arc::new(Runner::new(Options {
-        cluster: ClusterOptions::default(),
-        ..Options::default()
-    })?);
+    let runner = Arc::new(Runner::new(Options::default())?);
 
     let mut trials = Vec::new();
     for scenario in discover(paths)?.into_iter().map(Arc::new) {

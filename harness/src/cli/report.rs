@@ -1,12 +1,15 @@
 //! `tfprobe report`, and the ending that it shares with `run`.
 
+use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::exit::{Exit, print};
 use super::flags::DEFAULT_OUT;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::files::shell_words;
+use crate::process::temporary_folder;
 use crate::results::{Results, Verdict, merge};
 use crate::{progress, report};
 
@@ -36,15 +39,38 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let results = merge(parts.collect::<Result<_>>()?)?;
     report::prepare_folder(&arguments.out)?;
     arguments.baseline.map_or(Ok(()), |path| results.write_compact(&path))?;
-    publish(&results, &arguments.out)
+    publish_or(&results, &arguments.out, |error| error)
 }
 
+/// For results that exist only in memory: if the folder cannot take them, they are saved elsewhere.
 pub(super) fn publish(results: &Results, folder: &Path) -> Result<Exit> {
+    publish_or(results, folder, |error| match rescue(results) {
+        Ok(path) => error.help(format!(
+            "the results are saved; write the reports with: tfprobe report {} --out DIR",
+            shell_words(&[path.display().to_string()])
+        )),
+        Err(_) => error,
+    })
+}
+
+fn rescue(results: &Results) -> std::io::Result<PathBuf> {
+    let mut name = tempfile::Builder::new();
+    let file = name.prefix("tfprobe-results-").suffix(".json").tempfile_in(temporary_folder())?;
+    let mut out = BufWriter::new(file);
+    results.write_to(&mut out)?;
+    Ok(out.into_inner()?.keep()?.1)
+}
+
+fn publish_or(
+    results: &Results,
+    folder: &Path,
+    failed: impl FnOnce(Error) -> Error,
+) -> Result<Exit> {
     let findings = report::Finding::all(results);
     // Printed even if the files cannot be written, so that a run is not lost.
-    let written = report::write_all(results, &findings, folder);
-    print(&format!("\n{}", report::terminal(results, &findings, console::colors_enabled())))?;
-    written?;
+    let written = report::write_all(results, &findings, folder).map_err(failed);
+    let summary = report::terminal(results, &findings, console::colors_enabled());
+    written.and(print(&format!("\n{summary}")))?;
     print(&format!("The results and reports are in {}\n", folder.display()))?;
     if results.count(Verdict::Skip) == results.cases.len() {
         let why = results

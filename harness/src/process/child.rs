@@ -14,6 +14,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
 use super::deadline::{Deadline, POLL};
+use super::scratch::{check_room, temporary_folder};
 use super::watchdog;
 use crate::error::{Context, Result, bail};
 use crate::files::tail;
@@ -21,6 +22,9 @@ use crate::files::tail;
 /// After one SIGINT an engine finishes the call in flight and saves its state; a kill can lose it.
 const GRACE: Duration = Duration::from_secs(10);
 const MAX_OUTPUT_BYTES: u64 = 1 << 30;
+/// In lower case.
+const FULL_DISK: [&str; 3] =
+    ["no space left on device", "disk quota exceeded", "disc quota exceeded"];
 
 pub type Environment = BTreeMap<OsString, OsString>;
 
@@ -67,7 +71,8 @@ impl Command {
 
     fn try_spawn(&self) -> io::Result<Child> {
         // Files, not pipes: a pipe would stay open for as long as any grandchild lives.
-        let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let file = || tempfile::tempfile_in(temporary_folder());
+        let (stdout, stderr) = (file()?, file()?);
         let mut command = duct::cmd(self.program.as_os_str(), &self.args)
             .unchecked()
             .stdin_null()
@@ -86,22 +91,31 @@ impl Command {
         let handle = command.start()?;
         let pid = handle.pids()[0];
         watchdog::watch(pid);
-        let name = self.program.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Child { name, handle, pid, stdout, stderr })
+        Ok(Child { name: self.name(), handle, pid, stdout, stderr })
+    }
+
+    fn name(&self) -> String {
+        self.program.file_name().unwrap_or_default().display().to_string()
     }
 
     /// Runs to the end, whatever the exit status.
     pub fn run(&self, deadline: &Deadline) -> Result<Output> {
         deadline.check()?;
-        self.spawn()?.wait(deadline)
+        let output = self.spawn()?.wait(deadline)?;
+        // A program on a full disk prints less than it meant to, or fails in an orderly way. Either
+        // could pass for its behaviour. The disk may have room again by now, so its words count too.
+        check_room()?;
+        if let Some(line) = output.full_disk() {
+            bail!("{} met a full disk: {}", self.name(), tail(line));
+        }
+        Ok(output)
     }
 
     /// Runs to the end and returns what it printed. A failure is an error.
     pub fn read(&self, deadline: &Deadline) -> Result<String> {
         let output = self.run(deadline)?;
         if !output.status.success() {
-            let name = self.program.file_name().unwrap_or_default().display();
-            bail!("{name} failed ({}): {}", output.status, output.last_words());
+            bail!("{} failed ({}): {}", self.name(), output.status, output.last_words());
         }
         Ok(output.stdout)
     }
@@ -110,6 +124,17 @@ impl Command {
 impl Output {
     pub fn last_words(&self) -> String {
         tail(if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr })
+    }
+
+    /// The line in which a program that failed says that a disk is full.
+    fn full_disk(&self) -> Option<&str> {
+        if self.status.success() {
+            return None;
+        }
+        self.stderr.lines().chain(self.stdout.lines()).find(|line| {
+            let line = line.to_ascii_lowercase();
+            FULL_DISK.iter().any(|words| line.contains(words))
+        })
     }
 }
 
@@ -134,7 +159,12 @@ impl Child {
 
     fn wait_at_most(&self, limit: Duration) -> Result<Option<Output>> {
         let wait = || -> io::Result<_> {
-            let Some(ended) = self.handle.wait_timeout(limit)? else { return Ok(None) };
+            let ended = self.handle.wait_timeout(limit)?;
+            // Also while it runs, or it would fill the disk that every case needs.
+            if self.stdout.metadata()?.len().max(self.stderr.metadata()?.len()) > MAX_OUTPUT_BYTES {
+                return Err(io::Error::other("it printed more than 1 GiB"));
+            }
+            let Some(ended) = ended else { return Ok(None) };
             let (stdout, stderr) = (contents(&self.stdout)?, contents(&self.stderr)?);
             Ok(Some(Output { status: ended.status, stdout, stderr }))
         };
@@ -143,10 +173,12 @@ impl Child {
 
     fn wait(&self, deadline: &Deadline) -> Result<Output> {
         loop {
-            if let Some(output) = self.wait_at_most(POLL)? {
-                return Ok(output);
-            }
-            if let Err(error) = deadline.check() {
+            let error = match self.wait_at_most(POLL) {
+                Ok(Some(output)) => return Ok(output),
+                Ok(None) => deadline.check().err(),
+                Err(error) => Some(error),
+            };
+            if let Some(error) = error {
                 let _ = kill(self.group(), Signal::SIGINT);
                 let _ = self.handle.wait_timeout(GRACE);
                 return Err(error);
@@ -168,11 +200,7 @@ impl Drop for Child {
 }
 
 fn contents(file: &File) -> io::Result<String> {
-    let size = file.metadata()?.len();
-    if size > MAX_OUTPUT_BYTES {
-        return Err(io::Error::other("it printed more than 1 GiB"));
-    }
-    let mut bytes = vec![0; size as usize];
+    let mut bytes = vec![0; file.metadata()?.len() as usize];
     file.read_exact_at(&mut bytes, 0)?;
     Ok(String::from_utf8(bytes)
         .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()))

@@ -1,31 +1,11 @@
 //! The two reasons to stop early: time is up, or the user asked.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
-
-use crate::error::{Context, Error, Result, bail};
+use super::signals;
+use crate::error::{Error, Result, bail};
 
 pub(super) const POLL: Duration = Duration::from_millis(50);
-
-static SIGNALS: AtomicUsize = AtomicUsize::new(0);
-
-/// From now on a signal ends the run in good order, and a second one cuts teardown short.
-pub fn catch_signals() -> Result<()> {
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP]).context("cannot catch signals")?;
-    std::thread::spawn(move || {
-        for _ in signals.forever() {
-            SIGNALS.fetch_add(1, Ordering::SeqCst);
-        }
-    });
-    Ok(())
-}
-
-pub fn is_interrupted() -> bool {
-    SIGNALS.load(Ordering::SeqCst) > 0
-}
 
 #[derive(Clone, Copy)]
 pub struct Deadline {
@@ -53,7 +33,7 @@ impl Deadline {
     }
 
     pub fn check(&self) -> Result<()> {
-        if SIGNALS.load(Ordering::SeqCst) > self.signals_tolerated {
+        if signals::received() > self.signals_tolerated {
             return Err(Error::interrupted());
         }
         if self.started.elapsed() > self.limit {

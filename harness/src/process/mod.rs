@@ -3,8 +3,10 @@
 mod child;
 mod deadline;
 mod scratch;
+mod signals;
 mod watchdog;
 
 pub use child::{Child, Command, Environment, Output};
-pub use deadline::{Deadline, catch_signals, is_interrupted};
-pub use scratch::Scratch;
+pub use deadline::Deadline;
+pub use scratch::{Scratch, is_scratch, remove_tree, temporary_folder};
+pub use signals::{catch_signals, is_interrupted};

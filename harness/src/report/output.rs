@@ -7,7 +7,7 @@ use std::path::Path;
 use super::finding::Finding;
 use super::{html, junit, markdown};
 use crate::error::{Context, Result};
-use crate::files::{self, write_atomically};
+use crate::files::{self, Staged};
 use crate::results::Results;
 
 /// GitHub drops a step's summary whole if it is over 1 MiB, and one step may write several.
@@ -19,15 +19,21 @@ pub fn prepare_folder(folder: &Path) -> Result<()> {
     tempfile::tempfile_in(folder).map(drop).cannot("write to", folder)
 }
 
+/// All or none, so that an earlier run's `junit.xml` never stands beside this run's results.
 pub fn write_all(results: &Results, findings: &[Finding], folder: &Path) -> Result<()> {
-    results.write(&folder.join("results.json"))?;
-    write_atomically(&folder.join("report.md"), |out| {
-        out.write_all(markdown::markdown(results, findings).as_bytes())
-    })?;
-    write_atomically(&folder.join("report.html"), |out| html::write(results, findings, out))?;
-    write_atomically(&folder.join("junit.xml"), |out| {
-        junit::junit(findings).serialize(out).map_err(io::Error::other)
-    })?;
+    // It may have been cleaned away during the run.
+    files::create_dir(folder)?;
+    let staged = [
+        Staged::new(&folder.join("results.json"), |out| results.write_to(out))?,
+        Staged::new(&folder.join("report.md"), |out| {
+            out.write_all(markdown::markdown(results, findings).as_bytes())
+        })?,
+        Staged::new(&folder.join("report.html"), |out| html::write(results, findings, out))?,
+        Staged::new(&folder.join("junit.xml"), |out| {
+            junit::junit(findings).serialize(out).map_err(io::Error::other)
+        })?,
+    ];
+    staged.into_iter().try_for_each(Staged::commit)?;
     add_to_step_summary(|| markdown::summary(results, findings) + &markdown::problems(findings))
 }
 

@@ -8,7 +8,7 @@ use crate::address::Address;
 use crate::configuration::Configuration;
 use crate::engine::{Instance, Plan, Ran, State};
 use crate::error::Result;
-use crate::process::Deadline;
+use crate::process::{Deadline, remove_tree};
 use crate::progress;
 use crate::results::Operation;
 use crate::scenario::StateCommand;
@@ -105,7 +105,7 @@ impl Probe<'_> {
         let destroyed = self.destroy();
         let cleaned =
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.close(&deadline));
-        let _ = std::fs::remove_dir_all(&self.sockets);
+        remove_tree(&self.sockets);
         if destroyed.is_err() {
             self.runner.scratch.keep();
             progress::note(&format!(
@@ -116,7 +116,7 @@ impl Probe<'_> {
             self.runner.scratch.keep();
             progress::note(&format!("{id}: kept {}", self.workspace.root().display()));
         } else {
-            let _ = std::fs::remove_dir_all(&self.folder);
+            remove_tree(&self.folder);
         }
         destroyed.map_err(|error| error.context("teardown")).and(cleaned)
     }

@@ -54,7 +54,11 @@ fn doctor_tells_found_from_missing_and_broken_and_installs_nothing() {
     doctor("tmp").exits(0).says("found    default engine").says("found    conda client");
     assert!(!sandbox.path("called").exists());
 
-    doctor("nowhere").exits(2).says("BROKEN   temporary folder").says("set TMPDIR");
+    doctor("nowhere")
+        .exits(2)
+        .says("BROKEN   temporary folder")
+        .says("set TMPDIR")
+        .does_not_say("delete");
     let damaged = sandbox.script("cache/programs/tofu/1.11.5/tofu", "exit 1");
     doctor("tmp").exits(2).says(&format!("delete {}", damaged.display()));
 }

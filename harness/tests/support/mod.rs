@@ -207,6 +207,11 @@ pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
     }
 }
 
+pub fn is_running(pid: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
+    !matches!(state.trim_ascii(), [] | [b'Z', ..])
+}
+
 /// A tfprobe that is still running. It is interrupted when dropped.
 pub struct Running(Option<Child>);
 
@@ -229,8 +234,17 @@ impl Running {
     }
 
     pub fn end(&mut self, signal: Signal) -> Ended {
-        kill(Pid::from_raw(self.pid().cast_signed()), signal).unwrap();
+        self.signal(signal);
         self.wait()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.pid().cast_signed()), signal).unwrap();
+    }
+
+    /// Standard error as it comes. It is then missing from the [`Ended`].
+    pub fn notes(&mut self) -> impl Iterator<Item = String> + use<> {
+        BufReader::new(self.0.as_mut().unwrap().stderr.take().unwrap()).lines().map(Result::unwrap)
     }
 
     pub fn pid(&self) -> u32 {

@@ -1,0 +1,13 @@
+//! Reading what users saved, and writing so that no reader sees half a file.
+
+mod checksum;
+mod path;
+mod read;
+mod text;
+mod write;
+
+pub use checksum::{sha256, sha256_of_file};
+pub use path::join_lexically;
+pub use read::{read_exact_text, read_text};
+pub use text::{shell_words, tail};
+pub use write::{Staged, create_dir, write, write_atomically, write_json_lines};

@@ -1,0 +1,112 @@
+//! Writing files, whole or not at all where somebody may read them.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, Seek, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tempfile::NamedTempFile;
+
+use crate::error::{Context, Result};
+
+const STAGED_PREFIX: &str = ".tfprobe-staged-";
+
+/// A file's new contents, complete on disk but not yet in its place.
+pub struct Staged {
+    path: PathBuf,
+    /// What the file will replace. `None` for a device or a pipe, which is written to instead.
+    target: Option<PathBuf>,
+    file: NamedTempFile,
+}
+
+impl Staged {
+    pub fn new(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Self> {
+        let stage = || -> io::Result<Self> {
+            let existing = fs::metadata(path).ok();
+            if existing.as_ref().is_some_and(|it| it.is_dir()) {
+                return Err(io::ErrorKind::IsADirectory.into());
+            }
+            let target = existing.as_ref().is_none_or(|it| it.is_file());
+            let target = target
+                .then(|| path.canonicalize().or_else(|_| std::path::absolute(path)))
+                .transpose()?;
+            let file = match target.as_deref().and_then(Path::parent) {
+                Some(folder) => create_in(folder, existing.map(|it| it.permissions()))?,
+                None => NamedTempFile::new()?,
+            };
+            let mut writer = BufWriter::new(file.as_file());
+            fill(&mut writer)?;
+            writer.into_inner()?.sync_data()?;
+            Ok(Self { path: path.to_owned(), target, file })
+        };
+        stage().cannot("write", path)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let Self { path, target, mut file } = self;
+        let done = match target {
+            Some(target) => file.persist(target).map(drop).map_err(io::Error::from),
+            None => file
+                .rewind()
+                .and_then(|()| io::copy(&mut file, &mut File::create(&path)?))
+                .map(drop),
+        };
+        done.cannot("write", &path)
+    }
+}
+
+/// The file is locked before it is filled, so one that has contents and no lock is a killed run's.
+fn create_in(folder: &Path, permissions: Option<Permissions>) -> io::Result<NamedTempFile> {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(STAGED_PREFIX)
+            && entry.metadata().is_ok_and(|it| it.is_file() && it.len() > 0)
+            && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    let mode = permissions.clone().unwrap_or(Permissions::from_mode(0o644));
+    let file =
+        tempfile::Builder::new().prefix(STAGED_PREFIX).permissions(mode).tempfile_in(folder)?;
+    // Some file systems have neither locks nor permissions. The umask has narrowed the latter.
+    let _ = file.as_file().lock();
+    let _ = permissions.map(|kept| file.as_file().set_permissions(kept));
+    Ok(file)
+}
+
+/// Replaces the file whole or not at all, keeping its permissions and any link to it.
+pub fn write_atomically(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    Staged::new(path, fill)?.commit()
+}
+
+/// Writes a file, making its folder first.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    path.parent().map_or(Ok(()), create_dir)?;
+    fs::write(path, contents).cannot("write", path)
+}
+
+pub fn create_dir(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).cannot("create", path)
+}
+
+/// Writes `head`, whose last field is an empty list, with an item a line in that list.
+pub fn write_json_lines(
+    out: &mut dyn Write,
+    head: &impl Serialize,
+    items: impl Iterator<Item: Serialize>,
+) -> io::Result<()> {
+    write!(out, "{}", serde_json::to_string_pretty(head)?.trim_end_matches(['}', ']', '\n']))?;
+    for (position, item) in items.enumerate() {
+        write!(
+            out,
+            "{}\n    {}",
+            if position == 0 { "" } else { "," },
+            serde_json::to_string(&item)?
+        )?;
+    }
+    writeln!(out, "\n  ]\n}}")
+}
