@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hcl_edit::structure::Body;
 use hcl_edit::visit::Visit;
 use hcl_edit::{Decorated, Spanned};
 use walkdir::{DirEntry, WalkDir};
@@ -16,6 +15,7 @@ use super::snapshot::{Configuration, Content, ROOT};
 use crate::error::{Context, Error, Result, bail};
 use crate::files::{self, join_lexically};
 use crate::hcl::{Names, Source};
+use crate::process::is_scratch;
 use crate::version::Constraint;
 
 const MAX_FILES: usize = 20_000;
@@ -108,7 +108,8 @@ impl Collector<'_> {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let rendered = name.strip_suffix(".tftpl");
             let name = rendered.unwrap_or(&name);
-            if !is_module_file(name) || !path.is_file() {
+            // A link to nowhere is read, and fails: without the file, a case would test something else.
+            if !is_module_file(name) || path.metadata().is_ok_and(|it| !it.is_file()) {
                 continue;
             }
             let mut text = files::read_text(&path)?;
@@ -185,10 +186,17 @@ impl Collector<'_> {
         let kinds = ["terraform", "provider", "variable", if uses_locals { "locals" } else { "" }];
         let kept = sources.iter().map(|(name, file)| (name.clone(), file.keeping(&kinds)));
         self.configuration.provider_sources = kept.collect();
+        self.honour_lock_file(real)
+    }
 
-        // The lock file's versions are honoured. Its checksums are of one registry's builds.
-        let lock = files::read_text(&real.join(LOCK_FILE)).unwrap_or_default();
-        for entry in lock.parse::<Body>().unwrap_or_default().get_blocks("provider") {
+    /// Its versions only: its checksums are of one registry's builds.
+    fn honour_lock_file(&mut self, real: &Path) -> Result<()> {
+        let path = real.join(LOCK_FILE);
+        if !path.exists() {
+            return Ok(());
+        }
+        let lock = Source { name: path.display().to_string(), text: files::read_text(&path)? };
+        for entry in lock.parse()?.get_blocks("provider") {
             let version = string(&entry.body, "version").and_then(|text| text.parse().ok());
             if let (Ok(source), Some(version)) = (label(entry, 0).parse(), version)
                 && let Some(constraint) = self.configuration.needs.providers.get_mut(&source)
@@ -215,7 +223,8 @@ fn is_left_out(entry: &DirEntry) -> bool {
         return matches!(
             &*name,
             ".terraform" | ".git" | "terraform.tfstate.d" | ".terragrunt-cache"
-        ) || holds("CACHEDIR.TAG")
+        ) || is_scratch(entry.file_name())
+            || holds("CACHEDIR.TAG")
             || holds("results.json") && holds("report.md");
     }
     matches!(&*name, ".git" | LOCK_FILE)

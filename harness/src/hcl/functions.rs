@@ -1,10 +1,22 @@
 //! The functions that scenarios and templates can call.
 
+use std::cell::Cell;
+
 use hcl::Value;
 use hcl::eval::{Context, Func, FuncArgs, FuncDef, ParamType};
 use serde_json::Value as Json;
 
 use super::value::{from_json, to_json};
+
+/// How many numbers `range` gives in one expression or template. All its calls count together,
+/// because loops within loops could otherwise run for ever.
+const MAX_RANGE: u64 = 100_000;
+
+thread_local!(static RANGE_LEFT: Cell<u64> = const { Cell::new(MAX_RANGE) });
+
+pub(super) fn renew_allowance() {
+    RANGE_LEFT.set(MAX_RANGE);
+}
 
 type Function = (&'static str, usize, fn(&[Json]) -> Option<Json>);
 
@@ -47,7 +59,7 @@ const FUNCTIONS: [Function; 10] = [
                 .collect(),
         ))
     }),
-    ("range", 1, |a| Some((0..a[0].as_u64().filter(|count| *count <= 100_000)?).collect())),
+    ("range", 1, |a| Some((0..a[0].as_u64()?).collect())),
     ("startswith", 2, |a| Some(a[0].as_str()?.starts_with(a[1].as_str()?).into())),
 ];
 
@@ -55,6 +67,10 @@ const FUNCTIONS: [Function; 10] = [
 fn call<const INDEX: usize>(args: FuncArgs) -> Result<Value, String> {
     let (name, arity, function) = FUNCTIONS[INDEX];
     let args: Vec<_> = args.into_values().iter().map(to_json).collect();
+    if let ("range", Some(count)) = (name, args.first().and_then(Json::as_u64)) {
+        let too_many = || format!("this goes past the limit of {MAX_RANGE} numbers in all");
+        RANGE_LEFT.set(RANGE_LEFT.get().checked_sub(count).ok_or_else(too_many)?);
+    }
     let fits = args.len() == arity || matches!(name, "concat" | "merge");
     let result = fits.then(|| function(&args)).flatten();
     result

@@ -3,6 +3,7 @@
 mod functions;
 mod guard;
 mod names;
+mod quoting;
 mod source;
 mod value;
 

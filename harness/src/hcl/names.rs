@@ -8,14 +8,15 @@ use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 use serde_json::Value as Json;
 
-use super::functions;
 use super::guard::{MAX_DEPTH, is_deeper_than, with_room, without_panic};
 use super::source::Source;
 use super::value::{from_json, keyword, to_json};
+use super::{functions, quoting};
 use crate::error::{Error, Result};
 use crate::results::Combination;
 
 /// The names that an expression can use.
+#[derive(Clone)]
 pub struct Names {
     context: Context<'static>,
     matrix_keys: Vec<String>,
@@ -45,7 +46,14 @@ impl Names {
 
     pub fn render(&self, source: &Source) -> Result<String> {
         with_room(|| {
-            self.run(&Template::from(source.parse_template()?), source, Some(0..source.text.len()))
+            let mut template = Template::from(source.parse_template()?);
+            let mut names = self.clone();
+            quoting::protect(
+                &mut template,
+                &mut names.context,
+                source.name.ends_with(".json.tftpl"),
+            );
+            names.run(&template, source, Some(0..source.text.len()))
         })
     }
 
@@ -69,6 +77,7 @@ impl Names {
         source: &Source,
         span: Option<Range<usize>>,
     ) -> Result<T::Output> {
+        functions::renew_allowance();
         match without_panic(|| what.evaluate(&self.context)) {
             Some(evaluated) => evaluated.map_err(|error| self.explain(&error, source, span)),
             None => Err(source
@@ -103,6 +112,9 @@ impl Names {
             ErrorKind::NoSuchKey(key) if is_written(&format!("matrix.{key}")) => {
                 let error = Error::new(format!("the matrix has no key `{key}`"));
                 (error.suggest(key, &self.matrix_keys), format!("matrix.{key}"))
+            }
+            ErrorKind::FuncCall(name, value) if name.name.as_str() == quoting::QUOTED => {
+                quoting::explain(value, error.expr())
             }
             other => (Error::new(other), error.expr().map(ToString::to_string).unwrap_or_default()),
         };

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use super::file::{Location, Scenario};
 use crate::configuration::Checkouts;
 use crate::error::{Context, Error, Result, bail};
-use crate::process::Scratch;
+use crate::process::{Scratch, is_scratch};
 
 pub const DEFAULT_SUITE: &str = "adr-016";
 const SUFFIX: &str = ".probe.hcl";
@@ -29,12 +29,20 @@ pub fn discover(arguments: &[PathBuf]) -> Result<Vec<Scenario>> {
         locations.extend(found);
     }
     let mut seen = BTreeSet::new();
-    locations.retain(|location| {
-        seen.insert(location.path.canonicalize().unwrap_or_else(|_| location.path.clone()))
-    });
+    locations.retain(|location| seen.insert(identity(&location.path)));
     make_names_unique(&mut locations)?;
     let checkouts = Arc::new(Checkouts::default());
     locations.into_iter().map(|location| Scenario::load(location, checkouts.clone())).collect()
+}
+
+/// A link to a scenario runs the configuration beside the link, so it is a scenario of its own.
+fn identity(path: &Path) -> PathBuf {
+    let folder = path.with_file_name(".");
+    folder.canonicalize().unwrap_or(folder).join(path.file_name().unwrap_or_default())
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn stem(path: &Path) -> Option<&str> {
@@ -47,10 +55,13 @@ fn on_disk(argument: &Path) -> Result<Vec<Location>> {
     }
     let here = std::env::current_dir().unwrap_or_default();
     let is_searched = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0
-            || !(entry.file_name().to_string_lossy().starts_with('.')
-                || entry.path().join("CACHEDIR.TAG").exists())
+        let is_foreign =
+            is_scratch(entry.file_name()) || entry.path().join("CACHEDIR.TAG").exists();
+        entry.depth() == 0 || !(is_hidden(entry.path()) || is_foreign)
     };
+    // Editors lock a file with a hidden link to nowhere.
+    let is_stray_link =
+        |path: &Path| path.is_symlink() && (stem(path).is_none() || is_hidden(path));
     let mut found = Vec::new();
     for entry in WalkDir::new(argument)
         .follow_links(true)
@@ -61,11 +72,7 @@ fn on_disk(argument: &Path) -> Result<Vec<Location>> {
         let path = match entry {
             Ok(entry) => entry.into_path(),
             Err(error) if error.loop_ancestor().is_some() => continue,
-            Err(error)
-                if error.path().is_some_and(|path| path.is_symlink() && stem(path).is_none()) =>
-            {
-                continue;
-            }
+            Err(error) if error.path().is_some_and(is_stray_link) => continue,
             Err(error) => return Err(error).cannot("search", argument),
         };
         if let Some(name) = stem(&path).map(str::to_owned) {
@@ -84,14 +91,16 @@ fn on_disk(argument: &Path) -> Result<Vec<Location>> {
             });
         }
     }
-    // By name, with numbers in order: q2 before q10.
-    found.sort_by_cached_key(|it| {
-        let digits = it.name.trim_start_matches(char::is_alphabetic);
-        let number =
-            digits.split(|c: char| !c.is_ascii_digit()).next().and_then(|n| n.parse::<u64>().ok());
-        (it.name[..it.name.len() - digits.len()].to_owned(), number, it.name.clone())
-    });
+    found.sort_by_cached_key(|location| in_reading_order(&location.name));
     Ok(found)
+}
+
+/// By name, with numbers in order: q2 before q10.
+fn in_reading_order(name: &str) -> impl Ord + use<> {
+    let digits = name.trim_start_matches(char::is_alphabetic);
+    let number =
+        digits.split(|c: char| !c.is_ascii_digit()).next().and_then(|n| n.parse::<u64>().ok());
+    (name[..name.len() - digits.len()].to_owned(), number, name.to_owned())
 }
 
 fn built_in(argument: &Path, unpacked: &mut Option<Arc<Scratch>>) -> Result<Vec<Location>> {
@@ -139,7 +148,7 @@ fn make_names_unique(locations: &mut [Location]) -> Result<()> {
             break;
         }
         for location in by_name.into_values().flatten() {
-            let path = location.path.canonicalize().cannot("open", &location.path)?;
+            let path = identity(&location.path);
             let Some(folder) = path.ancestors().nth(depth) else {
                 bail!("two scenarios are called {}", location.name)
             };

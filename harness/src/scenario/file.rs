@@ -11,10 +11,10 @@ use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
 use super::step::{Carried, Step, StepReader};
 use crate::configuration::Checkouts;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::hcl::{Names, Source};
-use crate::process::Scratch;
+use crate::process::{Scratch, is_interrupted};
 use crate::results::{Combination, EngineName, ScenarioInfo, label, value_label};
 
 const MAX_COMBINATIONS: usize = 10_000;
@@ -136,6 +136,9 @@ impl Scenario {
         let mut checksums = BTreeSet::new();
         let mut claims = BTreeMap::<String, String>::new();
         for combination in &self.combinations {
+            if is_interrupted() {
+                return Err(Error::interrupted());
+            }
             let steps =
                 self.evaluate(combination, None, &mut applied).map_err(
                     |error| match combination.is_empty() {
@@ -146,45 +149,10 @@ impl Scenario {
             for same in steps.chunk_by(|a, b| Arc::ptr_eq(&a.configuration, &b.configuration)) {
                 checksums.extend(same[0].configuration.checksums()?);
             }
-            let sensitive = steps.iter().flat_map(|step| {
-                step.variables
-                    .iter()
-                    .filter(|(name, _)| step.configuration.variables.get(*name) == Some(&true))
-            });
-            if let Some((name, _)) = { sensitive }
-                .find(|(_, value)| value.is_string() && combination.values().any(|it| it == *value))
-            {
-                let error = crate::error::Error::new(format!(
-                    "{}: the sensitive variable `{name}` gets a matrix value, and those appear in every report",
-                    self.source.name
-                ));
-                return Err(error.help("put a label in the matrix, and look the value up by it"));
-            }
-            for claim in steps.iter().flat_map(|step| &step.assertions) {
-                let Some(name) = &claim.block.name else { continue };
-                let known = claims.entry(name.clone()).or_default();
-                match &claim.text {
-                    Some(text) if known.is_empty() => *known = text.trim().to_owned(),
-                    Some(text) if text.trim() != known => {
-                        return Err(self.error_at(
-                            claim.block.line,
-                            format!("the claim `{name}` already has another text"),
-                        ));
-                    }
-                    _ => {}
-                }
-            }
+            self.check_sensitive_variables(combination, &steps)?;
+            self.note_claims(&steps, &mut claims)?;
         }
-        let steps = self.body.get_blocks("step");
-        for block in steps.flat_map(|step| std::iter::once(step).chain(step.body.blocks())) {
-            let line = self.source.line(hcl_edit::Span::span(&block.ident));
-            if !applied.contains(&line) {
-                return Err(self.error_at(
-                    line,
-                    "this block's `when` fits no matrix combination, so it would never be used",
-                ));
-            }
-        }
+        self.check_every_block_applies(&applied)?;
         claims
             .iter_mut()
             .filter(|(_, text)| text.is_empty())
@@ -197,12 +165,63 @@ impl Scenario {
         ))
     }
 
-    fn error_at(&self, line: usize, message: impl std::fmt::Display) -> crate::error::Error {
+    fn check_sensitive_variables(&self, combination: &Combination, steps: &[Step]) -> Result<()> {
+        let mut sensitive = steps.iter().flat_map(|step| {
+            step.variables
+                .iter()
+                .filter(|(name, _)| step.configuration.variables.get(*name) == Some(&true))
+        });
+        if let Some((name, _)) = sensitive
+            .find(|(_, value)| value.is_string() && combination.values().any(|it| it == *value))
+        {
+            let error = Error::new(format!(
+                "{}: the sensitive variable `{name}` gets a matrix value, and those appear in every report",
+                self.source.name
+            ));
+            return Err(error.help("put a label in the matrix, and look the value up by it"));
+        }
+        Ok(())
+    }
+
+    fn note_claims(&self, steps: &[Step], claims: &mut BTreeMap<String, String>) -> Result<()> {
+        for claim in steps.iter().flat_map(|step| &step.assertions) {
+            let Some(name) = &claim.block.name else { continue };
+            let known = claims.entry(name.clone()).or_default();
+            match &claim.text {
+                Some(text) if known.is_empty() => *known = text.trim().to_owned(),
+                Some(text) if text.trim() != known => {
+                    return Err(self.error_at(
+                        claim.block.line,
+                        format!("the claim `{name}` already has another text"),
+                    ));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// `applied` has the line of each block that some combination used.
+    fn check_every_block_applies(&self, applied: &BTreeSet<usize>) -> Result<()> {
+        let steps = self.body.get_blocks("step");
+        for block in steps.flat_map(|step| std::iter::once(step).chain(step.body.blocks())) {
+            let line = self.source.line(hcl_edit::Span::span(&block.ident));
+            if !applied.contains(&line) {
+                return Err(self.error_at(
+                    line,
+                    "this block's `when` fits no matrix combination, so it would never be used",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn error_at(&self, line: usize, message: impl std::fmt::Display) -> Error {
         let start: usize =
             self.source.text.split_inclusive('\n').take(line - 1).map(str::len).sum();
         let text = self.source.text[start..].lines().next().unwrap_or_default();
         let span = start + text.len() - text.trim_start().len()..start + text.len();
-        self.source.place(crate::error::Error::new(message), Some(span))
+        self.source.place(Error::new(message), Some(span))
     }
 }
 
@@ -239,17 +258,17 @@ fn combinations(top: &Reader) -> Result<Vec<Combination>> {
         reader.allow(&keys, &[])?;
         for key in keys {
             let item = reader.required(key)?;
+            if combinations.len() * item.json.as_array().map_or(0, Vec::len) > MAX_COMBINATIONS {
+                return Err(item.error(format!(
+                    "this takes the matrix past the limit of {MAX_COMBINATIONS} combinations"
+                )));
+            }
             let values = item.list(|value| Ok(value.json.clone()))?;
             let distinct: BTreeSet<_> = values.iter().map(value_label).collect();
             if values.is_empty() || distinct.len() < values.len() {
                 return Err(
                     item.error(format!("`{key}` needs at least one value, and each only once"))
                 );
-            }
-            if combinations.len() * values.len() > MAX_COMBINATIONS {
-                return Err(item.error(format!(
-                    "this takes the matrix past the limit of {MAX_COMBINATIONS} combinations"
-                )));
             }
             let widen = |earlier: &Combination| {
                 let with = |value: &serde_json::Value| {

@@ -10,10 +10,13 @@ mod documents;
 mod evidence;
 mod faults;
 mod history;
+mod input;
 mod install;
 mod isolation;
 mod mistakes;
 mod providers;
 mod reports;
+#[cfg(target_os = "linux")]
+mod soak;
 mod teardown;
 mod verdicts;
