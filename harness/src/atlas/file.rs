@@ -1,71 +1,15 @@
-//! `atlas.json`, and what one cell's outcome is.
+//! `atlas.json`: writing it, and merging several.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::cell::Cell;
+use super::observed::Observed;
 use crate::error::{Context, Result, bail};
 use crate::files;
-use crate::results::{Action, EngineId, Shard, check_shards, read_stored, words};
-
-words! {
-    /// What the plan does to the downstream resource.
-    Fate {
-        NoOp = "no-op",
-        Update = "update",
-        Replace = "replace",
-        Error = "error",
-    }
-}
-
-/// One cell on one engine.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Observed {
-    pub outcome: Fate,
-    /// The summaries of the errors that failed the plan.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    /// The upstream's own action. A failed plan does not tell.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub upstream: Option<Action>,
-}
-
-impl Observed {
-    /// From the actions of the downstream's instances. A new `for_each` key is a replacement too.
-    pub(super) fn planned(actions: &[Action], upstream: Option<Action>) -> Result<Self> {
-        let outcome = match actions {
-            [Action::NoOp] => Fate::NoOp,
-            [Action::Update] => Fate::Update,
-            [Action::DeleteCreate | Action::CreateDelete]
-            | [Action::Create, Action::Delete]
-            | [Action::Delete, Action::Create] => Fate::Replace,
-            other => bail!("the downstream's actions are {other:?}, which is no outcome of a cell"),
-        };
-        if upstream.is_none() {
-            bail!("the upstream is not in the plan");
-        }
-        Ok(Self { outcome, error: None, upstream })
-    }
-
-    pub(super) fn failed<'a>(summaries: impl IntoIterator<Item = &'a str>) -> Self {
-        let summaries = Vec::from_iter(BTreeSet::from_iter(summaries));
-        Self { outcome: Fate::Error, error: Some(summaries.join("; ")), upstream: None }
-    }
-
-    pub fn is_safe(&self) -> bool {
-        matches!(self.outcome, Fate::NoOp | Fate::Update)
-    }
-}
-
-impl fmt::Display for Observed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.outcome)?;
-        self.error.as_ref().map_or(Ok(()), |error| write!(f, " ({error})"))
-    }
-}
+use crate::results::{EngineId, Shard, check_shards, read_stored};
 
 #[derive(Default)]
 pub struct Atlas {
@@ -140,8 +84,7 @@ impl Atlas {
         engines.sort();
         engines.dedup_by_key(|engine| key(engine));
 
-        let known: BTreeMap<_, _> =
-            Cell::all().into_iter().map(|cell| (cell.to_string(), cell)).collect();
+        let known = Cell::by_id();
         let mut found = BTreeMap::<Cell, BTreeMap<String, Observed>>::new();
         for (file, part) in parts {
             for StoredCell { id, outcomes, .. } in part.cells {

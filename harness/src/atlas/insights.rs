@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::cell::Cell;
-use super::file::{Atlas, Observed};
+use super::file::Atlas;
+use super::observed::Observed;
 use super::rules::{Rule, learn};
 use crate::error::Result;
 use crate::results::{EngineId, engine_ranges};

@@ -9,7 +9,7 @@ use tfprobe_provider_stub::Drift;
 
 use super::cell::{Cell, Dependent, Situation};
 use super::dimensions::Disturbance;
-use super::file::Observed;
+use super::observed::Observed;
 use super::source::{self, UPSTREAM, UPSTREAM_FILE};
 use crate::address::Address;
 use crate::engine::{Engine, Plan, PlanOptions, Ran};
@@ -66,27 +66,7 @@ impl Pack<'_> {
             bench.workspace.restore_state(&state, |_| true)?;
             bench.stub.restore_objects(&objects);
             bench.workspace.set_variables(&source::variables(*situation))?;
-            let mut options = PlanOptions::default();
-            match situation.event().does {
-                Disturbance::Nothing | Disturbance::Change(_) => {}
-                Disturbance::Taint => drop(
-                    bench
-                        .workspace
-                        .change_state(&StateCommand::Taint(upstream.clone()))?
-                        .or_error()?,
-                ),
-                // One flag only: with several, `replace_triggered_by` misses dependents at random.
-                Disturbance::ReplaceFlag => options.replace.push(upstream.clone()),
-                Disturbance::Delete => {
-                    bench.stub.drift(&id, &Drift::Delete).context("cannot delete the upstream")?
-                }
-                Disturbance::Drift(value) => {
-                    bench
-                        .stub
-                        .drift(&id, &Drift::Set([("output".to_owned(), json!(value))].into()))
-                        .context("cannot drift the upstream")?;
-                }
-            }
+            let options = disturb(&bench, *situation, &upstream, &id)?;
             let found = self.observe(&bench, &options, wanted.clone(), &upstream);
             let found = found.map_err(|error| {
                 error.context(format_args!("{}, event {}", self.engine.id, situation.event().name))
@@ -181,6 +161,34 @@ impl Pack<'_> {
         }
         Ok(found)
     }
+}
+
+/// Makes the situation's event happen to the upstream, and returns how to plan after it.
+fn disturb(
+    bench: &Bench,
+    situation: Situation,
+    upstream: &Address,
+    id: &str,
+) -> Result<PlanOptions> {
+    let mut options = PlanOptions::default();
+    match situation.event().does {
+        Disturbance::Nothing | Disturbance::Change(_) => {}
+        Disturbance::Taint => {
+            drop(bench.workspace.change_state(&StateCommand::Taint(upstream.clone()))?.or_error()?)
+        }
+        // One flag only: with several, `replace_triggered_by` misses dependents at random.
+        Disturbance::ReplaceFlag => options.replace.push(upstream.clone()),
+        Disturbance::Delete => {
+            bench.stub.drift(id, &Drift::Delete).context("cannot delete the upstream")?
+        }
+        Disturbance::Drift(value) => {
+            bench
+                .stub
+                .drift(id, &Drift::Set([("output".to_owned(), json!(value))].into()))
+                .context("cannot drift the upstream")?;
+        }
+    }
+    Ok(options)
 }
 
 /// The summaries of the errors in each block.

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::cell::Cell;
-use super::file::Observed;
+use super::observed::Observed;
 use crate::error::{Context, Result};
 use crate::files;
 use crate::results::EngineId;
@@ -31,8 +31,7 @@ impl Notebook {
         let (path, definition) = (folder.join("atlas.partial"), files::sha256(DEFINITION.concat()));
         let mut observed = HashMap::<_, BTreeMap<_, _>>::new();
         if let Ok(text) = fs::read_to_string(&path) {
-            let cells: HashMap<_, _> =
-                Cell::all().into_iter().map(|cell| (cell.to_string(), cell)).collect();
+            let cells = Cell::by_id();
             // A line that a kill cut short does not parse, and its cells are observed again.
             let lines = text.lines().filter_map(|line| serde_json::from_str::<Line>(line).ok());
             for (_, engine, found) in lines.filter(|line| line.0 == definition) {

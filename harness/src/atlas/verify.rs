@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::cell::Cell;
-use super::file::{Atlas, Observed};
+use super::file::Atlas;
+use super::observed::Observed;
 use super::source::{DOWNSTREAM, UPSTREAM, write_scenario};
 use crate::engine::Engine;
 use crate::error::{Error, Result, bail};
