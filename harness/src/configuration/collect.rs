@@ -116,7 +116,13 @@ impl Collector<'_> {
             if rendered.is_some() {
                 text = self.names.render(&Source { name: path.display().to_string(), text })?;
             }
-            if sources.insert(name.to_owned(), ModuleFile::isolated(name, text)).is_some() {
+            let file = ModuleFile::isolated(name, text);
+            // The engine may accept it, and would then miss the modules that we did not gather.
+            if !file.parsed && !file.is_json {
+                Source { name: path.display().to_string(), text: file.text.clone() }
+                    .check_depth()?;
+            }
+            if sources.insert(name.to_owned(), file).is_some() {
                 bail!(
                     "{} holds both {name} and the template that is rendered to that name",
                     folder.display()

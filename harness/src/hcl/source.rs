@@ -43,6 +43,14 @@ impl Source {
         self.parse_with(parser::parse_body, Splats::visit_body)
     }
 
+    /// Fails only if the text is beyond a limit, for a file whose other mistakes the engine reports.
+    pub fn check_depth(&self) -> Result<()> {
+        let is_a_limit = |message: String| {
+            ["nested levels", "chained binary", "splats"].iter().any(|it| message.contains(it))
+        };
+        self.parse().err().filter(|error| is_a_limit(error.to_string())).map_or(Ok(()), Err)
+    }
+
     pub(super) fn parse_template(&self) -> Result<Template> {
         self.parse_with(parser::parse_template, Splats::visit_template)
     }
