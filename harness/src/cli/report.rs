@@ -44,13 +44,18 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
 
 /// For results that exist only in memory: if the folder cannot take them, they are saved elsewhere.
 pub(super) fn publish(results: &Results, folder: &Path) -> Result<Exit> {
-    publish_or(results, folder, |error| match rescue(results) {
+    publish_or(results, folder, |error| save_elsewhere(results, error))
+}
+
+/// Adds to the error where the results were saved instead.
+pub(super) fn save_elsewhere(results: &Results, error: Error) -> Error {
+    match rescue(results) {
         Ok(path) => error.help(format!(
             "the results are saved; write the reports with: tfprobe report {} --out DIR",
             shell_words(&[path.display().to_string()])
         )),
         Err(_) => error,
-    })
+    }
 }
 
 fn rescue(results: &Results) -> std::io::Result<PathBuf> {

@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::exit::{Exit, print};
 use super::flags::{CaseFlags, RunFlags};
+use super::report::save_elsewhere;
 use super::run::run_selection;
 use crate::error::{Result, bail};
 use crate::run::Selection;
@@ -66,7 +67,8 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     if results.cases.is_empty() {
         bail!("no case ran: there are more shards than fixtures and engines");
     }
-    let written = report::write_all(&results, &report::Finding::all(&results), &flags.out);
+    let written = report::write_all(&results, &report::Finding::all(&results), &flags.out)
+        .map_err(|error| save_elsewhere(&results, error));
     print(&format!("\n{}", report::upgrade_text(&results, console::colors_enabled())))?;
     written?;
     let harmed = || {

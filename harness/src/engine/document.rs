@@ -107,6 +107,11 @@ impl PlanDocument {
         !self.is_at_least(1, 6)
     }
 
+    /// Before 1.6 the JSON of a failed plan is not marked, and looks like that of a targeted one.
+    pub fn may_have_failed(&self) -> bool {
+        self.errored || !self.is_at_least(1, 6)
+    }
+
     /// Takes what the data sources gave from the state that the plan started from.
     pub fn remember_reads(&mut self, state: &State) {
         let shown: BTreeMap<_, _> =

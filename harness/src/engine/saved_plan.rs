@@ -58,12 +58,13 @@ fn unpack(bytes: &[u8]) -> Result<BTreeMap<String, Vec<u8>>> {
     let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).context(damaged)?;
     let too_large =
         || format!("it unpacks to more than the limit of {} GiB", MAX_UNPACKED_BYTES >> 30);
-    if zip.decompressed_size().is_some_and(|size| size > MAX_UNPACKED_BYTES.into()) {
-        bail!("{}", too_large());
-    }
+
     let (mut members, mut room) = (BTreeMap::new(), MAX_UNPACKED_BYTES);
     for index in 0..zip.len() {
         let mut member = zip.by_index(index).context(damaged)?;
+        if member.size() > room {
+            bail!("{}", too_large());
+        }
         let mut content = Vec::new();
         (&mut member).take(room + 1).read_to_end(&mut content).context(damaged)?;
         room = room.checked_sub(content.len() as u64).ok_or_else(|| Error::new(too_large()))?;

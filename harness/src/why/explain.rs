@@ -57,8 +57,7 @@ fn explain_deeply(plan: &PlanDocument, sources: &Sources, asked: Asked) -> Resul
     tracer.gaps(&evaluator.root, &mut blocked, &mut missing);
     let left_out = objects.all.iter().filter(|it| !it.is_planned && it.address.is_managed());
     missing.extend(left_out.map(|it| it.address.to_string()));
-    // Terraform before 1.6 does not mark a failed plan; any other that is not marked did not fail.
-    blocked.retain(|_| plan.errored || plan.has_timid_try());
+    blocked.retain(|_| plan.may_have_failed());
     let (coverage, mut notes) = coverage(plan, &blocked, &missing);
     notes.extend(sourceless("", &root));
 
@@ -134,14 +133,14 @@ fn coverage(
         [only] => format!(" It leaves out {only}."),
         [first, rest @ ..] => format!(" It leaves out {first} and {} more.", rest.len()),
     };
-    if plan.errored || !blocked.is_empty() {
+    if plan.errored {
         (
             Coverage::Failed,
             vec![format!(
                 "This plan failed, so it shows only what was planned before the error.{lacks}"
             )],
         )
-    } else if plan.complete == Some(false) || !missing.is_empty() {
+    } else if plan.complete == Some(false) || !missing.is_empty() || !blocked.is_empty() {
         let note = format!(
             "This plan is partial: it was targeted, only refreshes, or failed part of the way.{lacks}"
         );

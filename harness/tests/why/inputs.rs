@@ -96,12 +96,13 @@ fn a_failed_plan_is_called_that_and_its_unknown_for_each_is_traced() {
     let source = r#"resource "terraform_data" "up" {}
 resource "terraform_data" "each" { for_each = toset(["a"]) }
 "#;
-    for engine in [TOFU, "terraform@1.5.7"] {
+    // The older engine does not mark a plan as failed.
+    for (engine, coverage) in [(TOFU, "failed"), ("terraform@1.5.7", "partial")] {
         let project = Project::applied(engine, &[("main.tf", source)]);
         project.edit("main.tf", r#""a""#, "terraform_data.up.id");
         project.run("plan -out=plan -replace=terraform_data.up").exits(1);
         let answer = project.answer("plan");
-        assert_eq!(answer["plan"], "failed", "{engine}");
+        assert_eq!(answer["plan"], coverage);
         assert_chains(
             &answer,
             "terraform_data.each",
@@ -124,7 +125,7 @@ fn a_long_run_of_locals_and_a_circle_of_them_do_not_overflow_the_stack() {
     const LOCALS: usize = 4_000;
     let project = planned();
     let locals: String =
-        (1..=LOCALS).map(|n| format!("l{n} = upper(local.l{})\n", n - 1)).collect();
+        (1..=LOCALS).map(|n| format!("l{n} = tostring(local.l{})\n", n - 1)).collect();
     project.edit("main.tf", "stub_resource.wait.id", &format!("local.l{LOCALS}"));
     project
         .sandbox

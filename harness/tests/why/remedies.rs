@@ -8,21 +8,13 @@ resource "terraform_data" "up" { input = var.label }
 "#;
 
 /// Each is a block `v`, what `why` says about it, and the edit that follows the remedy.
-const CASES: [(&str, &[&str], [&str; 2]); 9] = [
+const CASES: [(&str, &[&str], [&str; 2]); 8] = [
     (
         r#"resource "terraform_data" "v" { triggers_replace = try({ a = terraform_data.up.output, b = 1 }, {}).b }"#,
         &["`try` at", "around the one leaf"],
         [
             "try({ a = terraform_data.up.output, b = 1 }, {})",
             "{ a = try(terraform_data.up.output, null), b = 1 }",
-        ],
-    ),
-    (
-        r#"resource "terraform_data" "v" { triggers_replace = lookup({ a = terraform_data.up.output, b = "1" }, "b") }"#,
-        &["`lookup` at", "index the map"],
-        [
-            r#"lookup({ a = terraform_data.up.output, b = "1" }, "b")"#,
-            r#"{ a = terraform_data.up.output, b = "1" }["b"]"#,
         ],
     ),
     (

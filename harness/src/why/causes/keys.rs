@@ -235,9 +235,13 @@ impl Tracer<'_> {
         for (name, block) in &instance.module.blocks {
             let kind = name.split('.').next().unwrap_or_default();
             let address = format!("{}{name}", instance.prefix);
-            let is_planned = !self.evaluator.objects.of_block(&address).is_empty();
+            let objects = self.evaluator.objects;
+            let is_planned = objects
+                .of_block(&address)
+                .iter()
+                .any(|id| objects[*id].is_planned || kind == "data");
             if matches!(kind, "var" | "local" | "output" | "removed" | "ephemeral")
-                || is_planned && !self.evaluator.objects.plan.errored
+                || is_planned && !objects.plan.errored
             {
                 continue;
             }
@@ -258,7 +262,7 @@ impl Tracer<'_> {
                 }
             } else if all.is_none()
                 && kind != "data"
-                && !is_planned
+                && objects.of_block(&address).is_empty()
                 && instance.module.no_source.is_none()
             {
                 missing.push(address);

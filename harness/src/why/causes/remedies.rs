@@ -17,7 +17,7 @@ pub fn widened(by: &str, place: Option<&Place>) -> Note {
         match by {
             _ if !when.is_empty() => "drop the `try`, or use version 1.6 or later",
             "`try`" => "put `try` around the one leaf that may fail, not around the container",
-            "`lookup`" => "index the map, as in `map[key]`",
+
             _ => {
                 "build the collection from known keys and conditions, so that only a leaf is unknown"
             }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use tfprobe_provider_stub::cluster::Segment;
 
-use super::operation::Depth::{self, Guarded, Lists, Passed, Surface, Whole};
+use super::operation::Depth::{self, Lists, Passed, Surface, Whole};
 use super::value::{Form, Shape, Value};
 
 pub(super) type Function = fn(&[Value]) -> Option<Value>;
@@ -25,7 +25,7 @@ pub(super) fn find(name: &str) -> Option<(&'static [Depth], Function)> {
         }),
         "sensitive" | "nonsensitive" | "tomap" => (&[Passed], |a| Some(a[0].clone())),
         "tolist" => (&[Surface], |a| Some(a[0].items().map_or(a[0].clone(), Value::list))),
-        "lookup" => (&[Guarded, Surface, Passed], |a| {
+        "lookup" => (&[Passed, Surface, Passed], |a| {
             let found = a[0].child(&a.get(1)?.as_step()?);
             let Some(default) = a.get(2).filter(|_| found.is_failed()) else { return Some(found) };
             let default = default.clone().using(found.all_inputs());

@@ -44,6 +44,12 @@ pub(super) fn call(name: &str, mut arguments: &[Value], place: &Option<Place>) -
             _ => Value::opaque(name),
         };
     }
+    let is_always =
+        |it: &Value, flag| [it, &it.earlier()].iter().all(|it| it.as_bool() == Some(flag));
+    if matches!(name, "&&" | "||") && arguments.iter().any(|it| is_always(it, name == "||")) {
+        return Value::from(Shape::Bool(name == "||"))
+            .using(Value::list(arguments.to_vec()).all_inputs());
+    }
     if name == "coalesce" {
         // What follows an argument that is and was there is never looked at.
         let decides = |it: &Value| !it.is_unknown() && is_present(it) && is_present(&it.earlier());

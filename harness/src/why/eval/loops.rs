@@ -116,7 +116,8 @@ impl Evaluator<'_> {
                 scope.with("count", object(vec![("index", Shape::Number(*index as f64).into())]))
             }
             (Some(Key::Name(key)), Some(all)) => {
-                let value = all.child(&Segment::Key(key.clone()));
+                // It has instances, so the engine knew its keys even if we do not.
+                let value = all.if_unchanged().child(&Segment::Key(key.clone()));
                 scope.with("each", object(vec![("key", Value::text(key)), ("value", value)]))
             }
             _ => scope.clone(),

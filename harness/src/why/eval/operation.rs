@@ -9,7 +9,7 @@ use crate::why::source::Place;
 pub(super) enum Depth {
     /// It only hands the argument on.
     Passed,
-    /// It picks from the argument, but gives up unless all of it is known.
+    /// It hands the argument on, but gives up unless all of it is known.
     Guarded,
     /// It looks at a scalar, or at which items a collection has.
     Surface,
@@ -75,7 +75,7 @@ impl Operation<'_> {
             _ => argument.collection().is_some() && if_unchanged.collection().is_some(),
         });
         let mut because = Trace::any(blocked);
-        if hides_known_parts && !matches!(self.name, "[]" | "{set}") {
+        if hides_known_parts && !matches!(self.name, "[]" | "lookup" | "{set}") {
             let name = match self.name {
                 "?" => "a conditional",
                 "{}" => "an unknown key",
