@@ -71,6 +71,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         .map_err(|error| save_elsewhere(&results, error));
     print(&format!("\n{}", report::upgrade_text(&results, console::colors_enabled())))?;
     written?;
+    let all_ran = results.cases.iter().all(|case| case.was_observed());
     let harmed = || {
         results
             .cases
@@ -79,7 +80,9 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
             .filter_map(|it| it.observation.as_ref())
             .flat_map(|it| &it.why)
     };
-    for unused in allowed.iter().filter(|entry| !harmed().any(|it| entry.covers(&it.address))) {
+    for unused in
+        allowed.iter().filter(|entry| all_ran && !harmed().any(|it| entry.covers(&it.address)))
+    {
         progress::note(&format!(
             "warning: --allow {unused} matches nothing that is destroyed or changes"
         ));

@@ -42,6 +42,32 @@ impl Checkouts {
     }
 }
 
+/// Copies the variable files that engines load unasked, and that git does not track, from `folder`
+/// into its checkout. They belong to no commit, so they must hold on both sides of a comparison.
+pub fn share_untracked_variables(folder: &Path, checkout: &Path) -> Result<()> {
+    let patterns =
+        ["terraform.tfvars", "terraform.tfvars.json", "*.auto.tfvars", "*.auto.tfvars.json"];
+    let listing = Command::new("git")
+        .dir(folder)
+        .environment(git_environment())
+        .args(["ls-files", "-z", "--others", "--"]);
+    let listing =
+        listing.args(patterns.map(|it| format!(":(glob){it}"))).read(&Deadline::after(TIMEOUT))?;
+    for name in listing.split_terminator('\0').filter(|name| !checkout.join(name).exists()) {
+        std::fs::copy(folder.join(name), checkout.join(name)).cannot("copy", &folder.join(name))?;
+    }
+    Ok(())
+}
+
+/// Without the variables that a hook exports, which name another repository's folders.
+fn git_environment() -> Environment {
+    let mut environment: Environment = std::env::vars_os().collect();
+    environment.retain(|name, _| {
+        !["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].iter().any(|it| name == it)
+    });
+    environment
+}
+
 fn check_out(folder: &Path, git_ref: &str) -> Result<(PathBuf, Scratch)> {
     let program = which::which("git").map_err(|_| {
         Error::new("taking a configuration from a commit needs git").help("install git")
@@ -49,9 +75,8 @@ fn check_out(folder: &Path, git_ref: &str) -> Result<(PathBuf, Scratch)> {
     let (deadline, scratch) = (Deadline::after(TIMEOUT), Scratch::new()?);
     let tree = scratch.path().join("tree");
     files::create_dir(&tree)?;
-    // An index of our own leaves the repository untouched. Hooks export variables that would not.
-    let mut environment: Environment = std::env::vars_os().collect();
-    environment.retain(|name, _| name != "GIT_DIR" && name != "GIT_WORK_TREE");
+    // An index of our own leaves the repository untouched.
+    let mut environment = git_environment();
     environment.insert("GIT_INDEX_FILE".into(), scratch.path().join("index").into());
     let git = |dir: &Path| Command::new(&program).dir(dir).environment(environment.clone());
 

@@ -1,8 +1,11 @@
 //! Whether applying a configuration could reach anything beyond the working copy and its cluster.
 
+use std::collections::BTreeMap;
+
 use hcl_edit::structure::{Block, Structure};
 
-use super::needs::Needs;
+use super::module_file::ModuleFile;
+use super::needs::{Needs, label};
 use super::provider::ProviderSource;
 use crate::error::{Error, Result};
 
@@ -10,7 +13,7 @@ use crate::error::{Error, Result};
 const CONTAINED: [&str; 6] = ["kubernetes", "helm", "time", "null", "random", "local"];
 
 /// Whether a `provider` block for kubernetes or helm says which cluster to use.
-pub(super) fn names_a_cluster(provider: &Block, source: &ProviderSource) -> bool {
+fn names_a_cluster(provider: &Block, source: &ProviderSource) -> bool {
     let is_about_access = |setting: &Structure| {
         let (name, is_empty) = match setting {
             Structure::Attribute(it) => {
@@ -29,21 +32,49 @@ pub(super) fn names_a_cluster(provider: &Block, source: &ProviderSource) -> bool
     source.talks_to_a_cluster() && provider.body.iter().any(is_about_access)
 }
 
+pub(super) fn in_files(files: &BTreeMap<String, ModuleFile>) -> impl Iterator<Item = String> {
+    let unread = files.iter().filter(|(_, file)| !file.is_fully_read());
+    unread.map(|(name, _)| {
+        format!("a file that cannot be checked, {name}, which does not parse or repeats a JSON key")
+    })
+}
+
+pub(super) fn in_provider(source: &ProviderSource) -> Option<String> {
+    let is_hashicorps = *source == ProviderSource::implied_by(&source.name);
+    let is_built_in =
+        source.name == "terraform" && (is_hashicorps || source.namespace == "builtin");
+    let is_contained = source.is_stub()
+        || is_built_in
+        || is_hashicorps && CONTAINED.contains(&source.name.as_str());
+    (!is_contained).then(|| format!("the provider {source}"))
+}
+
+pub(super) fn in_block(block: &Block, source: &ProviderSource) -> Option<String> {
+    match (block.ident.as_str(), label(block, 0)) {
+        ("provider", name) => names_a_cluster(block, source)
+            .then(|| format!("a provider block for {name} that points at a cluster of its own")),
+        (_, name @ ("terraform_remote_state" | "local_command")) => Some(format!("a {name}")),
+        _ => None,
+    }
+}
+
+/// The error for a configuration that has these things, unless it has none.
+pub fn refuse_harm(reasons: impl IntoIterator<Item = String>) -> Result<()> {
+    let reasons: Vec<_> = reasons.into_iter().collect();
+    if reasons.is_empty() {
+        return Ok(());
+    }
+    Err(Error::new(format!("it has {}, so nothing was applied", reasons.join(" and "))).help(
+        "`upgrade` really applies and then destroys; give --allow-real only if all that this can \
+         reach is disposable",
+    ))
+}
+
 impl Needs {
     pub fn check_harmless(&self) -> Result<()> {
-        let is_contained = |it: &&ProviderSource| {
-            **it == ProviderSource::implied_by(&it.name) && CONTAINED.contains(&it.name.as_str())
-        };
-        let others = self.real_providers().map(|(source, _)| source).filter(|it| !is_contained(it));
-        let mut reasons: Vec<_> = others.map(|source| format!("the provider {source}")).collect();
-        reasons.extend(self.reaches_out.iter().cloned());
-        reasons.extend(self.has_imports.then(|| "an import block".to_owned()));
-        reasons.extend(self.has_provisioners.then(|| "a provisioner".to_owned()));
-        if reasons.is_empty() {
-            return Ok(());
-        }
-        Err(Error::new(format!("it has {}, so nothing was applied", reasons.join(" and "))).help(
-            "`upgrade` really applies and then destroys; give --allow-real only if all that this can reach is disposable",
-        ))
+        let flagged =
+            [(self.has_imports, "an import block"), (self.has_provisioners, "a provisioner")];
+        let flagged = flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, it)| it.to_owned());
+        refuse_harm(self.reaches_out.iter().cloned().chain(flagged))
     }
 }

@@ -10,7 +10,8 @@ mod needs;
 mod provider;
 mod snapshot;
 
-pub use git::Checkouts;
+pub use git::{Checkouts, share_untracked_variables};
+pub use harm::refuse_harm;
 pub use module_file::is_module_file;
 
 pub use provider::ProviderSource;

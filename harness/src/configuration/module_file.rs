@@ -1,5 +1,7 @@
 //! One source file of a module, in native or JSON syntax, and the edits that isolation needs.
 
+use std::collections::BTreeSet;
+
 use hcl_edit::structure::{Attribute, Block, Body};
 use hcl_edit::{Ident, Span};
 use serde_json::Value as Json;
@@ -11,7 +13,12 @@ const STATE_SETTINGS: [&str; 4] = ["backend", "cloud", "state_store", "encryptio
 
 /// The JSON syntax does not tell blocks from attributes. These are the blocks that we look into,
 /// each with its parent and its number of labels.
-const JSON_BLOCKS: [(&str, &str, usize); 12] = [
+const JSON_BLOCKS: [(&str, &str, usize); 17] = [
+    ("", "action", 2),
+    ("", "check", 1),
+    ("", "removed", 0),
+    ("check", "data", 2),
+    ("removed", "provisioner", 1),
     ("", "output", 1),
     ("", "terraform", 0),
     ("", "provider", 1),
@@ -66,6 +73,19 @@ impl ModuleFile {
         Self { text, body, parsed, is_json: false }
     }
 
+    /// Whether `body` has all that an engine would find. Its JSON syntax allows a list at the top
+    /// and a key twice, of which we see only the last.
+    pub fn is_fully_read(&self) -> bool {
+        let json = || {
+            jsonc_parser::parse_to_ast(&self.text, &Default::default(), &Default::default())
+                .ok()?
+                .value
+        };
+        self.parsed
+            && (!self.is_json
+                || json().is_some_and(|it| it.as_object().is_some() && !repeats_a_key(&it)))
+    }
+
     /// The file with only its top-level blocks of these kinds.
     pub fn keeping(&self, kinds: &[&str]) -> String {
         if self.is_json {
@@ -79,6 +99,15 @@ impl ModuleFile {
             .flat_map(|text| [text, "\n"])
             .collect()
     }
+}
+
+fn repeats_a_key(value: &jsonc_parser::ast::Value) -> bool {
+    let mut seen = BTreeSet::new();
+    let mut properties = value.as_object().into_iter().flat_map(|it| &it.properties);
+    value.as_array().is_some_and(|list| list.elements.iter().any(repeats_a_key))
+        || properties.any(|it| {
+            it.name.as_str() != "//" && !seen.insert(it.name.as_str()) || repeats_a_key(&it.value)
+        })
 }
 
 fn remove_state_settings(settings: &mut Json) -> bool {

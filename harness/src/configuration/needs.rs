@@ -7,7 +7,7 @@ use hcl_edit::structure::{Block, Body};
 use hcl_edit::visit::{Visit, visit_func_call};
 use hcl_edit::{Decorated, Formatted, Number, Spanned};
 
-use super::harm::names_a_cluster;
+use super::harm;
 use super::module_file::ModuleFile;
 use super::provider::ProviderSource;
 use crate::version::Constraint;
@@ -47,17 +47,18 @@ impl Needs {
     }
 
     pub(super) fn add_module(&mut self, files: &BTreeMap<String, ModuleFile>) {
-        let unread = files.iter().filter(|(_, file)| !file.parsed);
-        self.reaches_out.extend(unread.map(|(name, _)| {
-            format!("a file that does not parse and so cannot be checked, {name}")
-        }));
         let blocks = || files.values().flat_map(|file| file.body.blocks());
-        let declared: BTreeMap<_, _> = blocks()
+        let declared: Vec<_> = blocks()
             .filter(|block| block.has_ident("terraform"))
             .flat_map(|block| block.body.get_blocks("required_providers"))
             .flat_map(|block| block.body.attributes())
             .map(|entry| (entry.key.as_str(), requirement(entry.key.as_str(), &entry.value)))
             .collect();
+        self.reaches_out.extend(harm::in_files(files));
+        // Each counts here, since an override or a `.tofu` file may give a name another source.
+        self.reaches_out
+            .extend(declared.iter().filter_map(|(_, (source, _))| harm::in_provider(source)));
+        let declared: BTreeMap<_, _> = declared.into_iter().collect();
         declared.values().for_each(|(source, constraint)| self.require(source, constraint));
 
         for block in blocks() {
@@ -71,14 +72,8 @@ impl Needs {
                 let implied = (ProviderSource::implied_by(&name), Constraint::default());
                 let (source, constraint) = declared.get(name.as_str()).unwrap_or(&implied);
                 self.require(source, constraint);
-                if kind == "provider" && names_a_cluster(user, source) {
-                    self.reaches_out.insert(format!(
-                        "a provider block for {name} that points at a cluster of its own"
-                    ));
-                }
-                if label(user, 0) == "terraform_remote_state" {
-                    self.reaches_out.insert("a terraform_remote_state".to_owned());
-                }
+                self.reaches_out
+                    .extend(harm::in_provider(source).or_else(|| harm::in_block(user, source)));
                 if source.talks_to_a_cluster()
                     || matches!(label(user, 0), "stub_object" | "stub_wait")
                 {
@@ -123,10 +118,10 @@ fn local_provider_name(block: &Block) -> Option<String> {
     };
     match (block.ident.as_str(), block.body.get_attribute("provider")) {
         ("provider", _) => Some(label(block, 0).to_owned()),
-        ("resource" | "data" | "ephemeral", Some(named)) => {
+        ("resource" | "data" | "ephemeral" | "action", Some(named)) => {
             first(&named.value.to_string(), &['.', '['][..])
         }
-        ("resource" | "data" | "ephemeral", None) => first(label(block, 0), &['_'][..]),
+        ("resource" | "data" | "ephemeral" | "action", None) => first(label(block, 0), &['_'][..]),
         _ => None,
     }
 }

@@ -1,13 +1,15 @@
 //! A plan as a user brings it: a saved plan, or its JSON however a shell or a CI job stored it.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::document::PlanDocument;
 use super::saved_plan::SavedPlan;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Result, bail};
 
 const SHOW: &str = "run `tofu plan -out=plan.tfplan`, or the same with terraform, and give that \
                     file, or what `tofu show -json plan.tfplan` prints";
@@ -24,33 +26,48 @@ impl PlanFile {
             return SavedPlan::read(bytes).map(Self::Saved);
         }
         let text = decode(bytes);
-        let mut failure = None;
-        for start in document_starts(&text) {
-            match PlanDocument::deserialize(&mut serde_json::Deserializer::from_str(&text[start..]))
-            {
-                Ok(document)
-                    if document.format_version.starts_with("0.")
-                        || document.format_version.starts_with("1.") =>
-                {
-                    return Ok(Self::Json(Box::new(document)));
-                }
-                Ok(document) => {
-                    let format = document.format_version;
-                    return Err(Error::new(format!(
-                        "it has the plan format {format}, which this tfprobe does not know"
-                    )));
-                }
-                Err(error)
-                    if text[start..].contains("\"planned_values\"") && error.is_eof()
-                        || failure.is_none() =>
-                {
-                    failure = Some((start, error));
-                }
-                Err(_) => {}
-            }
+        let document = find_plan(&text).or_else(|error| match without_timestamps(&text) {
+            Some(bare) => find_plan(&bare),
+            None => Err(error),
+        })?;
+        if !["0.", "1."].iter().any(|known| document.format_version.starts_with(known)) {
+            bail!(
+                "it has the plan format {}, which this tfprobe does not know",
+                document.format_version
+            );
         }
-        Err(mistaken(&text, failure))
+        Ok(Self::Json(Box::new(document)))
     }
+}
+
+fn find_plan(text: &str) -> Result<PlanDocument> {
+    let (mut found, mut failure) = (None::<(PlanDocument, Range<usize>)>, None);
+    for start in document_starts(text) {
+        if found.as_ref().is_some_and(|(_, span)| span.contains(&start)) {
+            continue;
+        }
+        let mut stream = serde_json::Deserializer::from_str(&text[start..]).into_iter();
+        match (stream.next(), &found) {
+            (Some(Ok(document)), None) => {
+                found = Some((document, start..start + stream.byte_offset()))
+            }
+            (Some(Ok(_)), Some((_, first))) if !text[start..].starts_with(&text[first.clone()]) => {
+                return Err(Error::new("it holds more than one plan").help("give one at a time"));
+            }
+            (Some(Err(error)), None) if failure.is_none() || error.is_eof() => {
+                failure = Some((start, error))
+            }
+            _ => {}
+        }
+    }
+    found.map(|(document, _)| document).ok_or_else(|| mistaken(text, failure))
+}
+
+/// A downloaded CI log has the time before each line.
+fn without_timestamps(text: &str) -> Option<String> {
+    let stamp =
+        Regex::new(r"(?m)^\u{feff}?\[?\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?\]? ").ok()?;
+    stamp.is_match(text).then(|| stamp.replace_all(text, "").into_owned())
 }
 
 /// PowerShell redirects to UTF-16, with a byte order mark or without.
@@ -66,18 +83,19 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
-/// The first brace of each line that is not indented, which passes over a wrapper's lines and over
-/// its prefixes. The first brace of all counts in any case.
+/// Where a document may start, among a wrapper's lines and prefixes: at the first brace of a line,
+/// unless that is indented like the inside of another. GitHub's `::debug::` lines repeat the output.
 fn document_starts(text: &str) -> impl Iterator<Item = usize> {
-    let mut offset = 0;
-    let mut is_first = true;
+    let (mut offset, mut is_first) = (0, true);
     text.split_inclusive('\n').filter_map(move |line| {
-        let start = offset;
+        let start = offset + line.find('{').unwrap_or(0);
         offset += line.len();
-        let brace = line.find('{')?;
-        let opens_object = text[start + brace + 1..].trim_start().starts_with('"');
-        (opens_object && (std::mem::take(&mut is_first) || !line.starts_with([' ', '\t'])))
-            .then_some(start + brace)
+        let inside =
+            text[start..].strip_prefix('{').filter(|_| !line.starts_with("::"))?.trim_start();
+        let is_outermost =
+            !line.starts_with([' ', '\t']) || inside.starts_with("\"format_version\"");
+        (inside.starts_with('"') && (std::mem::take(&mut is_first) || is_outermost))
+            .then_some(start)
     })
 }
 

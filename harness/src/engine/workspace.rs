@@ -113,11 +113,11 @@ impl Workspace {
         files::create_dir(&mirror).map(|()| mirror)
     }
 
-    /// The folders of the modules that `get` had to fetch.
-    pub fn fetched_modules(&self) -> Vec<PathBuf> {
-        let folders = installed_modules(&self.root()).into_values();
-        let fetched = folders.filter(|it| it.starts_with(".terraform") || it.is_absolute());
-        fetched.map(|folder| self.root().join(folder)).collect()
+    /// The folder of each module, as `get` found or fetched it.
+    pub fn module_folders(&self) -> Vec<PathBuf> {
+        let folders = installed_modules(&self.root()).into_values().map(|it| self.root().join(it));
+        // The list keeps the modules of an earlier configuration, whose files are gone.
+        folders.filter(|folder| folder.is_dir()).collect()
     }
 
     /// Any program, in the working copy and with the engine's environment.

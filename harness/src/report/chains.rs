@@ -13,6 +13,7 @@ use crate::results::{Cause, Coverage, Effect, Explained, Explanation, Fate, Hop,
 /// A comment on a pull request holds 65,536 characters.
 const MAX_MARKDOWN_BYTES: usize = 60_000;
 const MAX_MARKDOWN_ROWS: usize = 100;
+const MAX_INDENT: usize = 24;
 
 struct Branch<'a> {
     hop: &'a Hop,
@@ -67,7 +68,10 @@ fn heading(root: &Hop) -> String {
         Cause::ChangedArgument | Cause::ShiftedKey | Cause::NewKey | Cause::RemovedKey
             if !root.origins.is_empty() =>
         {
-            return format!("New value from {}", root.origins.join(", "));
+            return match &root.origins[..] {
+                [only] => format!("{only} changed, or what uses it was edited"),
+                all => format!("One of {} changed, or what uses them was edited", all.join(", ")),
+            };
         }
         Cause::Tainted => "is tainted",
         Cause::ReplaceFlag => "was named in -replace",
@@ -92,6 +96,8 @@ fn heading(root: &Hop) -> String {
 fn describe(hop: &Hop) -> String {
     let attribute = hop.attribute.as_deref().unwrap_or_default();
     let state = match (&hop.values, hop.effect, hop.cause) {
+        (Some([old, new]), _, Some(Cause::Drift)) => format!("drifted from {old} to {new}"),
+        (None, _, Some(Cause::Drift)) if !attribute.is_empty() => "drifted".to_owned(),
         (Some([old, new]), ..) => format!("changes: {old} → {new}"),
         (_, _, Some(Cause::NewKey)) if !attribute.is_empty() => "gains this key".to_owned(),
         (_, _, Some(Cause::RemovedKey)) if !attribute.is_empty() => "loses this key".to_owned(),
@@ -150,7 +156,8 @@ impl Printer {
         self.notes(&format!("{rest}  "), &hop.notes);
     }
 
-    /// The largest branch goes on below its parent, so that a long cascade does not drift rightwards.
+    /// An only child goes on below its parent. Far to the right the largest does too, so that a
+    /// long cascade does not take the square of its length.
     fn branch(&mut self, tree: &Tree, mut at: usize, first: &str, indent: &str) {
         let mut lead = first.to_owned();
         loop {
@@ -161,7 +168,8 @@ impl Printer {
                 hop,
             );
             let largest = children.iter().copied().max_by_key(|it| tree.branches[*it].size);
-            let main = largest.filter(|it| tree.branches[*it].size > 1 || children.len() == 1);
+            let main =
+                largest.filter(|_| children.len() == 1 || indent.chars().count() > MAX_INDENT);
             let sides: Vec<_> = children.iter().rev().filter(|it| Some(**it) != main).collect();
             for (position, side) in sides.iter().enumerate() {
                 let is_last = main.is_none() && position + 1 == sides.len();
@@ -170,6 +178,9 @@ impl Printer {
                 self.branch(tree, **side, &format!("{indent}{first}"), &format!("{indent}{rest}"));
             }
             let Some(main) = main else { return };
+            if !sides.is_empty() {
+                self.line(indent, &format!("┆ also from {}:", plain(&hop.address)));
+            }
             (at, lead) = (main, format!("{indent}→ "));
         }
     }

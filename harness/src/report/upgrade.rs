@@ -1,11 +1,13 @@
 //! What `tfprobe upgrade` prints.
 
+use std::collections::BTreeMap;
+
 use console::Style;
 
 use super::problem::describe_problem;
 use super::terminal::{indented, plain};
 use crate::progress::plural;
-use crate::results::{Case, Outcome, Results, Verdict, value_label};
+use crate::results::{Action, Case, Outcome, Results, Verdict, value_label};
 
 fn title(case: &Case) -> String {
     let fixture: String =
@@ -24,14 +26,19 @@ fn tally(case: &Case) -> String {
             .count()
     };
     let allowed: Vec<_> =
-        checks().filter(|it| it.outcome == Outcome::Held).map(|it| it.subject.as_str()).collect();
+        checks().filter(|it| it.outcome == Outcome::Held).map(|it| it.subject.clone()).collect();
     let created = case.steps.first().and_then(|step| step.observation.as_ref()?.changes.as_ref());
     let created = created.into_iter().flatten().filter(|it| it.address.is_managed()).count();
-    let allowed = if allowed.is_empty() {
-        String::new()
-    } else {
-        format!("; allowed: {}", allowed.join(", "))
+    let planned = case.steps.last().and_then(|step| step.observation.as_ref()?.changes.as_ref());
+    let forgotten = planned
+        .into_iter()
+        .flatten()
+        .filter(|it| matches!(it.action, Action::Forget | Action::CreateForget));
+    let listed = |name, all: Vec<String>| {
+        if all.is_empty() { String::new() } else { format!("; {name}: {}", all.join(", ")) }
     };
+    let allowed = listed("allowed", allowed)
+        + &listed("forgotten, not destroyed", forgotten.map(|it| it.address.to_string()).collect());
     format!(
         "{} of {} would be destroyed, {} would change{allowed}",
         count(false),
@@ -67,6 +74,19 @@ pub fn upgrade_text(results: &Results, colour: bool) -> String {
                 shown.push((title(case), details));
             }
         }
+    }
+    let steps = results.cases.iter().flat_map(|case| &case.steps);
+    let moves = steps
+        .filter_map(|step| step.observation.as_ref()?.rescue.as_ref())
+        .flat_map(|it| &it.moves);
+    let mut targets = BTreeMap::new();
+    if let Some(contested) =
+        { moves }.find(|it| *targets.entry(&it.from).or_insert(&it.to) != &it.to)
+    {
+        out += &plain(&format!(
+            "The cases move {} to different places, so no one `moved` block suits them all.\n",
+            contested.from
+        ));
     }
     if results.interrupted {
         out += "The run was interrupted, so some cases did not run.\n";

@@ -221,6 +221,9 @@ pub struct Explanation {
 pub struct Move {
     pub from: Address,
     pub to: Address,
+    /// Another object looks just the same, so they may be the other way round.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_a_guess: bool,
 }
 
 /// `moved` blocks, and what the engine no longer destroys or changes once it has them.
@@ -232,6 +235,9 @@ pub struct Rescue {
 
 impl std::fmt::Display for Move {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.is_a_guess {
+            writeln!(f, "# Others look just like this one: check which is which.")?;
+        }
         writeln!(f, "moved {{\n  from = {}\n  to   = {}\n}}", self.from, self.to)
     }
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod calls;
 mod case;
+mod guard;
 mod parallel;
 mod probe;
 mod rescue;

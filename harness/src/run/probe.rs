@@ -14,10 +14,10 @@ use super::teardown::Ownership;
 use crate::cluster::Namespace;
 use crate::configuration::{Configuration, ProviderSource};
 use crate::engine::{Ran, State, Workspace};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::judge::Seen;
 use crate::process::Deadline;
-use crate::results::{Observation, Secrets};
+use crate::results::Secrets;
 use crate::scenario::{Check, ClusterNeed, Purpose, Step};
 use crate::version::Constraint;
 
@@ -140,29 +140,6 @@ impl<'a> Probe<'a> {
         Ok(())
     }
 
-    /// What a module from elsewhere holds is not known until the engine has fetched it.
-    fn vet_fetched_modules(&mut self, step: &Step) -> Result<()> {
-        if !step.configuration.needs.has_remote_modules {
-            return Ok(());
-        }
-        self.workspace.set_variables(&step.variables)?;
-        self.workspace.lay(&step.configuration)?;
-        self.workspace.get()?.or_error()?;
-        step.configuration.needs_with(&self.workspace.fetched_modules())?.check_harmless()
-    }
-
-    /// Neither a failure nor an empty state must pass for a verdict on the upgrade.
-    fn check_upgrade_ran(&self, seen: &Observation) -> Result<()> {
-        match seen.failure() {
-            Some(failure) => Err(Error::new(failure)),
-            None if self.state.instances.is_empty() && self.state.outputs.is_empty() => {
-                Err(Error::new("it created nothing, so there is nothing to keep")
-                    .help("give it variables with --var-file"))
-            }
-            None => Ok(()),
-        }
-    }
-
     /// Lays the step's configuration and variables, and switches the engine if the step says so.
     pub fn configure(&mut self, step: &Step) -> Result<Option<Ran>> {
         if let Some(spec) = &step.engine {
@@ -188,7 +165,7 @@ impl<'a> Probe<'a> {
             if !got.succeeded {
                 return Ok(Some(got));
             }
-            needs = configuration.needs_with(&self.workspace.fetched_modules())?;
+            needs = configuration.needs_with(&self.workspace.module_folders())?;
             last = Some(got);
         }
         self.ownership.has_provisioners |= needs.has_provisioners;

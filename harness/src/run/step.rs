@@ -15,7 +15,7 @@ use crate::engine::{Plan, PlanDocument, PlanOptions, Ran, StateValues};
 use crate::error::{Context, Error, Result};
 use crate::judge::Seen;
 use crate::results::{Command, Diagnostic, Observation, Phase, Severity, Values, note_values};
-use crate::scenario::{Check, During, KubeAction, Outside, Step};
+use crate::scenario::{Check, During, KubeAction, Outside, Purpose, Step};
 
 /// What a step has shown so far.
 struct Record {
@@ -112,6 +112,9 @@ impl Probe<'_> {
             return Ok(());
         }
 
+        if step.purpose == (Purpose::Upgrade { allows_real: false }) {
+            self.vet_files(plan)?;
+        }
         self.accepted = Some(accepted());
         self.ownership.before_apply(plan);
         let applied = self.apply(step)?;

@@ -12,7 +12,7 @@ use super::engines::EngineFilter;
 use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script};
 use super::step::{Purpose, Step};
 use crate::address::{Address, Pattern};
-use crate::configuration::{Checkouts, Configuration};
+use crate::configuration::{Checkouts, Configuration, share_untracked_variables};
 use crate::error::{Context, Error, Result};
 use crate::files;
 use crate::hcl::{Names, Source};
@@ -103,6 +103,7 @@ impl Upgrade {
     pub fn into_scenario(self) -> Result<Scenario> {
         let checkouts = Checkouts::default();
         let folders = [checkouts.folder(&self.folder, ".", &self.from)?, self.folder.clone()];
+        share_untracked_variables(&folders[1], &folders[0])?;
         let fixtures =
             self.var_files.iter().map(|it| Ok((it.display().to_string(), read_variables(it)?)));
         let fixtures = fixtures.collect::<Result<_>>()?;

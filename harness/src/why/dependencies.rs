@@ -63,6 +63,22 @@ impl<'a> Dependencies<'a> {
         found
     }
 
+    /// These nodes and all that wait for them.
+    pub fn below(&self, mut nodes: Vec<String>) -> HashSet<String> {
+        let mut waiting = HashMap::<_, Vec<_>>::new();
+        for (node, needs) in &self.needs {
+            needs.iter().for_each(|need| waiting.entry(need).or_default().push(node));
+        }
+        let mut found = HashSet::new();
+        while let Some(node) = nodes.pop() {
+            if !found.contains(&node) {
+                nodes.extend(waiting.get(&node).into_iter().flatten().map(|it| it.to_string()));
+                found.insert(node);
+            }
+        }
+        found
+    }
+
     /// For each block that something with `create_before_destroy` waits for, one such dependent.
     pub fn made_first_by(&self) -> HashMap<String, &str> {
         let is_set = |block: &Block| {

@@ -55,6 +55,11 @@ fn explain_deeply(plan: &PlanDocument, sources: &Sources, asked: Asked) -> Resul
     let mut tracer = Tracer::new(&evaluator, &root);
     let (mut blocked, mut missing) = (Vec::new(), Vec::new());
     tracer.gaps(&evaluator.root, &mut blocked, &mut missing);
+    // A plan that destroys everything passes over what is not there.
+    let destroys_all = objects.all.iter().any(|it| {
+        it.action == Action::Delete && it.reason.is_empty() && !it.is_deposed && !it.is_output()
+    });
+    missing.retain(|_| !destroys_all);
     let left_out = objects.all.iter().filter(|it| !it.is_planned && it.address.is_managed());
     missing.extend(left_out.map(|it| it.address.to_string()));
     blocked.retain(|_| plan.may_have_failed());
@@ -96,8 +101,14 @@ fn explain_deeply(plan: &PlanDocument, sources: &Sources, asked: Asked) -> Resul
         let object = &objects[*id];
         let is_left_out = !object.is_planned && object.address.is_managed();
         let mut notes = Vec::from_iter(
-            object.moved_from.map(|from| Note::from(format!("it is moved here from {from}"))),
+            object
+                .moved_from
+                .filter(|_| object.stays())
+                .map(|from| Note::from(format!("it is moved here from {from}"))),
         );
+        if is_left_out && object.sides.old != object.sides.before {
+            notes.push("it changed outside the engine".into());
+        }
         if object.action == Action::NoOp && !is_left_out {
             notes.extend(tracer.why_spared(*id));
         }

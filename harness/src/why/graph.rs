@@ -14,8 +14,6 @@ pub enum Step {
     Reads(String),
     Note(Note),
     Doubt(String),
-    /// No value is shown from here on, since engines lose the mark on some copies.
-    Secret,
 }
 
 #[derive(Default)]
@@ -32,14 +30,13 @@ struct Walk {
     reads: Option<String>,
     notes: Vec<Note>,
     is_uncertain: bool,
-    is_secret: bool,
 }
 
 impl Walk {
     fn take(mut self, step: &Step, redactor: &Redactor) -> Self {
         match step {
             Step::Join => {}
-            Step::Secret => self.is_secret = true,
+
             Step::Reads(attribute) => self.reads = Some(attribute.clone()),
             Step::Note(note) if self.notes.contains(note) => {}
             Step::Note(note) => self.notes.push(note.clone()),
@@ -51,10 +48,10 @@ impl Walk {
                 hop.reads = self.reads;
                 hop.notes.splice(..0, self.notes);
                 hop.uncertain |= self.is_uncertain;
-                hop.values = hop.values.filter(|_| !self.is_secret);
+
                 redactor.hop(&mut hop);
                 let chain = self.chain.then(hop);
-                return Self { chain, is_secret: self.is_secret, ..Self::default() };
+                return Self { chain, ..Self::default() };
             }
         }
         self

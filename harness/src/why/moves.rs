@@ -39,27 +39,45 @@ pub fn likely_moves(plan: &PlanDocument) -> Vec<Move> {
             with(Action::Create).filter(|it| it.address.type_name() == old.address.type_name())
         {
             let (same, other) = likeness(&old.change.before, &new.change.after);
-            let (from, to) = (&old.address, &new.address);
-            let kinship =
-                usize::from(from.name() == to.name()) + usize::from(from.keys().eq(to.keys()));
+            let is_renamed = old.address.name() != new.address.name();
             pairs.extend((other <= same).then_some((
-                (other, Reverse(same), Reverse(kinship)),
-                from,
-                to,
+                (other, Reverse(same), is_renamed),
+                &old.address,
+                &new.address,
             )));
         }
     }
+    // Objects that look alike follow the keys of those that can be told apart, or the parts of one
+    // module instance would be dealt out to several.
+    let keys =
+        |from: &Address, to: &Address| [from, to].map(|it| it.keys().cloned().collect::<Vec<_>>());
+    let told = choose(pairs.clone()).into_iter().filter(|it| !it.is_a_guess);
+    let told: BTreeSet<_> = told.map(|it| keys(&it.from, &it.to)).collect();
+    let ranked = pairs.into_iter().map(|(rank, from, to)| {
+        ((rank, !told.contains(&keys(from, to)), !from.keys().eq(to.keys())), from, to)
+    });
+    let mut moves = choose(ranked.collect());
+    moves.sort_by(|a, b| a.from.cmp(&b.from));
+    moves
+}
+
+/// Takes the pairs with the lowest rank first.
+fn choose<Rank: Ord + Copy>(mut pairs: Vec<(Rank, &Address, &Address)>) -> Vec<Move> {
     pairs.sort();
+    let mut rivals = BTreeMap::<_, usize>::new();
+    for (rank, from, to) in &pairs {
+        [from, to].into_iter().for_each(|it| *rivals.entry((*rank, *it)).or_default() += 1);
+    }
     let mut used = BTreeSet::new();
     pairs.retain(|(_, from, to)| {
         !used.contains(from) && !used.contains(to) && used.insert(*from) && used.insert(*to)
     });
-    let mut moves: Vec<_> = pairs
-        .into_iter()
-        .map(|(_, from, to)| Move { from: from.clone(), to: to.clone() })
-        .collect();
-    moves.sort_by(|a, b| a.from.cmp(&b.from));
-    moves
+    let chosen = |(rank, from, to): (Rank, &Address, &Address)| Move {
+        is_a_guess: rivals[&(rank, from)] > 1 || rivals[&(rank, to)] > 1,
+        from: from.clone(),
+        to: to.clone(),
+    };
+    pairs.into_iter().map(chosen).collect()
 }
 
 /// The same moves in fewer blocks: one for a whole module or resource that is no longer in the
@@ -83,7 +101,7 @@ pub fn summarise_moves(plan: &PlanDocument, moves: &[Move]) -> Vec<Move> {
                 let is_module = from.is_module();
                 move |to| to.is_module() == is_module
             });
-            alike.map(move |to| Move { from: from.clone(), to })
+            alike.map(move |to| Move { from: from.clone(), to, is_a_guess: exact.is_a_guess })
         });
         summary
             .push(wider.find(|it| it.from != it.to && covers(it)).unwrap_or_else(|| exact.clone()));

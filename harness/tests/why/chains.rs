@@ -174,6 +174,36 @@ resource "terraform_data" "counted" { count = 1 }
 }
 
 #[test]
+fn an_ignored_key_is_not_blamed_and_a_mistyped_move_is_named() {
+    let source = r#"resource "terraform_data" "up" {}
+resource "stub_resource" "v" {
+  force_tags = { a = terraform_data.up.id, b = "one" }
+  lifecycle { ignore_changes = [force_tags["a"]] }
+}
+resource "terraform_data" "old" {}
+"#;
+    let project = Project::applied(TOFU, &[("main.tf", source)]);
+    project.edit("main.tf", "one", "two");
+    project.edit(
+        "main.tf",
+        r#"resource "terraform_data" "old" {}"#,
+        "moved {\n from = terraform_data.old\n to = terraform_data.nwe\n}",
+    );
+    project.plan("-replace=terraform_data.up");
+    let answer = project.answer("plan.json");
+    assert_chains(
+        &answer,
+        "stub_resource.v",
+        &["changed-argument: stub_resource.v force_tags.b main.tf:3"],
+    );
+    assert_chains(&answer, "terraform_data.nwe", &["removed-block: terraform_data.nwe main.tf:6"]);
+    project
+        .why("plan.json")
+        .says("sends terraform_data.old to this address")
+        .does_not_say("did not hold");
+}
+
+#[test]
 fn tofu_files_count_only_for_opentofu() {
     let both = r#"resource "terraform_data" "a" {}
 resource "terraform_data" "b" {}"#;
@@ -210,10 +240,13 @@ resource "terraform_data" "vault" {
   triggers_replace = sensitive({ (var.password) = 1 })
 }
 resource "terraform_data" "copy" { triggers_replace = "user:${nonsensitive(terraform_data.vault.input)}" }
+resource "terraform_data" "steady" { input = sensitive("hunter2-steady") }
+variable "host" { default = "a" }
+resource "terraform_data" "encoded" { triggers_replace = upper("${var.host}:${try(nonsensitive(terraform_data.steady.output), terraform_data.steady.output)}") }
 resource "terraform_data" "derived" { triggers_replace = upper(terraform_data.copy.triggers_replace) }
 "#;
     let project = Project::applied(TOFU, &[("main.tf", source)]);
-    assert_eq!(project.plan("-var=password=hunter2-new").len(), 3);
+    assert_eq!(project.plan("-var=password=hunter2-new -var=host=b").len(), 4);
     assert!(project.sandbox.read("plan.json").contains("HUNTER2-NEW"));
     for arguments in [
         "plan",

@@ -30,7 +30,9 @@ fn plan_json_gives_one_answer_however_it_was_saved_and_nothing_is_changed() {
     let pretty = format!("{:#}\n", project.sandbox.json("plan.json")).replace('\n', "\r\n");
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
-    let saved: [Vec<u8>; 7] = [
+    let saved: [Vec<u8>; 9] = [
+pretty.lines().flat_map(|line| ["2026-01-01T00:00:00.1234567Z ", line, "\n"]).collect::<String>().into(),
+format!("{{\"level\":\"info\"}}\n  {text}").into(),
         utf16(&format!("\u{feff}{pretty}"), u16::to_le_bytes),
         utf16(&format!("\u{feff}{text}"), u16::to_be_bytes),
         utf16(&text, u16::to_le_bytes),
@@ -67,6 +69,8 @@ fn anything_else_gets_a_message_that_says_what_to_run() {
     }
     project.sandbox.write("given", &zip[..zip.len() / 2]);
     project.why("given").exits(2).says("damaged zip");
+    project.sandbox.write("given", json.clone() + &json.replace("wait", "other"));
+    project.why("given").exits(2).says("more than one plan");
     project.why("absent").exits(2).says("absent: cannot open");
     project.why("plan.json --config absent").exits(2).says("configuration folder absent");
     project.why("plan --engine terraform@1.5.7").exits(2).says("made by version 1.11.5");

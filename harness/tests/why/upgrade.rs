@@ -150,6 +150,8 @@ fn what_could_reach_real_things_is_refused_before_any_engine_runs() {
         (requires("null", "3.3.0").replace("hashicorp", "someone"), "the provider someone/null"),
         ("data \"terraform_remote_state\" \"s\" {}".to_owned(), "terraform_remote_state"),
         ("resource {{".to_owned(), "cannot be checked"),
+("data \"local_command\" \"c\" {}".to_owned(), "local_command"),
+(requires("random", "1").replace("/random", "/tls") + &requires("random", "1"), "hashicorp/tls"),
     ];
     for (text, message) in &risky {
         for (old, new, which) in [(text.as_str(), sound, "at HEAD"), (sound, text, "working tree")]
@@ -164,8 +166,50 @@ fn what_could_reach_real_things_is_refused_before_any_engine_runs() {
         }
     }
     let sandbox = repository(sound, sound);
-    sandbox.write("r/p.tf.json", r#"{"resource": {"terraform_data": {"p": {"provisioner": [{"local-exec": {"command": "true"}}]}}}}"#);
-    sandbox.tfprobe("upgrade --from HEAD r").exits(2).says("a provisioner");
+    let provisioned = r#""resource": {"terraform_data": {"p": {"provisioner": [{"local-exec": {"command": "true"}}]}}}"#;
+    for (json, message) in [
+        (format!("{{{provisioned}}}"), "a provisioner"),
+        (format!("[{{{provisioned}}}]"), "cannot be checked"),
+        (format!("{{{provisioned}, \"resource\": {{}}}}"), "cannot be checked"),
+        (r#"{"check": {"c": {"data": {"acme_thing": {"t": {}}}}}}"#.to_owned(), "hashicorp/acme"),
+    ] {
+        sandbox.write("r/p.tf.json", json);
+        sandbox.tfprobe("upgrade --from HEAD r").exits(2).says(message);
+    }
+}
+
+#[test]
+fn a_local_file_may_only_be_in_the_working_copy() {
+    let file = |name: &str| {
+        format!("resource \"local_file\" \"f\" {{\n filename = \"{name}\"\n content = \"new\"\n}}")
+    };
+    repository(&file("out/f"), &file("out/f")).tfprobe("upgrade --from HEAD r").exits(0);
+    let elsewhere = Sandbox::new();
+    let precious = file(elsewhere.write("precious", "old").to_str().unwrap());
+    repository(&precious, &precious)
+        .tfprobe("upgrade --from HEAD r")
+        .exits(2)
+        .says("local_file.f")
+        .says("--allow-real");
+    assert_eq!(elsewhere.read("precious"), "old");
+}
+
+#[test]
+fn objects_that_look_alike_move_with_their_module_and_untracked_variables_hold_on_both_sides() {
+    let call = |repetition: &str, name: &str| {
+        format!(
+            "variable \"names\" {{ default = [] }}\nmodule \"m\" {{\n source = \"./m\"\n {repetition}\n name = {name}\n}}"
+        )
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("r/main.tf", call("count = length(var.names)", "var.names[count.index]"));
+    sandbox.write("r/m/main.tf", "variable \"name\" {}\nresource \"stub_resource\" \"a\" { force_value = var.name }\nresource \"terraform_data\" \"password\" {}");
+    commit(&sandbox, "r");
+    sandbox.write("r/terraform.tfvars", r#"names = ["y", "x"]"#);
+    sandbox.write("r/main.tf", call("for_each = toset(var.names)", "each.key"));
+    let ended = sandbox.tfprobe("upgrade --from HEAD r").exits(1).does_not_say("which is which");
+    let ended = ended.says("from = module.m[0]\n    to   = module.m[\"y\"]\n");
+    assert_eq!(ended.stdout.matches("moved {").count(), 2);
 }
 
 #[test]
@@ -180,6 +224,12 @@ fn a_fetched_module_is_checked_too_and_allow_real_lifts_the_guard() {
     );
     commit(&sandbox, "r");
     sandbox.tfprobe("upgrade --from HEAD r").exits(2).says("a provisioner");
+    // OpenTofu also takes a module's source from a local.
+    let computed = Sandbox::new();
+    computed.write("r/main.tf", "locals { from = \"./m\" }\nmodule \"m\" { source = local.from }");
+    computed.write("r/m/main.tf", sandbox.read("m/main.tf"));
+    commit(&computed, "r");
+    computed.tfprobe("upgrade --from HEAD r").exits(2).says("a provisioner");
     assert!(!mark.exists());
     sandbox
         .tfprobe("upgrade --from HEAD r --allow-real")

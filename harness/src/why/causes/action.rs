@@ -21,6 +21,12 @@ impl Tracer<'_> {
             Action::Create => self.creation(it),
             Action::Delete | Action::Forget => self.deletion(it),
             Action::Read => self.deferral(it),
+            Action::Update if !it.object.sides.differs() => {
+                let note = "only its type or its sensitivity changes";
+                vec![
+                    self.root(Hop { notes: vec![note.into()], ..it.hop() }, Cause::ChangedArgument),
+                ]
+            }
             Action::Update => self.changed_arguments(it, &[FieldPath::default()]),
             Action::DeleteCreate | Action::CreateDelete | Action::CreateForget => {
                 self.replacement(it)
@@ -228,8 +234,9 @@ impl Tracer<'_> {
             || causes.is_empty()
         {
             let hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
-            causes.push(self.root(hop.with_values(sides.old, sides.before, &sides), Cause::Drift));
+            let values = self.shown_values(it, path, [sides.old, sides.before]);
+            causes.push(self.root(Hop { values, ..hop }, Cause::Drift));
         }
-        if sides.has_secret() { vec![self.graph.add(Step::Secret, causes)] } else { causes }
+        causes
     }
 }

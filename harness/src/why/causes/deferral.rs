@@ -17,11 +17,6 @@ use crate::why::source::Expr;
 #[derive(Default)]
 pub(super) struct Waits(HashMap<String, Vec<ObjectId>>);
 
-/// The module's address without keys, with its dot.
-fn definition_of(instance: &Instance) -> String {
-    instance.calls().iter().map(|(caller, _)| format!("{}.", caller.call)).collect()
-}
-
 impl Tracer<'_> {
     pub(super) fn deferral(&mut self, it: &Subject) -> Vec<NodeId> {
         if it.object.reason.starts_with("read_because_check") {
@@ -82,7 +77,7 @@ impl Tracer<'_> {
         hop: Hop,
         reach: &dyn Fn(bool) -> Option<bool>,
     ) -> Option<NodeId> {
-        let (objects, prefix) = (self.evaluator.objects, definition_of(within));
+        let (objects, prefix) = (self.evaluator.objects, within.definition());
         let pending = |block: &String| {
             let all = objects.of_definition(block).iter().copied();
             all.filter(|id| {

@@ -1,70 +1,15 @@
 //! Why an instance comes or goes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
-
-use tfprobe_provider_stub::cluster::{FieldPath, Segment};
 
 use super::remedies;
 use super::tracer::{Subject, Tracer, shown};
-use crate::address::{Address, Key};
-use crate::results::{Cause, Effect, Fate, Hop};
+use crate::address::Key;
+use crate::results::{Cause, Effect, Hop};
 use crate::why::eval::{Instance, Node, Scope, Trace, Value};
 use crate::why::graph::NodeId;
-use crate::why::objects::{Object, Objects};
 use crate::why::source::Block;
-
-/// What is looked up among a block's instances or a type's objects, kept so as to scan them once.
-#[derive(Default)]
-pub(super) struct Siblings {
-    /// By block and path: each old value, and the indexes that had it.
-    old_values: HashMap<(String, String), HashMap<String, Vec<u64>>>,
-    forcing: HashMap<String, Vec<FieldPath>>,
-    /// By block: the changes to its `for_each`, by the key of the instance that each comes from.
-    changes_by_key: HashMap<String, HashMap<Key, Vec<Trace>>>,
-}
-
-impl Siblings {
-    /// Whether this instance of a `count` gets the value that one other instance had.
-    pub fn has_shifted(&mut self, objects: &Objects, object: &Object, path: &[Segment]) -> bool {
-        let Some(own) = object.address.last_index() else { return false };
-        let block = object.address.without_keys().to_string();
-        let key = (block.clone(), FieldPath(path.to_vec()).to_string());
-        let old_values = self.old_values.entry(key).or_insert_with(|| {
-            let mut values = HashMap::<_, Vec<_>>::new();
-            for sibling in objects.of_definition(&block).iter().map(|id| &objects[*id]) {
-                values
-                    .entry(sibling.sides.at(path).old.to_string())
-                    .or_default()
-                    .extend(sibling.address.last_index());
-            }
-            values
-        });
-        let new = object.sides.at(path).after;
-        !new.is_null()
-            && old_values
-                .get(&new.to_string())
-                .is_some_and(|had| matches!(had[..], [other] if other != own))
-    }
-
-    /// The arguments that force the replacement of some object of this type.
-    pub fn forcing(&mut self, objects: &Objects, type_name: &str) -> Vec<FieldPath> {
-        let find = || {
-            let of_type = objects.all.iter().filter(|it| it.address.type_name() == type_name);
-            let paths: BTreeSet<_> = of_type.flat_map(|it| &it.replace_paths).cloned().collect();
-            paths.into_iter().collect()
-        };
-        self.forcing.entry(type_name.to_owned()).or_insert_with(find).clone()
-    }
-}
-
-/// A block that a failed plan could not expand.
-pub struct Blocked {
-    pub address: Address,
-    pub argument: &'static str,
-    place: Option<String>,
-    because: Trace,
-}
 
 /// Whether a `count` or `for_each` has this key, if we can tell.
 fn has_key(repetition: &Value, key: Option<&Key>) -> Option<bool> {
@@ -138,7 +83,13 @@ impl Tracer<'_> {
         }
         let Some(keyed) = it.keyed() else {
             let mut hop = Hop { notes: vec![remedies::removed()], ..it.hop() };
-            if let Some(removed) = it.removed_by() {
+            if let Some(from) = it.object.moved_from {
+                hop.place = shown(it.named_by("moved").and_then(|moved| moved.place.as_ref()));
+                hop.notes = vec![
+                    format!("a `moved` block sends {from} to this address, which no block has")
+                        .into(),
+                ];
+            } else if let Some(removed) = it.named_by("removed") {
                 hop.place = shown(removed.place.as_ref());
                 hop.notes = vec![remedies::removed_block(it.object.action)];
             }
@@ -223,67 +174,6 @@ impl Tracer<'_> {
             .and_then(|key| by_key.get(key))
             .map_or_else(|| all.own_changes(), |it| Trace::any(it.clone()))
     }
-
-    /// The blocks whose `count` or `for_each` is unknown, and the resources that should be in the
-    /// plan and are not.
-    pub fn gaps(
-        &self,
-        instance: &Rc<Instance>,
-        blocked: &mut Vec<Blocked>,
-        missing: &mut Vec<String>,
-    ) {
-        for (name, block) in &instance.module.blocks {
-            let kind = name.split('.').next().unwrap_or_default();
-            let address = format!("{}{name}", instance.prefix);
-            let objects = self.evaluator.objects;
-            let is_planned = objects
-                .of_block(&address)
-                .iter()
-                .any(|id| objects[*id].is_planned || kind == "data");
-            if matches!(kind, "var" | "local" | "output" | "removed" | "ephemeral")
-                || is_planned && !objects.plan.errored
-            {
-                continue;
-            }
-            let all = self.evaluator.repetition(block, &Scope::of(instance));
-            if let (Some((argument, expr)), Some(all)) = (block.repetition(), &all)
-                && all.is_unknown()
-            {
-                let (place, because) = (shown(expr.place.as_ref()), all.unknowns());
-                blocked.extend(address.parse().map(|address| Blocked {
-                    address,
-                    argument,
-                    place,
-                    because,
-                }));
-            } else if let Some(call) = name.strip_prefix("module.") {
-                for key in self.evaluator.keys_of(call, block, instance) {
-                    self.gaps(&instance.child(call, key.as_ref()), blocked, missing);
-                }
-            } else if all.is_none()
-                && kind != "data"
-                && objects.of_block(&address).is_empty()
-                && instance.module.no_source.is_none()
-            {
-                missing.push(address);
-            }
-        }
-    }
-
-    /// The node at which the chains for a block that could not be planned end.
-    pub fn trace_blocked(&mut self, blocked: &Blocked) -> NodeId {
-        let hop = Hop {
-            address: blocked.address.to_string(),
-            attribute: Some(blocked.argument.to_owned()),
-            place: blocked.place.clone(),
-            action: Some(Fate::Unplanned),
-            effect: Some(Effect::Unknown),
-            ..Hop::default()
-        };
-        let cause = self.follow(&blocked.because);
-        self.answer_all();
-        self.graph.hop(hop, cause)
-    }
 }
 
 impl Subject<'_> {
@@ -297,8 +187,8 @@ impl Subject<'_> {
         })
     }
 
-    /// The `removed` block that names it or a module around it.
-    fn removed_by(&self) -> Option<&Block> {
+    /// The `removed` or `moved` block that names it or a module around it.
+    fn named_by(&self, kind: &str) -> Option<&Block> {
         let whole = self.object.address.without_keys().to_string();
         let callers = self.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
         let mut modules = callers.chain([&*self.scope.instance]).zip(0..);
@@ -306,7 +196,7 @@ impl Subject<'_> {
             let inside = whole.splitn(2 * depth + 1, '.').last()?;
             let ends = inside.match_indices('.').map(|(at, _)| at).chain([inside.len()]);
             ends.into_iter()
-                .find_map(|end| instance.module.blocks.get(&format!("removed.{}", &inside[..end])))
+                .find_map(|end| instance.module.blocks.get(&format!("{kind}.{}", &inside[..end])))
         })
     }
 }

@@ -3,11 +3,15 @@
 mod action;
 mod argument;
 mod deferral;
+mod gaps;
 mod keys;
+mod leaves;
 mod origins;
 mod remedies;
+mod secrecy;
+mod siblings;
 mod spared;
 mod tracer;
 
-pub use keys::Blocked;
+pub use gaps::Blocked;
 pub use tracer::Tracer;

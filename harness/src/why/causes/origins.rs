@@ -3,7 +3,7 @@
 
 use tfprobe_provider_stub::cluster::Segment;
 
-use super::argument::Leaf;
+use super::leaves::Leaf;
 use super::remedies;
 use super::tracer::{Subject, Tracer, path_text, shown};
 use crate::results::{Cause, Effect, Hop};
@@ -110,9 +110,8 @@ impl Tracer<'_> {
         let sides = it.object.sides.at(path);
         let mut hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
         if it.object.knows_old {
-            return vec![
-                self.root(hop.with_values(sides.old, sides.after, &sides), Cause::ChangedRead),
-            ];
+            hop.values = self.shown_values(it, path, [sides.old, sides.after]);
+            return vec![self.root(hop, Cause::ChangedRead)];
         }
         hop.uncertain = true;
         hop.notes.push(

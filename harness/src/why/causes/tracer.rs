@@ -1,14 +1,14 @@
 //! Keeps the questions that are still open, and turns traces into nodes of the graph.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use tfprobe_provider_stub::cluster::{FieldPath, Segment};
 
 use super::deferral::Waits;
-use super::keys::Siblings;
 use super::remedies;
+use super::siblings::Siblings;
 use crate::address::Address;
 use crate::results::{Cause, Effect, Hop};
 use crate::why::dependencies::Dependencies;
@@ -32,7 +32,8 @@ pub struct Tracer<'a> {
     pub(super) evaluator: &'a Evaluator<'a>,
     pub(super) waits: Waits,
     pub(super) siblings: Siblings,
-    root: &'a Module,
+    pub(super) root: &'a Module,
+    pub(super) exposed: OnceCell<HashSet<String>>,
     dependencies: OnceCell<Dependencies<'a>>,
     asked: BTreeMap<Question, NodeId>,
     /// A list and not recursion, because a cascade can be as long as the plan.
@@ -92,6 +93,7 @@ impl<'a> Tracer<'a> {
             waits,
             siblings,
             root,
+            exposed: OnceCell::new(),
             dependencies,
             asked,
             open,

@@ -165,7 +165,9 @@ impl<'a> Evaluator<'a> {
         let variables = arguments.get(1)?;
         let bound = variables.collection()?.keys.iter().zip(variables.items()?);
         let scope = bound.fold(scope.clone(), |scope, (name, value)| scope.with(name, value));
-        Some(self.evaluate(&template, &scope).using(input))
+        // Whole, or an edit to the file's own text would lead to a part that is not named.
+        let rendered = self.evaluate(&template, &scope);
+        Some(rendered.without_parts().using(input))
     }
 }
 

@@ -87,9 +87,9 @@ impl Evaluator<'_> {
     /// Where we cannot tell the items, whatever the expression mentions may be in the result.
     fn guess(&self, each: &For, all: &Value, place: &Option<Place>, scope: &Scope) -> Value {
         let inner = bind(each, Value::opaque("key"), Value::opaque("value"), scope);
-        let body = each.key.iter().chain(&each.condition).chain([&each.value]);
+
         let mut arguments = vec![all.clone(), Value::opaque(&raw const *each)];
-        arguments.extend(body.map(|expr| self.evaluate(expr, &inner)));
+        arguments.extend(each.body().map(|expr| self.evaluate(expr, &inner)));
         call("for", &arguments, place)
     }
 

@@ -72,11 +72,13 @@ impl Evaluator<'_> {
     /// A local or an output.
     fn defined(&self, address: String, block: &Block, instance: &Rc<Instance>) -> Value {
         self.remembered(address.clone(), || match block.get("value") {
-            Some(expr) => self.evaluate(expr, &Scope::of(instance)).via(&Route::named(
-                address,
-                Some(expr.clone()),
-                None,
-            )),
+            Some(expr) => {
+                let mut value = self.evaluate(expr, &Scope::of(instance));
+                if expr.references().is_empty() && !value.is_changed() {
+                    value = value.using(Node::Input.into());
+                }
+                value.via(&Route::named(address, Some(expr.clone()), None))
+            }
             None => Shape::Null.into(),
         })
     }

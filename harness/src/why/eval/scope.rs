@@ -46,6 +46,11 @@ impl Instance {
         })
     }
 
+    /// The prefix without keys.
+    pub fn definition(&self) -> String {
+        self.calls().iter().map(|(caller, _)| format!("{}.", caller.call)).collect()
+    }
+
     /// The calls that lead here, from the root down, each with the instance that it makes.
     pub fn calls(&self) -> Vec<(&Caller, &Self)> {
         let upwards = std::iter::successors(Some(self), |it| Some(&*it.caller.as_ref()?.instance));

@@ -22,7 +22,7 @@ pub enum Node {
     Instance(ObjectId),
     /// A function such as `timestamp`, which is unknown in every plan.
     Impure(String, Option<Place>),
-    /// A root variable or a file, whose earlier value no plan records.
+    /// A root variable, a constant local or a file, whose earlier value no plan records.
     Input,
     /// Something that there is no source for, and why.
     Unseen(String),

@@ -371,6 +371,13 @@ impl Value {
         self.as_text()?.parse().ok()
     }
 
+    pub fn without_parts(mut self) -> Self {
+        if let Shape::Text(_, parts) = &mut self.shape {
+            *parts = None;
+        }
+        self
+    }
+
     pub fn parts(&self) -> Vec<Self> {
         let Shape::Text(_, Some(parts)) = &self.shape else { return Vec::new() };
         parts.iter().map(|part| part.clone().via(&self.route)).collect()

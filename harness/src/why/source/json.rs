@@ -86,7 +86,9 @@ impl File {
                 (_, "depends_on")
                 | ("lifecycle", "ignore_changes" | "replace_triggered_by")
                 | ("variable", "type")
-                | ("removed", "from") => self.value(&property.value, Strings::Expressions),
+                | ("removed" | "moved", "from" | "to") => {
+                    self.value(&property.value, Strings::Expressions)
+                }
                 ("variable", _) => self.value(&property.value, Strings::Themselves),
                 _ => self.value(&property.value, Strings::Templates),
             };

@@ -11,8 +11,8 @@ const META: [&str; 6] =
 
 #[derive(Default)]
 pub struct Module {
-    /// `a.b`, `data.a.b`, `module.a`, `var.a`, `local.a`, `output.a`, and `removed.` before what a
-    /// `removed` block names.
+    /// `a.b`, `data.a.b`, `module.a`, `var.a`, `local.a`, `output.a`, and `removed.` or `moved.`
+    /// before what such a block names as its `from` or `to`.
     pub blocks: BTreeMap<String, Block>,
     pub children: BTreeMap<String, Rc<Module>>,
     /// From the root module, as in `path.module`.
@@ -43,6 +43,11 @@ impl Block {
         ["count", "for_each"].into_iter().find_map(|name| Some((name, self.get(name)?)))
     }
 
+    pub fn has_secret(&self) -> bool {
+        self.get("sensitive").is_some_and(|it| it.as_literal().is_none_or(|it| *it != false))
+            || self.arguments.values().any(|it| it.calls("sensitive"))
+    }
+
     /// The arguments that the provider gets.
     pub fn settings(&self) -> impl Iterator<Item = (&String, &Rc<Expr>)> {
         let is_meta = |name: &str| META.contains(&name) || name.starts_with("lifecycle.");
@@ -51,6 +56,15 @@ impl Block {
 }
 
 impl Module {
+    pub fn has_secret(&self) -> bool {
+        self.blocks.values().any(Block::has_secret)
+            || self.children.values().any(|it| it.has_secret())
+    }
+
+    pub fn has_all_source(&self) -> bool {
+        self.no_source.is_none() && self.children.values().all(|it| it.has_all_source())
+    }
+
     /// Adds a top-level block. One that is there already is overridden argument by argument.
     pub(super) fn add(&mut self, kind: &str, labels: &[&str], place: Option<Place>, body: Body) {
         let name = match kind {
@@ -65,12 +79,13 @@ impl Module {
                 }
                 return;
             }
-            "removed" => {
-                let Some(from) = body.arguments.get("from").and_then(Expr::as_reference) else {
+            "removed" | "moved" => {
+                let named = if kind == "moved" { "to" } else { "from" };
+                let Some(from) = body.arguments.get(named).and_then(Expr::as_reference) else {
                     return;
                 };
                 let words: Vec<_> = (0..from.steps.len()).map(|at| from.word(at)).collect();
-                format!("removed.{}", words.join("."))
+                format!("{kind}.{}", words.join("."))
             }
             _ => return,
         };

@@ -52,6 +52,9 @@ fn body(block: &Json) -> Body {
     let default = block.get("default").map(|it| ("default".to_owned(), Expr::literal(it.clone())));
     let depends_on = items(&block["depends_on"]).filter_map(Json::as_str).map(reference);
     body.arguments.extend(default);
+    body.arguments.extend(
+        (block["sensitive"] == true).then(|| ("sensitive".to_owned(), Expr::literal(true))),
+    );
     body.arguments.insert("depends_on".to_owned(), Kind::List(depends_on.collect()).at(None));
     body
 }

@@ -74,6 +74,11 @@ pub struct For {
 }
 
 impl For {
+    /// What is evaluated for each item.
+    pub fn body(&self) -> impl Iterator<Item = &Expr> {
+        self.key.iter().chain(&self.condition).chain([&self.value])
+    }
+
     pub(super) fn over(value_name: &str, collection: Expr, value: Expr) -> Self {
         Self {
             key_name: None,
@@ -167,23 +172,31 @@ impl Expr {
         if let Some(reference) = self.as_reference() {
             return found.push(reference);
         }
-        let inner: Vec<&Self> = match &self.kind {
+        let Kind::For(each) = &self.kind else {
+            return self.inner().into_iter().for_each(|expr| expr.collect_references(found));
+        };
+        let is_bound = |it: &Reference| {
+            it.word(0) == each.value_name || Some(it.word(0)) == each.key_name.as_deref()
+        };
+        found.extend(each.body().flat_map(Self::references).filter(|it| !is_bound(it)));
+        each.collection.collect_references(found);
+    }
+
+    fn inner(&self) -> Vec<&Self> {
+        match &self.kind {
             Kind::Literal(_) | Kind::Name(_) => Vec::new(),
             Kind::List(items) | Kind::Mentions(items) | Kind::Call { arguments: items, .. } => {
                 items.iter().collect()
             }
             Kind::Object(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
             Kind::Index(base, key) => vec![base, key],
-            Kind::For(each) => {
-                let is_bound = |it: &Reference| {
-                    it.word(0) == each.value_name || Some(it.word(0)) == each.key_name.as_deref()
-                };
-                let body = each.key.iter().chain(&each.condition).chain([&each.value]);
-                found.extend(body.flat_map(Self::references).filter(|it| !is_bound(it)));
-                vec![&each.collection]
-            }
-        };
-        inner.into_iter().for_each(|expr| expr.collect_references(found));
+            Kind::For(each) => each.body().chain([&each.collection]).collect(),
+        }
+    }
+
+    pub fn calls(&self, function: &str) -> bool {
+        matches!(&self.kind, Kind::Call { name, .. } if name == function)
+            || self.inner().iter().any(|it| it.calls(function))
     }
 
     /// Where the part at `path` is written, as far down as the text shows.

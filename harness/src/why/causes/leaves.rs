@@ -1,0 +1,138 @@
+//! Sets what the source gives an argument beside the plan's difference in it, leaf by leaf.
+
+use serde_json::Value as Json;
+use tfprobe_provider_stub::cluster::Segment;
+
+use super::tracer::{Subject, Tracer, path_text};
+use crate::why::eval::{Shape, Value, fits, fits_in_order};
+use crate::why::objects::Sides;
+use crate::why::source::{Expr, Reference};
+
+/// A part of an argument that differs.
+pub(super) struct Leaf<'a> {
+    pub path: Vec<Segment>,
+    pub value: Value,
+    pub sides: Sides<'a>,
+    /// Upstream changes account for the whole list around it, whose items may have moved.
+    pub is_accounted_for: bool,
+}
+
+impl<'a> Subject<'a> {
+    /// The argument that `path` is in, and the rest of the path. An output has only its value.
+    pub fn argument<'p>(&self, path: &'p [Segment]) -> Option<(&'a Expr, &'p [Segment])> {
+        match path.split_first() {
+            _ if self.object.is_output() => Some((self.block?.get("value")?, path)),
+            Some((Segment::Key(name), rest)) => {
+                Some((self.block?.settings().find(|it| it.0 == name)?.1, rest))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn configures(&self, path: &[Segment]) -> bool {
+        self.argument(path).is_some()
+    }
+
+    /// The entry of `ignore_changes` that covers `path` or a part of it.
+    pub fn ignoring(&self, path: &[Segment]) -> Option<String> {
+        let entries = self.block?.listed("lifecycle.ignore_changes").iter();
+        let covers = |entry: &Reference| {
+            entry.word(0) == "all"
+                || entry.steps.iter().zip(path).all(|(ours, theirs)| ours == theirs)
+        };
+        path_text(&entries.filter_map(Expr::as_reference).find(covers)?.steps)
+    }
+}
+
+/// A single nested block is a list in one syntax and an object in the other.
+fn aligned(value: Value, planned: &Json) -> Value {
+    match value.collection().map(|all| (all.len(), all.keys.len())) {
+        Some((1, 0)) if planned.is_object() => value.child(&Segment::Index(0)),
+        Some((_, 1..)) if planned.is_array() => Value::list([value]),
+        _ => value,
+    }
+}
+
+/// Goes down to where the plan differs: along `wanted` first, and then everywhere.
+fn find_leaves<'a>(mut at: Leaf<'a>, wanted: &[Segment], found: &mut Vec<Leaf<'a>>) {
+    let sides = at.sides;
+    if !sides.differs() {
+        return;
+    }
+    if !sides.has_unknown() {
+        // The engine knew more than we do, from the refinements of an unknown value.
+        at.value = at.value.settled();
+    }
+    at.value = aligned(at.value, sides.after);
+    let is_list = sides.after.is_array();
+    let is_open = !sides.is_secret
+        && (sides.after.is_object() && sides.before.is_object()
+            || is_list && sides.before.is_array()
+            || sides.before.is_null() && sides.steps().first().is_some())
+        && (at.value.collection().is_some() || at.value.is_opaque())
+        && (!is_list || fits_in_order(&at.value, sides.after));
+    if !is_open {
+        return found.push(at);
+    }
+    at.is_accounted_for |= is_list && at.value.is_changed() && fits(&at.value.earlier(), sides.old);
+    let (before, steps) = (found.len(), sides.steps());
+    let only = wanted.first().filter(|step| steps.contains(step));
+    for step in steps.iter().filter(|step| only.is_none_or(|only| only == *step)) {
+        let path = [&at.path[..], std::slice::from_ref(step)].concat();
+        let below = Leaf { path, value: at.value.child(step), sides: sides.child(step), ..at };
+        find_leaves(below, only.map_or(&[], |_| &wanted[1..]), found);
+    }
+    if at.is_accounted_for
+        && !found[before..].iter().any(|leaf| leaf.value.is_changed())
+        && at.value.is_changed()
+    {
+        found.push(at);
+    }
+}
+
+impl Leaf<'_> {
+    /// Whether it differs only because a replacement is planned anew, without `ignore_changes`. That
+    /// does not hold for a wholly unknown map, nor for an item of a wholly unknown list.
+    pub fn is_ignored(&self, it: &Subject) -> bool {
+        let holds = |entry: String| {
+            let is_inside = Some(&entry) != path_text(&self.path).as_ref()
+                && entry.starts_with(&path_text(&self.path).unwrap_or_default());
+            entry == "all"
+                || !is_inside && !(self.sides.is_unknown() && self.sides.before.is_object())
+        };
+        it.object.action.is_replace() && it.ignoring(&self.path).is_some_and(holds)
+    }
+
+    /// Whether the provider and not the source gives it its planned value.
+    pub fn is_computed(&self) -> bool {
+        matches!(self.value.shape, Shape::Null | Shape::Failed)
+            && !self.value.is_changed()
+            && (!self.sides.after.is_null() || self.sides.is_unknown())
+    }
+}
+
+impl Tracer<'_> {
+    pub(super) fn leaves<'s>(&self, it: &Subject<'s>, wanted: &[Segment]) -> Vec<Leaf<'s>> {
+        let all = it.object.sides;
+        let starts: Vec<_> = match wanted.first() {
+            _ if it.object.is_output() => vec![Vec::new()],
+            Some(name) => vec![vec![name.clone()]],
+            None => all.steps().into_iter().map(|name| vec![name]).collect(),
+        };
+        let mut found = Vec::new();
+        for path in starts.into_iter().filter(|path| all.at(path).differs()) {
+            let value = match it
+                .argument(&path)
+                .map(|(expr, _)| (expr, self.evaluator.evaluate(expr, &it.scope)))
+            {
+                // The engine did evaluate it, so the failure is ours.
+                Some((expr, value)) if value.is_failed() => self.evaluator.vaguely(expr, &it.scope),
+                Some((_, value)) => value,
+                None => Shape::Null.into(),
+            };
+            let (sides, rest) = (all.at(&path), wanted.get(path.len()..).unwrap_or_default());
+            find_leaves(Leaf { path, value, sides, is_accounted_for: false }, rest, &mut found);
+        }
+        found
+    }
+}

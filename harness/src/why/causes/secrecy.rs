@@ -1,0 +1,70 @@
+//! Which values may be shown. Engines lose the sensitive mark on some copies, and a copy may then be
+//! encoded, so nothing is shown from an argument that has a secret anywhere upstream of it.
+
+use std::collections::HashSet;
+
+use serde_json::Value as Json;
+use tfprobe_provider_stub::cluster::Segment;
+
+use super::tracer::{Subject, Tracer};
+use crate::why::dependencies::named_by;
+
+/// A longer value would not help to recognise the change.
+const MAX_SHOWN: usize = 120;
+
+impl Tracer<'_> {
+    /// The blocks that hold a secret or depend on one.
+    fn exposed(&self) -> &HashSet<String> {
+        self.exposed.get_or_init(|| {
+            let objects = self.evaluator.objects.all.iter().filter(|it| it.sides.has_secret());
+            let mut secrets: Vec<_> =
+                objects.map(|it| it.address.without_keys().to_string()).collect();
+            if self.root.has_secret() || !secrets.is_empty() {
+                let blocks = self.dependencies().blocks.iter();
+                secrets.extend(
+                    blocks
+                        .filter(|(_, block)| block.has_secret())
+                        .map(|(address, _)| address.clone()),
+                );
+                return self.dependencies().below(secrets);
+            }
+            HashSet::new()
+        })
+    }
+
+    /// The two values of the attribute at `path`, if both are short scalars that give nothing away.
+    pub(super) fn shown_values(
+        &self,
+        it: &Subject,
+        path: &[Segment],
+        values: [&Json; 2],
+    ) -> Option<[Json; 2]> {
+        let is_short = |it: &&Json| {
+            !it.is_object() && !it.is_array() && it.as_str().is_none_or(|it| it.len() <= MAX_SHOWN)
+        };
+        if !values.iter().all(is_short) || it.object.sides.at(path).has_secret() {
+            return None;
+        }
+        let (exposed, instance) = (self.exposed(), &it.scope.instance);
+        let is_exposed = !exposed.is_empty()
+            && match it.argument(path) {
+                Some((expr, _)) if expr.as_literal().is_some() => false,
+                // An outline does not show all that is upstream.
+                _ if !self.root.has_all_source() => true,
+                Some((expr, _)) => {
+                    let prefix = instance.definition();
+                    let repetition = it.block.and_then(|block| block.repetition());
+                    let named = [expr]
+                        .into_iter()
+                        .chain(repetition.map(|(_, it)| &**it))
+                        .flat_map(|it| it.references());
+                    expr.calls("sensitive")
+                        || named
+                            .into_iter()
+                            .any(|it| exposed.contains(&named_by(&it, &prefix, &instance.module)))
+                }
+                None => exposed.contains(&it.object.address.without_keys().to_string()),
+            };
+        (!is_exposed).then(|| values.map(Json::clone))
+    }
+}
