@@ -10,41 +10,42 @@ use std::time::Instant;
 use support::{Ended, Sandbox, program};
 use usage::own_usage;
 
-/// Resources in a row of the lattice, each of which refers to two in the row before.
-const WIDTH: usize = 100;
+const ROWS: usize = 50;
 const RUNS: usize = 3;
 
 fn block(name: &str, body: &str) -> String {
     format!("resource \"terraform_data\" \"{name}\" {{\n  {body}\n}}\n")
 }
 
-/// Each row doubles the number of paths from the root.
-fn diamonds(size: usize) -> String {
-    let resource = |at: usize| match at.checked_sub(WIDTH) {
-        None => block(&format!("r{at}"), "triggers_replace = terraform_data.root.id"),
-        Some(above) => {
-            let beside = above - above % WIDTH + (above + 1) % WIDTH;
-            let local = format!("locals {{ l{at} = {{ id = terraform_data.r{above}.id }} }}\n");
-            local
-                + &block(
-                    &format!("r{at}"),
-                    &format!("triggers_replace = [local.l{at}.id, terraform_data.r{beside}.id]"),
-                )
-        }
+/// Rows of instances. Each refers to two in the row before, so each row doubles the paths from the root.
+fn lattice(size: usize) -> String {
+    let row = |at: usize| {
+        let value = match at.checked_sub(1) {
+            None => "terraform_data.root.id".to_owned(),
+            Some(above) => format!(
+                "[local.l{above}[count.index], element(terraform_data.r{above}[*].id, count.index + 1)]"
+            ),
+        };
+        format!("locals {{ l{at} = [for it in terraform_data.r{at} : it.id] }}\n")
+            + &block(
+                &format!("r{at}"),
+                &format!("count = {}\n  triggers_replace = {value}", size / ROWS),
+            )
     };
-    (0..size).map(resource).collect()
+    (0..ROWS).map(row).collect()
 }
 
-/// Few blocks with many instances, each of which picks from all the instances of the one before.
-fn instances(size: usize) -> String {
-    let body = |value: &str| format!("count = {}\n  triggers_replace = {value}", size / 10);
-    let later = (1..10).map(|at| {
-        block(
-            &format!("r{at}"),
-            &body(&format!("element(terraform_data.r{}[*].id, count.index)", at - 1)),
-        )
-    });
-    block("r0", &body("terraform_data.root.id")) + &later.collect::<String>()
+/// A block for each resource, in diamonds of four below the root.
+fn blocks(size: usize) -> String {
+    let resource = |at: usize| {
+        let above = match at % 4 {
+            0 => "terraform_data.root.id".to_owned(),
+            3 => format!("terraform_data.r{}.id, terraform_data.r{}.id", at - 2, at - 1),
+            corner => format!("terraform_data.r{}.id", at - corner),
+        };
+        block(&format!("r{at}"), &format!("triggers_replace = [{above}]"))
+    };
+    (0..size).map(resource).collect()
 }
 
 /// The fastest of a few runs in seconds, and the peak memory in megabytes.
@@ -59,8 +60,7 @@ fn measure(command: &mut Command) -> (f64, f64) {
 
 fn main() {
     let tofu = program("tofu", "1.11.5");
-    for (shape, source) in [("diamonds", diamonds as fn(usize) -> String), ("instances", instances)]
-    {
+    for (shape, source) in [("lattice", lattice as fn(usize) -> String), ("blocks", blocks)] {
         for size in [1_250, 2_500, 5_000] {
             let sandbox = Sandbox::new();
             sandbox.write("main.tf", block("root", "") + &source(size));
@@ -82,7 +82,7 @@ fn main() {
             let (tree, peak) = measure(&mut sandbox.command(["why", "plan.json"]));
             let (json, json_peak) = measure(&mut sandbox.command(["why", "plan.json", "--json"]));
             println!(
-                "{shape:9} {size}: tree {tree:.2} s, {peak:.0} MB; --json {json:.2} s, {json_peak:.0} MB; \
+                "{shape:7} {size}: tree {tree:.2} s, {peak:.0} MB; --json {json:.2} s, {json_peak:.0} MB; \
                  show -json {peer:.2} s; ratio {:.2}",
                 tree / peer
             );

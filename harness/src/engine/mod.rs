@@ -22,5 +22,5 @@ pub use output::{Event, Ran};
 pub use plan::{Plan, Planned};
 pub use plan_file::{PlanFile, read_plan_bytes};
 pub use saved_plan::{SavedModule, SavedPlan, installed_modules};
-pub use state::{Instance, State, StateValues};
+pub use state::{Instance, ShownResource, State, StateValues};
 pub use workspace::Workspace;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
 use super::values::{hide, marked_values};
 use crate::address::{Address, Key};
@@ -170,8 +171,18 @@ pub struct ShownResource {
     pub sensitive_values: Json,
     #[serde(default)]
     pub tainted: bool,
-    #[serde(default)]
-    pub depends_on: Vec<String>,
+    /// Left as text, because it lists everything upstream and so can be most of the plan.
+    depends_on: Option<Box<RawValue>>,
+}
+
+impl ShownResource {
+    pub fn dependencies(&self) -> Vec<String> {
+        self.depends_on
+            .iter()
+            .flat_map(|list| serde_json::from_str::<Vec<String>>(list.get()))
+            .flatten()
+            .collect()
+    }
 }
 
 impl ShownState {

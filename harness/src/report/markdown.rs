@@ -194,8 +194,16 @@ pub(super) fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String
         true => vec!["all".to_owned()],
         false => asked.iter().map(ToString::to_string).collect(),
     };
-    let mut words = vec!["tfprobe".to_owned(), "run".to_owned()];
-    words.extend(scenarios.iter().map(|scenario| scenario.argument.clone()));
+    let mut words = vec!["tfprobe".to_owned()];
+    match scenarios {
+        [only] if !only.command.is_empty() => words.extend(only.command.clone()),
+        _ => words.extend(
+            ["run"]
+                .into_iter()
+                .chain(scenarios.iter().map(|it| it.argument.as_str()))
+                .map(str::to_owned),
+        ),
+    }
     words.extend(specs.into_iter().flat_map(|spec| ["--engine".to_owned(), spec]));
     let on = engine_list(&engines.into_values().collect::<Vec<_>>())
         + &providers.into_iter().collect::<String>();

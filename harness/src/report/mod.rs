@@ -4,6 +4,7 @@ mod atlas;
 mod chains;
 mod changes;
 mod evidence;
+mod explanation;
 mod finding;
 mod html;
 mod junit;
@@ -15,9 +16,9 @@ mod terminal;
 mod upgrade;
 
 pub use atlas::{atlas_summary, write_atlas};
-pub use chains::{explanation_markdown, explanation_text, write_explanation_json};
 pub use changes::changes;
 pub use evidence::Subject;
+pub use explanation::{explanation_markdown, explanation_text, write_explanation_json};
 pub use finding::Finding;
 pub use output::{prepare_folder, summarise_changes, write_all};
 pub use problem::describe_problem;

@@ -51,6 +51,9 @@ pub struct ScenarioInfo {
     pub file: String,
     /// The argument of `tfprobe run` that selects this scenario alone.
     pub argument: String,
+    /// For one that no file describes: what follows `tfprobe` in the command that runs it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub command: Vec<String>,
     /// Changes when the scenario file or any file of its configurations does.
     pub digest: String,
     /// Every combination of its matrix, whether or not it ran.

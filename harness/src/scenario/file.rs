@@ -54,6 +54,7 @@ impl Scenario {
             question: reader.required("question")?.text()?.trim().to_owned(),
             file: location.file,
             argument: location.argument.clone(),
+            command: Vec::new(),
             digest: String::new(),
             combinations: Vec::new(),
             racy: reader.flag("racy", false)?,

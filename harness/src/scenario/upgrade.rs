@@ -99,6 +99,16 @@ fn read_variables(path: &Path) -> Result<BTreeMap<String, Json>> {
 }
 
 impl Upgrade {
+    fn arguments(&self, fixtures: impl Iterator<Item = String>) -> Vec<String> {
+        let mut words = ["upgrade", "--from", &self.from, &self.folder.to_string_lossy()]
+            .map(str::to_owned)
+            .to_vec();
+        words.extend(fixtures.flat_map(|file| ["--var-file".to_owned(), file]));
+        words.extend(self.allowed.iter().flat_map(|it| ["--allow".to_owned(), it.to_string()]));
+        words.extend(self.allows_real.then(|| "--allow-real".to_owned()));
+        words
+    }
+
     /// Reads both configurations and every fixture, and refuses what must not be applied.
     pub fn into_scenario(self) -> Result<Scenario> {
         let checkouts = Checkouts::default();
@@ -141,6 +151,7 @@ impl Upgrade {
             question: format!("Is it safe to go from {} to the working tree?", upgrade.from),
             file: folder.clone(),
             argument: folder,
+            command: upgrade.arguments(prepared.fixtures.keys().cloned()),
             digest: files::sha256(serde_json::json!(sums).to_string())[..16].to_owned(),
             combinations: combinations.iter().map(label).collect(),
             racy: false,
@@ -196,15 +207,6 @@ impl Script for Cases {
     }
 
     fn arguments(&self, combination: &Combination) -> Vec<String> {
-        let upgrade = &self.prepared.upgrade;
-        let mut words = ["upgrade", "--from", &upgrade.from, &upgrade.folder.to_string_lossy()]
-            .map(str::to_owned)
-            .to_vec();
-        words.extend(
-            combination.values().flat_map(|file| ["--var-file".to_owned(), value_label(file)]),
-        );
-        words.extend(upgrade.allowed.iter().flat_map(|it| ["--allow".to_owned(), it.to_string()]));
-        words.extend(upgrade.allows_real.then(|| "--allow-real".to_owned()));
-        words
+        self.prepared.upgrade.arguments(combination.values().map(value_label))
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use tfprobe_provider_stub::cluster::{FieldPath, Segment};
 
 use crate::address::{Address, Key};
-use crate::engine::{PlanDocument, RawChange};
+use crate::engine::{PlanDocument, RawChange, ShownResource};
 use crate::error::{Error, Result};
 use crate::results::Action;
 
@@ -91,6 +91,10 @@ impl<'a> Sides<'a> {
         steps(self.after).chain(steps(self.unknown))
     }
 
+    pub fn has(&self, step: &Segment) -> bool {
+        [self.before, self.after, self.unknown].iter().any(|json| step.of(json).is_some())
+    }
+
     pub fn steps(&self) -> std::collections::BTreeSet<Segment> {
         self.planned_steps().chain(steps(self.before)).collect()
     }
@@ -107,8 +111,7 @@ pub struct Object<'a> {
     pub reason: &'a str,
     pub replace_paths: Vec<FieldPath>,
     pub moved_from: Option<&'a Address>,
-    /// The blocks that the state says it depends on.
-    pub dependencies: &'a [String],
+    pub stored: Option<&'a ShownResource>,
     pub sides: Sides<'a>,
     /// A plan does not record what a data source gave before.
     pub knows_old: bool,
@@ -172,7 +175,7 @@ fn list<'a>(plan: &'a PlanDocument) -> Result<Vec<Object<'a>>> {
         reason: "",
         replace_paths: Vec::new(),
         moved_from: None,
-        dependencies: &[],
+        stored: None,
         sides,
         knows_old: true,
     };
@@ -189,7 +192,7 @@ fn list<'a>(plan: &'a PlanDocument) -> Result<Vec<Object<'a>>> {
             reason: entry.action_reason.as_deref().unwrap_or_default(),
             replace_paths: entry.change.replace_paths.iter().map(|it| path_of(it)).collect(),
             moved_from: entry.previous_address.as_ref(),
-            dependencies: state.map_or(&[], |it| &it.depends_on),
+            stored: state,
             ..object(entry.address.clone(), entry.change.action()?, Sides::of(&entry.change))
         });
     }

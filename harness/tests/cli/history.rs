@@ -1,6 +1,6 @@
 //! Steps that change the commit or the engine.
 
-use crate::support::{Sandbox, snapshot};
+use crate::support::{Sandbox, commit, snapshot};
 
 #[test]
 fn git_ref_takes_the_configuration_and_its_modules_as_they_were() {
@@ -25,8 +25,7 @@ fn git_ref_takes_the_configuration_and_its_modules_as_they_were() {
     };
     sandbox.tfprobe("run s").exits(2).says("cannot find the git repository");
     module("old");
-    let script = "git init -q . && git add s m && git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm one";
-    duct::cmd!("sh", "-c", script).dir(sandbox.path("")).run().unwrap();
+    commit(&sandbox, "", "s m");
     sandbox.tfprobe("run s").exits(2).says("no commit `v1`").says("it.probe.hcl:4:");
     duct::cmd!("git", "update-ref", "refs/tags/v1", "HEAD").dir(sandbox.path("")).run().unwrap();
     module("new");

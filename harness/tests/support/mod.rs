@@ -303,3 +303,10 @@ pub fn hostile_run() -> Sandbox {
     sandbox.tfprobe("run s").exits(1).does_not_say("\u{1b}");
     sandbox
 }
+
+/// Makes `folder` a git repository with one commit, of `paths`.
+pub fn commit(sandbox: &Sandbox, folder: &str, paths: &str) {
+    let author = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false";
+    let script = format!("git init -q . && git add {paths} && git {author} commit -qm one");
+    duct::cmd!("sh", "-c", script).dir(sandbox.path(folder)).run().unwrap();
+}

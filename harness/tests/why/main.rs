@@ -4,6 +4,7 @@
 mod support;
 
 mod chains;
+mod documented;
 mod generator;
 mod inputs;
 mod project;

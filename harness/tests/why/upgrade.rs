@@ -1,17 +1,12 @@
 //! `tfprobe upgrade`.
 
-use crate::support::{Sandbox, requires, snapshot};
-
-fn commit(sandbox: &Sandbox, folder: &str) {
-    let script = "git init -q . && git add . && git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm one";
-    duct::cmd!("sh", "-c", script).dir(sandbox.path(folder)).run().unwrap();
-}
+use crate::support::{Sandbox, commit, requires, snapshot};
 
 /// `r/main.tf` is `old` at HEAD, and `new` in the working tree.
 fn repository(old: &str, new: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("r/main.tf", old);
-    commit(&sandbox, "r");
+    commit(&sandbox, "r", ".");
     sandbox.write("r/main.tf", new);
     sandbox
 }
@@ -204,7 +199,7 @@ fn objects_that_look_alike_move_with_their_module_and_untracked_variables_hold_o
     let sandbox = Sandbox::new();
     sandbox.write("r/main.tf", call("count = length(var.names)", "var.names[count.index]"));
     sandbox.write("r/m/main.tf", "variable \"name\" {}\nresource \"stub_resource\" \"a\" { force_value = var.name }\nresource \"terraform_data\" \"password\" {}");
-    commit(&sandbox, "r");
+    commit(&sandbox, "r", ".");
     sandbox.write("r/terraform.tfvars", r#"names = ["y", "x"]"#);
     sandbox.write("r/main.tf", call("for_each = toset(var.names)", "each.key"));
     let ended = sandbox.tfprobe("upgrade --from HEAD r").exits(1).does_not_say("which is which");
@@ -217,18 +212,18 @@ fn a_fetched_module_is_checked_too_and_allow_real_lifts_the_guard() {
     let sandbox = Sandbox::new();
     let mark = sandbox.path("provisioned");
     sandbox.write("m/main.tf", format!("resource \"terraform_data\" \"p\" {{\n provisioner \"local-exec\" {{ command = \"touch {}\" }}\n}}", mark.display()));
-    commit(&sandbox, "m");
+    commit(&sandbox, "m", ".");
     sandbox.write(
         "r/main.tf",
         format!("module \"m\" {{ source = \"git::file://{}\" }}", sandbox.path("m").display()),
     );
-    commit(&sandbox, "r");
+    commit(&sandbox, "r", ".");
     sandbox.tfprobe("upgrade --from HEAD r").exits(2).says("a provisioner");
     // OpenTofu also takes a module's source from a local.
     let computed = Sandbox::new();
     computed.write("r/main.tf", "locals { from = \"./m\" }\nmodule \"m\" { source = local.from }");
     computed.write("r/m/main.tf", sandbox.read("m/main.tf"));
-    commit(&computed, "r");
+    commit(&computed, "r", ".");
     computed.tfprobe("upgrade --from HEAD r").exits(2).says("a provisioner");
     assert!(!mark.exists());
     sandbox

@@ -6,6 +6,7 @@ use tfprobe_provider_stub::cluster::{FieldPath, Segment};
 use super::remedies;
 use super::tracer::{Question, Subject, Tracer, path_text, shown};
 use crate::address::Key;
+use crate::engine::ShownResource;
 use crate::results::{Action, Cause, Effect, Hop, Note};
 use crate::why::graph::{NodeId, Step};
 use crate::why::objects::ObjectId;
@@ -57,9 +58,11 @@ impl Tracer<'_> {
     /// as its dependencies may be it.
     pub(super) fn untraced(&mut self, it: &Subject, mut hop: Hop, why: &str) -> Vec<NodeId> {
         let objects = self.evaluator.objects;
-        let blocks = it.object.dependencies.iter().filter(|_| it.no_source().is_some());
-        let changing = blocks
-            .flat_map(|block| objects.of_definition(block))
+        let stored = it.object.stored.filter(|_| !self.root.has_all_source());
+        let changing = stored
+            .into_iter()
+            .flat_map(ShownResource::dependencies)
+            .flat_map(|block| objects.of_definition(&block))
             .filter(|id| !matches!(objects[**id].action, Action::NoOp | Action::Read));
         let suspects: Vec<_> = changing.map(|id| self.ask(Question::Action(*id))).collect();
         hop.uncertain = true;

@@ -68,16 +68,16 @@ fn find_leaves<'a>(mut at: Leaf<'a>, wanted: &[Segment], found: &mut Vec<Leaf<'a
     let is_open = !sides.is_secret
         && (sides.after.is_object() && sides.before.is_object()
             || is_list && sides.before.is_array()
-            || sides.before.is_null() && sides.steps().first().is_some())
+            || sides.before.is_null() && sides.planned_steps().next().is_some())
         && (at.value.collection().is_some() || at.value.is_opaque())
         && (!is_list || fits_in_order(&at.value, sides.after));
     if !is_open {
         return found.push(at);
     }
     at.is_accounted_for |= is_list && at.value.is_changed() && fits(&at.value.earlier(), sides.old);
-    let (before, steps) = (found.len(), sides.steps());
-    let only = wanted.first().filter(|step| steps.contains(step));
-    for step in steps.iter().filter(|step| only.is_none_or(|only| only == *step)) {
+    let before = found.len();
+    let only = wanted.first().filter(|step| sides.has(step));
+    for step in &only.map_or_else(|| sides.steps(), |only| [only.clone()].into()) {
         let path = [&at.path[..], std::slice::from_ref(step)].concat();
         let below = Leaf { path, value: at.value.child(step), sides: sides.child(step), ..at };
         find_leaves(below, only.map_or(&[], |_| &wanted[1..]), found);
@@ -98,7 +98,7 @@ impl Leaf<'_> {
             let is_inside = Some(&entry) != path_text(&self.path).as_ref()
                 && entry.starts_with(&path_text(&self.path).unwrap_or_default());
             entry == "all"
-                || !is_inside && !(self.sides.is_unknown() && self.sides.before.is_object())
+                || !(is_inside || self.sides.is_unknown() && self.sides.before.is_object())
         };
         it.object.action.is_replace() && it.ignoring(&self.path).is_some_and(holds)
     }
@@ -121,15 +121,9 @@ impl Tracer<'_> {
         };
         let mut found = Vec::new();
         for path in starts.into_iter().filter(|path| all.at(path).differs()) {
-            let value = match it
-                .argument(&path)
-                .map(|(expr, _)| (expr, self.evaluator.evaluate(expr, &it.scope)))
-            {
-                // The engine did evaluate it, so the failure is ours.
-                Some((expr, value)) if value.is_failed() => self.evaluator.vaguely(expr, &it.scope),
-                Some((_, value)) => value,
-                None => Shape::Null.into(),
-            };
+            let value = it.argument(&path).map_or(Shape::Null.into(), |(expr, _)| {
+                self.evaluator.argument(it.id, expr, &it.scope)
+            });
             let (sides, rest) = (all.at(&path), wanted.get(path.len()..).unwrap_or_default());
             find_leaves(Leaf { path, value, sides, is_accounted_for: false }, rest, &mut found);
         }

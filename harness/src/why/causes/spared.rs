@@ -46,7 +46,7 @@ impl Tracer<'_> {
                     _ if upstream.action == Action::Create => {
                         "creating it fires no trigger".to_owned()
                     }
-                    Some(name) if !upstream.sides.steps().contains(name) => {
+                    Some(name) if !upstream.sides.has(name) => {
                         format!("it has no attribute `{named}`")
                     }
                     Some(_) if !upstream.sides.at(&path).differs() => {

@@ -12,7 +12,7 @@ use super::trace::{Node, Remark, Route, Trace};
 use super::value::{Shape, Value};
 use crate::files;
 use crate::hcl::Source;
-use crate::why::objects::Objects;
+use crate::why::objects::{ObjectId, Objects};
 use crate::why::source::{self, Expr, Kind, Module, Place};
 
 /// Locals that refer to each other nest this deep at most; the analysis has the stack for it.
@@ -122,10 +122,16 @@ impl<'a> Evaluator<'a> {
         Value::list(expr.references().iter().map(|it| self.resolve(it, scope)))
     }
 
-    /// For an expression that we fail to evaluate.
-    pub fn vaguely(&self, expr: &Expr, scope: &Scope) -> Value {
-        let why = "tfprobe cannot evaluate this argument, and knows only what it refers to";
-        made_from(expr, &self.mentioned(expr, scope), why)
+    /// An argument of one object. The engine did evaluate it, so any failure is ours.
+    pub fn argument(&self, object: ObjectId, expr: &Expr, scope: &Scope) -> Value {
+        self.remembered(format!("{object} {expr:p}"), || {
+            let value = self.evaluate(expr, scope);
+            if !value.is_failed() {
+                return value;
+            }
+            let why = "tfprobe cannot evaluate this argument, and knows only what it refers to";
+            made_from(expr, &self.mentioned(expr, scope), why)
+        })
     }
 
     /// Before 1.6, `try` gives up on an argument that merely mentions something partly unknown.

@@ -1,0 +1,145 @@
+//! The parts of an address.
+
+use serde::{Deserialize, Serialize};
+use tfprobe_provider_stub::cluster::Segment;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Key {
+    Index(u64),
+    Name(String),
+    /// `[*]`, in a pattern only.
+    Any,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Part {
+    pub name: String,
+    pub key: Option<Key>,
+}
+
+/// A resource instance such as `module.app["a"].data.stub_lookup.zone[0]`, or a module instance.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Address(pub(super) Box<[Part]>);
+
+impl Address {
+    /// The parts after the module path: none, `TYPE NAME`, or `data TYPE NAME`.
+    pub(super) fn resource(&self) -> &[Part] {
+        let mut parts = &self.0[..];
+        while let [first, _, rest @ ..] = parts
+            && first.name == "module"
+        {
+            parts = rest;
+        }
+        parts
+    }
+
+    pub fn is_module(&self) -> bool {
+        self.resource().is_empty()
+    }
+
+    pub fn is_managed(&self) -> bool {
+        self.resource().len() == 2
+    }
+
+    pub fn type_name(&self) -> &str {
+        self.resource().iter().nth_back(1).map_or("", |part| &part.name)
+    }
+
+    /// The last name, without its key.
+    pub fn name(&self) -> &str {
+        self.0.last().map_or("", |part| &part.name)
+    }
+
+    pub fn is_ephemeral(&self) -> bool {
+        matches!(self.resource(), [mode, _, _] if mode.name == "ephemeral")
+    }
+
+    /// A root output is written `output.NAME`, which no provider's type can be.
+    pub fn is_output(&self) -> bool {
+        self.0.len() == 2 && self.type_name() == "output"
+    }
+
+    pub fn key(&self) -> Option<&Key> {
+        self.0.last()?.key.as_ref()
+    }
+
+    /// Those of its modules, and then its own.
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = &Key> {
+        self.0.iter().filter_map(|part| part.key.as_ref())
+    }
+
+    /// Its innermost key, if that comes from a `count`.
+    pub fn last_index(&self) -> Option<u64> {
+        match self.keys().next_back()? {
+            Key::Index(index) => Some(*index),
+            _ => None,
+        }
+    }
+
+    /// The name and key of each module that it is in, from the root down.
+    pub fn module_path(&self) -> impl Iterator<Item = (&str, Option<&Key>)> {
+        let modules = &self.0[..self.0.len() - self.resource().len()];
+        modules.iter().skip(1).step_by(2).map(|part| (part.name.as_str(), part.key.as_ref()))
+    }
+
+    /// What its block is called within its module, such as `data.a.b`.
+    pub fn block_name(&self) -> String {
+        self.resource().iter().map(|part| part.name.as_str()).collect::<Vec<_>>().join(".")
+    }
+
+    /// Each module call and module instance around it, and then its own block: the widest first.
+    pub fn enclosing(&self) -> impl Iterator<Item = Self> {
+        let ends = (1..=self.module_path().count()).map(|depth| 2 * depth).chain([self.0.len()]);
+        ends.map(|end| Self(self.0[..end].into())).flat_map(|it| [it.clone().with_key(None), it])
+    }
+
+    pub fn with_key(mut self, key: Option<Key>) -> Self {
+        if let Some(last) = self.0.last_mut() {
+            last.key = key;
+        }
+        self
+    }
+
+    /// The block in the configuration that this is an instance of.
+    pub fn without_keys(&self) -> Self {
+        Self(self.0.iter().map(|part| Part { name: part.name.clone(), key: None }).collect())
+    }
+
+    /// Whether `other` is this, an instance of this, or inside this module.
+    pub fn contains(&self, other: &Self) -> bool {
+        self.0.len() <= other.0.len()
+            && self.0.iter().zip(&other.0).all(|(outer, inner)| {
+                outer.name == inner.name && (outer.key.is_none() || outer.key == inner.key)
+            })
+    }
+
+    /// Where this address goes when `from` is moved to `to`.
+    pub fn moved(&self, from: &Self, to: &Self) -> Option<Self> {
+        if !from.contains(self) {
+            return None;
+        }
+        let (last, rest) = (&self.0[from.0.len() - 1], &self.0[from.0.len()..]);
+        let keeps_key = from.0.last()?.key.is_none() && last.key.is_some();
+        let head = if keeps_key { to.clone().with_key(last.key.clone()) } else { to.clone() };
+        Some(Self(head.0.iter().chain(rest).cloned().collect()))
+    }
+
+    /// Rewrites each string key, which is the only place where a value can get into an address.
+    pub fn map_keys(&mut self, mut change: impl FnMut(&mut String)) {
+        for part in &mut self.0 {
+            if let Some(Key::Name(key)) = &mut part.key {
+                change(key);
+            }
+        }
+    }
+}
+
+impl From<&Segment> for Key {
+    fn from(step: &Segment) -> Self {
+        match step {
+            Segment::Key(name) => Self::Name(name.clone()),
+            Segment::Index(index) => Self::Index(*index as u64),
+        }
+    }
+}
