@@ -21,7 +21,7 @@ use crate::version::Constraint;
 const MAX_FILES: usize = 20_000;
 const MAX_BYTES: u64 = 512 << 20;
 const LOCK_FILE: &str = ".terraform.lock.hcl";
-const NAMESPACE_OVERRIDE: &str = "tfprobe_override.tf";
+pub const NAMESPACE_OVERRIDE: &str = "tfprobe_override.tf";
 
 pub(super) struct Collector<'a> {
     pub names: &'a Names,

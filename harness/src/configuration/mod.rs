@@ -10,6 +10,7 @@ mod needs;
 mod provider;
 mod snapshot;
 
+pub use collect::NAMESPACE_OVERRIDE;
 pub use git::{Checkouts, share_untracked_variables};
 pub use harm::refuse_harm;
 pub use module_file::is_module_file;

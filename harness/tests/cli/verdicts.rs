@@ -22,6 +22,11 @@ fn a_wrong_expectation_exits_1_and_shows_both_sides() {
       s/it.probe.hcl:5: step "taint": actions stub_resource.db
         expected  no-op
         observed  delete-create
+      stub_resource.wait is tainted
+        ● stub_resource.wait  [replace]  main.tf:2
+        │  note: a failed create, or the `taint` command, marked it
+        │  remedy: if the object is sound, `untaint` it
+        → stub_resource.db  [replace]  force_value is only unknown (via id)  main.tf:3
       rerun: tfprobe run s/it.probe.hcl --engine tofu@1.11.5
 
     1 case: 1 fail. Engines: tofu 1.11.5.

@@ -42,8 +42,10 @@ fn containers_of(pid: u32) -> String {
 
 fn adr_016_behaves_as_in_the_baseline() {
     let sandbox = Sandbox::new();
+    // The whole suite runs on the native control plane anyway, so only CI spends the time twice.
+    let suite = if std::env::var_os("CI").is_some() { "adr-016" } else { "adr-016/q1-resource" };
     // `auto` must choose the container, because Docker has the image.
-    let mut run = Running::start(&mut sandbox.command(["run", "--k3s-image", &IMAGE]));
+    let mut run = Running::start(&mut sandbox.command(["run", suite, "--k3s-image", &IMAGE]));
     let pid = run.pid();
     run.wait().exits(0);
     assert_eq!(containers_of(pid), "");

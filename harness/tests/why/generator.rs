@@ -12,7 +12,10 @@ const EVENTS: usize = 5;
 const KEYS: [&str; 2] = ["a", "b"];
 
 /// `A` and `B` stand for other expressions. Some forms use both, and some only seem to.
-const FORMS: [&str; 30] = [
+const FORMS: [&str; 33] = [
+    r#"formatlist("%s-x", [A, B])[0]"#,
+    r#""${1 / 3}${A}""#,
+    "(<<-END\n    %{if true~}\n    a ${A}\n    %{endif}\n    END\n)",
     "upper(A)",
     r#""${A}-${B}""#,
     r#"format("%s/%s", A, B)"#,

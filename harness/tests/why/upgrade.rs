@@ -174,6 +174,18 @@ fn what_could_reach_real_things_is_refused_before_any_engine_runs() {
 }
 
 #[test]
+fn a_kubernetes_configuration_gets_a_cluster_and_lines_in_its_own_files() {
+    let map = |name| {
+        format!(
+            "resource \"kubernetes_config_map\" \"m\" {{\n metadata {{ name = \"{name}\" }}\n}}"
+        )
+    };
+    let ended =
+        repository(&map("one"), &map("two")).tfprobe("upgrade --from HEAD r --cluster native");
+    ended.exits(1).says(r#"metadata[0].name changes: "one" → "two"  main.tf:2"#);
+}
+
+#[test]
 fn a_local_file_may_only_be_in_the_working_copy() {
     let file = |name: &str| {
         format!("resource \"local_file\" \"f\" {{\n filename = \"{name}\"\n content = \"new\"\n}}")

@@ -51,8 +51,6 @@ pub(super) fn convert(value: Value, wanted: &Expr, evaluate: &dyn Fn(&Expr) -> V
         return value;
     }
     let depths = &[Depth::Surface];
-    let converted =
-        Operation { name, place: &None, depths, run: &run, catches: false, is_one_to_one: true }
-            .apply(&[value]);
+    let converted = Operation::new(name, &None, depths, &run).apply(&[value]);
     if name == "set" { call("toset", &[converted], &None) } else { converted }
 }

@@ -193,8 +193,7 @@ fn build_object(keys_and_values: &[Value; 2], place: &Option<Place>) -> Value {
         Some(Value::map(super::collections::texts(&lists[0])?.into_iter().zip(lists[1].items()?)))
     };
     let depths = &[Depth::Whole, Depth::Surface];
-    Operation { name: "{}", place, depths, run: &run, catches: false, is_one_to_one: false }
-        .apply(keys_and_values)
+    Operation::new("{}", place, depths, &run).apply(keys_and_values)
 }
 
 /// A call whose last argument is followed by `...`.
@@ -205,6 +204,5 @@ fn expanded(name: &str, arguments: &[Value], place: &Option<Place>) -> Value {
     };
     let depths =
         &[vec![Depth::Passed; arguments.len().saturating_sub(1)], vec![Depth::Surface]].concat();
-    Operation { name, place, depths, run: &run, catches: false, is_one_to_one: false }
-        .apply(arguments)
+    Operation::new(name, place, depths, &run).apply(arguments)
 }

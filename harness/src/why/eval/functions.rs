@@ -1,5 +1,7 @@
 //! Calls a function by its name.
 
+use tfprobe_provider_stub::cluster::Segment;
+
 use super::collections::{self, is_present};
 use super::operation::{Depth, Operation};
 use super::scalars::{self, beyond_us};
@@ -11,7 +13,8 @@ use crate::why::source::Place;
 const IMPURE: [&str; 3] = ["timestamp", "uuid", "bcrypt"];
 
 /// A change in an argument of these is sure to change the result, computed or not.
-const ONE_TO_ONE: [&str; 18] = [
+const ONE_TO_ONE: [&str; 19] = [
+    "<<-",
     "${}",
     "base64encode",
     "base64gzip",
@@ -52,9 +55,12 @@ pub(super) fn call(name: &str, mut arguments: &[Value], place: &Option<Place>) -
     }
     if name == "coalesce" {
         // What follows an argument that is and was there is never looked at.
-        let decides = |it: &Value| !it.is_unknown() && is_present(it) && is_present(&it.earlier());
+        let decides = |it: &Value| is_present(&it.if_unchanged()) && is_present(&it.earlier());
         arguments =
             &arguments[..arguments.iter().position(decides).map_or(arguments.len(), |at| at + 1)];
+    }
+    if name == "formatlist" {
+        return format_each(arguments, place);
     }
     let unknown_function = |arguments: &[Value]| beyond_us(name, arguments);
     let known = collections::find(name).or_else(|| Some((&[Depth::Whole], scalars::find(name)?)));
@@ -76,4 +82,18 @@ pub(super) fn call(name: &str, mut arguments: &[Value], place: &Option<Place>) -
         _ => {}
     }
     operation.apply(arguments)
+}
+
+/// `formatlist`, in which each item is unknown or changed by itself.
+fn format_each(arguments: &[Value], place: &Option<Place>) -> Value {
+    let run = |arguments: &[Value]| {
+        let length = arguments.iter().find_map(|it| Some(it.collection()?.len())).unwrap_or(1);
+        let item = |at: usize| {
+            let pick =
+                |it: &Value| it.collection().map_or(it.clone(), |_| it.child(&Segment::Index(at)));
+            call("format", &arguments.iter().map(pick).collect::<Vec<_>>(), place)
+        };
+        Some(Value::list((0..length).map(item)))
+    };
+    Operation::new("formatlist", place, &[Depth::Surface], &run).apply(arguments)
 }

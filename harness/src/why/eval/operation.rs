@@ -46,7 +46,16 @@ fn surfaces(value: &Value, depth: Depth) -> Vec<Value> {
     found
 }
 
-impl Operation<'_> {
+impl<'a> Operation<'a> {
+    pub fn new(
+        name: &'a str,
+        place: &'a Option<Place>,
+        depths: &'a [Depth],
+        run: &'a dyn Fn(&[Value]) -> Option<Value>,
+    ) -> Self {
+        Self { name, place, depths, run, catches: false, is_one_to_one: false }
+    }
+
     fn each<'v>(&self, arguments: &'v [Value]) -> impl Iterator<Item = (&'v Value, Depth)> {
         let last = self.depths.last().copied().unwrap_or(Depth::Whole);
         arguments.iter().zip(self.depths.iter().copied().chain(std::iter::repeat(last)))

@@ -16,6 +16,7 @@ use crate::files;
 
 /// Templates that double each other's text could otherwise fill the memory.
 const MAX_TEXT: usize = 4 << 20;
+const EXACT_DIGITS: usize = 15;
 
 pub(super) fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -139,6 +140,11 @@ fn fold(numbers: &[Value], combine: fn(f64, f64) -> f64) -> Option<Value> {
 }
 
 fn template(parts: &[Value]) -> Option<Value> {
+    // Engines count with far more digits than we do.
+    let is_rounded = |it: &Value| matches!(it.shape, Shape::Number(number) if number.to_string().len() > EXACT_DIGITS);
+    if parts.iter().any(is_rounded) {
+        return beyond_us("${}", parts);
+    }
     let joined = text(parts.iter().map(Value::as_text).collect::<Option<Vec<_>>>()?.concat())?;
     Some(joined.as_text().map_or(joined, |it| Shape::Text(it, Some(parts.into())).into()))
 }

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::module::Module;
 use super::{json, native, outline};
-use crate::configuration::is_module_file;
+use crate::configuration::{NAMESPACE_OVERRIDE, is_module_file};
 use crate::engine::{PlanDocument, SavedModule, installed_modules};
 use crate::error::{Context, Result, bail};
 use crate::files;
@@ -109,7 +109,8 @@ fn read_folder(folder: &Path) -> Result<BTreeMap<String, String>> {
     let mut texts = BTreeMap::new();
     for entry in std::fs::read_dir(folder).cannot("list", folder)?.flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        if is_module_file(&name) && entry.path().is_file() {
+        // The user cannot open a line in a file of ours.
+        if is_module_file(&name) && name != NAMESPACE_OVERRIDE && entry.path().is_file() {
             texts.insert(name, files::read_text(&entry.path())?);
         }
     }

@@ -75,6 +75,12 @@ impl Reader<'_> {
             Expression::Variable(name) => Kind::Name(name.as_str().to_owned()),
             Expression::Parenthesis(it) => return self.expression(it.inner()),
             Expression::StringTemplate(it) => return self.template(it, place),
+            // The parser takes the indent out of directives in another way than engines do.
+            Expression::HeredocTemplate(it)
+                if it.indent().is_some() && it.template.iter().any(Element::is_directive) =>
+            {
+                Kind::call("<<-", vec![self.template(&it.template, place.clone())])
+            }
             Expression::HeredocTemplate(it) => return self.template(&it.template, place),
             Expression::Array(items) => Kind::List(all(&items.iter().collect::<Vec<_>>())),
             Expression::Object(entries) => {
