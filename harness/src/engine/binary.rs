@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use crate::error::{Context, Result, bail};
-use crate::files;
+
 use crate::results::{EngineId, EngineName};
 use crate::scenario::EngineSpec;
 use crate::toolchain::{Cache, Program, Tool, latest_version};
@@ -22,7 +22,7 @@ impl Engine {
     /// Finds the engine, installing it if need be.
     pub fn get(spec: &EngineSpec, cache: &Cache) -> Result<Self> {
         let (name, version) = match spec {
-            EngineSpec::Path(path) => return Self::at(path, spec),
+            EngineSpec::Path(path) => return Self::at(path, spec, cache),
             EngineSpec::Latest(name) => {
                 return Self::get(&EngineSpec::Release(*name, latest_version(*name)?), cache);
             }
@@ -32,6 +32,7 @@ impl Engine {
         let engine = Self::at(
             &Program { tool: Tool::Engine(name), version: version.clone() }.get(cache)?,
             spec,
+            cache,
         )?;
         if (engine.id.name, &engine.id.version) != (name, version) {
             bail!("{} should be {spec} but is {}; delete it", engine.path.display(), engine.id);
@@ -39,9 +40,9 @@ impl Engine {
         Ok(engine)
     }
 
-    fn at(path: &Path, spec: &EngineSpec) -> Result<Self> {
+    fn at(path: &Path, spec: &EngineSpec, cache: &Cache) -> Result<Self> {
         let path = std::path::absolute(path).cannot("use", path)?;
-        let sha256 = files::sha256_of_file(&path)?;
+        let sha256 = cache.sha256_of(&path)?;
         let (line, version) = Tool::Engine(EngineName::Tofu).ask_version(&path)?;
         let name = match line.split_whitespace().next() {
             Some("OpenTofu") => EngineName::Tofu,

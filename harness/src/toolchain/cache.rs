@@ -1,6 +1,7 @@
 //! The per-user cache. An entry appears whole or not at all, so reading it needs no lock.
 
 use std::fs::{self, File, TryLockError};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -37,6 +38,25 @@ impl Cache {
                 .join("tfprobe"),
         };
         Ok(Self { root: std::path::absolute(&root).cannot("use", &root)? })
+    }
+
+    /// A program's checksum. Hashing an engine can take a second, so for one in the cache it is kept,
+    /// with the change time that any write would move.
+    pub fn sha256_of(&self, program: &Path) -> Result<String> {
+        if !program.starts_with(self.root()) {
+            return files::sha256_of_file(program);
+        }
+        let file = std::fs::metadata(program).cannot("read", program)?;
+        let stamp =
+            format!("{} {} {}.{} ", file.ino(), file.len(), file.ctime(), file.ctime_nsec());
+        let note = program.with_extension("sha256");
+        if let Some(known) = files::read_text(&note).unwrap_or_default().strip_prefix(&stamp) {
+            return Ok(known.to_owned());
+        }
+        let sum = files::sha256_of_file(program)?;
+        // A cache that cannot be written to still serves.
+        let _ = files::write_atomically(&note, |out| write!(out, "{stamp}{sum}"));
+        Ok(sum)
     }
 
     pub fn root(&self) -> &Path {
@@ -78,5 +98,26 @@ impl Staging {
 impl Drop for Staging {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.folder);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kept_checksum_does_not_outlive_a_change_to_the_program() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, program) =
+            (Cache { root: folder.path().to_owned() }, folder.path().join("tofu"));
+        for content in ["one", "two"] {
+            // Longer than a tick of the file system's clock.
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            files::write(&program, content).unwrap();
+            for _ in 0..2 {
+                assert_eq!(cache.sha256_of(&program).unwrap(), files::sha256(content));
+            }
+        }
+        assert!(program.with_extension("sha256").exists());
     }
 }
