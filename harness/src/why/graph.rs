@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use crate::results::{Chain, Hop, Note, Redactor};
+use crate::results::{Chain, Effect, Hop, Note, Redactor};
 
 pub type NodeId = usize;
 
@@ -13,6 +13,8 @@ pub enum Step {
     /// The rest qualify the next hop.
     Reads(String),
     Note(Note),
+    /// The value is hidden in a larger unknown one.
+    Widened(Note),
     Doubt(String),
 }
 
@@ -30,6 +32,12 @@ struct Walk {
     reads: Option<String>,
     notes: Vec<Note>,
     is_uncertain: bool,
+    /// What travels is a known change to an argument, which by itself makes nothing unknown.
+    is_known: bool,
+}
+
+fn argument_of(path: &str) -> &str {
+    path.split(['.', '[']).next().unwrap_or(path)
 }
 
 impl Walk {
@@ -37,7 +45,19 @@ impl Walk {
         match step {
             Step::Join => {}
 
-            Step::Reads(attribute) => self.reads = Some(attribute.clone()),
+            Step::Reads(attribute) => {
+                let changed =
+                    self.chain.backwards().next().filter(|hop| hop.effect == Some(Effect::Changed));
+                self.is_known = changed.is_some_and(|hop| {
+                    hop.attribute.as_deref().map(argument_of) == Some(argument_of(attribute))
+                });
+                self.reads = Some(attribute.clone());
+            }
+            Step::Widened(_) if self.is_known => {
+                let why = "another cause makes this unknown, and the edit counts only if that part is used";
+                return self.take(&Step::Doubt(why.to_owned()), redactor);
+            }
+            Step::Widened(note) => return self.take(&Step::Note(note.clone()), redactor),
             Step::Note(note) if self.notes.contains(note) => {}
             Step::Note(note) => self.notes.push(note.clone()),
             Step::Doubt(why) => {
@@ -50,8 +70,9 @@ impl Walk {
                 hop.uncertain |= self.is_uncertain;
 
                 redactor.hop(&mut hop);
+                let is_known = self.is_known && hop.action.is_none();
                 let chain = self.chain.then(hop);
-                return Self { chain, ..Self::default() };
+                return Self { chain, is_known, ..Self::default() };
             }
         }
         self
@@ -88,7 +109,7 @@ impl Graph {
             if let Step::Hop(hop) = step
                 && let Some(cause) = hop.cause
             {
-                let argument = hop.attribute.as_deref().and_then(|it| it.split(['.', '[']).next());
+                let argument = hop.attribute.as_deref().map(argument_of);
                 roots.entry((&hop.address, cause, argument)).or_default().push(node);
             }
         }

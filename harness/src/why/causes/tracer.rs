@@ -176,7 +176,9 @@ impl<'a> Tracer<'a> {
             Node::Remark(remark, inner) => {
                 let step = match remark {
                     Remark::Doubt(why) => Step::Doubt(why.clone()),
-                    Remark::Widened(by, place) => Step::Note(remedies::widened(by, place.as_ref())),
+                    Remark::Widened(by, place) => {
+                        Step::Widened(remedies::widened(by, place.as_ref()))
+                    }
                 };
                 let cause = self.follow(inner)?;
                 self.graph.add(step, [cause])

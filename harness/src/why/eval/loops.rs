@@ -33,7 +33,7 @@ impl Evaluator<'_> {
     ) -> (Value, Trace) {
         if all.is_unknown() {
             let (if_unchanged, deciding) = self.over(each, &all.if_unchanged(), place, scope);
-            return (Value::unknown(all.unknowns(), if_unchanged), deciding);
+            return (Value::unknown(all.own_changes(), if_unchanged), deciding);
         }
         let Some(entries) = all.entries() else {
             let other = if all.is_opaque() {

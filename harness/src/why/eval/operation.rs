@@ -65,7 +65,10 @@ impl<'a> Operation<'a> {
         let blocking = |(argument, depth): (&Value, Depth)| match depth {
             Depth::Guarded | Depth::Whole => argument.unknowns(),
             _ => Trace::any(
-                surfaces(argument, depth).iter().filter(|it| it.is_unknown()).map(Value::unknowns),
+                surfaces(argument, depth)
+                    .iter()
+                    .filter(|it| it.is_unknown())
+                    .map(Value::own_changes),
             ),
         };
         let blocked: Vec<_> = self.each(arguments).map(blocking).collect();
@@ -74,7 +77,7 @@ impl<'a> Operation<'a> {
         }
         let settle = |((argument, depth), trace): ((&Value, _), &Trace)| match depth {
             _ if trace.is_empty() => argument.clone(),
-            Depth::Surface => argument.if_unchanged(),
+            Depth::Surface | Depth::Lists if argument.is_unknown() => argument.if_unchanged(),
             _ => argument.settled(),
         };
         let settled: Vec<_> = self.each(arguments).zip(&blocked).map(settle).collect();

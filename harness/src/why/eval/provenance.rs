@@ -80,7 +80,7 @@ impl Value {
     /// The changes that make it, or any part of it, unknown.
     pub fn unknowns(&self) -> Trace {
         match &self.shape {
-            Shape::Unknown(_) => self.own_changes(),
+            Shape::Unknown(_) => Trace::any([self.own_changes(), self.if_unchanged().unknowns()]),
             Shape::Many(all) => self.routed(&all.unknowns, Effect::Unknown),
             _ => Trace::default(),
         }
