@@ -1,4 +1,6 @@
-//! `tfprobe why` on large plans, beside the engine's own `show -json` of the same plan.
+//! `tfprobe why` on large plans, beside `python3 -m json.tool` on the same file.
+//!
+//! The plans are generated, because an engine takes many minutes to plan so deep a replacement.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -7,45 +9,58 @@ mod usage;
 use std::process::Command;
 use std::time::Instant;
 
-use support::{Ended, Sandbox, program};
+use serde_json::{Value as Json, json};
+use support::Sandbox;
 use usage::own_usage;
 
-const ROWS: usize = 50;
 const RUNS: usize = 3;
 
-fn block(name: &str, body: &str) -> String {
-    format!("resource \"terraform_data\" \"{name}\" {{\n  {body}\n}}\n")
-}
-
-/// Rows of instances. Each refers to two in the row before, so each row doubles the paths from the root.
-fn lattice(size: usize) -> String {
-    let row = |at: usize| {
-        let value = match at.checked_sub(1) {
-            None => "terraform_data.root.id".to_owned(),
-            Some(above) => format!(
-                "[local.l{above}[count.index], element(terraform_data.r{above}[*].id, count.index + 1)]"
-            ),
+/// Rows of resources below a tainted one. Each refers to two in the row before, one of them through
+/// a local, so each row doubles the number of paths from the root.
+fn lattice(size: usize, width: usize) -> (String, Json) {
+    let (mut source, mut changes, mut state, mut outline) = (String::new(), vec![], vec![], vec![]);
+    for at in 0..size {
+        let above = match at.checked_sub(1).map(|it| (it / width, it % width)) {
+            None => None,
+            Some((0, _)) => Some([0, 0]),
+            Some((row, column)) => {
+                Some([column, (column + 1) % width].map(|it| 1 + (row - 1) * width + it))
+            }
         };
-        format!("locals {{ l{at} = [for it in terraform_data.r{at} : it.id] }}\n")
-            + &block(
-                &format!("r{at}"),
-                &format!("count = {}\n  triggers_replace = {value}", size / ROWS),
-            )
-    };
-    (0..ROWS).map(row).collect()
-}
+        let argument = above.map_or("null".to_owned(), |[left, right]| {
+            source += &format!("locals {{ l{at} = {{ id = terraform_data.r{left}.id }} }}\n");
+            format!("[local.l{at}.id, terraform_data.r{right}.id]")
+        });
+        source += &format!(
+            "resource \"terraform_data\" \"r{at}\" {{\n  triggers_replace = {argument}\n}}\n"
+        );
 
-/// A block for each resource, in diamonds of four below the root.
-fn blocks(size: usize) -> String {
-    let resource = |at: usize| {
-        let above = match at % 4 {
-            0 => "terraform_data.root.id".to_owned(),
-            3 => format!("terraform_data.r{}.id, terraform_data.r{}.id", at - 2, at - 1),
-            corner => format!("terraform_data.r{}.id", at - corner),
-        };
-        block(&format!("r{at}"), &format!("triggers_replace = [{above}]"))
-    };
-    (0..size).map(resource).collect()
+        let (address, id) = (format!("terraform_data.r{at}"), |it: usize| format!("{it:036}"));
+        let before = json!({ "id": id(at), "input": null, "output": null, "triggers_replace": above.map(|it| it.map(id)) });
+        let change = json!({
+            "actions": ["delete", "create"],
+            "before": before,
+            "after": { "input": null, "output": null, "triggers_replace": above.map(|_| [(), ()]) },
+            "after_unknown": { "id": true, "triggers_replace": above.map(|_| [true, true]) },
+            "before_sensitive": {},
+            "after_sensitive": {},
+            "replace_paths": Vec::from_iter(above.map(|_| ["triggers_replace"])),
+        });
+        let reason =
+            if at == 0 { "replace_because_tainted" } else { "replace_because_cannot_update" };
+        changes.push(json!({ "address": address, "change": change, "action_reason": reason }));
+        state.push(json!({ "address": address, "values": before, "sensitive_values": {} }));
+        outline.push(json!({ "address": address, "mode": "managed", "type": "terraform_data", "name": format!("r{at}") }));
+    }
+    let values = json!({ "root_module": { "resources": state } });
+    let plan = json!({
+        "format_version": "1.2",
+        "planned_values": values,
+        "resource_changes": changes,
+        "prior_state": { "values": values },
+        "configuration": { "root_module": { "resources": outline } },
+    });
+    (source, plan)
 }
 
 /// The fastest of a few runs in seconds, and the peak memory in megabytes.
@@ -59,31 +74,23 @@ fn measure(command: &mut Command) -> (f64, f64) {
 }
 
 fn main() {
-    let tofu = program("tofu", "1.11.5");
-    for (shape, source) in [("lattice", lattice as fn(usize) -> String), ("blocks", blocks)] {
-        for size in [1_250, 2_500, 5_000] {
-            let sandbox = Sandbox::new();
-            sandbox.write("main.tf", block("root", "") + &source(size));
-            let engine = |arguments: &str| {
-                let mut command = sandbox.start(&tofu);
-                command.args(arguments.split(' ')).env("CHECKPOINT_DISABLE", "1");
-                command
-            };
-            Ended::of(&mut engine("apply -auto-approve")).exits(0);
-            Ended::of(&mut engine("plan -refresh=false -replace=terraform_data.root -out=plan"))
-                .exits(0);
-            sandbox.write("plan.json", Ended::of(&mut engine("show -json plan")).exits(0).stdout);
+    for width in [100, 2] {
+        for size in [1_250, 2_500, 5_000, 10_000] {
+            let (sandbox, (source, plan)) = (Sandbox::new(), lattice(size, width));
+            sandbox.write("main.tf", source);
+            sandbox.write("plan.json", plan.to_string());
             sandbox
                 .tfprobe("why plan.json")
                 .exits(0)
-                .says(&format!("{} to replace, from 1 root cause.", size + 1));
+                .says(&format!("{size} to replace, from 1 root cause."));
 
-            let (peer, _) = measure(&mut engine("show -json plan"));
+            let (peer, _) =
+                measure(sandbox.start("python3").args(["-m", "json.tool", "plan.json"]));
             let (tree, peak) = measure(&mut sandbox.command(["why", "plan.json"]));
             let (json, json_peak) = measure(&mut sandbox.command(["why", "plan.json", "--json"]));
             println!(
-                "{shape:7} {size}: tree {tree:.2} s, {peak:.0} MB; --json {json:.2} s, {json_peak:.0} MB; \
-                 show -json {peer:.2} s; ratio {:.2}",
+                "width {width}, {size} resources: tree {tree:.2} s, {peak:.0} MB, {:.2} of the peer; \
+                 --json {json:.2} s, {json_peak:.0} MB",
                 tree / peer
             );
         }
