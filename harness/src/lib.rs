@@ -3,7 +3,6 @@
 //! Most of it is used through the `tfprobe` program. This library has one function, [`test_main`],
 //! which runs a crate's own scenarios under `cargo test`.
 
-mod address;
 mod atlas;
 mod checkup;
 mod cli;
@@ -15,7 +14,6 @@ mod evidence;
 mod files;
 mod hcl;
 mod judge;
-mod matrix;
 mod process;
 mod progress;
 mod report;
@@ -23,10 +21,10 @@ mod results;
 mod run;
 mod scenario;
 mod starter;
+mod test_main;
 mod toolchain;
-mod version;
 mod why;
 
 #[doc(hidden)]
 pub use cli::main;
-pub use matrix::test_main;
+pub use test_main::test_main;

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 /// Each module may use only those before it.
-const LAYERS: &str = "address error progress version files process results hcl configuration scenario \
-                      toolchain engine cluster judge why run atlas report evidence starter checkup matrix cli";
+const LAYERS: &str = "error progress files process results hcl configuration scenario \
+                      toolchain engine cluster judge why run atlas report evidence starter checkup test_main cli";
 
 #[test]
 fn no_module_uses_a_later_one() {

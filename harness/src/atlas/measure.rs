@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use tfprobe_model::EngineName;
+
 use super::cell::{Cell, Dependent};
 use super::dimensions::Company;
 use super::file::Atlas;
@@ -13,7 +15,7 @@ use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::files;
 use crate::progress::{self, plural};
-use crate::results::{EngineName, Shard};
+use crate::results::Shard;
 use crate::run::{Runner, in_parallel};
 
 /// A launch costs as much as about twenty cells, which argues for large packs. Terraform rewrites

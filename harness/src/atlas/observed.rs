@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use tfprobe_model::{Action, words};
 
 use crate::error::{Result, bail};
-use crate::results::{Action, words};
 
 words! {
     /// What the plan does to the downstream resource.
-    Fate {
+    ActionSummary {
         NoOp = "no-op",
         Update = "update",
         Replace = "replace",
@@ -21,7 +21,7 @@ words! {
 /// One cell on one engine.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Observed {
-    pub outcome: Fate,
+    pub outcome: ActionSummary,
     /// The summaries of the errors that failed the plan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -34,11 +34,11 @@ impl Observed {
     /// From the actions of the downstream's instances. A new `for_each` key is a replacement too.
     pub(super) fn planned(actions: &[Action], upstream: Option<Action>) -> Result<Self> {
         let outcome = match actions {
-            [Action::NoOp] => Fate::NoOp,
-            [Action::Update] => Fate::Update,
+            [Action::NoOp] => ActionSummary::NoOp,
+            [Action::Update] => ActionSummary::Update,
             [Action::DeleteCreate | Action::CreateDelete]
             | [Action::Create, Action::Delete]
-            | [Action::Delete, Action::Create] => Fate::Replace,
+            | [Action::Delete, Action::Create] => ActionSummary::Replace,
             other => bail!("the downstream's actions are {other:?}, which is no outcome of a cell"),
         };
         if upstream.is_none() {
@@ -49,11 +49,11 @@ impl Observed {
 
     pub(super) fn failed<'a>(summaries: impl IntoIterator<Item = &'a str>) -> Self {
         let summaries = Vec::from_iter(BTreeSet::from_iter(summaries));
-        Self { outcome: Fate::Error, error: Some(summaries.join("; ")), upstream: None }
+        Self { outcome: ActionSummary::Error, error: Some(summaries.join("; ")), upstream: None }
     }
 
     pub fn is_safe(&self) -> bool {
-        matches!(self.outcome, Fate::NoOp | Fate::Update)
+        matches!(self.outcome, ActionSummary::NoOp | ActionSummary::Update)
     }
 }
 

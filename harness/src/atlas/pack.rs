@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use serde_json::json;
+use tfprobe_model::Address;
 use tfprobe_provider_stub::Drift;
 
 use super::cell::{Cell, Dependent, Situation};
 use super::dimensions::Disturbance;
 use super::observed::Observed;
 use super::source::{self, UPSTREAM, UPSTREAM_FILE};
-use crate::address::Address;
 use crate::engine::{Engine, Plan, PlanOptions, Ran};
 use crate::error::{Context, Error, Result, bail};
 use crate::files;

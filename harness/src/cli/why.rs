@@ -5,9 +5,9 @@ use std::io::{BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use tfprobe_model::Address;
 
 use super::exit::{Exit, print};
-use crate::address::Address;
 use crate::engine::{PlanFile, read_plan_bytes};
 use crate::error::{Context, Error, Result};
 use crate::results::{Coverage, Explanation};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hcl_edit::visit::Visit;
 use hcl_edit::{Decorated, Spanned};
+use tfprobe_model::Constraint;
 use walkdir::{DirEntry, WalkDir};
 
 use super::module_file::{ModuleFile, is_module_file};
@@ -16,7 +17,6 @@ use crate::error::{Context, Error, Result, bail};
 use crate::files::{self, join_lexically};
 use crate::hcl::{Names, Source};
 use crate::process::is_scratch;
-use crate::version::Constraint;
 
 const MAX_FILES: usize = 20_000;
 const MAX_BYTES: u64 = 512 << 20;

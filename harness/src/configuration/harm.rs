@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use hcl_edit::structure::{Block, Structure};
+use tfprobe_model::ProviderSource;
 
 use super::module_file::ModuleFile;
 use super::needs::{Needs, label};
-use super::provider::ProviderSource;
 use crate::error::{Error, Result};
 
 /// HashiCorp's providers that need no account anywhere.

@@ -7,13 +7,10 @@ mod harm;
 mod module_file;
 mod namespace;
 mod needs;
-mod provider;
 mod snapshot;
 
 pub use collect::NAMESPACE_OVERRIDE;
 pub use git::{Checkouts, share_untracked_variables};
 pub use harm::refuse_harm;
 pub use module_file::is_module_file;
-
-pub use provider::ProviderSource;
 pub use snapshot::{Configuration, ROOT};

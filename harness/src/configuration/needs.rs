@@ -6,11 +6,10 @@ use hcl_edit::expr::{Expression, FuncCall, ObjectKey};
 use hcl_edit::structure::{Block, Body};
 use hcl_edit::visit::{Visit, visit_func_call};
 use hcl_edit::{Decorated, Formatted, Number, Spanned};
+use tfprobe_model::{Constraint, ProviderSource};
 
 use super::harm;
 use super::module_file::ModuleFile;
-use super::provider::ProviderSource;
-use crate::version::Constraint;
 
 #[derive(Clone, Debug, Default)]
 pub struct Needs {

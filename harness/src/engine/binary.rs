@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use semver::Version;
+use tfprobe_model::EngineName;
 
 use crate::error::{Context, Result, bail};
 
-use crate::results::{EngineId, EngineName};
+use crate::results::EngineId;
 use crate::scenario::EngineSpec;
 use crate::toolchain::{Cache, Program, Tool, latest_version};
 

@@ -4,17 +4,15 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use tfprobe_model::{Address, Constraint, ProviderSource};
 
 use super::environment::with_proxies;
 use super::output::Ran;
 use super::workspace::Workspace;
-use crate::address::Address;
-use crate::configuration::ProviderSource;
 use crate::error::Result;
 use crate::process::{Command, Deadline};
 use crate::results::Command as StepCommand;
 use crate::scenario::{StateCommand, Step};
-use crate::version::Constraint;
 use crate::{files, progress};
 
 fn flag(name: &str, path: &Path) -> OsString {
@@ -75,7 +73,7 @@ impl Workspace {
     /// OpenTofu evaluates variables in module sources, so it takes them in every command that loads them.
     fn early_variables(&self) -> Option<OsString> {
         let engine = &self.engine.id;
-        (engine.name == crate::results::EngineName::Tofu
+        (engine.name == tfprobe_model::EngineName::Tofu
             && (engine.version.major, engine.version.minor) >= (1, 8))
             .then(|| self.var_file())
     }

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
+use tfprobe_model::{Action, Address};
 
 use super::state::{ShownState, State};
 use super::values::marked_values;
-use crate::address::Address;
 use crate::error::{Context, Result, bail};
-use crate::results::Action;
 
 #[derive(Deserialize)]
 pub struct PlanDocument {

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use serde_json::Value as Json;
+use tfprobe_model::ProviderSource;
 
-use crate::configuration::ProviderSource;
 use crate::error::{Error, Result, bail};
 use crate::process::Environment;
 

@@ -4,11 +4,11 @@ use std::time::SystemTime;
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value as Json;
+use tfprobe_model::{Address, Word};
 
-use crate::address::Address;
 use crate::error::{Result, bail};
 use crate::process::Output;
-use crate::results::{Diagnostic, Operation, Severity, Word};
+use crate::results::{Diagnostic, Operation, Severity};
 
 /// One command that ran to an orderly end, successful or not.
 #[derive(Default)]

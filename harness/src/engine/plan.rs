@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
+use tfprobe_model::{Action, Address};
 
 use super::document::{Entry, PlanDocument, RawChange};
 use super::references;
 use super::state::StateValues;
 use super::values::{differences, marked_paths, marked_values, null_paths, path_of};
-use crate::address::Address;
 use crate::error::{Context, Result, bail};
-use crate::results::{Action, AttributeChange, Change, Drift};
+use crate::results::{AttributeChange, Change, Drift};
 
 pub struct Plan {
     pub objects: Vec<Planned>,

@@ -4,8 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
-
-use crate::address::Address;
+use tfprobe_model::Address;
 
 /// The first words of references that are not to resources or modules.
 const NOT_BLOCKS: [&str; 7] = ["var", "local", "each", "count", "path", "terraform", "self"];

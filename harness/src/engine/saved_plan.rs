@@ -8,17 +8,16 @@ use std::time::Duration;
 use semver::Version;
 use serde::Deserialize;
 use serde_json::Value as Json;
+use tfprobe_model::{EngineName, ProviderSource};
 
 use super::binary::Engine;
 use super::document::PlanDocument;
 use super::environment;
 use super::output::Ran;
 use super::state::State;
-use crate::configuration::ProviderSource;
 use crate::error::{Context, Error, Result, bail};
 use crate::files;
 use crate::process::{Command, Deadline};
-use crate::results::EngineName;
 
 const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 const SHOW_TIMEOUT: Duration = Duration::from_secs(600);

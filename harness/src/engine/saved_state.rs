@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use serde_json::{Map, Value as Json};
+use tfprobe_model::Address;
 
-use crate::address::Address;
 use crate::error::{Context, Result};
 
 pub struct SavedState {

@@ -7,9 +7,9 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
+use tfprobe_model::{Address, Key};
 
 use super::values::{hide, marked_values};
-use crate::address::{Address, Key};
 use crate::error::{Context, Error, Result, bail};
 
 #[derive(Clone, Default)]

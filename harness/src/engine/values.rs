@@ -3,29 +3,29 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
-use tfprobe_provider_stub::cluster::{FieldPath, Segment};
+use tfprobe_model::{AttributePath, PathStep};
 
 use crate::results::AttributeChange;
 
 const SENSITIVE: &str = "(sensitive)";
 
-fn children(json: &Json) -> Vec<Segment> {
+fn children(json: &Json) -> Vec<PathStep> {
     match json {
-        Json::Object(fields) => fields.keys().cloned().map(Segment::Key).collect(),
-        Json::Array(items) => (0..items.len()).map(Segment::Index).collect(),
+        Json::Object(fields) => fields.keys().cloned().map(PathStep::Key).collect(),
+        Json::Array(items) => (0..items.len()).map(PathStep::Index).collect(),
         _ => Vec::new(),
     }
 }
 
-fn child<'a>(json: &'a Json, segment: &Segment) -> &'a Json {
+fn child<'a>(json: &'a Json, segment: &PathStep) -> &'a Json {
     segment.of(json).unwrap_or(&Json::Null)
 }
 
 /// Visits several documents side by side, going further down wherever `visit` returns true.
 fn walk<const N: usize>(
-    path: &mut FieldPath,
+    path: &mut AttributePath,
     nodes: [&Json; N],
-    visit: &mut impl FnMut(&FieldPath, [&Json; N]) -> bool,
+    visit: &mut impl FnMut(&AttributePath, [&Json; N]) -> bool,
 ) {
     if !visit(path, nodes) {
         return;
@@ -40,7 +40,7 @@ fn walk<const N: usize>(
 
 pub(super) fn marked_paths(mask: &Json) -> Vec<String> {
     let mut paths = Vec::new();
-    walk(&mut FieldPath::default(), [mask], &mut |path, [mask]| {
+    walk(&mut AttributePath::default(), [mask], &mut |path, [mask]| {
         paths.extend((*mask == true).then(|| path.to_string()));
         true
     });
@@ -51,7 +51,7 @@ pub(super) fn marked_paths(mask: &Json) -> Vec<String> {
 pub(super) fn null_paths(before: &Json, after: &Json, unknown: &Json) -> Vec<String> {
     let mut paths = Vec::new();
     walk(
-        &mut FieldPath::default(),
+        &mut AttributePath::default(),
         [before, after, unknown],
         &mut |path, [before, now, unknown]| {
             let is_written =
@@ -78,8 +78,8 @@ pub(super) fn differences(
 ) -> Vec<AttributeChange> {
     let mut found = Vec::new();
     let nodes = [before, after, unknown, sensitive[0], sensitive[1]];
-    walk(&mut FieldPath::default(), nodes, &mut |path,
-                                                 [
+    walk(&mut AttributePath::default(), nodes, &mut |path,
+                                                     [
         before,
         after,
         unknown,
@@ -121,7 +121,7 @@ pub(super) fn hide(value: &Json, mask: &Json) -> Json {
 /// The parts of `value` that the mask marks.
 pub(super) fn marked_values(value: &Json, mask: &Json) -> Vec<Json> {
     let mut found = Vec::new();
-    walk(&mut FieldPath::default(), [value, mask], &mut |_, [value, mask]| {
+    walk(&mut AttributePath::default(), [value, mask], &mut |_, [value, mask]| {
         found.extend((*mask == true).then(|| value.clone()));
         mask.is_object() || mask.is_array()
     });
@@ -131,10 +131,10 @@ pub(super) fn marked_values(value: &Json, mask: &Json) -> Vec<Json> {
 /// A path as the plan writes it: a list of names and indexes.
 pub(super) fn path_of(steps: &[Json]) -> String {
     let segment = |step: &Json| match step.as_u64() {
-        Some(index) => Segment::Index(index as usize),
-        None => Segment::Key(crate::results::value_label(step)),
+        Some(index) => PathStep::Index(index as usize),
+        None => PathStep::Key(crate::results::value_label(step)),
     };
-    FieldPath(steps.iter().map(segment).collect()).to_string()
+    AttributePath(steps.iter().map(segment).collect()).to_string()
 }
 
 #[cfg(test)]

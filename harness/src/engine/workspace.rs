@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
+use tfprobe_model::{Address, ProviderSource};
 
 use super::binary::Engine;
 use super::environment::{self, PassedEnvironment, reattach_variable};
 use super::saved_plan::installed_modules;
 use super::saved_state::SavedState;
 use super::state::State;
-use crate::address::Address;
-use crate::configuration::{Configuration, ProviderSource, ROOT};
+use crate::configuration::{Configuration, ROOT};
 use crate::error::Result;
 use crate::files;
 use crate::process::{Command, Deadline, Environment};

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
+use tfprobe_model::Word;
 
 use crate::error::{Error, Result};
 use crate::hcl::Source;
-use crate::results::{ClaimVerdict, Word};
+use crate::results::ClaimVerdict;
 
 const ANSWERS: [(&str, ClaimVerdict); 3] = [
     ("yes", ClaimVerdict::Confirmed),

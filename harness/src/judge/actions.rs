@@ -1,7 +1,8 @@
 //! Checks on what the engine does to whole instances.
 
+use tfprobe_model::Pattern;
+
 use super::compare::{Evidence, Question, listing};
-use crate::address::Pattern;
 use crate::results::{Change, Comparison, Outcome};
 use crate::scenario::ActionCheck;
 

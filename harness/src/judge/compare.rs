@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use tfprobe_model::{Address, Pattern};
+
 use super::{actions, order, upgrade, values};
-use crate::address::{Address, Pattern};
 use crate::error::suggestion;
 use crate::results::{Change, Comparison, Observation, Outcome, Values};
 use crate::scenario::Check;

@@ -1,7 +1,8 @@
 //! The `order` check.
 
+use tfprobe_model::Pattern;
+
 use super::compare::{Evidence, Question};
-use crate::address::Pattern;
 use crate::results::{Call, Comparison, Operation};
 
 type Entry = (Option<Operation>, Pattern);

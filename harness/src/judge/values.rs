@@ -1,10 +1,10 @@
 //! Checks on values: in the plan, in state, in outputs and in the cluster.
 
 use serde_json::Value as Json;
-use tfprobe_provider_stub::cluster::{FieldPath, ObjectRef, Segment};
+use tfprobe_model::{Address, AttributePath, PathStep};
+use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::compare::{Evidence, Question};
-use crate::address::Address;
 use crate::results::{Comparison, Outcome};
 use crate::scenario::{ObjectCheck, Target, Wanted};
 
@@ -35,7 +35,7 @@ fn compare(
     question: &Question,
     document: &Json,
     unknown: &Json,
-    path: &FieldPath,
+    path: &AttributePath,
     wanted: &Wanted,
 ) -> Comparison {
     let (mut value, mut mask) = (document, unknown);
@@ -44,7 +44,7 @@ fn compare(
         value = match (segment.of(value), segment) {
             _ if *mask == true => return question.answer("unknown", *wanted == Wanted::Unknown),
             (Some(inner), _) => inner,
-            (None, Segment::Key(name)) if depth == 0 => {
+            (None, PathStep::Key(name)) if depth == 0 => {
                 let names = [document, unknown]
                     .into_iter()
                     .filter_map(Json::as_object)
@@ -53,7 +53,7 @@ fn compare(
             }
             (None, _) if value.is_null() => {
                 return question
-                    .answer(format!("{} is null", FieldPath(path.0[..depth].to_vec())), false);
+                    .answer(format!("{} is null", AttributePath(path.0[..depth].to_vec())), false);
             }
             (None, _) => return question.answer("not set", false),
         };
@@ -102,9 +102,9 @@ pub(super) fn state(evidence: &Evidence, targets: &[(Target, Wanted)]) -> Vec<Co
     attributes(evidence, "state", targets, instances, "not in state")
 }
 
-pub(super) fn outputs(evidence: &Evidence, outputs: &[(FieldPath, Wanted)]) -> Vec<Comparison> {
+pub(super) fn outputs(evidence: &Evidence, outputs: &[(AttributePath, Wanted)]) -> Vec<Comparison> {
     let document = serde_json::json!(evidence.values.outputs);
-    let one = |(path, wanted): &(FieldPath, Wanted)| {
+    let one = |(path, wanted): &(AttributePath, Wanted)| {
         compare(&Question::new("outputs", path, wanted), &document, &Json::Null, path, wanted)
     };
     // A failure explains a missing output.
@@ -145,7 +145,7 @@ fn object(evidence: &Evidence, name: &ObjectRef, check: &ObjectCheck) -> Compari
             let question = Question::new("objects", format!("{name} {path}"), wanted);
             // The API server leaves out what is null, so a missing field is no typo here.
             let field = now.map(|now| serde_json::json!({ "field": path.get(now) }));
-            let at = FieldPath(vec![Segment::Key("field".to_owned())]);
+            let at = AttributePath(vec![PathStep::Key("field".to_owned())]);
             return field.map_or_else(
                 || question.answer(observed, false),
                 |it| compare(&question, &it, &Json::Null, &at, wanted),

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use console::Style;
+use tfprobe_model::ActionSummary;
 
 use super::terminal::plain;
-use crate::results::{Cause, Effect, Explained, Fate, Hop, Note};
+use crate::results::{Cause, Effect, Explained, Hop, Note};
 
 const MAX_INDENT: usize = 24;
 
@@ -136,7 +137,7 @@ impl Printer {
     }
 
     fn hop(&mut self, first: &str, rest: &str, hop: &Hop) {
-        let destroys = matches!(hop.action, Some(Fate::Replace | Fate::Delete));
+        let destroys = matches!(hop.action, Some(ActionSummary::Replace | ActionSummary::Delete));
         let action = hop.action.map(|action| format!("[{action}]")).unwrap_or_default();
         let parts: [(Paint, &str); 5] = [
             (if hop.action.is_some() { Style::bold } else { |it| it }, &hop.address),

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, Write};
 
 use console::Style;
+use tfprobe_model::ActionSummary;
 
 use super::chains::{Tree, chain_tree, heading};
 use super::markdown::{escape, fenced, header, row};
 use super::terminal::plain;
 use crate::progress::plural;
-use crate::results::{Chain, Coverage, Explained, Explanation, Fate};
+use crate::results::{Chain, Coverage, Explained, Explanation};
 
 /// A comment on a pull request holds 65,536 characters.
 const MAX_MARKDOWN_BYTES: usize = 60_000;
@@ -17,11 +18,11 @@ const MAX_MARKDOWN_ROWS: usize = 100;
 
 /// Such as `2 to replace and 1 to delete, from 1 root cause.`
 fn summary(explanation: &Explanation) -> String {
-    let mut counts = BTreeMap::<Fate, usize>::new();
+    let mut counts = BTreeMap::<ActionSummary, usize>::new();
     explanation.changes.iter().for_each(|change| *counts.entry(change.action).or_default() += 1);
-    let count = |(action, count): (&Fate, &usize)| match action {
-        Fate::NoOp => format!("{count} left alone"),
-        Fate::Unplanned => format!("{count} not planned"),
+    let count = |(action, count): (&ActionSummary, &usize)| match action {
+        ActionSummary::NoOp => format!("{count} left alone"),
+        ActionSummary::Unplanned => format!("{count} not planned"),
         _ => format!("{count} to {action}"),
     };
     let counts = counts.iter().rev().map(count).collect::<Vec<_>>().join(", ");

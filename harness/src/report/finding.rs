@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use tfprobe_model::Word;
+
 use super::table::{Table, tables};
 use crate::progress::plural;
 use crate::results::{
     Case, ClaimSummary, ClaimVerdict, EngineId, Outcome, Results, Role, ScenarioInfo, Split, Tally,
-    Verdict, Word, label,
+    Verdict, label,
 };
 
 pub struct Finding<'a> {

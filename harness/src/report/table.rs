@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::address::Address;
+use tfprobe_model::{Action, Address};
+
 use crate::results::{
-    Action, Case, Comparison, EngineId, Observation, Outcome, Role, StepResult, engine_ranges,
-    label,
+    Case, Comparison, EngineId, Observation, Outcome, Role, StepResult, engine_ranges, label,
 };
 
 /// With more rows than this, a step gets a grid of matrix combinations against subjects.

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use console::Style;
+use tfprobe_model::Action;
 
 use super::problem::describe_problem;
 use super::terminal::{indented, plain};
 use crate::progress::plural;
-use crate::results::{Action, Case, Outcome, Results, Verdict, value_label};
+use crate::results::{Case, Outcome, Results, Verdict, value_label};
 
 fn title(case: &Case) -> String {
     let fixture: String =

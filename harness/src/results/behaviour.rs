@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tfprobe_model::Action;
+
 use super::case::{Case, Outcome, Role};
 use super::observation::Change;
 
@@ -76,7 +78,7 @@ fn describe(change: &Change) -> String {
     for (paths, word) in
         [(&change.replace_paths, "forced by"), (&change.unknown, "unknown"), (&change.null, "null")]
     {
-        if !paths.is_empty() && change.action != super::Action::Create {
+        if !paths.is_empty() && change.action != Action::Create {
             text += &format!("; {word} {}", paths.join(" "));
         }
     }

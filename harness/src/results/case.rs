@@ -7,17 +7,9 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+use tfprobe_model::{EngineName, words};
 
 use super::observation::{Command, Observation, is_default};
-use super::words::words;
-
-words! {
-    /// Which engine.
-    EngineName {
-        Tofu = "tofu",
-        Terraform = "terraform",
-    }
-}
 
 words! {
     /// How a case ended.

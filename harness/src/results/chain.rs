@@ -6,39 +6,9 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value as Json;
+use tfprobe_model::{ActionSummary, Address, words};
 
-use super::observation::{Action, is_default};
-use super::words::words;
-use crate::address::Address;
-
-words! {
-    /// What becomes of an object. Either order of replacement is `replace`.
-    Fate {
-        NoOp = "no-op",
-        Create = "create",
-        Read = "read",
-        Update = "update",
-        Delete = "delete",
-        Forget = "forget",
-        Replace = "replace",
-        /// The plan failed before it got that far.
-        Unplanned = "unplanned",
-    }
-}
-
-impl From<Action> for Fate {
-    fn from(action: Action) -> Self {
-        match action {
-            Action::NoOp => Self::NoOp,
-            Action::Create => Self::Create,
-            Action::Read => Self::Read,
-            Action::Update => Self::Update,
-            Action::Delete => Self::Delete,
-            Action::Forget => Self::Forget,
-            Action::DeleteCreate | Action::CreateDelete | Action::CreateForget => Self::Replace,
-        }
-    }
-}
+use super::observation::is_default;
 
 words! {
     /// Where a chain starts.
@@ -113,7 +83,7 @@ pub struct Hop {
     #[serde(default, skip_serializing_if = "is_default")]
     pub reads: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub action: Option<Fate>,
+    pub action: Option<ActionSummary>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub effect: Option<Effect>,
     /// The old and the new value, where both are short scalars and neither is sensitive.
@@ -196,7 +166,7 @@ impl JsonSchema for Chain {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Explained {
     pub address: Address,
-    pub action: Fate,
+    pub action: ActionSummary,
     #[serde(default, skip_serializing_if = "is_default")]
     pub deposed: bool,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -228,7 +198,7 @@ pub struct Move {
 
 /// `moved` blocks, and what the engine no longer destroys or changes once it has them.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Rescue {
+pub struct SuggestedMoves {
     pub moves: Vec<Move>,
     pub saves: Vec<Address>,
 }

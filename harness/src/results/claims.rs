@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tfprobe_model::words;
 
 use super::case::{Case, Judgement, Outcome, Role, value_label};
-use super::words::words;
 
 const MAX_CONDITIONS: usize = 6;
 

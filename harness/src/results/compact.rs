@@ -4,9 +4,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
+use tfprobe_model::Action;
+
 use super::case::{Case, StepResult};
 use super::file::Results;
-use super::observation::{Action, Severity};
+use super::observation::Severity;
 use crate::error::{Result, bail};
 
 fn strip(step: &mut StepResult) {

@@ -10,24 +10,21 @@ mod file;
 mod merge;
 mod observation;
 mod redact;
-mod words;
 
 pub use behaviour::Behaviour;
 pub use case::{
-    Block, Case, ClusterInfo, ClusterKind, Combination, Comparison, EngineId, EngineName,
-    Judgement, Outcome, Role, StepResult, Verdict, engine_ranges, label, value_label,
+    Block, Case, ClusterInfo, ClusterKind, Combination, Comparison, EngineId, Judgement, Outcome,
+    Role, StepResult, Verdict, engine_ranges, label, value_label,
 };
 pub use chain::{
-    Cause, Chain, Coverage, Effect, Explained, Explanation, Fate, Hop, Move, Note, Rescue,
+    Cause, Chain, Coverage, Effect, Explained, Explanation, Hop, Move, Note, SuggestedMoves,
 };
 pub use claims::{ClaimSummary, ClaimVerdict, Split, Tally};
 pub use diff::{Diff, diff};
 pub use file::{Results, ScenarioInfo, Shard, read_stored};
 pub use merge::{check_shards, merge};
 pub use observation::{
-    Action, AttributeChange, Call, Change, Command, Diagnostic, Drift, Observation, Operation,
-    Phase, Severity, Values, Witness,
+    AttributeChange, Call, Change, Command, Diagnostic, Drift, Observation, Operation, Phase,
+    Severity, Values, Witness,
 };
 pub use redact::{Redactor, Secrets, note_values};
-pub use words::Word;
-pub(crate) use words::words;

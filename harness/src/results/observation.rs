@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+use tfprobe_model::{Action, Address, words};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
-use super::chain::{Explained, Rescue};
-use super::words::words;
-use crate::address::Address;
+use super::chain::{Explained, SuggestedMoves};
 
 words! {
     /// What a step asks of the engine.
@@ -18,31 +17,6 @@ words! {
         Plan = "plan",
         Refresh = "refresh",
         Destroy = "destroy",
-    }
-}
-
-words! {
-    /// What the engine plans for one object.
-    Action {
-        NoOp = "no-op",
-        Create = "create",
-        Read = "read",
-        Update = "update",
-        Delete = "delete",
-        Forget = "forget",
-        DeleteCreate = "delete-create",
-        CreateDelete = "create-delete",
-        CreateForget = "create-forget",
-    }
-}
-
-impl Action {
-    pub fn is_replace(self) -> bool {
-        matches!(self, Self::DeleteCreate | Self::CreateDelete)
-    }
-
-    pub fn destroys(self) -> bool {
-        self.is_replace() || self == Self::Delete
     }
 }
 
@@ -121,7 +95,7 @@ pub struct Observation {
     pub why: Vec<Explained>,
     /// In an upgrade: the `moved` blocks that were found to help.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub rescue: Option<Rescue>,
+    pub rescue: Option<SuggestedMoves>,
 }
 
 impl Observation {

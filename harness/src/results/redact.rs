@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
+use tfprobe_model::Address;
 
 use super::case::Case;
 use super::chain::{Chain, Explained, Hop, Note};
 use super::observation::{AttributeChange, Observation};
-use crate::address::Address;
 
 pub type Secrets = BTreeSet<String>;
 

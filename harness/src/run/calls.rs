@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
+use tfprobe_model::Address;
 use tfprobe_provider_stub as stub;
 
-use crate::address::Address;
 use crate::engine::{Event, Plan, State};
 use crate::results::{Call, Operation, Phase, Witness};
 

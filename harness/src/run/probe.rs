@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use semver::Version;
+use tfprobe_model::{Constraint, ProviderSource};
 use tfprobe_provider_stub::Stub;
 use tfprobe_provider_stub::cluster::ObjectRef;
 
@@ -12,14 +13,13 @@ use super::runner::Runner;
 use super::selection::Job;
 use super::teardown::Ownership;
 use crate::cluster::Namespace;
-use crate::configuration::{Configuration, ProviderSource};
+use crate::configuration::Configuration;
 use crate::engine::{Ran, State, Workspace};
 use crate::error::{Context, Result};
 use crate::judge::Seen;
 use crate::process::Deadline;
 use crate::results::Secrets;
 use crate::scenario::{Check, ClusterNeed, Purpose, Step};
-use crate::version::Constraint;
 
 pub(super) struct Probe<'a> {
     pub runner: &'a Runner,

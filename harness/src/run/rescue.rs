@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use tfprobe_model::Address;
+
 use super::probe::Probe;
-use crate::address::Address;
 use crate::engine::{PlanDocument, PlanOptions};
 use crate::error::Result;
 use crate::files;
-use crate::results::{Command, Explained, Move, Observation, Rescue};
+use crate::results::{Command, Explained, Move, Observation, SuggestedMoves};
 use crate::scenario::{Purpose, Step};
 use crate::why::{Asked, Sources, explain, likely_moves, summarise_moves};
 
@@ -38,7 +39,11 @@ impl Probe<'_> {
     }
 
     /// The likely moves with which the engine really keeps the objects.
-    fn try_moves(&self, plan: &PlanDocument, harmed: &[Explained]) -> Result<Option<Rescue>> {
+    fn try_moves(
+        &self,
+        plan: &PlanDocument,
+        harmed: &[Explained],
+    ) -> Result<Option<SuggestedMoves>> {
         let mut exact = likely_moves(plan);
         for _ in 0..MAX_TRIALS {
             let moves = summarise_moves(plan, &exact);
@@ -53,7 +58,7 @@ impl Probe<'_> {
             if exact.len() == tried {
                 let is_saved = |it: &&Address| !still.contains(it);
                 let saves = harmed.iter().map(|it| &it.address).filter(is_saved).cloned().collect();
-                return Ok(Some(Rescue { moves, saves }));
+                return Ok(Some(SuggestedMoves { moves, saves }));
             }
         }
         Ok(None)

@@ -1,12 +1,12 @@
 //! Has the engine that made a saved plan show it.
 
+use tfprobe_model::EngineName;
 use tfprobe_provider_stub::Stub;
 
 use super::runner::{Options, Runner};
 use crate::engine::{Engine, PlanDocument, SavedPlan};
 use crate::error::{Context, Error, Result};
 use crate::files;
-use crate::results::EngineName;
 use crate::scenario::EngineSpec;
 use crate::toolchain::{Cache, Program, Tool};
 

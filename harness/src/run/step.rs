@@ -5,12 +5,12 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value as Json;
+use tfprobe_model::Address;
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::calls::CallLog;
 use super::probe::Probe;
 use super::witness;
-use crate::address::Address;
 use crate::engine::{Plan, PlanDocument, PlanOptions, Ran, StateValues};
 use crate::error::{Context, Error, Result};
 use crate::judge::Seen;

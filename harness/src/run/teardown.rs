@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use tfprobe_model::Address;
+
 use super::probe::Probe;
-use crate::address::Address;
 use crate::configuration::Configuration;
 use crate::engine::{Instance, Plan, Ran, State};
 use crate::error::Result;

@@ -1,11 +1,12 @@
 //! The two witnesses: what the plan said, against the calls that the stub really got.
 
+use tfprobe_model::Action;
 use tfprobe_provider_stub::Call;
 
 use super::calls::{is_stub, operation};
 use crate::engine::{Plan, State};
 use crate::error::{Error, Result};
-use crate::results::{Action, Operation, Phase};
+use crate::results::{Operation, Phase};
 
 /// After a successful apply. Marks the updates that were elided; any other mismatch is an error.
 pub(super) fn compare(plan: &mut Plan, journal: &[(Phase, Call)], after: &State) -> Result<()> {

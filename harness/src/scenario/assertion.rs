@@ -4,15 +4,15 @@ use std::fmt;
 
 use hcl_edit::structure::Block as HclBlock;
 use serde_json::Value as Json;
-use tfprobe_provider_stub::cluster::{FieldPath, ObjectRef};
+use tfprobe_model::{Action, AttributePath, Pattern, Word};
+use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
 use super::upgrade::Allowed;
-use crate::address::Pattern;
 use crate::error::Result;
 use crate::hcl::keyword;
-use crate::results::{Action, Block, EngineId, Operation, Role, Word};
+use crate::results::{Block, EngineId, Operation, Role};
 
 const CHECKS: [&str; 12] = [
     "actions",
@@ -67,7 +67,7 @@ pub enum Check {
     ReplacePaths(Vec<(Pattern, Vec<String>)>),
     Planned(Vec<(Target, Wanted)>),
     State(Vec<(Target, Wanted)>),
-    Outputs(Vec<(FieldPath, Wanted)>),
+    Outputs(Vec<(AttributePath, Wanted)>),
     Tainted(Vec<Pattern>),
     /// Without an operation: every call that writes.
     Order(Vec<(Option<Operation>, Pattern)>),
@@ -89,7 +89,7 @@ pub enum ActionCheck {
 #[derive(Clone, Debug)]
 pub struct Target {
     pub pattern: Pattern,
-    pub path: FieldPath,
+    pub path: AttributePath,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -109,7 +109,7 @@ pub enum ObjectCheck {
     Absent,
     SameUid,
     NewUid,
-    Field(FieldPath, Wanted),
+    Field(AttributePath, Wanted),
 }
 
 impl Assertion {
@@ -183,7 +183,7 @@ fn check(key: &str, item: &Item) -> Result<Option<Check>> {
         "tainted" => Check::Tainted(item.list(Item::parse)?),
         "reasons" => Check::Reasons(item.map(|k, v| Ok((k.parse()?, reason(v)?)))?),
         "replace_paths" => {
-            let path = |item: &Item| item.parse::<FieldPath>().map(|path| path.to_string());
+            let path = |item: &Item| item.parse::<AttributePath>().map(|path| path.to_string());
             Check::ReplacePaths(item.map(|k, v| Ok((k.parse()?, v.list(path)?)))?)
         }
         "planned" => Check::Planned(item.map(targets)?.concat()),
@@ -235,7 +235,7 @@ fn wanted(item: &Item) -> Result<Wanted> {
     }
 }
 
-fn fields<T>(item: &Item, make: impl Fn(FieldPath, Wanted) -> T) -> Result<Vec<T>> {
+fn fields<T>(item: &Item, make: impl Fn(AttributePath, Wanted) -> T) -> Result<Vec<T>> {
     match item.map(|path, value| Ok(make(path.parse()?, wanted(value)?)))? {
         fields if fields.is_empty() => Err(item.error("this checks nothing")),
         fields => Ok(fields),

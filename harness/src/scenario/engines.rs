@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use semver::Version;
+use tfprobe_model::{Constraint, EngineName, Word};
 
 use super::reader::Item;
 use crate::error::{Result, suggestion};
-use crate::results::{EngineName, Word};
-use crate::version::Constraint;
 
 const TOFU: [&str; 2] = ["1.9.1", "1.11.5"];
 const TERRAFORM: [&str; 10] =

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use hcl_edit::structure::Block;
 use serde_json::Value as Json;
+use tfprobe_model::Address;
 use tfprobe_provider_stub::cluster::{Goal, ObjectRef};
 use tfprobe_provider_stub::{DRIFTABLE, Drift};
 
 use super::reader::{Item, Reader};
-use crate::address::Address;
 use crate::error::Result;
 use crate::results::value_label;
 

@@ -8,10 +8,10 @@ use std::str::FromStr;
 use hcl_edit::Span;
 use hcl_edit::structure::{Block, Body};
 use serde_json::Value as Json;
+use tfprobe_model::Word;
 
 use crate::error::{Error, Result};
 use crate::hcl::{Names, Source};
-use crate::results::Word;
 
 #[derive(Clone)]
 pub(super) struct Reader<'a> {

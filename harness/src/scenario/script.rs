@@ -1,11 +1,12 @@
 //! A scenario, whether a file describes it or `upgrade` makes it up.
 
 use semver::Version;
+use tfprobe_model::EngineName;
 
 use super::engines::EngineFilter;
 use super::step::Step;
 use crate::error::Result;
-use crate::results::{Combination, EngineName, ScenarioInfo};
+use crate::results::{Combination, ScenarioInfo};
 
 /// Stands for the namespace while a scenario is checked, before any case has one.
 pub(super) const SOME_NAMESPACE: &str = "tfprobe-namespace";

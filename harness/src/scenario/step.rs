@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use hcl_edit::structure::{Block, Structure};
 use serde_json::Value as Json;
+use tfprobe_model::{Address, Word};
 
 use super::assertion::{Assertion, Check};
 use super::engines::EngineSpec;
 use super::outside::Outside;
 use super::reader::{Item, Reader};
-use crate::address::Address;
 use crate::configuration::{Checkouts, Configuration};
 use crate::error::Result;
-use crate::results::{Command, EngineId, Role, Word};
+use crate::results::{Command, EngineId, Role};
 
 const KEYS: [&str; 16] = [
     "when",

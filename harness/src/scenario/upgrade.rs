@@ -6,12 +6,12 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
+use tfprobe_model::{Address, Pattern};
 
 use super::assertion::{Assertion, Check};
 use super::engines::EngineFilter;
 use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script};
 use super::step::{Purpose, Step};
-use crate::address::{Address, Pattern};
 use crate::configuration::{Checkouts, Configuration, share_untracked_variables};
 use crate::error::{Context, Error, Result};
 use crate::files;

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use tfprobe_model::Constraint;
+
 use super::cache::Staging;
 use crate::error::{Error, Result};
 use crate::process::Command;
 use crate::progress;
-use crate::version::Constraint;
 
 pub fn client() -> Option<PathBuf> {
     ["micromamba", "mamba", "conda"].iter().find_map(|name| which::which(name).ok())

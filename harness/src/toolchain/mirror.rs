@@ -5,13 +5,12 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use semver::Version;
+use tfprobe_model::{Constraint, ProviderSource};
 
 use super::cache::Staging;
 use super::release::platform;
-use crate::configuration::ProviderSource;
 use crate::error::{Context, Result, bail};
 use crate::files;
-use crate::version::Constraint;
 
 #[derive(Clone, Debug)]
 pub struct Provider {

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use semver::Version;
+use tfprobe_model::{Constraint, EngineName, Word};
 
 use super::cache::{Cache, Staging};
 use super::origins::{Origin, first_of};
 use super::{conda, release};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Command, Deadline, Environment, Scratch};
-use crate::results::{EngineName, Word};
-use crate::version::Constraint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {

@@ -5,14 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use tfprobe_model::{Constraint, ProviderSource};
+
 use super::cache::Cache;
 use super::conda;
 use super::mirror::{Provider, in_mirror, just_built, newest, publish};
 use super::origins::{Origin, first_of};
-use crate::configuration::ProviderSource;
 use crate::error::{Context, Error, Result, bail};
 use crate::process::Deadline;
-use crate::version::Constraint;
 
 /// Has an engine install a provider while working in a folder. Returns the mirror that then holds it.
 pub type Fetch<'a> = &'a dyn Fn(&Path, &Deadline) -> Result<PathBuf>;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use semver::Version;
 use serde_json::Value as Json;
+use tfprobe_model::EngineName;
 
 use super::cache::Staging;
 use super::program::{Program, Tool};
@@ -12,7 +13,6 @@ use super::{archive, download};
 use crate::error::{Context, Error, Result, bail};
 use crate::files;
 use crate::process::Deadline;
-use crate::results::EngineName;
 
 const INDEX_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use tfprobe_model::{Action, ActionSummary, Address};
+
 use super::causes::{Blocked, Tracer};
 use super::eval::Evaluator;
 use super::objects::{Object, Objects};
 use super::source::{self, Module, Sources};
-use crate::address::Address;
 use crate::engine::PlanDocument;
 use crate::error::{Error, Result};
-use crate::results::{
-    Action, Coverage, Explained, Explanation, Fate, Note, Redactor, Secrets, note_values,
-};
+use crate::results::{Coverage, Explained, Explanation, Note, Redactor, Secrets, note_values};
 
 /// Evaluation recurses through locals that refer to each other. Only what is used takes memory.
 const STACK_BYTES: usize = 1 << 30;
@@ -38,7 +37,10 @@ impl Asked<'_> {
             _ => {
                 object.address.is_managed()
                     && !object.is_output()
-                    && matches!(object.action.into(), Fate::Replace | Fate::Delete)
+                    && matches!(
+                        object.action.into(),
+                        ActionSummary::Replace | ActionSummary::Delete
+                    )
             }
         }
     }
@@ -112,7 +114,7 @@ fn explain_deeply(plan: &PlanDocument, sources: &Sources, asked: Asked) -> Resul
         if object.action == Action::NoOp && !is_left_out {
             notes.extend(tracer.why_spared(*id));
         }
-        let action = if is_left_out { Fate::Unplanned } else { object.action.into() };
+        let action = if is_left_out { ActionSummary::Unplanned } else { object.action.into() };
         Explained {
             deposed: object.is_deposed,
             notes,
@@ -120,7 +122,7 @@ fn explain_deeply(plan: &PlanDocument, sources: &Sources, asked: Asked) -> Resul
             ..explained(&object.address, action)
         }
     });
-    let unplanned = blocked.iter().map(|it| explained(&it.address, Fate::Unplanned));
+    let unplanned = blocked.iter().map(|it| explained(&it.address, ActionSummary::Unplanned));
     let mut changes: Vec<_> = planned.chain(unplanned).collect();
 
     let mut secrets = Secrets::new();

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
+use tfprobe_model::{Action, Address};
 
-use crate::address::Address;
 use crate::engine::{Entry, PlanDocument};
-use crate::results::{Action, Move};
+use crate::results::Move;
 
 /// How many of the values planned for `new` are those of `old`, and how many are not.
 fn likeness(old: &Json, new: &Json) -> (usize, usize) {

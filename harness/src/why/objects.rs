@@ -3,12 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value as Json;
-use tfprobe_provider_stub::cluster::{FieldPath, Segment};
+use tfprobe_model::{Action, Address, AttributePath, Key, PathStep};
 
-use crate::address::{Address, Key};
 use crate::engine::{PlanDocument, RawChange, ShownResource};
 use crate::error::{Error, Result};
-use crate::results::Action;
 
 pub type ObjectId = usize;
 
@@ -33,9 +31,9 @@ fn is_marked(mask: &Json) -> bool {
     }
 }
 
-fn steps(json: &Json) -> impl Iterator<Item = Segment> {
-    let keys = json.as_object().into_iter().flatten().map(|(key, _)| Segment::Key(key.clone()));
-    keys.chain((0..json.as_array().map_or(0, Vec::len)).map(Segment::Index))
+fn steps(json: &Json) -> impl Iterator<Item = PathStep> {
+    let keys = json.as_object().into_iter().flatten().map(|(key, _)| PathStep::Key(key.clone()));
+    keys.chain((0..json.as_array().map_or(0, Vec::len)).map(PathStep::Index))
 }
 
 impl<'a> Sides<'a> {
@@ -52,7 +50,7 @@ impl<'a> Sides<'a> {
         }
     }
 
-    pub fn child(&self, step: &Segment) -> Self {
+    pub fn child(&self, step: &PathStep) -> Self {
         let down = |json: &'a Json| step.of(json).unwrap_or(&Json::Null);
         let masks = self.masks.map(down);
         Self {
@@ -65,7 +63,7 @@ impl<'a> Sides<'a> {
         }
     }
 
-    pub fn at(&self, path: &[Segment]) -> Self {
+    pub fn at(&self, path: &[PathStep]) -> Self {
         path.iter().fold(*self, |sides, step| sides.child(step))
     }
 
@@ -87,15 +85,15 @@ impl<'a> Sides<'a> {
     }
 
     /// The keys or indexes of the planned value, some of them twice.
-    pub fn planned_steps(&self) -> impl Iterator<Item = Segment> {
+    pub fn planned_steps(&self) -> impl Iterator<Item = PathStep> {
         steps(self.after).chain(steps(self.unknown))
     }
 
-    pub fn has(&self, step: &Segment) -> bool {
+    pub fn has(&self, step: &PathStep) -> bool {
         [self.before, self.after, self.unknown].iter().any(|json| step.of(json).is_some())
     }
 
-    pub fn steps(&self) -> std::collections::BTreeSet<Segment> {
+    pub fn steps(&self) -> std::collections::BTreeSet<PathStep> {
         self.planned_steps().chain(steps(self.before)).collect()
     }
 }
@@ -109,7 +107,7 @@ pub struct Object<'a> {
     /// False for one that is only in the state.
     pub is_planned: bool,
     pub reason: &'a str,
-    pub replace_paths: Vec<FieldPath>,
+    pub replace_paths: Vec<AttributePath>,
     pub moved_from: Option<&'a Address>,
     pub stored: Option<&'a ShownResource>,
     pub sides: Sides<'a>,
@@ -157,12 +155,12 @@ impl<'a> std::ops::Index<ObjectId> for Objects<'a> {
 }
 
 /// A step into a set is the whole element, which no path can name.
-fn path_of(steps: &[Json]) -> FieldPath {
+fn path_of(steps: &[Json]) -> AttributePath {
     let step = |it: &Json| match it {
-        Json::String(key) => Some(Segment::Key(key.clone())),
-        _ => Some(Segment::Index(it.as_u64()? as usize)),
+        Json::String(key) => Some(PathStep::Key(key.clone())),
+        _ => Some(PathStep::Index(it.as_u64()? as usize)),
     };
-    FieldPath(steps.iter().map_while(step).collect())
+    AttributePath(steps.iter().map_while(step).collect())
 }
 
 fn list<'a>(plan: &'a PlanDocument) -> Result<Vec<Object<'a>>> {

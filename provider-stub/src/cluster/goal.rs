@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde_json::Value as Json;
-
-use super::FieldPath;
+use tfprobe_model::AttributePath;
 
 /// A state that a cluster object can reach.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,9 +12,9 @@ pub enum Goal {
     /// The object exists.
     Exists,
     /// The field is there and is not empty.
-    Field(FieldPath),
+    Field(AttributePath),
     /// Each field has the value, compared as text.
-    FieldValues(BTreeMap<FieldPath, String>),
+    FieldValues(BTreeMap<AttributePath, String>),
     /// The condition of this type is `True`, and does not speak of an earlier generation.
     Condition(String),
     /// Every replica of the current generation is available, and no older one is left.

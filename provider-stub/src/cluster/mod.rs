@@ -2,15 +2,14 @@
 
 mod connection;
 mod error;
-mod field_path;
 mod goal;
 mod object_ref;
 mod retry;
 mod scope;
+pub(crate) mod status;
 
 pub use connection::Connection;
 pub use error::ClusterError;
-pub use field_path::{FieldPath, Segment};
 pub use goal::Goal;
 pub use object_ref::ObjectRef;
 pub use scope::Scope;

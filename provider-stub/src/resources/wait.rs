@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use super::framework::{Attribute, Failure, Instance, Mode, Outcome, Plan, Schema, argument};
 use super::waiting::{self, Waiting};
 use crate::backend::Backend;
+use crate::cluster::status::wrap_status;
 use crate::cluster::{Goal, ObjectRef};
 use crate::value::{Type, Value};
 
@@ -113,7 +114,7 @@ impl Policy {
             WhenUnmet::Unknown => Value::Unknown,
             WhenUnmet::Null => Value::Null,
             WhenUnmet::NullLeaf if !last.is_null() => {
-                let emptied = path.wrap_status(Json::Null);
+                let emptied = wrap_status(&path, Json::Null);
                 match last.to_json() {
                     json if json == emptied => last.clone(),
                     json => Value::dynamic_like(&emptied, &json),

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
+use tfprobe_model::AttributePath;
 
 use super::framework::{Attribute, Failure, Instance, Mode, Outcome, argument, duration};
 use crate::backend::Backend;
-use crate::cluster::{ClusterError, FieldPath, Goal, ObjectRef};
+use crate::cluster::status::wrap_status;
+use crate::cluster::{ClusterError, Goal, ObjectRef};
 use crate::value::{Type, Value};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -51,8 +53,8 @@ impl Waiting {
     }
 
     pub fn of(config: &Value) -> Result<Self, Failure> {
-        let field: Option<FieldPath> = argument(config, "field")?;
-        let values: BTreeMap<FieldPath, String> = argument(config, "field_value")?;
+        let field: Option<AttributePath> = argument(config, "field")?;
+        let values: BTreeMap<AttributePath, String> = argument(config, "field_value")?;
         let goals = [
             field.map(Goal::Field),
             (!values.is_empty()).then_some(Goal::FieldValues(values)),
@@ -94,7 +96,8 @@ impl Waiting {
     /// The part of the object that a `field` wait exposes, without the leading `status`.
     pub fn status(&self, object: &Json) -> Value {
         let Goal::Field(path) = &self.goal else { return Value::Null };
-        path.get(object).map_or(Value::Null, |leaf| Value::dynamic(&path.wrap_status(leaf.clone())))
+        path.get(object)
+            .map_or(Value::Null, |leaf| Value::dynamic(&wrap_status(path, leaf.clone())))
     }
 }
 

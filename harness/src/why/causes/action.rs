@@ -1,13 +1,12 @@
 //! Why the engine creates, updates, replaces, reads or deletes an object, and why an attribute of
 //! it is not what it was.
 
-use tfprobe_provider_stub::cluster::{FieldPath, Segment};
+use tfprobe_model::{Action, AttributePath, Key, PathStep};
 
 use super::remedies;
 use super::tracer::{Question, Subject, Tracer, path_text, shown};
-use crate::address::Key;
 use crate::engine::ShownResource;
-use crate::results::{Action, Cause, Effect, Hop, Note};
+use crate::results::{Cause, Effect, Hop, Note};
 use crate::why::graph::{NodeId, Step};
 use crate::why::objects::ObjectId;
 use crate::why::source::{Expr, Kind};
@@ -28,7 +27,7 @@ impl Tracer<'_> {
                     self.root(Hop { notes: vec![note.into()], ..it.hop() }, Cause::ChangedArgument),
                 ]
             }
-            Action::Update => self.changed_arguments(it, &[FieldPath::default()]),
+            Action::Update => self.changed_arguments(it, &[AttributePath::default()]),
             Action::DeleteCreate | Action::CreateDelete | Action::CreateForget => {
                 self.replacement(it)
             }
@@ -90,7 +89,7 @@ impl Tracer<'_> {
             );
             causes.extend(self.hidden_by_taint(it));
         } else if object.reason.is_empty() && object.replace_paths.is_empty() {
-            let changed = self.changed_arguments(it, &[FieldPath::default()]);
+            let changed = self.changed_arguments(it, &[AttributePath::default()]);
             causes.extend(
                 self.doubted(
                     changed,
@@ -103,7 +102,7 @@ impl Tracer<'_> {
             // What forces it is computed, and became unknown because of an update.
             let is_computed = forced.is_empty();
             causes.extend(if is_computed {
-                self.changed_arguments(it, &[FieldPath::default()])
+                self.changed_arguments(it, &[AttributePath::default()])
             } else {
                 forced
             });
@@ -122,7 +121,7 @@ impl Tracer<'_> {
         let type_name = it.object.address.type_name();
         let (paths, is_sure) = match type_name {
             "terraform_data" => {
-                (vec![FieldPath(vec![Segment::Key("triggers_replace".into())])], true)
+                (vec![AttributePath(vec![PathStep::Key("triggers_replace".into())])], true)
             }
             _ => (self.siblings.forcing(self.evaluator.objects, type_name), false),
         };
@@ -142,14 +141,14 @@ impl Tracer<'_> {
         &self,
         it: &Subject,
         entry: &Expr,
-    ) -> Option<(Vec<ObjectId>, Vec<Segment>)> {
+    ) -> Option<(Vec<ObjectId>, Vec<PathStep>)> {
         let (mut steps, mut rest) = (Vec::new(), entry);
         while let Kind::Index(base, key) = &rest.kind {
             let key = self.evaluator.evaluate(key, &it.scope);
             steps.insert(0, key.as_step()?);
             rest = base;
         }
-        let (Kind::Name(type_name), [Segment::Key(name), steps @ ..]) = (&rest.kind, &steps[..])
+        let (Kind::Name(type_name), [PathStep::Key(name), steps @ ..]) = (&rest.kind, &steps[..])
         else {
             return None;
         };
@@ -193,7 +192,7 @@ impl Tracer<'_> {
                     .extend(is_ignoring.then(|| Note::from("ignore_changes has no say in this")));
                 let cause = self.ask(match path.is_empty() {
                     true => Question::Pending(id),
-                    false => Question::Attribute(id, FieldPath(path.clone())),
+                    false => Question::Attribute(id, AttributePath(path.clone())),
                 });
                 hops.push(self.graph.hop(hop, [cause]));
             }
@@ -201,7 +200,7 @@ impl Tracer<'_> {
         hops
     }
 
-    pub(super) fn attribute(&mut self, it: &Subject, path: &[Segment]) -> Vec<NodeId> {
+    pub(super) fn attribute(&mut self, it: &Subject, path: &[PathStep]) -> Vec<NodeId> {
         let (object, sides) = (it.object, it.object.sides.at(path));
         let mut causes = Vec::new();
         if object.action == Action::NoOp && !object.address.is_managed()
@@ -218,13 +217,13 @@ impl Tracer<'_> {
         } else if sides.differs() {
             // The engine's own type copies `input` to `output`.
             let is_copy = object.address.type_name() == "terraform_data"
-                && path.first() == Some(&Segment::Key("output".into()));
+                && path.first() == Some(&PathStep::Key("output".into()));
             causes = self.configured(it, path);
             if causes.is_empty() || it.ignoring(path).is_some() {
                 causes.push(self.ask(Question::Action(it.id)));
             }
             if is_copy && object.action.is_replace() {
-                causes.extend(self.configured(it, &[Segment::Key("input".into())]));
+                causes.extend(self.configured(it, &[PathStep::Key("input".into())]));
             }
             if object.action == Action::Update && sides.is_unknown() && !it.configures(path) {
                 causes = vec![

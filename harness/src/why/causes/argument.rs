@@ -1,6 +1,6 @@
 //! Why an argument differs: a change upstream, drift, an edit, or several of those.
 
-use tfprobe_provider_stub::cluster::{FieldPath, Segment};
+use tfprobe_model::{AttributePath, PathStep};
 
 use super::leaves::Leaf;
 use super::remedies;
@@ -11,7 +11,7 @@ use crate::why::graph::NodeId;
 
 impl Tracer<'_> {
     /// Hops for the differences at `path` that the source sets.
-    pub(super) fn configured(&mut self, it: &Subject, path: &[Segment]) -> Vec<NodeId> {
+    pub(super) fn configured(&mut self, it: &Subject, path: &[PathStep]) -> Vec<NodeId> {
         let leaves = self.leaves(it, path);
         leaves
             .iter()
@@ -22,7 +22,11 @@ impl Tracer<'_> {
 
     /// Hops for the differences that make the engine act, at each of `paths`. If the source sets
     /// none, then an argument was taken out and its default applies, or the value drifted.
-    pub(super) fn changed_arguments(&mut self, it: &Subject, paths: &[FieldPath]) -> Vec<NodeId> {
+    pub(super) fn changed_arguments(
+        &mut self,
+        it: &Subject,
+        paths: &[AttributePath],
+    ) -> Vec<NodeId> {
         let mut hops = Vec::new();
         for path in paths {
             let leaves = self.leaves(it, &path.0);
@@ -115,12 +119,12 @@ impl Tracer<'_> {
     pub(super) fn read_again(
         &mut self,
         it: &Subject,
-        path: &[Segment],
+        path: &[PathStep],
         is_sure: bool,
     ) -> Vec<NodeId> {
         let mut hops = Vec::new();
         for (name, expr) in it.block.iter().flat_map(|block| block.settings()) {
-            let step = [Segment::Key(name.clone())];
+            let step = [PathStep::Key(name.clone())];
             if it.object.knows_old {
                 if !it.object.sides.at(&step).has_unknown() {
                     hops.extend(self.configured(it, &step));

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::{Action, PathStep};
 
 use super::remedies;
 use super::tracer::{Question, Subject, Tracer, shown};
-use crate::results::{Action, Cause, Effect, Hop};
+use crate::results::{Cause, Effect, Hop};
 use crate::why::dependencies::named_by;
 use crate::why::eval::Instance;
 use crate::why::graph::NodeId;
@@ -28,7 +28,7 @@ impl Tracer<'_> {
         let Some(block) = it.block else { return Vec::new() };
         let mut hops = Vec::new();
         for (name, expr) in block.settings() {
-            let is_unknown = it.object.sides.child(&Segment::Key(name.clone())).has_unknown();
+            let is_unknown = it.object.sides.child(&PathStep::Key(name.clone())).has_unknown();
             let value = self.evaluator.evaluate(expr, &it.scope);
             let because = if value.has_opaque() { value.all_changes() } else { value.unknowns() };
             if let Some(cause) = self.follow(&because).filter(|_| is_unknown) {

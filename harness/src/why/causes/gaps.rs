@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use tfprobe_model::{ActionSummary, Address};
+
 use super::tracer::{Tracer, shown};
-use crate::address::Address;
-use crate::results::{Effect, Fate, Hop};
+use crate::results::{Effect, Hop};
 use crate::why::eval::{Instance, Scope, Trace};
 use crate::why::graph::NodeId;
 
@@ -69,7 +70,7 @@ impl Tracer<'_> {
             address: blocked.address.to_string(),
             attribute: Some(blocked.argument.to_owned()),
             place: blocked.place.clone(),
-            action: Some(Fate::Unplanned),
+            action: Some(ActionSummary::Unplanned),
             effect: Some(Effect::Unknown),
             ..Hop::default()
         };

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use tfprobe_model::Key;
+
 use super::remedies;
 use super::tracer::{Subject, Tracer, shown};
-use crate::address::Key;
 use crate::results::{Cause, Effect, Hop};
 use crate::why::eval::{Instance, Node, Scope, Trace, Value};
 use crate::why::graph::NodeId;

@@ -1,7 +1,7 @@
 //! Sets what the source gives an argument beside the plan's difference in it, leaf by leaf.
 
 use serde_json::Value as Json;
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::PathStep;
 
 use super::tracer::{Subject, Tracer, path_text};
 use crate::why::eval::{Shape, Value, fits, fits_in_order};
@@ -10,7 +10,7 @@ use crate::why::source::{Expr, Reference};
 
 /// A part of an argument that differs.
 pub(super) struct Leaf<'a> {
-    pub path: Vec<Segment>,
+    pub path: Vec<PathStep>,
     pub value: Value,
     pub sides: Sides<'a>,
     /// Upstream changes account for the whole list around it, whose items may have moved.
@@ -19,22 +19,22 @@ pub(super) struct Leaf<'a> {
 
 impl<'a> Subject<'a> {
     /// The argument that `path` is in, and the rest of the path. An output has only its value.
-    pub fn argument<'p>(&self, path: &'p [Segment]) -> Option<(&'a Expr, &'p [Segment])> {
+    pub fn argument<'p>(&self, path: &'p [PathStep]) -> Option<(&'a Expr, &'p [PathStep])> {
         match path.split_first() {
             _ if self.object.is_output() => Some((self.block?.get("value")?, path)),
-            Some((Segment::Key(name), rest)) => {
+            Some((PathStep::Key(name), rest)) => {
                 Some((self.block?.settings().find(|it| it.0 == name)?.1, rest))
             }
             _ => None,
         }
     }
 
-    pub fn configures(&self, path: &[Segment]) -> bool {
+    pub fn configures(&self, path: &[PathStep]) -> bool {
         self.argument(path).is_some()
     }
 
     /// The entry of `ignore_changes` that covers `path` or a part of it.
-    pub fn ignoring(&self, path: &[Segment]) -> Option<String> {
+    pub fn ignoring(&self, path: &[PathStep]) -> Option<String> {
         let entries = self.block?.listed("lifecycle.ignore_changes").iter();
         let covers = |entry: &Reference| {
             entry.word(0) == "all"
@@ -47,14 +47,14 @@ impl<'a> Subject<'a> {
 /// A single nested block is a list in one syntax and an object in the other.
 fn aligned(value: Value, planned: &Json) -> Value {
     match value.collection().map(|all| (all.len(), all.keys.len())) {
-        Some((1, 0)) if planned.is_object() => value.child(&Segment::Index(0)),
+        Some((1, 0)) if planned.is_object() => value.child(&PathStep::Index(0)),
         Some((_, 1..)) if planned.is_array() => Value::list([value]),
         _ => value,
     }
 }
 
 /// Goes down to where the plan differs: along `wanted` first, and then everywhere.
-fn find_leaves<'a>(mut at: Leaf<'a>, wanted: &[Segment], found: &mut Vec<Leaf<'a>>) {
+fn find_leaves<'a>(mut at: Leaf<'a>, wanted: &[PathStep], found: &mut Vec<Leaf<'a>>) {
     let sides = at.sides;
     if !sides.differs() {
         return;
@@ -112,7 +112,7 @@ impl Leaf<'_> {
 }
 
 impl Tracer<'_> {
-    pub(super) fn leaves<'s>(&self, it: &Subject<'s>, wanted: &[Segment]) -> Vec<Leaf<'s>> {
+    pub(super) fn leaves<'s>(&self, it: &Subject<'s>, wanted: &[PathStep]) -> Vec<Leaf<'s>> {
         let all = it.object.sides;
         let starts: Vec<_> = match wanted.first() {
             _ if it.object.is_output() => vec![Vec::new()],

@@ -1,7 +1,7 @@
 //! A value differs, and nothing upstream accounts for that. It was edited, or a variable, a file or
 //! a data source in it changed, whose earlier values the plan does not record.
 
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::PathStep;
 
 use super::leaves::Leaf;
 use super::remedies;
@@ -13,7 +13,7 @@ use crate::why::graph::NodeId;
 const MAX_ORIGINS: usize = 5;
 
 /// The first name on a route, with its place.
-fn start_of(route: &Route, below: &[Segment]) -> Option<String> {
+fn start_of(route: &Route, below: &[PathStep]) -> Option<String> {
     match &**route.0.as_ref()? {
         Leg::Then(first, _) => start_of(first, below),
         Leg::Into(route, step) => start_of(route, &[std::slice::from_ref(step), below].concat()),
@@ -106,7 +106,7 @@ impl Tracer<'_> {
     }
 
     /// A data source's result differs, though nothing that the plan changes goes into it.
-    pub(super) fn read_differently(&mut self, it: &Subject, path: &[Segment]) -> Vec<NodeId> {
+    pub(super) fn read_differently(&mut self, it: &Subject, path: &[PathStep]) -> Vec<NodeId> {
         let sides = it.object.sides.at(path);
         let mut hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
         if it.object.knows_old {

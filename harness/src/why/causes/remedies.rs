@@ -1,7 +1,8 @@
 //! Notes that come with a remedy. Each remedy is tried on a real engine in `tests/why/remedies.rs`.
 
-use crate::address::Address;
-use crate::results::{Action, Note};
+use tfprobe_model::{Action, Address};
+
+use crate::results::Note;
 use crate::why::source::Place;
 
 fn note(text: impl Into<String>, remedy: &str) -> Note {

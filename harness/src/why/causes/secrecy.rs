@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use serde_json::Value as Json;
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::PathStep;
 
 use super::tracer::{Subject, Tracer};
 use crate::why::dependencies::named_by;
@@ -36,7 +36,7 @@ impl Tracer<'_> {
     pub(super) fn shown_values(
         &self,
         it: &Subject,
-        path: &[Segment],
+        path: &[PathStep],
         values: [&Json; 2],
     ) -> Option<[Json; 2]> {
         let is_short = |it: &&Json| {

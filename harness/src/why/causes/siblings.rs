@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use tfprobe_provider_stub::cluster::{FieldPath, Segment};
+use tfprobe_model::{AttributePath, Key, PathStep};
 
-use crate::address::Key;
 use crate::why::eval::Trace;
 use crate::why::objects::{Object, Objects};
 
@@ -13,17 +12,17 @@ use crate::why::objects::{Object, Objects};
 pub(super) struct Siblings {
     /// By block and path: each old value, and the indexes that had it.
     old_values: HashMap<(String, String), HashMap<String, Vec<u64>>>,
-    forcing: HashMap<String, Vec<FieldPath>>,
+    forcing: HashMap<String, Vec<AttributePath>>,
     /// By block: the changes to its `for_each`, by the key of the instance that each comes from.
     pub changes_by_key: HashMap<String, HashMap<Key, Vec<Trace>>>,
 }
 
 impl Siblings {
     /// Whether this instance of a `count` gets the value that one other instance had.
-    pub fn has_shifted(&mut self, objects: &Objects, object: &Object, path: &[Segment]) -> bool {
+    pub fn has_shifted(&mut self, objects: &Objects, object: &Object, path: &[PathStep]) -> bool {
         let Some(own) = object.address.last_index() else { return false };
         let block = object.address.without_keys().to_string();
-        let key = (block.clone(), FieldPath(path.to_vec()).to_string());
+        let key = (block.clone(), AttributePath(path.to_vec()).to_string());
         let old_values = self.old_values.entry(key).or_insert_with(|| {
             let mut values = HashMap::<_, Vec<_>>::new();
             for sibling in objects.of_definition(&block).iter().map(|id| &objects[*id]) {
@@ -42,7 +41,7 @@ impl Siblings {
     }
 
     /// The arguments that force the replacement of some object of this type.
-    pub fn forcing(&mut self, objects: &Objects, type_name: &str) -> Vec<FieldPath> {
+    pub fn forcing(&mut self, objects: &Objects, type_name: &str) -> Vec<AttributePath> {
         let find = || {
             let of_type = objects.all.iter().filter(|it| it.address.type_name() == type_name);
             let paths: BTreeSet<_> = of_type.flat_map(|it| &it.replace_paths).cloned().collect();

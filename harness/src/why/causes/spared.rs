@@ -3,10 +3,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::{Action, ActionSummary, PathStep};
 
 use super::tracer::{Subject, Tracer, path_text, shown};
-use crate::results::{Action, Cause, Chain, Fate, Hop, Note};
+use crate::results::{Cause, Chain, Hop, Note};
 use crate::why::objects::ObjectId;
 use crate::why::source::Expr;
 
@@ -17,7 +17,7 @@ impl Tracer<'_> {
         let mut notes = BTreeSet::new();
         for (name, expr) in it.block.iter().flat_map(|block| block.settings()) {
             let value = self.evaluator.evaluate(expr, &it.scope);
-            match it.ignoring(&[Segment::Key(name.clone())]) {
+            match it.ignoring(&[PathStep::Key(name.clone())]) {
                 Some(entry) if value.is_changed() => {
                     notes.insert(format!(
                         "{name} would change, and ignore_changes on `{entry}` holds"
@@ -58,7 +58,7 @@ impl Tracer<'_> {
                 notes.insert(format!(
                     "replace_triggered_by names {}, which is to {}, but {why}",
                     upstream.address,
-                    Fate::from(upstream.action)
+                    ActionSummary::from(upstream.action)
                 ));
             }
         }
@@ -79,7 +79,11 @@ impl Tracer<'_> {
                 .iter()
                 .map(|id| &objects[*id])
                 .find(|it| it.action != Action::NoOp)?;
-            Some(format!("the plan is to {} {}", Fate::from(upstream.action), upstream.address))
+            Some(format!(
+                "the plan is to {} {}",
+                ActionSummary::from(upstream.action),
+                upstream.address
+            ))
         })
     }
 

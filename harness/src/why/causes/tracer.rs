@@ -4,12 +4,11 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use tfprobe_provider_stub::cluster::{FieldPath, Segment};
+use tfprobe_model::{Address, AttributePath, PathStep};
 
 use super::deferral::Waits;
 use super::remedies;
 use super::siblings::Siblings;
-use crate::address::Address;
 use crate::results::{Cause, Effect, Hop};
 use crate::why::dependencies::Dependencies;
 use crate::why::eval::{Evaluator, Instance, Leg, Node, Remark, Route, Scope, Trace};
@@ -24,7 +23,7 @@ pub(super) enum Question {
     /// Why does it do anything? For a replacement, that includes what would have been an update.
     Pending(ObjectId),
     /// Why is this attribute not what it was?
-    Attribute(ObjectId, FieldPath),
+    Attribute(ObjectId, AttributePath),
 }
 
 pub struct Tracer<'a> {
@@ -57,8 +56,8 @@ pub(super) fn shown(place: Option<&Place>) -> Option<String> {
 }
 
 /// `None` for the empty path.
-pub(super) fn path_text(path: &[Segment]) -> Option<String> {
-    (!path.is_empty()).then(|| FieldPath(path.to_vec()).to_string())
+pub(super) fn path_text(path: &[PathStep]) -> Option<String> {
+    (!path.is_empty()).then(|| AttributePath(path.to_vec()).to_string())
 }
 
 impl Subject<'_> {
@@ -199,7 +198,13 @@ impl<'a> Tracer<'a> {
     }
 
     /// Adds a hop for each name on the route, at the part `below` of its value.
-    fn travel(&mut self, route: &Route, below: &[Segment], effect: Effect, from: NodeId) -> NodeId {
+    fn travel(
+        &mut self,
+        route: &Route,
+        below: &[PathStep],
+        effect: Effect,
+        from: NodeId,
+    ) -> NodeId {
         let Some(leg) = &route.0 else { return from };
         let key = below.is_empty().then_some((Rc::as_ptr(leg), effect, from));
         if let Some((_, node)) = key.and_then(|key| self.travelled.get(&key)) {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::PathStep;
 
 use super::operation::Depth::{self, Lists, Passed, Surface, Whole};
 use super::value::{Form, Shape, Value};
@@ -38,7 +38,7 @@ pub(super) fn find(name: &str) -> Option<(&'static [Depth], Function)> {
         "element" => (&[Surface], |a| {
             let length = a[0].collection()?.len() as i64;
             let index = (a.get(1)?.as_number()? as i64).checked_rem_euclid(length)?;
-            Some(a[0].child(&Segment::Index(index as usize)))
+            Some(a[0].child(&PathStep::Index(index as usize)))
         }),
         "one" => (&[Surface], |a| match &a[0].items()?[..] {
             [] => Some(Shape::Null.into()),

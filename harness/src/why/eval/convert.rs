@@ -1,6 +1,6 @@
 //! Converts a variable's value to its type, where that shows: sets, and `optional` attributes.
 
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::PathStep;
 
 use super::functions::call;
 use super::operation::{Depth, Operation};
@@ -36,7 +36,7 @@ pub(super) fn convert(value: Value, wanted: &Expr, evaluate: &dyn Fn(&Expr) -> V
         if let Kind::Object(attributes) = &inner.kind {
             let attribute = |(key, wanted): &(Expr, Expr)| {
                 let key = key.as_literal()?.as_str()?.to_owned();
-                let item = convert(value.child(&Segment::Key(key.clone())), wanted, evaluate);
+                let item = convert(value.child(&PathStep::Key(key.clone())), wanted, evaluate);
                 (!item.is_failed()).then_some((key, item))
             };
             return Some(Value::map(attributes.iter().filter_map(attribute)));

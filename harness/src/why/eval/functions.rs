@@ -1,6 +1,6 @@
 //! Calls a function by its name.
 
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::PathStep;
 
 use super::collections::{self, is_present};
 use super::operation::{Depth, Operation};
@@ -90,7 +90,7 @@ fn format_each(arguments: &[Value], place: &Option<Place>) -> Value {
         let length = arguments.iter().find_map(|it| Some(it.collection()?.len())).unwrap_or(1);
         let item = |at: usize| {
             let pick =
-                |it: &Value| it.collection().map_or(it.clone(), |_| it.child(&Segment::Index(at)));
+                |it: &Value| it.collection().map_or(it.clone(), |_| it.child(&PathStep::Index(at)));
             call("format", &arguments.iter().map(pick).collect::<Vec<_>>(), place)
         };
         Some(Value::list((0..length).map(item)))

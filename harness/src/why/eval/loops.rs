@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::{Key, PathStep};
 
 use super::expression::Evaluator;
 use super::functions::call;
 use super::scope::Scope;
 use super::trace::{Remark, Trace};
 use super::value::{Form, Shape, Value};
-use crate::address::Key;
 use crate::why::source::{Block, For, Place};
 
 impl Evaluator<'_> {
@@ -48,8 +47,8 @@ impl Evaluator<'_> {
         for (step, item) in entries {
             let key = match step {
                 _ if is_set => item.clone(),
-                Segment::Key(key) => Value::text(&key).using(all.own_inputs()),
-                Segment::Index(index) => Shape::Number(index as f64).into(),
+                PathStep::Key(key) => Value::text(&key).using(all.own_inputs()),
+                PathStep::Index(index) => Shape::Number(index as f64).into(),
             };
             let inner = bind(each, key, item, scope);
             let mut selector = |expr| {
@@ -117,7 +116,7 @@ impl Evaluator<'_> {
             }
             (Some(Key::Name(key)), Some(all)) => {
                 // It has instances, so the engine knew its keys even if we do not.
-                let value = all.if_unchanged().child(&Segment::Key(key.clone()));
+                let value = all.if_unchanged().child(&PathStep::Key(key.clone()));
                 scope.with("each", object(vec![("key", Value::text(key)), ("value", value)]))
             }
             _ => scope.clone(),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::PathStep;
 
 use super::trace::{Route, Trace};
 use super::value::{Collection, Shape, Value};
@@ -117,7 +117,7 @@ impl Value {
 
     /// One step down. The item takes on this node's changes only if its own do not account for the
     /// difference, which is what keeps a new or changed sibling from being blamed.
-    pub fn child(&self, step: &Segment) -> Self {
+    pub fn child(&self, step: &PathStep) -> Self {
         let item = match &self.shape {
             Shape::Unknown(_) => {
                 return Self::unknown(self.own_changes(), self.if_unchanged().child(step));
@@ -140,7 +140,7 @@ impl Value {
     }
 
     /// The keys or indexes of a collection, each with its item.
-    pub fn entries(&self) -> Option<Vec<(Segment, Self)>> {
+    pub fn entries(&self) -> Option<Vec<(PathStep, Self)>> {
         Some(self.collection()?.steps().map(|step| (step.clone(), self.child(&step))).collect())
     }
 

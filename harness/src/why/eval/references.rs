@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use tfprobe_model::Key;
+
 use super::convert::convert;
 use super::expression::{Evaluator, unseen};
 use super::scope::{Instance, Scope};
 use super::trace::{Node, Route, Trace};
 use super::value::{Shape, Value};
-use crate::address::Key;
 use crate::why::source::{Block, Reference};
 
 /// A `count` beyond this is taken from the plan and not from the source.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
-use tfprobe_provider_stub::cluster::{FieldPath, Segment};
+use tfprobe_model::{AttributePath, PathStep};
 
 use super::expression::{Evaluator, unseen};
 use super::references::{Member, assemble};
@@ -24,7 +24,7 @@ impl Evaluator<'_> {
             let stays = object.stays();
             Member {
                 key: object.address.key().cloned(),
-                now: stays.then(|| reader.value(&mut FieldPath::default(), object.sides)),
+                now: stays.then(|| reader.value(&mut AttributePath::default(), object.sides)),
                 was: (!stays).then(|| object.sides.old.into()),
                 comes_or_goes: match stays && object.existed() {
                     true => Trace::default(),
@@ -42,8 +42,8 @@ struct Reader {
 }
 
 impl Reader {
-    fn value(&self, path: &mut FieldPath, sides: Sides) -> Value {
-        let trace = |path: &FieldPath| Trace::from(Node::Attribute(self.id, path.clone()));
+    fn value(&self, path: &mut AttributePath, sides: Sides) -> Value {
+        let trace = |path: &AttributePath| Trace::from(Node::Attribute(self.id, path.clone()));
         if sides.is_unknown() {
             let old = if self.knows_old {
                 sides.old.into()
@@ -64,7 +64,7 @@ impl Reader {
             };
         }
         // The keys of a sensitive map are sensitive too, so the path ends at the map.
-        let mut below = |step: &Segment| {
+        let mut below = |step: &PathStep| {
             let length = path.0.len();
             path.0.extend((!sides.is_secret).then(|| step.clone()));
             let value = self.value(path, sides.child(step));
@@ -74,8 +74,8 @@ impl Reader {
         let value = match sides.after {
             Json::Array(_) => Value::list(steps.iter().map(below)),
             _ => Value::map(steps.iter().filter_map(|step| match step {
-                Segment::Key(key) => Some((key.clone(), below(step))),
-                Segment::Index(_) => None,
+                PathStep::Key(key) => Some((key.clone(), below(step))),
+                PathStep::Index(_) => None,
             })),
         };
         let was = if sides.old.is_null() && path.0.is_empty() {

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use tfprobe_model::Key;
+
 use super::value::Value;
-use crate::address::Key;
 use crate::why::source::{Block, Module};
 
 /// One instance of a module.

@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 
-use tfprobe_provider_stub::cluster::{FieldPath, Segment};
+use tfprobe_model::{AttributePath, PathStep};
 
 use crate::results::Effect;
 use crate::why::objects::ObjectId;
@@ -17,7 +17,7 @@ pub enum Node {
     Through(Route, Effect, Trace),
     Remark(Remark, Trace),
     /// An attribute of a resource or data source.
-    Attribute(ObjectId, FieldPath),
+    Attribute(ObjectId, AttributePath),
     /// An instance that comes or goes.
     Instance(ObjectId),
     /// A function such as `timestamp`, which is unknown in every plan.
@@ -47,7 +47,7 @@ pub enum Leg {
         place: Option<Place>,
     },
     /// One step down into the value that passed.
-    Into(Route, Segment),
+    Into(Route, PathStep),
     Then(Route, Route),
 }
 
@@ -133,7 +133,7 @@ impl Route {
         }
     }
 
-    pub fn down(&self, step: &Segment) -> Self {
+    pub fn down(&self, step: &PathStep) -> Self {
         Self(self.0.as_ref().map(|_| Rc::new(Leg::Into(self.clone(), step.clone()))))
     }
 }

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use serde_json::Value as Json;
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::PathStep;
 
 use super::trace::{Route, Trace};
 
@@ -96,18 +96,18 @@ impl Collection {
         self.items.len()
     }
 
-    pub(super) fn get(&self, step: &Segment) -> Option<&Value> {
+    pub(super) fn get(&self, step: &PathStep) -> Option<&Value> {
         self.items.get(match (step, self.form) {
-            (Segment::Key(key), Form::Map) => self.keys.binary_search(key).ok()?,
-            (Segment::Index(key), Form::Map) => self.keys.binary_search(&key.to_string()).ok()?,
-            (Segment::Key(index), _) => index.parse().ok()?,
-            (Segment::Index(index), _) => *index,
+            (PathStep::Key(key), Form::Map) => self.keys.binary_search(key).ok()?,
+            (PathStep::Index(key), Form::Map) => self.keys.binary_search(&key.to_string()).ok()?,
+            (PathStep::Key(index), _) => index.parse().ok()?,
+            (PathStep::Index(index), _) => *index,
         })
     }
 
-    pub fn steps(&self) -> impl Iterator<Item = Segment> {
+    pub fn steps(&self) -> impl Iterator<Item = PathStep> {
         (0..self.len())
-            .map(|at| self.keys.get(at).cloned().map_or(Segment::Index(at), Segment::Key))
+            .map(|at| self.keys.get(at).cloned().map_or(PathStep::Index(at), PathStep::Key))
     }
 }
 
@@ -209,10 +209,10 @@ impl Value {
         self.as_number().filter(|it| *it >= 0.0 && it.fract() == 0.0).map(|it| it as usize)
     }
 
-    pub fn as_step(&self) -> Option<Segment> {
+    pub fn as_step(&self) -> Option<PathStep> {
         match self.shape {
-            Shape::Number(_) => self.as_index().map(Segment::Index),
-            _ => Some(Segment::Key(self.as_text()?.to_string())),
+            Shape::Number(_) => self.as_index().map(PathStep::Index),
+            _ => Some(PathStep::Key(self.as_text()?.to_string())),
         }
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use serde_json::Value as Json;
-use tfprobe_provider_stub::cluster::Segment;
+use tfprobe_model::PathStep;
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -95,13 +95,13 @@ impl For {
 
 /// A name and the literal steps that follow it, such as `module`, `app`, `0`, `id`.
 pub struct Reference {
-    pub steps: Vec<Segment>,
+    pub steps: Vec<PathStep>,
 }
 
 impl Reference {
     pub fn word(&self, position: usize) -> &str {
         match self.steps.get(position) {
-            Some(Segment::Key(word)) => word,
+            Some(PathStep::Key(word)) => word,
             _ => "",
         }
     }
@@ -135,10 +135,10 @@ impl Expr {
         }
     }
 
-    fn as_segment(&self) -> Option<Segment> {
+    fn as_segment(&self) -> Option<PathStep> {
         let value = self.as_literal()?;
-        let index = || Some(Segment::Index(value.as_f64().filter(|it| *it >= 0.0)? as usize));
-        value.as_str().map(|key| Segment::Key(key.to_owned())).or_else(index)
+        let index = || Some(PathStep::Index(value.as_f64().filter(|it| *it >= 0.0)? as usize));
+        value.as_str().map(|key| PathStep::Key(key.to_owned())).or_else(index)
     }
 
     /// The items of a list; anything else is its own only item.
@@ -156,7 +156,7 @@ impl Expr {
             rest = base;
         }
         let Kind::Name(name) = &rest.kind else { return None };
-        steps.push(Segment::Key(name.clone()));
+        steps.push(PathStep::Key(name.clone()));
         steps.reverse();
         Some(Reference { steps })
     }
@@ -200,11 +200,11 @@ impl Expr {
     }
 
     /// Where the part at `path` is written, as far down as the text shows.
-    pub fn place_of(&self, path: &[Segment]) -> Option<&Place> {
+    pub fn place_of(&self, path: &[PathStep]) -> Option<&Place> {
         let below = path.split_first().and_then(|(step, rest)| match (&self.kind, step) {
-            (Kind::List(items), Segment::Index(index)) => items.get(*index)?.place_of(rest),
-            (Kind::List(items), Segment::Key(_)) => items.first()?.place_of(path),
-            (Kind::Object(_), Segment::Index(0)) => self.place_of(rest),
+            (Kind::List(items), PathStep::Index(index)) => items.get(*index)?.place_of(rest),
+            (Kind::List(items), PathStep::Key(_)) => items.first()?.place_of(path),
+            (Kind::Object(_), PathStep::Index(0)) => self.place_of(rest),
             (Kind::Object(entries), _) => {
                 let is_it = |(key, _): &&(Self, Self)| key.as_segment().as_ref() == Some(step);
                 entries.iter().rfind(is_it)?.1.place_of(rest)

@@ -1,7 +1,8 @@
 //! The parts of an address.
 
 use serde::{Deserialize, Serialize};
-use tfprobe_provider_stub::cluster::Segment;
+
+use crate::PathStep;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Key {
@@ -135,11 +136,11 @@ impl Address {
     }
 }
 
-impl From<&Segment> for Key {
-    fn from(step: &Segment) -> Self {
+impl From<&PathStep> for Key {
+    fn from(step: &PathStep) -> Self {
         match step {
-            Segment::Key(name) => Self::Name(name.clone()),
-            Segment::Index(index) => Self::Index(*index as u64),
+            PathStep::Key(name) => Self::Name(name.clone()),
+            PathStep::Index(index) => Self::Index(*index as u64),
         }
     }
 }

@@ -15,6 +15,8 @@ pub trait Word: Copy + 'static {
     }
 }
 
+/// Defines an enum and its [`Word`] spellings. The caller needs `serde` and `schemars`.
+#[macro_export]
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$inner:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$meta])*
@@ -24,7 +26,7 @@ macro_rules! words {
             $($(#[$inner])* #[serde(rename = $word)] $variant,)*
         }
 
-        impl $crate::results::Word for $name {
+        impl $crate::Word for $name {
             const ALL: &[Self] = &[$(Self::$variant),*];
 
             fn word(self) -> &'static str {
@@ -36,9 +38,8 @@ macro_rules! words {
 
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad($crate::results::Word::word(*self))
+                f.pad($crate::Word::word(*self))
             }
         }
     };
 }
-pub(crate) use words;

@@ -1,0 +1,8 @@
+//! The configuration language: one parser, one module loader and one evaluator.
+//!
+//! This crate starts no process. Its interface is not stable: it serves the `tfprobe` crate, which
+//! depends on one exact version of it.
+
+#![allow(missing_docs, reason = "the interface is internal to tfprobe")]
+
+pub mod syntax;

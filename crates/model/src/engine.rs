@@ -1,0 +1,85 @@
+//! The two engines, and the one table of what each of their versions does differently.
+
+use semver::Version;
+
+crate::words! {
+    /// Which engine.
+    EngineName {
+        Tofu = "tofu",
+        Terraform = "terraform",
+    }
+}
+
+/// Something that an engine does from some version on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    /// tfprobe can drive it.
+    Supported,
+    /// It reads `x.tofu`, and then ignores `x.tf`.
+    TofuFiles,
+    /// It evaluates variables in module sources, so each command that loads modules takes them.
+    EarlyVariables,
+    /// `try` and `can` look at their argument's value. Before, they were unknown as soon as the
+    /// argument mentioned anything that was partly unknown.
+    TryEvaluatesUnknowns,
+    /// The JSON of a failed plan says `errored`. Before, it looked like that of a targeted one.
+    ErroredField,
+    /// Plan JSON says whether the plan is `complete`.
+    CompleteField,
+}
+
+impl Feature {
+    /// The first minor version of release 1 that has it, or `None` if no version does.
+    pub fn first_minor(self, engine: EngineName) -> Option<u64> {
+        let (tofu, terraform) = match self {
+            Self::Supported => (Some(6), Some(3)),
+            Self::TofuFiles | Self::EarlyVariables => (Some(8), None),
+            Self::TryEvaluatesUnknowns | Self::ErroredField => (Some(6), Some(6)),
+            Self::CompleteField => (None, Some(8)),
+        };
+        match engine {
+            EngineName::Tofu => tofu,
+            EngineName::Terraform => terraform,
+        }
+    }
+}
+
+/// One release of one engine.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct EngineVersion {
+    pub name: EngineName,
+    pub version: Version,
+}
+
+impl EngineVersion {
+    pub fn new(name: EngineName, version: Version) -> Self {
+        Self { name, version }
+    }
+
+    /// A version that has everything that this engine is known to have gained.
+    pub fn newest(name: EngineName) -> Self {
+        Self::new(name, Version::new(1, u64::MAX, 0))
+    }
+
+    /// A pre-release counts as the release that it leads to.
+    pub fn has(&self, feature: Feature) -> bool {
+        let first = feature.first_minor(self.name);
+        first.is_some_and(|minor| (self.version.major, self.version.minor) >= (1, minor))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_feature_starts_at_its_version_and_only_on_its_engine() {
+        let has = |name, version: &str| {
+            EngineVersion::new(name, version.parse().unwrap()).has(Feature::TofuFiles)
+        };
+        assert!(!has(EngineName::Tofu, "1.7.9"));
+        assert!(has(EngineName::Tofu, "1.8.0-beta1"));
+        assert!(has(EngineName::Tofu, "2.0.0"));
+        assert!(!has(EngineName::Terraform, "1.15.5"));
+    }
+}

@@ -1,0 +1,28 @@
+//! Terraform's own concepts, each with one type and one reader.
+//!
+//! This crate starts no process and reads no file. Its interface is not stable: it serves the
+//! `tfprobe` crate, which depends on one exact version of it.
+
+#![allow(missing_docs, reason = "the interface is internal to tfprobe")]
+
+mod action;
+mod address;
+mod constraint;
+mod engine;
+mod path;
+pub mod plan;
+mod provider;
+pub mod state;
+mod value;
+mod words;
+
+pub use action::{Action, ActionReason, ActionSummary};
+pub use address::{Address, Key, Pattern};
+pub use constraint::Constraint;
+pub use engine::{EngineName, EngineVersion, Feature};
+pub use path::{AttributePath, PathStep};
+pub use provider::ProviderSource;
+pub use value::{
+    JsonError, Mapping, Marks, Number, NumberError, Sequence, Type, Unknown, Value, ValueKind,
+};
+pub use words::Word;

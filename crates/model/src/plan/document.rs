@@ -1,0 +1,163 @@
+//! The whole document.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer};
+use serde_json::Value as Json;
+
+use super::{Change, ResourceChange};
+use crate::state::{ShownState, StateFile};
+use crate::{Address, EngineName, EngineVersion, Feature, Value};
+
+#[derive(Deserialize)]
+pub struct Plan {
+    pub format_version: String,
+    #[serde(default)]
+    terraform_version: String,
+    /// Only a plan has this; requiring it keeps any other JSON from passing for an empty plan.
+    #[serde(rename = "planned_values")]
+    _planned_values: serde::de::IgnoredAny,
+    #[serde(default)]
+    pub errored: bool,
+    /// See [`Feature::CompleteField`].
+    pub complete: Option<bool>,
+    #[serde(default, deserialize_with = "without_ephemeral")]
+    pub resource_changes: Vec<ResourceChange>,
+    /// What refreshing found changed since the last apply.
+    #[serde(default)]
+    pub resource_drift: Vec<ResourceChange>,
+    #[serde(default)]
+    pub output_changes: BTreeMap<String, Change>,
+    /// After refreshing, and with the data sources that the plan has read.
+    #[serde(default)]
+    pub prior_state: ShownState,
+    /// The root module's variables as they were given, before any conversion to their types.
+    #[serde(default, deserialize_with = "variable_values")]
+    pub variables: BTreeMap<String, Value>,
+    /// The engine's outline of the configuration.
+    #[serde(default)]
+    pub configuration: Json,
+    /// What each data source gave before this plan read it again, where that is known.
+    #[serde(skip)]
+    pub earlier_reads: BTreeMap<Address, Value>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("this is not a plan: {0}")]
+pub struct PlanError(#[from] serde_json::Error);
+
+/// OpenTofu lists ephemeral resources too, which are opened and closed within one command.
+fn without_ephemeral<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ResourceChange>, D::Error> {
+    #[derive(Deserialize)]
+    struct Head {
+        address: Address,
+    }
+    // Their actions are of a kind of their own, so they are dropped before those are read.
+    let mut changes = Vec::new();
+    for entry in Vec::<Box<serde_json::value::RawValue>>::deserialize(from)? {
+        let is_ephemeral =
+            || serde_json::from_str::<Head>(entry.get()).is_ok_and(|it| it.address.is_ephemeral());
+        match serde_json::from_str::<ResourceChange>(entry.get()) {
+            Ok(change) => changes.extend((!change.address.is_ephemeral()).then_some(change)),
+            Err(_) if is_ephemeral() => {}
+            Err(error) => return Err(serde::de::Error::custom(error)),
+        }
+    }
+    Ok(changes)
+}
+
+fn variable_values<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<BTreeMap<String, Value>, D::Error> {
+    let variables = Value::deserialize(from)?;
+    let value =
+        |(name, variable): (&String, &Value)| Some((name.clone(), variable.get("value")?.clone()));
+    Ok(variables.entries().into_iter().flatten().filter_map(value).collect())
+}
+
+impl Plan {
+    pub fn parse(text: &str) -> Result<Self, PlanError> {
+        Ok(serde_json::from_str(text)?)
+    }
+
+    /// The engine that made it. A plan has only the version, but from 1.8 on Terraform's have a
+    /// field that OpenTofu's lack. Before that the two plan alike, and it is taken for Terraform's.
+    pub fn engine(&self) -> EngineVersion {
+        let newest = EngineVersion::newest(EngineName::Terraform);
+        let version = self.terraform_version.parse().unwrap_or(newest.version);
+        let terraform = EngineVersion::new(EngineName::Terraform, version);
+        match terraform.has(Feature::CompleteField) && self.complete.is_none() {
+            true => EngineVersion { name: EngineName::Tofu, ..terraform },
+            false => terraform,
+        }
+    }
+
+    pub fn may_have_failed(&self) -> bool {
+        self.errored || !self.engine().has(Feature::ErroredField)
+    }
+
+    /// Takes what the data sources gave from the state that the plan started from.
+    pub fn remember_reads(&mut self, state: &StateFile) {
+        let shown: BTreeMap<_, _> =
+            self.prior_state.resources().map(|it| (&it.address, &it.values)).collect();
+        let read = |instance: &crate::state::StoredInstance| {
+            let shown = shown.get(&instance.address).copied().unwrap_or(Value::MISSING);
+            (instance.address.clone(), instance.attributes_shaped_like(shown))
+        };
+        self.earlier_reads = state.reads.iter().map(read).collect();
+    }
+
+    /// The values that it marks as sensitive.
+    pub fn secrets(&self) -> Vec<Value> {
+        let stored = self.prior_state.resources().map(|it| &it.values);
+        let entries = self.resource_changes.iter().chain(&self.resource_drift);
+        let changes = entries.map(|entry| &entry.change).chain(self.output_changes.values());
+        let values = changes.flat_map(|it| [&it.before, &it.after]);
+        let values = values.chain(stored).chain(self.earlier_reads.values());
+        let declared = &self.configuration["root_module"]["variables"];
+        let variables =
+            self.variables.iter().filter(|(name, _)| declared[name]["sensitive"] == true);
+        values.flat_map(Value::sensitive_parts).chain(variables.map(|it| it.1.clone())).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plan(fields: &str) -> Plan {
+        Plan::parse(&format!(r#"{{"format_version": "1.2", "planned_values": {{}}, {fields}}}"#))
+            .unwrap()
+    }
+
+    #[test]
+    fn other_json_is_not_an_empty_plan() {
+        assert!(Plan::parse(r#"{"format_version": "1.0"}"#).is_err());
+    }
+
+    #[test]
+    fn the_engine_is_told_from_the_fields() {
+        let name = |fields| plan(fields).engine().name;
+        assert_eq!(name(r#""terraform_version": "1.11.5""#), EngineName::Tofu);
+        assert_eq!(
+            name(r#""terraform_version": "1.9.8", "complete": true"#),
+            EngineName::Terraform
+        );
+        assert!(plan(r#""terraform_version": "1.5.7""#).may_have_failed());
+    }
+
+    #[test]
+    fn ephemeral_resources_are_left_out() {
+        let opened = r#"{"address": "ephemeral.a.b", "change": {"actions": ["open"]}}"#;
+        assert!(plan(&format!(r#""resource_changes": [{opened}]"#)).resource_changes.is_empty());
+    }
+
+    #[test]
+    fn sensitive_variables_are_secrets() {
+        let plan = plan(
+            r#""variables": {"a": {"value": "hush"}, "b": {"value": "open"}},
+               "configuration": {"root_module": {"variables": {"a": {"sensitive": true}}}}"#,
+        );
+        assert_eq!(plan.secrets(), ["hush".into()]);
+    }
+}

@@ -1,0 +1,8 @@
+//! A plan, as `show -json` prints it.
+
+mod change;
+mod document;
+
+pub(crate) use change::with_masks;
+pub use change::{Change, ResourceChange};
+pub use document::{Plan, PlanError};

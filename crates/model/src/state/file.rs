@@ -1,0 +1,186 @@
+//! The state file.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::StateError;
+use crate::{Address, Key, Marks, Value};
+
+#[derive(Clone, Debug, Default)]
+pub struct StateFile {
+    /// The version of the engine that wrote it.
+    pub engine_version: String,
+    /// Managed instances, deposed ones included.
+    pub instances: Vec<StoredInstance>,
+    /// Instances of data sources.
+    pub reads: Vec<StoredInstance>,
+    /// The root outputs that are not null. A sensitive one is marked.
+    pub outputs: BTreeMap<String, Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StoredInstance {
+    pub address: Address,
+    pub tainted: bool,
+    pub deposed: bool,
+    pub dependencies: Vec<Address>,
+    /// Here the value of a dynamic attribute is wrapped in an object, beside its type.
+    pub attributes: Value,
+}
+
+/// An entry of the file's `resources`.
+#[derive(Deserialize)]
+pub struct StoredResource {
+    module: Option<String>,
+    mode: String,
+    #[serde(rename = "type")]
+    type_name: String,
+    name: String,
+    #[serde(default)]
+    instances: Vec<InstanceEntry>,
+}
+
+#[derive(Deserialize)]
+struct InstanceEntry {
+    #[serde(default)]
+    index_key: Value,
+    status: Option<String>,
+    deposed: Option<String>,
+    #[serde(default)]
+    dependencies: Vec<Address>,
+    #[serde(default)]
+    attributes: Value,
+}
+
+#[derive(Deserialize)]
+struct OutputEntry {
+    value: Value,
+    #[serde(default)]
+    sensitive: bool,
+}
+
+#[derive(Deserialize)]
+struct Document {
+    version: u64,
+    #[serde(default)]
+    terraform_version: String,
+    #[serde(default)]
+    resources: Vec<StoredResource>,
+    #[serde(default)]
+    outputs: BTreeMap<String, OutputEntry>,
+}
+
+impl StoredResource {
+    /// Without the key of an instance.
+    pub fn address(&self) -> Result<Address, StateError> {
+        let mode = Some(&self.mode).filter(|mode| *mode != "managed");
+        let parts = [self.module.as_ref(), mode, Some(&self.type_name), Some(&self.name)];
+        let parts: Vec<_> = parts.into_iter().flatten().map(String::as_str).collect();
+        parts.join(".").parse().map_err(StateError::BadAddress)
+    }
+}
+
+impl StateFile {
+    pub fn parse(bytes: &[u8]) -> Result<Self, StateError> {
+        let document: Document = serde_json::from_slice(bytes)?;
+        if document.version != 4 {
+            return Err(StateError::UnknownFormat(document.version));
+        }
+        let mut state = Self { engine_version: document.terraform_version, ..Self::default() };
+        for resource in document.resources {
+            let block = resource.address()?;
+            let list = if block.is_managed() { &mut state.instances } else { &mut state.reads };
+            for entry in resource.instances.into_iter().filter(|_| !block.is_ephemeral()) {
+                let index = entry.index_key.as_number().and_then(|it| it.to_usize());
+                let name = entry.index_key.as_str().map(|name| Key::Name(name.to_owned()));
+                list.push(StoredInstance {
+                    address: block.clone().with_key(index.map(|it| Key::Index(it as u64)).or(name)),
+                    tainted: entry.status.as_deref() == Some("tainted"),
+                    deposed: entry.deposed.is_some(),
+                    dependencies: entry.dependencies,
+                    attributes: entry.attributes,
+                });
+            }
+        }
+        for (name, OutputEntry { value, sensitive }) in document.outputs {
+            let marks = if sensitive { Marks::SENSITIVE } else { Marks::NONE };
+            state.outputs.insert(name, value.marked(marks));
+        }
+        Ok(state)
+    }
+
+    /// Each address's object, leaving out deposed ones.
+    pub fn current(&self) -> BTreeMap<&Address, &StoredInstance> {
+        self.instances.iter().filter(|it| !it.deposed).map(|it| (&it.address, it)).collect()
+    }
+}
+
+impl StoredInstance {
+    /// The attributes as `show -json` would print them. `shown` is what it printed for this
+    /// object at some time: that tells a wrapper from a map with the same keys, and has the marks.
+    pub fn attributes_shaped_like(&self, shown: &Value) -> Value {
+        shaped_like(&self.attributes, shown)
+    }
+}
+
+fn shaped_like(stored: &Value, shown: &Value) -> Value {
+    let wrapped = |it: &Value| {
+        let entries = it.entries().filter(|all| all.len() == 2 && all.contains_key("type"))?;
+        entries.get("value").cloned()
+    };
+    let part = |step, part| shaped_like(part, shown.child(&step).unwrap_or(Value::MISSING));
+    let shaped = match (wrapped(stored), stored.entries()) {
+        (Some(inner), _) if wrapped(shown).is_none() => with_marks_of(&inner, shown),
+        (_, Some(entries)) => {
+            Value::object(entries.keys().zip(stored.children().map(|(step, it)| part(step, it))))
+        }
+        _ if stored.items().is_some() => {
+            Value::tuple(stored.children().map(|(step, it)| part(step, it)))
+        }
+        _ => stored.clone(),
+    };
+    shaped.marked(shown.marks())
+}
+
+fn with_marks_of(value: &Value, model: &Value) -> Value {
+    if model.deep_marks().is_empty() {
+        return value.clone();
+    }
+    let mut steps = value.children().map(|(step, _)| step);
+    let mut counterpart =
+        || steps.next().and_then(|step| model.child(&step)).unwrap_or(Value::MISSING);
+    value.map_children(|part| with_marks_of(part, counterpart())).marked(model.marks())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn instances_reads_and_outputs_are_read() {
+        let state = StateFile::parse(
+            br#"{"version": 4, "outputs": {"o": {"value": 1, "sensitive": true}}, "resources": [
+              {"module": "module.m[0]", "mode": "managed", "type": "a", "name": "b", "instances": [
+                {"index_key": "k", "status": "tainted",
+                 "attributes": {"input": {"type": "string", "value": "x"}}}]},
+              {"mode": "data", "type": "a", "name": "c", "instances": [{"index_key": 2}]}]}"#,
+        )
+        .unwrap();
+        let [instance] = &state.instances[..] else { panic!("one instance expected") };
+        assert_eq!(instance.address.to_string(), r#"module.m[0].a.b["k"]"#);
+        assert!(instance.tainted && state.outputs["o"].is_sensitive());
+        assert_eq!(state.reads[0].address.to_string(), "data.a.c[2]");
+
+        let shaped = |shown| instance.attributes_shaped_like(&Value::parse_json(shown).unwrap());
+        assert_eq!(shaped(r#"{"input": "y"}"#).to_string(), r#"{"input":"x"}"#);
+        assert_eq!(shaped(r#"{"input": {"type": "", "value": ""}}"#), instance.attributes);
+    }
+
+    #[test]
+    fn a_damaged_file_is_not_an_empty_state() {
+        for text in ["", "{}", r#"{"version": 3}"#, r#"{"version": 4, "resources": {}}"#] {
+            assert!(StateFile::parse(text.as_bytes()).is_err(), "{text}");
+        }
+    }
+}

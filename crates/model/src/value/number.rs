@@ -1,0 +1,449 @@
+//! Numbers as engines compute them: binary floating point, with 512 bits for one that was written
+//! in decimal, 64 for one that was counted, and 53 for one that came from a machine float.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+use num_rational::BigRational;
+use num_traits::{One, Pow, Signed, ToPrimitive, Zero};
+
+const PARSED_BITS: u32 = 512;
+/// Engines go further, but writing out such a number takes them minutes.
+const MAX_DIGITS: u64 = 10_000;
+
+#[derive(Clone, Debug)]
+pub struct Number {
+    magnitude: Magnitude,
+    /// Zero has a sign too, which shows when it becomes a string.
+    is_negative: bool,
+    /// The bits to which a result is rounded.
+    precision: u32,
+}
+
+#[derive(Clone, Debug)]
+enum Magnitude {
+    Small(u64),
+    /// A fraction, or a whole number that is not small.
+    Large(Arc<BigRational>),
+    Infinite,
+}
+
+fn power(base: u32, exponent: i64) -> BigRational {
+    let magnitude = BigRational::from(Pow::pow(BigInt::from(base), exponent.unsigned_abs()));
+    if exponent < 0 { magnitude.recip() } else { magnitude }
+}
+
+/// The `e` for which a positive number is at least `2^e` and less than `2^(e+1)`.
+fn binary_exponent(positive: &BigRational) -> i64 {
+    let guess = positive.numer().bits() as i64 - positive.denom().bits() as i64;
+    if *positive >= power(2, guess) { guess } else { guess - 1 }
+}
+
+/// The nearest whole number, and the even one at a tie.
+fn nearest(positive: &BigRational) -> BigInt {
+    let (whole, rest) = (positive.numer() / positive.denom(), positive.numer() % positive.denom());
+    let goes_up = (rest * 2_u8).cmp(positive.denom()).then(whole.bit(0).cmp(&false)).is_gt();
+    whole + u8::from(goes_up)
+}
+
+impl Number {
+    pub fn infinity(is_negative: bool) -> Self {
+        Self { magnitude: Magnitude::Infinite, is_negative, precision: 53 }
+    }
+
+    /// `None` for NaN.
+    pub fn from_f64(float: f64) -> Option<Self> {
+        if float.is_infinite() {
+            return Some(Self::infinity(float < 0.0));
+        }
+        Self::rounded(&BigRational::from_float(float)?, float.is_sign_negative(), 53)
+    }
+
+    /// With as many bits as it takes. `None` past the limit on digits.
+    pub fn from_integer(integer: BigInt) -> Option<Self> {
+        let precision = integer.bits().max(64).try_into().ok()?;
+        Self::rounded(&integer.into(), false, precision)
+    }
+
+    /// `None` past the limit on digits.
+    fn rounded(exact: &BigRational, zero_is_negative: bool, precision: u32) -> Option<Self> {
+        if exact.is_zero() {
+            let is_negative = zero_is_negative;
+            return Some(Self { magnitude: Magnitude::Small(0), is_negative, precision });
+        }
+        let mut magnitude = exact.abs();
+        if !magnitude.is_integer() || magnitude.numer().bits() > precision.into() {
+            let exponent = binary_exponent(&magnitude);
+            (exponent.unsigned_abs() <= MAX_DIGITS * 10 / 3).then_some(())?;
+            let unit = power(2, exponent + 1 - i64::from(precision));
+            magnitude = unit.clone() * nearest(&(magnitude / unit));
+        }
+        let small = magnitude.numer().to_u64().filter(|_| magnitude.is_integer());
+        let magnitude = small.map_or_else(|| Magnitude::Large(magnitude.into()), Magnitude::Small);
+        Some(Self { magnitude, is_negative: exact.is_negative(), precision })
+    }
+
+    /// Its exact value; `None` for an infinity.
+    pub fn to_rational(&self) -> Option<BigRational> {
+        let magnitude = match &self.magnitude {
+            Magnitude::Small(whole) => BigInt::from(*whole).into(),
+            Magnitude::Large(other) => BigRational::clone(other),
+            Magnitude::Infinite => return None,
+        };
+        Some(if self.is_negative { -magnitude } else { magnitude })
+    }
+
+    /// `None` unless it is a whole number.
+    pub fn to_integer(&self) -> Option<BigInt> {
+        self.to_rational().filter(BigRational::is_integer).map(|it| it.to_integer())
+    }
+
+    fn to_small(&self) -> Option<i128> {
+        let Magnitude::Small(whole) = self.magnitude else { return None };
+        Some(if self.is_negative { -i128::from(whole) } else { whole.into() })
+    }
+
+    pub fn to_i64(&self) -> Option<i64> {
+        self.to_small()?.try_into().ok()
+    }
+
+    pub fn to_usize(&self) -> Option<usize> {
+        self.to_small()?.try_into().ok()
+    }
+
+    /// The nearest machine float.
+    pub fn to_f64(&self) -> f64 {
+        let magnitude =
+            self.abs().to_rational().and_then(|it| it.to_f64()).unwrap_or(f64::INFINITY);
+        if self.is_negative { -magnitude } else { magnitude }
+    }
+
+    pub fn is_integer(&self) -> bool {
+        match &self.magnitude {
+            Magnitude::Small(_) => true,
+            Magnitude::Large(other) => other.is_integer(),
+            Magnitude::Infinite => false,
+        }
+    }
+
+    pub fn is_zero(&self) -> bool {
+        matches!(self.magnitude, Magnitude::Small(0))
+    }
+
+    pub fn is_infinite(&self) -> bool {
+        matches!(self.magnitude, Magnitude::Infinite)
+    }
+
+    /// True for negative zero too.
+    pub fn is_sign_negative(&self) -> bool {
+        self.is_negative
+    }
+
+    pub fn negated(&self) -> Self {
+        Self { is_negative: !self.is_negative, ..self.clone() }
+    }
+
+    pub fn abs(&self) -> Self {
+        Self { is_negative: false, ..self.clone() }
+    }
+
+    /// Each of the operations gives `None` where there is no answer, as for `0 / 0`, or where the
+    /// answer is past the limit on digits.
+    pub fn checked_add(&self, other: &Self) -> Option<Self> {
+        let precision = self.precision.max(other.precision);
+        match (self.to_rational(), other.to_rational()) {
+            (Some(a), Some(b)) => {
+                Self::rounded(&(a + b), self.is_negative && other.is_negative, precision)
+            }
+            (None, None) if self.is_negative != other.is_negative => None,
+            (None, _) => Some(self.clone()),
+            (_, None) => Some(other.clone()),
+        }
+    }
+
+    pub fn checked_sub(&self, other: &Self) -> Option<Self> {
+        self.checked_add(&other.negated())
+    }
+
+    /// A product gains the precision that it needs, up to 512 bits.
+    pub fn checked_mul(&self, other: &Self) -> Option<Self> {
+        let is_negative = self.is_negative != other.is_negative;
+        let Some((a, b)) = self.to_rational().zip(other.to_rational()) else {
+            return (!self.is_zero() && !other.is_zero()).then(|| Self::infinity(is_negative));
+        };
+        let product = Self::rounded(&(a * b), is_negative, PARSED_BITS)?;
+        let digits = product.to_rational()?.numer().clone();
+        let needed = (digits.bits() - digits.trailing_zeros().unwrap_or(0)) as u32;
+        Some(Self { precision: needed.max(self.precision).max(other.precision), ..product })
+    }
+
+    pub fn checked_div(&self, other: &Self) -> Option<Self> {
+        let is_negative = self.is_negative != other.is_negative;
+        let precision = self.precision.max(other.precision);
+        match (self.to_rational(), other.to_rational()) {
+            (None, None) => None,
+            (Some(_), None) => Self::rounded(&BigRational::zero(), is_negative, precision),
+            (Some(a), Some(b)) if !b.is_zero() => Self::rounded(&(a / b), is_negative, precision),
+            _ => (!self.is_zero()).then(|| Self::infinity(is_negative)),
+        }
+    }
+
+    /// The remainder has the sign of `self`. Engines leave `x % 0` as `x`.
+    pub fn checked_rem(&self, other: &Self) -> Option<Self> {
+        if self.is_infinite() || other.is_infinite() {
+            return self.checked_mul(other);
+        }
+        if other.is_zero() {
+            return Some(self.clone());
+        }
+        let round =
+            |exact: BigRational| Self::rounded(&exact, false, self.precision)?.to_rational();
+        let times = round(self.checked_div(other)?.to_rational()?.trunc())?;
+        let taken = round(times * other.to_rational()?)?;
+        Self::rounded(&(self.to_rational()? - taken), false, self.precision)
+    }
+
+    pub fn floor(&self) -> Self {
+        self.to_whole(BigRational::floor)
+    }
+
+    pub fn ceil(&self) -> Self {
+        self.to_whole(BigRational::ceil)
+    }
+
+    fn to_whole(&self, round: fn(&BigRational) -> BigRational) -> Self {
+        let whole =
+            self.to_rational().and_then(|it| Self::rounded(&round(&it), false, self.precision));
+        whole.unwrap_or_else(|| self.clone())
+    }
+
+    /// The magnitude as digits, without zeros at the end, and the place of the point: `("25", 1)`
+    /// is 2.5, and zero has no digits. Without a number of `significant` digits, it has the fewest
+    /// that read back as this number.
+    pub fn decimal_digits(&self, significant: Option<usize>) -> (String, i64) {
+        let trimmed = |digits: String, scale: i64| {
+            (digits.trim_end_matches('0').to_owned(), digits.len() as i64 - scale)
+        };
+        let exact = match (&self.magnitude, significant) {
+            (Magnitude::Small(0) | Magnitude::Infinite, _) => return (String::new(), 0),
+            (Magnitude::Small(whole), None) if self.precision >= 64 => {
+                return trimmed(whole.to_string(), 0);
+            }
+            _ => self.abs().to_rational().unwrap_or_default(),
+        };
+        let exponent = binary_exponent(&exact);
+        let guess = (exponent as f64 * std::f64::consts::LOG10_2).floor() as i64 + 1;
+        let point = if exact >= power(10, guess) { guess + 1 } else { guess };
+        let with = |count: usize| {
+            let scale = count as i64 - point;
+            (nearest(&(&exact * power(10, scale))), scale)
+        };
+        let unit = power(2, exponent + 1 - i64::from(self.precision));
+        let reads_back = |count: usize| {
+            let (digits, scale) = with(count);
+            let error = (power(10, -scale) * digits - &exact).abs() * BigInt::from(2) / &unit;
+            error < One::one() || error.is_one() && !(&exact / &unit).to_integer().bit(0)
+        };
+        let fewest = || {
+            let counts = Vec::from_iter(1..self.precision as usize / 3 + 3);
+            counts.partition_point(|count| !reads_back(*count)) + 1
+        };
+        let (digits, scale) = with(significant.unwrap_or_else(fewest).max(1));
+        trimmed(digits.to_string(), scale)
+    }
+
+    /// As the format verb `%g` writes it: with an exponent if it is very small or large.
+    pub fn to_general(&self, significant: Option<usize>) -> String {
+        let (digits, point) = self.decimal_digits(significant);
+        let widest = match significant.map(|count| count.max(1) as i64) {
+            Some(count) if count > digits.len() as i64 && digits.len() as i64 >= point => {
+                digits.len() as i64
+            }
+            Some(count) => count,
+            None => 6,
+        };
+        let exponent = point - 1;
+        if digits.is_empty() || (-4..widest).contains(&exponent) {
+            return self.positional(&digits, point);
+        }
+        let sign = if exponent < 0 { '-' } else { '+' };
+        format!("{}e{sign}{:02}", self.positional(&digits, 1), exponent.abs())
+    }
+
+    fn positional(&self, digits: &str, point: i64) -> String {
+        let sign = if self.is_negative { "-" } else { "" };
+        let zeros = |count: i64| "0".repeat(count as usize);
+        match point {
+            _ if self.is_infinite() => if self.is_negative { "-Inf" } else { "+Inf" }.to_owned(),
+            _ if digits.is_empty() => format!("{sign}0"),
+            ..=0 => format!("{sign}0.{}{digits}", zeros(-point)),
+            _ => match digits.split_at_checked(point as usize) {
+                Some((whole, fraction)) if !fraction.is_empty() => {
+                    format!("{sign}{whole}.{fraction}")
+                }
+                _ => format!("{sign}{digits}{}", zeros(point - digits.len() as i64)),
+            },
+        }
+    }
+}
+
+/// As it becomes a string: never with an exponent.
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (digits, point) = self.decimal_digits(None);
+        f.write_str(&self.positional(&digits, point))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NumberError {
+    #[error("this is not a number")]
+    Malformed,
+    #[error("this number is past the limit of {MAX_DIGITS} digits")]
+    TooLong,
+}
+
+/// As a string becomes a number: `1e3`, `+5`, `.5`, `1p4` and `Inf` all do.
+impl FromStr for Number {
+    type Err = NumberError;
+
+    fn from_str(text: &str) -> Result<Self, NumberError> {
+        let is_negative = text.starts_with('-');
+        let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+        if matches!(unsigned, "Inf" | "inf") {
+            return Ok(Self::infinity(is_negative));
+        }
+        let (mantissa, exponent) =
+            unsigned.split_once(['e', 'E', 'p', 'P']).unwrap_or((unsigned, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let digits = [whole, fraction].concat();
+        let exponent: i64 = exponent.parse().map_err(|_| NumberError::Malformed)?;
+        if digits.is_empty() || !digits.bytes().all(|it| it.is_ascii_digit()) {
+            return Err(NumberError::Malformed);
+        }
+        if let Ok(small) = unsigned.parse() {
+            return Ok(Self {
+                magnitude: Magnitude::Small(small),
+                is_negative,
+                precision: PARSED_BITS,
+            });
+        }
+        if digits.len() as u64 > MAX_DIGITS || exponent.unsigned_abs() > MAX_DIGITS {
+            return Err(NumberError::TooLong);
+        }
+        let base = if unsigned.contains(['p', 'P']) { 2 } else { 10 };
+        let digits: BigInt = digits.parse().map_err(|_| NumberError::Malformed)?;
+        let exact = power(base, exponent) * power(10, -(fraction.len() as i64)) * digits;
+        Self::rounded(&if is_negative { -exact } else { exact }, is_negative, PARSED_BITS)
+            .ok_or(NumberError::TooLong)
+    }
+}
+
+impl From<i64> for Number {
+    fn from(whole: i64) -> Self {
+        Self { is_negative: whole < 0, ..whole.unsigned_abs().into() }
+    }
+}
+
+impl From<u64> for Number {
+    fn from(whole: u64) -> Self {
+        Self { magnitude: Magnitude::Small(whole), is_negative: false, precision: 64 }
+    }
+}
+
+impl From<usize> for Number {
+    fn from(whole: usize) -> Self {
+        (whole as u64).into()
+    }
+}
+
+impl Number {
+    /// The order of `<` and `>`, which compare the exact values.
+    pub fn cmp_exactly(&self, other: &Self) -> Ordering {
+        if let Some((a, b)) = self.to_small().zip(other.to_small()) {
+            return a.cmp(&b);
+        }
+        let side = |it: &Self| i8::from(it.is_infinite()) * if it.is_negative { -1 } else { 1 };
+        side(self).cmp(&side(other)).then_with(|| self.to_rational().cmp(&other.to_rational()))
+    }
+}
+
+/// Two fractions are equal if they are written alike, whatever their precision.
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let order = self.cmp_exactly(other);
+        let may_be_written_alike = order.is_ne()
+            && self.precision != other.precision
+            && !self.is_integer()
+            && !other.is_integer();
+        if may_be_written_alike && self.to_string() == other.to_string() {
+            Ordering::Equal
+        } else {
+            order
+        }
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn n(text: &str) -> Number {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn a_number_is_written_with_the_fewest_digits_that_read_back() {
+        for text in ["0", "-0", "0.1", "-12.5", "100000000000000000001", "0.00001", "1000"] {
+            assert_eq!(n(text).to_string(), text);
+        }
+        assert_eq!(n("1.50e3").to_string(), "1500");
+        assert_eq!(Number::from_f64(0.1).unwrap().to_string(), "0.1");
+        assert_eq!(n("1000000").to_general(None), "1e+06");
+        assert_eq!(n("12345678901").to_general(Some(10)), "1.23456789e+10");
+        assert_eq!(n("443").to_general(Some(10)), "443");
+        assert_eq!(n("80").to_general(Some(10)), "80");
+    }
+
+    #[test]
+    fn precision_depends_on_where_the_operands_came_from() {
+        assert!(n("1").checked_div(&n("3")).unwrap().to_string().len() > 150);
+        let counted = Number::from(1_i64).checked_div(&3_i64.into()).unwrap();
+        assert_eq!(counted.to_string(), "0.33333333333333333334");
+        assert_eq!(Number::from_f64(0.1).unwrap(), n("0.1"));
+        assert_ne!(n("100000000000000000001"), n("100000000000000000002"));
+    }
+
+    #[test]
+    fn zero_and_infinity_behave_as_in_the_engines() {
+        assert_eq!(n("0").checked_mul(&n("-1")).unwrap().to_string(), "-0");
+        assert_eq!(n("-1").checked_div(&n("0")).unwrap().to_string(), "-Inf");
+        assert_eq!(n("0").checked_div(&n("0")), None);
+        assert_eq!(n("-7").checked_rem(&n("3")), Some(n("-1")));
+    }
+
+    #[test]
+    fn malformed_and_endless_numbers_are_refused() {
+        for text in ["", " 5", "1e", "0x10", "--1", "1_000", ".", "-+1"] {
+            assert_eq!(text.parse::<Number>(), Err(NumberError::Malformed), "{text}");
+        }
+        assert_eq!("1e999999999".parse::<Number>(), Err(NumberError::TooLong));
+    }
+}
