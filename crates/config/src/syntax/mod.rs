@@ -1,10 +1,42 @@
 //! One syntax tree for HCL's native and JSON forms, and the parsers that make it.
+//!
+//! A parser stops at the first error. It accepts the syntax of the newest engines.
 
+mod body;
+mod collection;
+mod error;
+mod expression;
+mod literal;
+mod parser;
 mod source;
+mod template;
+#[cfg(test)]
+mod tests;
+mod token;
 mod tree;
 
+use std::sync::Arc;
+
+pub use error::{MAX_HEIGHT, MAX_NESTING, SyntaxError, SyntaxErrorKind};
+use parser::{Newlines, Parser};
 pub use source::{Place, Source, Span};
+pub use token::is_identifier;
 pub use tree::{
     Attribute, BinaryOperator, Block, Body, Expression, ExpressionKind, For, Item, Label, Operator,
     SPLAT_ITEM, Splat,
 };
+
+/// A file in the native syntax.
+pub fn parse_body(source: &Arc<Source>) -> Result<Body, SyntaxError> {
+    Parser::new(source, Newlines::Significant).file()
+}
+
+/// A template file, as `templatefile` reads it. One that is only `${a}` is just `a`.
+pub fn parse_template(source: &Arc<Source>) -> Result<Expression, SyntaxError> {
+    Ok(Parser::new(source, Newlines::Ignored).whole_template()?.expression)
+}
+
+/// One expression, in which line ends are white space as they are between parentheses.
+pub fn parse_expression(source: &Arc<Source>) -> Result<Expression, SyntaxError> {
+    Ok(Parser::new(source, Newlines::Ignored).whole_expression()?.expression)
+}
