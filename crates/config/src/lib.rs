@@ -5,4 +5,6 @@
 
 #![allow(missing_docs, reason = "the interface is internal to tfprobe")]
 
+pub mod eval;
+pub mod functions;
 pub mod syntax;

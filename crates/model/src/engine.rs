@@ -26,6 +26,12 @@ pub enum Feature {
     ErroredField,
     /// Plan JSON says whether the plan is `complete`.
     CompleteField,
+    /// It remembers more about an unknown than its type, such as that it is not null.
+    Refinements,
+    /// A call that is unknown because an argument is keeps the marks of its arguments.
+    UnknownCallsKeepMarks,
+    /// A built-in function can also be called as `core::NAME`.
+    CoreNamespace,
 }
 
 impl Feature {
@@ -35,6 +41,9 @@ impl Feature {
             Self::Supported => (Some(6), Some(3)),
             Self::TofuFiles | Self::EarlyVariables => (Some(8), None),
             Self::TryEvaluatesUnknowns | Self::ErroredField => (Some(6), Some(6)),
+            Self::Refinements => (Some(6), Some(6)),
+            Self::UnknownCallsKeepMarks => (Some(10), Some(10)),
+            Self::CoreNamespace => (Some(7), Some(8)),
             Self::CompleteField => (None, Some(8)),
         };
         match engine {

@@ -23,6 +23,7 @@ pub use engine::{EngineName, EngineVersion, Feature};
 pub use path::{AttributePath, PathStep};
 pub use provider::ProviderSource;
 pub use value::{
-    JsonError, Mapping, Marks, Number, NumberError, Sequence, Type, Unknown, Value, ValueKind,
+    ConversionError, ConversionProblem, JsonError, Mapping, Marks, Number, NumberError,
+    Refinements, Sequence, Type, Unknown, Value, ValueKind,
 };
 pub use words::Word;

@@ -1,14 +1,20 @@
 //! The values of the Terraform language, and their types.
 
+mod convert;
+mod equality;
 mod json;
 mod marks;
 mod number;
 mod set;
 mod typed;
 mod types;
+mod unify;
+mod unknown;
 
+pub use convert::{ConversionError, ConversionProblem};
 pub use json::JsonError;
 pub use marks::Marks;
 pub use number::{Number, NumberError};
-pub use typed::{Mapping, Sequence, Unknown, Value, ValueKind};
+pub use typed::{Mapping, Sequence, Value, ValueKind};
 pub use types::Type;
+pub use unknown::{Refinements, Unknown};

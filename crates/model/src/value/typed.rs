@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::{Marks, Number, Type, set};
+use super::{Marks, Number, Type, Unknown, set};
 use crate::PathStep;
 
 /// `==` on this type compares content, types and marks, and holds for two unknowns of one type.
@@ -31,12 +31,6 @@ pub enum ValueKind {
     Tuple(Arc<Sequence>),
     Map(Arc<Mapping>),
     Object(Arc<Mapping>),
-}
-
-/// What is known about an unknown value.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Unknown {
-    ty: Type,
 }
 
 pub type Sequence = Collection<Vec<Value>>;
@@ -111,7 +105,7 @@ impl Value {
     /// A value of which not even the type is known.
     pub const UNKNOWN: Self = Self::unknown(Type::Dynamic);
 
-    const fn new(kind: ValueKind) -> Self {
+    pub(super) const fn new(kind: ValueKind) -> Self {
         Self { kind, marks: Marks::NONE }
     }
 
@@ -120,7 +114,7 @@ impl Value {
     }
 
     pub const fn unknown(ty: Type) -> Self {
-        Self::new(ValueKind::Unknown(Unknown { ty }))
+        Self::new(ValueKind::Unknown(Unknown { ty, refinements: None }))
     }
 
     pub fn string(text: &str) -> Self {

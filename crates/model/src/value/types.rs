@@ -45,6 +45,21 @@ impl Type {
         matches!(self, Self::Bool | Self::Number | Self::String)
     }
 
+    /// Its kind in a sentence, as in "a list".
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Dynamic => "a value of any type",
+            Self::Bool => "a bool",
+            Self::Number => "a number",
+            Self::String => "a string",
+            Self::List(_) => "a list",
+            Self::Set(_) => "a set",
+            Self::Map(_) => "a map",
+            Self::Tuple(_) => "a tuple",
+            Self::Object(_) => "an object",
+        }
+    }
+
     /// The type that all elements of a list, set or map have.
     pub fn element(&self) -> Option<&Self> {
         match self {

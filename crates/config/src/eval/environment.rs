@@ -1,0 +1,118 @@
+//! What evaluation depends on besides the names in scope.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tfprobe_model::{EngineVersion, Feature, Refinements, Type, Value};
+
+use super::{EvalError, EvalResult};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most that [`Value::size`] may be.
+    pub size: usize,
+    /// The most that [`Value::depth`] may be.
+    pub depth: usize,
+    /// The most steps for one expression. A step is about the work of one operator on one item.
+    pub work: usize,
+    /// How deep templates may render other templates.
+    pub templates: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { size: 64 << 20, depth: 256, work: 20_000_000, templates: 64 }
+    }
+}
+
+/// Cloning it is cheap.
+#[derive(Clone, Debug)]
+pub struct Environment {
+    pub engine: EngineVersion,
+    pub limits: Limits,
+    base_folder: Option<Arc<Path>>,
+    /// The steps taken for the expression under way, if there is one.
+    work: Option<Arc<AtomicUsize>>,
+    template_depth: usize,
+}
+
+impl Environment {
+    /// One in which the file functions are not computable.
+    pub fn new(engine: EngineVersion) -> Self {
+        let limits = Limits::default();
+        Self { engine, limits, base_folder: None, work: None, template_depth: 0 }
+    }
+
+    /// With the folder from which the file functions take relative paths: the root module's.
+    pub fn with_base_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { base_folder: Some(folder.into().into()), ..self }
+    }
+
+    pub fn base_folder(&self) -> Option<&Path> {
+        self.base_folder.as_deref()
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        self.engine.has(feature)
+    }
+
+    /// An unknown, with the refinements if this engine has any.
+    pub fn unknown(&self, ty: Type, refinements: Refinements) -> Value {
+        match self.has(Feature::Refinements) {
+            true => Value::refined(ty, refinements),
+            false => Value::unknown(ty),
+        }
+    }
+
+    /// How many templates are being rendered around the expression under way.
+    pub fn template_depth(&self) -> usize {
+        self.template_depth
+    }
+
+    /// For a template that a function renders. Its work counts towards the caller's.
+    pub fn inside_template(&self) -> EvalResult<Self> {
+        let limit = self.limits.templates;
+        if self.template_depth >= limit {
+            return Err(EvalError::limit(format!("templates nest past the limit of {limit}")));
+        }
+        Ok(Self { template_depth: self.template_depth + 1, ..self.counting_work() })
+    }
+
+    /// One that counts steps, going on from this one's count if it has one.
+    pub(super) fn counting_work(&self) -> Self {
+        Self { work: Some(self.work.clone().unwrap_or_default()), ..self.clone() }
+    }
+
+    /// Call it before work that is not bounded by the size of its result.
+    pub fn spend(&self, steps: usize) -> EvalResult<()> {
+        let limit = self.limits.work;
+        let steps = steps.min(limit.saturating_add(1));
+        let before = self.work.as_ref().map_or(0, |work| work.fetch_add(steps, Ordering::Relaxed));
+        if before.saturating_add(steps) > limit {
+            let message = format!("this expression takes more than the limit of {limit} steps");
+            return Err(EvalError::limit(message));
+        }
+        Ok(())
+    }
+
+    /// Call it before making a value that may be much larger than what it is made from.
+    pub fn check_size(&self, size: usize) -> EvalResult<()> {
+        let limit = self.limits.size;
+        if size > limit {
+            let message = format!("this value is past the limit of {limit} items and bytes");
+            return Err(EvalError::limit(message));
+        }
+        Ok(())
+    }
+
+    /// The value, if it is within the limits.
+    pub fn checked(&self, value: Value) -> EvalResult {
+        self.check_size(value.size())?;
+        let limit = self.limits.depth;
+        if value.depth() > limit {
+            return Err(EvalError::limit(format!("this value nests past the limit of {limit}")));
+        }
+        Ok(value)
+    }
+}

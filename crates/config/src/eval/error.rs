@@ -1,0 +1,99 @@
+//! Why an expression has no value.
+
+use std::fmt;
+
+use tfprobe_model::{ConversionError, ConversionProblem, NumberError, Value};
+
+use crate::syntax::Span;
+
+pub type EvalResult<T = Value> = Result<T, EvalError>;
+
+#[derive(Clone, Debug)]
+pub struct EvalError {
+    pub kind: EvalErrorKind,
+    /// It starts in lower case, and never shows a sensitive value.
+    pub message: String,
+    /// The innermost expression that failed. `apply` sees no source, so its errors have none.
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum EvalErrorKind {
+    /// An engine fails too, for a reason that has no kind of its own.
+    Invalid,
+    /// Nothing in the scope has this name.
+    UndefinedVariable(String),
+    /// The engine has no function of this name.
+    UnknownFunction(String),
+    /// A map or an object lacks a key.
+    MissingKey {
+        key: String,
+        /// The map or object, so that a caller can suggest one of its keys.
+        within: Box<Value>,
+    },
+    /// An engine may have a value, but tfprobe cannot tell which.
+    NotComputable,
+    /// The value, or the work to find it, is past one of the [`Limits`](super::Limits).
+    Limit,
+}
+
+impl EvalError {
+    pub fn new(kind: EvalErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string(), span: None }
+    }
+
+    pub fn invalid(message: impl fmt::Display) -> Self {
+        Self::new(EvalErrorKind::Invalid, message)
+    }
+
+    pub fn not_computable(message: impl fmt::Display) -> Self {
+        Self::new(EvalErrorKind::NotComputable, message)
+    }
+
+    pub fn limit(message: impl fmt::Display) -> Self {
+        Self::new(EvalErrorKind::Limit, message)
+    }
+
+    /// Whether an engine fails too. `try` and `can` catch only such errors.
+    pub fn is_invalid(&self) -> bool {
+        !matches!(self.kind, EvalErrorKind::NotComputable | EvalErrorKind::Limit)
+    }
+
+    /// With this span, unless it has one.
+    pub fn at(mut self, span: &Span) -> Self {
+        self.span.get_or_insert_with(|| span.clone());
+        self
+    }
+
+    /// With words that say where it happened before its message.
+    pub fn context(self, words: impl fmt::Display) -> Self {
+        Self { message: format!("{words}: {}", self.message), ..self }
+    }
+}
+
+/// The message, after the place if it is in a file.
+impl fmt::Display for EvalError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.span.as_ref().filter(|span| span.place().is_some()) {
+            Some(span) => write!(f, "{span}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for EvalError {}
+
+impl From<ConversionError> for EvalError {
+    fn from(error: ConversionError) -> Self {
+        match error.problem {
+            ConversionProblem::Number(NumberError::TooLong) => Self::limit(error),
+            _ => Self::invalid(error),
+        }
+    }
+}
+
+impl From<NumberError> for EvalError {
+    fn from(error: NumberError) -> Self {
+        ConversionError::from(ConversionProblem::Number(error)).into()
+    }
+}

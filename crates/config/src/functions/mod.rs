@@ -1,0 +1,39 @@
+//! The built-in functions of both engines.
+//!
+//! Each file has a `functions()` that declares its own, and [`FAMILIES`] lists those.
+
+mod signature;
+mod types;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+pub use signature::{Call, Function, Parameter};
+use tfprobe_model::{EngineVersion, Feature};
+
+const FAMILIES: &[fn() -> Vec<Function>] = &[
+    // Collections and types.
+    types::functions,
+    // Strings, numbers, encodings and files.
+];
+
+/// A name has several entries if engines differ in its signature. The first that fits is used.
+static TABLE: LazyLock<BTreeMap<&str, Vec<Function>>> = LazyLock::new(|| {
+    let mut table = BTreeMap::<_, Vec<_>>::new();
+    for function in FAMILIES.iter().flat_map(|family| family()) {
+        table.entry(function.name).or_default().push(function);
+    }
+    table
+});
+
+/// The function that this engine calls by this name, which may start with `core::`.
+pub fn find(name: &str, engine: &EngineVersion) -> Option<&'static Function> {
+    let bare = name.strip_prefix("core::").filter(|_| engine.has(Feature::CoreNamespace));
+    let entries = TABLE.get(bare.unwrap_or(name))?;
+    entries.iter().find(|function| function.feature.is_none_or(|feature| engine.has(feature)))
+}
+
+/// The functions of this engine, in the order of their names.
+pub fn all(engine: &EngineVersion) -> impl Iterator<Item = &'static Function> {
+    TABLE.keys().filter_map(|name| find(name, engine))
+}
