@@ -7,4 +7,5 @@
 
 pub mod eval;
 pub mod functions;
+pub mod load;
 pub mod syntax;

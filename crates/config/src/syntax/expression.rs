@@ -1,6 +1,6 @@
 //! Parses operators, traversals, calls and single values.
 
-use tfprobe_model::{Number, NumberError, Type, Value};
+use tfprobe_model::{Number, NumberError, Value};
 
 use super::parser::{Newlines, Node, Parsed, Parser};
 use super::token::{Token, TokenKind};
@@ -30,10 +30,6 @@ pub(super) fn number(text: &str, span: Span) -> Parsed<Number> {
         NumberError::Malformed => SyntaxError::invalid(span, error.to_string()),
         NumberError::TooLong => SyntaxError::limit(span, error.to_string()),
     })
-}
-
-pub(super) fn null() -> Value {
-    Value::null(Type::Dynamic)
 }
 
 impl<'a> Parser<'a> {
@@ -126,7 +122,7 @@ impl<'a> Parser<'a> {
         }
         Ok(match name.text {
             "true" | "false" => self.literal(name.range(), name.text == "true"),
-            "null" => self.literal(name.range(), null()),
+            "null" => self.literal(name.range(), Value::NULL),
             other => self.leaf(name.range(), ExpressionKind::Variable(other.to_owned())),
         })
     }

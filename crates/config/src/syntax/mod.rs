@@ -6,18 +6,21 @@ mod body;
 mod collection;
 mod error;
 mod expression;
+mod json;
 mod literal;
 mod parser;
 mod source;
 mod template;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod token;
 mod tree;
 
 use std::sync::Arc;
 
 pub use error::{MAX_HEIGHT, MAX_NESTING, SyntaxError, SyntaxErrorKind};
+pub use json::parse_json_body;
+pub(crate) use json::{json_properties, top_level_labels};
 use parser::{Newlines, Parser};
 pub use source::{Place, Source, Span};
 pub use token::is_identifier;

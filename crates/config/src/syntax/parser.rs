@@ -33,6 +33,20 @@ pub(super) struct Node {
     pub height: usize,
 }
 
+impl Node {
+    /// An expression whose highest child has the height `below`.
+    pub fn above(below: usize, kind: ExpressionKind, span: Span) -> Parsed<Self> {
+        if below >= MAX_HEIGHT {
+            let message = format!(
+                "this is past the limit of {MAX_HEIGHT} chained operators, attributes, indexes \
+                 and splats"
+            );
+            return Err(SyntaxError::limit(span, message));
+        }
+        Ok(Self { expression: Expression { kind, span }, height: below + 1 })
+    }
+}
+
 pub(super) struct Parser<'a> {
     pub text: &'a str,
     /// The end of what has been read.
@@ -153,17 +167,9 @@ impl<'a> Parser<'a> {
         self.leaf(range, ExpressionKind::Literal(value.into()))
     }
 
-    /// An expression from `start` to here, whose highest child has the height `below`.
+    /// An expression from `start` to here.
     pub fn branch(&self, start: usize, below: usize, kind: ExpressionKind) -> Parsed<Node> {
-        let span = self.span_from(start);
-        if below >= MAX_HEIGHT {
-            let message = format!(
-                "this is past the limit of {MAX_HEIGHT} chained operators, attributes, indexes \
-                 and splats"
-            );
-            return Err(SyntaxError::limit(span, message));
-        }
-        Ok(Node { expression: Expression { kind, span }, height: below + 1 })
+        Node::above(below, kind, self.span_from(start))
     }
 
     pub fn operation(&self, start: usize, operator: Operator, operands: Vec<Node>) -> Parsed<Node> {

@@ -24,6 +24,18 @@ pub(crate) fn shape(expression: &Expression) -> String {
     }
 }
 
+/// The body on one line, without places.
+pub(crate) fn outline(body: &Body) -> String {
+    let item = |item: &Item| match item {
+        Item::Attribute(it) => format!("{} = {}", it.name, shape(&it.value)),
+        Item::Block(it) => {
+            let labels: String = it.labels.iter().map(|label| format!(" {}", label.text)).collect();
+            format!("{}{labels} {{{}}}", it.kind, outline(&it.body))
+        }
+    };
+    body.items.iter().map(item).collect::<Vec<_>>().join("; ")
+}
+
 fn body(text: &str) -> Result<Body, SyntaxError> {
     parse_body(&Source::new("f.tf", text))
 }

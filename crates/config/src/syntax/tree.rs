@@ -33,7 +33,7 @@ pub struct Block {
     pub kind_span: Span,
     pub labels: Vec<Label>,
     pub body: Body,
-    /// From the opening word to the closing brace.
+    /// From the opening word to the closing brace. In JSON it starts at the last label.
     pub span: Span,
 }
 
@@ -152,6 +152,23 @@ impl Body {
 
     pub fn blocks_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Block> {
         self.blocks().filter(move |block| block.kind == kind)
+    }
+}
+
+impl Item {
+    /// An attribute's name, or a block's kind.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Attribute(attribute) => &attribute.name,
+            Self::Block(block) => &block.kind,
+        }
+    }
+
+    pub fn span(&self) -> &Span {
+        match self {
+            Self::Attribute(attribute) => &attribute.span,
+            Self::Block(block) => &block.span,
+        }
     }
 }
 
