@@ -12,6 +12,7 @@ mod engine;
 mod path;
 pub mod plan;
 mod provider;
+pub mod schema;
 pub mod state;
 mod value;
 mod words;
