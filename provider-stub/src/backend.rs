@@ -8,10 +8,9 @@ use serde_json::Value as Json;
 use tokio::sync::Notify;
 
 use crate::cluster::Scope;
-use crate::journal::Journal;
-use crate::protocol::from_json;
-use crate::resources::{Failure, Kind, resource};
-use crate::value::Value;
+use crate::resources::{Failure, ObjectAttributes, ResourceType, resource};
+use tfprobe_model::Value;
+use tfprobe_plugin::codec::json::with_type;
 
 /// The attributes of `stub_resource` that [`Drift::Set`] can change.
 pub const DRIFTABLE: [&str; 10] = [
@@ -53,7 +52,6 @@ pub enum DriftError {
 
 #[derive(Default)]
 pub(crate) struct Backend {
-    pub journal: Journal,
     /// Each living `stub_resource`, by id.
     pub objects: Mutex<BTreeMap<String, Value>>,
     /// How many calls are waiting for a cluster object that they found not ready.
@@ -74,8 +72,8 @@ impl Backend {
         Self { scope, ..Self::default() }
     }
 
-    pub fn new_id(&self, kind: Kind) -> String {
-        let prefix = kind.name().trim_start_matches("stub_");
+    pub fn new_id(&self, resource_type: ResourceType) -> String {
+        let prefix = resource_type.name().trim_start_matches("stub_");
         format!("{prefix}-{}", self.last_id.fetch_add(1, Ordering::Relaxed) + 1)
     }
 
@@ -113,13 +111,13 @@ impl Backend {
                 let mut objects = lock(&self.objects);
                 let object = objects.get_mut(id).ok_or(DriftError::NoObject)?;
                 for (name, json) in values {
-                    let ty = resource::SCHEMA.ty.field(name);
-                    let value = ty.and_then(|ty| from_json(json, ty).ok());
+                    let ty = resource::DEFINITION.type_of(name);
+                    let value = ty.and_then(|ty| with_type(&json.into(), ty).ok());
                     let value =
                         value.ok_or_else(|| DriftError::BadValue(name.clone(), json.clone()))?;
                     match name.as_str() {
                         "output" => resource::set_output(object, value),
-                        _ => object.set(name, value),
+                        _ => object.set_attribute(name, value),
                     }
                 }
             }

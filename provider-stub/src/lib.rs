@@ -7,11 +7,11 @@
 mod backend;
 pub mod cluster;
 mod journal;
-mod protocol;
+mod provider;
 mod resources;
 mod stub;
-mod value;
 
 pub use backend::{DRIFTABLE, Drift, DriftError};
 pub use journal::{Call, Operation};
+pub use provider::schema;
 pub use stub::{SavedObjects, Stub};

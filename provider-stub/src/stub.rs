@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use serde_json::{Value as Json, json};
-use tokio::net::UnixListener;
+use serde_json::Value as Json;
+use tfprobe_plugin::Server;
 use tokio::runtime::Handle;
-use tokio::task::JoinHandle;
 
 use crate::backend::{Backend, Drift, DriftError, lock};
 use crate::cluster::Scope;
-use crate::journal::Call;
-use crate::value::Value;
+use crate::journal::{Call, Journalled};
+use crate::provider::StubProvider;
+use tfprobe_model::Value;
 
 /// Every `stub_resource` at some moment, for [`Stub::restore_objects`].
 pub struct SavedObjects(BTreeMap<String, Value>);
@@ -22,41 +22,34 @@ pub struct SavedObjects(BTreeMap<String, Value>);
 /// One provider, served on its own socket until dropped. Two stubs share nothing.
 pub struct Stub {
     backend: Arc<Backend>,
-    socket: PathBuf,
-    server: JoinHandle<()>,
+    provider: Arc<Journalled<StubProvider>>,
+    server: Server,
 }
 
 impl Stub {
     /// Starts serving. Without a `scope`, `stub_object` and `stub_wait` answer with an error.
     pub fn serve(runtime: &Handle, socket: &Path, scope: Option<Scope>) -> io::Result<Self> {
-        let _entered = runtime.enter();
-        let listener = UnixListener::bind(socket)?;
         let backend = Arc::new(Backend::new(scope));
-        let server = runtime.spawn(crate::protocol::serve(listener, backend.clone()));
-        Ok(Self { backend, socket: socket.to_owned(), server })
+        let provider = Arc::new(Journalled::new(StubProvider::new(backend.clone())));
+        let server = Server::start(runtime, socket, provider.clone())?;
+        Ok(Self { backend, provider, server })
     }
 
     /// The entry that tells an engine how to attach to this provider.
     pub fn reattach_entry(&self) -> Json {
-        json!({
-            "Protocol": "grpc",
-            "ProtocolVersion": 6,
-            "Pid": std::process::id(),
-            // Without this the engine takes the process for its own, and crashes.
-            "Test": true,
-            "Addr": { "Network": "unix", "String": self.socket.to_string_lossy() },
-        })
+        self.server.reattach_entry()
     }
 
     /// Empties the journal, returning the calls finished since it was last emptied.
     pub fn take_calls(&self) -> Vec<Call> {
-        self.backend.journal.take()
+        self.provider.take_calls()
     }
 
     /// What went wrong inside the provider, or between it and its cluster. After a fault, what the
     /// engine reports is no evidence of how the engine behaves.
     pub fn fault(&self) -> Option<String> {
-        self.backend.journal.fault().or_else(|| self.backend.scope().ok()?.outage())
+        let own = self.server.first_fault().map(|fault| format!("the stub provider {fault}"));
+        own.or_else(|| self.backend.scope().ok()?.outage())
     }
 
     /// Changes the object with this `id` behind the engine's back.
@@ -83,7 +76,5 @@ impl Stub {
 impl Drop for Stub {
     fn drop(&mut self) {
         self.backend.stop();
-        self.server.abort();
-        let _ = std::fs::remove_file(&self.socket);
     }
 }

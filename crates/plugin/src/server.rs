@@ -1,11 +1,16 @@
-//! Routes gRPC calls on a unix socket to their handlers.
+//! Offers a provider to engines, as gRPC on a unix socket.
 
 use std::convert::Infallible;
+use std::io;
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
+use serde_json::{Value as Json, json};
 use tokio::net::UnixListener;
+use tokio::runtime::Handle;
+use tokio::task::JoinHandle;
 use tokio_stream::wrappers::UnixListenerStream;
 use tonic::Status;
 use tonic::body::Body;
@@ -13,74 +18,124 @@ use tonic::codegen::http::{Request, Response};
 use tonic_prost::ProstCodec;
 use tower::service_fn;
 
-use super::handlers;
-use crate::backend::Backend;
+use crate::provider::{Provider, Refusal};
+use crate::v6;
 
 /// As much as an engine accepts in an answer; tonic's default of 4 MB would refuse a large manifest.
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
-pub(crate) async fn serve(listener: UnixListener, backend: Arc<Backend>) {
-    let shared = backend.clone();
-    let service =
-        service_fn(move |request| route(shared.clone(), request).map(Ok::<_, Infallible>));
-    let served = tonic::transport::Server::builder()
-        .serve_with_incoming(service, UnixListenerStream::new(listener));
-    if let Err(error) = served.await {
-        backend.journal.record_fault(format!("the stub provider stopped serving: {error}"));
+/// A failure on our side of the socket. An engine reports each as a failure of its own, so after
+/// one, what the engine says is no evidence of how it behaves. The text lacks its subject.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("refused a call: {0}")]
+    Refused(Refusal),
+    #[error("panicked: {0}")]
+    Panicked(String),
+    #[error("stopped serving: {0}")]
+    Stopped(tonic::transport::Error),
+}
+
+/// Serves one provider until it is dropped.
+pub struct Server {
+    socket: PathBuf,
+    first_fault: Arc<OnceLock<Fault>>,
+    task: JoinHandle<()>,
+}
+
+impl Server {
+    pub fn start(
+        runtime: &Handle,
+        socket: &Path,
+        provider: Arc<impl Provider>,
+    ) -> io::Result<Self> {
+        let _entered = runtime.enter();
+        let connections = UnixListenerStream::new(UnixListener::bind(socket)?);
+        let first_fault = Arc::new(OnceLock::new());
+        let (of_calls, of_server) = (first_fault.clone(), first_fault.clone());
+        let service = service_fn(move |request| {
+            let call = IncomingCall { request, first_fault: of_calls.clone() };
+            v6::route(provider.clone(), call).map(Ok::<_, Infallible>)
+        });
+        let served = tonic::transport::Server::builder().serve_with_incoming(service, connections);
+        let task = runtime.spawn(async move {
+            if let Err(error) = served.await {
+                of_server.get_or_init(|| Fault::Stopped(error));
+            }
+        });
+        Ok(Self { socket: socket.to_owned(), first_fault, task })
+    }
+
+    /// The entry of `TF_REATTACH_PROVIDERS` that tells an engine how to attach to this provider.
+    pub fn reattach_entry(&self) -> Json {
+        json!({
+            "Protocol": "grpc",
+            "ProtocolVersion": v6::VERSION,
+            "Pid": std::process::id(),
+            // Without this the engine takes the process for its own, and crashes.
+            "Test": true,
+            "Addr": { "Network": "unix", "String": self.socket.to_string_lossy() },
+        })
+    }
+
+    pub fn first_fault(&self) -> Option<&Fault> {
+        self.first_fault.get()
     }
 }
 
-async fn route(backend: Arc<Backend>, request: Request<Body>) -> Response<Body> {
-    let method = request.uri().path().strip_prefix("/tfplugin6.Provider/").unwrap_or("").to_owned();
-    match method.as_str() {
-        "GetProviderSchema" => unary(backend, request, handlers::schema).await,
-        "ValidateResourceConfig" => unary(backend, request, handlers::validate).await,
-        "UpgradeResourceState" => unary(backend, request, handlers::upgrade).await,
-        "ReadResource" => unary(backend, request, handlers::read).await,
-        "PlanResourceChange" => unary(backend, request, handlers::plan).await,
-        "ApplyResourceChange" => unary(backend, request, handlers::apply).await,
-        "ImportResourceState" => unary(backend, request, handlers::import).await,
-        "ReadDataSource" => unary(backend, request, handlers::read_data).await,
-        "StopProvider" => unary(backend, request, handlers::stop).await,
-        "ValidateProviderConfig" | "ValidateDataResourceConfig" | "ConfigureProvider" => {
-            unary(backend, request, |_, ()| async { Ok(()) }).await
-        }
-        _ => Status::unimplemented("the stub provider has no such call").into_http(),
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.task.abort();
+        let _ = std::fs::remove_file(&self.socket);
     }
 }
 
-async fn unary<In, Out, Reply>(
-    backend: Arc<Backend>,
+/// A call whose message has not been read yet.
+pub(crate) struct IncomingCall {
     request: Request<Body>,
-    handler: fn(Arc<Backend>, In) -> Reply,
-) -> Response<Body>
-where
-    In: prost::Message + Default + 'static,
-    Out: prost::Message + 'static,
-    Reply: Future<Output = Result<Out, Status>> + Send,
-{
-    let service = service_fn(move |request: tonic::Request<In>| {
-        let backend = backend.clone();
-        async move {
-            let reply = AssertUnwindSafe(handler(backend.clone(), request.into_inner()));
-            let problem = match reply.catch_unwind().await {
-                Ok(Ok(reply)) => return Ok(tonic::Response::new(reply)),
-                Ok(Err(refusal)) => format!("refused a call: {}", refusal.message()),
-                // Left alone, a panic reaches the user only as "Request cancelled".
-                Err(panic) => {
-                    let text = panic.downcast_ref::<String>().map(String::as_str);
-                    let text = text.or(panic.downcast_ref::<&str>().copied());
-                    format!("panicked: {}", text.unwrap_or("no message"))
-                }
-            };
-            // Neither is the engine's behaviour, though the engine reports both as its own failure.
-            let fault = format!("the stub provider {problem}");
-            backend.journal.record_fault(fault.clone());
-            Err(Status::internal(fault))
-        }
-    });
-    tonic::server::Grpc::new(ProstCodec::<Out, In>::default())
-        .max_decoding_message_size(MAX_MESSAGE_BYTES)
-        .unary(service, request)
-        .await
+    first_fault: Arc<OnceLock<Fault>>,
+}
+
+impl IncomingCall {
+    /// Such as `/tfplugin6.Provider/ReadResource`.
+    pub fn path(&self) -> &str {
+        self.request.uri().path()
+    }
+
+    pub async fn answer<P, In, Out, Handled>(
+        self,
+        provider: Arc<P>,
+        handler: fn(Arc<P>, In) -> Handled,
+    ) -> Response<Body>
+    where
+        P: Provider,
+        In: prost::Message + Default + 'static,
+        Out: prost::Message + 'static,
+        Handled: Future<Output = Result<Out, Refusal>> + Send,
+    {
+        let Self { request, first_fault } = self;
+        let service = service_fn(move |request: tonic::Request<In>| {
+            let (provider, first_fault) = (provider.clone(), first_fault.clone());
+            async move {
+                let handled = AssertUnwindSafe(handler(provider, request.into_inner()));
+                let fault = match handled.catch_unwind().await {
+                    Ok(Ok(reply)) => return Ok(tonic::Response::new(reply)),
+                    Ok(Err(refusal)) => Fault::Refused(refusal),
+                    // Left alone, a panic reaches the user only as "Request cancelled".
+                    Err(panic) => {
+                        let text = panic.downcast_ref::<String>().map(String::as_str);
+                        let text = text.or(panic.downcast_ref::<&str>().copied());
+                        Fault::Panicked(text.unwrap_or("no message").to_owned())
+                    }
+                };
+                let status = Status::internal(format!("the provider {fault}"));
+                first_fault.get_or_init(|| fault);
+                Err(status)
+            }
+        });
+        tonic::server::Grpc::new(ProstCodec::<Out, In>::default())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+            .unary(service, request)
+            .await
+    }
 }

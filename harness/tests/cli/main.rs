@@ -16,6 +16,7 @@ mod isolation;
 mod mistakes;
 mod providers;
 mod reports;
+mod schemas;
 #[cfg(target_os = "linux")]
 mod soak;
 mod teardown;

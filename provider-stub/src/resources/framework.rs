@@ -8,7 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::cluster::ClusterError;
-use crate::value::{Type, Value};
+use tfprobe_model::schema::{
+    AttributeSchema, BlockSchema, NestedBlockSchema, Nesting, Presence, Schema,
+};
+use tfprobe_model::{Type, Value};
+use tfprobe_plugin::{Answer, Diagnostic, ResourceObject, Severity};
 
 pub(crate) enum Mode {
     Required,
@@ -16,21 +20,21 @@ pub(crate) enum Mode {
     /// Turns unknown whenever the resource changes.
     Computed,
     /// Computed, but keeps its state through an update.
-    Kept,
+    UseStateForUnknown,
     /// A repeatable nested block.
-    Block(Vec<Attribute>),
+    NestedBlocks(BlockSchema),
 }
 
 pub(crate) struct Attribute {
-    pub name: &'static str,
-    pub ty: Type,
-    pub mode: Mode,
-    forces_replacement: bool,
+    name: &'static str,
+    ty: Type,
+    mode: Mode,
+    requires_replace: bool,
 }
 
 impl Attribute {
     pub fn new(name: &'static str, ty: Type, mode: Mode) -> Self {
-        Self { name, ty, mode, forces_replacement: false }
+        Self { name, ty, mode, requires_replace: false }
     }
 
     pub fn optional_string(name: &'static str) -> Self {
@@ -38,35 +42,67 @@ impl Attribute {
     }
 
     pub fn block(name: &'static str, inner: Vec<Attribute>) -> Self {
-        Self::new(name, Type::List(Box::new(object_type(&inner))), Mode::Block(inner))
+        let block = block_schema(&inner);
+        Self::new(name, Type::list(block.implied_type()), Mode::NestedBlocks(block))
     }
 
-    pub fn forcing(self) -> Self {
-        Self { forces_replacement: true, ..self }
+    pub fn requires_replace(self) -> Self {
+        Self { requires_replace: true, ..self }
     }
 }
 
-fn object_type(attributes: &[Attribute]) -> Type {
-    Type::Object(attributes.iter().map(|a| (a.name.to_owned(), a.ty.clone())).collect())
-}
-
-pub(crate) struct Schema {
-    pub attributes: Vec<Attribute>,
-    pub ty: Type,
-}
-
-impl Schema {
-    pub fn new(attributes: Vec<Attribute>) -> Self {
-        Self { ty: object_type(&attributes), attributes }
-    }
-
-    /// A state in which nothing is set.
-    pub fn empty_state(&self) -> Value {
-        let empty = |attribute: &Attribute| match attribute.mode {
-            Mode::Block(_) => Value::List(Vec::new()),
-            _ => Value::Null,
+fn block_schema(attributes: &[Attribute]) -> BlockSchema {
+    let mut block = BlockSchema::default();
+    for Attribute { name, ty, mode, .. } in attributes {
+        let presence = match mode {
+            Mode::Required => Presence::Required,
+            Mode::Optional => Presence::Optional,
+            Mode::Computed | Mode::UseStateForUnknown => Presence::Computed,
+            Mode::NestedBlocks(inner) => {
+                let nested = NestedBlockSchema::new(Nesting::List, inner.clone());
+                block.blocks.insert(name.to_string(), nested);
+                continue;
+            }
         };
-        Value::Map(self.attributes.iter().map(|a| (a.name.to_owned(), empty(a))).collect())
+        block.attributes.insert(name.to_string(), AttributeSchema::new(ty.clone(), presence));
+    }
+    block
+}
+
+/// A type's schema, with what an engine is not told: how each attribute is planned.
+pub(crate) struct Definition {
+    attributes: Vec<Attribute>,
+    pub schema: Schema,
+}
+
+impl Definition {
+    pub fn new(attributes: Vec<Attribute>) -> Self {
+        Self { schema: Schema { version: 0, block: block_schema(&attributes) }, attributes }
+    }
+
+    pub fn type_of(&self, name: &str) -> Option<&Type> {
+        self.attributes.iter().find(|attribute| attribute.name == name).map(|it| &it.ty)
+    }
+}
+
+/// Reads and writes the attributes of a configuration or a state.
+pub(crate) trait ObjectAttributes {
+    /// Null if there is no such attribute, and unknown if the whole object is.
+    fn attribute(&self, name: &str) -> &Value;
+
+    /// Does nothing to a null object.
+    fn set_attribute(&mut self, name: &str, value: impl Into<Value>);
+}
+
+impl ObjectAttributes for Value {
+    fn attribute(&self, name: &str) -> &Value {
+        if self.is_unknown() { self } else { self.get(name).unwrap_or(Value::MISSING) }
+    }
+
+    fn set_attribute(&mut self, name: &str, value: impl Into<Value>) {
+        if let Some(entries) = self.entries() {
+            *self = Value::object(entries.clone().into_iter().chain([(name.into(), value.into())]));
+        }
     }
 }
 
@@ -85,47 +121,50 @@ pub(crate) struct Private {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Instance {
+pub(crate) struct ResourceState {
     pub state: Value,
     pub private: Private,
 }
 
-impl Instance {
+impl ResourceState {
     pub fn new(state: Value, private: &[u8]) -> Self {
         Self { state, private: serde_json::from_slice(private).unwrap_or_default() }
     }
 
     pub fn id(&self) -> &str {
-        self.state.get("id").as_str().unwrap_or_default()
+        self.state.attribute("id").as_str().unwrap_or_default()
     }
 
-    pub fn private_bytes(&self) -> Vec<u8> {
-        if self.private == Private::default() {
-            return Vec::new();
-        }
-        serde_json::to_vec(&self.private).unwrap_or_default()
+    pub fn into_stored(self) -> ResourceObject {
+        let private = match self.private == Private::default() {
+            true => Vec::new(),
+            false => serde_json::to_vec(&self.private).unwrap_or_default(),
+        };
+        ResourceObject { state: self.state, private }
     }
 }
 
-pub(crate) struct Plan {
+pub(crate) struct PlannedChange {
     pub prior: Value,
-    pub next: Instance,
+    pub next: ResourceState,
     pub replace: Vec<&'static str>,
     /// Whether the configuration differs from the prior state. True for a create.
     pub changed: bool,
 }
 
-impl Plan {
-    pub fn new(schema: &Schema, prior: Value, mut next: Instance) -> Self {
+impl PlannedChange {
+    pub fn new(definition: &Definition, prior: Value, mut next: ResourceState) -> Self {
         let changed = next.state != prior;
         let mut replace = Vec::new();
-        for attribute in schema.attributes.iter().filter(|_| changed) {
+        for attribute in definition.attributes.iter().filter(|_| changed) {
             let name = attribute.name;
             match attribute.mode {
-                Mode::Computed => next.state.set(name, Value::Unknown),
-                Mode::Kept if prior.is_null() => next.state.set(name, Value::Unknown),
-                _ if prior.is_null() || !attribute.forces_replacement => {}
-                _ if next.state.get(name) != prior.get(name) => replace.push(name),
+                Mode::Computed => next.state.set_attribute(name, Value::UNKNOWN),
+                Mode::UseStateForUnknown if prior.is_null() => {
+                    next.state.set_attribute(name, Value::UNKNOWN)
+                }
+                _ if prior.is_null() || !attribute.requires_replace => {}
+                _ if next.state.attribute(name) != prior.attribute(name) => replace.push(name),
                 _ => {}
             }
         }
@@ -136,7 +175,7 @@ impl Plan {
 /// The state after a call. It can come with an error: that is how a create taints its object.
 #[derive(Default)]
 pub(crate) struct Outcome {
-    pub instance: Instance,
+    pub object: ResourceState,
     pub error: Option<Failure>,
     pub warning: Option<Failure>,
 }
@@ -146,14 +185,21 @@ impl Outcome {
         Self::default()
     }
 
-    pub fn failed(instance: Instance, failure: Failure) -> Self {
-        Self { instance, error: Some(failure), warning: None }
+    pub fn failed(object: ResourceState, failure: Failure) -> Self {
+        Self { object, error: Some(failure), warning: None }
+    }
+
+    pub fn into_answer(self) -> Answer<ResourceObject> {
+        let error = self.error.map(Failure::into_error);
+        let warning =
+            self.warning.map(|it| Diagnostic { severity: Severity::Warning, ..it.into_error() });
+        Answer::new(self.object.into_stored(), error.into_iter().chain(warning))
     }
 }
 
-impl From<Instance> for Outcome {
-    fn from(instance: Instance) -> Self {
-        Self { instance, ..Self::default() }
+impl From<ResourceState> for Outcome {
+    fn from(object: ResourceState) -> Self {
+        Self { object, ..Self::default() }
     }
 }
 
@@ -170,6 +216,10 @@ impl Failure {
     pub fn argument(name: &str, problem: impl Display) -> Self {
         Self::new("Invalid argument", format!("{name}: {problem}"))
     }
+
+    pub fn into_error(self) -> Diagnostic {
+        Diagnostic { severity: Severity::Error, summary: self.summary.into(), detail: self.detail }
+    }
 }
 
 impl From<ClusterError> for Failure {
@@ -183,14 +233,14 @@ pub(super) fn argument<T: DeserializeOwned + Default>(
     of: &Value,
     name: &str,
 ) -> Result<T, Failure> {
-    let value = of.get(name);
-    if value.is_null() || !value.is_wholly_known() {
+    let value = of.attribute(name);
+    if value.is_null() || value.has_unknown() {
         return Ok(T::default());
     }
     serde_json::from_value(value.to_json()).map_err(|error| Failure::argument(name, error))
 }
 
 pub(super) fn duration(of: &Value, name: &str) -> Result<Option<Duration>, Failure> {
-    let parsed = of.get(name).as_str().map(humantime::parse_duration).transpose();
+    let parsed = of.attribute(name).as_str().map(humantime::parse_duration).transpose();
     parsed.map_err(|error| Failure::argument(name, error))
 }

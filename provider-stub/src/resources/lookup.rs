@@ -3,13 +3,13 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
-use super::framework::{Attribute, Mode, Schema};
-use crate::value::{Type, Value};
+use super::framework::{Attribute, Definition, Mode, ObjectAttributes};
+use tfprobe_model::{Type, Value};
 
 pub(crate) const NAME: &str = "stub_lookup";
 
-pub(crate) static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
-    Schema::new(vec![
+pub(crate) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
+    Definition::new(vec![
         Attribute::new("id", Type::String, Mode::Computed),
         Attribute::new("input", Type::Dynamic, Mode::Optional),
         Attribute::new("output", Type::Dynamic, Mode::Computed),
@@ -17,11 +17,11 @@ pub(crate) static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
 });
 
 pub(crate) fn read(mut config: Value) -> Value {
-    let input = config.get("input").clone();
+    let input = config.attribute("input").clone();
     // An id that changed with every read would itself be a change for whatever refers to it.
     let mut hasher = DefaultHasher::new();
     input.to_json().to_string().hash(&mut hasher);
-    config.set("id", format!("lookup-{:016x}", hasher.finish()).as_str());
-    config.set("output", input);
+    config.set_attribute("id", format!("lookup-{:016x}", hasher.finish()).as_str());
+    config.set_attribute("output", input);
     config
 }

@@ -1,12 +1,12 @@
 //! The resource types, and the small framework that they share.
 
 mod framework;
-mod kind;
 pub(crate) mod lookup;
 mod object;
 pub(crate) mod resource;
+mod resource_type;
 mod wait;
 mod waiting;
 
-pub(crate) use framework::{Attribute, Failure, Instance, Mode, Outcome, Plan};
-pub(crate) use kind::Kind;
+pub(crate) use framework::{Failure, ObjectAttributes, Outcome, PlannedChange, ResourceState};
+pub(crate) use resource_type::ResourceType;

@@ -4,23 +4,25 @@ use std::sync::LazyLock;
 
 use serde_json::Value as Json;
 
-use super::framework::{Attribute, Failure, Instance, Mode, Outcome, Plan, Schema};
-use super::kind::Kind;
+use super::framework::{
+    Attribute, Definition, Failure, Mode, ObjectAttributes, Outcome, PlannedChange, ResourceState,
+};
+use super::resource_type::ResourceType;
 use super::waiting::{self, Waiting};
 use crate::backend::Backend;
 use crate::cluster::ObjectRef;
-use crate::value::{Type, Value};
+use tfprobe_model::{Type, Value};
 
 const FIELD_MANAGER: &str = "stub-provider";
 
-pub(super) static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
-    Schema::new(vec![
-        Attribute::new("id", Type::String, Mode::Kept),
+pub(super) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
+    Definition::new(vec![
+        Attribute::new("id", Type::String, Mode::UseStateForUnknown),
         Attribute::new("manifest", Type::Dynamic, Mode::Required),
-        Attribute::optional_string("force_value").forcing(),
+        Attribute::optional_string("force_value").requires_replace(),
         Attribute::block("wait", waiting::attributes()),
-        Attribute::new("ref", Type::String, Mode::Kept),
-        Attribute::new("uid", Type::String, Mode::Kept),
+        Attribute::new("ref", Type::String, Mode::UseStateForUnknown),
+        Attribute::new("uid", Type::String, Mode::UseStateForUnknown),
         Attribute::new("status", Type::Dynamic, Mode::Computed),
     ])
 });
@@ -31,36 +33,38 @@ fn identity(manifest: &Value) -> Result<ObjectRef, Failure> {
 }
 
 fn identity_is_known(manifest: &Value) -> bool {
-    let metadata = manifest.get("metadata");
+    let metadata = manifest.attribute("metadata");
     [
-        manifest.get("apiVersion"),
-        manifest.get("kind"),
-        metadata.get("name"),
-        metadata.get("namespace"),
+        manifest.attribute("apiVersion"),
+        manifest.attribute("kind"),
+        metadata.attribute("name"),
+        metadata.attribute("namespace"),
     ]
     .iter()
-    .all(|part| part.is_wholly_known())
+    .all(|part| !part.has_unknown())
 }
 
 pub(super) fn validate(config: &Value) -> Result<(), Failure> {
-    if identity_is_known(config.get("manifest")) {
-        identity(config.get("manifest"))?;
+    if identity_is_known(config.attribute("manifest")) {
+        identity(config.attribute("manifest"))?;
     }
-    match config.get("wait").items() {
+    match config.attribute("wait").items().unwrap_or_default() {
         [] => Ok(()),
         [wait] => Waiting::validate(wait),
         _ => Err(Failure::argument("wait", "only one such block is allowed")),
     }
 }
 
-pub(super) fn plan(plan: &mut Plan) -> Result<(), Failure> {
-    let (before, after) = (plan.prior.get("manifest"), plan.next.state.get("manifest"));
+pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
+    let (before, after) = (plan.prior.attribute("manifest"), plan.next.state.attribute("manifest"));
     if !before.is_null() && (!identity_is_known(after) || identity(before)? != identity(after)?) {
         plan.replace.push("manifest");
     }
-    let wait = plan.next.state.get("wait");
-    if wait.is_wholly_known() && wait.items().iter().all(|wait| wait.get("field").is_null()) {
-        plan.next.state.set("status", Value::Null);
+    let wait = plan.next.state.attribute("wait");
+    if !wait.has_unknown()
+        && wait.items().unwrap_or_default().iter().all(|wait| wait.attribute("field").is_null())
+    {
+        plan.next.state.set_attribute("status", Value::NULL);
     }
     Ok(())
 }
@@ -79,12 +83,15 @@ fn project(declared: &Json, live: &Json) -> Json {
     }
 }
 
-pub(super) async fn read(backend: &Backend, mut current: Instance) -> Result<Outcome, Failure> {
+pub(super) async fn read(
+    backend: &Backend,
+    mut current: ResourceState,
+) -> Result<Outcome, Failure> {
     let target = waiting::target(&current.state, "ref")?;
     let Some(mut live) = waiting::fetch(backend, current.id(), &target).await? else {
         return Ok(Outcome::gone());
     };
-    current.state.set("uid", waiting::uid(&live));
+    current.state.set_attribute("uid", waiting::uid(&live));
     // The server normalises some values, so drift is measured from what it answered to the apply.
     if let Some(applied) = &current.private.applied {
         // Another version of the API has other fields, which would all look like drift.
@@ -94,7 +101,7 @@ pub(super) async fn read(backend: &Backend, mut current: Instance) -> Result<Out
         }
         let now = project(applied, &live);
         if now != *applied {
-            current.state.set("manifest", Value::dynamic(&now));
+            current.state.set_attribute("manifest", Value::from(&now));
             current.private.applied = Some(now);
         }
     }
@@ -104,11 +111,11 @@ pub(super) async fn read(backend: &Backend, mut current: Instance) -> Result<Out
 pub(super) async fn write(
     backend: &Backend,
     prior: &Value,
-    mut next: Instance,
+    mut next: ResourceState,
 ) -> Result<Outcome, Failure> {
     let scope = backend.scope()?;
-    let manifest = next.state.get("manifest").to_json();
-    let target = identity(next.state.get("manifest"))?;
+    let manifest = next.state.attribute("manifest").to_json();
+    let target = identity(next.state.attribute("manifest"))?;
     // Server-side apply would adopt the object, and teardown would then destroy somebody else's.
     if prior.is_null() && scope.get(&target).await?.is_some() {
         return Err(Failure::new(
@@ -118,15 +125,15 @@ pub(super) async fn write(
     }
     let live = scope.apply(&manifest, FIELD_MANAGER).await?;
     next.private.applied = Some(project(&manifest, &live));
-    next.state.set("uid", waiting::uid(&live));
-    next.state.set("status", Value::Null);
+    next.state.set_attribute("uid", waiting::uid(&live));
+    next.state.set_attribute("status", Value::NULL);
     if prior.is_null() {
-        next.state.set("ref", target.to_string().as_str());
+        next.state.set_attribute("ref", target.to_string().as_str());
     }
-    if let [wait] = next.state.get("wait").items() {
+    if let [wait] = next.state.attribute("wait").items().unwrap_or_default() {
         let wait = Waiting::of(wait)?;
         match wait.run(backend, &target).await {
-            Ok(ready) => next.state.set("status", wait.status(&ready)),
+            Ok(ready) => next.state.set_attribute("status", wait.status(&ready)),
             Err(failure) if prior.is_null() => return Ok(wait.give_up(next, failure)),
             Err(failure) => return Ok(Outcome::failed(next, failure)),
         }
@@ -145,9 +152,9 @@ pub(super) async fn import(backend: &Backend, id: &str) -> Result<Value, Failure
     let live = backend.scope()?.get(&target).await?;
     let live =
         live.ok_or_else(|| Failure::new("Cannot import", format!("{target} does not exist.")))?;
-    let mut state = SCHEMA.empty_state();
-    state.set("id", backend.new_id(Kind::Object).as_str());
-    state.set("ref", id);
-    state.set("uid", waiting::uid(&live));
+    let mut state = DEFINITION.schema.block.empty_value();
+    state.set_attribute("id", backend.new_id(ResourceType::Object).as_str());
+    state.set_attribute("ref", id);
+    state.set_attribute("uid", waiting::uid(&live));
     Ok(state)
 }

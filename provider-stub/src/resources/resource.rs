@@ -6,30 +6,31 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::framework::{
-    Attribute, Failure, Instance, Mode, Outcome, Plan, Schema, argument, duration,
+    Attribute, Definition, Failure, Mode, ObjectAttributes, Outcome, PlannedChange, ResourceState,
+    argument, duration,
 };
 use crate::backend::{Backend, lock};
-use crate::value::{Type, Value};
+use tfprobe_model::{Type, Value};
 
-pub(crate) static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+pub(crate) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
     let setting = || vec![Attribute::optional_string("value")];
-    Schema::new(vec![
-        Attribute::new("id", Type::String, Mode::Kept),
-        Attribute::optional_string("name").forcing(),
+    Definition::new(vec![
+        Attribute::new("id", Type::String, Mode::UseStateForUnknown),
+        Attribute::optional_string("name").requires_replace(),
         Attribute::optional_string("value"),
-        Attribute::new("tags", Type::string_map(), Mode::Optional),
-        Attribute::new("items", Type::string_list(), Mode::Optional),
+        Attribute::new("tags", Type::map(Type::String), Mode::Optional),
+        Attribute::new("items", Type::list(Type::String), Mode::Optional),
         Attribute::block("setting", setting()),
-        Attribute::optional_string("force_value").forcing(),
-        Attribute::new("force_tags", Type::string_map(), Mode::Optional).forcing(),
-        Attribute::new("force_items", Type::string_list(), Mode::Optional).forcing(),
-        Attribute::block("force_setting", setting()).forcing(),
+        Attribute::optional_string("force_value").requires_replace(),
+        Attribute::new("force_tags", Type::map(Type::String), Mode::Optional).requires_replace(),
+        Attribute::new("force_items", Type::list(Type::String), Mode::Optional).requires_replace(),
+        Attribute::block("force_setting", setting()).requires_replace(),
         Attribute::new("output", Type::String, Mode::Computed),
-        Attribute::new("output_map", Type::string_map(), Mode::Computed),
-        Attribute::new("output_list", Type::string_list(), Mode::Computed),
+        Attribute::new("output_map", Type::map(Type::String), Mode::Computed),
+        Attribute::new("output_list", Type::list(Type::String), Mode::Computed),
         Attribute::optional_string("returns"),
         Attribute::optional_string("output_plan"),
-        Attribute::new("fail_on", Type::string_list(), Mode::Optional),
+        Attribute::new("fail_on", Type::list(Type::String), Mode::Optional),
         Attribute::optional_string("delay"),
     ])
 });
@@ -88,48 +89,48 @@ impl Script {
 
 /// Sets the computed value in its three shapes. Null and unknown apply to each shape as a whole.
 pub(crate) fn set_output(state: &mut Value, output: Value) {
-    let (map, list) = match &output {
-        Value::Null | Value::Unknown => (output.clone(), output.clone()),
-        _ => (
-            Value::Map([("value".to_owned(), output.clone())].into()),
-            Value::List(vec![output.clone()]),
+    let (map, list) = match output.is_null() || output.is_unknown() {
+        true => (output.clone(), output.clone()),
+        false => (
+            Value::map(Type::String, [("value", output.clone())]),
+            Value::list(Type::String, [output.clone()]),
         ),
     };
-    state.set("output", output);
-    state.set("output_map", map);
-    state.set("output_list", list);
+    state.set_attribute("output", output);
+    state.set_attribute("output_map", map);
+    state.set_attribute("output_list", list);
 }
 
 pub(super) fn validate(config: &Value) -> Result<(), Failure> {
     Script::of(config).map(drop)
 }
 
-pub(super) fn plan(plan: &mut Plan) -> Result<(), Failure> {
+pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
     let script = Script::of(&plan.next.state)?;
     script.pass(Moment::Plan)?;
     match script.output_plan {
-        OutputPlan::Null if plan.changed => set_output(&mut plan.next.state, Value::Null),
+        OutputPlan::Null if plan.changed => set_output(&mut plan.next.state, Value::NULL),
         OutputPlan::Keep if !plan.prior.is_null() => {
-            set_output(&mut plan.next.state, plan.prior.get("output").clone());
+            set_output(&mut plan.next.state, plan.prior.attribute("output").clone());
         }
         _ => {}
     }
     Ok(())
 }
 
-pub(super) fn read(backend: &Backend, current: Instance) -> Result<Outcome, Failure> {
+pub(super) fn read(backend: &Backend, current: ResourceState) -> Result<Outcome, Failure> {
     Script::of(&current.state)?.pass(Moment::Read)?;
     if backend.is_unreadable(current.id()) {
         return Err(Failure::new("Cannot read the object", "A drift block made it unreadable."));
     }
     let state = lock(&backend.objects).get(current.id()).cloned().unwrap_or_default();
-    Ok(Instance { state, ..current }.into())
+    Ok(ResourceState { state, ..current }.into())
 }
 
 pub(super) async fn write(
     backend: &Backend,
     prior: &Value,
-    mut next: Instance,
+    mut next: ResourceState,
 ) -> Result<Outcome, Failure> {
     let script = Script::of(&next.state)?;
     let creating = prior.is_null();
@@ -141,15 +142,15 @@ pub(super) async fn write(
     panic_if_asked(&next.state);
     let id = next.id().to_owned();
     let held = match objects.get(&id) {
-        Some(object) => object.get("output").clone(),
-        None if creating => Value::Null,
+        Some(object) => object.attribute("output").clone(),
+        None if creating => Value::NULL,
         None => return Err(Failure::new("Object not found", format!("{id} no longer exists."))),
     };
     // Like a real API, this ignores what the plan promised: `keep` can turn out to be a lie.
-    let returns = next.state.get("returns");
-    let output = if next.state.get("output").is_null() {
-        Value::Null
-    } else if !held.is_null() && returns == prior.get("returns") {
+    let returns = next.state.attribute("returns");
+    let output = if next.state.attribute("output").is_null() {
+        Value::NULL
+    } else if !held.is_null() && returns == prior.attribute("returns") {
         held
     } else {
         returns.as_str().unwrap_or(&id).into()
@@ -164,7 +165,7 @@ pub(super) async fn write(
 #[cfg(debug_assertions)]
 fn panic_if_asked(state: &Value) {
     if let Ok(name) = std::env::var("STUB_PROVIDER_PANIC_ON")
-        && state.get("name").as_str() == Some(&name)
+        && state.attribute("name").as_str() == Some(&name)
     {
         panic!("asked to, on {name}");
     }
@@ -174,15 +175,16 @@ pub(super) async fn delete(backend: &Backend, prior: &Value) -> Result<(), Failu
     let script = Script::of(prior)?;
     script.take_time(backend).await?;
     script.pass(Moment::Delete)?;
-    lock(&backend.objects).remove(prior.get("id").as_str().unwrap_or_default());
+    lock(&backend.objects).remove(prior.attribute("id").as_str().unwrap_or_default());
     Ok(())
 }
 
 /// Imports by id or by `name`, since a scenario cannot know an id in advance.
 pub(super) fn import(backend: &Backend, wanted: &str) -> Result<Value, Failure> {
     let objects = lock(&backend.objects);
-    let named =
-        |object: &&Value| ["id", "name"].iter().any(|k| object.get(k).as_str() == Some(wanted));
+    let named = |object: &&Value| {
+        ["id", "name"].iter().any(|k| object.attribute(k).as_str() == Some(wanted))
+    };
     match objects.values().filter(named).collect::<Vec<_>>()[..] {
         [object] => Ok(object.clone()),
         ref found => Err(Failure::new(

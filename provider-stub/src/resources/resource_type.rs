@@ -1,18 +1,19 @@
 //! Dispatch from a type name to the code of that resource type.
 
-use super::framework::{Failure, Instance, Outcome, Plan, Schema};
+use super::framework::{Definition, Failure, Outcome, PlannedChange, ResourceState};
 use super::{object, resource, wait};
 use crate::backend::Backend;
-use crate::value::Value;
+use tfprobe_model::Value;
+use tfprobe_plugin::Refusal;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum ResourceType {
     Resource,
     Object,
     Wait,
 }
 
-impl Kind {
+impl ResourceType {
     pub const ALL: [Self; 3] = [Self::Resource, Self::Object, Self::Wait];
 
     pub fn name(self) -> &'static str {
@@ -23,11 +24,16 @@ impl Kind {
         }
     }
 
-    pub fn schema(self) -> &'static Schema {
+    pub fn named(name: &str) -> Result<Self, Refusal> {
+        let found = Self::ALL.into_iter().find(|it| it.name() == name);
+        found.ok_or_else(|| Refusal::UnknownType(name.to_owned()))
+    }
+
+    pub fn definition(self) -> &'static Definition {
         match self {
-            Self::Resource => &resource::SCHEMA,
-            Self::Object => &object::SCHEMA,
-            Self::Wait => &wait::SCHEMA,
+            Self::Resource => &resource::DEFINITION,
+            Self::Object => &object::DEFINITION,
+            Self::Wait => &wait::DEFINITION,
         }
     }
 
@@ -39,7 +45,7 @@ impl Kind {
         }
     }
 
-    pub fn plan(self, plan: &mut Plan) -> Result<(), Failure> {
+    pub fn plan(self, plan: &mut PlannedChange) -> Result<(), Failure> {
         match self {
             Self::Resource => resource::plan(plan),
             Self::Object => object::plan(plan),
@@ -47,7 +53,7 @@ impl Kind {
         }
     }
 
-    pub async fn read(self, backend: &Backend, current: Instance) -> Result<Outcome, Failure> {
+    pub async fn read(self, backend: &Backend, current: ResourceState) -> Result<Outcome, Failure> {
         match self {
             Self::Resource => resource::read(backend, current),
             Self::Object => object::read(backend, current).await,
@@ -60,7 +66,7 @@ impl Kind {
         self,
         backend: &Backend,
         prior: &Value,
-        planned: Instance,
+        planned: ResourceState,
     ) -> Result<Outcome, Failure> {
         match self {
             Self::Resource => resource::write(backend, prior, planned).await,

@@ -5,19 +5,22 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::framework::{Attribute, Failure, Instance, Mode, Outcome, Plan, Schema, argument};
+use super::framework::{
+    Attribute, Definition, Failure, Mode, ObjectAttributes, Outcome, PlannedChange, ResourceState,
+    argument,
+};
 use super::waiting::{self, Waiting};
 use crate::backend::Backend;
 use crate::cluster::status::wrap_status;
 use crate::cluster::{Goal, ObjectRef};
-use crate::value::{Type, Value};
+use tfprobe_model::{Type, Value};
 
-pub(super) static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+pub(super) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
     let mut attributes = vec![
-        Attribute::new("id", Type::String, Mode::Kept),
-        Attribute::new("object", Type::String, Mode::Required).forcing(),
+        Attribute::new("id", Type::String, Mode::UseStateForUnknown),
+        Attribute::new("object", Type::String, Mode::Required).requires_replace(),
         Attribute::optional_string("value"),
-        Attribute::optional_string("force_value").forcing(),
+        Attribute::optional_string("force_value").requires_replace(),
         Attribute::new("uid", Type::String, Mode::Computed),
         Attribute::new("status", Type::Dynamic, Mode::Computed),
     ];
@@ -26,7 +29,7 @@ pub(super) static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
         ["on_read", "when_gone", "when_unreadable", "when_unmet", "unmet_in", "status_plan"]
             .map(Attribute::optional_string),
     );
-    Schema::new(attributes)
+    Definition::new(attributes)
 });
 
 #[derive(Default, PartialEq, Deserialize)]
@@ -108,21 +111,33 @@ impl Policy {
 
     /// The status of a wait whose goal is no longer met, given its state until now.
     fn unmet_status(&self, state: &Value) -> Result<Value, Failure> {
-        let Goal::Field(path) = Waiting::of(state)?.goal else { return Ok(Value::Null) };
-        let last = state.get("status");
+        let Goal::Field(path) = Waiting::of(state)?.goal else { return Ok(Value::NULL) };
+        let last = state.attribute("status");
         Ok(match self.when_unmet {
-            WhenUnmet::Unknown => Value::Unknown,
-            WhenUnmet::Null => Value::Null,
+            WhenUnmet::Unknown => Value::UNKNOWN,
+            WhenUnmet::Null => Value::NULL,
             WhenUnmet::NullLeaf if !last.is_null() => {
                 let emptied = wrap_status(&path, Json::Null);
                 match last.to_json() {
+                    _ if emptied.is_null() => Value::NULL,
                     json if json == emptied => last.clone(),
-                    json => Value::dynamic_like(&emptied, &json),
+                    json => typed_like(&Value::from(&emptied), &Value::from(&json)),
                 }
             }
             WhenUnmet::Last | WhenUnmet::NullLeaf => last.clone(),
         })
     }
+}
+
+/// Gives each null in `value` the type of the same part of `model`.
+fn typed_like(value: &Value, model: &Value) -> Value {
+    if value.is_null() {
+        return Value::null(model.ty());
+    }
+    let mut counterparts = value.children().map(|(step, _)| model.child(&step));
+    value.map_children(|part| {
+        typed_like(part, counterparts.next().flatten().unwrap_or(Value::MISSING))
+    })
 }
 
 pub(super) fn validate(config: &Value) -> Result<(), Failure> {
@@ -131,7 +146,10 @@ pub(super) fn validate(config: &Value) -> Result<(), Failure> {
     Waiting::validate(config)
 }
 
-pub(super) async fn read(backend: &Backend, mut current: Instance) -> Result<Outcome, Failure> {
+pub(super) async fn read(
+    backend: &Backend,
+    mut current: ResourceState,
+) -> Result<Outcome, Failure> {
     let policy = Policy::of(&current.state)?;
     let target = waiting::target(&current.state, "object")?;
     let object = match waiting::fetch(backend, current.id(), &target).await {
@@ -150,7 +168,7 @@ pub(super) async fn read(backend: &Backend, mut current: Instance) -> Result<Out
     current.private.unmet = false;
     if wait.goal.is_met(&object) {
         current.private.held = false;
-        current.state.set("status", wait.status(&object));
+        current.state.set_attribute("status", wait.status(&object));
     } else if policy.on_read == OnRead::Recheck {
         return Ok(Outcome::gone());
     } else if policy.unmet_in == UnmetIn::Plan {
@@ -158,12 +176,16 @@ pub(super) async fn read(backend: &Backend, mut current: Instance) -> Result<Out
         // second answer that differs because the Job finished in between.
         current.private.unmet = true;
     } else {
-        current.state.set("status", policy.unmet_status(&current.state)?);
+        current.state.set_attribute("status", policy.unmet_status(&current.state)?);
     }
     Ok(current.into())
 }
 
-fn fall_back(fallback: Fallback, current: Instance, failure: Failure) -> Result<Outcome, Failure> {
+fn fall_back(
+    fallback: Fallback,
+    current: ResourceState,
+    failure: Failure,
+) -> Result<Outcome, Failure> {
     match fallback {
         Fallback::Drop => Ok(Outcome::gone()),
         Fallback::Keep => Ok(Outcome { warning: Some(failure), ..current.into() }),
@@ -171,28 +193,28 @@ fn fall_back(fallback: Fallback, current: Instance, failure: Failure) -> Result<
     }
 }
 
-pub(super) fn plan(plan: &mut Plan) -> Result<(), Failure> {
+pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
     let policy = Policy::of(&plan.next.state)?;
-    let Plan { prior, next, changed, .. } = plan;
-    let last = prior.get("status");
+    let PlannedChange { prior, next, changed, .. } = plan;
+    let last = prior.attribute("status");
     let waits_again = !prior.is_null() && next.private.unmet;
     if waits_again {
-        next.state.set("uid", Value::Unknown);
+        next.state.set_attribute("uid", Value::UNKNOWN);
     } else if !*changed {
         return Ok(());
     }
 
     let status = match policy.status_plan {
-        _ if next.state.get("field").is_null() => Value::Null,
+        _ if next.state.attribute("field").is_null() => Value::NULL,
         _ if waits_again => policy.unmet_status(prior)?,
-        StatusPlan::Null => Value::Null,
+        StatusPlan::Null => Value::NULL,
         StatusPlan::Carry if prior.is_null() => {
-            next.private.carried.as_ref().map_or(Value::Unknown, Value::dynamic)
+            next.private.carried.as_ref().map_or(Value::UNKNOWN, Value::from)
         }
         StatusPlan::Keep | StatusPlan::Hold | StatusPlan::Carry if !prior.is_null() => last.clone(),
-        _ => Value::Unknown,
+        _ => Value::UNKNOWN,
     };
-    next.state.set("status", status);
+    next.state.set_attribute("status", status);
     if policy.status_plan == StatusPlan::Carry && !last.is_null() {
         next.private.carried = Some(last.to_json());
     }
@@ -202,26 +224,26 @@ pub(super) fn plan(plan: &mut Plan) -> Result<(), Failure> {
 pub(super) async fn write(
     backend: &Backend,
     prior: &Value,
-    mut next: Instance,
+    mut next: ResourceState,
 ) -> Result<Outcome, Failure> {
     let policy = Policy::of(&next.state)?;
     let wait = Waiting::of(&next.state)?;
     let object = match wait.run(backend, &waiting::target(&next.state, "object")?).await {
         Ok(object) => object,
         Err(failure) if prior.is_null() => {
-            next.state.set("uid", Value::Null);
-            next.state.set("status", Value::Null);
+            next.state.set_attribute("uid", Value::NULL);
+            next.state.set_attribute("status", Value::NULL);
             return Ok(wait.give_up(next, failure));
         }
         Err(failure) => return Err(failure),
     };
-    next.state.set("uid", waiting::uid(&object));
+    next.state.set_attribute("uid", waiting::uid(&object));
 
-    let (planned, found) = (next.state.get("status"), wait.status(&object));
+    let (planned, found) = (next.state.attribute("status"), wait.status(&object));
     let breaks_promise = policy.status_plan == StatusPlan::Keep && !next.private.unmet;
-    let holds = planned.is_wholly_known() && *planned != found && !breaks_promise;
+    let holds = !planned.has_unknown() && *planned != found && !breaks_promise;
     if !holds {
-        next.state.set("status", found);
+        next.state.set_attribute("status", found);
     }
     next.private = Default::default();
     next.private.held = holds && policy.status_plan != StatusPlan::Null;

@@ -8,11 +8,13 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 use tfprobe_model::AttributePath;
 
-use super::framework::{Attribute, Failure, Instance, Mode, Outcome, argument, duration};
+use super::framework::{
+    Attribute, Failure, Mode, ObjectAttributes, Outcome, ResourceState, argument, duration,
+};
 use crate::backend::Backend;
 use crate::cluster::status::wrap_status;
 use crate::cluster::{ClusterError, Goal, ObjectRef};
-use crate::value::{Type, Value};
+use tfprobe_model::{Type, Value};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const GOALS: [&str; 4] = ["field", "field_value", "condition", "rollout"];
@@ -20,7 +22,7 @@ const GOALS: [&str; 4] = ["field", "field_value", "condition", "rollout"];
 pub(super) fn attributes() -> Vec<Attribute> {
     vec![
         Attribute::optional_string("field"),
-        Attribute::new("field_value", Type::string_map(), Mode::Optional),
+        Attribute::new("field_value", Type::map(Type::String), Mode::Optional),
         Attribute::optional_string("condition"),
         Attribute::new("rollout", Type::Bool, Mode::Optional),
         Attribute::optional_string("timeout"),
@@ -46,7 +48,7 @@ pub(super) struct Waiting {
 impl Waiting {
     /// Checks the arguments as far as they are known.
     pub fn validate(config: &Value) -> Result<(), Failure> {
-        if GOALS.iter().all(|name| config.get(name).is_wholly_known()) {
+        if GOALS.iter().all(|name| !config.attribute(name).has_unknown()) {
             Self::of(config)?;
         }
         Ok(())
@@ -86,18 +88,17 @@ impl Waiting {
     }
 
     /// The outcome of a create whose wait failed.
-    pub fn give_up(&self, created: Instance, failure: Failure) -> Outcome {
+    pub fn give_up(&self, created: ResourceState, failure: Failure) -> Outcome {
         match self.on_timeout {
             OnTimeout::Taint => Outcome::failed(created, failure),
-            OnTimeout::Discard => Outcome::failed(Instance::default(), failure),
+            OnTimeout::Discard => Outcome::failed(ResourceState::default(), failure),
         }
     }
 
     /// The part of the object that a `field` wait exposes, without the leading `status`.
     pub fn status(&self, object: &Json) -> Value {
-        let Goal::Field(path) = &self.goal else { return Value::Null };
-        path.get(object)
-            .map_or(Value::Null, |leaf| Value::dynamic(&wrap_status(path, leaf.clone())))
+        let Goal::Field(path) = &self.goal else { return Value::NULL };
+        path.get(object).map_or(Value::NULL, |leaf| Value::from(&wrap_status(path, leaf.clone())))
     }
 }
 

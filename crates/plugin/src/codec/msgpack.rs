@@ -2,75 +2,102 @@
 
 use rmpv::Value as Pack;
 use rmpv::decode::{Error, read_value_with_max_depth};
+use tfprobe_model::{Number, Type, Value, ValueKind};
 
-use super::decoding::{Depth, MAX_DEPTH, Unreadable, parse_json};
-use crate::value::{Type, Value};
+use super::CodecError::{self, Unfit};
+use super::{
+    Depth, MAX_DEPTH, carried_type, entry_type, has_every_attribute, item_types, mapping,
+    parse_json, sequence,
+};
 
-pub(super) fn encode(value: &Value) -> Vec<u8> {
+/// Marks are not sent, since the protocol has no place for them.
+pub fn encode(value: &Value, ty: &Type) -> Result<Vec<u8>, CodecError> {
     let mut bytes = Vec::new();
-    rmpv::encode::write_value(&mut bytes, &pack(value)).expect("writing to memory cannot fail");
-    bytes
+    rmpv::encode::write_value(&mut bytes, &pack(value, ty)?)
+        .expect("writing to memory cannot fail");
+    Ok(bytes)
 }
 
-fn pack(value: &Value) -> Pack {
-    match value {
-        Value::Null => Pack::Nil,
-        Value::Unknown => Pack::Ext(0, vec![0]),
-        Value::Bool(flag) => Pack::Boolean(*flag),
-        Value::Number(text) => {
-            text.parse::<i64>().map_or_else(|_| text.as_str().into(), Pack::from)
+fn pack(value: &Value, ty: &Type) -> Result<Pack, CodecError> {
+    Ok(match (value.kind(), ty) {
+        (_, Type::Dynamic) if value.ty() != Type::Dynamic => {
+            let own = value.ty();
+            let written = Pack::Binary(own.to_json().to_string().into_bytes());
+            Pack::Array(vec![written, pack(value, &own)?])
         }
-        Value::String(text) => text.as_str().into(),
-        Value::List(items) => Pack::Array(items.iter().map(pack).collect()),
-        Value::Map(fields) => {
-            Pack::Map(fields.iter().map(|(k, v)| (k.as_str().into(), pack(v))).collect())
+        (ValueKind::Null(_), _) => Pack::Nil,
+        (ValueKind::Unknown(_), _) => Pack::Ext(0, vec![0]),
+        (ValueKind::Bool(flag), Type::Bool) => Pack::Boolean(*flag),
+        (ValueKind::Number(number), Type::Number) => pack_number(number),
+        (ValueKind::String(text), Type::String) => Pack::from(&**text),
+        (ValueKind::List(items) | ValueKind::Set(items) | ValueKind::Tuple(items), _) => {
+            let typed = items.iter().zip(item_types(ty, items.len())?);
+            Pack::Array(typed.map(|(item, ty)| pack(item, ty)).collect::<Result<_, _>>()?)
         }
-        Value::Typed(ty, inner) => {
-            Pack::Array(vec![Pack::Binary(ty.to_json().to_string().into_bytes()), pack(inner)])
+        (ValueKind::Map(entries) | ValueKind::Object(entries), _)
+            if has_every_attribute(ty, entries) =>
+        {
+            let entries = entries
+                .iter()
+                .map(|(key, value)| Ok((key.as_str().into(), pack(value, entry_type(ty, key)?)?)));
+            Pack::Map(entries.collect::<Result<_, CodecError>>()?)
         }
+        _ => return Err(Unfit),
+    })
+}
+
+/// Digits carry any finite number that a machine integer does not hold.
+fn pack_number(number: &Number) -> Pack {
+    match number.to_i64() {
+        Some(whole) => whole.into(),
+        None if number.is_infinite() => Pack::F64(number.to_f64()),
+        None => number.to_string().into(),
     }
 }
 
-pub(super) fn decode(mut bytes: &[u8], ty: &Type) -> Result<Value, Unreadable> {
+pub fn decode(mut bytes: &[u8], ty: &Type) -> Result<Value, CodecError> {
     // The library counts two for each level and up to three for a leaf. This only guards its stack.
     match read_value_with_max_depth(&mut bytes, 2 * MAX_DEPTH + 3) {
         Ok(packed) if bytes.is_empty() => unpack(packed, ty, Depth::default()),
-        Err(Error::DepthLimitExceeded) => Err(Unreadable::TooDeep),
-        _ => Err(Unreadable::Unfit),
+        Err(Error::DepthLimitExceeded) => Err(CodecError::TooDeep),
+        _ => Err(Unfit),
     }
 }
 
-fn unpack(packed: Pack, ty: &Type, depth: Depth) -> Result<Value, Unreadable> {
-    use Unreadable::Unfit;
+fn unpack(packed: Pack, ty: &Type, depth: Depth) -> Result<Value, CodecError> {
+    let float = |float| Number::from_f64(float).ok_or(Unfit);
     Ok(match (packed, ty) {
-        (Pack::Nil, _) => Value::Null,
+        (Pack::Nil, _) => Value::null(ty.clone()),
         // Extension 12 adds refinements, which a provider may drop.
-        (Pack::Ext(..), _) => Value::Unknown,
+        (Pack::Ext(..), _) => Value::unknown(ty.clone()),
         (Pack::Array(pair), Type::Dynamic) => {
-            let [ty, inner] = <[Pack; 2]>::try_from(pair).map_err(|_| Unfit)?;
-            let ty = Type::from_json(&parse_json(ty.as_slice().ok_or(Unfit)?)?).ok_or(Unfit)?;
-            let inner = unpack(inner, &ty, depth.below()?)?;
-            Value::Typed(ty, Box::new(inner))
+            let [written, inner] = <[Pack; 2]>::try_from(pair).map_err(|_| Unfit)?;
+            let own = carried_type(&parse_json(written.as_slice().ok_or(Unfit)?)?)?;
+            unpack(inner, &own, depth.below()?)?
         }
-        (Pack::Boolean(flag), Type::Bool) => Value::Bool(flag),
-        (Pack::Integer(number), Type::Number) => Value::Number(number.to_string()),
-        (Pack::F32(number), Type::Number) => Value::Number(f64::from(number).to_string()),
-        (Pack::F64(number), Type::Number) => Value::Number(number.to_string()),
-        (Pack::String(text), Type::Number) => Value::Number(text.into_str().ok_or(Unfit)?),
-        (Pack::String(text), Type::String) => Value::String(text.into_str().ok_or(Unfit)?),
-        (Pack::Array(items), Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
-            let depth = depth.below()?;
-            let items = items.into_iter().enumerate();
-            let items = items.map(|(i, item)| unpack(item, ty.element(i).ok_or(Unfit)?, depth));
-            Value::List(items.collect::<Result<_, _>>()?)
+        (Pack::Boolean(flag), Type::Bool) => flag.into(),
+        (Pack::Integer(whole), Type::Number) => {
+            let signed = || whole.as_i64().map(Number::from);
+            whole.as_u64().map(Number::from).or_else(signed).ok_or(Unfit)?.into()
         }
-        (Pack::Map(fields), Type::Map(_) | Type::Object(_)) => {
+        (Pack::F32(number), Type::Number) => float(number.into())?.into(),
+        (Pack::F64(number), Type::Number) => float(number)?.into(),
+        (Pack::String(digits), Type::Number) => {
+            digits.as_str().ok_or(Unfit)?.parse::<Number>()?.into()
+        }
+        (Pack::String(text), Type::String) => text.as_str().ok_or(Unfit)?.into(),
+        (Pack::Array(items), _) => {
+            let (types, depth) = (item_types(ty, items.len())?, depth.below()?);
+            let items = items.into_iter().zip(types).map(|(item, ty)| unpack(item, ty, depth));
+            sequence(ty, items.collect::<Result<_, _>>()?)
+        }
+        (Pack::Map(entries), _) => {
             let depth = depth.below()?;
-            let fields = fields.into_iter().map(|(key, value)| {
+            let entries = entries.into_iter().map(|(key, value)| {
                 let key = key.as_str().ok_or(Unfit)?;
-                Ok((key.to_owned(), unpack(value, ty.field(key).ok_or(Unfit)?, depth)?))
+                Ok((key.to_owned(), unpack(value, entry_type(ty, key)?, depth)?))
             });
-            Value::Map(fields.collect::<Result<_, _>>()?)
+            mapping(ty, entries.collect::<Result<_, CodecError>>()?)?
         }
         _ => return Err(Unfit),
     })

@@ -1,161 +1,159 @@
-//! Values to and from the messages that carry them. Reading one needs its type.
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value as Json, json};
+use tfprobe_model::{Number, Type, Value};
 
-use super::decoding::Unreadable;
-use super::messages::DynamicValue;
-use super::{json, msgpack};
-use crate::value::{Type, Value};
+use super::CodecError::{TooDeep, Unfit};
+use super::{MAX_DEPTH, json, msgpack};
 
-/// Always MessagePack, which alone every engine accepts in every answer.
-pub(super) fn encode(value: &Value) -> Option<DynamicValue> {
-    Some(DynamicValue { msgpack: msgpack::encode(value), json: Vec::new() })
+fn documents() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Json::Null),
+        any::<bool>().prop_map(Json::from),
+        any::<i64>().prop_map(Json::from),
+        (-1e9..1e9f64).prop_map(Json::from),
+        ".*".prop_map(Json::from),
+    ];
+    let documents = leaf.prop_recursive(4, 32, 4, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(Json::from),
+            prop::collection::btree_map(".*", inner, 0..4).prop_map(|map| json!(map)),
+        ]
+    });
+    documents.prop_map(|document| Value::from(&document))
 }
 
-pub(super) fn decode(message: Option<DynamicValue>, ty: &Type) -> Result<Value, Unreadable> {
-    match message.unwrap_or_default() {
-        it if !it.msgpack.is_empty() => msgpack::decode(&it.msgpack, ty),
-        it if !it.json.is_empty() => json::decode(&it.json, ty),
-        _ => Ok(Value::Null),
+fn types() -> impl Strategy<Value = Type> {
+    let leaf = prop_oneof![Just(Type::String), Just(Type::Number), Just(Type::Bool)];
+    leaf.prop_recursive(3, 16, 3, |inner| {
+        let part = prop_oneof![4 => inner.clone(), 1 => Just(Type::Dynamic)];
+        let element = inner.prop_filter("elements have one type", |ty| !ty.has_dynamic());
+        prop_oneof![
+            element.clone().prop_map(Type::list),
+            element.clone().prop_map(Type::set),
+            element.prop_map(Type::map),
+            prop::collection::vec(part.clone(), 0..3).prop_map(Type::tuple),
+            prop::collection::btree_map("[a-zé]{0,3}", part, 0..3).prop_map(Type::object),
+        ]
+    })
+}
+
+/// With nulls and unknowns at any level, and numbers that no machine type holds.
+fn values(ty: &Type) -> BoxedStrategy<Value> {
+    let some = |element: &Type| prop::collection::vec(values(element), 0..3);
+    let known = match ty.clone() {
+        Type::String => ".{0,8}".prop_map(Value::from).boxed(),
+        Type::Number => r"-?[1-9][0-9]{0,30}(\.[0-9]{1,30})?"
+            .prop_map(|digits| digits.parse::<Number>().unwrap().into())
+            .boxed(),
+        Type::Bool => any::<bool>().prop_map(Value::from).boxed(),
+        Type::Dynamic => documents().boxed(),
+        Type::List(of) => some(&of).prop_map(move |all| Value::list((*of).clone(), all)).boxed(),
+        Type::Set(of) => some(&of).prop_map(move |all| Value::set((*of).clone(), all)).boxed(),
+        Type::Map(of) => prop::collection::btree_map(".{0,3}", values(&of), 0..3)
+            .prop_map(move |all| Value::map((*of).clone(), all))
+            .boxed(),
+        Type::Tuple(of) => Vec::from_iter(of.iter().map(values)).prop_map(Value::tuple).boxed(),
+        Type::Object(of) => Vec::from_iter(of.values().map(values))
+            .prop_map(move |all| Value::object(of.keys().zip(all)))
+            .boxed(),
+    };
+    let (null, unknown) = (Value::null(ty.clone()), Value::unknown(ty.clone()));
+    prop_oneof![1 => Just(null), 1 => Just(unknown), 6 => known].boxed()
+}
+
+fn over_the_wire(value: &Value, ty: &Type) -> Result<Value, super::CodecError> {
+    msgpack::decode(&msgpack::encode(value, ty)?, ty)
+}
+
+/// As a state file holds a dynamic attribute.
+fn stored(value: &Value) -> Vec<u8> {
+    format!(r#"{{"type": {}, "value": {value}}}"#, value.ty().to_json()).into_bytes()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(16), cases: 96, ..Default::default()
+    })]
+
+    #[test]
+    fn a_document_survives_the_wire_and_the_state_file(value in documents()) {
+        prop_assert_eq!(over_the_wire(&value, &Type::Dynamic), Ok(value.clone()));
+        prop_assert_eq!(json::decode(&stored(&value), &Type::Dynamic), Ok(value));
+    }
+
+    #[test]
+    fn a_value_of_any_type_survives_the_wire(
+        (ty, value) in types().prop_flat_map(|ty| (Just(ty.clone()), values(&ty))),
+    ) {
+        prop_assert_eq!(over_the_wire(&value, &ty), Ok(value.clone()));
+        prop_assert_eq!(over_the_wire(&value, &Type::Dynamic), Ok(value));
+    }
+
+    #[test]
+    fn bytes_that_decode_encode_to_the_same_value(bytes in prop::collection::vec(any::<u8>(), 0..16)) {
+        let ty = Type::map(Type::String);
+        if let Ok(value) = msgpack::decode(&bytes, &ty) {
+            prop_assert_eq!(over_the_wire(&value, &ty), Ok(value));
+        }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-    use serde_json::{Value as Json, json};
-
-    use super::super::decoding::MAX_DEPTH;
-    use super::*;
-
-    fn documents() -> impl Strategy<Value = Json> {
-        let leaf = prop_oneof![
-            Just(Json::Null),
-            any::<bool>().prop_map(Json::from),
-            any::<i64>().prop_map(Json::from),
-            (-1e9..1e9f64).prop_map(Json::from),
-            ".*".prop_map(Json::from),
-        ];
-        leaf.prop_recursive(4, 32, 4, |inner| {
-            prop_oneof![
-                prop::collection::vec(inner.clone(), 0..4).prop_map(Json::from),
-                prop::collection::btree_map(".*", inner, 0..4).prop_map(|map| json!(map)),
-            ]
-        })
+#[test]
+fn plain_and_refined_unknowns_are_unknown() {
+    for bytes in [&[0xd4, 0, 0][..], &[0xc7, 3, 12, 0x81, 1, 0xc2]] {
+        assert_eq!(msgpack::decode(bytes, &Type::String), Ok(Value::unknown(Type::String)));
     }
+}
 
-    fn types() -> impl Strategy<Value = Type> {
-        let leaf = prop_oneof![Just(Type::String), Just(Type::Number), Just(Type::Bool)];
-        leaf.prop_recursive(3, 16, 3, |inner| {
-            prop_oneof![
-                Just(Type::Dynamic),
-                inner.clone().prop_map(|it| Type::List(it.into())),
-                inner.clone().prop_map(|it| Type::Set(it.into())),
-                inner.clone().prop_map(|it| Type::Map(it.into())),
-                prop::collection::vec(inner.clone(), 0..3).prop_map(Type::Tuple),
-                prop::collection::btree_map(".{0,3}", inner, 0..3).prop_map(Type::Object),
-            ]
-        })
+#[test]
+fn a_number_keeps_every_digit() {
+    for digits in ["123456789012345678901234567890", "-0.33333333333333333333333333", "1e+400"] {
+        let number = Value::from(digits.parse::<Number>().unwrap());
+        assert_eq!(json::decode(digits.as_bytes(), &Type::Number), Ok(number.clone()));
+        assert_eq!(over_the_wire(&number, &Type::Number), Ok(number));
     }
+    let infinity = Value::from(Number::infinity(true));
+    assert_eq!(over_the_wire(&infinity, &Type::Number), Ok(infinity));
+}
 
-    /// With nulls and unknowns at any level, and numbers that no machine type holds.
-    fn values(ty: &Type) -> BoxedStrategy<Value> {
-        let each = |types: Vec<&Type>| types.into_iter().map(values).collect::<Vec<_>>();
-        let known = match ty {
-            Type::String => ".{0,8}".prop_map(Value::String).boxed(),
-            Type::Number => r"-?[1-9][0-9]{0,30}(\.[0-9]{1,30})?".prop_map(Value::Number).boxed(),
-            Type::Bool => any::<bool>().prop_map(Value::Bool).boxed(),
-            Type::Dynamic => documents().prop_map(|it| Value::dynamic(&it)).boxed(),
-            Type::List(element) | Type::Set(element) => {
-                prop::collection::vec(values(element), 0..3).prop_map(Value::List).boxed()
-            }
-            Type::Map(element) => prop::collection::btree_map(".{0,3}", values(element), 0..3)
-                .prop_map(Value::Map)
-                .boxed(),
-            Type::Tuple(elements) => each(elements.iter().collect()).prop_map(Value::List).boxed(),
-            Type::Object(fields) => {
-                let names: Vec<_> = fields.keys().cloned().collect();
-                let name = move |values| Value::Map(names.iter().cloned().zip(values).collect());
-                each(fields.values().collect()).prop_map(name).boxed()
-            }
-        };
-        prop_oneof![1 => Just(Value::Null), 1 => Just(Value::Unknown), 6 => known].boxed()
+#[test]
+fn a_list_of_any_takes_the_type_of_its_items() {
+    let list = Value::list(Type::Bool, [true.into()]);
+    assert_eq!(over_the_wire(&list, &Type::list(Type::Dynamic)), Ok(list));
+}
+
+#[test]
+fn a_stored_object_may_have_other_attributes_than_the_schema() {
+    let read = json::decode(br#"{"old": 1}"#, &Type::object([("new", Type::Bool)]));
+    assert_eq!(read, Ok(Value::object([("new", Value::null(Type::Bool))])));
+}
+
+#[test]
+fn a_value_of_another_type_or_with_bytes_left_over_is_refused() {
+    let (empty_list, empty_map, two_nulls) = ([0x90], [0x80], [0xc0, 0xc0]);
+    for bytes in [&empty_list[..], &empty_map, &two_nulls] {
+        assert_eq!(msgpack::decode(bytes, &Type::String), Err(Unfit));
     }
+    let (pair, object) = (Type::tuple([Type::Bool, Type::Bool]), Type::object([("a", Type::Bool)]));
+    assert_eq!(msgpack::decode(&empty_list, &pair), Err(Unfit));
+    assert_eq!(msgpack::decode(&empty_map, &object), Err(Unfit));
+    assert_eq!(msgpack::encode(&"true".into(), &Type::Bool), Err(Unfit));
+    assert_eq!(msgpack::encode(&Value::object([("b", true.into())]), &object), Err(Unfit));
+}
 
-    fn as_json(text: String) -> Option<DynamicValue> {
-        Some(DynamicValue { msgpack: Vec::new(), json: text.into_bytes() })
+#[test]
+fn nesting_is_read_up_to_the_limit_and_refused_beyond_it() {
+    // The dynamic value's wrapper is a level too.
+    let both_ways = |levels| {
+        let value = (1..levels).fold(Value::from("leaf"), |inner, _| Value::object([("a", inner)]));
+        [over_the_wire(&value, &Type::Dynamic), json::decode(&stored(&value), &Type::Dynamic)]
+            .map(|read| read.map(|read| read == value))
+    };
+    assert_eq!(both_ways(MAX_DEPTH), [Ok(true), Ok(true)]);
+    for levels in [MAX_DEPTH + 1, 100] {
+        assert_eq!(both_ways(levels), [Err(TooDeep), Err(TooDeep)]);
     }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(16), ..Default::default() })]
-
-        #[test]
-        fn a_document_survives_the_wire_and_the_state_file(document in documents()) {
-            let value = Value::dynamic(&document);
-            prop_assert_eq!(decode(encode(&value), &Type::Dynamic), Ok(value.clone()));
-            if let Value::Typed(ty, _) = &value {
-                let stored = json!({"type": ty.to_json(), "value": document});
-                prop_assert_eq!(decode(as_json(stored.to_string()), &Type::Dynamic), Ok(value));
-            }
-        }
-
-        #[test]
-        fn a_value_of_any_type_survives_the_wire(
-            (ty, value) in types().prop_flat_map(|ty| (Just(ty.clone()), values(&ty))),
-        ) {
-            let typed = Value::Typed(ty, Box::new(value));
-            prop_assert_eq!(decode(encode(&typed), &Type::Dynamic), Ok(typed));
-        }
-
-        #[test]
-        fn bytes_that_decode_encode_to_the_same_value(bytes in prop::collection::vec(any::<u8>(), 0..16)) {
-            if let Ok(value) = msgpack::decode(&bytes, &Type::string_map()) {
-                prop_assert_eq!(decode(encode(&value), &Type::string_map()), Ok(value));
-            }
-        }
-    }
-
-    #[test]
-    fn plain_and_refined_unknowns_are_unknown() {
-        for bytes in [&[0xd4, 0, 0][..], &[0xc7, 3, 12, 0x81, 1, 0xc2]] {
-            assert_eq!(msgpack::decode(bytes, &Type::String), Ok(Value::Unknown));
-        }
-    }
-
-    #[test]
-    fn a_number_in_json_keeps_every_digit() {
-        for digits in ["123456789012345678901234567890", "-0.33333333333333333333333333", "1e+400"]
-        {
-            assert_eq!(
-                decode(as_json(digits.into()), &Type::Number),
-                Ok(Value::Number(digits.into()))
-            );
-        }
-    }
-
-    #[test]
-    fn a_value_of_another_type_or_with_bytes_left_over_is_refused() {
-        let (empty_list, empty_map, two_nulls) = ([0x90], [0x80], [0xc0, 0xc0]);
-        for bytes in [&empty_list[..], &empty_map, &two_nulls] {
-            assert_eq!(msgpack::decode(bytes, &Type::String), Err(Unreadable::Unfit));
-        }
-    }
-
-    #[test]
-    fn nesting_is_read_up_to_the_limit_and_refused_beyond_it() {
-        // The dynamic value's wrapper is a level too.
-        let both_ways = |levels| {
-            let document = (1..levels).fold(json!("leaf"), |inner, _| json!({ "a": inner }));
-            let value = Value::dynamic(&document);
-            let Value::Typed(ty, _) = &value else { unreachable!() };
-            let stored = json!({"type": ty.to_json(), "value": document}).to_string();
-            [encode(&value), as_json(stored)]
-                .map(|it| decode(it, &Type::Dynamic).map(|it| it == value))
-        };
-        assert_eq!(both_ways(MAX_DEPTH), [Ok(true), Ok(true)]);
-        for levels in [MAX_DEPTH + 1, 100] {
-            assert_eq!(both_ways(levels), [Err(Unreadable::TooDeep), Err(Unreadable::TooDeep)]);
-        }
-        assert_eq!(msgpack::decode(&vec![0x91; 1 << 20], &Type::Dynamic), Err(Unreadable::TooDeep));
-        assert_eq!(decode(as_json("[".repeat(1 << 20)), &Type::Dynamic), Err(Unreadable::TooDeep));
-    }
+    assert_eq!(msgpack::decode(&vec![0x91; 1 << 20], &Type::Dynamic), Err(TooDeep));
+    assert_eq!(json::decode(&vec![b'['; 1 << 20], &Type::Dynamic), Err(Unfit));
 }

@@ -1,172 +1,233 @@
-//! One function per provider call: decode, hand over to the resource type, journal, encode.
+//! One function for each call: it decodes the request, asks the provider, and encodes the answer.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tonic::Status;
+use tfprobe_model::schema::Schema;
+use tfprobe_model::{AttributePath, PathStep, Type, Value};
 
-use super::codec::{decode, encode};
-use super::decoding::Unreadable;
-use super::json;
 use super::messages::*;
-use crate::backend::Backend;
-use crate::journal::Operation;
-use crate::resources::{self, Failure, Instance, Kind, Mode, Outcome, Plan, lookup};
+use crate::codec::{json, msgpack};
+use crate::provider::{ChangeRequest, Diagnostic, Provider, Refusal, ResourceObject, Severity};
 
-type Reply<T> = Result<T, Status>;
+type Handled<T> = Result<T, Refusal>;
 
-impl From<Unreadable> for Status {
-    fn from(error: Unreadable) -> Self {
-        Self::invalid_argument(error.to_string())
+/// The type that every value in one call has.
+struct WireType(Type);
+
+impl WireType {
+    fn of(schema: &Schema) -> Self {
+        Self(schema.block.implied_type())
+    }
+
+    fn named(schemas: &BTreeMap<String, Schema>, name: &str) -> Handled<Self> {
+        schemas.get(name).map(Self::of).ok_or_else(|| Refusal::UnknownType(name.to_owned()))
+    }
+
+    fn decode(&self, message: Option<DynamicValue>) -> Handled<Value> {
+        Ok(match message.unwrap_or_default() {
+            it if !it.msgpack.is_empty() => msgpack::decode(&it.msgpack, &self.0)?,
+            it if !it.json.is_empty() => json::decode(&it.json, &self.0)?,
+            _ => Value::null(self.0.clone()),
+        })
+    }
+
+    fn decode_change(&self, message: ChangeMessage) -> Handled<(String, ChangeRequest)> {
+        let change = ChangeRequest {
+            prior: self.decode(message.prior_state)?,
+            next: self.decode(message.next_state)?,
+            config: self.decode(message.config)?,
+            private: message.private,
+        };
+        Ok((message.type_name, change))
+    }
+
+    /// Always MessagePack, which alone every engine accepts in every answer.
+    fn encode(&self, value: &Value) -> Handled<Option<DynamicValue>> {
+        Ok(Some(DynamicValue { msgpack: msgpack::encode(value, &self.0)?, json: Vec::new() }))
     }
 }
 
-pub(super) async fn schema(_: Arc<Backend>, (): ()) -> Reply<SchemaResponse> {
-    let of = |attributes: &[resources::Attribute]| Schema { block: Some(block(attributes)) };
-    Ok(SchemaResponse {
-        provider: Some(of(&[])),
-        resource_schemas: Kind::ALL
-            .map(|k| (k.name().to_owned(), of(&k.schema().attributes)))
-            .into(),
-        data_source_schemas: [(lookup::NAME.to_owned(), of(&lookup::SCHEMA.attributes))].into(),
-    })
+pub(super) async fn schema<P: Provider>(provider: Arc<P>, (): ()) -> Handled<SchemaResponse> {
+    Ok(super::schema::response(provider.schema()))
 }
 
-fn block(attributes: &[resources::Attribute]) -> Block {
-    let mut out = Block::default();
-    for attribute in attributes {
-        match &attribute.mode {
-            Mode::Block(inner) => out.block_types.push(NestedBlock {
-                type_name: attribute.name.to_owned(),
-                block: Some(block(inner)),
-                nesting: NESTING_LIST,
-            }),
-            mode => out.attributes.push(Attribute {
-                name: attribute.name.to_owned(),
-                r#type: attribute.ty.to_json().to_string().into_bytes(),
-                required: matches!(mode, Mode::Required),
-                optional: matches!(mode, Mode::Optional),
-                computed: matches!(mode, Mode::Computed | Mode::Kept),
-            }),
-        }
-    }
-    out
+pub(super) async fn validate_provider<P: Provider>(
+    provider: Arc<P>,
+    request: ValidateProviderRequest,
+) -> Handled<ValidateProviderResponse> {
+    let config = WireType::of(&provider.schema().provider).decode(request.config)?;
+    let answer = provider.validate_provider(config).await?;
+    Ok(ValidateProviderResponse { diagnostics: diagnostics(answer.diagnostics) })
 }
 
-pub(super) async fn validate(_: Arc<Backend>, request: ConfigRequest) -> Reply<ValidateResponse> {
-    let kind = kind(&request.type_name)?;
-    let config = decode(request.config, &kind.schema().ty)?;
-    Ok(ValidateResponse { diagnostics: errors(kind.validate(&config).err()) })
+pub(super) async fn configure<P: Provider>(
+    provider: Arc<P>,
+    request: ConfigureRequest,
+) -> Handled<DiagnosticsResponse> {
+    let config = WireType::of(&provider.schema().provider).decode(request.config)?;
+    let answer = provider.configure(config).await?;
+    Ok(DiagnosticsResponse { diagnostics: diagnostics(answer.diagnostics) })
 }
 
-pub(super) async fn upgrade(_: Arc<Backend>, request: UpgradeRequest) -> Reply<StateResponse> {
-    let ty = &kind(&request.type_name)?.schema().ty;
-    let state = json::decode(&request.raw_state.unwrap_or_default().json, ty)?;
-    Ok(StateResponse { state: encode(&state), diagnostics: Vec::new() })
-}
-
-pub(super) async fn read(backend: Arc<Backend>, request: ReadRequest) -> Reply<ReadResponse> {
-    let kind = kind(&request.type_name)?;
-    let current =
-        Instance::new(decode(request.current_state, &kind.schema().ty)?, &request.private);
-    let entry = backend.journal.begin(Operation::Read, kind.name());
-    let outcome = kind.read(&backend, current.clone()).await;
-    let outcome = outcome.unwrap_or_else(|failure| Outcome::failed(current.clone(), failure));
-    entry.end(current.id(), outcome.error.is_none());
-    Ok(ReadResponse {
-        new_state: encode(&outcome.instance.state),
-        private: outcome.instance.private_bytes(),
-        diagnostics: diagnostics(outcome),
-    })
-}
-
-pub(super) async fn plan(_: Arc<Backend>, request: ChangeRequest) -> Reply<PlanResponse> {
-    let kind = kind(&request.type_name)?;
-    let schema = kind.schema();
-    let prior = decode(request.prior_state, &schema.ty)?;
-    let proposed = Instance::new(decode(request.next_state, &schema.ty)?, &request.private);
-    let mut plan = Plan::new(schema, prior, proposed);
-    let failure = if plan.next.state.is_null() { None } else { kind.plan(&mut plan).err() };
-    let path =
-        |name: &&str| AttributePath { steps: vec![PathStep { attribute_name: name.to_string() }] };
-    Ok(PlanResponse {
-        planned_state: encode(&plan.next.state),
-        requires_replace: plan.replace.iter().map(path).collect(),
-        planned_private: plan.next.private_bytes(),
-        diagnostics: errors(failure),
-    })
-}
-
-pub(super) async fn apply(backend: Arc<Backend>, request: ChangeRequest) -> Reply<ApplyResponse> {
-    let kind = kind(&request.type_name)?;
-    let ty = &kind.schema().ty;
-    let prior = Instance::new(decode(request.prior_state, ty)?, &request.private);
-    let mut planned = Instance::new(decode(request.next_state, ty)?, &request.private);
-    let operation = if planned.state.is_null() {
-        Operation::Delete
-    } else if prior.state.is_null() {
-        planned.state.set("id", backend.new_id(kind).as_str());
-        Operation::Create
-    } else {
-        Operation::Update
-    };
-    let id = if operation == Operation::Create { planned.id() } else { prior.id() }.to_owned();
-    let entry = backend.journal.begin(operation, kind.name());
-    let outcome = match operation {
-        Operation::Delete => kind.delete(&backend, &prior.state).await.map(|()| Outcome::gone()),
-        _ => kind.write(&backend, &prior.state, planned).await,
-    };
-    let outcome = outcome.unwrap_or_else(|failure| Outcome::failed(prior, failure));
-    entry.end(&id, outcome.error.is_none());
-    Ok(ApplyResponse {
-        new_state: encode(&outcome.instance.state),
-        private: outcome.instance.private_bytes(),
-        diagnostics: diagnostics(outcome),
-    })
-}
-
-pub(super) async fn import(backend: Arc<Backend>, request: ImportRequest) -> Reply<ImportResponse> {
-    let kind = kind(&request.type_name)?;
-    let entry = backend.journal.begin(Operation::Import, kind.name());
-    let imported = kind.import(&backend, &request.id).await;
-    let id = imported.as_ref().ok().and_then(|state| state.get("id").as_str());
-    entry.end(id.unwrap_or(&request.id), imported.is_ok());
-    let found = imported.iter().map(|state| ImportedResource {
-        type_name: request.type_name.clone(),
-        state: encode(state),
-    });
-    Ok(ImportResponse { imported_resources: found.collect(), diagnostics: errors(imported.err()) })
-}
-
-pub(super) async fn read_data(
-    backend: Arc<Backend>,
+pub(super) async fn validate_resource<P: Provider>(
+    provider: Arc<P>,
     request: ConfigRequest,
-) -> Reply<StateResponse> {
-    let entry = backend.journal.begin(Operation::Read, lookup::NAME);
-    let state = lookup::read(decode(request.config, &lookup::SCHEMA.ty)?);
-    entry.end(state.get("id").as_str().unwrap_or_default(), true);
-    Ok(StateResponse { state: encode(&state), diagnostics: Vec::new() })
+) -> Handled<DiagnosticsResponse> {
+    let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
+    let answer = provider.validate_resource(&request.type_name, ty.decode(request.config)?).await?;
+    Ok(DiagnosticsResponse { diagnostics: diagnostics(answer.diagnostics) })
 }
 
-pub(super) async fn stop(backend: Arc<Backend>, (): ()) -> Reply<()> {
-    backend.stop();
+pub(super) async fn upgrade_state<P: Provider>(
+    provider: Arc<P>,
+    request: UpgradeRequest,
+) -> Handled<StateResponse> {
+    let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
+    let stored = request.raw_state.unwrap_or_default().json;
+    let answer = provider.upgrade_state(&request.type_name, request.version, &stored).await?;
+    let state = ty.encode(&answer.value)?;
+    Ok(StateResponse { state, diagnostics: diagnostics(answer.diagnostics) })
+}
+
+pub(super) async fn read<P: Provider>(
+    provider: Arc<P>,
+    request: ReadRequest,
+) -> Handled<ReadResponse> {
+    let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
+    let current =
+        ResourceObject { state: ty.decode(request.current_state)?, private: request.private };
+    let answer = provider.read(&request.type_name, current).await?;
+    Ok(ReadResponse {
+        new_state: ty.encode(&answer.value.state)?,
+        private: answer.value.private,
+        diagnostics: diagnostics(answer.diagnostics),
+    })
+}
+
+pub(super) async fn plan<P: Provider>(
+    provider: Arc<P>,
+    request: ChangeMessage,
+) -> Handled<PlanResponse> {
+    let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
+    let (type_name, change) = ty.decode_change(request)?;
+    let answer = provider.plan(&type_name, change).await?;
+    let planned = answer.value;
+    Ok(PlanResponse {
+        planned_state: ty.encode(&planned.object.state)?,
+        requires_replace: planned.requires_replace.iter().map(|it| path(it, &ty.0)).collect(),
+        planned_private: planned.object.private,
+        diagnostics: diagnostics(answer.diagnostics),
+    })
+}
+
+pub(super) async fn apply<P: Provider>(
+    provider: Arc<P>,
+    request: ChangeMessage,
+) -> Handled<ApplyResponse> {
+    let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
+    let (type_name, change) = ty.decode_change(request)?;
+    let answer = provider.apply(&type_name, change).await?;
+    Ok(ApplyResponse {
+        new_state: ty.encode(&answer.value.state)?,
+        private: answer.value.private,
+        diagnostics: diagnostics(answer.diagnostics),
+    })
+}
+
+pub(super) async fn import<P: Provider>(
+    provider: Arc<P>,
+    request: ImportRequest,
+) -> Handled<ImportResponse> {
+    let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
+    let answer = provider.import(&request.type_name, &request.id).await?;
+    let imported = answer.value.into_iter().map(|ResourceObject { state, private }| {
+        let type_name = request.type_name.clone();
+        Ok(ImportedResource { type_name, state: ty.encode(&state)?, private })
+    });
+    Ok(ImportResponse {
+        imported_resources: imported.collect::<Handled<_>>()?,
+        diagnostics: diagnostics(answer.diagnostics),
+    })
+}
+
+pub(super) async fn validate_data_source<P: Provider>(
+    provider: Arc<P>,
+    ConfigRequest { type_name, config }: ConfigRequest,
+) -> Handled<DiagnosticsResponse> {
+    let ty = WireType::named(&provider.schema().data_sources, &type_name)?;
+    let answer = provider.validate_data_source(&type_name, ty.decode(config)?).await?;
+    Ok(DiagnosticsResponse { diagnostics: diagnostics(answer.diagnostics) })
+}
+
+pub(super) async fn read_data_source<P: Provider>(
+    provider: Arc<P>,
+    ConfigRequest { type_name, config }: ConfigRequest,
+) -> Handled<StateResponse> {
+    let ty = WireType::named(&provider.schema().data_sources, &type_name)?;
+    let answer = provider.read_data_source(&type_name, ty.decode(config)?).await?;
+    let state = ty.encode(&answer.value)?;
+    Ok(StateResponse { state, diagnostics: diagnostics(answer.diagnostics) })
+}
+
+pub(super) async fn stop<P: Provider>(provider: Arc<P>, (): ()) -> Handled<()> {
+    provider.stop();
     Ok(())
 }
 
-fn kind(name: &str) -> Reply<Kind> {
-    let found = Kind::ALL.into_iter().find(|kind| kind.name() == name);
-    found.ok_or_else(|| Status::invalid_argument(format!("no resource type {name}")))
+/// The protocol tells an attribute from a map's key, which only the type can decide.
+fn path(path: &AttributePath, root: &Type) -> PathMessage {
+    let mut ty = Some(root);
+    let steps = path.0.iter().map(|step| {
+        let (selector, inner) = match (step, ty) {
+            (PathStep::Key(key), Some(Type::Map(element))) => {
+                (Selector::MapKey(key.clone()), Some(&**element))
+            }
+            (PathStep::Key(name), Some(Type::Object(attributes))) => {
+                (Selector::Attribute(name.clone()), attributes.get(name))
+            }
+            (PathStep::Key(name), _) => (Selector::Attribute(name.clone()), None),
+            (PathStep::Index(index), Some(Type::Tuple(elements))) => {
+                (Selector::Index(*index as u64), elements.get(*index))
+            }
+            (PathStep::Index(index), _) => {
+                (Selector::Index(*index as u64), ty.and_then(Type::element))
+            }
+        };
+        ty = inner;
+        PathStepMessage { selector: Some(selector) }
+    });
+    PathMessage { steps: steps.collect() }
 }
 
-fn diagnostic(severity: i32, failure: Failure) -> Diagnostic {
-    Diagnostic { severity, summary: failure.summary.to_owned(), detail: failure.detail }
+fn diagnostics(all: Vec<Diagnostic>) -> Vec<DiagnosticMessage> {
+    let messages = all.into_iter().map(|Diagnostic { severity, summary, detail }| {
+        let severity = match severity {
+            Severity::Error => 1,
+            Severity::Warning => 2,
+        };
+        DiagnosticMessage { severity, summary, detail }
+    });
+    messages.collect()
 }
 
-fn errors(failure: Option<Failure>) -> Vec<Diagnostic> {
-    failure.map(|failure| diagnostic(SEVERITY_ERROR, failure)).into_iter().collect()
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn diagnostics(outcome: Outcome) -> Vec<Diagnostic> {
-    let mut all = errors(outcome.error);
-    all.extend(outcome.warning.map(|warning| diagnostic(SEVERITY_WARNING, warning)));
-    all
+    #[test]
+    fn a_path_tells_attributes_from_keys() {
+        let rule = Type::object([("tags", Type::map(Type::String))]);
+        let ty = Type::object([("rule", Type::list(rule))]);
+        let steps = path(&"rule[1].tags.team".parse().unwrap(), &ty).steps;
+        assert_eq!(
+            Vec::from_iter(steps.into_iter().filter_map(|step| step.selector)),
+            [
+                Selector::Attribute("rule".into()),
+                Selector::Index(1),
+                Selector::Attribute("tags".into()),
+                Selector::MapKey("team".into())
+            ]
+        );
+    }
 }
