@@ -11,6 +11,8 @@ mod junit;
 mod markdown;
 mod output;
 mod problem;
+#[cfg(test)]
+mod snapshot_tests;
 mod table;
 mod terminal;
 mod upgrade;

@@ -15,6 +15,7 @@ mod install;
 mod isolation;
 mod mistakes;
 mod providers;
+mod released;
 mod reports;
 mod schemas;
 #[cfg(target_os = "linux")]
