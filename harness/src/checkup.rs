@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use crate::cluster::{K3S_IMAGE, docker_has_k3s};
+use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, Result};
 use crate::process::{self, Scratch};
-use crate::scenario::EngineSpec;
 use crate::toolchain::{Cache, Program, Tool, conda_client};
 
 pub enum State {

@@ -9,6 +9,7 @@ mod cli;
 mod cluster;
 mod configuration;
 mod engine;
+mod engine_spec;
 mod error;
 mod evidence;
 mod files;
@@ -23,6 +24,7 @@ mod scenario;
 mod starter;
 mod test_main;
 mod toolchain;
+mod upgrade;
 mod why;
 
 #[doc(hidden)]

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
+use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result, bail};
 use crate::process::{catch_signals, is_interrupted};
 use crate::progress;
 use crate::report::describe_problem;
 use crate::results::{Case, Verdict};
 use crate::run::{Job, Options, Runner, default_jobs};
-use crate::scenario::{EngineSpec, Scenario, discover};
+use crate::scenario::{Scenario, discover};
 
 /// The `main` of a test target in which each case is a test of its own.
 ///
@@ -92,7 +93,7 @@ fn run_case(
     spec: &EngineSpec,
 ) -> Result<(), Failed> {
     let engine = runner.engine(spec).map_err(|error| error.with_help())?;
-    let job = Job { scenario, matrix: &scenario.combinations[index], engine: &engine };
+    let job = Job::new(scenario, &scenario.combinations[index], &engine);
     let (case, _) =
         (!is_interrupted()).then(|| runner.run_case(&job)).flatten().ok_or("interrupted")?;
     match case.verdict {

@@ -6,16 +6,14 @@ use std::sync::{Mutex, PoisonError};
 
 use tfprobe_model::EngineName;
 
-use super::cell::{Cell, Dependent};
-use super::dimensions::Company;
-use super::file::Atlas;
 use super::pack::Pack;
-use super::resume::Notebook;
+use super::resume::PartialAtlas;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::files;
 use crate::progress::{self, plural};
 use crate::results::Shard;
+use crate::results::atlas::{Atlas, Cell, Dependent, PackingGroup};
 use crate::run::{Runner, in_parallel};
 
 /// A launch costs as much as about twenty cells, which argues for large packs. Terraform rewrites
@@ -48,10 +46,10 @@ pub fn measure(
         bail!("this shard has no cell");
     }
 
-    let notebook = Notebook::open(folder)?;
+    let partial = PartialAtlas::open(folder)?;
     let mut packs: Vec<_> = engines
         .iter()
-        .flat_map(|it| packs(it, &cells, &notebook, parallel.div_ceil(engines.len())))
+        .flat_map(|it| packs(it, &cells, &partial, parallel.div_ceil(engines.len())))
         .collect();
     let size = |pack: &Pack| pack.wanted.values().map(BTreeSet::len).sum::<usize>();
     packs.sort_by_key(|pack| std::cmp::Reverse(size(pack)));
@@ -68,11 +66,11 @@ pub fn measure(
         ),
         left,
     );
-    let notebook = Mutex::new(notebook);
+    let partial = Mutex::new(partial);
     let ran = in_parallel(&packs, parallel, |pack| {
         pack.run(runner, |found| {
             bar.inc(found.len() as u64);
-            notebook.lock().unwrap_or_else(PoisonError::into_inner).add(&pack.engine.id, found)
+            partial.lock().unwrap_or_else(PoisonError::into_inner).add(&pack.engine.id, found)
         })?;
         if !progress::has_bars() {
             progress::note(&format!(
@@ -88,7 +86,7 @@ pub fn measure(
         ErrorKind::Other => error,
     })?;
 
-    let mut notebook = notebook.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut partial = partial.into_inner().unwrap_or_else(PoisonError::into_inner);
     let mut atlas = Atlas {
         engines: engines.iter().map(|it| it.id.clone()).collect(),
         cells: BTreeMap::new(),
@@ -96,9 +94,8 @@ pub fn measure(
         shard,
     };
     for cell in cells {
-        let outcomes = engines
-            .iter()
-            .map(|engine| notebook.observed.get_mut(&engine.id.sha256)?.remove(&cell));
+        let outcomes =
+            engines.iter().map(|engine| partial.observed.get_mut(&engine.id.sha256)?.remove(&cell));
         atlas.cells.insert(
             cell,
             outcomes
@@ -107,7 +104,7 @@ pub fn measure(
         );
     }
     atlas.write(&folder.join("atlas.json"))?;
-    notebook.close();
+    partial.close();
     Ok(atlas)
 }
 
@@ -115,14 +112,14 @@ pub fn measure(
 fn packs<'a>(
     engine: &'a Engine,
     cells: &[Cell],
-    notebook: &Notebook,
+    partial: &PartialAtlas,
     workers: usize,
 ) -> Vec<Pack<'a>> {
     const SMALLEST_WORTH_A_WORKER: usize = 60;
-    let mut groups = BTreeMap::<Company, BTreeMap<Dependent, Vec<_>>>::new();
-    for cell in cells.iter().filter(|cell| !notebook.has(&engine.id, cell)) {
+    let mut groups = BTreeMap::<PackingGroup, BTreeMap<Dependent, Vec<_>>>::new();
+    for cell in cells.iter().filter(|cell| !partial.has(&engine.id, cell)) {
         groups
-            .entry(cell.dependent.company())
+            .entry(cell.dependent.packing_group())
             .or_default()
             .entry(cell.dependent)
             .or_default()

@@ -8,16 +8,13 @@ use serde_json::json;
 use tfprobe_model::Address;
 use tfprobe_provider_stub::Drift;
 
-use super::cell::{Cell, Dependent, Situation};
-use super::dimensions::Disturbance;
-use super::observed::Observed;
-use super::source::{self, UPSTREAM, UPSTREAM_FILE};
-use crate::engine::{Engine, Plan, PlanOptions, Ran};
+use crate::engine::{Engine, PlanOptions, Ran, StateCommand};
 use crate::error::{Context, Error, Result, bail};
 use crate::files;
 use crate::process::Deadline;
-use crate::run::{Bench, DEFAULT_TIMEOUT, Runner};
-use crate::scenario::StateCommand;
+use crate::results::atlas::source::{self, UPSTREAM, UPSTREAM_FILE};
+use crate::results::atlas::{Cell, Dependent, Disturbance, Observed, Situation};
+use crate::run::{DEFAULT_TIMEOUT, Runner, ScratchWorkspace};
 
 /// An engine parses a whole file again for each error that it reports in it.
 const BLOCKS_IN_A_FILE: usize = 4;
@@ -47,27 +44,27 @@ impl Pack<'_> {
         runner: &Runner,
         mut record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
     ) -> Result<()> {
-        let mut bench = runner.bench(self.engine)?;
-        bench.workspace.favour_throughput();
-        self.create(&bench)?;
-        let (state, objects) = (bench.workspace.save_state()?, bench.stub.save_objects());
+        let mut scratch = runner.scratch_workspace(self.engine)?;
+        scratch.workspace.favour_throughput();
+        self.create(&scratch)?;
+        let (state, objects) = (scratch.workspace.save_state()?, scratch.stub.save_objects());
         let upstream: Address = UPSTREAM.parse().map_err(Error::new)?;
-        let id = bench
+        let id = scratch
             .workspace
             .state()?
             .current()
             .get(&upstream)
             .and_then(|it| it.id())
-            .unwrap_or_default()
+            .ok_or_else(|| Error::new("the upstream is not in the state that was applied"))?
             .to_owned();
 
         for (situation, wanted) in &self.wanted {
-            bench.workspace.deadline = Deadline::after(DEFAULT_TIMEOUT);
-            bench.workspace.restore_state(&state, |_| true)?;
-            bench.stub.restore_objects(&objects);
-            bench.workspace.set_variables(&source::variables(*situation))?;
-            let options = disturb(&bench, *situation, &upstream, &id)?;
-            let found = self.observe(&bench, &options, wanted.clone(), &upstream);
+            scratch.workspace.deadline = Deadline::after(DEFAULT_TIMEOUT);
+            scratch.workspace.restore_state(&state, |_| true)?;
+            scratch.stub.restore_objects(&objects);
+            scratch.workspace.set_variables(&source::variables(*situation))?;
+            let options = disturb(&scratch, *situation, &upstream, &id)?;
+            let found = self.observe(&scratch, &options, wanted.clone(), &upstream);
             let found = found.map_err(|error| {
                 error.context(format_args!("{}, event {}", self.engine.id, situation.event().name))
             })?;
@@ -83,8 +80,8 @@ impl Pack<'_> {
         Ok(())
     }
 
-    fn create(&self, bench: &Bench) -> Result<()> {
-        let (workspace, root) = (&bench.workspace, bench.workspace.root());
+    fn create(&self, scratch: &ScratchWorkspace) -> Result<()> {
+        let (workspace, root) = (&scratch.workspace, scratch.workspace.root());
         files::write(&root.join(UPSTREAM_FILE.0), UPSTREAM_FILE.1)?;
         workspace.set_variables(&BTreeMap::new())?;
         if self.dependents.iter().any(|it| it.link().needs_upstream) {
@@ -93,7 +90,7 @@ impl Pack<'_> {
         let helpers: BTreeMap<_, _> =
             self.dependents.iter().flat_map(|it| source::helpers(*it)).collect();
         helpers.iter().try_for_each(|(path, text)| files::write(&root.join(path), text))?;
-        self.lay(bench, &(0..self.dependents.len()).collect())?;
+        self.write_blocks(scratch, &(0..self.dependents.len()).collect())?;
         if helpers.keys().any(|path| path.contains('/')) {
             workspace.get()?.or_error()?;
         }
@@ -101,7 +98,11 @@ impl Pack<'_> {
     }
 
     /// Writes the blocks of the dependents that are `present`, and no others.
-    fn lay(&self, bench: &Bench, present: &BTreeSet<usize>) -> Result<Layout> {
+    fn write_blocks(
+        &self,
+        scratch: &ScratchWorkspace,
+        present: &BTreeSet<usize>,
+    ) -> Result<Layout> {
         let (mut texts, mut layout) = (BTreeMap::<String, String>::new(), Layout::new());
         for (position, dependent) in self.dependents.iter().enumerate() {
             let path = source::path(*dependent, &format!("cells_{}", position / BLOCKS_IN_A_FILE));
@@ -112,9 +113,9 @@ impl Pack<'_> {
                 layout.push((path, first..=text.lines().count(), position));
             }
         }
-        texts
-            .iter()
-            .try_for_each(|(path, text)| files::write(&bench.workspace.root().join(path), text))?;
+        texts.iter().try_for_each(|(path, text)| {
+            files::write(&scratch.workspace.root().join(path), text)
+        })?;
         Ok(layout)
     }
 
@@ -122,21 +123,21 @@ impl Pack<'_> {
     /// that they point at are taken out, and the rest are planned again.
     fn observe(
         &self,
-        bench: &Bench,
+        scratch: &ScratchWorkspace,
         options: &PlanOptions,
         mut left: BTreeSet<usize>,
         upstream: &Address,
     ) -> Result<Vec<(usize, Observed)>> {
-        let (workspace, mut found) = (&bench.workspace, Vec::new());
+        let (workspace, mut found) = (&scratch.workspace, Vec::new());
         let state = workspace.save_state()?;
         while !left.is_empty() {
-            let layout = self.lay(bench, &left)?;
+            let layout = self.write_blocks(scratch, &left)?;
             workspace.restore_state(&state, |address| {
                 position(address).is_none_or(|at| left.contains(&at))
             })?;
             let planned = workspace.plan(options)?;
-            bench.stub.take_calls();
-            bench.stub.fault().map_or(Ok(()), |fault| Err(Error::new(fault)))?;
+            scratch.stub.take_calls();
+            scratch.stub.fault().map_or(Ok(()), |fault| Err(Error::new(fault)))?;
             if !planned.succeeded {
                 for (position, summaries) in blame(&planned, &layout)? {
                     left.remove(&position);
@@ -145,7 +146,7 @@ impl Pack<'_> {
                 continue;
             }
             let (mut actions, mut upstream_action) = (BTreeMap::<_, Vec<_>>::new(), None);
-            for (address, action) in Plan::actions(&workspace.show_plan()?.or_error()?.stdout)? {
+            for (address, action) in workspace.show_plan()?.or_error()?.shown_actions()? {
                 actions.entry(position(&address)).or_default().push(action);
                 upstream_action = upstream_action.or((address == *upstream).then_some(action));
             }
@@ -165,7 +166,7 @@ impl Pack<'_> {
 
 /// Makes the situation's event happen to the upstream, and returns how to plan after it.
 fn disturb(
-    bench: &Bench,
+    scratch: &ScratchWorkspace,
     situation: Situation,
     upstream: &Address,
     id: &str,
@@ -173,16 +174,16 @@ fn disturb(
     let mut options = PlanOptions::default();
     match situation.event().does {
         Disturbance::Nothing | Disturbance::Change(_) => {}
-        Disturbance::Taint => {
-            drop(bench.workspace.change_state(&StateCommand::Taint(upstream.clone()))?.or_error()?)
-        }
+        Disturbance::Taint => drop(
+            scratch.workspace.change_state(&StateCommand::Taint(upstream.clone()))?.or_error()?,
+        ),
         // One flag only: with several, `replace_triggered_by` misses dependents at random.
         Disturbance::ReplaceFlag => options.replace.push(upstream.clone()),
         Disturbance::Delete => {
-            bench.stub.drift(id, &Drift::Delete).context("cannot delete the upstream")?
+            scratch.stub.drift(id, &Drift::Delete).context("cannot delete the upstream")?
         }
         Disturbance::Drift(value) => {
-            bench
+            scratch
                 .stub
                 .drift(id, &Drift::Set([("output".to_owned(), json!(value))].into()))
                 .context("cannot drift the upstream")?;

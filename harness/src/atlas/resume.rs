@@ -5,20 +5,15 @@ use std::fs::{self, File, OpenOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::cell::Cell;
-use super::observed::Observed;
 use crate::error::{Context, Result};
 use crate::files;
 use crate::results::EngineId;
-
-/// Changes with anything that says what a cell is, so that no outcome of another definition is reused.
-const DEFINITION: [&str; 3] =
-    [env!("CARGO_PKG_VERSION"), include_str!("dimensions.rs"), include_str!("source.rs")];
+use crate::results::atlas::{Cell, DEFINITION, Observed};
 
 /// A line is the definition, the engine's checksum, and some cells.
 type Line = (String, String, Vec<(String, Observed)>);
 
-pub(super) struct Notebook {
+pub(super) struct PartialAtlas {
     /// By the engine's checksum.
     pub observed: HashMap<String, BTreeMap<Cell, Observed>>,
     definition: String,
@@ -26,7 +21,7 @@ pub(super) struct Notebook {
     file: File,
 }
 
-impl Notebook {
+impl PartialAtlas {
     pub fn open(folder: &Path) -> Result<Self> {
         let (path, definition) = (folder.join("atlas.partial"), files::sha256(DEFINITION.concat()));
         let mut observed = HashMap::<_, BTreeMap<_, _>>::new();

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::cell::Cell;
-use super::file::Atlas;
-use super::observed::Observed;
-use super::source::{DOWNSTREAM, UPSTREAM, write_scenario};
 use crate::engine::Engine;
 use crate::error::{Error, Result, bail};
 use crate::files;
 use crate::process::Scratch;
 use crate::progress::{self, plural};
+use crate::results::atlas::source::{DOWNSTREAM, UPSTREAM, write_scenario};
+use crate::results::atlas::{Atlas, Cell, Observed};
 use crate::results::{Combination, Verdict};
 use crate::run::{Job, Runner, in_parallel};
 use crate::scenario::discover;
@@ -70,7 +68,8 @@ fn run_alone(runner: &Runner, engine: &Engine, cell: Cell) -> Result<Observed> {
     let folder = scratch.path().join("cell");
     write_scenario(cell, &folder)?;
     let scenarios = discover(&[folder])?;
-    let job = Job { scenario: &scenarios[0], matrix: &Combination::new(), engine };
+    let matrix = Combination::new();
+    let job = Job::new(&scenarios[0], &matrix, engine);
     let (case, _) = runner.run_case(&job).ok_or_else(Error::interrupted)?;
     let Some(seen) = case
         .steps

@@ -7,11 +7,13 @@ use clap::{Args, Subcommand};
 
 use super::exit::{Exit, print};
 use super::flags::{DEFAULT_OUT, RunFlags, pair};
-use crate::atlas::{Atlas, Cell, Filter, Insights, measure, verify, write_scenario};
+use crate::atlas::{measure, verify};
 use crate::error::Result;
 use crate::files::shell_words;
 use crate::progress::plural;
 use crate::report;
+use crate::results::atlas::source::write_scenario;
+use crate::results::atlas::{Atlas, Cell, Filter, Insights};
 use crate::run::{Options, Runner, cores};
 
 const EXAMPLES: &str = "\

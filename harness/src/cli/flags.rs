@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::cluster::{ClusterChoice, ClusterOptions, K3S_IMAGE};
+use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result};
 use crate::results::Shard;
 use crate::run::{DEFAULT_TIMEOUT, Options};
-use crate::scenario::EngineSpec;
 
 pub const DEFAULT_OUT: &str = "tfprobe-report";
 

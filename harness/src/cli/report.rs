@@ -49,7 +49,7 @@ pub(super) fn publish(results: &Results, folder: &Path) -> Result<Exit> {
 
 /// Adds to the error where the results were saved instead.
 pub(super) fn save_elsewhere(results: &Results, error: Error) -> Error {
-    match rescue(results) {
+    match save_to_temporary_file(results) {
         Ok(path) => error.help(format!(
             "the results are saved; write the reports with: tfprobe report {} --out DIR",
             shell_words(&[path.display().to_string()])
@@ -58,7 +58,7 @@ pub(super) fn save_elsewhere(results: &Results, error: Error) -> Error {
     }
 }
 
-fn rescue(results: &Results) -> std::io::Result<PathBuf> {
+fn save_to_temporary_file(results: &Results) -> std::io::Result<PathBuf> {
     let mut name = tempfile::Builder::new();
     let file = name.prefix("tfprobe-results-").suffix(".json").tempfile_in(temporary_folder())?;
     let mut out = BufWriter::new(file);

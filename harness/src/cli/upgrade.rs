@@ -10,7 +10,7 @@ use super::report::save_elsewhere;
 use super::run::run_selection;
 use crate::error::{Result, bail};
 use crate::run::Selection;
-use crate::scenario::{Allowed, Upgrade};
+use crate::upgrade::{Allowed, Upgrade, UpgradeHooks};
 use crate::{progress, report};
 
 const EXAMPLES: &str = "\
@@ -53,17 +53,12 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Result<Exit> {
     let Arguments { from, folder, var_files, allowed, allow_real, flags, case } = arguments;
     let wants_cluster = case.cluster.is_given();
-    let upgrade = Upgrade {
-        from,
-        folder,
-        var_files,
-        allowed: allowed.clone(),
-        allows_real: allow_real,
-        wants_cluster,
-    };
+    let upgrade =
+        Upgrade { from, folder, var_files, allowed, allows_real: allow_real, wants_cluster };
+    let hooks = UpgradeHooks::new(&upgrade);
     let scenarios = [upgrade.into_scenario()?];
-    let results =
-        run_selection(&Selection::new(&scenarios, &[], flags.shard)?, &flags, case.options())?;
+    let selection = Selection::new(&scenarios, &[], flags.shard)?.with_hooks(&hooks);
+    let results = run_selection(&selection, &flags, case.options())?;
     if results.cases.is_empty() {
         bail!("no case ran: there are more shards than fixtures and engines");
     }
@@ -72,17 +67,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     print(&format!("\n{}", report::upgrade_text(&results, console::colors_enabled())))?;
     written?;
     let all_ran = results.cases.iter().all(|case| case.was_observed());
-    let harmed = || {
-        results
-            .cases
-            .iter()
-            .flat_map(|it| &it.steps)
-            .filter_map(|it| it.observation.as_ref())
-            .flat_map(|it| &it.why)
-    };
-    for unused in
-        allowed.iter().filter(|entry| all_ran && !harmed().any(|it| entry.covers(&it.address)))
-    {
+    for unused in hooks.unused_allowances().into_iter().filter(|_| all_ran) {
         progress::note(&format!(
             "warning: --allow {unused} matches nothing that is destroyed or changes"
         ));

@@ -9,9 +9,9 @@ use tfprobe_model::Address;
 
 use super::exit::{Exit, print};
 use crate::engine::{PlanFile, read_plan_bytes};
+use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, Result};
 use crate::results::{Coverage, Explanation};
-use crate::scenario::EngineSpec;
 use crate::why::{Asked, Sources, explain};
 use crate::{report, run};
 

@@ -28,7 +28,7 @@ impl Members {
 
 fn check_alive(child: &Child) -> Result<()> {
     child.try_wait()?.map_or(Ok(()), |output| {
-        let (name, status, words) = (child.name(), output.status, output.last_words());
+        let (name, status, words) = (child.name(), output.status, output.output_tail());
         Err(Error::new(format!(
             "the control plane's {name} died ({status}); its last lines:\n{words}"
         )))

@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use semver::Version;
-use tfprobe_model::EngineName;
+use tfprobe_model::{EngineName, EngineVersion, Feature};
 
+use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Result, bail};
-
 use crate::results::EngineId;
-use crate::scenario::EngineSpec;
 use crate::toolchain::{Cache, Program, Tool, latest_version};
 
 #[derive(Clone, Debug)]
@@ -59,8 +58,8 @@ impl Engine {
 }
 
 fn check_supported(name: EngineName, version: &Version) -> Result<()> {
-    let oldest = if name == EngineName::Tofu { 6 } else { 3 };
-    if (version.major, version.minor) < (1, oldest) {
+    if !EngineVersion::new(name, version.clone()).has(Feature::Supported) {
+        let oldest = Feature::Supported.first_minor(name).unwrap_or_default();
         bail!("{name} {version} is too old: tfprobe needs 1.{oldest} or later");
     }
     Ok(())

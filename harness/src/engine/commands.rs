@@ -4,45 +4,20 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use tfprobe_model::{Address, Constraint, ProviderSource};
+use tfprobe_model::{Constraint, Feature, ProviderSource};
 
 use super::environment::with_proxies;
 use super::output::Ran;
+use super::request::{PlanMode, PlanOptions, StateCommand};
 use super::workspace::Workspace;
 use crate::error::Result;
 use crate::process::{Command, Deadline};
-use crate::results::Command as StepCommand;
-use crate::scenario::{StateCommand, Step};
 use crate::{files, progress};
 
 fn flag(name: &str, path: &Path) -> OsString {
     let mut flag = OsString::from(format!("-{name}="));
     flag.push(path);
     flag
-}
-
-#[derive(Default)]
-pub struct PlanOptions {
-    mode: Option<&'static str>,
-    skip_refresh: bool,
-    pub replace: Vec<Address>,
-    target: Vec<Address>,
-}
-
-impl PlanOptions {
-    pub fn of(step: &Step) -> Self {
-        let mode = match step.command {
-            StepCommand::Refresh => Some("-refresh-only"),
-            StepCommand::Destroy => Some("-destroy"),
-            StepCommand::Apply | StepCommand::Plan => None,
-        };
-        Self {
-            mode,
-            skip_refresh: !step.refresh,
-            replace: step.replace.clone(),
-            target: step.target.clone(),
-        }
-    }
 }
 
 impl Workspace {
@@ -72,10 +47,7 @@ impl Workspace {
 
     /// OpenTofu evaluates variables in module sources, so it takes them in every command that loads them.
     fn early_variables(&self) -> Option<OsString> {
-        let engine = &self.engine.id;
-        (engine.name == tfprobe_model::EngineName::Tofu
-            && (engine.version.major, engine.version.minor) >= (1, 8))
-            .then(|| self.var_file())
+        self.engine.id.release().has(Feature::EarlyVariables).then(|| self.var_file())
     }
 
     /// Installs modules only, which is much cheaper than `init`.
@@ -117,9 +89,14 @@ impl Workspace {
     pub fn plan(&self, options: &PlanOptions) -> Result<Ran> {
         // A failed plan may or may not write its file, and must never leave an earlier one to be read.
         let _ = std::fs::remove_file(self.plan_path());
+        let mode = match options.mode {
+            PlanMode::Normal => None,
+            PlanMode::RefreshOnly => Some("-refresh-only"),
+            PlanMode::Destroy => Some("-destroy"),
+        };
         self.run_stream("plan", |plan| {
             plan.args([self.var_file(), flag("out", &self.plan_path())])
-                .args(options.mode)
+                .args(mode)
                 .args(options.skip_refresh.then_some("-refresh=false"))
                 .args(options.replace.iter().map(|address| format!("-replace={address}")))
                 .args(options.target.iter().map(|address| format!("-target={address}")))
@@ -140,7 +117,7 @@ impl Workspace {
         self.run_stream("apply", |apply| apply.arg(self.plan_path()))
     }
 
-    /// Plans and applies in one launch, where nobody needs to see the plan.
+    /// Plans and applies in one launch, for callers that do not need the plan.
     pub fn apply_directly(&self) -> Result<Ran> {
         self.run_stream("apply", |apply| apply.arg("-auto-approve").arg(self.var_file()))
     }
@@ -159,8 +136,10 @@ impl Workspace {
             StateCommand::Move(from, to) => ("state mv", vec![from.to_string(), to.to_string()]),
             StateCommand::Import(address, id) => ("import", vec![address.to_string(), id.clone()]),
         };
-        let variables =
-            if name == "import" { Some(self.var_file()) } else { self.early_variables() };
+        let variables = match command {
+            StateCommand::Import(..) => Some(self.var_file()),
+            _ => self.early_variables(),
+        };
         self.run_text(name, |it| it.args(variables).args(operands))
     }
 }

@@ -2,25 +2,19 @@
 
 mod binary;
 mod commands;
-mod document;
 mod environment;
 mod output;
-mod plan;
 mod plan_file;
-mod references;
+mod request;
 mod saved_plan;
 mod saved_state;
-mod state;
-mod values;
+mod state_reader;
 mod workspace;
 
 pub use binary::Engine;
-pub use commands::PlanOptions;
-pub use document::{Entry, PlanDocument, RawChange};
 pub use environment::{PassedEnvironment, reattach_variable};
-pub use output::{Event, Ran};
-pub use plan::{Plan, Planned};
+pub use output::{Ran, ReportedCall};
 pub use plan_file::{PlanFile, read_plan_bytes};
+pub use request::{PlanMode, PlanOptions, StateCommand};
 pub use saved_plan::{SavedModule, SavedPlan, installed_modules};
-pub use state::{Instance, ShownResource, State, StateValues};
 pub use workspace::Workspace;

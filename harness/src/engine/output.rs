@@ -4,9 +4,11 @@ use std::time::SystemTime;
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value as Json;
-use tfprobe_model::{Address, Word};
+use tfprobe_model::plan::Plan;
+use tfprobe_model::state::ShownState;
+use tfprobe_model::{Action, Address, Word};
 
-use crate::error::{Result, bail};
+use crate::error::{Context, Result, bail};
 use crate::process::Output;
 use crate::results::{Diagnostic, Operation, Severity};
 
@@ -16,13 +18,13 @@ pub struct Ran {
     pub command: &'static str,
     pub succeeded: bool,
     pub diagnostics: Vec<Diagnostic>,
-    pub events: Vec<Event>,
+    pub events: Vec<ReportedCall>,
     /// Only for a command without a stream.
     pub stdout: String,
 }
 
 /// A provider call, as the engine tells it.
-pub struct Event {
+pub struct ReportedCall {
     pub operation: Operation,
     pub address: Address,
     pub started: SystemTime,
@@ -40,19 +42,19 @@ impl Ran {
             bail!(
                 "the engine crashed in `{command}` ({}): {panic}\n{}",
                 output.status,
-                output.last_words()
+                output.output_tail()
             );
         }
         let is_stream = has_stream && ran.read_stream(&output.stdout);
         if has_stream && ran.succeeded && !is_stream {
             bail!(
                 "the engine's `{command}` printed something other than its JSON stream: {}",
-                output.last_words()
+                output.output_tail()
             );
         }
         ran.diagnostics.extend(text_errors(&output.stderr));
         if !ran.succeeded && !ran.diagnostics.iter().any(|it| it.severity == Severity::Error) {
-            bail!("the engine's `{command}` failed without a diagnostic: {}", output.last_words());
+            bail!("the engine's `{command}` failed without a diagnostic: {}", output.output_tail());
         }
         if !has_stream {
             ran.stdout = output.stdout;
@@ -70,6 +72,21 @@ impl Ran {
         Ok(self)
     }
 
+    /// The plan that `show` printed.
+    pub fn shown_plan(&self) -> Result<Plan> {
+        Plan::parse(&self.stdout).context("the engine's `show` did not print a plan")
+    }
+
+    /// Only each object's action in the plan that `show` printed, which is far cheaper to read.
+    pub fn shown_actions(&self) -> Result<Vec<(Address, Action)>> {
+        Plan::parse_actions(&self.stdout).context("the engine's `show` did not print a plan")
+    }
+
+    /// The state that `show` printed.
+    pub fn shown_state(&self) -> Result<ShownState> {
+        ShownState::parse(&self.stdout).context("the engine's `show` did not print a state")
+    }
+
     /// Returns whether this was a stream at all.
     fn read_stream(&mut self, text: &str) -> bool {
         let mut is_stream = false;
@@ -83,7 +100,7 @@ impl Ran {
             if kind.ends_with("_start") {
                 starts.push(at);
             } else if let Some(started) = starts.pop() {
-                self.events.push(Event {
+                self.events.push(ReportedCall {
                     operation,
                     address,
                     started,

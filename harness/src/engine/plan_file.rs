@@ -6,8 +6,8 @@ use std::ops::Range;
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value as Json;
+use tfprobe_model::plan::Plan;
 
-use super::document::PlanDocument;
 use super::saved_plan::SavedPlan;
 use crate::error::{Context, Error, Result, bail};
 
@@ -16,7 +16,7 @@ const SHOW: &str = "run `tofu plan -out=plan.tfplan`, or the same with terraform
 
 pub enum PlanFile {
     Saved(SavedPlan),
-    Json(Box<PlanDocument>),
+    Json(Box<Plan>),
 }
 
 impl PlanFile {
@@ -40,8 +40,8 @@ impl PlanFile {
     }
 }
 
-fn find_plan(text: &str) -> Result<PlanDocument> {
-    let (mut found, mut failure) = (None::<(PlanDocument, Range<usize>)>, None);
+fn find_plan(text: &str) -> Result<Plan> {
+    let (mut found, mut failure) = (None::<(Plan, Range<usize>)>, None);
     for start in document_starts(text) {
         if found.as_ref().is_some_and(|(_, span)| span.contains(&start)) {
             continue;

@@ -8,13 +8,13 @@ use std::time::Duration;
 use semver::Version;
 use serde::Deserialize;
 use serde_json::Value as Json;
+use tfprobe_model::plan::Plan;
+use tfprobe_model::state::StateFile;
 use tfprobe_model::{EngineName, ProviderSource};
 
 use super::binary::Engine;
-use super::document::PlanDocument;
 use super::environment;
 use super::output::Ran;
-use super::state::State;
 use crate::error::{Context, Error, Result, bail};
 use crate::files;
 use crate::process::{Command, Deadline};
@@ -30,7 +30,7 @@ pub struct SavedPlan {
     pub modules: BTreeMap<String, SavedModule>,
     /// Each name under which it uses the stub provider.
     pub stubs: Vec<ProviderSource>,
-    earlier: State,
+    earlier: StateFile,
 }
 
 pub struct SavedModule {
@@ -80,8 +80,9 @@ impl SavedPlan {
                 "it is a zip, but not a saved plan; if a CI job packed the plan, unpack it first"
             );
         };
-        let state: Json = serde_json::from_slice(state).context("its state is damaged")?;
-        let version = state["terraform_version"].as_str().unwrap_or_default();
+        let version = StateFile::parse(state).context("it is a damaged plan")?.engine_version;
+        let earlier = members.get("tfstate-prev").map(|bytes| StateFile::parse(bytes));
+        let earlier = earlier.transpose().context("it is a damaged plan")?;
         let providers = provider_names(&String::from_utf8_lossy(plan));
         let is_from = |host: &str| providers.iter().any(|name| name.starts_with(host));
         let manifest = members.get("tfconfig/modules.json").map_or(&[][..], Vec::as_slice);
@@ -107,16 +108,13 @@ impl SavedPlan {
                 .filter_map(|it| it.parse().ok())
                 .filter(ProviderSource::is_stub)
                 .collect(),
-            earlier: members
-                .get("tfstate-prev")
-                .and_then(|it| State::parse(it).ok())
-                .unwrap_or_default(),
+            earlier: earlier.unwrap_or_default(),
         })
     }
 
     /// Has the engine print the plan at `path`, in the current folder, whose providers it needs.
     /// `stub` is the reattach entry of a stub provider that we serve.
-    pub fn show(&self, engine: &Engine, path: &Path, stub: Option<&Json>) -> Result<PlanDocument> {
+    pub fn show(&self, engine: &Engine, path: &Path, stub: Option<&Json>) -> Result<Plan> {
         let output = Command::new(&engine.path)
             .args(["show", "-json", "-no-color"])
             .arg(path)
@@ -128,7 +126,7 @@ impl SavedPlan {
                  `show -json` prints there",
             )
         })?;
-        let mut document = PlanDocument::parse(&shown.stdout)?;
+        let mut document = shown.shown_plan()?;
         document.remember_reads(&self.earlier);
         Ok(document)
     }

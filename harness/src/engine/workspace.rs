@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
+use tfprobe_model::state::StateFile;
 use tfprobe_model::{Address, ProviderSource};
 
 use super::binary::Engine;
 use super::environment::{self, PassedEnvironment, reattach_variable};
 use super::saved_plan::installed_modules;
 use super::saved_state::SavedState;
-use super::state::State;
+use super::state_reader::StateReader;
 use crate::configuration::{Configuration, ROOT};
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::files;
 use crate::process::{Command, Deadline, Environment};
 
@@ -23,6 +24,7 @@ pub struct Workspace {
     pub deadline: Deadline,
     pub(super) folder: PathBuf,
     pub(super) environment: Environment,
+    state_reader: StateReader,
     laid: Option<Arc<Configuration>>,
 }
 
@@ -45,7 +47,14 @@ impl Workspace {
         }
         let cluster = cluster.map(|(_, namespace)| (kubeconfig.as_path(), namespace));
         let environment = environment::isolated(&home, temporary, cluster, passed);
-        Ok(Self { engine, deadline, folder: folder.to_owned(), environment, laid: None })
+        Ok(Self {
+            engine,
+            deadline,
+            folder: folder.to_owned(),
+            environment,
+            state_reader: StateReader::default(),
+            laid: None,
+        })
     }
 
     /// The root module's folder in the working copy.
@@ -57,8 +66,8 @@ impl Workspace {
         self.root().join("terraform.tfstate")
     }
 
-    pub fn state(&self) -> Result<State> {
-        State::read(&self.state_path())
+    pub fn state(&self) -> Result<StateFile> {
+        self.state_reader.read(&self.state_path())
     }
 
     pub fn save_state(&self) -> Result<SavedState> {
@@ -67,7 +76,7 @@ impl Workspace {
 
     /// Puts a saved state back, with only the resources that `keep` accepts.
     pub fn restore_state(&self, saved: &SavedState, keep: impl Fn(&Address) -> bool) -> Result<()> {
-        files::write(&self.state_path(), saved.text(keep))
+        files::write(&self.state_path(), saved.text(keep).context("cannot restore the state")?)
     }
 
     /// For large plans, of which one runs on each core: trades memory for a tenth of the CPU time.

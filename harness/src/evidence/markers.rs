@@ -25,11 +25,11 @@ pub(super) struct Marker {
     pub span: Range<usize>,
     pub scenarios: Vec<String>,
     pub claim: Option<String>,
-    pub kind: Kind,
+    pub kind: MarkerKind,
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum MarkerKind {
     /// The lines between this marker and its end.
     Block(Range<usize>),
     /// The verdict that the prose relies on.
@@ -80,7 +80,7 @@ pub(super) fn markers(source: &Source) -> Result<Vec<Marker>> {
             words.trim_start().split_once(char::is_whitespace).unwrap_or((words.trim(), ""));
         match (name, open.take()) {
             ("end", Some((marker, start))) => {
-                markers.push(Marker { kind: Kind::Block(start..line()?.start), ..marker })
+                markers.push(Marker { kind: MarkerKind::Block(start..line()?.start), ..marker })
             }
             ("end", None) => return Err(place(Error::new("this ends no evidence block"))),
             ("evidence" | "cite", Some((marker, _))) => return Err(unended(source, &marker)),
@@ -107,7 +107,8 @@ fn unended(source: &Source, marker: &Marker) -> Error {
 }
 
 fn read(span: Range<usize>, settings: &str, is_citation: bool) -> Result<Marker> {
-    let mut marker = Marker { span, scenarios: Vec::new(), claim: None, kind: Kind::Block(0..0) };
+    let mut marker =
+        Marker { span, scenarios: Vec::new(), claim: None, kind: MarkerKind::Block(0..0) };
     let keys = &["scenario", "claim", "verdict", "answer"][..if is_citation { 4 } else { 2 }];
     let (mut verdict, mut answer) = (None, None);
     for word in shlex::split(&settings.replace('\r', " "))
@@ -150,7 +151,7 @@ fn read(span: Range<usize>, settings: &str, is_citation: bool) -> Result<Marker>
         }
         _ if !is_citation => {}
         (Some(_), _, Some(cited), None) | (None, 1, None, Some(cited)) => {
-            marker.kind = Kind::Cite(cited)
+            marker.kind = MarkerKind::Cite(cited)
         }
         _ => {
             return Err(Error::new(
@@ -185,7 +186,7 @@ mod tests {
             let example = format!("```{end}<!-- tfprobe:end -->{end}```{end}`<!-- tfprobe:nonsense -->`");
             let text = format!("{bom}{before}{end}{end}{example}{end}{end}<!-- tfprobe:evidence scenario='a b' -->{end}{inside}<!--tfprobe:end-->");
             let found = markers(&Source { name: String::new(), text: text.clone() }).unwrap();
-            let [Marker { kind: Kind::Block(range), scenarios, .. }] = &found[..] else { panic!("{found:?}") };
+            let [Marker { kind: MarkerKind::Block(range), scenarios, .. }] = &found[..] else { panic!("{found:?}") };
             prop_assert_eq!(&text[range.clone()], inside);
             prop_assert_eq!(scenarios, &["a b"]);
         }
@@ -200,7 +201,7 @@ mod tests {
             let text = format!("{}\n{OPEN}{}\n{END}", before.concat(), after.concat());
             let mut copied = 0;
             for marker in markers(&Source { name: String::new(), text: text.clone() }).unwrap_or_default() {
-                let Kind::Block(range) = marker.kind else { continue };
+                let MarkerKind::Block(range) = marker.kind else { continue };
                 prop_assert!(copied <= range.start && range.start <= range.end);
                 prop_assert!(text[..range.start].ends_with(OPEN) && text[..range.end].ends_with('\n'));
                 prop_assert!(text[range.end..].starts_with(END));

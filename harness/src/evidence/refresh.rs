@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::markers::{Kind, answer_word, markers};
+use super::markers::{MarkerKind, answer_word, markers};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::hcl::Source;
@@ -42,7 +42,7 @@ pub fn refresh(document: &Path, results: &Results) -> Result<Refreshed> {
         let subject = subject.map_err(|error| source.place(error, Some(marker.span.clone())))?;
         used.extend(subject.scenarios().map(|scenario| (&scenario.name, scenario)));
         match (&marker.kind, subject.verdict()) {
-            (Kind::Block(range), _) => {
+            (MarkerKind::Block(range), _) => {
                 let line_end =
                     if source.text[..range.start].ends_with("\r\n") { "\r\n" } else { "\n" };
                 let block = format!("\n{}\n\n", subject.markdown()).replace('\n', line_end);
@@ -54,15 +54,17 @@ pub fn refresh(document: &Path, results: &Results) -> Result<Refreshed> {
                 refreshed.text += &block;
                 (copied, refreshed.blocks) = (range.end, refreshed.blocks + 1);
             }
-            (Kind::Cite(cited), actual) if *cited == actual => refreshed.citations += 1,
-            (Kind::Cite(cited), actual) => refreshed.other_problems.push(match &marker.claim {
-                Some(claim) => format!("{at}: {claim} is cited as {cited}, but it is {actual}"),
-                None => format!(
-                    "{at}: the answer is cited as {}, but it is {}",
-                    answer_word(*cited),
-                    answer_word(actual)
-                ),
-            }),
+            (MarkerKind::Cite(cited), actual) if *cited == actual => refreshed.citations += 1,
+            (MarkerKind::Cite(cited), actual) => {
+                refreshed.other_problems.push(match &marker.claim {
+                    Some(claim) => format!("{at}: {claim} is cited as {cited}, but it is {actual}"),
+                    None => format!(
+                        "{at}: the answer is cited as {}, but it is {}",
+                        answer_word(*cited),
+                        answer_word(actual)
+                    ),
+                })
+            }
         }
     }
     refreshed.text += &source.text[copied..];

@@ -1,16 +1,19 @@
 //! Checks on what the engine does to whole instances.
 
-use tfprobe_model::Pattern;
+use tfprobe_model::{ActionReason, Pattern};
 
 use super::compare::{Evidence, Question, listing};
-use crate::results::{Change, Comparison, Outcome};
+use crate::results::{Comparison, ObservedChange, Outcome};
 use crate::scenario::ActionCheck;
 
 /// The changes that a pattern stands for. A deposed object is not its address's instance, unless
 /// nothing else is left there.
-fn matching<'a>(evidence: &'a Evidence, pattern: &'a Pattern) -> impl Iterator<Item = &'a Change> {
+fn matching<'a>(
+    evidence: &'a Evidence,
+    pattern: &'a Pattern,
+) -> impl Iterator<Item = &'a ObservedChange> {
     let changes = evidence.changes();
-    let is_shadowed = |change: &Change| {
+    let is_shadowed = |change: &ObservedChange| {
         change.deposed && changes.iter().any(|it| !it.deposed && it.address == change.address)
     };
     changes.iter().filter(move |change| pattern.matches(&change.address) && !is_shadowed(change))
@@ -20,12 +23,12 @@ fn for_each_match(
     evidence: &Evidence,
     question: &Question,
     pattern: &Pattern,
-    observe: impl Fn(&Change) -> Option<(String, bool)>,
+    observe: impl Fn(&ObservedChange) -> Option<(String, bool)>,
 ) -> Vec<Comparison> {
     if matching(evidence, pattern).next().is_none() {
         return vec![evidence.not_planned(question, pattern)];
     }
-    let answer = |change: &Change| {
+    let answer = |change: &ObservedChange| {
         observe(change)
             .map(|(observed, holds)| question.about(&change.address).answer(observed, holds))
     };
@@ -52,7 +55,7 @@ pub(super) fn actions(
     }
     let Some(wanted) = others else { return found };
     let question = Question::new("others", "", wanted);
-    let is_named = |change: &Change| {
+    let is_named = |change: &ObservedChange| {
         named
             .iter()
             .any(|(pattern, _)| matching(evidence, pattern).any(|it| std::ptr::eq(it, change)))
@@ -73,7 +76,7 @@ pub(super) fn actions(
     found
 }
 
-fn subject(change: &Change) -> String {
+fn subject(change: &ObservedChange) -> String {
     format!("{}{}", change.address, if change.deposed { " (deposed)" } else { "" })
 }
 
@@ -111,11 +114,17 @@ fn unknown_patterns(
     unknown.map(|pattern| evidence.missing(&question.about(pattern), pattern, "")).collect()
 }
 
-pub(super) fn reasons(evidence: &Evidence, reasons: &[(Pattern, String)]) -> Vec<Comparison> {
-    let compare = |(pattern, wanted): &(Pattern, String)| {
-        for_each_match(evidence, &Question::new("reasons", pattern, wanted), pattern, |change| {
-            let reason = change.reason.as_deref().unwrap_or("none");
-            Some((reason.to_owned(), reason == wanted))
+pub(super) fn reasons(
+    evidence: &Evidence,
+    reasons: &[(Pattern, Option<ActionReason>)],
+) -> Vec<Comparison> {
+    fn word(reason: &Option<ActionReason>) -> &str {
+        reason.as_ref().map_or("none", ActionReason::as_str)
+    }
+    let compare = |(pattern, wanted): &(Pattern, Option<ActionReason>)| {
+        let question = Question::new("reasons", pattern, word(wanted));
+        for_each_match(evidence, &question, pattern, |change| {
+            Some((word(&change.reason).to_owned(), change.reason == *wanted))
         })
     };
     reasons.iter().flat_map(compare).collect()

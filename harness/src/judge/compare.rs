@@ -5,9 +5,10 @@ use std::fmt::Display;
 
 use tfprobe_model::{Address, Pattern};
 
-use super::{actions, order, upgrade, values};
+use super::seen::Values;
+use super::{actions, order, values};
 use crate::error::suggestion;
-use crate::results::{Change, Comparison, Observation, Outcome, Values};
+use crate::results::{Comparison, Observation, ObservedChange, Outcome};
 use crate::scenario::Check;
 
 /// A wildcard that matches more instances than this is summed up in one line.
@@ -86,7 +87,7 @@ pub(super) fn listing<T: Display>(items: impl IntoIterator<Item = T>) -> String 
 }
 
 impl Evidence<'_> {
-    pub fn changes(&self) -> &[Change] {
+    pub fn changes(&self) -> &[ObservedChange] {
         self.observation.changes.as_deref().unwrap_or_default()
     }
 
@@ -137,7 +138,6 @@ impl Evidence<'_> {
             Check::Objects(objects) => values::objects(self, objects),
             Check::Order(calls) => order::order(self, calls),
             Check::Error(text) => vec![self.error(text)],
-            Check::Keeps(allowed) => upgrade::keeps(self, allowed),
             Check::NoError => vec![self.no_error()],
         }
     }

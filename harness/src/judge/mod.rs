@@ -3,8 +3,9 @@
 mod actions;
 mod compare;
 mod order;
-mod upgrade;
+mod seen;
 mod values;
 mod verdict;
 
-pub use verdict::{Seen, judge};
+pub use seen::{Seen, Values};
+pub use verdict::judge;

@@ -1,15 +1,9 @@
 //! Judges each block of each step, and then the case.
 
 use super::compare::{Evidence, worst};
-use crate::results::{EngineId, Judgement, Observation, Outcome, Role, Values, Verdict};
+use super::seen::Seen;
+use crate::results::{EngineId, Judgement, Outcome, Role, Verdict};
 use crate::scenario::{Assertion, Step};
-
-/// One step as the runner saw it.
-pub struct Seen {
-    pub engine: EngineId,
-    pub observation: Observation,
-    pub values: Values,
-}
 
 pub struct Ruling {
     pub verdict: Verdict,
@@ -19,7 +13,13 @@ pub struct Ruling {
 }
 
 /// `seen` has an entry for each step that was reached. `engine` is the one that the case began with.
-pub fn judge(steps: &[Step], seen: &[Seen], engine: &EngineId) -> Ruling {
+/// `extra` may give a step a judgement that comes from none of its blocks.
+pub fn judge(
+    steps: &[Step],
+    seen: &[Seen],
+    engine: &EngineId,
+    extra: impl Fn(&Step, Option<&Seen>) -> Option<Judgement>,
+) -> Ruling {
     let (mut failure, mut mistake) = (None, None);
     let mut judgements = Vec::new();
     for (index, step) in steps.iter().enumerate() {
@@ -28,6 +28,7 @@ pub fn judge(steps: &[Step], seen: &[Seen], engine: &EngineId) -> Ruling {
             seen.get(index).map(|it| Evidence { observation: &it.observation, values: &it.values });
         let mut judged: Vec<_> =
             step.assertions.iter().map(|it| judge_block(it, engine, evidence.as_ref())).collect();
+        judged.extend(extra(step, seen.get(index)));
 
         let is_foreseen = |it: &Judgement| {
             it.block.role == Role::Expect

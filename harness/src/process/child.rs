@@ -115,14 +115,14 @@ impl Command {
     pub fn read(&self, deadline: &Deadline) -> Result<String> {
         let output = self.run(deadline)?;
         if !output.status.success() {
-            bail!("{} failed ({}): {}", self.name(), output.status, output.last_words());
+            bail!("{} failed ({}): {}", self.name(), output.status, output.output_tail());
         }
         Ok(output.stdout)
     }
 }
 
 impl Output {
-    pub fn last_words(&self) -> String {
+    pub fn output_tail(&self) -> String {
         tail(if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr })
     }
 

@@ -25,7 +25,7 @@ impl Deadline {
     }
 
     /// Runs `work` without counting its time, as for an install that only the first case pays for.
-    pub fn excuse<T>(&mut self, work: impl FnOnce() -> T) -> T {
+    pub fn paused<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let paused = Instant::now();
         let done = work();
         self.started += paused.elapsed();

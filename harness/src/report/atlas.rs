@@ -8,12 +8,11 @@ use serde_json::json;
 use super::finding::engine_list;
 use super::markdown::{escape, fenced, header, row};
 use super::{html, output};
-use crate::atlas::{
-    Atlas, Cell, DIMENSIONS, Group, Insights, Observed, Rule, configuration, upstream_source,
-};
 use crate::error::Result;
 use crate::files::write_atomically;
 use crate::progress::plural;
+use crate::results::atlas::source::{configuration, upstream_source};
+use crate::results::atlas::{Atlas, Cell, DIMENSIONS, Group, Insights, Observed, Rule};
 
 const SCRIPT: &str = concat!(include_str!("html/dom.js"), include_str!("html/atlas.js"));
 

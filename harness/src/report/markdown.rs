@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::finding::{ClaimLine, Finding, engine_list, overview};
 use super::problem::describe_problem;
 use super::table::Table;
+use crate::engine_spec::EngineSpec;
 use crate::files::shell_words;
 use crate::results::{Case, ClaimVerdict, Results, ScenarioInfo, Verdict};
-use crate::scenario::EngineSpec;
 
 /// Makes any text a single line that Markdown shows as it is.
 pub(super) fn escape(text: &str) -> String {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tfprobe_model::Action;
 
 use super::case::{Case, Outcome, Role};
-use super::observation::Change;
+use super::observation::ObservedChange;
 
 /// Facts by subject. Two runs of a case behaved alike when these are equal.
 #[derive(Debug, PartialEq)]
@@ -65,7 +65,7 @@ impl Behaviour {
     }
 }
 
-fn describe(change: &Change) -> String {
+fn describe(change: &ObservedChange) -> String {
     let mut text = change.action.to_string();
     for (is_so, word) in
         [(change.deposed, " deposed"), (change.elided, " elided"), (change.imported, " imported")]

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-use tfprobe_model::{EngineName, words};
+use tfprobe_model::{EngineName, EngineVersion, words};
 
-use super::observation::{Command, Observation, is_default};
+use super::observation::{Observation, StepCommand, is_default};
 
 words! {
     /// How a case ended.
@@ -71,6 +71,12 @@ pub struct EngineId {
     pub version: Version,
     /// Of the binary.
     pub sha256: String,
+}
+
+impl EngineId {
+    pub fn release(&self) -> EngineVersion {
+        EngineVersion::new(self.name, self.version.clone())
+    }
 }
 
 impl fmt::Display for EngineId {
@@ -141,7 +147,7 @@ impl Case {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StepResult {
     pub name: String,
-    pub command: Command,
+    pub command: StepCommand,
     /// What the step does before it plans, in order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub does: Vec<String>,
@@ -160,7 +166,7 @@ pub struct StepResult {
 
 /// Which `expect`, `claim` or `answer` block.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Block {
+pub struct CheckBlock {
     pub role: Role,
     /// A claim's name.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -173,7 +179,7 @@ pub struct Block {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Judgement {
     #[serde(flatten)]
-    pub block: Block,
+    pub block: CheckBlock,
     pub outcome: Outcome,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<Comparison>,

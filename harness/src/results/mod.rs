@@ -1,5 +1,6 @@
 //! What a run found: the types of `results.json`, and what follows from them alone.
 
+pub mod atlas;
 mod behaviour;
 mod case;
 mod chain;
@@ -13,8 +14,8 @@ mod redact;
 
 pub use behaviour::Behaviour;
 pub use case::{
-    Block, Case, ClusterInfo, ClusterKind, Combination, Comparison, EngineId, Judgement, Outcome,
-    Role, StepResult, Verdict, engine_ranges, label, value_label,
+    Case, CheckBlock, ClusterInfo, ClusterKind, Combination, Comparison, EngineId, Judgement,
+    Outcome, Role, StepResult, Verdict, engine_ranges, label, value_label,
 };
 pub use chain::{
     Cause, Chain, Coverage, Effect, Explained, Explanation, Hop, Move, Note, SuggestedMoves,
@@ -24,7 +25,7 @@ pub use diff::{Diff, diff};
 pub use file::{Results, ScenarioInfo, Shard, read_stored};
 pub use merge::{check_shards, merge};
 pub use observation::{
-    AttributeChange, Call, Change, Command, Diagnostic, Drift, Observation, Operation, Phase,
-    Severity, Values, Witness,
+    AttributeChange, Call, Diagnostic, Observation, ObservedChange, ObservedDrift, Operation,
+    Phase, Severity, StepCommand, Witness,
 };
-pub use redact::{Redactor, Secrets, note_values};
+pub use redact::{HIDDEN, Redactor, Secrets, note_values};

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-use tfprobe_model::{Action, Address, words};
-use tfprobe_provider_stub::cluster::ObjectRef;
+use tfprobe_model::{Action, ActionReason, Address, words};
 
 use super::chain::{Explained, SuggestedMoves};
 
 words! {
     /// What a step asks of the engine.
-    Command {
+    #[schemars(rename = "Command")]
+    StepCommand {
         Apply = "apply",
         Plan = "plan",
         Refresh = "refresh",
@@ -77,10 +77,10 @@ pub struct Observation {
     pub diagnostics: Vec<Diagnostic>,
     /// Every object in the plan. Absent when no plan succeeded.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub changes: Option<Vec<Change>>,
+    pub changes: Option<Vec<ObservedChange>>,
     /// What refreshing found changed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub drift: Vec<Drift>,
+    pub drift: Vec<ObservedDrift>,
     /// Provider calls, in the order in which they began.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<Call>,
@@ -114,7 +114,8 @@ impl Observation {
 
 /// One object in a plan.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Change {
+#[schemars(rename = "Change")]
+pub struct ObservedChange {
     pub address: Address,
     pub action: Action,
     /// An old object that a `create_before_destroy` replacement left behind.
@@ -122,7 +123,7 @@ pub struct Change {
     pub deposed: bool,
     /// The engine's `action_reason`.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub reason: Option<String>,
+    pub reason: Option<ActionReason>,
     /// The attributes that force the replacement.
     #[serde(default, skip_serializing_if = "is_default")]
     pub replace_paths: Vec<String>,
@@ -147,7 +148,7 @@ pub struct Change {
     pub dependencies: Vec<Address>,
 }
 
-impl Change {
+impl ObservedChange {
     pub fn new(address: Address, action: Action) -> Self {
         Self {
             address,
@@ -175,7 +176,8 @@ pub struct AttributeChange {
 
 /// An object that refreshing found changed (`update`) or gone (`delete`).
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Drift {
+#[schemars(rename = "Drift")]
+pub struct ObservedDrift {
     pub address: Address,
     pub action: Action,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -207,26 +209,4 @@ pub struct Diagnostic {
     pub place: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub address: Option<Address>,
-}
-
-/// The whole values behind an observation. The judge needs them; they are too large and too
-/// sensitive to be stored.
-#[derive(Debug, Default)]
-pub struct Values {
-    /// Each planned object, and the mask of what is unknown in it.
-    pub planned: BTreeMap<Address, (Json, Json)>,
-    /// Each instance after the step. Filled only when a check asks for it.
-    pub state: BTreeMap<Address, Json>,
-    /// Each declared root output after the step, sensitive or not.
-    pub outputs: BTreeMap<String, Json>,
-    /// Every managed instance in state after the step.
-    pub instances: Vec<Address>,
-    /// The UID that each watched cluster object had before the step.
-    pub uids_before: BTreeMap<ObjectRef, Json>,
-    /// Each watched cluster object that exists after the step.
-    pub objects: BTreeMap<ObjectRef, Json>,
-    /// Watched objects that have existed at some point of the case.
-    pub ever_seen: Vec<ObjectRef>,
-    /// Watched objects whose kind the cluster does not serve.
-    pub unknown_kinds: Vec<ObjectRef>,
 }

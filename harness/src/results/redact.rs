@@ -8,27 +8,31 @@ use std::collections::BTreeSet;
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
-use tfprobe_model::Address;
+use tfprobe_model::{Address, Value, ValueKind};
+use unicode_normalization::UnicodeNormalization;
 
-use super::case::Case;
+use super::case::{Case, value_label};
 use super::chain::{Chain, Explained, Hop, Note};
 use super::observation::{AttributeChange, Observation};
 
 pub type Secrets = BTreeSet<String>;
 
-const HIDDEN: &str = "(sensitive)";
+/// What results show in place of a secret.
+pub const HIDDEN: &str = "(sensitive)";
 /// Anything shorter is hidden only as a whole word, or `1` would be cut out of every number.
 const SHORTEST_IN_A_WORD: usize = 4;
 
-pub fn note_values<'a>(secrets: &mut Secrets, values: impl IntoIterator<Item = &'a Json>) {
+/// Adds each string and number in these values to the secrets.
+pub fn note_values<'a>(secrets: &mut Secrets, values: impl IntoIterator<Item = &'a Value>) {
     let mut pending: Vec<_> = values.into_iter().collect();
     while let Some(value) = pending.pop() {
-        match value {
-            Json::String(text) => drop(secrets.insert(text.clone())),
-            Json::Number(number) => drop(secrets.insert(number.to_string())),
-            Json::Array(items) => pending.extend(items),
-            Json::Object(fields) => pending.extend(fields.values()),
-            Json::Null | Json::Bool(_) => {}
+        match value.kind() {
+            ValueKind::String(text) => drop(secrets.insert(text.to_string())),
+            // A long fraction is exact in messages, and rounded in stored JSON.
+            ValueKind::Number(number) => {
+                secrets.extend([number.to_string(), value_label(&value.to_json())]);
+            }
+            _ => pending.extend(value.children().map(|(_, part)| part)),
         }
     }
 }
@@ -56,6 +60,8 @@ fn spellings(secret: &str) -> Vec<String> {
         in_hcl,
         quoted,
         rewrapped,
+        // Engines compose accented letters, and the source that the secret came from may not.
+        secret.nfd().collect(),
     ];
     all.extend((secret.len() >= SHORTEST_IN_A_WORD).then(|| BASE64_STANDARD.encode(secret)));
     all.extend(

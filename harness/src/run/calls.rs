@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use tfprobe_model::Address;
+use tfprobe_model::state::StateFile;
 use tfprobe_provider_stub as stub;
 
-use crate::engine::{Event, Plan, State};
+use super::observed_plan::ObservedPlan;
+use crate::engine::ReportedCall;
 use crate::results::{Call, Operation, Phase, Witness};
 
 pub(super) struct CallLog {
     pub journal: Vec<(Phase, stub::Call)>,
-    events: Vec<(Phase, Event)>,
+    events: Vec<(Phase, ReportedCall)>,
     addresses: BTreeMap<String, Address>,
     started: SystemTime,
 }
@@ -40,19 +42,17 @@ impl CallLog {
         }
     }
 
-    pub fn add(&mut self, phase: Phase, journal: Vec<stub::Call>, events: Vec<Event>) {
+    pub fn add(&mut self, phase: Phase, journal: Vec<stub::Call>, events: Vec<ReportedCall>) {
         self.journal.extend(journal.into_iter().map(|call| (phase, call)));
         self.events.extend(events.into_iter().map(|event| (phase, event)));
     }
 
-    pub fn learn_state(&mut self, state: &State) {
+    pub fn learn_state(&mut self, state: &StateFile) {
         state.instances.iter().for_each(|instance| self.learn(instance.id(), &instance.address));
     }
 
-    pub fn learn_plan(&mut self, plan: &Plan) {
-        plan.objects
-            .iter()
-            .for_each(|object| self.learn(object.before["id"].as_str(), &object.change.address));
+    pub fn learn_plan(&mut self, plan: &ObservedPlan) {
+        plan.objects.iter().for_each(|object| self.learn(object.old_id(), &object.change.address));
     }
 
     /// A later address wins, so that a moved object goes by its new one.
@@ -81,7 +81,9 @@ impl CallLog {
         // The journal cannot name a data source, or an object that never reached the state.
         let journalled: BTreeSet<_> =
             calls.iter().map(|call| (call.phase, call.operation, call.address.clone())).collect();
-        for (phase, Event { operation, address, started, finished, succeeded }) in self.events {
+        for (phase, ReportedCall { operation, address, started, finished, succeeded }) in
+            self.events
+        {
             let is_ours = is_stub(&address) && address.is_managed() && succeeded;
             if !is_ours && !journalled.contains(&(phase, operation, address.clone())) {
                 let (start, end) = (since(started), since(finished));

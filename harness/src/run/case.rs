@@ -6,7 +6,6 @@ use std::sync::{Arc, PoisonError};
 use std::time::Instant;
 
 use super::probe::Probe;
-
 use super::runner::Runner;
 use super::selection::Job;
 use crate::error::{Error, ErrorKind, Result};
@@ -37,7 +36,7 @@ impl Runner {
             always_failed &= again.verdict == Verdict::Fail;
             keep_other_outcomes(&mut case, again);
         }
-        // Or `racy` would excuse an expectation that never holds.
+        // A case that failed on every run stays failed, even if it is marked `racy`.
         if let Some(first) = differences.first().filter(|_| !always_failed) {
             case.verdict = Verdict::Unstable;
             case.reason =
@@ -61,11 +60,12 @@ impl Runner {
             steps: Vec::new(),
             steps_as: None,
         };
-        // Also what a case shows when it never starts: every block, untested.
+        // A case that never starts shows these steps, with every block untested. If they cannot be
+        // evaluated, `Probe::evaluate` tries again and reports the error.
         let unstarted = job.scenario.steps(job.matrix, None).unwrap_or_default();
         secrets.extend(self.passed.secrets().map(str::to_owned));
         note_declared(secrets, &unstarted);
-        case.steps = step_results(&unstarted, Vec::new(), &case).0;
+        case.steps = step_results(job, &unstarted, Vec::new(), &case).0;
 
         let mut places = [&self.scratch, &self.sockets]
             .map(|it| (it.path().display().to_string(), "<tmp>"))
@@ -118,7 +118,7 @@ impl Runner {
         let closed = probe.close(&case.id);
         case.milliseconds = started.elapsed().as_millis() as u64;
 
-        (case.steps, case.verdict, case.reason) = step_results(&steps, seen, case);
+        (case.steps, case.verdict, case.reason) = step_results(job, &steps, seen, case);
         if ran.is_err() {
             // What was seen on the way to an error is kept, but nothing is concluded from it.
             let judged = case.steps.iter_mut().flat_map(|step| &mut step.judgements);
@@ -139,11 +139,12 @@ impl Runner {
 }
 
 fn step_results(
+    job: &Job,
     steps: &[Step],
     seen: Vec<Seen>,
     case: &Case,
 ) -> (Vec<StepResult>, Verdict, Option<String>) {
-    let ruling = judge(steps, &seen, &case.engine);
+    let ruling = judge(steps, &seen, &case.engine, |step, seen| job.hooks.judge(step, seen));
     let mut seen = seen.into_iter();
     let mut results = Vec::new();
     for (index, (step, judgements)) in steps.iter().zip(ruling.judgements).enumerate() {
@@ -163,7 +164,7 @@ fn step_results(
     (results, ruling.verdict, ruling.reason)
 }
 
-/// So that a claim which held in one run and broke in another is reported as mixed.
+/// Adds the outcomes of a repeated run, so that a claim that held only sometimes is reported as mixed.
 fn keep_other_outcomes(case: &mut Case, again: Case) {
     for (step, repeated) in case.steps.iter_mut().zip(again.steps) {
         for judgement in repeated.judgements {
@@ -183,9 +184,8 @@ fn note_declared(secrets: &mut Secrets, steps: &[Step]) {
     for Step { configuration, variables, .. } in steps {
         secrets.extend(configuration.needs.secrets.iter().cloned());
         let is_sensitive = |name: &String| configuration.variables.get(name) == Some(&true);
-        note_values(
-            secrets,
-            variables.iter().filter(|(name, _)| is_sensitive(name)).map(|(_, value)| value),
-        );
+        for (_, value) in variables.iter().filter(|(name, _)| is_sensitive(name)) {
+            note_values(secrets, [&value.into()]);
+        }
     }
 }

@@ -1,23 +1,27 @@
-//! Runs cases and observes them.
+//! Runs cases and observes them. A command that needs more than that builds on it through
+//! [`CaseHooks`].
 
-mod bench;
 mod calls;
 mod case;
-mod guard;
+mod differences;
+mod hooks;
+mod observed_plan;
 mod parallel;
 mod probe;
-mod rescue;
+mod references;
 mod runner;
 mod saved_plan;
 mod schedule;
+mod scratch_workspace;
 mod selection;
 mod step;
 mod teardown;
 mod witness;
 
-pub use bench::Bench;
+pub use hooks::{CaseHooks, RunningCase};
 pub use parallel::in_parallel;
 pub use runner::{DEFAULT_TIMEOUT, Options, Runner, cores, default_jobs};
 pub use saved_plan::show_saved_plan;
 pub use schedule::run_all;
+pub use scratch_workspace::ScratchWorkspace;
 pub use selection::{Job, Selection};

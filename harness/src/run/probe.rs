@@ -5,29 +5,32 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use semver::Version;
+use tfprobe_model::state::StateFile;
 use tfprobe_model::{Constraint, ProviderSource};
 use tfprobe_provider_stub::Stub;
 use tfprobe_provider_stub::cluster::ObjectRef;
 
+use super::hooks::{CaseHooks, RunningCase};
 use super::runner::Runner;
 use super::selection::Job;
 use super::teardown::Ownership;
 use crate::cluster::Namespace;
 use crate::configuration::Configuration;
-use crate::engine::{Ran, State, Workspace};
+use crate::engine::{Ran, Workspace};
 use crate::error::{Context, Result};
 use crate::judge::Seen;
 use crate::process::Deadline;
 use crate::results::Secrets;
-use crate::scenario::{Check, ClusterNeed, Purpose, Step};
+use crate::scenario::{Check, ClusterNeed, Step};
 
 pub(super) struct Probe<'a> {
     pub runner: &'a Runner,
+    pub hooks: &'a dyn CaseHooks,
     pub workspace: Workspace,
     pub stub: Stub,
     pub namespace: Option<Namespace<'a>>,
-    /// As of the last command that could change it.
-    pub state: State,
+    /// The state after the last command that could change it.
+    pub state: StateFile,
     pub ownership: Ownership,
     /// The last configuration and variables that the engine accepted, which teardown goes back to.
     pub accepted: Option<(Arc<Configuration>, BTreeMap<String, serde_json::Value>)>,
@@ -45,7 +48,7 @@ pub(super) struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    pub fn open(runner: &'a Runner, job: &Job) -> Result<Self> {
+    pub fn open(runner: &'a Runner, job: &Job<'a>) -> Result<Self> {
         let need = job.scenario.cluster;
         let cluster = (need != ClusterNeed::None).then(|| runner.cluster()).transpose()?;
         let deadline = Deadline::after(runner.options.timeout);
@@ -68,10 +71,11 @@ impl<'a> Probe<'a> {
             .context("cannot serve the stub provider")?;
         Ok(Self {
             runner,
+            hooks: job.hooks,
             workspace,
             stub,
             namespace,
-            state: State::default(),
+            state: StateFile::default(),
             ownership: Ownership::default(),
             accepted: None,
             declared_outputs: Vec::new(),
@@ -112,23 +116,23 @@ impl<'a> Probe<'a> {
         Ok(())
     }
 
-    /// Adds to `seen` as far as it gets.
+    /// Runs the steps. `seen` keeps those that ran, even after an error.
     pub fn run(&mut self, steps: &[Step], seen: &mut Vec<Seen>) -> Result<()> {
         for check in steps.iter().flat_map(Step::checks) {
             if let Check::Objects(objects) = check {
                 self.watched.extend(objects.iter().map(|(object, _)| (object.clone(), false)));
             }
         }
-        for step in steps.iter().filter(|it| it.purpose == Purpose::Upgrade { allows_real: false })
-        {
-            self.vet_fetched_modules(step)
+        let hooks = self.hooks;
+        for step in steps {
+            hooks
+                .before_case(&mut RunningCase(self), step)
                 .map_err(|error| error.context(format_args!("step {:?}", step.name)))?;
         }
         for step in steps {
-            let (observed, mut ended) = self.run_step(step);
-            if step.purpose != Purpose::Scenario {
-                ended = ended.and_then(|()| self.check_upgrade_ran(&observed.observation));
-            }
+            let (observed, ended) = self.run_step(step);
+            let ended = ended
+                .and_then(|()| hooks.after_step(&mut RunningCase(self), &observed.observation));
             let goes_on = observed.observation.failed.is_none()
                 || !step.may_fail && step.expects_an_error(&observed.engine);
             seen.push(observed);
@@ -140,10 +144,10 @@ impl<'a> Probe<'a> {
         Ok(())
     }
 
-    /// Lays the step's configuration and variables, and switches the engine if the step says so.
+    /// Writes the step's configuration and variables, and switches the engine if the step says so.
     pub fn configure(&mut self, step: &Step) -> Result<Option<Ran>> {
         if let Some(spec) = &step.engine {
-            self.workspace.engine = self.workspace.deadline.excuse(|| self.runner.engine(spec))?;
+            self.workspace.engine = self.workspace.deadline.paused(|| self.runner.engine(spec))?;
             self.is_initialised = false;
         }
         self.workspace.set_variables(&step.variables)?;
@@ -182,7 +186,7 @@ impl<'a> Probe<'a> {
                     self.workspace.fetch_provider(source, versions, folder, deadline)
                 };
                 let provider =
-                    deadline.excuse(|| self.runner.providers.get(source, versions, &fetch))?;
+                    deadline.paused(|| self.runner.providers.get(source, versions, &fetch))?;
                 provider.link_into(&mirror)?;
                 self.providers.insert(source.to_string(), provider.version);
             }

@@ -11,10 +11,10 @@ use tokio::runtime::Runtime;
 
 use crate::cluster::{Cluster, ClusterOptions};
 use crate::engine::{Engine, PassedEnvironment};
+use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Result, bail};
 use crate::files;
 use crate::process::Scratch;
-use crate::scenario::EngineSpec;
 use crate::toolchain::{Cache, Providers};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);

@@ -1,21 +1,18 @@
 //! Has the engine that made a saved plan show it.
 
 use tfprobe_model::EngineName;
+use tfprobe_model::plan::Plan;
 use tfprobe_provider_stub::Stub;
 
 use super::runner::{Options, Runner};
-use crate::engine::{Engine, PlanDocument, SavedPlan};
+use crate::engine::{Engine, SavedPlan};
+use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, Result};
 use crate::files;
-use crate::scenario::EngineSpec;
 use crate::toolchain::{Cache, Program, Tool};
 
 /// `bytes` are the plan's, which may have come through a pipe.
-pub fn show_saved_plan(
-    saved: &SavedPlan,
-    bytes: &[u8],
-    spec: Option<&EngineSpec>,
-) -> Result<PlanDocument> {
+pub fn show_saved_plan(saved: &SavedPlan, bytes: &[u8], spec: Option<&EngineSpec>) -> Result<Plan> {
     let runner = Runner::new(Options::default())?;
     let engine = match spec {
         Some(spec) => runner.engine(spec)?,
@@ -39,7 +36,8 @@ pub fn show_saved_plan(
     saved.show(&engine, &copy, stub.as_ref().map(Stub::reattach_entry).as_ref())
 }
 
-/// One that is installed. Only OpenTofu is fetched unasked, because of Terraform's licence.
+/// The engine that made the plan. Terraform has to be installed already, because of its licence;
+/// OpenTofu is fetched if need be.
 fn maker(saved: &SavedPlan, runner: &Runner) -> Result<Engine> {
     let (cache, version) = (Cache::open()?, &saved.version);
     let is_installed = |name: &EngineName| {

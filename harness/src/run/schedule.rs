@@ -7,11 +7,12 @@ use super::parallel::in_parallel;
 
 use super::runner::Runner;
 use super::selection::{Job, Selection};
+use crate::engine_spec::EngineSpec;
 use crate::error::Result;
 use crate::process::is_interrupted;
 use crate::progress::{self, plural};
 use crate::results::{Redactor, Results, Verdict};
-use crate::scenario::{ClusterNeed, EngineSpec};
+use crate::scenario::ClusterNeed;
 
 pub fn run_all(
     runner: &Runner,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::hooks::{CaseHooks, DefaultHooks};
 use crate::engine::Engine;
 use crate::error::{Error, Result, bail};
 use crate::files;
@@ -14,9 +15,14 @@ pub struct Job<'a> {
     pub scenario: &'a Scenario,
     pub matrix: &'a Combination,
     pub engine: &'a Engine,
+    pub(super) hooks: &'a dyn CaseHooks,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub fn new(scenario: &'a Scenario, matrix: &'a Combination, engine: &'a Engine) -> Self {
+        Self { scenario, matrix, engine, hooks: &DefaultHooks }
+    }
+
     pub fn id(&self) -> String {
         Case::id_of(
             &self.scenario.info.name,
@@ -34,6 +40,7 @@ impl Job<'_> {
 pub struct Selection<'a> {
     pub scenarios: Vec<(&'a Scenario, Vec<&'a Combination>)>,
     pub shard: Option<Shard>,
+    hooks: &'a dyn CaseHooks,
 }
 
 impl<'a> Selection<'a> {
@@ -69,7 +76,11 @@ impl<'a> Selection<'a> {
         if scenarios.is_empty() {
             bail!("no case has all of those matrix values");
         }
-        Ok(Self { scenarios, shard })
+        Ok(Self { scenarios, shard, hooks: &DefaultHooks })
+    }
+
+    pub fn with_hooks(self, hooks: &'a dyn CaseHooks) -> Self {
+        Self { hooks, ..self }
     }
 
     /// This shard's jobs, and a digest of the whole selection.
@@ -77,7 +88,12 @@ impl<'a> Selection<'a> {
         let mut jobs = Vec::new();
         for (scenario, combinations) in &self.scenarios {
             for matrix in combinations {
-                jobs.extend(engines.iter().map(|engine| Job { scenario, matrix, engine }));
+                jobs.extend(engines.iter().map(|engine| Job {
+                    scenario,
+                    matrix,
+                    engine,
+                    hooks: self.hooks,
+                }));
             }
         }
         // Dealt out by id, so that the order of arguments does not move a case to another shard.

@@ -5,43 +5,50 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value as Json;
-use tfprobe_model::Address;
+use tfprobe_model::plan::Plan;
+use tfprobe_model::{Address, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::calls::CallLog;
+use super::differences::hidden;
+use super::hooks::RunningCase;
+use super::observed_plan::ObservedPlan;
 use super::probe::Probe;
 use super::witness;
-use crate::engine::{Plan, PlanDocument, PlanOptions, Ran, StateValues};
+use crate::engine::{PlanMode, PlanOptions, Ran};
 use crate::error::{Context, Error, Result};
-use crate::judge::Seen;
-use crate::results::{Command, Diagnostic, Observation, Phase, Severity, Values, note_values};
-use crate::scenario::{Check, During, KubeAction, Outside, Purpose, Step};
+use crate::judge::{Seen, Values};
+use crate::results::{Diagnostic, Observation, Phase, Severity, StepCommand, note_values};
+use crate::scenario::{Check, During, KubeAction, Outside, Step};
 
 /// What a step has shown so far.
 struct Record {
     observation: Observation,
     values: Values,
     calls: CallLog,
-    plan: Option<Plan>,
+    plan: Option<ObservedPlan>,
+    whole_plan: Option<Plan>,
 }
 
 impl Probe<'_> {
-    /// What was seen, and whether the harness could see the step through.
+    /// Returns what was seen, and an error if tfprobe itself could not finish the step.
     pub(super) fn run_step(&mut self, step: &Step) -> (Seen, Result<()>) {
         let mut record = Record {
             observation: Observation::default(),
             values: Values::default(),
             calls: CallLog::start(),
             plan: None,
+            whole_plan: None,
         };
         record.calls.learn_state(&self.state);
-        let ended = self.act(step, &mut record).and_then(|()| self.look_back(step, &mut record));
+        let ended =
+            self.execute(step, &mut record).and_then(|()| self.record_state(step, &mut record));
         // A dead cluster or a broken stub would otherwise pass for the engine's behaviour.
         let alive =
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.cluster.check_alive());
         let ended = alive.and(self.stub.fault().map_or(ended, |fault| Err(Error::new(fault))));
 
-        let Record { mut observation, mut values, calls, plan } = record;
+        let Record { mut observation, mut values, calls, plan, whole_plan } = record;
         observation.calls = calls.finish();
         observation.diagnostics.sort_by(|a, b| {
             (a.severity, &a.place, &a.address).cmp(&(b.severity, &b.place, &b.address))
@@ -50,19 +57,24 @@ impl Probe<'_> {
             observation.drift = plan.drift;
             let changes = observation.changes.insert(Vec::new());
             for object in plan.objects {
-                values
-                    .planned
-                    .entry(object.change.address.clone())
-                    .or_insert((object.after, object.unknown));
+                values.planned.entry(object.change.address.clone()).or_insert(object.after);
                 changes.push(object.change);
             }
         }
-        (Seen { engine: self.workspace.engine.id.clone(), observation, values }, ended)
+        (
+            Seen {
+                engine: self.workspace.engine.id.clone(),
+                observation,
+                values,
+                plan: whole_plan,
+            },
+            ended,
+        )
     }
 
     /// Returns as soon as a command fails, leaving that in the record.
-    fn act(&mut self, step: &Step, record: &mut Record) -> Result<()> {
-        let before = self.look_at_objects(&mut Vec::new())?;
+    fn execute(&mut self, step: &Step, record: &mut Record) -> Result<()> {
+        let before = self.read_watched_objects(&mut Vec::new())?;
         record.values.uids_before = before
             .into_iter()
             .map(|(name, object)| (name, object["metadata"]["uid"].clone()))
@@ -79,6 +91,10 @@ impl Probe<'_> {
                 return Ok(());
             }
         }
+        if !step.outside.is_empty() {
+            // A program may have removed or damaged the state, which the engine must not hide.
+            self.workspace.state()?;
+        }
         let accepted = || (step.configuration.clone(), step.variables.clone());
         for command in &step.state_commands {
             self.ownership.before_state_command(command);
@@ -93,28 +109,25 @@ impl Probe<'_> {
         self.ownership.note_identities(&self.state);
 
         // The exit status decides: a failed plan can leave a file that shows nothing but no-ops.
-        if !self.note(record, Phase::Plan, self.workspace.plan(&PlanOptions::of(step))?) {
+        if !self.note(record, Phase::Plan, self.workspace.plan(&plan_options(step))?) {
             return Ok(());
         }
-        let mut shown = self.workspace.show_plan()?;
-        let text = std::mem::take(&mut shown.stdout);
-        if !self.note(record, Phase::Plan, shown) {
-            return Ok(());
-        }
-        let mut document = PlanDocument::parse(&text)?;
-        document.remember_reads(&self.state);
-        self.look_into(step, &document, &mut record.observation)?;
-        let plan = record.plan.insert(Plan::new(document)?);
-        note_values(&mut self.secrets, &plan.secrets);
+        let shown = self.workspace.show_plan()?;
+        let whole_plan = shown.succeeded.then(|| shown.shown_plan());
+        self.note(record, Phase::Plan, shown);
+        let Some(whole_plan) = whole_plan.transpose()? else { return Ok(()) };
+        let whole_plan = record.whole_plan.insert(whole_plan);
+        whole_plan.remember_reads(&self.state);
+        note_values(&mut self.secrets, &whole_plan.secrets());
+        let plan = record.plan.insert(ObservedPlan::of(whole_plan)?);
         record.calls.learn_plan(plan);
+        let hooks = self.hooks;
+        hooks.after_plan(&mut RunningCase(self), step, whole_plan, &mut record.observation)?;
         check_plan_options(step, plan)?;
-        if step.command == Command::Plan {
+        if step.command == StepCommand::Plan {
             return Ok(());
         }
 
-        if step.purpose == (Purpose::Upgrade { allows_real: false }) {
-            self.vet_files(plan)?;
-        }
         self.accepted = Some(accepted());
         self.ownership.before_apply(plan);
         let applied = self.apply(step)?;
@@ -165,7 +178,7 @@ impl Probe<'_> {
                 let error = Diagnostic {
                     severity: Severity::Error,
                     summary,
-                    detail: output.last_words(),
+                    detail: output.output_tail(),
                     place: None,
                     address: None,
                 };
@@ -217,22 +230,23 @@ impl Probe<'_> {
     }
 
     /// Records how things stand after the step, and compares the two witnesses.
-    fn look_back(&mut self, step: &Step, record: &mut Record) -> Result<()> {
+    fn record_state(&mut self, step: &Step, record: &mut Record) -> Result<()> {
         let before = std::mem::replace(&mut self.state, self.workspace.state()?);
         record.calls.learn_state(&self.state);
         let current = self.state.current();
         record.values.instances = current.keys().copied().cloned().collect();
         record.observation.tainted =
             current.values().filter(|it| it.tainted).map(|it| it.address.clone()).collect();
-        record.observation.outputs = self.state.shown_outputs();
+        record.observation.outputs =
+            self.state.outputs.iter().map(|(name, value)| (name.clone(), hidden(value))).collect();
         record.values.outputs =
-            self.declared_outputs.iter().map(|name| (name.clone(), Json::Null)).collect();
-        for (name, (value, is_sensitive)) in &self.state.outputs {
+            self.declared_outputs.iter().map(|name| (name.clone(), Value::NULL)).collect();
+        for (name, value) in &self.state.outputs {
             record.values.outputs.insert(name.clone(), value.clone());
-            note_values(&mut self.secrets, is_sensitive.then_some(value));
+            note_values(&mut self.secrets, value.is_sensitive().then_some(value));
         }
 
-        let was_applied = step.command != Command::Plan && record.plan.is_some();
+        let was_applied = step.command != StepCommand::Plan && record.plan.is_some();
         if let Some(plan) = &mut record.plan {
             let earlier = before.current();
             for change in plan.objects.iter_mut().map(|object| &mut object.change) {
@@ -246,22 +260,25 @@ impl Probe<'_> {
             }
         }
 
-        let hides_secrets = was_applied && record.plan.as_ref().is_some_and(Plan::hides_secrets);
-        if hides_secrets || step.checks().any(|check| matches!(check, Check::State(_))) {
+        let has_new_secrets =
+            was_applied && record.plan.as_ref().is_some_and(ObservedPlan::may_produce_secrets);
+        if has_new_secrets || step.checks().any(|check| matches!(check, Check::State(_))) {
             let shown = self
                 .workspace
                 .show_state()?
                 .or_error()
                 .map_err(|error| error.context("cannot read the state"))?;
-            let state = StateValues::parse(&shown.stdout)?;
-            note_values(&mut self.secrets, &state.secrets);
-            note_values(
-                &mut self.secrets,
-                &record.plan.as_ref().map(|plan| plan.secrets_in(&state)).unwrap_or_default(),
-            );
-            record.values.state = state.instances;
+            for resource in shown.shown_state()?.resources() {
+                note_values(&mut self.secrets, &resource.values.sensitive_parts());
+                if !resource.deposed {
+                    record.values.state.insert(resource.address.clone(), resource.values.clone());
+                }
+            }
+            if let Some(plan) = &record.plan {
+                note_values(&mut self.secrets, &plan.secrets_in(&record.values.state));
+            }
         }
-        record.values.objects = self.look_at_objects(&mut record.values.unknown_kinds)?;
+        record.values.objects = self.read_watched_objects(&mut record.values.unknown_kinds)?;
         record.values.ever_seen = self
             .watched
             .iter()
@@ -271,7 +288,7 @@ impl Probe<'_> {
         Ok(())
     }
 
-    fn look_at_objects(
+    fn read_watched_objects(
         &mut self,
         unknown_kinds: &mut Vec<ObjectRef>,
     ) -> Result<BTreeMap<ObjectRef, Json>> {
@@ -291,9 +308,23 @@ impl Probe<'_> {
     }
 }
 
+fn plan_options(step: &Step) -> PlanOptions {
+    let mode = match step.command {
+        StepCommand::Refresh => PlanMode::RefreshOnly,
+        StepCommand::Destroy => PlanMode::Destroy,
+        StepCommand::Apply | StepCommand::Plan => PlanMode::Normal,
+    };
+    PlanOptions {
+        mode,
+        skip_refresh: !step.refresh,
+        replace: step.replace.clone(),
+        target: step.target.clone(),
+    }
+}
+
 /// Engines pass over a `-replace` or `-target` that names nothing, and the step would then show
 /// that nothing happens.
-fn check_plan_options(step: &Step, plan: &Plan) -> Result<()> {
+fn check_plan_options(step: &Step, plan: &ObservedPlan) -> Result<()> {
     let planned = || plan.objects.iter().map(|object| &object.change);
     for (key, addresses) in [("replace", &step.replace), ("target", &step.target)] {
         let is_meant = |given: &Address, it: &Address| {

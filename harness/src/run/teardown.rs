@@ -3,23 +3,25 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tfprobe_model::Address;
+use tfprobe_model::state::{StateFile, StoredInstance};
+use tfprobe_model::{Address, AttributePath, Value};
 
+use super::observed_plan::ObservedPlan;
 use super::probe::Probe;
 use crate::configuration::Configuration;
-use crate::engine::{Instance, Plan, Ran, State};
+use crate::engine::{Ran, StateCommand};
 use crate::error::Result;
 use crate::process::{Deadline, remove_tree};
 use crate::progress;
 use crate::results::Operation;
-use crate::scenario::StateCommand;
 
 /// Teardown has at least this long, however short the case's own timeout is.
 const MIN_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(120);
 
 /// Types whose objects exist only in state or in the stub, or go with the case's namespace.
-const WEIGHTLESS: [&str; 6] = ["stub_", "terraform_data", "null_", "random_", "time_", "tls_"];
-const IN_THE_CLUSTER: [&str; 2] = ["kubernetes_", "helm_"];
+const STATE_ONLY_TYPES: [&str; 6] =
+    ["stub_", "terraform_data", "null_", "random_", "time_", "tls_"];
+const CLUSTER_TYPES: [&str; 2] = ["kubernetes_", "helm_"];
 
 /// Follows imported objects through moves and replacements. In doubt, an object counts as imported.
 #[derive(Default)]
@@ -47,13 +49,13 @@ impl Ownership {
         self.imported.extend(moved);
     }
 
-    pub fn note_identities(&mut self, state: &State) {
+    pub fn note_identities(&mut self, state: &StateFile) {
         let imported =
             state.instances.iter().filter(|instance| self.imported.contains(&instance.address));
-        self.adopted.extend(imported.filter_map(Instance::identity));
+        self.adopted.extend(imported.filter_map(identity));
     }
 
-    pub fn before_apply(&mut self, plan: &Plan) {
+    pub fn before_apply(&mut self, plan: &ObservedPlan) {
         let moved =
             plan.moves.iter().filter(|(from, _)| self.imported.contains(from)).map(|(_, to)| to);
         let imported =
@@ -62,7 +64,7 @@ impl Ownership {
         self.imported.extend(arriving);
     }
 
-    pub fn after_apply(&mut self, applied: &Ran, state: &State) {
+    pub fn after_apply(&mut self, applied: &Ran, state: &StateFile) {
         let current = state.current();
         for event in applied
             .events
@@ -70,7 +72,7 @@ impl Ownership {
             .filter(|event| event.operation == Operation::Create && event.succeeded)
         {
             self.created
-                .extend(current.get(&event.address).and_then(|instance| instance.identity()));
+                .extend(current.get(&event.address).and_then(|instance| identity(instance)));
             if !state
                 .instances
                 .iter()
@@ -81,18 +83,32 @@ impl Ownership {
         }
     }
 
-    /// What the case created, forgot and imported again is still its own.
-    fn outsiders(&self, state: &State) -> BTreeSet<Address> {
-        let is_adopted =
-            |instance: &Instance| instance.identity().is_some_and(|it| self.adopted.contains(&it));
+    /// The imported objects, less those that the case itself created, forgot and imported again.
+    fn not_ours(&self, state: &StateFile) -> BTreeSet<Address> {
+        let is_adopted = |instance: &StoredInstance| {
+            identity(instance).is_some_and(|it| self.adopted.contains(&it))
+        };
         let imported = state
             .instances
             .iter()
             .filter(|it| self.imported.contains(&it.address) || is_adopted(it));
         let foreign = imported
-            .filter(|instance| !instance.identity().is_some_and(|it| self.created.contains(&it)));
+            .filter(|instance| !identity(instance).is_some_and(|it| self.created.contains(&it)));
         foreign.map(|instance| instance.address.clone()).collect()
     }
+}
+
+/// What tells this object from any other, whichever address it has.
+fn identity(instance: &StoredInstance) -> Option<(String, String)> {
+    let id = instance.attributes.get("uid").and_then(Value::as_str).or(instance.id())?;
+    Some((instance.address.type_name().to_owned(), id.to_owned()))
+}
+
+/// The namespace of an object of hashicorp/kubernetes, or of a release of hashicorp/helm.
+fn namespace_of(instance: &StoredInstance) -> Option<&str> {
+    let places = ["metadata[0].namespace", "manifest.value.metadata.namespace", "namespace"];
+    let mut paths = places.into_iter().flat_map(str::parse::<AttributePath>);
+    paths.find_map(|path| instance.attributes.at(&path.0)?.as_str())
 }
 
 fn is_among(address: &Address, prefixes: &[&str]) -> bool {
@@ -123,25 +139,25 @@ impl Probe<'_> {
     }
 
     /// Whether the object would outlive the case, or meet a later one, unless the engine destroys it.
-    fn is_real(&self, instance: &Instance) -> bool {
+    fn is_real(&self, instance: &StoredInstance) -> bool {
         let address = &instance.address;
         let goes_with_the_namespace = self.namespace.as_ref().is_some_and(|namespace| {
             // A chart can also hold cluster-wide objects, which only an exclusive case has swept.
             let is_contained = is_among(
                 address,
-                if namespace.is_swept() { &IN_THE_CLUSTER } else { &IN_THE_CLUSTER[..1] },
+                if namespace.is_swept() { &CLUSTER_TYPES } else { &CLUSTER_TYPES[..1] },
             );
             is_contained
                 && namespace.cluster.is_ours()
-                && instance.namespace() == Some(&namespace.name)
+                && namespace_of(instance) == Some(&namespace.name)
         });
         self.ownership.has_provisioners
-            || !(is_among(address, &WEIGHTLESS) || goes_with_the_namespace)
+            || !(is_among(address, &STATE_ONLY_TYPES) || goes_with_the_namespace)
     }
 
     fn destroy_with(&mut self, configuration: &Arc<Configuration>, refresh: bool) -> Result<()> {
         self.use_configuration(configuration)?.map(Ran::or_error).transpose()?;
-        for address in self.ownership.outsiders(&self.workspace.state()?) {
+        for address in self.ownership.not_ours(&self.workspace.state()?) {
             self.workspace.change_state(&StateCommand::Remove(address))?.or_error()?;
         }
         self.workspace.destroy(refresh)?.or_error().map(drop)
@@ -160,8 +176,8 @@ impl Probe<'_> {
             }
             other => other?,
         };
-        let outsiders = self.ownership.outsiders(&state);
-        let ours = state.instances.iter().filter(|instance| !outsiders.contains(&instance.address));
+        let not_ours = self.ownership.not_ours(&state);
+        let ours = state.instances.iter().filter(|instance| !not_ours.contains(&instance.address));
         let real: Vec<_> = ours
             .filter(|instance| self.is_real(instance))
             .map(|instance| &instance.address)
@@ -173,7 +189,7 @@ impl Probe<'_> {
         // A plain destroy runs provisioners, so it is tried first. Its refresh could import again
         // what was just forgotten.
         self.workspace.set_variables(&variables)?;
-        let may_refresh = outsiders.is_empty() && !configuration.needs.has_imports;
+        let may_refresh = not_ours.is_empty() && !configuration.needs.has_imports;
         let mut destroyed = self.destroy_with(&configuration, may_refresh);
         if destroyed.is_err() {
             destroyed = self.destroy_with(&Arc::new(configuration.providers_only()), false);
@@ -181,7 +197,7 @@ impl Probe<'_> {
         let goes_with_the_cluster =
             self.namespace.as_ref().is_some_and(|namespace| namespace.cluster.is_ours())
                 && real.iter().all(|address| {
-                    is_among(address, &IN_THE_CLUSTER) || is_among(address, &WEIGHTLESS)
+                    is_among(address, &CLUSTER_TYPES) || is_among(address, &STATE_ONLY_TYPES)
                 });
         if goes_with_the_cluster { Ok(()) } else { destroyed }
     }

@@ -1,15 +1,21 @@
 //! The two witnesses: what the plan said, against the calls that the stub really got.
 
 use tfprobe_model::Action;
+use tfprobe_model::state::{StateFile, StoredInstance};
 use tfprobe_provider_stub::Call;
 
 use super::calls::{is_stub, operation};
-use crate::engine::{Plan, State};
+use super::observed_plan::{ObservedPlan, PlannedObject};
 use crate::error::{Error, Result};
 use crate::results::{Operation, Phase};
 
-/// After a successful apply. Marks the updates that were elided; any other mismatch is an error.
-pub(super) fn compare(plan: &mut Plan, journal: &[(Phase, Call)], after: &State) -> Result<()> {
+/// Compares them after a successful apply. An update that the engine skipped because nothing
+/// differed is marked as elided; any other mismatch is an error.
+pub(super) fn compare(
+    plan: &mut ObservedPlan,
+    journal: &[(Phase, Call)],
+    after: &StateFile,
+) -> Result<()> {
     let disagree = |detail: String| {
         Err(Error::new(format!("the plan and the stub's journal disagree: {detail}")))
     };
@@ -19,9 +25,12 @@ pub(super) fn compare(plan: &mut Plan, journal: &[(Phase, Call)], after: &State)
     let mut deferred_reads = 0;
 
     for object in plan.objects.iter_mut().filter(|object| is_stub(&object.change.address)) {
-        let change = &mut object.change;
+        let old_id = object.old_id().map(str::to_owned);
+        let (change, before) = (&mut object.change, &object.before);
+        let is_unchanged =
+            |it: &&StoredInstance| it.attributes_shaped_like(before).has_same_content(before);
         let now = instances.get(&change.address).filter(|_| !change.deposed);
-        let old = |operation| (operation, object.before["id"].as_str());
+        let old = |operation| (operation, old_id.as_deref());
         let create = (Operation::Create, now.and_then(|instance| instance.id()));
         let planned = match change.action {
             Action::NoOp | Action::Forget | Action::Read => vec![],
@@ -47,7 +56,7 @@ pub(super) fn compare(plan: &mut Plan, journal: &[(Phase, Call)], after: &State)
                 }
                 Some(call) => previous = Some(call),
                 None if wanted == Operation::Update
-                    && now.is_some_and(|it| it.has_values(&object.before))
+                    && now.is_some_and(is_unchanged)
                     && change.differences.is_empty() =>
                 {
                     change.elided = true;
@@ -63,7 +72,7 @@ pub(super) fn compare(plan: &mut Plan, journal: &[(Phase, Call)], after: &State)
     }
 
     if let Some(call) = writes.first() {
-        let is_it = |object: &&crate::engine::Planned| object.before["id"] == call.id.as_str();
+        let is_it = |object: &&PlannedObject| object.old_id() == Some(&call.id);
         let name = plan
             .objects
             .iter()

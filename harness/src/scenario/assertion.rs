@@ -3,16 +3,14 @@
 use std::fmt;
 
 use hcl_edit::structure::Block as HclBlock;
-use serde_json::Value as Json;
-use tfprobe_model::{Action, AttributePath, Pattern, Word};
+use tfprobe_model::{Action, ActionReason, AttributePath, Pattern, Value, Word};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
-use super::upgrade::Allowed;
 use crate::error::Result;
 use crate::hcl::keyword;
-use crate::results::{Block, EngineId, Operation, Role};
+use crate::results::{CheckBlock, EngineId, Operation, Role};
 
 const CHECKS: [&str; 12] = [
     "actions",
@@ -29,27 +27,9 @@ const CHECKS: [&str; 12] = [
     "error",
 ];
 
-/// Each `action_reason` of the plan format, and `none` for a change that has none.
-const REASONS: [&str; 14] = [
-    "none",
-    "replace_because_tainted",
-    "replace_because_cannot_update",
-    "replace_by_request",
-    "replace_by_triggers",
-    "delete_because_no_resource_config",
-    "delete_because_no_module",
-    "delete_because_wrong_repetition",
-    "delete_because_count_index",
-    "delete_because_each_key",
-    "delete_because_no_move_target",
-    "read_because_config_unknown",
-    "read_because_dependency_pending",
-    "read_because_check_nested",
-];
-
 #[derive(Clone, Debug)]
 pub struct Assertion {
-    pub block: Block,
+    pub block: CheckBlock,
     /// A claim's text, if this block states it.
     pub text: Option<String>,
     engines: Option<EngineFilter>,
@@ -63,7 +43,8 @@ pub enum Check {
         others: Option<ActionCheck>,
     },
     DestroysOnly(Vec<Pattern>),
-    Reasons(Vec<(Pattern, String)>),
+    /// `None` is for a change that has no reason.
+    Reasons(Vec<(Pattern, Option<ActionReason>)>),
     ReplacePaths(Vec<(Pattern, Vec<String>)>),
     Planned(Vec<(Target, Wanted)>),
     State(Vec<(Target, Wanted)>),
@@ -74,8 +55,6 @@ pub enum Check {
     Objects(Vec<(ObjectRef, ObjectCheck)>),
     Error(String),
     NoError,
-    /// Only in an upgrade.
-    Keeps(Vec<Allowed>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -97,7 +76,7 @@ pub enum Wanted {
     Unknown,
     /// Wholly known, and not null.
     Known,
-    Value(Json),
+    Value(Value),
 }
 
 #[derive(Clone, Debug)]
@@ -113,12 +92,6 @@ pub enum ObjectCheck {
 }
 
 impl Assertion {
-    /// An `expect` that stands in no file.
-    pub(super) fn expect(check: Check) -> Self {
-        let block = Block { role: Role::Expect, name: None, line: 0 };
-        Self { block, text: None, engines: None, checks: vec![check] }
-    }
-
     pub(super) fn read(reader: &Reader, block: &HclBlock, role: Role) -> Result<Self> {
         let name = match role {
             Role::Claim => Some(claim_name(&reader.label(block, "a-short-name")?)?),
@@ -139,7 +112,7 @@ impl Assertion {
                 .help(format!("add one of {}", CHECKS.join(", "))));
         }
         Ok(Self {
-            block: Block { role, name, line: reader.line() },
+            block: CheckBlock { role, name, line: reader.line() },
             text: reader.optional("text", Item::text)?,
             engines: reader.optional("engines", EngineFilter::read)?,
             checks,
@@ -209,19 +182,19 @@ fn action(item: &Item) -> Result<ActionCheck> {
 }
 
 /// A reason in the plan's own words, or by its end alone: `tainted`, `request`, `triggers`.
-fn reason(item: &Item) -> Result<String> {
+fn reason(item: &Item) -> Result<Option<ActionReason>> {
     let given = item.str()?.replace('-', "_");
-    let is_it = |known: &&str| {
-        *known == given
-            || ["_because_", "_by_"]
-                .iter()
-                .any(|link| known.split_once(link).is_some_and(|it| it.1 == given))
+    if given == "none" {
+        return Ok(None);
+    }
+    let is_meant = |known: &&ActionReason| {
+        let word = known.as_str();
+        let end = word.split_once("_because_").or(word.split_once("_by_"));
+        word == given || end.is_some_and(|(_, end)| end == given)
     };
-    REASONS
-        .into_iter()
-        .find(is_it)
-        .map(str::to_owned)
-        .ok_or_else(|| item.unknown_word("a reason", REASONS))
+    let words = ["none"].into_iter().chain(ActionReason::KNOWN.iter().map(ActionReason::as_str));
+    let found = ActionReason::KNOWN.iter().find(is_meant).cloned();
+    found.map(Some).ok_or_else(|| item.unknown_word("a reason", words))
 }
 
 fn wanted(item: &Item) -> Result<Wanted> {
@@ -231,7 +204,7 @@ fn wanted(item: &Item) -> Result<Wanted> {
         json if json.to_string().contains(r"\u0000keyword") => Err(item
             .error("`unknown` and `known` cannot stand inside a value")
             .help("name the inner value in the key")),
-        json => Ok(Wanted::Value(json.clone())),
+        json => Ok(Wanted::Value(json.into())),
     }
 }
 
@@ -319,7 +292,7 @@ impl fmt::Display for Wanted {
         match self {
             Self::Unknown => f.write_str("unknown"),
             Self::Known => f.write_str("known"),
-            Self::Value(json) => json.fmt(f),
+            Self::Value(value) => value.fmt(f),
         }
     }
 }

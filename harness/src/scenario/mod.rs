@@ -8,12 +8,9 @@ mod outside;
 mod reader;
 mod script;
 mod step;
-mod upgrade;
 
 pub use assertion::{ActionCheck, Assertion, Check, ObjectCheck, Target, Wanted};
 pub use discover::{DEFAULT_SUITE, discover};
-pub use engines::EngineSpec;
 pub use outside::{During, JobControl, KubeAction, Outside};
-pub use script::{ClusterNeed, Scenario};
-pub use step::{Purpose, StateCommand, Step};
-pub use upgrade::{Allowed, Upgrade};
+pub use script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script};
+pub use step::Step;

@@ -1,4 +1,4 @@
-//! A scenario, whether a file describes it or `upgrade` makes it up.
+//! A scenario, whether a file describes it or a command builds it.
 
 use semver::Version;
 use tfprobe_model::EngineName;
@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::results::{Combination, ScenarioInfo};
 
 /// Stands for the namespace while a scenario is checked, before any case has one.
-pub(super) const SOME_NAMESPACE: &str = "tfprobe-namespace";
+pub const SOME_NAMESPACE: &str = "tfprobe-namespace";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ClusterNeed {
@@ -20,7 +20,7 @@ pub enum ClusterNeed {
 }
 
 /// Where a scenario's steps come from.
-pub(super) trait Script: Send + Sync {
+pub trait Script: Send + Sync {
     fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>>;
 
     /// What follows `tfprobe` in the command that runs this combination alone.
@@ -36,6 +36,16 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    /// A scenario that no file describes, and that runs on every engine.
+    pub fn built(
+        info: ScenarioInfo,
+        cluster: ClusterNeed,
+        combinations: Vec<Combination>,
+        script: Box<dyn Script>,
+    ) -> Self {
+        Self { info, cluster, combinations, engines: EngineFilter::default(), script }
+    }
+
     /// Why this engine does not run the scenario, if it does not.
     pub fn skips(&self, name: EngineName, version: &Version) -> Option<String> {
         let unmet = self.engines.constraint(name).filter(|constraint| !constraint.allows(version));

@@ -1,7 +1,6 @@
 //! `step` blocks, evaluated for one matrix combination.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,12 +9,13 @@ use serde_json::Value as Json;
 use tfprobe_model::{Address, Word};
 
 use super::assertion::{Assertion, Check};
-use super::engines::EngineSpec;
 use super::outside::Outside;
 use super::reader::{Item, Reader};
 use crate::configuration::{Checkouts, Configuration};
+use crate::engine::StateCommand;
+use crate::engine_spec::EngineSpec;
 use crate::error::Result;
-use crate::results::{Command, EngineId, Role};
+use crate::results::{EngineId, Role, StepCommand};
 
 const KEYS: [&str; 16] = [
     "when",
@@ -40,7 +40,7 @@ const BLOCKS: [&str; 5] = ["drift", "kube", "expect", "claim", "answer"];
 #[derive(Clone, Debug)]
 pub struct Step {
     pub name: String,
-    pub command: Command,
+    pub command: StepCommand,
     /// Shared with the step before, unless this one changes it.
     pub configuration: Arc<Configuration>,
     /// Those of this and earlier steps that the configuration declares.
@@ -55,30 +55,11 @@ pub struct Step {
     pub assertions: Vec<Assertion>,
     /// What the step does, in words, for reports.
     pub does: Vec<String>,
-    pub purpose: Purpose,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    Scenario,
-    /// A failure is then no observation, but a reason why there is no answer.
-    Upgrade {
-        allows_real: bool,
-    },
-}
-
-#[derive(Clone, Debug)]
-pub enum StateCommand {
-    Taint(Address),
-    Untaint(Address),
-    Remove(Address),
-    Move(Address, Address),
-    Import(Address, String),
 }
 
 impl Step {
-    /// One that does nothing but its command.
-    pub(super) fn new(name: String, command: Command, configuration: Arc<Configuration>) -> Self {
+    /// A step that does nothing but run its command.
+    pub fn new(name: String, command: StepCommand, configuration: Arc<Configuration>) -> Self {
         Self {
             name,
             command,
@@ -93,7 +74,6 @@ impl Step {
             may_fail: false,
             assertions: Vec::new(),
             does: Vec::new(),
-            purpose: Purpose::Scenario,
         }
     }
 
@@ -152,7 +132,7 @@ impl StepReader<'_> {
             refresh: reader.flag("refresh", true)?,
             may_fail: reader.flag("may_fail", false)?,
             does,
-            ..Step::new(name, command.unwrap_or(Command::Apply), configuration)
+            ..Step::new(name, command.unwrap_or(StepCommand::Apply), configuration)
         };
         for structure in reader.body.iter() {
             match structure {
@@ -200,7 +180,7 @@ impl StepReader<'_> {
             }
             None => step.outside.push(Outside::read_kube(reader, block)?),
         }
-        if step.command == Command::Plan && reader.body.has_attribute("during") {
+        if step.command == StepCommand::Plan && reader.body.has_attribute("during") {
             return Err(reader.error("`during` waits for an apply, and this step only plans"));
         }
         Ok(())
@@ -288,16 +268,4 @@ fn read_key(reader: &Reader, key: &str, step: &mut Step) -> Result<()> {
         step.outside.push(Outside::read_exec(&item)?);
     }
     Ok(())
-}
-
-impl fmt::Display for StateCommand {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Taint(address) => write!(f, "taint {address}"),
-            Self::Untaint(address) => write!(f, "untaint {address}"),
-            Self::Remove(address) => write!(f, "state rm {address}"),
-            Self::Move(from, to) => write!(f, "state mv {from} {to}"),
-            Self::Import(address, id) => write!(f, "import {address} {id}"),
-        }
-    }
 }

@@ -8,9 +8,9 @@ use super::causes::{Blocked, Tracer};
 use super::eval::Evaluator;
 use super::objects::{Object, Objects};
 use super::source::{self, Module, Sources};
-use crate::engine::PlanDocument;
 use crate::error::{Error, Result};
 use crate::results::{Coverage, Explained, Explanation, Note, Redactor, Secrets, note_values};
+use crate::why::document::PlanDocument;
 
 /// Evaluation recurses through locals that refer to each other. Only what is used takes memory.
 const STACK_BYTES: usize = 1 << 30;
@@ -46,8 +46,12 @@ impl Asked<'_> {
     }
 }
 
-pub fn explain(plan: &PlanDocument, sources: &Sources, asked: Asked) -> Result<Explanation> {
-    stacker::grow(STACK_BYTES, || explain_deeply(plan, sources, asked))
+pub fn explain(
+    plan: &tfprobe_model::plan::Plan,
+    sources: &Sources,
+    asked: Asked,
+) -> Result<Explanation> {
+    stacker::grow(STACK_BYTES, || explain_deeply(&PlanDocument::of(plan), sources, asked))
 }
 
 fn explain_deeply(plan: &PlanDocument, sources: &Sources, asked: Asked) -> Result<Explanation> {

@@ -5,6 +5,7 @@
 
 mod causes;
 mod dependencies;
+mod document;
 mod eval;
 mod explain;
 mod graph;

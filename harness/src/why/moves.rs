@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value as Json;
 use tfprobe_model::{Action, Address};
 
-use crate::engine::{Entry, PlanDocument};
 use crate::results::Move;
+use crate::why::document::{Entry, PlanDocument};
 
 /// How many of the values planned for `new` are those of `old`, and how many are not.
 fn likeness(old: &Json, new: &Json) -> (usize, usize) {
@@ -26,7 +26,8 @@ fn likeness(old: &Json, new: &Json) -> (usize, usize) {
 }
 
 /// Pairs of a deleted and a created instance of one type, the most alike first, each used once.
-pub fn likely_moves(plan: &PlanDocument) -> Vec<Move> {
+pub fn likely_moves(plan: &tfprobe_model::plan::Plan) -> Vec<Move> {
+    let plan = &PlanDocument::of(plan);
     let with = |action| {
         let has_it = move |it: &&Entry| {
             it.deposed.is_none() && it.change.action().is_ok_and(|it| it == action)
@@ -82,7 +83,8 @@ fn choose<Rank: Ord + Copy>(mut pairs: Vec<(Rank, &Address, &Address)>) -> Vec<M
 
 /// The same moves in fewer blocks: one for a whole module or resource that is no longer in the
 /// configuration, where that takes each of its objects to the right place.
-pub fn summarise_moves(plan: &PlanDocument, moves: &[Move]) -> Vec<Move> {
+pub fn summarise_moves(plan: &tfprobe_model::plan::Plan, moves: &[Move]) -> Vec<Move> {
+    let plan = &PlanDocument::of(plan);
     let targets: BTreeMap<&Address, &Address> = moves.iter().map(|it| (&it.from, &it.to)).collect();
     let managed = || plan.resource_changes.iter().map(|it| &it.address);
     let covers = |wide: &Move| {

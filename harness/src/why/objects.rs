@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value as Json;
 use tfprobe_model::{Action, Address, AttributePath, Key, PathStep};
 
-use crate::engine::{PlanDocument, RawChange, ShownResource};
 use crate::error::{Error, Result};
+use crate::why::document::{PlanDocument, RawChange, ShownResource};
 
 pub type ObjectId = usize;
 
@@ -137,7 +137,7 @@ pub struct ModuleInstance {
 }
 
 pub struct Objects<'a> {
-    pub plan: &'a PlanDocument,
+    pub plan: &'a PlanDocument<'a>,
     pub all: Vec<Object<'a>>,
     /// By module instance and block, such as `module.a[0].b.c`.
     by_block: HashMap<String, Vec<ObjectId>>,
@@ -163,7 +163,7 @@ fn path_of(steps: &[Json]) -> AttributePath {
     AttributePath(steps.iter().map_while(step).collect())
 }
 
-fn list<'a>(plan: &'a PlanDocument) -> Result<Vec<Object<'a>>> {
+fn list<'a>(plan: &'a PlanDocument<'a>) -> Result<Vec<Object<'a>>> {
     let object = |address: Address, action, sides| Object {
         address,
         action,
@@ -222,7 +222,7 @@ fn list<'a>(plan: &'a PlanDocument) -> Result<Vec<Object<'a>>> {
 }
 
 impl<'a> Objects<'a> {
-    pub fn of(plan: &'a PlanDocument) -> Result<Self> {
+    pub fn of(plan: &'a PlanDocument<'a>) -> Result<Self> {
         let (by_block, by_definition, by_call) = Default::default();
         let mut objects = Self { plan, all: list(plan)?, by_block, by_definition, by_call };
         for (id, object) in objects.all.iter().enumerate().filter(|(_, it)| !it.is_deposed) {

@@ -1,5 +1,6 @@
 //! A plan, as `show -json` prints it.
 
+mod actions;
 mod change;
 mod document;
 

@@ -117,6 +117,10 @@ impl StateFile {
 }
 
 impl StoredInstance {
+    pub fn id(&self) -> Option<&str> {
+        self.attributes.get("id")?.as_str()
+    }
+
     /// The attributes as `show -json` would print them. `shown` is what it printed for this
     /// object at some time: that tells a wrapper from a map with the same keys, and has the marks.
     pub fn attributes_shaped_like(&self, shown: &Value) -> Value {

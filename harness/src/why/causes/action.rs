@@ -5,8 +5,8 @@ use tfprobe_model::{Action, AttributePath, Key, PathStep};
 
 use super::remedies;
 use super::tracer::{Question, Subject, Tracer, path_text, shown};
-use crate::engine::ShownResource;
 use crate::results::{Cause, Effect, Hop, Note};
+use crate::why::document::ShownResource;
 use crate::why::graph::{NodeId, Step};
 use crate::why::objects::ObjectId;
 use crate::why::source::{Expr, Kind};

@@ -9,10 +9,11 @@ use serde_json::Value as Json;
 use super::module::Module;
 use super::{json, native, outline};
 use crate::configuration::{NAMESPACE_OVERRIDE, is_module_file};
-use crate::engine::{PlanDocument, SavedModule, installed_modules};
+use crate::engine::{SavedModule, installed_modules};
 use crate::error::{Context, Result, bail};
 use crate::files;
 use crate::hcl::Source;
+use crate::why::document::PlanDocument;
 
 pub struct Sources<'a> {
     /// The root module's folder. Files that expressions read are taken from here in any case.

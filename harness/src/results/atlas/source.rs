@@ -10,10 +10,10 @@ use super::dimensions::Disturbance;
 use crate::error::{Error, Result};
 use crate::files;
 
-pub(super) const UPSTREAM: &str = "stub_resource.upstream";
-pub(super) const DOWNSTREAM: &str = "downstream";
+pub const UPSTREAM: &str = "stub_resource.upstream";
+pub const DOWNSTREAM: &str = "downstream";
 
-pub(super) const UPSTREAM_FILE: (&str, &str) = (
+pub const UPSTREAM_FILE: (&str, &str) = (
     "upstream.tf",
     r#"variable "note" { default = "before" }
 variable "revision" { default = "before" }
@@ -35,7 +35,7 @@ pub fn upstream_source() -> &'static str {
     UPSTREAM_FILE.1
 }
 
-pub(super) fn block(dependent: Dependent, name: &str) -> String {
+pub fn block(dependent: Dependent, name: &str) -> String {
     let (link, shape, argument) = (dependent.link(), dependent.shape(), dependent.argument());
     let indented = |lines: &[&str], by: &str| {
         lines.iter().filter(|it| !it.is_empty()).map(|it| format!("{by}{it}\n")).collect::<String>()
@@ -52,7 +52,7 @@ pub(super) fn block(dependent: Dependent, name: &str) -> String {
     format!("resource \"stub_resource\" \"{name}\" {{\n{body}}}\n").replace("UP", UPSTREAM)
 }
 
-pub(super) fn helpers(dependent: Dependent) -> impl Iterator<Item = (String, String)> {
+pub fn helpers(dependent: Dependent) -> impl Iterator<Item = (String, String)> {
     dependent
         .link()
         .helpers
@@ -61,11 +61,11 @@ pub(super) fn helpers(dependent: Dependent) -> impl Iterator<Item = (String, Str
 }
 
 /// The path of a file that holds this dependent.
-pub(super) fn path(dependent: Dependent, stem: &str) -> String {
+pub fn path(dependent: Dependent, stem: &str) -> String {
     Path::new(dependent.link().module).join(format!("{stem}.tf")).display().to_string()
 }
 
-pub(super) fn variables(situation: Situation) -> BTreeMap<String, Json> {
+pub fn variables(situation: Situation) -> BTreeMap<String, Json> {
     let mut variables = BTreeMap::from_iter(
         situation.output_plan().map(|plan| ("output_plan".to_owned(), json!(plan))),
     );

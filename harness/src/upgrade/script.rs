@@ -2,61 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-use tfprobe_model::{Address, Pattern};
 
-use super::assertion::{Assertion, Check};
-use super::engines::EngineFilter;
-use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script};
-use super::step::{Purpose, Step};
+use super::allowed::Allowed;
 use crate::configuration::{Checkouts, Configuration, share_untracked_variables};
 use crate::error::{Context, Error, Result};
 use crate::files;
 use crate::hcl::{Names, Source};
-use crate::results::{Combination, Command, ScenarioInfo, label, value_label};
+use crate::results::{Combination, ScenarioInfo, StepCommand, label, value_label};
+use crate::scenario::{ClusterNeed, SOME_NAMESPACE, Scenario, Script, Step};
 
 /// The matrix key under which each fixture is a case.
 const FIXTURE: &str = "var_file";
-
-/// An entry of the allow-list.
-#[derive(Clone, Debug)]
-pub enum Allowed {
-    /// An instance, or all those of a block or module.
-    Within(Address),
-    Matching(Pattern),
-}
-
-impl Allowed {
-    pub fn covers(&self, address: &Address) -> bool {
-        match self {
-            Self::Within(outer) => outer.contains(address),
-            Self::Matching(pattern) => pattern.matches(address),
-        }
-    }
-}
-
-impl FromStr for Allowed {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.contains('*') {
-            true => text.parse().map(Self::Matching),
-            false => text.parse().map(Self::Within),
-        }
-    }
-}
-
-impl std::fmt::Display for Allowed {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Within(address) => address.fmt(f),
-            Self::Matching(pattern) => pattern.fmt(f),
-        }
-    }
-}
 
 pub struct Upgrade {
     pub from: String,
@@ -73,7 +32,7 @@ struct Prepared {
     /// The folder as it was, and as it is.
     folders: [PathBuf; 2],
     fixtures: BTreeMap<String, BTreeMap<String, Json>>,
-    /// Keeps the old one on disk.
+    /// Keeps the old folder on disk.
     _checkouts: Checkouts,
 }
 
@@ -82,7 +41,7 @@ fn read_variables(path: &Path) -> Result<BTreeMap<String, Json>> {
     if path.extension().is_some_and(|it| it == "json") {
         return serde_json::from_str(&source.text).cannot("parse", path);
     }
-    // Without the file's text, which may hold secrets.
+    // The error leaves out the file's text, which may hold secrets.
     let tersely =
         |error: Error| Error::new(error).context(format_args!("cannot parse {}", source.name));
     let (body, names) = (source.parse().map_err(tersely)?, Names::new(&Combination::new(), ""));
@@ -158,10 +117,10 @@ impl Upgrade {
             link: None,
             claims: BTreeMap::new(),
         };
-        // Exclusive, because each fixture creates the same cluster-wide objects.
+        // The cases take turns at the cluster, because each fixture creates the same cluster-wide objects.
         let cluster = if needs_cluster { ClusterNeed::Exclusive } else { ClusterNeed::None };
         let script = Box::new(Cases { prepared, needs_cluster });
-        Ok(Scenario { info, cluster, combinations, engines: EngineFilter::default(), script })
+        Ok(Scenario::built(info, cluster, combinations, script))
     }
 }
 
@@ -196,14 +155,12 @@ impl Script for Cases {
             });
             Step {
                 variables: declared.map(|(name, value)| (name.clone(), value.clone())).collect(),
-                purpose: Purpose::Upgrade { allows_real: upgrade.allows_real },
                 ..Step::new(name, command, Arc::new(configuration))
             }
         };
         let [old, new] = self.prepared.configurations(self.needs_cluster.then_some(namespace))?;
-        let mut plan = step("plan the working tree".to_owned(), Command::Plan, new);
-        plan.assertions.push(Assertion::expect(Check::Keeps(upgrade.allowed.clone())));
-        Ok(vec![step(format!("apply {}", upgrade.from), Command::Apply, old), plan])
+        let plan = step("plan the working tree".to_owned(), StepCommand::Plan, new);
+        Ok(vec![step(format!("apply {}", upgrade.from), StepCommand::Apply, old), plan])
     }
 
     fn arguments(&self, combination: &Combination) -> Vec<String> {

@@ -4,7 +4,7 @@
 
 /// What is done to the upstream between the apply and the plan.
 #[derive(Clone, Copy)]
-pub(super) enum Disturbance {
+pub enum Disturbance {
     Nothing,
     Taint,
     ReplaceFlag,
@@ -14,7 +14,7 @@ pub(super) enum Disturbance {
     Drift(Option<&'static str>),
 }
 
-pub(super) struct Event {
+pub struct Event {
     pub name: &'static str,
     pub words: &'static str,
     pub does: Disturbance,
@@ -27,7 +27,7 @@ const NEW_OBJECT: &[&str] = &["unknown", "null"];
 const UNCHANGED: &[&str] = &["kept"];
 
 #[rustfmt::skip]
-pub(super) const EVENTS: &[Event] = &[
+pub const EVENTS: &[Event] = &[
     Event { name: "taint", words: "tainted", does: Disturbance::Taint, plans: NEW_OBJECT },
     Event { name: "replace-flag", words: "replaced by -replace", does: Disturbance::ReplaceFlag, plans: NEW_OBJECT },
     Event { name: "forcing-argument", words: "replaced for an argument", does: Disturbance::Change("revision"), plans: NEW_OBJECT },
@@ -39,12 +39,11 @@ pub(super) const EVENTS: &[Event] = &[
 ];
 
 /// Each plan's name, and the stub's `output_plan` for it.
-pub(super) const PLANS: &[(&str, &str)] =
-    &[("unknown", "unknown"), ("kept", "keep"), ("null", "null")];
+pub const PLANS: &[(&str, &str)] = &[("unknown", "unknown"), ("kept", "keep"), ("null", "null")];
 
-/// Cells are packed only with others of the same company. That decides no outcome.
+/// Only cells of the same group share a configuration. The group has no effect on an outcome.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Company {
+pub enum PackingGroup {
     Any,
     /// Whatever is packed with a cell that fails has to be planned twice.
     OftenFails,
@@ -52,7 +51,7 @@ pub(super) enum Company {
     OwnUpstream,
 }
 
-pub(super) struct Link {
+pub struct Link {
     pub name: &'static str,
     pub words: &'static str,
     /// Its expression as a string, a map and a list; empty where it has none. A link with none at
@@ -69,7 +68,7 @@ pub(super) struct Link {
     pub only_orders: bool,
     /// Whether it can be planned only once the upstream exists.
     pub needs_upstream: bool,
-    pub company: Company,
+    pub packing_group: PackingGroup,
 }
 
 const fn link(name: &'static str, words: &'static str, values: [&'static str; 3]) -> Link {
@@ -83,7 +82,7 @@ const fn link(name: &'static str, words: &'static str, values: [&'static str; 3]
         module: "",
         only_orders: false,
         needs_upstream: false,
-        company: Company::Any,
+        packing_group: PackingGroup::Any,
     }
 }
 
@@ -127,34 +126,34 @@ output "list" { value = var.given.output_list }
 ];
 
 #[rustfmt::skip]
-pub(super) const LINKS: &[Link] = &[
+pub const LINKS: &[Link] = &[
     link("computed", "a computed attribute", ["UP.output", "UP.output_map", "UP.output_list"]),
     link("configured", "a configured attribute", ["UP.name", "UP.tags", "UP.items"]),
     Link { meta: "depends_on = [UP]", only_orders: true, ..link("depends-on", "depends_on", NO_VALUE) },
     Link { helpers: ORDERED_LOOKUP, only_orders: true, ..link("data-source", "a data source with depends_on", LOOKED_UP) },
     Link { helpers: ORDERED_MODULE, module: "app", only_orders: true, ..link("module-data-source", "a data source in a module with depends_on", LOOKED_UP) },
     Link { helpers: RELAY, ..link("module-output", "a module output", ["module.relay.string", "module.relay.map", "module.relay.list"]) },
-    Link { company: Company::OftenFails, ..link("template", "a template", [r#""at-${UP.output}""#, "", ""]) },
+    Link { packing_group: PackingGroup::OftenFails, ..link("template", "a template", [r#""at-${UP.output}""#, "", ""]) },
     link("try-leaf", "try around the leaf", [r#"try(UP.output_map["value"], "none")"#, "", ""]),
     link("try-container", "try around the container", ["", r#"try({ value = UP.output_map["value"] }, {})"#, "try([UP.output_list[0]], [])"]),
     link("conditional", "a conditional", [r#"UP.output == null ? "none" : "same""#, r#"UP.output == null ? {} : { value = "same" }"#, r#"UP.output == null ? [] : ["same"]"#]),
     link("coalesce", "coalesce", [r#"coalesce(UP.output, "none")"#, "", ""]),
     link("merge", "merge", ["", r#"merge({ other = "same" }, UP.output_map)"#, ""]),
-    Link { company: Company::OftenFails, ..link("lookup", "lookup", [r#"lookup(UP.output_map, "value", "none")"#, "", ""]) },
+    Link { packing_group: PackingGroup::OftenFails, ..link("lookup", "lookup", [r#"lookup(UP.output_map, "value", "none")"#, "", ""]) },
     link("jsonencode", "jsonencode", ["jsonencode({ value = UP.output })", "", ""]),
     link("splat", "a splat", ["", "", "UP[*].output"]),
-    Link { meta: "count = length(UP.output_list)", needs_upstream: true, company: Company::OftenFails, ..link("count", "count", NO_VALUE) },
-    Link { meta: "for_each = toset(UP.output_list)", needs_upstream: true, company: Company::OftenFails, ..link("for-each", "for_each", NO_VALUE) },
+    Link { meta: "count = length(UP.output_list)", needs_upstream: true, packing_group: PackingGroup::OftenFails, ..link("count", "count", NO_VALUE) },
+    Link { meta: "for_each = toset(UP.output_list)", needs_upstream: true, packing_group: PackingGroup::OftenFails, ..link("for-each", "for_each", NO_VALUE) },
     Link { lifecycle: "replace_triggered_by = [UP]", ..link("trigger-resource", "replace_triggered_by on the resource", NO_VALUE) },
     Link { lifecycle: "replace_triggered_by = [UP.output]", ..link("trigger-attribute", "replace_triggered_by on an attribute", NO_VALUE) },
 ];
 
 /// Half of a sink: its name, its words, and the prefix of the stub's argument.
-pub(super) const EFFECTS: &[(&str, &str, &str)] =
+pub const EFFECTS: &[(&str, &str, &str)] =
     &[("forcing", "forces replacement", "force_"), ("in-place", "updates in place", "")];
 
 /// The other half.
-pub(super) struct Shape {
+pub struct Shape {
     pub name: &'static str,
     pub words: &'static str,
     pub argument: &'static str,
@@ -167,7 +166,7 @@ pub(super) struct Shape {
 }
 
 #[rustfmt::skip]
-pub(super) const SHAPES: &[Shape] = &[
+pub const SHAPES: &[Shape] = &[
     Shape { name: "string", words: "a string", argument: "value", takes: 0, written: " = VALUE", key: "" },
     Shape { name: "map-element", words: "a map element", argument: "tags", takes: 0, written: " = { value = VALUE }", key: r#"["value"]"# },
     Shape { name: "whole-map", words: "a whole map", argument: "tags", takes: 1, written: " = VALUE", key: r#"["value"]"# },
@@ -176,20 +175,20 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape { name: "block", words: "a nested block", argument: "setting", takes: 0, written: " { value = VALUE }", key: "[0].value" },
 ];
 
-pub(super) struct Guard {
+pub struct Guard {
     pub name: &'static str,
     pub words: &'static str,
     /// A line for `lifecycle`, with `ARGUMENT` and `KEY` for the sink's.
     pub lifecycle: &'static str,
-    pub company: Company,
+    pub packing_group: PackingGroup,
 }
 
 #[rustfmt::skip]
-pub(super) const GUARDS: &[Guard] = &[
-    Guard { name: "none", words: "none", lifecycle: "", company: Company::Any },
-    Guard { name: "ignore-key", words: "ignore_changes on the key", lifecycle: "ignore_changes = [ARGUMENTKEY]", company: Company::Any },
-    Guard { name: "ignore-argument", words: "ignore_changes on the argument", lifecycle: "ignore_changes = [ARGUMENT]", company: Company::Any },
-    Guard { name: "ignore-all", words: "ignore_changes = all", lifecycle: "ignore_changes = all", company: Company::Any },
-    Guard { name: "create-before-destroy", words: "create_before_destroy", lifecycle: "create_before_destroy = true", company: Company::OwnUpstream },
-    Guard { name: "prevent-destroy", words: "prevent_destroy", lifecycle: "prevent_destroy = true", company: Company::OftenFails },
+pub const GUARDS: &[Guard] = &[
+    Guard { name: "none", words: "none", lifecycle: "", packing_group: PackingGroup::Any },
+    Guard { name: "ignore-key", words: "ignore_changes on the key", lifecycle: "ignore_changes = [ARGUMENTKEY]", packing_group: PackingGroup::Any },
+    Guard { name: "ignore-argument", words: "ignore_changes on the argument", lifecycle: "ignore_changes = [ARGUMENT]", packing_group: PackingGroup::Any },
+    Guard { name: "ignore-all", words: "ignore_changes = all", lifecycle: "ignore_changes = all", packing_group: PackingGroup::Any },
+    Guard { name: "create-before-destroy", words: "create_before_destroy", lifecycle: "create_before_destroy = true", packing_group: PackingGroup::OwnUpstream },
+    Guard { name: "prevent-destroy", words: "prevent_destroy", lifecycle: "prevent_destroy = true", packing_group: PackingGroup::OftenFails },
 ];

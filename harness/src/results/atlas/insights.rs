@@ -16,7 +16,7 @@ pub struct Insights {
     pub traps: Vec<Group>,
     /// Cells under `create_before_destroy` or `prevent_destroy`, which do not claim to stop a change.
     pub guarded_losses: Vec<Group>,
-    pub differences: Vec<Difference>,
+    pub differences: Vec<EngineDifference>,
 }
 
 /// Cells that fare alike for the same reason.
@@ -27,7 +27,7 @@ pub struct Group {
     pub cells: Vec<Cell>,
 }
 
-pub struct Difference {
+pub struct EngineDifference {
     pub group: Group,
     /// Each engine whose outcome is not that of its version before, or for the oldest Terraform
     /// that of the oldest OpenTofu.
@@ -106,7 +106,7 @@ impl Insights {
         let disputed = labelled
             .iter()
             .filter(|(cell, _)| !atlas.first_to_differ(&atlas.cells[cell]).is_empty());
-        let difference = |group: Group| Difference {
+        let difference = |group: Group| EngineDifference {
             first: atlas.first_to_differ(&atlas.cells[&group.cells[0]]),
             group,
         };

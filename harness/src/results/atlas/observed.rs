@@ -10,7 +10,7 @@ use crate::error::{Result, bail};
 
 words! {
     /// What the plan does to the downstream resource.
-    ActionSummary {
+    CellOutcome {
         NoOp = "no-op",
         Update = "update",
         Replace = "replace",
@@ -21,7 +21,7 @@ words! {
 /// One cell on one engine.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Observed {
-    pub outcome: ActionSummary,
+    pub outcome: CellOutcome,
     /// The summaries of the errors that failed the plan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -32,13 +32,13 @@ pub struct Observed {
 
 impl Observed {
     /// From the actions of the downstream's instances. A new `for_each` key is a replacement too.
-    pub(super) fn planned(actions: &[Action], upstream: Option<Action>) -> Result<Self> {
+    pub fn planned(actions: &[Action], upstream: Option<Action>) -> Result<Self> {
         let outcome = match actions {
-            [Action::NoOp] => ActionSummary::NoOp,
-            [Action::Update] => ActionSummary::Update,
+            [Action::NoOp] => CellOutcome::NoOp,
+            [Action::Update] => CellOutcome::Update,
             [Action::DeleteCreate | Action::CreateDelete]
             | [Action::Create, Action::Delete]
-            | [Action::Delete, Action::Create] => ActionSummary::Replace,
+            | [Action::Delete, Action::Create] => CellOutcome::Replace,
             other => bail!("the downstream's actions are {other:?}, which is no outcome of a cell"),
         };
         if upstream.is_none() {
@@ -47,13 +47,13 @@ impl Observed {
         Ok(Self { outcome, error: None, upstream })
     }
 
-    pub(super) fn failed<'a>(summaries: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn failed<'a>(summaries: impl IntoIterator<Item = &'a str>) -> Self {
         let summaries = Vec::from_iter(BTreeSet::from_iter(summaries));
-        Self { outcome: ActionSummary::Error, error: Some(summaries.join("; ")), upstream: None }
+        Self { outcome: CellOutcome::Error, error: Some(summaries.join("; ")), upstream: None }
     }
 
     pub fn is_safe(&self) -> bool {
-        matches!(self.outcome, ActionSummary::NoOp | ActionSummary::Update)
+        matches!(self.outcome, CellOutcome::NoOp | CellOutcome::Update)
     }
 }
 

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::dimensions::{
-    Company, EFFECTS, EVENTS, Event, GUARDS, Guard, LINKS, Link, PLANS, SHAPES, Shape,
+    EFFECTS, EVENTS, Event, GUARDS, Guard, LINKS, Link, PLANS, PackingGroup, SHAPES, Shape,
 };
 
 /// The dimensions as users name them, in the order of a cell's id.
 pub const DIMENSIONS: [&str; 5] = ["event", "plan", "link", "sink", "guard"];
 
 /// The same, with the sink in its two halves. Rules are stated over these.
-pub(super) const AXES: usize = 6;
+pub const AXES: usize = 6;
 
 /// The name and the words of each value on each axis.
-pub(super) fn axes() -> [Vec<(&'static str, &'static str)>; AXES] {
+pub fn axes() -> [Vec<(&'static str, &'static str)>; AXES] {
     [
         EVENTS.iter().map(|it| (it.name, it.words)).collect(),
         PLANS.iter().map(|it| (it.0, it.0)).collect(),
@@ -54,12 +54,12 @@ impl Situation {
         pairs.filter(|it| it.event().plans.contains(&PLANS[it.plan].0))
     }
 
-    pub(super) fn event(self) -> &'static Event {
+    pub fn event(self) -> &'static Event {
         &EVENTS[self.event]
     }
 
     /// `None` when setting it would be the only change, in an event that must have none.
-    pub(super) fn output_plan(self) -> Option<&'static str> {
+    pub fn output_plan(self) -> Option<&'static str> {
         (self.event().plans.len() > 1).then_some(PLANS[self.plan].1)
     }
 }
@@ -81,28 +81,28 @@ impl Dependent {
         all
     }
 
-    pub(super) fn link(self) -> &'static Link {
+    pub fn link(self) -> &'static Link {
         &LINKS[self.link]
     }
 
-    pub(super) fn shape(self) -> &'static Shape {
+    pub fn shape(self) -> &'static Shape {
         &SHAPES[self.shape]
     }
 
-    pub(super) fn guard(self) -> &'static Guard {
+    pub fn guard(self) -> &'static Guard {
         &GUARDS[self.guard]
     }
 
-    pub(super) fn company(self) -> Company {
-        self.link().company.max(self.guard().company)
+    pub fn packing_group(self) -> PackingGroup {
+        self.link().packing_group.max(self.guard().packing_group)
     }
 
-    pub(super) fn argument(self) -> String {
+    pub fn argument(self) -> String {
         format!("{}{}", EFFECTS[self.effect].2, self.shape().argument)
     }
 
     /// The expression that the sink is given; `None` when the link has none of that type.
-    pub(super) fn value(self) -> Option<&'static str> {
+    pub fn value(self) -> Option<&'static str> {
         let values = self.link().values;
         match values[self.shape().takes] {
             "" => (self.shape == 0 && values.iter().all(|value| value.is_empty()))
@@ -123,7 +123,7 @@ impl Cell {
             .collect()
     }
 
-    pub(super) fn by_id() -> BTreeMap<String, Self> {
+    pub fn by_id() -> BTreeMap<String, Self> {
         Self::all().into_iter().map(|cell| (cell.to_string(), cell)).collect()
     }
 
@@ -141,7 +141,7 @@ impl Cell {
         .map(str::to_owned)
     }
 
-    pub(super) fn coordinates(self) -> [usize; AXES] {
+    pub fn coordinates(self) -> [usize; AXES] {
         let (Situation { event, plan }, Dependent { link, effect, shape, guard }) =
             (self.situation, self.dependent);
         [event, plan, link, effect, shape, guard]

@@ -9,14 +9,14 @@ use crate::engine::{Engine, Workspace};
 use crate::error::{Context, Result};
 use crate::process::Deadline;
 
-pub struct Bench {
+pub struct ScratchWorkspace {
     pub workspace: Workspace,
     pub stub: Stub,
     folder: PathBuf,
 }
 
 impl Runner {
-    pub fn bench(&self, engine: &Engine) -> Result<Bench> {
+    pub fn scratch_workspace(&self, engine: &Engine) -> Result<ScratchWorkspace> {
         let (folder, sockets) = self.new_folders()?;
         let mut workspace = Workspace::create(
             engine.clone(),
@@ -29,11 +29,11 @@ impl Runner {
         let stub = Stub::serve(self.runtime.handle(), &sockets.join("stub"), None)
             .context("cannot serve the stub provider")?;
         workspace.attach_stub(&stub.reattach_entry(), []);
-        Ok(Bench { workspace, stub, folder })
+        Ok(ScratchWorkspace { workspace, stub, folder })
     }
 }
 
-impl Drop for Bench {
+impl Drop for ScratchWorkspace {
     fn drop(&mut self) {
         let _ = std::fs::remove_dir_all(&self.folder);
     }

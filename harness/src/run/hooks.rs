@@ -1,0 +1,99 @@
+//! How a command that is built on the runner looks at a case while it runs, and stops it.
+
+use std::path::{Path, PathBuf};
+
+use tfprobe_model::plan::Plan;
+use tfprobe_model::state::StateFile;
+
+use super::probe::Probe;
+use crate::engine::PlanOptions;
+use crate::error::Result;
+use crate::files;
+use crate::judge::Seen;
+use crate::results::{Explained, Judgement, Observation};
+use crate::scenario::Step;
+use crate::why::{Asked, Sources, explain};
+
+/// An error from any hook ends the case with the verdict `error`. The defaults are what a scenario
+/// file gets.
+pub trait CaseHooks: Sync {
+    /// Called for each step before the first one runs.
+    fn before_case(&self, _case: &mut RunningCase, _step: &Step) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called once a step has a plan, and before that is applied.
+    fn after_plan(
+        &self,
+        case: &mut RunningCase,
+        _step: &Step,
+        plan: &Plan,
+        observation: &mut Observation,
+    ) -> Result<()> {
+        if plan.resource_changes.iter().any(|it| it.change.action.destroys()) {
+            observation.why = case.explain_plan(plan, Asked::Destroyed)?;
+        }
+        Ok(())
+    }
+
+    /// Called when a step has ended, even if one of its commands failed.
+    fn after_step(&self, _case: &mut RunningCase, _observation: &Observation) -> Result<()> {
+        Ok(())
+    }
+
+    /// A judgement to add to those of the step's own blocks. `seen` is `None` if it was not reached.
+    fn judge(&self, _step: &Step, _seen: Option<&Seen>) -> Option<Judgement> {
+        None
+    }
+}
+
+pub(super) struct DefaultHooks;
+
+impl CaseHooks for DefaultHooks {}
+
+/// What a hook may do with a case.
+pub struct RunningCase<'p, 'a>(pub(super) &'p mut Probe<'a>);
+
+impl RunningCase<'_, '_> {
+    /// The temporary folder that belongs to this case.
+    pub fn folder(&self) -> &Path {
+        &self.0.folder
+    }
+
+    /// The root module's folder in the working copy.
+    pub fn root(&self) -> PathBuf {
+        self.0.workspace.root()
+    }
+
+    pub fn state(&self) -> &StateFile {
+        &self.0.state
+    }
+
+    /// Has the engine fetch the step's modules, and returns their folders. No provider runs.
+    pub fn fetch_modules(&mut self, step: &Step) -> Result<Vec<PathBuf>> {
+        let workspace = &mut self.0.workspace;
+        workspace.set_variables(&step.variables)?;
+        workspace.lay(&step.configuration)?;
+        workspace.get()?.or_error()?;
+        Ok(workspace.module_folders())
+    }
+
+    pub fn explain_plan(&self, plan: &Plan, asked: Asked) -> Result<Vec<Explained>> {
+        Ok(explain(plan, &Sources { folder: &self.root(), saved: None }, asked)?.changes)
+    }
+
+    /// Plans again with one more file in the root module, or gives `None` if the engine refuses.
+    /// The new plan takes the place of the step's saved one, so the step must not go on to apply.
+    pub fn plan_with_file(&self, name: &str, text: &str) -> Result<Option<Plan>> {
+        let (workspace, file) = (&self.0.workspace, self.root().join(name));
+        files::write(&file, text)?;
+        let planned = workspace.plan(&PlanOptions::default());
+        let _ = std::fs::remove_file(file);
+        // The provider calls of this plan are no part of the step.
+        self.0.stub.take_calls();
+        if !planned?.succeeded {
+            return Ok(None);
+        }
+        workspace.show_plan()?.or_error()?.shown_plan().map(Some)
+    }
+}

@@ -1,0 +1,100 @@
+//! What a case observes in a plan.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tfprobe_model::plan::{Plan, ResourceChange};
+use tfprobe_model::{Action, Address, Value};
+
+use super::differences::{differences, null_paths, parts_marked_in, unknown_paths};
+use super::references;
+use crate::error::{Result, bail};
+use crate::results::{ObservedChange, ObservedDrift};
+
+pub(super) struct ObservedPlan {
+    pub objects: Vec<PlannedObject>,
+    pub drift: Vec<ObservedDrift>,
+    /// Each old address and its new one. A plan that only refreshes lists its moves as drift.
+    pub moves: Vec<(Address, Address)>,
+}
+
+pub(super) struct PlannedObject {
+    pub change: ObservedChange,
+    pub before: Value,
+    pub after: Value,
+}
+
+impl PlannedObject {
+    fn of(entry: &ResourceChange) -> Self {
+        let (before, after) = (entry.change.before.clone(), entry.change.after.clone());
+        let mut replace_paths =
+            Vec::from_iter(entry.change.replace_paths.iter().map(ToString::to_string));
+        replace_paths.sort();
+        let change = ObservedChange {
+            deposed: entry.deposed.is_some(),
+            reason: entry.reason.clone(),
+            replace_paths,
+            unknown: unknown_paths(&after),
+            null: null_paths(&before, &after),
+            differences: differences(&before, &after),
+            moved_from: entry.previous_address.clone(),
+            imported: entry.change.is_import,
+            ..ObservedChange::new(entry.address.clone(), entry.change.action)
+        };
+        Self { change, before, after }
+    }
+
+    /// The `id` of the object that exists before the plan is applied.
+    pub fn old_id(&self) -> Option<&str> {
+        self.before.get("id")?.as_str()
+    }
+}
+
+impl ObservedPlan {
+    pub fn of(plan: &Plan) -> Result<Self> {
+        if !plan.format_version.starts_with("1.") || plan.errored {
+            bail!(
+                "the plan is marked as failed, or has the unknown format {}",
+                plan.format_version
+            );
+        }
+        let mut objects = Vec::from_iter(plan.resource_changes.iter().map(PlannedObject::of));
+        // A plan does not list the data sources that it has already read.
+        let listed: BTreeSet<_> = plan.resource_changes.iter().map(|it| &it.address).collect();
+        let reads = plan.prior_state.resources().filter(|it| !it.address.is_managed());
+        objects.extend(reads.filter(|it| !listed.contains(&it.address)).map(|it| PlannedObject {
+            change: ObservedChange::new(it.address.clone(), Action::NoOp),
+            before: it.values.clone(),
+            after: it.values.clone(),
+        }));
+        let dependencies = references::dependencies(&plan.configuration);
+        for change in objects.iter_mut().map(|object| &mut object.change) {
+            let named = dependencies.get(&change.address.without_keys());
+            change.dependencies.extend(named.into_iter().flatten().cloned());
+        }
+        objects.sort_by(|a, b| {
+            (&a.change.address, a.change.deposed).cmp(&(&b.change.address, b.change.deposed))
+        });
+
+        let drift = plan.resource_drift.iter().map(|it| ObservedDrift {
+            address: it.address.clone(),
+            action: it.change.action,
+            differences: differences(&it.change.before, &it.change.after),
+        });
+        let entries = plan.resource_changes.iter().chain(&plan.resource_drift);
+        let moves =
+            entries.filter_map(|it| Some((it.previous_address.clone()?, it.address.clone())));
+        Ok(Self { objects, drift: drift.collect(), moves: moves.collect() })
+    }
+
+    /// Whether applying it may bring secrets that it does not yet hold.
+    pub fn may_produce_secrets(&self) -> bool {
+        self.objects.iter().any(|it| it.after.has_unknown() && it.after.has_sensitive())
+    }
+
+    /// The values that this plan marked as sensitive, as they are in the state after the apply.
+    pub fn secrets_in(&self, state: &BTreeMap<Address, Value>) -> Vec<Value> {
+        let applied =
+            self.objects.iter().filter_map(|it| Some((state.get(&it.change.address)?, it)));
+        applied.flat_map(|(values, planned)| parts_marked_in(values, &planned.after)).collect()
+    }
+}
