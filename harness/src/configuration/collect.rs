@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::module_file::{ModuleFile, is_module_file};
 use super::namespace::namespace_override;
-use super::needs::{is_sensitive, label, string};
+use super::requirements::{is_sensitive, label, string};
 use super::snapshot::{Configuration, Content, ROOT};
 use crate::error::{Context, Error, Result, bail};
 use crate::files::{self, join_lexically};
@@ -51,7 +51,7 @@ impl Collector<'_> {
         self.add_files(&real, place)?;
         let sources = self.read_sources(&real)?;
         let bodies: Vec<_> = sources.values().map(|file| &file.body).collect();
-        self.configuration.needs.add_module(&sources);
+        self.configuration.requirements.add_module(&sources);
 
         let mut mentioned = MentionedPaths::default();
         let mut children = Vec::new();
@@ -86,7 +86,7 @@ impl Collector<'_> {
                 // A missing folder is the engine's to report, with the line that names it.
                 Some(source) if !real.join(source).is_dir() => {}
                 Some(source) => self.add_module(&real.join(source), &place_of(place, source)?)?,
-                None => self.configuration.needs.has_remote_modules = true,
+                None => self.configuration.requirements.has_remote_modules = true,
             }
         }
         for path in mentioned.0.iter().filter(|path| !children.contains(&Some(path.as_str()))) {
@@ -205,7 +205,7 @@ impl Collector<'_> {
         for entry in lock.parse()?.get_blocks("provider") {
             let version = string(&entry.body, "version").and_then(|text| text.parse().ok());
             if let (Ok(source), Some(version)) = (label(entry, 0).parse(), version)
-                && let Some(constraint) = self.configuration.needs.providers.get_mut(&source)
+                && let Some(constraint) = self.configuration.requirements.providers.get_mut(&source)
                 && constraint.allows(&version)
             {
                 constraint.narrow(&Constraint::exactly(&version));

@@ -3,14 +3,14 @@
 
 mod collect;
 mod git;
-mod harm;
 mod module_file;
 mod namespace;
-mod needs;
+mod requirements;
+mod side_effects;
 mod snapshot;
 
 pub use collect::NAMESPACE_OVERRIDE;
 pub use git::{Checkouts, share_untracked_variables};
-pub use harm::refuse_harm;
 pub use module_file::is_module_file;
+pub use side_effects::refuse_side_effects;
 pub use snapshot::{Configuration, ROOT};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hcl_edit::Span;
 
 use super::module_file::ModuleFile;
-use super::needs::label;
+use super::requirements::label;
 
 /// The types of hashicorp/kubernetes, less `kubernetes_` and any `_v1`, that have no namespace or
 /// that change an object which they do not own.

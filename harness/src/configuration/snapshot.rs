@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::collect::Collector;
 use super::module_file::{ModuleFile, is_module_file};
-use super::needs::Needs;
+use super::requirements::Requirements;
 use crate::error::{Context, Result};
 use crate::files;
 use crate::hcl::Names;
@@ -39,7 +39,7 @@ pub struct Configuration {
     pub outputs: Vec<String>,
     /// False when a file of the root module did not parse, so that `variables` may lack some.
     pub is_understood: bool,
-    pub needs: Needs,
+    pub requirements: Requirements,
 }
 
 impl Configuration {
@@ -56,8 +56,8 @@ impl Configuration {
     }
 
     /// The needs of modules that the engine fetched into these folders.
-    pub fn needs_with(&self, folders: &[PathBuf]) -> Result<Needs> {
-        let mut needs = self.needs.clone();
+    pub fn requirements_with(&self, folders: &[PathBuf]) -> Result<Requirements> {
+        let mut needs = self.requirements.clone();
         for folder in folders {
             let mut sources = BTreeMap::new();
             for entry in fs::read_dir(folder).cannot("list", folder)?.flatten() {
@@ -80,12 +80,15 @@ impl Configuration {
         for (name, text) in &self.provider_sources {
             bare.files.insert(Path::new(ROOT).join(name), Content::Source(text.clone()));
         }
-        bare.needs = Needs { providers: self.needs.providers.clone(), ..Needs::default() };
+        bare.requirements = Requirements {
+            providers: self.requirements.providers.clone(),
+            ..Requirements::default()
+        };
         bare
     }
 
     /// Lays the files into `copy`, in place of those of `previous`. What the case itself wrote stays.
-    pub fn lay(&self, copy: &Path, previous: Option<&Self>) -> Result<()> {
+    pub fn write_to(&self, copy: &Path, previous: Option<&Self>) -> Result<()> {
         for place in previous.iter().flat_map(|previous| previous.files.keys()) {
             let _ = fs::remove_file(copy.join(place));
         }

@@ -25,7 +25,7 @@ pub struct Workspace {
     pub(super) folder: PathBuf,
     pub(super) environment: Environment,
     state_reader: StateReader,
-    laid: Option<Arc<Configuration>>,
+    written: Option<Arc<Configuration>>,
 }
 
 impl Workspace {
@@ -53,7 +53,7 @@ impl Workspace {
             folder: folder.to_owned(),
             environment,
             state_reader: StateReader::default(),
-            laid: None,
+            written: None,
         })
     }
 
@@ -86,12 +86,14 @@ impl Workspace {
     }
 
     /// Puts the configuration in place of the last one. Returns false if it was there already.
-    pub fn lay(&mut self, configuration: &Arc<Configuration>) -> Result<bool> {
-        if self.laid.as_ref().is_some_and(|laid| Arc::ptr_eq(laid, configuration)) {
+    pub fn write_configuration(&mut self, configuration: &Arc<Configuration>) -> Result<bool> {
+        if self.written.as_ref().is_some_and(|written| Arc::ptr_eq(written, configuration)) {
             return Ok(false);
         }
-        configuration
-            .lay(&self.folder.join("copy"), self.laid.replace(configuration.clone()).as_deref())?;
+        configuration.write_to(
+            &self.folder.join("copy"),
+            self.written.replace(configuration.clone()).as_deref(),
+        )?;
         Ok(true)
     }
 

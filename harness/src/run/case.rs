@@ -182,7 +182,7 @@ fn keep_other_outcomes(case: &mut Case, again: Case) {
 /// The secrets that the source declares, which a plan that fails would never tell us.
 fn note_declared(secrets: &mut Secrets, steps: &[Step]) {
     for Step { configuration, variables, .. } in steps {
-        secrets.extend(configuration.needs.secrets.iter().cloned());
+        secrets.extend(configuration.requirements.secrets.iter().cloned());
         let is_sensitive = |name: &String| configuration.variables.get(name) == Some(&true);
         for (_, value) in variables.iter().filter(|(name, _)| is_sensitive(name)) {
             note_values(secrets, [&value.into()]);

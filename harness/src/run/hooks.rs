@@ -73,7 +73,7 @@ impl RunningCase<'_, '_> {
     pub fn fetch_modules(&mut self, step: &Step) -> Result<Vec<PathBuf>> {
         let workspace = &mut self.0.workspace;
         workspace.set_variables(&step.variables)?;
-        workspace.lay(&step.configuration)?;
+        workspace.write_configuration(&step.configuration)?;
         workspace.get()?.or_error()?;
         Ok(workspace.module_folders())
     }

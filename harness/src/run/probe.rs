@@ -156,24 +156,24 @@ impl<'a> Probe<'a> {
 
     /// Returns the engine's last command, if it had to be launched at all.
     pub fn use_configuration(&mut self, configuration: &Arc<Configuration>) -> Result<Option<Ran>> {
-        if !self.workspace.lay(configuration)? && self.is_initialised {
+        if !self.workspace.write_configuration(configuration)? && self.is_initialised {
             return Ok(None);
         }
         self.is_initialised = false;
-        let mut needs = configuration.needs.clone();
+        let mut requirements = configuration.requirements.clone();
         let mut last = None;
-        let has_real_providers =
-            needs.real_providers().next().is_some() || self.needed.keys().any(|it| !it.is_stub());
-        if needs.has_remote_modules || needs.has_modules && !has_real_providers {
+        let has_real_providers = requirements.real_providers().next().is_some()
+            || self.needed.keys().any(|it| !it.is_stub());
+        if requirements.has_remote_modules || requirements.has_modules && !has_real_providers {
             let got = self.workspace.get()?;
             if !got.succeeded {
                 return Ok(Some(got));
             }
-            needs = configuration.needs_with(&self.workspace.module_folders())?;
+            requirements = configuration.requirements_with(&self.workspace.module_folders())?;
             last = Some(got);
         }
-        self.ownership.has_provisioners |= needs.has_provisioners;
-        self.needed.extend(needs.providers);
+        self.ownership.has_provisioners |= requirements.has_provisioners;
+        self.needed.extend(requirements.providers);
         self.workspace.attach_stub(&self.stub.reattach_entry(), self.needed.keys());
 
         let real: BTreeSet<_> = self.needed.keys().filter(|source| !source.is_stub()).collect();

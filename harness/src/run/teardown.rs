@@ -170,7 +170,7 @@ impl Probe<'_> {
             Err(_)
                 if self.providers.is_empty()
                     && !self.ownership.has_provisioners
-                    && configuration.needs.real_providers().next().is_none() =>
+                    && configuration.requirements.real_providers().next().is_none() =>
             {
                 return Ok(());
             }
@@ -189,7 +189,7 @@ impl Probe<'_> {
         // A plain destroy runs provisioners, so it is tried first. Its refresh could import again
         // what was just forgotten.
         self.workspace.set_variables(&variables)?;
-        let may_refresh = not_ours.is_empty() && !configuration.needs.has_imports;
+        let may_refresh = not_ours.is_empty() && !configuration.requirements.has_imports;
         let mut destroyed = self.destroy_with(&configuration, may_refresh);
         if destroyed.is_err() {
             destroyed = self.destroy_with(&Arc::new(configuration.providers_only()), false);

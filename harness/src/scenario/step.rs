@@ -215,7 +215,7 @@ impl StepReader<'_> {
         };
         let configuration =
             Configuration::read(&folder, reader.names, self.namespace).map_err(place)?;
-        if let (None, Some(user)) = (self.namespace, &configuration.needs.cluster_user) {
+        if let (None, Some(user)) = (self.namespace, &configuration.requirements.cluster_user) {
             let error =
                 reader.error(format!("the configuration uses {user}, which needs a cluster"));
             return Err(error.help("add `cluster = true` to the scenario"));

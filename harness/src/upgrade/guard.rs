@@ -5,7 +5,7 @@ use std::path::Path;
 use tfprobe_model::Value;
 use tfprobe_model::plan::{Plan, ResourceChange};
 
-use crate::configuration::refuse_harm;
+use crate::configuration::refuse_side_effects;
 use crate::error::Result;
 use crate::files::join_lexically;
 use crate::run::RunningCase;
@@ -13,10 +13,10 @@ use crate::scenario::Step;
 
 /// What a remote module holds is not known until the engine has fetched it.
 pub(super) fn check_fetched_modules(case: &mut RunningCase, step: &Step) -> Result<()> {
-    if !step.configuration.needs.has_remote_modules {
+    if !step.configuration.requirements.has_remote_modules {
         return Ok(());
     }
-    step.configuration.needs_with(&case.fetch_modules(step)?)?.check_harmless()
+    step.configuration.requirements_with(&case.fetch_modules(step)?)?.check_no_side_effects()
 }
 
 /// hashicorp/local overwrites a file that is there, and deletes it when it is destroyed, so its
@@ -34,5 +34,5 @@ pub(super) fn check_local_files(plan: &Plan, root: &Path, folder: &Path) -> Resu
     let reason = |it: &ResourceChange| {
         format!("a file that is not known to be in the working copy, {}", it.address)
     };
-    refuse_harm(plan.resource_changes.iter().filter(may_be_outside).map(reason))
+    refuse_side_effects(plan.resource_changes.iter().filter(may_be_outside).map(reason))
 }

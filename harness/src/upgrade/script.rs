@@ -81,7 +81,10 @@ impl Upgrade {
         for (configuration, name) in
             both.iter().zip(prepared.names()).filter(|_| !upgrade.allows_real)
         {
-            configuration.needs.check_harmless().map_err(|error| error.context(name))?;
+            configuration
+                .requirements
+                .check_no_side_effects()
+                .map_err(|error| error.context(name))?;
         }
         let declared = || both.iter().flat_map(|it| it.variables.keys());
         for (file, variables) in
@@ -102,7 +105,7 @@ impl Upgrade {
             .collect();
         combinations.resize(combinations.len().max(1), Combination::new());
         let needs_cluster =
-            upgrade.wants_cluster || both.iter().any(|it| it.needs.cluster_user.is_some());
+            upgrade.wants_cluster || both.iter().any(|it| it.requirements.cluster_user.is_some());
         let folder = upgrade.folder.display().to_string();
         let sums = [both[0].checksums()?, both[1].checksums()?];
         let info = ScenarioInfo {

@@ -8,11 +8,11 @@ use hcl_edit::visit::{Visit, visit_func_call};
 use hcl_edit::{Decorated, Formatted, Number, Spanned};
 use tfprobe_model::{Constraint, ProviderSource};
 
-use super::harm;
 use super::module_file::ModuleFile;
+use super::side_effects;
 
 #[derive(Clone, Debug, Default)]
-pub struct Needs {
+pub struct Requirements {
     /// Every provider that some module names, the stub included.
     pub providers: BTreeMap<ProviderSource, Constraint>,
     pub has_modules: bool,
@@ -40,7 +40,7 @@ pub(super) fn is_sensitive(block: &Block) -> bool {
     block.body.get_attribute("sensitive").is_some_and(|flag| flag.value.as_bool() != Some(false))
 }
 
-impl Needs {
+impl Requirements {
     pub fn real_providers(&self) -> impl Iterator<Item = (&ProviderSource, &Constraint)> {
         self.providers.iter().filter(|(source, _)| !source.is_stub())
     }
@@ -53,10 +53,11 @@ impl Needs {
             .flat_map(|block| block.body.attributes())
             .map(|entry| (entry.key.as_str(), requirement(entry.key.as_str(), &entry.value)))
             .collect();
-        self.reaches_out.extend(harm::in_files(files));
+        self.reaches_out.extend(side_effects::in_files(files));
         // Each counts here, since an override or a `.tofu` file may give a name another source.
-        self.reaches_out
-            .extend(declared.iter().filter_map(|(_, (source, _))| harm::in_provider(source)));
+        self.reaches_out.extend(
+            declared.iter().filter_map(|(_, (source, _))| side_effects::in_provider(source)),
+        );
         let declared: BTreeMap<_, _> = declared.into_iter().collect();
         declared.values().for_each(|(source, constraint)| self.require(source, constraint));
 
@@ -71,8 +72,10 @@ impl Needs {
                 let implied = (ProviderSource::implied_by(&name), Constraint::default());
                 let (source, constraint) = declared.get(name.as_str()).unwrap_or(&implied);
                 self.require(source, constraint);
-                self.reaches_out
-                    .extend(harm::in_provider(source).or_else(|| harm::in_block(user, source)));
+                self.reaches_out.extend(
+                    side_effects::in_provider(source)
+                        .or_else(|| side_effects::in_block(user, source)),
+                );
                 if source.talks_to_a_cluster()
                     || matches!(label(user, 0), "stub_object" | "stub_wait")
                 {

@@ -6,7 +6,7 @@ use hcl_edit::structure::{Block, Structure};
 use tfprobe_model::ProviderSource;
 
 use super::module_file::ModuleFile;
-use super::needs::{Needs, label};
+use super::requirements::{Requirements, label};
 use crate::error::{Error, Result};
 
 /// HashiCorp's providers that need no account anywhere.
@@ -59,7 +59,7 @@ pub(super) fn in_block(block: &Block, source: &ProviderSource) -> Option<String>
 }
 
 /// The error for a configuration that has these things, unless it has none.
-pub fn refuse_harm(reasons: impl IntoIterator<Item = String>) -> Result<()> {
+pub fn refuse_side_effects(reasons: impl IntoIterator<Item = String>) -> Result<()> {
     let reasons: Vec<_> = reasons.into_iter().collect();
     if reasons.is_empty() {
         return Ok(());
@@ -70,11 +70,11 @@ pub fn refuse_harm(reasons: impl IntoIterator<Item = String>) -> Result<()> {
     ))
 }
 
-impl Needs {
-    pub fn check_harmless(&self) -> Result<()> {
+impl Requirements {
+    pub fn check_no_side_effects(&self) -> Result<()> {
         let flagged =
             [(self.has_imports, "an import block"), (self.has_provisioners, "a provisioner")];
         let flagged = flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, it)| it.to_owned());
-        refuse_harm(self.reaches_out.iter().cloned().chain(flagged))
+        refuse_side_effects(self.reaches_out.iter().cloned().chain(flagged))
     }
 }
