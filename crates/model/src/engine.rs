@@ -22,6 +22,37 @@ pub enum Feature {
     /// `try` and `can` look at their argument's value. Before, they were unknown as soon as the
     /// argument mentioned anything that was partly unknown.
     TryEvaluatesUnknowns,
+    /// It has the function `plantimestamp`.
+    PlanTimestamp,
+    /// It has the function `strcontains`.
+    StrContains,
+    /// It has the function `templatestring`.
+    TemplateString,
+    /// It has the functions `base64gunzip`, `cidrcontains` and `urldecode`.
+    TofuFunctions,
+    /// It has the functions of the built-in provider, such as `provider::terraform::encode_expr`.
+    TerraformProviderFunctions,
+    /// A template may render other templates.
+    NestedTemplates,
+    /// `templatefile` fails if its result is null.
+    NullTemplatesFail,
+    /// `templatestring` takes only a string, and converts its result to one.
+    TemplateStringConverts,
+    /// `format` and `formatlist` look at an argument that has no type, such as a bare `null`.
+    FormatTakesUntyped,
+    /// `formatdate` and `timeadd` refuse an hour of one digit, and a comma before a fraction.
+    StrictTimestamps,
+    /// `jsondecode` refuses a key that repeats with a value of another type.
+    JsonRefusesRepeatedKeys,
+    /// For `yamldecode`, `1_000` and `-0x1` are strings.
+    YamlStrictIntegers,
+    /// For `yamldecode`, `<<` may take a list of mappings.
+    YamlMergesLists,
+    /// `cidrsubnets` extends a prefix by more than 32 bits.
+    WideSubnets,
+    /// Every build of it uses Go 1.22 or later, which changed details of JSON, regular expressions
+    /// and formats. An earlier release behaves as the Go that it was built with.
+    BuiltWithGo122,
     /// The JSON of a failed plan says `errored`. Before, it looked like that of a targeted one.
     ErroredField,
     /// Plan JSON says whether the plan is `complete`.
@@ -39,6 +70,18 @@ impl Feature {
     pub fn first_minor(self, engine: EngineName) -> Option<u64> {
         let (tofu, terraform) = match self {
             Self::Supported => (Some(6), Some(3)),
+            Self::PlanTimestamp | Self::StrContains => (Some(6), Some(5)),
+            Self::TemplateString => (Some(7), Some(9)),
+            Self::TofuFunctions | Self::NestedTemplates => (Some(7), None),
+            Self::TerraformProviderFunctions => (Some(10), Some(8)),
+            Self::NullTemplatesFail => (None, Some(11)),
+            Self::TemplateStringConverts => (None, Some(9)),
+            Self::FormatTakesUntyped | Self::JsonRefusesRepeatedKeys => (Some(10), Some(12)),
+            Self::StrictTimestamps => (Some(6), Some(6)),
+            Self::YamlStrictIntegers => (Some(9), Some(10)),
+            Self::YamlMergesLists => (Some(12), Some(16)),
+            Self::WideSubnets => (Some(13), None),
+            Self::BuiltWithGo122 => (Some(9), Some(8)),
             Self::TofuFiles | Self::EarlyVariables => (Some(8), None),
             Self::TryEvaluatesUnknowns | Self::ErroredField => (Some(6), Some(6)),
             Self::Refinements => (Some(6), Some(6)),

@@ -2,8 +2,25 @@
 //!
 //! Each file has a `functions()` that declares its own, and [`FAMILIES`] lists those.
 
+mod csv;
+mod dates;
+mod encoding;
+mod files;
+mod format;
+mod glob;
+mod hashes;
+mod json;
+mod network;
+mod numbers;
+mod paths;
+mod regexp;
+mod rsa;
 mod signature;
+mod strings;
+mod text;
+mod timestamp;
 mod types;
+mod yaml;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -15,6 +32,20 @@ const FAMILIES: &[fn() -> Vec<Function>] = &[
     // Collections and types.
     types::functions,
     // Strings, numbers, encodings and files.
+    csv::functions,
+    dates::functions,
+    encoding::functions,
+    files::functions,
+    format::functions,
+    hashes::functions,
+    json::functions,
+    network::functions,
+    numbers::functions,
+    paths::functions,
+    regexp::functions,
+    rsa::functions,
+    strings::functions,
+    yaml::functions,
 ];
 
 /// A name has several entries if engines differ in its signature. The first that fits is used.

@@ -1,0 +1,98 @@
+//! Decides what a YAML scalar is: a mixture of YAML 1.1's words and YAML 1.2's numbers.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use tfprobe_model::{EngineVersion, Feature, Number, NumberError, Value};
+
+use super::events::Style;
+use crate::eval::EvalError;
+use crate::functions::encoding::decode_base64;
+use crate::functions::text::fixed_pattern;
+use crate::functions::timestamp::Timestamp;
+
+/// What the `!!` of a tag stands for.
+pub const CORE_TAG: &str = "tag:yaml.org,2002:";
+
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_pattern(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|0o[0-7]+|0x[0-9a-fA-F]+")
+});
+static LOOSE_INTEGER: LazyLock<Regex> =
+    LazyLock::new(|| fixed_pattern(r"[-+]?(0o[0-7_]+|[0-9_]+|0x[0-9a-fA-F_]+)"));
+
+pub fn resolve(
+    text: &str,
+    tag: Option<&str>,
+    style: Style,
+    engine: &EngineVersion,
+) -> Result<Value, EvalError> {
+    let Some(tag) = tag else {
+        return if style == Style::Quoted { Ok(text.into()) } else { untagged(text, engine) };
+    };
+    match tag.strip_prefix(CORE_TAG) {
+        Some("str") => Ok(text.into()),
+        Some("binary") => decode_base64(text).map(|_| text.into()),
+        Some(name @ ("bool" | "int" | "float" | "null" | "timestamp")) => {
+            let value = untagged(text, engine).ok().filter(|value| match name {
+                "bool" => value.as_bool().is_some(),
+                "null" => value.is_null(),
+                "timestamp" => Timestamp::parse_yaml(text).is_some(),
+                _ => value.as_number().is_some(),
+            });
+            value.filter(|_| style != Style::Quoted).ok_or_else(|| {
+                EvalError::not_computable("a YAML scalar does not look like what its tag says")
+            })
+        }
+        _ => Err(EvalError::invalid("the YAML has a tag that engines do not know")),
+    }
+}
+
+fn untagged(text: &str, engine: &EngineVersion) -> Result<Value, EvalError> {
+    Ok(match text {
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
+            true.into()
+        }
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
+            false.into()
+        }
+        "" | "~" | "null" | "Null" | "NULL" => Value::NULL,
+        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Number::infinity(false).into(),
+        "-.inf" | "-.Inf" | "-.INF" => Number::infinity(true).into(),
+        ".nan" | ".NaN" | ".NAN" => return Err(EvalError::invalid("the YAML has a NaN")),
+        _ if text.starts_with('.') => decimal(text)?.unwrap_or_else(|| text.into()),
+        _ if !text.starts_with(|it: char| it.is_ascii_digit() || it == '+' || it == '-') => {
+            text.into()
+        }
+        _ if NUMBER.is_match(text) => number(text)?,
+        _ if !engine.has(Feature::YamlStrictIntegers) && LOOSE_INTEGER.is_match(text) => {
+            number(&text.replace('_', ""))?
+        }
+        _ => match Timestamp::parse_yaml(text) {
+            Some(timestamp) => timestamp?.to_string().into(),
+            None => text.into(),
+        },
+    })
+}
+
+fn decimal(text: &str) -> Result<Option<Value>, EvalError> {
+    match text.parse::<Number>() {
+        Ok(number) => Ok(Some(number.into())),
+        Err(NumberError::Malformed) => Ok(None),
+        Err(error @ NumberError::TooLong) => Err(EvalError::limit(error.to_string())),
+    }
+}
+
+/// An octal or hexadecimal number has to fit in 64 bits.
+fn number(text: &str) -> Result<Value, EvalError> {
+    let with_radix = || {
+        let radix = if text.contains('x') { 16 } else { 8 };
+        let (sign, digits) = text.split_once("0x").or_else(|| text.split_once("0o"))?;
+        let number = match sign {
+            "" => Number::from(u64::from_str_radix(digits, radix).ok()?),
+            _ => Number::from(i64::from_str_radix(&format!("{sign}{digits}"), radix).ok()?),
+        };
+        Some(number.into())
+    };
+    let number = decimal(text)?.or_else(with_radix);
+    number.ok_or_else(|| EvalError::invalid("the YAML has a number that is out of range"))
+}
