@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Deserializer};
+
 /// Each engine resolves a source without a host to one of these, and they offer the same providers.
 const PUBLIC_HOSTS: [&str; 2] = ["registry.terraform.io", "registry.opentofu.org"];
 
@@ -18,6 +20,19 @@ impl ProviderSource {
     /// The provider that a local name stands for when `required_providers` does not say.
     pub fn implied_by(name: &str) -> Self {
         Self { host: None, namespace: "hashicorp".to_owned(), name: name.to_lowercase() }
+    }
+
+    /// The provider in the address of a provider's configuration, such as
+    /// `module.db.provider["registry.opentofu.org/acme/db"].west`.
+    pub(crate) fn of_configuration(address: &str) -> Option<Self> {
+        address.split_once("provider[\"")?.1.split_once('"')?.0.parse().ok()
+    }
+
+    /// Reads a `provider_name`. One that is no source, as from before Terraform 0.13, is `None`.
+    pub(crate) fn deserialize_name<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Option<Self>, D::Error> {
+        Ok(Option::<String>::deserialize(from)?.and_then(|name| name.parse().ok()))
     }
 
     pub fn is_stub(&self) -> bool {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use crate::{Action, ActionReason, Address, AttributePath, Marks, PathStep, Value};
+use crate::{Action, ActionReason, Address, AttributePath, Marks, PathStep, ProviderSource, Value};
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct ResourceChange {
@@ -14,6 +14,9 @@ pub struct ResourceChange {
     pub deposed: Option<String>,
     #[serde(rename = "action_reason")]
     pub reason: Option<ActionReason>,
+    #[serde(default, rename = "provider_name")]
+    #[serde(deserialize_with = "ProviderSource::deserialize_name")]
+    pub provider: Option<ProviderSource>,
     pub change: Change,
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::StateError;
-use crate::{Address, Key, Marks, Value};
+use crate::{Address, Key, Marks, ProviderSource, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct StateFile {
@@ -22,6 +22,7 @@ pub struct StateFile {
 #[derive(Clone, Debug)]
 pub struct StoredInstance {
     pub address: Address,
+    pub provider: Option<ProviderSource>,
     pub tainted: bool,
     pub deposed: bool,
     pub dependencies: Vec<Address>,
@@ -37,6 +38,7 @@ pub struct StoredResource {
     #[serde(rename = "type")]
     type_name: String,
     name: String,
+    provider: Option<String>,
     #[serde(default)]
     instances: Vec<InstanceEntry>,
 }
@@ -45,6 +47,8 @@ pub struct StoredResource {
 struct InstanceEntry {
     #[serde(default)]
     index_key: Value,
+    /// OpenTofu names the provider here if its configuration has `for_each`.
+    provider: Option<String>,
     status: Option<String>,
     deposed: Option<String>,
     #[serde(default)]
@@ -94,8 +98,10 @@ impl StateFile {
             for entry in resource.instances.into_iter().filter(|_| !block.is_ephemeral()) {
                 let index = entry.index_key.as_number().and_then(|it| it.to_usize());
                 let name = entry.index_key.as_str().map(|name| Key::Name(name.to_owned()));
+                let provider = entry.provider.as_ref().or(resource.provider.as_ref());
                 list.push(StoredInstance {
                     address: block.clone().with_key(index.map(|it| Key::Index(it as u64)).or(name)),
+                    provider: provider.and_then(|it| ProviderSource::of_configuration(it)),
                     tainted: entry.status.as_deref() == Some("tainted"),
                     deposed: entry.deposed.is_some(),
                     dependencies: entry.dependencies,
@@ -179,6 +185,22 @@ mod tests {
         let shaped = |shown| instance.attributes_shaped_like(&Value::parse_json(shown).unwrap());
         assert_eq!(shaped(r#"{"input": "y"}"#).to_string(), r#"{"input":"x"}"#);
         assert_eq!(shaped(r#"{"input": {"type": "", "value": ""}}"#), instance.attributes);
+    }
+
+    #[test]
+    fn the_provider_is_named_by_the_resource_or_by_the_instance() {
+        let state = StateFile::parse(
+            br#"{"version": 4, "resources": [
+              {"mode": "managed", "type": "a", "name": "b", "instances": [{}],
+               "provider": "module.m.provider[\"registry.terraform.io/acme/x\"].west"},
+              {"mode": "managed", "type": "a", "name": "c", "instances": [
+                {"provider": "provider[\"example.com/acme/y\"].each[\"k\"]"}]}]}"#,
+        );
+        let providers = state.unwrap().instances.into_iter().map(|it| it.provider.unwrap());
+        assert_eq!(
+            Vec::from_iter(providers.map(|it| it.to_string())),
+            ["acme/x", "example.com/acme/y"]
+        );
     }
 
     #[test]
