@@ -63,6 +63,29 @@ pub enum Feature {
     UnknownCallsKeepMarks,
     /// A built-in function can also be called as `core::NAME`.
     CoreNamespace,
+    /// `false && x` and `true || x` have a value even if `x` is unknown or fails.
+    ShortCircuit,
+    /// A conditional has the marks of all three operands, and what is taken from an unknown has
+    /// the marks of that unknown.
+    OperatorsKeepMarks,
+    /// `element` counts a negative index from the end of a list.
+    NegativeListElement,
+    /// `element` counts a negative index from the end of a tuple.
+    NegativeTupleElement,
+    /// `lookup` finds a key in a map that has unknown values. Before, its result was unknown.
+    LookupInPartlyUnknown,
+    /// `contains` can look for null.
+    ContainsNull,
+    /// `nonsensitive` accepts a value that is not sensitive.
+    LenientNonsensitive,
+    /// It has `issensitive`.
+    IsSensitive,
+    /// `issensitive` of an unknown is unknown. Before, it was false unless the unknown was marked.
+    IsSensitiveAwaitsUnknown,
+    /// It has ephemeral values, and `ephemeralasnull`.
+    Ephemeral,
+    /// It has `convert`.
+    ConvertFunction,
 }
 
 impl Feature {
@@ -86,6 +109,17 @@ impl Feature {
             Self::TryEvaluatesUnknowns | Self::ErroredField => (Some(6), Some(6)),
             Self::Refinements => (Some(6), Some(6)),
             Self::UnknownCallsKeepMarks => (Some(10), Some(10)),
+            Self::ShortCircuit => (Some(10), Some(12)),
+            Self::OperatorsKeepMarks => (Some(10), Some(10)),
+            Self::NegativeListElement => (Some(10), Some(10)),
+            Self::NegativeTupleElement => (Some(10), Some(12)),
+            Self::LookupInPartlyUnknown => (Some(12), None),
+            Self::ContainsNull => (Some(12), Some(16)),
+            Self::LenientNonsensitive => (Some(7), Some(7)),
+            Self::IsSensitive => (Some(7), Some(8)),
+            Self::IsSensitiveAwaitsUnknown => (Some(11), Some(10)),
+            Self::Ephemeral => (Some(11), Some(10)),
+            Self::ConvertFunction => (Some(13), Some(15)),
             Self::CoreNamespace => (Some(7), Some(8)),
             Self::CompleteField => (None, Some(8)),
         };

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tfprobe_model::{EngineVersion, Feature, Refinements, Type, Value};
 
+use super::conditional::RecentChoices;
 use super::{EvalError, EvalResult};
 
 #[derive(Clone, Copy, Debug)]
@@ -35,13 +36,21 @@ pub struct Environment {
     /// The steps taken for the expression under way, if there is one.
     work: Option<Arc<AtomicUsize>>,
     template_depth: usize,
+    pub(super) choices: Arc<RecentChoices>,
 }
 
 impl Environment {
     /// One in which the file functions are not computable.
     pub fn new(engine: EngineVersion) -> Self {
         let limits = Limits::default();
-        Self { engine, limits, base_folder: None, work: None, template_depth: 0 }
+        Self {
+            engine,
+            limits,
+            base_folder: None,
+            work: None,
+            template_depth: 0,
+            choices: Arc::default(),
+        }
     }
 
     /// With the folder from which the file functions take relative paths: the root module's.

@@ -15,6 +15,7 @@ pub struct EvalError {
     pub message: String,
     /// The innermost expression that failed. `apply` sees no source, so its errors have none.
     pub span: Option<Span>,
+    stand_in: Option<Box<Value>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +40,7 @@ pub enum EvalErrorKind {
 
 impl EvalError {
     pub fn new(kind: EvalErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), span: None }
+        Self { kind, message: message.to_string(), span: None, stand_in: None }
     }
 
     pub fn invalid(message: impl fmt::Display) -> Self {
@@ -59,6 +60,36 @@ impl EvalError {
         !matches!(self.kind, EvalErrorKind::NotComputable | EvalErrorKind::Limit)
     }
 
+    /// What an engine goes on with after this error. Its type counts where the error does not, as
+    /// in the result that a conditional does not choose.
+    pub fn stand_in(&self) -> Value {
+        self.stand_in.as_deref().cloned().unwrap_or(Value::UNKNOWN)
+    }
+
+    /// Of a value that is not computable, only the type and the marks are kept.
+    pub fn standing_in(self, value: Value) -> Self {
+        let value = match self.is_invalid() {
+            true => value,
+            false => Value::unknown(value.ty()).marked(value.deep_marks()),
+        };
+        Self { stand_in: Some(value.into()), ..self }
+    }
+
+    /// The error of an operation on all of these. A failure is sure even if another operand is not
+    /// computable.
+    pub(super) fn foremost<'a>(results: impl IntoIterator<Item = &'a EvalResult>) -> Option<Self> {
+        let errors = results.into_iter().filter_map(|result| result.as_ref().err());
+        errors.min_by_key(|error| error.precedence()).cloned()
+    }
+
+    pub(super) fn precedence(&self) -> u8 {
+        match self.kind {
+            EvalErrorKind::Limit => 0,
+            EvalErrorKind::NotComputable => 2,
+            _ => 1,
+        }
+    }
+
     /// With this span, unless it has one.
     pub fn at(mut self, span: &Span) -> Self {
         self.span.get_or_insert_with(|| span.clone());
@@ -68,6 +99,18 @@ impl EvalError {
     /// With words that say where it happened before its message.
     pub fn context(self, words: impl fmt::Display) -> Self {
         Self { message: format!("{words}: {}", self.message), ..self }
+    }
+}
+
+pub(super) fn value_or_stand_in(result: &EvalResult) -> Value {
+    result.as_ref().map_or_else(EvalError::stand_in, Value::clone)
+}
+
+/// The outcome of an operation that ran on the stand-ins of the operands that failed.
+pub(super) fn after(failure: Option<EvalError>, outcome: EvalResult) -> EvalResult {
+    match failure {
+        Some(error) => Err(error.standing_in(value_or_stand_in(&outcome))),
+        None => outcome,
     }
 }
 

@@ -1,7 +1,27 @@
 //! The value of an expression, as an engine computes it.
+//!
+//! [`evaluate`] is a thin walk over the public pieces here, so that another walk, such as one that
+//! keeps track of where values came from, shares all of the language's rules with it.
 
+mod access;
+mod apply;
+mod call;
+mod conditional;
+mod constraint;
+mod construct;
 mod environment;
 mod error;
+mod operators;
+mod splat;
+mod template;
+#[cfg(test)]
+pub(crate) mod tests;
+mod walk;
 
+pub use apply::apply;
+pub use constraint::{AttributeConstraint, TypeConstraint};
+pub use construct::{ForResult, build_object, build_tuple, iterate};
 pub use environment::{Environment, Limits};
 pub use error::{EvalError, EvalErrorKind, EvalResult};
+pub use splat::{splat_items, splat_result};
+pub use walk::{EmptyScope, Scope, evaluate, references};

@@ -2,6 +2,7 @@
 //!
 //! Each file has a `functions()` that declares its own, and [`FAMILIES`] lists those.
 
+mod collections;
 mod csv;
 mod dates;
 mod encoding;
@@ -10,11 +11,14 @@ mod format;
 mod glob;
 mod hashes;
 mod json;
+mod lists;
+mod maps;
 mod network;
 mod numbers;
 mod paths;
 mod regexp;
 mod rsa;
+mod sets;
 mod signature;
 mod strings;
 mod text;
@@ -30,6 +34,10 @@ use tfprobe_model::{EngineVersion, Feature};
 
 const FAMILIES: &[fn() -> Vec<Function>] = &[
     // Collections and types.
+    collections::functions,
+    lists::functions,
+    maps::functions,
+    sets::functions,
     types::functions,
     // Strings, numbers, encodings and files.
     csv::functions,

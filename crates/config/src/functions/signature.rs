@@ -7,7 +7,7 @@
 
 use tfprobe_model::{Feature, Marks, Number, Type, Value};
 
-use crate::eval::{Environment, EvalError, EvalResult};
+use crate::eval::{Environment, EvalError, EvalErrorKind, EvalResult};
 
 #[derive(Clone, Debug)]
 pub struct Parameter {
@@ -173,11 +173,14 @@ impl Function {
         let result = self.converted(arguments).and_then(|all| self.run(all, environment));
         environment.checked(result.map_err(|error| {
             // A body does not see the marks, so its message may quote a sensitive argument.
-            let message = match arguments.iter().any(Value::has_sensitive) && error.is_invalid() {
-                true => return EvalError::invalid(format!("{}: {HIDDEN}", self.name)),
-                false => error,
-            };
-            message.context(self.name)
+            match arguments.iter().any(Value::has_sensitive) {
+                true if error.is_invalid() => EvalError::invalid(HIDDEN),
+                true if error.kind == EvalErrorKind::NotComputable => {
+                    EvalError::not_computable(HIDDEN).standing_in(error.stand_in())
+                }
+                _ => error,
+            }
+            .context(self.name)
         })?)
     }
 
@@ -218,7 +221,11 @@ impl Function {
         let result = match is_unknown || is_dynamic {
             true if environment.has(Feature::UnknownCallsKeepMarks) => call.unknown().marked(marks),
             true => call.unknown(),
-            false => (self.body)(&call)?.marked(marks),
+            false => match (self.body)(&call) {
+                Ok(result) => result.marked(marks),
+                Err(error) if error.is_invalid() => return Err(error.standing_in(Value::UNKNOWN)),
+                Err(error) => return Err(error.standing_in(call.unknown().marked(marks))),
+            },
         };
         Ok(match environment.has(Feature::Refinements) {
             true if self.may_be_null => result,
@@ -228,4 +235,4 @@ impl Function {
     }
 }
 
-const HIDDEN: &str = "the call failed, and the reason is hidden because an argument is sensitive";
+const HIDDEN: &str = "it has no result, and the reason is hidden because an argument is sensitive";

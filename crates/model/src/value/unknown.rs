@@ -30,6 +30,11 @@ impl Refinements {
         Self { is_not_null: true, ..Self::default() }
     }
 
+    /// For a string that is not null.
+    pub fn starting_with(prefix: String) -> Self {
+        Self { prefix, ..Self::not_null() }
+    }
+
     /// For a number or a length that is not null.
     pub fn between(at_least: impl Into<Number>, at_most: impl Into<Number>) -> Self {
         Self { at_least: Some(at_least.into()), at_most: Some(at_most.into()), ..Self::not_null() }
@@ -89,12 +94,23 @@ impl Value {
             ValueKind::Number(number) => Refinements::between(number.clone(), number.clone()),
             // Unknown members may turn out to be the same.
             ValueKind::Set(all) if all.len() > 1 && self.has_unknown() => Refinements::not_null(),
-            ValueKind::List(all) | ValueKind::Set(all) => {
+            ValueKind::List(all) | ValueKind::Set(all) | ValueKind::Tuple(all) => {
                 Refinements::between(all.len(), all.len())
             }
             ValueKind::Map(all) => Refinements::between(all.len(), all.len()),
             _ => Refinements::not_null(),
         }
+    }
+
+    /// How many elements a list, set or map has, which may be an unknown within bounds.
+    pub fn length(&self) -> Self {
+        let Refinements { at_least, at_most, .. } = self.refinements();
+        let (least, most) = match self.items() {
+            Some(items) => (Number::from(items.len().min(1)), Some(items.len().into())),
+            None => (0_usize.into(), None),
+        };
+        let (at_least, at_most) = (at_least.or(Some(least)), at_most.or(most));
+        Self::refined(Type::Number, Refinements { at_least, at_most, ..Refinements::not_null() })
     }
 
     /// The same value, which is promised not to be null if it is unknown.

@@ -1,0 +1,228 @@
+//! The walk over an expression.
+
+use std::collections::BTreeMap;
+
+use tfprobe_model::{Feature, Type, Value};
+
+use super::apply::apply_in;
+use super::error::{after, value_or_stand_in};
+use super::{
+    Environment, EvalError, EvalErrorKind, EvalResult, ForResult, TypeConstraint, build_object,
+    build_tuple, iterate, splat_items, splat_result,
+};
+use crate::functions;
+use crate::syntax::{Expression, ExpressionKind, For, Operator, SPLAT_ITEM, Splat};
+
+/// The stack that one step may need, with a walk over the deepest value that the limits allow.
+const STACK_FOR_A_STEP: usize = 1 << 20;
+
+/// What the names in an expression mean.
+pub trait Scope {
+    /// `None` if nothing has this name.
+    fn variable(&self, name: &str) -> Option<Value>;
+
+    /// The result of a function of the scope's own, which hides a built-in one of that name.
+    fn call(&self, _name: &str, _arguments: &[Value], _: &Environment) -> Option<EvalResult> {
+        None
+    }
+}
+
+/// A scope without names.
+pub struct EmptyScope;
+
+impl Scope for EmptyScope {
+    fn variable(&self, _: &str) -> Option<Value> {
+        None
+    }
+}
+
+impl Scope for BTreeMap<String, Value> {
+    fn variable(&self, name: &str) -> Option<Value> {
+        self.get(name).cloned()
+    }
+}
+
+/// The names that a `for` or a splat adds.
+struct Bound<'a> {
+    names: [Option<(&'a str, Value)>; 2],
+    outer: &'a dyn Scope,
+}
+
+impl Scope for Bound<'_> {
+    fn variable(&self, name: &str) -> Option<Value> {
+        let own = self.names.iter().flatten().find(|(own, _)| *own == name);
+        own.map(|(_, value)| value.clone()).or_else(|| self.outer.variable(name))
+    }
+
+    fn call(&self, name: &str, arguments: &[Value], it: &Environment) -> Option<EvalResult> {
+        self.outer.call(name, arguments, it)
+    }
+}
+
+pub fn evaluate(
+    expression: &Expression,
+    scope: &dyn Scope,
+    environment: &Environment,
+) -> EvalResult {
+    Walk { environment: &environment.counting_work() }.value(expression, scope)
+}
+
+struct Walk<'a> {
+    environment: &'a Environment,
+}
+
+impl Walk<'_> {
+    fn value(&self, expression: &Expression, scope: &dyn Scope) -> EvalResult {
+        let step = || {
+            self.environment.spend(1)?;
+            self.step(expression, scope)
+        };
+        stacker::maybe_grow(STACK_FOR_A_STEP, 4 * STACK_FOR_A_STEP, step)
+            .map_err(|error| error.at(&expression.span))
+    }
+
+    fn step(&self, expression: &Expression, scope: &dyn Scope) -> EvalResult {
+        let value = |expression| self.value(expression, scope);
+        let made = match &expression.kind {
+            ExpressionKind::Literal(value) => return Ok(value.clone()),
+            ExpressionKind::Variable(name) => {
+                return scope.variable(name).ok_or_else(|| {
+                    let kind = EvalErrorKind::UndefinedVariable(name.clone());
+                    EvalError::new(kind, format!("there is no variable `{name}`"))
+                });
+            }
+            ExpressionKind::Operation(operator, operands) => {
+                return self.operation(operator, operands, scope);
+            }
+            ExpressionKind::Tuple(items) => build_tuple(&Vec::from_iter(items.iter().map(value))),
+            ExpressionKind::Object(entries) => {
+                build_object(&Vec::from_iter(entries.iter().map(|(k, v)| (value(k), value(v)))))
+            }
+            ExpressionKind::For(each) => self.repeat(each, scope),
+            ExpressionKind::Splat(splat) => self.splat(splat, scope),
+        };
+        if let Err(error) = &made {
+            self.environment.checked(error.stand_in())?;
+        }
+        self.environment.checked(made?)
+    }
+
+    fn operation(
+        &self,
+        operator: &Operator,
+        operands: &[Expression],
+        scope: &dyn Scope,
+    ) -> EvalResult {
+        let built_in = match operator {
+            Operator::Call { name, expands: false } => {
+                functions::find(name, &self.environment.engine).map(|function| function.name)
+            }
+            _ => None,
+        };
+        if let (Some("convert"), [value, ty]) = (built_in, operands) {
+            return self.convert(value, ty, scope);
+        }
+        let is_fallible = matches!(built_in, Some("try" | "can"));
+        let avoids_unknowns = is_fallible && !self.environment.has(Feature::TryEvaluatesUnknowns);
+        let is_unknown = |reference| self.value(reference, scope).is_ok_and(|it| it.has_unknown());
+        let mut results = Vec::with_capacity(operands.len());
+        for operand in operands {
+            results.push(
+                match avoids_unknowns && references(operand).into_iter().any(is_unknown) {
+                    true => Ok(Value::UNKNOWN),
+                    false => self.value(operand, scope),
+                },
+            );
+            if built_in == Some("try") && results.last().is_some_and(Result::is_ok) {
+                break;
+            }
+        }
+        apply_in(scope, operator, &results, self.environment)
+    }
+
+    fn convert(&self, value: &Expression, ty: &Expression, scope: &dyn Scope) -> EvalResult {
+        let constraint = TypeConstraint::parse_part(ty, self.environment)?;
+        let value = self.value(value, scope).map_err(|error| error.standing_in(Value::UNKNOWN))?;
+        let converted = constraint.convert_without_defaults(&value.unmarked_deeply());
+        let converted = converted.map_err(|error| EvalError::from(error).context("convert"))?;
+        let result = if value.is_unknown() { converted.unrefined() } else { converted };
+        Ok(result.marked(value.deep_marks()))
+    }
+
+    fn repeat(&self, each: &For, scope: &dyn Scope) -> EvalResult {
+        let given = self.value(&each.collection, scope);
+        let collection = value_or_stand_in(&given);
+        let outcome = self.repeat_over(each, &collection, scope);
+        after(given.err(), outcome)
+    }
+
+    fn repeat_over(&self, each: &For, collection: &Value, outer: &dyn Scope) -> EvalResult {
+        let pairs = iterate(collection).map_err(|error| error.at(&each.collection.span))?;
+        let bind = |key, value| Bound {
+            names: [Some((&each.value_name, value)), each.key_name.as_deref().zip(Some(key))],
+            outer,
+        };
+        let mut result = ForResult::new(each, collection, self.environment);
+        if let Some(condition) =
+            each.condition.as_ref().filter(|_| collection.ty() != Type::Dynamic)
+        {
+            let flag = self.value(condition, &bind(Value::UNKNOWN, Value::UNKNOWN));
+            result.check_condition(flag).map_err(|error| error.at(&condition.span))?;
+        }
+        for (key, value) in pairs.into_iter().flatten() {
+            self.environment.spend(1)?;
+            let scope = bind(key, value);
+            if each.condition.as_ref().is_some_and(|it| !result.condition(self.value(it, &scope))) {
+                continue;
+            }
+            let key = each.key.as_ref().map(|key| result.key(self.value(key, &scope)));
+            if key != Some(None) {
+                result.push(key.flatten(), self.value(&each.value, &scope), self.environment)?;
+            }
+        }
+        result.finish()
+    }
+
+    fn splat(&self, splat: &Splat, outer: &dyn Scope) -> EvalResult {
+        let source =
+            self.value(&splat.source, outer).map_err(|it| it.standing_in(Value::UNKNOWN))?;
+        let items = splat_items(&source)?.into_iter().map(|item| {
+            self.value(&splat.each, &Bound { names: [Some((SPLAT_ITEM, item)), None], outer })
+        });
+        splat_result(&source, &Vec::from_iter(items), self.environment)
+    }
+}
+
+/// What an expression refers to outside itself: each name with the fixed steps after it, as in
+/// `var.zones[0]`.
+pub fn references(expression: &Expression) -> Vec<&Expression> {
+    let mut found = Vec::new();
+    let mut pending = vec![(expression, vec![SPLAT_ITEM])];
+    while let Some((expression, mut bound)) = pending.pop() {
+        if let Some(name) = root_name(expression) {
+            found.extend((!bound.contains(&name)).then_some(expression));
+        } else if let ExpressionKind::For(each) = &expression.kind {
+            pending.push((&each.collection, bound.clone()));
+            bound.extend(each.key_name.iter().chain([&each.value_name]).map(String::as_str));
+            pending.extend(each.body().map(|part| (part, bound.clone())));
+        } else {
+            pending.extend(expression.children().into_iter().map(|part| (part, bound.clone())));
+        }
+    }
+    found.reverse();
+    found
+}
+
+/// The name with which it starts, if only fixed steps follow that.
+fn root_name(mut expression: &Expression) -> Option<&str> {
+    loop {
+        match &expression.kind {
+            ExpressionKind::Variable(name) => return Some(name),
+            ExpressionKind::Operation(Operator::Attribute | Operator::Index, operands) => {
+                operands.get(1)?.as_literal()?;
+                expression = operands.first()?;
+            }
+            _ => return None,
+        }
+    }
+}
