@@ -1,40 +1,56 @@
 //! Walks from a root module to every file that it can reach.
 
-use std::collections::BTreeMap;
-use std::fs;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use hcl_edit::visit::Visit;
-use hcl_edit::{Decorated, Spanned};
+use tfprobe_config::load::{TwinRule, is_module_file};
+use tfprobe_config::syntax::{ExpressionKind, Source, parse_body};
 use tfprobe_model::Constraint;
 use walkdir::{DirEntry, WalkDir};
 
-use super::module_file::{ModuleFile, is_module_file};
-use super::namespace::namespace_override;
-use super::requirements::{is_sensitive, label, string};
+use super::literals::{expressions, is_sensitive, paths_outside, string};
+use super::namespace::namespace_overrides;
+use super::reading::{Reading, local_source};
 use super::snapshot::{Configuration, Content, ROOT};
+use super::sources::{ModuleSources, TEMPLATE_SUFFIX};
 use crate::error::{Context, Error, Result, bail};
 use crate::files::{self, join_lexically};
-use crate::hcl::{Names, Source};
+use crate::hcl::Names;
 use crate::process::is_scratch;
 
 const MAX_FILES: usize = 20_000;
 const MAX_BYTES: u64 = 512 << 20;
 const LOCK_FILE: &str = ".terraform.lock.hcl";
-pub const NAMESPACE_OVERRIDE: &str = "tfprobe_override.tf";
 
 pub(super) struct Collector<'a> {
-    pub names: &'a Names,
+    names: &'a Names,
     /// The case's namespace, if it has a cluster.
-    pub namespace: Option<&'a str>,
-    pub configuration: Configuration,
+    namespace: Option<&'a str>,
+    configuration: Configuration,
     /// The real folder behind each module's place in the working copy.
-    pub modules: BTreeMap<PathBuf, PathBuf>,
-    pub bytes: u64,
+    modules: BTreeMap<PathBuf, PathBuf>,
+    sources: BTreeMap<PathBuf, ModuleSources>,
+    bytes: u64,
 }
 
-impl Collector<'_> {
-    pub fn add_module(&mut self, real: &Path, place: &Path) -> Result<()> {
+impl<'a> Collector<'a> {
+    pub fn collect(
+        folder: &Path,
+        names: &'a Names,
+        namespace: Option<&'a str>,
+    ) -> Result<Configuration> {
+        let (configuration, modules, sources, bytes) = Default::default();
+        let mut collector = Self { names, namespace, configuration, modules, sources, bytes };
+        collector.add_module(folder, Path::new(ROOT))?;
+        let readings = TwinRule::ALL.map(|rule| (rule, Reading::of(&collector.sources, rule)));
+        collector.configuration.readings = readings.into();
+        let real = collector.modules[Path::new(ROOT)].clone();
+        collector.honour_lock_file(&real)?;
+        Ok(collector.configuration)
+    }
+
+    /// Gathers what any engine could reach, so that one working copy serves them all.
+    fn add_module(&mut self, real: &Path, place: &Path) -> Result<()> {
         let real = real.canonicalize().cannot("open the configuration folder", real)?;
         match self.modules.get(place) {
             Some(known) if *known == real => return Ok(()),
@@ -49,47 +65,33 @@ impl Collector<'_> {
             None => self.modules.insert(place.to_owned(), real.clone()),
         };
         self.add_files(&real, place)?;
-        let sources = self.read_sources(&real)?;
-        let bodies: Vec<_> = sources.values().map(|file| &file.body).collect();
-        self.configuration.requirements.add_module(&sources);
+        let sources = ModuleSources::local(&real, self.names)?;
+        self.configuration.requirements.add_for_any_engine(&sources);
+        for (name, file) in &sources.0 {
+            let (text, checksum) = (file.text.clone(), file.checksum.clone());
+            let content = Content::Source { text, checksum, is_parsed: file.parsed.is_ok() };
+            self.configuration.files.insert(place.join(name), content);
+        }
+        for (name, text) in self.namespace.iter().flat_map(|it| namespace_overrides(&sources, it)) {
+            self.configuration.files.insert(place.join(name), Content::Generated(text));
+        }
 
-        let mut mentioned = MentionedPaths::default();
-        let mut children = Vec::new();
-        for body in &bodies {
-            mentioned.visit_body(body);
-            children.extend(
-                body.get_blocks("module")
-                    .filter(|it| it.body.has_attribute("source"))
-                    .map(|it| string(&it.body, "source")),
-            );
-        }
-        for (name, file) in &sources {
-            let content = if file.parsed { Content::Source } else { Content::Unparsed };
-            self.configuration.files.insert(place.join(name), content(file.text.clone()));
-        }
-        if let Some(text) =
-            self.namespace.and_then(|namespace| namespace_override(&sources, namespace))
-        {
-            self.configuration
-                .files
-                .insert(place.join(NAMESPACE_OVERRIDE), Content::Generated(text));
-        }
+        let calls = || sources.parsed().flat_map(|file| file.body.blocks_of("module"));
+        let called: BTreeSet<_> = calls().filter_map(|it| string(&it.body, "source")).collect();
         // Engines link to such a module instead of copying it, so `path.module` would be the user's folder.
         if let Some(source) =
-            children.iter().flatten().find(|it| it.starts_with('/') || it.starts_with("file:"))
+            called.iter().find(|it| it.starts_with('/') || it.starts_with("file:"))
         {
             return Err(Error::new(format!("the module source {source} cannot be isolated"))
                 .help("write it as a path that starts with ./ or ../"));
         }
-        for child in &children {
-            match child.filter(|source| source.starts_with("./") || source.starts_with("../")) {
-                // A missing folder is the engine's to report, with the line that names it.
-                Some(source) if !real.join(source).is_dir() => {}
-                Some(source) => self.add_module(&real.join(source), &place_of(place, source)?)?,
-                None => self.configuration.requirements.has_remote_modules = true,
-            }
+        // A missing folder is the engine's to report, with the line that names it.
+        for source in calls().filter_map(local_source).filter(|it| real.join(it).is_dir()) {
+            self.add_module(&real.join(source), &place_of(place, source)?)?;
         }
-        for path in mentioned.0.iter().filter(|path| !children.contains(&Some(path.as_str()))) {
+        let mentioned: BTreeSet<_> =
+            sources.parsed().flat_map(|file| paths_outside(&file.body)).collect();
+        for path in mentioned.difference(&called) {
             if Path::new(path).file_name().is_some() && real.join(path).exists() {
                 self.add_files(&real.join(path), &place_of(place, path)?)?;
             }
@@ -97,39 +99,8 @@ impl Collector<'_> {
         if place == Path::new(ROOT) {
             self.note_root(&real, &sources)?;
         }
+        self.sources.insert(place.to_owned(), sources);
         Ok(())
-    }
-
-    /// The module's source files, with templates rendered.
-    fn read_sources(&self, folder: &Path) -> Result<BTreeMap<String, ModuleFile>> {
-        let mut sources = BTreeMap::new();
-        for entry in fs::read_dir(folder).cannot("list", folder)? {
-            let path = entry.cannot("list", folder)?.path();
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let rendered = name.strip_suffix(".tftpl");
-            let name = rendered.unwrap_or(&name);
-            // A link to nowhere is read, and fails: without the file, a case would test something else.
-            if !is_module_file(name) || path.metadata().is_ok_and(|it| !it.is_file()) {
-                continue;
-            }
-            let mut text = files::read_text(&path)?;
-            if rendered.is_some() {
-                text = self.names.render(&Source { name: path.display().to_string(), text })?;
-            }
-            let file = ModuleFile::isolated(name, text);
-            // The engine may accept it, and would then miss the modules that we did not gather.
-            if !file.parsed && !file.is_json {
-                Source { name: path.display().to_string(), text: file.text.clone() }
-                    .check_depth()?;
-            }
-            if sources.insert(name.to_owned(), file).is_some() {
-                bail!(
-                    "{} holds both {name} and the template that is rendered to that name",
-                    folder.display()
-                );
-            }
-        }
-        Ok(sources)
     }
 
     /// Notes a file, or everything below a folder, for copying. Links are followed, so that no write
@@ -169,30 +140,29 @@ impl Collector<'_> {
         Ok(())
     }
 
-    fn note_root(&mut self, real: &Path, sources: &BTreeMap<String, ModuleFile>) -> Result<()> {
-        if sources.is_empty() {
+    fn note_root(&mut self, real: &Path, sources: &ModuleSources) -> Result<()> {
+        if sources.0.is_empty() {
             let error = Error::new(format!("{} holds no configuration", real.display()));
             return Err(error
                 .help("put a .tf or .tf.tftpl file there, or name another folder with `config`"));
         }
-        let blocks = || sources.values().flat_map(|file| file.body.blocks());
-        for variable in blocks().filter(|block| block.has_ident("variable")) {
-            *self.configuration.variables.entry(label(variable, 0).to_owned()).or_default() |=
+        let blocks = |kind| sources.parsed().flat_map(move |file| file.body.blocks_of(kind));
+        for variable in blocks("variable") {
+            *self.configuration.variables.entry(variable.label(0).to_owned()).or_default() |=
                 is_sensitive(variable);
         }
-        self.configuration.outputs = blocks()
-            .filter(|it| it.has_ident("output"))
-            .map(|it| label(it, 0).to_owned())
-            .collect();
-        self.configuration.is_understood = sources.values().all(|file| file.parsed);
+        self.configuration.is_understood = sources.0.values().all(|file| file.parsed.is_ok());
 
         // Locals can refer to resources, so they stay only if a provider may need them.
-        let uses_locals =
-            sources.values().any(|file| file.keeping(&["provider"]).contains("local."));
-        let kinds = ["terraform", "provider", "variable", if uses_locals { "locals" } else { "" }];
-        let kept = sources.iter().map(|(name, file)| (name.clone(), file.keeping(&kinds)));
+        let uses_locals = (blocks("provider").flat_map(|it| expressions(&it.body)))
+            .any(|it| matches!(&it.kind, ExpressionKind::Variable(name) if name == "local"));
+        let is_kept = |kind: &str| {
+            matches!(kind, "terraform" | "provider" | "variable") || uses_locals && kind == "locals"
+        };
+        let kept =
+            sources.parsed().map(|it| (it.name.clone(), it.text_without(None, |it| !is_kept(it))));
         self.configuration.provider_sources = kept.collect();
-        self.honour_lock_file(real)
+        Ok(())
     }
 
     /// Its versions only: its checksums are of one registry's builds.
@@ -201,14 +171,18 @@ impl Collector<'_> {
         if !path.exists() {
             return Ok(());
         }
-        let lock = Source { name: path.display().to_string(), text: files::read_text(&path)? };
-        for entry in lock.parse()?.get_blocks("provider") {
+        let lock = Source::new(&path.display().to_string(), files::read_text(&path)?);
+        let body = parse_body(&lock)
+            .map_err(|it| Error::new(it.message).at(lock.name(), lock.text(), it.span.range))?;
+        for entry in body.blocks_of("provider") {
             let version = string(&entry.body, "version").and_then(|text| text.parse().ok());
-            if let (Ok(source), Some(version)) = (label(entry, 0).parse(), version)
-                && let Some(constraint) = self.configuration.requirements.providers.get_mut(&source)
-                && constraint.allows(&version)
-            {
-                constraint.narrow(&Constraint::exactly(&version));
+            let (Ok(source), Some(version)) = (entry.label(0).parse(), version) else { continue };
+            for requirements in self.configuration.all_requirements() {
+                if let Some(constraint) = requirements.providers.get_mut(&source)
+                    && constraint.allows(&version)
+                {
+                    constraint.narrow(&Constraint::exactly(&version));
+                }
             }
         }
         Ok(())
@@ -236,21 +210,5 @@ fn is_left_out(entry: &DirEntry) -> bool {
     matches!(&*name, ".git" | LOCK_FILE)
         || name.contains(".tfstate")
         || name.ends_with(".probe.hcl")
-        || name.strip_suffix(".tftpl").is_some_and(is_module_file)
-}
-
-/// Strings such as `"../chart"` and `"${path.module}/../policy.json"`.
-#[derive(Default)]
-struct MentionedPaths(Vec<String>);
-
-impl Visit for MentionedPaths {
-    fn visit_string(&mut self, text: &Decorated<String>) {
-        let path = text.trim_start_matches("${path.module}/").trim_start_matches("./");
-        self.0.extend(path.starts_with("../").then(|| path.to_owned()));
-    }
-
-    fn visit_literal(&mut self, text: &Spanned<String>) {
-        let path = text.strip_prefix('/').unwrap_or(text);
-        self.0.extend(path.starts_with("../").then(|| path.to_owned()));
-    }
+        || name.strip_suffix(TEMPLATE_SUFFIX).is_some_and(is_module_file)
 }

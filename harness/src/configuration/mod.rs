@@ -3,14 +3,15 @@
 
 mod collect;
 mod git;
-mod module_file;
+mod literals;
 mod namespace;
+mod reading;
 mod requirements;
 mod side_effects;
 mod snapshot;
+mod sources;
 
-pub use collect::NAMESPACE_OVERRIDE;
 pub use git::{Checkouts, share_untracked_variables};
-pub use module_file::is_module_file;
+pub use namespace::NAMESPACE_OVERRIDE;
 pub use side_effects::refuse_side_effects;
 pub use snapshot::{Configuration, ROOT};

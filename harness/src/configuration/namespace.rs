@@ -1,11 +1,11 @@
 //! Points hashicorp/kubernetes at the case's namespace.
 
-use std::collections::BTreeMap;
+use tfprobe_config::load::{Module, TwinRule};
 
-use hcl_edit::Span;
+use super::sources::ModuleSources;
 
-use super::module_file::ModuleFile;
-use super::requirements::label;
+pub const NAMESPACE_OVERRIDE: &str = "tfprobe_override.tf";
+const TOFU_NAMESPACE_OVERRIDE: &str = "tfprobe_override.tofu";
 
 /// The types of hashicorp/kubernetes, less `kubernetes_` and any `_v1`, that have no namespace or
 /// that change an object which they do not own.
@@ -33,33 +33,38 @@ const NOT_IN_THE_CASES_NAMESPACE: [&str; 19] = [
 
 /// hashicorp/kubernetes puts an object that names no namespace into `default`, whatever the
 /// kubeconfig says, and cases would collide there. An override file moves each into the case's own.
-pub(super) fn namespace_override(
-    sources: &BTreeMap<String, ModuleFile>,
+/// Returns the files by name. There are two if the engines find different resources in the module.
+pub(super) fn namespace_overrides(
+    sources: &ModuleSources,
     namespace: &str,
-) -> Option<String> {
+) -> Vec<(&'static str, String)> {
+    let text = |rule| override_text(&sources.module(rule), namespace);
+    let (common, tofu) = (text(TwinRule::IgnoresTofuFiles), text(TwinRule::PrefersTofuFiles));
+    let twin = (tofu != common).then_some((TOFU_NAMESPACE_OVERRIDE, tofu));
+    twin.into_iter().chain((!common.is_empty()).then_some((NAMESPACE_OVERRIDE, common))).collect()
+}
+
+fn override_text(module: &Module, namespace: &str) -> String {
     let mut text = String::new();
-    for file in sources.values().filter(|file| !file.is_json) {
-        for block in
-            file.body.blocks().filter(|it| it.has_ident("resource") || it.has_ident("data"))
+    for block in module.blocks_of("resource").chain(module.blocks_of("data")) {
+        let Some(kind) = block.label(0).strip_prefix("kubernetes_") else { continue };
+        let kind = kind.trim_end_matches("beta1").trim_end_matches("_v1");
+        let Some(metadata) = block.body.blocks_of("metadata").next() else { continue };
+        if NOT_IN_THE_CASES_NAMESPACE.contains(&kind)
+            || metadata.body.attribute("namespace").is_some()
+            || metadata.span.source.name().ends_with(".json")
         {
-            let Some(kind) = label(block, 0).strip_prefix("kubernetes_") else { continue };
-            let kind = kind.trim_end_matches("beta1").trim_end_matches("_v1");
-            let Some(metadata) = block.body.get_blocks("metadata").next() else { continue };
-            if NOT_IN_THE_CASES_NAMESPACE.contains(&kind)
-                || metadata.body.has_attribute("namespace")
-            {
-                continue;
-            }
-            // An override replaces a nested block whole.
-            let settings = metadata.body.attributes().filter_map(|it| file.text.get(it.span()?));
-            let settings: String = settings.map(|setting| format!("    {setting}\n")).collect();
-            text += &format!(
-                "{} \"{}\" \"{}\" {{\n  metadata {{\n{settings}    namespace = \"{namespace}\"\n  }}\n}}\n",
-                block.ident.as_str(),
-                label(block, 0),
-                label(block, 1),
-            );
+            continue;
         }
+        // An override replaces a nested block whole.
+        let settings = metadata.body.attributes().map(|it| format!("    {}\n", it.span.text()));
+        text += &format!(
+            "{} \"{}\" \"{}\" {{\n  metadata {{\n{}    namespace = \"{namespace}\"\n  }}\n}}\n",
+            block.kind,
+            block.label(0),
+            block.label(1),
+            settings.collect::<String>(),
+        );
     }
-    (!text.is_empty()).then_some(text)
+    text
 }

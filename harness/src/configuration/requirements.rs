@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hcl_edit::expr::{Expression, FuncCall, ObjectKey};
-use hcl_edit::structure::{Block, Body};
-use hcl_edit::visit::{Visit, visit_func_call};
-use hcl_edit::{Decorated, Formatted, Number, Spanned};
+use tfprobe_config::load::TwinRule;
+use tfprobe_config::syntax::{Attribute, Block, ExpressionKind};
 use tfprobe_model::{Constraint, ProviderSource};
 
-use super::module_file::ModuleFile;
+use super::literals::{secrets, text};
+use super::reading::local_source;
 use super::side_effects;
+use super::sources::ModuleSources;
 
 #[derive(Clone, Debug, Default)]
 pub struct Requirements {
@@ -28,32 +28,26 @@ pub struct Requirements {
     pub secrets: BTreeSet<String>,
 }
 
-pub(super) fn label(block: &Block, index: usize) -> &str {
-    block.labels.get(index).map_or("", |label| label.as_str())
-}
-
-pub(super) fn string<'a>(body: &'a Body, name: &str) -> Option<&'a str> {
-    body.get_attribute(name)?.value.as_str()
-}
-
-pub(super) fn is_sensitive(block: &Block) -> bool {
-    block.body.get_attribute("sensitive").is_some_and(|flag| flag.value.as_bool() != Some(false))
-}
-
 impl Requirements {
     pub fn real_providers(&self) -> impl Iterator<Item = (&ProviderSource, &Constraint)> {
         self.providers.iter().filter(|(source, _)| !source.is_stub())
     }
 
-    pub(super) fn add_module(&mut self, files: &BTreeMap<String, ModuleFile>) {
-        let blocks = || files.values().flat_map(|file| file.body.blocks());
-        let declared: Vec<_> = blocks()
-            .filter(|block| block.has_ident("terraform"))
-            .flat_map(|block| block.body.get_blocks("required_providers"))
+    /// Adds what the module asks of whichever engine reads it, and all that is written in it.
+    pub(super) fn add_for_any_engine(&mut self, sources: &ModuleSources) {
+        self.reaches_out.extend(side_effects::in_files(sources));
+        self.add_module(&sources.written_blocks());
+        for rule in TwinRule::ALL {
+            self.add_module(&sources.module(rule).blocks.iter().collect::<Vec<_>>());
+        }
+    }
+
+    pub(super) fn add_module(&mut self, blocks: &[&Block]) {
+        let declared: Vec<_> = (blocks.iter().filter(|block| block.kind == "terraform"))
+            .flat_map(|block| block.body.blocks_of("required_providers"))
             .flat_map(|block| block.body.attributes())
-            .map(|entry| (entry.key.as_str(), requirement(entry.key.as_str(), &entry.value)))
+            .map(|entry| (entry.name.as_str(), requirement(entry)))
             .collect();
-        self.reaches_out.extend(side_effects::in_files(files));
         // Each counts here, since an override or a `.tofu` file may give a name another source.
         self.reaches_out.extend(
             declared.iter().filter_map(|(_, (source, _))| side_effects::in_provider(source)),
@@ -61,35 +55,31 @@ impl Requirements {
         let declared: BTreeMap<_, _> = declared.into_iter().collect();
         declared.values().for_each(|(source, constraint)| self.require(source, constraint));
 
-        for block in blocks() {
-            let kind = block.ident.as_str();
+        for &block in blocks {
+            let kind = block.kind.as_str();
             self.has_modules |= kind == "module";
+            self.has_remote_modules |= kind == "module"
+                && block.body.attribute("source").is_some()
+                && local_source(block).is_none();
             self.has_imports |= kind == "import";
-            self.has_provisioners |= block.body.has_blocks("provisioner");
-            let checked = block.body.get_blocks("data").filter(|_| kind == "check");
+            self.has_provisioners |= block.body.blocks_of("provisioner").next().is_some();
+            let checked = block.body.blocks_of("data").filter(|_| kind == "check");
             for user in checked.chain([block]) {
                 let Some(name) = local_provider_name(user) else { continue };
-                let implied = (ProviderSource::implied_by(&name), Constraint::default());
-                let (source, constraint) = declared.get(name.as_str()).unwrap_or(&implied);
+                let implied = (ProviderSource::implied_by(name), Constraint::default());
+                let (source, constraint) = declared.get(name).unwrap_or(&implied);
                 self.require(source, constraint);
                 self.reaches_out.extend(
                     side_effects::in_provider(source)
                         .or_else(|| side_effects::in_block(user, source)),
                 );
                 if source.talks_to_a_cluster()
-                    || matches!(label(user, 0), "stub_object" | "stub_wait")
+                    || matches!(user.label(0), "stub_object" | "stub_wait")
                 {
-                    self.cluster_user.get_or_insert_with(|| label(user, 0).to_owned());
+                    self.cluster_user.get_or_insert_with(|| user.label(0).to_owned());
                 }
             }
-            let mut secrets = Secrets { found: &mut self.secrets, inside: false };
-            secrets.visit_block(block);
-            if let Some(default) =
-                block.body.get_attribute("default").filter(|_| is_sensitive(block))
-            {
-                secrets.inside = true;
-                secrets.visit_expr(&default.value);
-            }
+            self.secrets.extend(secrets(block));
         }
     }
 
@@ -101,60 +91,36 @@ impl Requirements {
 }
 
 /// An entry of `required_providers`. What is malformed is left for the engine to report.
-fn requirement(name: &str, value: &Expression) -> (ProviderSource, Constraint) {
-    let field = |wanted: &str| {
-        let is_wanted = |key: &ObjectKey| match key {
-            ObjectKey::Ident(ident) => ident.as_str() == wanted,
-            ObjectKey::Expression(expression) => expression.as_str() == Some(wanted),
-        };
-        value.as_object()?.iter().find(|(key, _)| is_wanted(key))?.1.expr().as_str()
+fn requirement(entry: &Attribute) -> (ProviderSource, Constraint) {
+    let field = |wanted| match &entry.value.kind {
+        ExpressionKind::Object(fields) => {
+            text(&fields.iter().rfind(|(key, _)| text(key) == Some(wanted))?.1)
+        }
+        _ => None,
     };
     let source = field("source").and_then(|text| text.parse().ok());
-    let constraint = field("version").or(value.as_str()).and_then(|text| text.parse().ok());
-    (source.unwrap_or_else(|| ProviderSource::implied_by(name)), constraint.unwrap_or_default())
+    let constraint = field("version").or(text(&entry.value)).and_then(|text| text.parse().ok());
+    let implied = || ProviderSource::implied_by(&entry.name);
+    (source.unwrap_or_else(implied), constraint.unwrap_or_default())
 }
 
-fn local_provider_name(block: &Block) -> Option<String> {
-    let first = |text: &str, separator| {
-        text.trim().trim_matches('"').split(separator).next().map(str::to_owned)
+/// The name that the block's provider has in its module.
+fn local_provider_name(block: &Block) -> Option<&str> {
+    match block.kind.as_str() {
+        "provider" => return Some(block.label(0)),
+        "resource" | "data" | "ephemeral" | "action" => {}
+        _ => return None,
+    }
+    let Some(named) = block.body.attribute("provider") else {
+        return block.label(0).split('_').next();
     };
-    match (block.ident.as_str(), block.body.get_attribute("provider")) {
-        ("provider", _) => Some(label(block, 0).to_owned()),
-        ("resource" | "data" | "ephemeral" | "action", Some(named)) => {
-            first(&named.value.to_string(), &['.', '['][..])
-        }
-        ("resource" | "data" | "ephemeral" | "action", None) => first(label(block, 0), &['_'][..]),
-        _ => None,
+    let mut reference = &named.value;
+    while let ExpressionKind::Operation(_, operands) = &reference.kind {
+        reference = operands.first()?;
     }
-}
-
-/// Collects the literals inside `sensitive(...)`.
-struct Secrets<'a> {
-    found: &'a mut BTreeSet<String>,
-    inside: bool,
-}
-
-impl Visit for Secrets<'_> {
-    fn visit_func_call(&mut self, call: &FuncCall) {
-        let was_inside = self.inside;
-        self.inside |= call.name.name.as_str() == "sensitive";
-        visit_func_call(self, call);
-        self.inside = was_inside;
-    }
-
-    fn visit_literal(&mut self, text: &Spanned<String>) {
-        self.found.extend(self.inside.then(|| text.trim().to_owned()));
-    }
-
-    fn visit_number(&mut self, number: &Formatted<Number>) {
-        self.found.extend(self.inside.then(|| number.value().to_string()));
-    }
-
-    fn visit_object_key(&mut self, _: &ObjectKey) {}
-
-    fn visit_string(&mut self, text: &Decorated<String>) {
-        if self.inside {
-            self.found.insert(text.to_string());
-        }
+    match &reference.kind {
+        ExpressionKind::Variable(name) => Some(name),
+        // The engines still accept the reference in quotes.
+        _ => text(reference)?.trim().split(['.', '[']).next(),
     }
 }

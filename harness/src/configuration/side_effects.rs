@@ -1,12 +1,10 @@
 //! Whether applying a configuration could reach anything beyond the working copy and its cluster.
 
-use std::collections::BTreeMap;
-
-use hcl_edit::structure::{Block, Structure};
+use tfprobe_config::syntax::{Block, ExpressionKind, Item};
 use tfprobe_model::ProviderSource;
 
-use super::module_file::ModuleFile;
-use super::requirements::{Requirements, label};
+use super::requirements::Requirements;
+use super::sources::ModuleSources;
 use crate::error::{Error, Result};
 
 /// HashiCorp's providers that need no account anywhere.
@@ -14,29 +12,30 @@ const CONTAINED: [&str; 6] = ["kubernetes", "helm", "time", "null", "random", "l
 
 /// Whether a `provider` block for kubernetes or helm says which cluster to use.
 fn names_a_cluster(provider: &Block, source: &ProviderSource) -> bool {
-    let is_about_access = |setting: &Structure| {
-        let (name, is_empty) = match setting {
-            Structure::Attribute(it) => {
-                (it.key.as_str(), it.value.as_object().is_some_and(|it| it.is_empty()))
+    let is_about_access = |setting: &Item| {
+        let name = setting.name();
+        let is_empty = match setting {
+            Item::Attribute(it) => {
+                matches!(&it.value.kind, ExpressionKind::Object(it) if it.is_empty())
             }
-            Structure::Block(it) => (it.ident.as_str(), it.body.is_empty()),
+            Item::Block(it) => it.body.items.is_empty(),
         };
         match source.name.as_str() {
-            "helm" => matches!(name, "kubernetes" | "dynamic") && !is_empty,
+            "helm" => matches!(name, "kubernetes" | "dynamic" | "_") && !is_empty,
             _ => {
                 !matches!(name, "alias" | "version" | "for_each" | "experiments")
                     && !name.starts_with("ignore_")
             }
         }
     };
-    source.talks_to_a_cluster() && provider.body.iter().any(is_about_access)
+    source.talks_to_a_cluster() && provider.body.items.iter().any(is_about_access)
 }
 
-pub(super) fn in_files(files: &BTreeMap<String, ModuleFile>) -> impl Iterator<Item = String> {
-    let unread = files.iter().filter(|(_, file)| !file.is_fully_read());
-    unread.map(|(name, _)| {
-        format!("a file that cannot be checked, {name}, which does not parse or repeats a JSON key")
-    })
+pub(super) fn in_files(sources: &ModuleSources) -> impl Iterator<Item = String> {
+    // The parser's message is left out, since it quotes the file, which may hold secrets.
+    let errors = sources.0.values().filter_map(|file| file.parsed.as_ref().err());
+    errors
+        .map(|it| format!("a file that cannot be checked, since it does not parse at {}", it.span))
 }
 
 pub(super) fn in_provider(source: &ProviderSource) -> Option<String> {
@@ -50,7 +49,7 @@ pub(super) fn in_provider(source: &ProviderSource) -> Option<String> {
 }
 
 pub(super) fn in_block(block: &Block, source: &ProviderSource) -> Option<String> {
-    match (block.ident.as_str(), label(block, 0)) {
+    match (block.kind.as_str(), block.label(0)) {
         ("provider", name) => names_a_cluster(block, source)
             .then(|| format!("a provider block for {name} that points at a cluster of its own")),
         (_, name @ ("terraform_remote_state" | "local_command")) => Some(format!("a {name}")),

@@ -1,4 +1,4 @@
-//! The files of one configuration, ready to be laid into a working copy.
+//! The files of one configuration, ready to be written into a working copy.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -6,9 +6,13 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use tfprobe_config::load::TwinRule;
+use tfprobe_model::EngineVersion;
+
 use super::collect::Collector;
-use super::module_file::{ModuleFile, is_module_file};
+use super::reading::Reading;
 use super::requirements::Requirements;
+use super::sources::ModuleSources;
 use crate::error::{Context, Result};
 use crate::files;
 use crate::hcl::Names;
@@ -20,57 +24,80 @@ pub const ROOT: &str = "_/_/_/_/_/_/_/config";
 #[derive(Clone, Debug)]
 pub(super) enum Content {
     /// A module's source file, rendered and isolated.
-    Source(String),
-    /// One that does not parse. Nothing tells what in it is sensitive, so reports leave it out.
-    Unparsed(String),
+    Source {
+        text: String,
+        checksum: String,
+        /// If not, nothing tells what in it is sensitive, so reports leave it out.
+        is_parsed: bool,
+    },
     /// A file of the harness's own.
     Generated(String),
     Copy(PathBuf),
 }
 
-#[derive(Clone, Debug, Default)]
+/// Its public fields hold what any engine could find in it. [`Self::read_by`] is for one engine.
+#[derive(Clone, Debug)]
 pub struct Configuration {
     pub(super) files: BTreeMap<PathBuf, Content>,
     /// The root module's files, cut down to what configures providers.
     pub(super) provider_sources: BTreeMap<String, String>,
     /// The root module's variables, and whether each is sensitive.
     pub variables: BTreeMap<String, bool>,
-    /// The root module's outputs. The state leaves out those that are null.
-    pub outputs: Vec<String>,
     /// False when a file of the root module did not parse, so that `variables` may lack some.
     pub is_understood: bool,
     pub requirements: Requirements,
+    pub(super) readings: BTreeMap<TwinRule, Reading>,
+}
+
+impl Default for Configuration {
+    fn default() -> Self {
+        let (files, provider_sources, variables, is_understood, requirements) = Default::default();
+        let readings = TwinRule::ALL.map(|rule| (rule, Reading::default())).into();
+        Self { files, provider_sources, variables, is_understood, requirements, readings }
+    }
 }
 
 impl Configuration {
     pub fn read(folder: &Path, names: &Names, namespace: Option<&str>) -> Result<Self> {
-        let mut collector = Collector {
-            names,
-            namespace,
-            configuration: Self::default(),
-            modules: BTreeMap::new(),
-            bytes: 0,
-        };
-        collector.add_module(folder, Path::new(ROOT))?;
-        Ok(collector.configuration)
+        Collector::collect(folder, names, namespace)
     }
 
-    /// The needs of modules that the engine fetched into these folders.
+    pub fn read_by(&self, engine: &EngineVersion) -> &Reading {
+        &self.readings[&TwinRule::of(engine)]
+    }
+
+    /// Whether the engines may read it differently.
+    pub fn has_tofu_files(&self) -> bool {
+        let mut names = self.files.keys().filter_map(|place| place.to_str());
+        names.any(|name| name.ends_with(".tofu") || name.ends_with(".tofu.json"))
+    }
+
+    /// What any engine could require, with the modules that were fetched into these folders.
     pub fn requirements_with(&self, folders: &[PathBuf]) -> Result<Requirements> {
-        let mut needs = self.requirements.clone();
+        let mut requirements = self.requirements.clone();
         for folder in folders {
-            let mut sources = BTreeMap::new();
-            for entry in fs::read_dir(folder).cannot("list", folder)?.flatten() {
-                if let Some(name) = entry.file_name().to_str().filter(|name| is_module_file(name)) {
-                    sources.insert(
-                        name.to_owned(),
-                        ModuleFile::isolated(name, files::read_text(&entry.path())?),
-                    );
-                }
-            }
-            needs.add_module(&sources);
+            requirements.add_for_any_engine(&ModuleSources::fetched(folder)?);
         }
-        Ok(needs)
+        Ok(requirements)
+    }
+
+    /// What this engine requires, with the modules that it fetched into these folders.
+    pub fn requirements_of(
+        &self,
+        engine: &EngineVersion,
+        folders: &[PathBuf],
+    ) -> Result<Requirements> {
+        let mut requirements = self.read_by(engine).requirements.clone();
+        for folder in folders {
+            let module = ModuleSources::fetched(folder)?.module(TwinRule::of(engine));
+            requirements.add_module(&module.blocks.iter().collect::<Vec<_>>());
+        }
+        Ok(requirements)
+    }
+
+    pub(super) fn all_requirements(&mut self) -> impl Iterator<Item = &mut Requirements> {
+        let of_each_engine = self.readings.values_mut().map(|it| &mut it.requirements);
+        of_each_engine.chain([&mut self.requirements])
     }
 
     /// The same providers and no resources, so that nothing in it can block a destroy.
@@ -78,16 +105,16 @@ impl Configuration {
         let mut bare = self.clone();
         bare.files.retain(|_, content| matches!(content, Content::Copy(_)));
         for (name, text) in &self.provider_sources {
-            bare.files.insert(Path::new(ROOT).join(name), Content::Source(text.clone()));
+            bare.files.insert(Path::new(ROOT).join(name), Content::Generated(text.clone()));
         }
-        bare.requirements = Requirements {
-            providers: self.requirements.providers.clone(),
-            ..Requirements::default()
-        };
+        for requirements in bare.all_requirements() {
+            let providers = std::mem::take(&mut requirements.providers);
+            *requirements = Requirements { providers, ..Requirements::default() };
+        }
         bare
     }
 
-    /// Lays the files into `copy`, in place of those of `previous`. What the case itself wrote stays.
+    /// Writes the files into `copy`, in place of those of `previous`. What the case itself wrote stays.
     pub fn write_to(&self, copy: &Path, previous: Option<&Self>) -> Result<()> {
         for place in previous.iter().flat_map(|previous| previous.files.keys()) {
             let _ = fs::remove_file(copy.join(place));
@@ -95,7 +122,7 @@ impl Configuration {
         for (place, content) in &self.files {
             let target = copy.join(place);
             match content {
-                Content::Source(text) | Content::Unparsed(text) | Content::Generated(text) => {
+                Content::Source { text, .. } | Content::Generated(text) => {
                     files::write(&target, text)?
                 }
                 Content::Copy(real) => {
@@ -113,7 +140,9 @@ impl Configuration {
     /// The source files, by their path from the root module.
     pub fn sources(&self) -> BTreeMap<String, String> {
         let source = |(place, content): (&PathBuf, &Content)| match content {
-            Content::Source(text) => Some((from_root(place), text.clone())),
+            Content::Source { text, is_parsed: true, .. } => {
+                Some((from_root(place), text.replace("\r\n", "\n")))
+            }
             _ => None,
         };
         self.files.iter().filter_map(source).collect()
@@ -125,7 +154,7 @@ impl Configuration {
         let mut sums = Vec::new();
         for (place, content) in &self.files {
             let sum = match content {
-                Content::Source(text) | Content::Unparsed(text) => files::sha256(text),
+                Content::Source { checksum, .. } => checksum.clone(),
                 Content::Generated(_) => continue,
                 Content::Copy(real)
                     if real.extension().is_some_and(|it| it == "md") || is_results(real) =>

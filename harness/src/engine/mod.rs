@@ -16,5 +16,5 @@ pub use environment::{PassedEnvironment, reattach_variable};
 pub use output::{Ran, ReportedCall};
 pub use plan_file::{PlanFile, read_plan_bytes};
 pub use request::{PlanMode, PlanOptions, StateCommand};
-pub use saved_plan::{SavedModule, SavedPlan, installed_modules};
+pub use saved_plan::SavedPlan;
 pub use workspace::Workspace;

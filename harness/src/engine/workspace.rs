@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
+use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::state::StateFile;
 use tfprobe_model::{Address, ProviderSource};
 
 use super::binary::Engine;
 use super::environment::{self, PassedEnvironment, reattach_variable};
-use super::saved_plan::installed_modules;
 use super::saved_state::SavedState;
 use super::state_reader::StateReader;
 use crate::configuration::{Configuration, ROOT};
@@ -125,10 +125,11 @@ impl Workspace {
     }
 
     /// The folder of each module, as `get` found or fetched it.
-    pub fn module_folders(&self) -> Vec<PathBuf> {
-        let folders = installed_modules(&self.root()).into_values().map(|it| self.root().join(it));
+    pub fn module_folders(&self) -> Result<Vec<PathBuf>> {
+        let files = ModuleFiles::in_folder(&self.root()).context("the engine fetched modules")?;
+        let folders = files.installed().values().map(|it| self.root().join(it));
         // The list keeps the modules of an earlier configuration, whose files are gone.
-        folders.filter(|folder| folder.is_dir()).collect()
+        Ok(folders.filter(|folder| folder.is_dir()).collect())
     }
 
     /// Any program, in the working copy and with the engine's environment.

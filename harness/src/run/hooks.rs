@@ -75,7 +75,7 @@ impl RunningCase<'_, '_> {
         workspace.set_variables(&step.variables)?;
         workspace.write_configuration(&step.configuration)?;
         workspace.get()?.or_error()?;
-        Ok(workspace.module_folders())
+        workspace.module_folders()
     }
 
     pub fn explain_plan(&self, plan: &Plan, asked: Asked) -> Result<Vec<Explained>> {

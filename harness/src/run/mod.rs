@@ -16,6 +16,7 @@ mod scratch_workspace;
 mod selection;
 mod step;
 mod teardown;
+mod variables;
 mod witness;
 
 pub use hooks::{CaseHooks, RunningCase};

@@ -123,6 +123,7 @@ impl<'a> Probe<'a> {
                 self.watched.extend(objects.iter().map(|(object, _)| (object.clone(), false)));
             }
         }
+        self.check_variables_are_read(steps)?;
         let hooks = self.hooks;
         for step in steps {
             hooks
@@ -160,7 +161,8 @@ impl<'a> Probe<'a> {
             return Ok(None);
         }
         self.is_initialised = false;
-        let mut requirements = configuration.requirements.clone();
+        let engine = self.workspace.engine.id.release();
+        let mut requirements = configuration.read_by(&engine).requirements.clone();
         let mut last = None;
         let has_real_providers = requirements.real_providers().next().is_some()
             || self.needed.keys().any(|it| !it.is_stub());
@@ -169,7 +171,8 @@ impl<'a> Probe<'a> {
             if !got.succeeded {
                 return Ok(Some(got));
             }
-            requirements = configuration.requirements_with(&self.workspace.module_folders())?;
+            requirements =
+                configuration.requirements_of(&engine, &self.workspace.module_folders()?)?;
             last = Some(got);
         }
         self.ownership.has_provisioners |= requirements.has_provisioners;

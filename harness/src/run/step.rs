@@ -133,7 +133,8 @@ impl Probe<'_> {
         let applied = self.apply(step)?;
         self.ownership.after_apply(&applied, &self.workspace.state()?);
         if self.note(record, Phase::Apply, applied) && step.target.is_empty() {
-            self.declared_outputs.clone_from(&step.configuration.outputs);
+            let reading = step.configuration.read_by(&self.workspace.engine.id.release());
+            self.declared_outputs.clone_from(&reading.outputs);
         }
         Ok(())
     }

@@ -77,9 +77,10 @@ impl ModuleFiles {
         Self { origin, folders, left_out: Vec::new() }
     }
 
-    /// The same, as if no module had a file of this name.
+    /// The same, as if no module had a file of this name, or its `.tofu` twin.
     pub fn without_file(mut self, name: &str) -> Self {
         self.left_out.push(name.to_owned());
+        self.left_out.extend(name.strip_suffix(".tf").map(|stem| format!("{stem}.tofu")));
         self
     }
 

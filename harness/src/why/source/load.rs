@@ -8,18 +8,18 @@ use serde_json::Value as Json;
 
 use super::module::Module;
 use super::{json, native, outline};
-use crate::configuration::{NAMESPACE_OVERRIDE, is_module_file};
-use crate::engine::{SavedModule, installed_modules};
+use crate::configuration::NAMESPACE_OVERRIDE;
 use crate::error::{Context, Result, bail};
 use crate::files;
 use crate::hcl::Source;
 use crate::why::document::PlanDocument;
+use tfprobe_config::load::{ModuleFiles, is_module_file};
 
 pub struct Sources<'a> {
     /// The root module's folder. Files that expressions read are taken from here in any case.
     pub folder: &'a Path,
     /// The modules in a saved plan, by key; they are used instead of those in the folder.
-    pub saved: Option<&'a BTreeMap<String, SavedModule>>,
+    pub saved: Option<&'a ModuleFiles>,
 }
 
 struct Loader<'a> {
@@ -34,7 +34,9 @@ struct Loader<'a> {
 pub fn load(sources: &Sources, plan: &PlanDocument) -> Rc<Module> {
     let mut loader = Loader {
         sources,
-        installed: installed_modules(sources.folder),
+        installed: ModuleFiles::in_folder(sources.folder)
+            .map(|it| it.installed().clone())
+            .unwrap_or_default(),
         reads_tofu_files: plan.reads_tofu_files(),
         leaves: BTreeMap::new(),
     };
@@ -44,7 +46,7 @@ pub fn load(sources: &Sources, plan: &PlanDocument) -> Rc<Module> {
 impl Loader<'_> {
     fn module(&mut self, key: &str, folder: Option<PathBuf>, outline: &Json) -> Rc<Module> {
         let folder = match self.sources.saved {
-            Some(saved) => saved.get(key).map(|module| tidy(&module.folder)),
+            Some(saved) => saved.installed().get(key).cloned(),
             None => folder,
         };
         if let Some(known) = folder.as_ref().and_then(|it| self.leaves.get(it)) {
@@ -78,8 +80,8 @@ impl Loader<'_> {
         let Some(folder) = folder else {
             bail!("the module is not installed; run `init` or `get` in the configuration folder")
         };
-        let mut texts = match self.sources.saved.and_then(|saved| saved.get(key)) {
-            Some(module) => module.files.clone(),
+        let mut texts = match self.sources.saved {
+            Some(saved) => saved.texts(key, folder).context("cannot read the plan")?,
             None => read_folder(&self.sources.folder.join(folder))?,
         };
         let names: BTreeSet<_> = texts.keys().cloned().collect();

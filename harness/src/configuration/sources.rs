@@ -1,0 +1,144 @@
+//! The source files of one module, with the edits that isolation needs.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::Value as Json;
+use tfprobe_config::load::{
+    Module, ModuleFile, TwinRule, is_module_file, module_file_paths, read_source_text,
+};
+use tfprobe_config::syntax::{Block, SyntaxError, SyntaxErrorKind};
+
+use crate::error::{Error, Result, bail};
+use crate::files;
+use crate::hcl::{Names, Source};
+
+/// Blocks in `terraform {}` that would move the state elsewhere, or make it unreadable.
+const STATE_SETTINGS: [&str; 4] = ["backend", "cloud", "state_store", "encryption"];
+pub(super) const TEMPLATE_SUFFIX: &str = ".tftpl";
+
+pub(super) struct SourceFile {
+    /// Without its state settings. In a file that does not parse they stay, harmlessly: the engine
+    /// is never asked to initialise a backend, and refuses to plan without.
+    pub text: String,
+    pub parsed: Result<ModuleFile, SyntaxError>,
+    pub checksum: String,
+}
+
+impl SourceFile {
+    fn isolated(name: &str, original: &str) -> Self {
+        let original = original.trim_start_matches('\u{feff}');
+        let parse = |text: &str| ModuleFile::parse(Path::new(""), name, text);
+        let (mut text, mut parsed) = (original.to_owned(), parse(original));
+        if let Ok(file) = &parsed {
+            text = file.text_without(Some("terraform"), |kind| STATE_SETTINGS.contains(&kind));
+        }
+        if text != original {
+            parsed = parse(&text);
+        }
+        // Evidence documents store digests of these checksums, so what is summed must not change.
+        let summed = match name.ends_with(".json") {
+            true => json_without_state_settings(original).unwrap_or_else(|| original.to_owned()),
+            false => text.clone(),
+        };
+        Self { checksum: files::sha256(summed.replace("\r\n", "\n")), text, parsed }
+    }
+}
+
+/// The document in a standard form and without its state settings, if it has any.
+fn json_without_state_settings(text: &str) -> Option<String> {
+    fn remove(settings: &mut Json) -> usize {
+        match settings {
+            Json::Array(blocks) => blocks.iter_mut().map(remove).sum(),
+            Json::Object(block) => STATE_SETTINGS.iter().filter_map(|it| block.remove(*it)).count(),
+            _ => 0,
+        }
+    }
+    let mut json: Json = serde_json::from_str(text).ok()?;
+    (remove(json.get_mut("terraform")?) > 0).then(|| format!("{json:#}\n"))
+}
+
+/// Every file in a module's folder that some engine could read, by name.
+pub(super) struct ModuleSources(pub BTreeMap<String, SourceFile>);
+
+impl ModuleSources {
+    /// A module of the user's, with its templates rendered.
+    pub fn local(folder: &Path, names: &Names) -> Result<Self> {
+        let is_source =
+            |name: &str| is_module_file(name.strip_suffix(TEMPLATE_SUFFIX).unwrap_or(name));
+        let mut sources = BTreeMap::new();
+        for (name, path) in module_file_paths(folder, is_source).map_err(Error::new)? {
+            let shown = path.display().to_string();
+            let (name, text) = match name.strip_suffix(TEMPLATE_SUFFIX) {
+                Some(rendered) => {
+                    let template = Source { name: shown.clone(), text: files::read_text(&path)? };
+                    (rendered, names.render(&template)?)
+                }
+                None => (name.as_str(), files::read_exact_text(&path)?),
+            };
+            let file = SourceFile::isolated(name, &text);
+            // The engine may accept it, and would then miss the modules that we did not gather.
+            // Any other mistake is left for the engine to report.
+            if let Err(SyntaxError { kind: SyntaxErrorKind::Limit, message, span }) = file.parsed {
+                return Err(Error::new(message).at(&shown, span.source.text(), span.range));
+            }
+            if sources.insert(name.to_owned(), file).is_some() {
+                bail!(
+                    "{} holds both {name} and the template that is rendered to that name",
+                    folder.display()
+                );
+            }
+        }
+        Ok(Self(sources))
+    }
+
+    /// A module that the engine has fetched.
+    pub fn fetched(folder: &Path) -> Result<Self> {
+        let mut sources = BTreeMap::new();
+        for (name, path) in module_file_paths(folder, is_module_file).map_err(Error::new)? {
+            let file = SourceFile::isolated(&name, &read_source_text(&path).map_err(Error::new)?);
+            sources.insert(name, file);
+        }
+        Ok(Self(sources))
+    }
+
+    pub fn parsed(&self) -> impl Iterator<Item = &ModuleFile> {
+        self.0.values().filter_map(|file| file.parsed.as_ref().ok())
+    }
+
+    /// Every block as it is written, including those that a twin hides or an override changes.
+    pub fn written_blocks(&self) -> Vec<&Block> {
+        self.parsed().flat_map(|file| file.body.blocks()).collect()
+    }
+
+    pub fn read_under(&self, rule: TwinRule) -> impl Iterator<Item = &SourceFile> {
+        let is_read = move |name: &str| rule.reads(name, |twin| self.0.contains_key(twin));
+        self.0.iter().filter(move |(name, _)| is_read(name)).map(|(_, file)| file)
+    }
+
+    /// The module that an engine with this rule sees. If the files do not merge, the engine will
+    /// say why, and until then all their blocks count.
+    pub fn module(&self, rule: TwinRule) -> Module {
+        let files = || self.read_under(rule).filter_map(|file| file.parsed.as_ref().ok());
+        Module::from_files(files().cloned().collect()).unwrap_or_else(|_| Module {
+            files: files().map(|file| file.source.clone()).collect(),
+            blocks: files().flat_map(|file| file.body.blocks()).cloned().collect(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_checksum_ignores_line_ends_and_state_settings_but_the_text_keeps_its_line_ends() {
+        let file = SourceFile::isolated("a.tf", "\u{feff}terraform {\r\ncloud {\r\n}\r\n}\r\n");
+        assert_eq!(file.text, "terraform {\r\n       \r\n \r\n}\r\n");
+        assert_eq!(file.checksum, files::sha256("terraform {\n       \n \n}\n"));
+
+        let file = SourceFile::isolated("a.tf.json", r#"{"terraform": {"cloud": {"token": "t"}}}"#);
+        assert!(file.parsed.is_ok() && !file.text.contains("token"));
+        assert_eq!(file.checksum, files::sha256("{\n  \"terraform\": {}\n}\n"));
+    }
+}
