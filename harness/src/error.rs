@@ -9,9 +9,15 @@ use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, S
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// What a caller may act on. The message is for people, and no decision rests on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
+    /// A signal has asked the run to stop.
     Interrupted,
+    /// A server could not listen, because another program had taken its port.
+    PortTaken,
+    /// A cluster's container has exited. The message ends with its log.
+    ContainerExited,
     Other,
 }
 
@@ -35,7 +41,11 @@ impl Error {
     }
 
     pub fn interrupted() -> Self {
-        Self { kind: ErrorKind::Interrupted, ..Self::new("interrupted") }
+        Self::new("interrupted").with_kind(ErrorKind::Interrupted)
+    }
+
+    pub fn with_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
     }
 
     pub fn help(self, help: impl Display) -> Self {

@@ -15,6 +15,7 @@ mod evidence;
 mod files;
 mod hcl;
 mod judge;
+mod log;
 mod process;
 mod progress;
 mod report;

@@ -9,11 +9,11 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result, bail};
 use crate::process::{catch_signals, is_interrupted};
-use crate::progress;
 use crate::report::describe_problem;
 use crate::results::{Case, Verdict};
 use crate::run::{Job, Options, Runner, default_jobs};
 use crate::scenario::{Scenario, discover};
+use crate::{log, progress};
 
 /// The `main` of a test target in which each case is a test of its own.
 ///
@@ -41,6 +41,7 @@ fn run(paths: &[PathBuf]) -> Result<ExitCode> {
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
         arguments.test_threads.get_or_insert_with(default_jobs);
     }
+    log::start()?;
     catch_signals()?;
     let listed = std::env::var("TFPROBE_ENGINES").unwrap_or_default();
     let listed: Vec<_> = listed.split(',').filter(|spec| !spec.trim().is_empty()).collect();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each module may use only those before it.
-const LAYERS: &str = "error progress files process engine_spec results report hcl configuration \
+const LAYERS: &str = "error progress log files process engine_spec results report hcl configuration \
                       toolchain engine scenario evidence cluster judge why run atlas upgrade \
                       starter checkup test_main cli";
 

@@ -37,7 +37,7 @@ pub fn measure(
         .chain(engines.iter().map(|engine| engine.id.to_string()));
     let selection = files::sha256(names.collect::<Vec<_>>().join("\n"))[..16].to_owned();
     if let Some(Shard { index, count }) = shard {
-        // By dependent, so that no two shards pay for creating the same one.
+        // Shards are split by dependent, so that no two shards pay for creating the same one.
         let dependents: BTreeSet<_> = cells.iter().map(|cell| cell.dependent).collect();
         let ours: BTreeSet<_> = dependents.into_iter().skip(index - 1).step_by(count).collect();
         cells.retain(|cell| ours.contains(&cell.dependent));
@@ -83,7 +83,7 @@ pub fn measure(
     });
     ran.map_err(|error| match error.kind {
         ErrorKind::Interrupted => error.help("run the same command again to go on from here"),
-        ErrorKind::Other => error,
+        _ => error,
     })?;
 
     let mut partial = partial.into_inner().unwrap_or_else(PoisonError::into_inner);

@@ -139,7 +139,7 @@ impl Pack<'_> {
             scratch.stub.take_calls();
             scratch.stub.fault().map_or(Ok(()), |fault| Err(Error::new(fault)))?;
             if !planned.succeeded {
-                for (position, summaries) in blame(&planned, &layout)? {
+                for (position, summaries) in errors_by_cell(&planned, &layout)? {
                     left.remove(&position);
                     found.push((position, Observed::failed(summaries)));
                 }
@@ -177,7 +177,7 @@ fn disturb(
         Disturbance::Taint => drop(
             scratch.workspace.change_state(&StateCommand::Taint(upstream.clone()))?.or_error()?,
         ),
-        // One flag only: with several, `replace_triggered_by` misses dependents at random.
+        // There is only one flag, because with several `replace_triggered_by` misses dependents at random.
         Disturbance::ReplaceFlag => options.replace.push(upstream.clone()),
         Disturbance::Delete => {
             scratch.stub.drift(id, &Drift::Delete).context("cannot delete the upstream")?
@@ -193,7 +193,7 @@ fn disturb(
 }
 
 /// The summaries of the errors in each block.
-fn blame<'a>(planned: &'a Ran, layout: &Layout) -> Result<BTreeMap<usize, Vec<&'a str>>> {
+fn errors_by_cell<'a>(planned: &'a Ran, layout: &Layout) -> Result<BTreeMap<usize, Vec<&'a str>>> {
     let mut blamed = BTreeMap::<_, Vec<_>>::new();
     for error in
         planned.diagnostics.iter().filter(|it| it.severity == crate::results::Severity::Error)

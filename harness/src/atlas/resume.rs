@@ -1,12 +1,14 @@
 //! The cells observed so far, kept on disk so that an interrupted atlas can go on.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File, OpenOptions};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
 use crate::files;
+use crate::progress::{self, plural};
 use crate::results::EngineId;
 use crate::results::atlas::{Cell, DEFINITION, Observed};
 
@@ -25,16 +27,26 @@ impl PartialAtlas {
     pub fn open(folder: &Path) -> Result<Self> {
         let (path, definition) = (folder.join("atlas.partial"), files::sha256(DEFINITION.concat()));
         let mut observed = HashMap::<_, BTreeMap<_, _>>::new();
-        if let Ok(text) = fs::read_to_string(&path) {
-            let cells = Cell::by_id();
-            // A line that a kill cut short does not parse, and its cells are observed again.
-            let lines = text.lines().filter_map(|line| serde_json::from_str::<Line>(line).ok());
-            for (_, engine, found) in lines.filter(|line| line.0 == definition) {
-                observed
-                    .entry(engine)
-                    .or_default()
-                    .extend(found.into_iter().filter_map(|(id, it)| Some((*cells.get(&id)?, it))));
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            other => other.cannot("read", &path)?,
+        };
+        let (cells, mut damaged) = (LazyCell::new(Cell::by_id), 0);
+        for line in bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
+            match serde_json::from_slice::<Line>(line) {
+                Ok((written_under, engine, found)) if written_under == definition => {
+                    let known =
+                        found.into_iter().filter_map(|(id, it)| Some((*cells.get(&id)?, it)));
+                    observed.entry(engine).or_default().extend(known);
+                }
+                Ok(_) => {}
+                // A kill can cut a line short. That loses no result, only the time that it took.
+                Err(_) => damaged += 1,
             }
+        }
+        if damaged > 0 {
+            let (name, lines) = (path.display(), plural(damaged, "damaged line"));
+            progress::note(&format!("warning: {name} has {lines}; those cells are observed again"));
         }
         let file =
             OpenOptions::new().create(true).append(true).open(&path).cannot("write", &path)?;
@@ -55,5 +67,33 @@ impl PartialAtlas {
     /// Once the atlas is written, the next run starts afresh.
     pub fn close(self) {
         let _ = fs::remove_file(&self.path);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tfprobe_model::EngineName;
+
+    use super::*;
+
+    #[test]
+    fn a_damaged_line_loses_only_its_own_cells_and_an_unreadable_file_is_an_error() {
+        let (folder, cells) = (tempfile::tempdir().unwrap(), Cell::all());
+        let version = semver::Version::new(1, 11, 5);
+        let engine = EngineId { name: EngineName::Tofu, version, sha256: "sum".to_owned() };
+        let mut partial = PartialAtlas::open(folder.path()).unwrap();
+        for cell in &cells[..2] {
+            partial.add(&engine, vec![(*cell, Observed::failed(["é"]))]).unwrap();
+        }
+        // The cut falls inside the last accented letter, so the file is not even UTF-8.
+        let text = fs::read_to_string(&partial.path).unwrap();
+        fs::write(&partial.path, &text.as_bytes()[..=text.rfind('é').unwrap()]).unwrap();
+        let resumed = PartialAtlas::open(folder.path()).unwrap();
+        assert!(resumed.has(&engine, &cells[0]) && !resumed.has(&engine, &cells[1]));
+
+        resumed.close();
+        fs::create_dir(&partial.path).unwrap();
+        let error = PartialAtlas::open(folder.path()).err().unwrap();
+        assert!(error.to_string().starts_with("cannot read"), "{error}");
     }
 }

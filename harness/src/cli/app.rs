@@ -10,8 +10,8 @@ use super::{
 };
 use crate::error::Result;
 use crate::process::{catch_signals, is_interrupted};
-use crate::progress;
 use crate::results::Results;
+use crate::{log, progress};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -54,6 +54,7 @@ enum Command {
 }
 
 fn dispatch(command: Command) -> Result<Exit> {
+    log::start()?;
     catch_signals()?;
     match command {
         Command::Run(arguments) => run::main(*arguments),

@@ -21,7 +21,7 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { shell }: Arguments, mut program: Command) -> Result<Exit> {
-    // Into memory, because the generator panics when a write fails.
+    // The script is made in memory, because the generator panics when a write fails.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut program, "tfprobe", &mut script);
     print(&String::from_utf8_lossy(&script)).map(|()| Exit::Held)

@@ -4,7 +4,7 @@ use clap::Args;
 use console::style;
 
 use super::exit::{Exit, print};
-use crate::checkup::{State, check_up};
+use crate::checkup::{Availability, check_up};
 use crate::error::Result;
 
 const EXAMPLES: &str = "\
@@ -23,9 +23,9 @@ pub fn main(_: Arguments) -> Result<Exit> {
     let mut exit = Exit::Held;
     for (subject, state) in check_up()? {
         let (word, text) = match state {
-            State::Found(what) => (style("found").green(), what),
-            State::Missing(why) => (style("missing").yellow(), why.with_help()),
-            State::Broken(why) => {
+            Availability::Found(what) => (style("found").green(), what),
+            Availability::Missing(why) => (style("missing").yellow(), why.with_help()),
+            Availability::Broken(why) => {
                 exit = Exit::Trouble;
                 (style("BROKEN").red(), why.with_help())
             }

@@ -10,7 +10,7 @@ use crate::error::{Context, Result};
 use crate::process::Deadline;
 use crate::scenario::{JobControl, KubeAction};
 
-/// Not the stub's or the engine's manager, so that a change counts as somebody else's.
+/// This differs from the stub's and the engine's field manager, so that our changes count as drift.
 const FIELD_MANAGER: &str = "tfprobe-outside";
 const JOB_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -68,7 +68,7 @@ impl Namespace<'_> {
     }
 }
 
-/// A live object without what the server filled in for that one incarnation.
+/// A live object without what the server filled in when it was created.
 fn as_manifest(mut object: Json) -> Json {
     fn remove(from: Option<&mut Json>, keys: &[&str]) {
         if let Some(Json::Object(fields)) = from {

@@ -9,7 +9,7 @@ use testcontainers::{ContainerAsync, GenericImage, ImageExt};
 
 use super::docker::{Daemon, REQUEST_TIMEOUT, owner_labels};
 use super::kubeconfig::Access;
-use crate::error::{Context, Error, Result, bail};
+use crate::error::{Context, Error, ErrorKind, Result, bail};
 use crate::files;
 use crate::process::Deadline;
 
@@ -33,7 +33,7 @@ const PULL_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 pub(super) struct Container {
     daemon: Daemon,
-    /// Chosen first, so that a container whose start was cut short can be removed too.
+    /// The name is chosen before the start, so that a container whose start was cut short can be removed too.
     name: String,
     image: String,
     started: Option<ContainerAsync<GenericImage>>,
@@ -98,18 +98,17 @@ impl Container {
     pub fn check_alive(&self) -> Result<()> {
         match self.ask(async |it| it.exit_code().await) {
             Some(None) => Ok(()),
-            Some(Some(code)) => Err(self.with_log(Error::new(format!(
-                "the container of {} exited with status {code}",
-                self.image
-            )))),
+            Some(Some(code)) => {
+                let message = format!("the container of {} exited with status {code}", self.image);
+                Err(self.with_log(Error::new(message)).with_kind(ErrorKind::ContainerExited))
+            }
             None => bail!("the container of {} is gone, or Docker no longer answers", self.image),
         }
     }
 
     /// Adds the container's last lines, unless the error has them already.
     pub fn with_log(&self, error: Error) -> Error {
-        const LEAD: &str = "; its last lines:\n";
-        if error.to_string().contains(LEAD) {
+        if error.kind == ErrorKind::ContainerExited {
             return error;
         }
         let streams = [
@@ -118,7 +117,7 @@ impl Container {
         ];
         let tails =
             streams.map(|bytes| files::tail(&String::from_utf8_lossy(&bytes.unwrap_or_default())));
-        error.followed_by(format_args!("{LEAD}{}", tails.join("\n").trim()))
+        error.followed_by(format_args!("; its last lines:\n{}", tails.join("\n").trim()))
     }
 }
 
@@ -131,7 +130,7 @@ impl Drop for Container {
     }
 }
 
-/// An error when Docker cannot be reached.
+/// Whether Docker has the default image. It is an error if Docker cannot be reached.
 pub fn docker_has_k3s(runtime: &tokio::runtime::Handle) -> Result<bool> {
     Ok(Daemon::connect(runtime)?.has_image(K3S_IMAGE))
 }

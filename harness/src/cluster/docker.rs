@@ -20,10 +20,10 @@ const MACHINE_LABEL: &str = "tfprobe.machine";
 const PID_LABEL: &str = "tfprobe.pid";
 pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Says where a process id means something. Other users, hosts and containers can share one daemon,
+/// Identifies the host, user and PID namespace in which our process id is valid. Other users, hosts and containers can share one daemon,
 /// and we cannot tell whether their runs are alive.
 fn machine() -> String {
-    // Empty on systems that have no such namespaces.
+    // It is empty on systems that have no such namespaces.
     let pid_namespace = std::fs::read_link("/proc/self/ns/pid").unwrap_or_default();
     files::sha256(format!(
         "{:?} {} {pid_namespace:?}",

@@ -1,4 +1,4 @@
-//! One case's share of the cluster.
+//! One case's namespace in the cluster.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use tfprobe_provider_stub::cluster::{ClusterError, Goal, ObjectRef, Scope};
 
 use super::pods::PodDriver;
 use super::start::Cluster;
-use super::sweep::Census;
+use super::sweep::Inventory;
 use crate::error::{Context, Error, Result};
 use crate::process::Deadline;
 
@@ -21,8 +21,8 @@ pub struct Namespace<'a> {
     pub scope: Scope,
     pub cluster: &'a Cluster,
     pub(super) pods: PodDriver,
-    /// For an exclusive case on our own cluster: what was there before it.
-    census: Option<Census>,
+    /// What the cluster held before the case, if the case is exclusive and the cluster is ours.
+    inventory: Option<Inventory>,
 }
 
 impl<'a> Namespace<'a> {
@@ -39,19 +39,19 @@ impl<'a> Namespace<'a> {
         };
         let object = NamespaceObject { metadata, ..NamespaceObject::default() };
         let pods = PodDriver::start(cluster, &name);
-        let mut namespace = Self { name, scope, cluster, pods, census: None };
-        let census = deadline.block_on(&cluster.runtime, async {
+        let mut namespace = Self { name, scope, cluster, pods, inventory: None };
+        let inventory = deadline.block_on(&cluster.runtime, async {
             Api::all(cluster.connection.client()).create(&PostParams::default(), &object).await?;
             // Pods are refused until this exists, and controllers then back off for seconds.
             let account = "ServiceAccount/default".parse().map_err(ClusterError::Invalid)?;
             namespace.scope.wait(&account, &Goal::Exists, SETUP_TIMEOUT, || ()).await?;
             match exclusive && cluster.is_ours() {
-                true => Census::take(&cluster.connection).await.map(Some),
+                true => Inventory::take(&cluster.connection).await.map(Some),
                 false => Ok(None),
             }
         });
-        match census.and_then(|it| it.context("cannot create the case's namespace")) {
-            Ok(census) => namespace.census = census,
+        match inventory.and_then(|it| it.context("cannot create the case's namespace")) {
+            Ok(inventory) => namespace.inventory = inventory,
             Err(error) => {
                 // It may exist by now, and nobody else knows its name.
                 let _ = namespace.close(&Deadline::for_teardown(SETUP_TIMEOUT));
@@ -63,7 +63,7 @@ impl<'a> Namespace<'a> {
 
     /// Whether closing also removes the cluster-wide objects that appeared meanwhile.
     pub fn is_swept(&self) -> bool {
-        self.census.is_some()
+        self.inventory.is_some()
     }
 
     pub fn kubeconfig(&self) -> String {
@@ -71,7 +71,11 @@ impl<'a> Namespace<'a> {
     }
 
     /// The outer `None` means that the cluster does not serve the object's kind.
-    pub fn look_at(&self, object: &ObjectRef, deadline: &Deadline) -> Result<Option<Option<Json>>> {
+    pub fn read_object(
+        &self,
+        object: &ObjectRef,
+        deadline: &Deadline,
+    ) -> Result<Option<Option<Json>>> {
         match deadline.block_on(&self.cluster.runtime, self.scope.get(object))? {
             Err(ClusterError::UnknownKind(_)) => Ok(None),
             other => other.map(Some).context(format_args!("cannot read {object}")),
@@ -84,8 +88,8 @@ impl<'a> Namespace<'a> {
         let (cluster, connection) = (self.cluster, &self.cluster.connection);
         let closed = deadline.block_on(&cluster.runtime, async {
             let elsewhere = self.scope.delete_created_elsewhere().await;
-            if let Some(census) = &self.census {
-                census.delete_newcomers(connection, &self.scope).await?;
+            if let Some(inventory) = &self.inventory {
+                inventory.delete_new_objects(connection, &self.scope).await?;
             }
             if !cluster.is_ours() {
                 Api::<NamespaceObject>::all(connection.client())

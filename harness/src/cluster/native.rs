@@ -32,7 +32,7 @@ impl Programs {
 
 pub(super) struct ControlPlane {
     pub access: Access,
-    /// Before the folder, so that they are gone when it is removed.
+    /// These are declared before the folder, so that they have ended when it is removed.
     processes: Supervisor,
     folder: Scratch,
 }
@@ -75,14 +75,14 @@ impl ControlPlane {
                 "--service-account-signing-key-file=accounts.key",
                 "--token-auth-file=tokens.csv",
                 "--anonymous-auth=false",
-                // Reserved for benchmarks, so nothing real has these addresses; room for every case's Services.
+                // This range is reserved for benchmarks, so nothing real is in it, and it is large.
                 "--service-cluster-ip-range=198.18.0.0/16",
             ],
         )?;
         Ok(plane)
     }
 
-    /// To be called once the API server is ready.
+    /// Starts the controller manager. The API server has to be ready.
     pub fn start_controllers(&self, programs: &Programs) -> Result<()> {
         self.spawn(&programs.controller_manager, &[
             "--kubeconfig=kubeconfig",

@@ -1,7 +1,7 @@
 //! Choosing a cluster, starting it, and waiting until it can be used.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use http::Request;
 use k8s_openapi::api::core::v1::{Node, ServiceAccount};
@@ -61,17 +61,21 @@ pub struct Cluster {
 impl Cluster {
     pub fn start(options: &ClusterOptions, cache: &Cache, runtime: &Handle) -> Result<Self> {
         let image = options.image.as_deref().unwrap_or(K3S_IMAGE);
-        match (&options.kubeconfig, options.choice) {
+        let (_span, started) = (tracing::info_span!("cluster").entered(), Instant::now());
+        let cluster = match (&options.kubeconfig, options.choice) {
             (Some(path), _) => Self::existing(Access::read(path)?, runtime),
             (None, ClusterChoice::Native) => Self::native(&Programs::get(cache)?, runtime),
             (None, ClusterChoice::K3s) => {
                 Self::container(Daemon::connect(runtime)?, image, runtime)
             }
-            (None, ClusterChoice::Auto) => Self::whichever(image, cache, runtime),
-        }
+            (None, ClusterChoice::Auto) => Self::choose_automatically(image, cache, runtime),
+        }?;
+        let ClusterInfo { kind, version, .. } = &cluster.info;
+        tracing::info!(%kind, %version, took = ?started.elapsed(), "the cluster is ready");
+        Ok(cluster)
     }
 
-    fn whichever(image: &str, cache: &Cache, runtime: &Handle) -> Result<Self> {
+    fn choose_automatically(image: &str, cache: &Cache, runtime: &Handle) -> Result<Self> {
         let daemon = match Daemon::connect(runtime) {
             Ok(daemon) if daemon.has_image(image) => {
                 return Self::container(daemon, image, runtime);
@@ -132,8 +136,9 @@ impl Cluster {
             cluster.wait_for_controllers().map(|()| cluster)
         };
         // Another program can take the port between our choosing it and the server's binding it.
-        start().or_else(|error: Error| {
-            if error.to_string().contains("address already in use") { start() } else { Err(error) }
+        start().or_else(|error: Error| match error.kind {
+            ErrorKind::PortTaken => start(),
+            _ => Err(error),
         })
     }
 
@@ -202,7 +207,7 @@ impl Cluster {
         })
     }
 
-    /// An error that says what died, if something did.
+    /// Fails if a part of the cluster has died, and says which.
     pub fn check_alive(&self) -> Result<()> {
         match &self.host {
             Host::Container(container) => container.check_alive(),

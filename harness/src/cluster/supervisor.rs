@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::process::Child;
 
 const INTERVAL: Duration = Duration::from_millis(250);
@@ -27,12 +27,16 @@ impl Members {
 }
 
 fn check_alive(child: &Child) -> Result<()> {
-    child.try_wait()?.map_or(Ok(()), |output| {
-        let (name, status, words) = (child.name(), output.status, output.output_tail());
-        Err(Error::new(format!(
-            "the control plane's {name} died ({status}); its last lines:\n{words}"
-        )))
-    })
+    let Some(output) = child.try_wait()? else { return Ok(()) };
+    let (name, status, tail) = (child.name(), output.status, output.output_tail());
+    // The programs exit with 1 whatever went wrong, so only their output can tell this cause.
+    let is_port_taken = tail.contains("address already in use");
+    let message = format!("the control plane's {name} died ({status}); its last lines:\n{tail}");
+    Err(Error::new(message).with_kind(if is_port_taken {
+        ErrorKind::PortTaken
+    } else {
+        ErrorKind::Other
+    }))
 }
 
 /// Dropping it kills the processes.
@@ -55,7 +59,7 @@ impl Supervisor {
         self.0.lock().as_mut().map(|members| members.push(child)).map_err(|error| error.clone())
     }
 
-    /// An error that says which process died first, if one did.
+    /// Fails if a process has died, and says which was first.
     pub fn check_alive(&self) -> Result<()> {
         self.0.check()
     }
@@ -64,5 +68,25 @@ impl Supervisor {
 impl Drop for Supervisor {
     fn drop(&mut self) {
         *self.0.lock() = Err(Error::new("the control plane was stopped"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::process::{Command, Deadline};
+
+    #[test]
+    fn a_server_that_lost_its_port_is_told_from_one_that_died_otherwise() {
+        for (line, kind) in [
+            ("bind: address already in use", ErrorKind::PortTaken),
+            ("unknown flag", ErrorKind::Other),
+        ] {
+            let script = format!("echo {line} >&2; exit 1");
+            let child = Command::new("/bin/sh").args(["-c", &script]).spawn().unwrap();
+            let error =
+                Deadline::after(Duration::from_secs(120)).poll(|| Ok(check_alive(&child).err()));
+            assert_eq!(error.unwrap().kind, kind);
+        }
     }
 }

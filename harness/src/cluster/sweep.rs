@@ -20,9 +20,9 @@ const NOT_SWEPT: [&str; 8] = [
 ];
 
 /// The cluster-wide objects at some moment, by UID.
-pub(super) struct Census(BTreeMap<String, ObjectRef>);
+pub(super) struct Inventory(BTreeMap<String, ObjectRef>);
 
-impl Census {
+impl Inventory {
     pub async fn take(connection: &Connection) -> Result<Self, ClusterError> {
         let mut objects = BTreeMap::new();
         for (kind, reach) in connection.discover().await? {
@@ -47,7 +47,7 @@ impl Census {
         Ok(Self(objects))
     }
 
-    pub async fn delete_newcomers(
+    pub async fn delete_new_objects(
         &self,
         connection: &Connection,
         scope: &Scope,

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use tfprobe_model::{Constraint, Feature, ProviderSource};
+use tfprobe_model::{Address, Constraint, Feature, ProviderSource};
 
 use super::environment::with_proxies;
 use super::output::Ran;
@@ -18,6 +18,13 @@ fn flag(name: &str, path: &Path) -> OsString {
     let mut flag = OsString::from(format!("-{name}="));
     flag.push(path);
     flag
+}
+
+/// A key can be a secret that was made nonsensitive, so the log shows the address without its keys.
+fn with_address(command: Command, prefix: &str, address: &Address) -> Command {
+    let mut shown = address.clone();
+    shown.map_keys(|key| "...".clone_into(key));
+    command.private_arg(format!("{prefix}{address}"), format!("{prefix}{shown}"))
 }
 
 impl Workspace {
@@ -95,11 +102,13 @@ impl Workspace {
             PlanMode::Destroy => Some("-destroy"),
         };
         self.run_stream("plan", |plan| {
-            plan.args([self.var_file(), flag("out", &self.plan_path())])
+            let plan = plan
+                .args([self.var_file(), flag("out", &self.plan_path())])
                 .args(mode)
-                .args(options.skip_refresh.then_some("-refresh=false"))
-                .args(options.replace.iter().map(|address| format!("-replace={address}")))
-                .args(options.target.iter().map(|address| format!("-target={address}")))
+                .args(options.skip_refresh.then_some("-refresh=false"));
+            let replaced = options.replace.iter().map(|address| ("-replace=", address));
+            let targets = options.target.iter().map(|address| ("-target=", address));
+            replaced.chain(targets).fold(plan, |plan, (flag, it)| with_address(plan, flag, it))
         })
     }
 
@@ -129,17 +138,17 @@ impl Workspace {
     }
 
     pub fn change_state(&self, command: &StateCommand) -> Result<Ran> {
-        let (name, operands) = match command {
-            StateCommand::Taint(address) => ("taint", vec![address.to_string()]),
-            StateCommand::Untaint(address) => ("untaint", vec![address.to_string()]),
-            StateCommand::Remove(address) => ("state rm", vec![address.to_string()]),
-            StateCommand::Move(from, to) => ("state mv", vec![from.to_string(), to.to_string()]),
-            StateCommand::Import(address, id) => ("import", vec![address.to_string(), id.clone()]),
+        let (name, addresses, id) = match command {
+            StateCommand::Taint(address) => ("taint", vec![address], None),
+            StateCommand::Untaint(address) => ("untaint", vec![address], None),
+            StateCommand::Remove(address) => ("state rm", vec![address], None),
+            StateCommand::Move(from, to) => ("state mv", vec![from, to], None),
+            StateCommand::Import(address, id) => ("import", vec![address], Some(id)),
         };
-        let variables = match command {
-            StateCommand::Import(..) => Some(self.var_file()),
-            _ => self.early_variables(),
-        };
-        self.run_text(name, |it| it.args(variables).args(operands))
+        let variables = if id.is_some() { Some(self.var_file()) } else { self.early_variables() };
+        self.run_text(name, |command| {
+            let add = |command, address| with_address(command, "", address);
+            addresses.into_iter().fold(command.args(variables), add).private_args(id)
+        })
     }
 }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result, bail};
 use crate::process::Environment;
 
 const ALLOWED: [&str; 5] = ["PATH", "LANG", "LC_ALL", "SSL_CERT_FILE", "SSL_CERT_DIR"];
-/// Given only to the commands that download.
+/// Only the commands that download get these.
 const PROXIES: [&str; 6] =
     ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"];
 const REATTACH: &str = "TF_REATTACH_PROVIDERS";
@@ -80,9 +80,9 @@ pub(super) fn isolated(
     environment
 }
 
-/// For a command in the user's own folder, which needs their settings to find its providers. Those
-/// that would add flags or log lines are left out. `stub` is a reattach entry and its sources.
-pub(super) fn of_the_caller(stub: Option<(&Json, &[ProviderSource])>) -> Environment {
+/// The environment for a command in the user's own folder, which needs their settings to find its
+/// providers. Those that would add flags or log lines are left out. `stub` is a reattach entry and its sources.
+pub(super) fn inherited_from_user(stub: Option<(&Json, &[ProviderSource])>) -> Environment {
     let mut environment: Environment = std::env::vars_os().collect();
     environment.retain(|name, _| {
         !["TF_CLI_ARGS", "TF_LOG"].iter().any(|it| name.to_string_lossy().starts_with(it))

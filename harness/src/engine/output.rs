@@ -19,7 +19,7 @@ pub struct Ran {
     pub succeeded: bool,
     pub diagnostics: Vec<Diagnostic>,
     pub events: Vec<ReportedCall>,
-    /// Only for a command without a stream.
+    /// What it printed, if the command has no `-json` stream.
     pub stdout: String,
 }
 
@@ -33,7 +33,7 @@ pub struct ReportedCall {
 }
 
 impl Ran {
-    /// A crash or an unexplained failure is an error of the harness's, never an observation.
+    /// A crash or an unexplained failure puts the case in error. It never counts as an observation.
     pub(super) fn read(command: &'static str, output: Output, has_stream: bool) -> Result<Self> {
         let mut ran = Self { command, succeeded: output.status.success(), ..Self::default() };
         if !matches!(output.status.code(), Some(0 | 1)) {
@@ -45,7 +45,7 @@ impl Ran {
                 output.output_tail()
             );
         }
-        let is_stream = has_stream && ran.read_stream(&output.stdout);
+        let is_stream = has_stream && ran.read_stream(&output.stdout)?;
         if has_stream && ran.succeeded && !is_stream {
             bail!(
                 "the engine's `{command}` printed something other than its JSON stream: {}",
@@ -62,7 +62,7 @@ impl Ran {
         Ok(ran)
     }
 
-    /// For a command that has to work.
+    /// Turns a failure into an error, for a command that has to work.
     pub fn or_error(self) -> Result<Self> {
         if let Some(error) =
             self.diagnostics.iter().find(|it| it.severity == Severity::Error && !self.succeeded)
@@ -88,10 +88,19 @@ impl Ran {
     }
 
     /// Returns whether this was a stream at all.
-    fn read_stream(&mut self, text: &str) -> bool {
+    fn read_stream(&mut self, text: &str) -> Result<bool> {
         let mut is_stream = false;
         let mut open = std::collections::BTreeMap::<_, Vec<SystemTime>>::new();
-        for message in text.lines().filter_map(|line| serde_json::from_str::<Json>(line).ok()) {
+        for line in text.lines() {
+            let message: Json = match serde_json::from_str(line) {
+                Ok(message) => message,
+                // Passing over a message could lose a provider call or an error.
+                Err(error) if line.starts_with(r#"{"@level""#) => {
+                    bail!("the engine's `{}` printed a damaged message: {error}", self.command)
+                }
+                // A wrapper around the engine may add lines of its own.
+                Err(_) => continue,
+            };
             let kind = message["type"].as_str().unwrap_or_default();
             is_stream |= kind == "version";
             self.diagnostics.extend(diagnostic(&message["diagnostic"]));
@@ -109,7 +118,7 @@ impl Ran {
                 });
             }
         }
-        is_stream
+        Ok(is_stream)
     }
 }
 
@@ -171,6 +180,13 @@ fn text_errors(text: &str) -> Vec<Diagnostic> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_damaged_message_is_an_error_and_a_line_of_a_wrapper_is_not() {
+        let read = |line| Ran::default().read_stream(&format!("{{\"type\":\"version\"}}\n{line}"));
+        assert!(read("[command]/bin/tofu plan").unwrap());
+        assert!(read(r#"{"@level":"info","type":"apply_comp"#).is_err());
+    }
 
     #[test]
     fn a_text_error_keeps_its_place_and_loses_its_snippet() {

@@ -1,6 +1,5 @@
 //! A plan as a user brings it: a saved plan, or its JSON however a shell or a CI job stored it.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use regex::Regex;
@@ -25,7 +24,8 @@ impl PlanFile {
         if bytes.starts_with(b"PK") {
             return SavedPlan::read(bytes).map(Self::Saved);
         }
-        let text = decode(bytes);
+        // A byte order mark overrides UTF-8. PowerShell writes one, and redirects to UTF-16.
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         let document = find_plan(&text).or_else(|error| match without_timestamps(&text) {
             Some(bare) => find_plan(&bare),
             None => Err(error),
@@ -60,7 +60,7 @@ fn find_plan(text: &str) -> Result<Plan> {
             _ => {}
         }
     }
-    found.map(|(document, _)| document).ok_or_else(|| mistaken(text, failure))
+    found.map(|(document, _)| document).ok_or_else(|| not_a_plan(text, failure))
 }
 
 /// A downloaded CI log has the time before each line.
@@ -68,19 +68,6 @@ fn without_timestamps(text: &str) -> Option<String> {
     let stamp =
         Regex::new(r"(?m)^\u{feff}?\[?\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?\]? ").ok()?;
     stamp.is_match(text).then(|| stamp.replace_all(text, "").into_owned())
-}
-
-/// PowerShell redirects to UTF-16, with a byte order mark or without.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let units = |read: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = bytes.as_chunks().0.iter().copied().map(read).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => units(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => units(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes),
-    }
 }
 
 /// Where a document may start, among a wrapper's lines and prefixes: at the first brace of a line,
@@ -99,7 +86,8 @@ fn document_starts(text: &str) -> impl Iterator<Item = usize> {
     })
 }
 
-fn mistaken(text: &str, failure: Option<(usize, serde_json::Error)>) -> Error {
+/// The error for text that holds no plan. It says what the text looks like.
+fn not_a_plan(text: &str, failure: Option<(usize, serde_json::Error)>) -> Error {
     let first = failure.as_ref().and_then(|(start, _)| {
         Json::deserialize(&mut serde_json::Deserializer::from_str(&text[*start..])).ok()
     });
@@ -122,12 +110,15 @@ fn mistaken(text: &str, failure: Option<(usize, serde_json::Error)>) -> Error {
             ("is a state and not a plan", SHOW)
         }
         _ if is_for_people => ("is a plan's text for people", SHOW),
-        _ => ("is neither a saved plan nor plan JSON", SHOW),
+        _ => (
+            "is neither a saved plan nor plan JSON in UTF-8, or in UTF-16 with a byte order mark",
+            SHOW,
+        ),
     };
     Error::new(format!("it {what}")).help(help)
 }
 
-/// Plans hold each value four times, so this is some hundred thousand resources.
+/// This is room for some hundred thousand resources, although a plan holds each value four times.
 const MAX_BYTES: u64 = 1 << 30;
 
 pub fn read_plan_bytes(from: impl std::io::Read) -> Result<Vec<u8>> {
@@ -138,4 +129,46 @@ pub fn read_plan_bytes(from: impl std::io::Read) -> Result<Vec<u8>> {
         return Err(Error::new(format!("it is larger than the limit of {} GiB", MAX_BYTES >> 30)));
     }
     Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PLAN: &str =
+        r#"{"format_version": "1.2", "planned_values": {}, "variables": {"a": {"value": "é"}}}"#;
+
+    fn variable(bytes: &[u8]) -> Result<String, String> {
+        match PlanFile::read(bytes).map_err(|error| error.to_string())? {
+            PlanFile::Json(plan) => Ok(plan.variables["a"].to_string()),
+            PlanFile::Saved(_) => panic!("JSON was taken for a saved plan"),
+        }
+    }
+
+    fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(bytes).collect()
+    }
+
+    #[test]
+    fn a_byte_order_mark_chooses_the_encoding() {
+        let marked = format!("\u{feff}{PLAN}");
+        let utf16 = [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)];
+        for bytes in [PLAN.into(), marked.into()].into_iter().chain(utf16) {
+            assert_eq!(variable(&bytes).unwrap(), r#""é""#);
+        }
+    }
+
+    #[test]
+    fn what_holds_no_plan_is_named() {
+        for (bytes, words) in [
+            (utf16(PLAN, u16::to_le_bytes), "with a byte order mark"),
+            (PLAN[..50].into(), "cut short"),
+            (Vec::new(), "is empty"),
+            (br#"{"version": 4, "lineage": "x"}"#.to_vec(), "is a state"),
+            (b"PK\x03\x04".to_vec(), "damaged zip"),
+        ] {
+            let error = variable(&bytes).unwrap_err();
+            assert!(error.contains(words), "{error}");
+        }
+    }
 }

@@ -62,7 +62,9 @@ impl SavedPlan {
         let output = Command::new(&engine.path)
             .args(["show", "-json", "-no-color"])
             .arg(path)
-            .environment(environment::of_the_caller(stub.map(|entry| (entry, &self.stubs[..]))))
+            .environment(environment::inherited_from_user(
+                stub.map(|entry| (entry, &self.stubs[..])),
+            ))
             .run(&Deadline::after(SHOW_TIMEOUT))?;
         let shown = Ran::read("show", output, false)?.or_error().map_err(|error| {
             error.context(&engine.id).help(

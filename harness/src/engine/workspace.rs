@@ -39,7 +39,7 @@ impl Workspace {
         passed: &PassedEnvironment,
     ) -> Result<Self> {
         let home = folder.join("home");
-        // Here too, for a provider block that names `~/.kube/config`.
+        // The kubeconfig goes in the usual place, because a provider block may name `~/.kube/config`.
         let kubeconfig = home.join(".kube/config");
         files::create_dir(&home)?;
         if let Some((text, _)) = cluster {
@@ -79,7 +79,7 @@ impl Workspace {
         files::write(&self.state_path(), saved.text(keep).context("cannot restore the state")?)
     }
 
-    /// For large plans, of which one runs on each core: trades memory for a tenth of the CPU time.
+    /// Makes the engine use more memory and a tenth less CPU time, for one large plan on each core.
     pub fn favour_throughput(&mut self) {
         let settings = [("GOMAXPROCS", "1"), ("GOGC", "off"), ("GOMEMLIMIT", "400MiB")];
         self.environment.extend(settings.map(|(name, value)| (name.into(), value.into())));
@@ -110,7 +110,7 @@ impl Workspace {
         self.folder.join("variables.tfvars.json")
     }
 
-    /// As JSON, in which the engine expands nothing.
+    /// Writes the variables as JSON, in which the engine evaluates no template.
     pub fn set_variables(&self, variables: &BTreeMap<String, Json>) -> Result<()> {
         files::write(&self.variables_path(), serde_json::json!(variables).to_string())
     }

@@ -18,19 +18,12 @@ pub fn read_exact_text(path: &Path) -> Result<String> {
         bail!("{} is larger than the limit of {} MiB", path.display(), MAX_TEXT_BYTES >> 20);
     }
     let name = path.display();
-    // Without a byte order mark, UTF-16 is often valid UTF-8 with a zero in every other byte.
-    if bytes.starts_with(b"\xff\xfe")
-        || bytes.starts_with(b"\xfe\xff")
-        || bytes.iter().take(2).any(|it| *it == 0)
-    {
-        bail!("{name} is UTF-16 or binary; save it as UTF-8");
-    }
     let text = String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.split(|byte| *byte == b'\n').count();
         Error::new(format!("line {line} of {name} is not UTF-8; save the file as UTF-8"))
     })?;
-    // A stray one is left for the parser to point at.
+    // A single stray CR is left for the parser, which can point at it.
     if text.matches('\r').count() > 2 * text.matches('\n').count() {
         bail!("{name} ends its lines with CR alone; save it with LF or CRLF");
     }

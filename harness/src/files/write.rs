@@ -56,7 +56,8 @@ impl Staged {
     }
 }
 
-/// The file is locked before it is filled, so one that has contents and no lock is a killed run's.
+/// Creates a staged file, and removes those of killed runs. A file is locked before it is filled,
+/// so one that has contents and no lock has lost its owner.
 fn create_in(folder: &Path, permissions: Option<Permissions>) -> io::Result<NamedTempFile> {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(STAGED_PREFIX)

@@ -2,14 +2,14 @@
 
 use tfprobe_model::{ActionReason, Pattern};
 
-use super::compare::{Evidence, Question, listing};
+use super::compare::{Question, StepEvidence, listing};
 use crate::results::{Comparison, ObservedChange, Outcome};
 use crate::scenario::ActionCheck;
 
 /// The changes that a pattern stands for. A deposed object is not its address's instance, unless
 /// nothing else is left there.
 fn matching<'a>(
-    evidence: &'a Evidence,
+    evidence: &'a StepEvidence,
     pattern: &'a Pattern,
 ) -> impl Iterator<Item = &'a ObservedChange> {
     let changes = evidence.changes();
@@ -20,7 +20,7 @@ fn matching<'a>(
 }
 
 fn for_each_match(
-    evidence: &Evidence,
+    evidence: &StepEvidence,
     question: &Question,
     pattern: &Pattern,
     observe: impl Fn(&ObservedChange) -> Option<(String, bool)>,
@@ -36,7 +36,7 @@ fn for_each_match(
 }
 
 pub(super) fn actions(
-    evidence: &Evidence,
+    evidence: &StepEvidence,
     named: &[(Pattern, ActionCheck)],
     others: Option<ActionCheck>,
 ) -> Vec<Comparison> {
@@ -81,7 +81,7 @@ fn subject(change: &ObservedChange) -> String {
 }
 
 /// A statement about every resource is empty when there are none.
-fn nothing_planned(evidence: &Evidence, question: &Question) -> Option<Comparison> {
+fn nothing_planned(evidence: &StepEvidence, question: &Question) -> Option<Comparison> {
     let is_empty = !evidence.changes().iter().any(|change| change.address.is_managed());
     let empty = || Comparison {
         outcome: Outcome::Unmatched,
@@ -90,7 +90,7 @@ fn nothing_planned(evidence: &Evidence, question: &Question) -> Option<Compariso
     evidence.without_a_plan(question).or_else(|| is_empty.then(empty))
 }
 
-pub(super) fn destroys_only(evidence: &Evidence, allowed: &[Pattern]) -> Vec<Comparison> {
+pub(super) fn destroys_only(evidence: &StepEvidence, allowed: &[Pattern]) -> Vec<Comparison> {
     let question = Question::new("destroys_only", "", listing(allowed));
     if let Some(vacuous) = nothing_planned(evidence, &question) {
         return vec![vacuous];
@@ -106,7 +106,7 @@ pub(super) fn destroys_only(evidence: &Evidence, allowed: &[Pattern]) -> Vec<Com
 }
 
 fn unknown_patterns(
-    evidence: &Evidence,
+    evidence: &StepEvidence,
     question: &Question,
     patterns: &[Pattern],
 ) -> Vec<Comparison> {
@@ -115,7 +115,7 @@ fn unknown_patterns(
 }
 
 pub(super) fn reasons(
-    evidence: &Evidence,
+    evidence: &StepEvidence,
     reasons: &[(Pattern, Option<ActionReason>)],
 ) -> Vec<Comparison> {
     fn word(reason: &Option<ActionReason>) -> &str {
@@ -131,7 +131,7 @@ pub(super) fn reasons(
 }
 
 pub(super) fn replace_paths(
-    evidence: &Evidence,
+    evidence: &StepEvidence,
     paths: &[(Pattern, Vec<String>)],
 ) -> Vec<Comparison> {
     let compare = |(pattern, wanted): &(Pattern, Vec<String>)| {
@@ -151,7 +151,7 @@ pub(super) fn replace_paths(
 }
 
 /// Exactly the instances that the patterns match are tainted.
-pub(super) fn tainted(evidence: &Evidence, patterns: &[Pattern]) -> Vec<Comparison> {
+pub(super) fn tainted(evidence: &StepEvidence, patterns: &[Pattern]) -> Vec<Comparison> {
     let question = Question::new("tainted", "", listing(patterns));
     let tainted = &evidence.observation.tainted;
     let wanted = evidence

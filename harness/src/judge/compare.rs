@@ -14,7 +14,7 @@ use crate::scenario::Check;
 /// A wildcard that matches more instances than this is summed up in one line.
 const MAX_LISTED: usize = 24;
 
-pub(super) struct Evidence<'a> {
+pub(super) struct StepEvidence<'a> {
     pub observation: &'a Observation,
     pub values: &'a Values,
 }
@@ -86,7 +86,7 @@ pub(super) fn listing<T: Display>(items: impl IntoIterator<Item = T>) -> String 
     }
 }
 
-impl Evidence<'_> {
+impl StepEvidence<'_> {
     pub fn changes(&self) -> &[ObservedChange] {
         self.observation.changes.as_deref().unwrap_or_default()
     }
@@ -99,8 +99,8 @@ impl Evidence<'_> {
         self.addresses().any(|address| pattern.matches(address))
     }
 
-    /// For a check that found nothing to look at. That tells something about the engine only if a
-    /// failure, or an instance that is known from elsewhere, explains it.
+    /// The answer to a check that found nothing to look at. It is broken if the plan failed or the
+    /// instance exists elsewhere in the step. Otherwise the address is probably a typo.
     pub fn missing(&self, question: &Question, pattern: &Pattern, otherwise: &str) -> Comparison {
         match self.without_a_plan(question) {
             Some(failed) => failed,

@@ -4,6 +4,8 @@ mod actions;
 mod compare;
 mod order;
 mod seen;
+#[cfg(test)]
+mod tests;
 mod values;
 mod verdict;
 

@@ -2,18 +2,18 @@
 
 use tfprobe_model::Pattern;
 
-use super::compare::{Evidence, Question};
+use super::compare::{Question, StepEvidence};
 use crate::results::{Call, Comparison, Operation};
 
-type Entry = (Option<Operation>, Pattern);
+type OrderEntry = (Option<Operation>, Pattern);
 
-fn words((operation, pattern): &Entry) -> String {
+fn words((operation, pattern): &OrderEntry) -> String {
     operation.map_or_else(|| pattern.to_string(), |operation| format!("{operation} {pattern}"))
 }
 
 /// Every call that an entry matches must end before any call of the next entry begins.
-pub(super) fn order(evidence: &Evidence, entries: &[Entry]) -> Vec<Comparison> {
-    let span = |(operation, pattern): &Entry| {
+pub(super) fn order(evidence: &StepEvidence, entries: &[OrderEntry]) -> Vec<Comparison> {
+    let span = |(operation, pattern): &OrderEntry| {
         let is_meant = |call: &&Call| {
             pattern.matches(&call.address)
                 && operation.map_or(call.operation.writes(), |it| it == call.operation)
@@ -21,13 +21,13 @@ pub(super) fn order(evidence: &Evidence, entries: &[Entry]) -> Vec<Comparison> {
         let calls = || evidence.observation.calls.iter().filter(is_meant);
         calls().map(|call| call.start).min().zip(calls().map(|call| call.end).max())
     };
-    let compare = |(first, second): (&Entry, &Entry)| {
+    let compare = |(first, second): (&OrderEntry, &OrderEntry)| {
         let question = Question::new(
             "order",
             format!("{}, then {}", words(first), words(second)),
             "in this order",
         );
-        let missing = |entry: &Entry| {
+        let missing = |entry: &OrderEntry| {
             evidence.missing(&question, &entry.1, &format!("no call: {}", words(entry)))
         };
         match (span(first), span(second)) {

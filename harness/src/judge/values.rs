@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tfprobe_model::{Address, AttributePath, PathStep, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
-use super::compare::{Evidence, Question};
+use super::compare::{Question, StepEvidence};
 use crate::results::{Comparison, Outcome};
 use crate::scenario::{ObjectCheck, Target, Wanted};
 
@@ -47,7 +47,7 @@ fn compare_value(question: &Question, value: &Value, wanted: &Wanted) -> Compari
 }
 
 fn attributes(
-    evidence: &Evidence,
+    evidence: &StepEvidence,
     check: &'static str,
     targets: &[(Target, Wanted)],
     instances: &BTreeMap<Address, Value>,
@@ -69,15 +69,18 @@ fn attributes(
     targets.iter().flat_map(one).collect()
 }
 
-pub(super) fn planned(evidence: &Evidence, targets: &[(Target, Wanted)]) -> Vec<Comparison> {
+pub(super) fn planned(evidence: &StepEvidence, targets: &[(Target, Wanted)]) -> Vec<Comparison> {
     attributes(evidence, "planned", targets, &evidence.values.planned, "no planned value")
 }
 
-pub(super) fn state(evidence: &Evidence, targets: &[(Target, Wanted)]) -> Vec<Comparison> {
+pub(super) fn state(evidence: &StepEvidence, targets: &[(Target, Wanted)]) -> Vec<Comparison> {
     attributes(evidence, "state", targets, &evidence.values.state, "not in state")
 }
 
-pub(super) fn outputs(evidence: &Evidence, outputs: &[(AttributePath, Wanted)]) -> Vec<Comparison> {
+pub(super) fn outputs(
+    evidence: &StepEvidence,
+    outputs: &[(AttributePath, Wanted)],
+) -> Vec<Comparison> {
     let document = Value::object(evidence.values.outputs.clone());
     let one = |(path, wanted): &(AttributePath, Wanted)| {
         compare(&Question::new("outputs", path, wanted), &document, path, wanted)
@@ -93,13 +96,13 @@ pub(super) fn outputs(evidence: &Evidence, outputs: &[(AttributePath, Wanted)]) 
 }
 
 pub(super) fn objects(
-    evidence: &Evidence,
+    evidence: &StepEvidence,
     objects: &[(ObjectRef, ObjectCheck)],
 ) -> Vec<Comparison> {
     objects.iter().map(|(name, check)| object(evidence, name, check)).collect()
 }
 
-fn object(evidence: &Evidence, name: &ObjectRef, check: &ObjectCheck) -> Comparison {
+fn object(evidence: &StepEvidence, name: &ObjectRef, check: &ObjectCheck) -> Comparison {
     let values = evidence.values;
     let (now, before) = (values.objects.get(name), values.uids_before.get(name));
     let was_seen = values.ever_seen.contains(name);

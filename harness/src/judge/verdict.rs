@@ -1,6 +1,6 @@
 //! Judges each block of each step, and then the case.
 
-use super::compare::{Evidence, worst};
+use super::compare::{StepEvidence, worst};
 use super::seen::Seen;
 use crate::results::{EngineId, Judgement, Outcome, Role, Verdict};
 use crate::scenario::{Assertion, Step};
@@ -24,8 +24,9 @@ pub fn judge(
     let mut judgements = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let engine = seen.get(index).or(seen.last()).map_or(engine, |seen| &seen.engine);
-        let evidence =
-            seen.get(index).map(|it| Evidence { observation: &it.observation, values: &it.values });
+        let evidence = seen
+            .get(index)
+            .map(|it| StepEvidence { observation: &it.observation, values: &it.values });
         let mut judged: Vec<_> =
             step.assertions.iter().map(|it| judge_block(it, engine, evidence.as_ref())).collect();
         judged.extend(extra(step, seen.get(index)));
@@ -51,21 +52,12 @@ pub fn judge(
             let Some(check) = checks.iter().find(|check| check.outcome == *outcome) else {
                 continue;
             };
-            let named = [check.check.as_str(), &check.subject].join(" ");
-            let reason = || {
-                format!(
-                    "step {:?}: {}: expected {}, observed {}",
-                    step.name,
-                    named.trim_end(),
-                    check.expected,
-                    check.observed
-                )
-            };
+            let reason = || check.as_reason(&step.name);
             match (block.role, outcome) {
                 (Role::Expect, Outcome::Broken | Outcome::Unmatched) => {
                     failure = failure.or_else(|| Some(reason()));
                 }
-                // Counting it as refuted would be a wrong result, and passing over it a vacuous one.
+                // A claim that names nothing is neither refuted nor passed over: the case is in error.
                 (_, Outcome::Unmatched) => mistake = mistake.or_else(|| Some(reason())),
                 _ => {}
             }
@@ -80,7 +72,11 @@ pub fn judge(
     Ruling { verdict, reason, judgements }
 }
 
-fn judge_block(assertion: &Assertion, engine: &EngineId, evidence: Option<&Evidence>) -> Judgement {
+fn judge_block(
+    assertion: &Assertion,
+    engine: &EngineId,
+    evidence: Option<&StepEvidence>,
+) -> Judgement {
     let unjudged =
         |outcome| Judgement { block: assertion.block.clone(), outcome, checks: Vec::new() };
     if !assertion.applies_to(engine) {

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
@@ -17,12 +18,12 @@ use super::deadline::{Deadline, POLL};
 use super::scratch::{check_room, temporary_folder};
 use super::watchdog;
 use crate::error::{Context, Result, bail};
-use crate::files::tail;
+use crate::files::{shell_words, tail};
 
 /// After one SIGINT an engine finishes the call in flight and saves its state; a kill can lose it.
 const GRACE: Duration = Duration::from_secs(10);
 const MAX_OUTPUT_BYTES: u64 = 1 << 30;
-/// In lower case.
+/// What systems say about a full disk, in lower case.
 const FULL_DISK: [&str; 3] =
     ["no space left on device", "disk quota exceeded", "disc quota exceeded"];
 
@@ -31,6 +32,8 @@ pub type Environment = BTreeMap<OsString, OsString>;
 pub struct Command {
     program: PathBuf,
     args: Vec<OsString>,
+    /// The program and its arguments as the log shows them.
+    logged: Vec<String>,
     dir: Option<PathBuf>,
     environment: Option<Environment>,
 }
@@ -44,16 +47,30 @@ pub struct Output {
 impl Command {
     /// A command that inherits this process's environment and folder unless told otherwise.
     pub fn new(program: impl Into<PathBuf>) -> Self {
-        Self { program: program.into(), args: Vec::new(), dir: None, environment: None }
+        let program = program.into();
+        let logged = vec![program.display().to_string()];
+        Self { program, logged, args: Vec::new(), dir: None, environment: None }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
         self.args([arg])
     }
 
-    pub fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
-        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+    pub fn args(self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        let add = |command: Self, arg: &OsStr| command.private_arg(arg, arg.display());
+        args.into_iter().fold(self, |command, arg| add(command, arg.as_ref()))
+    }
+
+    /// Adds an argument that may hold a secret. The log shows `stand_in` instead.
+    pub fn private_arg(mut self, arg: impl AsRef<OsStr>, stand_in: impl Display) -> Self {
+        self.args.push(arg.as_ref().to_owned());
+        self.logged.push(stand_in.to_string());
         self
+    }
+
+    /// Adds arguments of which the log shows only how many there are.
+    pub fn private_args(self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        args.into_iter().fold(self, |command, arg| command.private_arg(arg, "..."))
     }
 
     pub fn dir(self, dir: &Path) -> Self {
@@ -91,7 +108,8 @@ impl Command {
         let handle = command.start()?;
         let pid = handle.pids()[0];
         watchdog::watch(pid);
-        Ok(Child { name: self.name(), handle, pid, stdout, stderr })
+        tracing::debug!(pid, "launched {}", shell_words(&self.logged));
+        Ok(Child { name: self.name(), started: Instant::now(), handle, pid, stdout, stderr })
     }
 
     fn name(&self) -> String {
@@ -103,7 +121,7 @@ impl Command {
         deadline.check()?;
         let output = self.spawn()?.wait(deadline)?;
         // A program on a full disk prints less than it meant to, or fails in an orderly way. Either
-        // could pass for its behaviour. The disk may have room again by now, so its words count too.
+        // could pass for its behaviour. The disk may have room again by now, so its output is checked too.
         check_room()?;
         if let Some(line) = output.full_disk() {
             bail!("{} met a full disk: {}", self.name(), tail(line));
@@ -122,6 +140,7 @@ impl Command {
 }
 
 impl Output {
+    /// The last lines of standard error, or of standard output if there are none.
     pub fn output_tail(&self) -> String {
         tail(if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr })
     }
@@ -141,6 +160,7 @@ impl Output {
 /// A running program. Dropping it kills it and everything that it started.
 pub struct Child {
     name: String,
+    started: Instant,
     handle: duct::Handle,
     pid: u32,
     stdout: File,
@@ -194,7 +214,10 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         let _ = killpg(self.group(), Signal::SIGKILL);
-        let _ = self.handle.wait();
+        if let Ok(ended) = self.handle.wait() {
+            let took = self.started.elapsed();
+            tracing::debug!(pid = self.pid, ?took, "{} ended with {}", self.name, ended.status);
+        }
         watchdog::release(self.pid);
     }
 }

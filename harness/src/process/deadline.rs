@@ -19,7 +19,7 @@ impl Deadline {
         Self { started: Instant::now(), limit, signals_tolerated: 0 }
     }
 
-    /// For cleaning up, which has to go on after the first signal.
+    /// A deadline for cleaning up, which has to go on after the first signal.
     pub fn for_teardown(limit: Duration) -> Self {
         Self { signals_tolerated: 1, ..Self::after(limit) }
     }

@@ -29,7 +29,8 @@ pub fn is_scratch(name: &OsStr) -> bool {
     name.as_encoded_bytes().starts_with(PREFIX.as_bytes())
 }
 
-/// Tried by writing, which also meets quotas and the blocks that are reserved for root.
+/// Fails if the temporary folder is full. It really writes, because free space does not show
+/// quotas or the blocks that are reserved for root.
 pub(super) fn check_room() -> Result<()> {
     let folder = temporary_folder();
     tempfile::tempfile_in(&folder)

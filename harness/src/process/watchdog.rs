@@ -38,7 +38,7 @@ fn tell(change: char, group: u32) {
     if let Ok(mut shell) = WATCHDOG.lock()
         && let Some(pipe) = shell.as_mut().and_then(|shell| shell.stdin.as_mut())
     {
-        // Without a watchdog the run is still right; it only loses its cover against SIGKILL.
+        // Without a watchdog the run is still right; only a SIGKILL would leave children behind.
         let _ = pipe.write_all(format!("{change} {group}\n").as_bytes());
     }
 }

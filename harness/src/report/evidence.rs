@@ -51,7 +51,10 @@ impl<'a> Subject<'a> {
         }
         let mut cases = results.by_scenario();
         let finding = |scenario: &'a ScenarioInfo| {
-            sound(Finding::new(scenario, cases.remove(scenario.name.as_str()).unwrap_or_default()))
+            usable_as_evidence(Finding::new(
+                scenario,
+                cases.remove(scenario.name.as_str()).unwrap_or_default(),
+            ))
         };
         Ok(Self { claim, findings: chosen.into_iter().map(finding).collect::<Result<_>>()? })
     }
@@ -64,7 +67,7 @@ impl<'a> Subject<'a> {
         self.findings.iter().flat_map(|finding| finding.cases.iter().copied()).collect()
     }
 
-    /// Of the claim; without one, of the scenarios' `answer` blocks, where confirmed means yes.
+    /// The verdict on the claim. Without a claim it is on the `answer` blocks, and confirmed means yes.
     pub fn verdict(&self) -> ClaimVerdict {
         Tally::of(
             self.cases(),
@@ -90,7 +93,8 @@ impl<'a> Subject<'a> {
     }
 }
 
-fn sound(finding: Finding) -> Result<Finding> {
+/// Refuses a scenario that failed or did not run whole.
+fn usable_as_evidence(finding: Finding) -> Result<Finding> {
     let name = &finding.scenario.name;
     if let Some(case) =
         finding.cases.iter().find(|case| matches!(case.verdict, Verdict::Error | Verdict::Fail))

@@ -17,6 +17,8 @@ pub struct Finding<'a> {
     pub answer: String,
     /// Whether the scenario has an `answer` block; without one its table is the answer.
     pub is_answered: bool,
+    /// Whether the answer ends with a remark, such as that some cases did not pass.
+    pub(super) has_remarks: bool,
     pub(super) claims: Vec<ClaimLine<'a>>,
     pub(super) tables: Vec<Table>,
 }
@@ -103,6 +105,7 @@ impl<'a> Finding<'a> {
             }
             ClaimVerdict::Untested => "See the claims.".to_owned(),
         };
+        let bare_length = answer.len();
         if cases.iter().any(|case| case.verdict != Verdict::Pass) {
             answer += &format!(" ({})", counts(cases.iter().copied()));
         } else if let Some(untested) = untested(&tally) {
@@ -138,11 +141,19 @@ impl<'a> Finding<'a> {
             .iter()
             .map(|(name, text)| ClaimLine::new(name, text, cases.iter().copied()))
             .collect();
-        let mut finding =
-            Self { scenario, answer, is_answered, claims, tables: tables(&cases), cases };
+        let mut finding = Self {
+            scenario,
+            answer,
+            is_answered,
+            has_remarks: false,
+            claims,
+            tables: tables(&cases),
+            cases,
+        };
         if let Some(partial) = finding.partial() {
             finding.answer += &format!(" ({partial})");
         }
+        finding.has_remarks = finding.answer.len() > bare_length;
         finding
     }
 

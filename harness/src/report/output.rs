@@ -19,7 +19,7 @@ pub fn prepare_folder(folder: &Path) -> Result<()> {
     tempfile::tempfile_in(folder).map(drop).cannot("write to", folder)
 }
 
-/// All or none, so that an earlier run's `junit.xml` never stands beside this run's results.
+/// Writes all the files or none, so that an earlier run's `junit.xml` never stands beside this run's results.
 pub fn write_all(results: &Results, findings: &[Finding], folder: &Path) -> Result<()> {
     // It may have been cleaned away during the run.
     files::create_dir(folder)?;

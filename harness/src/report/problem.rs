@@ -2,7 +2,7 @@
 
 use super::chains::chain_tree;
 use super::terminal::plain;
-use crate::results::{Case, Explained, Outcome, Role, ScenarioInfo, StepResult};
+use crate::results::{Case, Explained, Outcome, Role, ScenarioInfo, StepResult, Verdict};
 
 /// Why the step destroys what it does, less what an upgrade allows, and which moves would help.
 pub(super) fn causes(step: &StepResult, colour: bool) -> String {
@@ -26,7 +26,9 @@ pub(super) fn causes(step: &StepResult, colour: bool) -> String {
 /// The reason, expected beside observed with `file:line`, the engine's errors, and how to rerun it.
 pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
     let mut lines = Vec::new();
-    for step in &case.steps {
+    let mut repeats_reason = false;
+    let last_reached = case.steps.iter().rposition(|step| step.observation.is_some());
+    for (position, step) in case.steps.iter().enumerate() {
         let before = lines.len();
         for judgement in &step.judgements {
             let is_wrong = |outcome| {
@@ -34,6 +36,7 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
                     || outcome == Outcome::Broken && judgement.block.role == Role::Expect
             };
             for check in judgement.checks.iter().filter(|check| is_wrong(check.outcome)) {
+                repeats_reason |= case.reason == Some(check.as_reason(&step.name));
                 // The check of an upgrade stands in no file.
                 let line = if judgement.block.line == 0 {
                     String::new()
@@ -54,10 +57,10 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
         if lines.len() > before {
             lines.extend(causes(step, false).trim_end().lines().map(str::to_owned));
         }
-        let is_blamed = case
-            .reason
-            .as_ref()
-            .is_some_and(|reason| reason.starts_with(&format!("step {:?}", step.name)));
+        // Unless a comparison decided the case, the step at which it stopped did.
+        let is_blamed = Some(position) == last_reached
+            && !repeats_reason
+            && matches!(case.verdict, Verdict::Fail | Verdict::Error);
         if lines.len() > before || is_blamed {
             for error in step.observation.iter().flat_map(|observation| observation.errors()) {
                 let place =
@@ -68,8 +71,7 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
         }
     }
     // A reason that is just the first comparison would say the same thing twice.
-    let reason =
-        case.reason.iter().filter(|reason| lines.is_empty() || !reason.contains(", observed "));
+    let reason = case.reason.iter().filter(|_| !repeats_reason);
     let rerun = (!case.rerun.is_empty()).then(|| format!("rerun: {}", case.rerun));
     reason.cloned().chain(lines.clone()).chain(rerun).collect::<Vec<_>>().join("\n")
 }

@@ -1,18 +1,10 @@
 //! Each report of recorded results, so that any change to what users read shows in a review.
-//!
-//! `tests/recorded/run.json` is a run of the scenarios in `tests/recorded/probes` on two engines.
-//! `upgrade.json` beside it is an upgrade with three fixtures: one safe, one not, one that fails.
-
-use std::path::Path;
 
 use insta::assert_snapshot;
 
 use super::{Finding, Subject, changes, html, junit, markdown, terminal, upgrade_text};
-use crate::results::{Results, diff};
-
-fn recorded(name: &str) -> Results {
-    Results::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recorded").join(name)).unwrap()
-}
+use crate::results::diff;
+use crate::results::tests::recorded;
 
 #[test]
 fn terminal_report() {

@@ -30,7 +30,7 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
             dim.apply_to(format!("[{}]", plain(&finding.scenario.name)))
         );
         let shows_table = !finding.is_answered && finding.claims.is_empty();
-        if finding.is_answered || !finding.answer.ends_with('.') || finding.tables.is_empty() {
+        if finding.is_answered || finding.has_remarks || finding.tables.is_empty() {
             out += &format!("  {}\n", bold.apply_to(plain(&finding.answer)));
         }
         finding.claims.iter().for_each(|claim| out += &claim_line(claim, &style));

@@ -197,6 +197,15 @@ pub struct Comparison {
     pub outcome: Outcome,
 }
 
+impl Comparison {
+    /// The reason of a case whose verdict rests on this comparison.
+    pub fn as_reason(&self, step: &str) -> String {
+        let Self { check, subject, expected, observed, .. } = self;
+        let named = format!("{check} {subject}");
+        format!("step {step:?}: {}: expected {expected}, observed {observed}", named.trim_end())
+    }
+}
+
 /// Some of the engines that ran, with neighbouring versions written as a range.
 pub fn engine_ranges(group: &[&EngineId], all: &[&EngineId]) -> String {
     if group.len() == all.len() && all.len() > 2 {

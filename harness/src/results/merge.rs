@@ -39,7 +39,7 @@ pub fn merge(mut parts: Vec<(String, Results)>) -> Result<Results> {
             cases.push(case);
         }
     }
-    // As one run would have had them.
+    // The cases are put in the order that a single run would have given them.
     let ranks = scenarios
         .iter()
         .map(|it| it.combinations.iter().enumerate().map(|(rank, label)| (label, rank)).collect());

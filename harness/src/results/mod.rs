@@ -11,6 +11,8 @@ mod file;
 mod merge;
 mod observation;
 mod redact;
+#[cfg(test)]
+pub mod tests;
 
 pub use behaviour::Behaviour;
 pub use case::{

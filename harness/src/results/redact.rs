@@ -96,7 +96,7 @@ impl Redactor {
     }
 
     pub fn text(&self, text: &mut String) {
-        // Too many secrets to search for: showing nothing is the only safe thing.
+        // If there are too many secrets to search for, the only safe thing is to show nothing.
         let Some(finder) = &self.finder else { return HIDDEN.clone_into(text) };
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let mut found: Vec<_> = finder.find_overlapping_iter(text.as_str()).collect();
@@ -154,7 +154,7 @@ impl Redactor {
         }
     }
 
-    /// Only what stands in `["..."]`, so that a short secret does not take a name out of an address.
+    /// Redacts only what stands in `["..."]`, so that a short secret does not take a name out of an address.
     pub fn keys_in(&self, text: &mut String) {
         let mut pieces: Vec<_> = text.split("[\"").map(str::to_owned).collect();
         for piece in pieces.iter_mut().skip(1) {
@@ -215,7 +215,7 @@ impl Redactor {
     }
 
     fn observation(&self, observation: &mut Observation) {
-        // Taken apart, so that a new field cannot be forgotten here.
+        // The observation is taken apart, so that a new field cannot be forgotten here.
         let Observation {
             failed: _,
             diagnostics,

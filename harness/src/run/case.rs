@@ -46,6 +46,7 @@ impl Runner {
     }
 
     fn run_once(&self, job: &Job, secrets: &mut Secrets) -> Option<Case> {
+        let _span = tracing::info_span!("case", id = job.id()).entered();
         let mut case = Case {
             id: job.id(),
             scenario: job.scenario.info.name.clone(),
@@ -86,6 +87,7 @@ impl Runner {
                 }
             }
         }
+        tracing::info!(verdict = %case.verdict, milliseconds = case.milliseconds, "the case ended");
         Redactor::new(secrets, places).case(&mut case);
         Some(case)
     }
@@ -100,9 +102,9 @@ impl Runner {
     ) -> Result<()> {
         let need = job.scenario.cluster;
         let _shared = (need == ClusterNeed::Shared)
-            .then(|| self.turn.read().unwrap_or_else(PoisonError::into_inner));
+            .then(|| self.cluster_lock.read().unwrap_or_else(PoisonError::into_inner));
         let _alone = (need == ClusterNeed::Exclusive)
-            .then(|| self.turn.write().unwrap_or_else(PoisonError::into_inner));
+            .then(|| self.cluster_lock.write().unwrap_or_else(PoisonError::into_inner));
         let started = Instant::now();
         let mut probe = Probe::open(self, job)?;
         places.extend(probe.places());
@@ -179,7 +181,7 @@ fn keep_other_outcomes(case: &mut Case, again: Case) {
     }
 }
 
-/// The secrets that the source declares, which a plan that fails would never tell us.
+/// Notes the secrets that the source declares, because a plan that fails does not mark them.
 fn note_declared(secrets: &mut Secrets, steps: &[Step]) {
     for Step { configuration, variables, .. } in steps {
         secrets.extend(configuration.requirements.secrets.iter().cloned());

@@ -98,3 +98,44 @@ impl ObservedPlan {
         applied.flat_map(|(values, planned)| parts_marked_in(values, &planned.after)).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn observed(fields: &str) -> Result<ObservedPlan> {
+        ObservedPlan::of(&Plan::parse(&format!(r#"{{"planned_values": {{}}, {fields}}}"#)).unwrap())
+    }
+
+    #[test]
+    fn a_plan_is_stored_with_the_data_sources_that_it_has_already_read() {
+        let plan = observed(
+            r#""format_version": "1.2",
+               "resource_changes": [{"address": "t.b[0]", "previous_address": "t.a",
+                 "action_reason": "replace_because_cannot_update",
+                 "change": {"actions": ["delete", "create"], "replace_paths": [["tags", "k"], ["id"]],
+                   "before": {"id": "1", "n": 1}, "after": {"n": 2}, "after_unknown": {"id": true}}}],
+               "prior_state": {"values": {"root_module": {"resources": [
+                 {"address": "data.t.zone"}, {"address": "t.untargeted"}]}}},
+               "configuration": {"root_module": {"resources": [{"address": "t.b",
+                 "expressions": {"n": {"references": ["data.t.zone.n", "data.t.zone", "var.x"]}}}]}}"#,
+        );
+        let changes = Vec::from_iter(plan.unwrap().objects.into_iter().map(|it| it.change));
+        let expected = json!([
+            { "address": "data.t.zone", "action": "no-op" },
+            { "address": "t.b[0]", "action": "delete-create", "moved_from": "t.a",
+              "reason": "replace_because_cannot_update", "replace_paths": ["id", "tags.k"],
+              "unknown": ["id"], "differences": [{ "path": "n", "before": 1, "after": 2 }],
+              "dependencies": ["data.t.zone"] },
+        ]);
+        assert_eq!(json!(changes), expected);
+    }
+
+    #[test]
+    fn a_failed_plan_or_a_newer_format_is_not_observed() {
+        assert!(observed(r#""format_version": "1.2", "errored": true"#).is_err());
+        assert!(observed(r#""format_version": "2.0""#).is_err());
+    }
+}

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crate::error::{Context, Result};
 
-/// Configurations nest, and so do the parser's calls.
+/// A worker parses configurations, and the parser recurses as deeply as they nest.
 const STACK_BYTES: usize = 16 << 20;
 
 /// Does `work` for each item, `parallel` at a time, and returns the results in the items' order.

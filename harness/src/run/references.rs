@@ -53,7 +53,8 @@ fn references(json: &Json) -> Vec<&str> {
     }
 }
 
-/// The plan lists each reference with all its prefixes, so the one that is an address is enough.
+/// The block that a reference names. A plan lists `a.b.id` and also `a.b`, so a reference that is
+/// not an address can be passed over.
 fn block(prefix: &str, reference: &str) -> Option<Address> {
     let is_block = !NOT_BLOCKS.contains(&reference.split('.').next()?);
     is_block

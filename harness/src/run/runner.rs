@@ -19,7 +19,7 @@ use crate::toolchain::{Cache, Providers};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// Twice the cores, because a case spends much of its time waiting for controllers.
+/// It is twice the cores, because a case spends much of its time waiting for controllers.
 pub fn default_jobs() -> usize {
     2 * cores()
 }
@@ -58,14 +58,14 @@ pub struct Runner {
     pub(super) options: Options,
     pub(super) providers: Providers,
     pub(super) passed: PassedEnvironment,
-    /// Shared by ordinary cluster cases; an exclusive case holds it alone.
-    pub(super) turn: RwLock<()>,
+    /// Ordinary cluster cases share this lock, and an exclusive case holds it alone.
+    pub(super) cluster_lock: RwLock<()>,
     pub(super) scratch: Scratch,
     pub(super) sockets: Scratch,
     cache: Cache,
     engines: Mutex<BTreeMap<EngineSpec, Result<Engine>>>,
     cases_begun: AtomicUsize,
-    /// Before the runtime, which stopping it may need.
+    /// This is declared before the runtime so that it is dropped first: stopping it uses the runtime.
     cluster: OnceLock<Result<Cluster>>,
     pub runtime: Runtime,
 }
@@ -77,7 +77,7 @@ impl Runner {
         Ok(Self {
             providers: Providers::new(cache.clone(), &options.plugin_dirs)?,
             passed: PassedEnvironment::capture(&options.pass_env)?,
-            turn: RwLock::default(),
+            cluster_lock: RwLock::default(),
             scratch: Scratch::new()?,
             sockets: Scratch::for_sockets()?,
             cache,
@@ -108,7 +108,7 @@ impl Runner {
         files::create_dir(&sockets).map(|()| (self.scratch.path().join(&name), sockets))
     }
 
-    /// Without repeats, and in order.
+    /// The engines that the specs name, sorted and without repeats.
     pub fn engines(&self, specs: &[EngineSpec]) -> Result<Vec<Engine>> {
         let mut engines = Vec::<Engine>::new();
         for spec in specs {

@@ -22,7 +22,7 @@ pub fn run_all(
 ) -> Result<Results> {
     let engines = runner.engines(specs)?;
     let (jobs, digest) = selection.jobs(&engines);
-    // Started here so that a cluster which cannot be had is one message, not one for each case.
+    // The cluster is started here, so that a failure to start is one message and not one a case.
     if jobs
         .iter()
         .any(|job| job.scenario.cluster != ClusterNeed::None && job.skip_reason().is_none())

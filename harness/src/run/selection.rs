@@ -96,7 +96,7 @@ impl<'a> Selection<'a> {
                 }));
             }
         }
-        // Dealt out by id, so that the order of arguments does not move a case to another shard.
+        // Cases are dealt to shards by id, so that the order of arguments does not move a case to another shard.
         // Skipped cases come last, so that they do not leave a shard with nothing to run.
         let mut ids: Vec<_> =
             jobs.iter().map(|job| (job.skip_reason().is_some(), job.id())).collect();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use serde_json::Value as Json;
 use tfprobe_model::plan::Plan;
@@ -33,6 +34,8 @@ struct Record {
 impl Probe<'_> {
     /// Returns what was seen, and an error if tfprobe itself could not finish the step.
     pub(super) fn run_step(&mut self, step: &Step) -> (Seen, Result<()>) {
+        let (_span, started) =
+            (tracing::info_span!("step", name = step.name).entered(), Instant::now());
         let mut record = Record {
             observation: Observation::default(),
             values: Values::default(),
@@ -49,6 +52,8 @@ impl Probe<'_> {
         let ended = alive.and(self.stub.fault().map_or(ended, |fault| Err(Error::new(fault))));
 
         let Record { mut observation, mut values, calls, plan, whole_plan } = record;
+        let (took, failed) = (started.elapsed(), observation.failed.as_deref());
+        tracing::info!(?took, failed, "the step ended");
         observation.calls = calls.finish();
         observation.diagnostics.sort_by(|a, b| {
             (a.severity, &a.place, &a.address).cmp(&(b.severity, &b.place, &b.address))
@@ -172,7 +177,7 @@ impl Probe<'_> {
                 let output = self
                     .workspace
                     .command(Path::new(&words[0]))
-                    .args(&words[1..])
+                    .private_args(&words[1..])
                     .run(&self.workspace.deadline)?;
                 let succeeded = output.status.success();
                 let summary = format!("{} failed ({})", words[0], output.status);
@@ -296,7 +301,7 @@ impl Probe<'_> {
         let mut found = BTreeMap::new();
         let Some(namespace) = &self.namespace else { return Ok(found) };
         for (name, was_seen) in &mut self.watched {
-            match namespace.look_at(name, &self.workspace.deadline)? {
+            match namespace.read_object(name, &self.workspace.deadline)? {
                 None => unknown_kinds.push(name.clone()),
                 Some(None) => {}
                 Some(Some(object)) => {

@@ -27,7 +27,7 @@ const CLUSTER_TYPES: [&str; 2] = ["kubernetes_", "helm_"];
 #[derive(Default)]
 pub(super) struct Ownership {
     imported: BTreeSet<Address>,
-    /// Identities, which follow an object even through a move that we did not see.
+    /// The identities of imported objects, which find them even after a move that we did not see.
     adopted: BTreeSet<(String, String)>,
     created: BTreeSet<(String, String)>,
     /// A provisioner can have made something real for any resource.
@@ -117,6 +117,7 @@ fn is_among(address: &Address, prefixes: &[&str]) -> bool {
 
 impl Probe<'_> {
     pub(super) fn close(mut self, id: &str) -> Result<()> {
+        let _span = tracing::info_span!("teardown").entered();
         let deadline = Deadline::for_teardown(self.runner.options.timeout.max(MIN_TIMEOUT));
         self.workspace.deadline = deadline;
         let destroyed = self.destroy();

@@ -18,7 +18,7 @@ pub struct Cache {
     root: PathBuf,
 }
 
-/// The right to install, and an empty folder in the cache's file system to do it in.
+/// The lock that lets one install run at a time, and an empty folder in the cache for it to work in.
 pub(super) struct Staging {
     pub folder: PathBuf,
     pub deadline: Deadline,
@@ -50,11 +50,15 @@ impl Cache {
         let stamp =
             format!("{} {} {}.{} ", file.ino(), file.len(), file.ctime(), file.ctime_nsec());
         let note = program.with_extension("sha256");
-        if let Some(known) = files::read_text(&note).unwrap_or_default().strip_prefix(&stamp) {
+        // A note that is missing, stale or damaged is made again from the program.
+        if let Ok(text) = files::read_text(&note)
+            && let Some(known) = text.strip_prefix(&stamp)
+            && hex::decode(known).is_ok_and(|sum| sum.len() == 32)
+        {
             return Ok(known.to_owned());
         }
         let sum = files::sha256_of_file(program)?;
-        // A cache that cannot be written to still serves.
+        // A read-only cache still works, so a failure here is ignored.
         let _ = files::write_atomically(&note, |out| write!(out, "{stamp}{sum}"));
         Ok(sum)
     }
@@ -91,7 +95,9 @@ impl Staging {
     /// Moves a finished file or folder to its place in the cache.
     pub fn publish(&self, from: &Path, to: &Path) -> Result<()> {
         to.parent().map_or(Ok(()), files::create_dir)?;
-        fs::rename(from, to).cannot("install", to)
+        fs::rename(from, to).cannot("install", to)?;
+        tracing::info!(path = %to.display(), "installed");
+        Ok(())
     }
 }
 
@@ -106,7 +112,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_kept_checksum_does_not_outlive_a_change_to_the_program() {
+    fn a_kept_checksum_is_not_used_once_the_program_changes_or_the_note_is_damaged() {
         let folder = tempfile::tempdir().unwrap();
         let (cache, program) =
             (Cache { root: folder.path().to_owned() }, folder.path().join("tofu"));
@@ -118,6 +124,10 @@ mod tests {
                 assert_eq!(cache.sha256_of(&program).unwrap(), files::sha256(content));
             }
         }
-        assert!(program.with_extension("sha256").exists());
+
+        let note = program.with_extension("sha256");
+        let text = files::read_text(&note).unwrap();
+        files::write(&note, &text[..text.len() - 2]).unwrap();
+        assert_eq!(cache.sha256_of(&program).unwrap(), files::sha256("two"));
     }
 }

@@ -44,6 +44,8 @@ fn fetch<W: Write + Send + 'static>(
         Some(mirror) => format!("{}/{location}", mirror.trim_end_matches('/')),
         None => format!("https://{location}"),
     };
+    // The URL is not logged, because that of a mirror may hold a password.
+    tracing::debug!("downloading {location}");
     // A blocked read cannot be interrupted, so it gets a thread that a signal can leave behind.
     let worker =
         std::thread::spawn(move || transfer(&url, &mut out, limit, STALL, &bar).map(|()| out));

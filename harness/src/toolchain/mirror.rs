@@ -1,6 +1,7 @@
 //! Providers on disk: the layouts of a mirror, read and written.
 
 use std::fs;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
@@ -23,7 +24,7 @@ pub struct Provider {
 enum Package {
     Folder(PathBuf),
     Zip(PathBuf),
-    /// Just built by its author.
+    /// A bare binary, such as a provider's author has just built.
     Binary(PathBuf),
 }
 
@@ -32,13 +33,20 @@ fn target() -> String {
     format!("{os}_{arch}")
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()))
+/// A folder that is not there has no entries. One that cannot be read is an error, or another build
+/// of the provider would be used in place of the one in it.
+fn entries(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let listing = match fs::read_dir(folder) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(Vec::new()),
+        other => other.cannot("read", folder)?,
+    };
+    let named =
+        |entry: fs::DirEntry| (entry.file_name().to_string_lossy().into_owned(), entry.path());
+    listing.map(|entry| entry.map(named).cannot("read", folder)).collect()
 }
 
 /// Every version that a mirror holds, in either of the layouts that engines accept.
-pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Vec<Provider> {
+pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Result<Vec<Provider>> {
     let (prefix, suffix) =
         (format!("terraform-provider-{}_", source.name), format!("_{}.zip", target()));
     let read = |(name, path): (String, PathBuf)| {
@@ -52,12 +60,11 @@ pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Vec<Provider>
             };
         Some(Provider { source: source.clone(), version: version.parse().ok()?, package })
     };
-    source
-        .full_names()
-        .iter()
-        .flat_map(|name| entries(&mirror.join(name)))
-        .filter_map(read)
-        .collect()
+    let mut found = Vec::new();
+    for name in source.full_names() {
+        found.extend(entries(&mirror.join(name))?.into_iter().filter_map(read));
+    }
+    Ok(found)
 }
 
 pub(super) fn newest(found: Vec<Provider>, versions: &Constraint) -> Option<Provider> {
@@ -69,9 +76,10 @@ pub(super) fn just_built(
     folder: &Path,
     source: &ProviderSource,
     versions: &Constraint,
-) -> Option<Provider> {
+) -> Result<Option<Provider>> {
     let prefix = format!("terraform-provider-{}", source.name);
-    entries(folder).filter(|(name, path)| path.is_file() && !name.ends_with(".zip")).find_map(
+    let files = entries(folder)?.into_iter();
+    Ok(files.filter(|(name, path)| path.is_file() && !name.ends_with(".zip")).find_map(
         |(name, path)| {
             let rest = name
                 .strip_prefix(&prefix)
@@ -84,7 +92,7 @@ pub(super) fn just_built(
                 .or(versions.example())?;
             Some(Provider { source: source.clone(), version, package: Package::Binary(path) })
         },
-    )
+    ))
 }
 
 pub(super) fn publish(staging: &Staging, fetched: Option<Provider>, mirror: &Path) -> Result<()> {
@@ -95,7 +103,7 @@ pub(super) fn publish(staging: &Staging, fetched: Option<Provider>, mirror: &Pat
     let copy = staging.folder.join("copy");
     let _ = fs::remove_dir_all(&copy);
     files::create_dir(&copy)?;
-    for (name, path) in entries(&folder).filter(|(_, path)| path.is_file()) {
+    for (name, path) in entries(&folder)?.into_iter().filter(|(_, path)| path.is_file()) {
         fs::copy(&path, copy.join(name)).cannot("copy", &path)?;
     }
     staging.publish(
@@ -114,9 +122,10 @@ impl Provider {
                 vec![(format!("{name}_{version}_{}.zip", target()).into(), zip.clone())]
             }
             Package::Binary(binary) => vec![(unpacked.join(name), binary.clone())],
-            Package::Folder(folder) => {
-                entries(folder).map(|(name, path)| (unpacked.join(name), path)).collect()
-            }
+            Package::Folder(folder) => entries(folder)?
+                .into_iter()
+                .map(|(name, path)| (unpacked.join(name), path))
+                .collect(),
         };
         for full_name in self.source.full_names() {
             for (place, real) in &links {
@@ -126,5 +135,20 @@ impl Provider {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mirror_that_cannot_be_read_is_not_an_empty_one() {
+        let (mirror, source) = (tempfile::tempdir().unwrap(), ProviderSource::implied_by("null"));
+        assert!(in_mirror(mirror.path(), &source).unwrap().is_empty());
+        // A link to itself cannot be read, even by root.
+        let host = mirror.path().join("registry.terraform.io");
+        symlink(&host, &host).unwrap();
+        assert!(in_mirror(mirror.path(), &source).is_err());
     }
 }

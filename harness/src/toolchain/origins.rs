@@ -10,6 +10,8 @@ pub(super) type Origin<'a, T> = (&'a str, &'a dyn Fn() -> Result<T>);
 pub(super) fn first_of<T>(wanted: impl Display, origins: &[Origin<T>]) -> Result<T> {
     let mut message = format!("{wanted} is not installed, and it could not be fetched");
     for (name, fetch) in origins {
+        let _span = tracing::info_span!("install", %wanted, from = name).entered();
+        tracing::info!("fetching");
         match fetch() {
             Err(error) if error.kind != ErrorKind::Interrupted => {
                 message += &format!("\n  {name}: {}", error.to_string().replace('\n', "\n    "));

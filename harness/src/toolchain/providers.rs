@@ -20,7 +20,7 @@ pub type Fetch<'a> = &'a dyn Fn(&Path, &Deadline) -> Result<PathBuf>;
 pub struct Providers {
     cache: Cache,
     plugin_dirs: Vec<PathBuf>,
-    /// So that every case of a run gets the same answer, and a failure is met only once.
+    /// Each answer is kept, so that every case of a run gets the same one and a failure is met once.
     resolved: Mutex<BTreeMap<(ProviderSource, String), Result<Provider>>>,
 }
 
@@ -58,13 +58,13 @@ impl Providers {
         if versions.example().is_none() {
             bail!("no version can satisfy {wanted}");
         }
-        if let Some(built) =
-            self.plugin_dirs.iter().find_map(|dir| just_built(dir, source, versions))
-        {
-            return Ok(built);
+        let mut offered = Vec::new();
+        for folder in &self.plugin_dirs {
+            if let Some(built) = just_built(folder, source, versions)? {
+                return Ok(built);
+            }
+            offered.extend(in_mirror(folder, source)?);
         }
-        let offered: Vec<_> =
-            self.plugin_dirs.iter().flat_map(|dir| in_mirror(dir, source)).collect();
         if !offered.is_empty() {
             // Quietly testing another build than the one that the user supplied would mislead.
             let have: Vec<_> =
@@ -79,18 +79,18 @@ impl Providers {
         }
 
         let mirror = self.cache.root().join("providers");
-        let cached = || newest(in_mirror(&mirror, source), versions);
-        if let Some(provider) = cached() {
+        let cached = || in_mirror(&mirror, source).map(|found| newest(found, versions));
+        if let Some(provider) = cached()? {
             return Ok(provider);
         }
         let staging = self.cache.stage()?;
         // Another run may have installed it while this one waited.
-        if let Some(provider) = cached() {
+        if let Some(provider) = cached()? {
             return Ok(provider);
         }
         let install = |from: PathBuf| {
-            publish(&staging, newest(in_mirror(&from, source), versions), &mirror)?;
-            cached().ok_or_else(|| Error::new("it vanished from the cache"))
+            publish(&staging, newest(in_mirror(&from, source)?, versions), &mirror)?;
+            cached()?.ok_or_else(|| Error::new("it vanished from the cache"))
         };
         let from_conda = || {
             if source.host.is_some() || source.namespace != "hashicorp" {

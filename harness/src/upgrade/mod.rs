@@ -8,6 +8,8 @@ mod guard;
 mod hooks;
 mod moves;
 mod script;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 pub use allowed::Allowed;

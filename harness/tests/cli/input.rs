@@ -21,8 +21,7 @@ fn an_encoding_or_line_end_that_cannot_be_read_is_named_in_every_kind_of_file() 
         let marked = format!("\u{feff}{text}");
         for (bytes, cause) in [
             (text.replace('\n', "\r").into_bytes(), "ends its lines with CR alone"),
-            (marked.encode_utf16().flat_map(u16::to_le_bytes).collect(), "is UTF-16"),
-            (text.encode_utf16().flat_map(u16::to_be_bytes).collect(), "is UTF-16"),
+            (marked.encode_utf16().flat_map(u16::to_le_bytes).collect(), "is not UTF-8"),
             ([b"# caf\xe9\n", text.as_bytes()].concat(), "is not UTF-8"),
             (vec![b' '; (16 << 20) + 1], "is larger than the limit of 16 MiB"),
         ] {

@@ -13,6 +13,7 @@ mod history;
 mod input;
 mod install;
 mod isolation;
+mod log;
 mod mistakes;
 mod providers;
 mod released;

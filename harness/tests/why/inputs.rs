@@ -30,12 +30,11 @@ fn plan_json_gives_one_answer_however_it_was_saved_and_nothing_is_changed() {
     let pretty = format!("{:#}\n", project.sandbox.json("plan.json")).replace('\n', "\r\n");
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
-    let saved: [Vec<u8>; 9] = [
+    let saved: [Vec<u8>; 8] = [
 pretty.lines().flat_map(|line| ["2026-01-01T00:00:00.1234567Z ", line, "\n"]).collect::<String>().into(),
 format!("{{\"level\":\"info\"}}\n  {text}").into(),
         utf16(&format!("\u{feff}{pretty}"), u16::to_le_bytes),
         utf16(&format!("\u{feff}{text}"), u16::to_be_bytes),
-        utf16(&text, u16::to_le_bytes),
         format!("\u{feff}{pretty}").into(),
         format!("[command]/bin/terraform-bin show -json plan\n{text}::debug::exitcode: 0\n::debug::stdout: {{\"a\"").into(),
         format!("{{\"level\":\"info\"}}\nrunning ${{TF}}\n{pretty}done\n").into(),

@@ -82,7 +82,7 @@ fn write_data(results: &Results, findings: &[Finding], out: &mut dyn Write) -> i
     data(out, "index", &index(results, findings))
 }
 
-/// Without a `<`, nothing in the data can end the element or start a comment.
+/// Each `<` is escaped, so that nothing in the data can end the element or start a comment.
 pub(super) fn data(out: &mut dyn Write, id: &str, json: &Json) -> io::Result<()> {
     writeln!(
         out,

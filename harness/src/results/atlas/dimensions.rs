@@ -148,11 +148,11 @@ pub const LINKS: &[Link] = &[
     Link { lifecycle: "replace_triggered_by = [UP.output]", ..link("trigger-attribute", "replace_triggered_by on an attribute", NO_VALUE) },
 ];
 
-/// Half of a sink: its name, its words, and the prefix of the stub's argument.
+/// What a change to the sink does: a name, its words, and the prefix of the stub's argument.
 pub const EFFECTS: &[(&str, &str, &str)] =
     &[("forcing", "forces replacement", "force_"), ("in-place", "updates in place", "")];
 
-/// The other half.
+/// The form of the sink, which is the downstream argument that takes the value.
 pub struct Shape {
     pub name: &'static str,
     pub words: &'static str,

@@ -46,7 +46,7 @@ fn key(engine: &EngineId) -> String {
 }
 
 impl Atlas {
-    /// A cell a line.
+    /// Writes the file with one cell on each line.
     pub fn write(&self, path: &Path) -> Result<()> {
         let (selection, engines) = (self.selection.clone(), self.engines.clone());
         let head = Stored {

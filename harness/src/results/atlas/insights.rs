@@ -123,7 +123,7 @@ impl Insights {
     }
 }
 
-/// Among cells of the same situation, which the user does not choose. Changing the guard is the
+/// Looks only among cells of the same situation, which the user does not choose. The guard is the
 /// smallest step, then the link, then the argument, which the provider mostly dictates.
 fn nearest_safe(atlas: &Atlas) -> BTreeMap<Cell, Cell> {
     const COSTS: [usize; 6] = [0, 0, 3, 5, 4, 2];

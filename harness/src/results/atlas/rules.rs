@@ -73,7 +73,7 @@ impl Learner<'_> {
 
     fn grow(&self, seed: Cell, order: [usize; AXES], alike: &FixedBitSet) -> Bounds {
         let mut bounds = seed.coordinates().map(|value| 1 << value);
-        // First only values that add cells, or empty corners would use up the room to grow.
+        // The first passes take only values that add cells, since empty ones would block those.
         for needs_cells in [true, true, false] {
             for axis in order {
                 let open = self.opened(&bounds, axis);
@@ -132,7 +132,7 @@ pub(super) fn learn(cells: &[(Cell, String)]) -> Result<Vec<Rule>> {
 
     let mut rules = Vec::new();
     loop {
-        // An odd stride, so that seeds do not keep landing on one guard.
+        // The stride is odd, so that seeds do not keep landing on one guard.
         let spread = |alike| {
             let left = &learner.left & alike;
             Vec::from_iter(left.ones().step_by((left.count_ones(..) / SEEDS_OF_A_LABEL) | 1))
