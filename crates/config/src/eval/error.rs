@@ -4,7 +4,7 @@ use std::fmt;
 
 use tfprobe_model::{ConversionError, ConversionProblem, NumberError, Value};
 
-use crate::syntax::Span;
+use crate::syntax::{Span, SyntaxError, SyntaxErrorKind};
 
 pub type EvalResult<T = Value> = Result<T, EvalError>;
 
@@ -132,6 +132,16 @@ impl From<ConversionError> for EvalError {
             ConversionProblem::Number(NumberError::TooLong) => Self::limit(error),
             _ => Self::invalid(error),
         }
+    }
+}
+
+impl From<SyntaxError> for EvalError {
+    fn from(error: SyntaxError) -> Self {
+        let kind = match error.kind {
+            SyntaxErrorKind::Invalid => EvalErrorKind::Invalid,
+            SyntaxErrorKind::Limit => EvalErrorKind::Limit,
+        };
+        Self::new(kind, error.message).at(&error.span)
     }
 }
 

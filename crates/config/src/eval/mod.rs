@@ -24,4 +24,5 @@ pub use construct::{ForResult, build_object, build_tuple, iterate};
 pub use environment::{Environment, Limits};
 pub use error::{EvalError, EvalErrorKind, EvalResult};
 pub use splat::{splat_items, splat_result};
-pub use walk::{EmptyScope, Scope, evaluate, references};
+pub(crate) use template::stable_prefix;
+pub use walk::{EmptyScope, Scope, evaluate, references, root_name};

@@ -48,7 +48,7 @@ pub(super) fn join(parts: &[Value], environment: &Environment) -> EvalResult {
 
 /// The part of the text that stays as it is whatever follows. An accent that follows may combine
 /// with the last character, unless that is punctuation.
-fn stable_prefix(text: &str) -> String {
+pub(crate) fn stable_prefix(text: &str) -> String {
     let normal = Value::string(&text[..text.floor_char_boundary(LONGEST_PREFIX)]);
     let text = normal.as_str().unwrap_or_default();
     let is_inert = |last: &str| {

@@ -214,7 +214,7 @@ pub fn references(expression: &Expression) -> Vec<&Expression> {
 }
 
 /// The name with which it starts, if only fixed steps follow that.
-fn root_name(mut expression: &Expression) -> Option<&str> {
+pub fn root_name(mut expression: &Expression) -> Option<&str> {
     loop {
         match &expression.kind {
             ExpressionKind::Variable(name) => return Some(name),

@@ -10,7 +10,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::json::encode_json;
 use super::text::append;
 use super::{Call, Function, Parameter};
-use crate::eval::{Environment, EvalError, EvalResult};
+use crate::eval::{Environment, EvalError, EvalResult, stable_prefix};
 
 const MAX_WIDTH: usize = 1_000_000;
 const MAX_DECIMALS: usize = 10_000;
@@ -39,13 +39,9 @@ fn format(call: &Call) -> EvalResult {
     let spec = call.string(0)?;
     if call.has_unknown() {
         let prefix = spec.split_once('%').map_or("", |(before, _)| before);
-        return Ok(call.environment.unknown(
-            Type::String,
-            Refinements {
-                prefix: prefix.trim_end_matches(char::is_alphanumeric).to_owned(),
-                ..Refinements::default()
-            },
-        ));
+        return Ok(call
+            .environment
+            .unknown(Type::String, Refinements::starting_with(stable_prefix(prefix))));
     }
     render(spec, &Vec::from_iter(&call.arguments[1..]), call.environment)
 }

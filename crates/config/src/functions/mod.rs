@@ -21,7 +21,9 @@ mod rsa;
 mod sets;
 mod signature;
 mod strings;
+mod templates;
 mod text;
+mod tfvars;
 mod timestamp;
 mod types;
 mod yaml;
@@ -53,6 +55,8 @@ const FAMILIES: &[fn() -> Vec<Function>] = &[
     regexp::functions,
     rsa::functions,
     strings::functions,
+    templates::functions,
+    tfvars::functions,
     yaml::functions,
 ];
 
