@@ -18,6 +18,7 @@ mod judge;
 mod log;
 mod process;
 mod progress;
+mod providers;
 mod report;
 mod results;
 mod run;

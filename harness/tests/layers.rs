@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each module may use only those before it.
-const LAYERS: &str = "error progress log files process engine_spec results report hcl configuration \
-                      toolchain engine scenario evidence cluster judge why run atlas upgrade \
-                      starter checkup test_main cli";
+const LAYERS: &str = "error progress log files process engine_spec results report hcl providers \
+                      configuration toolchain engine scenario evidence cluster judge why run \
+                      atlas upgrade starter checkup test_main cli";
 
 /// What a module may not use although it comes earlier.
 const FORBIDDEN: [(&str, &str); 7] = [

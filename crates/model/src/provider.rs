@@ -35,8 +35,9 @@ impl ProviderSource {
         Ok(Option::<String>::deserialize(from)?.and_then(|name| name.parse().ok()))
     }
 
-    pub fn is_stub(&self) -> bool {
-        self.name == "stub"
+    /// Whether it is the provider of `terraform_data`, which is part of each engine.
+    pub fn is_built_in(&self) -> bool {
+        self.host.as_deref() == Some("terraform.io") && self.namespace == "builtin"
     }
 
     pub fn talks_to_a_cluster(&self) -> bool {

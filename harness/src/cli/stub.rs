@@ -13,6 +13,7 @@ use crate::error::{Context, Result};
 use crate::files::{self, shell_words};
 use crate::process::{Deadline, Scratch, is_interrupted};
 use crate::progress;
+use crate::providers::ProviderTable;
 use crate::run::{Options, Runner};
 
 const EXAMPLES: &str = "\
@@ -50,7 +51,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         files::write(&kubeconfig, namespace.kubeconfig())?;
         exports.push(("KUBECONFIG", kubeconfig.display().to_string()));
     }
-    exports.push(reattach_variable(&stub.reattach_entry(), []));
+    exports.push(reattach_variable(&stub.reattach_entry(), &ProviderTable::default().stubs()));
     print(
         &exports
             .into_iter()

@@ -10,6 +10,7 @@ use super::literals::{secrets, text};
 use super::reading::local_source;
 use super::side_effects;
 use super::sources::ModuleSources;
+use crate::providers::Serving;
 
 #[derive(Clone, Debug, Default)]
 pub struct Requirements {
@@ -29,10 +30,6 @@ pub struct Requirements {
 }
 
 impl Requirements {
-    pub fn real_providers(&self) -> impl Iterator<Item = (&ProviderSource, &Constraint)> {
-        self.providers.iter().filter(|(source, _)| !source.is_stub())
-    }
-
     /// Adds what the module asks of whichever engine reads it, and all that is written in it.
     pub(super) fn add_for_any_engine(&mut self, sources: &ModuleSources) {
         self.reaches_out.extend(side_effects::in_files(sources));
@@ -74,7 +71,8 @@ impl Requirements {
                         .or_else(|| side_effects::in_block(user, source)),
                 );
                 if source.talks_to_a_cluster()
-                    || matches!(user.label(0), "stub_object" | "stub_wait")
+                    || Serving::of(source) == Serving::Stub
+                        && matches!(user.label(0), "stub_object" | "stub_wait")
                 {
                     self.cluster_user.get_or_insert_with(|| user.label(0).to_owned());
                 }

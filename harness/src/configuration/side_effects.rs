@@ -6,6 +6,7 @@ use tfprobe_model::ProviderSource;
 use super::requirements::Requirements;
 use super::sources::ModuleSources;
 use crate::error::{Error, Result};
+use crate::providers::Serving;
 
 /// HashiCorp's providers that need no account anywhere.
 const CONTAINED: [&str; 6] = ["kubernetes", "helm", "time", "null", "random", "local"];
@@ -42,7 +43,7 @@ pub(super) fn in_provider(source: &ProviderSource) -> Option<String> {
     let is_hashicorps = *source == ProviderSource::implied_by(&source.name);
     let is_built_in =
         source.name == "terraform" && (is_hashicorps || source.namespace == "builtin");
-    let is_contained = source.is_stub()
+    let is_contained = Serving::of(source) == Serving::Stub
         || is_built_in
         || is_hashicorps && CONTAINED.contains(&source.name.as_str());
     (!is_contained).then(|| format!("the provider {source}"))

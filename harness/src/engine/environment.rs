@@ -82,7 +82,7 @@ pub(super) fn isolated(
 
 /// The environment for a command in the user's own folder, which needs their settings to find its
 /// providers. Those that would add flags or log lines are left out. `stub` is a reattach entry and its sources.
-pub(super) fn inherited_from_user(stub: Option<(&Json, &[ProviderSource])>) -> Environment {
+pub(super) fn inherited_from_user(stub: Option<(&Json, &[&ProviderSource])>) -> Environment {
     let mut environment: Environment = std::env::vars_os().collect();
     environment.retain(|name, _| {
         !["TF_CLI_ARGS", "TF_LOG"].iter().any(|it| name.to_string_lossy().starts_with(it))
@@ -94,15 +94,10 @@ pub(super) fn inherited_from_user(stub: Option<(&Json, &[ProviderSource])>) -> E
     environment
 }
 
-/// The name and value of the variable that attaches an engine to the stub, under the stub's bare
-/// name and under each of these sources.
-pub fn reattach_variable<'a>(
-    entry: &Json,
-    sources: impl IntoIterator<Item = &'a ProviderSource>,
-) -> (&'static str, String) {
-    let bare = ProviderSource::implied_by("stub").full_names();
-    let named =
-        sources.into_iter().filter(|source| source.is_stub()).flat_map(ProviderSource::full_names);
-    let entries: BTreeMap<_, _> = named.chain(bare).map(|name| (name, entry)).collect();
+/// The name and value of the variable that attaches an engine to one running provider, in place of
+/// each of these sources.
+pub fn reattach_variable(entry: &Json, sources: &[&ProviderSource]) -> (&'static str, String) {
+    let names = sources.iter().flat_map(|source| source.full_names());
+    let entries: BTreeMap<_, _> = names.map(|name| (name, entry)).collect();
     (REATTACH, serde_json::json!(entries).to_string())
 }

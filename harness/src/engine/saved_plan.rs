@@ -23,8 +23,7 @@ pub struct SavedPlan {
     /// The engine that made it, where its providers' names tell.
     pub maker: Option<EngineName>,
     pub modules: ModuleFiles,
-    /// Each name under which it uses the stub provider.
-    pub stubs: Vec<ProviderSource>,
+    pub providers: Vec<ProviderSource>,
     earlier: StateFile,
 }
 
@@ -47,24 +46,24 @@ impl SavedPlan {
             // OpenTofu can be told to use the other registry, but not the other way round.
             maker: is_from("registry.opentofu.org/").then_some(EngineName::Tofu),
             modules: ModuleFiles::in_saved_plan(&archive).context("it is a damaged plan")?,
-            stubs: providers
-                .iter()
-                .filter_map(|it| it.parse().ok())
-                .filter(ProviderSource::is_stub)
-                .collect(),
+            providers: providers.iter().filter_map(|it| it.parse().ok()).collect(),
             earlier: earlier.unwrap_or_default(),
         })
     }
 
     /// Has the engine print the plan at `path`, in the current folder, whose providers it needs.
-    /// `stub` is the reattach entry of a stub provider that we serve.
-    pub fn show(&self, engine: &Engine, path: &Path, stub: Option<&Json>) -> Result<Plan> {
+    /// `stub` is the reattach entry of a stub provider that we serve, and the sources that it
+    /// stands for.
+    pub fn show(
+        &self,
+        engine: &Engine,
+        path: &Path,
+        stub: Option<(&Json, &[&ProviderSource])>,
+    ) -> Result<Plan> {
         let output = Command::new(&engine.path)
             .args(["show", "-json", "-no-color"])
             .arg(path)
-            .environment(environment::inherited_from_user(
-                stub.map(|entry| (entry, &self.stubs[..])),
-            ))
+            .environment(environment::inherited_from_user(stub))
             .run(&Deadline::after(SHOW_TIMEOUT))?;
         let shown = Ran::read("show", output, false)?.or_error().map_err(|error| {
             error.context(&engine.id).help(

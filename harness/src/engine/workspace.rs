@@ -97,11 +97,7 @@ impl Workspace {
         Ok(true)
     }
 
-    pub fn attach_stub<'a>(
-        &mut self,
-        entry: &Json,
-        sources: impl IntoIterator<Item = &'a ProviderSource>,
-    ) {
+    pub fn attach_stub(&mut self, entry: &Json, sources: &[&ProviderSource]) {
         let (name, value) = reattach_variable(entry, sources);
         self.environment.insert(name.into(), value.into());
     }

@@ -9,17 +9,17 @@ use tfprobe_provider_stub as stub;
 
 use super::observed_plan::ObservedPlan;
 use crate::engine::ReportedCall;
+use crate::providers::{ProviderTable, Serving};
 use crate::results::{Call, Operation, Phase, Witness};
 
 pub(super) struct CallLog {
     pub journal: Vec<(Phase, stub::Call)>,
     events: Vec<(Phase, ReportedCall)>,
+    /// The address of each of the stub's objects, by its id.
     addresses: BTreeMap<String, Address>,
+    /// The managed instances that a plan or a state gives to the stub.
+    stub_instances: BTreeSet<Address>,
     started: SystemTime,
-}
-
-pub(super) fn is_stub(address: &Address) -> bool {
-    matches!(address.type_name(), "stub_resource" | "stub_object" | "stub_wait" | "stub_lookup")
 }
 
 pub(super) fn operation(call: &stub::Call) -> Operation {
@@ -38,6 +38,7 @@ impl CallLog {
             journal: Vec::new(),
             events: Vec::new(),
             addresses: BTreeMap::new(),
+            stub_instances: BTreeSet::new(),
             started: SystemTime::now(),
         }
     }
@@ -47,18 +48,24 @@ impl CallLog {
         self.events.extend(events.into_iter().map(|event| (phase, event)));
     }
 
-    pub fn learn_state(&mut self, state: &StateFile) {
-        state.instances.iter().for_each(|instance| self.learn(instance.id(), &instance.address));
+    pub fn learn_state(&mut self, state: &StateFile, table: &ProviderTable) {
+        for instance in &state.instances {
+            self.learn(instance.id(), &instance.address, table.serving(instance.provider.as_ref()));
+        }
     }
 
-    pub fn learn_plan(&mut self, plan: &ObservedPlan) {
-        plan.objects.iter().for_each(|object| self.learn(object.old_id(), &object.change.address));
+    pub fn learn_plan(&mut self, plan: &ObservedPlan, table: &ProviderTable) {
+        for object in &plan.objects {
+            let serving = table.serving(object.provider.as_ref());
+            self.learn(object.old_id(), &object.change.address, serving);
+        }
     }
 
     /// A later address wins, so that a moved object goes by its new one.
-    fn learn(&mut self, id: Option<&str>, address: &Address) {
-        if let Some(id) = id.filter(|_| is_stub(address) && address.is_managed()) {
-            self.addresses.insert(id.to_owned(), address.clone());
+    fn learn(&mut self, id: Option<&str>, address: &Address, serving: Serving) {
+        if serving == Serving::Stub && address.is_managed() {
+            self.addresses.extend(id.map(|id| (id.to_owned(), address.clone())));
+            self.stub_instances.insert(address.clone());
         }
     }
 
@@ -84,7 +91,7 @@ impl CallLog {
         for (phase, ReportedCall { operation, address, started, finished, succeeded }) in
             self.events
         {
-            let is_ours = is_stub(&address) && address.is_managed() && succeeded;
+            let is_ours = self.stub_instances.contains(&address) && succeeded;
             if !is_ours && !journalled.contains(&(phase, operation, address.clone())) {
                 let (start, end) = (since(started), since(finished));
                 calls.push(Call {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_model::plan::{Plan, ResourceChange};
-use tfprobe_model::{Action, Address, Value};
+use tfprobe_model::{Action, Address, ProviderSource, Value};
 
 use super::differences::{differences, null_paths, parts_marked_in, unknown_paths};
 use super::references;
@@ -19,6 +19,8 @@ pub(super) struct ObservedPlan {
 
 pub(super) struct PlannedObject {
     pub change: ObservedChange,
+    /// `None` for a data source that has been read already.
+    pub provider: Option<ProviderSource>,
     pub before: Value,
     pub after: Value,
 }
@@ -40,7 +42,7 @@ impl PlannedObject {
             imported: entry.change.is_import,
             ..ObservedChange::new(entry.address.clone(), entry.change.action)
         };
-        Self { change, before, after }
+        Self { change, provider: entry.provider.clone(), before, after }
     }
 
     /// The `id` of the object that exists before the plan is applied.
@@ -63,6 +65,7 @@ impl ObservedPlan {
         let reads = plan.prior_state.resources().filter(|it| !it.address.is_managed());
         objects.extend(reads.filter(|it| !listed.contains(&it.address)).map(|it| PlannedObject {
             change: ObservedChange::new(it.address.clone(), Action::NoOp),
+            provider: None,
             before: it.values.clone(),
             after: it.values.clone(),
         }));

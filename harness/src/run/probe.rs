@@ -1,12 +1,11 @@
 //! A case in progress: its working copy, its stub and its namespace.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use semver::Version;
 use tfprobe_model::state::StateFile;
-use tfprobe_model::{Constraint, ProviderSource};
 use tfprobe_provider_stub::Stub;
 use tfprobe_provider_stub::cluster::ObjectRef;
 
@@ -20,6 +19,7 @@ use crate::engine::{Ran, Workspace};
 use crate::error::{Context, Result};
 use crate::judge::Seen;
 use crate::process::Deadline;
+use crate::providers::{ProviderTable, Serving};
 use crate::results::Secrets;
 use crate::scenario::{Check, ClusterNeed, Step};
 
@@ -42,8 +42,7 @@ pub(super) struct Probe<'a> {
     pub providers: BTreeMap<String, Version>,
     pub folder: PathBuf,
     pub sockets: PathBuf,
-    /// Every provider that any configuration so far has needed, since the state may still.
-    needed: BTreeMap<ProviderSource, Constraint>,
+    pub provider_table: ProviderTable,
     is_initialised: bool,
 }
 
@@ -84,7 +83,7 @@ impl<'a> Probe<'a> {
             providers: BTreeMap::new(),
             folder,
             sockets,
-            needed: BTreeMap::new(),
+            provider_table: ProviderTable::default(),
             is_initialised: false,
         })
     }
@@ -155,6 +154,13 @@ impl<'a> Probe<'a> {
         self.use_configuration(&step.configuration)
     }
 
+    /// Whether the case, once it has this configuration too, has a provider that is not served by us.
+    pub fn needs_a_real_provider(&self, configuration: &Configuration) -> bool {
+        let mut table = self.provider_table.clone();
+        table.require(configuration.requirements.providers.clone());
+        table.served(Serving::Direct).next().is_some()
+    }
+
     /// Returns the engine's last command, if it had to be launched at all.
     pub fn use_configuration(&mut self, configuration: &Arc<Configuration>) -> Result<Option<Ran>> {
         if !self.workspace.write_configuration(configuration)? && self.is_initialised {
@@ -164,8 +170,7 @@ impl<'a> Probe<'a> {
         let engine = self.workspace.engine.id.release();
         let mut requirements = configuration.read_by(&engine).requirements.clone();
         let mut last = None;
-        let has_real_providers = requirements.real_providers().next().is_some()
-            || self.needed.keys().any(|it| !it.is_stub());
+        let has_real_providers = self.needs_a_real_provider(configuration);
         if requirements.has_remote_modules || requirements.has_modules && !has_real_providers {
             let got = self.workspace.get()?;
             if !got.succeeded {
@@ -176,15 +181,14 @@ impl<'a> Probe<'a> {
             last = Some(got);
         }
         self.ownership.has_provisioners |= requirements.has_provisioners;
-        self.needed.extend(requirements.providers);
-        self.workspace.attach_stub(&self.stub.reattach_entry(), self.needed.keys());
+        self.provider_table.require(requirements.providers);
+        self.workspace.attach_stub(&self.stub.reattach_entry(), &self.provider_table.stubs());
 
-        let real: BTreeSet<_> = self.needed.keys().filter(|source| !source.is_stub()).collect();
+        let real = Vec::from_iter(self.provider_table.served(Serving::Direct));
         if !real.is_empty() {
             let mirror = self.workspace.fresh_mirror()?;
             let mut deadline = self.workspace.deadline;
-            for source in real {
-                let versions = &self.needed[source];
+            for (source, versions) in real {
                 let fetch = |folder: &std::path::Path, deadline: &Deadline| {
                     self.workspace.fetch_provider(source, versions, folder, deadline)
                 };

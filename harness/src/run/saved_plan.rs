@@ -1,7 +1,7 @@
 //! Has the engine that made a saved plan show it.
 
-use tfprobe_model::EngineName;
 use tfprobe_model::plan::Plan;
+use tfprobe_model::{Constraint, EngineName};
 use tfprobe_provider_stub::Stub;
 
 use super::runner::{Options, Runner};
@@ -9,6 +9,7 @@ use crate::engine::{Engine, SavedPlan};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, Result};
 use crate::files;
+use crate::providers::{ProviderTable, Serving};
 use crate::toolchain::{Cache, Program, Tool};
 
 /// `bytes` are the plan's, which may have come through a pipe.
@@ -32,8 +33,12 @@ pub fn show_saved_plan(saved: &SavedPlan, bytes: &[u8], spec: Option<&EngineSpec
         Stub::serve(runner.runtime.handle(), &sockets.join("stub"), None)
             .context("cannot serve the stub provider")
     };
-    let stub = (!saved.stubs.is_empty()).then(serve).transpose()?;
-    saved.show(&engine, &copy, stub.as_ref().map(Stub::reattach_entry).as_ref())
+    let mut table = ProviderTable::default();
+    table.require(saved.providers.iter().map(|source| (source.clone(), Constraint::default())));
+    let uses_stub = saved.providers.iter().any(|it| table.serving(Some(it)) == Serving::Stub);
+    let stub = uses_stub.then(serve).transpose()?;
+    let (entry, sources) = (stub.as_ref().map(Stub::reattach_entry), table.stubs());
+    saved.show(&engine, &copy, entry.as_ref().map(|entry| (entry, &sources[..])))
 }
 
 /// The engine that made the plan. Terraform has to be installed already, because of its licence;

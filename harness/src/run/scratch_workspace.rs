@@ -8,6 +8,7 @@ use super::runner::Runner;
 use crate::engine::{Engine, Workspace};
 use crate::error::{Context, Result};
 use crate::process::Deadline;
+use crate::providers::ProviderTable;
 
 pub struct ScratchWorkspace {
     pub workspace: Workspace,
@@ -28,7 +29,7 @@ impl Runner {
         )?;
         let stub = Stub::serve(self.runtime.handle(), &sockets.join("stub"), None)
             .context("cannot serve the stub provider")?;
-        workspace.attach_stub(&stub.reattach_entry(), []);
+        workspace.attach_stub(&stub.reattach_entry(), &ProviderTable::default().stubs());
         Ok(ScratchWorkspace { workspace, stub, folder })
     }
 }

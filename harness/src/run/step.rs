@@ -19,6 +19,7 @@ use super::witness;
 use crate::engine::{PlanMode, PlanOptions, Ran};
 use crate::error::{Context, Error, Result};
 use crate::judge::{Seen, Values};
+use crate::providers::Serving;
 use crate::results::{Diagnostic, Observation, Phase, Severity, StepCommand, note_values};
 use crate::scenario::{Check, During, KubeAction, Outside, Step};
 
@@ -43,7 +44,7 @@ impl Probe<'_> {
             plan: None,
             whole_plan: None,
         };
-        record.calls.learn_state(&self.state);
+        record.calls.learn_state(&self.state, &self.provider_table);
         let ended =
             self.execute(step, &mut record).and_then(|()| self.record_state(step, &mut record));
         // A dead cluster or a broken stub would otherwise pass for the engine's behaviour.
@@ -110,7 +111,7 @@ impl Probe<'_> {
             }
         }
         self.state = self.workspace.state()?;
-        record.calls.learn_state(&self.state);
+        record.calls.learn_state(&self.state, &self.provider_table);
         self.ownership.note_identities(&self.state);
 
         // The exit status decides: a failed plan can leave a file that shows nothing but no-ops.
@@ -125,7 +126,7 @@ impl Probe<'_> {
         whole_plan.remember_reads(&self.state);
         note_values(&mut self.secrets, &whole_plan.secrets());
         let plan = record.plan.insert(ObservedPlan::of(whole_plan)?);
-        record.calls.learn_plan(plan);
+        record.calls.learn_plan(plan, &self.provider_table);
         let hooks = self.hooks;
         hooks.after_plan(&mut RunningCase(self), step, whole_plan, &mut record.observation)?;
         check_plan_options(step, plan)?;
@@ -159,9 +160,9 @@ impl Probe<'_> {
             Outside::Drift(address, drift) => {
                 let state = self.workspace.state()?;
                 let instances = state.current();
-                let Some(instance) =
-                    instances.get(address).filter(|_| address.type_name().starts_with("stub_"))
-                else {
+                let Some(instance) = instances.get(address).filter(|it| {
+                    self.provider_table.serving(it.provider.as_ref()) == Serving::Stub
+                }) else {
                     let error =
                         Error::new(format!("drift: {address} is not a stub resource in state"));
                     return Err(error
@@ -238,7 +239,7 @@ impl Probe<'_> {
     /// Records how things stand after the step, and compares the two witnesses.
     fn record_state(&mut self, step: &Step, record: &mut Record) -> Result<()> {
         let before = std::mem::replace(&mut self.state, self.workspace.state()?);
-        record.calls.learn_state(&self.state);
+        record.calls.learn_state(&self.state, &self.provider_table);
         let current = self.state.current();
         record.values.instances = current.keys().copied().cloned().collect();
         record.observation.tainted =
@@ -262,7 +263,7 @@ impl Probe<'_> {
                 change.dependencies.dedup();
             }
             if was_applied && record.observation.failed.is_none() {
-                witness::compare(plan, &record.calls.journal, &self.state)?;
+                witness::compare(plan, &record.calls.journal, &self.state, &self.provider_table)?;
             }
         }
 

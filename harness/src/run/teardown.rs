@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tfprobe_model::state::{StateFile, StoredInstance};
-use tfprobe_model::{Address, AttributePath, Value};
+use tfprobe_model::{Address, AttributePath, ProviderSource, Value};
 
 use super::observed_plan::ObservedPlan;
 use super::probe::Probe;
@@ -13,15 +13,15 @@ use crate::engine::{Ran, StateCommand};
 use crate::error::Result;
 use crate::process::{Deadline, remove_tree};
 use crate::progress;
+use crate::providers::Serving;
 use crate::results::Operation;
 
 /// Teardown has at least this long, however short the case's own timeout is.
 const MIN_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(120);
 
-/// Types whose objects exist only in state or in the stub, or go with the case's namespace.
-const STATE_ONLY_TYPES: [&str; 6] =
-    ["stub_", "terraform_data", "null_", "random_", "time_", "tls_"];
-const CLUSTER_TYPES: [&str; 2] = ["kubernetes_", "helm_"];
+/// HashiCorp's providers whose objects exist only in state.
+const STATE_ONLY_PROVIDERS: [&str; 4] = ["null", "random", "time", "tls"];
+const CLUSTER_PROVIDERS: [&str; 2] = ["kubernetes", "helm"];
 
 /// Follows imported objects through moves and replacements. In doubt, an object counts as imported.
 #[derive(Default)]
@@ -111,8 +111,8 @@ fn namespace_of(instance: &StoredInstance) -> Option<&str> {
     paths.find_map(|path| instance.attributes.at(&path.0)?.as_str())
 }
 
-fn is_among(address: &Address, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| address.type_name().starts_with(prefix))
+fn is_from(instance: &StoredInstance, providers: &[&str]) -> bool {
+    instance.provider.as_ref().is_some_and(|source| providers.contains(&source.name.as_str()))
 }
 
 impl Probe<'_> {
@@ -139,21 +139,31 @@ impl Probe<'_> {
         destroyed.map_err(|error| error.context("teardown")).and(cleaned)
     }
 
+    /// Whether the object exists only in the state or in the case's stub.
+    fn is_state_only(&self, instance: &StoredInstance) -> bool {
+        let provider = instance.provider.as_ref();
+        let keeps_nothing = |source: &ProviderSource| {
+            source.is_built_in()
+                || STATE_ONLY_PROVIDERS.iter().any(|it| *source == ProviderSource::implied_by(it))
+        };
+        self.provider_table.serving(provider) == Serving::Stub
+            || provider.is_some_and(keeps_nothing)
+    }
+
     /// Whether the object would outlive the case, or meet a later one, unless the engine destroys it.
     fn is_real(&self, instance: &StoredInstance) -> bool {
-        let address = &instance.address;
         let goes_with_the_namespace = self.namespace.as_ref().is_some_and(|namespace| {
             // A chart can also hold cluster-wide objects, which only an exclusive case has swept.
-            let is_contained = is_among(
-                address,
-                if namespace.is_swept() { &CLUSTER_TYPES } else { &CLUSTER_TYPES[..1] },
+            let is_contained = is_from(
+                instance,
+                if namespace.is_swept() { &CLUSTER_PROVIDERS } else { &CLUSTER_PROVIDERS[..1] },
             );
             is_contained
                 && namespace.cluster.is_ours()
                 && namespace_of(instance) == Some(&namespace.name)
         });
         self.ownership.has_provisioners
-            || !(is_among(address, &STATE_ONLY_TYPES) || goes_with_the_namespace)
+            || !(self.is_state_only(instance) || goes_with_the_namespace)
     }
 
     fn destroy_with(&mut self, configuration: &Arc<Configuration>, refresh: bool) -> Result<()> {
@@ -171,7 +181,7 @@ impl Probe<'_> {
             Err(_)
                 if self.providers.is_empty()
                     && !self.ownership.has_provisioners
-                    && configuration.requirements.real_providers().next().is_none() =>
+                    && !self.needs_a_real_provider(&configuration) =>
             {
                 return Ok(());
             }
@@ -179,10 +189,7 @@ impl Probe<'_> {
         };
         let not_ours = self.ownership.not_ours(&state);
         let ours = state.instances.iter().filter(|instance| !not_ours.contains(&instance.address));
-        let real: Vec<_> = ours
-            .filter(|instance| self.is_real(instance))
-            .map(|instance| &instance.address)
-            .collect();
+        let real: Vec<_> = ours.filter(|instance| self.is_real(instance)).collect();
         if real.is_empty() {
             return Ok(());
         }
@@ -197,8 +204,8 @@ impl Probe<'_> {
         }
         let goes_with_the_cluster =
             self.namespace.as_ref().is_some_and(|namespace| namespace.cluster.is_ours())
-                && real.iter().all(|address| {
-                    is_among(address, &CLUSTER_TYPES) || is_among(address, &STATE_ONLY_TYPES)
+                && real.iter().all(|instance| {
+                    is_from(instance, &CLUSTER_PROVIDERS) || self.is_state_only(instance)
                 });
         if goes_with_the_cluster { Ok(()) } else { destroyed }
     }

@@ -4,9 +4,10 @@ use tfprobe_model::Action;
 use tfprobe_model::state::{StateFile, StoredInstance};
 use tfprobe_provider_stub::Call;
 
-use super::calls::{is_stub, operation};
+use super::calls::operation;
 use super::observed_plan::{ObservedPlan, PlannedObject};
 use crate::error::{Error, Result};
+use crate::providers::{ProviderTable, Serving};
 use crate::results::{Operation, Phase};
 
 /// Compares them after a successful apply. An update that the engine skipped because nothing
@@ -15,6 +16,7 @@ pub(super) fn compare(
     plan: &mut ObservedPlan,
     journal: &[(Phase, Call)],
     after: &StateFile,
+    table: &ProviderTable,
 ) -> Result<()> {
     let disagree = |detail: String| {
         Err(Error::new(format!("the plan and the stub's journal disagree: {detail}")))
@@ -24,7 +26,11 @@ pub(super) fn compare(
     let instances = after.current();
     let mut deferred_reads = 0;
 
-    for object in plan.objects.iter_mut().filter(|object| is_stub(&object.change.address)) {
+    for object in plan
+        .objects
+        .iter_mut()
+        .filter(|object| table.serving(object.provider.as_ref()) == Serving::Stub)
+    {
         let old_id = object.old_id().map(str::to_owned);
         let (change, before) = (&mut object.change, &object.before);
         let is_unchanged =
@@ -85,7 +91,7 @@ pub(super) fn compare(
     }
     let reads = journal
         .iter()
-        .filter(|(phase, call)| *phase == Phase::Apply && call.type_name == "stub_lookup")
+        .filter(|(phase, call)| *phase == Phase::Apply && call.is_data_source)
         .count();
     if reads != deferred_reads {
         return disagree(format!(

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::support::{Ended, Sandbox, TWO_RESOURCES, mirror_with_null, requires};
+use crate::support::{Ended, Running, Sandbox, TWO_RESOURCES, mirror_with_null, requires};
 
 const BOTH: &str = "--engine tofu --engine terraform@1.5.7";
 const CREATES: &str = "step \"a\" {\nexpect { others = \"create\" }\n}";
@@ -133,4 +133,66 @@ fn a_missing_docker_is_named_with_its_remedy() {
     let mut command = sandbox.command(["run", "s", "--cluster", "k3s"]);
     command.env("DOCKER_HOST", format!("unix://{}", sandbox.write("not-a-socket", "").display()));
     Ended::of(&mut command).exits(2).says("cannot reach Docker").says("--cluster native");
+}
+
+#[test]
+fn the_stub_is_journalled_under_any_local_name() {
+    let configuration = r#"
+        terraform {
+          required_providers {
+            fake = { source = "example.com/acme/stub" }
+          }
+        }
+        resource "stub_resource" "a" { provider = fake }"#;
+    let drift = r#"step "b" {
+          drift "stub_resource.a" { delete = true }
+          expect { others = "create" }
+        }"#;
+    let sandbox = Sandbox::with(configuration, &format!("{CREATES}\n{drift}"));
+    sandbox.tfprobe(&format!("run s {BOTH}")).exits(0).says("2 pass");
+    assert_eq!(witnesses_of_creates(&sandbox), ["stub_resource.a journal"]);
+}
+
+/// The other provider's program hands the engine over to a `tfprobe stub`. Its objects thus have
+/// the same type and the same ids as those of the case's own stub.
+#[test]
+fn a_real_provider_is_not_taken_for_the_stub_because_of_its_types() {
+    let configuration = r#"
+        terraform {
+          required_providers {
+            other = { source = "example.com/acme/other" }
+          }
+        }
+        resource "stub_resource" "ours" {}
+        resource "stub_resource" "theirs" { provider = other }"#;
+    let drift = "step \"b\" {\ndrift \"stub_resource.theirs\" { delete = true }\n}";
+    let sandbox = Sandbox::with(configuration, &format!("{CREATES}\n{drift}"));
+    let mut other = Running::start(&mut sandbox.command(["stub"]));
+    let attached: serde_json::Value =
+        serde_json::from_str(&other.exports()["TF_REATTACH_PROVIDERS"]).unwrap();
+    let socket = attached["registry.terraform.io/hashicorp/stub"]["Addr"]["String"].as_str();
+    let handshake = format!("echo '1|6|unix|{}|grpc|'; exec sleep 120", socket.unwrap());
+    sandbox.script("built/terraform-provider-other", &handshake);
+
+    let args = "run s --plugin-dir built --pass-env TF_DISABLE_PLUGIN_TLS";
+    Ended::of(sandbox.command(args.split(' ')).env("TF_DISABLE_PLUGIN_TLS", "1"))
+        .exits(2)
+        .says("drift: stub_resource.theirs is not a stub resource");
+    assert_eq!(
+        witnesses_of_creates(&sandbox),
+        ["stub_resource.ours journal", "stub_resource.theirs engine"]
+    );
+    // Teardown leaves the stub's objects alone, but has to destroy this one.
+    other.end(nix::sys::signal::Signal::SIGINT).says("delete stub_resource resource-1");
+}
+
+fn witnesses_of_creates(sandbox: &Sandbox) -> Vec<String> {
+    let results = sandbox.results();
+    let calls = results["cases"][0]["steps"][0]["observation"]["calls"].as_array().unwrap();
+    let creates = calls.iter().filter(|call| call["operation"] == "create");
+    let mut witnesses = Vec::from_iter(
+        creates.map(|call| format!("{} {}", call["address"], call["witness"]).replace('"', "")),
+    );
+    witnesses.sort();
+    witnesses
 }
