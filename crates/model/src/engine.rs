@@ -82,6 +82,10 @@ pub enum Feature {
     IsSensitive,
     /// `issensitive` of an unknown is unknown. Before, it was false unless the unknown was marked.
     IsSensitiveAwaitsUnknown,
+    /// `issensitive` of an unknown that is marked already is true.
+    IsSensitiveTrustsMark,
+    /// `a["b"]` of an unknown object has the attribute's type, as `a.b` always has.
+    IndexesUnknownObjects,
     /// It has ephemeral values, and `ephemeralasnull`.
     Ephemeral,
     /// It has `convert`.
@@ -113,7 +117,9 @@ impl Feature {
             Self::OperatorsKeepMarks => (Some(10), Some(10)),
             Self::NegativeListElement => (Some(10), Some(10)),
             Self::NegativeTupleElement => (Some(10), Some(12)),
-            Self::LookupInPartlyUnknown => (Some(12), None),
+            Self::LookupInPartlyUnknown => (Some(10), Some(10)),
+            Self::IsSensitiveTrustsMark => (None, Some(10)),
+            Self::IndexesUnknownObjects => (Some(11), Some(12)),
             Self::ContainsNull => (Some(12), Some(16)),
             Self::LenientNonsensitive => (Some(7), Some(7)),
             Self::IsSensitive => (Some(7), Some(8)),

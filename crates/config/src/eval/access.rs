@@ -8,7 +8,9 @@ pub(super) fn attribute(source: &Value, name: &Value, environment: &Environment)
     let key = name.as_str().unwrap_or_default();
     let problem = match source.ty() {
         _ if source.is_null() => "null has no attributes".to_owned(),
-        Type::Dynamic | Type::Map(_) | Type::Object(_) => return index(source, name, environment),
+        Type::Dynamic | Type::Map(_) | Type::Object(_) => {
+            return element(source, name, true, environment);
+        }
         ty @ (Type::List(_) | Type::Set(_) | Type::Tuple(_)) => {
             format!("{} has no attributes; `[*].{key}` takes one from each item", ty.noun())
         }
@@ -18,6 +20,15 @@ pub(super) fn attribute(source: &Value, name: &Value, environment: &Environment)
 }
 
 pub(super) fn index(source: &Value, key: &Value, environment: &Environment) -> EvalResult {
+    element(source, key, false, environment)
+}
+
+fn element(
+    source: &Value,
+    key: &Value,
+    is_attribute: bool,
+    environment: &Environment,
+) -> EvalResult {
     if source.is_null() {
         return Err(EvalError::invalid("null cannot be indexed"));
     }
@@ -41,6 +52,10 @@ pub(super) fn index(source: &Value, key: &Value, environment: &Environment) -> E
         key.convert(&key_type).map_err(|error| EvalError::from(error).context("the index"))?;
     if key.is_unknown() || source.is_unknown() && ty.element().is_some() {
         return Ok(unknown(ty.element().unwrap_or(&Type::Dynamic)));
+    }
+    let is_vague = source.is_unknown() && !environment.has(Feature::IndexesUnknownObjects);
+    if is_vague && !is_attribute && matches!(ty, Type::Object(_)) {
+        return Ok(unknown(&Type::Dynamic));
     }
     let name = key.as_str().unwrap_or_default();
     let position = key.as_number().and_then(|number| number.to_usize()).unwrap_or(usize::MAX);

@@ -60,5 +60,11 @@ pub(super) fn apply_in(
         }
         _ => Err(EvalError::invalid(format!("{operator:?} has the wrong number of operands"))),
     };
-    after(failure, outcome)
+    let computes = matches!(operator, Operator::Binary(_) | Operator::Not | Operator::Negate);
+    match outcome {
+        Ok(value) if computes && failure.is_some() => {
+            after(failure, Ok(Value::unknown(value.ty()).marked(value.marks())))
+        }
+        _ => after(failure, outcome),
+    }
 }

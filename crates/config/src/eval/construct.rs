@@ -91,7 +91,11 @@ impl ForResult {
     /// A condition or a key in the type that it needs, if it is known.
     fn settled(&mut self, result: EvalResult, read: fn(&Value) -> EvalResult) -> Option<Value> {
         self.marks |= value_or_stand_in(&result).marks();
-        let value = result.and_then(|it| if it.is_unknown() { Ok(it) } else { read(&it) });
+        // Once the result is unknown, engines no longer report a value that does not suit.
+        let value = result.and_then(|it| match read(&it) {
+            Err(_) if !self.is_known || it.is_unknown() => Ok(Value::UNKNOWN),
+            read => read,
+        });
         let value = value.map_err(|error| self.fail(error)).ok().filter(|it| !it.is_unknown());
         self.is_known &= value.is_some();
         value

@@ -96,7 +96,9 @@ fn compare(
         }
     };
     let result = answer.map_or_else(|| unknown(Type::Bool, environment), Value::from);
-    Ok(result.marked(a.deep_marks() | b.deep_marks()))
+    let is_ordering = !matches!(operator, Equal | NotEqual);
+    let drops_marks = is_ordering && result.is_unknown() && !environment.has(Feature::Refinements);
+    Ok(if drops_marks { result } else { result.marked(a.deep_marks() | b.deep_marks()) })
 }
 
 fn is_less(a: &Value, b: &Value) -> Option<bool> {

@@ -31,6 +31,7 @@ pub fn splat_items(source: &Value) -> EvalResult<Vec<Value>> {
 /// `items` is what the steps gave for each of the [`splat_items`].
 pub fn splat_result(source: &Value, items: &[EvalResult], environment: &Environment) -> EvalResult {
     let ty = source.ty();
+    let items_given = items.len();
     let (tuple, failure) = match build_tuple(items) {
         Ok(tuple) => (tuple, None),
         Err(error) => (error.stand_in(), Some(error)),
@@ -58,6 +59,7 @@ pub fn splat_result(source: &Value, items: &[EvalResult], environment: &Environm
         // It may turn out as null, and so as no item.
         Value::UNKNOWN
     };
-    let is_marked = keeps_marks || !source.is_unknown() && !source.is_null();
+    let is_marked = keeps_marks
+        || source.items().is_some_and(|own| !own.is_empty() || own.len() == items_given);
     after(failure, Ok(if is_marked { result.marked(source.marks()) } else { result }))
 }

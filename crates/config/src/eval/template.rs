@@ -32,7 +32,10 @@ pub(super) fn join(parts: &[Value], environment: &Environment) -> EvalResult {
             is_known = false;
             continue;
         }
-        let part = as_text(part)?;
+        let part = as_text(part).map_err(|error| match parts.iter().any(Value::is_unknown) {
+            true => error,
+            false => error.standing_in(text.as_str().into()),
+        })?;
         if is_known {
             append(&mut text, &part, environment)?;
         }

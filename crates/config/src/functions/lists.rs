@@ -42,7 +42,7 @@ pub(super) fn functions() -> Vec<Function> {
             .variadic(Parameter::number("bound")),
         Function::generic("reverse", [sequence()], reverse_type, reverse),
         Function::generic("slice", bounds, slice_type, slice),
-        Function::new("sort", [strings().allow_unknown()], Type::list(Type::String), sort),
+        Function::new("sort", [strings().allow_refined()], Type::list(Type::String), sort),
     ]
 }
 

@@ -17,7 +17,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::generic("setsubtract", [set(), set()], common_type, |call| filter(call, false)),
         Function::generic("setunion", [set()], common_type, union).variadic(set()),
         Function::generic("setproduct", [], product_type, product)
-            .variadic(Parameter::any("set").allow_marked().allow_unknown()),
+            .variadic(Parameter::any("set").allow_marked().allow_refined()),
     ]
 }
 

@@ -15,6 +15,8 @@ pub struct Parameter {
     pub ty: Type,
     pub allows_null: bool,
     pub allows_unknown: bool,
+    /// Only an engine with refinements runs the body for an unknown.
+    pub allows_refined: bool,
     pub allows_marked: bool,
     /// Without it, an argument that has no type yet makes the result an unknown of no type.
     pub allows_dynamic: bool,
@@ -27,6 +29,7 @@ impl Parameter {
             ty,
             allows_null: false,
             allows_unknown: false,
+            allows_refined: false,
             allows_marked: false,
             allows_dynamic: false,
         }
@@ -50,6 +53,10 @@ impl Parameter {
 
     pub fn allow_unknown(self) -> Self {
         Self { allows_unknown: true, ..self }
+    }
+
+    pub fn allow_refined(self) -> Self {
+        Self { allows_refined: true, ..self }
     }
 
     pub fn allow_marked(self) -> Self {
@@ -200,6 +207,7 @@ impl Function {
     }
 
     fn run(&self, mut arguments: Vec<Value>, environment: &Environment) -> EvalResult {
+        let refines = environment.has(Feature::Refinements);
         let (mut marks, mut is_unknown, mut is_dynamic) = (Marks::NONE, false, false);
         for (argument, parameter) in arguments.iter_mut().zip(self.each_parameter()) {
             if argument.is_null() && !parameter.allows_null && !is_dynamic {
@@ -208,7 +216,8 @@ impl Function {
             let has_no_type =
                 (argument.is_null() || argument.is_unknown()) && argument.ty() == Type::Dynamic;
             is_dynamic |= has_no_type && !parameter.allows_dynamic;
-            is_unknown |= argument.is_unknown() && !parameter.allows_unknown;
+            let allows_unknown = parameter.allows_unknown || parameter.allows_refined && refines;
+            is_unknown |= argument.is_unknown() && !allows_unknown;
             if !parameter.allows_marked {
                 marks |= argument.deep_marks();
                 *argument = argument.unmarked_deeply();
@@ -218,7 +227,8 @@ impl Function {
         if !is_dynamic {
             call.result_type = (self.result_type)(&call)?;
         }
-        let result = match is_unknown || is_dynamic {
+        // Engines from before refinements run the body for an argument that has no type.
+        let result = match is_unknown || is_dynamic && refines {
             true if environment.has(Feature::UnknownCallsKeepMarks) => call.unknown().marked(marks),
             true => call.unknown(),
             false => match (self.body)(&call) {
@@ -227,7 +237,7 @@ impl Function {
                 Err(error) => return Err(error.standing_in(call.unknown().marked(marks))),
             },
         };
-        Ok(match environment.has(Feature::Refinements) {
+        Ok(match refines {
             true if self.may_be_null => result,
             true => result.refined_not_null(),
             false => result.unrefined(),

@@ -61,7 +61,9 @@ fn nonsensitive(call: &Call) -> EvalResult {
 
 fn is_sensitive(call: &Call) -> EvalResult {
     let value = &call.arguments[0];
-    let waits = value.is_unknown() && call.environment.has(Feature::IsSensitiveAwaitsUnknown);
+    let is_sure = value.is_sensitive() && call.environment.has(Feature::IsSensitiveTrustsMark);
+    let waits =
+        value.is_unknown() && !is_sure && call.environment.has(Feature::IsSensitiveAwaitsUnknown);
     Ok(if waits { call.unknown() } else { value.is_sensitive().into() })
 }
 

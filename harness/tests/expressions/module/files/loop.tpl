@@ -1,0 +1,3 @@
+%{ for k, v in a ~}
+${k}=${upper(v)}
+%{ endfor ~}
