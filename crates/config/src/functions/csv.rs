@@ -68,3 +68,23 @@ fn field(rest: &mut &str) -> Option<String> {
     (bare, *rest) = rest.split_at(rest.find([',', '\n', '"']).unwrap_or(rest.len()));
     Some(bare.to_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn rows_become_objects() {
+        examples::tofu(
+            r#"
+            csvdecode("a,b\r\n\n1,\"x,\"\"\r\ny\"\n") => [{"a":"1","b":"x,\"\ny"}]
+            csvdecode("a") => []
+            csvdecode("") => error
+            csvdecode("a,a") => error
+            csvdecode("a,b\n1") => error
+            csvdecode("a\nx\"y") => error
+            csvdecode("a\n\"x\"y") => error
+            "#,
+        );
+    }
+}

@@ -114,3 +114,40 @@ fn field(letters: &str, timestamp: Timestamp) -> Option<String> {
         _ => return None,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn dates_are_formatted() {
+        examples::tofu(
+            r#"
+            formatdate("EEE, DD MMM YYYY hh:mm:ss ZZZ", "2024-02-09T03:04:05Z") => "Fri, 09 Feb 2024 03:04:05 UTC"
+            formatdate("EEEE MMMM D YY H'o''clock'aa ZZZZZ", "2024-02-29T00:04:05-00:30") => "Thursday February 29 24 12o'clockam -00:30"
+            formatdate("YYY", "2024-02-09T03:04:05Z") => error
+            formatdate("'a", "2024-02-09T03:04:05Z") => error
+            formatdate("D", "2023-02-29T03:04:05Z") => error
+            formatdate("h", "2024-02-09T3:04:05Z") => error
+            "#,
+        );
+        examples::terraform("1.5.7", r#"formatdate("h", "2024-02-09T3:04:05Z") => "3""#);
+    }
+
+    #[test]
+    fn times_are_added_and_compared() {
+        examples::tofu(
+            r#"
+            timeadd("2024-02-28T23:00:00.5+01:00", "1h0.5s") => "2024-02-29T00:00:01+01:00"
+            timeadd("2024-01-01T00:00:00Z", "-1.5h") => "2023-12-31T22:30:00Z"
+            timeadd("2024-01-01T00:00:00Z", "0.3333333333333333333333h") => "2024-01-01T00:20:00Z"
+            timeadd("2024-01-01T00:00:00Z", "1d") => error
+            timeadd("2024-01-01T00:00:00Z", "2562048h") => error
+            timecmp("2024-01-01T01:00:00+01:00", "2024-01-01T00:00:00Z") => 0
+            timecmp("2024-01-01T00:00:00Z", "2024-01-01T00:00:00.1Z") => -1
+            timestamp() => unknown
+            try(plantimestamp(), "") => not computable
+            "#,
+        );
+    }
+}

@@ -108,7 +108,7 @@ impl Charset {
         match self {
             Self::Utf8 => Some(text.into()),
             Self::Utf16 { is_big_endian, has_order_mark } => {
-                let mark = (has_order_mark && !text.is_empty()).then_some(0xfeff);
+                let mark = has_order_mark.then_some(0xfeff);
                 let bytes = if is_big_endian { u16::to_be_bytes } else { u16::to_le_bytes };
                 Some(mark.into_iter().chain(text.encode_utf16()).flat_map(bytes).collect())
             }
@@ -135,5 +135,43 @@ impl Charset {
                 bytes.iter().map(|it| (*it <= last).then_some(char::from(*it))).collect()
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn base64_is_padded_and_may_span_lines() {
+        examples::tofu(
+            r#"
+            base64encode("\u00e9") => "w6k="
+            base64decode("Y\nR==") => "a"
+            base64decode("YQ") => error
+            base64decode("/w==") => error
+            base64gunzip("H4sIAAAAAAAA/0oEAAAA//8BAAD//0O+t+gBAAAA") => "a"
+            base64gunzip("YQ==") => error
+            base64gzip("a") => not computable
+            "#,
+        );
+    }
+
+    #[test]
+    fn text_is_encoded() {
+        examples::tofu(
+            r#"
+            textencodebase64("a\U0001F44D", "UTF-16LE") => "YQA92E3c"
+            textencodebase64("", "utf-16") => "/v8="
+            textencodebase64("\u00e9", "US-ASCII") => error
+            textdecodebase64("//5hAA==", "UTF-16") => "a"
+            textdecodebase64("6Q==", "ISO-8859-1") => "é"
+            textdecodebase64("YQ==", "UTF-16LE") => error
+            textencodebase64("a", "Shift_JIS") => not computable
+            urlencode("a b+~*/\u00e9") => "a+b%2B~%2A%2F%C3%A9"
+            urldecode("a+b%2B") => "a b+"
+            urldecode("%2") => error
+            "#,
+        );
     }
 }

@@ -99,3 +99,44 @@ fn fileset(call: &Call) -> EvalResult {
     let files = matching_files(&locate(folder, call.environment)?, call.string(1)?)?;
     Ok(Value::set(Type::String, files.into_iter().map(Value::from)))
 }
+
+#[cfg(test)]
+mod tests {
+    use tfprobe_model::{EngineName, EngineVersion};
+
+    use super::*;
+    use crate::eval::EvalErrorKind;
+    use crate::functions::examples;
+
+    #[test]
+    fn files_are_read() {
+        examples::tofu(
+            r#"
+            file("absent/../a.txt") => "one\r\n"
+            file("bytes.bin") => error
+            filebase64("bytes.bin") => "/wA="
+            file("absent") => error
+            file("d") => error
+            [fileexists("a.txt"), fileexists("absent")] => [true,false]
+            fileexists("d") => error
+            fileexists("a.txt/b") => error
+            "#,
+        );
+    }
+
+    #[test]
+    fn only_a_regular_file_within_the_limit_is_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let _socket = std::os::unix::net::UnixListener::bind(folder.path().join("socket")).unwrap();
+        fs::write(folder.path().join("long"), "12345").unwrap();
+        let mut environment = Environment::new(EngineVersion::newest(EngineName::Tofu));
+        let kind = |path, environment: &Environment| read(path, environment).unwrap_err().kind;
+        assert_eq!(kind("long", &environment), EvalErrorKind::NotComputable);
+        environment = environment.with_base_folder(folder.path());
+        assert_eq!(kind("socket", &environment), EvalErrorKind::NotComputable);
+        environment.limits.size = 5;
+        assert_eq!(read("long", &environment).unwrap(), b"12345");
+        environment.limits.size = 4;
+        assert_eq!(kind("long", &environment), EvalErrorKind::Limit);
+    }
+}

@@ -269,3 +269,54 @@ fn with_point(digits: &str, position: usize) -> String {
         (whole, fraction) => format!("{whole}.{fraction}"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn numbers_are_formatted() {
+        examples::tofu(
+            r#"
+            format("%03d|%+d|% d|%-4d|%.3d", -5, 5, 5, 5, 5) => "-05|+5| 5|5   |005"
+            format("%#x %#X %#o %b", 255, 255, 8, 5) => "0xff 0XFF 010 101"
+            format("%d", "007") => "7"
+            format("%d", 1.5) => error
+            format("%v %v %v", 1e21, 1000000, 0.00001) => "1e+21 1e+06 1e-05"
+            format("%.0f %.0f %.2f %08.3f", 0.5, 1.5, 0.125, -1 / 3) => "0 2 0.12 -000.333"
+            format("%e %.1E %g %.2g", 1234.5, 0, 0.5, 1234) => "1.234500e+03 0.0E+00 0.5 1.2e+03"
+            format("%5f", 1 / 0) => " +Inf"
+            "#,
+        );
+    }
+
+    #[test]
+    fn other_values_are_formatted() {
+        examples::tofu(
+            r#"
+            format("%5s|%-5s|%05s|%.2s", "a", "b", "c", "def") => "    a|b    |0000c|de"
+            format("%q %t %v %#v %v", "<a>", "true", null, "a", { a = [1] }) => "\"\\u003ca\\u003e\" true null \"a\" {\"a\":[1]}"
+            format("%[2]s %[1]s %s %%", "a", "b") => "b a b %"
+            format("%s", null) => error
+            format("%s", "a", "b") => error
+            format("%s %s", "a") => error
+            format("%z", "a") => error
+            format("100%") => error
+            format("%9999999999s", "a") => limit
+            "#,
+        );
+    }
+
+    #[test]
+    fn lists_are_formatted_side_by_side() {
+        examples::tofu(
+            r#"
+            formatlist("%s-%s%d", ["a", "b"], "x", toset([2, 1])) => ["a-x1","b-x2"]
+            formatlist("%s", []) => []
+            formatlist("a") => ["a"]
+            formatlist("%s%s", ["a"], ["b", "c"]) => error
+            formatlist("%s", ["a", uuid()]) => ["a",unknown]
+            "#,
+        );
+    }
+}

@@ -20,6 +20,9 @@ pub fn matching_files(folder: &Path, pattern: &str) -> Result<BTreeSet<String>, 
             "the pattern is longer than {MAX_PATTERN_BYTES} bytes"
         )));
     }
+    if pattern.contains("**/**") {
+        return Err(unusual());
+    }
     let mut found = BTreeSet::new();
     let mut entries_read = 0;
     for alternative in expand_braces(&clean(&format!("./{pattern}")))? {
@@ -141,5 +144,26 @@ impl Segment {
             };
         }
         Regex::new(&format!(r"(?s)\A{pattern}\z")).map(Self::Wildcard).map_err(|_| unusual())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn patterns_match_files_only() {
+        examples::tofu(
+            r#"
+            fileset("d", "**") => [".hidden","e/y.txt"]
+            fileset("d", "*") => [".hidden"]
+            fileset(".", "**/*.txt") => ["a.txt","d/e/y.txt"]
+            fileset("d", "../?.{txt,bin}") => ["../a.txt"]
+            fileset(".", "[^h-r]*.tpl") => ["sum.tpl"]
+            fileset("absent", "*") => []
+            fileset(".", "[!a]*") => not computable
+            fileset(".", replace("aaaaaaaaaaaaaaaa", "a", "{a,b}")) => limit
+            "#,
+        );
     }
 }

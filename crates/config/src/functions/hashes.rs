@@ -72,3 +72,35 @@ fn uuidv5([namespace, name]: [&str; 2]) -> EvalResult<String> {
     let hash = Sha1::new().chain_update(namespace.as_bytes()).chain_update(name).finalize();
     Ok(uuid::Builder::from_sha1_bytes(std::array::from_fn(|at| hash[at])).into_uuid().to_string())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn strings_and_files_are_hashed() {
+        examples::tofu(
+            r#"
+            md5("e\u0301") => "66ddcd97cfdeabb2f6fb8a999b4bc76f"
+            sha1("") => "da39a3ee5e6b4b0d3255bfef95601890afd80709"
+            base64sha256("a") => "ypeBEsobvcr6wjGzmiPcTaeG7/gUfE5yuYB3ha/uSLs="
+            [for hash in [sha256("a"), sha512("a"), base64sha512("a")] : substr(hash, 0, 8)] => ["ca978112","1f40fc92","H0D8ktok"]
+            filemd5("bytes.bin") => "e0e8bfafbb0689563b2fba789c97b3cc"
+            filebase64sha256("a.txt") => "UlnUaklkS/dnkiMe9zFbUpNnfEnd1+adlVVwE+EDINQ="
+            filesha1("absent") => error
+            "#,
+        );
+    }
+
+    #[test]
+    fn only_named_uuids_are_known() {
+        examples::tofu(
+            r#"
+            uuidv5("dns", "example.com") => "cfbff0d1-9375-5685-968c-48ce8b15ae17"
+            uuidv5("{6BA7B810-9dad-11d1-80b4-00c04fd430c8}", "example.com") => "cfbff0d1-9375-5685-968c-48ce8b15ae17"
+            uuidv5("DNS", "example.com") => error
+            [uuid(), bcrypt("a")] => [unknown,unknown]
+            "#,
+        );
+    }
+}

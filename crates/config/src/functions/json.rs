@@ -133,3 +133,38 @@ fn check_keys(node: &ast::Value, text: &str, environment: &Environment) -> EvalR
     let mut elements = node.as_array().into_iter().flat_map(|array| &array.elements);
     elements.try_for_each(|element| check_keys(element, text, environment))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn json_is_written_as_engines_write_it() {
+        examples::tofu(
+            r#"
+            jsonencode({ b = [1.50, null], a = true }) => "{\"a\":true,\"b\":[1.5,null]}"
+            jsonencode("<&>\u2028\u0008") => "\"\\u003c\\u0026\\u003e\\u2028\\b\""
+            jsonencode(1e21) => "1000000000000000000000"
+            jsonencode([1 / 0]) => error
+            jsonencode([uuid()]) => unknown
+            "#,
+        );
+    }
+
+    #[test]
+    fn json_is_read_as_engines_read_it() {
+        examples::tofu(
+            r#"
+            jsondecode("[12345678901234567890123, 1.0, {\"a\": null}]") => [12345678901234567890123,1,{"a":null}]
+            jsondecode("{\"a\": 1, \"a\": 2}") => {"a":2}
+            jsondecode("{\"a\": 1, \"a\": \"x\"}") => error
+            jsondecode("{\"e\\u0301\": 1}") => error
+            jsondecode("[1]]") => [1]
+            jsondecode("[1] 2") => error
+            jsondecode("[1,]") => error
+            jsondecode("") => error
+            jsondecode("${replace(format("%9999s", ""), " ", "[")}${replace(format("%9999s", ""), " ", "]")}") => limit
+            "#,
+        );
+    }
+}

@@ -6,6 +6,8 @@ mod collections;
 mod csv;
 mod dates;
 mod encoding;
+#[cfg(test)]
+mod examples;
 mod files;
 mod format;
 mod glob;

@@ -201,3 +201,42 @@ fn cidrcontains([outer, inner]: [&str; 2]) -> EvalResult<bool> {
     }
     Ok(outer.first <= inner.first && inner.last() <= outer.last())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn subnets_are_carved_out() {
+        examples::tofu(
+            r#"
+            cidrsubnet("010.0.9.9/16", 8, 2) => "10.0.2.0/24"
+            cidrsubnet("fd00::/56", 8, 2) => "fd00:0:0:2::/64"
+            cidrsubnet("10.0.0.0/16", 8, 256) => error
+            cidrsubnet("10.0.0.0/16", 17, 0) => error
+            cidrsubnets("10.1.0.0/16", 4, 8, 4) => ["10.1.0.0/20","10.1.16.0/24","10.1.32.0/20"]
+            cidrsubnets("10.1.0.0/16", 1, 1, 1) => error
+            cidrsubnets("0.0.0.0/0", 1) => error
+            cidrsubnets("fd00::/16", 40) => error
+            cidrsubnet("10.0.0.0/16", 8, -1) => not computable
+            "#,
+        );
+    }
+
+    #[test]
+    fn hosts_are_found() {
+        examples::tofu(
+            r#"
+            cidrhost("10.0.0.0/24", -2) => "10.0.0.254"
+            cidrhost("fd00::/64", 5) => "fd00::5"
+            cidrhost("10.0.0.0/24", 256) => error
+            cidrnetmask("172.16.0.0/12") => "255.240.0.0"
+            cidrnetmask("fd00::/12") => error
+            cidrnetmask("nope") => error
+            [cidrcontains("10.0.0.0/8", "10.1.2.3"), cidrcontains("10.0.0.0/8", "10.0.0.0/7")] => [true,false]
+            cidrcontains("10.0.0.0/8", "::1") => error
+            "#,
+        );
+        examples::terraform("1.15.5", r#"cidrcontains("10.0.0.0/8", "10.1.2.3") => error"#);
+    }
+}

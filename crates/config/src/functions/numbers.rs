@@ -132,3 +132,39 @@ fn parseint(call: &Call) -> EvalResult {
     let integer = BigInt::from_radix_be(sign, &digits, base as u32).ok_or_else(malformed)?;
     Ok(Number::from_integer(integer).ok_or(NumberError::TooLong)?.into())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn whole_numbers_are_exact() {
+        examples::tofu(
+            r#"
+            [abs(-1.5), ceil(-1.5), floor(-1.5), signum(-9), max(1, "2"), min(1, 2)] => [1.5,-1,-2,-1,2,1]
+            signum(0.5) => error
+            max() => error
+            parseint("-ff", 16) => -255
+            parseint("aA", 62) => 656
+            parseint("123456789012345678901234567890", 10) => 123456789012345678901234567890
+            parseint("2", 2) => error
+            parseint(1, 10) => error
+            parseint("", 10) => error
+            "#,
+        );
+    }
+
+    #[test]
+    fn powers_and_logarithms_round_as_in_the_engines() {
+        examples::tofu(
+            r#"
+            [log(1000, 10), log(8, 2), log(243, 3)] => [2.9999999999999996,3,5]
+            [pow(2, 64), pow(1.1, 30), pow(10, -5), pow(2, 0.5), pow(0, 0)] => [18446744073709550000,17.449402268886445,0.00001,1.4142135623730951,1]
+            pow(-1, 0.5) => error
+            log(-1, 2) => error
+            pow(1e400, 1) => error
+            pow(2, 0.3) => not computable
+            "#,
+        );
+    }
+}

@@ -67,3 +67,23 @@ fn abspath(call: &Call) -> EvalResult {
         _ => Err(EvalError::not_computable("it depends on the folder in which the engine ran")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn paths_are_taken_apart() {
+        examples::tofu(
+            r#"
+            [for path in ["", "/", "a/b/", "a"] : basename(path)] => [".","/","b","a"]
+            [for path in ["", "/a", "a/b/", "../a/../../b"] : dirname(path)] => [".","/","a/b","../.."]
+            abspath("/a/../../b/.") => "/b"
+            pathexpand("a/~") => "a/~"
+            pathexpand("~a") => error
+            pathexpand("~/a") => not computable
+            abspath("a") => not computable
+            "#,
+        );
+    }
+}

@@ -122,3 +122,34 @@ fn ssh_fields<const N: usize>(mut rest: &[u8]) -> Option<([&[u8]; N], &[u8])> {
     }
     Some((fields, rest))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A key in the PKCS 8 format that was made for this test, and protects nothing.
+    const KEY: &str = "\
+        MIICdwIBADANBgkqhkiG9w0BAQEFAASCAmEwggJdAgEAAoGBAMoS9GKzfPuHhUO2hiPNEF0DRQWhVzHb3/jIJkTo\
+        /xqw+OQMb6Xhnozw8Q202ATxqhOD2h1QjDArYmpBqqRKUTY0mAu3IyaZv/yLbBrAP0PaZwjw2qfcoEZoR9i6QXv9\
+        d2fygrcgN2dcBckmShe1DjZ/j+5MFlPCvPNXDT8n44S9AgMBAAECgYBIfWA6ABV3zffagKHCOhACreeWy3gSJMRF\
+        5NcFpWfOVWoTtPpgUX2lJdHzjspni6HtekFGftyrcwTNBV2HrjlPS0/7wM2c4oFNoZukioucCDK/FDaPVa25lvh6\
+        fYMdw7FBoToPCXVhi+tUaOVQz+rv9HG6fv65DahCZZNikQNegQJBAO8IcXyMweH2J/cc/G0QVOhY5fk5x2F+ptLA\
+        XWz4P04Sr8ejpOMuZ+IZrv/hIP8Mn/ttwjRaE+TN0IzA+nFIdlECQQDYauqwm/NA4O9xhAmL9PRC7hvsLVmFM/fo\
+        b+x7aoWLn3ZDF4RREPrCECmycgE3XrvUGwpk8l4A5S7Kq6eD/pCtAkEAiOtpNlLabDi4Q9CSt1Z3jG//q3bxQmNt\
+        46LU4SqB+JKzpcOTG57lWpojp+apI+9zZG5Go/5FDvbl0vpneqRrQQJBANg+HLrTWMAfAaHfWNqrq9WkrenTdnuO\
+        bcum6hh3W3EjqLtpKCEIYka+d6uCFo0I740EZ+Jt+lfSqGqCEiPlnRECQHzX/PXb66u0UEA03VaHrWF1hzmnEWq3\
+        EtWUO8PzW0xnaBHJ6zMSjC6/k3LnAh2YEaWM1XskbuWkQz6UyHlsGQU=";
+    const CIPHERTEXT: &str = "\
+        OAz7lI4t8H2NTmk5HhKNY4NsX6/v5WRBiQNSIysugMVEGLcJKi8UAu624UAEeD9XiGEk7Ee9U/40sbIccvLPdylz\
+        +qhAI5t+FoF6fQsFCR4d0kAPasSYt332sjsoyhOt9wWLEMi1GwAyUgGzpKW4KuClLTLELWYrkOVWAzkmt0Q=";
+
+    #[test]
+    fn only_a_well_padded_message_is_decrypted() {
+        let label = "PRIVATE KEY";
+        let key = format!("-----BEGIN {label}-----\n{KEY}\n-----END {label}-----\n");
+        assert_eq!(rsadecrypt([CIPHERTEXT, &key]).unwrap(), "hello");
+        assert!(rsadecrypt(["YQ==", &key]).unwrap_err().is_invalid());
+        assert!(rsadecrypt([CIPHERTEXT, KEY]).unwrap_err().is_invalid());
+        assert!(!rsadecrypt([CIPHERTEXT, &key.replace("MII", "AAA")]).unwrap_err().is_invalid());
+    }
+}

@@ -145,3 +145,58 @@ fn substr(call: &Call) -> EvalResult {
     Ok(String::from_iter(text.graphemes(true).skip(start).take(length.unwrap_or(usize::MAX)))
         .into())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn case_is_mapped_one_character_at_a_time() {
+        examples::tofu(
+            r#"
+            upper("stra\u00dfe \u1fb3") => "STRAßE ᾼ"
+            lower("\u039f\u03a3 \u0130") => "οσ i"
+            title("it's a_b c-d \u01c6 1x") => "It'S A_b C-D ǅ 1x"
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_character_is_a_grapheme_cluster() {
+        examples::tofu(
+            r#"
+            substr("a\U0001F44D\U0001F3FDb", 2, 1) => "b"
+            strrev("a\r\nb") => "b\r\na"
+            substr("hello", -3, 2) => "ll"
+            substr("hello", -10, 2) => "he"
+            substr("hello", 1, 0) => ""
+            substr("hello", -3, 0) => "llo"
+            substr("hello", 0.5, 1) => error
+            "#,
+        );
+    }
+
+    #[test]
+    fn strings_are_cut_and_joined() {
+        examples::tofu(
+            r#"
+            split("", "abc") => ["a","b","c"]
+            split(",", "") => [""]
+            chomp("a\r\n\n") => "a"
+            trimspace("\u00a0 a \u0085") => "a"
+            trim("?!a?b!", "!?") => "a?b"
+            trimprefix("aab", "a") => "ab"
+            trimsuffix("abb", "b") => "ab"
+            [startswith("ab", "a"), endswith("ab", "a"), strcontains("ab", "")] => [true,false,true]
+            join(",", [1, true], ["a"]) => "1,true,a"
+            join(",", ["a", null]) => error
+            join(",") => error
+            indent(2, "a\nb\n") => "a\n  b\n  "
+            indent(-1, "a") => error
+            indent(1e12, "a\nb") => limit
+            startswith("web-${uuid()}", "web") => true
+            startswith("web-${uuid()}", "web-1") => unknown
+            "#,
+        );
+    }
+}

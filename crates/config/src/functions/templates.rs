@@ -84,3 +84,34 @@ impl Scope for Variables<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn templates_see_only_their_variables() {
+        examples::tofu(
+            r#"
+            templatefile("hello.tpl", { names = ["a", "b"] }) => "Hello, A\nHello, B\n"
+            templatefile("sum.tpl", { a = 1 }) => 2
+            templatefile("sum.tpl", {}) => error
+            templatefile("sum.tpl", { a = 1, "b c" = 1 }) => error
+            templatefile("sum.tpl", []) => error
+            templatestring("$${a}!", { a = 1 }) => "1!"
+            templatestring("$${", {}) => error
+            "#,
+        );
+    }
+
+    #[test]
+    fn only_opentofu_nests_templates() {
+        examples::tofu(
+            r#"
+            templatefile("outer.tpl", {}) => 2
+            templatefile("loop.tpl", {}) => limit
+            "#,
+        );
+        examples::terraform("1.15.5", r#"templatefile("outer.tpl", {}) => error"#);
+    }
+}

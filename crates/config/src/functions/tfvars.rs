@@ -6,8 +6,8 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::templates::within;
 use super::text::append;
 use super::{Call, Function, Parameter};
-use crate::eval::{Environment, EvalError, EvalResult, Scope, evaluate};
-use crate::syntax::{Source, is_identifier, parse_body};
+use crate::eval::{EmptyScope, Environment, EvalError, EvalResult, evaluate};
+use crate::syntax::{Expression, ExpressionKind, Operator, Source, is_identifier, parse_body};
 
 pub(super) fn functions() -> Vec<Function> {
     let value = || [Parameter::any("value").allow_null().allow_dynamic()];
@@ -24,17 +24,15 @@ pub(super) fn functions() -> Vec<Function> {
     Vec::from(functions.map(|it| it.needs(Feature::TerraformProviderFunctions).may_be_null()))
 }
 
-/// A variables file has no names and no functions.
-struct Constants;
-
-impl Scope for Constants {
-    fn variable(&self, _: &str) -> Option<Value> {
-        None
+fn has_call(expression: &Expression) -> bool {
+    let mut pending = vec![expression];
+    while let Some(expression) = pending.pop() {
+        if matches!(expression.kind, ExpressionKind::Operation(Operator::Call { .. }, _)) {
+            return true;
+        }
+        pending.extend(expression.children());
     }
-
-    fn call(&self, name: &str, _: &[Value], _: &Environment) -> Option<EvalResult> {
-        Some(Err(EvalError::invalid(format!("a variables file cannot call `{name}`"))))
-    }
+    false
 }
 
 fn decode_tfvars(call: &Call) -> EvalResult {
@@ -43,8 +41,12 @@ fn decode_tfvars(call: &Call) -> EvalResult {
     if body.blocks().next().is_some() {
         return Err(EvalError::invalid("a variables file has no blocks"));
     }
+    // An engine has no functions here, but it overlooks a call in a branch that is not taken.
+    if body.attributes().any(|attribute| has_call(&attribute.value)) {
+        return Err(EvalError::not_computable("the variables file calls a function"));
+    }
     let entries = body.attributes().map(|attribute| {
-        let value = evaluate(&attribute.value, &Constants, call.environment).map_err(within)?;
+        let value = evaluate(&attribute.value, &EmptyScope, call.environment).map_err(within)?;
         Ok((attribute.name.clone(), value))
     });
     Ok(Value::object(entries.collect::<EvalResult<Vec<_>>>()?))
@@ -68,6 +70,9 @@ fn encode_tfvars(call: &Call) -> EvalResult {
 fn encode_expr(call: &Call) -> EvalResult {
     if call.has_unknown() {
         return Ok(call.unknown());
+    }
+    if call.arguments[0] == Value::NULL {
+        return Err(EvalError::invalid("`value` is a null of no type"));
     }
     let mut lines = Lines::default();
     lines.value(&call.arguments[0])?;
@@ -158,4 +163,23 @@ fn quoted(text: &str) -> EvalResult<String> {
     });
     let escaped = escaped.collect::<EvalResult<String>>()?;
     Ok(format!("\"{}\"", escaped.replace("${", "$${").replace("%{", "%%{")))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn values_are_written_and_read() {
+        examples::tofu(
+            r#"
+            provider::terraform::encode_tfvars({ a = 1, bcd = "$${x}\n", e = [{ f = 1 }, { "g h" = {} }] }) => "a   = 1\nbcd = \"$${x}\\n\"\ne = [{\n  f = 1\n  }, {\n  \"g h\" = {}\n}]\n"
+            provider::terraform::encode_tfvars({ "a b" = 1 }) => error
+            provider::terraform::encode_expr([1, null, {}]) => "[1, null, {}]"
+            provider::terraform::decode_tfvars("a = 1 + 1\nb = [true]") => {"a":2,"b":[true]}
+            provider::terraform::decode_tfvars("a = b") => error
+            provider::terraform::decode_tfvars("a {}") => error
+            "#,
+        );
+    }
 }

@@ -120,9 +120,14 @@ fn nanoseconds(amount: &str, unit: &str) -> Option<i128> {
     if whole.is_empty() && fraction.is_empty() || fraction.contains('.') {
         return None;
     }
-    let read = |digits: &str| format!("0{digits}").parse::<u64>().ok();
+    let whole = format!("0{whole}").parse::<u64>().ok()?.checked_mul(unit)?;
     // Engines scale the fraction in machine floats, and drop the digits that overflow.
-    let fraction = &fraction[..fraction.len().min(18)];
-    let part = read(fraction)? as f64 * (unit as f64 / 10_u64.pow(fraction.len() as u32) as f64);
-    Some(i128::from(read(whole)?.checked_mul(unit)?) + part as i128)
+    let (mut digits, mut scale) = (0_i64, 1.0);
+    for digit in fraction.bytes().map(|byte| i64::from(byte - b'0')) {
+        let Some(longer) = digits.checked_mul(10).and_then(|it| it.checked_add(digit)) else {
+            break;
+        };
+        (digits, scale) = (longer, scale * 10.0);
+    }
+    Some(i128::from(whole) + (digits as f64 * (unit as f64 / scale)) as i128)
 }

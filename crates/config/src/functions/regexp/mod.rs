@@ -188,3 +188,66 @@ fn replace(call: &Call) -> EvalResult {
     }
     Ok((replaced + &text[copied..]).into())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn groups_decide_the_type_of_a_match() {
+        examples::tofu(
+            r#"
+            regex("[a-z]+", "12ab") => "ab"
+            regex("(a)(b)?", "a") => ["a",null]
+            regex("(?P<n>a)(?<m>b)", "ab") => {"m":"b","n":"a"}
+            regex("(?P<n>a)(b)", "ab") => error
+            regex("x", "a") => error
+            regexall("a*", "baab") => ["","aa",""]
+            regexall("(a){0}", "") => [[null]]
+            regex("a?a|a?b", "ab") => "a"
+            "#,
+        );
+    }
+
+    #[test]
+    fn patterns_are_read_as_re2() {
+        examples::tofu(
+            r#"
+            replace("m\u00fcller 1", "/\\w/", "x") => "xüxxxx x"
+            replace("\u00e9a", "/\\b/", "|") => "é|a|"
+            replace("a{b}", "/a{|b}/", "x") => "xx"
+            replace("a{,2}", "/a{,2}/", "x") => "x"
+            replace("a[b]", "/[[]/", "-") => "a-b]"
+            replace("a<b>", "/\\<b\\>/", "-") => "a-"
+            replace("a-.,", "/[\\w-.]/", "x") => "xxx,"
+            replace("a&b", "/[a&&b]/", "x") => "xxx"
+            replace("a--b.", "/[^a-z0-9--]/", "x") => "a--bx"
+            replace("a.*b", "/\\Q.*\\E/", "x") => "axb"
+            replace("aB", "/(?i)[[:lower:]]/", "x") => "xx"
+            replace("AA\u00e9", "/\\101\\x41\\pL/", "x") => "x"
+            regex("a**", "a") => error
+            regex("(?=a)", "a") => error
+            regex("(a)\\1", "aa") => error
+            regex("(a{100}){11}", "a") => error
+            regex("[b-a]", "a") => error
+            regex("(?x)a", "a") => error
+            regex("\\p{Ogham}", "a") => not computable
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_replacement_names_groups() {
+        examples::tofu(
+            r#"
+            replace("a-b", "/(a)-(b)/", "$2$1") => "ba"
+            replace("ab", "/(a)/", "[$1x|$${1}x|$$|$-|$01]") => "[|ax|$|$-|]b"
+            replace("ab", "/(?P<n>a)|(?P<n>b)/", "<$n>") => "<a><b>"
+            replace("abc", "", "-") => "-a-b-c-"
+            replace("a/b", "/", "$0") => "a$0b"
+            replace("ab", "//", "-") => "-a-b-"
+            replace(format("%100000s", ""), " ", format("%100000s", "")) => limit
+            "#,
+        );
+    }
+}

@@ -12,6 +12,9 @@ const MAX_DEPTH: usize = 128;
 
 /// `limit` bounds the value's size, in which an alias counts for all that it stands for.
 pub fn decode(text: &str, engine: &EngineVersion, limit: usize) -> Result<Value, EvalError> {
+    if let Some(at) = text.rfind('\u{feff}').filter(|at| *at > 0) {
+        return Err(read_differently(text[..at].split('\n').count() as u64));
+    }
     let parser = Parser::new(text);
     let mut reader = Reader { text, parser, engine, anchors: HashMap::new(), room: limit };
     reader.next()?;
@@ -156,5 +159,39 @@ fn as_string(scalar: Value) -> Value {
         Some(_) => scalar,
         None if scalar.is_null() => Value::null(tfprobe_model::Type::String),
         None => scalar.to_string().into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn a_document_is_read() {
+        examples::tofu(
+            r#"
+            yamldecode("a: &x {b: 1, c: 2}\nd:\n  c: 3\n  <<: *x\n  b: 4") => {"a":{"b":1,"c":2},"d":{"b":4,"c":2}}
+            yamldecode("a: |\n  text\nb: |-\n  yes\nc: >\n  last") => {"a":"text\n","b":"true","c":"last"}
+            yamldecode("{1.0: a, on: b}") => {"1":"a","true":"b"}
+            yamldecode("---") => null
+            yamldecode("") => error
+            yamldecode("a\n---\nb") => error
+            yamldecode("<<: [{a: 1}]") => error
+            yamldecode("&a [*a]") => error
+            yamldecode("~: a") => error
+            yamldecode("a: [") => error
+            yamldecode("[a?b]") => not computable
+            "#,
+        );
+    }
+
+    #[test]
+    fn a_document_cannot_blow_up() {
+        examples::tofu(
+            r#"
+            yamldecode(join("\n", ["- &0 a"], [for n in range(40) : "- &${n + 1} [*${n}, *${n}]"])) => limit
+            yamldecode(replace(format("%9999s", ""), " ", "- ")) => limit
+            "#,
+        );
     }
 }

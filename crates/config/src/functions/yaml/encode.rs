@@ -40,8 +40,8 @@ fn chomping(text: &str) -> &'static str {
     }
 }
 
-fn escape(character: char) -> Option<String> {
-    const SHORT: [(char, char); 14] = [
+fn escape(character: char, is_forced: bool) -> Option<String> {
+    const SHORT: [(char, char); 15] = [
         ('\0', '0'),
         ('\x07', 'a'),
         ('\x08', 'b'),
@@ -54,16 +54,19 @@ fn escape(character: char) -> Option<String> {
         ('"', '"'),
         ('\\', '\\'),
         ('\u{85}', 'N'),
+        ('\u{a0}', '_'),
         ('\u{2028}', 'L'),
         ('\u{2029}', 'P'),
     ];
-    if let Some((_, letter)) = SHORT.iter().find(|(escaped, _)| *escaped == character) {
-        return Some(format!("\\{letter}"));
+    if !is_forced && is_printable(character) && !is_break(character) && !"\"\\".contains(character)
+    {
+        return None;
     }
-    (!is_printable(character)).then(|| match u32::from(character) {
-        code @ ..=0xff => format!("\\x{code:02X}"),
-        code @ ..=0xffff => format!("\\u{code:04X}"),
-        code => format!("\\U{code:08X}"),
+    Some(match (SHORT.iter().find(|(escaped, _)| *escaped == character), u32::from(character)) {
+        (Some((_, letter)), _) => format!("\\{letter}"),
+        (None, code @ ..=0xff) => format!("\\x{code:02X}"),
+        (None, code @ ..=0xffff) => format!("\\u{code:04X}"),
+        (None, code) => format!("\\U{code:08X}"),
     })
 }
 
@@ -155,17 +158,19 @@ impl Writer {
     /// Without an indent for further lines, it stays on one line.
     fn quoted(&mut self, text: &str, indent: Option<usize>) -> Option<()> {
         self.write("\"")?;
+        // After a byte order mark at the start, engines escape every character.
+        let escapes_all = text.starts_with('\u{feff}');
         for (at, character) in text.char_indices() {
             let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
             let is_inner = !before.is_empty() && !before.ends_with(' ') && !after.is_empty();
             let folds = character == ' ' && is_inner && self.column > FOLD_COLUMN;
-            if let Some(indent) = indent.filter(|_| folds) {
+            if let Some(escaped) = escape(character, escapes_all) {
+                self.write(&escaped)?;
+            } else if let Some(indent) = indent.filter(|_| folds) {
                 self.start_line(indent)?;
                 self.write(if after.starts_with(' ') { "\\" } else { "" })?;
             } else {
-                self.write(
-                    escape(character).as_deref().unwrap_or(&text[at..text.len() - after.len()]),
-                )?;
+                self.write(character.encode_utf8(&mut [0; 4]))?;
             }
         }
         self.write("\"")
@@ -175,4 +180,23 @@ impl Writer {
 /// An empty collection is written as `[]` or `{}`.
 fn is_block(value: &Value) -> bool {
     value.children().next().is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn values_are_written_in_blocks() {
+        examples::tofu(
+            r#"
+            yamlencode({ a = [1, [true, {}], { b = null, c = [] }], d = { e = "f" } }) => "\"a\":\n- 1\n- - true\n  - {}\n- \"b\": null\n  \"c\": []\n\"d\":\n  \"e\": \"f\"\n"
+            yamlencode(1) => "1\n...\n"
+            yamlencode(["a\nb", " a\n\n", "a \nb", "\t\U0001F44D", "\ufeffa"]) => "- |-\n  a\n  b\n- |2+\n   a\n\n- \"a \\nb\"\n- \"\\t\\U0001F44D\"\n- \"\\uFEFF\\x61\"\n"
+            yamlencode({ "a\nb" = [1] }) => "? |-\n  a\n  b\n: - 1\n"
+            yamlencode({ (format("%76s", "a")) = "b c  d" }) => "\"                                                                           a\": \"b\n  c  d\"\n"
+            yamlencode([uuid()]) => unknown
+            "#,
+        );
+    }
 }

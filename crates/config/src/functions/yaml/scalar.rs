@@ -96,3 +96,23 @@ fn number(text: &str) -> Result<Value, EvalError> {
     let number = decimal(text)?.or_else(with_radix);
     number.ok_or_else(|| EvalError::invalid("the YAML has a number that is out of range"))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::functions::examples;
+
+    #[test]
+    fn plain_scalars_are_typed() {
+        examples::tofu(
+            r#"
+            yamldecode("[yes, Off, ~, '1', 1.50, 017, 0o17, 0x1F, 1_000, 12:30]") => [true,false,null,"1",1.5,17,15,31,"1_000","12:30"]
+            yamldecode("[2001-1-2, 2001-01-02 03:04:05.5, 2001-13-01]") => ["2001-01-02T00:00:00Z","2001-01-02T03:04:05Z","2001-13-01"]
+            yamldecode("[!!str 1, !!int 1, !!binary YQ==]") => ["1",1,"YQ=="]
+            yamldecode(".nan") => error
+            yamldecode("!Ref a") => error
+            yamldecode("!!int '1'") => not computable
+            "#,
+        );
+        examples::terraform("1.5.7", r#"yamldecode("[1_000, -0x1]") => [1000,-1]"#);
+    }
+}
