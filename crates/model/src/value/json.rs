@@ -4,6 +4,7 @@
 
 use std::fmt;
 
+use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{JsonValue, ParseOptions};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
@@ -34,7 +35,10 @@ impl Value {
     /// serde_json has checked the syntax, but would round numbers, so another parser reads it.
     fn from_raw_json(raw: &RawValue) -> Result<Self, JsonError> {
         let parsed = jsonc_parser::parse_to_value(raw.get(), &ParseOptions::default());
-        let parsed = parsed.map_err(|error| JsonError::Malformed(error.to_string()))?;
+        let parsed = parsed.map_err(|error| match error.kind() {
+            ParseErrorKind::NestingDepthExceeded => JsonError::TooDeep,
+            _ => JsonError::Malformed(error.to_string()),
+        })?;
         parsed.map_or(Ok(Self::NULL), |json| Self::from_parsed(json, 0))
     }
 
