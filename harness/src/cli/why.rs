@@ -5,6 +5,8 @@ use std::io::{BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use tfprobe_analysis::Asked;
+use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::Address;
 
 use super::exit::{Exit, print};
@@ -12,7 +14,7 @@ use crate::engine::{PlanFile, read_plan_bytes};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, Result};
 use crate::results::{Coverage, Explanation};
-use crate::why::{Asked, Sources, explain};
+use crate::why::explain;
 use crate::{report, run};
 
 const EXAMPLES: &str = "\
@@ -69,11 +71,11 @@ fn answer(arguments: &Arguments) -> Result<Explanation> {
     match PlanFile::read(&bytes).map_err(|error| error.context(&name))? {
         PlanFile::Json(plan) => {
             drop(bytes);
-            explain(&plan, &Sources { folder, saved: None }, asked)
+            explain(&plan, folder, &ModuleFiles::in_folder(folder).map_err(Error::new)?, asked)
         }
         PlanFile::Saved(saved) => {
             let plan = run::show_saved_plan(&saved, &bytes, arguments.engine.as_ref())?;
-            explain(&plan, &Sources { folder, saved: Some(&saved.modules) }, asked)
+            explain(&plan, folder, &saved.modules, asked)
         }
     }
 }

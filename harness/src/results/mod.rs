@@ -3,7 +3,7 @@
 pub mod atlas;
 mod behaviour;
 mod case;
-mod chain;
+
 mod claims;
 mod compact;
 mod diff;
@@ -19,15 +19,15 @@ pub use case::{
     Case, CheckBlock, ClusterInfo, ClusterKind, Combination, Comparison, EngineId, Judgement,
     Outcome, Role, StepResult, Verdict, engine_ranges, label, value_label,
 };
-pub use chain::{
-    Cause, Chain, Coverage, Effect, Explained, Explanation, Hop, Move, Note, SuggestedMoves,
-};
 pub use claims::{ClaimSummary, ClaimVerdict, Split, Tally};
 pub use diff::{Diff, diff};
 pub use file::{Results, ScenarioInfo, Shard, read_stored};
 pub use merge::{check_shards, merge};
 pub use observation::{
     AttributeChange, Call, Diagnostic, Observation, ObservedChange, ObservedDrift, Operation,
-    Phase, Severity, StepCommand, Witness,
+    Phase, Severity, StepCommand, SuggestedMoves, Witness,
 };
 pub use redact::{HIDDEN, Redactor, Secrets, note_values};
+pub use tfprobe_analysis::{
+    Cause, Chain, Coverage, Effect, Explained, Explanation, Hop, Move, Note,
+};

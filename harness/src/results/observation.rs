@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+use tfprobe_analysis::{Explained, Move};
 use tfprobe_model::{Action, ActionReason, Address, words};
-
-use super::chain::{Explained, SuggestedMoves};
 
 words! {
     /// What a step asks of the engine.
@@ -110,6 +109,13 @@ impl Observation {
         summaries.dedup();
         Some(format!("{} failed: {}", self.failed.as_ref()?, summaries.join("; ")))
     }
+}
+
+/// `moved` blocks, and what the engine no longer destroys or changes once it has them.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SuggestedMoves {
+    pub moves: Vec<Move>,
+    pub saves: Vec<Address>,
 }
 
 /// One object in a plan.

@@ -8,11 +8,12 @@ use std::collections::BTreeSet;
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
+use tfprobe_analysis::{Chain, Explained, Hop, Note, Redact};
 use tfprobe_model::{Address, Value, ValueKind};
 use unicode_normalization::UnicodeNormalization;
 
 use super::case::{Case, value_label};
-use super::chain::{Chain, Explained, Hop, Note};
+
 use super::observation::{AttributeChange, Observation};
 
 pub type Secrets = BTreeSet<String>;
@@ -154,48 +155,8 @@ impl Redactor {
         }
     }
 
-    /// Redacts only what stands in `["..."]`, so that a short secret does not take a name out of an address.
-    pub fn keys_in(&self, text: &mut String) {
-        let mut pieces: Vec<_> = text.split("[\"").map(str::to_owned).collect();
-        for piece in pieces.iter_mut().skip(1) {
-            let rest = piece.split_off(piece.rfind("\"]").unwrap_or(piece.len()));
-            self.text(piece);
-            *piece += &rest;
-        }
-        *text = pieces.join("[\"");
-    }
-
     fn notes(&self, notes: &mut [Note]) {
         notes.iter_mut().for_each(|note| self.keys_in(&mut note.text));
-    }
-
-    pub fn hop(&self, hop: &mut Hop) {
-        self.keys_in(&mut hop.address);
-        // A path starts with a name of the provider's, and only then can have keys of the user's.
-        for path in hop.attribute.iter_mut().chain(&mut hop.reads) {
-            let is_named = hop.action.is_some();
-            let mut keys = path.split_off(if is_named {
-                path.find(['.', '[']).unwrap_or(path.len())
-            } else {
-                0
-            });
-            self.text(&mut keys);
-            *path += &keys;
-        }
-        hop.values.iter_mut().flatten().for_each(|value| self.json(value));
-        hop.origins.iter_mut().for_each(|origin| self.keys_in(origin));
-        self.notes(&mut hop.notes);
-    }
-
-    pub fn explained(&self, explained: &mut Explained) {
-        let Explained { address, action: _, deposed: _, notes, order, chains } = explained;
-        self.address(address);
-        self.notes(notes);
-        for chain in chains.iter_mut().chain(order) {
-            let mut hops: Vec<_> = chain.hops().into_iter().cloned().collect();
-            hops.iter_mut().for_each(|hop| self.hop(hop));
-            *chain = Chain::from_iter(hops);
-        }
     }
 
     pub fn case(&self, case: &mut Case) {
@@ -261,6 +222,48 @@ impl Redactor {
             .chain(tainted)
             .for_each(|address| self.address(address));
         outputs.values_mut().for_each(|value| self.json(value));
+    }
+}
+
+impl Redact for Redactor {
+    /// Only what stands in `["..."]`, so that a short secret does not take a name out of an address.
+    fn keys_in(&self, text: &mut String) {
+        let mut pieces: Vec<_> = text.split("[\"").map(str::to_owned).collect();
+        for piece in pieces.iter_mut().skip(1) {
+            let rest = piece.split_off(piece.rfind("\"]").unwrap_or(piece.len()));
+            self.text(piece);
+            *piece += &rest;
+        }
+        *text = pieces.join("[\"");
+    }
+
+    fn hop(&self, hop: &mut Hop) {
+        self.keys_in(&mut hop.address);
+        // A path starts with a name of the provider's, and only then can have keys of the user's.
+        for path in hop.attribute.iter_mut().chain(&mut hop.reads) {
+            let is_named = hop.action.is_some();
+            let mut keys = path.split_off(if is_named {
+                path.find(['.', '[']).unwrap_or(path.len())
+            } else {
+                0
+            });
+            self.text(&mut keys);
+            *path += &keys;
+        }
+        hop.values.iter_mut().flatten().for_each(|value| self.json(value));
+        hop.origins.iter_mut().for_each(|origin| self.keys_in(origin));
+        self.notes(&mut hop.notes);
+    }
+
+    fn explained(&self, explained: &mut Explained) {
+        let Explained { address, action: _, deposed: _, notes, order, chains } = explained;
+        self.address(address);
+        self.notes(notes);
+        for chain in chains.iter_mut().chain(order) {
+            let mut hops: Vec<_> = chain.hops().into_iter().cloned().collect();
+            hops.iter_mut().for_each(|hop| self.hop(hop));
+            *chain = Chain::from_iter(hops);
+        }
     }
 }
 

@@ -2,17 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use tfprobe_analysis::Asked;
+use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::state::StateFile;
 
 use super::probe::Probe;
+use crate::configuration::NAMESPACE_OVERRIDE;
 use crate::engine::PlanOptions;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::judge::Seen;
 use crate::results::{Explained, Judgement, Observation};
 use crate::scenario::Step;
-use crate::why::{Asked, Sources, explain};
+use crate::why::explain;
 
 /// An error from any hook ends the case with the verdict `error`. The defaults are what a scenario
 /// file gets.
@@ -79,7 +82,9 @@ impl RunningCase<'_, '_> {
     }
 
     pub fn explain_plan(&self, plan: &Plan, asked: Asked) -> Result<Vec<Explained>> {
-        Ok(explain(plan, &Sources { folder: &self.root(), saved: None }, asked)?.changes)
+        let modules = ModuleFiles::in_folder(&self.root()).map_err(Error::new)?;
+        // The user cannot open a line in a file of ours.
+        Ok(explain(plan, &self.root(), &modules.without_file(NAMESPACE_OVERRIDE), asked)?.changes)
     }
 
     /// Plans again with one more file in the root module, or gives `None` if the engine refuses.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
+use tfprobe_analysis::Asked;
 use tfprobe_model::Address;
 use tfprobe_model::plan::Plan;
 
@@ -15,7 +16,6 @@ use crate::judge::Seen;
 use crate::results::{Judgement, Observation, StepCommand};
 use crate::run::{CaseHooks, RunningCase};
 use crate::scenario::Step;
-use crate::why::Asked;
 
 pub struct UpgradeHooks {
     allowed: Vec<Allowed>,

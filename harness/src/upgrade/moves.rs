@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use tfprobe_analysis::{likely_moves, summarise_moves};
 use tfprobe_model::plan::Plan;
 
 use super::verdict::losses;
 use crate::error::Result;
 use crate::results::{Move, SuggestedMoves};
 use crate::run::RunningCase;
-use crate::why::{likely_moves, summarise_moves};
 
 const MOVES_FILE: &str = "tfprobe_moves.tf";
 /// Dropping a move that does not help can spoil another, so the rest are tried again.

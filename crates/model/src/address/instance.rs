@@ -35,6 +35,11 @@ impl Address {
         parts
     }
 
+    /// The address under which reports list a root output.
+    pub fn of_output(name: &str) -> Self {
+        Self(["output", name].map(|name| Part { name: name.to_owned(), key: None }).into())
+    }
+
     pub fn is_module(&self) -> bool {
         self.resource().is_empty()
     }

@@ -1,0 +1,240 @@
+//! Why the engine creates, updates, replaces, reads or deletes an object, and why an attribute of
+//! it is not what it was.
+
+use tfprobe_config::syntax::Expression;
+use tfprobe_model::state::ShownResource;
+use tfprobe_model::{Action, ActionReason, AttributePath, Key, PathStep};
+
+use super::remedies;
+use super::tracer::{CauseTracer, Question, Subject, path_text, shown};
+
+use crate::chain::{Cause, Effect, Hop, Note};
+use crate::graph::{Link, NodeId};
+use crate::objects::ObjectId;
+use crate::source::Reference;
+
+const TRIGGERS: &str = "lifecycle.replace_triggered_by";
+
+impl CauseTracer<'_> {
+    pub(super) fn action(&mut self, it: &Subject) -> Vec<NodeId> {
+        let causes = match it.object.action {
+            Action::NoOp if it.object.address.is_managed() => return Vec::new(),
+            Action::NoOp => return self.read_again(it, &[], false),
+            Action::Create => self.creation(it),
+            Action::Delete | Action::Forget => self.deletion(it),
+            Action::Read => self.deferral(it),
+            Action::Update if !it.object.sides.differs() => {
+                let note = "only its type or its sensitivity changes";
+                vec![
+                    self.root(Hop { notes: vec![note.into()], ..it.hop() }, Cause::ChangedArgument),
+                ]
+            }
+            Action::Update => self.changed_arguments(it, &[AttributePath::default()]),
+            Action::DeleteCreate | Action::CreateDelete | Action::CreateForget => {
+                self.replacement(it)
+            }
+        };
+        if causes.is_empty() {
+            return self.untraced(it, it.hop(), "neither the plan nor the source shows a reason");
+        }
+        causes
+    }
+
+    pub(super) fn pending(&mut self, it: &Subject) -> Vec<NodeId> {
+        let mut causes = vec![self.ask(Question::Action(it.id))];
+        if it.object.action.is_replace() {
+            let names = it.object.sides.steps().into_iter().map(|name| [name]);
+            for name in names.filter(|name| it.ignoring(name).is_none()) {
+                causes.extend(self.configured(it, &name));
+            }
+        }
+        causes
+    }
+
+    pub(super) fn root(&mut self, hop: Hop, cause: Cause) -> NodeId {
+        self.graph.hop(Hop { cause: Some(cause), ..hop }, [])
+    }
+
+    /// A hop whose cause cannot be followed. Whatever changes among the blocks that the state lists
+    /// as its dependencies may be it.
+    pub(super) fn untraced(&mut self, it: &Subject, mut hop: Hop, why: &str) -> Vec<NodeId> {
+        let objects = self.values.objects;
+        let stored = it.object.stored.filter(|_| !self.root.has_all_source());
+        let changing = stored
+            .into_iter()
+            .flat_map(ShownResource::dependencies)
+            .flat_map(|block| objects.of_definition(&block.to_string()))
+            .filter(|id| !matches!(objects[**id].action, Action::NoOp | Action::Read));
+        let suspects: Vec<_> = changing.map(|id| self.ask(Question::Action(*id))).collect();
+        hop.uncertain = true;
+        hop.notes.push(why.into());
+        if suspects.is_empty() {
+            return vec![self.root(hop, Cause::Untraced)];
+        }
+        hop.notes.push("the state lists the hop before among its dependencies".into());
+        vec![self.graph.hop(hop, suspects)]
+    }
+
+    fn replacement(&mut self, it: &Subject) -> Vec<NodeId> {
+        let object = it.object;
+        let mut causes = self.triggers(it);
+        if object.reason == Some(&ActionReason::ReplaceByTriggers) && causes.is_empty() {
+            causes =
+                self.untraced(it, it.hop_at(TRIGGERS), "a plan does not say which trigger fired");
+        }
+        if object.reason == Some(&ActionReason::ReplaceByRequest) {
+            causes.push(self.root(it.hop(), Cause::ReplaceFlag));
+        }
+        if object.is_tainted || object.reason == Some(&ActionReason::ReplaceBecauseTainted) {
+            causes.push(
+                self.root(Hop { notes: vec![remedies::tainted()], ..it.hop() }, Cause::Tainted),
+            );
+            causes.extend(self.hidden_by_taint(it));
+        } else if object.reason.is_none() && object.replace_paths.is_empty() {
+            let changed = self.changed_arguments(it, &[AttributePath::default()]);
+            causes.extend(
+                self.doubted(
+                    changed,
+                    "this plan does not say which argument forces the replacement",
+                ),
+            );
+        }
+        if !object.replace_paths.is_empty() {
+            let forced = self.changed_arguments(it, &object.replace_paths);
+            // What forces it is computed, and became unknown because of an update.
+            let is_computed = forced.is_empty();
+            causes.extend(if is_computed {
+                self.changed_arguments(it, &[AttributePath::default()])
+            } else {
+                forced
+            });
+        }
+        causes
+    }
+
+    fn doubted(&mut self, hops: Vec<NodeId>, why: &str) -> Vec<NodeId> {
+        hops.iter().for_each(|hop| self.graph.doubt(*hop, why));
+        hops
+    }
+
+    /// For a tainted object the engine does not say what else would replace it. Its own type's
+    /// argument is known to, and so may one that replaces another object of that type.
+    fn hidden_by_taint(&mut self, it: &Subject) -> Vec<NodeId> {
+        let type_name = it.object.address.type_name();
+        let (paths, is_sure) = match type_name {
+            "terraform_data" => {
+                (vec![AttributePath(vec![PathStep::Key("triggers_replace".into())])], true)
+            }
+            _ => (self.siblings.replacing_paths(self.values.objects, type_name), false),
+        };
+        let unignored: Vec<_> =
+            paths.into_iter().filter(|path| it.ignoring(&path.0).is_none()).collect();
+        let mut hops = self.changed_arguments(it, &unignored);
+        if !is_sure {
+            let why = "the plan names only the taint; this argument forces the replacement of \
+                       another object of the type";
+            hops = self.doubted(hops, why);
+        }
+        hops
+    }
+
+    /// The instances that an entry of `replace_triggered_by` names, and the attribute in them.
+    pub(super) fn trigger_of(
+        &self,
+        it: &Subject,
+        entry: &Expression,
+    ) -> Option<(Vec<ObjectId>, Vec<PathStep>)> {
+        let (type_name, keys) = Reference::split(entry)?;
+        let steps = keys.into_iter().map(|key| self.values.evaluate(key, &it.scope).to_step());
+        let steps: Vec<_> = steps.collect::<Option<_>>()?;
+        let [PathStep::Key(name), steps @ ..] = &steps[..] else { return None };
+        let objects = self.values.objects;
+        let all = objects.of_block(&format!("{}{type_name}.{name}", it.scope.instance.prefix));
+        Some(
+            match steps
+                .split_first()
+                .filter(|_| all.iter().any(|id| objects[*id].address.key().is_some()))
+            {
+                Some((key, path)) => {
+                    let found = all.binary_search_by(|id| {
+                        objects[*id].address.key().cmp(&Some(&Key::from(key)))
+                    });
+                    (Vec::from_iter(found.ok().map(|at| all[at])), path.to_vec())
+                }
+                None => (all.to_vec(), steps.to_vec()),
+            },
+        )
+    }
+
+    fn triggers(&mut self, it: &Subject) -> Vec<NodeId> {
+        let mut hops = Vec::new();
+        for entry in it.block.map_or(&[][..], |block| block.listed(TRIGGERS)) {
+            let Some((ids, path)) = self.trigger_of(it, entry) else { continue };
+            for id in ids {
+                let upstream = &self.values.objects[id];
+                let fires = (upstream.action == Action::Update || upstream.action.is_replace())
+                    && (path.is_empty() || upstream.sides.at(&path).differs());
+                if !fires {
+                    continue;
+                }
+                let mut hop = it.hop_at(TRIGGERS);
+                hop.place = shown(entry.span.place().as_ref()).or(hop.place);
+                let is_update = upstream.action == Action::Update;
+                hop.notes
+                    .extend((is_update && path.is_empty()).then(remedies::triggered_by_update));
+                let is_ignoring =
+                    it.block.is_some_and(|it| it.get("lifecycle.ignore_changes").is_some());
+                hop.notes
+                    .extend(is_ignoring.then(|| Note::from("ignore_changes has no say in this")));
+                let cause = self.ask(match path.is_empty() {
+                    true => Question::Pending(id),
+                    false => Question::Attribute(id, AttributePath(path.clone())),
+                });
+                hops.push(self.graph.hop(hop, [cause]));
+            }
+        }
+        hops
+    }
+
+    pub(super) fn attribute(&mut self, it: &Subject, path: &[PathStep]) -> Vec<NodeId> {
+        let (object, sides) = (it.object, it.object.sides.at(path));
+        let mut causes = Vec::new();
+        if object.action == Action::NoOp && !object.address.is_managed()
+            || object.action == Action::Read && !sides.has_unknown()
+        {
+            causes = self.read_again(it, path, true);
+        } else if object.action == Action::Create || object.action == Action::Read {
+            causes.push(self.ask(Question::Action(it.id)));
+            if object.action == Action::Read {
+                causes.extend(self.read_again(it, path, false));
+            } else if object.existed() {
+                causes.extend(self.configured(it, path));
+            }
+        } else if sides.differs() {
+            // The engine's own type copies `input` to `output`.
+            let is_copy = object.address.type_name() == "terraform_data"
+                && path.first() == Some(&PathStep::Key("output".into()));
+            causes = self.configured(it, path);
+            if causes.is_empty() || it.ignoring(path).is_some() {
+                causes.push(self.ask(Question::Action(it.id)));
+            }
+            if is_copy && object.action.is_replace() {
+                causes.extend(self.configured(it, &[PathStep::Key("input".into())]));
+            }
+            if object.action == Action::Update && sides.is_unknown() && !it.configures(path) {
+                causes = vec![
+                    self.graph
+                        .add(Link::Note(remedies::unknown_on_update(&object.address)), causes),
+                ];
+            }
+        }
+        if object.address.is_managed() && sides.has_drifted() && !sides.differs()
+            || causes.is_empty()
+        {
+            let hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
+            let values = self.shown_values(it, path, [sides.last_applied, sides.refreshed]);
+            causes.push(self.root(Hop { values, ..hop }, Cause::Drift));
+        }
+        causes
+    }
+}

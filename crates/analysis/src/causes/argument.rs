@@ -1,0 +1,149 @@
+//! Why an argument differs: a change upstream, drift, an edit, or several of those.
+
+use tfprobe_model::{AttributePath, PathStep};
+
+use super::leaves::Leaf;
+use super::remedies;
+use super::tracer::{CauseTracer, Subject, path_text, shown};
+use crate::chain::{Cause, Effect, Hop};
+use crate::graph::NodeId;
+use crate::provenance::{Remark, fits};
+use crate::source::place_of;
+
+impl CauseTracer<'_> {
+    /// Hops for the differences at `path` that the source sets.
+    pub(super) fn configured(&mut self, it: &Subject, path: &[PathStep]) -> Vec<NodeId> {
+        let leaves = self.leaves(it, path);
+        leaves
+            .iter()
+            .filter(|leaf| !leaf.is_computed())
+            .flat_map(|leaf| self.leaf(it, leaf))
+            .collect()
+    }
+
+    /// Hops for the differences that make the engine act, at each of `paths`. If the source sets
+    /// none, then an argument was taken out and its default applies, or the value drifted.
+    pub(super) fn changed_arguments(
+        &mut self,
+        it: &Subject,
+        paths: &[AttributePath],
+    ) -> Vec<NodeId> {
+        let mut hops = Vec::new();
+        for path in paths {
+            let leaves = self.leaves(it, &path.0);
+            let is_set = |leaf: &Leaf| !leaf.is_computed();
+            let is_telling = |leaf: &Leaf| {
+                !leaf.sides.is_unknown() || it.no_source().is_some() && !path.0.is_empty()
+            };
+            let choices: [&dyn Fn(&Leaf) -> bool; 3] =
+                [&|leaf| is_set(leaf) && !leaf.is_ignored(it), &is_set, &is_telling];
+            if let Some(counts) = choices.into_iter().find(|counts| leaves.iter().any(counts)) {
+                hops.extend(
+                    leaves.iter().filter(|leaf| counts(leaf)).flat_map(|leaf| self.leaf(it, leaf)),
+                );
+            }
+        }
+        hops
+    }
+
+    fn leaf(&mut self, it: &Subject, leaf: &Leaf) -> Vec<NodeId> {
+        let Leaf { path, value, sides, .. } = leaf;
+        let (argument, is_unknown) = (it.argument(path), sides.has_unknown());
+        let mut hop = Hop {
+            attribute: path_text(path),
+            effect: Some(if is_unknown { Effect::Unknown } else { Effect::Changed }),
+            ..it.hop()
+        };
+        hop.place =
+            shown(argument.and_then(|(expression, rest)| place_of(expression, rest)).as_ref())
+                .or(hop.place);
+        let mut hops = Vec::new();
+        if sides.has_drifted() && !it.object.sides.refreshed.is_null() {
+            let values = self.shown_values(it, path, [sides.last_applied, sides.refreshed]);
+            hops.push(
+                self.root(
+                    Hop { effect: Some(Effect::Changed), values, ..hop.clone() },
+                    Cause::Drift,
+                ),
+            );
+        }
+        if !is_unknown {
+            if sides.is_as_last_applied() {
+                return hops;
+            }
+            hop.values = self.shown_values(it, path, [sides.last_applied, sides.planned]);
+        }
+        let counts = !it.object.action.is_replace()
+            || it.object.replace_paths.iter().any(|it| it.0.first() == path.first());
+        if let Some(entry) = it.ignoring(path).filter(|_| counts && !leaf.is_ignored(it)) {
+            hop.notes.push(remedies::not_ignored(&entry, sides.is_unknown()));
+        }
+        if !is_unknown && !fits(value, sides.planned) {
+            hop.uncertain = true;
+            hop.notes.push(
+                "the source gives another value here than the plan has; either it has changed \
+                 since the plan was made, or the provider rewrites the value"
+                    .into(),
+            );
+        }
+
+        let mut changes = value.all_changes();
+        if is_unknown && !value.has_unknown() && !value.has_opaque() {
+            let why =
+                || Remark::Doubt("tfprobe finds this value known, and the engine does not".into());
+            let mentioned = argument
+                .map(|(expression, _)| self.values.mentioned(expression, &it.scope).unknowns());
+            changes = mentioned.unwrap_or_default().remark(why);
+        }
+        let cause = self.follow(&changes);
+        hops.extend(cause.map(|cause| self.graph.hop(hop.clone(), [cause])));
+        let is_edited = match cause {
+            _ if leaf.is_accounted_for => false,
+            None if is_unknown => {
+                hops.extend(self.untraced(
+                    it,
+                    hop,
+                    "nothing that tfprobe can see makes this unknown",
+                ));
+                return hops;
+            }
+            None => true,
+            Some(_) => it.object.knows_last_applied && !fits(&value.earlier(), sides.last_applied),
+        };
+        if is_edited {
+            hop.effect = Some(Effect::Changed);
+            hops.extend(self.edited(it, leaf, hop));
+        }
+        hops
+    }
+
+    /// Why a data source gives another result. Unless `is_sure` that it does, only upstream
+    /// changes to its arguments count.
+    pub(super) fn read_again(
+        &mut self,
+        it: &Subject,
+        path: &[PathStep],
+        is_sure: bool,
+    ) -> Vec<NodeId> {
+        let mut hops = Vec::new();
+        for (name, expression) in it.block.iter().flat_map(|block| block.settings()) {
+            let step = [PathStep::Key(name.clone())];
+            if it.object.knows_last_applied {
+                if !it.object.sides.at(&step).has_unknown() {
+                    hops.extend(self.configured(it, &step));
+                }
+            } else if let Some(cause) =
+                self.follow(&self.values.evaluate(expression, &it.scope).settled().all_changes())
+            {
+                hops.push(
+                    self.graph
+                        .hop(Hop { effect: Some(Effect::Changed), ..it.hop_at(name) }, [cause]),
+                );
+            }
+        }
+        if hops.is_empty() && is_sure {
+            hops = self.read_differently(it, path);
+        }
+        hops
+    }
+}

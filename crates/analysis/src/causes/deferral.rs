@@ -1,0 +1,126 @@
+//! Why a data source is not read until apply.
+
+use std::collections::{HashMap, HashSet};
+
+use tfprobe_config::syntax::Expression;
+use tfprobe_model::{Action, ActionReason, PathStep};
+
+use super::remedies;
+use super::tracer::{CauseTracer, Question, Subject, shown};
+use crate::chain::{Cause, Effect, Hop};
+use crate::dependencies::named_by;
+use crate::graph::NodeId;
+use crate::objects::ObjectId;
+use crate::provenance::ModuleInstance;
+use crate::source::references;
+
+/// For a node of the dependency graph, the pending changes at or above it.
+#[derive(Default)]
+pub(super) struct Waits(HashMap<String, Vec<ObjectId>>);
+
+impl CauseTracer<'_> {
+    pub(super) fn deferral(&mut self, it: &Subject) -> Vec<NodeId> {
+        if it.object.reason == Some(&ActionReason::ReadBecauseCheckNested) {
+            let note = "a data source in a check block is read in every apply";
+            return vec![
+                self.root(Hop { notes: vec![note.into()], ..it.hop() }, Cause::AlwaysUnknown),
+            ];
+        }
+        let Some(block) = it.block else { return Vec::new() };
+        let mut hops = Vec::new();
+        for (name, expression) in block.settings() {
+            let is_unknown = it.object.sides.child(&PathStep::Key(name.clone())).has_unknown();
+            let value = self.values.evaluate(expression, &it.scope);
+            let because = if value.has_opaque() { value.all_changes() } else { value.unknowns() };
+            if let Some(cause) = self.follow(&because).filter(|_| is_unknown) {
+                hops.push(
+                    self.graph
+                        .hop(Hop { effect: Some(Effect::Unknown), ..it.hop_at(name) }, [cause]),
+                );
+            }
+        }
+
+        // A resource that it names, in depends_on or anywhere else, counts by itself. Anything else
+        // in depends_on, its own or a module's, counts with all that is upstream of it.
+        let has_conditions = block.arguments.keys().any(|name| name.ends_with("condition"));
+        for (name, expression) in &block.arguments {
+            let is_explicit = name == "depends_on";
+            let hop = Hop { notes: vec![remedies::deferred(is_explicit)], ..it.hop_at(name) };
+            let reach = |is_resource: bool| {
+                (has_conditions || is_explicit && !is_resource)
+                    .then_some(true)
+                    .or(is_resource.then_some(false))
+            };
+            hops.extend(self.waiting_for(it, expression, &it.scope.instance, hop, &reach));
+        }
+        for (caller, _) in it.scope.instance.calls() {
+            let Some(expression) = caller.block().and_then(|call| call.get("depends_on")) else {
+                continue;
+            };
+            let hop = Hop {
+                attribute: Some("depends_on".to_owned()),
+                place: shown(expression.span.place().as_ref()),
+                notes: vec![remedies::deferred_by_module(&caller.call)],
+                ..it.hop()
+            };
+            hops.extend(self.waiting_for(it, expression, &caller.instance, hop, &|_| Some(true)));
+        }
+        hops
+    }
+
+    /// `hop`, after each pending change that `expression` waits for. `reach` is told whether a reference
+    /// is to a resource, and answers whether what is above it counts too, or `None` to pass over it.
+    fn waiting_for(
+        &mut self,
+        it: &Subject,
+        expression: &Expression,
+        within: &ModuleInstance,
+        hop: Hop,
+        reach: &dyn Fn(bool) -> Option<bool>,
+    ) -> Option<NodeId> {
+        let (objects, prefix) = (self.values.objects, within.definition());
+        let pending = |block: &String| {
+            let all = objects.of_definition(block).iter().copied();
+            all.filter(|id| {
+                objects[*id].address.is_managed()
+                    && !objects[*id].is_output()
+                    && objects[*id].action != Action::NoOp
+            })
+            .collect::<Vec<_>>()
+        };
+        let mut ids = Vec::new();
+        for reference in references(expression) {
+            let node = named_by(&reference, &prefix, &within.module);
+            match reach(!matches!(reference.word(0), "module" | "var" | "local")) {
+                None => {}
+                Some(false) => ids.extend(
+                    objects
+                        .of_block(&format!("{}{}", within.prefix, reference.block().0))
+                        .iter()
+                        .filter(|id| {
+                            objects[**id].address.is_managed()
+                                && objects[**id].action != Action::NoOp
+                        }),
+                ),
+                Some(true) => {
+                    if !self.waits.0.contains_key(&node) {
+                        let above =
+                            self.dependencies().above(vec![node.clone()], &mut HashSet::new());
+                        self.waits.0.insert(node.clone(), above.iter().flat_map(pending).collect());
+                    }
+                    ids.extend(&self.waits.0[&node]);
+                }
+            }
+        }
+        // Another instance of the data source's own module does not hold it up.
+        let own = &it.object.address;
+        ids.retain(|id: &ObjectId| {
+            let other = &objects[*id].address;
+            other.module_path().eq(own.module_path())
+                || !other.module_path().map(|it| it.0).eq(own.module_path().map(|it| it.0))
+        });
+        let causes: Vec<_> = ids.into_iter().map(|id| self.ask(Question::Pending(id))).collect();
+        (!causes.is_empty())
+            .then(|| self.graph.hop(Hop { effect: Some(Effect::Unknown), ..hop }, causes))
+    }
+}

@@ -1,0 +1,18 @@
+//! Works backwards from an object's action to its root causes, adding to the graph as it goes.
+
+mod action;
+mod argument;
+mod deferral;
+
+mod keys;
+mod leaves;
+mod origins;
+mod remedies;
+mod secrecy;
+mod siblings;
+mod tracer;
+mod unchanged;
+mod unplanned;
+
+pub use tracer::CauseTracer;
+pub use unplanned::Blocked;

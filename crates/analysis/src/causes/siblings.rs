@@ -1,0 +1,53 @@
+//! Comparing an object with the other instances of its block, or the other objects of its type.
+
+use std::collections::{BTreeSet, HashMap};
+
+use tfprobe_model::{AttributePath, Key, PathStep};
+
+use crate::objects::{Object, Objects};
+use crate::provenance::Trace;
+
+/// Kept so that the siblings are scanned once.
+#[derive(Default)]
+pub(super) struct Siblings {
+    /// By block and path: each old value, and the indexes that had it.
+    old_values: HashMap<(String, String), HashMap<String, Vec<u64>>>,
+    replacing_paths: HashMap<String, Vec<AttributePath>>,
+    /// By block: the changes to its `for_each`, by the key of the instance that each comes from.
+    pub changes_by_key: HashMap<String, HashMap<Key, Vec<Trace>>>,
+}
+
+impl Siblings {
+    /// Whether this instance of a `count` gets the value that one other instance had.
+    pub fn has_shifted(&mut self, objects: &Objects, object: &Object, path: &[PathStep]) -> bool {
+        let Some(own) = object.address.last_index() else { return false };
+        let block = object.address.without_keys().to_string();
+        let key = (block.clone(), AttributePath(path.to_vec()).to_string());
+        let old_values = self.old_values.entry(key).or_insert_with(|| {
+            let mut values = HashMap::<_, Vec<_>>::new();
+            for sibling in objects.of_definition(&block).iter().map(|id| &objects[*id]) {
+                values
+                    .entry(sibling.sides.at(path).last_applied.to_string())
+                    .or_default()
+                    .extend(sibling.address.last_index());
+            }
+            values
+        });
+        let new = object.sides.at(path).planned;
+        !new.is_null()
+            && !new.has_unknown()
+            && old_values
+                .get(&new.to_string())
+                .is_some_and(|had| matches!(had[..], [other] if other != own))
+    }
+
+    /// The arguments that force the replacement of some object of this type.
+    pub fn replacing_paths(&mut self, objects: &Objects, type_name: &str) -> Vec<AttributePath> {
+        let find = || {
+            let of_type = objects.all.iter().filter(|it| it.address.type_name() == type_name);
+            let paths: BTreeSet<_> = of_type.flat_map(|it| &it.replace_paths).cloned().collect();
+            paths.into_iter().collect()
+        };
+        self.replacing_paths.entry(type_name.to_owned()).or_insert_with(find).clone()
+    }
+}

@@ -1,0 +1,242 @@
+//! Keeps the questions that are still open, and turns traces into nodes of the graph.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use tfprobe_config::syntax::Place;
+use tfprobe_model::{Address, AttributePath, PathStep};
+
+use super::deferral::Waits;
+use super::remedies;
+use super::siblings::Siblings;
+use crate::chain::{Cause, Effect, Hop};
+use crate::dependencies::Dependencies;
+use crate::graph::{Graph, Link, NodeId};
+use crate::objects::{Object, ObjectId};
+use crate::provenance::{Leg, ModuleInstance, Origin, Remark, Route, Scope, Trace, ValueTracer};
+use crate::source::{Definition, Definitions, place_of};
+use crate::stack::with_stack;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Question {
+    /// Why does the engine do this to the object?
+    Action(ObjectId),
+    /// Why does it do anything? For a replacement, that includes what would have been an update.
+    Pending(ObjectId),
+    /// Why is this attribute not what it was?
+    Attribute(ObjectId, AttributePath),
+}
+
+pub struct CauseTracer<'a> {
+    pub graph: Graph,
+    pub(super) values: &'a ValueTracer<'a>,
+    pub(super) waits: Waits,
+    pub(super) siblings: Siblings,
+    pub(super) root: &'a Definitions,
+    pub(super) exposed: OnceCell<HashSet<String>>,
+    dependencies: OnceCell<Dependencies<'a>>,
+    asked: BTreeMap<Question, NodeId>,
+    /// A list and not recursion, because a cascade can be as long as the plan.
+    open: Vec<(Question, NodeId)>,
+    /// Each entry keeps its key's allocation alive, so that the address is not used again.
+    followed: HashMap<*const Origin, (Trace, NodeId)>,
+    travelled: HashMap<(*const Leg, Effect, NodeId), (Route, NodeId)>,
+}
+
+/// An object, and where it is defined.
+pub(super) struct Subject<'a> {
+    pub id: ObjectId,
+    pub object: &'a Object<'a>,
+    /// `None` once it has been taken out of the configuration.
+    pub block: Option<&'a Definition>,
+    pub scope: Scope,
+}
+
+pub(super) fn shown(place: Option<&Place>) -> Option<String> {
+    place.map(Place::to_string)
+}
+
+/// `None` for the empty path.
+pub(super) fn path_text(path: &[PathStep]) -> Option<String> {
+    (!path.is_empty()).then(|| AttributePath(path.to_vec()).to_string())
+}
+
+impl Subject<'_> {
+    pub fn hop(&self) -> Hop {
+        Hop {
+            address: self.object.address.to_string(),
+            action: Some(self.object.action.into()),
+            place: shown(self.block.and_then(|block| block.place.as_ref())),
+            ..Hop::default()
+        }
+    }
+
+    /// A hop at one of the block's arguments.
+    pub fn hop_at(&self, argument: &str) -> Hop {
+        let hop = self.hop();
+        let place = shown(self.block.and_then(|block| block.place_of(argument)).as_ref());
+        Hop { attribute: Some(argument.to_owned()), place: place.or(hop.place.clone()), ..hop }
+    }
+
+    pub fn no_source(&self) -> Option<&String> {
+        self.scope.instance.module.no_source.as_ref()
+    }
+}
+
+impl<'a> CauseTracer<'a> {
+    pub fn new(values: &'a ValueTracer<'a>, root: &'a Definitions) -> Self {
+        let (graph, waits, siblings, dependencies, asked, open, followed, travelled) =
+            Default::default();
+        Self {
+            graph,
+            values,
+            waits,
+            siblings,
+            root,
+            exposed: OnceCell::new(),
+            dependencies,
+            asked,
+            open,
+            followed,
+            travelled,
+        }
+    }
+
+    /// The node at which the chains for this object end.
+    pub fn trace(&mut self, id: ObjectId) -> NodeId {
+        let node = self.ask(Question::Action(id));
+        self.answer_all();
+        node
+    }
+
+    pub(super) fn answer_all(&mut self) {
+        while let Some((question, node)) = self.open.pop() {
+            let causes = match question {
+                Question::Action(id) => self.action(&self.subject(id)),
+                Question::Pending(id) => self.pending(&self.subject(id)),
+                Question::Attribute(id, path) => self.attribute(&self.subject(id), &path.0),
+            };
+            self.graph.connect(causes, node);
+        }
+    }
+
+    pub(super) fn ask(&mut self, question: Question) -> NodeId {
+        if let Some(node) = self.asked.get(&question) {
+            return *node;
+        }
+        let step = match &question {
+            Question::Attribute(_, path) => path_text(&path.0).map_or(Link::Join, Link::Reads),
+            Question::Action(_) | Question::Pending(_) => Link::Join,
+        };
+        let node = self.graph.add(step, []);
+        self.asked.insert(question.clone(), node);
+        self.open.push((question, node));
+        node
+    }
+
+    pub(super) fn dependencies(&self) -> &Dependencies<'a> {
+        self.dependencies.get_or_init(|| Dependencies::of(self.root))
+    }
+
+    pub(super) fn instance_of(&self, address: &Address) -> Rc<ModuleInstance> {
+        let root = self.values.root.clone();
+        address.module_path().fold(root, |instance, (name, key)| instance.child(name, key))
+    }
+
+    pub(super) fn subject(&self, id: ObjectId) -> Subject<'a> {
+        let object = &self.values.objects[id];
+        let address = &object.address;
+        let module = address
+            .module_path()
+            .try_fold(self.root, |it, (name, _)| it.children.get(name).map(|it| &**it));
+        let block = module.and_then(|module| module.blocks.get(&address.block_name()));
+        let scope = Scope::of(&self.instance_of(address));
+        let scope = block.map_or(scope.clone(), |it| self.values.enter(it, address.key(), &scope));
+        Subject { id, object, block, scope }
+    }
+
+    pub(super) fn follow(&mut self, trace: &Trace) -> Option<NodeId> {
+        let source = trace.0.as_ref()?;
+        if let Some((_, node)) = self.followed.get(&Rc::as_ptr(source)) {
+            return Some(*node);
+        }
+        let node = with_stack(|| self.add_origin(source))?;
+        self.followed.insert(Rc::as_ptr(source), (trace.clone(), node));
+        Some(node)
+    }
+
+    fn add_origin(&mut self, source: &Origin) -> Option<NodeId> {
+        Some(match source {
+            Origin::Input | Origin::Unseen(_) => return None,
+            Origin::Attribute(id, path) => self.ask(Question::Attribute(*id, path.clone())),
+            Origin::Instance(id) => self.ask(Question::Action(*id)),
+            Origin::Any(all) => {
+                let causes: Vec<_> = all.iter().filter_map(|it| self.follow(it)).collect();
+                self.graph.add(Link::Join, causes)
+            }
+            Origin::Through(route, effect, inner) => {
+                let start = self.follow(inner)?;
+                self.travel(route, &[], *effect, start)
+            }
+            Origin::Remark(remark, inner) => {
+                let step = match remark {
+                    Remark::Doubt(why) => Link::Doubt(why.clone()),
+                    Remark::Widened { by, place, until } => {
+                        Link::Widened(remedies::widened(by, place.as_ref(), *until))
+                    }
+                };
+                let cause = self.follow(inner)?;
+                self.graph.add(step, [cause])
+            }
+            Origin::Impure(name, place) => {
+                let hop = Hop {
+                    address: format!("{name}()"),
+                    place: shown(place.as_ref()),
+                    effect: Some(Effect::Unknown),
+                    cause: Some(Cause::AlwaysUnknown),
+                    ..Hop::default()
+                };
+                self.graph.hop(hop, [])
+            }
+        })
+    }
+
+    /// Adds a hop for each name on the route, at the part `below` of its value.
+    fn travel(
+        &mut self,
+        route: &Route,
+        below: &[PathStep],
+        effect: Effect,
+        from: NodeId,
+    ) -> NodeId {
+        let Some(leg) = &route.0 else { return from };
+        let key = below.is_empty().then_some((Rc::as_ptr(leg), effect, from));
+        if let Some((_, node)) = key.and_then(|key| self.travelled.get(&key)) {
+            return *node;
+        }
+        let node = with_stack(|| match &**leg {
+            Leg::Into(route, step) => {
+                self.travel(route, &[std::slice::from_ref(step), below].concat(), effect, from)
+            }
+            Leg::Then(first, second) => {
+                let between = self.travel(first, below, effect, from);
+                self.travel(second, below, effect, between)
+            }
+            Leg::Named { address, definition, place } => {
+                let written =
+                    definition.as_ref().and_then(|expression| place_of(expression, below));
+                let hop = Hop {
+                    address: address.clone(),
+                    attribute: path_text(below),
+                    place: shown(written.as_ref().or(place.as_ref())),
+                    effect: Some(effect),
+                    ..Hop::default()
+                };
+                self.graph.hop(hop, [from])
+            }
+        });
+        self.travelled.extend(key.map(|key| (key, (route.clone(), node))));
+        node
+    }
+}

@@ -1,0 +1,113 @@
+//! What chains do not say: why a change upstream stops short of an object, and why a replacement
+//! makes the new object first.
+
+use std::collections::{BTreeSet, HashMap};
+
+use tfprobe_config::syntax::Expression;
+use tfprobe_model::{Action, ActionSummary, PathStep};
+
+use super::tracer::{CauseTracer, Subject, path_text, shown};
+use crate::chain::{Cause, Chain, Hop, Note};
+use crate::objects::ObjectId;
+use crate::source::references;
+
+impl CauseTracer<'_> {
+    /// For an object that was asked about and is left alone.
+    pub fn why_unchanged(&self, id: ObjectId) -> Vec<Note> {
+        let it = self.subject(id);
+        let mut notes = BTreeSet::new();
+        for (name, expression) in it.block.iter().flat_map(|block| block.settings()) {
+            let value = self.values.evaluate(expression, &it.scope);
+            match it.ignoring(&[PathStep::Key(name.clone())]) {
+                Some(entry) if value.is_changed() => {
+                    notes.insert(format!(
+                        "{name} would change, and ignore_changes on `{entry}` holds"
+                    ));
+                }
+                _ => notes.extend(
+                    self.changing(&it, expression)
+                        .map(|it| format!("{it}, but what {name} takes from it stays the same")),
+                ),
+            }
+        }
+        let listed = |name| it.block.map_or(&[][..], |block| block.listed(name));
+        let ordered = listed("depends_on").iter().flat_map(|entry| self.changing(&it, entry));
+        notes.extend(ordered.map(|it| format!("{it}, but depends_on only orders the two")));
+        for (ids, path) in listed("lifecycle.replace_triggered_by")
+            .iter()
+            .filter_map(|entry| self.trigger_of(&it, entry))
+        {
+            for upstream in ids
+                .iter()
+                .map(|id| &self.values.objects[*id])
+                .filter(|it| it.action != Action::NoOp)
+            {
+                let named = path_text(&path).unwrap_or_default();
+                let why = match path.first() {
+                    _ if upstream.action == Action::Create => {
+                        "creating it fires no trigger".to_owned()
+                    }
+                    Some(name) if !upstream.sides.has(name) => {
+                        format!("it has no attribute `{named}`")
+                    }
+                    Some(_) if !upstream.sides.at(&path).differs() => {
+                        format!("its `{named}` stays the same")
+                    }
+                    _ => "the engine missed it, as some do when given several -replace flags"
+                        .to_owned(),
+                };
+                notes.insert(format!(
+                    "replace_triggered_by names {}, which is to {}, but {why}",
+                    upstream.address,
+                    ActionSummary::from(upstream.action)
+                ));
+            }
+        }
+        notes.into_iter().map(Note::from).collect()
+    }
+
+    /// `ADDRESS is to ACTION`, for the first changing instance of each resource that `expression` names.
+    fn changing(&self, it: &Subject, expression: &Expression) -> impl Iterator<Item = String> {
+        let objects = self.values.objects;
+        let blocks: Vec<_> = references(expression)
+            .iter()
+            .map(|named| format!("{}{}", it.scope.instance.prefix, named.block().0))
+            .collect();
+        blocks.into_iter().filter_map(move |block| {
+            let upstream = objects
+                .of_block(&block)
+                .iter()
+                .map(|id| &objects[*id])
+                .find(|it| it.action != Action::NoOp)?;
+            Some(format!(
+                "the plan is to {} {}",
+                ActionSummary::from(upstream.action),
+                upstream.address
+            ))
+        })
+    }
+
+    /// For each of `ids` that is made first without asking for that, the dependent that asks.
+    pub fn orders(&self, ids: &[ObjectId]) -> HashMap<ObjectId, Chain> {
+        let objects = self.values.objects;
+        let made_first: Vec<_> =
+            ids.iter().filter(|id| objects[**id].action == Action::CreateDelete).collect();
+        if made_first.is_empty() {
+            return HashMap::new();
+        }
+        let (dependencies, argument) = (self.dependencies(), "lifecycle.create_before_destroy");
+        let setters = dependencies.made_first_by();
+        let order = |id: &ObjectId| {
+            let setter = *setters.get(&objects[*id].address.without_keys().to_string())?;
+            let first = Hop {
+                address: setter.to_owned(),
+                attribute: Some(argument.to_owned()),
+                place: shown(dependencies.blocks.get(setter)?.place_of(argument).as_ref()),
+                cause: Some(Cause::CreateBeforeDestroy),
+                ..Hop::default()
+            };
+            Some((*id, Chain::from_iter([first, self.subject(*id).hop()])))
+        };
+        made_first.into_iter().filter_map(order).collect()
+    }
+}

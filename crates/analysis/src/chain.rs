@@ -1,0 +1,189 @@
+//! Why an object changes: chains of hops, each from a root cause to that object.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value as Json;
+use tfprobe_model::{ActionSummary, Address, words};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+words! {
+    /// Where a chain starts.
+    Cause {
+        Tainted = "tainted",
+        ReplaceFlag = "replace-flag",
+        Drift = "drift",
+        ChangedArgument = "changed-argument",
+        /// A data source gives another result, though nothing upstream of it changes.
+        ChangedRead = "changed-read",
+        NewBlock = "new-block",
+        NewKey = "new-key",
+        ShiftedKey = "shifted-key",
+        RemovedKey = "removed-key",
+        RemovedBlock = "removed-block",
+        /// A function such as `timestamp`, or a data source that is read in every apply.
+        AlwaysUnknown = "always-unknown",
+        Deposed = "deposed",
+        DestroyPlan = "destroy-plan",
+        /// Only in a chain that explains the order of a replacement.
+        CreateBeforeDestroy = "create-before-destroy",
+        /// The plan and the source do not tell.
+        Untraced = "untraced",
+    }
+}
+
+words! {
+    /// What happens to a value.
+    Effect {
+        /// It is known, and differs.
+        Changed = "changed",
+        /// It is unknown until apply, and may come out the same.
+        Unknown = "unknown",
+    }
+}
+
+words! {
+    /// How much of the configuration a plan covers.
+    Coverage {
+        Complete = "complete",
+        Partial = "partial",
+        Failed = "failed",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Note {
+    pub text: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub remedy: Option<String>,
+}
+
+impl<T: Into<String>> From<T> for Note {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), remedy: None }
+    }
+}
+
+/// One place that a change passes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Hop {
+    /// An instance of a resource or data source; else `var.x`, `local.x`, `output.x` or
+    /// `module.x`, after the module instance that it is in.
+    pub address: String,
+    /// The argument, or the part of the value, that the change gets to here.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attribute: Option<String>,
+    /// `file:line`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub place: Option<String>,
+    /// The attribute of the resource in the hop before that brings the change here.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reads: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub action: Option<ActionSummary>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub effect: Option<Effect>,
+    /// The old and the new value, where both are short scalars and neither is sensitive.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub values: Option<[Json; 2]>,
+    /// On the first hop only.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cause: Option<Cause>,
+    /// For a changed argument or key: the variables, locals and files that the new value comes
+    /// from. No plan records their earlier values, so they are not hops.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origins: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub notes: Vec<Note>,
+    /// This hop is a possibility and not a fact; a note says why.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub uncertain: bool,
+}
+
+/// Hops from a root cause on. Chains that begin alike share that part, or a long cascade would
+/// take memory by the square of its length.
+#[derive(Clone, Debug, Default)]
+pub struct Chain(Option<Arc<(Hop, Chain)>>);
+
+impl Chain {
+    pub fn then(&self, hop: Hop) -> Self {
+        Self(Some(Arc::new((hop, self.clone()))))
+    }
+
+    /// From the last hop to the first.
+    pub fn backwards(&self) -> impl Iterator<Item = &Hop> {
+        std::iter::successors(self.0.as_deref(), |link| link.1.0.as_deref()).map(|link| &link.0)
+    }
+
+    pub fn hops(&self) -> Vec<&Hop> {
+        let mut hops: Vec<_> = self.backwards().collect();
+        hops.reverse();
+        hops
+    }
+}
+
+impl FromIterator<Hop> for Chain {
+    fn from_iter<T: IntoIterator<Item = Hop>>(hops: T) -> Self {
+        hops.into_iter().fold(Self::default(), |chain, hop| chain.then(hop))
+    }
+}
+
+/// In a loop, because recursion would overflow the stack on a long chain.
+impl Drop for Chain {
+    fn drop(&mut self) {
+        while let Some((_, mut earlier)) = self.0.take().and_then(Arc::into_inner) {
+            self.0 = earlier.0.take();
+        }
+    }
+}
+
+impl Serialize for Chain {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.hops().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Chain {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<Hop>::deserialize(deserializer).map(Self::from_iter)
+    }
+}
+
+impl JsonSchema for Chain {
+    fn schema_name() -> Cow<'static, str> {
+        "Chain".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        Vec::<Hop>::json_schema(generator)
+    }
+}
+
+/// One object or root output, and why it fares as it does.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Explained {
+    pub address: Address,
+    pub action: ActionSummary,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deposed: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub notes: Vec<Note>,
+    /// Why the new object is made first, where another block's `create_before_destroy` decides that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub order: Option<Chain>,
+    /// One shortest chain for each root cause.
+    pub chains: Vec<Chain>,
+}
+
+/// What `tfprobe why` answers.
+pub struct Explanation {
+    pub plan: Coverage,
+    /// What the plan or the source lacks.
+    pub notes: Vec<String>,
+    pub changes: Vec<Explained>,
+}

@@ -1,0 +1,197 @@
+//! Chooses what to explain, and says what the plan and the source lack.
+
+use std::collections::BTreeSet;
+
+use tfprobe_model::plan::Plan;
+use tfprobe_model::{Action, ActionSummary, Address};
+
+use crate::causes::{Blocked, CauseTracer};
+use crate::chain::{Coverage, Explained, Explanation, Hop, Note};
+use crate::objects::{Object, Objects};
+use crate::provenance::ValueTracer;
+use crate::source::{self, Definitions, Sources};
+use crate::stack::with_stack;
+
+/// Takes secrets out of an explanation. Each hop is given once, however many chains share it.
+pub trait Redact {
+    fn hop(&self, hop: &mut Hop);
+
+    fn explained(&self, explained: &mut Explained);
+
+    /// A sentence in which addresses may have secrets as their keys.
+    fn keys_in(&self, text: &mut String);
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ExplainError {
+    #[error("the {}plan has no {address}", adjective(*coverage))]
+    NotInPlan {
+        address: Address,
+        coverage: Coverage,
+        /// What the plan does have.
+        known: Vec<Address>,
+    },
+}
+
+fn adjective(coverage: Coverage) -> String {
+    if coverage == Coverage::Complete { String::new() } else { format!("{coverage} ") }
+}
+
+#[derive(Clone, Copy)]
+pub enum Asked<'a> {
+    Destroyed,
+    /// And the root outputs that change or go.
+    DestroyedAndOutputs,
+    /// An instance, or all those of a block or module, whatever their action.
+    About(&'a Address),
+}
+
+impl Asked<'_> {
+    fn includes(self, object: &Object) -> bool {
+        match self {
+            Self::About(address) => [Some(&object.address), object.moved_from]
+                .into_iter()
+                .flatten()
+                .any(|it| address.contains(it)),
+            Self::DestroyedAndOutputs if object.is_output() => {
+                matches!(object.action, Action::Update | Action::Delete)
+            }
+            _ => {
+                object.address.is_managed()
+                    && !object.is_output()
+                    && matches!(
+                        object.action.into(),
+                        ActionSummary::Replace | ActionSummary::Delete
+                    )
+            }
+        }
+    }
+}
+
+pub fn explain(
+    plan: &Plan,
+    sources: &Sources,
+    asked: Asked,
+    redactor: &dyn Redact,
+) -> Result<Explanation, ExplainError> {
+    with_stack(|| find_chains(plan, sources, asked, redactor))
+}
+
+fn find_chains(
+    plan: &Plan,
+    sources: &Sources,
+    asked: Asked,
+    redactor: &dyn Redact,
+) -> Result<Explanation, ExplainError> {
+    let objects = Objects::of(plan);
+    let root = source::load(sources, plan);
+    let values = ValueTracer::new(&objects, root.clone(), sources);
+    let mut tracer = CauseTracer::new(&values, &root);
+    let (mut blocked, mut missing) = (Vec::new(), Vec::new());
+    tracer.find_unplanned(&values.root, &mut blocked, &mut missing);
+    // A plan that destroys everything passes over what is not there.
+    let destroys_all = objects.all.iter().any(|it| {
+        it.action == Action::Delete && it.reason.is_none() && !it.is_deposed && !it.is_output()
+    });
+    missing.retain(|_| !destroys_all);
+    let left_out = objects.all.iter().filter(|it| !it.is_planned && it.address.is_managed());
+    missing.extend(left_out.map(|it| it.address.to_string()));
+    blocked.retain(|_| plan.may_have_failed());
+    let (coverage, mut notes) = coverage(plan, &blocked, &missing);
+    notes.extend(sourceless("", &root));
+
+    let is_about =
+        |address: &Address| matches!(asked, Asked::About(asked) if asked.contains(address));
+    blocked.retain(|it| !matches!(asked, Asked::About(_)) || is_about(&it.address));
+    let is_blocked = |object: &Object| {
+        !object.is_planned && blocked.iter().any(|it| it.address.contains(&object.address))
+    };
+    let ids: Vec<_> = (0..objects.all.len())
+        .filter(|id| asked.includes(&objects[*id]) && !is_blocked(&objects[*id]))
+        .collect();
+    if let Asked::About(address) = asked
+        && ids.is_empty()
+        && blocked.is_empty()
+    {
+        let known = objects.all.iter().map(|it| it.address.clone()).collect();
+        return Err(ExplainError::NotInPlan { address: address.clone(), coverage, known });
+    }
+
+    let mut ends: Vec<_> = ids.iter().map(|id| tracer.trace(*id)).collect();
+    ends.extend(blocked.iter().map(|it| tracer.trace_blocked(it)));
+    let mut orders = tracer.orders(&ids);
+    let explained = |address: &Address, action| Explained {
+        address: address.clone(),
+        action,
+        deposed: false,
+        notes: Vec::new(),
+        order: None,
+        chains: Vec::new(),
+    };
+    let planned = ids.iter().map(|id| {
+        let object = &objects[*id];
+        let is_left_out = !object.is_planned && object.address.is_managed();
+        let mut notes = Vec::from_iter(
+            object
+                .moved_from
+                .filter(|_| object.stays())
+                .map(|from| Note::from(format!("it is moved here from {from}"))),
+        );
+        if is_left_out && object.sides.has_drifted() {
+            notes.push("it changed outside the engine".into());
+        }
+        if object.action == Action::NoOp && !is_left_out {
+            notes.extend(tracer.why_unchanged(*id));
+        }
+        let action = if is_left_out { ActionSummary::Unplanned } else { object.action.into() };
+        Explained {
+            deposed: object.is_deposed,
+            notes,
+            order: orders.remove(id),
+            ..explained(&object.address, action)
+        }
+    });
+    let unplanned = blocked.iter().map(|it| explained(&it.address, ActionSummary::Unplanned));
+    let mut changes: Vec<_> = planned.chain(unplanned).collect();
+
+    for (change, chains) in changes.iter_mut().zip(tracer.graph.chains(&ends, redactor)) {
+        redactor.explained(change);
+        change.chains = chains;
+    }
+    notes.iter_mut().for_each(|note| redactor.keys_in(note));
+    Ok(Explanation { plan: coverage, notes, changes })
+}
+
+fn coverage(plan: &Plan, blocked: &[Blocked], missing: &[String]) -> (Coverage, Vec<String>) {
+    let lacks = match missing {
+        [] => String::new(),
+        [only] => format!(" It leaves out {only}."),
+        [first, rest @ ..] => format!(" It leaves out {first} and {} more.", rest.len()),
+    };
+    if plan.errored {
+        (
+            Coverage::Failed,
+            vec![format!(
+                "This plan failed, so it shows only what was planned before the error.{lacks}"
+            )],
+        )
+    } else if plan.complete == Some(false) || !missing.is_empty() || !blocked.is_empty() {
+        let note = format!(
+            "This plan is partial: it was targeted, only refreshes, or failed part of the way.{lacks}"
+        );
+        (Coverage::Partial, vec![note])
+    } else {
+        (Coverage::Complete, Vec::new())
+    }
+}
+
+/// A note for each topmost module that has no source.
+fn sourceless(address: &str, module: &Definitions) -> BTreeSet<String> {
+    match &module.no_source {
+        Some(why) if address.is_empty() => {
+            [format!("There is no source ({why}), so some hops are uncertain and none has a line. Name its folder with --config.")].into()
+        }
+        Some(why) => [format!("There is no source for {} ({why}), so hops in it are uncertain.", &address[1..])].into(),
+        None => module.children.iter().flat_map(|(name, child)| sourceless(&format!("{address}.module.{name}"), child)).collect(),
+    }
+}

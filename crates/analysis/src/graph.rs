@@ -1,0 +1,147 @@
+//! The graph of what causes what, and the shortest chains through it.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+
+use crate::chain::{Chain, Effect, Hop, Note};
+use crate::explain::Redact;
+
+pub type NodeId = usize;
+
+pub enum Link {
+    Join,
+    /// One with a `cause` is a root.
+    Hop(Box<Hop>),
+    /// The rest qualify the next hop.
+    Reads(String),
+    Note(Note),
+    /// The value is hidden in a larger unknown one.
+    Widened(Note),
+    Doubt(String),
+}
+
+#[derive(Default)]
+pub struct Graph {
+    steps: Vec<Link>,
+    /// For each node, those that it leads to.
+    onward: Vec<Vec<NodeId>>,
+}
+
+/// A chain so far, and what is waiting for its next hop.
+#[derive(Clone, Default)]
+struct Walk {
+    chain: Chain,
+    reads: Option<String>,
+    notes: Vec<Note>,
+    is_uncertain: bool,
+    /// What travels is a known change to an argument, which by itself makes nothing unknown.
+    is_known: bool,
+}
+
+fn argument_of(path: &str) -> &str {
+    path.split(['.', '[']).next().unwrap_or(path)
+}
+
+impl Walk {
+    fn take(mut self, step: &Link, redactor: &dyn Redact) -> Self {
+        match step {
+            Link::Join => {}
+
+            Link::Reads(attribute) => {
+                let changed =
+                    self.chain.backwards().next().filter(|hop| hop.effect == Some(Effect::Changed));
+                self.is_known = changed.is_some_and(|hop| {
+                    hop.attribute.as_deref().map(argument_of) == Some(argument_of(attribute))
+                });
+                self.reads = Some(attribute.clone());
+            }
+            Link::Widened(_) if self.is_known => {
+                let why = "another cause makes this unknown, and the edit counts only if that part is used";
+                return self.take(&Link::Doubt(why.to_owned()), redactor);
+            }
+            Link::Widened(note) => return self.take(&Link::Note(note.clone()), redactor),
+            Link::Note(note) if self.notes.contains(note) => {}
+            Link::Note(note) => self.notes.push(note.clone()),
+            Link::Doubt(why) => {
+                return Self { is_uncertain: true, ..self.take(&Link::Note(why.into()), redactor) };
+            }
+            Link::Hop(hop) => {
+                let mut hop = Hop::clone(hop);
+                hop.reads = self.reads;
+                hop.notes.splice(..0, self.notes);
+                hop.uncertain |= self.is_uncertain;
+
+                redactor.hop(&mut hop);
+                let is_known = self.is_known && hop.action.is_none();
+                let chain = self.chain.then(hop);
+                return Self { chain, is_known, ..Self::default() };
+            }
+        }
+        self
+    }
+}
+
+impl Graph {
+    pub fn add(&mut self, step: Link, after: impl IntoIterator<Item = NodeId>) -> NodeId {
+        self.steps.push(step);
+        self.onward.push(Vec::new());
+        self.connect(after, self.steps.len() - 1);
+        self.steps.len() - 1
+    }
+
+    pub fn hop(&mut self, hop: Hop, after: impl IntoIterator<Item = NodeId>) -> NodeId {
+        self.add(Link::Hop(Box::new(hop)), after)
+    }
+
+    pub fn doubt(&mut self, node: NodeId, why: &str) {
+        if let Link::Hop(hop) = &mut self.steps[node] {
+            hop.uncertain = true;
+            hop.notes.push(why.into());
+        }
+    }
+
+    pub fn connect(&mut self, causes: impl IntoIterator<Item = NodeId>, effect: NodeId) {
+        causes.into_iter().for_each(|cause| self.onward[cause].push(effect));
+    }
+
+    /// The nodes of each root cause. Changes within one argument of one object are one cause.
+    fn roots(&self) -> impl Iterator<Item = Vec<NodeId>> {
+        let mut roots = BTreeMap::<_, Vec<_>>::new();
+        for (node, step) in self.steps.iter().enumerate() {
+            if let Link::Hop(hop) = step
+                && let Some(cause) = hop.cause
+            {
+                let argument = hop.attribute.as_deref().map(argument_of);
+                roots.entry((&hop.address, cause, argument)).or_default().push(node);
+            }
+        }
+        roots.into_values()
+    }
+
+    /// For each of `ends`, the shortest chain from each root cause that reaches it.
+    pub fn chains(&self, ends: &[NodeId], redactor: &dyn Redact) -> Vec<Vec<Chain>> {
+        let positions: HashMap<_, usize> = ends.iter().zip(0..).collect();
+        let mut chains = vec![Vec::new(); ends.len()];
+        let mut last_reached_from = vec![usize::MAX; self.steps.len()];
+        for (root, nodes) in self.roots().enumerate() {
+            let mut queue: VecDeque<_> =
+                nodes.into_iter().map(|it| (it, Walk::default())).collect();
+            while let Some((node, walk)) = queue.pop_front() {
+                if std::mem::replace(&mut last_reached_from[node], root) == root {
+                    continue;
+                }
+                let walk = walk.take(&self.steps[node], redactor);
+                if let Some(position) = positions.get(&node) {
+                    chains[*position].push(walk.chain.clone());
+                }
+                // Only hops count towards the length, so the other steps are taken first.
+                for next in self.onward[node].iter().filter(|it| last_reached_from[**it] != root) {
+                    match self.steps[*next] {
+                        Link::Hop(_) => queue.push_back((*next, walk.clone())),
+                        _ => queue.push_front((*next, walk.clone())),
+                    }
+                }
+            }
+        }
+        chains
+    }
+}

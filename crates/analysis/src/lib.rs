@@ -1,0 +1,29 @@
+//! Traces what a plan replaces or deletes back to its root causes, and finds likely moves.
+//!
+//! `source` names the blocks of the configuration, `provenance` follows the plan's changes through
+//! its expressions, `causes` builds the graph of what causes what, and `graph` finds the shortest
+//! chains through it.
+//!
+//! This crate starts no process. Its interface is not stable: it serves the `tfprobe` crate, which
+//! depends on one exact version of it.
+
+#![allow(missing_docs, reason = "the interface is internal to tfprobe")]
+
+mod causes;
+mod chain;
+mod dependencies;
+mod explain;
+mod graph;
+mod moves;
+mod objects;
+mod provenance;
+mod sides;
+mod source;
+mod stack;
+#[cfg(test)]
+mod tests;
+
+pub use chain::{Cause, Chain, Coverage, Effect, Explained, Explanation, Hop, Note};
+pub use explain::{Asked, ExplainError, Redact, explain};
+pub use moves::{Move, likely_moves, summarise_moves};
+pub use source::Sources;

@@ -1,0 +1,169 @@
+//! The objects of a plan, with their values before and after it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use tfprobe_model::plan::Plan;
+use tfprobe_model::state::ShownResource;
+use tfprobe_model::{Action, ActionReason, Address, AttributePath, Key};
+
+use crate::sides::Sides;
+
+pub type ObjectId = usize;
+
+/// An instance of a resource or data source, or a root output.
+pub struct Object<'a> {
+    pub address: Address,
+    pub action: Action,
+    pub is_deposed: bool,
+    pub is_tainted: bool,
+    /// False for one that is only in the state.
+    pub is_planned: bool,
+    pub reason: Option<&'a ActionReason>,
+    pub replace_paths: Vec<AttributePath>,
+    pub moved_from: Option<&'a Address>,
+    pub stored: Option<&'a ShownResource>,
+    pub sides: Sides<'a>,
+    /// A plan does not record what a data source gave before.
+    pub knows_last_applied: bool,
+}
+
+impl Object<'_> {
+    pub fn stays(&self) -> bool {
+        !matches!(self.action, Action::Delete | Action::Forget)
+    }
+
+    pub fn existed(&self) -> bool {
+        self.action != Action::Create || !self.sides.last_applied.is_null()
+    }
+
+    pub fn is_output(&self) -> bool {
+        self.address.is_output()
+    }
+}
+
+/// What the objects inside one instance of a module tell about it.
+pub struct PlannedModule {
+    pub first: ObjectId,
+    pub existed: bool,
+    pub stays: bool,
+}
+
+pub struct Objects<'a> {
+    pub plan: &'a Plan,
+    pub all: Vec<Object<'a>>,
+    /// By module instance and block, such as `module.a[0].b.c`.
+    by_block: HashMap<String, Vec<ObjectId>>,
+    /// The same without the modules' keys.
+    by_definition: HashMap<String, Vec<ObjectId>>,
+    by_call: HashMap<String, BTreeMap<Option<Key>, PlannedModule>>,
+}
+
+impl<'a> std::ops::Index<ObjectId> for Objects<'a> {
+    type Output = Object<'a>;
+
+    fn index(&self, id: ObjectId) -> &Object<'a> {
+        &self.all[id]
+    }
+}
+
+fn list<'a>(plan: &'a Plan) -> Vec<Object<'a>> {
+    let object = |address: Address, action, sides| Object {
+        address,
+        action,
+        is_deposed: false,
+        is_tainted: false,
+        is_planned: true,
+        reason: None,
+        replace_paths: Vec::new(),
+        moved_from: None,
+        stored: None,
+        sides,
+        knows_last_applied: true,
+    };
+    let current = plan.prior_state.resources().filter(|it| !it.deposed);
+    let mut stored: HashMap<_, _> = current.map(|it| (&it.address, it)).collect();
+    let drifted = plan.resource_drift.iter().filter(|it| it.deposed.is_none());
+    let drift: HashMap<_, _> = drifted.map(|it| (&it.address, &it.change)).collect();
+    let mut all = Vec::new();
+    for entry in &plan.resource_changes {
+        let state = entry.deposed.is_none().then(|| stored.remove(&entry.address)).flatten();
+        all.push(Object {
+            is_deposed: entry.deposed.is_some(),
+            is_tainted: state.is_some_and(|it| it.tainted),
+            reason: entry.reason.as_ref(),
+            replace_paths: entry.change.replace_paths.clone(),
+            moved_from: entry.previous_address.as_ref(),
+            stored: state,
+            ..object(entry.address.clone(), entry.change.action, Sides::of(&entry.change))
+        });
+    }
+    for state in stored.into_values() {
+        let sides = Sides::new(&state.values, &state.values, &state.values);
+        all.push(Object {
+            is_planned: false,
+            ..object(state.address.clone(), Action::NoOp, sides)
+        });
+    }
+    for it in all.iter_mut().filter(|it| !it.is_deposed) {
+        if it.address.is_managed() {
+            let last_applied =
+                drift.get(&it.address).map_or(it.sides.last_applied, |drift| &drift.before);
+            it.sides = Sides::new(last_applied, it.sides.refreshed, it.sides.planned);
+        } else if let Some(earlier) = plan.earlier_reads.get(&it.address) {
+            it.sides = Sides::new(earlier, earlier, it.sides.planned);
+        } else {
+            it.knows_last_applied = false;
+        }
+    }
+    for (name, change) in &plan.output_changes {
+        all.push(object(Address::of_output(name), change.action, Sides::of(change)));
+    }
+    all.sort_by(|a, b| (&a.address, a.is_deposed).cmp(&(&b.address, b.is_deposed)));
+    all
+}
+
+impl<'a> Objects<'a> {
+    pub fn of(plan: &'a Plan) -> Self {
+        let (by_block, by_definition, by_call) = Default::default();
+        let mut objects = Self { plan, all: list(plan), by_block, by_definition, by_call };
+        for (id, object) in objects.all.iter().enumerate().filter(|(_, it)| !it.is_deposed) {
+            let address = &object.address;
+            objects
+                .by_block
+                .entry(address.clone().with_key(None).to_string())
+                .or_default()
+                .push(id);
+            objects.by_definition.entry(address.without_keys().to_string()).or_default().push(id);
+            let mut call = String::new();
+            for (name, key) in address.module_path().filter(|_| address.is_managed()) {
+                call += &format!("module.{name}");
+                let instances = objects.by_call.entry(call.clone()).or_default();
+                let fresh = PlannedModule { first: id, existed: false, stays: false };
+                let instance = instances.entry(key.cloned()).or_insert(fresh);
+                instance.existed |= object.existed();
+                instance.stays |= object.stays();
+                call += &format!("{}.", key.map(Key::to_string).unwrap_or_default());
+            }
+        }
+        objects
+    }
+
+    pub fn of_block(&self, address: &str) -> &[ObjectId] {
+        self.by_block.get(address).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn of_definition(&self, address: &str) -> &[ObjectId] {
+        self.by_definition.get(address).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn module_instances(
+        &self,
+        call: &str,
+    ) -> impl Iterator<Item = (&Option<Key>, &PlannedModule)> + use<'_> {
+        self.by_call.get(call).into_iter().flatten()
+    }
+
+    pub fn module_instance(&self, call: &str, key: &Option<Key>) -> Option<&PlannedModule> {
+        self.by_call.get(call)?.get(key)
+    }
+}

@@ -1,0 +1,161 @@
+//! Attaching changes to a value, reading them back, and handing them down to its items.
+
+use std::rc::Rc;
+
+use tfprobe_model::{PathStep, Value};
+
+use super::trace::{Route, Trace};
+use super::traced::{Collection, Shape, Traced};
+use crate::chain::Effect;
+
+impl Traced {
+    /// Notes that it would be `was` but for `changes`, and any that it carries already.
+    pub fn blame(mut self, changes: Trace, was: Self) -> Self {
+        if let Shape::Unknown(_) = self.shape {
+            let inner = self.if_unchanged().blame(changes, was);
+            return Self::unknown(self.own_changes(), inner).using(self.own_inputs());
+        }
+        if !changes.is_empty() {
+            self = self.rooted();
+            self.changes = Trace::any([self.changes, changes]);
+        }
+        Self { was: Some(Rc::new(was)), ..self }
+    }
+
+    /// Blames `changes`, unless it has come out as it was after all.
+    pub fn compared(self, changes: Trace, was: Self) -> Self {
+        if self.is_same(&was) { was.using(self.all_inputs()) } else { self.blame(changes, was) }
+    }
+
+    pub fn using(self, inputs: Trace) -> Self {
+        if inputs.is_empty() {
+            return self;
+        }
+        let rooted = self.rooted();
+        Self { inputs: Trace::any([rooted.inputs.clone(), inputs]), ..rooted }
+    }
+
+    pub fn via(self, route: &Route) -> Self {
+        Self { route: self.route.then(route), ..self }
+    }
+
+    /// With its route handed down, so that a trace added now does not seem to have taken it.
+    fn rooted(self) -> Self {
+        if self.route.0.is_none() {
+            return self;
+        }
+        let shape = match &self.shape {
+            Shape::Unknown(_) => Shape::Unknown(Rc::new(self.if_unchanged())),
+            Shape::Scalar(..) => {
+                let parts = Some(self.parts()).filter(|parts| !parts.is_empty());
+                Self::from(self.shape.clone()).with_parts(parts.map(Into::into)).shape
+            }
+            Shape::Many(all) => {
+                let down = |(step, item): (_, &Self)| item.clone().via(&self.route.down(&step));
+                let items = all.steps().zip(&all.items).map(down).collect();
+                Collection::shape(all.form.clone(), all.keys.clone(), items)
+            }
+            other => other.clone(),
+        };
+        let (changes, inputs) = (self.own_changes(), self.own_inputs());
+        Self { shape, changes, inputs, route: Route::default(), ..self }
+    }
+
+    pub fn route(&self) -> &Route {
+        &self.route
+    }
+
+    fn routed(&self, trace: &Trace, effect: Effect) -> Trace {
+        trace.clone().through(&self.route, effect)
+    }
+
+    pub fn own_changes(&self) -> Trace {
+        self.routed(
+            &self.changes,
+            if self.is_unknown() { Effect::Unknown } else { Effect::Changed },
+        )
+    }
+
+    pub fn own_inputs(&self) -> Trace {
+        self.routed(&self.inputs, Effect::Changed)
+    }
+
+    /// The changes that make it, or any part of it, unknown.
+    pub fn unknowns(&self) -> Trace {
+        match &self.shape {
+            Shape::Unknown(_) => Trace::any([self.own_changes(), self.if_unchanged().unknowns()]),
+            Shape::Many(all) => self.routed(&all.unknowns, Effect::Unknown),
+            _ => Trace::default(),
+        }
+    }
+
+    pub fn all_changes(&self) -> Trace {
+        let below = match &self.shape {
+            Shape::Unknown(_) => self.if_unchanged().all_changes(),
+            Shape::Many(all) if all.unknowns.is_empty() => {
+                self.routed(&all.changes, Effect::Changed)
+            }
+            Shape::Many(all) => self.routed(&all.changes, Effect::Unknown),
+            _ => Trace::default(),
+        };
+        Trace::any([self.own_changes(), below])
+    }
+
+    pub fn all_inputs(&self) -> Trace {
+        let below = match &self.shape {
+            Shape::Unknown(_) => self.if_unchanged().all_inputs(),
+            Shape::Many(all) => self.routed(&all.inputs, Effect::Changed),
+            _ => Trace::default(),
+        };
+        Trace::any([self.own_inputs(), below])
+    }
+
+    /// Without its items if it has inputs of its own, which then are what decides its keys.
+    pub fn surface(&self) -> Self {
+        match self.collection().filter(|_| !self.inputs.is_empty()) {
+            Some(_) => Self { shape: Self::scalar(Value::NULL).shape, ..self.clone() },
+            None => self.clone(),
+        }
+    }
+
+    /// One step down. The item takes on this node's changes only if its own do not account for the
+    /// difference, which is what keeps a new or changed sibling from being blamed.
+    pub fn child(&self, step: &PathStep) -> Self {
+        let item = match &self.shape {
+            Shape::Unknown(_) => {
+                return Self::unknown(self.own_changes(), self.if_unchanged().child(step));
+            }
+            Shape::Many(all) => match all.get(step) {
+                Some(item) => item.clone(),
+                None => Self { inputs: all.inputs.clone(), ..Self::failed() },
+            },
+            Shape::Opaque(identity, _) => Self::opaque((identity, format!("{step:?}"))),
+            _ => Self::failed(),
+        };
+        let mut item = item.using(self.inputs.clone()).untyped(self.is_untyped);
+        if let Some(was) = self.was.as_ref().map(|was| was.child(step))
+            && !was.is_same(&item.earlier())
+        {
+            let is_new = was.is_failed() && !item.all_changes().is_empty();
+            item = item.compared(if is_new { Trace::default() } else { self.changes.clone() }, was);
+        }
+        item.via(&self.route.down(step))
+    }
+
+    /// The same, as an expression takes the step, for which a set has no items.
+    pub fn index(&self, step: &PathStep) -> Self {
+        match self.collection() {
+            Some(all) if all.is_set() => Self::failed(),
+            _ => self.child(step),
+        }
+    }
+
+    /// The keys or indexes of a collection, each with its item.
+    pub fn entries(&self) -> Option<Vec<(PathStep, Self)>> {
+        Some(self.collection()?.steps().map(|step| (step.clone(), self.child(&step))).collect())
+    }
+
+    pub fn items(&self) -> Option<Vec<Self>> {
+        Some(self.collection()?.steps().map(|step| self.child(&step)).collect())
+    }
+}

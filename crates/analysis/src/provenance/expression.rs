@@ -1,0 +1,204 @@
+//! Walks expressions, and keeps the values that are asked for again.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use tfprobe_config::eval::Environment;
+use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Span};
+use tfprobe_model::Feature;
+
+use super::files::reads_a_file;
+use super::operation::{Depth, Operation};
+use super::operators::uncomputed;
+use super::scope::{ModuleInstance, Scope};
+use super::trace::{Origin, Remark, Trace};
+use super::traced::Traced;
+use crate::objects::{ObjectId, Objects};
+use crate::source::{Definitions, Reference, Sources, references};
+use crate::stack::with_stack;
+
+/// Expressions nest this deep at most, counting through the locals that they refer to.
+const MAX_DEPTH: usize = 30_000;
+
+pub struct ValueTracer<'a> {
+    pub objects: &'a Objects<'a>,
+    pub root: Rc<ModuleInstance>,
+    pub(super) environment: Environment,
+    /// Whether the files that the engine read can be expected in the environment's folder.
+    pub(super) has_folder: bool,
+    /// By address. `None` while it is being evaluated.
+    pub(super) named: RefCell<HashMap<String, Option<Traced>>>,
+    /// What every instance of a block would compute alike, by expression, module and moment.
+    shared: RefCell<HashMap<(*const Expression, String, bool), Traced>>,
+    pub(super) templates: RefCell<HashMap<String, Option<Rc<Expression>>>>,
+    /// The depth of the outermost bound name that the current expression has read.
+    pub(super) outermost_read: Cell<usize>,
+    depth: Cell<usize>,
+}
+
+impl<'a> ValueTracer<'a> {
+    pub fn new(objects: &'a Objects<'a>, root: Rc<Definitions>, sources: &Sources) -> Self {
+        Self {
+            objects,
+            root: ModuleInstance::root(root),
+            environment: Environment::new(objects.plan.engine()).with_base_folder(sources.folder),
+            has_folder: sources.has_configuration_in_folder(),
+            named: RefCell::default(),
+            shared: RefCell::default(),
+            templates: RefCell::default(),
+            outermost_read: Cell::new(usize::MAX),
+            depth: Cell::new(0),
+        }
+    }
+
+    pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Traced {
+        if self.depth.get() >= MAX_DEPTH {
+            return unseen(format!("values refer to each other more than {MAX_DEPTH} deep"));
+        }
+        let is_costly = scope.depth() > 0 && !matches!(expression.kind, ExpressionKind::Literal(_));
+        let reference = Reference::of(expression);
+        let key = (is_costly && reference.is_none())
+            .then(|| (&raw const *expression, scope.instance.prefix.clone(), scope.is_earlier));
+        if let Some(known) = key.as_ref().and_then(|key| self.shared.borrow().get(key).cloned()) {
+            return known;
+        }
+        let read_before = self.outermost_read.replace(usize::MAX);
+        self.depth.update(|depth| depth + 1);
+        let mut value = with_stack(|| match &reference {
+            Some(reference) => self.resolve(reference, scope),
+            None => self.compute(expression, scope),
+        });
+        self.depth.update(|depth| depth - 1);
+        if value.is_past_limits() {
+            value = uncomputed("a value this large", &[value], &expression.span);
+        }
+        if let Some(key) = key.filter(|_| self.outermost_read.get() > scope.depth()) {
+            self.shared.borrow_mut().insert(key, value.clone());
+        }
+        self.outermost_read.update(|read| read.min(read_before));
+        value
+    }
+
+    fn all<'e>(
+        &self,
+        expressions: impl IntoIterator<Item = &'e Expression>,
+        scope: &Scope,
+    ) -> Vec<Traced> {
+        expressions.into_iter().map(|expression| self.evaluate(expression, scope)).collect()
+    }
+
+    fn compute(&self, expression: &Expression, scope: &Scope) -> Traced {
+        let span = &expression.span;
+        let failure = |parts: &[Traced]| parts.iter().find(|it| it.is_failed()).cloned();
+        match &expression.kind {
+            ExpressionKind::Literal(value) => value.into(),
+            ExpressionKind::Variable(_) => Traced::failed(),
+            ExpressionKind::Tuple(items) => {
+                let items = self.all(items, scope);
+                failure(&items).unwrap_or_else(|| Traced::tuple(items))
+            }
+            ExpressionKind::Object(entries) => {
+                let keys = self.all(entries.iter().map(|(key, _)| key), scope);
+                let values = self.all(entries.iter().map(|(_, value)| value), scope);
+                failure(&keys)
+                    .or(failure(&values))
+                    .unwrap_or_else(|| build_object(keys, values, span))
+            }
+            ExpressionKind::For(each) => self.for_expression(each, span, scope),
+            ExpressionKind::Splat(splat) => self.splat(splat, span, scope),
+            ExpressionKind::Operation(Operator::Unspecified, mentioned) => {
+                let all = Traced::tuple(self.all(mentioned, scope));
+                made_from(expression, &all, "without the source, only the reference is known")
+            }
+            ExpressionKind::Operation(operator, written) => {
+                let mut operands = self.all(written, scope);
+                let Operator::Call { name, expands: false } = operator else {
+                    return self.apply(operator, &operands, span);
+                };
+                let name = name.strip_prefix("core::").unwrap_or(name);
+                if reads_a_file(name) {
+                    return self.read_file(name, &operands, span, scope);
+                }
+                if matches!(name, "try" | "can") {
+                    for (written, operand) in written.iter().zip(&mut operands) {
+                        *operand = self.as_tried(written, operand.clone(), span, scope);
+                    }
+                }
+                self.call(name, &operands, span)
+            }
+        }
+    }
+
+    /// Everything that an expression refers to, whether or not it comes to use it.
+    pub fn mentioned(&self, expression: &Expression, scope: &Scope) -> Traced {
+        Traced::tuple(references(expression).iter().map(|it| self.resolve(it, scope)))
+    }
+
+    /// An argument of one object.
+    pub fn argument(&self, object: ObjectId, expression: &Expression, scope: &Scope) -> Traced {
+        self.remembered(format!("{object} {expression:p}"), || {
+            self.evaluate_planned(expression, scope)
+        })
+    }
+
+    /// An expression that the engine did evaluate, so that any failure is ours.
+    pub(super) fn evaluate_planned(&self, expression: &Expression, scope: &Scope) -> Traced {
+        let value = self.evaluate(expression, scope);
+        if !value.is_failed() {
+            return value;
+        }
+        let at = expression.span.place().map(|place| format!(" at {place}")).unwrap_or_default();
+        let why =
+            format!("tfprobe cannot evaluate the expression{at}, and knows only what it refers to");
+        made_from(expression, &self.mentioned(expression, scope), &why).using(value.all_inputs())
+    }
+
+    /// An operand as `try` and `can` see it.
+    fn as_tried(
+        &self,
+        written: &Expression,
+        mut value: Traced,
+        span: &Span,
+        scope: &Scope,
+    ) -> Traced {
+        // An error in a part is an error of the whole, and an opaque part may be one. That cannot
+        // be so for a part of a named value, which the engine has evaluated already.
+        if value.collection().is_some() && Reference::of(written).is_none() {
+            if value.has_opaque() {
+                value = uncomputed("`try`", &[value], span);
+            } else if value.earlier().has_failed() {
+                value = value.clone().blame(value.all_changes(), Traced::failed());
+            }
+        }
+        let (engine, feature) = (&self.environment.engine, Feature::TryEvaluatesUnknowns);
+        if engine.has(feature) {
+            return value;
+        }
+        let unknowns = self.mentioned(written, scope).unknowns();
+        let until = feature.first_minor(engine.name);
+        let widened = || Remark::Widened { by: "`try`".to_owned(), place: span.place(), until };
+        if unknowns.is_empty() { value } else { Traced::unknown(unknowns.remark(widened), value) }
+    }
+}
+
+/// Some value that `expression` makes from `mentioned`.
+fn made_from(expression: &Expression, mentioned: &Traced, doubt: &str) -> Traced {
+    let from = |all: &Traced| Traced::opaque((&raw const *expression, all.fingerprint()));
+    let changes = mentioned.all_changes().remark(|| Remark::Doubt(doubt.to_owned()));
+    from(mentioned).compared(changes, from(&mentioned.earlier())).using(mentioned.all_inputs())
+}
+
+pub(super) fn unseen(why: String) -> Traced {
+    Traced::opaque(&why).using(Trace::from(Origin::Unseen(why)))
+}
+
+fn build_object(keys: Vec<Traced>, values: Vec<Traced>, span: &Span) -> Traced {
+    let run = |lists: &[Traced]| {
+        let keys: Option<Vec<_>> = lists[0].items()?.iter().map(Traced::to_text).collect();
+        let values = lists[1].items()?;
+        Some(keys.map_or_else(Traced::failed, |keys| Traced::object(keys.into_iter().zip(values))))
+    };
+    let depths = &[Depth::Whole, Depth::Surface];
+    Operation::new("an object's key", span, depths, &run).apply(&[keys, values].map(Traced::tuple))
+}

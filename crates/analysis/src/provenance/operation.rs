@@ -1,0 +1,203 @@
+//! Works out which changes in the operands of an operation reach its result.
+
+use tfprobe_config::syntax::Span;
+
+use super::trace::{Remark, Trace};
+use super::traced::{Shape, Traced, hash_of};
+
+/// How far an operation looks into an operand.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Depth {
+    /// It only hands the operand on.
+    Passed,
+    /// It hands the operand on, but gives up unless all of it is known.
+    Guarded,
+    /// It looks at a scalar, or at which items a collection has.
+    Surface,
+    /// The same for each list within it.
+    Lists,
+    Whole,
+}
+
+pub(super) struct Operation<'a> {
+    /// What notes call it, such as "`merge`" or "a conditional".
+    pub name: &'a str,
+    pub span: &'a Span,
+    /// By operand; the last holds for the rest.
+    pub depths: &'a [Depth],
+    /// Gets operands that are known as far as it looks. `None` if we cannot compute the result.
+    pub run: &'a dyn Fn(&[Traced]) -> Option<Traced>,
+    /// Whether it can succeed with a failed operand, as `try` does.
+    pub catches: bool,
+    /// Whether one operand can decide the result, whatever the others are, as in `coalesce`.
+    pub short_circuits: bool,
+    /// Whether different operands give different results, even where we cannot compute them.
+    pub is_one_to_one: bool,
+    /// Whether its result is its operands as one string.
+    pub is_template: bool,
+    /// Whether the user is told when it makes the known parts of a collection unknown.
+    pub notes_widening: bool,
+}
+
+/// With more changed operands than this, all are blamed without trying each.
+const MAX_TRIED: usize = 8;
+
+/// The nodes of `value` whose surface is looked at.
+fn surfaces(value: &Traced, depth: Depth) -> Vec<Traced> {
+    let mut found = Vec::from_iter((depth != Depth::Passed).then(|| value.clone()));
+    let is_list = |it: &Traced| it.collection().is_some_and(|it| !it.has_keys());
+    if depth == Depth::Lists && is_list(value) {
+        let may_be_list =
+            |it: &Traced| matches!(it.shape, Shape::Opaque(_, None)) || is_list(&it.settled());
+        let lists = value.items().into_iter().flatten().filter(may_be_list);
+        found.extend(lists.flat_map(|list| surfaces(&list, depth)));
+    }
+    found
+}
+
+impl<'a> Operation<'a> {
+    pub fn new(
+        name: &'a str,
+        span: &'a Span,
+        depths: &'a [Depth],
+        run: &'a dyn Fn(&[Traced]) -> Option<Traced>,
+    ) -> Self {
+        Self {
+            name,
+            span,
+            depths,
+            run,
+            catches: false,
+            short_circuits: false,
+            is_one_to_one: false,
+            is_template: false,
+            notes_widening: true,
+        }
+    }
+
+    fn each<'v>(&self, operands: &'v [Traced]) -> impl Iterator<Item = (&'v Traced, Depth)> {
+        let last = self.depths.last().copied().unwrap_or(Depth::Whole);
+        operands.iter().zip(self.depths.iter().copied().chain(std::iter::repeat(last)))
+    }
+
+    fn fails_on(&self, operands: &[Traced]) -> bool {
+        !self.catches
+            && self.each(operands).any(|(it, depth)| depth != Depth::Passed && it.is_failed())
+    }
+
+    /// Whether it looks at something that we could not compute.
+    fn is_hidden_in(&self, operands: &[Traced]) -> bool {
+        self.each(operands).any(|(operand, depth)| match depth {
+            Depth::Whole => operand.has_opaque(),
+            _ => surfaces(operand, depth).iter().any(Traced::is_opaque),
+        })
+    }
+
+    fn doubt(&self) -> Remark {
+        let at = self.span.place().map(|place| format!(" at {place}")).unwrap_or_default();
+        let name = self.name;
+        Remark::Doubt(format!(
+            "tfprobe cannot evaluate {name}{at}, so this change may not reach its result"
+        ))
+    }
+
+    pub fn apply(&self, operands: &[Traced]) -> Traced {
+        let blocking = |(operand, depth): (&Traced, Depth)| match depth {
+            Depth::Guarded | Depth::Whole => operand.unknowns(),
+            _ => Trace::any(
+                surfaces(operand, depth)
+                    .iter()
+                    .filter(|it| it.is_unknown())
+                    .map(Traced::own_changes),
+            ),
+        };
+        let blocked: Vec<_> = self.each(operands).map(blocking).collect();
+        if blocked.iter().all(Trace::is_empty) || self.fails_on(operands) {
+            return self.apply_to_known(operands);
+        }
+        let settle = |((operand, depth), trace): ((&Traced, _), &Trace)| match depth {
+            _ if trace.is_empty() => operand.clone(),
+            Depth::Surface | Depth::Lists if operand.is_unknown() => operand.if_unchanged(),
+            _ => operand.settled(),
+        };
+        let settled: Vec<_> = self.each(operands).zip(&blocked).map(settle).collect();
+        let if_unchanged = self.apply(&settled);
+        let hides_known_parts = self.each(operands).any(|(operand, depth)| match depth {
+            Depth::Guarded => operand.has_unknown() && !operand.is_unknown(),
+            _ => operand.collection().is_some() && if_unchanged.collection().is_some(),
+        });
+        let mut because = Trace::any(blocked);
+        if hides_known_parts && self.notes_widening {
+            let (by, place) = (self.name.to_owned(), self.span.place());
+            because = because.remark(|| Remark::Widened { by, place, until: None });
+        }
+        if self.short_circuits && self.is_hidden_in(operands) {
+            because = because.remark(|| self.doubt());
+        }
+        Traced::unknown(because, if_unchanged)
+    }
+
+    /// The result, or `None` where we cannot compute it.
+    fn compute(&self, operands: &[Traced]) -> Option<Traced> {
+        if self.fails_on(operands) {
+            return Some(Traced::failed());
+        }
+        if self.is_hidden_in(operands) { None } else { (self.run)(operands) }
+    }
+
+    fn result(&self, operands: &[Traced]) -> Traced {
+        self.compute(operands).unwrap_or_else(|| self.opaque_result(operands))
+    }
+
+    fn opaque_result(&self, operands: &[Traced]) -> Traced {
+        let identity =
+            hash_of((self.name, Vec::from_iter(operands.iter().map(Traced::fingerprint))));
+        let parts = self.is_template.then(|| operands.iter().map(Traced::to_text).collect());
+        Shape::Opaque(identity, parts).into()
+    }
+
+    fn apply_to_known(&self, operands: &[Traced]) -> Traced {
+        let computed = self.compute(operands);
+        let is_blind = computed.is_none();
+        let now = computed.unwrap_or_else(|| self.opaque_result(operands));
+        let inputs = |(operand, depth): (&Traced, Depth)| match depth {
+            _ if is_blind => operand.all_inputs(),
+            Depth::Passed | Depth::Guarded => Trace::default(),
+            // The items that are handed on keep their own.
+            Depth::Surface | Depth::Lists if operand.collection().is_some() => Trace::default(),
+            _ => operand.all_inputs(),
+        };
+        let inputs = Trace::any(self.each(operands).map(inputs));
+        if !operands.iter().any(Traced::is_changed) {
+            return now.using(inputs);
+        }
+        let earlier: Vec<_> = operands.iter().map(Traced::earlier).collect();
+        let was = self.result(&earlier);
+        if was.is_same(&now.earlier()) {
+            return now.using(inputs);
+        }
+
+        // An operand is innocent if it makes no difference, either alone or beside the others.
+        let changed = operands.iter().filter(|it| it.is_changed()).count();
+        let swapped = |all: &[Traced], at: usize, with: &Traced| {
+            self.result(&[&all[..at], std::slice::from_ref(with), &all[at + 1..]].concat())
+        };
+        let is_innocent = |at: usize| {
+            (2..=MAX_TRIED).contains(&changed)
+                && !operands.iter().any(Traced::has_unknown)
+                && swapped(operands, at, &earlier[at]).is_same(&now)
+                && swapped(&earlier, at, &operands[at]).is_same(&was)
+        };
+        let deciding = |(at, (operand, depth)): (usize, (&Traced, Depth))| match depth {
+            _ if !operand.is_changed() || is_innocent(at) => Trace::default(),
+            _ if is_blind || depth == Depth::Whole => operand.all_changes(),
+            Depth::Guarded => Trace::default(),
+            _ => Trace::any(surfaces(operand, depth).iter().map(Traced::own_changes)),
+        };
+        let mut changes = Trace::any(self.each(operands).enumerate().map(deciding));
+        if is_blind && !self.is_one_to_one {
+            changes = changes.remark(|| self.doubt());
+        }
+        now.compared(changes, was).using(inputs)
+    }
+}

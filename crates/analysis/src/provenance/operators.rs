@@ -1,0 +1,295 @@
+//! Has the evaluator apply an operator or a function, and traces its result.
+
+use tfprobe_config::eval::{self, EvalError, EvalErrorKind};
+use tfprobe_config::syntax::{BinaryOperator, Operator, Span};
+use tfprobe_model::{PathStep, Value};
+
+use super::expression::ValueTracer;
+use super::flow::{Flow, Placeholders, flow_of, is_one_to_one, is_present, matched_by_content};
+use super::operation::{Depth, Operation};
+use super::trace::Origin;
+use super::traced::Traced;
+
+pub(super) fn function(name: &str) -> Operator {
+    Operator::Call { name: name.to_owned(), expands: false }
+}
+
+fn described(operator: &Operator) -> String {
+    match operator {
+        Operator::Call { name, .. } => format!("`{name}`"),
+        Operator::Binary(operator) => format!("`{}`", operator.symbol()),
+        Operator::Not => "`!`".to_owned(),
+        Operator::Negate => "`-`".to_owned(),
+        Operator::Attribute | Operator::Index => "an index".to_owned(),
+        Operator::Conditional => "a conditional".to_owned(),
+        Operator::Template | Operator::TemplateFor => "a template".to_owned(),
+        Operator::Unspecified => "an expression".to_owned(),
+    }
+}
+
+/// What the evaluator made of an operation.
+enum Computed {
+    Value(Value),
+    /// An engine fails too.
+    Failed,
+    NotComputable,
+}
+
+impl ValueTracer<'_> {
+    pub(super) fn apply(&self, operator: &Operator, operands: &[Traced], span: &Span) -> Traced {
+        match operator {
+            Operator::Call { name, expands: true } => self.call_expanded(name, operands, span),
+            Operator::Call { name, .. } => self.call(name, operands, span),
+            Operator::Binary(BinaryOperator::And) => self.logical(operator, false, operands, span),
+            Operator::Binary(BinaryOperator::Or) => self.logical(operator, true, operands, span),
+            _ => self.apply_by_flow(operator, operands, span),
+        }
+    }
+
+    pub(super) fn call(&self, name: &str, operands: &[Traced], span: &Span) -> Traced {
+        let name = name.strip_prefix("core::").unwrap_or(name);
+        match (name, operands) {
+            // Engines leave these unknown in every plan.
+            ("timestamp" | "uuid" | "bcrypt", _) => {
+                let because = Origin::Impure(name.to_owned(), span.place());
+                Traced::unknown(because.into(), Traced::opaque(name))
+            }
+            // Marks are not followed here; `causes::secrecy` decides what may be shown.
+            ("sensitive" | "nonsensitive", [only]) => only.clone(),
+            ("issensitive" | "ephemeralasnull", _) => {
+                uncomputed(&format!("`{name}`"), operands, span)
+            }
+            ("try" | "can", [_, ..]) => attempt(name, operands, span),
+            ("coalesce", _) => self.coalesce(operands, span),
+            ("formatlist", _) => self.format_each(operands, span),
+            _ => self.apply_by_flow(&function(name), operands, span),
+        }
+    }
+
+    fn ask_evaluator(
+        &self,
+        operator: &Operator,
+        operands: impl Iterator<Item = Option<Value>>,
+    ) -> Computed {
+        let failure = || EvalError::invalid("an operand has an error");
+        let operands: Vec<_> = operands.map(|operand| operand.ok_or_else(failure)).collect();
+        match eval::apply(operator, &operands, &self.environment) {
+            Ok(value) => Computed::Value(value.unmarked_deeply()),
+            // An engine that lacks the function would not have made a plan.
+            Err(error) if matches!(error.kind, EvalErrorKind::UnknownFunction(_)) => {
+                Computed::NotComputable
+            }
+            Err(error) if error.is_invalid() => Computed::Failed,
+            Err(_) => Computed::NotComputable,
+        }
+    }
+
+    /// What follows an operand that is and was there counts only for its type.
+    fn coalesce(&self, operands: &[Traced], span: &Span) -> Traced {
+        let is_there = |it: &Traced| is_present(it) && !it.is_opaque();
+        let decides = |it: &Traced| is_there(&it.if_unchanged()) && is_there(&it.earlier());
+        let used = operands.iter().position(decides).map_or(operands.len(), |at| at + 1);
+        let coalesce = function("coalesce");
+        match self.ask_evaluator(&coalesce, operands.iter().map(Traced::value)) {
+            Computed::Value(value) => {
+                self.apply_by_flow(&coalesce, &operands[..used], span).conformed(&value)
+            }
+            _ => self.apply_by_flow(&coalesce, operands, span),
+        }
+    }
+
+    fn apply_by_flow(&self, operator: &Operator, operands: &[Traced], span: &Span) -> Traced {
+        let ((depths, flow), name) = (flow_of(operator), described(operator));
+        let run = |operands: &[Traced]| self.run(operator, depths, &flow, operands);
+        let is_logical =
+            matches!(operator, Operator::Binary(BinaryOperator::And | BinaryOperator::Or));
+        let operation = Operation {
+            catches: is_logical,
+            short_circuits: is_logical || matches!(flow, Flow::Selects(_)),
+            is_one_to_one: is_one_to_one(operator),
+            is_template: *operator == Operator::Template,
+            notes_widening: depths.first() != Some(&Depth::Passed),
+            ..Operation::new(&name, span, depths, &run)
+        };
+        if matches!(flow, Flow::Computes) && operands.iter().any(Traced::has_unknown) {
+            // The evaluator knows when an unknown matters: not in `false && x`, and to the length
+            // of a set but not of a list.
+            match self.ask_evaluator(operator, operands.iter().map(Traced::value)) {
+                Computed::Value(value) if value.has_unknown() => {
+                    if operands.iter().any(|it| it.collection().is_some_and(|it| it.is_set())) {
+                        return Operation { depths: &[Depth::Whole], ..operation }.apply(operands);
+                    }
+                }
+                Computed::Value(_) if depths == [Depth::Whole] => {
+                    return operation.apply(&Vec::from_iter(operands.iter().map(Traced::settled)));
+                }
+                _ => {}
+            }
+        }
+        operation.apply(operands)
+    }
+
+    /// `None` if we cannot compute the result.
+    fn run(
+        &self,
+        operator: &Operator,
+        depths: &[Depth],
+        flow: &Flow,
+        operands: &[Traced],
+    ) -> Option<Traced> {
+        let is_untyped = operands.iter().any(Traced::has_untyped);
+        let computed = self.ask_evaluator(operator, operands.iter().map(Traced::value));
+        let handed_on = match (flow, &computed) {
+            (_, Computed::NotComputable) => return None,
+            (Flow::Selects(select), _) => select(operands),
+            (Flow::Rearranges, _) => self.rearranged(operator, depths, operands),
+            // With other types, an engine may not have failed.
+            (_, Computed::Failed) => return (!is_untyped).then(Traced::failed),
+            (_, Computed::Value(value)) if value.has_unknown() => return None,
+            (Flow::Filters, Computed::Value(value)) => Some(matched_by_content(operands, value)),
+            (Flow::Computes, Computed::Value(value)) => {
+                return new_value(operator, operands, value).map(|it| it.untyped(is_untyped));
+            }
+        };
+        let result = match (handed_on, computed) {
+            (Some(item), Computed::Value(value)) if !item.is_failed() => item.conformed(&value),
+            (_, Computed::Value(_)) => return None,
+            // A missing key keeps the changes that took it away.
+            (Some(item), _) if is_untyped || item.is_failed() => item,
+            _ => Traced::failed(),
+        };
+        // An item that is picked out of a collection has the type that it had in there.
+        Some(result.untyped(is_untyped && depths.first() != Some(&Depth::Passed)))
+    }
+
+    fn rearranged(
+        &self,
+        operator: &Operator,
+        depths: &[Depth],
+        operands: &[Traced],
+    ) -> Option<Traced> {
+        let mut placeholders = Placeholders::default();
+        let depth = |at: usize| depths[at.min(depths.len() - 1)];
+        let stand_ins =
+            operands.iter().enumerate().map(|(at, it)| placeholders.substitute(it, depth(at)));
+        match self.ask_evaluator(operator, stand_ins) {
+            Computed::Value(result) => Some(placeholders.restore(&result)),
+            _ => None,
+        }
+    }
+
+    /// `&&` and `||`. An operand that is and was `decisive` settles it, even beside an opaque one.
+    fn logical(
+        &self,
+        operator: &Operator,
+        decisive: bool,
+        operands: &[Traced],
+        span: &Span,
+    ) -> Traced {
+        let decides =
+            |it: &Traced| [it, &it.earlier()].iter().all(|it| it.to_bool() == Some(decisive));
+        if operands.iter().any(decides) && operands.iter().any(Traced::is_opaque) {
+            return Traced::scalar(decisive).using(Traced::tuple(operands.to_vec()).all_inputs());
+        }
+        self.apply_by_flow(operator, operands, span)
+    }
+
+    /// A call whose last argument is followed by `...`.
+    fn call_expanded(&self, name: &str, operands: &[Traced], span: &Span) -> Traced {
+        let run = |operands: &[Traced]| {
+            let (last, others) = operands.split_last()?;
+            let items = last.collection().filter(|all| !all.has_keys()).and_then(|_| last.items());
+            Some(items.map_or_else(Traced::failed, |items| {
+                self.call(name, &[others, &items].concat(), span)
+            }))
+        };
+        let mut depths = vec![Depth::Passed; operands.len().saturating_sub(1)];
+        depths.push(Depth::Surface);
+        Operation::new(&format!("`{name}`"), span, &depths, &run).apply(operands)
+    }
+
+    /// `formatlist`, in which each item is unknown or changed by itself.
+    fn format_each(&self, operands: &[Traced], span: &Span) -> Traced {
+        let run = |operands: &[Traced]| {
+            let is_list = |it: &Traced| it.collection().is_some_and(|all| !all.has_keys());
+            let lists = operands.iter().filter(|it| is_list(it));
+            let length = lists.filter_map(|it| Some(it.collection()?.len())).next().unwrap_or(1);
+            let item = |at: usize| {
+                let pick = |it: &Traced| {
+                    if is_list(it) { it.child(&PathStep::Index(at)) } else { it.clone() }
+                };
+                self.call("format", &Vec::from_iter(operands.iter().map(pick)), span)
+            };
+            match self.ask_evaluator(&function("formatlist"), operands.iter().map(Traced::value)) {
+                Computed::Value(value) => {
+                    Some(Traced::tuple((0..length).map(item)).conformed(&value))
+                }
+                Computed::Failed => Some(Traced::failed()),
+                Computed::NotComputable => None,
+            }
+        };
+        Operation::new("`formatlist`", span, &[Depth::Surface], &run).apply(operands)
+    }
+}
+
+/// Some result that depends on the operands in a way that we cannot tell.
+pub(super) fn uncomputed(name: &str, operands: &[Traced], span: &Span) -> Traced {
+    Operation::new(name, span, &[Depth::Whole], &|_| None).apply(operands)
+}
+
+/// `try` and `can`. An opaque operand may be an error or not, so they cannot get past it.
+fn attempt(name: &str, operands: &[Traced], span: &Span) -> Traced {
+    let failed = operands.iter().take_while(|it| it.is_failed()).count();
+    let first_that_works = |all: &[Traced]| {
+        let first = all.iter().find(|it| !it.is_failed()).cloned().unwrap_or_else(Traced::failed);
+        (!first.is_opaque()).then_some(first)
+    };
+    let works = |all: &[Traced]| Some(Traced::scalar(!all.first()?.is_failed()));
+    let (depths, run): (_, &dyn Fn(&[Traced]) -> _) = match name {
+        "try" => (
+            [vec![Depth::Surface; failed], vec![Depth::Guarded, Depth::Passed]].concat(),
+            &first_that_works,
+        ),
+        _ => (vec![Depth::Whole], &works),
+    };
+    Operation { catches: true, ..Operation::new(&format!("`{name}`"), span, &depths, run) }
+        .apply(operands)
+}
+
+/// The result of an operation that hands nothing on. `None` if it rests on a guessed type.
+fn new_value(operator: &Operator, operands: &[Traced], value: &Value) -> Option<Traced> {
+    let result = Traced::from(value);
+    Some(match (operator, operands) {
+        // Collections with the same content are equal only if they have the same type too.
+        (Operator::Binary(BinaryOperator::Equal | BinaryOperator::NotEqual), [a, b])
+            if (a.has_untyped() || b.has_untyped()) && a.is_same(b) =>
+        {
+            return None;
+        }
+        (Operator::Template, _) => result.with_parts(Some(operands.into())),
+        (Operator::Call { name, .. }, [first, rest @ ..]) => match name.as_str() {
+            "keys" => result.using(first.own_inputs()),
+            "length" => result.using(first.all_inputs()),
+            "format" => result.with_parts(format_parts(first, rest).map(Into::into)),
+            _ => result,
+        },
+        _ => result,
+    })
+}
+
+/// The parts of a format whose only verb is `%s`, which makes it a template.
+fn format_parts(format: &Traced, arguments: &[Traced]) -> Option<Vec<Traced>> {
+    let format = format.to_text()?;
+    let literals: Vec<_> = format.split("%s").collect();
+    if literals.len() != arguments.len() + 1 || literals.iter().any(|it| it.contains('%')) {
+        return None;
+    }
+    let arguments = arguments.iter().cloned().map(Some).chain([None]);
+    let pairs = literals.into_iter().zip(arguments);
+    Some(
+        pairs
+            .flat_map(|(literal, argument)| [Some(Traced::scalar(literal)), argument])
+            .flatten()
+            .collect(),
+    )
+}

@@ -1,0 +1,248 @@
+//! Resolves names: locals, variables, module outputs and resources.
+
+use std::rc::Rc;
+
+use tfprobe_config::eval::TypeConstraint;
+use tfprobe_config::syntax::Expression;
+use tfprobe_model::{Key, Value};
+
+use super::expression::{ValueTracer, unseen};
+use super::operation::{Depth, Operation};
+use super::scope::{ModuleInstance, Scope};
+use super::trace::{Origin, Route, Trace};
+use super::traced::Traced;
+use crate::source::{Definition, Reference, references};
+
+/// A `count` beyond this is taken from the plan and not from the source.
+const MAX_COUNT: usize = 1 << 20;
+
+impl ValueTracer<'_> {
+    pub(super) fn resolve(&self, reference: &Reference, scope: &Scope) -> Traced {
+        let (value, used) = match scope.get(reference.word(0)) {
+            Some((value, depth)) => {
+                self.outermost_read.update(|read| read.min(depth));
+                (value.clone(), 1)
+            }
+            None => self.find(reference, &scope.instance),
+        };
+        let value = reference.steps.iter().skip(used).fold(value, |value, step| value.index(step));
+        if scope.is_earlier { value.earlier() } else { value }
+    }
+
+    /// The value that a reference starts with, and how many of its steps that takes.
+    fn find(&self, reference: &Reference, instance: &Rc<ModuleInstance>) -> (Traced, usize) {
+        let (name, used) = reference.block();
+        let address = format!("{}{name}", instance.prefix);
+        let value = match (reference.word(0), instance.module.blocks.get(&name)) {
+            ("path", _) if reference.word(1) == "module" => {
+                Traced::scalar(instance.module.folder.as_str())
+            }
+            ("path", _) if reference.word(1) == "root" => Traced::scalar("."),
+            ("path" | "terraform" | "tofu" | "ephemeral", _) => Traced::opaque(&address),
+            ("var", block) => self.remembered(address, || self.variable(&name, block, instance)),
+            (_, None) => unseen(format!("{address} is not in the plan or the source")),
+            ("local", Some(block)) => self.defined(address, block, instance),
+            ("module", Some(call)) => {
+                // One output alone, since another may depend on the block that asks for this one.
+                let key = call.repetition().and(reference.steps.get(2)).map(Key::from);
+                let used = if key.is_some() { 3 } else { 2 };
+                let planned = self.objects.module_instance(&address, &key);
+                let child = (key.is_none() == call.repetition().is_none()
+                    && (key.is_none() || planned.is_some_and(|it| it.stays && it.existed)))
+                .then(|| instance.child(reference.word(1), key.as_ref()));
+                match child.and_then(|child| self.output(&child, reference.word(used))) {
+                    Some(output) => return (output, used + 1),
+                    None => {
+                        self.remembered(address, || self.module(reference.word(1), call, instance))
+                    }
+                }
+            }
+            (_, Some(block)) => self.remembered(address.clone(), || self.resource(&address, block)),
+        };
+        (value, used)
+    }
+
+    pub(super) fn remembered(&self, address: String, compute: impl FnOnce() -> Traced) -> Traced {
+        if let Some(known) = self.named.borrow().get(&address) {
+            return known.clone().unwrap_or_else(|| unseen(format!("{address} refers to itself")));
+        }
+        self.named.borrow_mut().insert(address.clone(), None);
+        let read = self.outermost_read.get();
+        let value = compute();
+        self.outermost_read.set(read);
+        self.named.borrow_mut().insert(address, Some(value.clone()));
+        value
+    }
+
+    /// A local or an output.
+    fn defined(
+        &self,
+        address: String,
+        block: &Definition,
+        instance: &Rc<ModuleInstance>,
+    ) -> Traced {
+        self.remembered(address.clone(), || match block.get("value") {
+            Some(expression) => {
+                let mut value = self.evaluate_planned(expression, &Scope::of(instance));
+                if references(expression).is_empty() && !value.is_changed() {
+                    value = value.using(Origin::Input.into());
+                }
+                value.via(&Route::named(address, Some(expression.clone()), None))
+            }
+            None => Traced::scalar(Value::NULL),
+        })
+    }
+
+    fn output(&self, instance: &Rc<ModuleInstance>, name: &str) -> Option<Traced> {
+        let block = instance.module.blocks.get(&format!("output.{name}"))?;
+        Some(self.defined(format!("{}output.{name}", instance.prefix), block, instance))
+    }
+
+    fn variable(
+        &self,
+        name: &str,
+        block: Option<&Definition>,
+        instance: &Rc<ModuleInstance>,
+    ) -> Traced {
+        let (short, own) = (name.trim_start_matches("var."), Scope::of(instance));
+        let setting = |key: &str| block.and_then(|block| block.get(key));
+        let call = instance.caller.as_ref().and_then(|caller| Some((caller, caller.block()?)));
+        let written = call.and_then(|(_, call)| call.get(short));
+        let given = match call {
+            Some((caller, call)) => written.map(|expression| {
+                let scope = self.enter(call, caller.key.as_ref(), &Scope::of(&caller.instance));
+                self.evaluate_planned(expression, &scope)
+            }),
+            None => self.objects.plan.variables.get(short).map(Traced::from),
+        };
+        let refuses_null = block.and_then(|block| block.flag("nullable")) == Some(false);
+        let given = given.filter(|it| !(refuses_null && it.is_null()));
+        let value = given.or_else(|| Some(self.evaluate(setting("default")?, &own)));
+        let mut value = value.unwrap_or_else(|| Traced::opaque((&instance.prefix, name)));
+        if let Some(wanted) = setting("type") {
+            value = self.constrained(value, wanted);
+        } else if instance.module.no_source.is_some() {
+            // An outline does not have the type to which the engine converted it.
+            value = value.untyped(true);
+        }
+        if call.is_none() {
+            value = value.using(Origin::Input.into());
+        }
+        let place = block.and_then(|block| block.place.clone());
+        value.via(&Route::named(format!("{}{name}", instance.prefix), written.cloned(), place))
+    }
+
+    /// A variable's value, with its `optional` defaults and converted to its type.
+    fn constrained(&self, value: Traced, written: &Expression) -> Traced {
+        let constraint = TypeConstraint::parse(written, &self.environment).ok();
+        let convert = |operands: &[Traced]| {
+            let (value, constraint) = (operands.first()?, constraint.as_ref()?);
+            Some(match constraint.convert(&value.value()?) {
+                Ok(converted) => {
+                    value.conformed(&converted.unmarked_deeply()).typed(&constraint.ty())
+                }
+                // The engine did convert it, so it had other types than we could tell.
+                Err(_) => value.clone().untyped(true),
+            })
+        };
+        if value.is_opaque() {
+            return value;
+        }
+        Operation::new("a variable's type", &written.span, &[Depth::Surface], &convert)
+            .apply(&[value])
+    }
+
+    /// The keys of a module call's instances; `[None]` if it is not repeated.
+    pub fn keys_of(
+        &self,
+        name: &str,
+        call: &Definition,
+        caller: &Rc<ModuleInstance>,
+    ) -> Vec<Option<Key>> {
+        let Some(all) = self.repetition(call, &Scope::of(caller)) else { return vec![None] };
+        match (all.to_index().filter(|count| *count <= MAX_COUNT), all.collection()) {
+            (Some(count), _) => (0..count as u64).map(|at| Some(Key::Index(at))).collect(),
+            (_, Some(map)) => map.keys.iter().map(|key| Some(Key::Name(key.clone()))).collect(),
+            _ => {
+                let planned =
+                    self.objects.module_instances(&format!("{}module.{name}", caller.prefix));
+                planned.filter(|(_, it)| it.stays).map(|(key, _)| key.clone()).collect()
+            }
+        }
+    }
+
+    fn module(&self, name: &str, call: &Definition, caller: &Rc<ModuleInstance>) -> Traced {
+        let outputs = |key: Option<&Key>| {
+            let instance = caller.child(name, key);
+            let names = instance.module.blocks.keys().filter_map(|it| it.strip_prefix("output."));
+            Traced::object(
+                names.filter_map(|it| Some((it.to_owned(), self.output(&instance, it)?))),
+            )
+        };
+        let mut members: Vec<_> = self
+            .keys_of(name, call, caller)
+            .into_iter()
+            .map(|key| Member { now: Some(outputs(key.as_ref())), key, ..Member::default() })
+            .collect();
+        let present = members.len();
+        for (key, planned) in
+            self.objects.module_instances(&format!("{}module.{name}", caller.prefix))
+        {
+            let because = Trace::from(Origin::Instance(planned.first));
+            match members[..present].binary_search_by(|it| it.key.cmp(key)) {
+                Ok(at) if !planned.existed => members[at].comes_or_goes = because,
+                Ok(_) => {}
+                Err(_) => {
+                    let was = Some(Traced::opaque((name, key)));
+                    members.push(Member {
+                        key: key.clone(),
+                        now: None,
+                        was,
+                        comes_or_goes: because,
+                    });
+                }
+            }
+        }
+        assemble(call, members)
+    }
+}
+
+/// One instance of a repeated block.
+#[derive(Default)]
+pub(super) struct Member {
+    pub key: Option<Key>,
+    /// `None` for one that goes.
+    pub now: Option<Traced>,
+    /// For one that goes.
+    pub was: Option<Traced>,
+    pub comes_or_goes: Trace,
+}
+
+/// What a reference to the whole block gives: its one instance, or a list or map of them.
+pub(super) fn assemble(block: &Definition, mut members: Vec<Member>) -> Traced {
+    members.sort_by(|a, b| a.key.cmp(&b.key));
+    let build = |pick: &dyn Fn(&Member) -> Option<Traced>| {
+        let mut picked = members.iter().filter_map(|it| Some((it.key.as_ref(), pick(it)?)));
+        match block.repetition() {
+            None => picked.find(|(key, _)| key.is_none()).map_or(Traced::failed(), |it| it.1),
+            Some(("count", _)) => Traced::tuple(
+                picked
+                    .filter_map(|(key, value)| matches!(key, Some(Key::Index(_))).then_some(value)),
+            ),
+            Some(_) => Traced::object(picked.filter_map(|(key, value)| match key? {
+                Key::Name(key) => Some((key.clone(), value)),
+                _ => None,
+            })),
+        }
+    };
+    let now = build(&|it| it.now.clone());
+    let changes = Trace::any(members.iter().map(|it| it.comes_or_goes.clone()));
+    if changes.is_empty() || block.repetition().is_none() {
+        return now;
+    }
+    let was = build(&|it| match &it.now {
+        Some(now) => it.comes_or_goes.is_empty().then(|| now.earlier()),
+        None => it.was.clone(),
+    });
+    now.blame(changes, was)
+}

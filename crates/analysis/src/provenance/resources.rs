@@ -1,0 +1,91 @@
+//! A resource's planned values, each with the change that the plan makes to it.
+
+use tfprobe_model::{AttributePath, PathStep, Value};
+
+use super::expression::{ValueTracer, unseen};
+use super::references::{Member, assemble};
+use super::trace::{Origin, Trace};
+use super::traced::Traced;
+use crate::objects::ObjectId;
+use crate::sides::Sides;
+use crate::source::Definition;
+
+impl ValueTracer<'_> {
+    pub(super) fn resource(&self, address: &str, block: &Definition) -> Traced {
+        let ids = self.objects.of_block(address);
+        if ids.is_empty() && block.repetition().is_none() {
+            return unseen(format!("{address} is not in the plan"));
+        }
+        let member = |&id: &ObjectId| {
+            let object = &self.objects[id];
+            let attributes = Attributes { id, knows_last_applied: object.knows_last_applied };
+            let stays = object.stays();
+            Member {
+                key: object.address.key().cloned(),
+                now: stays.then(|| attributes.trace(&mut AttributePath::default(), object.sides)),
+                was: (!stays).then(|| from_plan(object.sides.last_applied)),
+                comes_or_goes: match stays && object.existed() {
+                    true => Trace::default(),
+                    false => Origin::Instance(id).into(),
+                },
+            }
+        };
+        assemble(block, ids.iter().map(member).collect())
+    }
+}
+
+fn from_plan(value: &Value) -> Traced {
+    Traced::from(value).untyped(true)
+}
+
+/// The attributes of one object.
+struct Attributes {
+    id: ObjectId,
+    knows_last_applied: bool,
+}
+
+impl Attributes {
+    fn trace(&self, path: &mut AttributePath, sides: Sides) -> Traced {
+        let origin = |path: &AttributePath| Trace::from(Origin::Attribute(self.id, path.clone()));
+        if sides.is_unknown() {
+            let last_applied = match self.knows_last_applied {
+                true => from_plan(sides.last_applied),
+                false => Traced::opaque((self.id, path.to_string())),
+            };
+            return Traced::unknown(origin(path), last_applied);
+        }
+        if self.knows_last_applied && sides.is_as_last_applied() {
+            return from_plan(sides.planned);
+        }
+        let steps: Vec<_> = sides.planned.children().map(|(step, _)| step).collect();
+        if steps.is_empty() {
+            let value = from_plan(sides.planned);
+            return match self.knows_last_applied {
+                true => value.blame(origin(path), from_plan(sides.last_applied)),
+                false => value.using(origin(path)),
+            };
+        }
+        // The keys of a sensitive map are sensitive too, so the path ends at the map.
+        let below = |step: &PathStep| {
+            let length = path.0.len();
+            path.0.extend((!sides.is_sensitive).then(|| step.clone()));
+            let value = self.trace(path, sides.child(step));
+            path.0.truncate(length);
+            value
+        };
+        let parts = steps.iter().map(below);
+        let value = match sides.planned.entries() {
+            Some(entries) => Traced::object(entries.keys().cloned().zip(parts)),
+            None => Traced::tuple(parts),
+        };
+        let value = value.untyped(true);
+        let was = match sides.last_applied.is_null() && path.0.is_empty() {
+            true => Traced::failed(),
+            false => from_plan(sides.last_applied),
+        };
+        if !self.knows_last_applied || was.is_same(&value.earlier()) {
+            return value;
+        }
+        value.blame(origin(path), was)
+    }
+}

@@ -1,0 +1,81 @@
+//! One value of an object at each of the moments that a plan records.
+
+use std::collections::BTreeSet;
+
+use tfprobe_model::plan::Change;
+use tfprobe_model::{PathStep, Value};
+
+#[derive(Clone, Copy)]
+pub struct Sides<'a> {
+    /// What everything downstream was built from.
+    pub last_applied: &'a Value,
+    pub refreshed: &'a Value,
+    pub planned: &'a Value,
+    /// Whether it, or a value around it, is sensitive at any of those moments.
+    pub is_sensitive: bool,
+}
+
+impl<'a> Sides<'a> {
+    pub fn new(last_applied: &'a Value, refreshed: &'a Value, planned: &'a Value) -> Self {
+        let is_sensitive = [last_applied, refreshed, planned].into_iter().any(Value::is_sensitive);
+        Self { last_applied, refreshed, planned, is_sensitive }
+    }
+
+    pub fn of(change: &'a Change) -> Self {
+        Self::new(&change.before, &change.before, &change.after)
+    }
+
+    /// A part that is not there is null, and a part of an unknown is unknown.
+    pub fn child(&self, step: &PathStep) -> Self {
+        let down = |value: &'a Value| match value.is_unknown() {
+            true => value,
+            false => value.child(step).unwrap_or(Value::MISSING),
+        };
+        let child = Self::new(down(self.last_applied), down(self.refreshed), down(self.planned));
+        Self { is_sensitive: self.is_sensitive || child.is_sensitive, ..child }
+    }
+
+    pub fn at(&self, path: &[PathStep]) -> Self {
+        path.iter().fold(*self, |sides, step| sides.child(step))
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        self.planned.is_unknown()
+    }
+
+    pub fn has_unknown(&self) -> bool {
+        self.planned.has_unknown()
+    }
+
+    pub fn has_sensitive(&self) -> bool {
+        self.is_sensitive
+            || [self.last_applied, self.refreshed, self.planned]
+                .into_iter()
+                .any(Value::has_sensitive)
+    }
+
+    /// Whether the engine sees a change here.
+    pub fn differs(&self) -> bool {
+        self.has_unknown() || !self.refreshed.has_same_content(self.planned)
+    }
+
+    /// Whether it changed outside the engine.
+    pub fn has_drifted(&self) -> bool {
+        !std::ptr::eq(self.last_applied, self.refreshed)
+            && !self.last_applied.has_same_content(self.refreshed)
+    }
+
+    /// Whether the plan leaves it as the last apply did, or puts it back to that.
+    pub fn is_as_last_applied(&self) -> bool {
+        !self.has_unknown() && self.last_applied.has_same_content(self.planned)
+    }
+
+    pub fn has(&self, step: &PathStep) -> bool {
+        self.refreshed.child(step).or(self.planned.child(step)).is_some()
+    }
+
+    /// The keys or indexes that it has before or after the plan.
+    pub fn steps(&self) -> BTreeSet<PathStep> {
+        self.planned.children().chain(self.refreshed.children()).map(|(step, _)| step).collect()
+    }
+}

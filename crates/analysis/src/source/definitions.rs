@@ -1,0 +1,129 @@
+//! A module's blocks, each under the name by which it is referred to.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Place};
+
+use super::nested::arguments;
+use super::reference::{Reference, calls};
+
+/// Arguments and blocks of a resource that go to the engine and not to the provider.
+const META_ARGUMENTS: [&str; 6] =
+    ["count", "for_each", "depends_on", "provider", "provisioner", "connection"];
+
+#[derive(Default)]
+pub struct Definitions {
+    /// `a.b`, `data.a.b`, `module.a`, `var.a`, `local.a`, `output.a`, and `removed.` or `moved.`
+    /// before what such a block names as its `from` or `to`.
+    pub blocks: BTreeMap<String, Definition>,
+    pub children: BTreeMap<String, Rc<Definitions>>,
+    /// From the root module, as in `path.module`.
+    pub folder: String,
+    /// Why only the plan's outline of it is known, if so.
+    pub no_source: Option<String>,
+}
+
+/// A block, or one local.
+#[derive(Default)]
+pub struct Definition {
+    pub place: Option<Place>,
+    /// A kind of nested block is one argument, and those of `lifecycle` are `lifecycle.NAME`.
+    pub arguments: BTreeMap<String, Rc<Expression>>,
+}
+
+impl Definition {
+    pub(super) fn new(
+        place: Option<Place>,
+        arguments: impl IntoIterator<Item = (String, Expression)>,
+    ) -> Self {
+        Self {
+            place,
+            arguments: arguments.into_iter().map(|(name, it)| (name, Rc::new(it))).collect(),
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Rc<Expression>> {
+        self.arguments.get(name)
+    }
+
+    pub fn place_of(&self, argument: &str) -> Option<Place> {
+        self.get(argument)?.span.place()
+    }
+
+    /// An argument that is written as `true` or `false`.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.get(name)?.as_literal()?.convert(&tfprobe_model::Type::Bool).ok()?.as_bool()
+    }
+
+    /// The items of an argument that is a list, such as `depends_on`. `all` is its own only item.
+    pub fn listed(&self, name: &str) -> &[Expression] {
+        self.get(name).map_or(&[], |list| match &list.kind {
+            ExpressionKind::Tuple(items) => items,
+            _ => std::slice::from_ref(&**list),
+        })
+    }
+
+    /// `count` or `for_each`.
+    pub fn repetition(&self) -> Option<(&'static str, &Rc<Expression>)> {
+        ["count", "for_each"].into_iter().find_map(|name| Some((name, self.get(name)?)))
+    }
+
+    pub fn has_sensitive(&self) -> bool {
+        self.get("sensitive").is_some() && self.flag("sensitive") != Some(false)
+            || self.arguments.values().any(|it| calls(it, "sensitive"))
+    }
+
+    /// The arguments that the provider gets.
+    pub fn settings(&self) -> impl Iterator<Item = (&String, &Rc<Expression>)> {
+        let is_meta = |name: &str| META_ARGUMENTS.contains(&name) || name.starts_with("lifecycle.");
+        self.arguments.iter().filter(move |(name, _)| !is_meta(name))
+    }
+}
+
+impl Definitions {
+    /// From a module's top-level blocks, with overrides merged already.
+    pub(super) fn of<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Self {
+        let mut definitions = Self::default();
+        blocks.into_iter().for_each(|block| definitions.add(block));
+        definitions
+    }
+
+    pub fn has_sensitive(&self) -> bool {
+        self.blocks.values().any(Definition::has_sensitive)
+            || self.children.values().any(|it| it.has_sensitive())
+    }
+
+    pub fn has_all_source(&self) -> bool {
+        self.no_source.is_none() && self.children.values().all(|it| it.has_all_source())
+    }
+
+    fn add(&mut self, block: &Block) {
+        let labels = Vec::from_iter(block.labels.iter().map(|it| it.text.as_str())).join(".");
+        let name = match block.kind.as_str() {
+            "resource" => labels,
+            kind @ ("data" | "ephemeral" | "module" | "output") => format!("{kind}.{labels}"),
+            "variable" => format!("var.{labels}"),
+            "check" => return block.body.blocks_of("data").for_each(|data| self.add(data)),
+            "locals" => {
+                for (name, value) in arguments(&block.body) {
+                    let local = Definition::new(value.span.place(), [("value".to_owned(), value)]);
+                    self.blocks.insert(format!("local.{name}"), local);
+                }
+                return;
+            }
+            kind @ ("removed" | "moved") => {
+                let named = block.body.attribute(if kind == "moved" { "to" } else { "from" });
+                let Some(named) = named.and_then(|it| Reference::of(&it.value)) else { return };
+                let words: Vec<_> = (0..named.steps.len()).map(|at| named.word(at)).collect();
+                format!("{kind}.{}", words.join("."))
+            }
+            _ => return,
+        };
+        let mut own = arguments(&block.body);
+        own.remove("lifecycle");
+        let lifecycle = block.body.blocks_of("lifecycle").flat_map(|it| arguments(&it.body));
+        own.extend(lifecycle.map(|(name, value)| (format!("lifecycle.{name}"), value)));
+        self.blocks.insert(name, Definition::new(block.span.place(), own));
+    }
+}

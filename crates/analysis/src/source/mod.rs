@@ -1,0 +1,12 @@
+//! The blocks of a configuration, under the names by which they are referred to. They come from
+//! the loader, or from the outline in a plan where the source is not at hand.
+
+mod definitions;
+mod load;
+mod nested;
+mod outline;
+mod reference;
+
+pub use definitions::{Definition, Definitions};
+pub use load::{Sources, load};
+pub use reference::{Reference, calls, place_of, references};

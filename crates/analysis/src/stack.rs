@@ -1,0 +1,19 @@
+//! Recursion as deep as the user's chain of references, on a stack that grows only when it must.
+
+use std::rc::Rc;
+
+/// Enough for a walk over the deepest value or expression that the limits allow.
+const MARGIN_BYTES: usize = 2 << 20;
+const GROWTH_BYTES: usize = 16 << 20;
+
+/// Runs one level of a recursion, on a further piece of stack if this one is nearly full.
+pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(MARGIN_BYTES, GROWTH_BYTES, work)
+}
+
+/// For the `Drop` of a link in a long chain, which frees the next link in turn.
+pub fn release<T: ?Sized>(link: &mut Option<Rc<T>>) {
+    if let Some(last) = link.take().filter(|it| Rc::strong_count(it) == 1) {
+        with_stack(|| drop(last));
+    }
+}
