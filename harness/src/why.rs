@@ -26,3 +26,26 @@ pub fn explain(
         },
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::report::explanation_text;
+
+    /// Each fixture has a plan, its source, and in `why.txt` what `tfprobe why plan.json` prints.
+    #[test]
+    fn recorded_plans_are_explained_as_recorded() {
+        let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/analysis/fixtures");
+        let folders = Vec::from_iter(fs::read_dir(fixtures).unwrap().map(|it| it.unwrap().path()));
+        assert!(folders.len() >= 13);
+        for folder in folders {
+            let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();
+            let plan = Plan::parse(&read("plan.json")).unwrap();
+            let modules = ModuleFiles::in_folder(&folder).unwrap();
+            let explanation = explain(&plan, &folder, &modules, Asked::Destroyed).unwrap();
+            assert_eq!(explanation_text(&explanation, false), read("why.txt"), "{folder:?}");
+        }
+    }
+}

@@ -76,7 +76,7 @@ resource "terraform_data" "by_literal" { triggers_replace = "${var.same}-v1" }
 resource "terraform_data" "by_local" { triggers_replace = local.name }
 resource "terraform_data" "both" { triggers_replace = "${terraform_data.up.id}-v1" }
 resource "terraform_data" "clock" { triggers_replace = timestamp() }
-resource "terraform_data" "opaque" { triggers_replace = title(terraform_data.by_local.triggers_replace) }
+resource "terraform_data" "opaque" { triggers_replace = abspath(terraform_data.by_local.triggers_replace) }
 resource "terraform_data" "rendered" { triggers_replace = templatefile("t.tftpl", { a = terraform_data.up.id, b = terraform_data.clock.id }) }
 "#;
     let project = Project::applied(

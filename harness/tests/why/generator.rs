@@ -12,7 +12,16 @@ const EVENTS: usize = 5;
 const KEYS: [&str; 2] = ["a", "b"];
 
 /// `A` and `B` stand for other expressions. Some forms use both, and some only seem to.
-const FORMS: [&str; 33] = [
+const FORMS: &[&str] = &[
+    r#"("true" == true ? A : B)"#,
+    r#"(tolist([]) == [] ? A : B)"#,
+    r#"try(yamldecode("x: 1").y, A)"#,
+    r#"try(toset(["x"])[0], A)"#,
+    r#"coalesce(title(""), A)"#,
+    r#"tomap({ x = A, y = 1 })["x"]"#,
+    r#"one(chunklist([A, B], 1)[1])"#,
+    "sha512(A)",
+    "yamlencode([A, B])",
     r#"formatlist("%s-x", [A, B])[0]"#,
     r#""${1 / 3}${A}""#,
     "(<<-END\n    %{if true~}\n    a ${A}\n    %{endif}\n    END\n)",

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 
 use crate::project::{Project, TOFU, assert_chains};
-use crate::support::{Ended, TWO_RESOURCES, snapshot};
+use crate::support::{Ended, Sandbox, TWO_RESOURCES, snapshot};
 
 fn planned() -> Project {
     let project = Project::applied(TOFU, &[("main.tf", &format!("# é\n{TWO_RESOURCES}"))]);
@@ -137,4 +137,12 @@ fn a_long_run_of_locals_and_a_circle_of_them_do_not_overflow_the_stack() {
     assert_eq!(chain.as_array().unwrap().len(), LOCALS + 3);
     project.edit("locals.tf", "stub_resource.wait.id", "local.l9");
     project.why("plan.json stub_resource.db").exits(0).says("UNCERTAIN");
+}
+
+#[test]
+fn it_needs_no_gigabyte_of_address_space() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plan.json", r#"{"format_version":"1.2","planned_values":{}}"#);
+    let mut limited = sandbox.through_shell("ulimit -v 1000000; exec \"$0\" why plan.json");
+    Ended::of(&mut limited).exits(0).says("Nothing is replaced");
 }

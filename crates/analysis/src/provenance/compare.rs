@@ -26,7 +26,7 @@ pub fn fits_in_order(value: &Traced, stored: &Value) -> bool {
         (Shape::Opaque(_, Some(parts)), _) => {
             stored.as_str().is_none_or(|text| has_parts(text, parts))
         }
-        (Shape::Opaque(..) | Shape::Unknown(_) | Shape::Failed, _) => true,
+        (Shape::Opaque(..) | Shape::Unknown(_) | Shape::Failed(_), _) => true,
         (Shape::Scalar(scalar, _), _) => scalar.is_null() || is_same_scalar(scalar, stored),
         // A single nested block is a list in one syntax and an object in the other.
         (Shape::Many(all), Some(items)) if all.has_keys() => {

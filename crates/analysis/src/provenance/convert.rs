@@ -12,7 +12,7 @@ use super::traced::{Collection, Form, Shape, Traced};
 impl Traced {
     /// `computed` is this value after a conversion, which may also add or drop attributes.
     pub(super) fn conformed(&self, computed: &Value) -> Self {
-        let is_leaf = matches!(self.shape, Shape::Opaque(..) | Shape::Failed);
+        let is_leaf = matches!(self.shape, Shape::Opaque(..) | Shape::Failed(_));
         if is_leaf || !self.has_unknown() && self.value().as_ref() == Some(computed) {
             return self.clone();
         }

@@ -49,7 +49,7 @@ impl Traced {
                 Some(text) => hash_of((1_u8, text)),
                 None => hash_of((2_u8, value.to_string())),
             },
-            Shape::Failed => hash_of(3_u8),
+            Shape::Failed(_) => hash_of(3_u8),
         }
     }
 

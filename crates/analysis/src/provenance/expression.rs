@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use tfprobe_config::eval::Environment;
+use tfprobe_config::eval::{Environment, build_object, build_tuple};
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Span};
 use tfprobe_model::Feature;
 
@@ -90,20 +90,15 @@ impl<'a> ValueTracer<'a> {
 
     fn compute(&self, expression: &Expression, scope: &Scope) -> Traced {
         let span = &expression.span;
-        let failure = |parts: &[Traced]| parts.iter().find(|it| it.is_failed()).cloned();
+
         match &expression.kind {
             ExpressionKind::Literal(value) => value.into(),
             ExpressionKind::Variable(_) => Traced::failed(),
-            ExpressionKind::Tuple(items) => {
-                let items = self.all(items, scope);
-                failure(&items).unwrap_or_else(|| Traced::tuple(items))
-            }
+            ExpressionKind::Tuple(items) => trace_tuple(self.all(items, scope), span),
             ExpressionKind::Object(entries) => {
                 let keys = self.all(entries.iter().map(|(key, _)| key), scope);
                 let values = self.all(entries.iter().map(|(_, value)| value), scope);
-                failure(&keys)
-                    .or(failure(&values))
-                    .unwrap_or_else(|| build_object(keys, values, span))
+                trace_object(&keys, &values, span)
             }
             ExpressionKind::For(each) => self.for_expression(each, span, scope),
             ExpressionKind::Splat(splat) => self.splat(splat, span, scope),
@@ -193,12 +188,28 @@ pub(super) fn unseen(why: String) -> Traced {
     Traced::opaque(&why).using(Trace::from(Origin::Unseen(why)))
 }
 
-fn build_object(keys: Vec<Traced>, values: Vec<Traced>, span: &Span) -> Traced {
+/// It fails if an item does, and otherwise does not look at its items.
+fn trace_tuple(items: Vec<Traced>, span: &Span) -> Traced {
+    if !items.iter().any(Traced::is_failed) {
+        return Traced::tuple(items);
+    }
+    let run = |items: &[Traced]| Some(Traced::tuple(items.to_vec()));
+    let depths = Vec::from_iter(
+        items.iter().map(|it| if it.is_failed() { Depth::Surface } else { Depth::Passed }),
+    );
+    let failure = Operation::new("a list", span, &depths, &run).apply(&items);
+    failure.with_error(|| build_tuple(&Vec::from_iter(items.iter().map(Traced::result))))
+}
+
+fn trace_object(keys: &[Traced], values: &[Traced], span: &Span) -> Traced {
     let run = |lists: &[Traced]| {
         let keys: Option<Vec<_>> = lists[0].items()?.iter().map(Traced::to_text).collect();
         let values = lists[1].items()?;
         Some(keys.map_or_else(Traced::failed, |keys| Traced::object(keys.into_iter().zip(values))))
     };
-    let depths = &[Depth::Whole, Depth::Surface];
-    Operation::new("an object's key", span, depths, &run).apply(&[keys, values].map(Traced::tuple))
+    let lists = [keys, values].map(|items| trace_tuple(items.to_vec(), span));
+    let object = Operation::new("an object's key", span, &[Depth::Whole, Depth::Surface], &run)
+        .apply(&lists);
+    let entries = keys.iter().zip(values).map(|(key, value)| (key.result(), value.result()));
+    object.with_error(|| build_object(&Vec::from_iter(entries)))
 }

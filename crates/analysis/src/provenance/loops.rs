@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tfprobe_config::eval::{splat_items, splat_result};
+use tfprobe_config::eval::{evaluate, splat_items, splat_result};
 use tfprobe_config::syntax::{Expression, For, SPLAT_ITEM, Span, Splat};
 use tfprobe_model::{Key, PathStep};
 
@@ -64,11 +64,18 @@ impl ValueTracer<'_> {
         let items = Operation::new("a splat", span, &[Depth::Surface], &as_sequence)
             .apply(std::slice::from_ref(&source));
         let result = self.repeat(&body, &items, scope);
-        // A splat over a list or a set gives a list.
+        // A splat over a list or a set gives a list, which has a type even if it is empty.
         let typed = || {
-            let items = Vec::from_iter(result.value()?.items()?.iter().cloned().map(Ok));
-            source.collection()?;
-            splat_result(&source.value()?, &items, &self.environment).ok()
+            let given = source.value()?;
+            let of_no_item = |item| {
+                let scope = BTreeMap::from([(SPLAT_ITEM.to_owned(), item)]);
+                evaluate(&splat.each, &scope, &self.environment)
+            };
+            let items: Vec<_> = match source.collection()?.len() {
+                0 => splat_items(&given).ok()?.into_iter().map(of_no_item).collect(),
+                _ => result.value()?.items()?.iter().cloned().map(Ok).collect(),
+            };
+            splat_result(&given, &items, &self.environment).ok()
         };
         typed().map_or(result.clone(), |typed| result.conformed(&typed)).untyped(items.is_untyped)
     }

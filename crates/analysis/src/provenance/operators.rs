@@ -1,6 +1,6 @@
 //! Has the evaluator apply an operator or a function, and traces its result.
 
-use tfprobe_config::eval::{self, EvalError, EvalErrorKind};
+use tfprobe_config::eval::{self, EvalErrorKind, EvalResult};
 use tfprobe_config::syntax::{BinaryOperator, Operator, Span};
 use tfprobe_model::{PathStep, Value};
 
@@ -37,13 +37,20 @@ enum Computed {
 
 impl ValueTracer<'_> {
     pub(super) fn apply(&self, operator: &Operator, operands: &[Traced], span: &Span) -> Traced {
-        match operator {
+        let result = match operator {
             Operator::Call { name, expands: true } => self.call_expanded(name, operands, span),
             Operator::Call { name, .. } => self.call(name, operands, span),
             Operator::Binary(BinaryOperator::And) => self.logical(operator, false, operands, span),
             Operator::Binary(BinaryOperator::Or) => self.logical(operator, true, operands, span),
             _ => self.apply_by_flow(operator, operands, span),
-        }
+        };
+        result.with_error(|| {
+            eval::apply(
+                operator,
+                &Vec::from_iter(operands.iter().map(Traced::result)),
+                &self.environment,
+            )
+        })
     }
 
     pub(super) fn call(&self, name: &str, operands: &[Traced], span: &Span) -> Traced {
@@ -69,11 +76,9 @@ impl ValueTracer<'_> {
     fn ask_evaluator(
         &self,
         operator: &Operator,
-        operands: impl Iterator<Item = Option<Value>>,
+        operands: impl Iterator<Item = EvalResult>,
     ) -> Computed {
-        let failure = || EvalError::invalid("an operand has an error");
-        let operands: Vec<_> = operands.map(|operand| operand.ok_or_else(failure)).collect();
-        match eval::apply(operator, &operands, &self.environment) {
+        match eval::apply(operator, &Vec::from_iter(operands), &self.environment) {
             Ok(value) => Computed::Value(value.unmarked_deeply()),
             // An engine that lacks the function would not have made a plan.
             Err(error) if matches!(error.kind, EvalErrorKind::UnknownFunction(_)) => {
@@ -90,7 +95,7 @@ impl ValueTracer<'_> {
         let decides = |it: &Traced| is_there(&it.if_unchanged()) && is_there(&it.earlier());
         let used = operands.iter().position(decides).map_or(operands.len(), |at| at + 1);
         let coalesce = function("coalesce");
-        match self.ask_evaluator(&coalesce, operands.iter().map(Traced::value)) {
+        match self.ask_evaluator(&coalesce, operands.iter().map(Traced::result)) {
             Computed::Value(value) => {
                 self.apply_by_flow(&coalesce, &operands[..used], span).conformed(&value)
             }
@@ -114,7 +119,7 @@ impl ValueTracer<'_> {
         if matches!(flow, Flow::Computes) && operands.iter().any(Traced::has_unknown) {
             // The evaluator knows when an unknown matters: not in `false && x`, and to the length
             // of a set but not of a list.
-            match self.ask_evaluator(operator, operands.iter().map(Traced::value)) {
+            match self.ask_evaluator(operator, operands.iter().map(Traced::result)) {
                 Computed::Value(value) if value.has_unknown() => {
                     if operands.iter().any(|it| it.collection().is_some_and(|it| it.is_set())) {
                         return Operation { depths: &[Depth::Whole], ..operation }.apply(operands);
@@ -138,7 +143,7 @@ impl ValueTracer<'_> {
         operands: &[Traced],
     ) -> Option<Traced> {
         let is_untyped = operands.iter().any(Traced::has_untyped);
-        let computed = self.ask_evaluator(operator, operands.iter().map(Traced::value));
+        let computed = self.ask_evaluator(operator, operands.iter().map(Traced::result));
         let handed_on = match (flow, &computed) {
             (_, Computed::NotComputable) => return None,
             (Flow::Selects(select), _) => select(operands),
@@ -172,7 +177,8 @@ impl ValueTracer<'_> {
         let depth = |at: usize| depths[at.min(depths.len() - 1)];
         let stand_ins =
             operands.iter().enumerate().map(|(at, it)| placeholders.substitute(it, depth(at)));
-        match self.ask_evaluator(operator, stand_ins) {
+        let stand_ins: Vec<_> = stand_ins.collect::<Option<_>>()?;
+        match self.ask_evaluator(operator, stand_ins.into_iter().map(Ok)) {
             Computed::Value(result) => Some(placeholders.restore(&result)),
             _ => None,
         }
@@ -220,7 +226,7 @@ impl ValueTracer<'_> {
                 };
                 self.call("format", &Vec::from_iter(operands.iter().map(pick)), span)
             };
-            match self.ask_evaluator(&function("formatlist"), operands.iter().map(Traced::value)) {
+            match self.ask_evaluator(&function("formatlist"), operands.iter().map(Traced::result)) {
                 Computed::Value(value) => {
                     Some(Traced::tuple((0..length).map(item)).conformed(&value))
                 }

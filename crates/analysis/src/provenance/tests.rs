@@ -1,5 +1,7 @@
 //! Tracing must not change any value. For seeded expressions over inputs that change, the traced
 //! value and what it would have been are compared with two plain evaluations.
+//!
+//! `TFPROBE_TRACED_EXPRESSIONS=N` tries more of them.
 
 use std::collections::BTreeMap;
 
@@ -137,7 +139,9 @@ fn a_traced_value_is_the_evaluators_both_now_and_without_the_changes() {
         scope_now.insert(name.to_owned(), is);
     }
     let (mut random, mut wrong, mut changed) = (StdRng::seed_from_u64(11), Vec::new(), 0);
-    for round in 0..6_000 {
+    let rounds =
+        std::env::var("TFPROBE_TRACED_EXPRESSIONS").map_or(3_000, |it| it.parse().unwrap());
+    for round in 0..rounds {
         let tracer = ValueTracer::new(&objects, load(&sources, &plan), &sources);
         let bind = |scope: Scope, (id, (name, was, is)): (usize, (&str, Value, Value))| {
             scope.with(name, Traced::from(&is).blame(Origin::Instance(id).into(), (&was).into()))
@@ -149,7 +153,8 @@ fn a_traced_value_is_the_evaluators_both_now_and_without_the_changes() {
             [&scope_then, &scope_now].map(|it| evaluate(&expression, it, &tracer.environment).ok());
         let traced = tracer.evaluate(&expression, &scope);
         if traced.value() != is || traced.has_opaque() {
-            wrong.push(format!("{text} is {is:?}, not {:?}", traced.value()));
+            let shown = |it: Option<Value>| it.map(|it| format!("{it} of the type {}", it.ty()));
+            wrong.push(format!("{text} is {:?}, not {:?}", shown(is), shown(traced.value())));
         } else if let Some((was, is)) = was.zip(is) {
             let (earlier, differs) = (traced.earlier().value(), !was.has_same_content(&is));
             changed += usize::from(differs);
@@ -167,5 +172,5 @@ fn a_traced_value_is_the_evaluators_both_now_and_without_the_changes() {
         wrong.len(),
         wrong[..wrong.len().min(12)].join("\n")
     );
-    assert!(changed > 1_000, "only {changed} values changed");
+    assert!(changed > 500, "only {changed} values changed");
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
+use tfprobe_config::eval::{EvalError, EvalResult};
 use tfprobe_model::{PathStep, Type, Value, ValueKind};
 
 use super::trace::{Route, Trace};
@@ -42,8 +43,9 @@ pub enum Shape {
     /// Known to the engine but not to us: it may be any value, or an error. Two with the same
     /// number are the same. If it is a template, it has the parts that we do know, in order.
     Opaque(u64, Option<Rc<[Option<String>]>>),
-    /// An evaluation error, or a key that is not there.
-    Failed,
+    /// An evaluation error, or a key that is not there. The evaluator's error has a type, which a
+    /// conditional takes into account even for the branch that it does not take.
+    Failed(Option<Rc<EvalError>>),
 }
 
 /// What a template made a string from.
@@ -207,7 +209,7 @@ impl Traced {
     }
 
     pub fn failed() -> Self {
-        Shape::Failed.into()
+        Shape::Failed(None).into()
     }
 
     pub fn opaque(identity: impl Hash) -> Self {
@@ -239,8 +241,24 @@ impl Traced {
             },
             Shape::Opaque(_, Some(_)) => Value::unknown(Type::String),
             Shape::Opaque(..) => Value::UNKNOWN,
-            Shape::Failed => return None,
+            Shape::Failed(_) => return None,
         })
+    }
+
+    /// The same, as an operand.
+    pub(super) fn result(&self) -> EvalResult {
+        self.value().ok_or_else(|| match &self.shape {
+            Shape::Failed(Some(error)) => EvalError::clone(error),
+            _ => EvalError::invalid("this has no value"),
+        })
+    }
+
+    /// If it failed, with the error that `evaluate` gives.
+    pub(super) fn with_error(mut self, evaluate: impl FnOnce() -> EvalResult) -> Self {
+        if let Shape::Failed(error) = &mut self.shape {
+            *error = evaluate().err().map(Rc::new);
+        }
+        self
     }
 
     pub fn collection(&self) -> Option<&Collection> {
@@ -280,7 +298,7 @@ impl Traced {
     }
 
     pub fn is_failed(&self) -> bool {
-        matches!(self.shape, Shape::Failed)
+        matches!(self.shape, Shape::Failed(_))
     }
 
     /// Only what a value would have been can have a part that failed.
