@@ -72,8 +72,8 @@ pub enum Feature {
     NegativeListElement,
     /// `element` counts a negative index from the end of a tuple.
     NegativeTupleElement,
-    /// `lookup` finds a key in a map that has unknown values. Before, its result was unknown.
-    LookupInPartlyUnknown,
+    /// `lookup`, `tostring` and the like keep the marks of an unknown argument.
+    FunctionsMarkUnknowns,
     /// `contains` can look for null.
     ContainsNull,
     /// `nonsensitive` accepts a value that is not sensitive.
@@ -117,7 +117,7 @@ impl Feature {
             Self::OperatorsKeepMarks => (Some(10), Some(10)),
             Self::NegativeListElement => (Some(10), Some(10)),
             Self::NegativeTupleElement => (Some(10), Some(12)),
-            Self::LookupInPartlyUnknown => (Some(10), Some(10)),
+            Self::FunctionsMarkUnknowns => (None, Some(10)),
             Self::IsSensitiveTrustsMark => (None, Some(10)),
             Self::IndexesUnknownObjects => (Some(11), Some(12)),
             Self::ContainsNull => (Some(12), Some(16)),

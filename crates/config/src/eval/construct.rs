@@ -104,6 +104,7 @@ impl ForResult {
     /// Engines first try the condition with an unknown key and value, even for no items at all.
     pub fn check_condition(&mut self, condition: EvalResult) -> EvalResult<()> {
         match condition.and_then(|it| as_condition(&it)) {
+            _ if !self.is_known && !self.keeps_marks_if_unknown => {}
             Ok(flag) if !self.is_known => self.marks |= flag.marks(),
             Err(error) if error.kind != super::EvalErrorKind::NotComputable => {
                 return Err(error.standing_in(Value::UNKNOWN));

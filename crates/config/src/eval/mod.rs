@@ -15,7 +15,7 @@ mod operators;
 mod splat;
 mod template;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 mod walk;
 
 pub use apply::apply;

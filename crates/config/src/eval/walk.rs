@@ -143,10 +143,12 @@ impl Walk<'_> {
     fn convert(&self, value: &Expression, ty: &Expression, scope: &dyn Scope) -> EvalResult {
         let constraint = TypeConstraint::parse_part(ty, self.environment)?;
         let value = self.value(value, scope).map_err(|error| error.standing_in(Value::UNKNOWN))?;
+        if value.is_unknown() {
+            return Ok(Value::unknown(constraint.ty()).marked(value.marks()));
+        }
         let converted = constraint.convert_without_defaults(&value.unmarked_deeply());
         let converted = converted.map_err(|error| EvalError::from(error).context("convert"))?;
-        let result = if value.is_unknown() { converted.unrefined() } else { converted };
-        Ok(result.marked(value.deep_marks()))
+        Ok(converted.marked(value.deep_marks()))
     }
 
     fn repeat(&self, each: &For, scope: &dyn Scope) -> EvalResult {

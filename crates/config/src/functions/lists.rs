@@ -142,6 +142,9 @@ fn position(call: &Call, length: usize, allows_negative: Feature) -> EvalResult<
 }
 
 fn element_type(call: &Call) -> EvalResult<Type> {
+    if call.integer(1).is_ok() {
+        position(call, 1, Feature::NegativeListElement)?;
+    }
     match call.arguments[0].ty() {
         Type::List(element) => Ok(Type::clone(&element)),
         Type::Tuple(_) if call.arguments[1].is_unknown() => Ok(Type::Dynamic),

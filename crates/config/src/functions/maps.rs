@@ -13,14 +13,13 @@ pub(super) fn functions() -> Vec<Function> {
     let marked = |name| Parameter::any(name).allow_marked();
     let lists = || Type::map(Type::list(Type::String));
     let default = marked("default").allow_null().allow_unknown().allow_dynamic();
-    let key = Parameter::string("key").allow_marked();
+    let searched = [marked("map"), Parameter::string("key").allow_marked()]
+        .map(|it| it.allow_unknown_with(Feature::FunctionsMarkUnknowns));
     let names = Parameter::new("keys", Type::list(Type::String)).allow_marked();
     let key_types = |call: &Call| entry_types(call, |_| Type::String);
     vec![
         Function::generic("keys", [marked("map").allow_unknown()], key_types, keys),
-        Function::generic("lookup", [marked("map"), key], lookup_type, lookup)
-            .variadic(default)
-            .may_be_null(),
+        Function::generic("lookup", searched, lookup_type, lookup).variadic(default).may_be_null(),
         Function::generic("merge", [], merge_type, merge)
             .variadic(marked("map").allow_null().allow_dynamic()),
         Function::new("transpose", [Parameter::new("map", lists())], lists(), transpose),
@@ -78,11 +77,9 @@ fn lookup_type(call: &Call) -> EvalResult<Type> {
 }
 
 fn lookup(call: &Call) -> EvalResult {
-    let (map, key) = (&call.arguments[0], call.string(1)?);
+    let (map, key) = (&call.arguments[0], call.arguments[1].as_str().unwrap_or_default());
     let found = match (map.get(key), call.arguments.get(2)) {
-        _ if map.has_unknown() && !call.environment.has(Feature::LookupInPartlyUnknown) => {
-            call.unknown()
-        }
+        _ if map.is_unknown() || call.arguments[1].is_unknown() => call.unknown(),
         (Some(found), _) => found.clone(),
         (None, Some(default)) => default.convert(&call.result_type)?,
         (None, None) => return Err(missing(map, key)),
@@ -129,7 +126,12 @@ fn mapping<'a>(call: &Call, entries: impl Iterator<Item = (&'a str, &'a Value)>)
 fn merge(call: &Call) -> EvalResult {
     let given = || call.arguments.iter().filter(|it| !it.is_null());
     if let Some(other) = given().find(|it| it.entries().is_none() && it.items() != Some(&[])) {
-        return Err(wrong_kind(MAPPING, &other.ty()));
+        return Err(match other.ty() {
+            Type::Set(_) => {
+                EvalError::not_computable("engines may take a set after a null as a map")
+            }
+            ty => wrong_kind(MAPPING, &ty),
+        });
     }
     let entries = given().filter_map(Value::entries).flatten();
     let merged = mapping(call, entries.map(|(key, value)| (key.as_str(), value)))?;

@@ -15,8 +15,8 @@ pub struct Parameter {
     pub ty: Type,
     pub allows_null: bool,
     pub allows_unknown: bool,
-    /// Only an engine with refinements runs the body for an unknown.
-    pub allows_refined: bool,
+    /// An engine that has this allows an unknown, even if others do not.
+    pub allows_unknown_with: Option<Feature>,
     pub allows_marked: bool,
     /// Without it, an argument that has no type yet makes the result an unknown of no type.
     pub allows_dynamic: bool,
@@ -29,7 +29,7 @@ impl Parameter {
             ty,
             allows_null: false,
             allows_unknown: false,
-            allows_refined: false,
+            allows_unknown_with: None,
             allows_marked: false,
             allows_dynamic: false,
         }
@@ -56,7 +56,11 @@ impl Parameter {
     }
 
     pub fn allow_refined(self) -> Self {
-        Self { allows_refined: true, ..self }
+        self.allow_unknown_with(Feature::Refinements)
+    }
+
+    pub fn allow_unknown_with(self, feature: Feature) -> Self {
+        Self { allows_unknown_with: Some(feature), ..self }
     }
 
     pub fn allow_marked(self) -> Self {
@@ -216,7 +220,8 @@ impl Function {
             let has_no_type =
                 (argument.is_null() || argument.is_unknown()) && argument.ty() == Type::Dynamic;
             is_dynamic |= has_no_type && !parameter.allows_dynamic;
-            let allows_unknown = parameter.allows_unknown || parameter.allows_refined && refines;
+            let allows_unknown = parameter.allows_unknown
+                || parameter.allows_unknown_with.is_some_and(|it| environment.has(it));
             is_unknown |= argument.is_unknown() && !allows_unknown;
             if !parameter.allows_marked {
                 marks |= argument.deep_marks();

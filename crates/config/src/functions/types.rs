@@ -38,11 +38,15 @@ fn anything() -> Parameter {
 
 fn conversion(name: &'static str, wanted: Type) -> Function {
     let value = Parameter::any("value").allow_null().allow_dynamic().allow_marked();
+    let value = value.allow_unknown_with(Feature::FunctionsMarkUnknowns);
     let result_type = move |call: &Call| {
         Value::null(call.arguments[0].ty()).convert(&wanted)?;
         Ok(wanted.clone())
     };
-    let body = |call: &Call| Ok(call.arguments[0].convert(&call.result_type)?);
+    let body = |call: &Call| match &call.arguments[0] {
+        value if value.is_unknown() => Ok(call.unknown().marked(value.marks())),
+        value => Ok(value.convert(&call.result_type)?),
+    };
     Function::generic(name, [value], result_type, body).may_be_null()
 }
 
