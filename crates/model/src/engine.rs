@@ -68,6 +68,8 @@ pub enum Feature {
     /// A conditional has the marks of all three operands, and what is taken from an unknown has
     /// the marks of that unknown.
     OperatorsKeepMarks,
+    /// The result of a splat has the marks of its source, even if that is no sequence or is empty.
+    SplatsKeepMarks,
     /// `element` counts a negative index from the end of a list.
     NegativeListElement,
     /// `element` counts a negative index from the end of a tuple.
@@ -114,6 +116,7 @@ impl Feature {
             Self::Refinements => (Some(6), Some(6)),
             Self::UnknownCallsKeepMarks => (Some(10), Some(10)),
             Self::ShortCircuit => (Some(10), Some(12)),
+            Self::SplatsKeepMarks => (Some(9), Some(10)),
             Self::OperatorsKeepMarks => (Some(10), Some(10)),
             Self::NegativeListElement => (Some(10), Some(10)),
             Self::NegativeTupleElement => (Some(10), Some(12)),

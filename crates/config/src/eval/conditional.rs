@@ -14,7 +14,9 @@ pub(super) fn choose(
     environment: &Environment,
 ) -> EvalResult {
     let (flag, values) = (value_or_stand_in(condition), results.map(value_or_stand_in));
-    let marks = match environment.has(Feature::OperatorsKeepMarks) {
+    let keeps_marks = environment.has(Feature::OperatorsKeepMarks)
+        || flag.is_unknown() && environment.has(Feature::Refinements);
+    let marks = match keeps_marks {
         true => flag.marks() | values[0].marks() | values[1].marks(),
         false => Marks::NONE,
     };

@@ -26,11 +26,6 @@ fn unknown(ty: Type, environment: &Environment) -> Value {
     environment.unknown(ty, Refinements::not_null())
 }
 
-/// The marks of an unknown result, which only newer engines keep.
-fn kept(marks: Marks, environment: &Environment) -> Marks {
-    if environment.has(Feature::UnknownCallsKeepMarks) { marks } else { Marks::NONE }
-}
-
 pub(super) fn not(operand: &Value, environment: &Environment) -> EvalResult {
     let flag = required("!", operand, &Type::Bool, &Type::Bool)?.as_bool();
     let known = flag.map(|flag| Value::from(!flag).marked(operand.marks()));
@@ -63,7 +58,9 @@ pub(super) fn binary(
     let [a, b] = [a, b].map(|it| required(symbol, it, &Type::Number, &Type::Number));
     let (a, b) = (a?, b?);
     let Some((a, b)) = a.as_number().zip(b.as_number()) else {
-        return Ok(unknown(Type::Number, environment).marked(kept(marks, environment)));
+        let kept =
+            if environment.has(Feature::UnknownCallsKeepMarks) { marks } else { Marks::NONE };
+        return Ok(unknown(Type::Number, environment).marked(kept));
     };
     let Some(result) = operation(a, b) else {
         let error = match [a, b].iter().any(|it| it.is_zero() || it.is_infinite()) {
@@ -152,7 +149,7 @@ pub(super) fn logic(
             Some((a, b)) if failure.is_none() => {
                 Value::from(if decisive { a || b } else { a && b }).marked(marks)
             }
-            _ => undecided.marked(kept(marks, environment)),
+            _ => undecided,
         })
     });
     after(failure, outcome)

@@ -37,7 +37,8 @@ pub fn splat_result(source: &Value, items: &[EvalResult], environment: &Environm
         Err(error) => (error.stand_in(), Some(error)),
     };
     let mut items = tuple.items().unwrap_or_default().to_vec();
-    let keeps_marks = environment.has(Feature::OperatorsKeepMarks);
+    let keeps_marks = environment.has(Feature::SplatsKeepMarks)
+        || source.is_unknown() && is_sequence(&ty) && environment.has(Feature::Refinements);
     let result = if let Type::List(_) | Type::Set(_) = ty {
         let Some(element) = Value::share_type(&mut items) else {
             return after(failure, Err(EvalError::invalid("`[*]` gives items of different types")));

@@ -134,10 +134,12 @@ fn distinct(call: &Call) -> EvalResult {
 /// The index, wrapped around to fit.
 fn position(call: &Call, length: usize, allows_negative: Feature) -> EvalResult<usize> {
     let index = call.integer(1)?;
-    if index < 0 && !call.environment.has(allows_negative) {
+    let position = index.checked_rem_euclid(length as i64);
+    // An engine that wraps only a list's index can still reach the first item of a tuple.
+    let needed = if position == Some(0) { Feature::NegativeListElement } else { allows_negative };
+    if index < 0 && !call.environment.has(needed) {
         return Err(EvalError::invalid("the index must not be negative"));
     }
-    let position = index.checked_rem_euclid(length as i64);
     Ok(position.ok_or_else(|| EvalError::invalid("the list is empty"))? as usize)
 }
 
