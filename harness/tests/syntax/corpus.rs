@@ -1,0 +1,109 @@
+//! Real modules: the loader finds the blocks that the engine finds, on the same lines.
+//!
+//! The engine gives its account without any provider or network. Each file is put in a folder twice,
+//! and `validate` then names every declaration as a duplicate, with its file and line.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tfprobe_config::load::{Module, ModuleFiles, is_module_file};
+use tfprobe_config::syntax::{Block, Span};
+use walkdir::WalkDir;
+
+use crate::engine::Engine;
+
+/// Sorts after any other name, so that the copy is the one that the engine reports.
+const COPY_PREFIX: &str = "~";
+
+/// By file and line: the words that the engine's report of the declaration there must hold.
+fn declarations(module: &Module) -> BTreeMap<(String, usize), Vec<String>> {
+    let place = |span: &Span| (span.source.name().to_owned(), span.line());
+    let named = |block: &Block| {
+        let labels = block.labels.iter().map(|label| format!("{:?}", label.text));
+        labels.skip(block.labels.len().saturating_sub(1)).chain(block.labels.first().map(|it| it.text.clone()))
+            .chain([block.kind.replace('_', " ").split(' ').next().unwrap().to_owned()])
+            .collect()
+    };
+    let settings = module.blocks_of("terraform").flat_map(|it| it.body.blocks());
+    let in_checks = module.blocks_of("check").flat_map(|it| it.body.blocks_of("data"));
+    // The engine does not mind a second `terraform`, `moved`, `import` or `removed` block.
+    let blocks = module.blocks.iter().filter(|it| !it.labels.is_empty()).chain(in_checks);
+    let blocks = blocks.map(|it| (place(&it.span), named(it)));
+    let settings = settings.map(|it| (place(&it.span), Vec::new()));
+    let locals = module.locals().map(|it| (place(&it.span), vec![format!("{:?}", it.name)]));
+    blocks.chain(settings).chain(locals).collect()
+}
+
+#[derive(Default)]
+struct Tally {
+    files: usize,
+    declarations: usize,
+    problems: Vec<String>,
+}
+
+fn compare(engine: &Engine, folder: &Path, tally: &mut Tally) {
+    let mut report = |problem: String| tally.problems.push(format!("{}: {problem}", folder.display()));
+    let texts = ModuleFiles::in_folder(folder).unwrap().texts("", Path::new("")).unwrap();
+    let module = match Module::from_texts(Path::new(""), &texts, &engine.release) {
+        Ok(module) => module,
+        Err(error) => return report(format!("refused: {error}")),
+    };
+    let copy = tempfile::tempdir().unwrap();
+    for name in texts.keys() {
+        fs::copy(folder.join(name), copy.path().join(name)).unwrap();
+        if !name.contains("override.") {
+            fs::copy(folder.join(name), copy.path().join(format!("{COPY_PREFIX}{name}"))).unwrap();
+        }
+    }
+    let mut theirs = BTreeMap::new();
+    for error in engine.validate(copy.path()) {
+        if let Some(file) = error.file.strip_prefix(COPY_PREFIX)
+            && error.summary.starts_with("Duplicate")
+        {
+            theirs.insert((file.to_owned(), error.line), error.summary + ": " + &error.detail);
+        }
+    }
+    let ours = declarations(&module);
+    for place in ours.keys().chain(theirs.keys()).collect::<BTreeSet<_>>() {
+        match (ours.get(place), theirs.get(place)) {
+            (Some(words), Some(said)) if words.iter().all(|word| said.contains(word)) => {}
+            (ours, theirs) => report(format!("at {place:?} we find {ours:?}, the engine {theirs:?}")),
+        }
+    }
+    tally.files += module.files.len();
+    tally.declarations += theirs.len();
+}
+
+fn compare_all(root: &Path) -> Tally {
+    let entries = WalkDir::new(root).into_iter().map(Result::unwrap);
+    let folders: BTreeSet<PathBuf> = entries
+        .filter(|it| is_module_file(&it.file_name().to_string_lossy()))
+        .map(|it| it.path().parent().unwrap().to_owned())
+        .collect();
+    let (engine, mut tally) = (Engine::tofu(), Tally::default());
+    folders.iter().for_each(|folder| compare(&engine, folder, &mut tally));
+    let Tally { files, declarations, problems } = &tally;
+    println!("{} folders, {files} files, {declarations} declarations", folders.len());
+    assert!(problems.is_empty(), "{} problems:\n{}", problems.len(), problems.join("\n"));
+    tally
+}
+
+#[test]
+fn blocks_between_awkward_expressions_are_those_that_the_engine_finds() {
+    let folder = tempfile::tempdir().unwrap();
+    let native = "variable \"a\" {\n default = <<EOT\nEOT\n}\nresource \"terraform_data\" \"b\" {}\n\
+                  locals {\n c = <<EOT\noutput \"no\" {}\nEOT\n d = { for k in [] : k => k\n? 1\n: 2 }\n}\n";
+    let json = "[{\"output\": {\n\"e\": {\"value\": 1}},\n\"output\": {\n\"f\": {\"value\": 1}}}]";
+    for (name, text) in [("a.tf", "?"), ("a.tofu", native), ("b.tf.json", json)] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    assert_eq!(compare_all(folder.path()).declarations, 6);
+}
+
+#[test]
+#[ignore = "needs a folder of modules in TFPROBE_CORPUS"]
+fn blocks_in_a_corpus_are_those_that_the_engine_finds() {
+    let root = std::env::var_os("TFPROBE_CORPUS").expect("TFPROBE_CORPUS names a folder");
+    assert!(compare_all(Path::new(&root)).declarations > 0);
+}
