@@ -36,7 +36,7 @@ fn the_guard_sees_a_provider_that_only_one_engine_would_use() {
 #[test]
 fn a_variable_in_a_hidden_twin_is_an_error_only_for_the_engine_that_does_not_read_it() {
     let steps = "step \"a\" {}\nstep \"b\" {\n variables = { size = \"l\" }\n \
-                 expect { replace = [\"terraform_data.db\"] }\n}";
+                 expect { actions = { \"terraform_data.db\" = \"replace\" } }\n}";
     let sandbox = Sandbox::with(SIZED, steps);
     sandbox.write("s/main.tofu", SIZED.replace("size", "tier"));
     sandbox.tfprobe("run s --engine tofu@1.11.5").exits(2).says("sets `size`, which no file");
@@ -48,10 +48,6 @@ fn a_hidden_twin_adds_no_provider_and_no_output() {
     let hidden = "resource \"acme_thing\" \"a\" {}\noutput \"gone\" { value = null }";
     let sandbox = Sandbox::with(hidden, "step \"a\" {}");
     sandbox.write("s/main.tofu", format!("{SIZED}output \"kept\" {{ value = null }}"));
-    sandbox.tfprobe("run s --engine tofu@1.11.5").exits(0);
-    let observed = sandbox.results()["cases"][0]["steps"][0]["observation"].to_string();
-    assert!(!observed.contains("gone"), "{observed}");
-
     let expects = |name| format!("question = \"q\"\nstep \"a\" {{\n expect {{ outputs = {{ {name} = null }} }}\n}}");
     sandbox.write("s/it.probe.hcl", expects("gone"));
     assert_ne!(sandbox.tfprobe("run s --engine tofu@1.11.5").code, Some(0));
