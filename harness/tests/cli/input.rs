@@ -81,9 +81,9 @@ fn huge_folders_of_tools_are_not_copied_and_anything_else_that_large_is_refused(
 #[test]
 fn a_source_file_that_is_too_deep_is_refused_and_other_mistakes_are_left_to_the_engine() {
     for (expression, cause) in [
-        ("[".repeat(50_000), "at most 64 nested levels"),
-        ("1 + ".repeat(50_000) + "1", "at most 128 chained binary operators"),
-        ("a".to_owned() + &"[*]".repeat(50_000), "limit of 64 splats"),
+        ("[".repeat(50_000), "limit of 64 nested levels"),
+        ("1 + ".repeat(50_000) + "1", "limit of 384 chained operators"),
+        ("a".to_owned() + &"[*]".repeat(50_000), "limit of 384 chained operators"),
     ] {
         let sandbox = Sandbox::with(&format!("locals {{\na = {expression}\n}}"), PLANS);
         sandbox.tfprobe("list s").exits(2).says("main.tf:2:").says(cause);

@@ -21,7 +21,9 @@ fn declarations(module: &Module) -> BTreeMap<(String, usize), Vec<String>> {
     let place = |span: &Span| (span.source.name().to_owned(), span.line());
     let named = |block: &Block| {
         let labels = block.labels.iter().map(|label| format!("{:?}", label.text));
-        labels.skip(block.labels.len().saturating_sub(1)).chain(block.labels.first().map(|it| it.text.clone()))
+        labels
+            .skip(block.labels.len().saturating_sub(1))
+            .chain(block.labels.first().map(|it| it.text.clone()))
             .chain([block.kind.replace('_', " ").split(' ').next().unwrap().to_owned()])
             .collect()
     };
@@ -43,7 +45,8 @@ struct Tally {
 }
 
 fn compare(engine: &Engine, folder: &Path, tally: &mut Tally) {
-    let mut report = |problem: String| tally.problems.push(format!("{}: {problem}", folder.display()));
+    let mut report =
+        |problem: String| tally.problems.push(format!("{}: {problem}", folder.display()));
     let texts = ModuleFiles::in_folder(folder).unwrap().texts("", Path::new("")).unwrap();
     let module = match Module::from_texts(Path::new(""), &texts, &engine.release) {
         Ok(module) => module,
@@ -68,7 +71,9 @@ fn compare(engine: &Engine, folder: &Path, tally: &mut Tally) {
     for place in ours.keys().chain(theirs.keys()).collect::<BTreeSet<_>>() {
         match (ours.get(place), theirs.get(place)) {
             (Some(words), Some(said)) if words.iter().all(|word| said.contains(word)) => {}
-            (ours, theirs) => report(format!("at {place:?} we find {ours:?}, the engine {theirs:?}")),
+            (ours, theirs) => {
+                report(format!("at {place:?} we find {ours:?}, the engine {theirs:?}"))
+            }
         }
     }
     tally.files += module.files.len();

@@ -44,7 +44,14 @@ impl Engine {
     pub fn run(&self, folder: &Path, arguments: &str, input: &str) -> Ended {
         let environment = [("CHECKPOINT_DISABLE", "1"), ("TF_CLI_CONFIG_FILE", "/dev/null")];
         let command = duct::cmd(&self.path, arguments.split(' ')).dir(folder).full_env(environment);
-        command.stdin_bytes(input).stdout_capture().stderr_capture().unchecked().run().unwrap().into()
+        command
+            .stdin_bytes(input)
+            .stdout_capture()
+            .stderr_capture()
+            .unchecked()
+            .run()
+            .unwrap()
+            .into()
     }
 
     pub fn json(&self, folder: &Path, arguments: &str) -> Json {

@@ -13,6 +13,42 @@ use crate::generator::Generator;
 
 const FILES_PER_SEED: usize = 600;
 
+/// Corners that the generator seldom reaches, as the values of locals.
+const NATIVE_CORNERS: [&str; 14] = [
+    "<<E\n$ \n${~ 1}\nE",
+    "<<E\n%\t\r\n${~ 1}\nE",
+    "<<E\n$  \n${~ 1}\nE",
+    "<<E\na\rb\nE",
+    "<<-E\n  a${1 ~}\n    b\n  c\nE",
+    "<<-E\n \u{301}a\n  b\nE",
+    "<<E\n\u{a0}E\u{c}",
+    "<<E\n${<<E\nE\n}E\nE",
+    "\"$$${1}\"",
+    "\"a\\n ${~ 1 ~} \\tb\"",
+    "[[1]].0.0",
+    "[[1]].0 .0",
+    "[1][\n*]",
+    "{ for = 1 }",
+];
+const JSON_CORNERS: [&str; 6] = [
+    r#""a\rb${1}$${c}$$${d}""#,
+    r#""\ud800 \\ud800 \udc00\ud83d\ude00""#,
+    r#""\ufeffa""#,
+    r#""${1}$""#,
+    "\"a\tb\"",
+    "01",
+];
+
+fn corners() -> impl Iterator<Item = (String, String)> {
+    let native = NATIVE_CORNERS.iter().enumerate();
+    let json = JSON_CORNERS.iter().enumerate();
+    (native.map(|(at, it)| (format!("n{at}.tf"), format!("locals {{\nn{at} = {it}\n}}")))).chain(
+        json.map(|(at, it)| {
+            (format!("j{at}.tf.json"), format!(r#"{{"locals": {{"j{at}": {it}}}}}"#))
+        }),
+    )
+}
+
 #[derive(Debug, PartialEq)]
 enum Outcome {
     Refused,
@@ -78,25 +114,31 @@ fn generated_files_are_accepted_and_read_as_the_engines_do() {
     let mut differences = Vec::new();
     for (seed, engine) in crate::seeds().flat_map(|seed| Engine::all().map(|it| (seed, it))) {
         let mut generator = Generator::new(seed);
-        let files = (0..FILES_PER_SEED).map(|at| generator.file(&format!("c{at}"))).collect();
+        let files = (0..FILES_PER_SEED).map(|at| generator.file(&format!("c{at}")));
+        let files: BTreeMap<_, _> = files.chain(corners()).collect();
         let outcomes = theirs(&engine, &files);
         let count = |wanted: Outcome| outcomes.values().filter(|it| **it == wanted).count();
         let (refused, failed) = (count(Outcome::Refused), count(Outcome::Fails));
-        let read = FILES_PER_SEED - refused - failed;
-        println!("seed {seed}, {}: {read} read, {failed} failed, {refused} refused", engine.label());
+        let read = files.len() - refused - failed;
+        println!(
+            "seed {seed}, {}: {read} read, {failed} failed, {refused} refused",
+            engine.label()
+        );
         assert!(refused > FILES_PER_SEED / 10 && read > FILES_PER_SEED / 2);
 
         for (file, text) in &files {
             let (ours, theirs) = (ours(&engine, file, text), &outcomes[file]);
             // An engine parses the template in a JSON string only when it evaluates it.
-            let is_late = file.ends_with(".json") && (&ours, theirs) == (&Outcome::Refused, &Outcome::Fails);
+            let is_late =
+                file.ends_with(".json") && (&ours, theirs) == (&Outcome::Refused, &Outcome::Fails);
             if ours != *theirs && !is_late {
                 let [ours, theirs] = [&ours, theirs].map(|outcome| match outcome {
                     Outcome::Value(value) => value.to_string(),
                     other => format!("{other:?}"),
                 });
                 let engine = engine.label();
-                differences.push(format!("seed {seed}: {text:?}\n  ours: {ours}\n  {engine}: {theirs}"));
+                differences
+                    .push(format!("seed {seed}: {text:?}\n  ours: {ours}\n  {engine}: {theirs}"));
             }
         }
     }

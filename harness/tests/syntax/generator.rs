@@ -10,7 +10,8 @@ const TEXT: &[&str] = &[
     "a", "b c", " ", "  ", "\t", "é", "e\u{301}", "\u{a0}", "\u{2003}", "日", "$", "%", "$ ", "$$", "%%",
     "$${", "%%{", "$${~", "{", "}", "~", "#", "//", "/*", "'", "EOT", "<<EOT",
 ];
-const ESCAPES: &[&str] = &["\\n", "\\r", "\\t", "\\\"", "\\\\", "\\u00e9", "\\U0001F600", "\\u0024{"];
+const ESCAPES: &[&str] =
+    &["\\n", "\\r", "\\t", "\\\"", "\\\\", "\\u00e9", "\\U0001F600", "\\u0024{"];
 #[rustfmt::skip]
 const DAMAGE: &[&str] = &[
     "\n", "\r", "\r\n", " ", ",", "\"", "\\", "$", "%", "{", "}", "[", "]", "(", ")", "~", ".", "*",
@@ -90,7 +91,8 @@ impl Generator {
     }
 
     fn number(&mut self, depth: usize, in_brackets: bool) -> String {
-        let leaves = ["0", "1", "2", "007", "1.5", "1e2", "2.5e-1", "1.e+1", "12345678901234567890"];
+        let leaves =
+            ["0", "1", "2", "007", "1.5", "1e2", "2.5e-1", "1.e+1", "12345678901234567890"];
         let patterns = ["N_+_N", "N_-_N", "N_*_N", "N-N", "-_N", "N_/_4", "[N][0]", "[N]_._0"];
         match self.0.random_range(0..4) {
             _ if depth == 0 => self.pick(&leaves).to_owned(),
@@ -149,8 +151,9 @@ impl Generator {
 
     fn heredoc(&mut self, depth: usize) -> String {
         let indentation = ["", "", " ", "  ", "    ", "\t", "\u{2003} "];
-        let lines =
-            self.several(4, |this| this.pick(&indentation).to_owned() + &this.template(depth, false) + "\n");
+        let lines = self.several(4, |this| {
+            this.pick(&indentation).to_owned() + &this.template(depth, false) + "\n"
+        });
         let (opener, before) = (self.pick(&["<<", "<<-", "<<-"]), self.pick(&indentation));
         format!("{opener}EOT\n{}{before}EOT{}", lines.concat(), self.pick(&["", "", " "]))
     }
@@ -198,7 +201,9 @@ impl Generator {
             serde_json::to_string(&lines.concat()).unwrap()
         };
         match self.0.random_range(0..if depth == 0 { 4 } else { 6 }) {
-            0 => self.pick(&["null", "true", "-1.5e2", "12345678901234567890123", "\"\\ud83d\\ude00\""]).into(),
+            0 => self
+                .pick(&["null", "true", "-1.5e2", "12345678901234567890123", "\"\\ud83d\\ude00\""])
+                .into(),
             1..=3 => string(self),
             4 => format!("[{}]", self.several(2, |this| this.json(depth - 1)).join(", ")),
             _ => {

@@ -46,7 +46,12 @@ fn declarations(generator: &mut Generator, file: &str, name: &str) -> String {
             r#"{{"resource": {{"terraform_data": {{"{name}": {{{}{}"lifecycle": {{{}}}}}}}}},
                  "locals": {{{}}}, "variable": {{"{name}": {{{}}}}}}}"#,
             when(has_input, format!(r#""input": "{input}", "#)),
-            when(has_provisioner, format!(r#""provisioner": [{{"local-exec": {{"when": "destroy", "command": ": {file}"}}}}], "#)),
+            when(
+                has_provisioner,
+                format!(
+                    r#""provisioner": [{{"local-exec": {{"when": "destroy", "command": ": {file}"}}}}], "#
+                )
+            ),
             json.join(", "),
             when(has_local, format!(r#""{name}": "{file}""#)),
             when(has_default, format!(r#""default": "${{{file}}}""#)),
@@ -56,7 +61,12 @@ fn declarations(generator: &mut Generator, file: &str, name: &str) -> String {
             "resource \"terraform_data\" \"{name}\" {{\n{}{}lifecycle {{\n{native}}}\n}}\n\
              locals {{{}}}\nvariable \"{name}\" {{{}}}\n",
             when(has_input, format!("input = \"{input}\"\n")),
-            when(has_provisioner, format!("provisioner \"local-exec\" {{\nwhen = destroy\ncommand = \": {file}\"\n}}\n")),
+            when(
+                has_provisioner,
+                format!(
+                    "provisioner \"local-exec\" {{\nwhen = destroy\ncommand = \": {file}\"\n}}\n"
+                )
+            ),
             when(has_local, format!("{name} = \"{file}\"")),
             when(has_default, format!("default = \"{file}\"")),
         )
@@ -73,7 +83,11 @@ fn write_module(generator: &mut Generator, folder: &Path) {
                 parts.push(declarations(generator, file, &format!("r{at}")));
             }
         }
-        let text = if file.ends_with(".json") { format!("[{}]", parts.join(",\n")) } else { parts.concat() };
+        let text = if file.ends_with(".json") {
+            format!("[{}]", parts.join(",\n"))
+        } else {
+            parts.concat()
+        };
         fs::write(folder.join(file), text).unwrap();
     }
 }
@@ -85,7 +99,8 @@ fn predicted(engine: &Engine, module: &Module) -> BTreeMap<String, Json> {
         body.attribute(name).map(|it| evaluate(&it.value, scope, &environment).unwrap())
     };
     let constant = |body: &Body, name| value(body, name, &BTreeMap::new());
-    let default = |it: &Block| (it.label(0).to_owned(), constant(&it.body, "default").unwrap_or("1".into()));
+    let default =
+        |it: &Block| (it.label(0).to_owned(), constant(&it.body, "default").unwrap_or("1".into()));
     let locals = module.locals().map(|it| (&it.name, it.value.as_literal().unwrap().clone()));
     let scope = BTreeMap::from([
         ("var".to_owned(), Value::object(module.blocks_of("variable").map(default))),
@@ -116,7 +131,8 @@ fn planned(plan: &Json) -> BTreeMap<String, Json> {
     let entry = |it: &Json| {
         let block = configured.iter().find(|block| block["name"] == it["name"]).unwrap();
         let provisioners = block["provisioners"].as_array().into_iter().flatten();
-        let commands: Vec<_> = provisioners.map(|it| &it["expressions"]["command"]["constant_value"]).collect();
+        let commands: Vec<_> =
+            provisioners.map(|it| &it["expressions"]["command"]["constant_value"]).collect();
         let facts = json!([it["change"]["actions"], it["change"]["before"]["input"], commands]);
         (it["name"].as_str().unwrap().to_owned(), facts)
     };

@@ -25,7 +25,8 @@ fn an_empty_heredoc_hides_nothing_from_the_guard() {
 #[test]
 fn the_guard_sees_a_provider_that_only_one_engine_would_use() {
     let sandbox = Sandbox::new();
-    let requires = "terraform {\n required_providers {\n acme = { source = \"hashicorp/null\" }\n}\n}";
+    let requires =
+        "terraform {\n required_providers {\n acme = { source = \"hashicorp/null\" }\n}\n}";
     sandbox.write("r/main.tf", "resource \"acme_thing\" \"a\" {}");
     sandbox.write("r/versions.tf", requires);
     sandbox.write("r/versions.tofu", "");
@@ -48,7 +49,9 @@ fn a_hidden_twin_adds_no_provider_and_no_output() {
     let hidden = "resource \"acme_thing\" \"a\" {}\noutput \"gone\" { value = null }";
     let sandbox = Sandbox::with(hidden, "step \"a\" {}");
     sandbox.write("s/main.tofu", format!("{SIZED}output \"kept\" {{ value = null }}"));
-    let expects = |name| format!("question = \"q\"\nstep \"a\" {{\n expect {{ outputs = {{ {name} = null }} }}\n}}");
+    let expects = |name| {
+        format!("question = \"q\"\nstep \"a\" {{\n expect {{ outputs = {{ {name} = null }} }}\n}}")
+    };
     sandbox.write("s/it.probe.hcl", expects("gone"));
     assert_ne!(sandbox.tfprobe("run s --engine tofu@1.11.5").code, Some(0));
     sandbox.write("s/it.probe.hcl", expects("kept"));

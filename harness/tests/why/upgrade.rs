@@ -164,8 +164,9 @@ fn what_could_reach_real_things_is_refused_before_any_engine_runs() {
     let provisioned = r#""resource": {"terraform_data": {"p": {"provisioner": [{"local-exec": {"command": "true"}}]}}}"#;
     for (json, message) in [
         (format!("{{{provisioned}}}"), "a provisioner"),
-        (format!("[{{{provisioned}}}]"), "cannot be checked"),
-        (format!("{{{provisioned}, \"resource\": {{}}}}"), "cannot be checked"),
+        (format!("[{{{provisioned}}}]"), "a provisioner"),
+        (format!("{{{provisioned}, \"resource\": {{\"t\": {{\"n\": {{}}}}}}}}"), "a provisioner"),
+        (format!("{{{provisioned},}}"), "cannot be checked"),
         (r#"{"check": {"c": {"data": {"acme_thing": {"t": {}}}}}}"#.to_owned(), "hashicorp/acme"),
     ] {
         sandbox.write("r/p.tf.json", json);

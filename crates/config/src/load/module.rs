@@ -1,6 +1,6 @@
 //! The files of one folder, as one engine reads and merges them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -42,7 +42,7 @@ impl Module {
             }
             builder.module.files.push(file.source);
         }
-        Ok(builder.module)
+        Ok(builder.finish())
     }
 
     pub fn blocks_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Block> {
@@ -98,11 +98,24 @@ struct Builder {
     named: HashMap<String, usize>,
     /// The position of each local value's block, and its own position in that block.
     locals: HashMap<String, (usize, usize)>,
-    /// The positions of the `terraform` blocks.
-    settings: Vec<usize>,
+    /// The positions of the `terraform` blocks that came from override files.
+    overriding_settings: HashSet<usize>,
 }
 
 impl Builder {
+    /// Takes out of each `terraform` block what a later override file sets.
+    fn finish(mut self) -> Module {
+        let mut replaced = overrides::ReplacedSettings::default();
+        let blocks = self.module.blocks.iter_mut().enumerate().rev();
+        for (position, block) in blocks.filter(|(_, block)| block.kind == "terraform") {
+            replaced.remove_from(&mut block.body);
+            if self.overriding_settings.contains(&position) {
+                replaced.add(&block.body);
+            }
+        }
+        self.module
+    }
+
     fn declare(&mut self, block: Block) -> Result<(), LoadError> {
         let blocks = &mut self.module.blocks;
         let twice = |name: &str, span: &Span, first: &Span| {
@@ -112,9 +125,6 @@ impl Builder {
             && let Some(first) = self.named.insert(name.clone(), blocks.len())
         {
             return twice(&name, &block.span, &blocks[first].span);
-        }
-        if block.kind == "terraform" {
-            self.settings.push(blocks.len());
         }
         for (position, local) in block.body.attributes().enumerate() {
             if block.kind == "locals"
@@ -150,8 +160,7 @@ impl Builder {
                 }
             }
             ("terraform", _) => {
-                let replaced = overrides::ReplacedSettings::by(&block.body);
-                self.settings.iter().for_each(|at| replaced.remove_from(&mut blocks[*at].body));
+                self.overriding_settings.insert(blocks.len());
                 self.declare(block)?;
             }
             (kind, Some(name)) => match self.named.get(&name) {

@@ -87,20 +87,21 @@ fn is_empty(item: &Item) -> bool {
     }
 }
 
-/// What a `terraform` block of an override file takes out of the earlier ones.
-pub(super) struct ReplacedSettings<'a> {
-    settings: HashSet<&'a str>,
-    providers: HashSet<&'a str>,
+/// What the `terraform` blocks of override files take out of earlier ones.
+#[derive(Default)]
+pub(super) struct ReplacedSettings {
+    settings: HashSet<String>,
+    providers: HashSet<String>,
 }
 
-impl<'a> ReplacedSettings<'a> {
-    pub fn by(overriding: &'a Body) -> Self {
-        let mut settings: HashSet<_> = overriding.attributes().map(|it| it.name.as_str()).collect();
+impl ReplacedSettings {
+    pub fn add(&mut self, overriding: &Body) {
+        self.settings.extend(overriding.attributes().map(|it| it.name.clone()));
         if overriding.blocks().any(|block| STATE_STORAGE.contains(&block.kind.as_str())) {
-            settings.extend(STATE_STORAGE);
+            self.settings.extend(STATE_STORAGE.map(str::to_owned));
         }
         let providers = overriding.blocks_of("required_providers").flat_map(|it| &it.body.items);
-        Self { settings, providers: providers.map(Item::name).collect() }
+        self.providers.extend(providers.map(|entry| entry.name().to_owned()));
     }
 
     pub fn remove_from(&self, earlier: &mut Body) {

@@ -8,12 +8,14 @@ mod language;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use jsonc_parser::ast::{ObjectProp, Value as Json};
 use jsonc_parser::common::Ranged;
+use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 use tfprobe_model::Value;
 
@@ -65,8 +67,9 @@ fn with_json<T>(source: &Arc<Source>, read: impl FnOnce(&Json) -> Parsed<T>) -> 
         let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
         return Err(SyntaxError::invalid(place(at), format!("this is not JSON: {error}")));
     }
+    let text = without_lone_surrogates(text);
     stacker::maybe_grow(STACK_BYTES, 2 * STACK_BYTES, || {
-        let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
+        let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default())
             .map_err(|error| {
                 let message = format!("this JSON is past a limit: {}", error.kind());
                 SyntaxError::limit(place(error.range().start), message)
@@ -78,6 +81,17 @@ fn with_json<T>(source: &Arc<Source>, read: impl FnOnce(&Json) -> Parsed<T>) -> 
             return Err(SyntaxError::limit(place(at), message));
         }
         read(&json)
+    })
+}
+
+/// The engines read half a surrogate pair as U+FFFD. Its escape is as long, so no place moves.
+fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(?<lone>\\u[dD][89a-fA-F]..)";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    ESCAPE.replace_all(text, |escape: &Captures| {
+        escape.name("lone").map_or(&escape[0], |_| r"\ufffd").to_owned()
     })
 }
 
