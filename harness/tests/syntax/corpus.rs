@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tfprobe_config::load::{Module, ModuleFiles, is_module_file};
+use tfprobe_config::load::{LoadError, Module, ModuleFile, ModuleFiles, is_module_file};
 use tfprobe_config::syntax::{Block, Span};
 use walkdir::WalkDir;
 
@@ -29,7 +29,7 @@ fn declarations(module: &Module) -> BTreeMap<(String, usize), Vec<String>> {
     };
     let settings = module.blocks_of("terraform").flat_map(|it| it.body.blocks());
     let in_checks = module.blocks_of("check").flat_map(|it| it.body.blocks_of("data"));
-    // The engine does not mind a second `terraform`, `moved`, `import` or `removed` block.
+    // A block without a name, such as `moved` or `import`, is not always reported as a duplicate.
     let blocks = module.blocks.iter().filter(|it| !it.labels.is_empty()).chain(in_checks);
     let blocks = blocks.map(|it| (place(&it.span), named(it)));
     let settings = settings.map(|it| (place(&it.span), Vec::new()));
@@ -41,28 +41,63 @@ fn declarations(module: &Module) -> BTreeMap<(String, usize), Vec<String>> {
 struct Tally {
     files: usize,
     declarations: usize,
+    refused_by_both: usize,
     problems: Vec<String>,
+}
+
+fn parsed(name: &str, text: &str) -> ModuleFile {
+    ModuleFile::parse(Path::new(""), name, text).unwrap()
+}
+
+fn unmerged(texts: &BTreeMap<String, String>) -> Module {
+    let files: Vec<_> = texts.iter().map(|(name, text)| parsed(name, text)).collect();
+    Module {
+        files: files.iter().map(|file| file.source.clone()).collect(),
+        blocks: files.iter().flat_map(|file| file.body.blocks()).cloned().collect(),
+    }
 }
 
 fn compare(engine: &Engine, folder: &Path, tally: &mut Tally) {
     let mut report =
         |problem: String| tally.problems.push(format!("{}: {problem}", folder.display()));
     let texts = ModuleFiles::in_folder(folder).unwrap().texts("", Path::new("")).unwrap();
-    let module = match Module::from_texts(Path::new(""), &texts, &engine.release) {
-        Ok(module) => module,
-        Err(error) => return report(format!("refused: {error}")),
-    };
     let copy = tempfile::tempdir().unwrap();
     for name in texts.keys() {
         fs::copy(folder.join(name), copy.path().join(name)).unwrap();
-        if !name.contains("override.") {
+    }
+    let mut module = match Module::from_texts(Path::new(""), &texts, &engine.release) {
+        Ok(module) => module,
+        // Some folders hold loose files and no module. The engine must refuse the same line.
+        Err(LoadError::Invalid { span, .. })
+            if (engine.validate(copy.path()).iter())
+                .any(|it| (it.file.as_str(), it.line) == (span.source.name(), span.line())) =>
+        {
+            tally.refused_by_both += 1;
+            unmerged(&texts)
+        }
+        Err(error) => return report(format!("refused: {error}")),
+    };
+    // An override file declares nothing, so the engine would give no account of its blocks.
+    let is_override =
+        |name: &str| name.contains("override") && parsed(name, &texts[name]).is_override();
+    let file_count = module.files.len();
+    for name in texts.keys() {
+        if is_override(name) {
+            fs::remove_file(copy.path().join(name)).unwrap();
+        } else {
             fs::copy(folder.join(name), copy.path().join(format!("{COPY_PREFIX}{name}"))).unwrap();
         }
+    }
+    if texts.keys().any(|name| is_override(name)) {
+        let mut rest = texts.clone();
+        rest.retain(|name, _| !is_override(name));
+        module = Module::from_texts(Path::new(""), &rest, &engine.release).unwrap();
     }
     let mut theirs = BTreeMap::new();
     for error in engine.validate(copy.path()) {
         if let Some(file) = error.file.strip_prefix(COPY_PREFIX)
             && error.summary.starts_with("Duplicate")
+            && !error.summary.starts_with("Duplicate import")
         {
             theirs.insert((file.to_owned(), error.line), error.summary + ": " + &error.detail);
         }
@@ -76,7 +111,7 @@ fn compare(engine: &Engine, folder: &Path, tally: &mut Tally) {
             }
         }
     }
-    tally.files += module.files.len();
+    tally.files += file_count;
     tally.declarations += theirs.len();
 }
 
@@ -88,8 +123,9 @@ fn compare_all(root: &Path) -> Tally {
         .collect();
     let (engine, mut tally) = (Engine::tofu(), Tally::default());
     folders.iter().for_each(|folder| compare(&engine, folder, &mut tally));
-    let Tally { files, declarations, problems } = &tally;
+    let Tally { files, declarations, refused_by_both, problems } = &tally;
     println!("{} folders, {files} files, {declarations} declarations", folders.len());
+    println!("{refused_by_both} folders are no module, for us and for the engine");
     assert!(problems.is_empty(), "{} problems:\n{}", problems.len(), problems.join("\n"));
     tally
 }

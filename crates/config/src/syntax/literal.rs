@@ -30,10 +30,11 @@ impl Parser<'_> {
                 self.position += 1;
                 Ok(self.take(2))
             }
-            // The engines cut a line after a `$` or `%` and the one character that ends the line.
+            // When a line ends in a `$` or `%` and one blank, a `~` on the next line leaves the blank.
             (
                 Delimiter::Heredoc { .. } | Delimiter::EndOfText,
-                [b'$' | b'%', b' ' | b'\t', b'\n', ..],
+                [b'$' | b'%', b' ' | b'\t', b'\n', ..]
+                | [b'$' | b'%', b' ' | b'\t', b'\r', b'\n', ..],
             ) => Ok(self.take(2)),
             (_, [b'$' | b'%', ..]) => Ok(self.take(1)),
             (Delimiter::Quotes, [b'"', ..]) => {
