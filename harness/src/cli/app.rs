@@ -31,11 +31,11 @@ Exit status:
 #[command(name = "tfprobe", version, after_help = AFTER_HELP, max_term_width = 100)]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: TopCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum TopCommand {
     Run(Box<run::Arguments>),
     List(list::Arguments),
     New(new::Arguments),
@@ -53,23 +53,23 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-fn dispatch(command: Command) -> Result<Exit> {
+fn dispatch(command: TopCommand) -> Result<Exit> {
     log::start()?;
     catch_signals()?;
     match command {
-        Command::Run(arguments) => run::main(*arguments),
-        Command::List(arguments) => list::main(arguments),
-        Command::New(arguments) => new::main(arguments),
-        Command::Doctor(arguments) => doctor::main(arguments),
-        Command::Stub(arguments) => stub::main(arguments),
-        Command::Report(arguments) => report::main(arguments),
-        Command::Diff(arguments) => diff::main(arguments),
-        Command::Evidence(arguments) => evidence::main(arguments),
-        Command::Atlas(arguments) => atlas::main(arguments),
-        Command::Why(arguments) => why::main(arguments),
-        Command::Upgrade(arguments) => upgrade::main(*arguments),
-        Command::Schema => print(&Results::json_schema()).map(|()| Exit::Held),
-        Command::Completions(arguments) => completions::main(arguments, Arguments::command()),
+        TopCommand::Run(arguments) => run::main(*arguments),
+        TopCommand::List(arguments) => list::main(arguments),
+        TopCommand::New(arguments) => new::main(arguments),
+        TopCommand::Doctor(arguments) => doctor::main(arguments),
+        TopCommand::Stub(arguments) => stub::main(arguments),
+        TopCommand::Report(arguments) => report::main(arguments),
+        TopCommand::Diff(arguments) => diff::main(arguments),
+        TopCommand::Evidence(arguments) => evidence::main(arguments),
+        TopCommand::Atlas(arguments) => atlas::main(arguments),
+        TopCommand::Why(arguments) => why::main(arguments),
+        TopCommand::Upgrade(arguments) => upgrade::main(*arguments),
+        TopCommand::Schema => print(&Results::json_schema()).map(|()| Exit::Held),
+        TopCommand::Completions(arguments) => completions::main(arguments, Arguments::command()),
     }
 }
 

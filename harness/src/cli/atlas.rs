@@ -31,7 +31,7 @@ Example:
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<AtlasCommand>,
     /// Only cells with this value of event, plan, link, sink or guard; repeatable
     #[arg(long = "filter", value_name = "DIMENSION=VALUE", value_parser = pair)]
     filters: Vec<(String, String)>,
@@ -46,7 +46,7 @@ pub struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum AtlasCommand {
     /// Write one cell as a scenario that runs by itself
     #[command(after_help = SHOW_EXAMPLE)]
     Show {
@@ -70,8 +70,8 @@ enum Command {
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
     match arguments.command {
-        Some(Command::Show { cell, out }) => show(cell.parse()?, out),
-        Some(Command::Report { files, out }) => {
+        Some(AtlasCommand::Show { cell, out }) => show(cell.parse()?, out),
+        Some(AtlasCommand::Report { files, out }) => {
             let atlas = Atlas::merge(&files)?;
             report::prepare_folder(&out)?;
             atlas.write(&out.join("atlas.json"))?;

@@ -71,9 +71,9 @@ impl SavedPlan {
                  `show -json` prints there",
             )
         })?;
-        let mut document = shown.shown_plan()?;
-        document.remember_reads(&self.earlier);
-        Ok(document)
+        let mut plan = shown.shown_plan()?;
+        plan.remember_reads(&self.earlier);
+        Ok(plan)
     }
 }
 

@@ -11,13 +11,13 @@ use crate::error::{Result, bail};
 use crate::results::{ObservedChange, ObservedDrift};
 
 pub(super) struct ObservedPlan {
-    pub objects: Vec<PlannedObject>,
+    pub objects: Vec<ObservedObject>,
     pub drift: Vec<ObservedDrift>,
     /// Each old address and its new one. A plan that only refreshes lists its moves as drift.
     pub moves: Vec<(Address, Address)>,
 }
 
-pub(super) struct PlannedObject {
+pub(super) struct ObservedObject {
     pub change: ObservedChange,
     /// `None` for a data source that has been read already.
     pub provider: Option<ProviderSource>,
@@ -25,7 +25,7 @@ pub(super) struct PlannedObject {
     pub after: Value,
 }
 
-impl PlannedObject {
+impl ObservedObject {
     fn of(entry: &ResourceChange) -> Self {
         let (before, after) = (entry.change.before.clone(), entry.change.after.clone());
         let mut replace_paths =
@@ -59,11 +59,11 @@ impl ObservedPlan {
                 plan.format_version
             );
         }
-        let mut objects = Vec::from_iter(plan.resource_changes.iter().map(PlannedObject::of));
+        let mut objects = Vec::from_iter(plan.resource_changes.iter().map(ObservedObject::of));
         // A plan does not list the data sources that it has already read.
         let listed: BTreeSet<_> = plan.resource_changes.iter().map(|it| &it.address).collect();
         let reads = plan.prior_state.resources().filter(|it| !it.address.is_managed());
-        objects.extend(reads.filter(|it| !listed.contains(&it.address)).map(|it| PlannedObject {
+        objects.extend(reads.filter(|it| !listed.contains(&it.address)).map(|it| ObservedObject {
             change: ObservedChange::new(it.address.clone(), Action::NoOp),
             provider: None,
             before: it.values.clone(),

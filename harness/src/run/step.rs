@@ -24,7 +24,7 @@ use crate::results::{Diagnostic, Observation, Phase, Severity, StepCommand, note
 use crate::scenario::{Check, During, KubeAction, Outside, Step};
 
 /// What a step has shown so far.
-struct Record {
+struct StepRecord {
     observation: Observation,
     values: Values,
     calls: CallLog,
@@ -37,7 +37,7 @@ impl Probe<'_> {
     pub(super) fn run_step(&mut self, step: &Step) -> (Seen, Result<()>) {
         let (_span, started) =
             (tracing::info_span!("step", name = step.name).entered(), Instant::now());
-        let mut record = Record {
+        let mut record = StepRecord {
             observation: Observation::default(),
             values: Values::default(),
             calls: CallLog::start(),
@@ -52,7 +52,7 @@ impl Probe<'_> {
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.cluster.check_alive());
         let ended = alive.and(self.stub.fault().map_or(ended, |fault| Err(Error::new(fault))));
 
-        let Record { mut observation, mut values, calls, plan, whole_plan } = record;
+        let StepRecord { mut observation, mut values, calls, plan, whole_plan } = record;
         let (took, failed) = (started.elapsed(), observation.failed.as_deref());
         tracing::info!(?took, failed, "the step ended");
         observation.calls = calls.finish();
@@ -79,7 +79,7 @@ impl Probe<'_> {
     }
 
     /// Returns as soon as a command fails, leaving that in the record.
-    fn execute(&mut self, step: &Step, record: &mut Record) -> Result<()> {
+    fn execute(&mut self, step: &Step, record: &mut StepRecord) -> Result<()> {
         let before = self.read_watched_objects(&mut Vec::new())?;
         record.values.uids_before = before
             .into_iter()
@@ -146,7 +146,7 @@ impl Probe<'_> {
     }
 
     /// Returns whether the command succeeded.
-    fn note(&self, record: &mut Record, phase: Phase, ran: Ran) -> bool {
+    fn note(&self, record: &mut StepRecord, phase: Phase, ran: Ran) -> bool {
         record.calls.add(phase, self.stub.take_calls(), ran.events);
         record.observation.diagnostics.extend(ran.diagnostics);
         if !ran.succeeded {
@@ -237,7 +237,7 @@ impl Probe<'_> {
     }
 
     /// Records how things stand after the step, and compares the two witnesses.
-    fn record_state(&mut self, step: &Step, record: &mut Record) -> Result<()> {
+    fn record_state(&mut self, step: &Step, record: &mut StepRecord) -> Result<()> {
         let before = std::mem::replace(&mut self.state, self.workspace.state()?);
         record.calls.learn_state(&self.state, &self.provider_table);
         let current = self.state.current();

@@ -5,7 +5,7 @@ use tfprobe_model::state::{StateFile, StoredInstance};
 use tfprobe_provider_stub::Call;
 
 use super::calls::operation;
-use super::observed_plan::{ObservedPlan, PlannedObject};
+use super::observed_plan::{ObservedObject, ObservedPlan};
 use crate::error::{Error, Result};
 use crate::providers::{ProviderTable, Serving};
 use crate::results::{Operation, Phase};
@@ -78,7 +78,7 @@ pub(super) fn compare(
     }
 
     if let Some(call) = writes.first() {
-        let is_it = |object: &&PlannedObject| object.old_id() == Some(&call.id);
+        let is_it = |object: &&ObservedObject| object.old_id() == Some(&call.id);
         let name = plan
             .objects
             .iter()

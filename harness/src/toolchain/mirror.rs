@@ -14,14 +14,14 @@ use crate::error::{Context, Result, bail};
 use crate::files;
 
 #[derive(Clone, Debug)]
-pub struct Provider {
+pub struct ProviderPackage {
     pub source: ProviderSource,
     pub version: Version,
-    package: Package,
+    package: PackageForm,
 }
 
 #[derive(Clone, Debug)]
-enum Package {
+enum PackageForm {
     Folder(PathBuf),
     Zip(PathBuf),
     /// A bare binary, such as a provider's author has just built.
@@ -46,19 +46,19 @@ fn entries(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
 }
 
 /// Every version that a mirror holds, in either of the layouts that engines accept.
-pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Result<Vec<Provider>> {
+pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Result<Vec<ProviderPackage>> {
     let (prefix, suffix) =
         (format!("terraform-provider-{}_", source.name), format!("_{}.zip", target()));
     let read = |(name, path): (String, PathBuf)| {
         let (version, package) =
             match name.strip_prefix(&prefix).and_then(|rest| rest.strip_suffix(&suffix)) {
-                Some(version) => (version, Package::Zip(path)),
+                Some(version) => (version, PackageForm::Zip(path)),
                 None => (
                     name.as_str(),
-                    Package::Folder(Some(path.join(target())).filter(|it| it.is_dir())?),
+                    PackageForm::Folder(Some(path.join(target())).filter(|it| it.is_dir())?),
                 ),
             };
-        Some(Provider { source: source.clone(), version: version.parse().ok()?, package })
+        Some(ProviderPackage { source: source.clone(), version: version.parse().ok()?, package })
     };
     let mut found = Vec::new();
     for name in source.full_names() {
@@ -67,7 +67,10 @@ pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Result<Vec<Pr
     Ok(found)
 }
 
-pub(super) fn newest(found: Vec<Provider>, versions: &Constraint) -> Option<Provider> {
+pub(super) fn newest(
+    found: Vec<ProviderPackage>,
+    versions: &Constraint,
+) -> Option<ProviderPackage> {
     found.into_iter().filter(|it| versions.allows(&it.version)).max_by_key(|it| it.version.clone())
 }
 
@@ -76,7 +79,7 @@ pub(super) fn just_built(
     folder: &Path,
     source: &ProviderSource,
     versions: &Constraint,
-) -> Result<Option<Provider>> {
+) -> Result<Option<ProviderPackage>> {
     let prefix = format!("terraform-provider-{}", source.name);
     let files = entries(folder)?.into_iter();
     Ok(files.filter(|(name, path)| path.is_file() && !name.ends_with(".zip")).find_map(
@@ -90,13 +93,22 @@ pub(super) fn just_built(
             let version = named
                 .filter(|it| it.pre.is_empty() && versions.allows(it))
                 .or(versions.example())?;
-            Some(Provider { source: source.clone(), version, package: Package::Binary(path) })
+            Some(ProviderPackage {
+                source: source.clone(),
+                version,
+                package: PackageForm::Binary(path),
+            })
         },
     ))
 }
 
-pub(super) fn publish(staging: &Staging, fetched: Option<Provider>, mirror: &Path) -> Result<()> {
-    let Some(Provider { source, version, package: Package::Folder(folder) }) = fetched else {
+pub(super) fn publish(
+    staging: &Staging,
+    fetched: Option<ProviderPackage>,
+    mirror: &Path,
+) -> Result<()> {
+    let Some(ProviderPackage { source, version, package: PackageForm::Folder(folder) }) = fetched
+    else {
         bail!("it gave no version that is allowed");
     };
     // Copied, because what was fetched may be links into somebody else's cache.
@@ -112,17 +124,17 @@ pub(super) fn publish(staging: &Staging, fetched: Option<Provider>, mirror: &Pat
     )
 }
 
-impl Provider {
+impl ProviderPackage {
     /// Adds this provider to a mirror, under each name that an engine may look for.
     pub fn link_into(&self, mirror: &Path) -> Result<()> {
         let (name, version) = (format!("terraform-provider-{}", self.source.name), &self.version);
         let unpacked = Path::new(&version.to_string()).join(target());
         let links = match &self.package {
-            Package::Zip(zip) => {
+            PackageForm::Zip(zip) => {
                 vec![(format!("{name}_{version}_{}.zip", target()).into(), zip.clone())]
             }
-            Package::Binary(binary) => vec![(unpacked.join(name), binary.clone())],
-            Package::Folder(folder) => entries(folder)?
+            PackageForm::Binary(binary) => vec![(unpacked.join(name), binary.clone())],
+            PackageForm::Folder(folder) => entries(folder)?
                 .into_iter()
                 .map(|(name, path)| (unpacked.join(name), path))
                 .collect(),

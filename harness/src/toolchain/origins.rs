@@ -4,10 +4,10 @@ use std::fmt::Display;
 
 use crate::error::{Error, ErrorKind, Result};
 
-pub(super) type Origin<'a, T> = (&'a str, &'a dyn Fn() -> Result<T>);
+pub(super) type InstallSource<'a, T> = (&'a str, &'a dyn Fn() -> Result<T>);
 
 /// When all fail, the error says why each did.
-pub(super) fn first_of<T>(wanted: impl Display, origins: &[Origin<T>]) -> Result<T> {
+pub(super) fn first_of<T>(wanted: impl Display, origins: &[InstallSource<T>]) -> Result<T> {
     let mut message = format!("{wanted} is not installed, and it could not be fetched");
     for (name, fetch) in origins {
         let _span = tracing::info_span!("install", %wanted, from = name).entered();

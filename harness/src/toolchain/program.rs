@@ -8,7 +8,7 @@ use semver::Version;
 use tfprobe_model::{Constraint, EngineName, Word};
 
 use super::cache::{Cache, Staging};
-use super::origins::{Origin, first_of};
+use super::origins::{InstallSource, first_of};
 use super::{conda, release};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Command, Deadline, Environment, Scratch};
@@ -115,7 +115,7 @@ impl Program {
         if target.is_file() {
             return Ok(target);
         }
-        let origins: [Origin<_>; 2] = [
+        let origins: [InstallSource<_>; 2] = [
             ("conda-forge", &|| from_conda(&staging, self)),
             ("the maker's release", &|| release::fetch(&staging, self)),
         ];

@@ -9,8 +9,8 @@ use tfprobe_model::{Constraint, ProviderSource};
 
 use super::cache::Cache;
 use super::conda;
-use super::mirror::{Provider, in_mirror, just_built, newest, publish};
-use super::origins::{Origin, first_of};
+use super::mirror::{ProviderPackage, in_mirror, just_built, newest, publish};
+use super::origins::{InstallSource, first_of};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::Deadline;
 
@@ -21,7 +21,7 @@ pub struct Providers {
     cache: Cache,
     plugin_dirs: Vec<PathBuf>,
     /// Each answer is kept, so that every case of a run gets the same one and a failure is met once.
-    resolved: Mutex<BTreeMap<(ProviderSource, String), Result<Provider>>>,
+    resolved: Mutex<BTreeMap<(ProviderSource, String), Result<ProviderPackage>>>,
 }
 
 impl Providers {
@@ -41,7 +41,7 @@ impl Providers {
         source: &ProviderSource,
         versions: &Constraint,
         fetch: Fetch,
-    ) -> Result<Provider> {
+    ) -> Result<ProviderPackage> {
         let mut resolved = self.resolved.lock().unwrap_or_else(PoisonError::into_inner);
         let entry = resolved.entry((source.clone(), versions.to_string()));
         entry.or_insert_with(|| self.resolve(source, versions, fetch)).clone()
@@ -52,7 +52,7 @@ impl Providers {
         source: &ProviderSource,
         versions: &Constraint,
         fetch: Fetch,
-    ) -> Result<Provider> {
+    ) -> Result<ProviderPackage> {
         let wanted =
             if versions.is_any() { source.to_string() } else { format!("{source} {versions}") };
         if versions.example().is_none() {
@@ -100,7 +100,7 @@ impl Providers {
             install(conda::unpack(&staging, &package, versions)?.join("plugins"))
         };
         let from_registry = || install(fetch(&staging.folder.join("init"), &staging.deadline)?);
-        let origins: [Origin<_>; 2] =
+        let origins: [InstallSource<_>; 2] =
             [("conda-forge", &from_conda), ("the engine's init", &from_registry)];
         let help = "pass --plugin-dir with a provider mirror or a folder that holds its binary, \
                     or run once with a network";

@@ -11,15 +11,18 @@ fn outcome(atlas: &Json, id: &str) -> Json {
     atlas["cells"].as_array().unwrap().iter().find(|cell| cell["id"] == id).unwrap()["outcomes"]["tofu@1.11.5"].clone()
 }
 
-/// Every event, link and guard. Terraform 1.5.7 saves a misleading file when a plan fails.
+const TWO_SINKS: &str = "atlas --filter sink=forcing-string --filter sink=forcing-whole-map";
+
+/// Each event costs a plan of every cell, so this has three, and the next test has them all.
 #[test]
-fn packed_cells_agree_with_the_same_cells_run_alone() {
+fn packed_cells_of_every_link_and_guard_agree_with_the_same_cells_run_alone() {
     let sandbox = Sandbox::new();
-    let cells = "atlas --filter sink=forcing-string --filter sink=forcing-whole-map";
+    let events = "--filter event=taint --filter event=update --filter event=none \
+                  --filter plan=unknown --filter plan=kept";
     sandbox
-        .tfprobe(&format!("{cells} --verify 30"))
+        .tfprobe(&format!("{TWO_SINKS} {events} --verify 18"))
         .exits(0)
-        .says("Of 30 cells run alone, 30 agree");
+        .says("Of 18 cells run alone, 18 agree");
     let atlas = sandbox.json("tfprobe-report/atlas.json");
     assert_eq!(outcome(&atlas, TRAP), json!({ "outcome": "replace", "upstream": "delete-create" }));
     assert_eq!(
@@ -42,12 +45,26 @@ fn packed_cells_agree_with_the_same_cells_run_alone() {
             .read("tfprobe-report/atlas.md")
             .contains("| try around the container, despite ignore_changes | replace |")
     );
-    sandbox
-        .tfprobe(&format!(
-            "{cells} --filter event=replace-flag --engine terraform@1.5.7 --verify 15"
-        ))
+}
+
+#[test]
+fn packed_cells_of_every_event_agree_with_the_same_cells_run_alone() {
+    let cells = "atlas --filter link=template --filter sink=forcing-string --filter guard=none";
+    Sandbox::new()
+        .tfprobe(&format!("{cells} --verify 14"))
         .exits(0)
-        .says("15 agree");
+        .says("14 cells, each observed")
+        .says("Of 14 cells run alone, 14 agree");
+}
+
+/// This engine saves a misleading file when a plan fails, as it does under `prevent_destroy`.
+#[test]
+fn packed_cells_agree_on_terraform_1_5_7_too() {
+    let cells = "--filter event=replace-flag --filter guard=none --filter guard=prevent-destroy";
+    Sandbox::new()
+        .tfprobe(&format!("{TWO_SINKS} {cells} --engine terraform@1.5.7 --verify 6"))
+        .exits(0)
+        .says("Of 6 cells run alone, 6 agree");
 }
 
 #[test]

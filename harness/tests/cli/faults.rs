@@ -16,11 +16,15 @@ fn an_engine_that_crashes_hangs_or_prints_garbage_is_an_error_even_where_failure
         ("plan) echo hello ;;", "something other than its JSON stream"),
         ("show) echo '{}' ;;", "did not print a plan"),
         ("plan) exit 1 ;;", "failed without a diagnostic"),
-        ("plan) exec sleep 600 ;;", "timed out after 8s"),
+        ("plan) exec sleep 600 ;;", "timed out after 1s"),
     ] {
         let sandbox = Sandbox::with(TWO_RESOURCES, "step \"a\" { may_fail = true }");
         sandbox.wrap_engine(cases);
-        sandbox.tfprobe("run s --engine ./engine --timeout 8").exits(2).says(message);
+        let timeout = if cases.contains("sleep") { 1 } else { 600 };
+        sandbox
+            .tfprobe(&format!("run s --engine ./engine --timeout {timeout}"))
+            .exits(2)
+            .says(message);
         assert!(sandbox.leftovers().is_empty());
     }
 }

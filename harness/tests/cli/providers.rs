@@ -115,7 +115,7 @@ fn cases_with_the_same_object_names_do_not_collide() {
         + "resource \"kubernetes_config_map_v1\" \"a\" {\nmetadata { name = \"same\" }\n}";
     let sandbox = Sandbox::with(
         &configuration,
-        "cluster = true\nstep \"a\" {\nexpect { objects = { \"ConfigMap/same\" = \"exists\" } }\n}",
+        "cluster = true\nstep \"a\" {\nexpect { objects = { \"ConfigMap/same\" = \"exists\", \"ConfigMap/other\" = \"absent\" } }\n}",
     );
     // Left behind on purpose: the next exclusive case must not find it.
     sandbox.write("wide/main.tf", requires("kubernetes", "2.38.0") + "resource \"kubernetes_priority_class\" \"a\" {\nmetadata { name = \"same\" }\nvalue = 1\n}");
@@ -125,6 +125,8 @@ fn cases_with_the_same_object_names_do_not_collide() {
         format!("question = \"?\"\ncluster = \"exclusive\"\n{forget}"),
     );
     sandbox.tfprobe(&format!("run s wide --cluster native {BOTH}")).exits(0).says("4 pass");
+    let cluster = serde_json::json!({ "kind": "native", "version": "v1.34.3" });
+    assert_eq!(sandbox.results()["cases"][0]["cluster"], cluster);
 }
 
 #[test]

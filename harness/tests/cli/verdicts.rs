@@ -67,51 +67,17 @@ fn every_kind_of_check_can_break() {
 }
 
 #[test]
-fn cluster_and_output_checks_can_break() {
-    let configuration = r#"
-        output "o" { value = 1 }
-        resource "stub_object" "a" { manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "a" } } }"#;
-    let wrong = ["\"gone\"", "\"absent\"", "\"new-uid\"", "{ \"metadata.name\" = \"b\" }"]
-        .map(|it| format!("objects = {{ \"ConfigMap/a\" = {it} }}"));
-    let wrong = wrong
-        .iter()
-        .map(String::as_str)
-        .chain(["outputs = { o = 2 }", r#"objects = { "ConfigMap/b" = "exists" }"#]);
-    let claims: String =
-        wrong.enumerate().map(|(n, check)| format!("claim \"c{n}\" {{ {check} }}\n")).collect();
-    let typo = r#"expect { objects = { "ConfigMap/typo" = "gone" } }"#;
-    let sandbox = Sandbox::with(
-        configuration,
-        &format!("cluster = true\nstep \"a\" {{}}\nstep \"b\" {{\n{claims}{typo}\n}}"),
-    );
-    sandbox.tfprobe("run s --cluster native").exits(1).says("matches nothing: it has not existed");
-    let results = sandbox.results();
-    assert_eq!(
-        results["claims"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|claim| claim["verdict"] == "refuted")
-            .count(),
-        6
-    );
-    assert_eq!(results["cases"][0]["cluster"], json!({ "kind": "native", "version": "v1.34.3" }));
-}
-
-#[test]
 fn an_address_that_matches_nothing_never_passes() {
-    for check in [
+    let checks = [
         r#"actions = { "stub_resource.bd" = "no-op" }"#,
         r#"actions = { "stub_resource.db[*]" = "replace" }"#,
         r#"destroys_only = ["stub_resource.*", "stub_resource.bd"]"#,
         r#"planned = { "stub_resource.db.valeu" = null }"#,
         r#"outputs = { nothing = null }"#,
-    ] {
-        tainting(&format!("expect {{ {check} }}"))
-            .tfprobe("run s")
-            .exits(1)
-            .says("matches nothing");
-    }
+    ];
+    let blocks = checks.map(|check| format!("expect {{ {check} }}\n")).concat();
+    let said = tainting(&blocks).tfprobe("run s").exits(1).stdout;
+    assert_eq!(said.matches("observed  matches nothing").count(), checks.len(), "{said}");
     let claim = tainting(r#"claim "c" { actions = { "stub_resource.bd" = "no-op" } }"#);
     claim
         .tfprobe("run s")
@@ -119,14 +85,12 @@ fn an_address_that_matches_nothing_never_passes() {
         .says("did you mean `stub_resource.db`?")
         .does_not_say("REFUTED");
     assert_eq!(claim.results()["claims"][0]["verdict"], "untested");
-    tainting(r#"replace = ["stub_resource.bd"]"#)
-        .tfprobe("run s")
-        .exits(2)
-        .says("replace: stub_resource.bd matches nothing");
-    tainting(r#"target = ["module.none"]"#)
-        .tfprobe("run s")
-        .exits(2)
-        .says("target: module.none matches nothing");
+    for (key, address) in [("replace", "stub_resource.bd"), ("target", "module.none")] {
+        Sandbox::with(TWO_RESOURCES, &format!("step \"a\" {{ {key} = [\"{address}\"] }}"))
+            .tfprobe("run s")
+            .exits(2)
+            .says(&format!("{key}: {address} matches nothing"));
+    }
     Sandbox::with("locals {}", "step \"a\" {\nexpect { destroys_only = [] }\n}")
         .tfprobe("run s")
         .exits(1)

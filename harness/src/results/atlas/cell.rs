@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::dimensions::{
-    EFFECTS, EVENTS, Event, GUARDS, Guard, LINKS, Link, PLANS, PackingGroup, SHAPES, Shape,
+    EFFECTS, EVENTS, GUARDS, Guard, LINKS, Link, PLANS, PackingGroup, SHAPES, Shape, UpstreamEvent,
 };
 
 /// The dimensions as users name them, in the order of a cell's id.
@@ -54,7 +54,7 @@ impl Situation {
         pairs.filter(|it| it.event().plans.contains(&PLANS[it.plan].0))
     }
 
-    pub fn event(self) -> &'static Event {
+    pub fn event(self) -> &'static UpstreamEvent {
         &EVENTS[self.event]
     }
 

@@ -14,7 +14,7 @@ pub enum Disturbance {
     Drift(Option<&'static str>),
 }
 
-pub struct Event {
+pub struct UpstreamEvent {
     pub name: &'static str,
     pub words: &'static str,
     pub does: Disturbance,
@@ -27,15 +27,15 @@ const NEW_OBJECT: &[&str] = &["unknown", "null"];
 const UNCHANGED: &[&str] = &["kept"];
 
 #[rustfmt::skip]
-pub const EVENTS: &[Event] = &[
-    Event { name: "taint", words: "tainted", does: Disturbance::Taint, plans: NEW_OBJECT },
-    Event { name: "replace-flag", words: "replaced by -replace", does: Disturbance::ReplaceFlag, plans: NEW_OBJECT },
-    Event { name: "forcing-argument", words: "replaced for an argument", does: Disturbance::Change("revision"), plans: NEW_OBJECT },
-    Event { name: "deleted", words: "deleted outside", does: Disturbance::Delete, plans: NEW_OBJECT },
-    Event { name: "update", words: "updated in place", does: Disturbance::Change("note"), plans: &["unknown", "kept", "null"] },
-    Event { name: "drift", words: "drifted to another value", does: Disturbance::Drift(Some("other")), plans: UNCHANGED },
-    Event { name: "drift-to-null", words: "drifted to null", does: Disturbance::Drift(None), plans: UNCHANGED },
-    Event { name: "none", words: "left alone", does: Disturbance::Nothing, plans: UNCHANGED },
+pub const EVENTS: &[UpstreamEvent] = &[
+    UpstreamEvent { name: "taint", words: "tainted", does: Disturbance::Taint, plans: NEW_OBJECT },
+    UpstreamEvent { name: "replace-flag", words: "replaced by -replace", does: Disturbance::ReplaceFlag, plans: NEW_OBJECT },
+    UpstreamEvent { name: "forcing-argument", words: "replaced for an argument", does: Disturbance::Change("revision"), plans: NEW_OBJECT },
+    UpstreamEvent { name: "deleted", words: "deleted outside", does: Disturbance::Delete, plans: NEW_OBJECT },
+    UpstreamEvent { name: "update", words: "updated in place", does: Disturbance::Change("note"), plans: &["unknown", "kept", "null"] },
+    UpstreamEvent { name: "drift", words: "drifted to another value", does: Disturbance::Drift(Some("other")), plans: UNCHANGED },
+    UpstreamEvent { name: "drift-to-null", words: "drifted to null", does: Disturbance::Drift(None), plans: UNCHANGED },
+    UpstreamEvent { name: "none", words: "left alone", does: Disturbance::Nothing, plans: UNCHANGED },
 ];
 
 /// Each plan's name, and the stub's `output_plan` for it.
