@@ -81,7 +81,13 @@ impl Error {
         let theme =
             if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
         let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
-        match self.place {
+        match self.place.as_deref() {
+            Some((source, span)) if is_too_wide(source.inner(), span) => {
+                let before = &source.inner()[..span.start];
+                let line = before.matches('\n').count() + 1;
+                let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
+                format!("error: {}:{line}:{column}: {}\n", source.name(), self.with_help())
+            }
             Some(_) if handler.render_report(&mut out, self).is_ok() => format!("error:\n{out}"),
             _ => format!("error: {}\n", self.with_help()),
         }
@@ -94,6 +100,15 @@ impl Error {
             None => self.message.clone(),
         }
     }
+}
+
+/// Whether the span touches a line that is too long for a snippet. Nobody could read that, and the
+/// library panics when it has to point past column 65,535.
+fn is_too_wide(text: &str, span: &Range<usize>) -> bool {
+    const MAX_LINE_BYTES: usize = 1000;
+    let start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+    let end = text[span.end..].find('\n').map_or(text.len(), |at| span.end + at);
+    text[start..end].lines().any(|line| line.len() > MAX_LINE_BYTES)
 }
 
 pub fn suggestion<S: AsRef<str>>(
@@ -148,5 +163,20 @@ pub trait Context<T>: Sized {
 impl<T, E: Display> Context<T> for Result<T, E> {
     fn context(self, doing: impl Display) -> Result<T> {
         self.map_err(|cause| Error::new(format!("{doing}: {cause}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_place_on_a_very_long_line_is_named_without_a_snippet() {
+        let rendered = |padding: usize| {
+            let text = format!("first\n{}here\n", " ".repeat(padding));
+            Error::new("wrong").at("a.tf", &text, 6 + padding..10 + padding).render(false)
+        };
+        assert!(rendered(10).contains("a.tf:2:11") && rendered(10).contains("here"));
+        assert_eq!(rendered(70_000), "error: a.tf:2:70001: wrong\n");
     }
 }
