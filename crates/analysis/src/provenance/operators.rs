@@ -91,8 +91,9 @@ impl ValueTracer<'_> {
 
     /// What follows an operand that is and was there counts only for its type.
     fn coalesce(&self, operands: &[Traced], span: &Span) -> Traced {
-        let is_there = |it: &Traced| is_present(it) && !it.is_opaque();
-        let decides = |it: &Traced| is_there(&it.if_unchanged()) && is_there(&it.earlier());
+        let decides = |it: &Traced| {
+            !it.is_opaque() && is_present(&it.if_unchanged()) && is_present(&it.earlier())
+        };
         let used = operands.iter().position(decides).map_or(operands.len(), |at| at + 1);
         let coalesce = function("coalesce");
         match self.ask_evaluator(&coalesce, operands.iter().map(Traced::result)) {
