@@ -32,6 +32,8 @@ pub enum Feature {
     TofuFunctions,
     /// It has the functions of the built-in provider, such as `provider::terraform::encode_expr`.
     TerraformProviderFunctions,
+    /// The built-in provider's functions are OpenTofu's own, which take fewer kinds of value.
+    TofuProviderFunctions,
     /// A template may render other templates.
     NestedTemplates,
     /// `templatefile` fails if its result is null.
@@ -102,6 +104,7 @@ impl Feature {
             Self::PlanTimestamp | Self::StrContains => (Some(6), Some(5)),
             Self::TemplateString => (Some(7), Some(9)),
             Self::TofuFunctions | Self::NestedTemplates => (Some(7), None),
+            Self::TofuProviderFunctions => (Some(10), None),
             Self::TerraformProviderFunctions => (Some(10), Some(8)),
             Self::NullTemplatesFail => (None, Some(11)),
             Self::TemplateStringConverts => (None, Some(9)),

@@ -137,6 +137,15 @@ impl Walk<'_> {
                 break;
             }
         }
+        if let (Some("templatestring"), [template, _]) = (built_in, operands)
+            && self.environment.has(Feature::TemplateStringConverts)
+            && !is_reference(template)
+        {
+            let refused = EvalError::invalid("templatestring: the template must be a reference");
+            // An engine does not look at the template while `vars` is unknown.
+            let is_skipped = results[1].as_ref().is_ok_and(Value::is_unknown);
+            results[0] = if is_skipped { Ok("".into()) } else { Err(refused.at(&template.span)) };
+        }
         apply_in(scope, operator, &results, self.environment)
     }
 
@@ -192,6 +201,17 @@ impl Walk<'_> {
             self.value(&splat.each, &Bound { names: [Some((SPLAT_ITEM, item)), None], outer })
         });
         splat_result(&source, &Vec::from_iter(items), self.environment)
+    }
+}
+
+/// Whether it is a name with any attributes, indexes and splats after it.
+fn is_reference(mut expression: &Expression) -> bool {
+    loop {
+        expression = match &expression.kind {
+            ExpressionKind::Operation(Operator::Attribute | Operator::Index, all) => &all[0],
+            ExpressionKind::Splat(splat) => &splat.source,
+            kind => return matches!(kind, ExpressionKind::Variable(_)),
+        };
     }
 }
 

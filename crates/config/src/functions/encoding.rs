@@ -28,8 +28,13 @@ pub(super) fn functions() -> Vec<Function> {
         on_strings("base64gzip", ["str"], Type::String, |_| -> EvalResult {
             Err(EvalError::not_computable("the bytes depend on the engine's own compressor"))
         }),
-        Function::new("base64gunzip", [Parameter::string("str")], Type::String, base64gunzip)
-            .needs(Feature::TofuFunctions),
+        Function::new(
+            "base64gunzip",
+            [Parameter::string("str").lose_marks()],
+            Type::String,
+            base64gunzip,
+        )
+        .needs(Feature::TofuFunctions),
         on_strings("textencodebase64", ["string", "encoding"], Type::String, |[text, name]| {
             let bytes = Charset::named(name)?.encode(text);
             let unfit =

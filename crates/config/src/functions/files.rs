@@ -12,7 +12,7 @@ use super::{Call, Function, Parameter};
 use crate::eval::{Environment, EvalError, EvalResult};
 
 pub(super) fn functions() -> Vec<Function> {
-    let path = || [Parameter::string("path")];
+    let path = || [Parameter::string("path").lose_marks()];
     vec![
         Function::new("file", path(), Type::String, |call| {
             Ok(read_text(call.string(0)?, call.environment)?.into())
@@ -23,7 +23,7 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("fileexists", path(), Type::Bool, fileexists),
         Function::new(
             "fileset",
-            ["path", "pattern"].map(Parameter::string),
+            ["path", "pattern"].map(Parameter::string).map(Parameter::lose_marks),
             Type::set(Type::String),
             fileset,
         ),

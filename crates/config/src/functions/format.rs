@@ -21,13 +21,14 @@ static VERB: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn functions() -> Vec<Function> {
-    let arguments = Parameter::any("args").allow_null().allow_unknown();
+    let arguments = Parameter::any("args").allow_null();
     let both = |arguments: Parameter| {
         let spec = || [Parameter::string("format")];
         [
-            Function::new("format", spec(), Type::String, format).variadic(arguments.clone()),
+            Function::new("format", spec(), Type::String, format)
+                .variadic(arguments.clone().allow_refined()),
             Function::new("formatlist", spec(), Type::list(Type::String), formatlist)
-                .variadic(arguments),
+                .variadic(arguments.allow_unknown()),
         ]
     };
     let newer =
@@ -37,6 +38,9 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn format(call: &Call) -> EvalResult {
     let spec = call.string(0)?;
+    if call.has_unknown() && call.result_type == Type::Dynamic {
+        return Ok(call.unknown());
+    }
     if call.has_unknown() {
         let prefix = spec.split_once('%').map_or("", |(before, _)| before);
         return Ok(call

@@ -11,7 +11,7 @@ use super::{Call, Function, Parameter};
 use crate::eval::{Environment, EvalError, EvalResult};
 
 pub(super) fn functions() -> Vec<Function> {
-    let value = Parameter::any("val").allow_null().allow_unknown().allow_dynamic();
+    let value = Parameter::any("val").allow_null().allow_refined().allow_dynamic();
     vec![
         Function::new("jsonencode", [value], Type::String, jsonencode),
         Function::generic("jsondecode", [Parameter::string("str")], decoded_type, jsondecode)

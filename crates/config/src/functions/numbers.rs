@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use num_bigint::BigInt;
-use tfprobe_model::{Number, NumberError, Type};
+use tfprobe_model::{Number, NumberError, Type, Value};
 
 use super::{Call, Function, Parameter};
 use crate::eval::{EvalError, EvalResult};
@@ -22,7 +22,12 @@ pub(super) fn functions() -> Vec<Function> {
         _ => Err(EvalError::invalid("`number` must be a string")),
     };
     vec![
-        mapping("abs", number("num").allow_dynamic(), Number::abs),
+        Function::new(
+            "abs",
+            [number("num").allow_dynamic().allow_marked()],
+            Type::Number,
+            |call| Ok(Value::from(call.number(0)?.abs()).marked(call.arguments[0].marks())),
+        ),
         mapping("ceil", number("num"), Number::ceil),
         mapping("floor", number("num"), Number::floor),
         extreme("max", Ordering::Greater),

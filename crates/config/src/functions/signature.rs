@@ -18,6 +18,8 @@ pub struct Parameter {
     /// An engine that has this allows an unknown, even if others do not.
     pub allows_unknown_with: Option<Feature>,
     pub allows_marked: bool,
+    /// Most engines drop this argument's marks when an argument makes the result unknown.
+    pub loses_marks: bool,
     /// Without it, an argument that has no type yet makes the result an unknown of no type.
     pub allows_dynamic: bool,
 }
@@ -31,6 +33,7 @@ impl Parameter {
             allows_unknown: false,
             allows_unknown_with: None,
             allows_marked: false,
+            loses_marks: false,
             allows_dynamic: false,
         }
     }
@@ -65,6 +68,10 @@ impl Parameter {
 
     pub fn allow_marked(self) -> Self {
         Self { allows_marked: true, ..self }
+    }
+
+    pub fn lose_marks(self) -> Self {
+        Self { loses_marks: true, ..self }
     }
 
     pub fn allow_dynamic(self) -> Self {
@@ -211,6 +218,7 @@ impl Function {
     }
 
     fn run(&self, mut arguments: Vec<Value>, environment: &Environment) -> EvalResult {
+        let mut lasting = Marks::NONE;
         let refines = environment.has(Feature::Refinements);
         let (mut marks, mut is_unknown, mut is_dynamic) = (Marks::NONE, false, false);
         for (argument, parameter) in arguments.iter_mut().zip(self.each_parameter()) {
@@ -225,6 +233,9 @@ impl Function {
             is_unknown |= argument.is_unknown() && !allows_unknown;
             if !parameter.allows_marked {
                 marks |= argument.deep_marks();
+                if !parameter.loses_marks || environment.has(Feature::FunctionsMarkUnknowns) {
+                    lasting |= argument.deep_marks();
+                }
                 *argument = argument.unmarked_deeply();
             }
         }
@@ -234,7 +245,9 @@ impl Function {
         }
         // Engines from before refinements run the body for an argument that has no type.
         let result = match is_unknown || is_dynamic && refines {
-            true if environment.has(Feature::UnknownCallsKeepMarks) => call.unknown().marked(marks),
+            true if environment.has(Feature::UnknownCallsKeepMarks) => {
+                call.unknown().marked(lasting)
+            }
             true => call.unknown(),
             false => match (self.body)(&call) {
                 Ok(result) => result.marked(marks),

@@ -10,7 +10,7 @@ use crate::eval::{EvalError, EvalResult};
 pub(super) fn functions() -> Vec<Function> {
     let (string, number) = (Parameter::string, Parameter::number);
     let lists = Parameter::new("lists", Type::list(Type::String));
-    let affix = [string("str").allow_unknown(), string("prefix")];
+    let affix = [string("str").allow_refined(), string("prefix")];
     vec![
         mapping("chomp", |text| text.trim_end_matches(['\r', '\n']).to_owned()),
         mapping("lower", |text| text.chars().map(to_lower).collect()),

@@ -8,15 +8,15 @@ use crate::eval::{Environment, EvalError, EvalResult, Scope, evaluate, reference
 use crate::syntax::{Source, is_identifier, parse_template};
 
 pub(super) fn functions() -> Vec<Function> {
-    let from_string = |template, body: fn(&Call) -> EvalResult| {
-        Function::new("templatestring", [template, Parameter::any("vars")], Type::Dynamic, body)
-    };
-    let parameters = [Parameter::string("path"), Parameter::any("vars")];
+    let vars = || Parameter::any("vars");
+    let converting = [Parameter::any("template").allow_unknown().allow_dynamic(), vars()];
+    let plain = [Parameter::string("template").lose_marks(), vars().allow_marked()];
+    let parameters = [Parameter::string("path").lose_marks(), vars()];
     vec![
         Function::new("templatefile", parameters, Type::Dynamic, templatefile).may_be_null(),
-        from_string(Parameter::any("template"), converted_templatestring)
+        Function::new("templatestring", converting, Type::String, converted_templatestring)
             .needs(Feature::TemplateStringConverts),
-        from_string(Parameter::string("template"), templatestring)
+        Function::new("templatestring", plain, Type::Dynamic, templatestring)
             .needs(Feature::TemplateString)
             .may_be_null(),
     ]
@@ -33,10 +33,18 @@ fn templatefile(call: &Call) -> EvalResult {
 }
 
 fn templatestring(call: &Call) -> EvalResult {
+    if !call.arguments[1].marks().is_empty() {
+        return Err(EvalError::invalid(
+            "this engine cannot take `vars` that are marked as a whole",
+        ));
+    }
     render("", call.string(0)?, call)
 }
 
 fn converted_templatestring(call: &Call) -> EvalResult {
+    if call.arguments[0].is_unknown() {
+        return Ok(call.unknown());
+    }
     match templatestring(call)?.convert(&Type::String)? {
         result if result.is_null() => Err(EvalError::invalid("the template's result is null")),
         result => Ok(result),

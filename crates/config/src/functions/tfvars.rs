@@ -10,7 +10,7 @@ use crate::eval::{EmptyScope, Environment, EvalError, EvalResult, evaluate};
 use crate::syntax::{Expression, ExpressionKind, Operator, Source, is_identifier, parse_body};
 
 pub(super) fn functions() -> Vec<Function> {
-    let value = || [Parameter::any("value").allow_null().allow_dynamic()];
+    let value = || [Parameter::any("value").allow_unknown().allow_dynamic()];
     let functions = [
         Function::new(
             "provider::terraform::decode_tfvars",
@@ -21,7 +21,14 @@ pub(super) fn functions() -> Vec<Function> {
         Function::new("provider::terraform::encode_tfvars", value(), Type::String, encode_tfvars),
         Function::new("provider::terraform::encode_expr", value(), Type::String, encode_expr),
     ];
-    Vec::from(functions.map(|it| it.needs(Feature::TerraformProviderFunctions).may_be_null()))
+    let typed = || [Parameter::any("value")];
+    let tofus = [
+        Function::new("provider::terraform::encode_tfvars", typed(), Type::String, encode_object),
+        Function::new("provider::terraform::encode_expr", typed(), Type::String, encode_expr),
+    ];
+    let tofus = tofus.map(|it| it.needs(Feature::TofuProviderFunctions));
+    let others = functions.map(|it| it.needs(Feature::TerraformProviderFunctions));
+    tofus.into_iter().chain(others).map(Function::may_be_null).collect()
 }
 
 fn has_call(expression: &Expression) -> bool {
@@ -52,6 +59,16 @@ fn decode_tfvars(call: &Call) -> EvalResult {
     Ok(Value::object(entries.collect::<EvalResult<Vec<_>>>()?))
 }
 
+fn encode_object(call: &Call) -> EvalResult {
+    match call.arguments[0].ty() {
+        Type::Object(_) if call.has_unknown() => {
+            Err(EvalError::not_computable("OpenTofu may refuse an object that is partly unknown"))
+        }
+        Type::Object(_) => encode_tfvars(call),
+        _ => Err(EvalError::invalid("it takes an object")),
+    }
+}
+
 fn encode_tfvars(call: &Call) -> EvalResult {
     if call.has_unknown() {
         return Ok(call.unknown());
@@ -71,9 +88,7 @@ fn encode_expr(call: &Call) -> EvalResult {
     if call.has_unknown() {
         return Ok(call.unknown());
     }
-    if call.arguments[0] == Value::NULL {
-        return Err(EvalError::invalid("`value` is a null of no type"));
-    }
+
     let mut lines = Lines::default();
     lines.value(&call.arguments[0])?;
     lines.end_line();
