@@ -14,7 +14,7 @@ const SHOW: &str = "run `tofu plan -out=plan.tfplan`, or the same with terraform
                     file, or what `tofu show -json plan.tfplan` prints";
 
 pub enum PlanFile {
-    Saved(SavedPlan),
+    Saved(Box<SavedPlan>),
     Json(Box<Plan>),
 }
 
@@ -22,7 +22,7 @@ impl PlanFile {
     /// The error says what the bytes are instead, and starts with "it".
     pub fn read(bytes: &[u8]) -> Result<Self> {
         if bytes.starts_with(b"PK") {
-            return SavedPlan::read(bytes).map(Self::Saved);
+            return SavedPlan::read(bytes).map(Box::new).map(Self::Saved);
         }
         // A byte order mark overrides UTF-8. PowerShell writes one, and redirects to UTF-16.
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
