@@ -5,7 +5,10 @@
 
 #![allow(missing_docs, reason = "the interface is internal to tfprobe")]
 
+mod dialect;
 pub mod eval;
 pub mod functions;
 pub mod load;
 pub mod syntax;
+
+pub use dialect::Dialect;

@@ -45,7 +45,13 @@ pub(super) fn call(
         ("convert", [_, _], _) => function.call(&[Value::NULL, Value::from(true)], environment),
         (_, _, Some(error)) if error.is_invalid() => Err(error.standing_in(Value::UNKNOWN)),
         (_, _, failure) => {
-            let result = after(failure, function.call(&values, environment))?;
+            let outcome = function.call(&values, environment);
+            if let Some(observer) = &environment.file_observer
+                && function.reads_files()
+            {
+                observer.saw(function.name, &values, &outcome);
+            }
+            let result = after(failure, outcome)?;
             environment.spend(values.len())?;
             Ok(result)
         }

@@ -8,6 +8,7 @@ use tfprobe_model::{EngineVersion, Feature, Refinements, Type, Value};
 
 use super::conditional::RecentChoices;
 use super::{EvalError, EvalResult};
+use crate::Dialect;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -27,11 +28,19 @@ impl Default for Limits {
     }
 }
 
+/// Is told of each call of a function that looks at files, and of what came of it.
+pub trait FileObserver: std::fmt::Debug + Send + Sync {
+    fn saw(&self, function: &str, arguments: &[Value], result: &EvalResult);
+}
+
 /// Cloning it is cheap.
 #[derive(Clone, Debug)]
 pub struct Environment {
     pub engine: EngineVersion,
     pub limits: Limits,
+    /// Only [`evaluate`](super::evaluate) heeds it.
+    pub dialect: Dialect,
+    pub file_observer: Option<Arc<dyn FileObserver>>,
     base_folder: Option<Arc<Path>>,
     /// The steps taken for the expression under way, if there is one.
     work: Option<Arc<AtomicUsize>>,
@@ -46,6 +55,8 @@ impl Environment {
         Self {
             engine,
             limits,
+            dialect: Dialect::Engine,
+            file_observer: None,
             base_folder: None,
             work: None,
             template_depth: 0,

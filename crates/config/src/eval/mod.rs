@@ -12,6 +12,7 @@ mod construct;
 mod environment;
 mod error;
 mod operators;
+mod scenario;
 mod splat;
 mod template;
 #[cfg(test)]
@@ -21,7 +22,7 @@ mod walk;
 pub use apply::apply;
 pub use constraint::{AttributeConstraint, TypeConstraint};
 pub use construct::{ForResult, build_object, build_tuple, iterate};
-pub use environment::{Environment, Limits};
+pub use environment::{Environment, FileObserver, Limits};
 pub use error::{EvalError, EvalErrorKind, EvalResult};
 pub use splat::{splat_items, splat_result};
 pub(crate) use template::stable_prefix;

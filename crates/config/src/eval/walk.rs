@@ -8,10 +8,10 @@ use super::apply::apply_in;
 use super::error::{after, value_or_stand_in};
 use super::{
     Environment, EvalError, EvalErrorKind, EvalResult, ForResult, TypeConstraint, build_object,
-    build_tuple, iterate, splat_items, splat_result,
+    build_tuple, iterate, scenario, splat_items, splat_result,
 };
-use crate::functions;
 use crate::syntax::{Expression, ExpressionKind, For, Operator, SPLAT_ITEM, Splat};
+use crate::{Dialect, functions};
 
 /// The stack that one step may need, with a walk over the deepest value that the limits allow.
 const STACK_FOR_A_STEP: usize = 1 << 20;
@@ -72,6 +72,10 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    fn is_scenario(&self) -> bool {
+        self.environment.dialect == Dialect::Scenario
+    }
+
     fn value(&self, expression: &Expression, scope: &dyn Scope) -> EvalResult {
         let step = || {
             self.environment.spend(1)?;
@@ -96,7 +100,11 @@ impl Walk<'_> {
             }
             ExpressionKind::Tuple(items) => build_tuple(&Vec::from_iter(items.iter().map(value))),
             ExpressionKind::Object(entries) => {
-                build_object(&Vec::from_iter(entries.iter().map(|(k, v)| (value(k), value(v)))))
+                let entries = Vec::from_iter(entries.iter().map(|(k, v)| (value(k), value(v))));
+                let key_of = |(key, _): &(EvalResult, _)| {
+                    key.as_ref().ok()?.convert(&Type::String).ok()?.as_str().map(str::to_owned)
+                };
+                build_object(&entries).map(|it| self.ordered(it, entries.iter().filter_map(key_of)))
             }
             ExpressionKind::For(each) => self.repeat(each, scope),
             ExpressionKind::Splat(splat) => self.splat(splat, scope),
@@ -107,12 +115,24 @@ impl Walk<'_> {
         self.environment.checked(made?)
     }
 
+    fn ordered(&self, made: Value, keys: impl IntoIterator<Item = String>) -> Value {
+        if self.is_scenario() { made.with_key_order(keys) } else { made }
+    }
+
     fn operation(
         &self,
         operator: &Operator,
         operands: &[Expression],
         scope: &dyn Scope,
     ) -> EvalResult {
+        if let (Operator::Conditional, [condition, first, second]) = (operator, operands)
+            && self.is_scenario()
+        {
+            let condition = self.value(condition, scope)?;
+            let marks = condition.marks();
+            let is_first = scenario::chooses_first(condition, self.environment)?;
+            return Ok(self.value(if is_first { first } else { second }, scope)?.marked(marks));
+        }
         let built_in = match operator {
             Operator::Call { name, expands: false } => {
                 functions::find(name, &self.environment.engine).map(|function| function.name)
@@ -146,7 +166,11 @@ impl Walk<'_> {
             let is_skipped = results[1].as_ref().is_ok_and(Value::is_unknown);
             results[0] = if is_skipped { Ok("".into()) } else { Err(refused.at(&template.span)) };
         }
-        apply_in(scope, operator, &results, self.environment)
+        let apply = |operands: &[_]| apply_in(scope, operator, operands, self.environment);
+        match self.is_scenario() {
+            true => scenario::operate(operator, &results, self.environment, apply),
+            false => apply(&results),
+        }
     }
 
     fn convert(&self, value: &Expression, ty: &Expression, scope: &dyn Scope) -> EvalResult {
@@ -174,12 +198,15 @@ impl Walk<'_> {
             outer,
         };
         let mut result = ForResult::new(each, collection, self.environment);
-        if let Some(condition) =
-            each.condition.as_ref().filter(|_| collection.ty() != Type::Dynamic)
+        if let Some(condition) = each
+            .condition
+            .as_ref()
+            .filter(|_| collection.ty() != Type::Dynamic && !self.is_scenario())
         {
             let flag = self.value(condition, &bind(Value::UNKNOWN, Value::UNKNOWN));
             result.check_condition(flag).map_err(|error| error.at(&condition.span))?;
         }
+        let mut keys = Vec::new();
         for (key, value) in pairs.into_iter().flatten() {
             self.environment.spend(1)?;
             let scope = bind(key, value);
@@ -188,10 +215,11 @@ impl Walk<'_> {
             }
             let key = each.key.as_ref().map(|key| result.key(self.value(key, &scope)));
             if key != Some(None) {
+                keys.extend(key.iter().flatten().filter(|_| self.is_scenario()).cloned());
                 result.push(key.flatten(), self.value(&each.value, &scope), self.environment)?;
             }
         }
-        result.finish()
+        result.finish().map(|made| self.ordered(made, keys))
     }
 
     fn splat(&self, splat: &Splat, outer: &dyn Scope) -> EvalResult {

@@ -182,6 +182,11 @@ impl Function {
         Self { may_be_null: true, ..self }
     }
 
+    /// The engines name each such function so: `file`, `fileset`, `filesha256`, `templatefile`.
+    pub fn reads_files(&self) -> bool {
+        self.name.contains("file")
+    }
+
     /// The parameter for each argument in turn.
     pub fn each_parameter(&self) -> impl Iterator<Item = &Parameter> {
         self.parameters.iter().chain(self.variadic.iter().cycle())

@@ -158,7 +158,7 @@ impl<'a> Parser<'a> {
             if self.accept(".") {
                 node = if self.accept("*") {
                     let mut each = self.splat_item(step);
-                    while self.accept(".") {
+                    while !self.ends_scenario_splat() && self.accept(".") {
                         each = self.dotted_step(step, each)?;
                     }
                     self.splat(start, node, each)?
@@ -180,6 +180,12 @@ impl<'a> Parser<'a> {
             node = self.splat(start, source, node)?;
         }
         Ok(node)
+    }
+
+    /// In a scenario, the `.0` of `a.*.b.0` takes the first result of the splat.
+    fn ends_scenario_splat(&self) -> bool {
+        let after_dot = self.text[self.position..].strip_prefix('.');
+        self.is_scenario && after_dot.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()))
     }
 
     fn dotted_step(&mut self, start: usize, source: Node) -> Parsed<Node> {

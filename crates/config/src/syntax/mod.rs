@@ -29,14 +29,29 @@ pub use tree::{
     SPLAT_ITEM, Splat,
 };
 
+use crate::Dialect;
+
 /// A file in the native syntax.
 pub fn parse_body(source: &Arc<Source>) -> Result<Body, SyntaxError> {
-    Parser::new(source, Newlines::Significant).file()
+    parse_body_in(Dialect::Engine, source)
 }
 
 /// A template file, as `templatefile` reads it. One that is only `${a}` is just `a`.
 pub fn parse_template(source: &Arc<Source>) -> Result<Expression, SyntaxError> {
-    Ok(Parser::new(source, Newlines::Ignored).whole_template()?.expression)
+    parse_template_in(Dialect::Engine, source)
+}
+
+/// As [`parse_body`], in either dialect.
+pub fn parse_body_in(dialect: Dialect, source: &Arc<Source>) -> Result<Body, SyntaxError> {
+    Parser::new(source, Newlines::Significant).speaking(dialect).file()
+}
+
+/// As [`parse_template`], in either dialect.
+pub fn parse_template_in(
+    dialect: Dialect,
+    source: &Arc<Source>,
+) -> Result<Expression, SyntaxError> {
+    Ok(Parser::new(source, Newlines::Ignored).speaking(dialect).whole_template()?.expression)
 }
 
 /// One expression, in which line ends are white space as they are between parentheses.

@@ -9,6 +9,7 @@ use tfprobe_model::Value;
 use super::error::{MAX_HEIGHT, MAX_NESTING};
 use super::token::{Token, TokenKind};
 use super::{Expression, ExpressionKind, Operator, Source, Span, SyntaxError};
+use crate::Dialect;
 
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
@@ -51,10 +52,12 @@ pub(super) struct Parser<'a> {
     pub text: &'a str,
     /// The end of what has been read.
     pub position: usize,
+    pub is_scenario: bool,
     origin: Origin<'a>,
     newlines: Newlines,
     nesting: usize,
     peeked: Option<(usize, Newlines, Token<'a>)>,
+    previous: Option<Token<'a>>,
 }
 
 enum Origin<'a> {
@@ -68,13 +71,26 @@ impl<'a> Parser<'a> {
         Self::start(source.text(), Origin::Source(source), newlines)
     }
 
+    pub fn speaking(self, dialect: Dialect) -> Self {
+        Self { is_scenario: dialect == Dialect::Scenario, ..self }
+    }
+
     pub fn of_json_string(content: &'a str, string: &'a Span) -> Self {
         Self::start(content, Origin::JsonString(string), Newlines::Ignored)
     }
 
     fn start(text: &'a str, origin: Origin<'a>, newlines: Newlines) -> Self {
         let position = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-        Self { text, position, origin, newlines, nesting: 0, peeked: None }
+        Self {
+            text,
+            position,
+            is_scenario: false,
+            origin,
+            newlines,
+            nesting: 0,
+            peeked: None,
+            previous: None,
+        }
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
@@ -95,16 +111,32 @@ impl<'a> Parser<'a> {
             }
             _ => {
                 let sees_newlines = self.newlines == Newlines::Significant;
-                let token = Token::at(self.text, self.position, sees_newlines);
+                let mut token = Token::at(self.text, self.position, sees_newlines);
+                if self.is_scenario && token.kind == TokenKind::Newline {
+                    token = self.continuation().unwrap_or(token);
+                }
                 self.peeked = Some((self.position, self.newlines, token));
                 token
             }
         }
     }
 
+    /// The token after the line ends that come next, if an operator joins it to this line. A `*`
+    /// at the end of a line may be a splat, and a `-` at the start of one may be a sign.
+    fn continuation(&self) -> Option<Token<'a>> {
+        const JOINERS: [&str; 14] =
+            ["?", ":", ".", "&&", "||", "==", "!=", "<", "<=", ">", ">=", "+", "/", "%"];
+        let previous = self.previous.filter(|it| it.kind != TokenKind::Newline)?;
+        let next = Token::at(self.text, self.position, false);
+        let is_product = previous.text == "*" && !self.text[..previous.start].ends_with('.');
+        let is_joined = [previous.text, next.text].iter().any(|it| JOINERS.contains(it));
+        (is_joined || is_product || previous.text == "-" || next.text == "*").then_some(next)
+    }
+
     pub fn advance(&mut self) -> Token<'a> {
         let token = self.peek();
         self.position = token.range().end;
+        self.previous = Some(token);
         token
     }
 

@@ -37,7 +37,10 @@ impl<'a> Parser<'a> {
         let marker = opener.text.trim_start_matches(['<', '-']).trim_end();
         let mut parts = self.parts(Delimiter::Heredoc { marker }, opener.start)?;
         if opener.text.starts_with("<<-") {
-            remove_indentation(&mut parts);
+            match self.is_scenario {
+                true => remove_scenario_indentation(&mut parts),
+                false => remove_indentation(&mut parts),
+            }
         }
         self.template(opener.start, parts)
     }
@@ -53,7 +56,7 @@ impl<'a> Parser<'a> {
         let mut strips_next = false;
         loop {
             let start = self.position;
-            let strips_this = std::mem::take(&mut strips_next);
+            let strips_this = std::mem::take(&mut strips_next) && !self.is_scenario;
             let kind = match self.piece(delimiter, opening)? {
                 Piece::End => return Ok(parts),
                 Piece::Text(text) if strips_this => PartKind::Text(text.trim_start().to_owned()),
@@ -62,7 +65,9 @@ impl<'a> Parser<'a> {
                     self.position += 2;
                     if self.text[self.position..].starts_with('~') {
                         self.position += 1;
-                        if let Some(Part { kind: PartKind::Text(text), .. }) = parts.last_mut() {
+                        if let Some(Part { kind: PartKind::Text(text), .. }) = parts.last_mut()
+                            && !self.is_scenario
+                        {
                             text.truncate(text.trim_end().len());
                         }
                     }
@@ -97,6 +102,7 @@ impl<'a> Parser<'a> {
     }
 
     fn template(&mut self, start: usize, parts: Vec<Part>) -> Parsed<Node> {
+        let parts = if self.is_scenario { strip_as_scenario(parts, self.text) } else { parts };
         let is_alone = matches!(parts[..], [Part { kind: PartKind::Interpolation(_), .. }]);
         let mut parts = parts.into_iter().peekable();
         let mut operands = self.operands(&mut parts)?;
@@ -234,4 +240,59 @@ fn remove_indentation(parts: &mut [Part]) {
         let length: usize = line.graphemes(true).take(least).map(str::len).sum();
         line.replace_range(..length, "");
     }
+}
+
+/// `<<-` in a scenario. Lines of white space count too, and those inside a directive do not.
+fn remove_scenario_indentation(parts: &mut [Part]) {
+    let (mut lines, mut starts_line, mut open_directives) = (Vec::new(), true, 0_usize);
+    for part in parts {
+        let counts = std::mem::take(&mut starts_line) && open_directives == 0;
+        match &mut part.kind {
+            PartKind::Text(text) => {
+                starts_line = text.ends_with('\n');
+                lines.extend((counts && text != "\n").then_some(text));
+            }
+            _ if counts => return,
+            PartKind::If(_) | PartKind::For(_) => open_directives += 1,
+            PartKind::Closer("else") | PartKind::Interpolation(_) => {}
+            PartKind::Closer(_) => open_directives = open_directives.saturating_sub(1),
+        }
+    }
+    let indentation = |line: &&mut String| line.chars().take_while(|c| is_blank(*c)).count();
+    let least = lines.iter().map(indentation).min().unwrap_or(0);
+    for line in lines {
+        *line = line.chars().skip(least).collect();
+    }
+}
+
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() && !matches!(c, '\r' | '\n')
+}
+
+/// `~` in a scenario strips the blanks beside it, and then one line end.
+fn strip_as_scenario(parts: Vec<Part>, source: &str) -> Vec<Part> {
+    let mut joined: Vec<Part> = Vec::new();
+    for part in parts {
+        match (joined.last_mut(), part.kind) {
+            (Some(Part { kind: PartKind::Text(text), range }), PartKind::Text(more)) => {
+                text.push_str(&more);
+                range.end = part.range.end;
+            }
+            (_, kind) => joined.push(Part { kind, range: part.range }),
+        }
+    }
+    for Part { kind, range } in &mut joined {
+        let PartKind::Text(text) = kind else { continue };
+        let mut kept = text.as_str();
+        if source[..range.start].ends_with("~}") {
+            kept = kept.trim_start_matches(is_blank);
+            kept = kept.strip_prefix("\r\n").or(kept.strip_prefix('\n')).unwrap_or(kept);
+        }
+        if ["${~", "%{~"].iter().any(|opener| source[range.end..].starts_with(opener)) {
+            kept = kept.trim_end_matches(is_blank);
+            kept = kept.strip_suffix("\r\n").or(kept.strip_suffix('\n')).unwrap_or(kept);
+        }
+        *text = kept.to_owned();
+    }
+    joined
 }

@@ -43,6 +43,8 @@ pub struct Collection<T> {
     /// A tuple's or an object's type is worked out when it is first asked for.
     ty: OnceLock<Type>,
     summary: Summary,
+    /// See [`Value::with_key_order`].
+    key_order: Option<Box<[String]>>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,7 +84,12 @@ impl<T: PartialEq> PartialEq for Collection<T> {
 
 fn sequence(ty: Option<Type>, elements: Vec<Value>) -> Arc<Sequence> {
     let summary = Summary::of(elements.iter());
-    Arc::new(Collection { elements, ty: ty.map(OnceLock::from).unwrap_or_default(), summary })
+    Arc::new(Collection {
+        elements,
+        ty: ty.map(OnceLock::from).unwrap_or_default(),
+        summary,
+        key_order: None,
+    })
 }
 
 fn mapping(
@@ -94,7 +101,12 @@ fn mapping(
         entries.into_iter().map(|(k, v)| (normal(k.into()), v)).collect();
     let mut summary = Summary::of(elements.values());
     summary.size = elements.keys().map(String::len).fold(summary.size, usize::saturating_add);
-    Arc::new(Collection { elements, ty: ty.map(OnceLock::from).unwrap_or_default(), summary })
+    Arc::new(Collection {
+        elements,
+        ty: ty.map(OnceLock::from).unwrap_or_default(),
+        summary,
+        key_order: None,
+    })
 }
 
 impl Value {
@@ -150,6 +162,34 @@ impl Value {
     /// The last entry with a key wins.
     pub fn object(entries: impl IntoIterator<Item = (impl Into<String>, Self)>) -> Self {
         Self::new(ValueKind::Object(mapping(None, entries)))
+    }
+
+    /// The same object, remembering the order in which its keys were written. Engines keep no such
+    /// order, but scenarios do. It does not count in comparisons.
+    pub fn with_key_order(mut self, keys: impl IntoIterator<Item = String>) -> Self {
+        if let ValueKind::Object(all) = &mut self.kind {
+            let mut seen = std::collections::BTreeSet::new();
+            let order = keys.into_iter().filter(|key| seen.insert(key.clone())).collect();
+            let (elements, ty) = (all.elements.clone(), all.ty.clone());
+            *all =
+                Arc::new(Collection { elements, ty, summary: all.summary, key_order: Some(order) });
+        }
+        self
+    }
+
+    /// The entries of a map or object, in the order that it remembers or else by key.
+    pub fn written_entries(&self) -> impl Iterator<Item = (&String, &Self)> {
+        let order = match &self.kind {
+            ValueKind::Object(all) => all.key_order.as_deref(),
+            _ => None,
+        };
+        let remembered = order.into_iter().flatten().filter_map(|key| Some((key, self.get(key)?)));
+        remembered.chain(self.entries().filter(|_| order.is_none()).into_iter().flatten())
+    }
+
+    /// The same value, in which no object remembers an order.
+    pub fn in_key_order(&self) -> Self {
+        self.map_children(Self::in_key_order)
     }
 
     pub fn kind(&self) -> &ValueKind {
