@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, SourceCode};
+use tfprobe_config::syntax::Span;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -65,6 +66,10 @@ impl Error {
         let span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
         self.place.get_or_insert_with(|| Arc::new((NamedSource::new(file, text.to_owned()), span)));
         self
+    }
+
+    pub fn at_span(self, span: &Span) -> Self {
+        self.at(span.source.name(), span.source.text(), span.range.clone())
     }
 
     pub fn context(self, context: impl Display) -> Self {

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use serde_json::Value as Json;
 use tokio::sync::Notify;
 
 use crate::cluster::Scope;
@@ -30,7 +29,7 @@ pub const DRIFTABLE: [&str; 10] = [
 #[derive(Clone, Debug, PartialEq)]
 pub enum Drift {
     /// Gives attributes of a `stub_resource` new values.
-    Set(BTreeMap<String, Json>),
+    Set(BTreeMap<String, Value>),
     /// Deletes a `stub_resource`.
     Delete,
     /// Makes reads of any stub resource fail, or work again.
@@ -47,7 +46,7 @@ pub enum DriftError {
     NoObject,
     /// The attribute does not exist, or has another type.
     #[error("{1} is not a value for `{0}`")]
-    BadValue(String, Json),
+    BadValue(String, Value),
 }
 
 #[derive(Default)]
@@ -110,11 +109,11 @@ impl Backend {
             Drift::Set(values) => {
                 let mut objects = lock(&self.objects);
                 let object = objects.get_mut(id).ok_or(DriftError::NoObject)?;
-                for (name, json) in values {
+                for (name, given) in values {
                     let ty = resource::DEFINITION.type_of(name);
-                    let value = ty.and_then(|ty| with_type(&json.into(), ty).ok());
+                    let value = ty.and_then(|ty| with_type(given, ty).ok());
                     let value =
-                        value.ok_or_else(|| DriftError::BadValue(name.clone(), json.clone()))?;
+                        value.ok_or_else(|| DriftError::BadValue(name.clone(), given.clone()))?;
                     match name.as_str() {
                         "output" => resource::set_output(object, value),
                         _ => object.set_attribute(name, value),

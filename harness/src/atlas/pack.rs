@@ -4,8 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use serde_json::json;
-use tfprobe_model::Address;
+use tfprobe_model::{Address, Value};
 use tfprobe_provider_stub::Drift;
 
 use crate::engine::{Engine, PlanOptions, Ran, StateCommand};
@@ -185,7 +184,12 @@ fn disturb(
         Disturbance::Drift(value) => {
             scratch
                 .stub
-                .drift(id, &Drift::Set([("output".to_owned(), json!(value))].into()))
+                .drift(
+                    id,
+                    &Drift::Set(
+                        [("output".to_owned(), value.map_or(Value::NULL, Value::from))].into(),
+                    ),
+                )
                 .context("cannot drift the upstream")?;
         }
     }

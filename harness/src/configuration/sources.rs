@@ -11,7 +11,7 @@ use tfprobe_config::syntax::{Block, SyntaxError, SyntaxErrorKind};
 
 use crate::error::{Error, Result, bail};
 use crate::files;
-use crate::hcl::{Names, Source};
+use crate::hcl::{Names, read_source};
 
 /// Blocks in `terraform {}` that would move the state elsewhere, or make it unreadable.
 const STATE_SETTINGS: [&str; 4] = ["backend", "cloud", "state_store", "encryption"];
@@ -70,10 +70,7 @@ impl ModuleSources {
         for (name, path) in module_file_paths(folder, is_source).map_err(Error::new)? {
             let shown = path.display().to_string();
             let (name, text) = match name.strip_suffix(TEMPLATE_SUFFIX) {
-                Some(rendered) => {
-                    let template = Source { name: shown.clone(), text: files::read_text(&path)? };
-                    (rendered, names.render(&template)?)
-                }
+                Some(rendered) => (rendered, names.render(&read_source(&shown, &path)?)?),
                 None => (name.as_str(), files::read_exact_text(&path)?),
             };
             let file = SourceFile::isolated(name, &text);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::state::StateFile;
-use tfprobe_model::{Address, ProviderSource};
+use tfprobe_model::{Address, ProviderSource, Value};
 
 use super::binary::Engine;
 use super::environment::{self, PassedEnvironment, reattach_variable};
@@ -107,8 +107,8 @@ impl Workspace {
     }
 
     /// Writes the variables as JSON, in which the engine evaluates no template.
-    pub fn set_variables(&self, variables: &BTreeMap<String, Json>) -> Result<()> {
-        files::write(&self.variables_path(), serde_json::json!(variables).to_string())
+    pub fn set_variables(&self, variables: &BTreeMap<String, Value>) -> Result<()> {
+        files::write(&self.variables_path(), Value::object(variables.clone()).to_string())
     }
 
     /// An empty folder for the providers that the next `init` may use.

@@ -1,12 +1,13 @@
 //! Finds tfprobe's comments in a Markdown document. One inside code is an example, not a marker.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use pulldown_cmark::{Event, Parser, Tag};
+use tfprobe_config::syntax::Source;
 use tfprobe_model::Word;
 
 use crate::error::{Error, Result};
-use crate::hcl::Source;
 use crate::results::ClaimVerdict;
 
 const ANSWERS: [(&str, ClaimVerdict); 3] = [
@@ -66,13 +67,13 @@ fn own_line(text: &str, span: &Range<usize>) -> Option<Range<usize>> {
     .then_some(start..end)
 }
 
-pub(super) fn markers(source: &Source) -> Result<Vec<Marker>> {
+pub(super) fn markers(source: &Arc<Source>) -> Result<Vec<Marker>> {
     let mut markers = Vec::new();
     let mut open: Option<(Marker, usize)> = None;
-    for (span, words) in comments(&source.text) {
-        let place = |error| source.place(error, Some(span.clone()));
+    for (span, words) in comments(source.text()) {
+        let place = |error: Error| error.at_span(&source.span(span.clone()));
         let line = || {
-            own_line(&source.text, &span).ok_or_else(|| {
+            own_line(source.text(), &span).ok_or_else(|| {
                 place(Error::new("this marker must stand alone at the start of a line"))
             })
         };
@@ -99,11 +100,10 @@ pub(super) fn markers(source: &Source) -> Result<Vec<Marker>> {
     open.map_or(Ok(markers), |(marker, _)| Err(unended(source, &marker)))
 }
 
-fn unended(source: &Source, marker: &Marker) -> Error {
-    source.place(
-        Error::new("this block has no end").help("put <!-- tfprobe:end --> on a line after it"),
-        Some(marker.span.clone()),
-    )
+fn unended(source: &Arc<Source>, marker: &Marker) -> Error {
+    Error::new("this block has no end")
+        .help("put <!-- tfprobe:end --> on a line after it")
+        .at_span(&source.span(marker.span.clone()))
 }
 
 fn read(span: Range<usize>, settings: &str, is_citation: bool) -> Result<Marker> {
@@ -185,7 +185,7 @@ mod tests {
             let inside = format!("{inside}{end}");
             let example = format!("```{end}<!-- tfprobe:end -->{end}```{end}`<!-- tfprobe:nonsense -->`");
             let text = format!("{bom}{before}{end}{end}{example}{end}{end}<!-- tfprobe:evidence scenario='a b' -->{end}{inside}<!--tfprobe:end-->");
-            let found = markers(&Source { name: String::new(), text: text.clone() }).unwrap();
+            let found = markers(&Source::new("", text.clone())).unwrap();
             let [Marker { kind: MarkerKind::Block(range), scenarios, .. }] = &found[..] else { panic!("{found:?}") };
             prop_assert_eq!(&text[range.clone()], inside);
             prop_assert_eq!(scenarios, &["a b"]);
@@ -200,7 +200,7 @@ mod tests {
             let (before, after) = pieces.split_at(at.index(pieces.len() + 1));
             let text = format!("{}\n{OPEN}{}\n{END}", before.concat(), after.concat());
             let mut copied = 0;
-            for marker in markers(&Source { name: String::new(), text: text.clone() }).unwrap_or_default() {
+            for marker in markers(&Source::new("", text.clone())).unwrap_or_default() {
                 let MarkerKind::Block(range) = marker.kind else { continue };
                 prop_assert!(copied <= range.start && range.start <= range.end);
                 prop_assert!(text[..range.start].ends_with(OPEN) && text[..range.end].ends_with('\n'));

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use tfprobe_config::syntax::Source;
+
 use super::markers::{MarkerKind, answer_word, markers};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::hcl::Source;
 use crate::report::Subject;
 use crate::results::{Results, ScenarioInfo};
 use crate::scenario::discover;
@@ -27,30 +28,30 @@ pub fn refresh(document: &Path, results: &Results) -> Result<Refreshed> {
         return Err(Error::new("the results are of part of a run")
             .help("merge shards with `tfprobe report`, and finish an interrupted run"));
     }
-    let source =
-        Source { name: document.display().to_string(), text: files::read_exact_text(document)? };
+    let source = Source::new(&document.display().to_string(), files::read_exact_text(document)?);
     let markers = markers(&source)?;
     if markers.is_empty() {
         let help = "add <!-- tfprobe:evidence scenario=NAME --> and <!-- tfprobe:end -->, each on a line of its own";
-        return Err(Error::new(format!("{} has no evidence marker", source.name)).help(help));
+        return Err(Error::new(format!("{} has no evidence marker", source.name())).help(help));
     }
 
     let (mut refreshed, mut copied, mut used) = (Refreshed::default(), 0, BTreeMap::new());
     for marker in &markers {
-        let at = format!("{}:{}", source.name, source.line(Some(marker.span.clone())));
+        let at = format!("{}:{}", source.name(), source.span(marker.span.clone()).line());
         let subject = Subject::find(results, &marker.scenarios, marker.claim.as_deref());
-        let subject = subject.map_err(|error| source.place(error, Some(marker.span.clone())))?;
+        let subject =
+            subject.map_err(|error: Error| error.at_span(&source.span(marker.span.clone())))?;
         used.extend(subject.scenarios().map(|scenario| (&scenario.name, scenario)));
         match (&marker.kind, subject.verdict()) {
             (MarkerKind::Block(range), _) => {
                 let line_end =
-                    if source.text[..range.start].ends_with("\r\n") { "\r\n" } else { "\n" };
+                    if source.text()[..range.start].ends_with("\r\n") { "\r\n" } else { "\n" };
                 let block = format!("\n{}\n\n", subject.markdown()).replace('\n', line_end);
                 refreshed.stale_blocks.extend(
-                    (source.text[range.clone()] != block)
+                    (source.text()[range.clone()] != block)
                         .then(|| format!("{at}: the block is stale")),
                 );
-                refreshed.text += &source.text[copied..range.start];
+                refreshed.text += &source.text()[copied..range.start];
                 refreshed.text += &block;
                 (copied, refreshed.blocks) = (range.end, refreshed.blocks + 1);
             }
@@ -67,7 +68,7 @@ pub fn refresh(document: &Path, results: &Results) -> Result<Refreshed> {
             }
         }
     }
-    refreshed.text += &source.text[copied..];
+    refreshed.text += &source.text()[copied..];
     refreshed
         .other_problems
         .extend(used.into_values().filter_map(|scenario| change_since(scenario, document)));

@@ -1,12 +1,11 @@
-//! Parsing and evaluating HCL, for scenario files and templates.
+//! Scenario files and templates, read with the one parser and evaluator in their scenario dialect.
 
 mod functions;
-mod guard;
 mod names;
+mod parse;
 mod quoting;
-mod source;
-mod value;
+#[cfg(test)]
+mod tests;
 
-pub use names::Names;
-pub use source::Source;
-pub use value::{expression_of, keyword};
+pub use names::{Keyword, Names};
+pub use parse::{parse_file, read_source};

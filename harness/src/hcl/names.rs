@@ -1,123 +1,164 @@
 //! Evaluating expressions and templates, with errors in the user's terms.
 
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use hcl::eval::{Context, ErrorKind, Evaluate};
-use hcl::{Template, Value};
-use hcl_edit::Span;
-use hcl_edit::expr::Expression;
-use serde_json::Value as Json;
+use tfprobe_config::eval::{
+    Environment, EvalError, EvalErrorKind, EvalResult, FileObserver, Scope, evaluate,
+};
+use tfprobe_config::syntax::{Expression, Source, Span};
+use tfprobe_config::{Dialect, functions};
+use tfprobe_model::{EngineName, EngineVersion, Value};
 
-use super::guard::{MAX_DEPTH, is_deeper_than, with_room, without_panic};
-use super::source::Source;
-use super::value::{from_json, keyword, to_json};
-use super::{functions, quoting};
+use super::functions::Functions;
+use super::parse::parse_template;
+use super::quoting::{self, Destination};
 use crate::error::{Error, Result};
-use crate::results::Combination;
+use crate::files;
 
-/// The names that an expression can use.
+/// The same as the parser's own limit on nesting.
+const MAX_DEPTH: usize = tfprobe_config::syntax::MAX_NESTING;
+
+/// A keyword evaluates to an object with this key, which no value in a plan can have.
+const KEYWORD: &str = "\0keyword";
+
+tfprobe_model::words! {
+    /// A bare word that a check can want in place of a value.
+    Keyword {
+        Unknown = "unknown",
+        Known = "known",
+    }
+}
+
+impl Keyword {
+    pub fn of(value: &Value) -> Option<Self> {
+        let word = value.get(KEYWORD).filter(|_| value.children().count() == 1)?;
+        tfprobe_model::Word::from_word(word.as_str()?)
+    }
+
+    pub fn occurs_in(value: &Value) -> bool {
+        value.get(KEYWORD).is_some() || value.children().any(|(_, part)| Self::occurs_in(part))
+    }
+}
+
+/// What the expressions of a scenario can use: its names, the functions, and the files.
 #[derive(Clone)]
 pub struct Names {
-    context: Context<'static>,
-    matrix_keys: Vec<String>,
+    matrix: Value,
+    namespace: Value,
+    environment: Environment,
+    file_checksums: Arc<FileChecksums>,
+}
+
+/// The path that each file function was given, and a checksum of what it found there.
+#[derive(Debug, Default)]
+struct FileChecksums(Mutex<BTreeSet<(String, String)>>);
+
+impl FileObserver for FileChecksums {
+    fn saw(&self, function: &str, arguments: &[Value], result: &EvalResult) {
+        let call = format!("{function}({})", arguments.first().unwrap_or(Value::MISSING));
+        let found = result.as_ref().map(Value::to_string).unwrap_or_default();
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert((call, files::sha256(found)));
+    }
 }
 
 impl Names {
-    pub fn new(matrix: &Combination, namespace: &str) -> Self {
-        let mut context = Context::new();
-        context.declare_var("matrix", from_json(&serde_json::json!(matrix)));
-        context.declare_var("namespace", namespace);
-        for word in ["unknown", "known"] {
-            context.declare_var(word, from_json(&keyword(word)));
-        }
-        functions::declare(&mut context);
-        Self { context, matrix_keys: matrix.keys().cloned().collect() }
+    /// The file functions take relative paths from `folder`. There is no matrix yet.
+    pub fn new(folder: &Path, namespace: &str) -> Self {
+        // The newest OpenTofu has every function of both engines.
+        let engine = EngineVersion::newest(EngineName::Tofu);
+        let mut environment = Environment::new(engine).with_base_folder(folder);
+        let file_checksums = Arc::new(FileChecksums::default());
+        environment.dialect = Dialect::Scenario;
+        environment.file_observer = Some(file_checksums.clone());
+        let matrix = Value::object(BTreeMap::<String, Value>::new());
+        Self { matrix, namespace: namespace.into(), environment, file_checksums }
     }
 
-    pub fn evaluate(&self, source: &Source, expression: &Expression) -> Result<Json> {
-        self.value(source, expression).map(|value| to_json(&value))
+    /// The names of one case. What it reads from files is noted here too.
+    pub fn for_case(&self, matrix: &Value, namespace: &str) -> Self {
+        Self { matrix: matrix.in_key_order(), namespace: namespace.into(), ..self.clone() }
     }
 
-    /// A map's keys in the order in which they were written.
-    pub fn keys(&self, source: &Source, expression: &Expression) -> Result<Vec<String>> {
-        let value = self.value(source, expression)?;
-        Ok(value.as_object().map(|map| map.keys().cloned().collect()).unwrap_or_default())
+    /// Each call of a file function so far, with a checksum of its result.
+    pub fn file_checksums(&self) -> BTreeSet<(String, String)> {
+        self.file_checksums.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    pub fn render(&self, source: &Source) -> Result<String> {
-        with_room(|| {
-            let mut template = Template::from(source.parse_template()?);
-            let mut names = self.clone();
-            quoting::protect(
-                &mut template,
-                &mut names.context,
-                source.name.ends_with(".json.tftpl"),
-            );
-            names.run(&template, source, Some(0..source.text.len()))
-        })
+    pub fn evaluate(&self, expression: &Expression) -> Result<Value> {
+        self.value(expression, Destination::Scenario)
     }
 
-    fn value(&self, source: &Source, expression: &Expression) -> Result<Value> {
-        with_room(|| {
-            let span = expression.span();
-            let value =
-                self.run(&hcl::Expression::from(expression.clone()), source, span.clone())?;
+    pub fn render(&self, source: &Arc<Source>) -> Result<String> {
+        let destination = match source.name().ends_with(".json.tftpl") {
+            true => Destination::JsonSyntax,
+            false => Destination::NativeSyntax,
+        };
+        let rendered = self.value(&quoting::protected(parse_template(source)?), destination)?;
+        Ok(rendered.as_str().unwrap_or_default().to_owned())
+    }
+
+    fn value(&self, expression: &Expression, destination: Destination) -> Result<Value> {
+        let scope = ScenarioScope { names: self, functions: Functions::new(destination) };
+        let value = evaluate(expression, &scope, &self.environment)
+            .map_err(|error| self.explain(error, &expression.span))?;
+        let problem = if value.depth() > MAX_DEPTH {
             // A `for` can build a value that is deeper than anything written.
-            if is_deeper_than(MAX_DEPTH, &value) {
-                let message = format!("this value nests more than the limit of {MAX_DEPTH} levels");
-                return Err(source.place(Error::new(message), span));
-            }
-            Ok(value)
-        })
+            Error::new(format!("this value nests more than the limit of {MAX_DEPTH} levels"))
+        } else if value.has_unknown() {
+            Error::new("this has no fixed value, as a scenario needs")
+        } else if !value.deep_marks().is_empty() {
+            Error::new("`sensitive` would hide nothing here")
+                .help("give the value to a variable that the configuration declares as sensitive")
+        } else {
+            return Ok(value);
+        };
+        Err(problem.at_span(&expression.span))
     }
 
-    fn run<T: Evaluate>(
-        &self,
-        what: &T,
-        source: &Source,
-        span: Option<Range<usize>>,
-    ) -> Result<T::Output> {
-        functions::renew_allowance();
-        match without_panic(|| what.evaluate(&self.context)) {
-            Some(evaluated) => evaluated.map_err(|error| self.explain(&error, source, span)),
-            None => Err(source
-                .place(Error::new("this divides by zero, or a number in it gets too large"), span)),
+    fn explain(&self, error: EvalError, whole: &Span) -> Error {
+        let span = error.span.as_ref().unwrap_or(whole);
+        let explained = match &error.kind {
+            EvalErrorKind::UndefinedVariable(name) => {
+                Error::new(format!("`{name}` is not defined")).help(
+                    "only `matrix.KEY` and `namespace` are defined here; put an address in quotes, \
+                     and in a template write `$${...}` for what the engine should evaluate",
+                )
+            }
+            EvalErrorKind::UnknownFunction(name) => {
+                let known = functions::all(&self.environment.engine).map(|function| function.name);
+                Error::new(&error.message).suggest(name, known)
+            }
+            EvalErrorKind::MissingKey { key, within } => {
+                let message = match **within == self.matrix {
+                    true => format!("the matrix has no key `{key}`"),
+                    false => error.message.clone(),
+                };
+                Error::new(message).suggest(key, within.written_entries().map(|(key, _)| key))
+            }
+            _ => Error::new(&error.message),
+        };
+        explained.at_span(span)
+    }
+}
+
+struct ScenarioScope<'a> {
+    names: &'a Names,
+    functions: Functions,
+}
+
+impl Scope for ScenarioScope<'_> {
+    fn variable(&self, name: &str) -> Option<Value> {
+        match name {
+            "matrix" => Some(self.names.matrix.clone()),
+            "namespace" => Some(self.names.namespace.clone()),
+            "unknown" | "known" => Some(Value::object([(KEYWORD, name.into())])),
+            _ => None,
         }
     }
 
-    fn explain(
-        &self,
-        error: &hcl::eval::Error,
-        source: &Source,
-        span: Option<Range<usize>>,
-    ) -> Error {
-        let is_written = |needle: &str| {
-            span.clone()
-                .and_then(|span| source.text.get(span))
-                .is_some_and(|text| text.contains(needle))
-        };
-        let (explained, needle) = match error.kind() {
-            ErrorKind::UndefinedVar(name) => {
-                let interpolated = format!("${{{name}");
-                let help = "only `matrix.KEY` and `namespace` are defined here; put an address in quotes, \
-                            and in a template write `$${...}` for what the engine should evaluate";
-                let needle =
-                    if is_written(&interpolated) { interpolated } else { name.to_string() };
-                (Error::new(format!("`{name}` is not defined")).help(help), needle)
-            }
-            ErrorKind::UndefinedFunc(name) => {
-                let (name, known) = (name.name.to_string(), functions::names());
-                (Error::new(format!("there is no function `{name}`")).suggest(&name, known), name)
-            }
-            ErrorKind::NoSuchKey(key) if is_written(&format!("matrix.{key}")) => {
-                let error = Error::new(format!("the matrix has no key `{key}`"));
-                (error.suggest(key, &self.matrix_keys), format!("matrix.{key}"))
-            }
-            ErrorKind::FuncCall(name, value) if name.name.as_str() == quoting::QUOTED => {
-                quoting::explain(value, error.expr())
-            }
-            other => (Error::new(other), error.expr().map(ToString::to_string).unwrap_or_default()),
-        };
-        source.place(explained, source.narrow(span, &needle))
+    fn call(&self, name: &str, arguments: &[Value], _: &Environment) -> Option<EvalResult> {
+        self.functions.call(name, arguments)
     }
 }

@@ -3,104 +3,129 @@
 //! A template is text, and `${matrix.link}` is often meant as code. Between quotes, or through
 //! `jsonencode`, it is meant as data.
 
-use hcl::eval::{Context, Func, FuncArgs, FuncDef, ParamType};
-use hcl::expr::{Expression, FuncCall};
-use hcl::template::{Directive, Element};
-use hcl::{Template, Value};
+use tfprobe_config::eval::{EvalError, EvalResult};
+use tfprobe_config::syntax::{Expression, ExpressionKind, Operator};
+use tfprobe_model::Value;
 
-use super::value::to_json;
-use crate::error::Error;
+/// The function that is put around each interpolation between quotes. No identifier is spelt so.
+pub(super) const QUOTED: &str = "a quoted value";
 
-/// The function that is put around each interpolation between quotes.
-pub(super) const QUOTED: &str = "tfprobe_quoted";
+/// What reads the text that `jsonencode` gives.
+#[derive(Clone, Copy)]
+pub(super) enum Destination {
+    Scenario,
+    NativeSyntax,
+    JsonSyntax,
+}
+
+impl Destination {
+    pub fn json(self, value: &Value) -> String {
+        let json = value.to_string();
+        match self {
+            Self::Scenario => json,
+            // It is still JSON for the same value, but without what HCL would expand or lacks an
+            // escape for.
+            Self::NativeSyntax => {
+                let escapes = [
+                    ("${", r"\u0024{"),
+                    ("%{", r"\u0025{"),
+                    (r"\b", r"\u0008"),
+                    (r"\f", r"\u000c"),
+                ];
+                let escape = |part: &str| {
+                    escapes.iter().fold(part.to_owned(), |it, (from, to)| it.replace(from, to))
+                };
+                json.split(r"\\").map(escape).collect::<Vec<_>>().join(r"\\")
+            }
+            // The engine decodes a string first and expands it then, so JSON's escapes do not help.
+            Self::JsonSyntax => json.replace("${", "$${").replace("%{", "%%{"),
+        }
+    }
+}
 
 /// Where on its line the rendered text has got to.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Context {
     Code,
     Quotes,
     /// After the engine's own `${`, where quotes nest.
     Unsure,
 }
 
-/// `is_json` says that the template renders to JSON syntax.
-pub(super) fn protect(template: &mut Template, context: &mut Context, is_json: bool) {
-    let define = |function: Func| FuncDef::builder().param(ParamType::Any).build(function);
-    context.declare_func(QUOTED, define(refuse_syntax));
-    context.declare_func("jsonencode", define(if is_json { for_json } else { for_native }));
-    wrap_quoted(template, Place::Code);
-}
-
-/// The error for a call of [`QUOTED`] that refused `value`, and the text to point at.
-pub(super) fn explain(value: &str, call: Option<&Expression>) -> (Error, String) {
-    let written = match call {
-        Some(Expression::FuncCall(call)) => call.args.first().map(ToString::to_string),
-        _ => None,
-    };
-    let written = written.unwrap_or_default();
-    let error =
-        Error::new(format!("between quotes, the engine would read part of {value} as code"));
-    let help = format!(
-        "write `${{jsonencode({written})}}` without the quotes; if it is meant as code, put the quotes in the value"
-    );
-    (error.help(help), format!("${{{written}}}"))
-}
-
-fn wrap_quoted(template: &mut Template, mut place: Place) -> Place {
-    for element in template.elements_mut() {
-        match element {
-            Element::Literal(text) => place = after(text, place),
-            Element::Interpolation(it) if place == Place::Quotes => {
-                it.expr = FuncCall::builder(QUOTED).arg(it.expr.clone()).build().into();
-            }
-            Element::Interpolation(_) => {}
-            Element::Directive(directive) => match &mut **directive {
-                Directive::For(it) => place = wrap_quoted(&mut it.template, place),
-                Directive::If(it) => {
-                    if let Some(otherwise) = &mut it.false_template {
-                        wrap_quoted(otherwise, place);
-                    }
-                    place = wrap_quoted(&mut it.true_template, place);
-                }
-            },
-        }
+/// Makes a parsed template file give a string, and check what it puts between quotes.
+pub(super) fn protected(mut template: Expression) -> Expression {
+    // A file that is one interpolation is parsed as just the expression inside it.
+    if template.span.range.start > 0 {
+        let span = template.span.clone();
+        let kind = ExpressionKind::Operation(Operator::Template, vec![template]);
+        return Expression { kind, span };
     }
-    place
+    protect_section(&mut template, Context::Code);
+    template
 }
 
-fn after(text: &str, mut place: Place) -> Place {
+/// A section is the whole file, or what stands inside a directive. One without operands is text.
+fn protect_section(section: &mut Expression, context: Context) -> Context {
+    match &mut section.kind {
+        ExpressionKind::Operation(Operator::Template, parts) => {
+            parts.iter_mut().fold(context, |context, part| protect_part(part, context))
+        }
+        _ => after(section.span.text(), context),
+    }
+}
+
+fn protect_part(part: &mut Expression, context: Context) -> Context {
+    // Text starts the file or follows a sequence, and an interpolated expression does neither.
+    let before = &part.span.source.text()[..part.span.range.start];
+    let is_text = before.is_empty() || before.ends_with('}');
+    let is_directive = part.span.text().starts_with("%{");
+    match &mut part.kind {
+        ExpressionKind::Literal(_) if is_text => return after(part.span.text(), context),
+        ExpressionKind::Operation(_, operands) if is_directive => match &mut operands[..] {
+            [_, if_true, if_false] => {
+                protect_section(if_false, context);
+                return protect_section(if_true, context);
+            }
+            [Expression { kind: ExpressionKind::For(each), .. }] => {
+                return protect_section(&mut each.value, context);
+            }
+            _ => {}
+        },
+        _ if context == Context::Quotes => {
+            let kind = ExpressionKind::Literal(part.span.text().into());
+            let operands = vec![part.clone(), Expression { kind, span: part.span.clone() }];
+            let check = Operator::Call { name: QUOTED.to_owned(), expands: false };
+            part.kind = ExpressionKind::Operation(check, operands);
+        }
+        _ => {}
+    }
+    context
+}
+
+fn after(text: &str, mut context: Context) -> Context {
     let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
-        match (place, c) {
-            (_, '\n') | (Place::Quotes, '"') => place = Place::Code,
-            (Place::Code, '"') => place = Place::Quotes,
-            (Place::Quotes, '\\') => drop(chars.next()),
-            (Place::Quotes, '$' | '%') if chars.peek() == Some(&'{') => place = Place::Unsure,
+        match (context, c) {
+            (_, '\n') | (Context::Quotes, '"') => context = Context::Code,
+            (Context::Code, '"') => context = Context::Quotes,
+            (Context::Quotes, '\\') => drop(chars.next()),
+            (Context::Quotes, '$' | '%') if chars.peek() == Some(&'{') => context = Context::Unsure,
             _ => {}
         }
     }
-    place
+    context
 }
 
-fn refuse_syntax(args: FuncArgs) -> Result<Value, String> {
-    match args[0].as_str() {
+/// `written` is the source of the expression that gave the value.
+pub(super) fn refuse_syntax(value: &Value, written: &str) -> EvalResult {
+    match value.as_str() {
         Some(text) if ["\"", "\\", "\n", "\r", "${", "%{"].iter().any(|it| text.contains(it)) => {
-            Err(format!("{text:?}"))
+            Err(EvalError::invalid(format!(
+                "between quotes, the engine would read part of {text:?} as code; write \
+                 `${{jsonencode({written})}}` without the quotes, or if it is meant as code, put \
+                 the quotes in the value"
+            )))
         }
-        _ => Ok(args[0].clone()),
+        _ => Ok(value.clone()),
     }
-}
-
-/// Still JSON for the same value, but without what HCL would expand or lacks an escape for.
-fn for_native(args: FuncArgs) -> Result<Value, String> {
-    let json = to_json(&args[0]).to_string();
-    let escapes = [("${", r"\u0024{"), ("%{", r"\u0025{"), (r"\b", r"\u0008"), (r"\f", r"\u000c")];
-    let escape =
-        |part: &str| escapes.iter().fold(part.to_owned(), |it, (from, to)| it.replace(from, to));
-    Ok(json.split(r"\\").map(escape).collect::<Vec<_>>().join(r"\\").into())
-}
-
-/// Here the engine decodes a string first and expands it then, so JSON's escapes do not help.
-fn for_json(args: FuncArgs) -> Result<Value, String> {
-    Ok(to_json(&args[0]).to_string().replace("${", "$${").replace("%{", "%%{").into())
 }

@@ -187,7 +187,7 @@ fn note_declared(secrets: &mut Secrets, steps: &[Step]) {
         secrets.extend(configuration.requirements.secrets.iter().cloned());
         let is_sensitive = |name: &String| configuration.variables.get(name) == Some(&true);
         for (_, value) in variables.iter().filter(|(name, _)| is_sensitive(name)) {
-            note_values(secrets, [&value.into()]);
+            note_values(secrets, [value]);
         }
     }
 }

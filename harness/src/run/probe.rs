@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use semver::Version;
+use tfprobe_model::Value;
 use tfprobe_model::state::StateFile;
 use tfprobe_provider_stub::Stub;
 use tfprobe_provider_stub::cluster::ObjectRef;
@@ -33,7 +34,7 @@ pub(super) struct Probe<'a> {
     pub state: StateFile,
     pub ownership: Ownership,
     /// The last configuration and variables that the engine accepted, which teardown goes back to.
-    pub accepted: Option<(Arc<Configuration>, BTreeMap<String, serde_json::Value>)>,
+    pub accepted: Option<(Arc<Configuration>, BTreeMap<String, Value>)>,
     /// The outputs that the last successful apply declared.
     pub declared_outputs: Vec<String>,
     /// The cluster objects that some check names, and whether each has existed yet.

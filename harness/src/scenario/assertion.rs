@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use hcl_edit::structure::Block as HclBlock;
+use tfprobe_config::syntax::Block;
 use tfprobe_model::{Action, ActionReason, AttributePath, Pattern, Value, Word};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
 use crate::error::Result;
-use crate::hcl::keyword;
+use crate::hcl::Keyword;
 use crate::results::{CheckBlock, EngineId, Operation, Role};
 
 const CHECKS: [&str; 12] = [
@@ -92,7 +92,7 @@ pub enum ObjectCheck {
 }
 
 impl Assertion {
-    pub(super) fn read(reader: &Reader, block: &HclBlock, role: Role) -> Result<Self> {
+    pub(super) fn read(reader: &Reader, block: &Block, role: Role) -> Result<Self> {
         let name = match role {
             Role::Claim => Some(claim_name(&reader.label(block, "a-short-name")?)?),
             _ => reader.no_label(block).map(|()| None)?,
@@ -148,7 +148,7 @@ fn claim_name(item: &Item) -> Result<String> {
 
 /// `None` for an empty map, which checks nothing. An empty list does: it means "none at all".
 fn check(key: &str, item: &Item) -> Result<Option<Check>> {
-    if item.json.as_object().is_some_and(|map| map.is_empty()) {
+    if item.value.entries().is_some_and(|map| map.is_empty()) {
         return Ok(None);
     }
     Ok(Some(match key {
@@ -167,7 +167,7 @@ fn check(key: &str, item: &Item) -> Result<Option<Check>> {
             calls if calls.len() < 2 => return Err(item.error("an order needs at least two calls")),
             calls => Check::Order(calls),
         },
-        _ if item.json == false => Check::NoError,
+        _ if item.value.as_bool() == Some(false) => Check::NoError,
         _ => Check::Error(item.text()?),
     }))
 }
@@ -198,13 +198,13 @@ fn reason(item: &Item) -> Result<Option<ActionReason>> {
 }
 
 fn wanted(item: &Item) -> Result<Wanted> {
-    match &item.json {
-        json if *json == keyword("unknown") => Ok(Wanted::Unknown),
-        json if *json == keyword("known") => Ok(Wanted::Known),
-        json if json.to_string().contains(r"\u0000keyword") => Err(item
+    match Keyword::of(&item.value) {
+        Some(Keyword::Unknown) => Ok(Wanted::Unknown),
+        Some(Keyword::Known) => Ok(Wanted::Known),
+        None if Keyword::occurs_in(&item.value) => Err(item
             .error("`unknown` and `known` cannot stand inside a value")
             .help("name the inner value in the key")),
-        json => Ok(Wanted::Value(json.into())),
+        None => Ok(Wanted::Value(item.value.clone())),
     }
 }
 
@@ -221,8 +221,7 @@ fn targets(key: &Item, value: &Item) -> Result<Vec<(Target, Wanted)>> {
         Pattern::parse_prefix(key.str()?).map_err(|problem| key.error(problem))?;
     let target = |path, wanted| (Target { pattern: pattern.clone(), path }, wanted);
     if rest.is_empty() {
-        let is_map =
-            value.json.is_object() && !matches!(wanted(value), Ok(Wanted::Unknown | Wanted::Known));
+        let is_map = value.value.entries().is_some() && Keyword::of(&value.value).is_none();
         return if is_map {
             fields(value, target)
         } else {
@@ -247,7 +246,7 @@ const OBJECT_STATES: [(&str, ObjectCheck); 5] = [
 
 fn objects(key: &Item, value: &Item) -> Result<Vec<(ObjectRef, ObjectCheck)>> {
     let object: ObjectRef = key.parse()?;
-    if value.json.is_object() {
+    if value.value.entries().is_some() {
         return fields(value, |path, wanted| (object.clone(), ObjectCheck::Field(path, wanted)));
     }
     let word = value.str()?;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hcl_edit::structure::Body;
+use tfprobe_config::syntax::{Body, Source};
+use tfprobe_model::Value;
 
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
@@ -13,11 +14,15 @@ use super::step::{Carried, Step, StepReader};
 use crate::configuration::Checkouts;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::hcl::{Names, Source};
+use crate::hcl::{Names, parse_file, read_source};
 use crate::process::{Scratch, is_interrupted};
 use crate::results::{Combination, ScenarioInfo, label, value_label};
 
 const MAX_COMBINATIONS: usize = 10_000;
+
+/// Each matrix value, by its key and its label. A `Combination` holds it as results store it, in
+/// which a long number is rounded or is a string.
+type ExactValues = BTreeMap<(String, String), Value>;
 
 /// Where a scenario was found.
 pub(super) struct Location {
@@ -33,7 +38,9 @@ pub(super) struct Location {
 struct File {
     argument: String,
     has_cluster: bool,
-    source: Source,
+    source: Arc<Source>,
+    names: Names,
+    exact_values: ExactValues,
     body: Body,
     folder: PathBuf,
     checkouts: Arc<Checkouts>,
@@ -43,11 +50,11 @@ struct File {
 impl Scenario {
     /// Reads the file and evaluates it for every combination, so that no mistake waits for a case.
     pub(super) fn load(location: Location, checkouts: Arc<Checkouts>) -> Result<Self> {
-        let source =
-            Source { name: location.file.clone(), text: files::read_text(&location.path)? };
-        let body = source.parse()?;
-        let names = Names::new(&Combination::new(), SOME_NAMESPACE);
-        let reader = Reader { source: &source, names: &names, body: &body, span: None };
+        let source = read_source(&location.file, &location.path)?;
+        let body = parse_file(&source)?;
+        let folder = location.path.parent().map(PathBuf::from).unwrap_or_default().join(".");
+        let names = Names::new(&folder, SOME_NAMESPACE);
+        let reader = Reader { names: &names, body: &body, span: &source.span(0..0) };
         reader.allow(&["question", "cluster", "engines", "racy", "link"], &["matrix", "step"])?;
         let mut info = ScenarioInfo {
             name: location.name,
@@ -62,12 +69,14 @@ impl Scenario {
             claims: BTreeMap::new(),
         };
         let cluster = reader.optional("cluster", cluster_need)?.unwrap_or(ClusterNeed::None);
-        let combinations = combinations(&reader)?;
+        let (combinations, exact_values) = combinations(&reader)?;
         let engines = reader.optional("engines", EngineFilter::read)?.unwrap_or_default();
         let file = File {
             argument: location.argument,
             has_cluster: cluster != ClusterNeed::None,
-            folder: location.path.parent().map(PathBuf::from).unwrap_or_default().join("."),
+            folder,
+            names,
+            exact_values,
             checkouts,
             _unpacked: location.unpacked,
             source,
@@ -98,8 +107,12 @@ impl File {
         namespace: &str,
         applied: &mut BTreeSet<usize>,
     ) -> Result<Vec<Step>> {
-        let names = Names::new(combination, namespace);
-        let top = Reader { source: &self.source, names: &names, body: &self.body, span: None };
+        let matrix = combination.iter().map(|(key, stored)| {
+            let exact = self.exact_values.get(&(key.clone(), value_label(stored)));
+            (key, exact.cloned().unwrap_or_else(|| stored.into()))
+        });
+        let names = self.names.for_case(&Value::object(matrix), namespace);
+        let top = Reader { names: &names, body: &self.body, span: &self.source.span(0..0) };
         let mut reader = StepReader {
             folder: &self.folder,
             checkouts: &self.checkouts,
@@ -108,7 +121,7 @@ impl File {
             applied: BTreeSet::new(),
         };
         let mut steps = Vec::<Step>::new();
-        for block in self.body.get_blocks("step") {
+        for block in self.body.blocks_of("step") {
             let inner = top.enter(block);
             let Some(step) = reader.read(&inner, block)? else { continue };
             if steps.iter().any(|earlier| earlier.name == step.name) {
@@ -146,6 +159,7 @@ impl File {
             self.note_claims(&steps, &mut claims)?;
         }
         self.check_every_block_applies(&applied)?;
+        checksums.extend(self.names.file_checksums());
         claims
             .iter_mut()
             .filter(|(_, text)| text.is_empty())
@@ -153,7 +167,7 @@ impl File {
         let listing: String =
             checksums.iter().map(|(path, sum)| format!("{sum} {path}\n")).collect();
         Ok((
-            files::sha256(format!("{}\n{listing}", self.source.text.trim_end()))[..16].to_owned(),
+            files::sha256(format!("{}\n{listing}", self.source.text().trim_end()))[..16].to_owned(),
             claims,
         ))
     }
@@ -164,12 +178,12 @@ impl File {
                 .iter()
                 .filter(|(name, _)| step.configuration.variables.get(*name) == Some(&true))
         });
-        if let Some((name, _)) = sensitive
-            .find(|(_, value)| value.is_string() && combination.values().any(|it| it == *value))
-        {
+        if let Some((name, _)) = sensitive.find(|(_, value)| {
+            value.as_str().is_some_and(|text| combination.values().any(|it| it == text))
+        }) {
             let error = Error::new(format!(
                 "{}: the sensitive variable `{name}` gets a matrix value, and those appear in every report",
-                self.source.name
+                self.source.name()
             ));
             return Err(error.help("put a label in the matrix, and look the value up by it"));
         }
@@ -196,9 +210,9 @@ impl File {
 
     /// `applied` has the line of each block that some combination used.
     fn check_every_block_applies(&self, applied: &BTreeSet<usize>) -> Result<()> {
-        let steps = self.body.get_blocks("step");
+        let steps = self.body.blocks_of("step");
         for block in steps.flat_map(|step| std::iter::once(step).chain(step.body.blocks())) {
-            let line = self.source.line(hcl_edit::Span::span(&block.ident));
+            let line = block.kind_span.line();
             if !applied.contains(&line) {
                 return Err(self.error_at(
                     line,
@@ -211,10 +225,10 @@ impl File {
 
     fn error_at(&self, line: usize, message: impl std::fmt::Display) -> Error {
         let start: usize =
-            self.source.text.split_inclusive('\n').take(line - 1).map(str::len).sum();
-        let text = self.source.text[start..].lines().next().unwrap_or_default();
+            self.source.text().split_inclusive('\n').take(line - 1).map(str::len).sum();
+        let text = self.source.text()[start..].lines().next().unwrap_or_default();
         let span = start + text.len() - text.trim_start().len()..start + text.len();
-        self.source.place(Error::new(message), Some(span))
+        Error::new(message).at_span(&self.source.span(span))
     }
 }
 
@@ -230,33 +244,37 @@ fn link(item: &Item) -> Result<String> {
 }
 
 fn cluster_need(item: &Item) -> Result<ClusterNeed> {
-    match item.json.as_bool() {
+    match item.value.as_bool() {
         Some(true) => Ok(ClusterNeed::Shared),
         Some(false) => Ok(ClusterNeed::None),
-        None if item.json == "exclusive" => Ok(ClusterNeed::Exclusive),
+        None if item.value.as_str() == Some("exclusive") => Ok(ClusterNeed::Exclusive),
         None => Err(item.unknown_word(r#"true, false or "exclusive""#, ["exclusive"])),
     }
 }
 
-fn combinations(top: &Reader) -> Result<Vec<Combination>> {
-    let mut combinations = vec![Combination::new()];
-    for (position, block) in top.body.get_blocks("matrix").enumerate() {
+fn combinations(top: &Reader) -> Result<(Vec<Combination>, ExactValues)> {
+    let (mut combinations, mut exact_values) = (vec![Combination::new()], ExactValues::new());
+    for (position, block) in top.body.blocks_of("matrix").enumerate() {
         let reader = top.enter(block);
         reader.no_label(block)?;
         if position > 0 {
             return Err(reader.error("a scenario has one `matrix`"));
         }
         let keys: Vec<_> =
-            block.body.attributes().map(|attribute| attribute.key.as_str()).collect();
+            block.body.attributes().map(|attribute| attribute.name.as_str()).collect();
         reader.allow(&keys, &[])?;
         for key in keys {
             let item = reader.required(key)?;
-            if combinations.len() * item.json.as_array().map_or(0, Vec::len) > MAX_COMBINATIONS {
+            if combinations.len() * item.value.items().map_or(0, <[_]>::len) > MAX_COMBINATIONS {
                 return Err(item.error(format!(
                     "this takes the matrix past the limit of {MAX_COMBINATIONS} combinations"
                 )));
             }
-            let values = item.list(|value| Ok(value.json.clone()))?;
+            let values = item.list(|Item { value, .. }| {
+                let stored = value.to_json();
+                exact_values.insert((key.to_owned(), value_label(&stored)), value.clone());
+                Ok(stored)
+            })?;
             let distinct: BTreeSet<_> = values.iter().map(value_label).collect();
             if values.is_empty() || distinct.len() < values.len() {
                 return Err(
@@ -272,5 +290,5 @@ fn combinations(top: &Reader) -> Result<Vec<Combination>> {
             combinations = combinations.iter().flat_map(widen).collect();
         }
     }
-    Ok(combinations)
+    Ok((combinations, exact_values))
 }

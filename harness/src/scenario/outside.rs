@@ -3,9 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
-use hcl_edit::structure::Block;
 use serde_json::Value as Json;
-use tfprobe_model::Address;
+use tfprobe_config::syntax::Block;
+use tfprobe_model::{Address, Value};
 use tfprobe_provider_stub::cluster::{Goal, ObjectRef};
 use tfprobe_provider_stub::{DRIFTABLE, Drift};
 
@@ -64,11 +64,11 @@ pub enum JobControl {
 
 impl Outside {
     pub(super) fn keys(reader: &Reader, block: &Block) -> Result<Vec<&'static str>> {
-        if block.has_ident("drift") {
+        if block.kind == "drift" {
             return Ok(vec!["when", "set", "delete", "unreadable"]);
         }
         let label = reader.label(block, "delete")?;
-        let found = KUBE_ACTIONS.iter().find(|(name, _)| label.json == *name);
+        let found = KUBE_ACTIONS.iter().find(|(name, _)| label.value.as_str() == Some(name));
         let (_, keys) = found.ok_or_else(|| {
             label.unknown_word("an action of a kube block", KUBE_ACTIONS.map(|it| it.0))
         })?;
@@ -94,7 +94,7 @@ impl Outside {
         let object = || reader.required("object")?.parse::<ObjectRef>();
         let document = |key| {
             let item = reader.required(key)?;
-            item.map(|_, _| Ok(())).map(|_| item.json.clone())
+            item.map(|_, _| Ok(())).map(|_| item.value.to_json())
         };
         let job = |control| {
             let item = reader.required("job")?;
@@ -108,9 +108,9 @@ impl Outside {
         let action = match reader.label(block, "delete")?.str()? {
             "apply" => {
                 let manifest = reader.required("manifest")?;
-                ObjectRef::of_manifest(&manifest.json)
+                ObjectRef::of_manifest(&manifest.value.to_json())
                     .map_err(|problem| manifest.error(problem))?;
-                KubeAction::Apply(manifest.json)
+                KubeAction::Apply(manifest.value.to_json())
             }
             "patch" => KubeAction::Patch(object()?, document("patch")?),
             "patch_status" => KubeAction::PatchStatus(object()?, document("status")?),
@@ -133,7 +133,7 @@ impl Outside {
     }
 
     pub(super) fn read_exec(item: &Item) -> Result<Self> {
-        if item.json.is_string() {
+        if item.value.as_str().is_some() {
             return Err(item
                 .error("`exec` takes a list of words")
                 .help(r#"for a shell, write ["sh", "-c", "..."]"#));
@@ -153,8 +153,9 @@ fn only<T>(choices: impl IntoIterator<Item = Option<T>>) -> Option<Option<T>> {
 }
 
 fn goal(reader: &Reader) -> Result<Goal> {
-    let values =
-        |item: &Item| item.map(|path, value| Ok((path.parse()?, value_label(&value.json))));
+    let values = |item: &Item| {
+        item.map(|path, value| Ok((path.parse()?, value_label(&value.value.to_json()))))
+    };
     let choices = [
         reader.optional("field", Item::parse)?.map(Goal::Field),
         reader
@@ -173,7 +174,7 @@ impl fmt::Display for Outside {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Drift(address, Drift::Set(values)) => {
-                write!(f, "drift {address} to {}", serde_json::json!(values))
+                write!(f, "drift {address} to {}", Value::object(values.clone()))
             }
             Self::Drift(address, Drift::Delete) => {
                 write!(f, "delete {address} behind the engine's back")

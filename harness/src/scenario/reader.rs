@@ -2,53 +2,48 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::ops::Range;
 use std::str::FromStr;
 
-use hcl_edit::Span;
-use hcl_edit::structure::{Block, Body};
-use serde_json::Value as Json;
-use tfprobe_model::Word;
+use tfprobe_config::syntax::{Block, Body, Span};
+use tfprobe_model::{Value, Word};
 
 use crate::error::{Error, Result};
-use crate::hcl::{Names, Source};
+use crate::hcl::Names;
 
 #[derive(Clone)]
 pub(super) struct Reader<'a> {
-    pub source: &'a Source,
     pub names: &'a Names,
     pub body: &'a Body,
-    /// The block's opening word.
-    pub span: Option<Range<usize>>,
+    /// The block's opening word, or the start of the file.
+    pub span: &'a Span,
 }
 
 /// An evaluated value and where it was written.
 #[derive(Clone)]
-pub(super) struct Item<'a> {
-    pub json: Json,
-    source: &'a Source,
-    span: Option<Range<usize>>,
+pub(super) struct Item {
+    pub value: Value,
+    span: Span,
 }
 
 impl<'a> Reader<'a> {
     pub fn enter(&self, block: &'a Block) -> Self {
-        Self { body: &block.body, span: block.ident.span(), ..*self }
+        Self { body: &block.body, span: &block.kind_span, ..*self }
     }
 
     pub fn error(&self, message: impl Display) -> Error {
-        self.source.place(Error::new(message), self.span.clone())
+        Error::new(message).at_span(self.span)
     }
 
     pub fn line(&self) -> usize {
-        self.source.line(self.span.clone())
+        self.span.line()
     }
 
     /// Refuses any other key or block.
     pub fn allow(&self, keys: &[&str], blocks: &[&str]) -> Result<()> {
-        let written_keys = self.body.attributes().map(|it| (&it.key, "key", keys, blocks));
-        let written_blocks = self.body.blocks().map(|it| (&it.ident, "block", blocks, keys));
-        for (ident, what, allowed, others) in written_keys.chain(written_blocks) {
-            let name = ident.as_str();
+        let written_keys = self.body.attributes().map(|it| (&it.name_span, "key", keys, blocks));
+        let written_blocks = self.body.blocks().map(|it| (&it.kind_span, "block", blocks, keys));
+        for (span, what, allowed, others) in written_keys.chain(written_blocks) {
+            let name = span.text();
             if allowed.contains(&name) {
                 continue;
             }
@@ -60,46 +55,27 @@ impl<'a> Reader<'a> {
                 (true, _) => error.help(format!("it is a key: write `{name} = ...`")),
                 (false, _) => error.suggest(name, allowed.iter().chain(others)),
             };
-            return Err(self.source.place(error, ident.span()));
+            return Err(error.at_span(span));
         }
         Ok(())
     }
 
     /// The key's value; `None` when it is absent or null.
-    pub fn get(&self, key: &str) -> Result<Option<Item<'a>>> {
-        let Some(attribute) = self.body.get_attribute(key) else { return Ok(None) };
-        let json = self.names.evaluate(self.source, &attribute.value)?;
-        Ok((!json.is_null()).then(|| Item {
-            json,
-            source: self.source,
-            span: attribute.value.span(),
-        }))
+    pub fn get(&self, key: &str) -> Result<Option<Item>> {
+        let Some(attribute) = self.body.attribute(key) else { return Ok(None) };
+        let value = self.names.evaluate(&attribute.value)?;
+        Ok((!value.is_null()).then(|| Item { value, span: attribute.value.span.clone() }))
     }
 
     pub fn optional<T>(
         &self,
         key: &str,
-        read: impl FnOnce(&Item<'a>) -> Result<T>,
+        read: impl FnOnce(&Item) -> Result<T>,
     ) -> Result<Option<T>> {
         self.get(key)?.as_ref().map(read).transpose()
     }
 
-    /// The entries of a map whose order matters, as they were written.
-    pub fn in_order<T>(
-        &self,
-        key: &str,
-        mut read: impl FnMut(&Item, &Item) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        let Some(attribute) = self.body.get_attribute(key) else { return Ok(Vec::new()) };
-        let order = self.names.keys(self.source, &attribute.value)?;
-        let mut entries = self.required(key)?.map(|key, value| {
-            Ok((order.iter().position(|it| key.json == it.as_str()), read(key, value)?))
-        })?;
-        entries.sort_by_key(|(position, _)| *position);
-        Ok(entries.into_iter().map(|(_, entry)| entry).collect())
-    }
-
-    pub fn required(&self, key: &str) -> Result<Item<'a>> {
+    pub fn required(&self, key: &str) -> Result<Item> {
         self.get(key)?.ok_or_else(|| self.error(format!("`{key}` is missing")))
     }
 
@@ -108,29 +84,29 @@ impl<'a> Reader<'a> {
     }
 
     /// The block's only label, or an error that shows `example`.
-    pub fn label(&self, block: &Block, example: &str) -> Result<Item<'a>> {
+    pub fn label(&self, block: &Block, example: &str) -> Result<Item> {
         match &block.labels[..] {
-            [label] if !label.as_str().is_empty() => {
-                Ok(Item { json: label.as_str().into(), source: self.source, span: label.span() })
+            [label] if !label.text.is_empty() => {
+                Ok(Item { value: label.text.as_str().into(), span: label.span.clone() })
             }
             _ => Err(self.error(format!(
                 "this block takes one label: {} \"{example}\" {{ ... }}",
-                block.ident.as_str()
+                block.kind.as_str()
             ))),
         }
     }
 
     pub fn no_label(&self, block: &Block) -> Result<()> {
-        match block.is_labeled() {
-            true => Err(self.error(format!("`{}` takes no label", block.ident.as_str()))),
+        match !block.labels.is_empty() {
+            true => Err(self.error(format!("`{}` takes no label", block.kind.as_str()))),
             false => Ok(()),
         }
     }
 }
 
-impl Item<'_> {
+impl Item {
     pub fn place(&self, error: Error) -> Error {
-        self.source.place(error, self.span.clone())
+        error.at_span(&self.span)
     }
 
     pub fn error(&self, message: impl Display) -> Error {
@@ -138,23 +114,23 @@ impl Item<'_> {
     }
 
     fn mistyped(&self, wanted: &str) -> Error {
-        self.error(format!("{wanted} is needed here, not {}", self.json))
+        self.error(format!("{wanted} is needed here, not {}", self.value))
     }
 
     /// A part of this value, pointing at its own text where that can be found.
-    fn part(&self, json: Json, from: Option<usize>) -> Self {
-        let within = self.span.clone().map(|span| from.unwrap_or(span.start)..span.end);
-        let quoted = json.to_string();
-        let needle = [quoted.as_str(), quoted.trim_matches('"')].into_iter().find_map(|needle| {
-            self.source
-                .narrow(within.clone(), needle)
-                .filter(|found| Some(found) != within.as_ref())
+    fn part(&self, value: Value, from: Option<usize>) -> Self {
+        let (source, whole) = (&self.span.source, &self.span.range);
+        let start = from.unwrap_or(whole.start);
+        let quoted = value.to_string();
+        let found = [quoted.as_str(), quoted.trim_matches('"')].into_iter().find_map(|needle| {
+            let at = source.text()[start..whole.end].find(needle).filter(|_| !needle.is_empty())?;
+            Some(source.span(start + at..start + at + needle.len()))
         });
-        Self { span: needle.or(self.span.clone()), json, source: self.source }
+        Self { span: found.unwrap_or_else(|| self.span.clone()), value }
     }
 
     pub fn str(&self) -> Result<&str> {
-        self.json.as_str().ok_or_else(|| self.mistyped("a string"))
+        self.value.as_str().ok_or_else(|| self.mistyped("a string"))
     }
 
     pub fn text(&self) -> Result<String> {
@@ -165,7 +141,7 @@ impl Item<'_> {
     }
 
     pub fn bool(&self) -> Result<bool> {
-        self.json.as_bool().ok_or_else(|| self.mistyped("true or false"))
+        self.value.as_bool().ok_or_else(|| self.mistyped("true or false"))
     }
 
     pub fn parse<T: FromStr<Err: Display>>(&self) -> Result<T> {
@@ -177,8 +153,8 @@ impl Item<'_> {
         what: &str,
         choices: impl IntoIterator<Item = S>,
     ) -> Error {
-        let given = self.json.as_str().unwrap_or_default();
-        self.place(Error::new(format!("{} is not {what}", self.json)).suggest(given, choices))
+        let given = self.value.as_str().unwrap_or_default();
+        self.place(Error::new(format!("{} is not {what}", self.value)).suggest(given, choices))
     }
 
     pub fn word<T: Word>(&self, what: &str) -> Result<T> {
@@ -186,29 +162,43 @@ impl Item<'_> {
     }
 
     pub fn list<T>(&self, read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
-        let items = self.json.as_array().ok_or_else(|| self.mistyped("a list"))?;
+        let items = self.value.items().ok_or_else(|| self.mistyped("a list"))?;
         items
             .iter()
-            .map(|json| self.part(json.clone(), None))
+            .map(|value| self.part(value.clone(), None))
             .collect::<Vec<_>>()
             .iter()
             .map(read)
             .collect()
     }
 
-    pub fn map<T>(&self, mut read: impl FnMut(&Self, &Self) -> Result<T>) -> Result<Vec<T>> {
-        let entries = self.json.as_object().ok_or_else(|| self.mistyped("a map"))?;
-        let entry = |(key, value): (&String, &Json)| {
+    /// Reads the entries in the order of their keys.
+    pub fn map<T>(&self, read: impl FnMut(&Self, &Self) -> Result<T>) -> Result<Vec<T>> {
+        self.read_entries(self.value.entries().into_iter().flatten(), read)
+    }
+
+    /// Reads the entries in the order in which they were written.
+    pub fn map_as_written<T>(&self, read: impl FnMut(&Self, &Self) -> Result<T>) -> Result<Vec<T>> {
+        self.read_entries(self.value.written_entries(), read)
+    }
+
+    fn read_entries<'a, T>(
+        &self,
+        entries: impl Iterator<Item = (&'a String, &'a Value)>,
+        mut read: impl FnMut(&Self, &Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.value.entries().ok_or_else(|| self.mistyped("a map"))?;
+        let entry = |(key, value): (&String, &Value)| {
             let key = self.part(key.as_str().into(), None);
-            read(&key, &self.part(value.clone(), key.span.as_ref().map(|span| span.start)))
+            read(&key, &self.part(value.clone(), Some(key.span.range.start)))
         };
-        entries.iter().map(entry).collect()
+        entries.map(entry).collect()
     }
 
     /// A map whose keys must be among `known`.
-    pub fn map_among(&self, what: &str, known: &[&str]) -> Result<BTreeMap<String, Json>> {
+    pub fn map_among(&self, what: &str, known: &[&str]) -> Result<BTreeMap<String, Value>> {
         let entries = self.map(|key, value| match key.str()? {
-            name if known.contains(&name) => Ok((name.to_owned(), value.json.clone())),
+            name if known.contains(&name) => Ok((name.to_owned(), value.value.clone())),
             _ => Err(key.unknown_word(what, known)),
         });
         Ok(entries?.into_iter().collect())

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hcl_edit::structure::{Block, Structure};
-use serde_json::Value as Json;
-use tfprobe_model::{Address, Word};
+use tfprobe_config::syntax::{self, Block};
+use tfprobe_model::{Address, Value, Word};
 
 use super::assertion::{Assertion, Check};
 use super::outside::Outside;
@@ -14,7 +13,7 @@ use super::reader::{Item, Reader};
 use crate::configuration::{Checkouts, Configuration};
 use crate::engine::StateCommand;
 use crate::engine_spec::EngineSpec;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::results::{EngineId, Role, StepCommand};
 
 const KEYS: [&str; 16] = [
@@ -44,7 +43,7 @@ pub struct Step {
     /// Shared with the step before, unless this one changes it.
     pub configuration: Arc<Configuration>,
     /// Those of this and earlier steps that the configuration declares.
-    pub variables: BTreeMap<String, Json>,
+    pub variables: BTreeMap<String, Value>,
     pub engine: Option<EngineSpec>,
     pub outside: Vec<Outside>,
     pub state_commands: Vec<StateCommand>,
@@ -103,7 +102,7 @@ pub(super) struct StepReader<'a> {
 pub(super) struct Carried {
     config: Option<String>,
     configuration: Option<Arc<Configuration>>,
-    variables: BTreeMap<String, Json>,
+    variables: BTreeMap<String, Value>,
 }
 
 impl StepReader<'_> {
@@ -116,9 +115,7 @@ impl StepReader<'_> {
         let mut does = Vec::new();
         let configuration = self.configuration(reader, &mut does)?;
         let addresses = |key| {
-            Ok::<_, crate::error::Error>(
-                reader.optional(key, |it| it.list(Item::parse))?.unwrap_or_default(),
-            )
+            Ok::<_, Error>(reader.optional(key, |it| it.list(Item::parse))?.unwrap_or_default())
         };
         let command = reader.optional("command", |it| it.word("a command"))?;
         let mut step = Step {
@@ -134,12 +131,10 @@ impl StepReader<'_> {
             does,
             ..Step::new(name, command.unwrap_or(StepCommand::Apply), configuration)
         };
-        for structure in reader.body.iter() {
-            match structure {
-                Structure::Attribute(attribute) => {
-                    read_key(reader, attribute.key.as_str(), &mut step)?
-                }
-                Structure::Block(block) => {
+        for item in &reader.body.items {
+            match item {
+                syntax::Item::Attribute(attribute) => read_key(reader, &attribute.name, &mut step)?,
+                syntax::Item::Block(block) => {
                     self.read_block(&reader.enter(block), block, &mut step)?
                 }
             }
@@ -160,14 +155,14 @@ impl StepReader<'_> {
     }
 
     fn read_block(&mut self, reader: &Reader, block: &Block, step: &mut Step) -> Result<()> {
-        let role = Role::from_word(block.ident.as_str());
+        let role = Role::from_word(block.kind.as_str());
         let keys =
             role.map_or_else(|| Outside::keys(reader, block), |role| Ok(Assertion::keys(role)))?;
         if !self.applies(reader, &keys, &[])? {
             return Ok(());
         }
         if self.namespace.is_none()
-            && (block.has_ident("kube") || reader.body.has_attribute("objects"))
+            && (block.kind == "kube" || reader.body.attribute("objects").is_some())
         {
             return Err(reader
                 .error("this needs a cluster")
@@ -175,12 +170,10 @@ impl StepReader<'_> {
         }
         match role {
             Some(role) => step.assertions.push(Assertion::read(reader, block, role)?),
-            None if block.has_ident("drift") => {
-                step.outside.push(Outside::read_drift(reader, block)?)
-            }
+            None if block.kind == "drift" => step.outside.push(Outside::read_drift(reader, block)?),
             None => step.outside.push(Outside::read_kube(reader, block)?),
         }
-        if step.command == StepCommand::Plan && reader.body.has_attribute("during") {
+        if step.command == StepCommand::Plan && reader.body.attribute("during").is_some() {
             return Err(reader.error("`during` waits for an apply, and this step only plans"));
         }
         Ok(())
@@ -211,7 +204,7 @@ impl StepReader<'_> {
         };
         let place = |error| match config.as_ref().or(git_ref.as_ref()) {
             Some(item) => item.place(error),
-            None => reader.source.place(error, reader.span.clone()),
+            None => Error::at_span(error, reader.span),
         };
         let configuration =
             Configuration::read(&folder, reader.names, self.namespace).map_err(place)?;
@@ -228,7 +221,7 @@ impl StepReader<'_> {
         reader: &Reader,
         configuration: &Configuration,
         does: &mut Vec<String>,
-    ) -> Result<BTreeMap<String, Json>> {
+    ) -> Result<BTreeMap<String, Value>> {
         let is_declared =
             |name: &str| !configuration.is_understood || configuration.variables.contains_key(name);
         if let Some(item) = reader.get("variables")? {
@@ -240,8 +233,8 @@ impl StepReader<'_> {
                         configuration.variables.keys(),
                     ));
                 }
-                does.push(format!("set {} to {}", name.str()?, value.json));
-                Ok(self.carried.variables.insert(name.text()?, value.json.clone()))
+                does.push(format!("set {} to {}", name.str()?, value.value));
+                Ok(self.carried.variables.insert(name.text()?, value.value.clone()))
             })?;
         }
         let declared = self.carried.variables.iter().filter(|(name, _)| is_declared(name));
@@ -258,10 +251,10 @@ fn read_key(reader: &Reader, key: &str, step: &mut Step) -> Result<()> {
         "untaint" => each(StateCommand::Untaint)?,
         "state_rm" => each(StateCommand::Remove)?,
         "state_mv" => {
-            reader.in_order(key, |from, to| Ok(StateCommand::Move(from.parse()?, to.parse()?)))?
+            item.map_as_written(|from, to| Ok(StateCommand::Move(from.parse()?, to.parse()?)))?
         }
-        "import" => reader
-            .in_order(key, |address, id| Ok(StateCommand::Import(address.parse()?, id.text()?)))?,
+        "import" => item
+            .map_as_written(|address, id| Ok(StateCommand::Import(address.parse()?, id.text()?)))?,
         _ => Vec::new(),
     });
     if key == "exec" {

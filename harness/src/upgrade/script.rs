@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value as Json;
+use tfprobe_model::Value;
 
 use super::allowed::Allowed;
 use crate::configuration::{Checkouts, Configuration, share_untracked_variables};
 use crate::error::{Context, Error, Result};
 use crate::files;
-use crate::hcl::{Names, Source};
+use crate::hcl::{Names, parse_file, read_source};
 use crate::results::{Combination, ScenarioInfo, StepCommand, label, value_label};
 use crate::scenario::{ClusterNeed, SOME_NAMESPACE, Scenario, Script, Step};
 
@@ -31,29 +31,28 @@ struct Prepared {
     upgrade: Upgrade,
     /// The folder as it was, and as it is.
     folders: [PathBuf; 2],
-    fixtures: BTreeMap<String, BTreeMap<String, Json>>,
+    fixtures: BTreeMap<String, BTreeMap<String, Value>>,
     /// Keeps the old folder on disk.
     _checkouts: Checkouts,
 }
 
-fn read_variables(path: &Path) -> Result<BTreeMap<String, Json>> {
-    let source = Source { name: path.display().to_string(), text: files::read_text(path)? };
+fn read_variables(path: &Path) -> Result<BTreeMap<String, Value>> {
+    let source = read_source(&path.display().to_string(), path)?;
     if path.extension().is_some_and(|it| it == "json") {
-        return serde_json::from_str(&source.text).cannot("parse", path);
+        return serde_json::from_str(source.text()).cannot("parse", path);
     }
     // The error leaves out the file's text, which may hold secrets.
     let tersely =
-        |error: Error| Error::new(error).context(format_args!("cannot parse {}", source.name));
-    let (body, names) = (source.parse().map_err(tersely)?, Names::new(&Combination::new(), ""));
+        |error: Error| Error::new(error).context(format_args!("cannot parse {}", source.name()));
+    let body = parse_file(&source).map_err(tersely)?;
+    let names = Names::new(path.parent().unwrap_or(path), "");
     if let Some(block) = body.blocks().next() {
         return Err(tersely(Error::new(format!(
             "it has a `{}` block, and not only values",
-            block.ident.as_str()
+            block.kind
         ))));
     }
-    let read = body
-        .attributes()
-        .map(|it| Ok((it.key.as_str().to_owned(), names.evaluate(&source, &it.value)?)));
+    let read = body.attributes().map(|it| Ok((it.name.clone(), names.evaluate(&it.value)?)));
     read.collect::<Result<_>>().map_err(tersely)
 }
 
@@ -133,8 +132,8 @@ impl Prepared {
     }
 
     fn configurations(&self, namespace: Option<&str>) -> Result<[Configuration; 2]> {
-        let names = Names::new(&Combination::new(), namespace.unwrap_or(SOME_NAMESPACE));
         let read = |at: usize| {
+            let names = Names::new(&self.folders[at], namespace.unwrap_or(SOME_NAMESPACE));
             Configuration::read(&self.folders[at], &names, namespace)
                 .map_err(|error| error.context(&self.names()[at]))
         };

@@ -179,3 +179,42 @@ fn keys_and_ids_reach_every_engine_command_as_data() {
     );
     Sandbox::with(configuration, &scenario).tfprobe("run s").exits(0);
 }
+
+#[test]
+fn numbers_are_exact_from_the_scenario_to_the_engine_and_back() {
+    let configuration = r#"
+        variable "given" {}
+        variable "rendered" { default = ${matrix.n} }
+        data "stub_lookup" "a" { input = var.given }
+        output "given" { value = data.stub_lookup.a.output }
+        output "rendered" { value = var.rendered }"#;
+    let run = |wanted: &str| {
+        let step = format!(
+            "matrix {{ n = [100000000000000000001, 0.100000000000000000001] }}
+            step \"a\" {{
+              variables = {{ given = matrix.n }}
+              expect {{ outputs = {{ given = {wanted}, rendered = {wanted} }} }}
+            }}"
+        );
+        let sandbox = Sandbox::with("", &step);
+        sandbox.write("s/a.tf.tftpl", configuration);
+        sandbox.tfprobe("run s")
+    };
+    run("matrix.n > 1 ? 100000000000000000001 : 0.100000000000000000001").exits(0).says("2 pass");
+    run("matrix.n > 1 ? 100000000000000000002 : 0.1").exits(1).says("2 fail");
+}
+
+#[test]
+fn a_file_that_a_scenario_reads_counts_in_its_digest() {
+    let step = r#"step "a" {
+          command = "plan"
+          expect { others = trimspace(file("../wanted.md")) }
+        }"#;
+    let sandbox = Sandbox::with(TWO_RESOURCES, step);
+    let digests = [("create\n", 0), ("update\n", 1)].map(|(wanted, code)| {
+        sandbox.write("wanted.md", wanted);
+        sandbox.tfprobe("run s").exits(code);
+        sandbox.results()["scenarios"][0]["digest"].as_str().unwrap().to_owned()
+    });
+    assert_ne!(digests[0], digests[1]);
+}

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value as Json, json};
+use serde_json::json;
+use tfprobe_model::Value;
 
 use super::cell::{Cell, Dependent, Situation};
 use super::dimensions::Disturbance;
@@ -65,12 +66,12 @@ pub fn path(dependent: Dependent, stem: &str) -> String {
     Path::new(dependent.link().module).join(format!("{stem}.tf")).display().to_string()
 }
 
-pub fn variables(situation: Situation) -> BTreeMap<String, Json> {
+pub fn variables(situation: Situation) -> BTreeMap<String, Value> {
     let mut variables = BTreeMap::from_iter(
-        situation.output_plan().map(|plan| ("output_plan".to_owned(), json!(plan))),
+        situation.output_plan().map(|plan| ("output_plan".to_owned(), Value::from(plan))),
     );
     if let Disturbance::Change(name) = situation.event().does {
-        variables.insert(name.to_owned(), json!("after"));
+        variables.insert(name.to_owned(), "after".into());
     }
     variables
 }
