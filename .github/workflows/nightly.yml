@@ -129,3 +129,15 @@ jobs:
           path: tfprobe-report
       - if: ${{ !cancelled() }}
         run: bin/tfprobe diff reports/baseline.json tfprobe-report
+
+  long-tests:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
+      - run: .ci/long
