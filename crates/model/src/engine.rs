@@ -125,7 +125,7 @@ impl Feature {
             Self::NegativeTupleElement => (Some(10), Some(12)),
             Self::FunctionsMarkUnknowns => (None, Some(10)),
             Self::IsSensitiveTrustsMark => (None, Some(10)),
-            Self::IndexesUnknownObjects => (Some(11), Some(12)),
+            Self::IndexesUnknownObjects => (None, Some(12)),
             Self::ContainsNull => (Some(12), Some(16)),
             Self::LenientNonsensitive => (Some(7), Some(7)),
             Self::IsSensitive => (Some(7), Some(8)),

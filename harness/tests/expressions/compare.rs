@@ -75,6 +75,9 @@ fn is_same_scalar(ours: &Value, theirs: &Value) -> bool {
     let Some((a, b)) = ours.as_number().zip(theirs.as_number()) else {
         return ours.has_same_content(theirs);
     };
+    if a.cmp_exactly(b).is_eq() {
+        return true;
+    }
     let float = tfprobe_model::Number::from_f64(a.to_f64()).filter(|it| it.cmp_exactly(a).is_eq());
     [Some(a), float.as_ref()]
         .into_iter()

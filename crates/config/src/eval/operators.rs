@@ -81,7 +81,17 @@ fn compare(
     use BinaryOperator::*;
     let answer = if let Equal | NotEqual = operator {
         environment.spend(a.size().min(b.size()) / 64)?;
-        a.equals(b).map(|is_equal| is_equal == (operator == Equal))
+        // With refinements, an unknown `set(any)` is known not to be a string.
+        let is_other_kind = |unknown: &Value, known: &Value| {
+            unknown.is_unknown()
+                && !known.is_unknown()
+                && !known.is_null()
+                && !known.ty().conforms_to(&unknown.ty())
+        };
+        let differs =
+            environment.has(Feature::Refinements) && (is_other_kind(a, b) || is_other_kind(b, a));
+        let is_equal = if differs { Some(false) } else { a.equals(b) };
+        is_equal.map(|is_equal| is_equal == (operator == Equal))
     } else {
         let [a, b] = [a, b].map(|it| required(operator.symbol(), it, &Type::Number, &Type::Bool));
         let (low, high) = if let Less | LessOrEqual = operator { (a?, b?) } else { (b?, a?) };

@@ -26,6 +26,7 @@ fn append(text: &mut String, part: &Value, environment: &Environment) -> EvalRes
 
 pub(super) fn join(parts: &[Value], environment: &Environment) -> EvalResult {
     let (mut text, mut is_known) = (String::new(), true);
+    let marks = parts.iter().filter(|part| !part.is_null()).map(Value::marks).collect();
     for part in parts {
         // Engines do not ask whether an unknown part could be a string.
         if part.is_unknown() {
@@ -33,8 +34,8 @@ pub(super) fn join(parts: &[Value], environment: &Environment) -> EvalResult {
             continue;
         }
         let part = as_text(part).map_err(|error| match parts.iter().any(Value::is_unknown) {
-            true => error,
-            false => error.standing_in(text.as_str().into()),
+            true => error.standing_in(Value::unknown(Type::String).marked(marks)),
+            false => error.standing_in(Value::string(&text).marked(marks)),
         })?;
         if is_known {
             append(&mut text, &part, environment)?;
@@ -46,7 +47,7 @@ pub(super) fn join(parts: &[Value], environment: &Environment) -> EvalResult {
             environment.unknown(Type::String, Refinements::starting_with(stable_prefix(&text)))
         }
     };
-    Ok(joined.marked(parts.iter().map(Value::marks).collect()))
+    Ok(joined.marked(marks))
 }
 
 /// The part of the text that stays as it is whatever follows. An accent that follows may combine

@@ -128,6 +128,9 @@ fn length(call: &Call) -> EvalResult {
     let characters = |text: &str| text.graphemes(true).count();
     let length = match value.ty() {
         Type::Dynamic => call.unknown(),
+        Type::String if value.is_unknown() && !call.environment.has(Feature::Refinements) => {
+            return Ok(call.unknown());
+        }
         Type::Tuple(items) => items.len().into(),
         Type::Object(attributes) => attributes.len().into(),
         Type::List(_) | Type::Set(_) | Type::Map(_) => value.length(),

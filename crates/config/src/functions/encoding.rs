@@ -24,7 +24,8 @@ pub(super) fn functions() -> Vec<Function> {
         on_strings("base64decode", ["str"], Type::String, |[text]| {
             String::from_utf8(decode_base64(text)?)
                 .map_err(|_| EvalError::invalid("the result is not UTF-8"))
-        }),
+        })
+        .losing_marks(),
         on_strings("base64gzip", ["str"], Type::String, |_| -> EvalResult {
             Err(EvalError::not_computable("the bytes depend on the engine's own compressor"))
         }),

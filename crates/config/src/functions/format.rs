@@ -72,6 +72,11 @@ fn formatlist(call: &Call) -> EvalResult {
     if is_unknown {
         return Ok(call.unknown());
     }
+    // After an unknown item, engines take the wrong items from the lists that follow it.
+    let mut lists = arguments.iter().filter(|it| it.items().is_some()).rev().skip(1);
+    if rows > Some(1) && lists.any(Value::has_unknown) {
+        return Err(EvalError::not_computable("engines mix up the rows after an unknown item"));
+    }
     let mut size = 0;
     let rows = (0..rows.unwrap_or(1)).map(|row| {
         let values =

@@ -173,6 +173,14 @@ impl Function {
         Self { variadic: Some(parameter), ..self }
     }
 
+    /// As [`Parameter::loses_marks`], for all its parameters.
+    pub fn losing_marks(self) -> Self {
+        Self {
+            parameters: self.parameters.into_iter().map(Parameter::lose_marks).collect(),
+            ..self
+        }
+    }
+
     pub fn needs(self, feature: Feature) -> Self {
         Self { feature: Some(feature), ..self }
     }

@@ -24,7 +24,12 @@ pub(super) fn functions() -> Vec<Function> {
     let typed = || [Parameter::any("value")];
     let tofus = [
         Function::new("provider::terraform::encode_tfvars", typed(), Type::String, encode_object),
-        Function::new("provider::terraform::encode_expr", typed(), Type::String, encode_expr),
+        Function::new("provider::terraform::encode_expr", typed(), Type::String, |call| match call
+            .has_unknown()
+        {
+            true => Err(EvalError::invalid("the value must be wholly known")),
+            false => encode_expr(call),
+        }),
     ];
     let tofus = tofus.map(|it| it.needs(Feature::TofuProviderFunctions));
     let others = functions.map(|it| it.needs(Feature::TerraformProviderFunctions));

@@ -45,8 +45,9 @@ impl Value {
                 }
                 // Engines take entries in a random order and stop at the first that is unknown or
                 // differs, so with an unknown one they cannot be relied on to say false.
-                let answers = a.iter().map(|(k, a)| b.get(k).map_or(Some(false), |b| a.equals(b)));
-                answers.fold(Some(true), |all, one| Some(all? & one?))
+                let mut answers =
+                    a.iter().map(|(k, a)| b.get(k).map_or(Some(false), |b| a.equals(b)));
+                answers.try_fold(true, |all, one| Some(all & one?))
             }
             (a, b) => Some(a == b),
         }

@@ -193,9 +193,6 @@ impl Number {
 
     /// The remainder has the sign of `self`. Engines leave `x % 0` as `x`.
     pub fn checked_rem(&self, other: &Self) -> Option<Self> {
-        if self.is_infinite() || other.is_infinite() {
-            return self.checked_mul(other);
-        }
         if other.is_zero() {
             return Some(self.clone());
         }
