@@ -19,6 +19,8 @@ pub enum Feature {
     TofuFiles,
     /// It evaluates variables in module sources, so each command that loads modules takes them.
     EarlyVariables,
+    /// It evaluates `const` variables whenever it loads modules, so such commands need their values.
+    ConstVariables,
     /// `try` and `can` look at their argument's value. Before, they were unknown as soon as the
     /// argument mentioned anything that was partly unknown.
     TryEvaluatesUnknowns,
@@ -130,6 +132,7 @@ impl Feature {
             Self::LenientNonsensitive => (Some(7), Some(7)),
             Self::IsSensitive => (Some(7), Some(8)),
             Self::IsSensitiveAwaitsUnknown => (Some(11), Some(10)),
+            Self::ConstVariables => (None, Some(15)),
             Self::Ephemeral => (Some(11), Some(10)),
             Self::ConvertFunction => (Some(13), Some(15)),
             Self::CoreNamespace => (Some(7), Some(8)),
