@@ -1,4 +1,4 @@
-//! Expressions drawn from `grammar.txt` and from the functions' signatures.
+//! Expressions drawn from `grammar.txt`, `notations.txt` and from the functions' signatures.
 
 use std::collections::BTreeMap;
 
@@ -42,12 +42,13 @@ pub fn generate(engine: &EngineVersion, seed: u64) -> Vec<Generated> {
 }
 
 fn rules() -> BTreeMap<&'static str, Vec<&'static str>> {
-    let mut rules = BTreeMap::new();
-    for section in include_str!("grammar.txt").split("\n== ").skip(1) {
+    let mut rules = BTreeMap::<_, Vec<_>>::new();
+    let files = [include_str!("grammar.txt"), include_str!("notations.txt")];
+    for section in files.into_iter().flat_map(|file| file.split("\n== ").skip(1)) {
         let mut lines = section.lines().filter(|line| !line.is_empty());
         let names = lines.next().unwrap().split(' ');
         let choices = Vec::from_iter(lines);
-        rules.extend(names.map(|name| (name, choices.clone())));
+        names.for_each(|name| rules.entry(name).or_default().extend(&choices));
     }
     rules
 }
