@@ -20,12 +20,15 @@ pub fn matching_files(folder: &Path, pattern: &str) -> Result<BTreeSet<String>, 
             "the pattern is longer than {MAX_PATTERN_BYTES} bytes"
         )));
     }
-    if pattern.contains("**/**") {
+    let pattern = clean(&format!("./{pattern}"));
+    if pattern.contains("**/**") || pattern.contains("***") {
         return Err(unusual());
+    } else if pattern.split('/').next() == Some("..") {
+        return Err(EvalError::not_computable("the pattern leaves its folder"));
     }
     let mut found = BTreeSet::new();
     let mut entries_read = 0;
-    for alternative in expand_braces(&clean(&format!("./{pattern}")))? {
+    for alternative in expand_braces(&pattern)? {
         let segments = alternative.split('/').map(Segment::parse).collect::<Result<Vec<_>, _>>()?;
         let mut pending = vec![(String::from("."), 0)];
         let mut seen = HashSet::new();
@@ -158,7 +161,8 @@ mod tests {
             fileset("d", "**") => [".hidden","e/y.txt"]
             fileset("d", "*") => [".hidden"]
             fileset(".", "**/*.txt") => ["a.txt","d/e/y.txt"]
-            fileset("d", "../?.{txt,bin}") => ["../a.txt"]
+            fileset("d/..", "?.{txt,bin}") => ["a.txt"]
+            fileset("d", "../*") => not computable
             fileset(".", "[^h-r]*.tpl") => ["sum.tpl"]
             fileset("absent", "*") => []
             fileset(".", "[!a]*") => not computable

@@ -12,7 +12,8 @@ const MAX_DEPTH: usize = 128;
 
 /// `limit` bounds the value's size, in which an alias counts for all that it stands for.
 pub fn decode(text: &str, engine: &EngineVersion, limit: usize) -> Result<Value, EvalError> {
-    if let Some(at) = text.rfind('\u{feff}').filter(|at| *at > 0) {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    if let Some(at) = text.find('\u{feff}') {
         return Err(read_differently(text[..at].split('\n').count() as u64));
     }
     let parser = Parser::new(text);
@@ -123,6 +124,11 @@ impl Reader<'_> {
         if is_in_flow && *style == Style::Plain && is_ambiguous {
             return Err(read_differently(event.line));
         }
+        let written = self.text.get(event.source.clone()).unwrap_or_default();
+        let is_double_quoted = *style == Style::Quoted && written.ends_with('"');
+        if is_double_quoted && written.split("\\\\").any(|part| part.contains("\\/")) {
+            return Err(malformed(event.line, "engines do not know the escape `\\/`"));
+        }
         scalar::resolve(text, event.tag.as_deref(), *style, self.engine)
     }
 
@@ -180,6 +186,8 @@ mod tests {
             yamldecode("&a [*a]") => error
             yamldecode("~: a") => error
             yamldecode("a: [") => error
+            yamldecode("\ufeff\u00e9\u00e9: \"\\/\"") => error
+            yamldecode("[\"\\\\/\", '\\/']") => ["\\/","\\/"]
             yamldecode("[a?b]") => not computable
             "#,
         );

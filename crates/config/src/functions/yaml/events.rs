@@ -4,6 +4,7 @@
 use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use libyaml_rs as libyaml;
 
@@ -35,6 +36,8 @@ pub struct Event {
     /// Whether it starts a collection in brackets or braces.
     pub starts_flow: bool,
     pub line: u64,
+    /// The bytes of the input that it was read from.
+    pub source: Range<usize>,
 }
 
 pub struct ParseError {
@@ -111,6 +114,7 @@ unsafe fn copy_event(raw: &libyaml::yaml_event_t) -> Event {
         tag: None,
         starts_flow: false,
         line: raw.start_mark.line + 1,
+        source: raw.start_mark.index as usize..raw.end_mark.index as usize,
     };
     // SAFETY: each arm reads the member of the union that the event's type names.
     unsafe {
