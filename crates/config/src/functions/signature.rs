@@ -225,7 +225,17 @@ impl Function {
         }
         let convert = |(argument, parameter): (&Value, &Parameter)| {
             let context = |error| EvalError::from(error).context(format!("`{}`", parameter.name));
-            argument.convert(&parameter.ty).map_err(context)
+            let converted = argument.convert(&parameter.ty).map_err(context)?;
+            // Engines turn a set of unknown length into a list without converting its members.
+            if let (Type::Set(found), Type::List(wanted)) = (argument.ty(), &parameter.ty)
+                && converted.is_unknown()
+                && !argument.is_unknown()
+                && !found.conforms_to(wanted)
+            {
+                let message = format!("`{}` must hold {wanted}, not {found}", parameter.name);
+                return Err(EvalError::invalid(message));
+            }
+            Ok(converted)
         };
         arguments.iter().zip(self.each_parameter()).map(convert).collect()
     }
