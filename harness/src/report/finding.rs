@@ -164,6 +164,11 @@ impl<'a> Finding<'a> {
         (ran < all).then(|| format!("only {ran} of {all} matrix combinations"))
     }
 
+    /// The warnings of all its cases, each once.
+    pub(super) fn warnings(&self) -> BTreeSet<&'a str> {
+        self.cases.iter().flat_map(|case| &case.warnings).map(String::as_str).collect()
+    }
+
     pub fn engines_disagree(&self) -> bool {
         self.tables.iter().flat_map(|table| &table.rows).any(|row| row.differs)
     }

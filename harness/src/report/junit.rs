@@ -30,6 +30,10 @@ pub(super) fn junit(findings: &[Finding]) -> Report {
             let mut test = TestCase::new(xml_text(&case.id), status);
             test.set_classname(xml_text(&scenario.name))
                 .set_time(Duration::from_millis(case.milliseconds));
+            if !case.warnings.is_empty() {
+                let lines = case.warnings.iter().map(|it| format!("warning: {it}\n"));
+                test.set_system_err(xml_text(&String::from_iter(lines)));
+            }
             suite.add_test_case(test);
         }
         report.add_test_suite(suite);

@@ -99,6 +99,12 @@ pub(super) fn summary(results: &Results, findings: &[Finding]) -> String {
             escape(&finding.answer) + flag,
         ]);
     }
+    let warning = |finding: &Finding, text: &str| {
+        format!("\nWarning for {}: {}\n", escape(&finding.scenario.name), escape(text))
+    };
+    for finding in findings {
+        out.extend(finding.warnings().into_iter().map(|text| warning(finding, text)));
+    }
     let lines: Vec<_> =
         results.claims.iter().map(|claim| ClaimLine::across(claim, results)).collect();
     if !lines.is_empty() {

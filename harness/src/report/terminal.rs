@@ -19,6 +19,10 @@ pub(super) fn indented(text: &str) -> String {
     text.lines().map(|line| format!("{}\n", format!("  {line}").trim_end())).collect()
 }
 
+pub(super) fn warning_line(text: &str) -> String {
+    indented(&plain(&format!("warning: {text}")))
+}
+
 pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String {
     let style = Style::new().force_styling(colour);
     let (bold, dim) = (style.clone().bold(), style.clone().dim());
@@ -34,6 +38,7 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
             out += &format!("  {}\n", bold.apply_to(plain(&finding.answer)));
         }
         finding.claims.iter().for_each(|claim| out += &claim_line(claim, &style));
+        out.extend(finding.warnings().into_iter().map(warning_line));
         for table in &finding.tables {
             if shows_table || table.rows.iter().any(|row| row.differs) && table.is_by_engine {
                 out += &indented(&render(table, !shows_table, &style));

@@ -6,7 +6,7 @@ use console::Style;
 use tfprobe_model::Action;
 
 use super::problem::describe_problem;
-use super::terminal::{indented, plain};
+use super::terminal::{indented, plain, warning_line};
 use crate::progress::plural;
 use crate::results::{Case, Outcome, Results, Verdict, value_label};
 
@@ -67,6 +67,10 @@ pub fn upgrade_text(results: &Results, colour: bool) -> String {
         let tally =
             if case.was_observed() { format!(": {}", plain(&tally(case))) } else { String::new() };
         out += &format!("{word}  {}{tally}\n\n", title(case));
+        if !case.warnings.is_empty() {
+            out.extend(case.warnings.iter().map(|text| warning_line(text)));
+            out += "\n";
+        }
         match shown.iter().find(|(_, earlier)| *earlier == details) {
             _ if details.is_empty() => {}
             Some((earlier, _)) => out += &format!("  The same as for {earlier}.\n\n"),

@@ -106,6 +106,9 @@ pub struct Case {
     /// Why the verdict is not `pass`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reason: Option<String>,
+    /// What a reader has to know beside the verdict, such as a file that the working copy lacked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub warnings: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub cluster: Option<ClusterInfo>,
     /// The version of each real provider that was used.

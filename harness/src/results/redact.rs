@@ -160,7 +160,7 @@ impl Redactor {
     }
 
     pub fn case(&self, case: &mut Case) {
-        case.reason.iter_mut().for_each(|reason| self.text(reason));
+        case.reason.iter_mut().chain(&mut case.warnings).for_each(|text| self.text(text));
         for step in &mut case.steps {
             step.does
                 .iter_mut()

@@ -54,6 +54,7 @@ impl Runner {
             engine: job.engine.id.clone(),
             verdict: Verdict::Skip,
             reason: job.skip_reason(),
+            warnings: Vec::new(),
             cluster: None,
             providers: Default::default(),
             milliseconds: 0,

@@ -63,6 +63,7 @@ function openCase(scenario, cell) {
     html("p", {}, scenario.question),
     html("p", { class: "quiet" }, [scenario.file, ...versions].filter(Boolean).join(" · ")),
     it.reason && html("pre", { class: it.verdict }, it.reason),
+    (it.warnings ?? []).map((warning) => html("p", {}, `Warning: ${warning}`)),
     it.rerun && html("pre", { class: "rerun", "aria-label": "The command that runs this case alone" }, it.rerun),
     it.steps.map((step, position) => stepSection(step, position, scenario)),
   ]);
