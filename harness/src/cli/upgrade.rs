@@ -35,7 +35,7 @@ pub struct Arguments {
     /// The root module's folder
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
-    /// A fixture: variables for both configurations. Each is a case of its own; repeatable
+    /// A fixture: variables, as each side has the file. Each is a case of its own; repeatable
     #[arg(long = "var-file", value_name = "FILE")]
     var_files: Vec<PathBuf>,
     /// An instance, block, module or output.NAME that may be destroyed or change; takes `*`; repeatable

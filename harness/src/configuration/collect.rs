@@ -1,103 +1,168 @@
-//! Walks from a root module to every file that it can reach.
+//! Walks from a root module to the modules that it calls, and gathers their files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use tfprobe_config::load::{TwinRule, is_module_file};
+use tfprobe_config::load::{TwinRule, is_module_file, module_file_paths};
 use tfprobe_config::syntax::{ExpressionKind, Source, parse_body};
 use tfprobe_model::Constraint;
-use walkdir::{DirEntry, WalkDir};
 
+use super::left_out::{LOCK_FILE, is_state};
 use super::literals::{expressions, is_sensitive, paths_outside, string};
 use super::namespace::namespace_overrides;
 use super::reading::{Reading, local_source};
 use super::snapshot::{Configuration, Content, ROOT};
 use super::sources::{ModuleSources, TEMPLATE_SUFFIX};
+use super::surroundings::{Budget, entries, placed};
+use super::tree::{Entry, Tree};
+use super::variable_files::{VariableFile, is_loaded_unasked};
 use crate::error::{Context, Error, Result, bail};
 use crate::files::{self, join_lexically};
 use crate::hcl::Names;
-use crate::process::is_scratch;
-
-const MAX_FILES: usize = 20_000;
-const MAX_BYTES: u64 = 512 << 20;
-const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 pub(super) struct Collector<'a> {
-    names: &'a Names,
     /// The case's namespace, if it has a cluster.
     namespace: Option<&'a str>,
     configuration: Configuration,
-    /// The real folder behind each module's place in the working copy.
-    modules: BTreeMap<PathBuf, PathBuf>,
+    /// The real folder behind each place of a scenario's module.
+    folders: BTreeMap<PathBuf, PathBuf>,
     sources: BTreeMap<PathBuf, ModuleSources>,
-    bytes: u64,
+    budget: Budget,
 }
 
 impl<'a> Collector<'a> {
-    pub fn collect(
-        folder: &Path,
-        names: &'a Names,
-        namespace: Option<&'a str>,
-    ) -> Result<Configuration> {
-        let (configuration, modules, sources, bytes) = Default::default();
-        let mut collector = Self { names, namespace, configuration, modules, sources, bytes };
-        collector.add_module(folder, Path::new(ROOT))?;
-        let readings = TwinRule::ALL.map(|rule| (rule, Reading::of(&collector.sources, rule)));
-        collector.configuration.readings = readings.into();
-        let real = collector.modules[Path::new(ROOT)].clone();
-        collector.honour_lock_file(&real)?;
-        Ok(collector.configuration)
+    fn new(namespace: Option<&'a str>) -> Self {
+        let (configuration, folders, sources) = Default::default();
+        Self { namespace, configuration, folders, sources, budget: Budget::COPY }
     }
 
-    /// Gathers what any engine could reach, so that one working copy serves them all.
-    fn add_module(&mut self, real: &Path, place: &Path) -> Result<()> {
+    /// A scenario's configuration, with its templates rendered.
+    pub fn from_folder(
+        folder: &Path,
+        names: &Names,
+        namespace: Option<&'a str>,
+    ) -> Result<Configuration> {
+        let mut collector = Self::new(namespace);
+        collector.add_folder(folder, Path::new(ROOT), names)?;
+        let real = collector.folders[Path::new(ROOT)].clone();
+        let beside = module_file_paths(&real, |name| name == LOCK_FILE || is_loaded_unasked(name));
+        let mut configuration = collector.finish(&real, beside.map_err(Error::new)?)?;
+        configuration.real_root = Some(real);
+        configuration.add_surroundings();
+        Ok(configuration)
+    }
+
+    /// The module at `root` in a tree that is copied whole.
+    pub fn from_tree(
+        tree: &Arc<Tree>,
+        root: &Path,
+        namespace: Option<&'a str>,
+    ) -> Result<Configuration> {
+        let mut collector = Self::new(namespace);
+        (collector.configuration.tree, collector.configuration.root) =
+            (tree.clone(), root.to_owned());
+        let mut pending = vec![root.to_owned()];
+        while let Some(place) = pending.pop() {
+            if collector.sources.contains_key(&place) {
+                continue;
+            }
+            let children = tree.below(&place).filter(|(it, _)| it.parent() == Some(&place));
+            for (link, _) in children.filter(|(_, entry)| matches!(entry, Entry::Link(_))) {
+                let name = link.file_name().unwrap_or_default().to_string_lossy();
+                if is_module_file(&name) || is_loaded_unasked(&name) {
+                    collector.configuration.loaded_links.push(link.clone());
+                }
+            }
+            let sources = ModuleSources::as_written(tree.files_in(&place))?;
+            // A missing folder is the engine's to report, with the line that names it.
+            for source in collector.add_sources(&place, &sources)? {
+                pending.extend(tree.folder(&place_of(&place, source)?));
+            }
+            collector.sources.insert(place, sources);
+        }
+        let name = root.file_name().map_or(root, Path::new);
+        collector.finish(name, tree.files_in(root))
+    }
+
+    /// `beside` has files of the root module's folder, by name. `shown` is what errors call that.
+    fn finish(mut self, shown: &Path, beside: BTreeMap<String, PathBuf>) -> Result<Configuration> {
+        let Configuration { root, tree, readings, reach, modules, .. } = &mut self.configuration;
+        *readings =
+            TwinRule::ALL.map(|rule| (rule, Reading::of(&self.sources, tree, root, rule))).into();
+        modules.extend(self.sources.keys().cloned());
+        // A variable file that cannot be read is the engine's to report.
+        let loaded = beside.iter().filter(|(name, _)| is_loaded_unasked(name));
+        for file in loaded.filter_map(|(name, path)| VariableFile::read(name, path).ok()) {
+            file.values.values().for_each(|value| reach.add_value(value, root));
+        }
+        if let Some(sources) = self.sources.remove(root) {
+            self.note_root(shown, &sources)?;
+        }
+        if let Some(path) = beside.get(LOCK_FILE) {
+            self.honour_lock_file(path)?;
+        }
+        Ok(self.configuration)
+    }
+
+    /// Notes what any engine could read of a module, so that one working copy serves them all.
+    /// Returns the sources of the local modules that it calls.
+    fn add_sources<'s>(
+        &mut self,
+        place: &Path,
+        sources: &'s ModuleSources,
+    ) -> Result<Vec<&'s str>> {
+        let Configuration { root, files, reach, requirements, .. } = &mut self.configuration;
+        requirements.add_for_any_engine(sources);
+        sources.parsed().for_each(|file| reach.add_body(&file.body, place, root));
+        for (name, file) in &sources.0 {
+            let (text, checksum) = (file.text.clone(), file.checksum.clone());
+            let is_in_tree = self.folders.is_empty() && !file.is_edited;
+            let content =
+                Content::Source { text, checksum, is_parsed: file.parsed.is_ok(), is_in_tree };
+            files.insert(place.join(name), content);
+        }
+        for (name, text) in self.namespace.iter().flat_map(|it| namespace_overrides(sources, it)) {
+            files.insert(place.join(name), Content::Generated(text));
+        }
+        let calls = || sources.parsed().flat_map(|file| file.body.blocks_of("module"));
+        // Engines link to such a module instead of copying it, so `path.module` would be the user's folder.
+        let mut called = calls().filter_map(|it| string(&it.body, "source"));
+        if let Some(source) = called.find(|it| it.starts_with('/') || it.starts_with("file:")) {
+            return Err(Error::new(format!("the module source {source} cannot be isolated"))
+                .help("write it as a path that starts with ./ or ../"));
+        }
+        Ok(calls().filter_map(local_source).collect())
+    }
+
+    /// Gathers a scenario's module, those that it calls, and the files that its literals name.
+    fn add_folder(&mut self, real: &Path, place: &Path, names: &Names) -> Result<()> {
         let real = real.canonicalize().cannot("open the configuration folder", real)?;
-        match self.modules.get(place) {
+        match self.folders.get(place) {
             Some(known) if *known == real => return Ok(()),
             Some(known) => bail!(
                 "modules {} and {} would share one folder in the working copy",
                 known.display(),
                 real.display()
             ),
-            None if self.modules.len() >= MAX_FILES => {
-                bail!("more than {MAX_FILES} module folders are reachable")
+            None if self.folders.len() >= Budget::COPY.files => {
+                bail!("more than {} module folders are reachable", Budget::COPY.files)
             }
-            None => self.modules.insert(place.to_owned(), real.clone()),
+            None => self.folders.insert(place.to_owned(), real.clone()),
         };
         self.add_files(&real, place)?;
-        let sources = ModuleSources::local(&real, self.names)?;
-        self.configuration.requirements.add_for_any_engine(&sources);
-        for (name, file) in &sources.0 {
-            let (text, checksum) = (file.text.clone(), file.checksum.clone());
-            let content = Content::Source { text, checksum, is_parsed: file.parsed.is_ok() };
-            self.configuration.files.insert(place.join(name), content);
-        }
-        for (name, text) in self.namespace.iter().flat_map(|it| namespace_overrides(&sources, it)) {
-            self.configuration.files.insert(place.join(name), Content::Generated(text));
-        }
-
-        let calls = || sources.parsed().flat_map(|file| file.body.blocks_of("module"));
-        let called: BTreeSet<_> = calls().filter_map(|it| string(&it.body, "source")).collect();
-        // Engines link to such a module instead of copying it, so `path.module` would be the user's folder.
-        if let Some(source) =
-            called.iter().find(|it| it.starts_with('/') || it.starts_with("file:"))
-        {
-            return Err(Error::new(format!("the module source {source} cannot be isolated"))
-                .help("write it as a path that starts with ./ or ../"));
-        }
+        let sources = ModuleSources::local(&real, names)?;
+        let called = self.add_sources(place, &sources)?;
         // A missing folder is the engine's to report, with the line that names it.
-        for source in calls().filter_map(local_source).filter(|it| real.join(it).is_dir()) {
-            self.add_module(&real.join(source), &place_of(place, source)?)?;
+        for source in called.iter().filter(|it| real.join(it).is_dir()) {
+            self.add_folder(&real.join(source), &place_of(place, source)?, names)?;
         }
         let mentioned: BTreeSet<_> =
             sources.parsed().flat_map(|file| paths_outside(&file.body)).collect();
-        for path in mentioned.difference(&called) {
+        for path in mentioned.into_iter().filter(|it| !called.contains(it)) {
             if Path::new(path).file_name().is_some() && real.join(path).exists() {
                 self.add_files(&real.join(path), &place_of(place, path)?)?;
             }
-        }
-        if place == Path::new(ROOT) {
-            self.note_root(&real, &sources)?;
         }
         self.sources.insert(place.to_owned(), sources);
         Ok(())
@@ -106,8 +171,7 @@ impl<'a> Collector<'a> {
     /// Notes a file, or everything below a folder, for copying. Links are followed, so that no write
     /// in the working copy can reach the user's own files.
     fn add_files(&mut self, real: &Path, place: &Path) -> Result<()> {
-        let walk = WalkDir::new(real).follow_links(true).into_iter();
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_left_out(entry)) {
+        for entry in entries(real) {
             let entry = match entry {
                 Ok(entry) if entry.file_type().is_file() => entry,
                 Err(error)
@@ -120,21 +184,35 @@ impl<'a> Collector<'a> {
                 // Folders, sockets, dangling links and loops hold nothing to copy.
                 _ => continue,
             };
-            let below = entry.path().strip_prefix(real).unwrap_or(entry.path());
-            let target = if entry.depth() == 0 { place.to_owned() } else { place.join(below) };
-            if !self.configuration.files.contains_key(&target) {
-                self.bytes += entry.metadata().map_or(0, |metadata| metadata.len());
-                self.configuration.files.insert(target, Content::Copy(entry.into_path()));
+            let (target, name) = (placed(&entry, real, place), entry.file_name().to_string_lossy());
+            let Configuration { files, tree, .. } = &self.configuration;
+            let is_inner = entry.depth() > 0;
+            if files.contains_key(&target)
+                || tree.0.contains_key(&target)
+                || is_inner && (name == LOCK_FILE || name.ends_with(".probe.hcl"))
+            {
+                continue;
             }
-            if self.configuration.files.len() > MAX_FILES || self.bytes > MAX_BYTES {
-                let limit = format!("{MAX_FILES} files or {} MiB", MAX_BYTES >> 20);
-                let error = Error::new(format!(
-                    "{} takes the configuration past the limit of {limit}",
-                    real.display()
-                ));
-                return Err(error.help(
-                    "every case copies its configuration folder; give it a folder of its own",
-                ));
+            // Evidence documents store digests, so which files count in one must not change.
+            let is_template = name.strip_suffix(TEMPLATE_SUFFIX).is_some_and(is_module_file);
+            let is_summed = !is_inner || !(name.contains(".tfstate") || is_template);
+            let path = entry.path().to_owned();
+            if is_state(&path) {
+                self.configuration.note_withheld(&target);
+                self.configuration
+                    .files
+                    .extend(is_summed.then_some((target, Content::Withheld(path))));
+                continue;
+            }
+            self.budget.spend(&entry).ok_or_else(|| {
+                let (real, limit) = (real.display(), Budget::COPY);
+                Error::new(format!("{real} takes the configuration past the limit of {limit}"))
+                    .help("every case copies its configuration folder; give it a folder of its own")
+            })?;
+            if is_summed {
+                self.configuration.files.insert(target, Content::Copy(path));
+            } else {
+                Arc::make_mut(&mut self.configuration.tree).0.insert(target, Entry::File(path));
             }
         }
         Ok(())
@@ -166,12 +244,8 @@ impl<'a> Collector<'a> {
     }
 
     /// Its versions only: its checksums are of one registry's builds.
-    fn honour_lock_file(&mut self, real: &Path) -> Result<()> {
-        let path = real.join(LOCK_FILE);
-        if !path.exists() {
-            return Ok(());
-        }
-        let lock = Source::new(&path.display().to_string(), files::read_text(&path)?);
+    fn honour_lock_file(&mut self, path: &Path) -> Result<()> {
+        let lock = Source::new(&path.display().to_string(), files::read_text(path)?);
         let body = parse_body(&lock)
             .map_err(|it| Error::new(it.message).at(lock.name(), lock.text(), it.span.range))?;
         for entry in body.blocks_of("provider") {
@@ -194,21 +268,4 @@ fn place_of(module: &Path, relative: &str) -> Result<PathBuf> {
         let limit = Path::new(ROOT).components().count();
         Error::new(format!("{relative} climbs more than {limit} folders above the root module"))
     })
-}
-
-fn is_left_out(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    if entry.file_type().is_dir() {
-        let holds = |file| entry.path().join(file).exists();
-        return matches!(
-            &*name,
-            ".terraform" | ".git" | "terraform.tfstate.d" | ".terragrunt-cache"
-        ) || is_scratch(entry.file_name())
-            || holds("CACHEDIR.TAG")
-            || holds("results.json") && holds("report.md");
-    }
-    matches!(&*name, ".git" | LOCK_FILE)
-        || name.contains(".tfstate")
-        || name.ends_with(".probe.hcl")
-        || name.strip_suffix(TEMPLATE_SUFFIX).is_some_and(is_module_file)
 }

@@ -3,15 +3,23 @@
 
 mod collect;
 mod git;
+mod left_out;
 mod literals;
 mod namespace;
+mod reach;
 mod reading;
+mod repository;
 mod requirements;
 mod side_effects;
 mod snapshot;
 mod sources;
+mod surroundings;
+mod tree;
+mod variable_files;
 
-pub use git::{Checkouts, share_untracked_variables};
+pub use git::Checkouts;
 pub use namespace::NAMESPACE_OVERRIDE;
-pub use side_effects::refuse_side_effects;
+pub use repository::{Repository, Side};
+pub use side_effects::{refuse_side_effects, side_effects_in_plan};
 pub use snapshot::{Configuration, ROOT};
+pub use variable_files::VariableFile;

@@ -9,8 +9,8 @@ use tfprobe_config::syntax::Block;
 
 use super::literals::string;
 use super::requirements::Requirements;
-use super::snapshot::ROOT;
 use super::sources::ModuleSources;
+use super::tree::Tree;
 use crate::files::join_lexically;
 
 #[derive(Clone, Debug, Default)]
@@ -24,9 +24,14 @@ pub struct Reading {
 
 impl Reading {
     /// `modules` has the sources of every local module, by its place in the working copy.
-    pub(super) fn of(modules: &BTreeMap<PathBuf, ModuleSources>, rule: TwinRule) -> Self {
+    pub(super) fn of(
+        modules: &BTreeMap<PathBuf, ModuleSources>,
+        tree: &Tree,
+        root: &Path,
+        rule: TwinRule,
+    ) -> Self {
         let mut reading = Self::default();
-        let (mut pending, mut seen) = (vec![PathBuf::from(ROOT)], BTreeSet::new());
+        let (mut pending, mut seen) = (vec![root.to_owned()], BTreeSet::new());
         while let Some(place) = pending.pop() {
             let Some(sources) = modules.get(&place).filter(|_| seen.insert(place.clone())) else {
                 continue;
@@ -34,8 +39,10 @@ impl Reading {
             let module = sources.module(rule);
             reading.requirements.add_module(&module.blocks.iter().collect::<Vec<_>>());
             let children = module.blocks_of("module").filter_map(local_source);
-            pending.extend(children.filter_map(|it| join_lexically(&place, Path::new(it))));
-            if place == Path::new(ROOT) {
+            pending.extend(
+                children.filter_map(|it| tree.resolve(&join_lexically(&place, Path::new(it))?)),
+            );
+            if place == root {
                 let names = |kind| module.blocks_of(kind).map(|it| it.label(0).to_owned());
                 let is_parsed = sources.read_under(rule).all(|file| file.parsed.is_ok());
                 reading.variables = is_parsed.then(|| names("variable").collect());

@@ -1,7 +1,11 @@
 //! Whether applying a configuration could reach anything beyond the working copy and its cluster.
 
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
 use tfprobe_config::syntax::{Block, ExpressionKind, Item};
 use tfprobe_model::ProviderSource;
+use tfprobe_model::plan::Plan;
 
 use super::requirements::Requirements;
 use super::sources::ModuleSources;
@@ -10,6 +14,11 @@ use crate::providers::Serving;
 
 /// HashiCorp's providers that need no account anywhere.
 const CONTAINED: [&str; 6] = ["kubernetes", "helm", "time", "null", "random", "local"];
+
+/// Types that reach out although their providers do not.
+const REACHING_TYPES: [&str; 2] = ["terraform_remote_state", "local_command"];
+const IMPORT: &str = "an import block";
+const PROVISIONER: &str = "a provisioner";
 
 /// Whether a `provider` block for kubernetes or helm says which cluster to use.
 fn names_a_cluster(provider: &Block, source: &ProviderSource) -> bool {
@@ -53,9 +62,31 @@ pub(super) fn in_block(block: &Block, source: &ProviderSource) -> Option<String>
     match (block.kind.as_str(), block.label(0)) {
         ("provider", name) => names_a_cluster(block, source)
             .then(|| format!("a provider block for {name} that points at a cluster of its own")),
-        (_, name @ ("terraform_remote_state" | "local_command")) => Some(format!("a {name}")),
-        _ => None,
+        (_, name) => REACHING_TYPES.contains(&name).then(|| format!("a {name}")),
     }
+}
+
+/// What the engine's own plan shows to reach out, whatever we made of the source.
+pub fn side_effects_in_plan(plan: &Plan) -> BTreeSet<String> {
+    fn members(json: &Json) -> impl Iterator<Item = &Json> {
+        let named = json.as_object().into_iter().flat_map(|it| it.values());
+        named.chain(json.as_array().into_iter().flatten())
+    }
+    let configured = members(&plan.configuration["provider_config"]);
+    let configured = configured.filter_map(|it| it["full_name"].as_str()?.parse().ok());
+    let used = plan.resource_changes.iter().filter_map(|it| it.provider.clone());
+    let mut found = BTreeSet::from_iter(configured.chain(used).filter_map(|it| in_provider(&it)));
+    found.extend(plan.resource_changes.iter().any(|it| it.change.is_import).then(|| IMPORT.into()));
+    let mut modules = vec![&plan.configuration["root_module"]];
+    while let Some(module) = modules.pop() {
+        modules.extend(members(&module["module_calls"]).map(|call| &call["module"]));
+        for resource in members(&module["resources"]) {
+            found.extend(members(&resource["provisioners"]).map(|_| PROVISIONER.to_owned()));
+            let name = resource["type"].as_str().filter(|it| REACHING_TYPES.contains(it));
+            found.extend(name.map(|name| format!("a {name}")));
+        }
+    }
+    found
 }
 
 /// The error for a configuration that has these things, unless it has none.
@@ -72,8 +103,7 @@ pub fn refuse_side_effects(reasons: impl IntoIterator<Item = String>) -> Result<
 
 impl Requirements {
     pub fn check_no_side_effects(&self) -> Result<()> {
-        let flagged =
-            [(self.has_imports, "an import block"), (self.has_provisioners, "a provisioner")];
+        let flagged = [(self.has_imports, IMPORT), (self.has_provisioners, PROVISIONER)];
         let flagged = flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, it)| it.to_owned());
         refuse_side_effects(self.reaches_out.iter().cloned().chain(flagged))
     }

@@ -1,23 +1,29 @@
 //! The files of one configuration, ready to be written into a working copy.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use tfprobe_config::load::TwinRule;
+use tfprobe_config::load::{TwinRule, is_module_file};
 use tfprobe_model::EngineVersion;
 
 use super::collect::Collector;
+use super::left_out::LOCK_FILE;
+use super::reach::Reach;
 use super::reading::Reading;
 use super::requirements::Requirements;
 use super::sources::ModuleSources;
-use crate::error::{Context, Result};
+use super::surroundings::Budget;
+use super::tree::{Entry, Tree, make_way, relative_path};
+use super::variable_files::{VariableFile, is_loaded_unasked};
+use crate::error::Result;
 use crate::files;
 use crate::hcl::Names;
+use crate::providers::Serving;
 
-/// Where the root module lies in a working copy. It is the same for every step, so that the state
+/// Where a scenario's root module lies in a working copy. It is the same for every step, so that the state
 /// and generated files stay put, and deep, so that `../` stays inside.
 pub const ROOT: &str = "_/_/_/_/_/_/_/config";
 
@@ -29,16 +35,35 @@ pub(super) enum Content {
         checksum: String,
         /// If not, nothing tells what in it is sensitive, so reports leave it out.
         is_parsed: bool,
+        /// Whether the tree has the file already, byte for byte.
+        is_in_tree: bool,
     },
     /// A file of the harness's own.
     Generated(String),
     Copy(PathBuf),
+    /// A state file, which counts in checksums but is not copied.
+    Withheld(PathBuf),
 }
 
 /// Its public fields hold what any engine could find in it. [`Self::read_by`] is for one engine.
 #[derive(Clone, Debug)]
 pub struct Configuration {
+    /// The root module's place in the working copy.
+    pub(super) root: PathBuf,
+    /// The folder that a scenario's root module was read from.
+    pub(super) real_root: Option<PathBuf>,
     pub(super) files: BTreeMap<PathBuf, Content>,
+    /// All else that the working copy holds. `files` win over it.
+    pub(super) tree: Arc<Tree>,
+    /// The place of each local module.
+    pub(super) modules: BTreeSet<PathBuf>,
+    /// The places of the source files and variable files that are links.
+    pub(super) loaded_links: Vec<PathBuf>,
+    pub(super) reach: Reach,
+    /// The file that the engine is given with `-var-file`, in place of a step's variables.
+    pub(super) variable_file: Option<Arc<VariableFile>>,
+    /// What the working copy lacks, or has otherwise than the user's own folders.
+    pub warnings: BTreeSet<String>,
     /// The root module's files, cut down to what configures providers.
     pub(super) provider_sources: BTreeMap<String, String>,
     /// The root module's variables, and whether each is sensitive.
@@ -53,13 +78,88 @@ impl Default for Configuration {
     fn default() -> Self {
         let (files, provider_sources, variables, is_understood, requirements) = Default::default();
         let readings = TwinRule::ALL.map(|rule| (rule, Reading::default())).into();
-        Self { files, provider_sources, variables, is_understood, requirements, readings }
+        let (real_root, tree, modules, loaded_links, reach, variable_file, warnings) =
+            Default::default();
+        Self {
+            root: ROOT.into(),
+            real_root,
+            files,
+            tree,
+            modules,
+            loaded_links,
+            reach,
+            variable_file,
+            warnings,
+            provider_sources,
+            variables,
+            is_understood,
+            requirements,
+            readings,
+        }
     }
 }
 
 impl Configuration {
     pub fn read(folder: &Path, names: &Names, namespace: Option<&str>) -> Result<Self> {
-        Collector::collect(folder, names, namespace)
+        Collector::from_folder(folder, names, namespace)
+    }
+
+    /// The module at `root` in a tree that is copied whole.
+    pub(super) fn in_tree(tree: &Arc<Tree>, root: &Path, namespace: Option<&str>) -> Result<Self> {
+        Collector::from_tree(tree, root, namespace)
+    }
+
+    /// The root module's place in the working copy.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn with_variable_file(mut self, file: Arc<VariableFile>) -> Self {
+        file.values.values().for_each(|value| self.reach.add_value(value, &self.root));
+        Self { variable_file: Some(file), ..self }
+    }
+
+    /// The place of the file that the engine is given with `-var-file`, if it has one.
+    pub fn variable_file_place(&self) -> Option<&'static str> {
+        let is_json = self.variable_file.as_ref()?.is_json;
+        Some(if is_json { "var-file.tfvars.json" } else { "var-file.tfvars" })
+    }
+
+    /// What that file gives each variable.
+    pub fn given_values(&self) -> impl Iterator<Item = (&String, &tfprobe_model::Value)> {
+        self.variable_file.iter().flat_map(|file| &file.values)
+    }
+
+    /// False only if nothing in it can read a file, beyond the source and the variables.
+    pub(super) fn may_read_files(&self) -> bool {
+        let Requirements { providers, has_remote_modules, has_provisioners, .. } =
+            &self.requirements;
+        self.reach.calls_file_functions
+            || *has_remote_modules
+            || *has_provisioners
+            || !self.requirements.reaches_out.is_empty()
+            || providers.keys().any(|source| Serving::of(source) != Serving::Stub)
+    }
+
+    /// Whether an engine would load source or variables from this place, or from below it.
+    pub(super) fn loads_from(&self, place: &Path) -> bool {
+        let name = place.file_name().unwrap_or_default().to_string_lossy();
+        let folder = place.parent().unwrap_or(place);
+        let is_behind_a_link =
+            |it: &PathBuf| self.tree.resolve(it).is_some_and(|it| it.starts_with(place));
+        self.modules.iter().any(|module| module.starts_with(place))
+            || self.modules.contains(folder) && is_module_file(&name)
+            || folder == self.root && (is_loaded_unasked(&name) || name == LOCK_FILE)
+            || self.loaded_links.iter().any(is_behind_a_link)
+    }
+
+    pub(super) fn note_withheld(&mut self, place: &Path) {
+        let path = self.path_from_root(place);
+        self.warnings.insert(format!("{path} was not copied: it holds a state, or cannot be read"));
+    }
+
+    fn path_from_root(&self, place: &Path) -> String {
+        relative_path(&self.root, place).display().to_string()
     }
 
     pub fn read_by(&self, engine: &EngineVersion) -> &Reading {
@@ -105,7 +205,7 @@ impl Configuration {
         let mut bare = self.clone();
         bare.files.retain(|_, content| matches!(content, Content::Copy(_)));
         for (name, text) in &self.provider_sources {
-            bare.files.insert(Path::new(ROOT).join(name), Content::Generated(text.clone()));
+            bare.files.insert(self.root.join(name), Content::Generated(text.clone()));
         }
         for requirements in bare.all_requirements() {
             let providers = std::mem::take(&mut requirements.providers);
@@ -114,58 +214,91 @@ impl Configuration {
         bare
     }
 
-    /// Writes the files into `copy`, in place of those of `previous`. What the case itself wrote stays.
+    /// The entries of the tree that no file takes the place of. An engine gets no lock file, whose
+    /// checksums are of one registry's builds.
+    fn entries(&self) -> BTreeMap<&PathBuf, &Entry> {
+        let lock = self.root.join(LOCK_FILE);
+        let stands = |place: &PathBuf| match self.files.get(place) {
+            None => *place != lock,
+            Some(content) => matches!(content, Content::Source { is_in_tree: true, .. }),
+        };
+        self.tree.0.iter().filter(|(place, _)| stands(place)).collect()
+    }
+
+    /// Writes the files into `copy`, in place of those of `previous`. What the case itself wrote
+    /// stays, and what the two trees have in common is not written again.
     pub fn write_to(&self, copy: &Path, previous: Option<&Self>) -> Result<()> {
-        for place in previous.iter().flat_map(|previous| previous.files.keys()) {
+        let (before, mut entries) =
+            (previous.map(Self::entries).unwrap_or_default(), self.entries());
+        let written = previous.iter().flat_map(|previous| previous.files.keys());
+        for place in written.filter(|place| !before.contains_key(place)) {
             let _ = fs::remove_file(copy.join(place));
         }
-        for (place, content) in &self.files {
-            let target = copy.join(place);
-            match content {
-                Content::Source { text, .. } | Content::Generated(text) => {
-                    files::write(&target, text)?
-                }
-                Content::Copy(real) => {
-                    target.parent().map_or(Ok(()), files::create_dir)?;
-                    fs::copy(real, &target).cannot("copy", real)?;
-                    let mode = fs::metadata(&target).cannot("copy", real)?.permissions().mode();
-                    fs::set_permissions(&target, fs::Permissions::from_mode(mode | 0o600))
-                        .cannot("copy", real)?;
-                }
+        for (place, entry) in before.into_iter().rev() {
+            if entries.get(place).is_some_and(|it| it.is_same_as(entry)) {
+                entries.remove(place);
+            } else {
+                let _ =
+                    fs::remove_file(copy.join(place)).or_else(|_| fs::remove_dir(copy.join(place)));
             }
         }
-        Ok(())
+        entries.into_iter().try_for_each(|(place, entry)| entry.write(copy, place))?;
+        for (place, content) in &self.files {
+            match content {
+                Content::Source { is_in_tree: true, .. } | Content::Withheld(_) => {}
+                Content::Source { text, .. } | Content::Generated(text) => {
+                    make_way(&copy.join(place))?;
+                    files::write(&copy.join(place), text)?
+                }
+                Content::Copy(real) => Entry::File(real.clone()).write(copy, place)?,
+            }
+        }
+        let given = self.variable_file_place().zip(self.variable_file.as_ref());
+        given.map_or(Ok(()), |(place, file)| files::write(&copy.join(place), &file.text))
     }
 
     /// The source files, by their path from the root module.
     pub fn sources(&self) -> BTreeMap<String, String> {
         let source = |(place, content): (&PathBuf, &Content)| match content {
             Content::Source { text, is_parsed: true, .. } => {
-                Some((from_root(place), text.replace("\r\n", "\n")))
+                Some((self.path_from_root(place), text.replace("\r\n", "\n")))
             }
             _ => None,
         };
         self.files.iter().filter_map(source).collect()
     }
 
+    /// What else lies in the folders of the modules of a repository, up to a scenario's limit.
+    fn module_files_in_tree(&self) -> BTreeMap<PathBuf, Content> {
+        let modules = self.modules.iter().filter(|_| self.real_root.is_none());
+        let below = modules.flat_map(|module| self.tree.below(module));
+        let (others, mut bytes) = (below.filter(|(it, _)| !self.files.contains_key(*it)), 0);
+        let files = others.filter_map(|(place, _)| Some((place, self.tree.file(place)?)));
+        let within = files.take(Budget::COPY.files).take_while(|(_, real)| {
+            bytes += real.metadata().map_or(0, |it| it.len());
+            bytes <= Budget::COPY.bytes
+        });
+        within.map(|(place, real)| (place.clone(), Content::Copy(real.to_owned()))).collect()
+    }
+
     /// A checksum of each file that could change a result. Documents and results kept beside the
     /// configuration cannot, and writing evidence into them must not make that evidence stale.
     pub fn checksums(&self) -> Result<Vec<(String, String)>> {
         let mut sums = Vec::new();
-        for (place, content) in &self.files {
+        for (place, content) in self.files.iter().chain(&self.module_files_in_tree()) {
             let sum = match content {
                 Content::Source { checksum, .. } => checksum.clone(),
                 Content::Generated(_) => continue,
-                Content::Copy(real)
+                Content::Copy(real) | Content::Withheld(real)
                     if real.extension().is_some_and(|it| it == "md") || is_results(real) =>
                 {
                     continue;
                 }
-                Content::Copy(real) => files::read_text(real)
+                Content::Copy(real) | Content::Withheld(real) => files::read_text(real)
                     .map(files::sha256)
                     .or_else(|_| files::sha256_of_file(real))?,
             };
-            sums.push((from_root(place), sum));
+            sums.push((self.path_from_root(place), sum));
         }
         Ok(sums)
     }
@@ -176,12 +309,4 @@ fn is_results(path: &Path) -> bool {
     let read = fs::File::open(path).and_then(|file| file.take(64).read_to_end(&mut head));
     let head = String::from_utf8_lossy(&head);
     read.is_ok() && head.contains("\"format\":") && head.contains("\"tfprobe\":")
-}
-
-fn from_root(place: &Path) -> String {
-    let mut ancestors = Path::new(ROOT).ancestors().enumerate();
-    let found =
-        ancestors.find_map(|(ups, ancestor)| Some((ups, place.strip_prefix(ancestor).ok()?)));
-    let (ups, below) = found.unwrap_or((0, place));
-    format!("{}{}", "../".repeat(ups), below.display())
 }

@@ -1,7 +1,7 @@
 //! The source files of one module, with the edits that isolation needs.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 use tfprobe_config::load::{
@@ -23,6 +23,8 @@ pub(super) struct SourceFile {
     pub text: String,
     pub parsed: Result<ModuleFile, SyntaxError>,
     pub checksum: String,
+    /// Whether it had state settings.
+    pub is_edited: bool,
 }
 
 impl SourceFile {
@@ -33,7 +35,8 @@ impl SourceFile {
         if let Ok(file) = &parsed {
             text = file.text_without(Some("terraform"), |kind| STATE_SETTINGS.contains(&kind));
         }
-        if text != original {
+        let is_edited = text != original;
+        if is_edited {
             parsed = parse(&text);
         }
         // Evidence documents store digests of these checksums, so what is summed must not change.
@@ -41,7 +44,7 @@ impl SourceFile {
             true => json_without_state_settings(original).unwrap_or_else(|| original.to_owned()),
             false => text.clone(),
         };
-        Self { checksum: files::sha256(summed.replace("\r\n", "\n")), text, parsed }
+        Self { checksum: files::sha256(summed.replace("\r\n", "\n")), text, parsed, is_edited }
     }
 }
 
@@ -91,8 +94,13 @@ impl ModuleSources {
 
     /// A module that the engine has fetched.
     pub fn fetched(folder: &Path) -> Result<Self> {
+        Self::as_written(module_file_paths(folder, is_module_file).map_err(Error::new)?)
+    }
+
+    /// The module among these files, by name, just as an engine would read it: nothing is rendered.
+    pub fn as_written(files: BTreeMap<String, PathBuf>) -> Result<Self> {
         let mut sources = BTreeMap::new();
-        for (name, path) in module_file_paths(folder, is_module_file).map_err(Error::new)? {
+        for (name, path) in files.into_iter().filter(|(name, _)| is_module_file(name)) {
             let file = SourceFile::isolated(&name, &read_source_text(&path).map_err(Error::new)?);
             sources.insert(name, file);
         }

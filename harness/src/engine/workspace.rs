@@ -15,7 +15,7 @@ use super::environment::{self, PassedEnvironment, reattach_variable};
 use super::saved_state::SavedState;
 use super::state_reader::StateReader;
 use crate::configuration::{Configuration, ROOT};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::files;
 use crate::process::{Command, Deadline, Environment};
 
@@ -59,7 +59,11 @@ impl Workspace {
 
     /// The root module's folder in the working copy.
     pub fn root(&self) -> PathBuf {
-        self.folder.join("copy").join(ROOT)
+        self.copy().join(self.written.as_ref().map_or(Path::new(ROOT), |it| it.root()))
+    }
+
+    fn copy(&self) -> PathBuf {
+        self.folder.join("copy")
     }
 
     pub fn state_path(&self) -> PathBuf {
@@ -90,10 +94,8 @@ impl Workspace {
         if self.written.as_ref().is_some_and(|written| Arc::ptr_eq(written, configuration)) {
             return Ok(false);
         }
-        configuration.write_to(
-            &self.folder.join("copy"),
-            self.written.replace(configuration.clone()).as_deref(),
-        )?;
+        configuration
+            .write_to(&self.copy(), self.written.replace(configuration.clone()).as_deref())?;
         Ok(true)
     }
 
@@ -102,13 +104,19 @@ impl Workspace {
         self.environment.insert(name.into(), value.into());
     }
 
+    /// The configuration's own variable file if it has one, and otherwise the step's variables.
     pub(super) fn variables_path(&self) -> PathBuf {
+        let own = self.written.as_ref().and_then(|it| it.variable_file_place());
+        own.map_or_else(|| self.step_variables_path(), |place| self.copy().join(place))
+    }
+
+    fn step_variables_path(&self) -> PathBuf {
         self.folder.join("variables.tfvars.json")
     }
 
     /// Writes the variables as JSON, in which the engine evaluates no template.
     pub fn set_variables(&self, variables: &BTreeMap<String, Value>) -> Result<()> {
-        files::write(&self.variables_path(), Value::object(variables.clone()).to_string())
+        files::write(&self.step_variables_path(), Value::object(variables.clone()).to_string())
     }
 
     /// An empty folder for the providers that the next `init` may use.
@@ -120,12 +128,26 @@ impl Workspace {
         files::create_dir(&mirror).map(|()| mirror)
     }
 
-    /// The folder of each module, as `get` found or fetched it.
+    /// The folder of each module, as `get` or `init` found or fetched it. It is an error if the
+    /// engine would use one in place, since `path.module` would then be a folder of the user's.
     pub fn module_folders(&self) -> Result<Vec<PathBuf>> {
         let files = ModuleFiles::in_folder(&self.root()).context("the engine fetched modules")?;
-        let folders = files.installed().values().map(|it| self.root().join(it));
-        // The list keeps the modules of an earlier configuration, whose files are gone.
-        Ok(folders.filter(|folder| folder.is_dir()).collect())
+        let mut folders = Vec::new();
+        for (key, folder) in files.installed() {
+            // The list keeps the modules of an earlier configuration, whose files are gone.
+            let Ok(real) = self.root().join(folder).canonicalize() else { continue };
+            if !real.starts_with(self.copy()) {
+                let place = real.display();
+                let message = format!(
+                    "module {key} cannot be isolated: the engine would use {place} in place"
+                );
+                return Err(
+                    Error::new(message).help("make its source a path that starts with ./ or ../")
+                );
+            }
+            folders.extend(real.is_dir().then_some(real));
+        }
+        Ok(folders)
     }
 
     /// Any program, in the working copy and with the engine's environment.

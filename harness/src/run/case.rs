@@ -67,6 +67,8 @@ impl Runner {
         let unstarted = job.scenario.steps(job.matrix, None).unwrap_or_default();
         secrets.extend(self.passed.secrets().map(str::to_owned));
         note_declared(secrets, &unstarted);
+        let warnings = unstarted.iter().flat_map(|step| &step.configuration.warnings);
+        case.warnings.extend(BTreeSet::from_iter(warnings).into_iter().cloned());
         case.steps = step_results(job, &unstarted, Vec::new(), &case).0;
 
         let mut places = [&self.scratch, &self.sockets]
@@ -116,6 +118,8 @@ impl Runner {
 
         let mut seen = Vec::new();
         let ran = probe.evaluate(job, &mut steps).and_then(|()| probe.run(&steps, &mut seen));
+        // Only now is it known where the configuration has put its root module.
+        places.extend(probe.places());
         secrets.append(&mut probe.secrets);
         case.providers = std::mem::take(&mut probe.providers);
         let closed = probe.close(&case.id);
@@ -187,7 +191,11 @@ fn note_declared(secrets: &mut Secrets, steps: &[Step]) {
     for Step { configuration, variables, .. } in steps {
         secrets.extend(configuration.requirements.secrets.iter().cloned());
         let is_sensitive = |name: &String| configuration.variables.get(name) == Some(&true);
-        for (_, value) in variables.iter().filter(|(name, _)| is_sensitive(name)) {
+        for (_, value) in variables
+            .iter()
+            .chain(configuration.given_values())
+            .filter(|(name, _)| is_sensitive(name))
+        {
             note_values(secrets, [value]);
         }
     }

@@ -200,6 +200,7 @@ impl<'a> Probe<'a> {
             }
             self.workspace.deadline = deadline;
             last = Some(self.workspace.init(&mirror)?);
+            self.workspace.module_folders()?;
         }
         self.is_initialised = last.as_ref().is_none_or(|ran| ran.succeeded);
         Ok(last)

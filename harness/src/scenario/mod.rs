@@ -12,5 +12,5 @@ mod step;
 pub use assertion::{ActionCheck, Assertion, Check, ObjectCheck, Target, Wanted};
 pub use discover::{DEFAULT_SUITE, discover};
 pub use outside::{During, JobControl, KubeAction, Outside};
-pub use script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script};
+pub use script::{ClusterNeed, Scenario, Script};
 pub use step::Step;

@@ -114,12 +114,17 @@ impl StepReader<'_> {
         }
         let mut does = Vec::new();
         let configuration = self.configuration(reader, &mut does)?;
+        let variables = self.variables(reader, &configuration, &mut does)?;
+        let configuration = match configuration.reaching(variables.values()) {
+            Some(wider) => self.carried.configuration.insert(Arc::new(wider)).clone(),
+            None => configuration,
+        };
         let addresses = |key| {
             Ok::<_, Error>(reader.optional(key, |it| it.list(Item::parse))?.unwrap_or_default())
         };
         let command = reader.optional("command", |it| it.word("a command"))?;
         let mut step = Step {
-            variables: self.variables(reader, &configuration, &mut does)?,
+            variables,
             engine: reader.optional("engine", Item::parse)?.map(|spec| match spec {
                 EngineSpec::Path(path) => EngineSpec::Path(self.folder.join(path)),
                 other => other,

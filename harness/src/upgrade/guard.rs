@@ -1,30 +1,48 @@
 //! What an upgrade refuses to apply, beyond what its source showed beforehand.
 
-use std::path::Path;
+use std::path::{Component, Path};
 
 use tfprobe_model::Value;
 use tfprobe_model::plan::{Plan, ResourceChange};
 
-use crate::configuration::refuse_side_effects;
+use crate::configuration::{refuse_side_effects, side_effects_in_plan};
 use crate::error::Result;
-use crate::files::join_lexically;
 use crate::run::RunningCase;
 use crate::scenario::Step;
 
-/// What a remote module holds is not known until the engine has fetched it.
-pub(super) fn check_fetched_modules(case: &mut RunningCase, step: &Step) -> Result<()> {
-    if !step.configuration.requirements.has_remote_modules {
+/// Only the engine knows for sure which modules it loads, and what a remote one holds.
+pub(super) fn check_modules(case: &mut RunningCase, step: &Step) -> Result<()> {
+    if !step.configuration.requirements.has_modules {
         return Ok(());
     }
-    step.configuration.requirements_with(&case.fetch_modules(step)?)?.check_no_side_effects()
+    let folders = case.fetch_modules(step)?;
+    step.configuration.requirements_with(&folders)?.check_no_side_effects()
+}
+
+/// `root` is the root module's folder, and `folder` is all that belongs to the case.
+pub(super) fn check_plan(plan: &Plan, root: &Path, folder: &Path) -> Result<()> {
+    refuse_side_effects(side_effects_in_plan(plan))?;
+    check_local_files(plan, root, folder)
 }
 
 /// hashicorp/local overwrites a file that is there, and deletes it when it is destroyed, so its
 /// files have to be inside `folder`. Their names are relative to `root`.
-pub(super) fn check_local_files(plan: &Plan, root: &Path, folder: &Path) -> Result<()> {
+fn check_local_files(plan: &Plan, root: &Path, folder: &Path) -> Result<()> {
     let is_inside = |name: &str| {
-        let path = root.join(name);
-        path.strip_prefix(folder).is_ok_and(|below| join_lexically(Path::new(""), below).is_some())
+        // A fetched module may hold links, and `..` after a link starts from where that leads.
+        let mut path = root.to_owned();
+        for part in Path::new(name).components() {
+            if part == Component::ParentDir {
+                path.pop();
+            } else {
+                path.push(part);
+            }
+            if path.is_symlink() {
+                let Ok(real) = path.canonicalize() else { return false };
+                path = real;
+            }
+        }
+        path.starts_with(folder)
     };
     let may_be_outside = |it: &&ResourceChange| {
         it.address.is_managed()

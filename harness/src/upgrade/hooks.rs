@@ -39,7 +39,7 @@ impl UpgradeHooks {
 
 impl CaseHooks for UpgradeHooks {
     fn before_case(&self, case: &mut RunningCase, step: &Step) -> Result<()> {
-        if self.allows_real { Ok(()) } else { guard::check_fetched_modules(case, step) }
+        if self.allows_real { Ok(()) } else { guard::check_modules(case, step) }
     }
 
     fn after_plan(
@@ -55,7 +55,7 @@ impl CaseHooks for UpgradeHooks {
             observation.why = case.explain_plan(plan, Asked::DestroyedAndOutputs)?;
             observation.rescue = moves::suggest(plan, |moves| moves::plan_with(case, moves))?;
         } else if !self.allows_real {
-            guard::check_local_files(plan, &case.root(), case.folder())?;
+            guard::check_plan(plan, &case.root(), case.folder())?;
         }
         Ok(())
     }
@@ -64,7 +64,7 @@ impl CaseHooks for UpgradeHooks {
     fn after_step(&self, case: &mut RunningCase, observation: &Observation) -> Result<()> {
         match observation.failure() {
             Some(failure) => Err(Error::new(failure)),
-            None if case.state().instances.is_empty() && case.state().outputs.is_empty() => {
+            None if !case.state().instances.iter().any(|it| it.address.is_managed()) => {
                 Err(Error::new("it created nothing, so there is nothing to keep")
                     .help("give it variables with --var-file"))
             }

@@ -1,18 +1,15 @@
 //! The scenario behind `tfprobe upgrade`: apply a commit's configuration, then plan today's.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use tfprobe_model::Value;
-
 use super::allowed::Allowed;
-use crate::configuration::{Checkouts, Configuration, share_untracked_variables};
-use crate::error::{Context, Error, Result};
+use crate::configuration::{Configuration, Repository, Side, VariableFile};
+use crate::error::{Error, Result};
 use crate::files;
-use crate::hcl::{Names, parse_file, read_source};
 use crate::results::{Combination, ScenarioInfo, StepCommand, label, value_label};
-use crate::scenario::{ClusterNeed, SOME_NAMESPACE, Scenario, Script, Step};
+use crate::scenario::{ClusterNeed, Scenario, Script, Step};
 
 /// The matrix key under which each fixture is a case.
 const FIXTURE: &str = "var_file";
@@ -29,31 +26,15 @@ pub struct Upgrade {
 
 struct Prepared {
     upgrade: Upgrade,
-    /// The folder as it was, and as it is.
-    folders: [PathBuf; 2],
-    fixtures: BTreeMap<String, BTreeMap<String, Value>>,
-    /// Keeps the old folder on disk.
-    _checkouts: Checkouts,
+    repository: Repository,
+    fixtures: BTreeMap<String, Fixture>,
 }
 
-fn read_variables(path: &Path) -> Result<BTreeMap<String, Value>> {
-    let source = read_source(&path.display().to_string(), path)?;
-    if path.extension().is_some_and(|it| it == "json") {
-        return serde_json::from_str(source.text()).cannot("parse", path);
-    }
-    // The error leaves out the file's text, which may hold secrets.
-    let tersely =
-        |error: Error| Error::new(error).context(format_args!("cannot parse {}", source.name()));
-    let body = parse_file(&source).map_err(tersely)?;
-    let names = Names::new(path.parent().unwrap_or(path), "");
-    if let Some(block) = body.blocks().next() {
-        return Err(tersely(Error::new(format!(
-            "it has a `{}` block, and not only values",
-            block.kind
-        ))));
-    }
-    let read = body.attributes().map(|it| Ok((it.name.clone(), names.evaluate(&it.value)?)));
-    read.collect::<Result<_>>().map_err(tersely)
+/// A `--var-file`.
+struct Fixture {
+    /// `None` if the commit does not have the file, so that today's serves both sides.
+    at_commit: Option<Arc<VariableFile>>,
+    today: Arc<VariableFile>,
 }
 
 impl Upgrade {
@@ -69,13 +50,16 @@ impl Upgrade {
 
     /// Reads both configurations and every fixture, and refuses what must not be applied.
     pub fn into_scenario(self) -> Result<Scenario> {
-        let checkouts = Checkouts::default();
-        let folders = [checkouts.folder(&self.folder, ".", &self.from)?, self.folder.clone()];
-        share_untracked_variables(&folders[1], &folders[0])?;
-        let fixtures =
-            self.var_files.iter().map(|it| Ok((it.display().to_string(), read_variables(it)?)));
-        let fixtures = fixtures.collect::<Result<_>>()?;
-        let prepared = Prepared { upgrade: self, folders, fixtures, _checkouts: checkouts };
+        let repository = Repository::open(&self.folder, &self.from)?;
+        let mut fixtures = BTreeMap::new();
+        for path in &self.var_files {
+            let name = path.display().to_string();
+            let read = |path| VariableFile::read(&name, path).map(Arc::new);
+            let at_commit = repository.file_at_commit(path).map(read).transpose();
+            let at_commit = at_commit.map_err(|it| it.context(format_args!("at {}", self.from)))?;
+            fixtures.insert(name.clone(), Fixture { at_commit, today: read(path)? });
+        }
+        let prepared = Prepared { upgrade: self, repository, fixtures };
         let (upgrade, both) = (&prepared.upgrade, prepared.configurations(None)?);
         for (configuration, name) in
             both.iter().zip(prepared.names()).filter(|_| !upgrade.allows_real)
@@ -86,11 +70,13 @@ impl Upgrade {
                 .map_err(|error| error.context(name))?;
         }
         let declared = || both.iter().flat_map(|it| it.variables.keys());
-        for (file, variables) in
+        for (file, fixture) in
             prepared.fixtures.iter().filter(|_| both.iter().all(|it| it.is_understood))
         {
             // The engine would only warn, and the fixture would not test what it was meant to.
-            if let Some(name) = variables.keys().find(|name| !declared().any(|it| it == *name)) {
+            if let Some(name) =
+                fixture.today.values.keys().find(|name| !declared().any(|it| it == *name))
+            {
                 let error = Error::new(format!(
                     "{file} sets `{name}`, which neither configuration declares"
                 ));
@@ -132,12 +118,11 @@ impl Prepared {
     }
 
     fn configurations(&self, namespace: Option<&str>) -> Result<[Configuration; 2]> {
-        let read = |at: usize| {
-            let names = Names::new(&self.folders[at], namespace.unwrap_or(SOME_NAMESPACE));
-            Configuration::read(&self.folders[at], &names, namespace)
-                .map_err(|error| error.context(&self.names()[at]))
+        let read = |side, name| {
+            self.repository.configuration(side, namespace).map_err(|error| error.context(name))
         };
-        Ok([read(0)?, read(1)?])
+        let [old, new] = self.names();
+        Ok([read(Side::Commit, old)?, read(Side::WorkingTree, new)?])
     }
 }
 
@@ -148,19 +133,20 @@ struct Cases {
 
 impl Script for Cases {
     fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>> {
-        let Prepared { upgrade, fixtures, .. } = &self.prepared;
-        let fixture = combination.get(FIXTURE).and_then(|file| fixtures.get(file.as_str()?));
-        let step = |name: String, command, configuration: Configuration| {
-            let given = fixture.into_iter().flatten();
-            let declared = given.filter(|(name, _)| {
-                !configuration.is_understood || configuration.variables.contains_key(*name)
-            });
-            Step {
-                variables: declared.map(|(name, value)| (name.clone(), value.clone())).collect(),
-                ..Step::new(name, command, Arc::new(configuration))
-            }
-        };
-        let [old, new] = self.prepared.configurations(self.needs_cluster.then_some(namespace))?;
+        let Prepared { upgrade, repository, fixtures } = &self.prepared;
+        let [mut old, mut new] =
+            self.prepared.configurations(self.needs_cluster.then_some(namespace))?;
+        let chosen = combination.get(FIXTURE).and_then(|it| fixtures.get_key_value(it.as_str()?));
+        if let Some((name, Fixture { at_commit, today })) = chosen {
+            old = old.with_variable_file(at_commit.as_ref().unwrap_or(today).clone());
+            new = new.with_variable_file(today.clone());
+            new.warnings.extend(at_commit.is_none().then(|| {
+                format!("{} does not have {name}, so both sides got today's", upgrade.from)
+            }));
+        }
+        let warnings = repository.warnings([&old, &new]);
+        new.warnings.extend(warnings);
+        let step = |name, command, configuration| Step::new(name, command, Arc::new(configuration));
         let plan = step("plan the working tree".to_owned(), StepCommand::Plan, new);
         Ok(vec![step(format!("apply {}", upgrade.from), StepCommand::Apply, old), plan])
     }

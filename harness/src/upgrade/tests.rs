@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value as Json, json};
 use tfprobe_model::plan::Plan;
 
-use super::guard::check_local_files;
+use super::guard::check_plan;
 use super::moves::suggest;
 use super::verdict::{judge_losses, losses};
 use crate::results::{Move, Outcome};
@@ -81,7 +81,7 @@ fn without_a_plan_nothing_is_called_safe() {
 fn a_local_file_has_to_be_known_to_be_in_the_folder_of_the_case() {
     let is_accepted = |address, values| {
         let plan = plan_of(vec![entry(address, "create", values)], &[]);
-        check_local_files(&plan, Path::new("/case/copy"), Path::new("/case")).is_ok()
+        check_plan(&plan, Path::new("/case/copy"), Path::new("/case")).is_ok()
     };
     for (name, is_inside) in [
         ("out/f", true),
@@ -94,6 +94,33 @@ fn a_local_file_has_to_be_known_to_be_in_the_folder_of_the_case() {
     }
     assert!(!is_accepted("local_sensitive_file.f", json!({})));
     assert!(is_accepted("data.local_file.f", json!({ "filename": "/cases/f" })));
+}
+
+#[test]
+fn what_the_plan_shows_to_reach_out_is_refused_whatever_the_source_showed() {
+    let refusal = |changes: Json, configuration: Json| {
+        let plan = json!({ "format_version": "1.2", "planned_values": {},
+                           "resource_changes": changes, "configuration": configuration });
+        let plan = Plan::parse(&plan.to_string()).unwrap();
+        check_plan(&plan, Path::new("/case/copy"), Path::new("/case"))
+            .err()
+            .map(|it| it.to_string())
+    };
+    let nested = |resource: Json| json!({ "root_module": { "module_calls": { "m": { "module": { "resources": [resource] } } } } });
+    let provider = |name: &str| json!({ "provider_config": { "p": { "full_name": name } } });
+    let import = json!([{ "address": "t.a", "change": { "actions": ["no-op"], "importing": { "id": "x" } } }]);
+    let used = json!([{ "address": "t.a", "provider_name": "acme/t", "change": { "actions": ["create"] } }]);
+    for (changes, configuration, reason) in [
+        (json!([]), nested(json!({ "provisioners": [{ "type": "local-exec" }] })), "a provisioner"),
+        (json!([]), nested(json!({ "type": "terraform_remote_state" })), "terraform_remote_state"),
+        (json!([]), provider("registry.opentofu.org/acme/null"), "acme/null"),
+        (import, json!({}), "an import block"),
+        (used, json!({}), "acme/t"),
+    ] {
+        assert!(refusal(changes, configuration).is_some_and(|it| it.contains(reason)), "{reason}");
+    }
+    assert_eq!(refusal(json!([]), provider("terraform.io/builtin/terraform")), None);
+    assert_eq!(refusal(json!([]), nested(json!({ "type": "terraform_data" }))), None);
 }
 
 #[test]

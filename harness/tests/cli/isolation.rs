@@ -41,6 +41,58 @@ fn a_write_through_a_link_stays_in_the_copy() {
 }
 
 #[test]
+fn a_state_is_not_copied_under_any_name_and_a_name_alone_makes_no_state() {
+    let state =
+        r#"{"version": 4, "serial": 1, "lineage": "x", "outputs": {"pw": {"value": "hunter2"}}}"#;
+    let configuration = r#"
+        output "far" { value = try(file("../net/terraform.tfstate"), "absent") }
+        output "near" { value = join(" ", fileset("data", "*")) }"#;
+    let check = r#"outputs = { far = "absent", near = "a.tf.tftpl org.tfstate.yaml" }"#;
+    let sandbox = Sandbox::with(configuration, &format!("step \"a\" {{\nexpect {{ {check} }}\n}}"));
+    sandbox.write("net/terraform.tfstate", state);
+    sandbox.write("s/data/pulled.json", state);
+    sandbox.write("s/data/org.tfstate.yaml", "");
+    sandbox.write("s/data/a.tf.tftpl", "${name}");
+    let ended = sandbox.tfprobe("run s").exits(0);
+    ended
+        .says("warning: ../net/terraform.tfstate was not copied")
+        .says("warning: data/pulled.json");
+    assert!(!sandbox.read("tfprobe-report/results.json").contains("hunter2"));
+}
+
+#[test]
+fn a_computed_path_reaches_a_copy_of_the_folders_around() {
+    let configuration = r#"
+        variable "folder" { default = "." }
+        output "teams" { value = join(" ", fileset(var.folder, "*.yaml")) }"#;
+    let scenario = r#"step "a" {
+        variables = { folder = "../teams" }
+        exec = ["rm", "../teams/b.yaml"]
+        expect { outputs = { teams = "a.yaml" } }
+    }"#;
+    let sandbox = Sandbox::with(configuration, scenario);
+    sandbox.write("teams/a.yaml", "");
+    let mine = sandbox.write("teams/b.yaml", "");
+    sandbox.tfprobe("run s").exits(0).does_not_say("warning");
+    assert!(mine.exists());
+    std::fs::File::create(sandbox.path("blob")).unwrap().set_len(1 << 30).unwrap();
+    let ended = sandbox.tfprobe("run s").does_not_say("1 pass");
+    ended.says("warning: a path may lead to ../, which was not copied");
+}
+
+#[test]
+fn a_module_that_would_be_used_in_place_is_refused_however_its_source_is_computed() {
+    let sandbox = Sandbox::with("", CREATES);
+    sandbox.write("mine/db/main.tf", TWO_RESOURCES);
+    let mine = sandbox.path("mine");
+    let call = "module \"db\" { source = \"${local.modules}/db\" }";
+    sandbox.write("s/main.tf", format!("locals {{ modules = {mine:?} }}\n{call}"));
+    sandbox.tfprobe("run s").exits(2).says("module db cannot be isolated");
+    crate::support::commit(&sandbox, "", "s mine");
+    sandbox.tfprobe("upgrade --from HEAD s").exits(2).says("module db cannot be isolated");
+}
+
+#[test]
 fn the_engine_gets_only_the_variables_that_are_passed() {
     program("tofu", "1.11.5");
     let sandbox = Sandbox::with(TWO_RESOURCES, CREATES);

@@ -12,3 +12,5 @@ mod random;
 mod remedies;
 mod reported;
 mod upgrade;
+mod upgrade_copy;
+mod upgrade_random;
