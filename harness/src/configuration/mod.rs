@@ -22,4 +22,4 @@ pub use namespace::NAMESPACE_OVERRIDE;
 pub use repository::{Repository, Side};
 pub use side_effects::{refuse_side_effects, side_effects_in_plan};
 pub use snapshot::{Configuration, ROOT};
-pub use variable_files::VariableFile;
+pub use variable_files::{VariableFile, is_loaded_unasked};

@@ -11,7 +11,7 @@ use crate::files;
 use crate::hcl::Names;
 
 /// Whether engines load a file of this name from the root module's folder without being asked.
-pub(super) fn is_loaded_unasked(name: &str) -> bool {
+pub fn is_loaded_unasked(name: &str) -> bool {
     let name = name.strip_suffix(".json").unwrap_or(name);
     name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
 }

@@ -10,6 +10,7 @@ use super::environment::with_proxies;
 use super::output::Ran;
 use super::request::{PlanMode, PlanOptions, StateCommand};
 use super::workspace::Workspace;
+use crate::configuration::is_loaded_unasked;
 use crate::error::Result;
 use crate::process::{Command, Deadline};
 use crate::{files, progress};
@@ -55,6 +56,16 @@ impl Workspace {
     /// OpenTofu evaluates variables in module sources, so it takes them in every command that loads them.
     fn early_variables(&self) -> Option<OsString> {
         self.engine.id.release().has(Feature::EarlyVariables).then(|| self.var_file())
+    }
+
+    /// From 1.11, OpenTofu loads `terraform.tfvars` and its like again to apply a saved plan, and
+    /// fails over a value there that the plan's `-var-file` had overridden.
+    fn rereads_variable_files(&self) -> bool {
+        let engine = self.engine.id.release();
+        let mut entries = self.root().read_dir().into_iter().flatten().flatten();
+        engine.has(Feature::EarlyVariables)
+            && engine.has(Feature::Ephemeral)
+            && entries.any(|it| is_loaded_unasked(&it.file_name().to_string_lossy()))
     }
 
     /// Installs modules only, which is much cheaper than `init`.
@@ -123,7 +134,8 @@ impl Workspace {
     }
 
     pub fn apply(&self) -> Result<Ran> {
-        self.run_stream("apply", |apply| apply.arg(self.plan_path()))
+        let variables = self.rereads_variable_files().then(|| self.var_file());
+        self.run_stream("apply", |apply| apply.args(variables).arg(self.plan_path()))
     }
 
     /// Plans and applies in one launch, for callers that do not need the plan.
