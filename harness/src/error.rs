@@ -72,6 +72,20 @@ impl Error {
         self.at(span.source.name(), span.source.text(), span.range.clone())
     }
 
+    /// Blots out these ranges of the file in the snippet, except one that the error points at.
+    pub fn hiding(self, file: &str, ranges: &[Range<usize>]) -> Self {
+        let Some((source, span)) = self.place.as_deref().filter(|it| it.0.name() == file) else {
+            return self;
+        };
+        let mut bytes = source.inner().clone().into_bytes();
+        for range in ranges.iter().filter(|range| *range != span) {
+            let hidden = bytes.get_mut(range.clone()).into_iter().flatten();
+            hidden.filter(|byte| !b"\"\n".contains(byte)).for_each(|byte| *byte = b'*');
+        }
+        let span = span.clone();
+        Self { place: None, ..self }.at(file, &String::from_utf8_lossy(&bytes), span)
+    }
+
     pub fn context(self, context: impl Display) -> Self {
         Self { message: format!("{context}: {}", self.message), ..self }
     }
@@ -87,7 +101,9 @@ impl Error {
             if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
         let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
         match self.place.as_deref() {
-            Some((source, span)) if is_too_wide(source.inner(), span) => {
+            Some((source, span))
+                if is_too_wide(source.inner(), span) || may_hold_secrets(source) =>
+            {
                 let before = &source.inner()[..span.start];
                 let line = before.matches('\n').count() + 1;
                 let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
@@ -105,6 +121,13 @@ impl Error {
             None => self.message.clone(),
         }
     }
+}
+
+/// Whether it is a file of a configuration that declares a secret. A file with an error cannot be
+/// searched for the literals that belong to it.
+fn may_hold_secrets(source: &NamedSource<String>) -> bool {
+    !source.name().ends_with(".hcl")
+        && ["sensitive", "ephemeral"].iter().any(|word| source.inner().contains(word))
 }
 
 /// Whether the span touches a line that is too long for a snippet. Nobody could read that, and the

@@ -23,6 +23,7 @@ mod report;
 mod results;
 mod run;
 mod scenario;
+mod secrets;
 mod starter;
 mod test_main;
 mod toolchain;

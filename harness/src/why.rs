@@ -7,7 +7,8 @@ use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::plan::Plan;
 
 use crate::error::{Error, Result};
-use crate::results::{Redactor, Secrets, note_values};
+use crate::results::{Redactor, Secrets};
+use crate::secrets::{ModuleTree, SensitiveArguments, SourceSecrets};
 
 /// `folder` is the root module's, from which expressions read files.
 pub fn explain(
@@ -16,15 +17,24 @@ pub fn explain(
     modules: &ModuleFiles,
     asked: Asked,
 ) -> Result<Explanation> {
-    let mut secrets = Secrets::new();
-    note_values(&mut secrets, &plan.secrets());
-    let redactor = Redactor::new(&secrets, Vec::new());
-    tfprobe_analysis::explain(plan, &Sources { folder, modules }, asked, &redactor).map_err(
-        |error| {
-            let ExplainError::NotInPlan { address, known, .. } = &error;
-            Error::new(&error).suggest(&address.to_string(), known.iter().map(ToString::to_string))
-        },
-    )
+    let redactor = Redactor::new(&secrets(plan, folder, modules), Vec::new());
+    let explained = tfprobe_analysis::explain(plan, &Sources { folder, modules }, asked, &redactor);
+    explained.map_err(|mut error| {
+        let ExplainError::NotInPlan { address, known, .. } = &mut error;
+        known.iter_mut().chain([address]).for_each(|address| redactor.address(address));
+        let ExplainError::NotInPlan { address, known, .. } = &error;
+        Error::new(&error).suggest(&address.to_string(), known.iter().map(ToString::to_string))
+    })
+}
+
+fn secrets(plan: &Plan, folder: &Path, modules: &ModuleFiles) -> Secrets {
+    let mut secrets = Secrets::default();
+    let found = SourceSecrets::find(&ModuleTree::read(modules), &SensitiveArguments::default());
+    found.note_literals(&mut secrets);
+    found.note_files(&mut secrets, folder);
+    plan.variables.iter().for_each(|(name, value)| found.note_variable(&mut secrets, name, value));
+    secrets.add_plan(plan);
+    secrets
 }
 
 #[cfg(test)]

@@ -49,30 +49,6 @@ pub(super) fn paths_outside(body: &Body) -> BTreeSet<&str> {
     paths
 }
 
-/// The strings and numbers inside `sensitive(...)`, and in the default of a sensitive variable.
-pub(super) fn secrets(block: &Block) -> BTreeSet<String> {
-    let calls = expressions(&block.body).into_iter().filter(|it| {
-        matches!(&it.kind, ExpressionKind::Operation(Operator::Call { name, .. }, _)
-            if name.strip_prefix("core::").unwrap_or(name) == "sensitive")
-    });
-    let default = block.body.attribute("default").filter(|_| is_sensitive(block));
-    let mut pending: Vec<_> = calls.chain(default.map(|it| &it.value)).collect();
-    let mut found = BTreeSet::new();
-    while let Some(expression) = pending.pop() {
-        match &expression.kind {
-            ExpressionKind::Literal(value) => {
-                found.extend(value.as_str().map(|it| it.trim().to_owned()));
-                found.extend(value.as_number().map(ToString::to_string));
-            }
-            // Keys and the names of attributes are no secret.
-            ExpressionKind::Object(entries) => pending.extend(entries.iter().map(|(_, it)| it)),
-            ExpressionKind::Operation(Operator::Attribute, both) => pending.extend(both.first()),
-            _ => pending.extend(expression.children()),
-        }
-    }
-    found
-}
-
 #[cfg(test)]
 mod tests {
     use tfprobe_config::syntax::{Source, parse_body};
@@ -87,12 +63,5 @@ mod tests {
     fn only_paths_that_climb_are_found() {
         let body = body(r#"a { b = f("./../c", "${path.module}/../d", "/../e", "f/../g") }"#);
         assert_eq!(paths_outside(&body), ["../c", "../d"].into());
-    }
-
-    #[test]
-    fn secrets_are_values_and_not_names() {
-        let body = body(r#"a { b = ["open", sensitive({ key = "x-${var.name}", n = 12 })] }"#);
-        let found = secrets(body.blocks().next().unwrap());
-        assert_eq!(found, ["12", "x-"].map(str::to_owned).into());
     }
 }

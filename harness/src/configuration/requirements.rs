@@ -6,7 +6,7 @@ use tfprobe_config::load::TwinRule;
 use tfprobe_config::syntax::{Attribute, Block, ExpressionKind};
 use tfprobe_model::{Constraint, ProviderSource};
 
-use super::literals::{secrets, text};
+use super::literals::text;
 use super::reading::local_source;
 use super::side_effects;
 use super::sources::ModuleSources;
@@ -25,8 +25,6 @@ pub struct Requirements {
     pub(super) reaches_out: BTreeSet<String>,
     /// A resource type or provider that cannot work without a cluster.
     pub cluster_user: Option<String>,
-    /// Literals that the source marks as sensitive.
-    pub secrets: BTreeSet<String>,
 }
 
 impl Requirements {
@@ -77,7 +75,6 @@ impl Requirements {
                     self.cluster_user.get_or_insert_with(|| user.label(0).to_owned());
                 }
             }
-            self.secrets.extend(secrets(block));
         }
     }
 

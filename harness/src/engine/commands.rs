@@ -53,9 +53,12 @@ impl Workspace {
         self.folder.join("step.tfplan")
     }
 
-    /// OpenTofu evaluates variables in module sources, so it takes them in every command that loads them.
+    /// An engine that evaluates variables in module sources takes them in every command that loads
+    /// modules.
     fn early_variables(&self) -> Option<OsString> {
-        self.engine.id.release().has(Feature::EarlyVariables).then(|| self.var_file())
+        let engine = self.engine.id.release();
+        (engine.has(Feature::EarlyVariables) || engine.has(Feature::ConstVariables))
+            .then(|| self.var_file())
     }
 
     /// From 1.11, OpenTofu loads `terraform.tfvars` and its like again to apply a saved plan, and
@@ -133,8 +136,14 @@ impl Workspace {
         self.run_text("show", |show| show.arg("-json").args(self.early_variables()))
     }
 
+    pub fn show_schemas(&self) -> Result<Ran> {
+        self.run_text("providers schema", |it| it.arg("-json").args(self.early_variables()))
+    }
+
     pub fn apply(&self) -> Result<Ran> {
-        let variables = self.rereads_variable_files().then(|| self.var_file());
+        let needs_ephemeral =
+            self.has_ephemeral_variables && self.engine.id.release().has(Feature::Ephemeral);
+        let variables = (needs_ephemeral || self.rereads_variable_files()).then(|| self.var_file());
         self.run_stream("apply", |apply| apply.args(variables).arg(self.plan_path()))
     }
 
@@ -157,7 +166,14 @@ impl Workspace {
             StateCommand::Move(from, to) => ("state mv", vec![from, to], None),
             StateCommand::Import(address, id) => ("import", vec![address], Some(id)),
         };
-        let variables = if id.is_some() { Some(self.var_file()) } else { self.early_variables() };
+        let variables = match command {
+            StateCommand::Import(..) => Some(self.var_file()),
+            // Terraform's `untaint` loads no module, and refuses the flag.
+            StateCommand::Untaint(_) if !self.engine.id.release().has(Feature::EarlyVariables) => {
+                None
+            }
+            _ => self.early_variables(),
+        };
         self.run_text(name, |command| {
             let add = |command, address| with_address(command, "", address);
             addresses.into_iter().fold(command.args(variables), add).private_args(id)

@@ -9,6 +9,7 @@ mod request;
 mod saved_plan;
 mod saved_state;
 mod state_reader;
+mod variables;
 mod workspace;
 
 pub use binary::Engine;

@@ -1,12 +1,14 @@
 //! What an engine printed: the `-json` stream, or the text of commands that have none.
 
+use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value as Json;
 use tfprobe_model::plan::Plan;
+use tfprobe_model::schema::{ProviderSchema, parse_provider_schemas};
 use tfprobe_model::state::ShownState;
-use tfprobe_model::{Action, Address, Word};
+use tfprobe_model::{Action, Address, ProviderSource, Word};
 
 use crate::error::{Context, Result, bail};
 use crate::process::Output;
@@ -87,10 +89,16 @@ impl Ran {
         ShownState::parse(&self.stdout).context("the engine's `show` did not print a state")
     }
 
+    /// The schemas that `providers schema` printed.
+    pub fn shown_schemas(&self) -> Result<BTreeMap<ProviderSource, ProviderSchema>> {
+        parse_provider_schemas(&self.stdout)
+            .context("the engine did not print its providers' schemas")
+    }
+
     /// Returns whether this was a stream at all.
     fn read_stream(&mut self, text: &str) -> Result<bool> {
         let mut is_stream = false;
-        let mut open = std::collections::BTreeMap::<_, Vec<SystemTime>>::new();
+        let mut open = BTreeMap::<_, Vec<SystemTime>>::new();
         for line in text.lines() {
             let message: Json = match serde_json::from_str(line) {
                 Ok(message) => message,

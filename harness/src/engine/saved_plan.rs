@@ -8,13 +8,14 @@ use serde_json::Value as Json;
 use tfprobe_config::load::{ModuleFiles, PlanArchive};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::state::StateFile;
-use tfprobe_model::{EngineName, ProviderSource};
+use tfprobe_model::{EngineName, Feature, ProviderSource};
 
 use super::binary::Engine;
 use super::environment;
 use super::output::Ran;
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Command, Deadline};
+use crate::secrets::ModuleTree;
 
 const SHOW_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -65,15 +66,29 @@ impl SavedPlan {
             .arg(path)
             .environment(environment::inherited_from_user(stub))
             .run(&Deadline::after(SHOW_TIMEOUT))?;
-        let shown = Ran::read("show", output, false)?.or_error().map_err(|error| {
-            error.context(&engine.id).help(
-                "run this in the folder where the plan was made, after `init`, or give what \
-                 `show -json` prints there",
-            )
-        })?;
+        let shown = Ran::read("show", output, false)?
+            .or_error()
+            .map_err(|error| error.context(&engine.id).help(self.remedy(engine)))?;
         let mut plan = shown.shown_plan()?;
         plan.remember_reads(&self.earlier);
         Ok(plan)
+    }
+
+    /// What may help when the engine cannot show the plan.
+    fn remedy(&self, engine: &Engine) -> String {
+        let usual = "run this in the folder where the plan was made, after `init`, or give what \
+                     `show -json` prints there";
+        let tree = ModuleTree::read(&self.modules);
+        let constants = tree.root_variables_with("const");
+        if constants.is_empty() || !engine.id.release().has(Feature::ConstVariables) {
+            return usual.to_owned();
+        }
+        let names = Vec::from_iter(constants.iter().map(|name| format!("TF_VAR_{name}")));
+        format!(
+            "the engine needs the `const` variables again to show a plan: set {} as for the plan \
+             and {usual} with the plan's -var and -var-file flags",
+            names.join(", ")
+        )
     }
 }
 

@@ -17,11 +17,14 @@ use super::state_reader::StateReader;
 use crate::configuration::{Configuration, ROOT};
 use crate::error::{Context, Error, Result};
 use crate::files;
-use crate::process::{Command, Deadline, Environment};
+use crate::process::{Command, Deadline, Environment, Uncuttable};
 
 pub struct Workspace {
     pub engine: Engine,
     pub deadline: Deadline,
+    /// A saved plan does not hold such values, so the apply is given the variables again.
+    pub has_ephemeral_variables: bool,
+    pub uncuttable: Option<Uncuttable>,
     pub(super) folder: PathBuf,
     pub(super) environment: Environment,
     state_reader: StateReader,
@@ -50,6 +53,8 @@ impl Workspace {
         Ok(Self {
             engine,
             deadline,
+            has_ephemeral_variables: false,
+            uncuttable: None,
             folder: folder.to_owned(),
             environment,
             state_reader: StateReader::default(),
@@ -154,6 +159,9 @@ impl Workspace {
     pub fn command(&self, program: &Path) -> Command {
         let is_relative_path = program.components().count() > 1;
         let program = if is_relative_path { self.root().join(program) } else { program.to_owned() };
-        Command::new(program).dir(&self.root()).environment(self.environment.clone())
+        Command::new(program)
+            .dir(&self.root())
+            .environment(self.environment.clone())
+            .uncuttable(self.uncuttable.clone())
     }
 }

@@ -1,10 +1,42 @@
 //! Programs' output and command lines, as messages show them.
 
+use std::ops::Range;
+
+const TAIL_LINES: usize = 15;
+const MAX_LINE_BYTES: usize = 400;
+
 /// The last few lines of a program's output.
 pub fn tail(text: &str) -> String {
-    let lines: Vec<_> =
-        text.trim().lines().map(|line| &line[..line.floor_char_boundary(400)]).collect();
-    lines[lines.len().saturating_sub(15)..].join("\n")
+    tail_keeping(text, Vec::new())
+}
+
+/// As [`tail`], but no cut falls inside one of the ranges. Secrets are redacted later, and only a
+/// whole one is recognised. For the sake of those not yet known, no cut falls inside a word either.
+pub fn tail_keeping(text: &str, mut ranges: Vec<Range<usize>>) -> String {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, last| {
+        let overlaps = next.start < last.end;
+        last.end = if overlaps { last.end.max(next.end) } else { last.end };
+        overlaps
+    });
+    let around = |at: usize| {
+        ranges.get(ranges.partition_point(|it| it.end <= at)).filter(|it| it.start < at)
+    };
+    let text = text.trim_end();
+    let start = text.rmatch_indices('\n').nth(TAIL_LINES - 1).map_or(0, |(at, _)| at + 1);
+    let mut at = around(start).map_or(start, |range| range.start);
+    let mut lines = Vec::new();
+    for whole in text[at..].split_inclusive('\n') {
+        let line = whole.trim_end_matches(['\r', '\n']);
+        let mut end = line.floor_char_boundary(MAX_LINE_BYTES);
+        if end < line.len() && around(at + end).is_none() {
+            end = line[..end].rfind([' ', '\t', '"']).map_or(0, |before| before + 1);
+        }
+        end = around(at + end).map_or(end, |range| line.len().min(range.end - at));
+        lines.push(format!("{}{}", &line[..end], if end < line.len() { "..." } else { "" }));
+        at += whole.len();
+    }
+    lines.join("\n").trim_start().to_owned()
 }
 
 /// A command line that can be pasted into a shell.
@@ -17,4 +49,28 @@ pub fn shell_words(words: &[String]) -> String {
         if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
     });
     quoted.collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keeping(text: &str, secret: &str) -> String {
+        tail_keeping(text, text.match_indices(secret).map(|(at, it)| at..at + it.len()).collect())
+    }
+
+    #[test]
+    fn a_long_line_is_cut_between_words_and_after_a_secret() {
+        let secret = "pass phrase ".repeat(50);
+        assert_eq!(keeping(&format!("no: {secret}and more"), &secret), format!("no: {secret}..."));
+        assert_eq!(tail(&format!("no: {}\nend\n", "x".repeat(500))), "no: ...\nend");
+    }
+
+    #[test]
+    fn a_secret_of_many_lines_keeps_its_first_ones() {
+        let secret = Vec::from_iter((0..20).map(|line| line.to_string())).join("\n");
+        let text = format!("before\n{secret}");
+        assert_eq!(keeping(&text, &secret), secret);
+        assert!(tail(&text).starts_with("5\n6"));
+    }
 }

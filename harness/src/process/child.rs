@@ -5,10 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill, killpg};
@@ -18,7 +20,7 @@ use super::deadline::{Deadline, POLL};
 use super::scratch::{check_room, temporary_folder};
 use super::watchdog;
 use crate::error::{Context, Result, bail};
-use crate::files::{shell_words, tail};
+use crate::files::{shell_words, tail_keeping};
 
 /// After one SIGINT an engine finishes the call in flight and saves its state; a kill can lose it.
 const GRACE: Duration = Duration::from_secs(10);
@@ -28,6 +30,8 @@ const FULL_DISK: [&str; 3] =
     ["no space left on device", "disk quota exceeded", "disc quota exceeded"];
 
 pub type Environment = BTreeMap<OsString, OsString>;
+/// Finds the parts of a text that must stay whole when it is shortened.
+pub type Uncuttable = Arc<dyn Fn(&str) -> Vec<Range<usize>> + Send + Sync>;
 
 pub struct Command {
     program: PathBuf,
@@ -36,12 +40,14 @@ pub struct Command {
     logged: Vec<String>,
     dir: Option<PathBuf>,
     environment: Option<Environment>,
+    uncuttable: Option<Uncuttable>,
 }
 
 pub struct Output {
     pub status: ExitStatus,
     pub stdout: String,
     pub stderr: String,
+    uncuttable: Option<Uncuttable>,
 }
 
 impl Command {
@@ -49,7 +55,7 @@ impl Command {
     pub fn new(program: impl Into<PathBuf>) -> Self {
         let program = program.into();
         let logged = vec![program.display().to_string()];
-        Self { program, logged, args: Vec::new(), dir: None, environment: None }
+        Self { program, logged, args: Vec::new(), dir: None, environment: None, uncuttable: None }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -80,6 +86,10 @@ impl Command {
     /// Replaces the whole environment.
     pub fn environment(self, environment: Environment) -> Self {
         Self { environment: Some(environment), ..self }
+    }
+
+    pub fn uncuttable(self, uncuttable: Option<Uncuttable>) -> Self {
+        Self { uncuttable, ..self }
     }
 
     pub fn spawn(&self) -> Result<Child> {
@@ -119,12 +129,13 @@ impl Command {
     /// Runs to the end, whatever the exit status.
     pub fn run(&self, deadline: &Deadline) -> Result<Output> {
         deadline.check()?;
-        let output = self.spawn()?.wait(deadline)?;
+        let output =
+            Output { uncuttable: self.uncuttable.clone(), ..self.spawn()?.wait(deadline)? };
         // A program on a full disk prints less than it meant to, or fails in an orderly way. Either
         // could pass for its behaviour. The disk may have room again by now, so its output is checked too.
         check_room()?;
         if let Some(line) = output.full_disk() {
-            bail!("{} met a full disk: {}", self.name(), tail(line));
+            bail!("{} met a full disk: {}", self.name(), output.tail_of(line));
         }
         Ok(output)
     }
@@ -142,7 +153,12 @@ impl Command {
 impl Output {
     /// The last lines of standard error, or of standard output if there are none.
     pub fn output_tail(&self) -> String {
-        tail(if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr })
+        self.tail_of(if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr })
+    }
+
+    /// The last lines of some part of the output.
+    pub fn tail_of(&self, text: &str) -> String {
+        tail_keeping(text, self.uncuttable.as_ref().map(|find| find(text)).unwrap_or_default())
     }
 
     /// The line in which a program that failed says that a disk is full.
@@ -186,7 +202,7 @@ impl Child {
             }
             let Some(ended) = ended else { return Ok(None) };
             let (stdout, stderr) = (contents(&self.stdout)?, contents(&self.stderr)?);
-            Ok(Some(Output { status: ended.status, stdout, stderr }))
+            Ok(Some(Output { status: ended.status, stdout, stderr, uncuttable: None }))
         };
         wait().context(format_args!("cannot read the output of {}", self.name))
     }

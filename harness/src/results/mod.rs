@@ -11,6 +11,7 @@ mod file;
 mod merge;
 mod observation;
 mod redact;
+mod secrets;
 #[cfg(test)]
 pub mod tests;
 
@@ -27,7 +28,8 @@ pub use observation::{
     AttributeChange, Call, Diagnostic, Observation, ObservedChange, ObservedDrift, Operation,
     Phase, Severity, StepCommand, SuggestedMoves, Witness,
 };
-pub use redact::{HIDDEN, Redactor, Secrets, note_values};
+pub use redact::{HIDDEN, Redactor};
+pub use secrets::Secrets;
 pub use tfprobe_analysis::{
     Cause, Chain, Coverage, Effect, Explained, Explanation, Hop, Move, Note,
 };

@@ -3,40 +3,19 @@
 //! Engines mark a sensitive value but not its copies, so each one that is met is then looked for
 //! in all text.
 
-use std::collections::BTreeSet;
+use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, MatchKind};
-use base64::prelude::{BASE64_STANDARD, Engine};
+use aho_corasick::{AhoCorasick, Match, MatchKind};
 use serde_json::Value as Json;
 use tfprobe_analysis::{Chain, Explained, Hop, Note, Redact};
-use tfprobe_model::{Address, Value, ValueKind};
-use unicode_normalization::UnicodeNormalization;
+use tfprobe_model::Address;
 
-use super::case::{Case, value_label};
-
+use super::case::Case;
 use super::observation::{AttributeChange, Observation};
-
-pub type Secrets = BTreeSet<String>;
+use super::secrets::Secrets;
 
 /// What results show in place of a secret.
 pub const HIDDEN: &str = "(sensitive)";
-/// Anything shorter is hidden only as a whole word, or `1` would be cut out of every number.
-const SHORTEST_IN_A_WORD: usize = 4;
-
-/// Adds each string and number in these values to the secrets.
-pub fn note_values<'a>(secrets: &mut Secrets, values: impl IntoIterator<Item = &'a Value>) {
-    let mut pending: Vec<_> = values.into_iter().collect();
-    while let Some(value) = pending.pop() {
-        match value.kind() {
-            ValueKind::String(text) => drop(secrets.insert(text.to_string())),
-            // A long fraction is exact in messages, and rounded in stored JSON.
-            ValueKind::Number(number) => {
-                secrets.extend([number.to_string(), value_label(&value.to_json())]);
-            }
-            _ => pending.extend(value.children().map(|(_, part)| part)),
-        }
-    }
-}
 
 pub struct Redactor {
     finder: Option<AhoCorasick>,
@@ -44,67 +23,38 @@ pub struct Redactor {
     stand_ins: Vec<(&'static str, bool)>,
 }
 
-/// The ways in which a secret may be written.
-fn spellings(secret: &str) -> Vec<String> {
-    let quoted = Json::from(secret).to_string();
-    let quoted = quoted[1..quoted.len() - 1].to_owned();
-    let twice = Json::from(quoted.as_str()).to_string();
-    let as_go_writes_json =
-        quoted.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026");
-    let in_hcl = quoted.replace("${", "$${").replace("%{", "%%{");
-    let rewrapped = secret.split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut all = vec![
-        secret.to_owned(),
-        twice[1..twice.len() - 1].to_owned(),
-        as_go_writes_json.replace('\\', r"\\"),
-        as_go_writes_json,
-        in_hcl,
-        quoted,
-        rewrapped,
-        // Engines compose accented letters, and the source that the secret came from may not.
-        secret.nfd().collect(),
-    ];
-    all.extend((secret.len() >= SHORTEST_IN_A_WORD).then(|| BASE64_STANDARD.encode(secret)));
-    all.extend(
-        secret
-            .lines()
-            .map(str::trim)
-            .filter(|line| line.len() >= 2 * SHORTEST_IN_A_WORD)
-            .map(str::to_owned),
-    );
-    all
-}
-
 impl Redactor {
     pub fn new(secrets: &Secrets, places: Vec<(String, &'static str)>) -> Self {
-        let hidden: BTreeSet<_> = secrets
-            .iter()
-            .flat_map(|secret| spellings(secret))
-            .filter(|it| !it.trim().is_empty())
-            .collect();
         // The stand-in is a pattern too, so that a second pass leaves it whole.
-        let hidden = hidden.into_iter().chain([HIDDEN.to_owned()]).map(|text| (text, HIDDEN));
-        let patterns: Vec<_> =
-            places.into_iter().filter(|(text, _)| !text.is_empty()).chain(hidden).collect();
-        let finder = AhoCorasick::builder()
-            .match_kind(MatchKind::Standard)
-            .build(patterns.iter().map(|(text, _)| text));
-        let stand_ins = patterns
-            .iter()
-            .map(|(text, stand_in)| (*stand_in, text.len() < SHORTEST_IN_A_WORD))
-            .collect();
+        let hidden = secrets.patterns().into_iter().chain([(HIDDEN.to_owned(), false)]);
+        let places = places.into_iter().filter(|(text, _)| !text.is_empty());
+        let (patterns, stand_ins): (Vec<_>, _) = places
+            .map(|(text, stand_in)| (text, (stand_in, false)))
+            .chain(hidden.map(|(text, only_as_word)| (text, (HIDDEN, only_as_word))))
+            .unzip();
+        let finder = AhoCorasick::builder().match_kind(MatchKind::Standard).build(patterns);
         Self { finder: finder.ok(), stand_ins }
+    }
+
+    fn matches(&self, finder: &AhoCorasick, text: &str) -> Vec<Match> {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let counts = |it: &Match| {
+            !self.stand_ins[it.pattern()].1
+                || !(text[..it.start()].ends_with(is_word) || text[it.end()..].starts_with(is_word))
+        };
+        finder.find_overlapping_iter(text).filter(counts).collect()
+    }
+
+    /// What [`Self::text`] would replace.
+    pub fn ranges(&self, text: &str) -> Vec<Range<usize>> {
+        let found = self.finder.iter().flat_map(|finder| self.matches(finder, text));
+        found.map(|it| it.range()).collect()
     }
 
     pub fn text(&self, text: &mut String) {
         // If there are too many secrets to search for, the only safe thing is to show nothing.
         let Some(finder) = &self.finder else { return HIDDEN.clone_into(text) };
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let mut found: Vec<_> = finder.find_overlapping_iter(text.as_str()).collect();
-        found.retain(|it| {
-            !self.stand_ins[it.pattern()].1
-                || !(text[..it.start()].ends_with(is_word) || text[it.end()..].starts_with(is_word))
-        });
+        let mut found = self.matches(finder, text);
         if found.is_empty() {
             return;
         }
@@ -143,7 +93,7 @@ impl Redactor {
         }
     }
 
-    fn address(&self, address: &mut Address) {
+    pub fn address(&self, address: &mut Address) {
         address.map_keys(|key| self.text(key));
     }
 
@@ -161,6 +111,7 @@ impl Redactor {
 
     pub fn case(&self, case: &mut Case) {
         case.reason.iter_mut().chain(&mut case.warnings).for_each(|text| self.text(text));
+        self.keys_in(&mut case.rerun);
         for step in &mut case.steps {
             step.does
                 .iter_mut()
@@ -269,6 +220,7 @@ impl Redact for Redactor {
 
 #[cfg(test)]
 mod tests {
+    use base64::prelude::{BASE64_STANDARD, Engine};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -276,8 +228,9 @@ mod tests {
 
     fn redacted(secrets: &[&str], text: &str) -> String {
         let mut text = text.to_owned();
-        Redactor::new(&secrets.iter().map(|it| it.to_string()).collect(), Vec::new())
-            .text(&mut text);
+        let mut met = Secrets::default();
+        met.extend(secrets.iter().map(|it| it.to_string()));
+        Redactor::new(&met, Vec::new()).text(&mut text);
         text
     }
 
@@ -289,6 +242,15 @@ mod tests {
     #[test]
     fn overlapping_secrets_leave_no_tail() {
         assert_eq!(redacted(&["abcdef", "defghi"], "<abcdefghi>"), "<(sensitive)>");
+    }
+
+    #[test]
+    fn a_secret_is_found_in_the_base64_of_a_longer_text() {
+        for user in ["a:", "ab:", "abc:"] {
+            let header = BASE64_STANDARD.encode(format!("{user}correct-horse-battery!"));
+            let shown = redacted(&["correct-horse-battery"], &header);
+            assert!(shown.replace(HIDDEN, "").len() <= 12, "{shown}");
+        }
     }
 
     proptest! {

@@ -7,25 +7,24 @@ use std::time::Instant;
 
 use super::probe::Probe;
 use super::runner::Runner;
+use super::secrets::CaseSecrets;
 use super::selection::Job;
 use crate::error::{Error, ErrorKind, Result};
 use crate::judge::{Seen, judge};
-use crate::results::{
-    Behaviour, Case, Outcome, Redactor, Secrets, StepResult, Verdict, note_values,
-};
+use crate::results::{Behaviour, Case, Outcome, Secrets, StepResult, Verdict};
 use crate::scenario::{ClusterNeed, Step};
 
 impl Runner {
     /// The case, already redacted, and the secrets that it met. `None` if a signal cut it short.
     pub fn run_case(&self, job: &Job) -> Option<(Case, Secrets)> {
-        let mut secrets = Secrets::new();
+        let mut secrets = CaseSecrets::default();
         let mut case = self.run_once(job, &mut secrets)?;
         let mut differences = BTreeSet::new();
         let mut always_failed = case.verdict == Verdict::Fail;
         for _ in (1..self.options.repeat).take_while(|_| job.skip_reason().is_none()) {
             let again = if case.was_observed() { self.run_once(job, &mut secrets)? } else { break };
             if again.verdict == Verdict::Error {
-                return Some((again, secrets));
+                return Some((again, secrets.met));
             }
             differences.extend(
                 Behaviour::of(&case)
@@ -42,10 +41,10 @@ impl Runner {
             case.reason =
                 Some(format!("it varied over {} runs, for example {first}", self.options.repeat));
         }
-        Some((case, secrets))
+        Some((case, secrets.met))
     }
 
-    fn run_once(&self, job: &Job, secrets: &mut Secrets) -> Option<Case> {
+    fn run_once(&self, job: &Job, secrets: &mut CaseSecrets) -> Option<Case> {
         let _span = tracing::info_span!("case", id = job.id()).entered();
         let mut case = Case {
             id: job.id(),
@@ -65,8 +64,8 @@ impl Runner {
         // A case that never starts shows these steps, with every block untested. If they cannot be
         // evaluated, `Probe::evaluate` tries again and reports the error.
         let unstarted = job.scenario.steps(job.matrix, None).unwrap_or_default();
-        secrets.extend(self.passed.secrets().map(str::to_owned));
-        note_declared(secrets, &unstarted);
+        secrets.met.extend(self.passed.secrets().map(str::to_owned));
+        secrets.note_steps(&unstarted);
         let warnings = unstarted.iter().flat_map(|step| &step.configuration.warnings);
         case.warnings.extend(BTreeSet::from_iter(warnings).into_iter().cloned());
         case.steps = step_results(job, &unstarted, Vec::new(), &case).0;
@@ -91,7 +90,7 @@ impl Runner {
             }
         }
         tracing::info!(verdict = %case.verdict, milliseconds = case.milliseconds, "the case ended");
-        Redactor::new(secrets, places).case(&mut case);
+        secrets.redact(&mut case, places);
         Some(case)
     }
 
@@ -100,7 +99,7 @@ impl Runner {
         job: &Job,
         mut steps: Vec<Step>,
         case: &mut Case,
-        secrets: &mut Secrets,
+        secrets: &mut CaseSecrets,
         places: &mut Vec<(String, &str)>,
     ) -> Result<()> {
         let need = job.scenario.cluster;
@@ -113,14 +112,18 @@ impl Runner {
         places.extend(probe.places());
         if let Some(namespace) = &probe.namespace {
             case.cluster = Some(namespace.cluster.info.clone());
-            secrets.extend(namespace.cluster.secrets());
+            secrets.met.extend(namespace.cluster.secrets());
         }
 
         let mut seen = Vec::new();
+        probe.secrets = secrets.clone();
         let ran = probe.evaluate(job, &mut steps).and_then(|()| probe.run(&steps, &mut seen));
         // Only now is it known where the configuration has put its root module.
         places.extend(probe.places());
-        secrets.append(&mut probe.secrets);
+        probe.keep_secrets_whole();
+        *secrets = std::mem::take(&mut probe.secrets);
+        // Modules and schemas may have shown more, about steps that were not reached too.
+        secrets.note_steps(&steps);
         case.providers = std::mem::take(&mut probe.providers);
         let closed = probe.close(&case.id);
         case.milliseconds = started.elapsed().as_millis() as u64;
@@ -182,21 +185,6 @@ fn keep_other_outcomes(case: &mut Case, again: Case) {
             {
                 step.judgements.push(judgement);
             }
-        }
-    }
-}
-
-/// Notes the secrets that the source declares, because a plan that fails does not mark them.
-fn note_declared(secrets: &mut Secrets, steps: &[Step]) {
-    for Step { configuration, variables, .. } in steps {
-        secrets.extend(configuration.requirements.secrets.iter().cloned());
-        let is_sensitive = |name: &String| configuration.variables.get(name) == Some(&true);
-        for (_, value) in variables
-            .iter()
-            .chain(configuration.given_values())
-            .filter(|(name, _)| is_sensitive(name))
-        {
-            note_values(secrets, [value]);
         }
     }
 }

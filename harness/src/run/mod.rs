@@ -13,6 +13,7 @@ mod runner;
 mod saved_plan;
 mod schedule;
 mod scratch_workspace;
+mod secrets;
 mod selection;
 mod step;
 mod teardown;

@@ -12,6 +12,7 @@ use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::hooks::{CaseHooks, RunningCase};
 use super::runner::Runner;
+use super::secrets::CaseSecrets;
 use super::selection::Job;
 use super::teardown::Ownership;
 use crate::cluster::Namespace;
@@ -21,7 +22,6 @@ use crate::error::{Context, Result};
 use crate::judge::Seen;
 use crate::process::Deadline;
 use crate::providers::{ProviderTable, Serving};
-use crate::results::Secrets;
 use crate::scenario::{Check, ClusterNeed, Step};
 
 pub(super) struct Probe<'a> {
@@ -39,7 +39,7 @@ pub(super) struct Probe<'a> {
     pub declared_outputs: Vec<String>,
     /// The cluster objects that some check names, and whether each has existed yet.
     pub watched: BTreeMap<ObjectRef, bool>,
-    pub secrets: Secrets,
+    pub secrets: CaseSecrets,
     pub providers: BTreeMap<String, Version>,
     pub folder: PathBuf,
     pub sockets: PathBuf,
@@ -80,7 +80,7 @@ impl<'a> Probe<'a> {
             accepted: None,
             declared_outputs: Vec::new(),
             watched: BTreeMap::new(),
-            secrets: Secrets::new(),
+            secrets: CaseSecrets::default(),
             providers: BTreeMap::new(),
             folder,
             sockets,
@@ -123,6 +123,7 @@ impl<'a> Probe<'a> {
                 self.watched.extend(objects.iter().map(|(object, _)| (object.clone(), false)));
             }
         }
+        self.keep_secrets_whole();
         self.check_variables_are_read(steps)?;
         let hooks = self.hooks;
         for step in steps {
@@ -152,7 +153,12 @@ impl<'a> Probe<'a> {
             self.is_initialised = false;
         }
         self.workspace.set_variables(&step.variables)?;
-        self.use_configuration(&step.configuration)
+        let last = self.use_configuration(&step.configuration);
+        let has_new_providers =
+            matches!(&last, Ok(Some(ran)) if ran.succeeded) && !self.providers.is_empty();
+        let learnt = if has_new_providers { self.note_sensitive_arguments() } else { Ok(()) };
+        self.note_working_copy(step);
+        learnt.and(last)
     }
 
     /// Whether the case, once it has this configuration too, has a provider that is not served by us.

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
+use semver::Version;
 use tokio::runtime::Runtime;
 
 use crate::cluster::{Cluster, ClusterOptions};
@@ -15,6 +16,7 @@ use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Result, bail};
 use crate::files;
 use crate::process::Scratch;
+use crate::secrets::SensitiveArguments;
 use crate::toolchain::{Cache, Providers};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -62,6 +64,8 @@ pub struct Runner {
     pub(super) cluster_lock: RwLock<()>,
     pub(super) scratch: Scratch,
     pub(super) sockets: Scratch,
+    /// What the schemas mark, for each set of providers and their versions.
+    pub(super) sensitive_arguments: Mutex<BTreeMap<BTreeMap<String, Version>, SensitiveArguments>>,
     cache: Cache,
     engines: Mutex<BTreeMap<EngineSpec, Result<Engine>>>,
     cases_begun: AtomicUsize,
@@ -80,6 +84,7 @@ impl Runner {
             cluster_lock: RwLock::default(),
             scratch: Scratch::new()?,
             sockets: Scratch::for_sockets()?,
+            sensitive_arguments: Mutex::default(),
             cache,
             engines: Mutex::default(),
             cases_begun: AtomicUsize::new(0),

@@ -1,17 +1,17 @@
 //! Runs a selection's cases in parallel.
 
-use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
-use super::parallel::in_parallel;
+use tfprobe_analysis::Redact;
 
+use super::parallel::in_parallel;
 use super::runner::Runner;
 use super::selection::{Job, Selection};
 use crate::engine_spec::EngineSpec;
 use crate::error::Result;
 use crate::process::is_interrupted;
 use crate::progress::{self, plural};
-use crate::results::{Redactor, Results, Verdict};
+use crate::results::{Redactor, Results, ScenarioInfo, Secrets, Verdict};
 use crate::scenario::ClusterNeed;
 
 pub fn run_all(
@@ -34,13 +34,13 @@ pub fn run_all(
     queue.sort_by_key(|(_, job)| job.scenario.cluster == ClusterNeed::Exclusive);
 
     let bar = progress::count(&format!("running {}", plural(jobs.len(), "case")), jobs.len());
-    let secrets = Mutex::new(BTreeSet::new());
+    let secrets = Mutex::new(Secrets::default());
     let finished = in_parallel(&queue, parallel, |(position, job)| {
         let Some((case, met)) = (!is_interrupted()).then(|| runner.run_case(job)).flatten() else {
             return Ok(None);
         };
         let mut secrets = secrets.lock().unwrap_or_else(PoisonError::into_inner);
-        secrets.extend(met);
+        secrets.add(met);
         bar.inc(1);
         bar.set_message(case.id.clone());
         if !progress::has_bars() || !matches!(case.verdict, Verdict::Pass | Verdict::Skip) {
@@ -68,7 +68,9 @@ pub fn run_all(
     sources.for_each(|text| redactor.text(text));
 
     let interrupted = cases.len() < jobs.len();
-    let scenarios = selection.scenarios.iter().map(|(scenario, _)| scenario.info.clone()).collect();
+    let mut scenarios: Vec<ScenarioInfo> =
+        selection.scenarios.iter().map(|(scenario, _)| scenario.info.clone()).collect();
+    scenarios.iter_mut().flat_map(|it| &mut it.command).for_each(|word| redactor.keys_in(word));
     Ok(Results {
         selection: digest,
         shard: selection.shard,

@@ -20,7 +20,7 @@ use crate::engine::{PlanMode, PlanOptions, Ran};
 use crate::error::{Context, Error, Result};
 use crate::judge::{Seen, Values};
 use crate::providers::Serving;
-use crate::results::{Diagnostic, Observation, Phase, Severity, StepCommand, note_values};
+use crate::results::{Diagnostic, Observation, Phase, Severity, StepCommand};
 use crate::scenario::{Check, During, KubeAction, Outside, Step};
 
 /// What a step has shown so far.
@@ -124,7 +124,8 @@ impl Probe<'_> {
         let Some(whole_plan) = whole_plan.transpose()? else { return Ok(()) };
         let whole_plan = record.whole_plan.insert(whole_plan);
         whole_plan.remember_reads(&self.state);
-        note_values(&mut self.secrets, &whole_plan.secrets());
+        self.secrets.met.add_plan(whole_plan);
+        self.keep_secrets_whole();
         let plan = record.plan.insert(ObservedPlan::of(whole_plan)?);
         record.calls.learn_plan(plan, &self.provider_table);
         let hooks = self.hooks;
@@ -250,7 +251,9 @@ impl Probe<'_> {
             self.declared_outputs.iter().map(|name| (name.clone(), Value::NULL)).collect();
         for (name, value) in &self.state.outputs {
             record.values.outputs.insert(name.clone(), value.clone());
-            note_values(&mut self.secrets, value.is_sensitive().then_some(value));
+            if value.is_sensitive() {
+                self.secrets.met.add_value(value);
+            }
         }
 
         let was_applied = step.command != StepCommand::Plan && record.plan.is_some();
@@ -276,13 +279,19 @@ impl Probe<'_> {
                 .or_error()
                 .map_err(|error| error.context("cannot read the state"))?;
             for resource in shown.shown_state()?.resources() {
-                note_values(&mut self.secrets, &resource.values.sensitive_parts());
+                resource
+                    .values
+                    .sensitive_parts()
+                    .iter()
+                    .for_each(|it| self.secrets.met.add_value(it));
                 if !resource.deposed {
                     record.values.state.insert(resource.address.clone(), resource.values.clone());
                 }
             }
             if let Some(plan) = &record.plan {
-                note_values(&mut self.secrets, &plan.secrets_in(&record.values.state));
+                plan.secrets_in(&record.values.state)
+                    .iter()
+                    .for_each(|it| self.secrets.met.add_value(it));
             }
         }
         record.values.objects = self.read_watched_objects(&mut record.values.unknown_kinds)?;

@@ -10,6 +10,7 @@ use tfprobe_model::Value;
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
 use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script};
+use super::secrets::{variable_from_matrix, written_values};
 use super::step::{Carried, Step, StepReader};
 use crate::configuration::Checkouts;
 use crate::error::{Error, Result};
@@ -52,6 +53,17 @@ impl Scenario {
     pub(super) fn load(location: Location, checkouts: Arc<Checkouts>) -> Result<Self> {
         let source = read_source(&location.file, &location.path)?;
         let body = parse_file(&source)?;
+        let values = written_values(&body);
+        Self::read(location, checkouts, source.clone(), body)
+            .map_err(|error| error.hiding(source.name(), &values))
+    }
+
+    fn read(
+        location: Location,
+        checkouts: Arc<Checkouts>,
+        source: Arc<Source>,
+        body: Body,
+    ) -> Result<Self> {
         let folder = location.path.parent().map(PathBuf::from).unwrap_or_default().join(".");
         let names = Names::new(&folder, SOME_NAMESPACE);
         let reader = Reader { names: &names, body: &body, span: &source.span(0..0) };
@@ -173,14 +185,7 @@ impl File {
     }
 
     fn check_sensitive_variables(&self, combination: &Combination, steps: &[Step]) -> Result<()> {
-        let mut sensitive = steps.iter().flat_map(|step| {
-            step.variables
-                .iter()
-                .filter(|(name, _)| step.configuration.variables.get(*name) == Some(&true))
-        });
-        if let Some((name, _)) = sensitive.find(|(_, value)| {
-            value.as_str().is_some_and(|text| combination.values().any(|it| it == text))
-        }) {
+        if let Some(name) = variable_from_matrix(&self.body, combination, steps) {
             let error = Error::new(format!(
                 "{}: the sensitive variable `{name}` gets a matrix value, and those appear in every report",
                 self.source.name()

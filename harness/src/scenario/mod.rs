@@ -7,6 +7,7 @@ mod file;
 mod outside;
 mod reader;
 mod script;
+mod secrets;
 mod step;
 
 pub use assertion::{ActionCheck, Assertion, Check, ObjectCheck, Target, Wanted};

@@ -76,6 +76,11 @@ impl Step {
         }
     }
 
+    /// The words in [`Self::does`] that come before the value of this variable.
+    pub fn sets_variable(name: &str) -> String {
+        format!("set {name} to ")
+    }
+
     pub fn checks(&self) -> impl Iterator<Item = &Check> {
         self.assertions.iter().flat_map(|assertion| &assertion.checks)
     }
@@ -238,7 +243,7 @@ impl StepReader<'_> {
                         configuration.variables.keys(),
                     ));
                 }
-                does.push(format!("set {} to {}", name.str()?, value.value));
+                does.push(format!("{}{}", Step::sets_variable(name.str()?), value.value));
                 Ok(self.carried.variables.insert(name.text()?, value.value.clone()))
             })?;
         }

@@ -8,6 +8,7 @@ use tfprobe_model::{PathStep, Value};
 
 use super::tracer::{CauseTracer, Subject};
 use crate::dependencies::named_by;
+use crate::objects::Object;
 use crate::source::{calls, references};
 
 /// A longer value would not help to recognise the change.
@@ -18,8 +19,8 @@ impl CauseTracer<'_> {
     fn exposed(&self) -> &HashSet<String> {
         self.exposed.get_or_init(|| {
             let objects = self.values.objects.all.iter().filter(|it| it.sides.has_sensitive());
-            let mut secrets: Vec<_> =
-                objects.map(|it| it.address.without_keys().to_string()).collect();
+            let addresses = objects.flat_map(|it| [Some(&it.address), it.moved_from]).flatten();
+            let mut secrets: Vec<_> = addresses.map(|it| it.without_keys().to_string()).collect();
             if self.root.has_sensitive() || !secrets.is_empty() {
                 let blocks = self.dependencies().blocks.iter();
                 secrets.extend(
@@ -30,6 +31,19 @@ impl CauseTracer<'_> {
                 return self.dependencies().below(secrets);
             }
             HashSet::new()
+        })
+    }
+
+    /// Whether the object was last applied with a secret upstream of it. The state does not say
+    /// which argument used which dependency, and the source may have changed since.
+    fn was_exposed(&self, object: &Object) -> bool {
+        let objects = self.values.objects;
+        let mut used = object.stored.into_iter().flat_map(|it| it.dependencies());
+        used.any(|dependency| {
+            let block = dependency.without_keys().to_string();
+            // A data source that is no longer read leaves no values, and so no marks.
+            self.exposed().contains(&block)
+                || !dependency.is_managed() && objects.of_definition(&block).is_empty()
         })
     }
 
@@ -46,6 +60,9 @@ impl CauseTracer<'_> {
                 && it.as_str().is_none_or(|it| it.len() <= MAX_SHOWN)
         };
         if !values.iter().all(is_short) || it.object.sides.at(path).has_sensitive() {
+            return None;
+        }
+        if self.was_exposed(it.object) {
             return None;
         }
         let (exposed, instance) = (self.exposed(), &it.scope.instance);
