@@ -4,6 +4,7 @@
 mod support;
 
 mod atlas;
+mod canaries;
 mod changes;
 mod commands;
 mod documents;
@@ -19,6 +20,7 @@ mod providers;
 mod released;
 mod reports;
 mod schemas;
+mod secrets;
 #[cfg(target_os = "linux")]
 mod soak;
 mod teardown;
