@@ -16,6 +16,8 @@ const SHORTEST_IN_A_WORD: usize = 4;
 const SHORTEST_KEY: usize = 3;
 /// Anything shorter could be part of some other text by chance.
 const SHORTEST_DISTINCTIVE: usize = 8;
+/// JSON may stand in a key, the key in a path, and the path in a quoted message.
+const MAX_QUOTINGS: usize = 3;
 
 #[derive(Clone, Default)]
 pub struct Secrets {
@@ -111,37 +113,40 @@ fn scalars_and_keys(value: &Value) -> (Vec<String>, Vec<String>) {
     (scalars, keys)
 }
 
-fn spellings(secret: &str) -> Vec<String> {
-    let quoted = Json::from(secret).to_string();
-    let quoted = quoted[1..quoted.len() - 1].to_owned();
-    let twice = Json::from(quoted.as_str()).to_string();
-    let as_go_writes_json =
-        quoted.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026");
-    let in_hcl = quoted.replace("${", "$${").replace("%{", "%%{");
+fn spellings(secret: &str) -> BTreeSet<String> {
     let rewrapped = secret.split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut all = vec![
-        secret.to_owned(),
-        secret.trim().to_owned(),
-        twice[1..twice.len() - 1].to_owned(),
-        as_go_writes_json.replace('\\', r"\\"),
-        as_go_writes_json,
-        in_hcl,
-        quoted,
-        rewrapped,
-        // Engines compose accented letters, and the source that the secret came from may not.
-        secret.nfd().collect(),
-    ];
+    // Engines compose accented letters, and the source that the secret came from may not.
+    let mut all =
+        BTreeSet::from([secret.to_owned(), secret.trim().to_owned(), secret.nfd().collect()]);
+    if secret.len() >= SHORTEST_DISTINCTIVE {
+        all.extend([secret.to_uppercase(), secret.to_lowercase()]);
+    }
+    for _ in 0..MAX_QUOTINGS {
+        all.extend(Vec::from_iter(all.iter().flat_map(|it| escaped(it))));
+    }
+    all.insert(rewrapped);
     all.extend((secret.len() >= SHORTEST_IN_A_WORD).then(|| BASE64_STANDARD.encode(secret)));
     if secret.len() >= SHORTEST_DISTINCTIVE {
-        all.extend([secret.to_uppercase(), secret.to_lowercase(), url_encoded(secret)]);
+        all.insert(url_encoded(secret));
         // Inside a longer text, base64 spells it in one of three ways, by where its groups start.
         for rest in (0..3).map(|skipped| &secret.as_bytes()[skipped..]) {
-            all.push(BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]));
+            all.insert(BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]));
         }
     }
     let lines = secret.lines().map(str::trim);
     all.extend(lines.filter(|line| line.len() >= SHORTEST_DISTINCTIVE).map(str::to_owned));
     all
+}
+
+/// The text between quotes: in JSON, in JSON as Go writes it, and in HCL.
+fn escaped(text: &str) -> [String; 3] {
+    let quoted = Json::from(text).to_string();
+    let json = &quoted[1..quoted.len() - 1];
+    [
+        json.to_owned(),
+        json.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026"),
+        json.replace("${", "$${").replace("%{", "%%{"),
+    ]
 }
 
 /// As the function `urlencode` writes it.

@@ -33,8 +33,9 @@ fn what_a_real_providers_schema_marks_is_hidden_although_the_plan_fails() {
         resource "tls_private_key" "b" { algorithm = "no-such-algorithm" }"#;
     let sandbox = Sandbox::with(&(requires("tls", ">= 4") + resources), "step \"a\" {}");
     let ended = sandbox.tfprobe("run s");
+    assert!(sandbox.results()["cases"][0]["steps"][0]["observation"]["failed"] == "plan");
     assert!(sandbox.read("tfprobe-report/results.json").contains(r#"= \"no-such-algorithm\""#));
-    assert_hidden(&sandbox, ended.says("plan"));
+    assert_hidden(&sandbox, ended);
 }
 
 #[test]
