@@ -44,6 +44,22 @@ impl Checkouts {
         }
         Ok(folder)
     }
+
+    /// A warning for each submodule that is missing from the checkout which holds `folder`.
+    pub fn warnings(&self, folder: &Path) -> Vec<String> {
+        let checkouts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let holding = checkouts.iter().filter(|(_, it)| folder.starts_with(it.tree()));
+        let mut warnings = Vec::new();
+        for ((_, git_ref), checkout) in holding {
+            warnings.extend(checkout.missing_submodules.iter().map(|path| {
+                format!(
+                    "{git_ref} lacks the submodule {}: its commit has not been fetched",
+                    path.display()
+                )
+            }));
+        }
+        warnings
+    }
 }
 
 /// A commit as a plain checkout has it, with its submodules. Its links lead to its own files where

@@ -216,8 +216,9 @@ impl StepReader<'_> {
             Some(item) => item.place(error),
             None => Error::at_span(error, reader.span),
         };
-        let configuration =
+        let mut configuration =
             Configuration::read(&folder, reader.names, self.namespace).map_err(place)?;
+        configuration.warnings.extend(self.checkouts.warnings(&folder));
         if let (None, Some(user)) = (self.namespace, &configuration.requirements.cluster_user) {
             let error =
                 reader.error(format!("the configuration uses {user}, which needs a cluster"));

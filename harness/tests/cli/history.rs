@@ -36,6 +36,17 @@ fn git_ref_takes_the_configuration_and_its_modules_as_they_were() {
 }
 
 #[test]
+fn git_ref_follows_an_absolute_link_into_its_own_commit_and_names_a_missing_submodule() {
+    let scenario = "step \"a\" {\ngit_ref = \"HEAD\"\nexpect { outputs = { text = \"old\" } }\n}";
+    let sandbox = Sandbox::with("output \"text\" { value = file(\"link\") }", scenario);
+    std::os::unix::fs::symlink(sandbox.write("data", "old"), sandbox.path("s/link")).unwrap();
+    let submodule = format!("git update-index --add --cacheinfo 160000,{},vendor", "1".repeat(40));
+    commit(&sandbox, "", &format!("s data && {submodule}"));
+    sandbox.write("data", "new");
+    sandbox.tfprobe("run s").exits(0).says("warning: HEAD lacks the submodule vendor");
+}
+
+#[test]
 fn a_step_can_switch_the_engine_and_keep_the_state() {
     let scenario = r#"
         step "create" { exec = ["test", "!", "-s", "terraform.tfstate"] }

@@ -45,7 +45,7 @@ fn a_file_is_there_however_its_path_is_computed() {
 }
 
 #[test]
-fn outputs_and_data_sources_alone_are_nothing_to_keep() {
+fn outputs_alone_are_nothing_to_keep() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "r/infra/main.tf",
