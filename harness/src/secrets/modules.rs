@@ -6,6 +6,9 @@ use std::path::{Component, Path, PathBuf};
 use tfprobe_config::load::{ModuleFile, ModuleFiles};
 use tfprobe_config::syntax::Block;
 
+/// Links that lead back to a module would otherwise make folders without end.
+const MAX_FOLDERS: usize = 20_000;
+
 /// Modules go by their folder, as a path from the root module. Every file that parses counts, even
 /// one that a twin hides or an override changes, because reports show them all.
 #[derive(Clone, Default)]
@@ -32,7 +35,7 @@ impl ModuleTree {
         let mut tree = Self::default();
         let mut pending = vec![(String::new(), PathBuf::new())];
         while let Some((key, folder)) = pending.pop() {
-            if tree.files.contains_key(&folder) {
+            if tree.files.contains_key(&folder) || tree.files.len() >= MAX_FOLDERS {
                 continue;
             }
             let texts = modules.texts(&key, &folder).unwrap_or_default();

@@ -77,7 +77,7 @@ impl CauseTracer<'_> {
                     let named = [expression]
                         .into_iter()
                         .chain(repetition.map(|(_, it)| &**it))
-                        .flat_map(|it| references(it));
+                        .flat_map(references);
                     calls(expression, "sensitive")
                         || named
                             .into_iter()
