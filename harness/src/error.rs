@@ -19,6 +19,8 @@ pub enum ErrorKind {
     PortTaken,
     /// A cluster's container has exited. The message ends with its log.
     ContainerExited,
+    /// A provider that the engine had launched died. The message ends with its trace, if it left one.
+    ProviderCrashed,
     Other,
 }
 

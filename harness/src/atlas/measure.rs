@@ -103,7 +103,7 @@ pub fn measure(
                 .ok_or_else(|| Error::new(format!("{cell} was not observed")))?,
         );
     }
-    atlas.write(&folder.join("atlas.json"))?;
+    crate::files::commit_together(folder, [atlas.stage(&folder.join("atlas.json"))?])?;
     partial.close();
     Ok(atlas)
 }

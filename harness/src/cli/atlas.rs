@@ -74,7 +74,6 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         Some(AtlasCommand::Report { files, out }) => {
             let atlas = Atlas::merge(&files)?;
             report::prepare_folder(&out)?;
-            atlas.write(&out.join("atlas.json"))?;
             publish(&atlas, &out).map(|()| Exit::Held)
         }
         None => run(arguments),

@@ -31,8 +31,9 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
             arguments.new.display()
         );
     }
-    if diff.compared + diff.racy == 0 {
-        bail!("the two files have no case in common");
+    if diff.compared == 0 {
+        let but = if diff.racy > 0 { " that is not racy" } else { "" };
+        bail!("the two files have no case in common{but}");
     }
     Ok(if diff.changed.is_empty() && diff.lost.is_empty() { Exit::Held } else { Exit::Failed })
 }

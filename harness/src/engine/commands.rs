@@ -7,12 +7,13 @@ use serde_json::json;
 use tfprobe_model::{Address, Constraint, Feature, ProviderSource};
 
 use super::environment::with_proxies;
-use super::output::Ran;
+use super::output::{Ran, validation_errors};
 use super::request::{PlanMode, PlanOptions, StateCommand};
 use super::workspace::Workspace;
 use crate::configuration::is_loaded_unasked;
 use crate::error::Result;
 use crate::process::{Command, Deadline};
+use crate::results::Diagnostic;
 use crate::{files, progress};
 
 fn flag(name: &str, path: &Path) -> OsString {
@@ -138,6 +139,12 @@ impl Workspace {
 
     pub fn show_schemas(&self) -> Result<Ran> {
         self.run_text("providers schema", |it| it.arg("-json").args(self.early_variables()))
+    }
+
+    /// The errors that the configuration has whatever the state and the variables are.
+    pub fn validate(&self) -> Result<Vec<Diagnostic>> {
+        let validate = self.subcommand("validate").arg("-json").args(self.early_variables());
+        validation_errors(&validate.run(&self.deadline)?)
     }
 
     pub fn apply(&self) -> Result<Ran> {

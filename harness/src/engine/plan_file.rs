@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use regex::Regex;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 use tfprobe_model::plan::Plan;
 
@@ -12,6 +13,10 @@ use crate::error::{Context, Error, Result, bail};
 
 const SHOW: &str = "run `tofu plan -out=plan.tfplan`, or the same with terraform, and give that \
                     file, or what `tofu show -json plan.tfplan` prints";
+
+/// A plan is looked for inside at most so many other documents, such as lines of a log that were
+/// cut short. This bounds how often a byte is read.
+const MAX_ENCLOSING: usize = 3;
 
 pub enum PlanFile {
     Saved(Box<SavedPlan>),
@@ -42,12 +47,21 @@ impl PlanFile {
 
 fn find_plan(text: &str) -> Result<Plan> {
     let (mut found, mut failure) = (None::<(Plan, Range<usize>)>, None);
+    // Where each document ends that is no plan and that the search is still inside.
+    let mut enclosing = Vec::new();
     for start in document_starts(text) {
-        if found.as_ref().is_some_and(|(_, span)| span.contains(&start)) {
+        enclosing.retain(|end| *end > start);
+        if enclosing.len() > MAX_ENCLOSING
+            || found.as_ref().is_some_and(|(_, span)| span.contains(&start))
+        {
             continue;
         }
         let mut stream = serde_json::Deserializer::from_str(&text[start..]).into_iter();
-        match (stream.next(), &found) {
+        let document = stream.next();
+        if !matches!(document, Some(Ok(_))) {
+            enclosing.push(start + json_length(&text[start..]));
+        }
+        match (document, &found) {
             (Some(Ok(document)), None) => {
                 found = Some((document, start..start + stream.byte_offset()))
             }
@@ -61,6 +75,15 @@ fn find_plan(text: &str) -> Result<Plan> {
         }
     }
     found.map(|(document, _)| document).ok_or_else(|| not_a_plan(text, failure))
+}
+
+/// How much of the text reads as one JSON value, to the end of the line in which that breaks off.
+fn json_length(text: &str) -> usize {
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    match stream.next() {
+        Some(Err(error)) => text.split_inclusive('\n').take(error.line()).map(str::len).sum(),
+        _ => stream.byte_offset(),
+    }
 }
 
 /// A downloaded CI log has the time before each line.
@@ -169,6 +192,22 @@ mod tests {
         ] {
             let error = variable(&bytes).unwrap_err();
             assert!(error.contains(words), "{error}");
+        }
+    }
+
+    /// Reading on from every line would come to hundreds of gigabytes.
+    #[test]
+    fn nested_json_that_is_no_plan_is_not_read_again_from_every_line() {
+        let opened = "{\"a\":[\n".repeat(200_000);
+        for text in [opened.clone(), opened + &"]}".repeat(200_000)] {
+            assert!(variable(text.as_bytes()).unwrap_err().contains("is neither"));
+        }
+    }
+
+    #[test]
+    fn a_plan_is_found_after_lines_that_were_cut_short() {
+        for before in ["{\"a\":[\n".repeat(MAX_ENCLOSING), "{\"a\": \"cut\n".repeat(50)] {
+            assert_eq!(variable((before + PLAN).as_bytes()).unwrap(), r#""é""#);
         }
     }
 }

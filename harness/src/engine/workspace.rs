@@ -75,6 +75,11 @@ impl Workspace {
         self.root().join("terraform.tfstate")
     }
 
+    /// Whether an engine has ended without releasing the state, and so without saving all of it.
+    pub fn state_is_locked(&self) -> bool {
+        self.root().join(".terraform.tfstate.lock.info").exists()
+    }
+
     pub fn state(&self) -> Result<StateFile> {
         self.state_reader.read(&self.state_path())
     }

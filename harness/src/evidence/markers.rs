@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{Event, Options, Parser, Tag};
+use regex::Regex;
 use tfprobe_config::syntax::Source;
 use tfprobe_model::Word;
 
@@ -37,22 +38,57 @@ pub(super) enum MarkerKind {
     Cite(ClaimVerdict),
 }
 
-/// Each comment that begins with `tfprobe:`, and the text after that.
-fn comments(text: &str) -> Vec<(Range<usize>, &str)> {
+/// What is meant as a marker, however it is written: a marker's word with one of its settings, or
+/// the program's name where a comment opens.
+const LIKE_A_MARKER: &str = r"(?ix)
+      \b (cite|evidence) [\s:]+ (scenario|claim|verdict|answer) \s* =
+    | (<|&lt;) [!\s\p{Pd}]+ tf[-_\ ]?probe (\s*: | \W+ ((cite|evidence) \s+ \w+ \s* = | end \s* \p{Pd}))";
+
+/// The document's parts, each with its place. With footnotes read as GitHub does, their indented
+/// paragraphs are not taken for code.
+fn events(text: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
     let body = text.trim_start_matches('\u{feff}');
     let skipped = text.len() - body.len();
+    let events = Parser::new_ext(body, Options::ENABLE_FOOTNOTES).into_offset_iter();
+    events.map(move |(event, range)| (event, skipped + range.start..skipped + range.end))
+}
+
+/// A marker that is passed over would leave its prose unchecked, so one that is nearly right is refused.
+fn refuse_near_misses(source: &Arc<Source>, markers: &[Marker]) -> Result<()> {
+    let text = source.text();
+    let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
+    let code = events(text).filter(|(event, _)| is_code(event)).map(|(_, range)| range);
+    let blocks = markers.iter().filter_map(|marker| match &marker.kind {
+        MarkerKind::Block(lines) => Some(lines.clone()),
+        MarkerKind::Cite(_) => None,
+    });
+    let mut is_understood = vec![false; text.len()];
+    for range in code.chain(blocks).chain(comments(text).into_iter().map(|(span, _)| span)) {
+        is_understood[range].fill(true);
+    }
+    let like_a_marker = Regex::new(LIKE_A_MARKER).map_err(Error::new)?;
+    match like_a_marker.find_iter(text).find(|found| !is_understood[found.start()]) {
+        None => Ok(()),
+        Some(found) => Err(Error::new("this is nearly a marker, and would not be checked")
+            .help("write it exactly as <!-- tfprobe:WORD KEY=VALUE -->, or put an example in backticks")
+            .at_span(&source.span(found.range()))),
+    }
+}
+
+/// Each comment that begins with `tfprobe:`, and the text after that.
+fn comments(text: &str) -> Vec<(Range<usize>, &str)> {
     let is_html = |(event, _): &(Event, _)| {
         matches!(event, Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_))
     };
     let mut found = Vec::new();
-    for (_, range) in Parser::new(body).into_offset_iter().filter(is_html) {
+    for (_, range) in events(text).filter(is_html) {
         let mut at = range.start;
-        while let Some(start) = body[at..range.end].find("<!--").map(|offset| at + offset) {
-            let inside = &body[start + 4..range.end];
+        while let Some(start) = text[at..range.end].find("<!--").map(|offset| at + offset) {
+            let inside = &text[start + 4..range.end];
             let length = inside.find("-->");
             at = length.map_or(range.end, |length| start + 4 + length + 3);
             let words = inside[..length.unwrap_or(inside.len())].trim().strip_prefix("tfprobe:");
-            found.extend(words.map(|words| (skipped + start..skipped + at, words)));
+            found.extend(words.map(|words| (start..at, words)));
         }
     }
     found
@@ -77,6 +113,9 @@ pub(super) fn markers(source: &Arc<Source>) -> Result<Vec<Marker>> {
                 place(Error::new("this marker must stand alone at the start of a line"))
             })
         };
+        if !source.text()[span.clone()].ends_with("-->") || words.contains("<!--") {
+            return Err(place(Error::new("this marker is not closed with `-->`")));
+        }
         let (name, settings) =
             words.trim_start().split_once(char::is_whitespace).unwrap_or((words.trim(), ""));
         match (name, open.take()) {
@@ -97,6 +136,7 @@ pub(super) fn markers(source: &Arc<Source>) -> Result<Vec<Marker>> {
             }
         }
     }
+    refuse_near_misses(source, &markers)?;
     open.map_or(Ok(markers), |(marker, _)| Err(unended(source, &marker)))
 }
 
@@ -124,6 +164,9 @@ fn read(span: Range<usize>, settings: &str, is_citation: bool) -> Result<Marker>
             "scenario" => marker.scenarios.push(value.to_owned()),
             "claim" if marker.claim.is_some() => {
                 return Err(Error::new("a marker takes one claim"));
+            }
+            "verdict" | "answer" if verdict.or(answer).is_some() => {
+                return Err(Error::new("a marker takes one verdict or answer"));
             }
             "claim" => marker.claim = Some(value.to_owned()),
             "verdict" => {
@@ -174,6 +217,37 @@ mod tests {
     const PIECES: [&str; 14] = [
         OPEN, END, "\n", "\r\n", "\r", "é", "```\n", "`", "> ", "- ", "\t", "<!--", "-->", "<div>",
     ];
+
+    #[test]
+    fn a_marker_that_is_nearly_right_is_refused() {
+        for text in [
+            "No. <!--- tfprobe:cite scenario=s answer=no --->",
+            "No. <!-- TFProbe:cite scenario=s answer=no -->",
+            "No. <!-- tfprobe cite scenario=s answer=no -->",
+            "No. <!-- tfprobe :cite senario=s -->",
+            "No. <!-- tfprob:cite scenario=s answer=no -->",
+            "No. <!-- cite claim=c verdict=refuted -->",
+            "No. <!-- tfprobe:cite scenario=s answer=no ->",
+            "No. <!– tfprobe:cite scenario=s answer=no –>",
+            "No. &lt;!-- tfprobe:cite scenario=s answer=no --&gt;",
+            "No. <!-- tfprobe:cite scenario=s answer=no answer=yes -->",
+            "<!-- tfprobe:cite scenario=s answer=no",
+            "[//]: # (tfprobe:cite scenario=s answer=no)",
+            "<!-- tfprobe end -->",
+        ] {
+            assert!(markers(&Source::new("", text)).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_footnote_can_cite_and_prose_or_code_about_tfprobe_is_left_alone() {
+        let text = "Run tfprobe evidence. <!-- tfprobe evidence fills this in --> `<!-- TFProbe:end -->`\n\n\
+                    \x20   <!-- tfprobe cite scenario=s -->\n\n\
+                    [^1]: A note.\n\n    No. <!-- tfprobe:cite scenario=s answer=no -->";
+        let found = markers(&Source::new("", text)).unwrap();
+        let kinds = Vec::from_iter(found.into_iter().map(|it| it.kind));
+        assert_eq!(kinds, [MarkerKind::Cite(ClaimVerdict::Refuted)]);
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(16), ..Default::default() })]

@@ -1,5 +1,6 @@
 //! Evidence in Markdown documents.
 
+mod freshness;
 mod markers;
 mod refresh;
 

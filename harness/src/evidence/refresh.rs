@@ -1,16 +1,16 @@
 //! A document as it should be, and what about it is stale.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use tfprobe_config::syntax::Source;
 
+use super::freshness::change_since;
 use super::markers::{MarkerKind, answer_word, markers};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::report::Subject;
-use crate::results::{Results, ScenarioInfo};
-use crate::scenario::discover;
+use crate::results::Results;
 
 #[derive(Default)]
 pub struct Refreshed {
@@ -69,29 +69,13 @@ pub fn refresh(document: &Path, results: &Results) -> Result<Refreshed> {
         }
     }
     refreshed.text += &source.text()[copied..];
-    refreshed
-        .other_problems
-        .extend(used.into_values().filter_map(|scenario| change_since(scenario, document)));
-    Ok(refreshed)
-}
-
-fn change_since(scenario: &ScenarioInfo, document: &Path) -> Option<String> {
-    // The run's own folder is not recorded; it is usually here, or somewhere above the document.
-    let document = std::path::absolute(document).unwrap_or_default();
-    let mut places = [Path::new("")]
-        .into_iter()
-        .chain(document.ancestors().skip(1))
-        .map(|it| it.join(&scenario.argument));
-    let path =
-        places.find(|path| path.is_file()).unwrap_or_else(|| PathBuf::from(&scenario.argument));
-    match discover(&[path]) {
-        Ok(now) if now.iter().all(|now| now.info.digest == scenario.digest) => None,
-        Ok(_) => Some(format!(
-            "{}: the scenario changed since the results were taken; run it again",
-            scenario.file
-        )),
-        Err(error) => {
-            Some(format!("{}: the scenario can no longer be loaded: {error}", scenario.file))
-        }
+    let cases = results.by_scenario();
+    for scenario in used.into_values() {
+        let cases = cases.get(scenario.name.as_str()).map_or(&[][..], Vec::as_slice);
+        let change = change_since(scenario, cases, document);
+        refreshed
+            .other_problems
+            .extend(change.map(|change| format!("{}: {change}", scenario.file)));
     }
+    Ok(refreshed)
 }

@@ -43,7 +43,7 @@ impl Staged {
         stage().cannot("write", path)
     }
 
-    pub fn commit(self) -> Result<()> {
+    fn commit(self) -> Result<()> {
         let Self { path, target, mut file } = self;
         let done = match target {
             Some(target) => file.persist(target).map(drop).map_err(io::Error::from),
@@ -54,6 +54,15 @@ impl Staged {
         };
         done.cannot("write", &path)
     }
+}
+
+/// Puts a set of files in place while no other command does so in that folder, so that the folder
+/// ends up with one command's files and never some of each.
+pub fn commit_together(folder: &Path, staged: impl IntoIterator<Item = Staged>) -> Result<()> {
+    let turn = File::open(folder).cannot("open", folder)?;
+    // Some file systems have no locks.
+    let _ = turn.lock();
+    staged.into_iter().try_for_each(Staged::commit)
 }
 
 /// Creates a staged file, and removes those of killed runs. A file is locked before it is filled,
@@ -110,4 +119,33 @@ pub fn write_json_lines(
         )?;
     }
     writeln!(out, "\n  ]\n}}")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn writers_that_finish_together_leave_the_files_of_one() {
+        let (folder, names) = (tempfile::tempdir().unwrap(), ["a", "b", "c", "d", "e", "f"]);
+        let (folder, barrier) = (folder.path(), Barrier::new(2));
+        // With the files in opposite orders, any overlap at all would mix them.
+        let write = |text: &str, order: [&str; 6]| {
+            let stage =
+                |name| Staged::new(&folder.join(name), |out| write!(out, "{text}")).unwrap();
+            let staged = order.map(stage).into_iter().inspect(|_| std::thread::yield_now());
+            barrier.wait();
+            commit_together(folder, staged).unwrap();
+        };
+        for _ in 0..20 {
+            std::thread::scope(|scope| {
+                scope.spawn(|| write("one", names));
+                write("two", std::array::from_fn(|at| names[5 - at]));
+            });
+            let texts = names.map(|name| fs::read_to_string(folder.join(name)).unwrap());
+            assert!(texts.iter().all(|text| *text == texts[0]), "{texts:?}");
+        }
+    }
 }

@@ -1,38 +1,33 @@
 //! Checks on what the engine does to whole instances.
 
-use tfprobe_model::{ActionReason, Pattern};
+use std::collections::{BTreeMap, BTreeSet};
+
+use tfprobe_model::{Action, ActionReason, Pattern};
 
 use super::compare::{Question, StepEvidence, listing};
-use crate::results::{Comparison, ObservedChange, Outcome};
+use super::patterns::{PatternSet, matching};
+use crate::results::{Comparison, ObservedChange};
 use crate::scenario::ActionCheck;
 
-/// The changes that a pattern stands for. A deposed object is not its address's instance, unless
-/// nothing else is left there.
-fn matching<'a>(
-    evidence: &'a StepEvidence,
-    pattern: &'a Pattern,
-) -> impl Iterator<Item = &'a ObservedChange> {
-    let changes = evidence.changes();
-    let is_shadowed = |change: &ObservedChange| {
-        change.deposed && changes.iter().any(|it| !it.deposed && it.address == change.address)
-    };
-    changes.iter().filter(move |change| pattern.matches(&change.address) && !is_shadowed(change))
-}
-
+/// `observe` is given the question about one change, and answers `None` if an exact address beats
+/// the pattern there.
 fn for_each_match(
     evidence: &StepEvidence,
     question: &Question,
     pattern: &Pattern,
-    observe: impl Fn(&ObservedChange) -> Option<(String, bool)>,
+    observe: impl Fn(Question, &ObservedChange) -> Option<Comparison>,
 ) -> Vec<Comparison> {
-    if matching(evidence, pattern).next().is_none() {
+    let changes = evidence.changes_of(pattern);
+    if changes.is_empty() {
         return vec![evidence.not_planned(question, pattern)];
     }
-    let answer = |change: &ObservedChange| {
-        observe(change)
-            .map(|(observed, holds)| question.about(&change.address).answer(observed, holds))
-    };
-    question.gather(matching(evidence, pattern).filter_map(answer).collect())
+    let answers = changes.into_iter().filter_map(|it| observe(question.about(&it.address), it));
+    match Vec::from_iter(answers) {
+        none if none.is_empty() => {
+            vec![question.unmatched("matches nothing that is not also named exactly")]
+        }
+        answers => question.gather(answers),
+    }
 }
 
 pub(super) fn actions(
@@ -40,40 +35,44 @@ pub(super) fn actions(
     named: &[(Pattern, ActionCheck)],
     others: Option<ActionCheck>,
 ) -> Vec<Comparison> {
+    let patterns = PatternSet::of(named.iter().map(|(pattern, _)| pattern));
     let mut found = Vec::new();
     for (pattern, wanted) in named {
-        found.extend(for_each_match(
-            evidence,
-            &Question::new("actions", pattern, wanted),
-            pattern,
-            |change| {
-                let is_beaten = !pattern.is_exactly(&change.address)
-                    && named.iter().any(|(it, _)| it.is_exactly(&change.address));
-                (!is_beaten).then(|| (change.action.to_string(), wanted.accepts(change.action)))
-            },
-        ));
+        let question = Question::new("actions", pattern, wanted);
+        found.extend(for_each_match(evidence, &question, pattern, |question, change| {
+            let is_beaten =
+                !pattern.is_exactly(&change.address) && patterns.has_exactly(&change.address);
+            (!is_beaten).then(|| question.answer(change.action, wanted.accepts(change.action)))
+        }));
     }
-    let Some(wanted) = others else { return found };
-    let question = Question::new("others", "", wanted);
-    let is_named = |change: &ObservedChange| {
-        named
-            .iter()
-            .any(|(pattern, _)| matching(evidence, pattern).any(|it| std::ptr::eq(it, change)))
-    };
-    let rest = evidence
-        .changes()
-        .iter()
-        .filter(|change| change.address.is_managed() && !wanted.accepts(change.action));
-    let wrong: Vec<_> = rest
-        .filter(|change| !is_named(change))
-        .map(|it| question.about(subject(it)).answer(it.action, false))
-        .collect();
-    match nothing_planned(evidence, &question) {
-        Some(vacuous) => found.push(vacuous),
-        None if wrong.is_empty() => found.push(question.answer(wanted, true)),
-        None => found.extend(question.gather(wrong)),
-    }
+    found.extend(others.into_iter().flat_map(|wanted| unnamed(evidence, &patterns, wanted)));
     found
+}
+
+/// The `others` check. Only `no-op` says something when every object is named: that the plan does
+/// nothing else.
+fn unnamed(evidence: &StepEvidence, named: &PatternSet, wanted: ActionCheck) -> Vec<Comparison> {
+    let question = Question::new("others", "", wanted);
+    if let Some(vacuous) = nothing_planned(evidence, &question) {
+        return vec![vacuous];
+    }
+    let managed = evidence.changes().iter().filter(|change| change.address.is_managed());
+    let current: BTreeSet<_> =
+        managed.clone().filter(|it| !it.deposed).map(|it| &it.address).collect();
+    let is_shadowed = |change: &ObservedChange| change.deposed && current.contains(&change.address);
+    let rest = Vec::from_iter(managed.filter(|it| is_shadowed(it) || !named.matches(&it.address)));
+    let wrong = rest.iter().filter(|change| !wanted.accepts(change.action));
+    let wrong =
+        Vec::from_iter(wrong.map(|it| question.about(subject(it)).answer(it.action, false)));
+    if !wrong.is_empty() {
+        question.gather(wrong)
+    } else if rest.is_empty() && evidence.leaves_some_out() {
+        vec![question.unmatched("matches nothing in this step's plan")]
+    } else if rest.is_empty() && !wanted.accepts(Action::NoOp) {
+        vec![question.unmatched("matches nothing: `actions` names every object")]
+    } else {
+        vec![question.answer(wanted, true)]
+    }
 }
 
 fn subject(change: &ObservedChange) -> String {
@@ -83,10 +82,7 @@ fn subject(change: &ObservedChange) -> String {
 /// A statement about every resource is empty when there are none.
 fn nothing_planned(evidence: &StepEvidence, question: &Question) -> Option<Comparison> {
     let is_empty = !evidence.changes().iter().any(|change| change.address.is_managed());
-    let empty = || Comparison {
-        outcome: Outcome::Unmatched,
-        ..question.answer("the plan has no resource", false)
-    };
+    let empty = || question.unmatched("the plan has no resource");
     evidence.without_a_plan(question).or_else(|| is_empty.then(empty))
 }
 
@@ -97,9 +93,8 @@ pub(super) fn destroys_only(evidence: &StepEvidence, allowed: &[Pattern]) -> Vec
     }
     let destroyed: Vec<_> =
         evidence.changes().iter().filter(|change| change.action.destroys()).collect();
-    let holds = destroyed
-        .iter()
-        .all(|change| allowed.iter().any(|pattern| pattern.matches(&change.address)));
+    let patterns = PatternSet::of(allowed);
+    let holds = destroyed.iter().all(|change| patterns.matches(&change.address));
     let mut found = unknown_patterns(evidence, &question, allowed);
     found.push(question.answer(listing(destroyed.into_iter().map(subject)), holds));
     found
@@ -123,8 +118,8 @@ pub(super) fn reasons(
     }
     let compare = |(pattern, wanted): &(Pattern, Option<ActionReason>)| {
         let question = Question::new("reasons", pattern, word(wanted));
-        for_each_match(evidence, &question, pattern, |change| {
-            Some((word(&change.reason).to_owned(), change.reason == *wanted))
+        for_each_match(evidence, &question, pattern, |question, change| {
+            Some(question.answer(word(&change.reason), change.reason == *wanted))
         })
     };
     reasons.iter().flat_map(compare).collect()
@@ -139,11 +134,17 @@ pub(super) fn replace_paths(
             evidence,
             &Question::new("replace_paths", pattern, listing(wanted)),
             pattern,
-            |change| {
+            |question, change| {
                 let observed = &change.replace_paths;
+                let mut unmet = wanted.iter().filter(|path| !observed.contains(path));
+                let mistake =
+                    |path: &String| evidence.mistake_in(&change.address, &path.parse().ok()?);
+                if let Some(mistake) = unmet.find_map(mistake) {
+                    return Some(question.unmatched(mistake));
+                }
                 let same = wanted.iter().all(|path| observed.contains(path))
                     && observed.iter().all(|path| wanted.contains(path));
-                Some((listing(observed), same))
+                Some(question.answer(listing(observed), same))
             },
         )
     };
@@ -154,13 +155,10 @@ pub(super) fn replace_paths(
 pub(super) fn tainted(evidence: &StepEvidence, patterns: &[Pattern]) -> Vec<Comparison> {
     let question = Question::new("tainted", "", listing(patterns));
     let tainted = &evidence.observation.tainted;
-    let wanted = evidence
-        .values
-        .instances
-        .iter()
-        .filter(|address| patterns.iter().any(|it| it.matches(address)));
-    let each_is_found =
-        patterns.iter().all(|pattern| tainted.iter().any(|address| pattern.matches(address)));
+    let set = PatternSet::of(patterns);
+    let wanted = evidence.values.instances.iter().filter(|address| set.matches(address));
+    let by_address: BTreeMap<_, _> = tainted.iter().map(|address| (address.clone(), ())).collect();
+    let each_is_found = patterns.iter().all(|pattern| !matching(&by_address, pattern).is_empty());
     let mut found = unknown_patterns(evidence, &question, patterns);
     found.push(question.answer(listing(tainted), each_is_found && wanted.eq(tainted)));
     found

@@ -1,22 +1,33 @@
 //! Hands each check to the code for its kind, and holds what those share.
 
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use tfprobe_model::{Address, Pattern};
+use tfprobe_model::{Address, AttributePath, Pattern, Type, Value};
 
-use super::seen::Values;
+use super::paths::{Document, Found, no_such_name};
+use super::patterns::matching;
+use super::seen::{Seen, Values};
 use super::{actions, order, values};
-use crate::error::suggestion;
 use crate::results::{Comparison, Observation, ObservedChange, Outcome};
-use crate::scenario::Check;
+use crate::scenario::{Check, Step};
 
 /// A wildcard that matches more instances than this is summed up in one line.
 const MAX_LISTED: usize = 24;
+/// Each hint searches every address, so only so many mistakes in a step get one.
+const MAX_HINTS: usize = 24;
 
 pub(super) struct StepEvidence<'a> {
+    step: &'a Step,
     pub observation: &'a Observation,
     pub values: &'a Values,
+    /// Every address in the plan or the state, with the changes that stand for it. A deposed object
+    /// is not its address's instance, unless nothing else is left there.
+    addresses: BTreeMap<Address, Vec<&'a ObservedChange>>,
+    hints_given: Cell<usize>,
+    /// The step's source files and variables.
+    text: OnceCell<String>,
 }
 
 /// A comparison that lacks only its observed side.
@@ -40,13 +51,9 @@ impl Question {
         self.with(observed, if holds { Outcome::Held } else { Outcome::Broken })
     }
 
-    pub fn unmatched<S: AsRef<str>>(
-        &self,
-        given: &str,
-        choices: impl IntoIterator<Item = S>,
-    ) -> Comparison {
-        let hint = suggestion(given, choices).map(|hint| format!("; {hint}")).unwrap_or_default();
-        self.with(format!("matches nothing{hint}"), Outcome::Unmatched)
+    /// The check looks at nothing, so it says nothing about the engine.
+    pub fn unmatched(&self, why: impl Display) -> Comparison {
+        self.with(why, Outcome::Unmatched)
     }
 
     fn with(&self, observed: impl Display, outcome: Outcome) -> Comparison {
@@ -86,17 +93,72 @@ pub(super) fn listing<T: Display>(items: impl IntoIterator<Item = T>) -> String 
     }
 }
 
-impl StepEvidence<'_> {
-    pub fn changes(&self) -> &[ObservedChange] {
+impl<'a> StepEvidence<'a> {
+    pub fn new(step: &'a Step, Seen { observation, values, .. }: &'a Seen) -> Self {
+        let mut addresses: BTreeMap<_, Vec<&ObservedChange>> =
+            values.instances.iter().map(|address| (address.clone(), Vec::new())).collect();
+        for change in observation.changes.iter().flatten() {
+            addresses.entry(change.address.clone()).or_default().push(change);
+        }
+        for changes in addresses.values_mut().filter(|all| all.iter().any(|it| !it.deposed)) {
+            changes.retain(|change| !change.deposed);
+        }
+        Self {
+            step,
+            observation,
+            values,
+            addresses,
+            hints_given: Cell::new(0),
+            text: OnceCell::new(),
+        }
+    }
+
+    pub fn changes(&self) -> &'a [ObservedChange] {
         self.observation.changes.as_deref().unwrap_or_default()
     }
 
-    fn addresses(&self) -> impl Iterator<Item = &Address> {
-        self.changes().iter().map(|change| &change.address).chain(&self.values.instances)
+    /// The changes that a pattern stands for.
+    pub fn changes_of(&self, pattern: &Pattern) -> Vec<&'a ObservedChange> {
+        matching(&self.addresses, pattern).into_iter().flat_map(|(_, all)| all).copied().collect()
+    }
+
+    /// Whether the state has an instance of which the plan says nothing.
+    pub fn leaves_some_out(&self) -> bool {
+        self.addresses.values().any(Vec::is_empty)
     }
 
     pub fn knows(&self, pattern: &Pattern) -> bool {
-        self.addresses().any(|address| pattern.matches(address))
+        !matching(&self.addresses, pattern).is_empty()
+    }
+
+    pub fn before(&self, address: &Address) -> &'a Value {
+        self.values.before.get(address).unwrap_or(Value::MISSING)
+    }
+
+    /// Why an object in the plan can have nothing at this path, if it cannot.
+    pub fn mistake_in(&self, address: &Address, path: &AttributePath) -> Option<String> {
+        let earlier = self.before(address);
+        let value = self.values.planned.get(address).filter(|it| !it.is_null()).unwrap_or(earlier);
+        let ty = self.values.planned_types.get(address).unwrap_or(&Type::Dynamic);
+        match (Document { value, ty, earlier }).find(path) {
+            Found::Mistake(mistake) => Some(mistake),
+            Found::OtherKeys { key, mistake } => (!self.step_mentions(&key)).then_some(mistake),
+            Found::Part(..) | Found::Absent(_) => None,
+        }
+    }
+
+    /// Whether the step's source or variables have this word, so that it is no typo in a check.
+    pub fn step_mentions(&self, word: &str) -> bool {
+        let text = self.text.get_or_init(|| {
+            let variables = self.step.variables.values().map(Value::to_string);
+            Vec::from_iter(self.step.configuration.sources().into_values().chain(variables))
+                .join("\n")
+        });
+        let is_in_a_word = |c: char| c.is_alphanumeric() || "_-".contains(c);
+        text.match_indices(word).any(|(at, _)| {
+            !text[..at].ends_with(is_in_a_word)
+                && !text[at + word.len()..].starts_with(is_in_a_word)
+        })
     }
 
     /// The answer to a check that found nothing to look at. It is broken if the plan failed or the
@@ -106,9 +168,9 @@ impl StepEvidence<'_> {
             Some(failed) => failed,
             None if self.knows(pattern) => question.answer(otherwise, false),
             None => {
-                let known: std::collections::BTreeSet<_> =
-                    self.addresses().map(Address::to_string).collect();
-                question.unmatched(&pattern.to_string(), known)
+                let has_hint = self.hints_given.replace(self.hints_given.get() + 1) < MAX_HINTS;
+                let known = self.addresses.keys().take_while(|_| has_hint).map(Address::to_string);
+                question.unmatched(no_such_name(&pattern.to_string(), known))
             }
         }
     }
@@ -116,7 +178,7 @@ impl StepEvidence<'_> {
     /// A `target` or a refresh leaves instances out of the plan, which says nothing about them.
     pub fn not_planned(&self, question: &Question, pattern: &Pattern) -> Comparison {
         match self.observation.changes.is_some() && self.knows(pattern) {
-            true => question.with("matches nothing in this step's plan", Outcome::Unmatched),
+            true => question.unmatched("matches nothing in this step's plan"),
             false => self.missing(question, pattern, ""),
         }
     }
@@ -149,13 +211,11 @@ impl StepEvidence<'_> {
     }
 
     fn error(&self, text: &str) -> Comparison {
-        let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let says = |it: &crate::results::Diagnostic| {
-            squeeze(&format!("{}: {}", it.summary, it.detail)).contains(&squeeze(text))
-        };
         let question = Question::new("error", "", format!("{text:?}"));
         match self.observation.failure() {
-            Some(failure) => question.answer(failure, self.observation.errors().any(says)),
+            Some(failure) => {
+                question.answer(failure, self.observation.errors().any(|it| it.says(text)))
+            }
             None => question.answer("no error", false),
         }
     }

@@ -3,11 +3,14 @@
 mod actions;
 mod compare;
 mod order;
+mod paths;
+mod patterns;
 mod seen;
+mod sets;
 #[cfg(test)]
 mod tests;
 mod values;
 mod verdict;
 
 pub use seen::{Seen, Values};
-pub use verdict::judge;
+pub use verdict::{judge, needs_schemas};

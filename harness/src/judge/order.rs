@@ -27,13 +27,15 @@ pub(super) fn order(evidence: &StepEvidence, entries: &[OrderEntry]) -> Vec<Comp
             format!("{}, then {}", words(first), words(second)),
             "in this order",
         );
-        let missing = |entry: &OrderEntry| {
-            evidence.missing(&question, &entry.1, &format!("no call: {}", words(entry)))
+        let is_planned = |entry: &OrderEntry| !evidence.changes_of(&entry.1).is_empty();
+        let missing = |entry: &OrderEntry| match is_planned(entry) {
+            true => question.answer(format!("no call: {}", words(entry)), false),
+            false => evidence.not_planned(&question, &entry.1),
         };
         match (span(first), span(second)) {
-            (None, _) if evidence.knows(&second.1) => missing(first),
-            (_, None) => missing(second),
+            (None, None) if is_planned(first) && !is_planned(second) => missing(second),
             (None, _) => missing(first),
+            (_, None) => missing(second),
             (Some((_, end)), Some((start, _))) if end <= start => {
                 question.answer("in this order", true)
             }

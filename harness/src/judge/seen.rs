@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 use tfprobe_model::plan::Plan;
-use tfprobe_model::{Address, Value};
+use tfprobe_model::{Address, Type, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use crate::results::{EngineId, Observation};
@@ -24,10 +24,19 @@ pub struct Seen {
 pub struct Values {
     /// Each object as it is planned.
     pub planned: BTreeMap<Address, Value>,
+    /// Each object in the plan, as it was before.
+    pub before: BTreeMap<Address, Value>,
     /// Each instance after the step. Filled only when a check asks for it.
     pub state: BTreeMap<Address, Value>,
     /// Each declared root output after the step, sensitive or not.
     pub outputs: BTreeMap<String, Value>,
+    /// The root outputs that were not null before the step.
+    pub outputs_before: BTreeMap<String, Value>,
+    /// The types of `planned` and `state`. Filled only when a check turns on one.
+    pub planned_types: BTreeMap<Address, Type>,
+    pub state_types: BTreeMap<Address, Type>,
+    /// The type of each output that is not null. Filled only when a check asks for an output.
+    pub output_types: BTreeMap<String, Type>,
     /// Every managed instance in state after the step.
     pub instances: Vec<Address>,
     /// The UID that each watched cluster object had before the step.

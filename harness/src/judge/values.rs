@@ -2,97 +2,149 @@
 
 use std::collections::BTreeMap;
 
-use tfprobe_model::{Address, AttributePath, PathStep, Value};
+use tfprobe_model::{Address, AttributePath, Pattern, Type, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::compare::{Question, StepEvidence};
-use crate::results::{Comparison, Outcome};
+use super::paths::{Document, Found, wrong_kind};
+use super::patterns::matching;
+use super::sets::{Equality, equality};
+use crate::results::Comparison;
 use crate::scenario::{ObjectCheck, Target, Wanted};
 
-/// Looks `path` up in a document whose top-level names are fixed, so that an unknown one is a typo.
 fn compare(
+    evidence: &StepEvidence,
     question: &Question,
-    document: &Value,
+    document: Document,
     path: &AttributePath,
     wanted: &Wanted,
 ) -> Comparison {
-    let mut value = document;
-    for (depth, step) in path.0.iter().enumerate() {
-        value = match (value.child(step), step) {
-            _ if value.is_unknown() => break,
-            (Some(inner), _) => inner,
-            (None, PathStep::Key(name)) if depth == 0 => {
-                let names = document.entries().into_iter().flat_map(|entries| entries.keys());
-                return question.unmatched(name, names);
-            }
-            (None, _) if value.is_null() => {
-                let parent = AttributePath(path.0[..depth].to_vec());
-                return question.answer(format!("{parent} is null"), false);
-            }
-            (None, _) => return question.answer("not set", false),
-        };
+    match document.find(path) {
+        Found::Part(value, ty) => compare_value(question, value, ty, wanted),
+        Found::Absent(observed) => question.answer(observed, false),
+        Found::OtherKeys { key, .. } if evidence.step_mentions(&key) => {
+            question.answer("not set", false)
+        }
+        Found::OtherKeys { mistake, .. } | Found::Mistake(mistake) => question.unmatched(mistake),
     }
-    compare_value(question, value, wanted)
 }
 
-fn compare_value(question: &Question, value: &Value, wanted: &Wanted) -> Comparison {
+fn compare_value(question: &Question, value: &Value, ty: &Type, wanted: &Wanted) -> Comparison {
     match wanted {
         _ if value.is_unknown() => question.answer("unknown", *wanted == Wanted::Unknown),
         _ if value.has_unknown() => question.answer("partly unknown", false),
-        Wanted::Value(wanted) => question.answer(value, value.has_same_content(wanted)),
+        Wanted::Value(wanted) => match equality(value, ty, wanted) {
+            Equality::Undecided => question.unmatched(format!(
+                "{value}, and the engine does not say whether that is a set or a list; \
+                 write it in this order"
+            )),
+            decided => question.answer(value, decided == Equality::Equal),
+        },
         _ if value.is_null() => question.answer("null", false),
         // The value is not shown, because it is often generated and would make equal runs differ.
         _ => question.answer("known", *wanted == Wanted::Known),
     }
 }
 
+/// Whether a type could change what a check on these objects comes to.
+pub(super) fn turns_on_a_type(
+    targets: &[(Target, Wanted)],
+    objects: &BTreeMap<Address, Value>,
+) -> bool {
+    targets.iter().any(|(Target { pattern, path }, wanted)| {
+        let is_open = |(_, object): (_, &Value)| match (object.at(&path.0), wanted) {
+            (Some(part), Wanted::Value(wanted)) => {
+                equality(part, &Type::Dynamic, wanted) == Equality::Undecided
+            }
+            (Some(_), _) => false,
+            (None, _) => object.is_null() || path.0.len() > 1,
+        };
+        matching(objects, pattern).into_iter().any(is_open)
+    })
+}
+
+/// The objects that one kind of check looks at.
+struct Objects<'a> {
+    check: &'static str,
+    values: &'a BTreeMap<Address, Value>,
+    types: &'a BTreeMap<Address, Type>,
+    /// What is observed of an object that has no value.
+    without_a_value: &'static str,
+}
+
 fn attributes(
     evidence: &StepEvidence,
-    check: &'static str,
+    objects: &Objects,
     targets: &[(Target, Wanted)],
-    instances: &BTreeMap<Address, Value>,
-    otherwise: &str,
+    no_match: impl Fn(&Question, &Pattern) -> Comparison,
 ) -> Vec<Comparison> {
     let one = |(Target { pattern, path }, wanted): &(Target, Wanted)| {
-        let question = Question::new(check, format!("{pattern}.{path}"), wanted);
-        let matches = instances
-            .iter()
-            .filter(|(address, document)| pattern.matches(address) && !document.is_null());
-        let answer = |(address, document)| {
-            compare(&question.about(format!("{address}.{path}")), document, path, wanted)
+        let question = Question::new(objects.check, format!("{pattern}.{path}"), wanted);
+        let answer = |(address, value): (&Address, &Value)| {
+            let ty = objects.types.get(address).unwrap_or(&Type::Dynamic);
+            let document = Document { value, ty, earlier: evidence.before(address) };
+            let question = question.about(format!("{address}.{path}"));
+            (!value.is_null()).then(|| compare(evidence, &question, document, path, wanted))
         };
-        match matches.map(answer).collect::<Vec<_>>() {
-            none if none.is_empty() => vec![evidence.missing(&question, pattern, otherwise)],
-            answers => question.gather(answers),
+        let answers =
+            Vec::from_iter(matching(objects.values, pattern).into_iter().filter_map(answer));
+        if !answers.is_empty() {
+            return question.gather(answers);
         }
+        let planned = evidence.changes_of(pattern);
+        let mistake = planned.iter().find_map(|it| evidence.mistake_in(&it.address, path));
+        vec![match mistake {
+            Some(mistake) => question.unmatched(mistake),
+            None if planned.is_empty() => no_match(&question, pattern),
+            None => question.answer(objects.without_a_value, false),
+        }]
     };
     targets.iter().flat_map(one).collect()
 }
 
 pub(super) fn planned(evidence: &StepEvidence, targets: &[(Target, Wanted)]) -> Vec<Comparison> {
-    attributes(evidence, "planned", targets, &evidence.values.planned, "no planned value")
+    let objects = Objects {
+        check: "planned",
+        values: &evidence.values.planned,
+        types: &evidence.values.planned_types,
+        without_a_value: "no planned value",
+    };
+    attributes(evidence, &objects, targets, |question, it| evidence.not_planned(question, it))
 }
 
 pub(super) fn state(evidence: &StepEvidence, targets: &[(Target, Wanted)]) -> Vec<Comparison> {
-    attributes(evidence, "state", targets, &evidence.values.state, "not in state")
+    let objects = Objects {
+        check: "state",
+        values: &evidence.values.state,
+        types: &evidence.values.state_types,
+        without_a_value: "not in state",
+    };
+    attributes(evidence, &objects, targets, |question, pattern| {
+        evidence.missing(question, pattern, objects.without_a_value)
+    })
 }
 
 pub(super) fn outputs(
     evidence: &StepEvidence,
     outputs: &[(AttributePath, Wanted)],
 ) -> Vec<Comparison> {
-    let document = Value::object(evidence.values.outputs.clone());
+    let values = evidence.values;
+    let type_of = |name| values.output_types.get(name).cloned().unwrap_or(Type::Dynamic);
+    let document = Document {
+        value: &Value::object(values.outputs.clone()),
+        ty: &Type::object(values.outputs.keys().map(|name| (name, type_of(name)))),
+        earlier: &Value::object(values.outputs_before.clone()),
+    };
     let one = |(path, wanted): &(AttributePath, Wanted)| {
-        compare(&Question::new("outputs", path, wanted), &document, path, wanted)
-    };
-    // After a failure, an output that is missing is no sign of a typo.
-    let explained_by_failure = |it: Comparison| match (it.outcome, &evidence.observation.failed) {
-        (Outcome::Unmatched, Some(_)) => {
-            Comparison { observed: "not set".to_owned(), outcome: Outcome::Broken, ..it }
+        let question = Question::new("outputs", path, wanted);
+        let is_missing = path.0.first().is_some_and(|name| document.value.child(name).is_none());
+        // After a failure, an output that is missing is no sign of a typo.
+        match is_missing && evidence.observation.failed.is_some() {
+            true => question.answer("not set", false),
+            false => compare(evidence, &question, document, path, wanted),
         }
-        _ => it,
     };
-    outputs.iter().map(one).map(explained_by_failure).collect()
+    outputs.iter().map(one).collect()
 }
 
 pub(super) fn objects(
@@ -100,6 +152,21 @@ pub(super) fn objects(
     objects: &[(ObjectRef, ObjectCheck)],
 ) -> Vec<Comparison> {
     objects.iter().map(|(name, check)| object(evidence, name, check)).collect()
+}
+
+/// The API server leaves out what is null, so a missing field is no typo. It has no sets.
+fn field(question: &Question, object: &Value, path: &AttributePath, wanted: &Wanted) -> Comparison {
+    let mut value = object;
+    for (depth, step) in path.0.iter().enumerate() {
+        if let Some(mistake) = wrong_kind(value, &path.0[..depth], step) {
+            return question.unmatched(mistake);
+        }
+        value = value.child(step).unwrap_or(Value::MISSING);
+    }
+    match wanted {
+        Wanted::Value(wanted) => question.answer(value, value.has_same_content(wanted)),
+        _ => compare_value(question, value, &Type::Dynamic, wanted),
+    }
 }
 
 fn object(evidence: &StepEvidence, name: &ObjectRef, check: &ObjectCheck) -> Comparison {
@@ -113,33 +180,29 @@ fn object(evidence: &StepEvidence, name: &ObjectRef, check: &ObjectCheck) -> Com
         (None, _) if was_seen => "gone",
         (None, _) => "absent",
     };
-    let (expected, holds) = match check {
-        ObjectCheck::Exists => ("exists", now.is_some()),
-        ObjectCheck::Gone => ("gone", observed == "gone"),
-        ObjectCheck::Absent => ("absent", observed == "absent"),
-        ObjectCheck::SameUid => ("same-uid", observed == "same-uid"),
-        ObjectCheck::NewUid => ("new-uid", observed == "new-uid"),
+    let is = |word| (Question::new("objects", name, word), observed == word);
+    let (question, holds) = match check {
+        ObjectCheck::Exists => (Question::new("objects", name, "exists"), now.is_some()),
+        ObjectCheck::Gone => is("gone"),
+        ObjectCheck::Absent => is("absent"),
+        ObjectCheck::SameUid => is("same-uid"),
+        ObjectCheck::NewUid => is("new-uid"),
         ObjectCheck::Field(path, wanted) => {
             let question = Question::new("objects", format!("{name} {path}"), wanted);
-            // The API server leaves out what is null, so a missing field is no typo here.
-            let field = now.map(|now| path.get(now).map_or(Value::NULL, Value::from));
-            return match field {
-                Some(field) => compare_value(&question, &field, wanted),
-                None => question.answer(observed, false),
-            };
+            if let Some(now) = now {
+                return field(&question, &now.into(), path, wanted);
+            }
+            (question, false)
         }
     };
-    let question = Question::new("objects", name, expected);
-    let unmatched = |why| Comparison { outcome: Outcome::Unmatched, ..question.answer(why, false) };
     match check {
-        ObjectCheck::Exists | ObjectCheck::Field(..) => question.answer(observed, holds),
         _ if was_seen || evidence.observation.failed.is_some() && !holds => {
             question.answer(observed, holds)
         }
-        ObjectCheck::Absent if !values.unknown_kinds.contains(name) => {
-            question.answer(observed, holds)
+        _ if values.unknown_kinds.contains(name) => {
+            question.unmatched("matches nothing: the cluster has no such kind")
         }
-        ObjectCheck::Absent => unmatched("matches nothing: the cluster has no such kind"),
-        _ => unmatched("matches nothing: it has not existed in this case"),
+        ObjectCheck::Exists | ObjectCheck::Absent => question.answer(observed, holds),
+        _ => question.unmatched("matches nothing: it has not existed in this case"),
     }
 }

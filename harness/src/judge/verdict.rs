@@ -2,8 +2,9 @@
 
 use super::compare::{StepEvidence, worst};
 use super::seen::Seen;
+use super::values::turns_on_a_type;
 use crate::results::{EngineId, Judgement, Outcome, Role, Verdict};
-use crate::scenario::{Assertion, Step};
+use crate::scenario::{Assertion, Check, Step};
 
 pub struct Ruling {
     pub verdict: Verdict,
@@ -24,9 +25,7 @@ pub fn judge(
     let mut judgements = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let engine = seen.get(index).or(seen.last()).map_or(engine, |seen| &seen.engine);
-        let evidence = seen
-            .get(index)
-            .map(|it| StepEvidence { observation: &it.observation, values: &it.values });
+        let evidence = seen.get(index).map(|it| StepEvidence::new(step, it));
         let mut judged: Vec<_> =
             step.assertions.iter().map(|it| judge_block(it, engine, evidence.as_ref())).collect();
         judged.extend(extra(step, seen.get(index)));
@@ -70,6 +69,22 @@ pub fn judge(
         (None, None) => (Verdict::Pass, None),
     };
     Ruling { verdict, reason, judgements }
+}
+
+/// Whether the types in the providers' schemas could change how the step is judged.
+pub fn needs_schemas(step: &Step, seen: &Seen) -> bool {
+    let values = &seen.values;
+    step.checks_on(&seen.engine).any(|check| match check {
+        Check::Planned(targets) => turns_on_a_type(targets, &values.planned),
+        Check::State(targets) => turns_on_a_type(targets, &values.state),
+        Check::ReplacePaths(paths) => {
+            let evidence = StepEvidence::new(step, seen);
+            let is_nested = |path: &String| path.contains(['.', '[']);
+            paths.iter().any(|(_, all)| all.iter().any(is_nested))
+                && worst(&evidence.compare(check)) != Outcome::Held
+        }
+        _ => false,
+    })
 }
 
 fn judge_block(

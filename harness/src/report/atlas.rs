@@ -9,7 +9,7 @@ use super::finding::engine_list;
 use super::markdown::{escape, fenced, header, row};
 use super::{html, output};
 use crate::error::Result;
-use crate::files::write_atomically;
+use crate::files::{Staged, commit_together};
 use crate::progress::plural;
 use crate::results::atlas::source::{configuration, upstream_source};
 use crate::results::atlas::{Atlas, Cell, DIMENSIONS, Group, Insights, Observed, Rule};
@@ -157,11 +157,15 @@ fn page_data(atlas: &Atlas, insights: &Insights) -> serde_json::Value {
 
 pub fn write_atlas(atlas: &Atlas, insights: &Insights, folder: &Path) -> Result<()> {
     let text = markdown(atlas, insights);
-    write_atomically(&folder.join("atlas.md"), |out| out.write_all(text.as_bytes()))?;
-    write_atomically(&folder.join("atlas.html"), |out| {
-        html::page(out, "tfprobe atlas", include_str!("html/atlas.html"), SCRIPT, |out| {
-            html::data(out, "atlas", &page_data(atlas, insights))
-        })
-    })?;
+    let staged = [
+        atlas.stage(&folder.join("atlas.json"))?,
+        Staged::new(&folder.join("atlas.md"), |out| out.write_all(text.as_bytes()))?,
+        Staged::new(&folder.join("atlas.html"), |out| {
+            html::page(out, "tfprobe atlas", include_str!("html/atlas.html"), SCRIPT, |out| {
+                html::data(out, "atlas", &page_data(atlas, insights))
+            })
+        })?,
+    ];
+    commit_together(folder, staged)?;
     output::add_to_step_summary(|| text)
 }

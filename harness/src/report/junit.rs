@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
+use super::failures::behind_a_no;
 use super::finding::Finding;
 use super::problem::describe_problem;
 use crate::results::Verdict;
@@ -30,9 +31,10 @@ pub(super) fn junit(findings: &[Finding]) -> Report {
             let mut test = TestCase::new(xml_text(&case.id), status);
             test.set_classname(xml_text(&scenario.name))
                 .set_time(Duration::from_millis(case.milliseconds));
-            if !case.warnings.is_empty() {
-                let lines = case.warnings.iter().map(|it| format!("warning: {it}\n"));
-                test.set_system_err(xml_text(&String::from_iter(lines)));
+            let warnings = case.warnings.iter().map(|it| format!("warning: {it}\n"));
+            let notes: String = warnings.chain([behind_a_no(&[case])]).collect();
+            if !notes.is_empty() {
+                test.set_system_out(xml_text(&notes));
             }
             suite.add_test_case(test);
         }

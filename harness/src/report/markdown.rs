@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, engine_list, overview};
 use super::problem::describe_problem;
 use super::table::Table;
@@ -109,6 +110,14 @@ pub(super) fn summary(results: &Results, findings: &[Finding]) -> String {
         results.claims.iter().map(|claim| ClaimLine::across(claim, results)).collect();
     if !lines.is_empty() {
         out += &format!("\n## Claims\n\n{}", claims(&lines));
+    }
+    let failed = |finding: &Finding| {
+        let failures = Some(behind_a_no(&finding.cases)).filter(|text| !text.is_empty())?;
+        Some(format!("\n**{}**\n\n{}", escape(&finding.scenario.name), fenced(failures.trim_end())))
+    };
+    let failures: String = findings.iter().filter_map(failed).collect();
+    if !failures.is_empty() {
+        out += &format!("\n## Failed steps behind a \"no\"\n{failures}");
     }
     out
 }

@@ -5,6 +5,7 @@ mod chains;
 mod changes;
 mod evidence;
 mod explanation;
+mod failures;
 mod finding;
 mod html;
 mod junit;

@@ -33,7 +33,7 @@ pub fn write_all(results: &Results, findings: &[Finding], folder: &Path) -> Resu
             junit::junit(findings).serialize(out).map_err(io::Error::other)
         })?,
     ];
-    staged.into_iter().try_for_each(Staged::commit)?;
+    files::commit_together(folder, staged)?;
     add_to_step_summary(|| markdown::summary(results, findings) + &markdown::problems(findings))
 }
 

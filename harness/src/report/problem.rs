@@ -23,6 +23,17 @@ pub(super) fn causes(step: &StepResult, colour: bool) -> String {
     out
 }
 
+/// The engine's errors in a step, each with its place and its detail.
+pub(super) fn error_lines(step: &StepResult) -> Vec<String> {
+    let mut lines = Vec::new();
+    for error in step.observation.iter().flat_map(|observation| observation.errors()) {
+        let place = error.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+        lines.push(format!("Error: {}{place}", error.summary));
+        lines.extend(error.detail.lines().map(|line| format!("  {line}")));
+    }
+    lines
+}
+
 /// The reason, expected beside observed with `file:line`, the engine's errors, and how to rerun it.
 pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
     let mut lines = Vec::new();
@@ -62,12 +73,7 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
             && !repeats_reason
             && matches!(case.verdict, Verdict::Fail | Verdict::Error);
         if lines.len() > before || is_blamed {
-            for error in step.observation.iter().flat_map(|observation| observation.errors()) {
-                let place =
-                    error.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
-                lines.push(format!("Error: {}{place}", error.summary));
-                lines.extend(error.detail.lines().map(|line| format!("  {line}")));
-            }
+            lines.extend(error_lines(step));
         }
     }
     // A reason that is just the first comparison would say the same thing twice.

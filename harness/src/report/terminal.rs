@@ -2,6 +2,7 @@
 
 use console::{Alignment, Style, measure_text_width, pad_str};
 
+use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, overview};
 use super::problem::describe_problem;
 use super::table::Table;
@@ -39,6 +40,7 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
         }
         finding.claims.iter().for_each(|claim| out += &claim_line(claim, &style));
         out.extend(finding.warnings().into_iter().map(warning_line));
+        out += &indented(&plain(&behind_a_no(&finding.cases)));
         for table in &finding.tables {
             if shows_table || table.rows.iter().any(|row| row.differs) && table.is_by_engine {
                 out += &indented(&render(table, !shows_table, &style));

@@ -114,6 +114,9 @@ pub struct Case {
     /// The version of each real provider that was used.
     #[serde(default, skip_serializing_if = "is_default")]
     pub providers: BTreeMap<String, Version>,
+    /// The SHA-256 of each provider that `--plugin-dir` supplied, by the path of its file.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub provider_files: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub milliseconds: u64,
     /// The command that runs this case alone.

@@ -69,18 +69,30 @@ pub fn diff<'a>(old: &'a Results, new: &'a Results) -> Diff<'a> {
             }
         }
     }
-    let ids: BTreeSet<_> = new.cases.iter().map(|case| &case.id).collect();
-    let engines: BTreeSet<_> =
-        new.cases.iter().map(|case| (case.engine.name, &case.engine.version)).collect();
-    let missing: Vec<_> = old
-        .cases
-        .iter()
-        .filter(|it| {
-            !ids.contains(&it.id) && engines.contains(&(it.engine.name, &it.engine.version))
-        })
-        .collect();
-    (diff.lost, diff.only_old) = missing.into_iter().partition(|it| {
-        new.shard.is_none() && new.scenario(&it.scenario).is_some() && !racy.contains(&it.scenario)
-    });
+    let ran: BTreeSet<_> = new.cases.iter().map(|case| (key(case), &case.engine.version)).collect();
+    let (old_engines, new_engines) = (old.engines(), new.engines());
+    for case in &old.cases {
+        // A case is the measure for its own version, and for newer ones that the old file lacks.
+        let (name, version) = (case.engine.name, &case.engine.version);
+        let next = old_engines.iter().find(|it| it.name == name && it.version > *version);
+        let mut measured = new_engines.iter().filter(|it| {
+            it.name == name
+                && it.version >= *version
+                && next.is_none_or(|next| it.version < next.version)
+        });
+        if measured.any(|engine| !ran.contains(&(key(case), &engine.version))) {
+            if should_have(new, old, case) { &mut diff.lost } else { &mut diff.only_old }
+                .push(case);
+        }
+    }
     diff
+}
+
+/// Whether the new run would have had this old case, had nothing changed.
+fn should_have(new: &Results, old: &Results, case: &Case) -> bool {
+    let Some(scenario) = new.scenario(&case.scenario) else { return false };
+    let is_whole = new.shard.is_none_or(|shard| shard.count == 1);
+    let is_same_shard = (new.shard, &new.selection) == (old.shard, &old.selection);
+    // Any other case may be in another shard, unless its combination has left the matrix.
+    is_whole || is_same_shard || !scenario.combinations.contains(&label(&case.matrix))
 }

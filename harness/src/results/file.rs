@@ -56,6 +56,9 @@ pub struct ScenarioInfo {
     pub command: Vec<String>,
     /// Changes when the scenario file or any file of its configurations does.
     pub digest: String,
+    /// Changes when a lock file of its configurations does, or comes or goes. Older results lack it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lock_digest: Option<String>,
     /// Every combination of its matrix, whether or not it ran.
     #[serde(default)]
     pub combinations: Vec<String>,
@@ -67,6 +70,13 @@ pub struct ScenarioInfo {
     /// The text of each claim, by name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub claims: BTreeMap<String, String>,
+}
+
+impl ScenarioInfo {
+    /// Whether both are known to have had different lock files.
+    pub fn has_other_locks_than(&self, other: &Self) -> bool {
+        self.lock_digest.as_ref().zip(other.lock_digest.as_ref()).is_some_and(|(a, b)| a != b)
+    }
 }
 
 /// Shard `index` of `count`, from 1.

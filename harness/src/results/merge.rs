@@ -25,7 +25,9 @@ pub fn merge(mut parts: Vec<(String, Results)>) -> Result<Results> {
             let position = *positions.entry(scenario.name.clone()).or_insert(scenarios.len());
             match scenarios.get(position) {
                 None => scenarios.push(scenario),
-                Some(known) if known.digest == scenario.digest => {}
+                Some(known)
+                    if known.digest == scenario.digest
+                        && !known.has_other_locks_than(&scenario) => {}
                 Some(_) => bail!(
                     "{file} ran another version of the scenario {} than an earlier file",
                     scenario.name

@@ -216,3 +216,11 @@ pub struct Diagnostic {
     #[serde(default, skip_serializing_if = "is_default")]
     pub address: Option<Address>,
 }
+
+impl Diagnostic {
+    /// Whether its summary or detail has this text, however the engine wrapped the lines.
+    pub fn says(&self, text: &str) -> bool {
+        let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        squeeze(&format!("{}: {}", self.summary, self.detail)).contains(&squeeze(text))
+    }
+}

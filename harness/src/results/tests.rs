@@ -69,3 +69,32 @@ fn the_compact_form_keeps_all_behaviour_and_a_damaged_file_is_refused() {
         assert!(Results::read(&path).is_err(), "{damaged}");
     }
 }
+
+#[test]
+fn a_case_is_lost_unless_another_shard_may_have_it() {
+    let old = recorded("run.json");
+    let gone = old.cases.iter().find(|case| !case.matrix.is_empty()).unwrap();
+    let without_it = |shard: Option<(usize, usize)>| {
+        let mut new = Results { selection: "other".to_owned(), ..old.clone() };
+        new.shard = shard.map(|(index, count)| Shard { index, count });
+        new.cases.retain(|case| (&case.scenario, &case.matrix) != (&gone.scenario, &gone.matrix));
+        new
+    };
+    let lost = |new: &Results| diff(&old, new).lost.len();
+    assert_eq!([None, Some((1, 1)), Some((1, 2))].map(|it| lost(&without_it(it))), [2, 2, 0]);
+
+    let mut narrowed = without_it(Some((1, 2)));
+    narrowed
+        .scenarios
+        .iter_mut()
+        .for_each(|it| it.combinations.retain(|it| *it != super::label(&gone.matrix)));
+    assert_eq!(lost(&narrowed), 2);
+
+    let mut racy = without_it(None);
+    racy.scenarios.iter_mut().for_each(|it| it.racy = true);
+    assert_eq!(lost(&racy), 2);
+
+    let mut newer = without_it(None);
+    newer.cases.iter_mut().for_each(|case| case.engine.version.major += 1);
+    assert_eq!(lost(&newer), 2);
+}

@@ -11,7 +11,7 @@ use super::secrets::CaseSecrets;
 use super::selection::Job;
 use crate::error::{Error, ErrorKind, Result};
 use crate::judge::{Seen, judge};
-use crate::results::{Behaviour, Case, Outcome, Secrets, StepResult, Verdict};
+use crate::results::{Behaviour, Case, Outcome, Role, Secrets, StepResult, Verdict};
 use crate::scenario::{ClusterNeed, Step};
 
 impl Runner {
@@ -56,6 +56,7 @@ impl Runner {
             warnings: Vec::new(),
             cluster: None,
             providers: Default::default(),
+            provider_files: Default::default(),
             milliseconds: 0,
             rerun: self.rerun_command(job),
             steps: Vec::new(),
@@ -89,6 +90,7 @@ impl Runner {
                 }
             }
         }
+        case.warnings.extend(unchecked_pass(job, &case));
         tracing::info!(verdict = %case.verdict, milliseconds = case.milliseconds, "the case ended");
         secrets.redact(&mut case, places);
         Some(case)
@@ -125,6 +127,7 @@ impl Runner {
         // Modules and schemas may have shown more, about steps that were not reached too.
         secrets.note_steps(&steps);
         case.providers = std::mem::take(&mut probe.providers);
+        case.provider_files = std::mem::take(&mut probe.provider_files);
         let closed = probe.close(&case.id);
         case.milliseconds = started.elapsed().as_millis() as u64;
 
@@ -146,6 +149,15 @@ impl Runner {
         words.extend(self.options.rerun_flags.iter().cloned());
         crate::files::shell_words(&words)
     }
+}
+
+/// A warning for a case that passed only because none of its scenario's expectations was meant for it.
+fn unchecked_pass(job: &Job, case: &Case) -> Option<String> {
+    let mut expectations = case.judgements().filter(|it| it.block.role == Role::Expect);
+    let is_unchecked = case.verdict == Verdict::Pass
+        && job.scenario.has_expectations()
+        && expectations.all(|it| it.outcome == Outcome::NotApplicable);
+    is_unchecked.then(|| format!("no expectation applied to {}", case.id))
 }
 
 fn step_results(

@@ -17,6 +17,8 @@ mod secrets;
 mod selection;
 mod step;
 mod teardown;
+mod types;
+mod validity;
 mod variables;
 mod witness;
 

@@ -41,6 +41,7 @@ pub(super) struct Probe<'a> {
     pub watched: BTreeMap<ObjectRef, bool>,
     pub secrets: CaseSecrets,
     pub providers: BTreeMap<String, Version>,
+    pub provider_files: BTreeMap<String, String>,
     pub folder: PathBuf,
     pub sockets: PathBuf,
     pub provider_table: ProviderTable,
@@ -82,6 +83,7 @@ impl<'a> Probe<'a> {
             watched: BTreeMap::new(),
             secrets: CaseSecrets::default(),
             providers: BTreeMap::new(),
+            provider_files: BTreeMap::new(),
             folder,
             sockets,
             provider_table: ProviderTable::default(),
@@ -132,9 +134,11 @@ impl<'a> Probe<'a> {
                 .map_err(|error| error.context(format_args!("step {:?}", step.name)))?;
         }
         for step in steps {
-            let (observed, ended) = self.run_step(step);
+            let (mut observed, ended) = self.run_step(step);
             let ended = ended
-                .and_then(|()| hooks.after_step(&mut RunningCase(self), &observed.observation));
+                .and_then(|()| hooks.after_step(&mut RunningCase(self), &observed.observation))
+                .and_then(|()| self.check_validity(step, &observed))
+                .and_then(|()| self.find_types(step, &mut observed));
             let goes_on = observed.observation.failed.is_none()
                 || !step.may_fail && step.expects_an_error(&observed.engine);
             seen.push(observed);
@@ -202,6 +206,7 @@ impl<'a> Probe<'a> {
                 let provider =
                     deadline.paused(|| self.runner.providers.get(source, versions, &fetch))?;
                 provider.link_into(&mirror)?;
+                self.provider_files.extend(self.runner.providers.supplied_file(&provider)?);
                 self.providers.insert(source.to_string(), provider.version);
             }
             self.workspace.deadline = deadline;

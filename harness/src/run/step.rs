@@ -45,6 +45,7 @@ impl Probe<'_> {
             whole_plan: None,
         };
         record.calls.learn_state(&self.state, &self.provider_table);
+        record.values.outputs_before.clone_from(&self.state.outputs);
         let ended =
             self.execute(step, &mut record).and_then(|()| self.record_state(step, &mut record));
         // A dead cluster or a broken stub would otherwise pass for the engine's behaviour.
@@ -63,6 +64,7 @@ impl Probe<'_> {
             observation.drift = plan.drift;
             let changes = observation.changes.insert(Vec::new());
             for object in plan.objects {
+                values.before.entry(object.change.address.clone()).or_insert(object.before);
                 values.planned.entry(object.change.address.clone()).or_insert(object.after);
                 changes.push(object.change);
             }
@@ -137,7 +139,7 @@ impl Probe<'_> {
 
         self.accepted = Some(accepted());
         self.ownership.before_apply(plan);
-        let applied = self.apply(step)?;
+        let applied = self.apply(step).map_err(|error| self.note_broken_apply(error))?;
         self.ownership.after_apply(&applied, &self.workspace.state()?);
         if self.note(record, Phase::Apply, applied) && step.target.is_empty() {
             let reading = step.configuration.read_by(&self.workspace.engine.id.release());

@@ -10,7 +10,7 @@ use super::observed_plan::ObservedPlan;
 use super::probe::Probe;
 use crate::configuration::Configuration;
 use crate::engine::{Ran, StateCommand};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::process::{Deadline, remove_tree};
 use crate::progress;
 use crate::providers::Serving;
@@ -32,6 +32,8 @@ pub(super) struct Ownership {
     created: BTreeSet<(String, String)>,
     /// A provisioner can have made something real for any resource.
     pub has_provisioners: bool,
+    /// The engine or a provider died in mid-apply, so the state may lack something that exists.
+    is_incomplete: bool,
 }
 
 impl Ownership {
@@ -115,7 +117,21 @@ fn is_from(instance: &StoredInstance, providers: &[&str]) -> bool {
     instance.provider.as_ref().is_some_and(|source| providers.contains(&source.name.as_str()))
 }
 
+const INCOMPLETE_STATE: &str =
+    "the apply was cut short before its state was saved, so objects that it created may remain";
+
 impl Probe<'_> {
+    /// An engine that is asked to stop saves its state. One that is killed does not.
+    pub(super) fn note_broken_apply(&mut self, error: Error) -> Error {
+        let lost_a_provider =
+            error.kind == ErrorKind::ProviderCrashed && !self.providers.is_empty();
+        if !lost_a_provider && !self.workspace.state_is_locked() {
+            return error;
+        }
+        self.ownership.is_incomplete = true;
+        error.followed_by(format_args!("\n{INCOMPLETE_STATE}"))
+    }
+
     pub(super) fn close(mut self, id: &str) -> Result<()> {
         let _span = tracing::info_span!("teardown").entered();
         let deadline = Deadline::for_teardown(self.runner.options.timeout.max(MIN_TIMEOUT));
@@ -124,10 +140,14 @@ impl Probe<'_> {
         let cleaned =
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.close(&deadline));
         remove_tree(&self.sockets);
-        if destroyed.is_err() {
+        if destroyed.is_err() || self.ownership.is_incomplete {
+            let warning = match self.ownership.is_incomplete {
+                true => format!("warning: {INCOMPLETE_STATE}"),
+                false => "not everything was destroyed".to_owned(),
+            };
             self.runner.scratch.keep();
             progress::note(&format!(
-                "{id}: not everything was destroyed; the state is kept in {}",
+                "{id}: {warning}; the state is kept in {}",
                 self.workspace.state_path().display()
             ));
         } else if self.runner.options.keep {

@@ -11,7 +11,7 @@ use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
 use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script};
 use super::secrets::{variable_from_matrix, written_values};
-use super::step::{Carried, Step, StepReader};
+use super::step::{Carried, Step, StepReader, Used};
 use crate::configuration::Checkouts;
 use crate::error::{Error, Result};
 use crate::files;
@@ -75,6 +75,7 @@ impl Scenario {
             argument: location.argument.clone(),
             command: Vec::new(),
             digest: String::new(),
+            lock_digest: None,
             combinations: Vec::new(),
             racy: reader.flag("racy", false)?,
             link: reader.optional("link", link)?,
@@ -95,14 +96,20 @@ impl Scenario {
             body,
         };
         info.combinations = combinations.iter().map(label).collect();
-        (info.digest, info.claims) = file.check(&combinations)?;
+        let mut used = Used::default();
+        (info.digest, info.claims) = file.check(&combinations, &mut used)?;
+        info.lock_digest = Some(lock_digest(&used)?);
         Ok(Self { info, cluster, combinations, engines, script: Box::new(file) })
     }
 }
 
 impl Script for File {
     fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>> {
-        self.evaluate(combination, namespace, &mut BTreeSet::new())
+        self.evaluate(combination, namespace, &mut Used::default())
+    }
+
+    fn has_expectations(&self) -> bool {
+        self.body.blocks_of("step").any(|step| step.body.blocks_of("expect").next().is_some())
     }
 
     fn arguments(&self, combination: &Combination) -> Vec<String> {
@@ -117,7 +124,7 @@ impl File {
         &self,
         combination: &Combination,
         namespace: &str,
-        applied: &mut BTreeSet<usize>,
+        used: &mut Used,
     ) -> Result<Vec<Step>> {
         let matrix = combination.iter().map(|(key, stored)| {
             let exact = self.exact_values.get(&(key.clone(), value_label(stored)));
@@ -130,13 +137,13 @@ impl File {
             checkouts: &self.checkouts,
             namespace: self.has_cluster.then_some(namespace),
             carried: Carried::default(),
-            applied: BTreeSet::new(),
+            used,
         };
-        let mut steps = Vec::<Step>::new();
+        let (mut steps, mut step_names) = (Vec::new(), BTreeSet::new());
         for block in self.body.blocks_of("step") {
             let inner = top.enter(block);
             let Some(step) = reader.read(&inner, block)? else { continue };
-            if steps.iter().any(|earlier| earlier.name == step.name) {
+            if !step_names.insert(step.name.clone()) {
                 return Err(inner.error(format!("an earlier step is also called {:?}", step.name)));
             }
             steps.push(step);
@@ -144,13 +151,15 @@ impl File {
         if steps.is_empty() {
             return Err(top.error("the scenario has no step").help(r#"add `step "create" {}`"#));
         }
-        applied.extend(reader.applied);
         Ok(steps)
     }
 
     /// Returns the scenario's digest and its claims' texts.
-    fn check(&self, combinations: &[Combination]) -> Result<(String, BTreeMap<String, String>)> {
-        let mut applied = BTreeSet::new();
+    fn check(
+        &self,
+        combinations: &[Combination],
+        used: &mut Used,
+    ) -> Result<(String, BTreeMap<String, String>)> {
         let mut checksums = BTreeSet::new();
         let mut claims = BTreeMap::<String, String>::new();
         for combination in combinations {
@@ -158,19 +167,19 @@ impl File {
                 return Err(Error::interrupted());
             }
             let steps =
-                self.evaluate(combination, SOME_NAMESPACE, &mut applied).map_err(|error| {
-                    match combination.is_empty() {
+                self.evaluate(combination, SOME_NAMESPACE, used).map_err(
+                    |error| match combination.is_empty() {
                         true => error,
                         false => error.context(format_args!("with {}", label(combination))),
-                    }
-                })?;
+                    },
+                )?;
             for same in steps.chunk_by(|a, b| Arc::ptr_eq(&a.configuration, &b.configuration)) {
                 checksums.extend(same[0].configuration.checksums()?);
             }
             self.check_sensitive_variables(combination, &steps)?;
             self.note_claims(&steps, &mut claims)?;
         }
-        self.check_every_block_applies(&applied)?;
+        self.check_every_block_applies(&used.blocks)?;
         checksums.extend(self.names.file_checksums());
         claims
             .iter_mut()
@@ -235,6 +244,15 @@ impl File {
         let span = start + text.len() - text.trim_start().len()..start + text.len();
         Error::new(message).at_span(&self.source.span(span))
     }
+}
+
+/// It stands apart from the scenario's digest, so that results from before it existed stay fresh.
+fn lock_digest(used: &Used) -> Result<String> {
+    let line = |(config, path): &(String, PathBuf)| {
+        Ok(format!("{} {config}\n", files::sha256(files::read_text(path)?)))
+    };
+    let lines = used.lock_files.iter().map(line).collect::<Result<BTreeSet<_>>>()?;
+    Ok(files::sha256(String::from_iter(lines))[..16].to_owned())
 }
 
 fn link(item: &Item) -> Result<String> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::rc::Rc;
 use std::str::FromStr;
 
 use tfprobe_config::syntax::{Block, Body, Span};
@@ -22,7 +23,17 @@ pub(super) struct Reader<'a> {
 #[derive(Clone)]
 pub(super) struct Item {
     pub value: Value,
-    span: Span,
+    origin: Rc<Origin>,
+}
+
+enum Origin {
+    Written(Span),
+    /// Part of another item. Its text is searched for only when an error needs it, because a search
+    /// for each entry of a large map would take quadratic time.
+    PartOf {
+        whole: Item,
+        after: Option<Item>,
+    },
 }
 
 impl<'a> Reader<'a> {
@@ -64,7 +75,7 @@ impl<'a> Reader<'a> {
     pub fn get(&self, key: &str) -> Result<Option<Item>> {
         let Some(attribute) = self.body.attribute(key) else { return Ok(None) };
         let value = self.names.evaluate(&attribute.value)?;
-        Ok((!value.is_null()).then(|| Item { value, span: attribute.value.span.clone() }))
+        Ok((!value.is_null()).then(|| Item::written(value, &attribute.value.span)))
     }
 
     pub fn optional<T>(
@@ -87,7 +98,7 @@ impl<'a> Reader<'a> {
     pub fn label(&self, block: &Block, example: &str) -> Result<Item> {
         match &block.labels[..] {
             [label] if !label.text.is_empty() => {
-                Ok(Item { value: label.text.as_str().into(), span: label.span.clone() })
+                Ok(Item::written(label.text.as_str().into(), &label.span))
             }
             _ => Err(self.error(format!(
                 "this block takes one label: {} \"{example}\" {{ ... }}",
@@ -105,8 +116,12 @@ impl<'a> Reader<'a> {
 }
 
 impl Item {
+    fn written(value: Value, span: &Span) -> Self {
+        Self { value, origin: Origin::Written(span.clone()).into() }
+    }
+
     pub fn place(&self, error: Error) -> Error {
-        error.at_span(&self.span)
+        error.at_span(&self.span())
     }
 
     pub fn error(&self, message: impl Display) -> Error {
@@ -117,16 +132,24 @@ impl Item {
         self.error(format!("{wanted} is needed here, not {}", self.value))
     }
 
-    /// A part of this value, pointing at its own text where that can be found.
-    fn part(&self, value: Value, from: Option<usize>) -> Self {
-        let (source, whole) = (&self.span.source, &self.span.range);
-        let start = from.unwrap_or(whole.start);
-        let quoted = value.to_string();
+    /// A part of this value. `after` is an item whose text comes before the part's own.
+    fn part(&self, value: Value, after: Option<&Self>) -> Self {
+        Self { value, origin: Origin::PartOf { whole: self.clone(), after: after.cloned() }.into() }
+    }
+
+    /// Its own text where that can be found, or else that of the whole.
+    fn span(&self) -> Span {
+        let (whole, after) = match &*self.origin {
+            Origin::Written(span) => return span.clone(),
+            Origin::PartOf { whole, after } => (whole.span(), after),
+        };
+        let start = after.as_ref().map_or(whole.range.start, |it| it.span().range.start);
+        let (text, quoted) = (&whole.source.text()[start..whole.range.end], self.value.to_string());
         let found = [quoted.as_str(), quoted.trim_matches('"')].into_iter().find_map(|needle| {
-            let at = source.text()[start..whole.end].find(needle).filter(|_| !needle.is_empty())?;
-            Some(source.span(start + at..start + at + needle.len()))
+            let at = start + text.find(needle).filter(|_| !needle.is_empty())?;
+            Some(whole.source.span(at..at + needle.len()))
         });
-        Self { span: found.unwrap_or_else(|| self.span.clone()), value }
+        found.unwrap_or(whole)
     }
 
     pub fn str(&self) -> Result<&str> {
@@ -190,7 +213,7 @@ impl Item {
         self.value.entries().ok_or_else(|| self.mistyped("a map"))?;
         let entry = |(key, value): (&String, &Value)| {
             let key = self.part(key.as_str().into(), None);
-            read(&key, &self.part(value.clone(), Some(key.span.range.start)))
+            read(&key, &self.part(value.clone(), Some(&key)))
         };
         entries.map(entry).collect()
     }

@@ -25,6 +25,11 @@ pub trait Script: Send + Sync {
 
     /// What follows `tfprobe` in the command that runs this combination alone.
     fn arguments(&self, combination: &Combination) -> Vec<String>;
+
+    /// Whether it has an `expect` block for any combination or engine.
+    fn has_expectations(&self) -> bool {
+        false
+    }
 }
 
 pub struct Scenario {
@@ -55,6 +60,10 @@ impl Scenario {
     /// The steps of one case. `namespace` is given once the case has one.
     pub fn steps(&self, combination: &Combination, namespace: Option<&str>) -> Result<Vec<Step>> {
         self.script.steps(combination, namespace.unwrap_or(SOME_NAMESPACE))
+    }
+
+    pub fn has_expectations(&self) -> bool {
+        self.script.has_expectations()
     }
 
     pub fn arguments(&self, combination: &Combination) -> Vec<String> {

@@ -90,6 +90,11 @@ impl Step {
         let expects = self.assertions.iter().filter(|it| it.block.role == Role::Expect);
         expects.filter(|it| it.applies_to(engine)).any(Assertion::foresees_an_error)
     }
+
+    /// The checks of the blocks that apply to this engine.
+    pub fn checks_on(&self, engine: &EngineId) -> impl Iterator<Item = &Check> {
+        self.assertions.iter().filter(|it| it.applies_to(engine)).flat_map(|it| &it.checks)
+    }
 }
 
 /// Reads a scenario's steps in order, carrying what each leaves to the next.
@@ -99,8 +104,16 @@ pub(super) struct StepReader<'a> {
     /// The case's namespace, if it has a cluster.
     pub namespace: Option<&'a str>,
     pub carried: Carried,
+    pub used: &'a mut Used,
+}
+
+/// What the steps of one or more cases have made use of.
+#[derive(Default)]
+pub(super) struct Used {
     /// The line of each block whose `when` held.
-    pub applied: BTreeSet<usize>,
+    pub blocks: BTreeSet<usize>,
+    /// The lock file of each configuration that has one, by the step's `config`.
+    pub lock_files: BTreeSet<(String, PathBuf)>,
 }
 
 #[derive(Default)]
@@ -160,7 +173,7 @@ impl StepReader<'_> {
     fn applies(&mut self, reader: &Reader, keys: &[&str], blocks: &[&str]) -> Result<bool> {
         reader.allow(keys, blocks)?;
         let applies = reader.flag("when", true)?;
-        self.applied.extend(applies.then(|| reader.line()));
+        self.used.blocks.extend(applies.then(|| reader.line()));
         Ok(applies)
     }
 
@@ -212,6 +225,8 @@ impl StepReader<'_> {
             }
             None => self.folder.join(relative),
         };
+        let lock_file = Some(folder.join(".terraform.lock.hcl")).filter(|it| it.is_file());
+        self.used.lock_files.extend(lock_file.map(|path| (relative.to_owned(), path)));
         let place = |error| match config.as_ref().or(git_ref.as_ref()) {
             Some(item) => item.place(error),
             None => Error::at_span(error, reader.span),

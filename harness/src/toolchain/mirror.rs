@@ -28,6 +28,19 @@ enum PackageForm {
     Binary(PathBuf),
 }
 
+impl ProviderPackage {
+    /// The program, or the archive that holds it.
+    pub(super) fn file(&self) -> Result<Option<PathBuf>> {
+        Ok(match &self.package {
+            PackageForm::Zip(path) | PackageForm::Binary(path) => Some(path.clone()),
+            PackageForm::Folder(folder) => {
+                let all = entries(folder)?.into_iter();
+                all.filter(|(name, _)| name.starts_with("terraform-provider-")).map(|it| it.1).min()
+            }
+        })
+    }
+}
+
 fn target() -> String {
     let (os, arch) = platform();
     format!("{os}_{arch}")

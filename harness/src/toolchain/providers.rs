@@ -12,6 +12,7 @@ use super::conda;
 use super::mirror::{ProviderPackage, in_mirror, just_built, newest, publish};
 use super::origins::{InstallSource, first_of};
 use crate::error::{Context, Error, Result, bail};
+use crate::files::sha256_of_file;
 use crate::process::Deadline;
 
 /// Has an engine install a provider while working in a folder. Returns the mirror that then holds it.
@@ -22,6 +23,7 @@ pub struct Providers {
     plugin_dirs: Vec<PathBuf>,
     /// Each answer is kept, so that every case of a run gets the same one and a failure is met once.
     resolved: Mutex<BTreeMap<(ProviderSource, String), Result<ProviderPackage>>>,
+    checksums: Mutex<BTreeMap<PathBuf, Result<String>>>,
 }
 
 impl Providers {
@@ -33,6 +35,7 @@ impl Providers {
             cache,
             plugin_dirs: plugin_dirs.iter().map(open).collect::<Result<_>>()?,
             resolved: Mutex::default(),
+            checksums: Mutex::default(),
         })
     }
 
@@ -45,6 +48,20 @@ impl Providers {
         let mut resolved = self.resolved.lock().unwrap_or_else(PoisonError::into_inner);
         let entry = resolved.entry((source.clone(), versions.to_string()));
         entry.or_insert_with(|| self.resolve(source, versions, fetch)).clone()
+    }
+
+    /// The path and checksum of a provider that the user supplied, whose version does not identify
+    /// it. The path is from the current folder, if the file is below that.
+    pub fn supplied_file(&self, provider: &ProviderPackage) -> Result<Option<(String, String)>> {
+        let is_supplied = |file: &PathBuf| self.plugin_dirs.iter().any(|it| file.starts_with(it));
+        let Some(file) = provider.file()?.filter(is_supplied) else { return Ok(None) };
+        let mut checksums = self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
+        let checksum = checksums.entry(file.clone()).or_insert_with(|| sha256_of_file(&file));
+        let here = std::env::current_dir().unwrap_or_default();
+        Ok(Some((
+            file.strip_prefix(here).unwrap_or(&file).display().to_string(),
+            checksum.clone()?,
+        )))
     }
 
     fn resolve(

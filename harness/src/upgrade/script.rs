@@ -101,6 +101,7 @@ impl Upgrade {
             command: upgrade.arguments(prepared.fixtures.keys().cloned()),
             digest: files::sha256(serde_json::json!(sums).to_string())[..16].to_owned(),
             combinations: combinations.iter().map(label).collect(),
+            lock_digest: None,
             racy: false,
             link: None,
             claims: BTreeMap::new(),

@@ -40,7 +40,7 @@ fn behaviour_is_compared_and_noise_is_not() {
         .says("-> update");
     sandbox.write("s/it.probe.hcl", format!("question = \"?\"\nracy = true\n{TAINT}"));
     sandbox.tfprobe("run s --out new").exits(0);
-    sandbox.tfprobe("diff baseline.json new").exits(0).says("because racy: 1 case");
+    sandbox.tfprobe("diff baseline.json new").exits(2).says("because racy: 1 case");
 }
 
 #[test]

@@ -24,4 +24,5 @@ mod secrets;
 #[cfg(target_os = "linux")]
 mod soak;
 mod teardown;
+mod vacuous;
 mod verdicts;

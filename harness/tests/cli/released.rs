@@ -67,6 +67,7 @@ fn the_atlas_opens_whole_and_is_measured_the_same() {
 /// Explanations may get better, so they are left out too.
 fn comparable(mut results: Json) -> Json {
     results["tfprobe"].take();
+    results["scenarios"][0]["lock_digest"].take();
     for case in results["cases"].as_array_mut().unwrap() {
         case["milliseconds"].take();
         case["engine"]["sha256"].take();

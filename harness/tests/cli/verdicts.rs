@@ -274,7 +274,7 @@ fn what_a_step_did_not_plan_or_apply_confirms_nothing() {
         .says("matches nothing");
     let cut_short =
         "step \"a\" { may_fail = true }\nstep \"b\" {\nexpect { others = \"delete\" }\n}";
-    Sandbox::with("nonsense {}", cut_short)
+    Sandbox::with("resource \"stub_resource\" \"a\" { fail_on = [\"create\"] }", cut_short)
         .tfprobe("run s")
         .exits(0)
         .says("1 expectation untested");

@@ -7,7 +7,7 @@ use crate::results::Outcome::{self, Broken, Held, Unmatched};
 
 /// Each row is a check, its outcome, and how the observed side that decides it begins.
 #[track_caller]
-fn assert_outcomes(seen: Seen, rows: &[(&str, Outcome, &str)]) {
+pub(super) fn assert_outcomes(seen: Seen, rows: &[(&str, Outcome, &str)]) {
     let blocks: String =
         rows.iter().map(|(check, ..)| format!("expect {{\n{check}\n}}\n")).collect();
     let judgements = ruling(&format!("step \"s\" {{\n{blocks}}}"), &[seen]).judgements.remove(0);
@@ -74,7 +74,7 @@ fn planned_values() {
         (r#"planned = { "t.db.tags" = unknown }"#, Broken, "partly unknown"),
         (r#"planned = { "t.db.tags" = { a = "1", b = null } }"#, Broken, "partly unknown"),
         (r#"planned = { "t.db.tags.a" = 1 }"#, Broken, r#""1""#),
-        (r#"planned = { "t.db.tags.c" = null }"#, Broken, "not set"),
+        (r#"planned = { "t.db.tags.c" = null }"#, Unmatched, "matches nothing"),
         (r#"planned = { "t.db.note.k" = null }"#, Broken, "note is null"),
         (r#"planned = { "t.wait.id" = known }"#, Broken, "no planned value"),
         (r#"planned = { "t.db.nmae" = null }"#, Unmatched, "matches nothing; did you mean `name`?"),
@@ -183,4 +183,50 @@ fn many_matches_are_counted_and_one_that_differs_still_breaks_the_check() {
         many,
         &[(r#"actions = { "t.a[*]" = "no-op" }"#, Broken, "29 × no-op, 1 × update")],
     );
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_check_with_nothing_left_to_look_at_does_not_hold() {
+    let only = json!({ "changes": [{ "address": "t.a", "action": "create" }] });
+    let others = |action| format!("actions = {{ \"t.*\" = \"create\" }}\nothers = \"{action}\"");
+    assert_outcomes(seen(only, Values::default()), &[
+        (&others("delete"), Unmatched, "matches nothing: `actions` names every object"),
+        (&others("no-op"), Held, "create"),
+        (r#"actions = { "t.*" = "delete", "t.a" = "create" }"#, Unmatched, "matches nothing that is not"),
+    ]);
+    assert_outcomes(replacement(), &[
+        (r#"planned = { "t.db.name.inner" = null }"#, Unmatched, "matches nothing: name is a string"),
+        (r#"outputs = { "list[0].k" = null }"#, Unmatched, "matches nothing: list[0] is a number"),
+        (r#"objects = { "ConfigMap/same" = { "data.k.x" = null } }"#, Unmatched, "matches nothing: data.k is a"),
+        (r#"objects = { "ConfigMap/never" = { "data.k" = "v" } }"#, Unmatched, "matches nothing: it has not"),
+        (r#"objects = { "Widget/w" = "exists" }"#, Unmatched, "matches nothing: the cluster has no"),
+        (r#"replace_paths = { "t.db" = ["lnik"] }"#, Unmatched, "matches nothing; did you mean `link`?"),
+    ]);
+}
+
+#[test]
+fn what_the_plan_leaves_out_is_not_refuted() {
+    let checks = [
+        r#"planned = { "t.untargeted.id" = known }"#,
+        r#"reasons = { "t.untargeted" = "tainted" }"#,
+        r#"replace_paths = { "t.untargeted" = ["id"] }"#,
+        r#"order = ["create t.db", "create t.untargeted"]"#,
+        r#"order = ["t.untargeted", "update t.db"]"#,
+        "actions = { \"t.*\" = \"replace\", \"t.idle\" = \"no-op\" }\nothers = \"no-op\"",
+    ];
+    let rows = checks.map(|check| (check, Unmatched, "matches nothing in this step's plan"));
+    assert_outcomes(replacement(), &rows);
+}
+
+/// A search of the source or the plan for each entry would take billions of steps.
+#[test]
+fn a_large_actions_map_is_loaded_and_judged_without_a_search_for_each_entry() {
+    let addresses = || (0..40_000).map(|n| format!("t.a[{n}]"));
+    let entries: String = addresses().map(|it| format!("\"{it}\" = \"create\"\n")).collect();
+    let changes =
+        Vec::from_iter(addresses().map(|it| json!({ "address": it, "action": "create" })));
+    let check = format!("actions = {{\n{entries}}}\nothers = \"no-op\"");
+    let large = seen(json!({ "changes": changes }), Values::default());
+    assert_outcomes(large, &[(&check, Held, "create")]);
 }

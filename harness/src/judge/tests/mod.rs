@@ -1,6 +1,7 @@
 //! The judge, on steps that are read from scenario text and observations that are written out here.
 
 mod checks;
+mod types;
 mod verdicts;
 
 use serde_json::{Value as Json, json};
@@ -9,20 +10,23 @@ use tfprobe_model::{EngineName, Value};
 use super::verdict::Ruling;
 use super::{Seen, Values, judge};
 use crate::results::{Combination, EngineId};
-use crate::scenario::discover;
+use crate::scenario::{Step, discover};
 
 fn tofu() -> EngineId {
     let version = semver::Version::new(1, 11, 5);
     EngineId { name: EngineName::Tofu, version, sha256: String::new() }
 }
 
-fn ruling(steps: &str, seen: &[Seen]) -> Ruling {
+fn steps(steps: &str) -> Vec<Step> {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("it.probe.hcl");
-    std::fs::write(folder.path().join("main.tf"), "locals {}").unwrap();
+    std::fs::write(folder.path().join("main.tf"), "locals { written = 1 }").unwrap();
     std::fs::write(&file, format!("question = \"?\"\ncluster = true\n{steps}")).unwrap();
-    let steps = discover(&[file]).unwrap()[0].steps(&Combination::new(), None).unwrap();
-    judge(&steps, seen, &tofu(), |_, _| None)
+    discover(&[file]).unwrap()[0].steps(&Combination::new(), None).unwrap()
+}
+
+fn ruling(text: &str, seen: &[Seen]) -> Ruling {
+    judge(&steps(text), seen, &tofu(), |_, _| None)
 }
 
 fn seen(observation: Json, values: Values) -> Seen {
@@ -79,6 +83,7 @@ fn replacement() -> Seen {
         objects: now.map(|(name, uid)| (object(name), live(uid))).into(),
         ever_seen: old.into_iter().chain([now[2].0]).map(object).collect(),
         unknown_kinds: vec![object("Widget/w")],
+        ..Values::default()
     };
     seen(observation, values)
 }

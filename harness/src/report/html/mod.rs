@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
+use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, overview};
 use super::problem::causes;
 use crate::results::{Case, Outcome, Results, Role, Tally, label};
@@ -108,7 +109,7 @@ fn index(results: &Results, findings: &[Finding]) -> Json {
         })
     };
     let scenarios = findings.iter().map(|finding| {
-        json!({
+        let mut scenario = json!({
             "name": finding.scenario.name,
             "question": finding.scenario.question,
             "file": finding.scenario.file,
@@ -118,7 +119,12 @@ fn index(results: &Results, findings: &[Finding]) -> Json {
             "claims": finding.claims.iter().map(claim).collect::<Vec<_>>(),
             "tables": finding.tables,
             "cases": finding.cases.iter().map(&mut cell).collect::<Vec<_>>(),
-        })
+        });
+        let failures = behind_a_no(&finding.cases);
+        if !failures.is_empty() {
+            scenario["failures"] = failures.trim_end().into();
+        }
+        scenario
     });
     json!({ "overview": overview(results), "engines": engines, "scenarios": scenarios.collect::<Vec<_>>() })
 }

@@ -38,6 +38,7 @@ function scenarioSection(scenario, rows, engines) {
     html("p", { class: "quiet" }, scenario.name, link),
     html("p", { class: "answer" }, scenario.differs && tag("differs", "engines differ"), scenario.answer),
     html("ul", { class: "claims" }, scenario.claims.map(claim)),
+    scenario.failures && html("pre", {}, scenario.failures),
     grid,
     scenario.tables.length > 0 && folded("What was observed", () => scenario.tables.map(observedTable)));
 }

@@ -47,7 +47,7 @@ fn key(engine: &EngineId) -> String {
 
 impl Atlas {
     /// Writes the file with one cell on each line.
-    pub fn write(&self, path: &Path) -> Result<()> {
+    pub fn stage(&self, path: &Path) -> Result<files::Staged> {
         let (selection, engines) = (self.selection.clone(), self.engines.clone());
         let head = Stored {
             format: 1,
@@ -66,7 +66,7 @@ impl Atlas {
                 .collect(),
             outcomes: self.engines.iter().map(key).zip(outcomes.iter().cloned()).collect(),
         };
-        files::write_atomically(path, |out| {
+        files::Staged::new(path, |out| {
             files::write_json_lines(out, &head, self.cells.iter().map(line))
         })
     }

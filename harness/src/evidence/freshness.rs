@@ -1,0 +1,69 @@
+//! Whether a scenario would run today as it did when its results were taken.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::files::sha256_of_file;
+use crate::results::{Case, ScenarioInfo};
+use crate::scenario::{Scenario, discover};
+
+/// The run's own folder is not recorded; it is usually here, or somewhere above the document.
+fn find_file(recorded: &str, document: &Path) -> Option<PathBuf> {
+    let document = std::path::absolute(document).unwrap_or_default();
+    let folders = [Path::new("")].into_iter().chain(document.ancestors().skip(1));
+    folders.map(|folder| folder.join(recorded)).find(|path| path.is_file())
+}
+
+/// What has changed, in words.
+pub(super) fn change_since(
+    then: &ScenarioInfo,
+    cases: &[&Case],
+    document: &Path,
+) -> Option<String> {
+    let path = find_file(&then.argument, document).unwrap_or_else(|| PathBuf::from(&then.argument));
+    let changed = discover(&[path]).and_then(|found| {
+        found.iter().find_map(|now| changed_part(then, now, cases).transpose()).transpose()
+    });
+    match changed {
+        Ok(changed) => changed
+            .or_else(|| rebuilt_provider(cases, document))
+            .map(|what| format!("{what} changed since the results were taken; run it again")),
+        Err(error) => Some(format!("the scenario can no longer be loaded: {error}")),
+    }
+}
+
+fn changed_part(then: &ScenarioInfo, now: &Scenario, cases: &[&Case]) -> Result<Option<String>> {
+    if now.info.digest != then.digest {
+        return Ok(Some("the scenario".to_owned()));
+    }
+    if now.info.has_other_locks_than(then) {
+        return Ok(Some("a lock file".to_owned()));
+    }
+    // Results without a digest of the lock files still show the versions that were used.
+    let mut checked = BTreeSet::new();
+    for case in cases.iter().filter(|case| then.lock_digest.is_none() && !case.providers.is_empty())
+    {
+        if !checked.insert((crate::results::label(&case.matrix), &case.providers)) {
+            continue;
+        }
+        let steps = now.steps(&case.matrix, None)?;
+        for (source, version) in &case.providers {
+            let required = steps.iter().flat_map(|step| &step.configuration.requirements.providers);
+            let mut required = required.filter(|(it, _)| it.to_string() == *source).peekable();
+            if required.peek().is_some() && !required.any(|(_, allowed)| allowed.allows(version)) {
+                return Ok(Some(format!("the locked version of {source}")));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// A provider's file that is no longer there says nothing, since a checkout holds no build.
+fn rebuilt_provider(cases: &[&Case], document: &Path) -> Option<String> {
+    let used: BTreeSet<_> = cases.iter().flat_map(|case| &case.provider_files).collect();
+    used.into_iter().find_map(|(path, checksum)| {
+        let now = sha256_of_file(&find_file(path, document)?);
+        (now.ok().as_ref() != Some(checksum)).then(|| format!("the provider {path}"))
+    })
+}
