@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tfprobe_model::{Address, Constraint, Feature, ProviderSource};
 
-use super::environment::with_proxies;
+use super::crash::{logged_trace, printed_trace};
+use super::environment::{with_provider_log, with_proxies};
 use super::output::{Ran, validation_errors};
 use super::request::{PlanMode, PlanOptions, StateCommand};
 use super::workspace::Workspace;
 use crate::configuration::is_loaded_unasked;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::process::{Command, Deadline};
 use crate::results::Diagnostic;
 use crate::{files, progress};
@@ -43,7 +44,18 @@ impl Workspace {
         name: &'static str,
         build: impl FnOnce(Command) -> Command,
     ) -> Result<Ran> {
-        Ran::read(name, build(self.subcommand(name).arg("-json")).run(&self.deadline)?, true)
+        let log = self.folder.join("providers.log");
+        let _ = std::fs::remove_file(&log);
+        let command = self.subcommand(name).environment(with_provider_log(&self.environment, &log));
+        let output = build(command.arg("-json")).run(&self.deadline)?;
+        let lacks_trace = printed_trace(&output.stderr).is_none();
+        Ran::read(name, output, true).map_err(|error| {
+            let is_needed = lacks_trace && error.kind == ErrorKind::ProviderCrashed;
+            match is_needed.then(|| logged_trace(&std::fs::read_to_string(log).ok()?)).flatten() {
+                Some(trace) => error.followed_by(format_args!("\n{trace}")),
+                None => error,
+            }
+        })
     }
 
     fn var_file(&self) -> OsString {

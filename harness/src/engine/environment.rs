@@ -51,6 +51,16 @@ pub(super) fn with_proxies(environment: &Environment) -> Environment {
     inherited(&PROXIES).chain(environment.clone()).collect()
 }
 
+/// Has providers' errors logged to a file, unless the user has passed log settings of their own.
+pub(super) fn with_provider_log(environment: &Environment, log: &Path) -> Environment {
+    let mut environment = environment.clone();
+    if !environment.keys().any(|name| name.to_string_lossy().starts_with("TF_LOG")) {
+        environment.insert("TF_LOG_PROVIDER".into(), "error".into());
+        environment.insert("TF_LOG_PATH".into(), log.into());
+    }
+    environment
+}
+
 /// `cluster` is the kubeconfig and the namespace of the case, if it has one.
 pub(super) fn isolated(
     home: &Path,

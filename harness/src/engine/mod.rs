@@ -2,6 +2,7 @@
 
 mod binary;
 mod commands;
+mod crash;
 mod environment;
 mod output;
 mod plan_file;

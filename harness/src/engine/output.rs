@@ -10,6 +10,7 @@ use tfprobe_model::schema::{ProviderSchema, parse_provider_schemas};
 use tfprobe_model::state::ShownState;
 use tfprobe_model::{Action, Address, ProviderSource, Word};
 
+use super::crash::provider_crash;
 use crate::error::{Context, Error, ErrorKind, Result, bail};
 use crate::process::Output;
 use crate::results::{Diagnostic, Operation, Severity};
@@ -55,7 +56,9 @@ impl Ran {
             );
         }
         ran.diagnostics.extend(text_errors(&output.stderr));
-        if let Some(trace) = provider_crash(&ran.diagnostics, &output).filter(|_| !ran.succeeded) {
+        if let Some(trace) =
+            provider_crash(&ran.diagnostics, &output.stderr).filter(|_| !ran.succeeded)
+        {
             let error = Error::new(format!("a provider crashed in `{command}`:\n{trace}"));
             return Err(error.with_kind(ErrorKind::ProviderCrashed));
         }
@@ -132,23 +135,6 @@ impl Ran {
         }
         Ok(is_stream)
     }
-}
-
-/// The trace of a provider that died, or else what the engine said of its death. Engines have no
-/// other sign of it than these words.
-fn provider_crash(diagnostics: &[Diagnostic], output: &Output) -> Option<String> {
-    if let Some((before, _)) = output.stderr.split_once(" plugin crashed!")
-        && let Some(start) = before.find("Stack trace from the ")
-    {
-        let trace = &before[start..];
-        return Some(trace.rsplit_once('\n').map_or(trace, |(lines, _)| lines).trim().to_owned());
-    }
-    let tells_of_it = |it: &&Diagnostic| {
-        matches!(it.summary.as_str(), "Plugin did not respond" | "Request cancelled")
-            || it.says("Unrecognized remote plugin message")
-            || it.says("failed to retrieve schema") && it.says("Plugin did not respond")
-    };
-    diagnostics.iter().find(tells_of_it).map(|it| format!("{}: {}", it.summary, it.detail))
 }
 
 /// The errors in what `validate -json` printed. It prints text if it cannot even begin.

@@ -20,13 +20,19 @@ impl Probe<'_> {
         if seen.observation.failed.is_none() || step.checks_on(&seen.engine).any(is_named) {
             return Ok(());
         }
+        // Without its modules and providers the engine has looked at nothing, and cannot validate.
+        if seen.observation.failed.as_deref() == Some("init") {
+            return Err(mistake(seen.observation.failure().unwrap_or_default()));
+        }
         let invalid = self.workspace.validate()?;
         match errors().find(|error| invalid.iter().any(|it| is_same_error(it, error))) {
             None => Ok(()),
-            Some(error) => {
-                Err(Error::new(format!("the configuration is invalid: {}", error.summary))
-                    .help("if the step is meant to show this, name the error in an `error` check"))
-            }
+            Some(error) => Err(mistake(format!("the configuration is invalid: {}", error.summary))),
         }
     }
+}
+
+fn mistake(message: String) -> Error {
+    Error::new(message)
+        .help("if the step is meant to show this, name the error in an `error` check")
 }

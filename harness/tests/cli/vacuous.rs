@@ -11,13 +11,17 @@ fn an_invalid_configuration_is_an_error_unless_an_error_check_names_it() {
         Sandbox::with(configuration, &format!("step \"a\" {{\nmay_fail = true\n{blocks}\n}}"))
     };
     for (configuration, engine, error) in [
-        (typo, "tofu", "Unsupported argument"),
-        (typo, "terraform@1.5.7", "Unsupported argument"),
-        ("output \"o\" { value = local.none }", "tofu", "Reference to undeclared local value"),
-        ("module \"m\" { source = \"./none\" }", "tofu", "Unreadable module directory"),
+        (typo, "tofu", "the configuration is invalid: Unsupported argument"),
+        (typo, "terraform@1.5.7", "the configuration is invalid: Unsupported argument"),
+        ("output \"o\" { value = local.none }", "tofu", "invalid: Reference to undeclared local"),
+        (
+            "module \"m\" { source = \"./none\" }",
+            "tofu",
+            "init failed: Unreadable module directory",
+        ),
     ] {
         let ended = with(configuration, SAFE).tfprobe(&format!("run s --engine {engine}")).exits(2);
-        ended.says(&format!("the configuration is invalid: {error}")).does_not_say("REFUTED");
+        ended.says(error).does_not_say("REFUTED");
     }
     with(typo, "answer { error = \"Cycle\" }").tfprobe("run s").exits(2);
     with(typo, "answer { error = \"Unsupported argument\" }")

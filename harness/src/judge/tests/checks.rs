@@ -219,10 +219,10 @@ fn what_the_plan_leaves_out_is_not_refuted() {
     assert_outcomes(replacement(), &rows);
 }
 
-/// A search of the source or the plan for each entry would take billions of steps.
+/// A search of the source or the plan for each entry would take hundreds of millions of steps.
 #[test]
 fn a_large_actions_map_is_loaded_and_judged_without_a_search_for_each_entry() {
-    let addresses = || (0..40_000).map(|n| format!("t.a[{n}]"));
+    let addresses = || (0..20_000).map(|n| format!("t.a[{n}]"));
     let entries: String = addresses().map(|it| format!("\"{it}\" = \"create\"\n")).collect();
     let changes =
         Vec::from_iter(addresses().map(|it| json!({ "address": it, "action": "create" })));

@@ -5,7 +5,7 @@ mod types;
 mod verdicts;
 
 use serde_json::{Value as Json, json};
-use tfprobe_model::{EngineName, Value};
+use tfprobe_model::{EngineName, Type, Value};
 
 use super::verdict::Ruling;
 use super::{Seen, Values, judge};
@@ -83,6 +83,7 @@ fn replacement() -> Seen {
         objects: now.map(|(name, uid)| (object(name), live(uid))).into(),
         ever_seen: old.into_iter().chain([now[2].0]).map(object).collect(),
         unknown_kinds: vec![object("Widget/w")],
+        output_types: [("list".to_owned(), Type::list(Type::Number))].into(),
         ..Values::default()
     };
     seen(observation, values)
