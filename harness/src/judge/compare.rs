@@ -1,7 +1,7 @@
 //! Hands each check to the code for its kind, and holds what those share.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use tfprobe_model::{Address, AttributePath, Pattern, Type, Value};
@@ -122,9 +122,12 @@ impl<'a> StepEvidence<'a> {
         matching(&self.addresses, pattern).into_iter().flat_map(|(_, all)| all).copied().collect()
     }
 
-    /// Whether the state has an instance of which the plan says nothing.
+    /// Whether the state has an instance of which the plan says nothing, not even that it has moved or gone.
     pub fn leaves_some_out(&self) -> bool {
-        self.addresses.values().any(Vec::is_empty)
+        let moved = self.changes().iter().filter_map(|it| it.moved_from.as_ref());
+        let drifted = self.observation.drift.iter().map(|it| &it.address);
+        let explained: BTreeSet<_> = moved.chain(drifted).collect();
+        self.addresses.iter().any(|(it, changes)| changes.is_empty() && !explained.contains(it))
     }
 
     pub fn knows(&self, pattern: &Pattern) -> bool {

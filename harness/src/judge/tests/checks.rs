@@ -219,6 +219,15 @@ fn what_the_plan_leaves_out_is_not_refuted() {
     assert_outcomes(replacement(), &rows);
 }
 
+#[test]
+fn an_instance_that_the_plan_moves_is_not_left_out() {
+    let moved =
+        json!({ "changes": [{ "address": "t.b", "action": "no-op", "moved_from": "t.a" }] });
+    let values = Values { instances: vec!["t.a".parse().unwrap()], ..Values::default() };
+    let check = "actions = { \"t.b\" = \"no-op\" }\nothers = \"no-op\"";
+    assert_outcomes(seen(moved, values), &[(check, Held, "no-op")]);
+}
+
 /// A search of the source or the plan for each entry would take hundreds of millions of steps.
 #[test]
 fn a_large_actions_map_is_loaded_and_judged_without_a_search_for_each_entry() {
