@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use tfprobe_model::schema::{ProviderSchema, parse_provider_schemas};
+use tfprobe_model::schema::ProviderSchema;
 use tfprobe_model::{Action, Address, ProviderSource, Type};
 
 use super::probe::Probe;
 use crate::engine::stored_type;
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::judge::{Seen, needs_schemas};
 use crate::results::StepCommand;
 use crate::scenario::{Check, Step};
@@ -41,8 +41,7 @@ impl Probe<'_> {
         if has_failed && !printed.succeeded {
             return Ok(());
         }
-        let schemas = parse_provider_schemas(&printed.or_error()?.stdout)
-            .context("cannot read the providers' schemas")?;
+        let schemas = printed.or_error()?.shown_schemas()?;
 
         let values = &mut seen.values;
         for instance in
