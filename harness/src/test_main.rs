@@ -29,6 +29,7 @@ use crate::{log, progress};
 /// }
 /// ```
 pub fn test_main(paths: impl IntoIterator<Item: Into<PathBuf>>) -> ExitCode {
+    crate::cluster::find_docker();
     progress::honour_no_color();
     run(&paths.into_iter().map(Into::into).collect::<Vec<_>>()).unwrap_or_else(|error| {
         eprint!("{}", error.render(console::colors_enabled_stderr()));

@@ -47,6 +47,15 @@ impl Constraint {
         })
     }
 
+    /// Whether an engine would take this version of a provider. It takes a pre-release only where
+    /// that is named exactly, and never the release in its place.
+    pub fn selects(&self, version: &Version) -> bool {
+        let mut exact = self.0.iter().filter(|(operator, _)| *operator == Operator::Eq).peekable();
+        (version.pre.is_empty() || exact.peek().is_some())
+            && exact.all(|(_, named)| named.pre == version.pre)
+            && self.allows(version)
+    }
+
     pub fn exactly(version: &Version) -> Self {
         Self(vec![(Operator::Eq, version.clone())])
     }
@@ -65,7 +74,8 @@ impl Constraint {
         let near = self.0.iter().flat_map(|(_, v)| {
             [0, 1].map(|up| Version::new(v.major, v.minor, v.patch.saturating_add(up)))
         });
-        near.chain([Version::new(0, 0, 1)]).find(|version| self.allows(version))
+        let named = self.0.iter().map(|(_, version)| version.clone());
+        near.chain(named).chain([Version::new(0, 0, 1)]).find(|version| self.selects(version))
     }
 }
 
@@ -87,11 +97,13 @@ impl FromStr for Constraint {
 fn parse_clause(clause: &str) -> Option<Vec<(Operator, Version)>> {
     let number = clause.trim_start_matches(['~', '>', '<', '=', '!']);
     let sign = &clause[..clause.len() - number.len()];
-    let release = number.trim().trim_start_matches('v').split(['-', '+']).next()?;
+    let number = number.trim().trim_start_matches('v').split('+').next()?;
+    let (release, pre) = number.split_once('-').unwrap_or((number, ""));
     let parts: Vec<u64> =
         release.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
     let part = |index| parts.get(index).copied().unwrap_or(0);
     let version = (parts.len() <= 3).then(|| Version::new(part(0), part(1), part(2)))?;
+    let version = Version { pre: pre.parse().unwrap_or_default(), ..version };
     if sign == "~>" {
         let ceiling = match parts.len() {
             3 => Version::new(version.major, version.minor.checked_add(1)?, 0),
@@ -115,6 +127,25 @@ impl fmt::Display for Constraint {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pre_release_is_selected_only_by_its_own_name() {
+        let selects = |constraint: &str, version: &str| {
+            constraint.parse::<Constraint>().unwrap().selects(&version.parse().unwrap())
+        };
+        assert!(
+            selects("4.0.0-beta1", "4.0.0-beta1") && selects(">= 3, 4.0.0-beta1", "4.0.0-beta1")
+        );
+        assert!(!selects("4.0.0-beta1", "4.0.0") && !selects("4.0.0-beta1", "4.0.0-beta2"));
+        assert!(
+            !selects("4.0.0", "4.0.0-beta1")
+                && !selects(">= 3", "4.0.0-beta1")
+                && !selects("*", "4.0.0-beta1")
+        );
+        let pinned: Constraint = "4.0.0-beta1".parse().unwrap();
+        assert_eq!(pinned.to_string(), "= 4.0.0-beta1");
+        assert_eq!(pinned.example().unwrap().to_string(), "4.0.0-beta1");
+    }
 
     #[test]
     fn constraints_mean_what_they_mean_to_the_engine() {

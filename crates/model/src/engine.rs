@@ -94,6 +94,9 @@ pub enum Feature {
     IndexesUnknownObjects,
     /// It has ephemeral values, and `ephemeralasnull`.
     Ephemeral,
+    /// `replace_triggered_by` also fires when its upstream is created, or is created anew in place
+    /// of one that `lifecycle { destroy = false }` leaves behind. Read in the source, and not run.
+    TriggersOnCreate,
     /// It has `convert`.
     ConvertFunction,
 }
@@ -136,6 +139,7 @@ impl Feature {
             Self::Ephemeral => (Some(11), Some(10)),
             Self::ConvertFunction => (Some(13), Some(15)),
             Self::CoreNamespace => (Some(7), Some(8)),
+            Self::TriggersOnCreate => (Some(12), None),
             Self::CompleteField => (None, Some(8)),
         };
         match engine {

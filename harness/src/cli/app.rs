@@ -75,6 +75,7 @@ fn dispatch(command: TopCommand) -> Result<Exit> {
 
 /// The `tfprobe` program.
 pub fn main() -> ExitCode {
+    crate::cluster::find_docker();
     progress::honour_no_color();
     let exit = dispatch(Arguments::parse().command).unwrap_or_else(|error| {
         progress::note(error.render(console::colors_enabled_stderr()).trim_end());

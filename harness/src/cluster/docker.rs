@@ -46,6 +46,8 @@ pub(super) struct Daemon {
 impl Daemon {
     /// Connects, and removes the containers of runs that were killed.
     pub fn connect(runtime: &Handle) -> Result<Self> {
+        super::docker_host::check_settings()
+            .map_err(|error| error.context("cannot reach Docker"))?;
         let filters = HashMap::from([("label", vec![format!("{MACHINE_LABEL}={}", machine())])]);
         let connected = Deadline::after(REQUEST_TIMEOUT).block_on(runtime, async {
             let docker = docker_client_instance().await.context("cannot reach Docker")?;

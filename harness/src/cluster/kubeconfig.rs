@@ -51,15 +51,22 @@ impl Access {
         format!("{config:#}\n")
     }
 
-    pub async fn client_config(&self) -> Result<kube::Config> {
+    /// Also notes the proxy that the environment gives, because providers do not get those variables.
+    pub async fn client_config(&mut self) -> Result<kube::Config> {
         let config =
             Kubeconfig::from_yaml(&self.text("default")).context("cannot use the kubeconfig")?;
         let config =
             kube::Config::from_custom_kubeconfig(config, &KubeConfigOptions::default()).await;
         let mut config = config.context("cannot use the kubeconfig")?;
         // The client takes a proxy from the environment even for loopback.
-        if config.cluster_url.host() == Some("127.0.0.1") && self.cluster["proxy-url"].is_null() {
+        let is_loopback =
+            matches!(config.cluster_url.host(), Some("127.0.0.1" | "localhost" | "[::1]"));
+        if is_loopback && self.cluster["proxy-url"].is_null() {
             config.proxy_url = None;
+        }
+        if let Some((proxy, cluster)) = config.proxy_url.as_ref().zip(self.cluster.as_object_mut())
+        {
+            cluster.insert("proxy-url".to_owned(), proxy.to_string().into());
         }
         Ok(config)
     }
@@ -70,6 +77,10 @@ impl Access {
 
     pub fn secrets(&self) -> Vec<String> {
         let fields = ["token", "password", "client-key-data", "client-certificate-data"];
-        fields.iter().filter_map(|field| self.user[field].as_str().map(str::to_owned)).collect()
+        let proxy_login = self.cluster["proxy-url"]
+            .as_str()
+            .and_then(|url| url.split_once("//")?.1.rsplit_once('@'));
+        let own = fields.iter().filter_map(|field| self.user[field].as_str());
+        own.chain(proxy_login.map(|(login, _)| login)).map(str::to_owned).collect()
     }
 }

@@ -4,6 +4,7 @@ mod actions;
 mod container;
 mod credentials;
 mod docker;
+mod docker_host;
 mod kubeconfig;
 mod namespace;
 mod native;
@@ -13,5 +14,6 @@ mod supervisor;
 mod sweep;
 
 pub use container::{K3S_IMAGE, docker_has_k3s};
+pub use docker_host::find_docker;
 pub use namespace::Namespace;
 pub use start::{Cluster, ClusterChoice, ClusterOptions};

@@ -7,8 +7,8 @@ use super::credentials;
 use super::kubeconfig::Access;
 use super::supervisor::Supervisor;
 use crate::error::{Context, Result};
-use crate::process::{Command, Environment, Scratch};
-use crate::toolchain::{Cache, Program};
+use crate::process::{Command, Scratch};
+use crate::toolchain::{Cache, Program, Tool};
 
 /// This etcd takes a socket as a file name that looks like a host and port.
 const ETCD_SOCKET: &str = "etcd.sock:0";
@@ -98,12 +98,8 @@ impl ControlPlane {
     }
 
     fn spawn(&self, program: &Path, args: &[&str]) -> Result<()> {
-        let mut environment = Environment::new();
-        if cfg!(target_arch = "aarch64") {
-            environment.insert("ETCD_UNSUPPORTED_ARCH".into(), "arm64".into());
-        }
         let command = Command::new(program).args(args).dir(self.folder.path());
-        self.processes.adopt(command.environment(environment).spawn()?)
+        self.processes.adopt(command.environment(Tool::Etcd.environment()).spawn()?)
     }
 
     pub fn check_alive(&self) -> Result<()> {

@@ -160,7 +160,12 @@ impl Cluster {
         Ok(cluster)
     }
 
-    fn connect(kind: ClusterKind, access: Access, host: Host, runtime: &Handle) -> Result<Self> {
+    fn connect(
+        kind: ClusterKind,
+        mut access: Access,
+        host: Host,
+        runtime: &Handle,
+    ) -> Result<Self> {
         let connection = runtime.block_on(async {
             Connection::new(access.client_config().await?).context("cannot use the kubeconfig")
         })?;

@@ -22,7 +22,10 @@ impl Engine {
     /// Finds the engine, installing it if need be.
     pub fn get(spec: &EngineSpec, cache: &Cache) -> Result<Self> {
         let (name, version) = match spec {
-            EngineSpec::Path(path) => return Self::at(path, spec, cache),
+            EngineSpec::Path(path) => {
+                let path = std::path::absolute(path).cannot("use", path)?;
+                return Self::at(&Tool::Engine(EngineName::Tofu).without_shim(path), spec, cache);
+            }
             EngineSpec::Latest(name) => {
                 return Self::get(&EngineSpec::Release(*name, latest_version(*name)?), cache);
             }
@@ -41,9 +44,8 @@ impl Engine {
     }
 
     fn at(path: &Path, spec: &EngineSpec, cache: &Cache) -> Result<Self> {
-        let path = std::path::absolute(path).cannot("use", path)?;
-        let sha256 = cache.sha256_of(&path)?;
-        let (line, version) = Tool::Engine(EngineName::Tofu).ask_version(&path)?;
+        let sha256 = cache.sha256_of(path)?;
+        let (line, version) = Tool::Engine(EngineName::Tofu).ask_version(path)?;
         let name = match line.split_whitespace().next() {
             Some("OpenTofu") => EngineName::Tofu,
             Some("Terraform") => EngineName::Terraform,
@@ -53,7 +55,11 @@ impl Engine {
             ),
         };
         check_supported(name, &version)?;
-        Ok(Self { id: EngineId { name, version, sha256 }, spec: spec.clone(), path })
+        Ok(Self {
+            id: EngineId { name, version, sha256 },
+            spec: spec.clone(),
+            path: path.to_owned(),
+        })
     }
 }
 

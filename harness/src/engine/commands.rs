@@ -7,7 +7,7 @@ use serde_json::json;
 use tfprobe_model::{Address, Constraint, Feature, ProviderSource};
 
 use super::crash::{logged_trace, printed_trace};
-use super::environment::{with_provider_log, with_proxies};
+use super::environment::{for_fetching_modules, with_provider_log, with_proxies};
 use super::output::{Ran, validation_errors};
 use super::request::{PlanMode, PlanOptions, StateCommand};
 use super::workspace::Workspace;
@@ -87,7 +87,7 @@ impl Workspace {
     /// Installs modules only, which is much cheaper than `init`.
     pub fn get(&self) -> Result<Ran> {
         let command = |get: Command| {
-            get.args(self.early_variables()).environment(with_proxies(&self.environment))
+            get.args(self.early_variables()).environment(for_fetching_modules(&self.environment))
         };
         Ok(Ran { command: "init", ..self.run_text("get", command)? })
     }

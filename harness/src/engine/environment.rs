@@ -12,8 +12,28 @@ use crate::process::Environment;
 
 const ALLOWED: [&str; 5] = ["PATH", "LANG", "LC_ALL", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 /// Only the commands that download get these.
-const PROXIES: [&str; 6] =
-    ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"];
+const PROXIES: [&str; 8] = [
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "all_proxy",
+    "no_proxy",
+];
+/// How git finds the user's settings and credentials. Only the command that fetches modules gets
+/// these, and it runs no provider and nothing from the configuration.
+const GIT_ACCESS: [&str; 7] = [
+    "HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_RUNTIME_DIR",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "NETRC",
+    "SSH_AUTH_SOCK",
+    "GIT_ASKPASS",
+];
+const GIT_ACCESS_PREFIXES: [&str; 3] = ["GIT_CONFIG", "GIT_SSH", "GIT_SSL"];
 const REATTACH: &str = "TF_REATTACH_PROVIDERS";
 /// Each of these could lead the engine to the user's own state.
 const RESERVED: [&str; 3] = [REATTACH, "TF_DATA_DIR", "TF_WORKSPACE"];
@@ -58,6 +78,18 @@ pub(super) fn with_provider_log(environment: &Environment, log: &Path) -> Enviro
         environment.insert("TF_LOG_PROVIDER".into(), "error".into());
         environment.insert("TF_LOG_PATH".into(), log.into());
     }
+    environment
+}
+
+pub(super) fn for_fetching_modules(environment: &Environment) -> Environment {
+    let is_gits = |name: &OsString| {
+        GIT_ACCESS_PREFIXES.iter().any(|it| name.to_string_lossy().starts_with(it))
+    };
+    let mut environment = with_proxies(environment);
+    environment.extend(inherited(&GIT_ACCESS));
+    environment.extend(std::env::vars_os().filter(|(name, _)| is_gits(name)));
+    // A prompt would wait for ever, in a process group that has no terminal.
+    environment.insert("GIT_TERMINAL_PROMPT".into(), "0".into());
     environment
 }
 

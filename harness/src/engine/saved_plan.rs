@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::time::Duration;
 
+use prost::Message;
 use semver::Version;
 use serde_json::Value as Json;
 use tfprobe_config::load::{ModuleFiles, PlanArchive};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::state::StateFile;
-use tfprobe_model::{EngineName, Feature, ProviderSource};
+use tfprobe_model::{EngineName, Feature, ProviderSource, Word};
 
 use super::binary::Engine;
 use super::environment;
@@ -21,11 +22,29 @@ const SHOW_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub struct SavedPlan {
     pub version: Version,
-    /// The engine that made it, where its providers' names tell.
+    /// The engine that made it, where its lock file tells.
     pub maker: Option<EngineName>,
     pub modules: ModuleFiles,
     pub providers: Vec<ProviderSource>,
     earlier: StateFile,
+}
+
+/// The one field that is read from the plan itself. The states beside it have the version too,
+/// but without the suffix of a pre-release.
+#[derive(Message)]
+struct PlanHeader {
+    #[prost(string, tag = "14")]
+    engine_version: String,
+}
+
+/// Each engine names its own `init` in the first line. The providers' hosts do not tell, since
+/// either engine can use either registry.
+fn writer_of_lock_file(bytes: &[u8]) -> Option<EngineName> {
+    let text = String::from_utf8_lossy(bytes);
+    let is_named = |name: &&EngineName| {
+        text.lines().take(1).any(|it| it.contains(&format!("\"{name} init\"")))
+    };
+    EngineName::ALL.iter().find(is_named).copied()
 }
 
 impl SavedPlan {
@@ -37,15 +56,15 @@ impl SavedPlan {
                 "it is a zip, but not a saved plan; if a CI job packed the plan, unpack it first"
             );
         };
-        let version = StateFile::parse(state).context("it is a damaged plan")?.engine_version;
+        StateFile::parse(state).context("it is a damaged plan")?;
+        let version = PlanHeader::decode(plan).context("it is a damaged plan")?.engine_version;
         let earlier = archive.member("tfstate-prev").map(StateFile::parse);
         let earlier = earlier.transpose().context("it is a damaged plan")?;
         let providers = provider_names(&String::from_utf8_lossy(plan));
-        let is_from = |host: &str| providers.iter().any(|name| name.starts_with(host));
+
         Ok(Self {
             version: version.parse().context("it does not say which engine made it")?,
-            // OpenTofu can be told to use the other registry, but not the other way round.
-            maker: is_from("registry.opentofu.org/").then_some(EngineName::Tofu),
+            maker: archive.member(".terraform.lock.hcl").and_then(writer_of_lock_file),
             modules: ModuleFiles::in_saved_plan(&archive).context("it is a damaged plan")?,
             providers: providers.iter().filter_map(|it| it.parse().ok()).collect(),
             earlier: earlier.unwrap_or_default(),
@@ -96,4 +115,31 @@ impl SavedPlan {
 fn provider_names(plan: &str) -> Vec<String> {
     let names = plan.split("provider[\"").skip(1).filter_map(|rest| rest.split('"').next());
     names.map(str::to_owned).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Cursor, Write};
+
+    use super::*;
+
+    #[test]
+    fn the_maker_is_told_by_the_lock_file_and_a_pre_release_keeps_its_suffix() {
+        let plan = PlanHeader { engine_version: "1.16.0-rc1".to_owned() }.encode_to_vec();
+        let lock = "# This file is maintained automatically by \"terraform init\".\n\
+                    provider \"registry.opentofu.org/hashicorp/null\" {}\n";
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, bytes) in [
+            ("tfplan", &plan[..]),
+            ("tfstate", br#"{"version": 4, "terraform_version": "1.16.0"}"#),
+            ("tfconfig/modules.json", b"[]"),
+            (".terraform.lock.hcl", lock.as_bytes()),
+        ] {
+            zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            zip.write_all(bytes).unwrap();
+        }
+        let saved = SavedPlan::read(zip.finish().unwrap().get_ref()).unwrap();
+        assert_eq!(saved.maker, Some(EngineName::Terraform));
+        assert_eq!(saved.version.to_string(), "1.16.0-rc1");
+    }
 }

@@ -48,9 +48,20 @@ fn maker(saved: &SavedPlan, runner: &Runner) -> Result<Engine> {
     let is_installed = |name: &EngineName| {
         Program { tool: Tool::Engine(*name), version: version.clone() }.find(&cache).is_some()
     };
-    match saved.maker.or_else(|| [EngineName::Terraform, EngineName::Tofu].into_iter().find(is_installed)) {
+
+    let names =
+        saved.maker.map_or(vec![EngineName::Terraform, EngineName::Tofu], |name| vec![name]);
+    let flags = Vec::from_iter(names.iter().map(|name| format!("`--engine {name}@{version}`")))
+        .join(" or ");
+    match saved
+        .maker
+        .filter(|name| *name == EngineName::Tofu)
+        .or_else(|| names.into_iter().find(is_installed))
+    {
         Some(name) => runner.engine(&EngineSpec::Release(name, version.clone())),
-        None => Err(Error::new(format!("no engine of version {version}, which made the plan, is installed"))
-            .help(format!("add `--engine terraform@{version}` or `--engine tofu@{version}` to fetch it, or give its path"))),
+        None => Err(Error::new(format!(
+            "no engine of version {version}, which made the plan, is installed"
+        ))
+        .help(format!("add {flags} to fetch it, or give its path"))),
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{HumanBytes, ProgressBar};
+use ureq::Proxy;
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::error::{Context, Result};
@@ -74,7 +75,7 @@ fn transfer(
         true => Ok(()),
         false => Err(format!("it is larger than the limit of {}", HumanBytes(limit))),
     };
-    let body = agent(stall).get(url).call().map_err(explain)?.into_body();
+    let body = agent(proxy_for(url), stall).get(url).call().map_err(explain)?.into_body();
     if let Some(length) = body.content_length() {
         within_limit(length)?;
         bar.set_length(length);
@@ -83,7 +84,16 @@ fn transfer(
     within_limit(copied.map_err(|error| explain(error.into()))?)
 }
 
-fn agent(stall: Duration) -> ureq::Agent {
+/// The proxy for the URL's own scheme comes first, as it does for curl and the engines.
+fn proxy_for(url: &str) -> Option<Proxy> {
+    let is_exempt = Proxy::try_from_env()?.is_no_proxy(&url.parse().ok()?);
+    let own = if url.starts_with("https:") { "HTTPS_PROXY" } else { "HTTP_PROXY" };
+    let names = [own, "ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY"];
+    let names = names.into_iter().flat_map(|name| [name.to_owned(), name.to_lowercase()]);
+    names.filter(|_| !is_exempt).find_map(|name| Proxy::new(&std::env::var(name).ok()?).ok())
+}
+
+fn agent(proxy: Option<Proxy>, stall: Duration) -> ureq::Agent {
     #[allow(
         deprecated,
         reason = "the cluster clients use ring; a second library would double the C to build"
@@ -94,6 +104,7 @@ fn agent(stall: Duration) -> ureq::Agent {
         .unversioned_rustls_crypto_provider(crypto);
     ureq::Agent::config_builder()
         .tls_config(tls.build())
+        .proxy(proxy)
         .timeout_resolve(Some(stall))
         .timeout_connect(Some(stall))
         .timeout_per_read(Some(stall))

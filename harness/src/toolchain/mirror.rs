@@ -84,7 +84,7 @@ pub(super) fn newest(
     found: Vec<ProviderPackage>,
     versions: &Constraint,
 ) -> Option<ProviderPackage> {
-    found.into_iter().filter(|it| versions.allows(&it.version)).max_by_key(|it| it.version.clone())
+    found.into_iter().filter(|it| versions.selects(&it.version)).max_by_key(|it| it.version.clone())
 }
 
 /// A binary lying in the folder itself. It has no real version, so it takes one that is allowed.
@@ -103,9 +103,7 @@ pub(super) fn just_built(
             let named = rest
                 .split('_')
                 .find_map(|part| part.trim_start_matches('v').parse::<Version>().ok());
-            let version = named
-                .filter(|it| it.pre.is_empty() && versions.allows(it))
-                .or(versions.example())?;
+            let version = named.filter(|it| versions.selects(it)).or(versions.example())?;
             Some(ProviderPackage {
                 source: source.clone(),
                 version,

@@ -9,6 +9,7 @@ mod origins;
 mod program;
 mod providers;
 mod release;
+mod wrapper;
 
 pub use cache::Cache;
 pub use conda::client as conda_client;

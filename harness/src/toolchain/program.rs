@@ -9,6 +9,7 @@ use tfprobe_model::{Constraint, EngineName, Word};
 
 use super::cache::{Cache, Staging};
 use super::origins::{InstallSource, first_of};
+use super::wrapper::engine_behind;
 use super::{conda, release};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Command, Deadline, Environment, Scratch};
@@ -39,6 +40,23 @@ impl Tool {
         }
     }
 
+    /// The variables without which it does not start.
+    pub fn environment(self) -> Environment {
+        let is_unsupported = self == Self::Etcd && cfg!(target_arch = "aarch64");
+        is_unsupported
+            .then(|| ("ETCD_UNSUPPORTED_ARCH".into(), "arm64".into()))
+            .into_iter()
+            .collect()
+    }
+
+    /// The program to run in a case, for one that the user named. A wrapper is kept if it starts
+    /// the same engine there as for the user.
+    pub fn without_shim(self, path: PathBuf) -> PathBuf {
+        let differs =
+            |engine: &PathBuf| self.ask_version(&path).ok() != self.ask_version(engine).ok();
+        engine_behind(&path).filter(differs).unwrap_or(path)
+    }
+
     /// What the program at `path` prints when asked for its version, and the version in that.
     pub fn ask_version(self, path: &Path) -> Result<(String, Version)> {
         let home = Scratch::new()?;
@@ -46,6 +64,7 @@ impl Tool {
             ("HOME".into(), home.path().into()),
             ("CHECKPOINT_DISABLE".into(), "1".into()),
         ]);
+        environment.extend(self.environment());
         environment.extend(std::env::var_os("PATH").map(|path| ("PATH".into(), path)));
         let flag = if matches!(self, Self::Engine(_)) { "version" } else { "--version" };
         let command = Command::new(path).arg(flag).dir(home.path()).environment(environment);
@@ -103,6 +122,10 @@ impl Program {
             which::which_all(self.tool.file_name())
                 .ok()?
                 .filter_map(|path| std::path::absolute(path).ok())
+                .map(|path| match self.tool {
+                    Tool::Engine(_) => engine_behind(&path).unwrap_or(path),
+                    _ => path,
+                })
                 .find(is_it)
         })
     }

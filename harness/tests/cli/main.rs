@@ -23,6 +23,7 @@ mod schemas;
 mod secrets;
 #[cfg(target_os = "linux")]
 mod soak;
+mod surroundings;
 mod teardown;
 mod vacuous;
 mod verdicts;

@@ -24,12 +24,13 @@ step "change it with the attribute misspelt" {
   }
 
   expect {
-    engines = { tofu = ">= 1.6", terraform = "< 1.15" }
+    engines = { tofu = "< 1.12", terraform = "< 1.15" }
     actions = { "terraform_data.release" = "update", "terraform_data.worker" = "no-op" }
   }
 
+  # For OpenTofu this was read in its source (pull request 3967), and has not been run.
   expect {
-    engines = { terraform = ">= 1.15" }
+    engines = { tofu = ">= 1.12", terraform = ">= 1.15" }
     error   = "Unsupported attribute"
   }
 

@@ -166,13 +166,23 @@ impl CauseTracer<'_> {
         )
     }
 
+    /// Whether this action upstream counts for `replace_triggered_by`.
+    pub(super) fn fires_triggers(&self, action: Action) -> bool {
+        match action {
+            Action::Create | Action::CreateForget => {
+                self.values.objects.plan.engine().has(Feature::TriggersOnCreate)
+            }
+            _ => action == Action::Update || action.is_replace(),
+        }
+    }
+
     fn triggers(&mut self, it: &Subject) -> Vec<NodeId> {
         let mut hops = Vec::new();
         for entry in it.block.map_or(&[][..], |block| block.listed(TRIGGERS)) {
             let Some((ids, path)) = self.trigger_of(it, entry) else { continue };
             for id in ids {
                 let upstream = &self.values.objects[id];
-                let fires = (upstream.action == Action::Update || upstream.action.is_replace())
+                let fires = self.fires_triggers(upstream.action)
                     && (path.is_empty() || upstream.sides.at(&path).differs());
                 if !fires {
                     continue;

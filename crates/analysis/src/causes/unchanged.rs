@@ -44,7 +44,9 @@ impl CauseTracer<'_> {
             {
                 let named = path_text(&path).unwrap_or_default();
                 let why = match path.first() {
-                    _ if upstream.action == Action::Create => {
+                    _ if upstream.action == Action::Create
+                        && !self.fires_triggers(upstream.action) =>
+                    {
                         "creating it fires no trigger".to_owned()
                     }
                     Some(name) if !upstream.sides.has(name) => {

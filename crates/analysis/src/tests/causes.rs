@@ -57,6 +57,34 @@ fn a_trigger_leads_to_the_update_that_fires_it() {
     assert_eq!(sketch.chains_to("victim"), ["changed-argument: up > victim"]);
 }
 
+/// As the source of OpenTofu 1.12 has it; no such engine made this plan.
+#[test]
+fn a_created_upstream_fires_a_trigger_only_from_opentofu_1_12() {
+    let chains = |version| {
+        let created = json!({"change": {"actions": ["create"], "after": {}}});
+        let change = json!({"actions": ["delete", "create"], "before": {}, "after": {}});
+        let entry = json!({ "change": change, "action_reason": "replace_by_triggers" });
+        let body = "lifecycle {\n replace_triggered_by = [terraform_data.up]\n}";
+        let sketch = Sketch { version, ..Sketch::new("") }.entry("up", Some(""), created);
+        sketch.entry("victim", Some(body), entry).chains_to("victim")
+    };
+    assert_eq!(chains("1.12.0"), ["new-block: up > victim"]);
+    assert_eq!(chains("1.11.5"), ["untraced: victim?"]);
+}
+
+#[test]
+fn a_replacement_that_forgets_the_old_object_is_traced_like_any_other() {
+    let change = json!({
+        "actions": ["forget", "create"], "replace_paths": [["input"]],
+        "before": {"input": "a"}, "after": {"input": "b"},
+    });
+    let sketch =
+        Sketch { version: "1.12.0", ..Sketch::new("") }.edited("up", json!("a"), json!("b"));
+    let body = "input = terraform_data.up.input\nlifecycle {\n destroy = false\n}";
+    let sketch = sketch.entry("victim", Some(body), json!({ "change": change }));
+    assert_eq!(sketch.chains_to("victim"), ["changed-argument: up > victim"]);
+}
+
 #[test]
 fn a_deletion_is_traced_to_its_key_or_its_block() {
     let sketch = Sketch::new("")

@@ -52,11 +52,12 @@ fn chains(explanation: &Explanation) -> BTreeMap<String, Vec<String>> {
 pub(crate) struct Sketch {
     source: String,
     changes: Vec<Json>,
+    version: &'static str,
 }
 
 impl Sketch {
     pub fn new(source: &str) -> Self {
-        Self { source: format!("{source}\n"), ..Self::default() }
+        Self { source: format!("{source}\n"), version: "1.11.5", ..Self::default() }
     }
 
     /// Adds an entry of `resource_changes`, and the block for it unless `body` is `None`.
@@ -109,7 +110,7 @@ impl Sketch {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("main.tf"), &self.source).unwrap();
         let plan = json!({
-            "format_version": "1.2", "terraform_version": "1.11.5", "planned_values": {},
+            "format_version": "1.2", "terraform_version": self.version, "planned_values": {},
             "resource_changes": self.changes,
         });
         (folder, Plan::parse(&plan.to_string()).unwrap())

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
 use super::{Change, ResourceChange};
 use crate::state::{ShownState, StateFile};
-use crate::{Address, EngineName, EngineVersion, Feature, Value};
+use crate::{Address, EngineName, EngineVersion, Feature, Key, Value};
 
 #[derive(Deserialize)]
 pub struct Plan {
@@ -24,7 +25,7 @@ pub struct Plan {
     #[serde(default, deserialize_with = "without_ephemeral")]
     pub resource_changes: Vec<ResourceChange>,
     /// What refreshing found changed since the last apply.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "with_addresses")]
     pub resource_drift: Vec<ResourceChange>,
     #[serde(default)]
     pub output_changes: BTreeMap<String, Change>,
@@ -54,7 +55,7 @@ fn without_ephemeral<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ResourceC
     }
     // Their actions are of a kind of their own, so they are dropped before those are read.
     let mut changes = Vec::new();
-    for entry in Vec::<Box<serde_json::value::RawValue>>::deserialize(from)? {
+    for entry in Vec::<Box<RawValue>>::deserialize(from)? {
         let is_ephemeral =
             || serde_json::from_str::<Head>(entry.get()).is_ok_and(|it| it.address.is_ephemeral());
         match serde_json::from_str::<ResourceChange>(entry.get()) {
@@ -64,6 +65,30 @@ fn without_ephemeral<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ResourceC
         }
     }
     Ok(changes)
+}
+
+/// Terraform 1.0 gives only the parts of a drifted object's address.
+fn with_addresses<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ResourceChange>, D::Error> {
+    let read = |mut fields: BTreeMap<String, Box<RawValue>>| {
+        if !fields.contains_key("address") {
+            let part = |name: &str| serde_json::from_str::<Json>(fields.get(name)?.get()).ok();
+            let words = ["module_address", "mode", "type", "name"].map(part);
+            let words = words.iter().flatten().filter_map(Json::as_str).enumerate();
+            let is_mode = |(at, word): &(usize, &str)| {
+                *word == "managed" && *at == usize::from(fields.contains_key("module_address"))
+            };
+            let block =
+                Vec::from_iter(words.filter(|it| !is_mode(it)).map(|(_, word)| word)).join(".");
+            let key = part("index").and_then(|it| {
+                it.as_u64().map(Key::Index).or(it.as_str().map(|it| Key::Name(it.to_owned())))
+            });
+            let address = format!("{block}{}", key.map(|it| it.to_string()).unwrap_or_default());
+            fields.insert("address".to_owned(), serde_json::value::to_raw_value(&address)?);
+        }
+        serde_json::from_str(&serde_json::to_string(&fields)?)
+    };
+    let entries = Vec::deserialize(from)?.into_iter().map(read);
+    entries.collect::<Result<_, serde_json::Error>>().map_err(serde::de::Error::custom)
 }
 
 fn variable_values<'de, D: Deserializer<'de>>(
@@ -144,6 +169,23 @@ mod tests {
             EngineName::Terraform
         );
         assert!(plan(r#""terraform_version": "1.5.7""#).may_have_failed());
+    }
+
+    #[test]
+    fn a_drift_entry_without_an_address_gets_one_from_its_parts() {
+        let entry = |parts: &str| {
+            format!(
+                r#"{{{parts}, "type": "a", "name": "managed", "change": {{"actions": ["update"]}}}}"#
+            )
+        };
+        let entries = [
+            r#""mode": "managed""#,
+            r#""mode": "data", "module_address": "module.m", "index": "k""#,
+        ]
+        .map(entry);
+        let plan = plan(&format!(r#""resource_drift": [{}]"#, entries.join(",")));
+        let addresses = Vec::from_iter(plan.resource_drift.iter().map(|it| it.address.to_string()));
+        assert_eq!(addresses, ["a.managed", r#"module.m.data.a.managed["k"]"#]);
     }
 
     #[test]
