@@ -3,7 +3,7 @@
 
 use tfprobe_config::syntax::Expression;
 use tfprobe_model::state::ShownResource;
-use tfprobe_model::{Action, ActionReason, AttributePath, Key, PathStep};
+use tfprobe_model::{Action, ActionReason, AttributePath, Feature, Key, PathStep};
 
 use super::remedies;
 use super::tracer::{CauseTracer, Question, Subject, path_text, shown};
