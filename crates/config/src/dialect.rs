@@ -6,7 +6,7 @@
 /// When it is parsed:
 /// - A quoted string may run over several lines, and so may an expression that is broken beside
 ///   an operator.
-/// - The `.0` in `a.*.b.0` applies to the result of the splat.
+/// - The `.0` in `a.*.b.0` applies to the result of the splat, and `a.0.1` is two indexes.
 /// - A heredoc's closing marker may have more of the expression after it on its line.
 /// - `<<-` acts before `~`. It counts lines of white space too, and leaves alone what stands
 ///   inside a directive.

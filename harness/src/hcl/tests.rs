@@ -93,6 +93,7 @@ fn as_released_strings_heredocs_and_broken_lines_are_read() {
         ("[1]\n  != [] &&\n  true\n  ? 1\n  : 2", "1"),
         ("{ a = matrix.link.*\n -1 = 2 }", r#"{"-1":2,"a":["a\"b"]}"#),
         ("[{ a = [1] }, { a = [2] }].*.a.0", "[1]"),
+        ("[[1, 2]].0.1", "2"),
         ("\"a\nb\"", r#""a\nb""#),
         ("[<<E\nEND\n  E, 1]", r#"["END\n",1]"#),
         ("<<-E\n    a\n  \n\n    b\n  E", r#""  a\n\n\n  b\n""#),

@@ -1,6 +1,7 @@
 //! The evaluator and the built-in functions, held to what the engines compute.
 //!
-//! `TFPROBE_ENGINES` names the engines, and `TFPROBE_EXPRESSION_SEEDS=10..30` other seeds.
+//! `TFPROBE_EXPRESSION_ENGINES=tofu@1.9.1` names other engines, and
+//! `TFPROBE_EXPRESSION_SEEDS=10..30` other seeds.
 
 mod awkward;
 mod compare;
@@ -31,7 +32,7 @@ fn engines(listed: &str) -> Vec<Engine> {
 }
 
 fn chosen_engines() -> Vec<Engine> {
-    let listed = std::env::var("TFPROBE_ENGINES").ok().filter(|it| !it.is_empty());
+    let listed = std::env::var("TFPROBE_EXPRESSION_ENGINES").ok().filter(|it| !it.is_empty());
     engines(listed.as_deref().unwrap_or(USUAL_ENGINES))
 }
 

@@ -118,15 +118,14 @@ impl ValueTracer<'_> {
             ..Operation::new(&name, span, depths, &run)
         };
         if matches!(flow, Flow::Computes) && operands.iter().any(Traced::has_unknown) {
+            let has_set = operands.iter().any(|it| it.collection().is_some_and(|it| it.is_set()));
             // The evaluator knows when an unknown matters: not in `false && x`, and to the length
             // of a set but not of a list.
             match self.ask_evaluator(operator, operands.iter().map(Traced::result)) {
-                Computed::Value(value) if value.has_unknown() => {
-                    if operands.iter().any(|it| it.collection().is_some_and(|it| it.is_set())) {
-                        return Operation { depths: &[Depth::Whole], ..operation }.apply(operands);
-                    }
+                Computed::Value(value) if value.has_unknown() && has_set => {
+                    return Operation { depths: &[Depth::Whole], ..operation }.apply(operands);
                 }
-                Computed::Value(_) if depths == [Depth::Whole] => {
+                Computed::Value(value) if !value.has_unknown() && depths == [Depth::Whole] => {
                     return operation.apply(&Vec::from_iter(operands.iter().map(Traced::settled)));
                 }
                 _ => {}

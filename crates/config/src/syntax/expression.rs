@@ -194,11 +194,18 @@ impl<'a> Parser<'a> {
             let name = self.literal(name.range(), name.text);
             return self.operation(start, Operator::Attribute, vec![source, name]);
         };
-        if index.text.contains('.') {
+        if index.text.contains('.') && !self.is_scenario {
             let message = "two indexes cannot follow each other after dots; write them as `[0][1]`";
             return Err(self.invalid(index.range(), message));
         }
-        self.operation(start, Operator::Index, vec![source, self.number(index)?])
+        // The scanner takes the `0.1` of `a.0.1` for one number.
+        index.text.split('.').try_fold(source, |source, text| {
+            self.operation(
+                start,
+                Operator::Index,
+                vec![source, self.number(Token { text, ..index })?],
+            )
+        })
     }
 
     fn splat_item(&self, start: usize) -> Node {

@@ -1,10 +1,11 @@
 //! The one value type. Cloning a value is cheap, because collections are shared.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use super::collection::{Collection, Mapping, Sequence, Summary, mapping, sequence};
 use super::{Marks, Number, Type, Unknown, set};
 use crate::PathStep;
 
@@ -31,82 +32,6 @@ pub enum ValueKind {
     Tuple(Arc<Sequence>),
     Map(Arc<Mapping>),
     Object(Arc<Mapping>),
-}
-
-pub type Sequence = Collection<Vec<Value>>;
-pub type Mapping = Collection<BTreeMap<String, Value>>;
-
-/// Elements, and facts about them that would otherwise take a walk to find.
-#[derive(Debug)]
-pub struct Collection<T> {
-    elements: T,
-    /// A tuple's or an object's type is worked out when it is first asked for.
-    ty: OnceLock<Type>,
-    summary: Summary,
-    /// See [`Value::with_key_order`].
-    key_order: Option<Box<[String]>>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Summary {
-    has_unknown: bool,
-    marks: Marks,
-    depth: usize,
-    size: usize,
-}
-
-impl Summary {
-    fn of<'a>(elements: impl Iterator<Item = &'a Value>) -> Self {
-        let empty = Self { depth: 1, size: 1, ..Self::default() };
-        elements.map(Value::summary).fold(empty, |all, one| Self {
-            has_unknown: all.has_unknown || one.has_unknown,
-            marks: all.marks | one.marks,
-            depth: all.depth.max(one.depth + 1),
-            size: all.size.saturating_add(one.size),
-        })
-    }
-}
-
-impl<T> std::ops::Deref for Collection<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.elements
-    }
-}
-
-impl<T: PartialEq> PartialEq for Collection<T> {
-    fn eq(&self, other: &Self) -> bool {
-        let is_same_type = self.ty.get().zip(other.ty.get()).is_none_or(|(a, b)| a == b);
-        std::ptr::eq(self, other) || is_same_type && self.elements == other.elements
-    }
-}
-
-fn sequence(ty: Option<Type>, elements: Vec<Value>) -> Arc<Sequence> {
-    let summary = Summary::of(elements.iter());
-    Arc::new(Collection {
-        elements,
-        ty: ty.map(OnceLock::from).unwrap_or_default(),
-        summary,
-        key_order: None,
-    })
-}
-
-fn mapping(
-    ty: Option<Type>,
-    entries: impl IntoIterator<Item = (impl Into<String>, Value)>,
-) -> Arc<Mapping> {
-    let normal = |key: String| if is_nfc(&key) { key } else { key.nfc().collect() };
-    let elements: BTreeMap<_, _> =
-        entries.into_iter().map(|(k, v)| (normal(k.into()), v)).collect();
-    let mut summary = Summary::of(elements.values());
-    summary.size = elements.keys().map(String::len).fold(summary.size, usize::saturating_add);
-    Arc::new(Collection {
-        elements,
-        ty: ty.map(OnceLock::from).unwrap_or_default(),
-        summary,
-        key_order: None,
-    })
 }
 
 impl Value {
@@ -211,7 +136,7 @@ impl Value {
         }
     }
 
-    fn summary(&self) -> Summary {
+    pub(super) fn summary(&self) -> Summary {
         let leaf = Summary { has_unknown: self.is_unknown(), size: 1, ..Summary::default() };
         let below = match &self.kind {
             ValueKind::List(all) | ValueKind::Set(all) | ValueKind::Tuple(all) => all.summary,
