@@ -9,7 +9,7 @@ use tfprobe_config::syntax::{ExpressionKind, Source, parse_body};
 use tfprobe_model::Constraint;
 
 use super::left_out::{LOCK_FILE, is_state};
-use super::literals::{expressions, is_sensitive, paths_outside, string};
+use super::literals::{expressions, paths_outside, string};
 use super::namespace::namespace_overrides;
 use super::reading::{Reading, local_source};
 use super::snapshot::{Configuration, Content, ROOT};
@@ -225,10 +225,7 @@ impl<'a> Collector<'a> {
                 .help("put a .tf or .tf.tftpl file there, or name another folder with `config`"));
         }
         let blocks = |kind| sources.parsed().flat_map(move |file| file.body.blocks_of(kind));
-        for variable in blocks("variable") {
-            *self.configuration.variables.entry(variable.label(0).to_owned()).or_default() |=
-                is_sensitive(variable);
-        }
+        self.configuration.variables.extend(blocks("variable").map(|it| it.label(0).to_owned()));
         self.configuration.is_understood = sources.0.values().all(|file| file.parsed.is_ok());
 
         // Locals can refer to resources, so they stay only if a provider may need them.

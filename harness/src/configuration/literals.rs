@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tfprobe_config::syntax::{Block, Body, Expression, ExpressionKind, Item, Operator};
+use tfprobe_config::syntax::{Body, Expression, ExpressionKind, Item, Operator};
 
 pub(super) fn text(expression: &Expression) -> Option<&str> {
     expression.as_literal()?.as_str()
@@ -10,11 +10,6 @@ pub(super) fn text(expression: &Expression) -> Option<&str> {
 
 pub(super) fn string<'a>(body: &'a Body, name: &str) -> Option<&'a str> {
     text(&body.attribute(name)?.value)
-}
-
-pub(super) fn is_sensitive(block: &Block) -> bool {
-    let flag = block.body.attribute("sensitive").map(|it| it.value.as_literal());
-    flag.is_some_and(|value| value.and_then(|it| it.as_bool()) != Some(false))
 }
 
 /// Every expression in a body, at any depth.

@@ -66,8 +66,8 @@ pub struct Configuration {
     pub warnings: BTreeSet<String>,
     /// The root module's files, cut down to what configures providers.
     pub(super) provider_sources: BTreeMap<String, String>,
-    /// The root module's variables, and whether each is sensitive.
-    pub variables: BTreeMap<String, bool>,
+    /// The root module's variables.
+    pub variables: BTreeSet<String>,
     /// False when a file of the root module did not parse, so that `variables` may lack some.
     pub is_understood: bool,
     pub requirements: Requirements,

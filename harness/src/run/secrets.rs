@@ -43,7 +43,7 @@ impl CaseSecrets {
             {
                 found.note_variable(&mut self.met, name, value);
                 // Its declaration may be in a file that does not parse.
-                if !configuration.is_understood && !configuration.variables.contains_key(name) {
+                if !configuration.is_understood && !configuration.variables.contains(name) {
                     self.met.add_ingredient(value);
                 }
             }

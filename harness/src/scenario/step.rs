@@ -249,14 +249,14 @@ impl StepReader<'_> {
         does: &mut Vec<String>,
     ) -> Result<BTreeMap<String, Value>> {
         let is_declared =
-            |name: &str| !configuration.is_understood || configuration.variables.contains_key(name);
+            |name: &str| !configuration.is_understood || configuration.variables.contains(name);
         if let Some(item) = reader.get("variables")? {
             item.map(|name, value| {
                 // The engine would only warn, and the step would then change nothing.
                 if !is_declared(name.str()?) {
                     return Err(name.unknown_word(
                         "a variable of the configuration",
-                        configuration.variables.keys(),
+                        &configuration.variables,
                     ));
                 }
                 does.push(format!("{}{}", Step::sets_variable(name.str()?), value.value));

@@ -69,7 +69,7 @@ impl Upgrade {
                 .check_no_side_effects()
                 .map_err(|error| error.context(name))?;
         }
-        let declared = || both.iter().flat_map(|it| it.variables.keys());
+        let declared = || both.iter().flat_map(|it| &it.variables);
         for (file, fixture) in
             prepared.fixtures.iter().filter(|_| both.iter().all(|it| it.is_understood))
         {
