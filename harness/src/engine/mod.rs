@@ -10,7 +10,6 @@ mod request;
 mod saved_plan;
 mod saved_state;
 mod state_reader;
-mod stored_types;
 mod variables;
 mod workspace;
 
@@ -20,5 +19,4 @@ pub use output::{Ran, ReportedCall};
 pub use plan_file::{PlanFile, read_plan_bytes};
 pub use request::{PlanMode, PlanOptions, StateCommand};
 pub use saved_plan::SavedPlan;
-pub use stored_types::stored_type;
 pub use workspace::Workspace;

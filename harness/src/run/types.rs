@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use tfprobe_model::schema::ProviderSchema;
+use tfprobe_model::state::stored_type;
 use tfprobe_model::{Action, Address, ProviderSource, Type};
 
 use super::probe::Probe;
-use crate::engine::stored_type;
 use crate::error::Result;
 use crate::judge::{Seen, needs_schemas};
 use crate::results::StepCommand;
-use crate::scenario::{Check, Step};
+use crate::scenario::Step;
 
 type Schemas = BTreeMap<ProviderSource, ProviderSchema>;
 
@@ -28,10 +28,7 @@ fn schema_type(schemas: &Schemas, address: &Address, provider: Option<&ProviderS
 impl Probe<'_> {
     /// Schemas can be very large, so the engine is asked for them only if a check turns on one.
     pub(super) fn find_types(&self, step: &Step, seen: &mut Seen) -> Result<()> {
-        if !self.state.outputs.is_empty() && step.checks().any(|it| matches!(it, Check::Outputs(_)))
-        {
-            seen.values.output_types = self.workspace.output_types()?;
-        }
+        seen.values.output_types = self.state.output_types.clone();
         if !needs_schemas(step, seen) {
             return Ok(());
         }

@@ -5,18 +5,18 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::StateError;
-use crate::{Address, Key, Marks, ProviderSource, Value};
+use crate::{Address, Key, Marks, ProviderSource, Type, Value};
 
 #[derive(Clone, Debug, Default)]
 pub struct StateFile {
-    /// The version of the engine that wrote it.
-    pub engine_version: String,
     /// Managed instances, deposed ones included.
     pub instances: Vec<StoredInstance>,
     /// Instances of data sources.
     pub reads: Vec<StoredInstance>,
     /// The root outputs that are not null. A sensitive one is marked.
     pub outputs: BTreeMap<String, Value>,
+    /// Their types, which the values do not have: each list or set in those is a tuple.
+    pub output_types: BTreeMap<String, Type>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,13 +62,13 @@ struct OutputEntry {
     value: Value,
     #[serde(default)]
     sensitive: bool,
+    #[serde(default, rename = "type")]
+    ty: serde_json::Value,
 }
 
 #[derive(Deserialize)]
 struct Document {
     version: u64,
-    #[serde(default)]
-    terraform_version: String,
     #[serde(default)]
     resources: Vec<StoredResource>,
     #[serde(default)]
@@ -91,7 +91,7 @@ impl StateFile {
         if document.version != 4 {
             return Err(StateError::UnknownFormat(document.version));
         }
-        let mut state = Self { engine_version: document.terraform_version, ..Self::default() };
+        let mut state = Self::default();
         for resource in document.resources {
             let block = resource.address()?;
             let list = if block.is_managed() { &mut state.instances } else { &mut state.reads };
@@ -109,8 +109,9 @@ impl StateFile {
                 });
             }
         }
-        for (name, OutputEntry { value, sensitive }) in document.outputs {
+        for (name, OutputEntry { value, sensitive, ty }) in document.outputs {
             let marks = if sensitive { Marks::SENSITIVE } else { Marks::NONE };
+            state.output_types.extend(Type::from_json(&ty).map(|ty| (name.clone(), ty)));
             state.outputs.insert(name, value.marked(marks));
         }
         Ok(state)

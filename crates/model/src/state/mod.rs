@@ -3,9 +3,11 @@
 
 mod file;
 mod shown;
+mod stored_type;
 
 pub use file::{StateFile, StoredInstance, StoredResource};
 pub use shown::{ShownResource, ShownState};
+pub use stored_type::stored_type;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StateError {

@@ -1,37 +1,6 @@
-//! The types that a state file records: of each output, and of each value that a schema leaves open.
+//! The type that a state file records for each value that a schema leaves open.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
-use serde_json::Value as Json;
-use tfprobe_model::{Type, Value};
-
-use super::workspace::Workspace;
-use crate::error::{Context, Result};
-
-#[derive(Deserialize)]
-struct Outputs {
-    #[serde(default)]
-    outputs: BTreeMap<String, Output>,
-}
-
-#[derive(Deserialize)]
-struct Output {
-    #[serde(default)]
-    r#type: Json,
-}
-
-impl Workspace {
-    /// The state file must have contents.
-    pub fn output_types(&self) -> Result<BTreeMap<String, Type>> {
-        let path = self.state_path();
-        let bytes = std::fs::read(&path).cannot("read", &path)?;
-        let Outputs { outputs } = serde_json::from_slice(&bytes).cannot("read", &path)?;
-        let typed =
-            |(name, output): (String, Output)| Some((name, Type::from_json(&output.r#type)?));
-        Ok(outputs.into_iter().filter_map(typed).collect())
-    }
-}
+use crate::{Type, Value};
 
 /// The schema's type, with each dynamic part given the type that the state file wraps it in.
 pub fn stored_type(schema: &Type, stored: &Value) -> Type {
