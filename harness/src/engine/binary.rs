@@ -8,7 +8,7 @@ use tfprobe_model::{EngineName, EngineVersion, Feature};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Result, bail};
 use crate::results::EngineId;
-use crate::toolchain::{Cache, Program, Tool, latest_version};
+use crate::toolchain::{Cache, Program, Tool, engine_behind, latest_version};
 
 #[derive(Clone, Debug)]
 pub struct Engine {
@@ -22,10 +22,7 @@ impl Engine {
     /// Finds the engine, installing it if need be.
     pub fn get(spec: &EngineSpec, cache: &Cache) -> Result<Self> {
         let (name, version) = match spec {
-            EngineSpec::Path(path) => {
-                let path = std::path::absolute(path).cannot("use", path)?;
-                return Self::at(&Tool::Engine(EngineName::Tofu).without_shim(path), spec, cache);
-            }
+            EngineSpec::Path(path) => return Self::named_by_path(path, spec, cache),
             EngineSpec::Latest(name) => {
                 return Self::get(&EngineSpec::Release(*name, latest_version(*name)?), cache);
             }
@@ -41,6 +38,20 @@ impl Engine {
             bail!("{} should be {spec} but is {}; delete it", engine.path.display(), engine.id);
         }
         Ok(engine)
+    }
+
+    /// A wrapper is kept if it starts the same engine in a case as it does for the user.
+    fn named_by_path(path: &Path, spec: &EngineSpec, cache: &Cache) -> Result<Self> {
+        let path = std::path::absolute(path).cannot("use", path)?;
+        let named = Self::at(&path, spec, cache);
+        match engine_behind(&path).map(|engine| Self::at(&engine, spec, cache)) {
+            Some(Ok(behind))
+                if !named.as_ref().is_ok_and(|it| it.id.release() == behind.id.release()) =>
+            {
+                Ok(behind)
+            }
+            _ => named,
+        }
     }
 
     fn at(path: &Path, spec: &EngineSpec, cache: &Cache) -> Result<Self> {

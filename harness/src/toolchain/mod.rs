@@ -16,3 +16,4 @@ pub use conda::client as conda_client;
 pub use program::{Program, Tool};
 pub use providers::Providers;
 pub use release::latest_version;
+pub use wrapper::engine_behind;

@@ -49,14 +49,6 @@ impl Tool {
             .collect()
     }
 
-    /// The program to run in a case, for one that the user named. A wrapper is kept if it starts
-    /// the same engine there as for the user.
-    pub fn without_shim(self, path: PathBuf) -> PathBuf {
-        let differs =
-            |engine: &PathBuf| self.ask_version(&path).ok() != self.ask_version(engine).ok();
-        engine_behind(&path).filter(differs).unwrap_or(path)
-    }
-
     /// What the program at `path` prints when asked for its version, and the version in that.
     pub fn ask_version(self, path: &Path) -> Result<(String, Version)> {
         let home = Scratch::new()?;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::process::{Command, Deadline, Environment, Scratch};
 
 /// `None` if `program` is an engine itself, or does not start one.
-pub(super) fn engine_behind(program: &Path) -> Option<PathBuf> {
+pub fn engine_behind(program: &Path) -> Option<PathBuf> {
     let folder = Scratch::new().ok()?;
     let log = folder.path().join("log");
     let mut environment: Environment = std::env::vars_os().collect();

@@ -181,9 +181,10 @@ fn a_step_records_what_it_saw_and_launches_no_more_than_it_needs() {
         sandbox.path("launches").display()
     ));
     sandbox.tfprobe("run s --engine ./engine").exits(0);
+    // A wrapper is asked for its version as a case would run it, and as the user would.
     assert_eq!(
         sandbox.read("launches").replace('\n', " "),
-        "version plan show apply taint plan show apply "
+        "version version plan show apply taint plan show apply "
     );
 
     let results = sandbox.results();

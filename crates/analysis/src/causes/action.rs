@@ -7,7 +7,6 @@ use tfprobe_model::{Action, ActionReason, AttributePath, Feature, Key, PathStep}
 
 use super::remedies;
 use super::tracer::{CauseTracer, Question, Subject, path_text, shown};
-
 use crate::chain::{Cause, Effect, Hop, Note};
 use crate::graph::{Link, NodeId};
 use crate::objects::ObjectId;
