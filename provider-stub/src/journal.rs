@@ -1,12 +1,18 @@
 //! The record of the calls that the engine really made.
 
-use std::sync::Mutex;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use tfprobe_model::Value;
-use tfprobe_model::schema::ProviderSchema;
+use futures::future::BoxFuture;
+use prost::Message;
+use tfprobe_model::{Type, Value};
+use tfprobe_plugin::messages::{
+    ApplyResponse, ChangeMessage, ConfigRequest, DiagnosticMessage, DynamicValue, ImportRequest,
+    ImportResponse, ReadRequest, ReadResponse, StateResponse,
+};
 use tfprobe_plugin::{
-    Answer, ChangeRequest, PlannedObject, Provider, Refusal, Reply, ResourceObject,
+    Bytes, CallResult, Endpoint, HttpRequest, Method, Protocol, StreamResult, WireSchemas,
 };
 
 use crate::backend::lock;
@@ -35,9 +41,14 @@ pub struct Call {
     pub type_name: String,
     /// Whether the type is that of a data source.
     pub is_data_source: bool,
-    /// The object's `id`. No two managed objects of one stub ever share one. It is empty for
-    /// a create that left no object.
+    /// The object's `id`, or empty if it has none. No two managed objects of one stub ever share
+    /// one, but those of another provider may.
     pub id: String,
+    /// The state that the provider was given. It is null if there was none, or if it does not fit
+    /// the provider's schema.
+    pub before: Value,
+    /// The state that the provider returned, likewise.
+    pub after: Value,
     /// When the call arrived.
     pub started: SystemTime,
     /// When it was answered.
@@ -46,139 +57,211 @@ pub struct Call {
     pub succeeded: bool,
 }
 
-/// Any provider, unchanged, with a journal of the calls that read or write an object.
-pub(crate) struct Journalled<P> {
-    provider: P,
-    calls: Mutex<Vec<Call>>,
+/// The calls to one provider that read or write an object, over all of its connections.
+pub struct Journal {
+    protocol: Protocol,
+    /// The provider's last answer to `GetSchema`, which an engine asks for before anything else.
+    schemas: Mutex<Bytes>,
+    exchanges: Mutex<Vec<Exchange>>,
 }
 
-fn id_of(state: &Value) -> Option<String> {
-    state.get("id")?.as_str().map(str::to_owned)
+/// A call as it travelled. It is decoded only if somebody asks for it.
+struct Exchange {
+    method: Method,
+    request: Bytes,
+    response: Option<Bytes>,
+    started: SystemTime,
+    finished: SystemTime,
 }
 
-impl Call {
-    fn arriving(operation: Operation, type_name: &str, id: Option<String>) -> Self {
-        let now = SystemTime::now();
-        Self {
-            operation,
-            type_name: type_name.to_owned(),
-            is_data_source: false,
-            id: id.unwrap_or_default(),
-            started: now,
-            finished: now,
-            succeeded: false,
-        }
-    }
+/// What the messages of a call say, before a schema is needed.
+struct Contents {
+    operation: Operation,
+    type_name: String,
+    imported_id: Option<String>,
+    before: Option<DynamicValue>,
+    after: Option<DynamicValue>,
+    diagnostics: Vec<DiagnosticMessage>,
 }
 
-impl<P> Journalled<P> {
-    pub fn new(provider: P) -> Self {
-        Self { provider, calls: Mutex::default() }
-    }
-
-    pub fn take_calls(&self) -> Vec<Call> {
-        std::mem::take(&mut lock(&self.calls))
-    }
-
-    /// Waits for the answer, and writes the call down. `new_id` finds an id that only the answer has.
-    async fn record<T>(
-        &self,
-        call: Call,
-        reply: impl Reply<T>,
-        new_id: impl FnOnce(&T) -> Option<String>,
-    ) -> Result<Answer<T>, Refusal> {
-        let answer = reply.await?;
-        let (finished, succeeded) = (SystemTime::now(), !answer.has_error());
-        let id = new_id(&answer.value).unwrap_or(call.id);
-        lock(&self.calls).push(Call { id, finished, succeeded, ..call });
-        Ok(answer)
-    }
-}
-
-impl<P: Provider> Provider for Journalled<P> {
-    fn read(&self, type_name: &str, current: ResourceObject) -> impl Reply<ResourceObject> {
-        let call = Call::arriving(Operation::Read, type_name, id_of(&current.state));
-        self.record(call, self.provider.read(type_name, current), |_| None)
-    }
-
-    fn apply(&self, type_name: &str, change: ChangeRequest) -> impl Reply<ResourceObject> {
-        let operation = match (change.prior.is_null(), change.next.is_null()) {
-            (_, true) => Operation::Delete,
-            (true, false) => Operation::Create,
-            (false, false) => Operation::Update,
+impl Exchange {
+    fn contents(&self) -> Result<Contents, prost::DecodeError> {
+        let (request, response) = (self.request.clone(), self.response.clone().unwrap_or_default());
+        let mut imported_id = None;
+        let (operation, type_name, before, after, diagnostics) = match self.method {
+            Method::Apply => {
+                let (asked, told) =
+                    (ChangeMessage::decode(request)?, ApplyResponse::decode(response)?);
+                let is_null = |state: &Option<DynamicValue>| DynamicValue::is_null(state.as_ref());
+                let operation = match (is_null(&asked.prior_state), is_null(&asked.next_state)) {
+                    (_, true) => Operation::Delete,
+                    (true, false) => Operation::Create,
+                    (false, false) => Operation::Update,
+                };
+                (operation, asked.type_name, asked.prior_state, told.new_state, told.diagnostics)
+            }
+            Method::Import => {
+                let (asked, told) =
+                    (ImportRequest::decode(request)?, ImportResponse::decode(response)?);
+                let object =
+                    told.imported_resources.into_iter().find(|it| it.type_name == asked.type_name);
+                imported_id = Some(asked.id);
+                (
+                    Operation::Import,
+                    asked.type_name,
+                    None,
+                    object.and_then(|it| it.state),
+                    told.diagnostics,
+                )
+            }
+            Method::ReadDataSource => {
+                let (asked, told) =
+                    (ConfigRequest::decode(request)?, StateResponse::decode(response)?);
+                (Operation::Read, asked.type_name, None, told.state, told.diagnostics)
+            }
+            _ => {
+                let (asked, told) =
+                    (ReadRequest::decode(request)?, ReadResponse::decode(response)?);
+                (
+                    Operation::Read,
+                    asked.type_name,
+                    asked.current_state,
+                    told.new_state,
+                    told.diagnostics,
+                )
+            }
         };
-        let call = Call::arriving(operation, type_name, id_of(&change.prior));
-        self.record(call, self.provider.apply(type_name, change), move |applied| {
-            id_of(&applied.state).filter(|_| operation == Operation::Create)
+        Ok(Contents { operation, type_name, imported_id, before, after, diagnostics })
+    }
+}
+
+impl Journal {
+    /// An empty journal, for a provider that speaks this protocol.
+    pub fn new(protocol: Protocol) -> Arc<Self> {
+        Arc::new(Self { protocol, schemas: Mutex::default(), exchanges: Mutex::default() })
+    }
+
+    /// The same endpoint, whose calls now enter this journal.
+    pub fn watch(self: &Arc<Self>, endpoint: impl Endpoint) -> Arc<dyn Endpoint> {
+        Arc::new(Journalled { endpoint, journal: self.clone() })
+    }
+
+    /// The schemas that the provider last gave to an engine; empty if none has asked yet.
+    pub fn schemas(&self) -> Option<WireSchemas> {
+        WireSchemas::parse(self.protocol, lock(&self.schemas).clone()).ok()
+    }
+
+    /// Empties the journal.
+    pub fn clear(&self) {
+        lock(&self.exchanges).clear();
+    }
+
+    /// Empties the journal, returning the calls finished since it was last emptied.
+    pub fn take_calls(&self) -> Vec<Call> {
+        let exchanges = std::mem::take(&mut *lock(&self.exchanges));
+        let schemas = if exchanges.is_empty() { None } else { self.schemas() };
+        let mut types = BTreeMap::<(bool, String), Option<Type>>::new();
+        let calls = exchanges.into_iter().filter_map(|exchange| {
+            // An engine fails the whole command on a message that does not decode.
+            let contents = exchange.contents().ok()?;
+            let Contents { operation, type_name, .. } = contents;
+            let is_data_source = exchange.method == Method::ReadDataSource;
+            let ty = types.entry((is_data_source, type_name.clone())).or_insert_with(|| {
+                let schema_of =
+                    if is_data_source { WireSchemas::data_source } else { WireSchemas::resource };
+                Some(schema_of(schemas.as_ref()?, &type_name).ok()?.block.implied_type())
+            });
+            let [before, after] = [contents.before, contents.after].map(|state| {
+                ty.as_ref()
+                    .and_then(|ty| DynamicValue::read(state.as_ref(), ty).ok())
+                    .unwrap_or_default()
+            });
+            let id = [&before, &after].into_iter().find_map(|state| state.get("id")?.as_str());
+            Some(Call {
+                operation,
+                type_name,
+                is_data_source,
+                id: id.map(str::to_owned).or(contents.imported_id).unwrap_or_default(),
+                before,
+                after,
+                started: exchange.started,
+                finished: exchange.finished,
+                succeeded: exchange.response.is_some()
+                    && !contents.diagnostics.iter().any(DiagnosticMessage::is_error),
+            })
+        });
+        calls.collect()
+    }
+}
+
+struct Journalled<E> {
+    endpoint: E,
+    journal: Arc<Journal>,
+}
+
+impl<E: Endpoint> Endpoint for Journalled<E> {
+    fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult> {
+        Box::pin(async move {
+            let started = SystemTime::now();
+            let answer = self.endpoint.call(method, request.clone()).await;
+            let (finished, response) = (SystemTime::now(), answer.as_ref().ok().cloned());
+            match method {
+                Method::GetSchema => *lock(&self.journal.schemas) = response.unwrap_or_default(),
+                Method::Read | Method::Apply | Method::Import | Method::ReadDataSource => {
+                    let exchange = Exchange { method, request, response, started, finished };
+                    lock(&self.journal.exchanges).push(exchange);
+                }
+                _ => {}
+            }
+            answer
         })
     }
 
-    fn import(&self, type_name: &str, id: &str) -> impl Reply<Option<ResourceObject>> {
-        let call = Call::arriving(Operation::Import, type_name, Some(id.to_owned()));
-        self.record(call, self.provider.import(type_name, id), |it| id_of(&it.as_ref()?.state))
+    fn pass_on(&self, request: HttpRequest) -> BoxFuture<'_, StreamResult> {
+        self.endpoint.pass_on(request)
     }
 
-    fn read_data_source(&self, type_name: &str, config: Value) -> impl Reply<Value> {
-        let call =
-            Call { is_data_source: true, ..Call::arriving(Operation::Read, type_name, None) };
-        self.record(call, self.provider.read_data_source(type_name, config), id_of)
-    }
-
-    fn schema(&self) -> &ProviderSchema {
-        self.provider.schema()
-    }
-
-    fn validate_provider(&self, config: Value) -> impl Reply<()> {
-        self.provider.validate_provider(config)
-    }
-
-    fn configure(&self, config: Value) -> impl Reply<()> {
-        self.provider.configure(config)
-    }
-
-    fn validate_resource(&self, type_name: &str, config: Value) -> impl Reply<()> {
-        self.provider.validate_resource(type_name, config)
-    }
-
-    fn upgrade_state(&self, type_name: &str, version: u64, json: &[u8]) -> impl Reply<Value> {
-        self.provider.upgrade_state(type_name, version, json)
-    }
-
-    fn plan(&self, type_name: &str, change: ChangeRequest) -> impl Reply<PlannedObject> {
-        self.provider.plan(type_name, change)
-    }
-
-    fn validate_data_source(&self, type_name: &str, config: Value) -> impl Reply<()> {
-        self.provider.validate_data_source(type_name, config)
-    }
-
-    fn stop(&self) {
-        self.provider.stop();
+    fn close(&self) -> BoxFuture<'_, ()> {
+        self.endpoint.close()
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use tfprobe_plugin::Served;
+
     use super::*;
     use crate::provider::StubProvider;
     use crate::resources::{ObjectAttributes, resource};
 
     #[tokio::test]
     async fn each_call_is_written_down_with_its_object_and_its_outcome() {
-        let provider = Journalled::new(StubProvider::new(Default::default()));
+        let journal = Journal::new(Protocol::V6);
+        let provider = journal.watch(Served(StubProvider::new(Default::default())));
+        let block = &resource::DEFINITION.schema.block;
+        let (ty, type_name) = (block.implied_type(), || "stub_resource".to_owned());
         let apply = async |prior: &Value, next: &Value| {
-            let (prior, next) = (prior.clone(), next.clone());
-            let change = ChangeRequest { prior, next, ..Default::default() };
-            provider.apply("stub_resource", change).await.unwrap().value.state
+            let [prior_state, next_state] = [prior, next].map(|it| DynamicValue::of(it, &ty).ok());
+            let change = ChangeMessage {
+                type_name: type_name(),
+                prior_state,
+                next_state,
+                ..Default::default()
+            };
+            let answer = provider.call(Method::Apply, change.encode_to_vec().into()).await.unwrap();
+            let state = ApplyResponse::decode(answer).unwrap().new_state;
+            DynamicValue::read(state.as_ref(), &ty).unwrap()
         };
-        let created = apply(&Value::NULL, &resource::DEFINITION.schema.block.empty_value()).await;
+        provider.call(Method::GetSchema, Bytes::new()).await.unwrap();
+        let created = apply(&Value::NULL, &block.empty_value()).await;
         let mut failing = created.clone();
-        failing.set_attribute("fail_on", Value::tuple(["update".into()]));
+        failing.set_attribute("fail_on", Value::list(Type::String, ["update".into()]));
         apply(&created, &failing).await;
         apply(&created, &Value::NULL).await;
-        provider.import("stub_resource", "missing").await.unwrap();
+        let import = ImportRequest { type_name: type_name(), id: "missing".into() };
+        provider.call(Method::Import, import.encode_to_vec().into()).await.unwrap();
 
-        let calls = provider.take_calls();
+        let calls = journal.take_calls();
         assert_eq!(
             Vec::from_iter(calls.iter().map(|it| (it.operation, it.id.as_str(), it.succeeded))),
             [
@@ -188,6 +271,7 @@ mod tests {
                 (Operation::Import, "missing", false),
             ]
         );
-        assert!(provider.take_calls().is_empty());
+        assert!(calls[0].before.is_null() && calls[0].after.has_same_content(&calls[2].before));
+        assert!(journal.take_calls().is_empty());
     }
 }

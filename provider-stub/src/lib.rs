@@ -12,6 +12,6 @@ mod resources;
 mod stub;
 
 pub use backend::{DRIFTABLE, Drift, DriftError};
-pub use journal::{Call, Operation};
+pub use journal::{Call, Journal, Operation};
 pub use provider::schema;
 pub use stub::{SavedObjects, Stub};

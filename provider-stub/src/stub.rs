@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use serde_json::Value as Json;
-use tfprobe_plugin::Server;
+use tfprobe_plugin::{Protocol, Served, Server};
 use tokio::runtime::Handle;
 
 use crate::backend::{Backend, Drift, DriftError, lock};
 use crate::cluster::Scope;
-use crate::journal::{Call, Journalled};
+use crate::journal::{Call, Journal};
 use crate::provider::StubProvider;
 use tfprobe_model::Value;
 
@@ -22,7 +22,7 @@ pub struct SavedObjects(BTreeMap<String, Value>);
 /// One provider, served on its own socket until dropped. Two stubs share nothing.
 pub struct Stub {
     backend: Arc<Backend>,
-    provider: Arc<Journalled<StubProvider>>,
+    journal: Arc<Journal>,
     server: Server,
 }
 
@@ -30,9 +30,10 @@ impl Stub {
     /// Starts serving. Without a `scope`, `stub_object` and `stub_wait` answer with an error.
     pub fn serve(runtime: &Handle, socket: &Path, scope: Option<Scope>) -> io::Result<Self> {
         let backend = Arc::new(Backend::new(scope));
-        let provider = Arc::new(Journalled::new(StubProvider::new(backend.clone())));
-        let server = Server::start(runtime, socket, provider.clone())?;
-        Ok(Self { backend, provider, server })
+        let journal = Journal::new(Protocol::V6);
+        let provider = journal.watch(Served(StubProvider::new(backend.clone())));
+        let server = Server::start_shared(runtime, socket, Protocol::V6, provider)?;
+        Ok(Self { backend, journal, server })
     }
 
     /// The entry that tells an engine how to attach to this provider.
@@ -42,7 +43,12 @@ impl Stub {
 
     /// Empties the journal, returning the calls finished since it was last emptied.
     pub fn take_calls(&self) -> Vec<Call> {
-        self.provider.take_calls()
+        self.journal.take_calls()
+    }
+
+    /// Empties the journal.
+    pub fn forget_calls(&self) {
+        self.journal.clear();
     }
 
     /// What went wrong inside the provider, or between it and its cluster. After a fault, what the

@@ -1,21 +1,43 @@
-//! The plugin protocol, over which an engine talks to a provider.
+//! The plugin protocol, over which an engine talks to a provider, in versions 5 and 6.
 //!
-//! [`Provider`] is a provider in terms of the model's values and schemas, and [`Server`] offers one
-//! to an engine. Each version of the protocol is a module that owns its messages, since the
-//! versions number their fields differently; [`codec`] holds the encodings that they share.
+//! An [`Endpoint`] answers calls as bytes, and a [`Server`] offers one to each connection of an
+//! engine. [`Served`] is the endpoint of a [`Provider`], which is written in terms of the model's
+//! values. [`Client`] is that of a provider that runs elsewhere, and [`Relay`] launches one.
 //!
 //! This crate knows no provider and no scenario. Its interface is not stable: it serves the
 //! `tfprobe` crate, which depends on one exact version of it.
 
 #![allow(missing_docs, reason = "the interface is internal to tfprobe")]
 
+mod client;
 pub mod codec;
+mod endpoint;
+mod handshake;
+pub mod messages;
+mod protocol;
 mod provider;
+mod raw_message;
+mod relay;
+mod schema;
+mod served;
 mod server;
-mod v6;
+#[cfg(test)]
+mod tests;
 
+pub use bytes::Bytes;
+pub use client::Client;
+pub use endpoint::{CallError, CallResult, Endpoint, Fault, StreamResult};
+pub use handshake::{Handshake, HandshakeError, LAUNCH_VARIABLES, ListenAddress};
+pub use protocol::{Method, Protocol};
 pub use provider::{
-    Answer, ChangeRequest, Diagnostic, PlannedObject, Provider, Refusal, Reply, ResourceObject,
-    Severity,
+    Answer, ChangeRequest, Diagnostic, MoveRequest, PlannedObject, Provider, Refusal, Reply,
+    ResourceObject, Severity,
 };
-pub use server::{Fault, Server};
+pub use raw_message::RawMessage;
+pub use relay::{Launcher, ProviderProcess, Relay};
+pub use schema::WireSchemas;
+pub use served::Served;
+pub use server::Server;
+
+/// A call of any kind, as it travels.
+pub type HttpRequest = tonic::codegen::http::Request<tonic::body::Body>;

@@ -29,6 +29,16 @@ pub trait Provider: Send + Sync + 'static {
 
     fn import(&self, type_name: &str, id: &str) -> impl Reply<Option<ResourceObject>>;
 
+    /// Whether a `moved` block may bring it an object of another type.
+    fn accepts_moves(&self) -> bool {
+        false
+    }
+
+    /// Makes an object of this type out of the state of another. Only called if it accepts moves.
+    fn move_state(&self, type_name: &str, _source: MoveRequest) -> impl Reply<ResourceObject> {
+        std::future::ready(Err(Refusal::UnknownType(type_name.to_owned())))
+    }
+
     fn validate_data_source(&self, type_name: &str, config: Value) -> impl Reply<()>;
 
     fn read_data_source(&self, type_name: &str, config: Value) -> impl Reply<Value>;
@@ -49,6 +59,10 @@ pub enum Refusal {
     UnknownType(String),
     #[error(transparent)]
     Codec(#[from] CodecError),
+    #[error(transparent)]
+    Message(#[from] prost::DecodeError),
+    #[error("the schema of {0} is not valid")]
+    InvalidSchema(String),
 }
 
 #[derive(Debug, Default)]
@@ -95,6 +109,16 @@ pub struct ChangeRequest {
     /// What the engine proposes to a plan, or what was planned for an apply. Null for a delete.
     pub next: Value,
     pub config: Value,
+    pub private: Vec<u8>,
+}
+
+/// The object that a `moved` block takes from another type, as the state file has it.
+#[derive(Clone, Debug, Default)]
+pub struct MoveRequest {
+    pub provider: String,
+    pub type_name: String,
+    pub schema_version: u64,
+    pub json: Vec<u8>,
     pub private: Vec<u8>,
 }
 

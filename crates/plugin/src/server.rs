@@ -1,4 +1,4 @@
-//! Offers a provider to engines, as gRPC on a unix socket.
+//! Offers endpoints to engines, as gRPC on a unix socket.
 
 use std::convert::Infallible;
 use std::io;
@@ -6,80 +6,97 @@ use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use bytes::Bytes;
 use futures::FutureExt;
-use serde_json::{Value as Json, json};
-use tokio::net::UnixListener;
+use hyper::server::conn::http2;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use serde_json::Value as Json;
+use tokio::net::{UnixListener, UnixStream};
 use tokio::runtime::Handle;
-use tokio::task::JoinHandle;
-use tokio_stream::wrappers::UnixListenerStream;
+use tokio::sync::watch;
+use tokio::task::{JoinHandle, JoinSet};
 use tonic::Status;
 use tonic::body::Body;
 use tonic::codegen::http::{Request, Response};
-use tonic_prost::ProstCodec;
-use tower::service_fn;
 
-use crate::provider::{Provider, Refusal};
-use crate::v6;
-
-/// As much as an engine accepts in an answer; tonic's default of 4 MB would refuse a large manifest.
-const MAX_MESSAGE_BYTES: usize = 64 << 20;
-
-/// A failure on our side of the socket. An engine reports each as a failure of its own, so after
-/// one, what the engine says is no evidence of how it behaves. The text lacks its subject.
-#[derive(Debug, thiserror::Error)]
-pub enum Fault {
-    #[error("refused a call: {0}")]
-    Refused(Refusal),
-    #[error("panicked: {0}")]
-    Panicked(String),
-    #[error("stopped serving: {0}")]
-    Stopped(tonic::transport::Error),
-}
+use crate::endpoint::{BytesCodec, MAX_MESSAGE_BYTES};
+use crate::{CallError, Endpoint, Fault, Handshake, HttpRequest, ListenAddress, Protocol};
 
 /// Serves one provider until it is dropped.
 pub struct Server {
     socket: PathBuf,
-    first_fault: Arc<OnceLock<Fault>>,
+    shared: Arc<Shared>,
     task: JoinHandle<()>,
 }
 
+struct Shared {
+    protocol: Protocol,
+    first_fault: OnceLock<Fault>,
+    open_connections: watch::Sender<usize>,
+}
+
 impl Server {
-    pub fn start(
+    /// An engine makes a connection wherever it would otherwise launch the provider, so each alias
+    /// has its own. `connect` gives the endpoint for a new one.
+    pub fn start<Connected>(
         runtime: &Handle,
         socket: &Path,
-        provider: Arc<impl Provider>,
-    ) -> io::Result<Self> {
+        protocol: Protocol,
+        connect: impl Fn() -> Connected + Send + 'static,
+    ) -> io::Result<Self>
+    where
+        Connected: Future<Output = Result<Arc<dyn Endpoint>, Fault>> + Send + 'static,
+    {
         let _entered = runtime.enter();
-        let connections = UnixListenerStream::new(UnixListener::bind(socket)?);
-        let first_fault = Arc::new(OnceLock::new());
-        let (of_calls, of_server) = (first_fault.clone(), first_fault.clone());
-        let service = service_fn(move |request| {
-            let call = IncomingCall { request, first_fault: of_calls.clone() };
-            v6::route(provider.clone(), call).map(Ok::<_, Infallible>)
-        });
-        let served = tonic::transport::Server::builder().serve_with_incoming(service, connections);
+        let listener = UnixListener::bind(socket)?;
+        let open_connections = watch::Sender::new(0);
+        let shared = Arc::new(Shared { protocol, first_fault: OnceLock::new(), open_connections });
+        let of_task = shared.clone();
         let task = runtime.spawn(async move {
-            if let Err(error) = served.await {
-                of_server.get_or_init(|| Fault::Stopped(error));
-            }
+            let mut connections = JoinSet::new();
+            let error = loop {
+                let stream = match listener.accept().await {
+                    Ok((stream, _)) => stream,
+                    Err(error) => break error,
+                };
+                of_task.open_connections.send_modify(|open| *open += 1);
+                connections.spawn(of_task.clone().serve(stream, connect()));
+                while connections.try_join_next().is_some() {}
+            };
+            of_task.first_fault.get_or_init(|| Fault::Stopped(error));
         });
-        Ok(Self { socket: socket.to_owned(), first_fault, task })
+        Ok(Self { socket: socket.to_owned(), shared, task })
+    }
+
+    /// Gives every connection the same endpoint.
+    pub fn start_shared(
+        runtime: &Handle,
+        socket: &Path,
+        protocol: Protocol,
+        endpoint: Arc<dyn Endpoint>,
+    ) -> io::Result<Self> {
+        Self::start(runtime, socket, protocol, move || std::future::ready(Ok(endpoint.clone())))
+    }
+
+    pub fn handshake(&self) -> Handshake {
+        Handshake {
+            protocol: self.shared.protocol,
+            address: ListenAddress::Unix(self.socket.clone()),
+        }
     }
 
     /// The entry of `TF_REATTACH_PROVIDERS` that tells an engine how to attach to this provider.
     pub fn reattach_entry(&self) -> Json {
-        json!({
-            "Protocol": "grpc",
-            "ProtocolVersion": v6::VERSION,
-            "Pid": std::process::id(),
-            // Without this the engine takes the process for its own, and crashes.
-            "Test": true,
-            "Addr": { "Network": "unix", "String": self.socket.to_string_lossy() },
-        })
+        self.handshake().reattach_entry()
     }
 
     pub fn first_fault(&self) -> Option<&Fault> {
-        self.first_fault.get()
+        self.shared.first_fault.get()
+    }
+
+    /// Waits until every connection has ended, and its endpoint is closed.
+    pub async fn idle(&self) {
+        let _ = self.shared.open_connections.subscribe().wait_for(|open| *open == 0).await;
     }
 }
 
@@ -90,52 +107,80 @@ impl Drop for Server {
     }
 }
 
-/// A call whose message has not been read yet.
-pub(crate) struct IncomingCall {
-    request: Request<Body>,
-    first_fault: Arc<OnceLock<Fault>>,
-}
-
-impl IncomingCall {
-    /// Such as `/tfplugin6.Provider/ReadResource`.
-    pub fn path(&self) -> &str {
-        self.request.uri().path()
-    }
-
-    pub async fn answer<P, In, Out, Handled>(
-        self,
-        provider: Arc<P>,
-        handler: fn(Arc<P>, In) -> Handled,
-    ) -> Response<Body>
-    where
-        P: Provider,
-        In: prost::Message + Default + 'static,
-        Out: prost::Message + 'static,
-        Handled: Future<Output = Result<Out, Refusal>> + Send,
-    {
-        let Self { request, first_fault } = self;
-        let service = service_fn(move |request: tonic::Request<In>| {
-            let (provider, first_fault) = (provider.clone(), first_fault.clone());
+impl Shared {
+    async fn serve(
+        self: Arc<Self>,
+        stream: UnixStream,
+        connected: impl Future<Output = Result<Arc<dyn Endpoint>, Fault>>,
+    ) {
+        // Without an endpoint every call is refused. An engine would retry a closed connection.
+        let endpoint = connected.await.map_err(|fault| self.status(fault.into()));
+        let (shared, of_calls) = (self.clone(), endpoint.clone());
+        let service = hyper::service::service_fn(move |request: Request<hyper::body::Incoming>| {
+            let (shared, endpoint) = (shared.clone(), of_calls.clone());
             async move {
-                let handled = AssertUnwindSafe(handler(provider, request.into_inner()));
-                let fault = match handled.catch_unwind().await {
-                    Ok(Ok(reply)) => return Ok(tonic::Response::new(reply)),
-                    Ok(Err(refusal)) => Fault::Refused(refusal),
-                    // Left alone, a panic reaches the user only as "Request cancelled".
-                    Err(panic) => {
-                        let text = panic.downcast_ref::<String>().map(String::as_str);
-                        let text = text.or(panic.downcast_ref::<&str>().copied());
-                        Fault::Panicked(text.unwrap_or("no message").to_owned())
-                    }
-                };
-                let status = Status::internal(format!("the provider {fault}"));
-                first_fault.get_or_init(|| fault);
-                Err(status)
+                Ok::<_, Infallible>(match endpoint {
+                    Ok(endpoint) => shared.answer(endpoint, request.map(Body::new)).await,
+                    Err(status) => status.into_http(),
+                })
             }
         });
-        tonic::server::Grpc::new(ProstCodec::<Out, In>::default())
+        // An engine ends its connections by exiting, which counts as an error here.
+        let _ = http2::Builder::new(TokioExecutor::new())
+            .max_concurrent_streams(None)
+            .serve_connection(TokioIo::new(stream), service)
+            .await;
+        if let Ok(endpoint) = endpoint {
+            endpoint.close().await;
+        }
+        self.open_connections.send_modify(|open| *open -= 1);
+    }
+
+    async fn answer(
+        self: Arc<Self>,
+        endpoint: Arc<dyn Endpoint>,
+        request: HttpRequest,
+    ) -> Response<Body> {
+        let Some(method) = self.protocol.method(request.uri().path()) else {
+            // The plugin system's own streams are open until the provider ends, whatever ends it.
+            let is_plumbing = request.uri().path().starts_with("/plugin.");
+            return match endpoint.pass_on(request).await {
+                Ok(response) => response,
+                Err(CallError::Fault(fault)) if is_plumbing => {
+                    Status::unavailable(fault.to_string()).into_http()
+                }
+                Err(error) => self.status(error).into_http(),
+            };
+        };
+        let service = tower::service_fn(move |request: tonic::Request<Bytes>| {
+            let (shared, endpoint) = (self.clone(), endpoint.clone());
+            async move {
+                let called = async { endpoint.call(method, request.into_inner()).await };
+                // Left alone, a panic reaches the user only as "Request cancelled".
+                let answer =
+                    AssertUnwindSafe(called).catch_unwind().await.unwrap_or_else(|panic| {
+                        let text = panic.downcast_ref::<String>().map(String::as_str);
+                        let text = text.or(panic.downcast_ref::<&str>().copied());
+                        Err(Fault::Panicked(text.unwrap_or("no message").to_owned()).into())
+                    });
+                answer.map(tonic::Response::new).map_err(|error| shared.status(error))
+            }
+        });
+        tonic::server::Grpc::new(BytesCodec)
             .max_decoding_message_size(MAX_MESSAGE_BYTES)
             .unary(service, request)
             .await
+    }
+
+    /// What the engine is told. A fault is also remembered.
+    fn status(&self, error: CallError) -> Status {
+        match error {
+            CallError::Status(status) => status,
+            CallError::Fault(fault) => {
+                let status = Status::internal(format!("the provider {fault}"));
+                self.first_fault.get_or_init(|| fault);
+                status
+            }
+        }
     }
 }

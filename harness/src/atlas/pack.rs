@@ -135,7 +135,7 @@ impl Pack<'_> {
                 position(address).is_none_or(|at| left.contains(&at))
             })?;
             let planned = workspace.plan(options)?;
-            scratch.stub.take_calls();
+            scratch.stub.forget_calls();
             scratch.stub.fault().map_or(Ok(()), |fault| Err(Error::new(fault)))?;
             if !planned.succeeded {
                 for (position, summaries) in errors_by_cell(&planned, &layout)? {

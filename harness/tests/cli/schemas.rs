@@ -10,7 +10,9 @@ use tfprobe_model::schema::{
     ProviderSchema, Schema, parse_provider_schemas,
 };
 use tfprobe_model::{ProviderSource, Type, Value, Word};
-use tfprobe_plugin::{ChangeRequest, PlannedObject, Provider, Reply, ResourceObject, Server};
+use tfprobe_plugin::{
+    ChangeRequest, PlannedObject, Protocol, Provider, Reply, ResourceObject, Served, Server,
+};
 use tfprobe_provider_stub::Stub;
 
 use crate::support::{Ended, Sandbox, cache, program, requires};
@@ -100,8 +102,10 @@ fn every_nesting_and_flag_reaches_the_engines() {
     let schema = ProviderSchema { resources, ..ProviderSchema::default() };
 
     let (sandbox, runtime) = (Sandbox::new(), tokio::runtime::Runtime::new().unwrap());
-    let provider = Arc::new(SchemaOnly(schema.clone()));
-    let server = Server::start(runtime.handle(), &sandbox.path("all"), provider).unwrap();
+    let provider = Arc::new(Served(SchemaOnly(schema.clone())));
+    let server =
+        Server::start_shared(runtime.handle(), &sandbox.path("all"), Protocol::V6, provider)
+            .unwrap();
     for engine in ENGINES {
         assert_eq!(printed(engine, "all", Some(server.reattach_entry())), schema);
     }

@@ -1,14 +1,59 @@
-//! One function for each call: it decodes the request, asks the provider, and encodes the answer.
+//! The endpoint of a [`Provider`]. Each call has a function that decodes the request, asks the
+//! provider, and encodes the answer.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
+use bytes::Bytes;
+use futures::future::BoxFuture;
+use prost::Message;
 use tfprobe_model::schema::Schema;
 use tfprobe_model::{AttributePath, PathStep, Type, Value};
 
-use super::messages::*;
-use crate::codec::{json, msgpack};
-use crate::provider::{ChangeRequest, Diagnostic, Provider, Refusal, ResourceObject, Severity};
+use crate::messages::*;
+use crate::{
+    CallError, CallResult, ChangeRequest, Diagnostic, Endpoint, Method, MoveRequest, Provider,
+    Refusal, ResourceObject, Severity,
+};
+
+/// A provider that answers in protocol 6.
+pub struct Served<P>(pub P);
+
+impl<P: Provider> Endpoint for Served<P> {
+    fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult> {
+        let provider = &self.0;
+        match method {
+            Method::GetSchema => answer(request, move |()| schema(provider)),
+            Method::ValidateProvider => answer(request, |it| validate_provider(provider, it)),
+            Method::Configure => answer(request, |it| configure(provider, it)),
+            Method::ValidateResource => answer(request, |it| validate_resource(provider, it)),
+            Method::UpgradeState => answer(request, |it| upgrade_state(provider, it)),
+            Method::Read => answer(request, |it| read(provider, it)),
+            Method::Plan => answer(request, |it| plan(provider, it)),
+            Method::Apply => answer(request, |it| apply(provider, it)),
+            Method::Import => answer(request, |it| import(provider, it)),
+            Method::Move if provider.accepts_moves() => {
+                answer(request, |it| move_state(provider, it))
+            }
+            Method::ValidateDataSource => answer(request, |it| validate_data_source(provider, it)),
+            Method::ReadDataSource => answer(request, |it| read_data_source(provider, it)),
+            Method::Stop => answer(request, move |()| stop(provider)),
+            _ => Box::pin(async { Err(CallError::unimplemented()) }),
+        }
+    }
+}
+
+fn answer<'a, In: Message + Default, Out: Message, Answered>(
+    request: Bytes,
+    handler: impl FnOnce(In) -> Answered + Send + 'a,
+) -> BoxFuture<'a, CallResult>
+where
+    Answered: Future<Output = Handled<Out>> + Send,
+{
+    Box::pin(async move {
+        let answered = handler(In::decode(request)?);
+        Ok(answered.await?.encode_to_vec().into())
+    })
+}
 
 type Handled<T> = Result<T, Refusal>;
 
@@ -25,11 +70,7 @@ impl WireType {
     }
 
     fn decode(&self, message: Option<DynamicValue>) -> Handled<Value> {
-        Ok(match message.unwrap_or_default() {
-            it if !it.msgpack.is_empty() => msgpack::decode(&it.msgpack, &self.0)?,
-            it if !it.json.is_empty() => json::decode(&it.json, &self.0)?,
-            _ => Value::null(self.0.clone()),
-        })
+        Ok(DynamicValue::read(message.as_ref(), &self.0)?)
     }
 
     fn decode_change(&self, message: ChangeMessage) -> Handled<(String, ChangeRequest)> {
@@ -42,18 +83,20 @@ impl WireType {
         Ok((message.type_name, change))
     }
 
-    /// Always MessagePack, which alone every engine accepts in every answer.
     fn encode(&self, value: &Value) -> Handled<Option<DynamicValue>> {
-        Ok(Some(DynamicValue { msgpack: msgpack::encode(value, &self.0)?, json: Vec::new() }))
+        Ok(Some(DynamicValue::of(value, &self.0)?))
     }
 }
 
-pub(super) async fn schema<P: Provider>(provider: Arc<P>, (): ()) -> Handled<SchemaResponse> {
-    Ok(super::schema::response(provider.schema()))
+async fn schema<P: Provider>(provider: &P) -> Handled<SchemaResponse> {
+    let capabilities = provider
+        .accepts_moves()
+        .then(|| ServerCapabilities { move_resource_state: true, ..Default::default() });
+    Ok(SchemaResponse { capabilities, ..crate::schema::response(provider.schema()) })
 }
 
-pub(super) async fn validate_provider<P: Provider>(
-    provider: Arc<P>,
+async fn validate_provider<P: Provider>(
+    provider: &P,
     request: ValidateProviderRequest,
 ) -> Handled<ValidateProviderResponse> {
     let config = WireType::of(&provider.schema().provider).decode(request.config)?;
@@ -61,8 +104,8 @@ pub(super) async fn validate_provider<P: Provider>(
     Ok(ValidateProviderResponse { diagnostics: diagnostics(answer.diagnostics) })
 }
 
-pub(super) async fn configure<P: Provider>(
-    provider: Arc<P>,
+async fn configure<P: Provider>(
+    provider: &P,
     request: ConfigureRequest,
 ) -> Handled<DiagnosticsResponse> {
     let config = WireType::of(&provider.schema().provider).decode(request.config)?;
@@ -70,8 +113,8 @@ pub(super) async fn configure<P: Provider>(
     Ok(DiagnosticsResponse { diagnostics: diagnostics(answer.diagnostics) })
 }
 
-pub(super) async fn validate_resource<P: Provider>(
-    provider: Arc<P>,
+async fn validate_resource<P: Provider>(
+    provider: &P,
     request: ConfigRequest,
 ) -> Handled<DiagnosticsResponse> {
     let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
@@ -79,8 +122,8 @@ pub(super) async fn validate_resource<P: Provider>(
     Ok(DiagnosticsResponse { diagnostics: diagnostics(answer.diagnostics) })
 }
 
-pub(super) async fn upgrade_state<P: Provider>(
-    provider: Arc<P>,
+async fn upgrade_state<P: Provider>(
+    provider: &P,
     request: UpgradeRequest,
 ) -> Handled<StateResponse> {
     let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
@@ -90,10 +133,7 @@ pub(super) async fn upgrade_state<P: Provider>(
     Ok(StateResponse { state, diagnostics: diagnostics(answer.diagnostics) })
 }
 
-pub(super) async fn read<P: Provider>(
-    provider: Arc<P>,
-    request: ReadRequest,
-) -> Handled<ReadResponse> {
+async fn read<P: Provider>(provider: &P, request: ReadRequest) -> Handled<ReadResponse> {
     let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
     let current =
         ResourceObject { state: ty.decode(request.current_state)?, private: request.private };
@@ -105,10 +145,7 @@ pub(super) async fn read<P: Provider>(
     })
 }
 
-pub(super) async fn plan<P: Provider>(
-    provider: Arc<P>,
-    request: ChangeMessage,
-) -> Handled<PlanResponse> {
+async fn plan<P: Provider>(provider: &P, request: ChangeMessage) -> Handled<PlanResponse> {
     let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
     let (type_name, change) = ty.decode_change(request)?;
     let answer = provider.plan(&type_name, change).await?;
@@ -121,10 +158,7 @@ pub(super) async fn plan<P: Provider>(
     })
 }
 
-pub(super) async fn apply<P: Provider>(
-    provider: Arc<P>,
-    request: ChangeMessage,
-) -> Handled<ApplyResponse> {
+async fn apply<P: Provider>(provider: &P, request: ChangeMessage) -> Handled<ApplyResponse> {
     let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
     let (type_name, change) = ty.decode_change(request)?;
     let answer = provider.apply(&type_name, change).await?;
@@ -135,10 +169,7 @@ pub(super) async fn apply<P: Provider>(
     })
 }
 
-pub(super) async fn import<P: Provider>(
-    provider: Arc<P>,
-    request: ImportRequest,
-) -> Handled<ImportResponse> {
+async fn import<P: Provider>(provider: &P, request: ImportRequest) -> Handled<ImportResponse> {
     let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
     let answer = provider.import(&request.type_name, &request.id).await?;
     let imported = answer.value.into_iter().map(|ResourceObject { state, private }| {
@@ -151,8 +182,25 @@ pub(super) async fn import<P: Provider>(
     })
 }
 
-pub(super) async fn validate_data_source<P: Provider>(
-    provider: Arc<P>,
+async fn move_state<P: Provider>(provider: &P, request: MoveMessage) -> Handled<ReadResponse> {
+    let ty = WireType::named(&provider.schema().resources, &request.target_type_name)?;
+    let source = MoveRequest {
+        provider: request.source_provider_address,
+        type_name: request.source_type_name,
+        schema_version: request.source_schema_version,
+        json: request.source_state.unwrap_or_default().json,
+        private: request.source_private,
+    };
+    let answer = provider.move_state(&request.target_type_name, source).await?;
+    Ok(ReadResponse {
+        new_state: ty.encode(&answer.value.state)?,
+        private: answer.value.private,
+        diagnostics: diagnostics(answer.diagnostics),
+    })
+}
+
+async fn validate_data_source<P: Provider>(
+    provider: &P,
     ConfigRequest { type_name, config }: ConfigRequest,
 ) -> Handled<DiagnosticsResponse> {
     let ty = WireType::named(&provider.schema().data_sources, &type_name)?;
@@ -160,8 +208,8 @@ pub(super) async fn validate_data_source<P: Provider>(
     Ok(DiagnosticsResponse { diagnostics: diagnostics(answer.diagnostics) })
 }
 
-pub(super) async fn read_data_source<P: Provider>(
-    provider: Arc<P>,
+async fn read_data_source<P: Provider>(
+    provider: &P,
     ConfigRequest { type_name, config }: ConfigRequest,
 ) -> Handled<StateResponse> {
     let ty = WireType::named(&provider.schema().data_sources, &type_name)?;
@@ -170,7 +218,7 @@ pub(super) async fn read_data_source<P: Provider>(
     Ok(StateResponse { state, diagnostics: diagnostics(answer.diagnostics) })
 }
 
-pub(super) async fn stop<P: Provider>(provider: Arc<P>, (): ()) -> Handled<()> {
+async fn stop<P: Provider>(provider: &P) -> Handled<()> {
     provider.stop();
     Ok(())
 }
@@ -203,10 +251,10 @@ fn path(path: &AttributePath, root: &Type) -> PathMessage {
 fn diagnostics(all: Vec<Diagnostic>) -> Vec<DiagnosticMessage> {
     let messages = all.into_iter().map(|Diagnostic { severity, summary, detail }| {
         let severity = match severity {
-            Severity::Error => 1,
-            Severity::Warning => 2,
+            Severity::Error => DiagnosticMessage::ERROR,
+            Severity::Warning => DiagnosticMessage::WARNING,
         };
-        DiagnosticMessage { severity, summary, detail }
+        DiagnosticMessage { severity, summary, detail, attribute: None }
     });
     messages.collect()
 }

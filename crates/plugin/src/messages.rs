@@ -1,7 +1,13 @@
-//! The protocol's messages, with only the fields that a `Provider` needs. Calls whose messages have the
-//! same numbering share one type.
+//! The protocol's messages, with only the fields that tfprobe reads or writes. Calls whose messages
+//! have the same numbering share one type, and so do the two versions, except for an attribute's
+//! schema. To change a message that is passed on, use [`crate::RawMessage`], which loses nothing.
 
 use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use tfprobe_model::{AttributePath, PathStep, Type, Value};
+
+use crate::codec::{CodecError, json, msgpack};
 
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct DynamicValue {
@@ -9,6 +15,32 @@ pub struct DynamicValue {
     pub msgpack: Vec<u8>,
     #[prost(bytes, tag = "2")]
     pub json: Vec<u8>,
+}
+
+impl DynamicValue {
+    /// Always MessagePack, which alone every engine accepts in every answer.
+    pub fn of(value: &Value, ty: &Type) -> Result<Self, CodecError> {
+        Ok(Self { msgpack: msgpack::encode(value, ty)?, json: Vec::new() })
+    }
+
+    /// A value that is left out is null.
+    pub fn read(message: Option<&Self>, ty: &Type) -> Result<Value, CodecError> {
+        match message {
+            Some(it) if !it.msgpack.is_empty() => msgpack::decode(&it.msgpack, ty),
+            Some(it) if !it.json.is_empty() => json::decode(&it.json, ty),
+            _ => Ok(Value::null(ty.clone())),
+        }
+    }
+
+    /// Whether the whole value is null, which needs no type to tell.
+    pub fn is_null(message: Option<&Self>) -> bool {
+        const MSGPACK_NIL: u8 = 0xc0;
+        message.is_none_or(|it| match it.msgpack[..] {
+            [] => matches!(it.json.trim_ascii(), b"" | b"null"),
+            [only] => only == MSGPACK_NIL,
+            _ => false,
+        })
+    }
 }
 
 #[derive(Clone, PartialEq, prost::Message)]
@@ -19,12 +51,35 @@ pub struct DiagnosticMessage {
     pub summary: String,
     #[prost(string, tag = "3")]
     pub detail: String,
+    #[prost(message, optional, tag = "4")]
+    pub attribute: Option<PathMessage>,
+}
+
+impl DiagnosticMessage {
+    pub const ERROR: i32 = 1;
+    pub const WARNING: i32 = 2;
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Self::ERROR
+    }
 }
 
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct PathMessage {
     #[prost(message, repeated, tag = "1")]
     pub steps: Vec<PathStepMessage>,
+}
+
+impl PathMessage {
+    pub fn to_path(&self) -> AttributePath {
+        let steps = self.steps.iter().filter_map(|step| {
+            Some(match step.selector.as_ref()? {
+                Selector::Attribute(key) | Selector::MapKey(key) => PathStep::Key(key.clone()),
+                Selector::Index(index) => PathStep::Index(*index as usize),
+            })
+        });
+        AttributePath(steps.collect())
+    }
 }
 
 #[derive(Clone, PartialEq, prost::Message)]
@@ -59,8 +114,9 @@ pub struct SchemaMessage {
 
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct BlockMessage {
-    #[prost(message, repeated, tag = "2")]
-    pub attributes: Vec<AttributeMessage>,
+    /// Each is an [`AttributeMessage`], followed by the fields that differ between the versions.
+    #[prost(bytes = "bytes", repeated, tag = "2")]
+    pub attributes: Vec<Bytes>,
     #[prost(message, repeated, tag = "3")]
     pub block_types: Vec<NestedBlockMessage>,
 }
@@ -79,6 +135,16 @@ pub struct AttributeMessage {
     pub computed: bool,
     #[prost(bool, tag = "7")]
     pub sensitive: bool,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct AttributeFieldsV5 {
+    #[prost(bool, tag = "10")]
+    pub write_only: bool,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct AttributeFieldsV6 {
     #[prost(message, optional, tag = "10")]
     pub nested_type: Option<NestedTypeMessage>,
     #[prost(bool, tag = "11")]
@@ -101,20 +167,34 @@ pub struct NestedBlockMessage {
 
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct NestedTypeMessage {
-    #[prost(message, repeated, tag = "1")]
-    pub attributes: Vec<AttributeMessage>,
+    #[prost(bytes = "bytes", repeated, tag = "1")]
+    pub attributes: Vec<Bytes>,
     #[prost(int32, tag = "3")]
     pub nesting: i32,
 }
 
+/// A cloud has thousands of types, so each stays the bytes of its [`SchemaMessage`] until it is used.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct SchemaResponse {
-    #[prost(message, optional, tag = "1")]
-    pub provider: Option<SchemaMessage>,
-    #[prost(btree_map = "string, message", tag = "2")]
-    pub resource_schemas: BTreeMap<String, SchemaMessage>,
-    #[prost(btree_map = "string, message", tag = "3")]
-    pub data_source_schemas: BTreeMap<String, SchemaMessage>,
+    #[prost(bytes = "bytes", tag = "1")]
+    pub provider: Bytes,
+    #[prost(btree_map = "string, bytes", tag = "2")]
+    pub resource_schemas: BTreeMap<String, Bytes>,
+    #[prost(btree_map = "string, bytes", tag = "3")]
+    pub data_source_schemas: BTreeMap<String, Bytes>,
+    #[prost(message, optional, tag = "6")]
+    pub capabilities: Option<ServerCapabilities>,
+    #[prost(btree_map = "string, bytes", tag = "8")]
+    pub ephemeral_resource_schemas: BTreeMap<String, Bytes>,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct ServerCapabilities {
+    /// A process serves calls even if it was never asked for its schema.
+    #[prost(bool, tag = "2")]
+    pub get_provider_schema_optional: bool,
+    #[prost(bool, tag = "3")]
+    pub move_resource_state: bool,
 }
 
 #[derive(Clone, PartialEq, prost::Message)]
@@ -179,6 +259,7 @@ pub struct ReadRequest {
     pub private: Vec<u8>,
 }
 
+/// Answers a read or a move.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct ReadResponse {
     #[prost(message, optional, tag = "1")]
@@ -250,4 +331,20 @@ pub struct ImportResponse {
     pub imported_resources: Vec<ImportedResource>,
     #[prost(message, repeated, tag = "2")]
     pub diagnostics: Vec<DiagnosticMessage>,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct MoveMessage {
+    #[prost(string, tag = "1")]
+    pub source_provider_address: String,
+    #[prost(string, tag = "2")]
+    pub source_type_name: String,
+    #[prost(uint64, tag = "3")]
+    pub source_schema_version: u64,
+    #[prost(message, optional, tag = "4")]
+    pub source_state: Option<RawState>,
+    #[prost(string, tag = "5")]
+    pub target_type_name: String,
+    #[prost(bytes, tag = "6")]
+    pub source_private: Vec<u8>,
 }

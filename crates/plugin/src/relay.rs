@@ -1,0 +1,94 @@
+//! A provider's own program behind one connection, which gets every call unchanged.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use tokio::task::spawn_blocking;
+
+use crate::{
+    CallError, CallResult, Client, Endpoint, Fault, Handshake, HttpRequest, Method, StreamResult,
+};
+
+/// How long the engines give a provider to end by itself.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+
+/// Starts processes of one provider. Its methods, and those of its processes, may block.
+pub trait Launcher: Send + Sync + 'static {
+    /// Returns once the process has said where it listens. The error says why it did not.
+    fn launch(&self) -> Result<(Box<dyn ProviderProcess>, Handshake), String>;
+}
+
+/// A running provider, which is ended when this is dropped.
+pub trait ProviderProcess: Send + 'static {
+    /// Its connection has broken. Says how it ended, and what it printed last.
+    fn crash_report(&mut self) -> String;
+
+    /// It has been asked to end. Waits that long for it to do so.
+    fn wait(&mut self, grace: Duration);
+}
+
+/// One process of a provider, and a connection to it.
+pub struct Relay {
+    client: Client,
+    process: Arc<Mutex<Option<Box<dyn ProviderProcess>>>>,
+}
+
+impl Relay {
+    pub async fn launch(launcher: Arc<dyn Launcher>) -> Result<Self, Fault> {
+        let launched = spawn_blocking(move || launcher.launch()).await;
+        let launched = launched.map_err(|error| Fault::Panicked(error.to_string()))?;
+        let (process, handshake) = launched.map_err(Fault::NotStarted)?;
+        let client = Client::connect(&handshake).await?;
+        Ok(Self { client, process: Arc::new(Mutex::new(Some(process))) })
+    }
+
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// A broken connection to a process of our own means that it crashed.
+    async fn explain(&self, path: &str, error: CallError) -> CallError {
+        if !matches!(error, CallError::Fault(Fault::Disconnected(_))) {
+            return error;
+        }
+        let process = self.process.clone();
+        let report = spawn_blocking(move || Some(process.lock().ok()?.as_mut()?.crash_report()));
+        let Ok(Some(report)) = report.await else { return error };
+        let method = path.rsplit('/').next().unwrap_or_default().to_owned();
+        Fault::Crashed { method, report }.into()
+    }
+}
+
+impl Endpoint for Relay {
+    fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult> {
+        Box::pin(async move {
+            match self.client.call(method, request).await {
+                Err(error) => Err(self.explain(&self.client.protocol().path(method), error).await),
+                answered => answered,
+            }
+        })
+    }
+
+    fn pass_on(&self, request: HttpRequest) -> BoxFuture<'_, StreamResult> {
+        Box::pin(async move {
+            let path = request.uri().path().to_owned();
+            match self.client.pass_on(request).await {
+                Err(error) => Err(self.explain(&path, error).await),
+                answered => answered,
+            }
+        })
+    }
+
+    fn close(&self) -> BoxFuture<'_, ()> {
+        async move {
+            let _ = tokio::time::timeout(SHUTDOWN_GRACE, self.client.shut_down()).await;
+            let process = self.process.clone();
+            let ended = move || process.lock().ok()?.take().map(|mut it| it.wait(SHUTDOWN_GRACE));
+            let _ = spawn_blocking(ended).await;
+        }
+        .boxed()
+    }
+}
