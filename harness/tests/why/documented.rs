@@ -6,7 +6,7 @@ use crate::support::{commit, repository};
 #[test]
 fn the_examples_of_why_and_upgrade_print_what_the_docs_show() {
     let read = |path| std::fs::read_to_string(repository().join(path)).unwrap();
-    let page = read("docs/why-and-upgrade.md");
+    let page = read("docs/why.md") + &read("docs/upgrade.md");
     let blocks = |kind: &str| {
         page.split(kind).skip(1).filter_map(|rest| rest.split("```").next()).collect::<Vec<_>>()
     };
