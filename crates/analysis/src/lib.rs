@@ -23,7 +23,9 @@ mod stack;
 #[cfg(test)]
 mod tests;
 
-pub use chain::{Cause, Chain, Coverage, Effect, Explained, Explanation, Hop, Note};
+pub use chain::{
+    Cause, Chain, Coverage, Edit, EditAction, Edited, Effect, Explained, Explanation, Hop, Note,
+};
 pub use explain::{Asked, ExplainError, Redact, explain};
 pub use moves::{Move, likely_moves, summarise_moves};
 pub use source::Sources;

@@ -203,6 +203,10 @@ impl Redact for Redactor {
         }
         hop.values.iter_mut().flatten().for_each(|value| self.json(value));
         hop.origins.iter_mut().for_each(|origin| self.keys_in(origin));
+        for edit in &mut hop.edits {
+            edit.old.iter_mut().chain(&mut edit.new).for_each(|text| self.text(text));
+            self.keys_in(&mut edit.subject);
+        }
         self.notes(&mut hop.notes);
     }
 
