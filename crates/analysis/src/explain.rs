@@ -125,6 +125,7 @@ fn find_chains(
         action,
         deposed: false,
         notes: Vec::new(),
+        forced_by: Vec::new(),
         order: None,
         chains: Vec::new(),
     };
@@ -147,6 +148,7 @@ fn find_chains(
         Explained {
             deposed: object.is_deposed,
             notes,
+            forced_by: object.forced_by(),
             order: orders.remove(id),
             ..explained(&object.address, action)
         }

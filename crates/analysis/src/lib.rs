@@ -26,6 +26,7 @@ mod tests;
 pub use chain::{
     Cause, Chain, Coverage, Edit, EditAction, Edited, Effect, Explained, Explanation, Hop, Note,
 };
+pub use chain::{Difference, Layer, Part, PartChange, Spelling};
 pub use explain::{Asked, ExplainError, Redact, explain};
 pub use moves::{Move, likely_moves, summarise_moves};
 pub use source::Sources;

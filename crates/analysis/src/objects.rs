@@ -1,6 +1,6 @@
 //! The objects of a plan, with their values before and after it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tfprobe_model::plan::Plan;
 use tfprobe_model::state::ShownResource;
@@ -38,6 +38,17 @@ impl Object<'_> {
 
     pub fn is_output(&self) -> bool {
         self.address.is_output()
+    }
+
+    /// The paths that force its replacement. The keys of a sensitive map are sensitive too, so a
+    /// path ends at such a map.
+    pub fn forced_by(&self) -> Vec<String> {
+        let shown = |path: &AttributePath| {
+            let end = (1..path.0.len()).find(|end| self.sides.at(&path.0[..*end]).is_sensitive);
+            AttributePath(path.0[..end.unwrap_or(path.0.len())].to_vec()).to_string()
+        };
+        let paths = self.replace_paths.iter().filter(|path| !path.0.is_empty());
+        BTreeSet::from_iter(paths.map(shown)).into_iter().collect()
     }
 }
 

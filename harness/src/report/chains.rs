@@ -59,6 +59,9 @@ impl<'a> Tree<'a> {
 }
 
 pub(super) fn heading(root: &Hop) -> String {
+    if let Some(shared) = &root.root_cause {
+        return shared.clone();
+    }
     let what = match root.cause.unwrap_or(Cause::Untraced) {
         Cause::ChangedArgument | Cause::ShiftedKey | Cause::NewKey | Cause::RemovedKey
             if !root.origins.is_empty() =>
@@ -78,6 +81,12 @@ pub(super) fn heading(root: &Hop) -> String {
         Cause::ShiftedKey => "gets another index's value",
         Cause::RemovedKey => "is a key that is gone",
         Cause::RemovedBlock => "was removed",
+        Cause::Enabled => "is switched on",
+        Cause::Disabled => "is switched off",
+        Cause::Imported => "is imported with other values than its block has",
+        Cause::ProviderUpgrade => "is read another way by its provider",
+        Cause::BlockedMove => "could not be moved",
+        Cause::InvalidRepetition => "has a count or for_each that the engine refuses",
         Cause::AlwaysUnknown => "is unknown in every plan",
         Cause::Deposed => "is deposed",
         Cause::DestroyPlan => return "The plan destroys everything".to_owned(),

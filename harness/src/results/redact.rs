@@ -202,16 +202,26 @@ impl Redact for Redactor {
             *path += &keys;
         }
         hop.values.iter_mut().flatten().for_each(|value| self.json(value));
-        hop.origins.iter_mut().for_each(|origin| self.keys_in(origin));
         for edit in &mut hop.edits {
             edit.old.iter_mut().chain(&mut edit.new).for_each(|text| self.text(text));
             self.keys_in(&mut edit.subject);
         }
+        for part in hop.difference.iter_mut().flat_map(|it| &mut it.parts) {
+            part.at.iter_mut().for_each(|at| self.text(at));
+            part.old.iter_mut().chain(&mut part.new).for_each(|value| self.json(value));
+        }
+        hop.origins.iter_mut().chain(&mut hop.root_cause).for_each(|text| self.keys_in(text));
         self.notes(&mut hop.notes);
     }
 
     fn explained(&self, explained: &mut Explained) {
-        let Explained { address, action: _, deposed: _, notes, order, chains } = explained;
+        let Explained { address, action: _, deposed: _, notes, forced_by, order, chains } =
+            explained;
+        for path in forced_by {
+            let mut keys = path.split_off(path.find(['.', '[']).unwrap_or(path.len()));
+            self.text(&mut keys);
+            *path += &keys;
+        }
         self.address(address);
         self.notes(notes);
         for chain in chains.iter_mut().chain(order) {
