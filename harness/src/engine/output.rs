@@ -15,12 +15,17 @@ use crate::error::{Context, Error, ErrorKind, Result, bail};
 use crate::process::Output;
 use crate::results::{Diagnostic, Operation, Severity};
 
+/// From the line that an engine adds to a warning that stands for several.
+const FOLDED_WARNINGS: &str = "more similar warning";
+
 /// One command that ran to an orderly end, successful or not.
 #[derive(Default)]
 pub struct Ran {
     pub command: &'static str,
     pub succeeded: bool,
     pub diagnostics: Vec<Diagnostic>,
+    /// Whether it showed one warning for several with the same summary, as only text output does.
+    pub has_folded_warnings: bool,
     pub events: Vec<ReportedCall>,
     /// What it printed, if the command has no `-json` stream.
     pub stdout: String,
@@ -56,6 +61,13 @@ impl Ran {
             );
         }
         ran.diagnostics.extend(text_errors(&output.stderr));
+        // Of the commands without a stream, only this one asks a provider for anything.
+        if command == "import" {
+            let warnings = [&output.stdout, &output.stderr].map(|text| text_warnings(text));
+            let warnings = warnings.concat();
+            ran.has_folded_warnings = warnings.iter().any(|it| it.says(FOLDED_WARNINGS));
+            ran.diagnostics.extend(warnings);
+        }
         if let Some(trace) =
             provider_crash(&ran.diagnostics, &output.stderr).filter(|_| !ran.succeeded)
         {
@@ -176,15 +188,27 @@ fn diagnostic(json: &Json) -> Option<Diagnostic> {
     })
 }
 
-/// Errors in the engine's text form. Source snippets are left out, so that an `error` check cannot
-/// match the user's own code.
 fn text_errors(text: &str) -> Vec<Diagnostic> {
-    let mut errors = Vec::<Diagnostic>::new();
+    text_diagnostics(text).into_iter().filter(|it| it.severity == Severity::Error).collect()
+}
+
+fn text_warnings(text: &str) -> Vec<Diagnostic> {
+    text_diagnostics(text).into_iter().filter(|it| it.severity == Severity::Warning).collect()
+}
+
+/// Diagnostics in the engine's text form. Source snippets are left out, so that a check cannot
+/// match the user's own code.
+fn text_diagnostics(text: &str) -> Vec<Diagnostic> {
+    let mut found = Vec::<Diagnostic>::new();
     let mut in_snippet = false;
     for line in text.lines().map(|line| line.trim_start_matches(['│', '╷', '╵']).trim()) {
         let place = line.strip_prefix("on ").and_then(|rest| rest.split_once(" line "));
         in_snippet = place.is_some() || in_snippet && !line.is_empty();
-        match (line.strip_prefix("Error: "), errors.last_mut()) {
+        // Engines print warnings first, so after an error such a line is a part of its detail.
+        let is_in_an_error = found.last().is_some_and(|it| it.severity == Severity::Error);
+        let warning = line.strip_prefix("Warning: ").filter(|_| !is_in_an_error);
+        let is_bare_error = line.starts_with("Failed ") || line.starts_with("Error ");
+        match (line.strip_prefix("Error: ").or(warning), found.last_mut()) {
             (_, None) if line.is_empty() => {}
             (None, Some(last)) if in_snippet => {
                 let number =
@@ -194,10 +218,12 @@ fn text_errors(text: &str) -> Vec<Diagnostic> {
                     .take()
                     .or(place.map(|(file, rest)| format!("{file}:{}", number(rest))));
             }
-            (None, Some(last)) => last.detail = format!("{} {line}", last.detail).trim().to_owned(),
-            (None, None) if !line.starts_with("Failed ") && !line.starts_with("Error ") => {}
-            (summary, _) => errors.push(Diagnostic {
-                severity: Severity::Error,
+            (None, Some(last)) if is_in_an_error || !is_bare_error => {
+                last.detail = format!("{} {line}", last.detail).trim().to_owned()
+            }
+            (None, None) if !is_bare_error => {}
+            (summary, _) => found.push(Diagnostic {
+                severity: if warning.is_some() { Severity::Warning } else { Severity::Error },
                 summary: summary.unwrap_or(line).to_owned(),
                 detail: String::new(),
                 place: None,
@@ -205,7 +231,7 @@ fn text_errors(text: &str) -> Vec<Diagnostic> {
             }),
         }
     }
-    errors
+    found
 }
 
 #[cfg(test)]

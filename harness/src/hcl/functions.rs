@@ -25,6 +25,8 @@ impl Functions {
     /// `None` leaves the call to the built-in function.
     pub fn call(&self, name: &str, arguments: &[Value]) -> Option<EvalResult> {
         let result = match (name, arguments) {
+            ("contains", _) if arguments.iter().any(Value::has_unknown) => Ok(Value::UNKNOWN),
+            _ if arguments.iter().any(Value::has_unknown) => return None,
             ("concat", []) => Ok(Value::tuple([])),
             ("contains", [list, wanted]) => {
                 Ok(list.items()?.iter().any(|item| item.has_same_content(wanted)).into())

@@ -90,6 +90,20 @@ impl Names {
         self.value(expression, Destination::Scenario)
     }
 
+    /// The value with further names, which may hold unknown and sensitive values.
+    pub fn evaluate_with(&self, it: &Expression, further: &BTreeMap<String, Value>) -> EvalResult {
+        let functions = Functions::new(Destination::Scenario);
+        evaluate(it, &ScenarioScope { names: self, further, functions }, &self.environment)
+    }
+
+    pub fn check_function(&self, name: &str, span: &Span) -> Result<()> {
+        if functions::find(name, &self.environment.engine).is_some() {
+            return Ok(());
+        }
+        let kind = EvalErrorKind::UnknownFunction(name.to_owned());
+        Err(self.explain(EvalError::new(kind, format!("there is no function `{name}`")), span))
+    }
+
     pub fn render(&self, source: &Arc<Source>) -> Result<String> {
         let destination = match source.name().ends_with(".json.tftpl") {
             true => Destination::JsonSyntax,
@@ -100,7 +114,8 @@ impl Names {
     }
 
     fn value(&self, expression: &Expression, destination: Destination) -> Result<Value> {
-        let scope = ScenarioScope { names: self, functions: Functions::new(destination) };
+        let (further, functions) = (&BTreeMap::new(), Functions::new(destination));
+        let scope = ScenarioScope { names: self, further, functions };
         let value = evaluate(expression, &scope, &self.environment)
             .map_err(|error| self.explain(error, &expression.span))?;
         let problem = if value.depth() > MAX_DEPTH {
@@ -145,12 +160,14 @@ impl Names {
 
 struct ScenarioScope<'a> {
     names: &'a Names,
+    further: &'a BTreeMap<String, Value>,
     functions: Functions,
 }
 
 impl Scope for ScenarioScope<'_> {
     fn variable(&self, name: &str) -> Option<Value> {
         match name {
+            _ if self.further.contains_key(name) => self.further.get(name).cloned(),
             "matrix" => Some(self.names.matrix.clone()),
             "namespace" => Some(self.names.namespace.clone()),
             "unknown" | "known" => Some(Value::object([(KEYWORD, name.into())])),

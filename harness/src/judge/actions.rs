@@ -21,7 +21,10 @@ fn for_each_match(
     if changes.is_empty() {
         return vec![evidence.not_planned(question, pattern)];
     }
-    let answers = changes.into_iter().filter_map(|it| observe(question.about(&it.address), it));
+    let answers = changes.into_iter().filter_map(|it| {
+        let answer = observe(question.about(&it.address), it)?;
+        Some(answer.explained_by(|| evidence.changed_attributes(it)))
+    });
     match Vec::from_iter(answers) {
         none if none.is_empty() => {
             vec![question.unmatched("matches nothing that is not also named exactly")]
@@ -62,8 +65,10 @@ fn unnamed(evidence: &StepEvidence, named: &PatternSet, wanted: ActionCheck) -> 
     let is_shadowed = |change: &ObservedChange| change.deposed && current.contains(&change.address);
     let rest = Vec::from_iter(managed.filter(|it| is_shadowed(it) || !named.matches(&it.address)));
     let wrong = rest.iter().filter(|change| !wanted.accepts(change.action));
-    let wrong =
-        Vec::from_iter(wrong.map(|it| question.about(subject(it)).answer(it.action, false)));
+    let wrong = Vec::from_iter(wrong.map(|it| {
+        let answer = question.about(subject(it)).answer(it.action, false);
+        answer.explained_by(|| evidence.changed_attributes(it))
+    }));
     if !wrong.is_empty() {
         question.gather(wrong)
     } else if rest.is_empty() && evidence.leaves_some_out() {
@@ -80,7 +85,7 @@ fn subject(change: &ObservedChange) -> String {
 }
 
 /// A statement about every resource is empty when there are none.
-fn nothing_planned(evidence: &StepEvidence, question: &Question) -> Option<Comparison> {
+pub(super) fn nothing_planned(evidence: &StepEvidence, question: &Question) -> Option<Comparison> {
     let is_empty = !evidence.changes().iter().any(|change| change.address.is_managed());
     let empty = || question.unmatched("the plan has no resource");
     evidence.without_a_plan(question).or_else(|| is_empty.then(empty))
@@ -96,7 +101,11 @@ pub(super) fn destroys_only(evidence: &StepEvidence, allowed: &[Pattern]) -> Vec
     let patterns = PatternSet::of(allowed);
     let holds = destroyed.iter().all(|change| patterns.matches(&change.address));
     let mut found = unknown_patterns(evidence, &question, allowed);
-    found.push(question.answer(listing(destroyed.into_iter().map(subject)), holds));
+    let details = destroyed.iter().filter(|it| !patterns.matches(&it.address)).flat_map(|it| {
+        evidence.changed_attributes(it).into_iter().map(|line| format!("{}: {line}", subject(it)))
+    });
+    let observed = listing(destroyed.iter().copied().map(subject));
+    found.push(question.answer(observed, holds).explained_by(|| details));
     found
 }
 

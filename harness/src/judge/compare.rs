@@ -6,10 +6,11 @@ use std::fmt::Display;
 
 use tfprobe_model::{Address, AttributePath, Pattern, Type, Value};
 
+use super::details::changed_attributes;
 use super::paths::{Document, Found, no_such_name};
 use super::patterns::matching;
 use super::seen::{Seen, Values};
-use super::{actions, order, values};
+use super::{actions, arrivals, condition, convergence, diagnostics, order, values};
 use crate::results::{Comparison, Observation, ObservedChange, Outcome};
 use crate::scenario::{Check, Step};
 
@@ -64,6 +65,7 @@ impl Question {
             expected,
             observed: observed.to_string(),
             outcome,
+            details: Vec::new(),
         }
     }
 
@@ -76,7 +78,10 @@ impl Question {
         answers.iter().for_each(|answer| *counts.entry(&answer.observed).or_default() += 1);
         let counts: Vec<_> =
             counts.iter().map(|(observed, count)| format!("{count} × {observed}")).collect();
-        vec![self.with(counts.join(", "), worst(&answers))]
+        let details = answers.iter().flat_map(|answer| {
+            answer.details.iter().map(|line| format!("{}: {line}", answer.subject))
+        });
+        vec![self.with(counts.join(", "), worst(&answers)).explained_by(|| details)]
     }
 }
 
@@ -202,24 +207,17 @@ impl<'a> StepEvidence<'a> {
             Check::Outputs(outputs) => values::outputs(self, outputs),
             Check::Objects(objects) => values::objects(self, objects),
             Check::Order(calls) => order::order(self, calls),
-            Check::Error(text) => vec![self.error(text)],
-            Check::NoError => vec![self.no_error()],
+            Check::Imported(patterns) => arrivals::imported(self, patterns),
+            Check::Moved(moves) => arrivals::moved(self, moves),
+            Check::Converges(wanted) => vec![convergence::converges(self, *wanted)],
+            Check::Error(message) => vec![diagnostics::error(self, message.as_ref())],
+            Check::Warning(message) => vec![diagnostics::warning(self, message.as_ref())],
+            Check::Condition(it) => vec![condition::condition(self, it)],
         }
     }
 
-    pub fn no_error(&self) -> Comparison {
-        let failure = self.observation.failure();
-        Question::new("error", "", "no error")
-            .answer(failure.as_deref().unwrap_or("no error"), failure.is_none())
-    }
-
-    fn error(&self, text: &str) -> Comparison {
-        let question = Question::new("error", "", format!("{text:?}"));
-        match self.observation.failure() {
-            Some(failure) => {
-                question.answer(failure, self.observation.errors().any(|it| it.says(text)))
-            }
-            None => question.answer("no error", false),
-        }
+    /// What the plan does to each attribute of the object.
+    pub fn changed_attributes(&self, change: &ObservedChange) -> Vec<String> {
+        changed_attributes(change, self.before(&change.address))
     }
 }

@@ -1,7 +1,12 @@
 //! From steps and observations to a verdict. Nothing here touches a process, a file or a clock.
 
 mod actions;
+mod arrivals;
 mod compare;
+mod condition;
+mod convergence;
+mod details;
+mod diagnostics;
 mod order;
 mod paths;
 mod patterns;
@@ -12,5 +17,5 @@ mod tests;
 mod values;
 mod verdict;
 
-pub use seen::{Seen, Values};
+pub use seen::{FurtherPlan, Seen, Values};
 pub use verdict::{judge, needs_schemas};

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
-use tfprobe_model::plan::Plan;
+use tfprobe_model::plan::{Change, Plan};
 use tfprobe_model::{Address, Type, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
-use crate::results::{EngineId, Observation};
+use crate::results::{Diagnostic, EngineId, Observation, ObservedChange};
 
 /// One step as the runner saw it.
 pub struct Seen {
@@ -28,6 +28,8 @@ pub struct Values {
     pub before: BTreeMap<Address, Value>,
     /// Each instance after the step. Filled only when a check asks for it.
     pub state: BTreeMap<Address, Value>,
+    /// Each instance before the step. Filled only when a check asks for it.
+    pub previous: BTreeMap<Address, Value>,
     /// Each declared root output after the step, sensitive or not.
     pub outputs: BTreeMap<String, Value>,
     /// The root outputs that were not null before the step.
@@ -39,6 +41,16 @@ pub struct Values {
     pub output_types: BTreeMap<String, Type>,
     /// Every managed instance in state after the step.
     pub instances: Vec<Address>,
+    /// Every managed instance in state before the step.
+    pub instances_before: Vec<Address>,
+    /// What the step's own `import` brought in, before its plan.
+    pub imported: Vec<Address>,
+    /// Each old address and its new one, from `state_mv` and from the plan.
+    pub moves: Vec<(Address, Address)>,
+    /// Whether the engine showed one warning for several that have the same summary.
+    pub has_folded_warnings: bool,
+    /// Made only when a check asks for it.
+    pub further_plan: Option<FurtherPlan>,
     /// The UID that each watched cluster object had before the step.
     pub uids_before: BTreeMap<ObjectRef, Json>,
     /// Each watched cluster object that exists after the step.
@@ -47,4 +59,20 @@ pub struct Values {
     pub ever_seen: Vec<ObjectRef>,
     /// Watched objects whose kind the cluster does not serve.
     pub unknown_kinds: Vec<ObjectRef>,
+}
+
+impl Values {
+    pub(super) fn type_of_outputs(&self) -> Type {
+        let type_of = |name| self.output_types.get(name).cloned().unwrap_or(Type::Dynamic);
+        Type::object(self.outputs.keys().map(|name| (name, type_of(name))))
+    }
+}
+
+/// The plan that was made after the step.
+#[derive(Debug)]
+pub enum FurtherPlan {
+    /// Each object comes with its value as the plan found it.
+    Made { objects: Vec<(ObservedChange, Value)>, outputs: BTreeMap<String, Change> },
+    /// With the engine's errors.
+    Failed(Vec<Diagnostic>),
 }

@@ -6,6 +6,7 @@ use tfprobe_model::{Address, AttributePath, Pattern, Type, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::compare::{Question, StepEvidence};
+use super::details::differing_parts;
 use super::paths::{Document, Found, wrong_kind};
 use super::patterns::matching;
 use super::sets::{Equality, equality};
@@ -38,12 +39,20 @@ fn compare_value(question: &Question, value: &Value, ty: &Type, wanted: &Wanted)
                 "{value}, and the engine does not say whether that is a set or a list; \
                  write it in this order"
             )),
-            decided => question.answer(value, decided == Equality::Equal),
+            decided => question
+                .answer(value, decided == Equality::Equal)
+                .explained_by(|| unequal_parts(value, wanted)),
         },
         _ if value.is_null() => question.answer("null", false),
         // The value is not shown, because it is often generated and would make equal runs differ.
         _ => question.answer("known", *wanted == Wanted::Known),
     }
+}
+
+/// Where a map or an object is not as wanted. Lists are shown whole, since one may be a set.
+fn unequal_parts(value: &Value, wanted: &Value) -> Vec<String> {
+    let are_maps = value.entries().and(wanted.entries()).is_some() && !value.is_sensitive();
+    if are_maps { differing_parts(wanted, value) } else { Vec::new() }
 }
 
 /// Whether a type could change what a check on these objects comes to.
@@ -129,10 +138,9 @@ pub(super) fn outputs(
     outputs: &[(AttributePath, Wanted)],
 ) -> Vec<Comparison> {
     let values = evidence.values;
-    let type_of = |name| values.output_types.get(name).cloned().unwrap_or(Type::Dynamic);
     let document = Document {
         value: &Value::object(values.outputs.clone()),
-        ty: &Type::object(values.outputs.keys().map(|name| (name, type_of(name)))),
+        ty: &values.type_of_outputs(),
         earlier: &Value::object(values.outputs_before.clone()),
     };
     let one = |(path, wanted): &(AttributePath, Wanted)| {

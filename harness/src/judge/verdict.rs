@@ -3,6 +3,7 @@
 use super::compare::{StepEvidence, worst};
 use super::seen::Seen;
 use super::values::turns_on_a_type;
+use super::{condition, diagnostics};
 use crate::results::{EngineId, Judgement, Outcome, Role, Verdict};
 use crate::scenario::{Assertion, Check, Step};
 
@@ -77,6 +78,7 @@ pub fn needs_schemas(step: &Step, seen: &Seen) -> bool {
     step.checks_on(&seen.engine).any(|check| match check {
         Check::Planned(targets) => turns_on_a_type(targets, &values.planned),
         Check::State(targets) => turns_on_a_type(targets, &values.state),
+        Check::Condition(it) => condition::turns_on_a_type(&StepEvidence::new(step, seen), it),
         Check::ReplacePaths(paths) => {
             let evidence = StepEvidence::new(step, seen);
             let is_nested = |path: &String| path.contains(['.', '[']);
@@ -105,7 +107,7 @@ fn judge_block(
         && assertion.block.role != Role::Expect
         && !checks.iter().any(|check| check.check == "error")
     {
-        checks.push(evidence.no_error());
+        checks.push(diagnostics::error(evidence, None));
     }
     Judgement { block: assertion.block.clone(), outcome: worst(&checks), checks }
 }

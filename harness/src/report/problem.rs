@@ -63,6 +63,7 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
                     format!("  expected  {}", check.expected),
                     format!("  observed  {}", check.observed),
                 ]);
+                lines.extend(check.details.iter().map(|line| format!("            {line}")));
             }
         }
         if lines.len() > before {

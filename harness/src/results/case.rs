@@ -201,6 +201,9 @@ pub struct Comparison {
     pub expected: String,
     pub observed: String,
     pub outcome: Outcome,
+    /// If it did not hold: the attributes that differ, or the values that it looked at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
 }
 
 impl Comparison {

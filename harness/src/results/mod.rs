@@ -7,6 +7,7 @@ mod case;
 mod claims;
 mod compact;
 mod diff;
+mod differences;
 mod file;
 mod merge;
 mod observation;
@@ -22,6 +23,7 @@ pub use case::{
 };
 pub use claims::{ClaimSummary, ClaimVerdict, Split, Tally};
 pub use diff::{Diff, diff};
+pub use differences::{differences, hidden, null_paths, parts_marked_in, unknown_paths};
 pub use file::{Results, ScenarioInfo, Shard, read_stored};
 pub use merge::{check_shards, merge};
 pub use observation::{

@@ -102,6 +102,10 @@ impl Observation {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
+    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning)
+    }
+
     /// `plan failed: Summary`, if a command failed.
     pub fn failure(&self) -> Option<String> {
         let mut summaries: Vec<_> = self.errors().map(|error| error.summary.as_str()).collect();
@@ -220,7 +224,18 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// Whether its summary or detail has this text, however the engine wrapped the lines.
     pub fn says(&self, text: &str) -> bool {
-        let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        squeeze(&format!("{}: {}", self.summary, self.detail)).contains(&squeeze(text))
+        squeezed(&format!("{}: {}", self.summary, self.detail)).contains(&squeezed(text))
     }
+
+    /// `Summary: detail`, with one space for each run of blanks and line ends.
+    pub fn one_line(&self) -> String {
+        match self.detail.trim() {
+            "" => squeezed(&self.summary),
+            detail => squeezed(&format!("{}: {detail}", self.summary)),
+        }
+    }
+}
+
+fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

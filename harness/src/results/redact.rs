@@ -120,6 +120,7 @@ impl Redactor {
             for check in step.judgements.iter_mut().flat_map(|judgement| &mut judgement.checks) {
                 [&mut check.subject, &mut check.expected, &mut check.observed]
                     .into_iter()
+                    .chain(&mut check.details)
                     .for_each(|text| self.text(text));
             }
             step.observation.iter_mut().for_each(|observation| self.observation(observation));

@@ -3,7 +3,7 @@
 
 mod calls;
 mod case;
-mod differences;
+mod convergence;
 mod hooks;
 mod observed_plan;
 mod parallel;

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use tfprobe_model::plan::{Plan, ResourceChange};
 use tfprobe_model::{Action, Address, ProviderSource, Value};
 
-use super::differences::{differences, null_paths, parts_marked_in, unknown_paths};
 use super::references;
 use crate::error::{Result, bail};
-use crate::results::{ObservedChange, ObservedDrift};
+use crate::results::{
+    ObservedChange, ObservedDrift, differences, null_paths, parts_marked_in, unknown_paths,
+};
 
 pub(super) struct ObservedPlan {
     pub objects: Vec<ObservedObject>,

@@ -1,6 +1,6 @@
 //! One step: configuration, outside changes, state commands, plan, apply.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -11,17 +11,16 @@ use tfprobe_model::{Address, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::calls::CallLog;
-use super::differences::hidden;
 use super::hooks::RunningCase;
 use super::observed_plan::ObservedPlan;
 use super::probe::Probe;
 use super::witness;
-use crate::engine::{PlanMode, PlanOptions, Ran};
+use crate::engine::{PlanMode, PlanOptions, Ran, StateCommand};
 use crate::error::{Context, Error, Result};
 use crate::judge::{Seen, Values};
 use crate::providers::Serving;
-use crate::results::{Diagnostic, Observation, Phase, Severity, StepCommand};
-use crate::scenario::{Check, During, KubeAction, Outside, Step};
+use crate::results::{Diagnostic, Observation, Phase, Severity, StepCommand, hidden};
+use crate::scenario::{Check, During, KubeAction, Observed, Outside, Step};
 
 /// What a step has shown so far.
 struct StepRecord {
@@ -46,8 +45,11 @@ impl Probe<'_> {
         };
         record.calls.learn_state(&self.state, &self.provider_table);
         record.values.outputs_before.clone_from(&self.state.outputs);
-        let ended =
-            self.execute(step, &mut record).and_then(|()| self.record_state(step, &mut record));
+        record.values.instances_before = self.state.current().into_keys().cloned().collect();
+        let ended = self
+            .execute(step, &mut record)
+            .and_then(|()| self.record_state(step, &mut record))
+            .and_then(|()| self.record_further_plan(step, &mut record));
         // A dead cluster or a broken stub would otherwise pass for the engine's behaviour.
         let alive =
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.cluster.check_alive());
@@ -62,6 +64,7 @@ impl Probe<'_> {
         });
         if let Some(plan) = plan {
             observation.drift = plan.drift;
+            values.moves.extend(BTreeSet::from_iter(plan.moves));
             let changes = observation.changes.insert(Vec::new());
             for object in plan.objects {
                 values.before.entry(object.change.address.clone()).or_insert(object.before);
@@ -87,6 +90,9 @@ impl Probe<'_> {
             .into_iter()
             .map(|(name, object)| (name, object["metadata"]["uid"].clone()))
             .collect();
+        if step.reads(Observed::Previous) {
+            record.values.previous = self.read_instances()?;
+        }
         if let Some(ran) = self.configure(step)?
             && !self.note(record, Phase::State, ran)
         {
@@ -110,6 +116,11 @@ impl Probe<'_> {
             let ran = self.workspace.change_state(command)?;
             if !self.note(record, Phase::State, ran) {
                 return Ok(());
+            }
+            match command.clone() {
+                StateCommand::Import(address, _) => record.values.imported.push(address),
+                StateCommand::Move(from, to) => record.values.moves.push((from, to)),
+                _ => {}
             }
         }
         self.state = self.workspace.state()?;
@@ -152,6 +163,7 @@ impl Probe<'_> {
     fn note(&self, record: &mut StepRecord, phase: Phase, ran: Ran) -> bool {
         record.calls.add(phase, self.stub.take_calls(), ran.events);
         record.observation.diagnostics.extend(ran.diagnostics);
+        record.values.has_folded_warnings |= ran.has_folded_warnings;
         if !ran.succeeded {
             record.observation.failed.get_or_insert_with(|| ran.command.to_owned());
         }
@@ -274,22 +286,9 @@ impl Probe<'_> {
 
         let has_new_secrets =
             was_applied && record.plan.as_ref().is_some_and(ObservedPlan::may_produce_secrets);
-        if has_new_secrets || step.checks().any(|check| matches!(check, Check::State(_))) {
-            let shown = self
-                .workspace
-                .show_state()?
-                .or_error()
-                .map_err(|error| error.context("cannot read the state"))?;
-            for resource in shown.shown_state()?.resources() {
-                resource
-                    .values
-                    .sensitive_parts()
-                    .iter()
-                    .for_each(|it| self.secrets.met.add_value(it));
-                if !resource.deposed {
-                    record.values.state.insert(resource.address.clone(), resource.values.clone());
-                }
-            }
+        let checks_state = step.checks().any(|check| matches!(check, Check::State(_)));
+        if has_new_secrets || checks_state || step.reads(Observed::State) {
+            record.values.state = self.read_instances()?;
             if let Some(plan) = &record.plan {
                 plan.secrets_in(&record.values.state)
                     .iter()
@@ -304,6 +303,32 @@ impl Probe<'_> {
             .map(|(name, _)| name.clone())
             .collect();
         Ok(())
+    }
+
+    fn record_further_plan(&mut self, step: &Step, record: &mut StepRecord) -> Result<()> {
+        if step.checks_on(&self.workspace.engine.id).any(|it| matches!(it, Check::Converges(_))) {
+            let planned = self.plan_further(step, record.whole_plan.as_ref());
+            record.values.further_plan =
+                Some(planned.map_err(|error| error.context("the further plan"))?);
+        }
+        Ok(())
+    }
+
+    /// Each instance in the state as the engine shows it, with its secrets marked and noted.
+    fn read_instances(&mut self) -> Result<BTreeMap<Address, Value>> {
+        let mut instances = BTreeMap::new();
+        if self.state.instances.is_empty() && self.state.reads.is_empty() {
+            return Ok(instances);
+        }
+        let shown = self.workspace.show_state()?.or_error();
+        let shown = shown.map_err(|error| error.context("cannot read the state"))?;
+        for resource in shown.shown_state()?.resources() {
+            resource.values.sensitive_parts().iter().for_each(|it| self.secrets.met.add_value(it));
+            if !resource.deposed {
+                instances.insert(resource.address.clone(), resource.values.clone());
+            }
+        }
+        Ok(instances)
     }
 
     fn read_watched_objects(

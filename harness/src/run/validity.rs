@@ -16,7 +16,7 @@ impl Probe<'_> {
     /// the configuration, and is no finding unless the step is there to show it.
     pub(super) fn check_validity(&self, step: &Step, seen: &Seen) -> Result<()> {
         let errors = || seen.observation.errors();
-        let is_named = |check: &Check| matches!(check, Check::Error(text) if errors().any(|error| error.says(text)));
+        let is_named = |check: &Check| matches!(check, Check::Error(Some(message)) if errors().any(|error| message.is_in(error)));
         if seen.observation.failed.is_none() || step.checks_on(&seen.engine).any(is_named) {
             return Ok(());
         }

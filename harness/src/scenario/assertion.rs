@@ -3,16 +3,18 @@
 use std::fmt;
 
 use tfprobe_config::syntax::Block;
-use tfprobe_model::{Action, ActionReason, AttributePath, Pattern, Value, Word};
+use tfprobe_model::{Action, ActionReason, Address, AttributePath, Pattern, Value, Word};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
+use super::condition::Condition;
 use super::engines::EngineFilter;
+use super::message::Message;
 use super::reader::{Item, Reader};
 use crate::error::Result;
 use crate::hcl::Keyword;
 use crate::results::{CheckBlock, EngineId, Operation, Role};
 
-const CHECKS: [&str; 12] = [
+const CHECKS: [&str; 17] = [
     "actions",
     "others",
     "destroys_only",
@@ -24,7 +26,12 @@ const CHECKS: [&str; 12] = [
     "tainted",
     "order",
     "objects",
+    "imported",
+    "moved",
+    "converges",
     "error",
+    "warning",
+    "condition",
 ];
 
 #[derive(Clone, Debug)]
@@ -53,8 +60,14 @@ pub enum Check {
     /// Without an operation: every call that writes.
     Order(Vec<(Option<Operation>, Pattern)>),
     Objects(Vec<(ObjectRef, ObjectCheck)>),
-    Error(String),
-    NoError,
+    Imported(Vec<Pattern>),
+    Moved(Vec<(Address, Address)>),
+    Converges(bool),
+    /// `None` wants no error.
+    Error(Option<Message>),
+    /// `None` wants no warning.
+    Warning(Option<Message>),
+    Condition(Box<Condition>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -104,7 +117,10 @@ impl Assertion {
             (!named.is_empty() || others.is_some()).then_some(Check::Actions { named, others });
         let mut checks = Vec::from_iter(actions);
         for key in &CHECKS[2..] {
-            checks.extend(reader.optional(key, |item| check(key, item))?.flatten());
+            checks.extend(match *key {
+                "condition" => Condition::read(reader)?.map(|it| Check::Condition(it.into())),
+                _ => reader.optional(key, |item| check(key, item))?.flatten(),
+            });
         }
         if checks.is_empty() {
             return Err(reader
@@ -132,7 +148,7 @@ impl Assertion {
     }
 
     pub fn foresees_an_error(&self) -> bool {
-        self.checks.iter().any(|check| matches!(check, Check::Error(_)))
+        self.checks.iter().any(|check| matches!(check, Check::Error(Some(_))))
     }
 }
 
@@ -146,9 +162,10 @@ fn claim_name(item: &Item) -> Result<String> {
     Ok(name)
 }
 
-/// `None` for an empty map, which checks nothing. An empty list does: it means "none at all".
+/// `None` for an empty map, which checks nothing. An empty list does: it means "none at all", as
+/// does an empty map of moves.
 fn check(key: &str, item: &Item) -> Result<Option<Check>> {
-    if item.value.entries().is_some_and(|map| map.is_empty()) {
+    if item.value.entries().is_some_and(|map| map.is_empty()) && key != "moved" {
         return Ok(None);
     }
     Ok(Some(match key {
@@ -167,9 +184,17 @@ fn check(key: &str, item: &Item) -> Result<Option<Check>> {
             calls if calls.len() < 2 => return Err(item.error("an order needs at least two calls")),
             calls => Check::Order(calls),
         },
-        _ if item.value.as_bool() == Some(false) => Check::NoError,
-        _ => Check::Error(item.text()?),
+        "imported" => Check::Imported(item.list(Item::parse)?),
+        "moved" => Check::Moved(item.map(|from, to| Ok((from.parse()?, to.parse()?)))?),
+        "converges" => Check::Converges(item.bool()?),
+        "warning" => Check::Warning(message(item)?),
+        _ => Check::Error(message(item)?),
     }))
+}
+
+/// `None` for `false`.
+fn message(item: &Item) -> Result<Option<Message>> {
+    (item.value.as_bool() != Some(false)).then(|| Message::read(item)).transpose()
 }
 
 fn action(item: &Item) -> Result<ActionCheck> {

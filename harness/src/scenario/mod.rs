@@ -1,9 +1,11 @@
 //! Scenario files: finding them, checking them, and turning one into the steps of a case.
 
 mod assertion;
+mod condition;
 mod discover;
 mod engines;
 mod file;
+mod message;
 mod outside;
 mod reader;
 mod script;
@@ -11,7 +13,9 @@ mod secrets;
 mod step;
 
 pub use assertion::{ActionCheck, Assertion, Check, ObjectCheck, Target, Wanted};
+pub use condition::{Condition, Observed};
 pub use discover::{DEFAULT_SUITE, discover};
+pub use message::Message;
 pub use outside::{During, JobControl, KubeAction, Outside};
 pub use script::{ClusterNeed, Scenario, Script};
 pub use step::Step;

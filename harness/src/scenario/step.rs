@@ -8,6 +8,7 @@ use tfprobe_config::syntax::{self, Block};
 use tfprobe_model::{Address, Value, Word};
 
 use super::assertion::{Assertion, Check};
+use super::condition::Observed;
 use super::outside::Outside;
 use super::reader::{Item, Reader};
 use crate::configuration::{Checkouts, Configuration};
@@ -83,6 +84,11 @@ impl Step {
 
     pub fn checks(&self) -> impl Iterator<Item = &Check> {
         self.assertions.iter().flat_map(|assertion| &assertion.checks)
+    }
+
+    /// Whether a `condition` in the step uses this name.
+    pub fn reads(&self, observed: Observed) -> bool {
+        self.checks().any(|check| matches!(check, Check::Condition(it) if it.reads(observed)))
     }
 
     /// Whether an `expect` for this engine says that the step fails.

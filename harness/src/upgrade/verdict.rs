@@ -41,6 +41,7 @@ pub(super) fn judge_losses(losses: Option<&[Loss]>, allowed: &[Allowed]) -> Judg
         expected: "kept".to_owned(),
         observed,
         outcome,
+        details: Vec::new(),
     };
     let compare = |Loss { address, action }: &Loss| {
         if allowed.iter().any(|entry| entry.covers(address)) {

@@ -7,6 +7,9 @@ use crate::syntax::{BinaryOperator, Operator};
 
 /// Whether the first result of a conditional is the chosen one.
 pub(super) fn chooses_first(condition: Value, environment: &Environment) -> EvalResult<bool> {
+    if condition.is_unknown() {
+        return Err(EvalError::not_computable("this choice is not known until the apply"));
+    }
     let operands = [Ok(condition), Ok(true.into()), Ok(false.into())];
     Ok(apply(&Operator::Conditional, &operands, environment)?.as_bool() == Some(true))
 }
@@ -20,7 +23,13 @@ pub(super) fn operate(
 ) -> EvalResult {
     use BinaryOperator::{Divide, Equal, Modulo, NotEqual};
     let is_zero = |value: &Value| value.as_number().is_some_and(|number| number.is_zero());
+    // Only a planned value, in a `condition` check, can bring an unknown.
+    let has_unknown = operands.iter().flatten().any(Value::has_unknown);
     let result = match (operator, operands) {
+        (Operator::Binary(Equal | NotEqual), [Ok(_), Ok(_)]) if has_unknown => {
+            Value::unknown(Type::Bool)
+        }
+        (Operator::Template, _) if has_unknown => as_engines_do(operands)?,
         (Operator::Binary(operator @ (Equal | NotEqual)), [Ok(a), Ok(b)]) => {
             environment.spend(a.size().min(b.size()) / 64)?;
             Value::from(a.has_same_content(b) == (*operator == Equal))
@@ -37,7 +46,7 @@ pub(super) fn operate(
         (Operator::Call { name, .. }, _) => {
             let result = as_engines_do(operands)?;
             environment.spend(result.size() / 64)?;
-            if result.has_unknown() || has_infinity(&result) {
+            if result.has_unknown() && !has_unknown || has_infinity(&result) {
                 let message = format!("`{name}` has no fixed, finite result, as a scenario needs");
                 return Err(EvalError::not_computable(message));
             }

@@ -17,7 +17,8 @@ function checksTable(judgements, scenario) {
       row === 0 && block,
       html("td", {}, html("code", {}, [check.check, check.subject].filter(Boolean).join(" "))),
       html("td", {}, check.expected),
-      html("td", { class: judgement.role === "answer" ? "" : check.outcome ?? "" }, check.outcome && `${check.outcome === "held" ? "=" : "≠"}\u00a0${check.observed}`)));
+      html("td", { class: judgement.role === "answer" ? "" : check.outcome ?? "" }, check.outcome && `${check.outcome === "held" ? "=" : "≠"}\u00a0${check.observed}`,
+        (check.details ?? []).map((line) => html("div", {}, html("code", {}, line))))));
   });
   return table({ class: "checks" }, ["Block", "Check", "Expected", "Observed"], rows);
 }

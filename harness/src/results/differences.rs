@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 use tfprobe_model::{AttributePath, PathStep, Value};
 
-use crate::results::{AttributeChange, HIDDEN};
+use super::observation::AttributeChange;
+use super::redact::HIDDEN;
 
 fn part<'a>(value: &'a Value, step: &PathStep) -> &'a Value {
     value.child(step).unwrap_or(Value::MISSING)
@@ -29,7 +30,7 @@ fn walk(
     }
 }
 
-pub(super) fn unknown_paths(value: &Value) -> Vec<String> {
+pub fn unknown_paths(value: &Value) -> Vec<String> {
     let mut paths = Vec::new();
     walk(&mut AttributePath::default(), [value, Value::MISSING], &mut |path, [value, _]| {
         paths.extend(value.is_unknown().then(|| path.to_string()));
@@ -39,7 +40,7 @@ pub(super) fn unknown_paths(value: &Value) -> Vec<String> {
 }
 
 /// The nulls inside `after`, less top-level attributes that were not set before either.
-pub(super) fn null_paths(before: &Value, after: &Value) -> Vec<String> {
+pub fn null_paths(before: &Value, after: &Value) -> Vec<String> {
     let mut paths = Vec::new();
     walk(&mut AttributePath::default(), [before, after], &mut |path, [old, new]| {
         let matters = path.0.len() > 1 || path.0.len() == 1 && !old.is_null();
@@ -52,7 +53,7 @@ pub(super) fn null_paths(before: &Value, after: &Value) -> Vec<String> {
 }
 
 /// The known values that differ, with sensitive ones hidden. A create or a delete has none.
-pub(super) fn differences(before: &Value, after: &Value) -> Vec<AttributeChange> {
+pub fn differences(before: &Value, after: &Value) -> Vec<AttributeChange> {
     let mut found = Vec::new();
     if before.is_null() || after.is_null() {
         return found;
@@ -90,7 +91,7 @@ fn known_part(value: &Value) -> Value {
 }
 
 /// The value as results store it, with its sensitive parts hidden.
-pub(super) fn hidden(value: &Value) -> Json {
+pub fn hidden(value: &Value) -> Json {
     hidden_like(value, Value::MISSING)
 }
 
@@ -111,7 +112,7 @@ fn hidden_like(value: &Value, other: &Value) -> Json {
 }
 
 /// The parts of `value` that stand where `marked` has sensitive ones.
-pub(super) fn parts_marked_in(value: &Value, marked: &Value) -> Vec<Value> {
+pub fn parts_marked_in(value: &Value, marked: &Value) -> Vec<Value> {
     let mut found = Vec::new();
     walk(&mut AttributePath::default(), [value, marked], &mut |_, [value, marked]| {
         found.extend(marked.is_sensitive().then(|| value.clone()));

@@ -1,0 +1,47 @@
+//! The further plan that a `converges` check looks at.
+
+use tfprobe_model::plan::Plan;
+
+use super::observed_plan::ObservedPlan;
+use super::probe::Probe;
+use crate::engine::{PlanMode, PlanOptions};
+use crate::error::Result;
+use crate::judge::FurtherPlan;
+use crate::results::{Severity, StepCommand};
+use crate::scenario::Step;
+
+fn observe(plan: &Plan) -> Result<FurtherPlan> {
+    let objects = ObservedPlan::of(plan)?.objects.into_iter().map(|it| (it.change, it.before));
+    Ok(FurtherPlan::Made { objects: objects.collect(), outputs: plan.output_changes.clone() })
+}
+
+impl Probe<'_> {
+    /// Plans as a user would next: with a refresh, and without the step's `target` and `replace`.
+    /// After a destroy it plans another. A plan writes no state. `own` is the step's own plan.
+    pub(super) fn plan_further(&mut self, step: &Step, own: Option<&Plan>) -> Result<FurtherPlan> {
+        let is_plain = step.refresh && step.replace.is_empty() && step.target.is_empty();
+        if let Some(own) = own
+            && step.command == StepCommand::Plan
+            && is_plain
+        {
+            return observe(own);
+        }
+        let mode = match step.command {
+            StepCommand::Destroy => PlanMode::Destroy,
+            _ => PlanMode::Normal,
+        };
+        let objects = self.stub.save_objects();
+        let planned = self.workspace.plan(&PlanOptions { mode, ..PlanOptions::default() });
+        // The provider calls of this plan are no part of the step.
+        self.stub.forget_calls();
+        self.stub.restore_objects(&objects);
+        let mut planned = planned?;
+        if !planned.succeeded {
+            planned.diagnostics.retain(|it| it.severity == Severity::Error);
+            return Ok(FurtherPlan::Failed(planned.diagnostics));
+        }
+        let plan = self.workspace.show_plan()?.or_error()?.shown_plan()?;
+        self.secrets.met.add_plan(&plan);
+        observe(&plan)
+    }
+}
