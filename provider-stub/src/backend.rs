@@ -8,6 +8,7 @@ use tokio::sync::Notify;
 
 use crate::cluster::Scope;
 use crate::resources::{Failure, ObjectAttributes, ResourceType, resource};
+use crate::tokens::Tokens;
 use tfprobe_model::Value;
 use tfprobe_plugin::codec::json::with_type;
 
@@ -34,6 +35,8 @@ pub enum Drift {
     Delete,
     /// Makes reads of any stub resource fail, or work again.
     Unreadable(bool),
+    /// The `token` that a `stub_wait` was last applied with stops working, for every wait.
+    ExpireToken,
 }
 
 /// Why a [`Drift`] could not be made.
@@ -47,6 +50,9 @@ pub enum DriftError {
     /// The attribute does not exist, or has another type.
     #[error("{1} is not a value for `{0}`")]
     BadValue(String, Value),
+    /// The id is not that of a `stub_wait` with a `token`.
+    #[error("it is not a stub_wait with a `token`")]
+    NoToken,
 }
 
 #[derive(Default)]
@@ -57,6 +63,7 @@ pub(crate) struct Backend {
     pub waiting: AtomicUsize,
     scope: Option<Scope>,
     unreadable: Mutex<BTreeSet<String>>,
+    pub tokens: Tokens,
     last_id: AtomicU64,
     stop: Notify,
 }
@@ -105,6 +112,7 @@ impl Backend {
         match drift {
             Drift::Unreadable(true) => drop(lock(&self.unreadable).insert(id.to_owned())),
             Drift::Unreadable(false) => drop(lock(&self.unreadable).remove(id)),
+            Drift::ExpireToken => self.tokens.expire_that_of(id).ok_or(DriftError::NoToken)?,
             Drift::Delete => drop(lock(&self.objects).remove(id).ok_or(DriftError::NoObject)?),
             Drift::Set(values) => {
                 let mut objects = lock(&self.objects);

@@ -10,6 +10,7 @@ mod journal;
 mod provider;
 mod resources;
 mod stub;
+mod tokens;
 
 pub use backend::{DRIFTABLE, Drift, DriftError};
 pub use journal::{Call, Journal, Operation};

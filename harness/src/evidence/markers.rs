@@ -8,6 +8,7 @@ use regex::Regex;
 use tfprobe_config::syntax::Source;
 use tfprobe_model::Word;
 
+use super::case_filter::CaseFilter;
 use crate::error::{Error, Result};
 use crate::results::ClaimVerdict;
 
@@ -27,6 +28,8 @@ pub(super) struct Marker {
     pub span: Range<usize>,
     pub scenarios: Vec<String>,
     pub claim: Option<String>,
+    /// Only a citation has conditions in it.
+    pub cases: CaseFilter,
     pub kind: MarkerKind,
 }
 
@@ -147,9 +150,15 @@ fn unended(source: &Arc<Source>, marker: &Marker) -> Error {
 }
 
 fn read(span: Range<usize>, settings: &str, is_citation: bool) -> Result<Marker> {
-    let mut marker =
-        Marker { span, scenarios: Vec::new(), claim: None, kind: MarkerKind::Block(0..0) };
-    let keys = &["scenario", "claim", "verdict", "answer"][..if is_citation { 4 } else { 2 }];
+    let mut marker = Marker {
+        span,
+        scenarios: Vec::new(),
+        claim: None,
+        cases: CaseFilter::default(),
+        kind: MarkerKind::Block(0..0),
+    };
+    let keys = ["scenario", "claim", "verdict", "answer", "engine", "matrix.KEY"];
+    let keys = if is_citation { &keys[..] } else { &keys[..2] };
     let (mut verdict, mut answer) = (None, None);
     for word in shlex::split(&settings.replace('\r', " "))
         .ok_or_else(|| Error::new("a quote is not closed"))?
@@ -157,6 +166,9 @@ fn read(span: Range<usize>, settings: &str, is_citation: bool) -> Result<Marker>
         let (key, value) = word.split_once('=').unwrap_or((&word, ""));
         let unknown = |what: &str| Error::new(format!("`{value}` is not {what}"));
         match key {
+            _ if is_citation && CaseFilter::takes(key) && word.contains('=') => {
+                marker.cases.add(key, value)?
+            }
             _ if !keys.contains(&key) => {
                 return Err(Error::new(format!("this marker takes no `{key}`")).suggest(key, keys));
             }

@@ -1,5 +1,6 @@
 //! Evidence in Markdown documents.
 
+mod case_filter;
 mod freshness;
 mod markers;
 mod refresh;

@@ -38,11 +38,12 @@ pub fn refresh(document: &Path, results: &Results) -> Result<Refreshed> {
     let (mut refreshed, mut copied, mut used) = (Refreshed::default(), 0, BTreeMap::new());
     for marker in &markers {
         let at = format!("{}:{}", source.name(), source.span(marker.span.clone()).line());
-        let subject = Subject::find(results, &marker.scenarios, marker.claim.as_deref());
+        let place = |error: Error| error.at_span(&source.span(marker.span.clone()));
         let subject =
-            subject.map_err(|error: Error| error.at_span(&source.span(marker.span.clone())))?;
+            Subject::find(results, &marker.scenarios, marker.claim.as_deref()).map_err(place)?;
+        let cases = marker.cases.select(&subject.tested_cases()).map_err(place)?;
         used.extend(subject.scenarios().map(|scenario| (&scenario.name, scenario)));
-        match (&marker.kind, subject.verdict()) {
+        match (&marker.kind, subject.verdict_of(cases)) {
             (MarkerKind::Block(range), _) => {
                 let line_end =
                     if source.text()[..range.start].ends_with("\r\n") { "\r\n" } else { "\n" };
@@ -57,10 +58,13 @@ pub fn refresh(document: &Path, results: &Results) -> Result<Refreshed> {
             }
             (MarkerKind::Cite(cited), actual) if *cited == actual => refreshed.citations += 1,
             (MarkerKind::Cite(cited), actual) => {
+                let cases = &marker.cases;
                 refreshed.other_problems.push(match &marker.claim {
-                    Some(claim) => format!("{at}: {claim} is cited as {cited}, but it is {actual}"),
+                    Some(claim) => {
+                        format!("{at}: {claim} is cited as {cited}, but it is {actual}{cases}")
+                    }
                     None => format!(
-                        "{at}: the answer is cited as {}, but it is {}",
+                        "{at}: the answer is cited as {}, but it is {}{cases}",
                         answer_word(*cited),
                         answer_word(actual)
                     ),

@@ -67,14 +67,20 @@ impl<'a> Subject<'a> {
         self.findings.iter().flat_map(|finding| finding.cases.iter().copied()).collect()
     }
 
-    /// The verdict on the claim. Without a claim it is on the `answer` blocks, and confirmed means yes.
-    pub fn verdict(&self) -> ClaimVerdict {
-        Tally::of(
-            self.cases(),
-            if self.claim.is_some() { Role::Claim } else { Role::Answer },
-            self.claim,
-        )
-        .verdict()
+    fn tally(&self, cases: impl IntoIterator<Item = &'a Case>) -> Tally<'a> {
+        Tally::of(cases, if self.claim.is_some() { Role::Claim } else { Role::Answer }, self.claim)
+    }
+
+    /// The cases in which the claim, or else the answer, held or broke.
+    pub fn tested_cases(&self) -> Vec<&'a Case> {
+        let Tally { held, broken, .. } = self.tally(self.cases());
+        [held, broken].concat()
+    }
+
+    /// The verdict of these cases on the claim. Without a claim it is on the `answer` blocks, and
+    /// confirmed means yes.
+    pub fn verdict_of(&self, cases: Vec<&'a Case>) -> ClaimVerdict {
+        self.tally(cases).verdict()
     }
 
     pub fn markdown(&self) -> String {

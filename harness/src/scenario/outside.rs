@@ -65,7 +65,7 @@ pub enum JobControl {
 impl Outside {
     pub(super) fn keys(reader: &Reader, block: &Block) -> Result<Vec<&'static str>> {
         if block.kind == "drift" {
-            return Ok(vec!["when", "set", "delete", "unreadable"]);
+            return Ok(vec!["when", "set", "delete", "unreadable", "expire_token"]);
         }
         let label = reader.label(block, "delete")?;
         let found = KUBE_ACTIONS.iter().find(|(name, _)| label.value.as_str() == Some(name));
@@ -83,10 +83,11 @@ impl Outside {
             set.map(Drift::Set),
             reader.flag("delete", false)?.then_some(Drift::Delete),
             reader.optional("unreadable", Item::bool)?.map(Drift::Unreadable),
+            reader.flag("expire_token", false)?.then_some(Drift::ExpireToken),
         ];
-        let drift = only(choices)
-            .flatten()
-            .ok_or_else(|| reader.error("set exactly one of `set`, `delete` and `unreadable`"))?;
+        let drift = only(choices).flatten().ok_or_else(|| {
+            reader.error("set exactly one of `set`, `delete`, `unreadable` and `expire_token`")
+        })?;
         Ok(Self::Drift(address, drift))
     }
 
@@ -181,6 +182,9 @@ impl fmt::Display for Outside {
             }
             Self::Drift(address, Drift::Unreadable(is)) => {
                 write!(f, "make {address} {}readable", if *is { "un" } else { "" })
+            }
+            Self::Drift(address, Drift::ExpireToken) => {
+                write!(f, "let the token of {address} expire")
             }
             Self::Exec(words) => write!(f, "exec {}", words.join(" ")),
             Self::Kube(action, None) => action.fmt(f),

@@ -15,6 +15,12 @@ fn adr_016_agrees_with_the_baseline_and_the_scenarios() {
     Ended::of(command.arg(baseline()).arg(repository().join("reports/adr-016.md"))).exits(0);
 }
 
+#[test]
+fn no_citation_in_adr_016_would_survive_the_opposite_result() {
+    let record = std::fs::read_to_string(repository().join("reports/adr-016.md")).unwrap();
+    assert!(!record.contains("answer=depends") && !record.contains("verdict=mixed"));
+}
+
 /// A code block marked `hcl NAME` is a file of that page's example.
 #[test]
 fn the_examples_in_the_docs_run() {

@@ -71,6 +71,33 @@ fn blocks_are_filled_other_bytes_are_kept_and_staleness_is_found() {
 }
 
 #[test]
+fn a_citation_that_names_cases_holds_only_for_their_own_result() {
+    let scenario = SCENARIO
+        .replace(r#""stub_resource.db" = "replace""#, r#""stub_resource.wait" = "replace""#);
+    let sandbox = Sandbox::with(TWO_RESOURCES, &scenario);
+    sandbox.tfprobe("run s").exits(0);
+    for (settings, status, message) in [
+        ("matrix.tainted=wait answer=yes", 0, "are true"),
+        ("matrix.tainted=db engine=tofu answer=no", 0, "are true"),
+        (
+            "matrix.tainted=db matrix.tainted=wait engine='tofu@>= 1.9' answer=depends",
+            0,
+            "are true",
+        ),
+        ("matrix.tainted=db engine=tofu@1.11.5 answer=yes", 1, "it is no for tofu"),
+        ("matrix.tainted=db matrix.tainted=wait answer=yes", 1, "it is depends for tainted=db or"),
+        ("matrix.tainted=wait matrix.tainted=bd answer=yes", 2, "did you mean `tainted=db`?"),
+        ("matrix.taint=wait answer=yes", 2, "no case with taint=wait"),
+        ("matrix.tainted=wait engine=terraform answer=yes", 2, "no case with terraform"),
+        ("engine=tofo answer=yes", 2, "did you mean `tofu`?"),
+        ("engine=tofu@soon answer=yes", 2, "soon"),
+    ] {
+        sandbox.write("doc.md", format!("So. <!-- tfprobe:cite scenario=it {settings} -->"));
+        sandbox.tfprobe("evidence doc.md --check").exits(status).says(message);
+    }
+}
+
+#[test]
 fn evidence_that_would_be_empty_or_misleading_is_an_error_and_nothing_is_written() {
     let sandbox = Sandbox::with(TWO_RESOURCES, SCENARIO);
     sandbox.write(

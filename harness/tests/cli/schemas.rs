@@ -42,11 +42,15 @@ fn printed(engine: (&str, &str), name: &str, entry: Option<serde_json::Value>) -
 }
 
 #[test]
-fn the_engines_print_the_stubs_schema_as_it_was_released() {
+fn the_engines_print_the_stubs_schema_which_has_all_that_was_released() {
     let (sandbox, runtime) = (Sandbox::new(), tokio::runtime::Runtime::new().unwrap());
     let stub = Stub::serve(runtime.handle(), &sandbox.path("stub"), None).unwrap();
     let mut released = parse_provider_schemas(include_str!("stub-schema.json")).unwrap();
-    assert_eq!(&released.pop_first().unwrap().1, tfprobe_provider_stub::schema());
+    let mut released = released.pop_first().unwrap().1;
+    let added_since =
+        [("token".to_owned(), AttributeSchema::new(Type::String, Presence::Optional))];
+    released.resources.get_mut("stub_wait").unwrap().block.attributes.extend(added_since);
+    assert_eq!(&released, tfprobe_provider_stub::schema());
     for engine in ENGINES {
         let printed = printed(engine, "stub", Some(stub.reattach_entry()));
         assert_eq!(&printed, tfprobe_provider_stub::schema());

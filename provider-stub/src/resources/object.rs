@@ -88,7 +88,7 @@ pub(super) async fn read(
     mut current: ResourceState,
 ) -> Result<Outcome, Failure> {
     let target = waiting::target(&current.state, "ref")?;
-    let Some(mut live) = waiting::fetch(backend, current.id(), &target).await? else {
+    let Some(mut live) = waiting::fetch(backend, &current, &target).await? else {
         return Ok(Outcome::gone());
     };
     current.state.set_attribute("uid", waiting::uid(&live));

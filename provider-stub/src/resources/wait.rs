@@ -20,6 +20,7 @@ pub(super) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
         Attribute::new("id", Type::String, Mode::UseStateForUnknown),
         Attribute::new("object", Type::String, Mode::Required).requires_replace(),
         Attribute::optional_string("value"),
+        Attribute::optional_string("token"),
         Attribute::optional_string("force_value").requires_replace(),
         Attribute::new("uid", Type::String, Mode::Computed),
         Attribute::new("status", Type::Dynamic, Mode::Computed),
@@ -85,7 +86,14 @@ enum StatusPlan {
     Hold,
     /// Holds, and also hands the status to a replacement through private state.
     Carry,
+    /// Plans an unknown status if one of [`SOURCE_ARGUMENTS`] changes. Otherwise it holds, and warns
+    /// if it then finds another status.
+    Follow,
 }
+
+/// The arguments that update in place and say where the status comes from. `value` stands for the
+/// object's UID.
+const SOURCE_ARGUMENTS: [&str; 2] = ["value", "field"];
 
 struct Policy {
     on_read: OnRead,
@@ -152,7 +160,7 @@ pub(super) async fn read(
 ) -> Result<Outcome, Failure> {
     let policy = Policy::of(&current.state)?;
     let target = waiting::target(&current.state, "object")?;
-    let object = match waiting::fetch(backend, current.id(), &target).await {
+    let object = match waiting::fetch(backend, &current, &target).await {
         Ok(Some(object)) => object,
         Ok(None) => {
             let failure = Failure::new("Object not found", format!("{target} no longer exists."));
@@ -204,6 +212,8 @@ pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
         return Ok(());
     }
 
+    let has_same_source =
+        SOURCE_ARGUMENTS.iter().all(|name| next.state.attribute(name) == prior.attribute(name));
     let status = match policy.status_plan {
         _ if next.state.attribute("field").is_null() => Value::NULL,
         _ if waits_again => policy.unmet_status(prior)?,
@@ -212,6 +222,7 @@ pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
             next.private.carried.as_ref().map_or(Value::UNKNOWN, Value::from)
         }
         StatusPlan::Keep | StatusPlan::Hold | StatusPlan::Carry if !prior.is_null() => last.clone(),
+        StatusPlan::Follow if !prior.is_null() && has_same_source => last.clone(),
         _ => Value::UNKNOWN,
     };
     next.state.set_attribute("status", status);
@@ -228,7 +239,11 @@ pub(super) async fn write(
 ) -> Result<Outcome, Failure> {
     let policy = Policy::of(&next.state)?;
     let wait = Waiting::of(&next.state)?;
-    let object = match wait.run(backend, &waiting::target(&next.state, "object")?).await {
+    let target = waiting::target(&next.state, "object")?;
+    if backend.tokens.is_expired_in(&next.state) {
+        waiting::fetch(backend, &next, &target).await?;
+    }
+    let object = match wait.run(backend, &target).await {
         Ok(object) => object,
         Err(failure) if prior.is_null() => {
             next.state.set_attribute("uid", Value::NULL);
@@ -245,7 +260,13 @@ pub(super) async fn write(
     if !holds {
         next.state.set_attribute("status", found);
     }
+    backend.tokens.note_applied(next.id(), &next.state);
     next.private = Default::default();
     next.private.held = holds && policy.status_plan != StatusPlan::Null;
-    Ok(next.into())
+    let warning = (holds && policy.status_plan == StatusPlan::Follow).then(|| {
+        let detail =
+            format!("The status of {target} changed after the plan. Apply again to pass it on.");
+        Failure::new("Status is out of date", detail)
+    });
+    Ok(Outcome { warning, ..next.into() })
 }

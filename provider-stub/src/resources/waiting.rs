@@ -126,14 +126,17 @@ pub(super) fn target(state: &Value, name: &str) -> Result<ObjectRef, Failure> {
     argument::<Option<ObjectRef>>(state, name)?.ok_or_else(|| Failure::argument(name, "is not set"))
 }
 
-/// Reads an object for Read. An unreadable one gets the API server's own refusal.
+/// Reads an object on behalf of a resource. One that is unreadable, or whose token has expired,
+/// gets the API server's own refusal.
 pub(super) async fn fetch(
     backend: &Backend,
-    id: &str,
+    resource: &ResourceState,
     target: &ObjectRef,
 ) -> Result<Option<Json>, Failure> {
     let scope = backend.scope()?;
-    let fetched = match backend.is_unreadable(id) {
+    let is_refused =
+        backend.is_unreadable(resource.id()) || backend.tokens.is_expired_in(&resource.state);
+    let fetched = match is_refused {
         true => scope.get_with_bad_credentials(target).await,
         false => scope.get(target).await,
     };
