@@ -24,6 +24,7 @@ mod results;
 mod run;
 mod scenario;
 mod secrets;
+mod serving;
 mod starter;
 mod test_main;
 mod toolchain;

@@ -11,14 +11,20 @@ const STUB_NAME: &str = "stub";
 pub enum Serving {
     /// The engine attaches to the case's stub, which journals its calls.
     Stub,
+    /// tfprobe launches the provider's own program, and passes on and journals each call.
+    Relayed,
     /// The engine launches the provider's own program.
     Direct,
 }
 
 impl Serving {
-    /// How a provider is served when it enters a table.
+    /// How a provider is served unless a case asks for something else.
     pub fn of(source: &ProviderSource) -> Self {
-        if source.name == STUB_NAME { Self::Stub } else { Self::Direct }
+        if source.name == STUB_NAME { Self::Stub } else { Self::Relayed }
+    }
+
+    pub fn is_journalled(self) -> bool {
+        self != Self::Direct
     }
 }
 
@@ -40,8 +46,18 @@ impl ProviderTable {
     pub fn require(&mut self, required: impl IntoIterator<Item = (ProviderSource, Constraint)>) {
         for (source, versions) in required {
             let serving = Serving::of(&source);
-            self.0.insert(source, (serving, versions));
+            self.require_as(source, serving, versions);
         }
+    }
+
+    pub fn require_as(&mut self, source: ProviderSource, serving: Serving, versions: Constraint) {
+        self.0.insert(source, (serving, versions));
+    }
+
+    /// Every provider but the stub.
+    pub fn real(&self) -> impl Iterator<Item = (&ProviderSource, &Constraint)> {
+        let entries = self.0.iter().filter(|(_, (serving, _))| *serving != Serving::Stub);
+        entries.map(|(source, (_, versions))| (source, versions))
     }
 
     /// `provider` is what a plan or a state names for an object. The engine sees to any provider
@@ -72,7 +88,7 @@ mod tests {
         assert_eq!(table.stubs(), [&source("acme/stub"), &source("hashicorp/stub")]);
         let serving = |text| table.serving(Some(&source(text)));
         assert_eq!(serving("registry.opentofu.org/acme/stub"), Serving::Stub);
-        assert_eq!(serving("acme/stubborn"), Serving::Direct);
+        assert_eq!(serving("acme/stubborn"), Serving::Relayed);
         assert_eq!(serving("example.com/acme/stub"), Serving::Direct);
         assert_eq!(table.serving(None), Serving::Direct);
     }

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 use crate::engine_spec::EngineSpec;
-use crate::error::{Error, Result, bail};
+use crate::error::{Context, Error, Result, bail};
 use crate::process::{catch_signals, is_interrupted};
 use crate::report::describe_problem;
 use crate::results::{Case, Verdict};
-use crate::run::{Job, Options, Runner, default_jobs};
+use crate::run::{Job, LogOptions, Options, Runner, default_jobs};
 use crate::scenario::{Scenario, discover};
+use crate::serving::{Attachments, LogLevel};
 use crate::{log, progress};
 
 /// The `main` of a test target in which each case is a test of its own.
@@ -20,6 +21,9 @@ use crate::{log, progress};
 /// Each path is a scenario file, a folder or a built-in suite, as for `tfprobe run`. Cargo runs a
 /// test in its package's folder, so paths are relative to that. `TFPROBE_ENGINES` takes
 /// comma-separated engine specs. Name filters, `--list` and cargo-nextest work as for any test.
+///
+/// Three more variables stand for flags of `tfprobe run`: `TFPROBE_NO_RELAY=1` for `--no-relay`,
+/// `TFPROBE_ATTACH=JSON` for `--attach`, and `TFPROBE_LOGS=DIR` for `--logs`.
 ///
 /// Give the target `harness = false` in `Cargo.toml`, and write:
 ///
@@ -37,6 +41,21 @@ pub fn test_main(paths: impl IntoIterator<Item: Into<PathBuf>>) -> ExitCode {
     })
 }
 
+fn options() -> Result<Options> {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let attachments =
+        variable("TFPROBE_ATTACH").map(|text| text.parse::<Attachments>()).transpose();
+    let relay = variable("TFPROBE_NO_RELAY").is_none_or(|it| matches!(&*it, "0" | "false"));
+    let logs = variable("TFPROBE_LOGS").map(PathBuf::from);
+    Ok(Options {
+        relay,
+        attachments: attachments.context("TFPROBE_ATTACH")?.unwrap_or_default(),
+        logs: logs.map(|folder| LogOptions { folder, level: LogLevel::Debug }),
+        rerun_flags: Vec::from_iter((!relay).then(|| "--no-relay".to_owned())),
+        ..Options::default()
+    })
+}
+
 fn run(paths: &[PathBuf]) -> Result<ExitCode> {
     let mut arguments = Arguments::from_args();
     if std::env::var_os("RUST_TEST_THREADS").is_none() {
@@ -48,7 +67,7 @@ fn run(paths: &[PathBuf]) -> Result<ExitCode> {
     let listed: Vec<_> = listed.split(',').filter(|spec| !spec.trim().is_empty()).collect();
     let specs = EngineSpec::parse_list(&listed)
         .map_err(|problem| Error::new(problem).context("TFPROBE_ENGINES"))?;
-    let runner = Arc::new(Runner::new(Options::default())?);
+    let runner = Arc::new(Runner::new(options()?)?);
 
     let mut trials = Vec::new();
     for scenario in discover(paths)?.into_iter().map(Arc::new) {

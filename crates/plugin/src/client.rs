@@ -21,6 +21,8 @@ use crate::{
     Protocol, StreamResult,
 };
 
+pub(crate) const SHUTDOWN: &str = "/plugin.GRPCController/Shutdown";
+
 #[derive(Clone)]
 pub struct Client {
     protocol: Protocol,
@@ -84,7 +86,7 @@ impl Client {
     /// Asks the provider's process to end, as an engine does when it is done with one.
     pub async fn shut_down(&self) {
         // The provider may well close the connection before it has answered.
-        let _ = self.unary("/plugin.GRPCController/Shutdown", Bytes::new()).await;
+        let _ = self.unary(SHUTDOWN, Bytes::new()).await;
     }
 
     /// Reads and drops what the provider prints, until it ends. A provider in Go blocks on a print

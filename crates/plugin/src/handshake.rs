@@ -1,5 +1,6 @@
 //! How a provider says where it listens: in its first line of output, or in `TF_REATTACH_PROVIDERS`.
 
+use std::fmt;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -25,6 +26,15 @@ pub struct Handshake {
 pub enum ListenAddress {
     Unix(PathBuf),
     Tcp(SocketAddr),
+}
+
+impl fmt::Display for ListenAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unix(path) => path.display().fmt(f),
+            Self::Tcp(address) => address.fmt(f),
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]

@@ -34,7 +34,7 @@ pub use provider::{
     ResourceObject, Severity,
 };
 pub use raw_message::RawMessage;
-pub use relay::{Launcher, ProviderProcess, Relay};
+pub use relay::{Attached, Launcher, ProviderProcess, Relay};
 pub use schema::WireSchemas;
 pub use served::Served;
 pub use server::Server;

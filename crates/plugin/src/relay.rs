@@ -1,5 +1,6 @@
 //! A provider's own program behind one connection, which gets every call unchanged.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -7,7 +8,9 @@ use bytes::Bytes;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::task::spawn_blocking;
+use tonic::Status;
 
+use crate::client::SHUTDOWN;
 use crate::{
     CallError, CallResult, Client, Endpoint, Fault, Handshake, HttpRequest, Method, StreamResult,
 };
@@ -30,10 +33,17 @@ pub trait ProviderProcess: Send + 'static {
     fn wait(&mut self, grace: Duration);
 }
 
+type SharedProcess = Arc<Mutex<Option<Box<dyn ProviderProcess>>>>;
+
+async fn crash_report(process: SharedProcess) -> Option<String> {
+    spawn_blocking(move || Some(process.lock().ok()?.as_mut()?.crash_report())).await.ok()?
+}
+
 /// One process of a provider, and a connection to it.
 pub struct Relay {
     client: Client,
-    process: Arc<Mutex<Option<Box<dyn ProviderProcess>>>>,
+    process: SharedProcess,
+    is_closed: AtomicBool,
 }
 
 impl Relay {
@@ -41,8 +51,19 @@ impl Relay {
         let launched = spawn_blocking(move || launcher.launch()).await;
         let launched = launched.map_err(|error| Fault::Panicked(error.to_string()))?;
         let (process, handshake) = launched.map_err(Fault::NotStarted)?;
-        let client = Client::connect(&handshake).await?;
-        Ok(Self { client, process: Arc::new(Mutex::new(Some(process))) })
+        Self::of(process, &handshake).await
+    }
+
+    /// Connects to a process that has been launched already.
+    pub async fn of(
+        process: Box<dyn ProviderProcess>,
+        handshake: &Handshake,
+    ) -> Result<Self, Fault> {
+        let process = Arc::new(Mutex::new(Some(process)));
+        match Client::connect(handshake).await {
+            Ok(client) => Ok(Self { client, process, is_closed: AtomicBool::new(false) }),
+            Err(fault) => Err(crash_report(process).await.map_or(fault, Fault::NotStarted)),
+        }
     }
 
     pub fn client(&self) -> &Client {
@@ -54,9 +75,11 @@ impl Relay {
         if !matches!(error, CallError::Fault(Fault::Disconnected(_))) {
             return error;
         }
-        let process = self.process.clone();
-        let report = spawn_blocking(move || Some(process.lock().ok()?.as_mut()?.crash_report()));
-        let Ok(Some(report)) = report.await else { return error };
+        // An engine that was killed has left this call behind, and we ended the process ourselves.
+        if self.is_closed.load(Ordering::SeqCst) {
+            return CallError::Status(Status::cancelled("the engine has closed the connection"));
+        }
+        let Some(report) = crash_report(self.process.clone()).await else { return error };
         let method = path.rsplit('/').next().unwrap_or_default().to_owned();
         Fault::Crashed { method, report }.into()
     }
@@ -84,11 +107,34 @@ impl Endpoint for Relay {
 
     fn close(&self) -> BoxFuture<'_, ()> {
         async move {
+            self.is_closed.store(true, Ordering::SeqCst);
             let _ = tokio::time::timeout(SHUTDOWN_GRACE, self.client.shut_down()).await;
             let process = self.process.clone();
             let ended = move || process.lock().ok()?.take().map(|mut it| it.wait(SHUTDOWN_GRACE));
             let _ = spawn_blocking(ended).await;
         }
         .boxed()
+    }
+}
+
+/// A connection to a provider that somebody else has started, and that is never asked to end.
+pub struct Attached(Client);
+
+impl Attached {
+    pub async fn connect(handshake: Handshake) -> Result<Self, Fault> {
+        Client::connect(&handshake).await.map(Self)
+    }
+}
+
+impl Endpoint for Attached {
+    fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult> {
+        self.0.call(method, request)
+    }
+
+    fn pass_on(&self, request: HttpRequest) -> BoxFuture<'_, StreamResult> {
+        if request.uri().path() == SHUTDOWN {
+            return async { Err(CallError::unimplemented()) }.boxed();
+        }
+        self.0.pass_on(request)
     }
 }

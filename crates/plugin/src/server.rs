@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::io;
 use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
 use futures::FutureExt;
@@ -31,7 +31,9 @@ pub struct Server {
 
 struct Shared {
     protocol: Protocol,
-    first_fault: OnceLock<Fault>,
+    first_fault: OnceLock<Arc<Fault>>,
+    /// The first fault since one was last taken.
+    new_fault: Mutex<Option<Arc<Fault>>>,
     open_connections: watch::Sender<usize>,
 }
 
@@ -50,7 +52,8 @@ impl Server {
         let _entered = runtime.enter();
         let listener = UnixListener::bind(socket)?;
         let open_connections = watch::Sender::new(0);
-        let shared = Arc::new(Shared { protocol, first_fault: OnceLock::new(), open_connections });
+        let (first_fault, new_fault) = Default::default();
+        let shared = Arc::new(Shared { protocol, first_fault, new_fault, open_connections });
         let of_task = shared.clone();
         let task = runtime.spawn(async move {
             let mut connections = JoinSet::new();
@@ -63,7 +66,7 @@ impl Server {
                 connections.spawn(of_task.clone().serve(stream, connect()));
                 while connections.try_join_next().is_some() {}
             };
-            of_task.first_fault.get_or_init(|| Fault::Stopped(error));
+            of_task.remember(Fault::Stopped(error));
         });
         Ok(Self { socket: socket.to_owned(), shared, task })
     }
@@ -91,7 +94,12 @@ impl Server {
     }
 
     pub fn first_fault(&self) -> Option<&Fault> {
-        self.shared.first_fault.get()
+        self.shared.first_fault.get().map(|fault| &**fault)
+    }
+
+    /// The first fault since this was last called.
+    pub fn take_fault(&self) -> Option<Arc<Fault>> {
+        self.shared.new_fault.lock().ok()?.take()
     }
 
     /// Waits until every connection has ended, and its endpoint is closed.
@@ -111,15 +119,18 @@ impl Shared {
     async fn serve(
         self: Arc<Self>,
         stream: UnixStream,
-        connected: impl Future<Output = Result<Arc<dyn Endpoint>, Fault>>,
+        connected: impl Future<Output = Result<Arc<dyn Endpoint>, Fault>> + Send + 'static,
     ) {
         // Without an endpoint every call is refused. An engine would retry a closed connection.
-        let endpoint = connected.await.map_err(|fault| self.status(fault.into()));
+        let shared = self.clone();
+        // An engine also gives up on a connection that stays silent, so only calls wait for it.
+        let endpoint = connected.map(move |it| it.map_err(|fault| shared.status(fault.into())));
+        let endpoint = endpoint.boxed().shared();
         let (shared, of_calls) = (self.clone(), endpoint.clone());
         let service = hyper::service::service_fn(move |request: Request<hyper::body::Incoming>| {
             let (shared, endpoint) = (shared.clone(), of_calls.clone());
             async move {
-                Ok::<_, Infallible>(match endpoint {
+                Ok::<_, Infallible>(match endpoint.await {
                     Ok(endpoint) => shared.answer(endpoint, request.map(Body::new)).await,
                     Err(status) => status.into_http(),
                 })
@@ -130,7 +141,7 @@ impl Shared {
             .max_concurrent_streams(None)
             .serve_connection(TokioIo::new(stream), service)
             .await;
-        if let Ok(endpoint) = endpoint {
+        if let Ok(endpoint) = endpoint.await {
             endpoint.close().await;
         }
         self.open_connections.send_modify(|open| *open -= 1);
@@ -178,9 +189,17 @@ impl Shared {
             CallError::Status(status) => status,
             CallError::Fault(fault) => {
                 let status = Status::internal(format!("the provider {fault}"));
-                self.first_fault.get_or_init(|| fault);
+                self.remember(fault);
                 status
             }
+        }
+    }
+
+    fn remember(&self, fault: Fault) {
+        let fault = Arc::new(fault);
+        self.first_fault.get_or_init(|| fault.clone());
+        if let Ok(mut new) = self.new_fault.lock() {
+            new.get_or_insert(fault);
         }
     }
 }

@@ -1,15 +1,17 @@
 //! Flags that several commands share.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
+use tfprobe_model::Word;
 
 use crate::cluster::{ClusterChoice, ClusterOptions, K3S_IMAGE};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result};
-use crate::results::Shard;
-use crate::run::{DEFAULT_TIMEOUT, Options};
+use crate::results::{RanWith, Shard};
+use crate::run::{DEFAULT_TIMEOUT, LogOptions, Options};
+use crate::serving::{Attachments, LogLevel};
 
 pub const DEFAULT_OUT: &str = "tfprobe-report";
 
@@ -77,8 +79,25 @@ pub struct CaseFlags {
     /// Keep each case's working copy, and print where it is
     #[arg(long)]
     keep: bool,
+    /// Have the engine launch real providers itself, so that their calls are not journalled
+    #[arg(long)]
+    no_relay: bool,
+    /// Use a running provider: the JSON that it prints when started with -debug. Cases then run one
+    /// at a time, and never time out
+    #[arg(long, value_name = "JSON", conflicts_with = "no_relay")]
+    attach: Option<Attachments>,
+    /// Write each case's engine and provider logs to OUT/logs: trace, debug, info, warn or error
+    #[arg(long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "debug", value_parser = log_level)]
+    logs: Option<LogLevel>,
+    /// From a rerun line: take that release from that step on, and warn if its checksum differs
+    #[arg(long, value_name = "STEP:SOURCE=VERSION@SHA256")]
+    ran_with: Vec<RanWith>,
     #[command(flatten)]
     pub cluster: ClusterFlags,
+}
+
+fn log_level(text: &str) -> Result<LogLevel, &'static str> {
+    LogLevel::from_word(&text.to_lowercase()).ok_or("write trace, debug, info, warn or error")
 }
 
 fn duration(text: &str) -> Result<humantime::Duration, humantime::DurationError> {
@@ -86,12 +105,17 @@ fn duration(text: &str) -> Result<humantime::Duration, humantime::DurationError>
 }
 
 impl CaseFlags {
-    pub fn options(&self) -> Options {
+    /// `out` is the folder for the results.
+    pub fn options(&self, out: &Path) -> Options {
         let dirs = self.plugin_dirs.iter().map(|dir| ("--plugin-dir", dir.display().to_string()));
         let names = self.pass_env.iter().map(|name| ("--pass-env", name.clone()));
         Options {
             cluster: self.cluster.options(),
             plugin_dirs: self.plugin_dirs.clone(),
+            relay: !self.no_relay,
+            attachments: self.attach.clone().unwrap_or_default(),
+            ran_with: self.ran_with.clone(),
+            logs: self.logs.map(|level| LogOptions { folder: out.join("logs"), level }),
             pass_env: self.pass_env.clone(),
             timeout: self.timeout.into(),
             keep: self.keep,
@@ -99,6 +123,7 @@ impl CaseFlags {
             rerun_flags: dirs
                 .chain(names)
                 .flat_map(|(flag, value)| [flag.to_owned(), value])
+                .chain(self.no_relay.then(|| "--no-relay".to_owned()))
                 .collect(),
         }
     }

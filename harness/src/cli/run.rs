@@ -9,10 +9,10 @@ use super::exit::Exit;
 use super::flags::{CaseFlags, RunFlags, pair};
 use super::report::publish;
 use crate::error::{Error, Result};
-use crate::report;
 use crate::results::Results;
 use crate::run::{Options, Runner, Selection, default_jobs, run_all};
 use crate::scenario::{DEFAULT_SUITE, discover};
+use crate::{progress, report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,7 +42,8 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Result<Exit> {
     let scenarios = discover(&arguments.paths)?;
     let selection = Selection::new(&scenarios, &arguments.matrix, arguments.flags.shard)?;
-    let mut options = Options { repeat: arguments.repeat.get(), ..arguments.case.options() };
+    let mut options =
+        Options { repeat: arguments.repeat.get(), ..arguments.case.options(&arguments.flags.out) };
     if options.repeat > 1 {
         options.rerun_flags.extend(["--repeat".to_owned(), options.repeat.to_string()]);
     }
@@ -54,10 +55,12 @@ pub(super) fn run_selection(
     flags: &RunFlags,
     options: Options,
 ) -> Result<Results> {
+    let logs = options.logs.as_ref().map(|it| it.folder.clone());
     let (specs, runner) = (flags.specs()?, Runner::new(options)?);
     report::prepare_folder(&flags.out)?;
     let results =
         run_all(&runner, selection, &specs, flags.jobs.map_or_else(default_jobs, NonZero::get))?;
+    logs.iter().for_each(|it| progress::note(&format!("The logs are in {}", it.display())));
     if results.interrupted && results.cases.is_empty() {
         return Err(Error::interrupted());
     }

@@ -58,7 +58,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let hooks = UpgradeHooks::new(&upgrade);
     let scenarios = [upgrade.into_scenario()?];
     let selection = Selection::new(&scenarios, &[], flags.shard)?.with_hooks(&hooks);
-    let results = run_selection(&selection, &flags, case.options())?;
+    let results = run_selection(&selection, &flags, case.options(&flags.out))?;
     if results.cases.is_empty() {
         bail!("no case ran: there are more shards than fixtures and engines");
     }

@@ -20,6 +20,7 @@ mod variable_files;
 pub use git::Checkouts;
 pub use namespace::NAMESPACE_OVERRIDE;
 pub use repository::{Repository, Side};
+pub use requirements::Requirements;
 pub use side_effects::{refuse_side_effects, side_effects_in_plan};
 pub use snapshot::{Configuration, ROOT};
 pub use variable_files::{VariableFile, is_loaded_unasked};

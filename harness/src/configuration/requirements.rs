@@ -16,6 +16,8 @@ use crate::providers::Serving;
 pub struct Requirements {
     /// Every provider that some module names, the stub included.
     pub providers: BTreeMap<ProviderSource, Constraint>,
+    /// Each name that some module declares for a provider.
+    pub local_names: BTreeSet<(String, ProviderSource)>,
     pub has_modules: bool,
     /// Whether the engine has to fetch some module, whose own needs are not yet known.
     pub has_remote_modules: bool,
@@ -49,6 +51,7 @@ impl Requirements {
         );
         let declared: BTreeMap<_, _> = declared.into_iter().collect();
         declared.values().for_each(|(source, constraint)| self.require(source, constraint));
+        self.local_names.extend(declared.iter().map(|(name, it)| ((*name).into(), it.0.clone())));
 
         for &block in blocks {
             let kind = block.kind.as_str();
@@ -64,6 +67,11 @@ impl Requirements {
                 let implied = (ProviderSource::implied_by(name), Constraint::default());
                 let (source, constraint) = declared.get(name).unwrap_or(&implied);
                 self.require(source, constraint);
+                // A `provider` block's own `version` is deprecated, but it still holds.
+                let version = user.body.attribute("version").filter(|_| kind == "provider");
+                if let Some(own) = version.and_then(|it| text(&it.value)?.parse().ok()) {
+                    self.require(source, &own);
+                }
                 self.reaches_out.extend(
                     side_effects::in_provider(source)
                         .or_else(|| side_effects::in_block(user, source)),

@@ -13,7 +13,7 @@ use super::request::{PlanMode, PlanOptions, StateCommand};
 use super::workspace::Workspace;
 use crate::configuration::is_loaded_unasked;
 use crate::error::{ErrorKind, Result};
-use crate::process::{Command, Deadline};
+use crate::process::{Command, Deadline, Output};
 use crate::results::Diagnostic;
 use crate::{files, progress};
 
@@ -35,8 +35,13 @@ impl Workspace {
         self.command(&self.engine.path).args(name.split(' ')).arg("-no-color")
     }
 
+    fn run(&self, name: &str, command: Command) -> Result<Output> {
+        let output = command.run(&self.deadline)?;
+        self.after_command.as_ref().map_or(Ok(()), |check| check(name)).map(|()| output)
+    }
+
     fn run_text(&self, name: &'static str, build: impl FnOnce(Command) -> Command) -> Result<Ran> {
-        Ran::read(name, build(self.subcommand(name)).run(&self.deadline)?, false)
+        Ran::read(name, self.run(name, build(self.subcommand(name)))?, false)
     }
 
     fn run_stream(
@@ -46,8 +51,10 @@ impl Workspace {
     ) -> Result<Ran> {
         let log = self.folder.join("providers.log");
         let _ = std::fs::remove_file(&log);
-        let command = self.subcommand(name).environment(with_provider_log(&self.environment, &log));
-        let output = build(command.arg("-json")).run(&self.deadline)?;
+        let environment = with_provider_log(&self.environment, &log);
+        let log = environment.get(std::ffi::OsStr::new("TF_LOG_PATH")).map_or(log, PathBuf::from);
+        let command = self.subcommand(name).environment(environment);
+        let output = self.run(name, build(command.arg("-json")))?;
         let lacks_trace = printed_trace(&output.stderr).is_none();
         Ran::read(name, output, true).map_err(|error| {
             let is_needed = lacks_trace && error.kind == ErrorKind::ProviderCrashed;
@@ -156,7 +163,7 @@ impl Workspace {
     /// The errors that the configuration has whatever the state and the variables are.
     pub fn validate(&self) -> Result<Vec<Diagnostic>> {
         let validate = self.subcommand("validate").arg("-json").args(self.early_variables());
-        validation_errors(&validate.run(&self.deadline)?)
+        validation_errors(&self.run("validate", validate)?)
     }
 
     pub fn apply(&self) -> Result<Ran> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::Value as Json;
 use tfprobe_model::ProviderSource;
 
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, Result};
 use crate::process::Environment;
 
 const ALLOWED: [&str; 5] = ["PATH", "LANG", "LC_ALL", "SSL_CERT_FILE", "SSL_CERT_DIR"];
@@ -34,7 +34,7 @@ const GIT_ACCESS: [&str; 7] = [
     "GIT_ASKPASS",
 ];
 const GIT_ACCESS_PREFIXES: [&str; 3] = ["GIT_CONFIG", "GIT_SSH", "GIT_SSL"];
-const REATTACH: &str = "TF_REATTACH_PROVIDERS";
+pub(super) const REATTACH: &str = "TF_REATTACH_PROVIDERS";
 /// Each of these could lead the engine to the user's own state.
 const RESERVED: [&str; 3] = [REATTACH, "TF_DATA_DIR", "TF_WORKSPACE"];
 
@@ -47,7 +47,11 @@ impl PassedEnvironment {
         let mut passed = Environment::new();
         for name in names {
             if RESERVED.contains(&name.as_str()) {
-                bail!("--pass-env {name}: isolation depends on tfprobe setting this itself");
+                let error = Error::new(format!(
+                    "--pass-env {name}: isolation depends on tfprobe setting this itself"
+                ));
+                let instead = format!("to use a running provider, write --attach \"${name}\"");
+                return Err(if name == REATTACH { error.help(instead) } else { error });
             }
             let value = std::env::vars_os().find(|(known, _)| known == name.as_str());
             passed.extend([value.ok_or_else(|| {
@@ -117,6 +121,7 @@ pub(super) fn isolated(
         set("KUBE_CONFIG_PATH", &kubeconfig);
         set("HELM_NAMESPACE", &namespace);
         set("TF_VAR_namespace", &namespace);
+        set("TF_VAR_kubeconfig", &kubeconfig);
     }
     environment.extend(passed.0.clone());
     environment
@@ -139,7 +144,16 @@ pub(super) fn inherited_from_user(stub: Option<(&Json, &[&ProviderSource])>) -> 
 /// The name and value of the variable that attaches an engine to one running provider, in place of
 /// each of these sources.
 pub fn reattach_variable(entry: &Json, sources: &[&ProviderSource]) -> (&'static str, String) {
-    let names = sources.iter().flat_map(|source| source.full_names());
-    let entries: BTreeMap<_, _> = names.map(|name| (name, entry)).collect();
+    reattach_each(sources.iter().map(|source| (*source, entry)))
+}
+
+/// The same for several providers, each with its source and its entry.
+pub(super) fn reattach_each<'a>(
+    providers: impl Iterator<Item = (&'a ProviderSource, &'a Json)>,
+) -> (&'static str, String) {
+    let named = |(source, entry): (&ProviderSource, &'a Json)| {
+        source.full_names().into_iter().map(move |name| (name, entry))
+    };
+    let entries: BTreeMap<_, _> = providers.flat_map(named).collect();
     (REATTACH, serde_json::json!(entries).to_string())
 }

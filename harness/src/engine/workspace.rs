@@ -11,7 +11,7 @@ use tfprobe_model::state::StateFile;
 use tfprobe_model::{Address, ProviderSource, Value};
 
 use super::binary::Engine;
-use super::environment::{self, PassedEnvironment, reattach_variable};
+use super::environment::{self, PassedEnvironment, REATTACH, reattach_each, reattach_variable};
 use super::saved_state::SavedState;
 use super::state_reader::StateReader;
 use crate::configuration::{Configuration, ROOT};
@@ -19,12 +19,16 @@ use crate::error::{Context, Error, Result};
 use crate::files;
 use crate::process::{Command, Deadline, Environment, Uncuttable};
 
+/// Is given the name of a command that has ended. Its error takes the place of the engine's answer.
+pub type AfterCommand = Arc<dyn Fn(&str) -> Result<()> + Send + Sync>;
+
 pub struct Workspace {
     pub engine: Engine,
     pub deadline: Deadline,
     /// A saved plan does not hold such values, so the apply is given the variables again.
     pub has_ephemeral_variables: bool,
     pub uncuttable: Option<Uncuttable>,
+    pub after_command: Option<AfterCommand>,
     pub(super) folder: PathBuf,
     pub(super) environment: Environment,
     state_reader: StateReader,
@@ -55,6 +59,7 @@ impl Workspace {
             deadline,
             has_ephemeral_variables: false,
             uncuttable: None,
+            after_command: None,
             folder: folder.to_owned(),
             environment,
             state_reader: StateReader::default(),
@@ -112,6 +117,25 @@ impl Workspace {
     pub fn attach_stub(&mut self, entry: &Json, sources: &[&ProviderSource]) {
         let (name, value) = reattach_variable(entry, sources);
         self.environment.insert(name.into(), value.into());
+    }
+
+    /// Has the engine attach to exactly these providers, each with its reattach entry.
+    pub fn attach(&mut self, providers: &[(ProviderSource, Json)]) {
+        let (name, value) = reattach_each(providers.iter().map(|(source, entry)| (source, entry)));
+        self.environment.insert(name.into(), value.into());
+    }
+
+    /// Has every later command add its log to this file.
+    pub fn log_to(&mut self, file: &Path, level: &str) {
+        self.environment.insert("TF_LOG".into(), level.into());
+        self.environment.insert("TF_LOG_PATH".into(), file.into());
+    }
+
+    /// A provider's program, in the folder and the environment that the engine would give it.
+    pub fn provider(&self, program: &Path) -> Command {
+        let mut environment = self.environment.clone();
+        environment.remove(std::ffi::OsStr::new(REATTACH));
+        self.command(program).environment(environment)
     }
 
     /// The configuration's own variable file if it has one, and otherwise the step's variables.

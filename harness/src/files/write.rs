@@ -99,6 +99,11 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     fs::write(path, contents).cannot("write", path)
 }
 
+pub fn append(path: &Path, text: &str) -> Result<()> {
+    let file = std::fs::File::options().create(true).append(true).open(path);
+    file.and_then(|mut file| file.write_all(text.as_bytes())).cannot("write", path)
+}
+
 pub fn create_dir(path: &Path) -> Result<()> {
     fs::create_dir_all(path).cannot("create", path)
 }

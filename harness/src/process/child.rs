@@ -88,6 +88,13 @@ impl Command {
         Self { environment: Some(environment), ..self }
     }
 
+    /// Adds to the environment that it has been given.
+    pub fn with_variables<const N: usize>(mut self, variables: [(&str, &str); N]) -> Self {
+        let environment = self.environment.get_or_insert_with(|| std::env::vars_os().collect());
+        environment.extend(variables.map(|(name, value)| (name.into(), value.into())));
+        self
+    }
+
     pub fn uncuttable(self, uncuttable: Option<Uncuttable>) -> Self {
         Self { uncuttable, ..self }
     }
@@ -119,7 +126,8 @@ impl Command {
         let pid = handle.pids()[0];
         watchdog::watch(pid);
         tracing::debug!(pid, "launched {}", shell_words(&self.logged));
-        Ok(Child { name: self.name(), started: Instant::now(), handle, pid, stdout, stderr })
+        let (name, uncuttable) = (self.name(), self.uncuttable.clone());
+        Ok(Child { name, started: Instant::now(), handle, pid, stdout, stderr, uncuttable })
     }
 
     fn name(&self) -> String {
@@ -129,8 +137,7 @@ impl Command {
     /// Runs to the end, whatever the exit status.
     pub fn run(&self, deadline: &Deadline) -> Result<Output> {
         deadline.check()?;
-        let output =
-            Output { uncuttable: self.uncuttable.clone(), ..self.spawn()?.wait(deadline)? };
+        let output = self.spawn()?.wait(deadline)?;
         // A program on a full disk prints less than it meant to, or fails in an orderly way. Either
         // could pass for its behaviour. The disk may have room again by now, so its output is checked too.
         check_room()?;
@@ -181,6 +188,7 @@ pub struct Child {
     pid: u32,
     stdout: File,
     stderr: File,
+    uncuttable: Option<Uncuttable>,
 }
 
 impl Child {
@@ -193,7 +201,17 @@ impl Child {
         self.wait_at_most(Duration::ZERO)
     }
 
-    fn wait_at_most(&self, limit: Duration) -> Result<Option<Output>> {
+    /// The first line of its standard output, once that is whole.
+    pub fn first_line(&self) -> Option<String> {
+        Some(contents(&self.stdout).ok()?.split_once('\n')?.0.to_owned())
+    }
+
+    pub fn stderr_so_far(&self) -> String {
+        contents(&self.stderr).unwrap_or_default()
+    }
+
+    /// The output, if the program ends within this time.
+    pub fn wait_at_most(&self, limit: Duration) -> Result<Option<Output>> {
         let wait = || -> io::Result<_> {
             let ended = self.handle.wait_timeout(limit)?;
             // Also while it runs, or it would fill the disk that every case needs.
@@ -202,7 +220,8 @@ impl Child {
             }
             let Some(ended) = ended else { return Ok(None) };
             let (stdout, stderr) = (contents(&self.stdout)?, contents(&self.stderr)?);
-            Ok(Some(Output { status: ended.status, stdout, stderr, uncuttable: None }))
+            let uncuttable = self.uncuttable.clone();
+            Ok(Some(Output { status: ended.status, stdout, stderr, uncuttable }))
         };
         wait().context(format_args!("cannot read the output of {}", self.name))
     }

@@ -200,10 +200,9 @@ pub(super) fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String
     let spec = |case: &&Case| EngineSpec::Release(case.engine.name, case.engine.version.clone());
     let observed = cases.iter().filter(|case| case.was_observed());
     let engines: BTreeMap<_, _> = observed.clone().map(|case| (spec(case), &case.engine)).collect();
-    let providers: BTreeSet<_> = observed
-        .flat_map(|case| &case.providers)
-        .map(|(name, version)| format!("; {name} {version}"))
-        .collect();
+    let mut known = BTreeSet::new();
+    let providers = observed.flat_map(|case| case.describe_providers());
+    let providers = providers.filter(|it| known.insert(it.clone())).map(|it| format!("; {it}"));
     let asked: BTreeSet<_> = cases.iter().map(spec).collect();
     let specs = match EngineSpec::parse_list(&["all"]).is_ok_and(|all| all.iter().eq(&asked)) {
         true => vec!["all".to_owned()],
@@ -220,8 +219,8 @@ pub(super) fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String
         ),
     }
     words.extend(specs.into_iter().flat_map(|spec| ["--engine".to_owned(), spec]));
-    let on = engine_list(&engines.into_values().collect::<Vec<_>>())
-        + &providers.into_iter().collect::<String>();
+    let on =
+        engine_list(&engines.into_values().collect::<Vec<_>>()) + &providers.collect::<String>();
     let on = if on.is_empty() { "no engine".to_owned() } else { on };
     format!("Observed on {}. To reproduce:\n\n{}", escape(&on), fenced(&shell_words(&words)))
 }

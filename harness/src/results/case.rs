@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 use tfprobe_model::{EngineName, EngineVersion, words};
 
 use super::observation::{Observation, StepCommand, is_default};
+use super::provider::ProviderBuild;
 
 words! {
     /// How a case ended.
@@ -111,10 +112,10 @@ pub struct Case {
     pub warnings: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub cluster: Option<ClusterInfo>,
-    /// The version of each real provider that was used.
+    /// The version of each real provider in the last step that ran, if that build has one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub providers: BTreeMap<String, Version>,
-    /// The SHA-256 of each provider that `--plugin-dir` supplied, by the path of its file.
+    /// The SHA-256 of each provider that the user supplied, by the path of its file.
     #[serde(default, skip_serializing_if = "is_default")]
     pub provider_files: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -163,6 +164,9 @@ pub struct StepResult {
     /// The engine, if this step switched it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub engine: Option<EngineId>,
+    /// The build of each real provider that the step ran with, by its source.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub providers: BTreeMap<String, ProviderBuild>,
     /// Absent when the step was not reached.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observation: Option<Observation>,

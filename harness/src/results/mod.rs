@@ -11,6 +11,7 @@ mod differences;
 mod file;
 mod merge;
 mod observation;
+mod provider;
 mod redact;
 mod secrets;
 #[cfg(test)]
@@ -30,6 +31,7 @@ pub use observation::{
     AttributeChange, Call, Diagnostic, Observation, ObservedChange, ObservedDrift, Operation,
     Phase, Severity, StepCommand, SuggestedMoves, Witness,
 };
+pub use provider::{ProviderBuild, RanWith};
 pub use redact::{HIDDEN, Redactor};
 pub use secrets::Secrets;
 pub use tfprobe_analysis::{

@@ -46,7 +46,7 @@ words! {
 }
 
 words! {
-    /// Who reports a call: the stub's journal, or for other providers the engine.
+    /// Who reports a call: the journal of the stub or of the relay, or else the engine.
     Witness {
         Journal = "journal",
         Engine = "engine",

@@ -10,8 +10,11 @@ use super::runner::Runner;
 use super::secrets::CaseSecrets;
 use super::selection::Job;
 use crate::error::{Error, ErrorKind, Result};
+use crate::files::shell_words;
 use crate::judge::{Seen, judge};
-use crate::results::{Behaviour, Case, Outcome, Role, Secrets, StepResult, Verdict};
+use crate::results::{
+    Behaviour, Case, Outcome, RanWith, Redactor, Role, Secrets, StepResult, Verdict,
+};
 use crate::scenario::{ClusterNeed, Step};
 
 impl Runner {
@@ -109,6 +112,8 @@ impl Runner {
             .then(|| self.cluster_lock.read().unwrap_or_else(PoisonError::into_inner));
         let _alone = (need == ClusterNeed::Exclusive)
             .then(|| self.cluster_lock.write().unwrap_or_else(PoisonError::into_inner));
+        let _turn = (!self.options.attachments.0.is_empty())
+            .then(|| self.attachment_lock.lock().unwrap_or_else(PoisonError::into_inner));
         let started = Instant::now();
         let mut probe = Probe::open(self, job)?;
         places.extend(probe.places());
@@ -126,12 +131,17 @@ impl Runner {
         *secrets = std::mem::take(&mut probe.secrets);
         // Modules and schemas may have shown more, about steps that were not reached too.
         secrets.note_steps(&steps);
-        case.providers = std::mem::take(&mut probe.providers);
-        case.provider_files = std::mem::take(&mut probe.provider_files);
         let closed = probe.close(&case.id);
+        let logged = probe.logs.take().zip(self.options.logs.as_ref()).map(|(logs, asked)| {
+            logs.publish(&asked.folder, &case.id, &Redactor::new(&secrets.met, Vec::new()))
+        });
         case.milliseconds = started.elapsed().as_millis() as u64;
 
         (case.steps, case.verdict, case.reason) = step_results(job, &steps, seen, case);
+        probe.providers.record(case);
+        for build in RanWith::all_of(case) {
+            case.rerun += &format!(" --ran-with {}", shell_words(&[build.to_string()]));
+        }
         if ran.is_err() {
             // What was seen on the way to an error is kept, but nothing is concluded from it.
             let judged = case.steps.iter_mut().flat_map(|step| &mut step.judgements);
@@ -139,7 +149,7 @@ impl Runner {
                 (judgement.outcome, judgement.checks) = (Outcome::Untested, Vec::new());
             }
         }
-        ran.and(closed)
+        ran.and(closed).and(logged.transpose().map(drop))
     }
 
     fn rerun_command(&self, job: &Job) -> String {
@@ -147,7 +157,7 @@ impl Runner {
         words.extend(job.scenario.arguments(job.matrix));
         words.extend(["--engine".to_owned(), job.engine.spec.to_string()]);
         words.extend(self.options.rerun_flags.iter().cloned());
-        crate::files::shell_words(&words)
+        shell_words(&words)
     }
 }
 
@@ -179,6 +189,7 @@ fn step_results(
             does: step.does.clone(),
             configuration: if is_new { step.configuration.sources() } else { Default::default() },
             engine: engine.filter(|_| step.engine.is_some()),
+            providers: Default::default(),
             observation,
             judgements,
         });

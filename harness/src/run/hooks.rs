@@ -95,7 +95,7 @@ impl RunningCase<'_, '_> {
         let planned = workspace.plan(&PlanOptions::default());
         let _ = std::fs::remove_file(file);
         // The provider calls of this plan are no part of the step.
-        self.0.stub.forget_calls();
+        self.0.forget_calls();
         if !planned?.succeeded {
             return Ok(None);
         }

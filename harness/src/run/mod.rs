@@ -1,13 +1,16 @@
 //! Runs cases and observes them. A command that needs more than that builds on it through
 //! [`CaseHooks`].
 
+mod attribution;
 mod calls;
 mod case;
 mod convergence;
 mod hooks;
+mod logs;
 mod observed_plan;
 mod parallel;
 mod probe;
+mod providers;
 mod references;
 mod runner;
 mod saved_plan;
@@ -23,6 +26,7 @@ mod variables;
 mod witness;
 
 pub use hooks::{CaseHooks, RunningCase};
+pub use logs::LogOptions;
 pub use parallel::in_parallel;
 pub use runner::{DEFAULT_TIMEOUT, Options, Runner, cores, default_jobs};
 pub use saved_plan::show_saved_plan;

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use semver::Version;
 use tfprobe_model::Value;
 use tfprobe_model::state::StateFile;
 use tfprobe_provider_stub::Stub;
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::hooks::{CaseHooks, RunningCase};
+use super::logs::CaseLogs;
+use super::providers::CaseProviders;
 use super::runner::Runner;
 use super::secrets::CaseSecrets;
 use super::selection::Job;
@@ -40,8 +41,8 @@ pub(super) struct Probe<'a> {
     /// The cluster objects that some check names, and whether each has existed yet.
     pub watched: BTreeMap<ObjectRef, bool>,
     pub secrets: CaseSecrets,
-    pub providers: BTreeMap<String, Version>,
-    pub provider_files: BTreeMap<String, String>,
+    pub providers: CaseProviders,
+    pub logs: Option<CaseLogs>,
     pub folder: PathBuf,
     pub sockets: PathBuf,
     pub provider_table: ProviderTable,
@@ -59,7 +60,7 @@ impl<'a> Probe<'a> {
             .transpose()?;
         let kubeconfig = namespace.as_ref().map(Namespace::kubeconfig);
         let access = kubeconfig.as_deref().zip(namespace.as_ref().map(|it| it.name.as_str()));
-        let workspace = Workspace::create(
+        let mut workspace = Workspace::create(
             job.engine.clone(),
             deadline,
             &folder,
@@ -67,6 +68,12 @@ impl<'a> Probe<'a> {
             access,
             &runner.passed,
         )?;
+        let asked = runner.options.logs.as_ref();
+        let logs = asked.map(|it| CaseLogs::create(folder.with_extension("logs"), it.level));
+        let logs = logs.transpose()?;
+        if let Some(logs) = &logs {
+            workspace.log_to(&logs.of_engine(), &logs.level.to_string());
+        }
         let scope = namespace.as_ref().map(|it| it.scope.clone());
         let stub = Stub::serve(runner.runtime.handle(), &sockets.join("stub"), scope)
             .context("cannot serve the stub provider")?;
@@ -82,8 +89,8 @@ impl<'a> Probe<'a> {
             declared_outputs: Vec::new(),
             watched: BTreeMap::new(),
             secrets: CaseSecrets::default(),
-            providers: BTreeMap::new(),
-            provider_files: BTreeMap::new(),
+            providers: CaseProviders::default(),
+            logs,
             folder,
             sockets,
             provider_table: ProviderTable::default(),
@@ -147,73 +154,65 @@ impl<'a> Probe<'a> {
                 break;
             }
         }
+        self.warn_of_unused_attachments();
         Ok(())
     }
 
     /// Writes the step's configuration and variables, and switches the engine if the step says so.
     pub fn configure(&mut self, step: &Step) -> Result<Option<Ran>> {
+        self.providers.begin_step(step, &self.runner.options.ran_with);
+        self.logs.iter().try_for_each(|logs| logs.heading(&format!("step {:?}", step.name)))?;
         if let Some(spec) = &step.engine {
             self.workspace.engine = self.workspace.deadline.paused(|| self.runner.engine(spec))?;
             self.is_initialised = false;
         }
         self.workspace.set_variables(&step.variables)?;
         let last = self.use_configuration(&step.configuration);
-        let has_new_providers =
-            matches!(&last, Ok(Some(ran)) if ran.succeeded) && !self.providers.is_empty();
-        let learnt = if has_new_providers { self.note_sensitive_arguments() } else { Ok(()) };
+        let has_providers = last.is_ok() && self.is_initialised && !self.providers.is_empty();
+        let learnt = if has_providers { self.note_sensitive_arguments() } else { Ok(()) };
         self.note_working_copy(step);
         learnt.and(last)
     }
 
-    /// Whether the case, once it has this configuration too, has a provider that is not served by us.
+    /// Whether the case, once it has this configuration too, has a provider other than the stub.
     pub fn needs_a_real_provider(&self, configuration: &Configuration) -> bool {
         let mut table = self.provider_table.clone();
         table.require(configuration.requirements.providers.clone());
-        table.served(Serving::Direct).next().is_some()
+        table.real().next().is_some()
     }
 
     /// Returns the engine's last command, if it had to be launched at all.
     pub fn use_configuration(&mut self, configuration: &Arc<Configuration>) -> Result<Option<Ran>> {
-        if !self.workspace.write_configuration(configuration)? && self.is_initialised {
-            return Ok(None);
-        }
+        let is_new = self.workspace.write_configuration(configuration)? || !self.is_initialised;
         self.is_initialised = false;
-        let engine = self.workspace.engine.id.release();
-        let mut requirements = configuration.read_by(&engine).requirements.clone();
-        let mut last = None;
-        let has_real_providers = self.needs_a_real_provider(configuration);
-        if requirements.has_remote_modules || requirements.has_modules && !has_real_providers {
-            let got = self.workspace.get()?;
-            if !got.succeeded {
-                return Ok(Some(got));
-            }
-            requirements =
-                configuration.requirements_of(&engine, &self.workspace.module_folders()?)?;
-            last = Some(got);
+        let mut last = if is_new { self.gather_requirements(configuration)? } else { None };
+        if last.as_ref().is_some_and(|got| !got.succeeded) {
+            return Ok(last);
         }
-        self.ownership.has_provisioners |= requirements.has_provisioners;
-        self.provider_table.require(requirements.providers);
-        self.workspace.attach_stub(&self.stub.reattach_entry(), &self.provider_table.stubs());
-
-        let real = Vec::from_iter(self.provider_table.served(Serving::Direct));
-        if !real.is_empty() {
-            let mirror = self.workspace.fresh_mirror()?;
-            let mut deadline = self.workspace.deadline;
-            for (source, versions) in real {
-                let fetch = |folder: &std::path::Path, deadline: &Deadline| {
-                    self.workspace.fetch_provider(source, versions, folder, deadline)
-                };
-                let provider =
-                    deadline.paused(|| self.runner.providers.get(source, versions, &fetch))?;
-                provider.link_into(&mirror)?;
-                self.provider_files.extend(self.runner.providers.supplied_file(&provider)?);
-                self.providers.insert(source.to_string(), provider.version);
-            }
-            self.workspace.deadline = deadline;
-            last = Some(self.workspace.init(&mirror)?);
-            self.workspace.module_folders()?;
+        if self.provide()? || is_new {
+            last = self.install_direct_providers()?.or(last);
         }
         self.is_initialised = last.as_ref().is_none_or(|ran| ran.succeeded);
         Ok(last)
+    }
+
+    /// Enters the configuration's providers in the table. Returns the engine's `get`, if it ran.
+    fn gather_requirements(&mut self, configuration: &Configuration) -> Result<Option<Ran>> {
+        let engine = self.workspace.engine.id.release();
+        let mut requirements = configuration.read_by(&engine).requirements.clone();
+        let mut sources = requirements.providers.keys();
+        // `init` installs local modules too.
+        let will_init = sources.any(|source| self.serving_of(source) == Serving::Direct);
+        let mut got = None;
+        if requirements.has_remote_modules || requirements.has_modules && !will_init {
+            if !got.insert(self.workspace.get()?).succeeded {
+                return Ok(got);
+            }
+            requirements =
+                configuration.requirements_of(&engine, &self.workspace.module_folders()?)?;
+        }
+        self.ownership.has_provisioners |= requirements.has_provisioners;
+        self.require_providers(requirements);
+        Ok(got)
     }
 }

@@ -7,16 +7,19 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
-use semver::Version;
 use tokio::runtime::Runtime;
 
+use super::logs::LogOptions;
+use super::providers::Builds;
 use crate::cluster::{Cluster, ClusterOptions};
 use crate::engine::{Engine, PassedEnvironment};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Result, bail};
 use crate::files;
 use crate::process::Scratch;
+use crate::results::RanWith;
 use crate::secrets::SensitiveArguments;
+use crate::serving::Attachments;
 use crate::toolchain::{Cache, Providers};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -34,6 +37,11 @@ pub fn cores() -> usize {
 pub struct Options {
     pub cluster: ClusterOptions,
     pub plugin_dirs: Vec<PathBuf>,
+    /// If not, the engine launches each real provider itself, and no journal is kept of it.
+    pub relay: bool,
+    pub attachments: Attachments,
+    pub ran_with: Vec<RanWith>,
+    pub logs: Option<LogOptions>,
     pub pass_env: Vec<String>,
     pub timeout: Duration,
     pub keep: bool,
@@ -47,6 +55,10 @@ impl Default for Options {
         Self {
             cluster: ClusterOptions::default(),
             plugin_dirs: Vec::new(),
+            relay: true,
+            attachments: Attachments::default(),
+            ran_with: Vec::new(),
+            logs: None,
             pass_env: Vec::new(),
             timeout: DEFAULT_TIMEOUT,
             keep: false,
@@ -62,10 +74,12 @@ pub struct Runner {
     pub(super) passed: PassedEnvironment,
     /// Ordinary cluster cases share this lock, and an exclusive case holds it alone.
     pub(super) cluster_lock: RwLock<()>,
+    /// An attached provider is one process, which each case configures anew, so they take turns.
+    pub(super) attachment_lock: Mutex<()>,
     pub(super) scratch: Scratch,
     pub(super) sockets: Scratch,
-    /// What the schemas mark, for each set of providers and their versions.
-    pub(super) sensitive_arguments: Mutex<BTreeMap<BTreeMap<String, Version>, SensitiveArguments>>,
+    /// What the schemas mark, for each set of providers and their builds.
+    pub(super) sensitive_arguments: Mutex<BTreeMap<Builds, SensitiveArguments>>,
     cache: Cache,
     engines: Mutex<BTreeMap<EngineSpec, Result<Engine>>>,
     cases_begun: AtomicUsize,
@@ -76,12 +90,20 @@ pub struct Runner {
 
 impl Runner {
     /// Installs and starts nothing; that waits until a case needs it.
-    pub fn new(options: Options) -> Result<Self> {
+    pub fn new(mut options: Options) -> Result<Self> {
+        if !options.attachments.0.is_empty() {
+            if !options.relay {
+                bail!("a running provider can be attached only through the relay");
+            }
+            // A provider that is paused at a breakpoint cannot be told from one that hangs.
+            options.timeout = Duration::MAX;
+        }
         let cache = Cache::open()?;
         Ok(Self {
             providers: Providers::new(cache.clone(), &options.plugin_dirs)?,
             passed: PassedEnvironment::capture(&options.pass_env)?,
             cluster_lock: RwLock::default(),
+            attachment_lock: Mutex::default(),
             scratch: Scratch::new()?,
             sockets: Scratch::for_sockets()?,
             sensitive_arguments: Mutex::default(),

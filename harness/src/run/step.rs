@@ -58,7 +58,7 @@ impl Probe<'_> {
         let StepRecord { mut observation, mut values, calls, plan, whole_plan } = record;
         let (took, failed) = (started.elapsed(), observation.failed.as_deref());
         tracing::info!(?took, failed, "the step ended");
-        observation.calls = calls.finish();
+        observation.calls = calls.calls();
         observation.diagnostics.sort_by(|a, b| {
             (a.severity, &a.place, &a.address).cmp(&(b.severity, &b.place, &b.address))
         });
@@ -108,11 +108,17 @@ impl Probe<'_> {
         if !step.outside.is_empty() {
             // A program may have removed or damaged the state, which the engine must not hide.
             self.workspace.state()?;
+            // It may also have built a provider anew.
+            self.use_configuration(&step.configuration)?.map(Ran::or_error).transpose()?;
         }
         let accepted = || (step.configuration.clone(), step.variables.clone());
         for command in &step.state_commands {
             self.ownership.before_state_command(command);
-            self.accepted.get_or_insert_with(accepted);
+            if self.accepted.is_none() {
+                self.accepted = Some(accepted());
+                self.providers.accept();
+            }
+            record.calls.expect(command);
             let ran = self.workspace.change_state(command)?;
             if !self.note(record, Phase::State, ran) {
                 return Ok(());
@@ -149,6 +155,7 @@ impl Probe<'_> {
         }
 
         self.accepted = Some(accepted());
+        self.providers.accept();
         self.ownership.before_apply(plan);
         let applied = self.apply(step).map_err(|error| self.note_broken_apply(error))?;
         self.ownership.after_apply(&applied, &self.workspace.state()?);
@@ -161,7 +168,8 @@ impl Probe<'_> {
 
     /// Returns whether the command succeeded.
     fn note(&self, record: &mut StepRecord, phase: Phase, ran: Ran) -> bool {
-        record.calls.add(phase, self.stub.take_calls(), ran.events);
+        let relayed = self.providers.served.take_calls();
+        record.calls.add(phase, self.stub.take_calls(), relayed, ran.events);
         record.observation.diagnostics.extend(ran.diagnostics);
         record.values.has_folded_warnings |= ran.has_folded_warnings;
         if !ran.succeeded {
@@ -280,7 +288,9 @@ impl Probe<'_> {
                 change.dependencies.dedup();
             }
             if was_applied && record.observation.failed.is_none() {
-                witness::compare(plan, &record.calls.journal, &self.state, &self.provider_table)?;
+                let (table, is_alone) = (&self.provider_table, !self.ownership.has_provisioners);
+                witness::compare(plan, &record.calls.journal, &self.state, table)?;
+                witness::compare_unnamed(plan, &record.calls, &self.state, table, is_alone)?;
             }
         }
 

@@ -132,11 +132,13 @@ impl Probe<'_> {
         error.followed_by(format_args!("\n{INCOMPLETE_STATE}"))
     }
 
-    pub(super) fn close(mut self, id: &str) -> Result<()> {
+    pub(super) fn close(&mut self, id: &str) -> Result<()> {
         let _span = tracing::info_span!("teardown").entered();
         let deadline = Deadline::for_teardown(self.runner.options.timeout.max(MIN_TIMEOUT));
         self.workspace.deadline = deadline;
+        let _ = self.logs.as_ref().map(|logs| logs.heading("teardown"));
         let destroyed = self.destroy();
+        self.providers.served.clear();
         let cleaned =
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.close(&deadline));
         remove_tree(&self.sockets);
@@ -218,9 +220,15 @@ impl Probe<'_> {
         // what was just forgotten.
         self.workspace.set_variables(&variables)?;
         let may_refresh = not_ours.is_empty() && !configuration.requirements.has_imports;
+        let has_other_builds = self.providers.swap_for_teardown();
         let mut destroyed = self.destroy_with(&configuration, may_refresh);
+        let bare = Arc::new(configuration.providers_only());
         if destroyed.is_err() {
-            destroyed = self.destroy_with(&Arc::new(configuration.providers_only()), false);
+            destroyed = self.destroy_with(&bare, false);
+        }
+        if destroyed.is_err() && has_other_builds {
+            self.providers.swap_for_teardown();
+            destroyed = self.destroy_with(&bare, false);
         }
         let goes_with_the_cluster =
             self.namespace.as_ref().is_some_and(|namespace| namespace.cluster.is_ours())

@@ -10,6 +10,7 @@ use tfprobe_model::{Address, Value, Word};
 use super::assertion::{Assertion, Check};
 use super::condition::Observed;
 use super::outside::Outside;
+use super::providers::{self, ProviderChoice};
 use super::reader::{Item, Reader};
 use crate::configuration::{Checkouts, Configuration};
 use crate::engine::StateCommand;
@@ -17,13 +18,14 @@ use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result};
 use crate::results::{EngineId, Role, StepCommand};
 
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 17] = [
     "when",
     "command",
     "config",
     "git_ref",
     "variables",
     "engine",
+    "providers",
     "exec",
     "taint",
     "untaint",
@@ -46,6 +48,8 @@ pub struct Step {
     /// Those of this and earlier steps that the configuration declares.
     pub variables: BTreeMap<String, Value>,
     pub engine: Option<EngineSpec>,
+    /// The builds that this step switches to, each with the name of its provider.
+    pub providers: Vec<(String, ProviderChoice)>,
     pub outside: Vec<Outside>,
     pub state_commands: Vec<StateCommand>,
     pub replace: Vec<Address>,
@@ -66,6 +70,7 @@ impl Step {
             configuration,
             variables: BTreeMap::new(),
             engine: None,
+            providers: Vec::new(),
             outside: Vec::new(),
             state_commands: Vec::new(),
             replace: Vec::new(),
@@ -153,6 +158,7 @@ impl StepReader<'_> {
                 EngineSpec::Path(path) => EngineSpec::Path(self.folder.join(path)),
                 other => other,
             }),
+            providers: providers::read(reader, self.folder, &mut does)?,
             replace: addresses("replace")?,
             target: addresses("target")?,
             refresh: reader.flag("refresh", true)?,

@@ -1,4 +1,4 @@
-//! Takes one program out of a download. No path in an archive is ever written to.
+//! Takes programs out of archives. No path in an archive leads outside the folder that is given.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -23,6 +23,23 @@ pub(super) fn extract(archive: &Path, name: &str, wanted: &str, to: &Path) -> io
         fs::rename(archive, to)?;
     }
     fs::set_permissions(to, fs::Permissions::from_mode(0o755))
+}
+
+/// Unpacks a provider's archive, whose program may need the files beside it. Each file is made
+/// executable, as the engines do with the program.
+pub(super) fn unpack_zip(archive: &Path, folder: &Path) -> io::Result<()> {
+    let (mut zip, mut total) = (zip::ZipArchive::new(File::open(archive)?)?, 0u64);
+    for index in 0..zip.len() {
+        let entry = zip.by_index(index)?;
+        let Some(place) = entry.enclosed_name().filter(|_| entry.is_file()) else { continue };
+        total = total.saturating_add(entry.size());
+        within_limit(total)?;
+        let to = folder.join(place);
+        to.parent().map_or(Ok(()), fs::create_dir_all)?;
+        copy_exactly(entry.size(), entry, &to)?;
+        fs::set_permissions(to, fs::Permissions::from_mode(0o755))?;
+    }
+    Ok(())
 }
 
 fn from_tar(file: File, wanted: &str, to: &Path) -> io::Result<()> {

@@ -12,6 +12,14 @@ use crate::process::Deadline;
 use crate::{files, progress};
 
 const INSTALL_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+/// Only the checksum of a larger one is worth a note, if the provider itself is not in the cache.
+const LARGE_PROVIDER_BYTES: u64 = 64 << 20;
+
+/// Text that any write to the file would change.
+pub(super) fn stamp_of(path: &Path) -> Result<String> {
+    let file = fs::metadata(path).cannot("read", path)?;
+    Ok(format!("{} {} {}.{} ", file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
 
 #[derive(Clone)]
 pub struct Cache {
@@ -46,12 +54,24 @@ impl Cache {
         if !program.starts_with(self.root()) {
             return files::sha256_of_file(program);
         }
-        let file = std::fs::metadata(program).cannot("read", program)?;
-        let stamp =
-            format!("{} {} {}.{} ", file.ino(), file.len(), file.ctime(), file.ctime_nsec());
-        let note = program.with_extension("sha256");
+        self.noted_sha256(program, &program.with_extension("sha256"))
+    }
+
+    /// The same for a provider, wherever it is. An engine could take a note beside it for the program.
+    pub(super) fn sha256_of_provider(&self, program: &Path) -> Result<String> {
+        let is_large = program.metadata().is_ok_and(|it| it.len() > LARGE_PROVIDER_BYTES);
+        if !is_large && !program.starts_with(self.root()) {
+            return files::sha256_of_file(program);
+        }
+        let (folder, name) = (self.root.join("checksums"), program.as_os_str().as_encoded_bytes());
+        let _ = files::create_dir(&folder);
+        self.noted_sha256(program, &folder.join(files::sha256(name)))
+    }
+
+    fn noted_sha256(&self, program: &Path, note: &Path) -> Result<String> {
+        let stamp = stamp_of(program)?;
         // A note that is missing, stale or damaged is made again from the program.
-        if let Ok(text) = files::read_text(&note)
+        if let Ok(text) = files::read_text(note)
             && let Some(known) = text.strip_prefix(&stamp)
             && hex::decode(known).is_ok_and(|sum| sum.len() == 32)
         {
@@ -59,7 +79,7 @@ impl Cache {
         }
         let sum = files::sha256_of_file(program)?;
         // A read-only cache still works, so a failure here is ignored.
-        let _ = files::write_atomically(&note, |out| write!(out, "{stamp}{sum}"));
+        let _ = files::write_atomically(note, |out| write!(out, "{stamp}{sum}"));
         Ok(sum)
     }
 

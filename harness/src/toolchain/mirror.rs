@@ -10,13 +10,14 @@ use tfprobe_model::{Constraint, ProviderSource};
 
 use super::cache::Staging;
 use super::release::platform;
-use crate::error::{Context, Result, bail};
+use crate::error::{Context, Error, Result, bail};
 use crate::files;
 
 #[derive(Clone, Debug)]
 pub struct ProviderPackage {
     pub source: ProviderSource,
-    pub version: Version,
+    /// `None` for a bare binary, unless its name gives one.
+    pub version: Option<Version>,
     package: PackageForm,
 }
 
@@ -29,15 +30,62 @@ enum PackageForm {
 }
 
 impl ProviderPackage {
+    /// The binary at this path, or in this folder.
+    pub fn built_at(source: &ProviderSource, path: &Path) -> Result<Self> {
+        let missing = |problem: String| {
+            Error::new(format!("providers: {problem}"))
+                .help("build the provider first; the path is from the scenario's folder")
+        };
+        let shown = path.display();
+        let real =
+            path.canonicalize().map_err(|it| missing(format!("cannot use {shown}: {it}")))?;
+        if real.is_dir() {
+            let none = || missing(format!("{shown} holds no terraform-provider-{}", source.name));
+            return just_built(&real, source, &Constraint::default())?.ok_or_else(none);
+        }
+        // A link keeps its own name, since it may lead to another build tomorrow.
+        let folder = path.parent().and_then(|it| it.canonicalize().ok());
+        let named = folder.zip(path.file_name()).map(|(folder, name)| folder.join(name));
+        Ok(Self::bare(source, named.unwrap_or(real)))
+    }
+
+    fn bare(source: &ProviderSource, binary: PathBuf) -> Self {
+        let name = binary.file_name().unwrap_or_default().to_string_lossy();
+        let mut parts = name.split('_').skip(1);
+        let version = parts.find_map(|part| part.trim_start_matches('v').parse().ok());
+        Self { source: source.clone(), version, package: PackageForm::Binary(binary) }
+    }
+
+    /// Whether it is a binary outside any mirror, which is taken to satisfy any constraint.
+    pub fn is_bare(&self) -> bool {
+        matches!(self.package, PackageForm::Binary(_))
+    }
+
     /// The program, or the archive that holds it.
-    pub(super) fn file(&self) -> Result<Option<PathBuf>> {
-        Ok(match &self.package {
-            PackageForm::Zip(path) | PackageForm::Binary(path) => Some(path.clone()),
-            PackageForm::Folder(folder) => {
-                let all = entries(folder)?.into_iter();
-                all.filter(|(name, _)| name.starts_with("terraform-provider-")).map(|it| it.1).min()
-            }
-        })
+    pub fn file(&self) -> Result<PathBuf> {
+        match &self.package {
+            PackageForm::Zip(path) | PackageForm::Binary(path) => Ok(path.clone()),
+            PackageForm::Folder(folder) => self.program_in(folder),
+        }
+    }
+
+    /// The program. An archive is first unpacked into the folder that `place` gives for it.
+    pub(super) fn program(&self, place: impl FnOnce(&Path) -> Result<PathBuf>) -> Result<PathBuf> {
+        match &self.package {
+            PackageForm::Zip(zip) => self.program_in(&place(zip)?),
+            _ => self.file(),
+        }
+    }
+
+    /// The file that an engine would launch.
+    fn program_in(&self, folder: &Path) -> Result<PathBuf> {
+        let prefix = format!("terraform-provider-{}", self.source.name);
+        let is_it = |(name, path): &(String, PathBuf)| {
+            let rest = name.strip_prefix(&prefix);
+            rest.is_some_and(|it| it.is_empty() || it.starts_with(['_', '.'])) && path.is_file()
+        };
+        let first = entries(folder)?.into_iter().filter(is_it).map(|it| it.1).min();
+        first.ok_or_else(|| Error::new(format!("{} holds no {prefix}", folder.display())))
     }
 }
 
@@ -71,7 +119,8 @@ pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Result<Vec<Pr
                     PackageForm::Folder(Some(path.join(target())).filter(|it| it.is_dir())?),
                 ),
             };
-        Some(ProviderPackage { source: source.clone(), version: version.parse().ok()?, package })
+        let version = Some(version.parse().ok()?);
+        Some(ProviderPackage { source: source.clone(), version, package })
     };
     let mut found = Vec::new();
     for name in source.full_names() {
@@ -84,33 +133,30 @@ pub(super) fn newest(
     found: Vec<ProviderPackage>,
     versions: &Constraint,
 ) -> Option<ProviderPackage> {
-    found.into_iter().filter(|it| versions.selects(&it.version)).max_by_key(|it| it.version.clone())
+    let is_allowed = |it: &ProviderPackage| it.version.iter().any(|it| versions.selects(it));
+    found.into_iter().filter(is_allowed).max_by_key(|it| it.version.clone())
 }
 
-/// A binary lying in the folder itself. It has no real version, so it takes one that is allowed.
+/// A binary lying in the folder itself. Of several, the newest whose name shows an allowed version
+/// is taken, and then one whose name shows none. Without a constraint that one comes first.
 pub(super) fn just_built(
     folder: &Path,
     source: &ProviderSource,
     versions: &Constraint,
 ) -> Result<Option<ProviderPackage>> {
     let prefix = format!("terraform-provider-{}", source.name);
-    let files = entries(folder)?.into_iter();
-    Ok(files.filter(|(name, path)| path.is_file() && !name.ends_with(".zip")).find_map(
-        |(name, path)| {
-            let rest = name
-                .strip_prefix(&prefix)
-                .filter(|rest| rest.is_empty() || rest.starts_with('_'))?;
-            let named = rest
-                .split('_')
-                .find_map(|part| part.trim_start_matches('v').parse::<Version>().ok());
-            let version = named.filter(|it| versions.selects(it)).or(versions.example())?;
-            Some(ProviderPackage {
-                source: source.clone(),
-                version,
-                package: PackageForm::Binary(path),
-            })
-        },
-    ))
+    let mut files = entries(folder)?;
+    files.retain(|(name, path)| {
+        name.strip_prefix(&prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
+            && path.is_file()
+            && !["zip", "SHA256SUMS", "sig", "json"].iter().any(|it| name.ends_with(it))
+    });
+    files.sort();
+    let all = Vec::from_iter(files.into_iter().map(|it| ProviderPackage::bare(source, it.1)));
+    let unversioned = all.iter().find(|it| it.version.is_none());
+    let allowed = newest(all.clone(), versions);
+    let allowed = allowed.filter(|_| !versions.is_any() || unversioned.is_none());
+    Ok(allowed.or_else(|| unversioned.or(all.last()).cloned()))
 }
 
 pub(super) fn publish(
@@ -118,7 +164,11 @@ pub(super) fn publish(
     fetched: Option<ProviderPackage>,
     mirror: &Path,
 ) -> Result<()> {
-    let Some(ProviderPackage { source, version, package: PackageForm::Folder(folder) }) = fetched
+    let Some(ProviderPackage {
+        source,
+        version: Some(version),
+        package: PackageForm::Folder(folder),
+    }) = fetched
     else {
         bail!("it gave no version that is allowed");
     };
@@ -136,9 +186,14 @@ pub(super) fn publish(
 }
 
 impl ProviderPackage {
-    /// Adds this provider to a mirror, under each name that an engine may look for.
-    pub fn link_into(&self, mirror: &Path) -> Result<()> {
-        let (name, version) = (format!("terraform-provider-{}", self.source.name), &self.version);
+    /// Adds this provider to a mirror, under each name that an engine may look for. The engine
+    /// takes only an allowed version, so a build that has none goes there under one that is.
+    pub fn link_into(&self, mirror: &Path, versions: &Constraint) -> Result<()> {
+        let name = format!("terraform-provider-{}", self.source.name);
+        let own = self.version.clone().filter(|it| versions.selects(it));
+        let Some(version) = own.or_else(|| versions.example()) else {
+            bail!("no version can satisfy {} {versions}", self.source)
+        };
         let unpacked = Path::new(&version.to_string()).join(target());
         let links = match &self.package {
             PackageForm::Zip(zip) => {

@@ -13,6 +13,7 @@ mod wrapper;
 
 pub use cache::Cache;
 pub use conda::client as conda_client;
+pub use mirror::ProviderPackage;
 pub use program::{Program, Tool};
 pub use providers::Providers;
 pub use release::latest_version;

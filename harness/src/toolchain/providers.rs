@@ -1,19 +1,21 @@
-//! Real providers: found or fetched once, then offered to each case through a mirror of links.
+//! Real providers: each is found or fetched once in a run.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use semver::Version;
 use tfprobe_model::{Constraint, ProviderSource};
 
-use super::cache::Cache;
+use super::archive::unpack_zip;
+use super::cache::{Cache, stamp_of};
 use super::conda;
 use super::mirror::{ProviderPackage, in_mirror, just_built, newest, publish};
 use super::origins::{InstallSource, first_of};
 use crate::error::{Context, Error, Result, bail};
-use crate::files::sha256_of_file;
-use crate::process::Deadline;
+use crate::process::{Deadline, Scratch};
+use crate::results::ProviderBuild;
 
 /// Has an engine install a provider while working in a folder. Returns the mirror that then holds it.
 pub type Fetch<'a> = &'a dyn Fn(&Path, &Deadline) -> Result<PathBuf>;
@@ -22,8 +24,18 @@ pub struct Providers {
     cache: Cache,
     plugin_dirs: Vec<PathBuf>,
     /// Each answer is kept, so that every case of a run gets the same one and a failure is met once.
-    resolved: Mutex<BTreeMap<(ProviderSource, String), Result<ProviderPackage>>>,
-    checksums: Mutex<BTreeMap<PathBuf, Result<String>>>,
+    resolved: Mutex<BTreeMap<(ProviderSource, String, Wanted), Result<ProviderPackage>>>,
+    /// By the file and its stamp, since a step may build a provider again.
+    checksums: Mutex<BTreeMap<(PathBuf, String), Result<String>>>,
+    unpacked: Mutex<BTreeMap<PathBuf, Scratch>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Wanted {
+    /// What the user has supplied, if they have supplied the provider at all.
+    AnyBuild,
+    /// That very version, for which no bare binary may stand in.
+    Release,
 }
 
 impl Providers {
@@ -36,6 +48,7 @@ impl Providers {
             plugin_dirs: plugin_dirs.iter().map(open).collect::<Result<_>>()?,
             resolved: Mutex::default(),
             checksums: Mutex::default(),
+            unpacked: Mutex::default(),
         })
     }
 
@@ -45,29 +58,66 @@ impl Providers {
         versions: &Constraint,
         fetch: Fetch,
     ) -> Result<ProviderPackage> {
-        let mut resolved = self.resolved.lock().unwrap_or_else(PoisonError::into_inner);
-        let entry = resolved.entry((source.clone(), versions.to_string()));
-        entry.or_insert_with(|| self.resolve(source, versions, fetch)).clone()
+        self.remembered(source, versions, Wanted::AnyBuild, fetch)
     }
 
-    /// The path and checksum of a provider that the user supplied, whose version does not identify
-    /// it. The path is from the current folder, if the file is below that.
-    pub fn supplied_file(&self, provider: &ProviderPackage) -> Result<Option<(String, String)>> {
-        let is_supplied = |file: &PathBuf| self.plugin_dirs.iter().any(|it| file.starts_with(it));
-        let Some(file) = provider.file()?.filter(is_supplied) else { return Ok(None) };
+    pub fn release(
+        &self,
+        source: &ProviderSource,
+        version: &Version,
+        fetch: Fetch,
+    ) -> Result<ProviderPackage> {
+        self.remembered(source, &Constraint::exactly(version), Wanted::Release, fetch)
+    }
+
+    fn remembered(
+        &self,
+        source: &ProviderSource,
+        versions: &Constraint,
+        kind: Wanted,
+        fetch: Fetch,
+    ) -> Result<ProviderPackage> {
+        let mut resolved = self.resolved.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = resolved.entry((source.clone(), versions.to_string(), kind));
+        entry.or_insert_with(|| self.resolve(source, versions, kind, fetch)).clone()
+    }
+
+    /// What results say of the provider, as its file is now.
+    pub fn identify(&self, provider: &ProviderPackage) -> Result<ProviderBuild> {
+        let file = provider.file()?;
         let mut checksums = self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
-        let checksum = checksums.entry(file.clone()).or_insert_with(|| sha256_of_file(&file));
+        let checksum = checksums.entry((file.clone(), stamp_of(&file)?));
+        let sha256 = checksum.or_insert_with(|| self.cache.sha256_of_provider(&file)).clone()?;
+        let is_supplied =
+            provider.is_bare() || self.plugin_dirs.iter().any(|it| file.starts_with(it));
         let here = std::env::current_dir().unwrap_or_default();
-        Ok(Some((
-            file.strip_prefix(here).unwrap_or(&file).display().to_string(),
-            checksum.clone()?,
-        )))
+        let path = file.strip_prefix(here).unwrap_or(&file).display().to_string();
+        Ok(ProviderBuild {
+            version: provider.version.clone(),
+            sha256: Some(sha256),
+            path: is_supplied.then_some(path),
+            attached: false,
+        })
+    }
+
+    /// The file to launch. An archive is unpacked once in a run.
+    pub fn program(&self, provider: &ProviderPackage) -> Result<PathBuf> {
+        provider.program(|archive| {
+            let mut unpacked = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
+            if !unpacked.contains_key(archive) {
+                let folder = Scratch::new()?;
+                unpack_zip(archive, folder.path()).cannot("unpack", archive)?;
+                unpacked.insert(archive.to_owned(), folder);
+            }
+            Ok(unpacked[archive].path().to_owned())
+        })
     }
 
     fn resolve(
         &self,
         source: &ProviderSource,
         versions: &Constraint,
+        kind: Wanted,
         fetch: Fetch,
     ) -> Result<ProviderPackage> {
         let wanted =
@@ -77,15 +127,19 @@ impl Providers {
         }
         let mut offered = Vec::new();
         for folder in &self.plugin_dirs {
-            if let Some(built) = just_built(folder, source, versions)? {
-                return Ok(built);
+            match just_built(folder, source, versions)? {
+                Some(built) if kind == Wanted::AnyBuild => return Ok(built),
+                named => offered.extend(named),
             }
             offered.extend(in_mirror(folder, source)?);
+        }
+        if kind == Wanted::Release {
+            offered = Vec::from_iter(newest(offered, versions));
         }
         if !offered.is_empty() {
             // Quietly testing another build than the one that the user supplied would mislead.
             let have: Vec<_> =
-                offered.iter().map(|provider| provider.version.to_string()).collect();
+                offered.iter().flat_map(|it| &it.version).map(Version::to_string).collect();
             let unfit = || {
                 Error::new(format!(
                     "--plugin-dir has {source} {}, but {wanted} is required",

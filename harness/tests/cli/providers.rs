@@ -36,7 +36,6 @@ fn providers_run_on_both_engines_with_or_without_a_host() {
           filename = "a"
           content  = random_pet.a.id
         }"#;
-    // The order of these calls comes from the engine's stream, since there is no journal.
     let scenario =
         "step \"a\" {\nexpect { order = [\"create random_pet.a\", \"create local_file.a\"] }\n}";
     let sandbox = Sandbox::with(configuration, scenario);
@@ -182,7 +181,7 @@ fn a_real_provider_is_not_taken_for_the_stub_because_of_its_types() {
         .says("drift: stub_resource.theirs is not a stub resource");
     assert_eq!(
         witnesses_of_creates(&sandbox),
-        ["stub_resource.ours journal", "stub_resource.theirs engine"]
+        ["stub_resource.ours journal", "stub_resource.theirs journal"]
     );
     // Teardown leaves the stub's objects alone, but has to destroy this one.
     other.end(nix::sys::signal::Signal::SIGINT).says("delete stub_resource resource-1");

@@ -1,0 +1,158 @@
+//! The providers of one case that an engine reaches through tfprobe.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use serde_json::Value as Json;
+use tfprobe_model::ProviderSource;
+use tfprobe_plugin::{Attached, Endpoint, Fault, Handshake, Protocol, Relay, Server};
+use tfprobe_provider_stub::{Call, Journal};
+use tokio::runtime::Handle;
+
+use super::launch::ProgramLauncher;
+use crate::error::{Context, Error, ErrorKind, Result};
+use crate::process::Deadline;
+
+/// Longer than a relay waits before it kills a process that does not end by itself.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(6);
+
+/// One provider on a socket of its own, until it is dropped.
+pub struct ServedProvider {
+    runtime: Handle,
+    server: Server,
+    journal: Arc<Journal>,
+    launcher: Option<Arc<ProgramLauncher>>,
+}
+
+impl ServedProvider {
+    /// `connect` gives the endpoint for each connection of an engine.
+    pub fn start<Connected, E: Endpoint>(
+        runtime: &Handle,
+        socket: &Path,
+        protocol: Protocol,
+        connect: impl Fn() -> Connected + Send + 'static,
+    ) -> Result<Self>
+    where
+        Connected: Future<Output = Result<E, Fault>> + Send + 'static,
+    {
+        let journal = Journal::new(protocol);
+        let of_server = journal.clone();
+        let connect = move || {
+            let (connected, journal) = (connect(), of_server.clone());
+            async move { Ok(journal.watch(connected.await?)) }
+        };
+        let server =
+            Server::start(runtime, socket, protocol, connect).cannot("listen at", socket)?;
+        Ok(Self { runtime: runtime.clone(), server, journal, launcher: None })
+    }
+
+    /// Has the launcher's processes end with this.
+    pub fn ending(mut self, launcher: Arc<ProgramLauncher>) -> Self {
+        self.launcher = Some(launcher);
+        self
+    }
+
+    /// Gives each connection a process of its own.
+    pub fn relayed(
+        runtime: &Handle,
+        socket: &Path,
+        launcher: Arc<ProgramLauncher>,
+        deadline: &Deadline,
+    ) -> Result<Self> {
+        // Only a process can tell which protocol it speaks. It then serves the first connection.
+        let first = launcher.launch_before(Some(deadline));
+        deadline.check()?;
+        let first = first.map_err(|cause| Error::new(Fault::NotStarted(cause)))?;
+        let (protocol, of_server) = (first.1.protocol, launcher.clone());
+        let first = Mutex::new(Some(first));
+        let connect = move || {
+            let (first, launcher) = (lock(&first).take(), of_server.clone());
+            async move {
+                match first {
+                    Some((process, handshake)) => Relay::of(process, &handshake).await,
+                    None => Relay::launch(launcher).await,
+                }
+            }
+        };
+        Ok(Self::start(runtime, socket, protocol, connect)?.ending(launcher))
+    }
+
+    /// Passes every connection on to a process that is not ours to end.
+    pub fn attached(runtime: &Handle, socket: &Path, handshake: &Handshake) -> Result<Self> {
+        runtime.block_on(Attached::connect(handshake.clone())).map_err(|_| {
+            Error::new(format!("does not listen at {}", handshake.address))
+                .help("start it with -debug again, and give --attach the new value that it prints")
+        })?;
+        let of_server = handshake.clone();
+        let connect = move || Attached::connect(of_server.clone());
+        Self::start(runtime, socket, handshake.protocol, connect)
+    }
+
+    fn wait_until_idle(&self) {
+        let idle = async { tokio::time::timeout(CLOSE_TIMEOUT, self.server.idle()).await };
+        let _ = self.runtime.block_on(idle);
+    }
+}
+
+impl Drop for ServedProvider {
+    fn drop(&mut self) {
+        self.launcher.iter().for_each(|launcher| launcher.end_all());
+    }
+}
+
+/// Its clones share the providers.
+#[derive(Clone, Default)]
+pub struct ServedProviders(Arc<Mutex<BTreeMap<ProviderSource, ServedProvider>>>);
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl ServedProviders {
+    /// Takes the place of whatever served that source before.
+    pub fn insert(&self, source: &ProviderSource, provider: ServedProvider) {
+        lock(&self.0).insert(source.clone(), provider);
+    }
+
+    /// Ends every process.
+    pub fn clear(&self) {
+        lock(&self.0).clear();
+    }
+
+    /// What tells an engine how to attach to each.
+    pub fn reattach_entries(&self) -> Vec<(ProviderSource, Json)> {
+        let all = lock(&self.0);
+        all.iter().map(|(source, it)| (source.clone(), it.server.reattach_entry())).collect()
+    }
+
+    /// Empties the journals, returning the calls that have ended since they were last emptied.
+    pub fn take_calls(&self) -> Vec<Call> {
+        lock(&self.0).values().flat_map(|it| it.journal.take_calls()).collect()
+    }
+
+    pub fn forget_calls(&self) {
+        lock(&self.0).values().for_each(|it| it.journal.clear());
+    }
+
+    /// Waits for the processes that served an engine's command to end, as that engine would have.
+    /// It is an error if one failed, since the engine's answer then shows nothing.
+    pub fn after_command(&self, command: &str) -> Result<()> {
+        let mut first = None;
+        for (source, provider) in lock(&self.0).iter() {
+            provider.wait_until_idle();
+            let Some(fault) = provider.server.take_fault() else { continue };
+            let crashed = |how: String| {
+                Error::new(format!("a provider crashed in `{command}`: {source}{how}"))
+                    .with_kind(ErrorKind::ProviderCrashed)
+            };
+            first.get_or_insert(match &*fault {
+                Fault::Crashed { method, report } => crashed(format!(", in {method}: {report}")),
+                Fault::Disconnected(_) => crashed(format!(" {fault}")),
+                _ => Error::new(format!("the provider {source} {fault}")),
+            });
+        }
+        first.map_or(Ok(()), Err)
+    }
+}
