@@ -33,7 +33,7 @@ impl Probe<'_> {
         let objects = self.stub.save_objects();
         let planned = self.workspace.plan(&PlanOptions { mode, ..PlanOptions::default() });
         // The provider calls of this plan are no part of the step.
-        self.stub.forget_calls();
+        self.forget_calls();
         self.stub.restore_objects(&objects);
         let mut planned = planned?;
         if !planned.succeeded {
