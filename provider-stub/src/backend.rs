@@ -47,6 +47,9 @@ pub enum DriftError {
         "it is not a stub_resource that still exists; change cluster objects with a kube block"
     )]
     NoObject,
+    /// The type and id are not those of a living simulated object.
+    #[error("it is not a simulated object that still exists")]
+    NotSimulated,
     /// The attribute does not exist, or has another type.
     #[error("{1} is not a value for `{0}`")]
     BadValue(String, Value),

@@ -9,6 +9,7 @@ pub mod cluster;
 mod journal;
 mod provider;
 mod resources;
+pub mod simulated;
 mod stub;
 mod tokens;
 

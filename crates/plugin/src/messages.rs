@@ -348,3 +348,61 @@ pub struct MoveMessage {
     #[prost(bytes, tag = "6")]
     pub source_private: Vec<u8>,
 }
+
+/// The field that follows an [`ApplyResponse`] of the older plugin SDK.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct LegacyApplyFields {
+    /// The engine then tolerates a result that differs from the plan.
+    #[prost(bool, tag = "4")]
+    pub legacy_type_system: bool,
+}
+
+/// The part of a [`SchemaResponse`] that says whether it failed.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct SchemaDiagnostics {
+    #[prost(message, repeated, tag = "4")]
+    pub diagnostics: Vec<DiagnosticMessage>,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct OpenEphemeralResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub diagnostics: Vec<DiagnosticMessage>,
+    #[prost(message, optional, tag = "3")]
+    pub result: Option<DynamicValue>,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct IdentitySchemasResponse {
+    #[prost(btree_map = "string, message", tag = "1")]
+    pub identity_schemas: BTreeMap<String, IdentitySchemaMessage>,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct IdentitySchemaMessage {
+    #[prost(message, repeated, tag = "2")]
+    pub attributes: Vec<IdentityAttributeMessage>,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct IdentityAttributeMessage {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(bytes, tag = "2")]
+    pub r#type: Vec<u8>,
+    #[prost(bool, tag = "3")]
+    pub required_for_import: bool,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct IdentityData {
+    #[prost(message, optional, tag = "1")]
+    pub identity_data: Option<DynamicValue>,
+}
+
+/// The field that follows an [`ImportRequest`] which names the object by its identity.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct ImportIdentityFields {
+    #[prost(message, optional, tag = "4")]
+    pub identity: Option<IdentityData>,
+}

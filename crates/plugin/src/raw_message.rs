@@ -33,6 +33,21 @@ impl RawMessage {
         self.0.extend(changed.0);
     }
 
+    /// Keeps, of the maps in these fields, only the entries whose key is wanted.
+    pub fn retain_entries(&mut self, tags: &[u32], is_wanted: impl Fn(&str) -> bool) {
+        #[derive(prost::Message)]
+        struct Entry {
+            #[prost(string, tag = "1")]
+            key: String,
+        }
+        self.0.retain(|(tag, field)| {
+            let mut rest = &field[..];
+            let entry = encoding::decode_key(&mut rest)
+                .and_then(|_| <Entry as prost::Message>::decode_length_delimited(rest));
+            !tags.contains(tag) || entry.is_ok_and(|it| is_wanted(&it.key))
+        });
+    }
+
     pub fn to_bytes(&self) -> Bytes {
         Vec::from_iter(self.0.iter().map(|field| &field.1[..])).concat().into()
     }

@@ -1,0 +1,111 @@
+//! The two calls that would reach the service, apply and read.
+
+use prost::Message;
+use tfprobe_model::{PathStep, Value};
+use tfprobe_plugin::messages::{
+    ApplyResponse, ChangeMessage, LegacyApplyFields, ReadRequest, ReadResponse,
+};
+use tfprobe_plugin::{Bytes, CallResult};
+
+use super::connection::encoded;
+use super::draft::{Draft, Made};
+use super::record::Record;
+use super::schemas::{Mode, TypeSchema};
+use super::session::{Session, error};
+use super::values::{digest, fingerprint, is_blank, key, map_steps, with_part};
+
+impl Session {
+    pub async fn apply(&self, request: Bytes) -> CallResult {
+        let change = ChangeMessage::decode(request)?;
+        let schema = self.provider.schemas.of(Mode::Managed, &change.type_name)?;
+        let (prior, planned) =
+            (schema.decode(&change.prior_state)?, schema.decode(&change.next_state)?);
+        if planned.is_null() {
+            return encoded(&ApplyResponse { new_state: change.next_state, ..Default::default() });
+        }
+        let config = schema.decode(&change.config)?;
+        let (mut record, private) = Record::unwrap(&change.private);
+        let cloud = &self.provider.cloud;
+        let configuration = digest(&[&schema.name, &self.scope.key(), &fingerprint(&config)]);
+        let subject = self.subject(Mode::Managed, &schema, cloud.new_seed(configuration), &prior);
+        let mut draft = Draft::new(subject, &planned);
+        self.learn_id(&mut draft).await;
+        let (state, mut made) = draft.finish();
+        let state = self.settle(&schema, &config, state, &private, &mut made).await?;
+
+        record.retain_invented(|path| !prior.is_null() && config.at(path).is_none_or(is_blank));
+        self.write_down(made, &mut record);
+        record.release.clone_from(&self.provider.release);
+        record.set_arguments(&config, &state);
+        cloud.set_invented_paths(false, &schema.name, &state, record.invented());
+        cloud.applied(&schema.name, &schema.ty, &prior, &state);
+        let (new_state, private) = (schema.encode(&state)?, record.wrap(&private));
+        let answer = ApplyResponse { new_state, private, diagnostics: Vec::new() };
+        let legacy = LegacyApplyFields { legacy_type_system: true };
+        Ok([answer.encode_to_vec(), legacy.encode_to_vec()].concat().into())
+    }
+
+    pub fn read(&self, request: Bytes) -> CallResult {
+        let ReadRequest { type_name, current_state, private } = Message::decode(request)?;
+        let schema = self.provider.schemas.of(Mode::Managed, &type_name)?;
+        let mut state = schema.decode(&current_state)?;
+        let (mut record, private) = Record::unwrap(&private);
+        let mut diagnostics = Vec::new();
+        if !state.is_null() && record.release != self.provider.release {
+            state = self.with_new_attributes(&schema, &state, &mut record);
+        }
+        match self.provider.cloud.remote(&type_name, &state) {
+            Some(remote) if remote.is_unreadable => {
+                let detail = "The scenario made this object unreadable.".to_owned();
+                diagnostics.push(error("Read failed", detail));
+            }
+            Some(remote) if remote.is_deleted => state = Value::null(schema.ty.clone()),
+            Some(remote) => {
+                for (name, value) in &remote.changed {
+                    state = with_part(&state, &[key(name)], value);
+                    record.retain_invented(|path| path.first() != Some(&key(name)));
+                }
+            }
+            None => {}
+        }
+        self.provider.cloud.set_invented_paths(false, &type_name, &state, record.invented());
+        let (new_state, private) = (schema.encode(&state)?, record.wrap(&private));
+        encoded(&ReadResponse { new_state, diagnostics, private })
+    }
+
+    /// A real read fills in the computed attributes that a later release of the provider has added.
+    fn with_new_attributes(
+        &self,
+        schema: &TypeSchema,
+        state: &Value,
+        record: &mut Record,
+    ) -> Value {
+        let open = map_steps(state, |step, value| {
+            let PathStep::Key(name) = &step else { return value.clone() };
+            let is_computed =
+                schema.block.attributes.get(name).is_some_and(|it| it.presence.is_computed());
+            match value.is_null() && is_computed && !record.is_invented(&[step]) {
+                true => Value::unknown(value.ty()),
+                false => value.clone(),
+            }
+        });
+        let seed = digest(&[&schema.name, &fingerprint(state)]);
+        let subject = self.subject(Mode::Managed, schema, seed, Value::MISSING);
+        let (filled, mut made) = Draft::new(subject, &open).finish();
+        // Nothing checks these against the provider, as it does after an apply. So only facts and
+        // mocks are written, and the rest stays null and is known to be the cloud's choice.
+        let guessed = made.paths.iter().filter_map(|path| path.0.get(..1));
+        let filled = guessed.fold(filled, |filled, attribute| {
+            with_part(&filled, attribute, state.at(attribute).unwrap_or(Value::MISSING))
+        });
+        made.entries.clear();
+        self.write_down(made, record);
+        filled
+    }
+
+    fn write_down(&self, made: Made, record: &mut Record) {
+        made.paths.iter().for_each(|path| record.add_invented(path));
+        let mut ledger = self.provider.cloud.ledger();
+        made.entries.into_iter().for_each(|entry| ledger.add(entry));
+    }
+}

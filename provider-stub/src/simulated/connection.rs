@@ -1,0 +1,131 @@
+//! One connection of an engine, which has one provider configuration at most.
+
+use std::sync::{Arc, Mutex};
+
+use futures::future::BoxFuture;
+use prost::Message;
+use tfprobe_plugin::messages::{
+    DiagnosticsResponse, ImportRequest, ImportResponse, MoveMessage, ReadResponse,
+};
+use tfprobe_plugin::{
+    Bytes, CallError, CallResult, Endpoint, Fault, HttpRequest, Method, RawMessage, StreamResult,
+};
+
+use super::process::Process;
+use super::record::Record;
+use super::schemas::Mode;
+use super::session::{Session, error};
+use super::simulator::Simulator;
+use super::validate::validate;
+use crate::backend::lock;
+
+const SOURCE_PRIVATE_FIELD: u32 = 6;
+
+pub struct Connection {
+    simulator: Arc<Simulator>,
+    session: Mutex<Option<Arc<Session>>>,
+}
+
+pub fn encoded(message: &impl Message) -> CallResult {
+    Ok(message.encode_to_vec().into())
+}
+
+impl Connection {
+    pub fn new(simulator: Arc<Simulator>) -> Self {
+        Self { simulator, session: Mutex::default() }
+    }
+
+    /// The cloud providers crash if they are asked to plan before they are configured.
+    fn session(&self) -> Result<Arc<Session>, Fault> {
+        lock(&self.session).clone().ok_or_else(|| Fault::NotStarted("it was not configured".into()))
+    }
+
+    async fn process(&self) -> Arc<Process> {
+        match self.session() {
+            Ok(session) => session.process.clone(),
+            Err(_) => self.simulator.any_process().await,
+        }
+    }
+
+    async fn answer(&self, method: Method, request: Bytes) -> CallResult {
+        let provider = &self.simulator.provider;
+        let is_local = provider.profile.has_local_resources();
+        match method {
+            Method::GetSchema => provider.schemas.served_schemas(),
+            Method::GetIdentitySchemas => provider.schemas.served_identities(),
+            // The user's provider block may hold credentials, so it is not even sent for validation.
+            Method::ValidateProvider => Ok(Bytes::new()),
+            // The process serves other connections too, and no call to it takes long.
+            Method::Stop | Method::RenewEphemeral | Method::CloseEphemeral => Ok(Bytes::new()),
+            Method::Configure => self.configure(request).await,
+            Method::ValidateResource | Method::ValidateDataSource => {
+                validate(provider, &*self.process().await, method, request).await
+            }
+            Method::UpgradeState => self.process().await.call(method, request).await,
+            Method::Read | Method::Plan | Method::Apply | Method::Import | Method::Move
+                if is_local =>
+            {
+                self.process().await.call(method, request).await
+            }
+            Method::Read => self.session()?.read(request),
+            Method::Plan => self.session()?.plan(request).await,
+            Method::Apply => self.session()?.apply(request).await,
+            Method::Import => self.refuse_import(request),
+            Method::Move => self.move_state(request).await,
+            Method::ReadDataSource => self.session()?.look_up(Mode::Data, request).await,
+            Method::OpenEphemeral => self.session()?.look_up(Mode::Ephemeral, request).await,
+        }
+    }
+
+    async fn configure(&self, request: Bytes) -> CallResult {
+        let diagnostics = match self.simulator.session(request).await? {
+            Ok(session) => {
+                *lock(&self.session) = Some(session);
+                Vec::new()
+            }
+            Err(diagnostics) => diagnostics,
+        };
+        encoded(&DiagnosticsResponse { diagnostics })
+    }
+
+    /// An importer gives little more than an id, and leaves the rest to a read of the real object.
+    fn refuse_import(&self, request: Bytes) -> CallResult {
+        let type_name = ImportRequest::decode(request)?.type_name;
+        let reason = format!(
+            "The import of {type_name} was refused: only the real service knows what the object \
+             looks like, and any plan for it would be a guess."
+        );
+        self.simulator.provider.cloud.note(reason.clone());
+        let diagnostics = vec![error("A simulated provider cannot import", reason)];
+        encoded(&ImportResponse { diagnostics, ..Default::default() })
+    }
+
+    async fn move_state(&self, request: Bytes) -> CallResult {
+        let (record, source_private) =
+            Record::unwrap(&MoveMessage::decode(request.clone())?.source_private);
+        let mut request = RawMessage::parse(request)?;
+        request.remove(SOURCE_PRIVATE_FIELD);
+        request.overlay(&MoveMessage { source_private, ..Default::default() });
+        let answer = self.process().await.call(Method::Move, request.to_bytes()).await?;
+        let private = record.wrap(&ReadResponse::decode(answer.clone())?.private);
+        let mut answer = RawMessage::parse(answer)?;
+        answer.overlay(&ReadResponse { private, ..Default::default() });
+        Ok(answer.to_bytes())
+    }
+}
+
+impl Endpoint for Connection {
+    fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult> {
+        Box::pin(self.answer(method, request))
+    }
+
+    fn pass_on(&self, request: HttpRequest) -> BoxFuture<'_, StreamResult> {
+        Box::pin(async move {
+            // The plugin system's own calls would end the process, or take over its output.
+            if request.uri().path().starts_with("/plugin.") {
+                return Err(CallError::unimplemented());
+            }
+            self.process().await.relay().await?.pass_on(request).await
+        })
+    }
+}

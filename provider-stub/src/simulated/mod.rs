@@ -1,0 +1,35 @@
+//! A real provider with no service behind it. Its own program validates, upgrades state and plans,
+//! so its own logic decides what is replaced. Apply and read are faked here, with invented values,
+//! and a plan that rests on one of those is reported as a [`Doubt`].
+//!
+//! This module starts no process by itself: the host supplies a [`Sandbox`].
+
+mod api;
+mod apply;
+mod assumptions;
+mod cloud;
+mod connection;
+mod draft;
+mod formats;
+mod ids;
+mod inventions;
+mod lookup;
+mod mocks;
+mod plan;
+mod process;
+mod profile;
+mod record;
+mod schemas;
+mod session;
+mod settle;
+mod simulator;
+mod validate;
+mod values;
+
+pub use api::{ApiRequest, ApiResponse, MockApi};
+pub use cloud::{Cloud, Doubt, SavedDrift};
+pub use inventions::Invention;
+pub use mocks::Mock;
+pub use process::{ProcessSpec, Sandbox};
+pub use profile::reaches_no_service;
+pub use simulator::{Settings, Simulator};

@@ -1,0 +1,252 @@
+//! Planning by the real provider. Where a plan touches an invented value, the provider is asked again
+//! with other values in its place, to see whether the action depends on it.
+
+use prost::Message;
+use tfprobe_model::Value;
+use tfprobe_plugin::messages::{ChangeMessage, DynamicValue, PlanResponse};
+use tfprobe_plugin::{Bytes, CallError, CallResult, Method, RawMessage};
+
+use super::assumptions::{Assumption, Comparison, Ground, rival};
+use super::cloud::Doubt;
+use super::process::{Observed, has_error, is_crash};
+use super::record::Record;
+use super::schemas::{Mode, TypeSchema};
+use super::session::Session;
+use super::validate::add_advice;
+use super::values::{is_blank, leaves, text, with_part};
+
+const PRIOR_PRIVATE_FIELD: u32 = 5;
+/// So many conditions are spelled out in one sentence.
+const MAX_CONDITIONS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    Unchanged,
+    Updated,
+    Replaced,
+    Failed,
+}
+
+/// The provider's answer for one prior state.
+struct Plan {
+    answer: Bytes,
+    planned: Value,
+    outcome: Outcome,
+    asked_api: bool,
+}
+
+/// The plan of one object that exists and stays in the configuration.
+struct Inquiry<'a> {
+    session: &'a Session,
+    schema: &'a TypeSchema,
+    request: &'a RawMessage,
+    record: &'a Record,
+    prior: Value,
+    proposed: Value,
+    config: Value,
+}
+
+impl Session {
+    pub async fn plan(&self, request: Bytes) -> CallResult {
+        let change = ChangeMessage::decode(request.clone())?;
+        let schema = self.provider.schemas.of(Mode::Managed, &change.type_name)?;
+        let (record, private) = Record::unwrap(&change.private);
+        let mut request = RawMessage::parse(request)?;
+        request.remove(PRIOR_PRIVATE_FIELD);
+        request.overlay(&ChangeMessage { private, ..Default::default() });
+        let is_null = |state: &Option<DynamicValue>| DynamicValue::is_null(state.as_ref());
+        let answer = match is_null(&change.prior_state) || is_null(&change.next_state) {
+            // A create or a delete is the engine's decision, whatever the provider says.
+            true => self.process.call(Method::Plan, request.to_bytes()).await?,
+            false => {
+                let inquiry = Inquiry {
+                    session: self,
+                    schema: &schema,
+                    request: &request,
+                    record: &record,
+                    prior: schema.decode(&change.prior_state)?,
+                    proposed: schema.decode(&change.next_state)?,
+                    config: schema.decode(&change.config)?,
+                };
+                inquiry.run().await?
+            }
+        };
+        let PlanResponse { planned_private, mut diagnostics, .. } =
+            Message::decode(answer.clone())?;
+        if has_error(&diagnostics) {
+            let config = schema.decode(&change.config)?;
+            add_advice(&self.provider.cloud, &schema.name, &config, &mut diagnostics);
+        }
+        let planned_private = record.wrap(&planned_private);
+        let mut answer = RawMessage::parse(answer)?;
+        answer.overlay(&PlanResponse { planned_private, diagnostics, ..Default::default() });
+        Ok(answer.to_bytes())
+    }
+}
+
+/// As the engine decides: a path forces a replacement only if its value changes.
+fn outcome(prior: &Value, planned: &Value, response: &PlanResponse) -> Outcome {
+    let forces = response.requires_replace.iter().map(|it| it.to_path()).any(|path| {
+        let [before, after] = [prior, planned].map(|it| it.at(&path.0).unwrap_or(Value::MISSING));
+        !before.has_same_content(after)
+    });
+    match () {
+        () if has_error(&response.diagnostics) => Outcome::Failed,
+        () if forces => Outcome::Replaced,
+        () if prior.has_same_content(planned) => Outcome::Unchanged,
+        () => Outcome::Updated,
+    }
+}
+
+impl Inquiry<'_> {
+    async fn plan_from(&self, prior: &Value) -> Result<Plan, CallError> {
+        let mut request = self.request.clone();
+        if *prior != self.prior {
+            let prior_state = self.schema.encode(prior)?;
+            request.overlay(&ChangeMessage { prior_state, ..Default::default() });
+        }
+        let Observed { answer, asked_api } =
+            self.session.process.observe(Method::Plan, request.to_bytes()).await?;
+        let response = PlanResponse::decode(answer.clone())?;
+        let planned = self.schema.decode(&response.planned_state)?;
+        Ok(Plan { outcome: outcome(prior, &planned, &response), answer, planned, asked_api })
+    }
+
+    /// A state that never existed may well crash the provider.
+    async fn outcome_from(&self, prior: &Value) -> Result<Outcome, CallError> {
+        match self.plan_from(prior).await {
+            Err(error) if is_crash(&error) => Ok(Outcome::Failed),
+            plan => Ok(plan?.outcome),
+        }
+    }
+
+    async fn run(&self) -> CallResult {
+        let plan = self.plan_from(&self.prior).await?;
+        let next = if plan.outcome == Outcome::Failed { &self.proposed } else { &plan.planned };
+        let (assumed, mut assumptions, newly_set) = {
+            let provider = &self.session.provider;
+            let comparison = Comparison {
+                type_name: &self.schema.name,
+                config: &self.config,
+                record: self.record,
+                ledger: &provider.cloud.ledger(),
+                is_other_release: self.record.release != provider.release,
+            };
+            let (assumed, assumptions) = comparison.reconcile(&self.prior, next);
+            (assumed, assumptions, comparison.newly_set())
+        };
+        if plan.outcome == Outcome::Failed {
+            return self.recover(plan, &assumed, &assumptions).await;
+        }
+        if self.rests_on_api(&plan) {
+            let reason = "the provider asked its API while planning, and the real answer may change \
+                          what it plans";
+            self.doubt(reason.to_owned(), true);
+        } else if plan.outcome == Outcome::Replaced {
+            if !assumptions.is_empty() && self.outcome_from(&assumed).await? != Outcome::Replaced {
+                let needed = self.needed(&assumed, assumptions).await?;
+                self.doubt(format!("replaced unless {}", self.conditions(&needed)), true);
+            }
+        } else {
+            let is_all_assumed = plan.outcome == Outcome::Updated
+                && !assumptions.is_empty()
+                && self.outcome_from(&assumed).await? == Outcome::Unchanged;
+            let is_new = |it: &Assumption| assumptions.iter().all(|known| known.path != it.path);
+            let unnoticed = Vec::from_iter(newly_set.into_iter().filter(is_new));
+            assumptions.extend(unnoticed);
+            self.question_survival(plan.outcome, &assumptions, is_all_assumed).await?;
+        }
+        Ok(plan.answer)
+    }
+
+    fn rests_on_api(&self, plan: &Plan) -> bool {
+        let provider = &self.session.provider;
+        let is_unseen = provider.sandbox.api_url().is_none()
+            && provider.profile.is_known_to_ask_while_planning(&self.schema.name);
+        (plan.asked_api || is_unseen) && plan.outcome != Outcome::Unchanged
+    }
+
+    /// Leaves out the assumptions that have nothing to do with the replacement.
+    async fn needed(
+        &self,
+        assumed: &Value,
+        all: Vec<Assumption>,
+    ) -> Result<Vec<Assumption>, CallError> {
+        let mut needed = Vec::new();
+        for assumption in all.iter().filter(|_| all.len() > 1) {
+            let path = &assumption.path.0;
+            let without = with_part(assumed, path, self.prior.at(path).unwrap_or(Value::MISSING));
+            if self.outcome_from(&without).await? == Outcome::Replaced {
+                needed.push(assumption.clone());
+            }
+        }
+        Ok(if needed.is_empty() { all } else { needed })
+    }
+
+    /// The provider keeps the object. Would it with other values in place of the invented ones?
+    async fn question_survival(
+        &self,
+        outcome: Outcome,
+        assumptions: &[Assumption],
+        is_all_assumed: bool,
+    ) -> Result<(), CallError> {
+        let mut is_update_hidden = false;
+        for assumption in assumptions.iter().filter(|it| !matches!(it.ground, Ground::StoredBy(_)))
+        {
+            let Some(rival) = rival(&assumption.value) else { continue };
+            let prior = with_part(&self.prior, &assumption.path.0, &rival);
+            match self.outcome_from(&prior).await? {
+                Outcome::Replaced => {
+                    let condition = self.conditions(std::slice::from_ref(assumption));
+                    self.doubt(format!("may be replaced unless {condition}"), true);
+                    return Ok(());
+                }
+                Outcome::Updated => is_update_hidden |= outcome == Outcome::Unchanged,
+                Outcome::Unchanged | Outcome::Failed => {}
+            }
+        }
+        if is_all_assumed || is_update_hidden {
+            self.doubt(format!("updated unless {}", self.conditions(assumptions)), false);
+        }
+        Ok(())
+    }
+
+    /// The provider could not plan. If that is the fault of an invented value in the state, the plan
+    /// from the assumed state is given instead.
+    async fn recover(&self, failed: Plan, assumed: &Value, all: &[Assumption]) -> CallResult {
+        let has_value = |it: &&Assumption| leaves(&it.value).iter().any(|leaf| !is_blank(&leaf.1));
+        let chosen = all.iter().filter(|it| matches!(it.ground, Ground::Chosen)).filter(has_value);
+        let chosen = Vec::from_iter(chosen.cloned());
+        if chosen.is_empty() {
+            return Ok(failed.answer);
+        }
+        let plan = self.plan_from(assumed).await?;
+        if plan.outcome == Outcome::Failed {
+            return Ok(failed.answer);
+        }
+        self.doubt(format!("may be replaced unless {}", self.conditions(&chosen)), true);
+        Ok(plan.answer)
+    }
+
+    fn conditions(&self, assumptions: &[Assumption]) -> String {
+        let release = &self.session.provider.release;
+        let mut all =
+            Vec::from_iter(assumptions.iter().map(|it| it.condition(&self.schema.block, release)));
+        all.dedup();
+        if all.len() > MAX_CONDITIONS {
+            let more = all.split_off(MAX_CONDITIONS).len();
+            all.push(format!("likewise for {more} more"));
+        }
+        all.join(" and ")
+    }
+
+    fn doubt(&self, reason: String, concerns_replacement: bool) {
+        self.session.provider.cloud.doubt(Doubt {
+            type_name: self.schema.name.clone(),
+            id: text(&self.prior, "id").unwrap_or_default().to_owned(),
+            prior: self.prior.clone(),
+            reason,
+            concerns_replacement,
+        });
+    }
+}

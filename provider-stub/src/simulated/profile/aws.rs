@@ -1,0 +1,44 @@
+//! The `aws` provider.
+
+use tfprobe_model::Value;
+
+use super::{Arguments, Scope, text};
+
+const INVENTED_ACCOUNT: &str = "519402736851";
+const DEFAULT_REGION: &str = "us-east-1";
+
+pub(super) fn configure(arguments: &mut Arguments<'_>, has_api: bool) -> Scope {
+    arguments.keep(&["default_tags", "ignore_tags", "skip_region_validation"]);
+    let region = text(arguments.given, "region").unwrap_or_else(|| {
+        let note = format!("An aws provider block sets no region, so {DEFAULT_REGION} is assumed.");
+        arguments.cloud.note(note);
+        DEFAULT_REGION
+    });
+    arguments.set("region", region);
+    arguments.set("access_key", "AKIASIMULATED0000000");
+    arguments.set("secret_key", "simulated");
+    arguments.set("skip_metadata_api_check", true);
+    arguments.set("s3_use_path_style", true);
+    // Zero would mean the default, which retries for minutes.
+    arguments.set("max_retries", 1_i64);
+    if !has_api {
+        arguments.set("skip_credentials_validation", true);
+        arguments.set("skip_requesting_account_id", true);
+    }
+    let account = stated_account(arguments.given).map(str::to_owned).unwrap_or_else(|| {
+        arguments.mocked_or_invented("aws_caller_identity", "account_id", INVENTED_ACCOUNT)
+    });
+    Scope { account, region: region.to_owned(), ..Scope::default() }
+}
+
+/// No role is assumed, but the last one in the chain says which account the objects are in.
+fn stated_account(given: &Value) -> Option<&str> {
+    let items = |name| given.get(name).and_then(Value::items).unwrap_or_default();
+    let roles = items("assume_role_with_web_identity").iter().chain(items("assume_role"));
+    let of_role = roles.rev().find_map(|role| text(role, "role_arn")?.split(':').nth(4));
+    let allowed = match items("allowed_account_ids") {
+        [only] => only.as_str(),
+        _ => None,
+    };
+    of_role.or(allowed).filter(|it| it.len() == 12 && it.bytes().all(|it| it.is_ascii_digit()))
+}

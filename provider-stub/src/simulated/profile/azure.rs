@@ -1,0 +1,86 @@
+//! The `azurerm` provider, and the others that sign in through Azure's command line.
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use serde_json::json;
+use tfprobe_model::Value;
+
+use super::{Arguments, Scope, text};
+use crate::simulated::values::is_blank;
+
+const INVENTED_SUBSCRIPTION: &str = "51940273-6851-4000-8000-000000000001";
+const INVENTED_TENANT: &str = "51940273-6851-4000-8000-000000000002";
+const INVENTED_USER: &str = "51940273-6851-4000-8000-000000000003";
+const INVENTED_CLIENT: &str = "51940273-6851-4000-8000-000000000004";
+
+pub(super) fn default_scope() -> Scope {
+    let (account, tenant) = (INVENTED_SUBSCRIPTION.to_owned(), INVENTED_TENANT.to_owned());
+    Scope { account, tenant, ..Scope::default() }
+}
+
+/// Only such a text is written into the script.
+fn is_uuid(text: &str) -> bool {
+    text.len() == 36 && text.chars().all(|it| it.is_ascii_hexdigit() || it == '-')
+}
+
+pub(super) fn configure(arguments: &mut Arguments<'_>) -> Scope {
+    arguments.keep(&["features", "storage_use_azuread", "default_tags", "default_location"]);
+    if let Some(features) = arguments.schema.blocks.get("features")
+        && arguments.values.get("features").is_none_or(is_blank)
+    {
+        let empty = features.block.empty_value();
+        arguments.values.insert("features".into(), Value::list(empty.ty(), [empty]));
+    }
+    let id = |name, invented: &str| {
+        let given = text(arguments.given, name).filter(|it| is_uuid(it)).map(str::to_owned);
+        let id = given.unwrap_or_else(|| {
+            arguments.mocked_or_invented("azurerm_client_config", name, invented)
+        });
+        if is_uuid(&id) { id } else { invented.to_owned() }
+    };
+    let (account, tenant) =
+        (id("subscription_id", INVENTED_SUBSCRIPTION), id("tenant_id", INVENTED_TENANT));
+    arguments.mocked_or_invented("azurerm_client_config", "object_id", INVENTED_USER);
+    arguments.set("subscription_id", account.as_str());
+    arguments.set("use_cli", true);
+    arguments.set("use_msi", false);
+    if !arguments.set("resource_provider_registrations", "none") {
+        arguments.set("skip_provider_registration", true);
+    }
+    Scope { account, tenant, ..Scope::default() }
+}
+
+/// A stand-in for `az`, whose token is unsigned. The provider only reads the claims in it.
+pub(super) fn cli(scope: &Scope) -> String {
+    let Scope { account, tenant, .. } = scope;
+    let claims = json!({"oid": INVENTED_USER, "tid": tenant, "appid": INVENTED_CLIENT});
+    let [header, claims] =
+        [json!({"alg": "none"}), claims].map(|it| BASE64_URL_SAFE_NO_PAD.encode(it.to_string()));
+    let token = json!({
+        "accessToken": format!("{header}.{claims}.none"),
+        "expiresOn": "2099-01-01 00:00:00.000000",
+        "subscription": account,
+        "tenant": tenant,
+        "tokenType": "Bearer",
+    });
+    let shown = json!({
+        "environmentName": "AzureCloud",
+        "id": account,
+        "isDefault": true,
+        "name": "simulated",
+        "state": "Enabled",
+        "tenantId": tenant,
+        "user": {"name": "simulated@example.com", "type": "user"},
+    });
+    format!(
+        r#"#!/bin/sh
+case "$*" in
+  version*) echo '{{"azure-cli": "2.70.0"}}' ;;
+  "account show"*) echo '{shown}' ;;
+  "account list"*) echo '[{shown}]' ;;
+  "account get-access-token"*) echo '{token}' ;;
+  *) echo "az is simulated, and cannot run: $*" >&2; exit 1 ;;
+esac
+"#
+    )
+}
