@@ -1,12 +1,14 @@
 //! Chooses what to explain, and says what the plan and the source lack.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, ActionSummary, Address};
 
 use crate::causes::{Blocked, CauseTracer};
 use crate::chain::{Coverage, Explained, Explanation, Hop, Note};
+use crate::edits::{Base, EditFinder, with_finder};
 use crate::objects::{Object, Objects};
 use crate::provenance::ValueTracer;
 use crate::source::{self, Definitions, Sources};
@@ -74,19 +76,43 @@ pub fn explain(
     asked: Asked,
     redactor: &dyn Redact,
 ) -> Result<Explanation, ExplainError> {
-    with_stack(|| find_chains(plan, sources, asked, redactor))
+    explain_against(plan, sources, None, asked, redactor)
 }
 
-fn find_chains(
+/// With a base, each root cause has the edits since then that lead to it.
+pub fn explain_against(
     plan: &Plan,
     sources: &Sources,
+    base: Option<&Base>,
     asked: Asked,
     redactor: &dyn Redact,
 ) -> Result<Explanation, ExplainError> {
-    let objects = Objects::of(plan);
-    let root = source::load(sources, plan);
-    let values = ValueTracer::new(&objects, root.clone(), sources);
-    let mut tracer = CauseTracer::new(&values, &root);
+    with_stack(|| {
+        let (objects, root) = (Objects::of(plan), source::load(sources, plan));
+        let find = |edits: Option<&EditFinder>| {
+            find_chains(&objects, (sources, &root), edits, asked, redactor)
+        };
+        let Some(base) = base.filter(|_| root.no_source.is_none()) else { return find(None) };
+        with_finder(base, &objects, (sources, &root), |it| find(Some(it))).unwrap_or_else(|error| {
+            let mut explanation = find(None)?;
+            explanation.notes.push(format!("No edit is named: the base cannot be read ({error})."));
+            Ok(explanation)
+        })
+    })
+}
+
+fn find_chains(
+    objects: &Objects,
+    (sources, root): (&Sources, &Rc<Definitions>),
+    edits: Option<&EditFinder>,
+    asked: Asked,
+    redactor: &dyn Redact,
+) -> Result<Explanation, ExplainError> {
+    let plan = objects.plan;
+    let values = ValueTracer::new(objects, root.clone(), sources);
+    let is_edited = |hop: &Hop| edits.is_some_and(|it| it.accounts_for(hop));
+    let mut tracer = CauseTracer::new(&values, root);
+    tracer.is_edited = &is_edited;
     let (mut blocked, mut missing) = (Vec::new(), Vec::new());
     tracer.find_unplanned(&values.root, &mut blocked, &mut missing);
     // A plan that destroys everything passes over what is not there.
@@ -98,7 +124,7 @@ fn find_chains(
     missing.extend(left_out.map(|it| it.address.to_string()));
     blocked.retain(|_| plan.may_have_failed());
     let (coverage, mut notes) = coverage(plan, &blocked, &missing);
-    notes.extend(sourceless("", &root));
+    notes.extend(sourceless("", root));
 
     let is_about =
         |address: &Address| matches!(asked, Asked::About(asked) if asked.contains(address));
@@ -120,6 +146,10 @@ fn find_chains(
     let mut ends: Vec<_> = ids.iter().map(|id| tracer.trace(*id)).collect();
     ends.extend(blocked.iter().map(|it| tracer.trace_blocked(it)));
     let mut orders = tracer.orders(&ids);
+    if let Some(edits) = edits {
+        edits.annotate(&mut tracer.graph);
+        orders.values_mut().for_each(|order| *order = edits.with_order_edits(order));
+    }
     let explained = |address: &Address, action| Explained {
         address: address.clone(),
         action,

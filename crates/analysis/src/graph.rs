@@ -1,6 +1,6 @@
 //! The graph of what causes what, and the shortest chains through it.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 use crate::chain::{Chain, Effect, Hop, Note};
 use crate::explain::Redact;
@@ -103,7 +103,49 @@ impl Graph {
         causes.into_iter().for_each(|cause| self.onward[cause].push(effect));
     }
 
-    /// The nodes of each root cause. Changes within one argument of one object are one cause.
+    pub fn hops(&self) -> impl Iterator<Item = (NodeId, &Hop)> {
+        self.steps.iter().enumerate().filter_map(|(node, step)| match step {
+            Link::Hop(hop) => Some((node, &**hop)),
+            _ => None,
+        })
+    }
+
+    pub fn hop_mut(&mut self, node: NodeId) -> Option<&mut Hop> {
+        match &mut self.steps[node] {
+            Link::Hop(hop) => Some(hop),
+            _ => None,
+        }
+    }
+
+    /// Adds a root that leads to all that `node` leads to.
+    pub fn beside(&mut self, node: NodeId, root: Hop) {
+        let added = self.hop(root, []);
+        self.onward[added] = self.onward[node].clone();
+    }
+
+    /// Where several parts of one argument have the same effects, the first stands for them all,
+    /// with all their edits.
+    pub fn gather_edits(&mut self) {
+        let mut alike = BTreeMap::<_, Vec<_>>::new();
+        for (node, hop) in self.hops().filter(|(_, hop)| !hop.edits.is_empty()) {
+            let argument = hop.attribute.as_deref().map(argument_of);
+            let key = (&hop.address, hop.cause, argument, hop.uncertain, &self.onward[node]);
+            alike.entry(key).or_default().push(node);
+        }
+        for nodes in Vec::from_iter(alike.into_values().filter(|nodes| nodes.len() > 1)) {
+            let mut edits = Vec::new();
+            for node in &nodes {
+                edits.extend(self.hop_mut(*node).into_iter().flat_map(|it| it.edits.drain(..)));
+            }
+            nodes[1..].iter().for_each(|node| self.steps[*node] = Link::Join);
+            let mut seen = HashSet::new();
+            edits.retain(|edit| seen.insert(edit.clone()));
+            self.hop_mut(nodes[0]).into_iter().for_each(|first| first.edits.append(&mut edits));
+        }
+    }
+
+    /// The nodes of each root cause. Changes within one argument of one object are one cause, and
+    /// so are changes that come from the same edits.
     fn roots(&self) -> impl Iterator<Item = Vec<NodeId>> {
         let mut roots = BTreeMap::<_, Vec<_>>::new();
         for (node, step) in self.steps.iter().enumerate() {
@@ -111,7 +153,8 @@ impl Graph {
                 && let Some(cause) = hop.cause
             {
                 let argument = hop.attribute.as_deref().map(argument_of);
-                roots.entry((&hop.address, cause, argument)).or_default().push(node);
+                let own = hop.edits.is_empty().then_some((&hop.address, cause, argument));
+                roots.entry((own, &hop.edits)).or_default().push(node);
             }
         }
         roots.into_values()

@@ -2,7 +2,7 @@
 //!
 //! `source` names the blocks of the configuration, `provenance` follows the plan's changes through
 //! its expressions, `causes` builds the graph of what causes what, and `graph` finds the shortest
-//! chains through it.
+//! chains through it. Given an earlier source, `edits` names the lines that the chains start at.
 //!
 //! This crate starts no process. Its interface is not stable: it serves the `tfprobe` crate, which
 //! depends on one exact version of it.
@@ -12,6 +12,7 @@
 mod causes;
 mod chain;
 mod dependencies;
+mod edits;
 mod explain;
 mod graph;
 mod moves;
@@ -27,6 +28,7 @@ pub use chain::{
     Cause, Chain, Coverage, Edit, EditAction, Edited, Effect, Explained, Explanation, Hop, Note,
 };
 pub use chain::{Difference, Layer, Part, PartChange, Spelling};
-pub use explain::{Asked, ExplainError, Redact, explain};
+pub use edits::{Base, GivenVariables, VariableFileUse, VariableTexts};
+pub use explain::{Asked, ExplainError, Redact, explain, explain_against};
 pub use moves::{Move, likely_moves, summarise_moves};
 pub use source::Sources;

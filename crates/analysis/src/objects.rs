@@ -11,6 +11,7 @@ use crate::sides::Sides;
 pub type ObjectId = usize;
 
 /// An instance of a resource or data source, or a root output.
+#[derive(Clone)]
 pub struct Object<'a> {
     pub address: Address,
     pub action: Action,
@@ -135,9 +136,30 @@ fn list<'a>(plan: &'a Plan) -> Vec<Object<'a>> {
 
 impl<'a> Objects<'a> {
     pub fn of(plan: &'a Plan) -> Self {
+        Self::indexed(plan, list(plan), |_| true)
+    }
+
+    /// The objects that the last apply left, at the addresses and with the values of that time.
+    /// Each keeps its id.
+    pub fn as_last_applied(&self) -> Self {
+        let earlier = |it: &Object<'a>| {
+            let value =
+                if it.knows_last_applied { it.sides.last_applied } else { it.sides.planned };
+            Object {
+                address: it.moved_from.unwrap_or(&it.address).clone(),
+                action: Action::NoOp,
+                sides: Sides::new(value, value, value),
+                ..it.clone()
+            }
+        };
+        Self::indexed(self.plan, self.all.iter().map(earlier).collect(), |id| self[id].existed())
+    }
+
+    fn indexed(plan: &'a Plan, all: Vec<Object<'a>>, is_there: impl Fn(ObjectId) -> bool) -> Self {
         let (by_block, by_definition, by_call) = Default::default();
-        let mut objects = Self { plan, all: list(plan), by_block, by_definition, by_call };
-        for (id, object) in objects.all.iter().enumerate().filter(|(_, it)| !it.is_deposed) {
+        let mut objects = Self { plan, all, by_block, by_definition, by_call };
+        let current = objects.all.iter().enumerate().filter(|(_, it)| !it.is_deposed);
+        for (id, object) in current.filter(|(id, _)| is_there(*id)) {
             let address = &object.address;
             objects
                 .by_block

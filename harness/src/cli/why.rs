@@ -14,7 +14,7 @@ use crate::engine::{PlanFile, read_plan_bytes};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, Result};
 use crate::results::{Coverage, Explanation};
-use crate::why::explain;
+use crate::why::{Base, explain_against};
 use crate::{report, run};
 
 const EXAMPLES: &str = "\
@@ -37,6 +37,9 @@ pub struct Arguments {
     /// The root module's folder, for plan JSON; a saved plan holds its own source [default: .]
     #[arg(long, value_name = "DIR")]
     config: Option<PathBuf>,
+    /// Name the edits since this commit, which should be the one that was last applied
+    #[arg(long, value_name = "GIT_REF")]
+    base: Option<String>,
     /// The engine that shows a saved plan [default: the one that made it]
     #[arg(long, value_name = "SPEC")]
     engine: Option<EngineSpec>,
@@ -68,6 +71,10 @@ fn answer(arguments: &Arguments) -> Result<Explanation> {
     };
     let bytes = read(&arguments.plan).map_err(|error| error.context(&name))?;
     let asked = arguments.address.as_ref().map_or(Asked::Destroyed, Asked::About);
+    let base = arguments.base.as_ref().map(|it| Base::at_commit(folder, it)).transpose()?;
+    let explain = |plan: &_, folder, modules: &_, asked| {
+        explain_against(plan, folder, modules, base.as_ref(), asked)
+    };
     match PlanFile::read(&bytes).map_err(|error| error.context(&name))? {
         PlanFile::Json(plan) => {
             drop(bytes);

@@ -246,6 +246,12 @@ impl Status {
     }
 }
 
+/// The tracked files of a working tree whose names match, by their path from its top.
+pub(super) fn tracked(top: &Path, patterns: &[&str]) -> Result<Vec<PathBuf>> {
+    let listing = ask(top, &[&["ls-files", "-z", "--"], patterns].concat())?;
+    Ok(listing.split_terminator('\0').map(PathBuf::from).collect())
+}
+
 /// What git prints in a folder, less its last line end.
 fn ask(folder: &Path, words: &[&str]) -> Result<String> {
     let git = Command::new("git").dir(folder).environment(git_environment()).args(words);

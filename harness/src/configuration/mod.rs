@@ -2,6 +2,7 @@
 //! rendered, and whatever would reach the user's real state taken out.
 
 mod collect;
+mod commit;
 mod git;
 mod left_out;
 mod literals;
@@ -17,6 +18,7 @@ mod surroundings;
 mod tree;
 mod variable_files;
 
+pub use commit::Commit;
 pub use git::Checkouts;
 pub use namespace::NAMESPACE_OVERRIDE;
 pub use repository::{Repository, Side};

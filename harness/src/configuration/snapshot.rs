@@ -125,6 +125,10 @@ impl Configuration {
         Some(if is_json { "var-file.tfvars.json" } else { "var-file.tfvars" })
     }
 
+    pub fn variable_file(&self) -> Option<&VariableFile> {
+        self.variable_file.as_deref()
+    }
+
     /// What that file gives each variable.
     pub fn given_values(&self) -> impl Iterator<Item = (&String, &tfprobe_model::Value)> {
         self.variable_file.iter().flat_map(|file| &file.values)

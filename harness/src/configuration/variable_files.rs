@@ -19,7 +19,9 @@ pub fn is_loaded_unasked(name: &str) -> bool {
 #[derive(Clone, Debug)]
 pub struct VariableFile {
     /// Without a byte order mark, and with its own line ends.
-    pub(super) text: String,
+    pub text: String,
+    /// Its path from the root module, if the user can open it there.
+    pub place: Option<String>,
     pub(super) is_json: bool,
     pub values: BTreeMap<String, Value>,
 }
@@ -34,7 +36,14 @@ impl VariableFile {
             true => serde_json::from_str(&text).cannot("parse", Path::new(name))?,
             false => native_values(&text, path).cannot("parse", Path::new(name))?,
         };
-        Ok(Self { text, is_json, values })
+        Ok(Self { text, place: None, is_json, values })
+    }
+
+    /// `path` is where the user has it, and `root` is the root module's folder.
+    pub fn placed(self, root: &Path, path: &Path) -> Self {
+        let both = root.canonicalize().ok().zip(path.canonicalize().ok());
+        let place = both.map(|(root, path)| super::tree::relative_path(&root, &path));
+        Self { place: place.map(|it| it.display().to_string()), ..self }
     }
 }
 

@@ -51,6 +51,10 @@ impl Redactor {
         found.map(|it| it.range()).collect()
     }
 
+    fn finds_any(&self, text: &str) -> bool {
+        self.finder.as_ref().is_none_or(|finder| !self.matches(finder, text).is_empty())
+    }
+
     pub fn text(&self, text: &mut String) {
         // If there are too many secrets to search for, the only safe thing is to show nothing.
         let Some(finder) = &self.finder else { return HIDDEN.clone_into(text) };
@@ -204,7 +208,10 @@ impl Redact for Redactor {
         }
         hop.values.iter_mut().flatten().for_each(|value| self.json(value));
         for edit in &mut hop.edits {
-            edit.old.iter_mut().chain(&mut edit.new).for_each(|text| self.text(text));
+            // What stands beside a secret, or in its place on the other side, may be one too.
+            if edit.old.iter().chain(&edit.new).any(|text| self.finds_any(text)) {
+                (edit.old, edit.new) = (None, None);
+            }
             self.keys_in(&mut edit.subject);
         }
         for part in hop.difference.iter_mut().flat_map(|it| &mut it.parts) {

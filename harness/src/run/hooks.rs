@@ -15,7 +15,7 @@ use crate::files;
 use crate::judge::Seen;
 use crate::results::{Explained, Judgement, Observation};
 use crate::scenario::Step;
-use crate::why::explain;
+use crate::why::{Base, explain_against};
 
 /// An error from any hook ends the case with the verdict `error`. The defaults are what a scenario
 /// file gets.
@@ -29,12 +29,12 @@ pub trait CaseHooks: Sync {
     fn after_plan(
         &self,
         case: &mut RunningCase,
-        _step: &Step,
+        step: &Step,
         plan: &Plan,
         observation: &mut Observation,
     ) -> Result<()> {
         if plan.resource_changes.iter().any(|it| it.change.action.destroys()) {
-            observation.why = case.explain_plan(plan, Asked::Destroyed)?;
+            observation.why = case.explain_plan(step, plan, Asked::Destroyed)?;
         }
         Ok(())
     }
@@ -81,10 +81,16 @@ impl RunningCase<'_, '_> {
         workspace.module_folders()
     }
 
-    pub fn explain_plan(&self, plan: &Plan, asked: Asked) -> Result<Vec<Explained>> {
+    /// It names the edits since the last step that applied something.
+    pub fn explain_plan(&self, step: &Step, plan: &Plan, asked: Asked) -> Result<Vec<Explained>> {
         let modules = ModuleFiles::in_folder(&self.root()).map_err(Error::new)?;
         // The user cannot open a line in a file of ours.
-        Ok(explain(plan, &self.root(), &modules.without_file(NAMESPACE_OVERRIDE), asked)?.changes)
+        let (root, modules) = (self.root(), modules.without_file(NAMESPACE_OVERRIDE));
+        let base = self.0.accepted.as_ref().map(|(configuration, variables)| {
+            let new = (&step.configuration, &step.variables);
+            Base::of_step((configuration, variables), new, &root)
+        });
+        Ok(explain_against(plan, &root, &modules, base.transpose()?.as_ref(), asked)?.changes)
     }
 
     /// Plans again with one more file in the root module, or gives `None` if the engine refuses.

@@ -52,7 +52,7 @@ impl CaseHooks for UpgradeHooks {
         if step.command == StepCommand::Plan {
             let lost = losses(plan)?.into_iter().map(|loss| loss.address);
             self.lost.lock().unwrap_or_else(PoisonError::into_inner).extend(lost);
-            observation.why = case.explain_plan(plan, Asked::DestroyedAndOutputs)?;
+            observation.why = case.explain_plan(step, plan, Asked::DestroyedAndOutputs)?;
             observation.rescue = moves::suggest(plan, |moves| moves::plan_with(case, moves))?;
         } else if !self.allows_real {
             guard::check_plan(plan, &case.root(), case.folder())?;

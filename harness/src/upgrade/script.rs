@@ -54,7 +54,8 @@ impl Upgrade {
         let mut fixtures = BTreeMap::new();
         for path in &self.var_files {
             let name = path.display().to_string();
-            let read = |path| VariableFile::read(&name, path).map(Arc::new);
+            let placed = |file: VariableFile| Arc::new(file.placed(&self.folder, path));
+            let read = |path| VariableFile::read(&name, path).map(placed);
             let at_commit = repository.file_at_commit(path).map(read).transpose();
             let at_commit = at_commit.map_err(|it| it.context(format_args!("at {}", self.from)))?;
             fixtures.insert(name.clone(), Fixture { at_commit, today: read(path)? });

@@ -49,6 +49,9 @@ impl CauseTracer<'_> {
         mut hop: Hop,
         cause: Cause,
     ) -> Vec<NodeId> {
+        if (self.is_edited)(&Hop { cause: Some(cause), ..hop.clone() }) {
+            return vec![self.root(hop, cause)];
+        }
         let strands = value.all_inputs().strands();
         let (mut reads, mut has_other_inputs) = (Vec::new(), false);
         for (source, strand) in &strands {

@@ -30,6 +30,8 @@ pub(super) enum Question {
 
 pub struct CauseTracer<'a> {
     pub graph: Graph,
+    /// Whether edits since a base account for the change at a hop.
+    pub is_edited: &'a dyn Fn(&Hop) -> bool,
     pub(super) values: &'a ValueTracer<'a>,
     pub(super) waits: Waits,
     pub(super) siblings: Siblings,
@@ -90,6 +92,7 @@ impl<'a> CauseTracer<'a> {
             Default::default();
         Self {
             graph,
+            is_edited: &|_| false,
             values,
             waits,
             siblings,
@@ -168,7 +171,7 @@ impl<'a> CauseTracer<'a> {
 
     fn add_origin(&mut self, source: &Origin) -> Option<NodeId> {
         Some(match source {
-            Origin::Input | Origin::Unseen(_) => return None,
+            Origin::Input | Origin::Unseen(_) | Origin::Edit(_) => return None,
             Origin::Attribute(id, path) => self.ask(Question::Attribute(*id, path.clone())),
             Origin::Instance(id) => self.ask(Question::Action(*id)),
             Origin::Any(all) => {

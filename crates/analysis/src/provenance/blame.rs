@@ -27,6 +27,17 @@ impl Traced {
         if self.is_same(&was) { was.using(self.all_inputs()) } else { self.blame(changes, was) }
     }
 
+    /// With `default` in place of a null, now and in what it was.
+    pub(super) fn or_if_null(self, default: impl FnOnce() -> Self) -> Self {
+        let was = self.earlier();
+        match (self.is_null(), was.is_null()) {
+            (false, false) => self,
+            (true, true) => default(),
+            (true, false) => default().compared(self.own_changes(), was),
+            (false, true) => self.compared(Trace::default(), default().earlier()),
+        }
+    }
+
     pub fn using(self, inputs: Trace) -> Self {
         if inputs.is_empty() {
             return self;

@@ -8,6 +8,7 @@ use tfprobe_config::eval::{Environment, build_object, build_tuple};
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Span};
 use tfprobe_model::Feature;
 
+use super::edited::Comparison;
 use super::files::reads_a_file;
 use super::operation::{Depth, Operation};
 use super::operators::uncomputed;
@@ -35,6 +36,8 @@ pub struct ValueTracer<'a> {
     /// The depth of the outermost bound name that the current expression has read.
     pub(super) outermost_read: Cell<usize>,
     depth: Cell<usize>,
+    /// Only for a tree that has marks of edits in it.
+    pub(super) comparison: Option<Comparison<'a>>,
 }
 
 impl<'a> ValueTracer<'a> {
@@ -49,6 +52,22 @@ impl<'a> ValueTracer<'a> {
             templates: RefCell::default(),
             outermost_read: Cell::new(usize::MAX),
             depth: Cell::new(0),
+            comparison: None,
+        }
+    }
+
+    /// Another tracer of the same tree, which follows the marks of edits in it.
+    pub fn comparing(&self, comparison: Comparison<'a>) -> Self {
+        Self {
+            root: self.root.clone(),
+            environment: self.environment.clone(),
+            named: RefCell::default(),
+            shared: RefCell::default(),
+            templates: RefCell::default(),
+            outermost_read: Cell::new(usize::MAX),
+            depth: Cell::new(0),
+            comparison: Some(comparison),
+            ..*self
         }
     }
 
@@ -90,7 +109,9 @@ impl<'a> ValueTracer<'a> {
 
     fn compute(&self, expression: &Expression, scope: &Scope) -> Traced {
         let span = &expression.span;
-
+        if let Some(value) = self.edited(expression, scope) {
+            return value;
+        }
         match &expression.kind {
             ExpressionKind::Literal(value) => value.into(),
             ExpressionKind::Variable(_) => Traced::failed(),
@@ -113,7 +134,8 @@ impl<'a> ValueTracer<'a> {
                 };
                 let name = name.strip_prefix("core::").unwrap_or(name);
                 if reads_a_file(name) {
-                    return self.read_file(name, &operands, span, scope);
+                    let read = self.read_file(name, &operands, span, scope);
+                    return self.with_file_edits(read, (name, &operands, span), scope);
                 }
                 if matches!(name, "try" | "can") {
                     for (written, operand) in written.iter().zip(&mut operands) {
@@ -189,7 +211,7 @@ pub(super) fn unseen(why: String) -> Traced {
 }
 
 /// It fails if an item does, and otherwise does not look at its items.
-fn trace_tuple(items: Vec<Traced>, span: &Span) -> Traced {
+pub(super) fn trace_tuple(items: Vec<Traced>, span: &Span) -> Traced {
     if !items.iter().any(Traced::is_failed) {
         return Traced::tuple(items);
     }
@@ -201,7 +223,7 @@ fn trace_tuple(items: Vec<Traced>, span: &Span) -> Traced {
     failure.with_error(|| build_tuple(&Vec::from_iter(items.iter().map(Traced::result))))
 }
 
-fn trace_object(keys: &[Traced], values: &[Traced], span: &Span) -> Traced {
+pub(super) fn trace_object(keys: &[Traced], values: &[Traced], span: &Span) -> Traced {
     let run = |lists: &[Traced]| {
         let keys: Option<Vec<_>> = lists[0].items()?.iter().map(Traced::to_text).collect();
         let values = lists[1].items()?;

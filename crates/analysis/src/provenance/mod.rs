@@ -8,6 +8,7 @@ mod blame;
 mod compare;
 mod convert;
 mod counterfactual;
+mod edited;
 mod expression;
 mod files;
 mod flow;
@@ -23,7 +24,8 @@ mod trace;
 mod traced;
 
 pub use compare::{fits, fits_in_order, part_that_differs};
+pub use edited::{Comparison, Earlier, Made};
 pub use expression::ValueTracer;
 pub use scope::{ModuleInstance, Scope};
 pub use trace::{Leg, Origin, Remark, Route, Trace};
-pub use traced::Traced;
+pub use traced::{Shape, Traced};

@@ -11,7 +11,7 @@ use super::operation::{Depth, Operation};
 use super::scope::{ModuleInstance, Scope};
 use super::trace::{Origin, Route, Trace};
 use super::traced::Traced;
-use crate::source::{Definition, Reference, references};
+use crate::source::{Definition, GIVEN, IF_NULL, Reference, references};
 
 /// A `count` beyond this is taken from the plan and not from the source.
 const MAX_COUNT: usize = 1 << 20;
@@ -113,10 +113,17 @@ impl ValueTracer<'_> {
                 let scope = self.enter(call, caller.key.as_ref(), &Scope::of(&caller.instance));
                 self.evaluate_planned(expression, &scope)
             }),
-            None => self.objects.plan.variables.get(short).map(Traced::from),
+            None => match setting(GIVEN) {
+                Some(written) => Some(self.evaluate(written, &own)),
+                None => self.objects.plan.variables.get(short).map(Traced::from),
+            },
         };
         let refuses_null = block.and_then(|block| block.flag("nullable")) == Some(false);
-        let given = given.filter(|it| !(refuses_null && it.is_null()));
+        let if_null = setting(IF_NULL).or(setting("default").filter(|_| refuses_null));
+        let given = given.map(|it| match if_null {
+            Some(default) => it.or_if_null(|| self.evaluate(default, &own)),
+            None => it,
+        });
         let value = given.or_else(|| Some(self.evaluate(setting("default")?, &own)));
         let mut value = value.unwrap_or_else(|| Traced::opaque((&instance.prefix, name)));
         if let Some(wanted) = setting("type") {
@@ -133,7 +140,10 @@ impl ValueTracer<'_> {
     }
 
     /// A variable's value, with its `optional` defaults and converted to its type.
-    fn constrained(&self, value: Traced, written: &Expression) -> Traced {
+    pub(super) fn constrained(&self, value: Traced, written: &Expression) -> Traced {
+        if let Some(converted) = self.under_edited_type(&value, written) {
+            return converted;
+        }
         let constraint = TypeConstraint::parse(written, &self.environment).ok();
         let convert = |operands: &[Traced]| {
             let (value, constraint) = (operands.first()?, constraint.as_ref()?);

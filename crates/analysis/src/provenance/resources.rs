@@ -13,6 +13,7 @@ use crate::source::Definition;
 impl ValueTracer<'_> {
     pub(super) fn resource(&self, address: &str, block: &Definition) -> Traced {
         let ids = self.objects.of_block(address);
+        self.comparison.iter().for_each(|it| it.base.spend(10 * ids.len()));
         if ids.is_empty() && block.repetition().is_none() {
             return unseen(format!("{address} is not in the plan"));
         }

@@ -85,6 +85,11 @@ impl Scope {
         Self { is_earlier: true, ..self.clone() }
     }
 
+    /// The same names, as they were, in the instance that this one was in a base.
+    pub(super) fn earlier_in(&self, instance: Rc<ModuleInstance>) -> Self {
+        Self { instance, ..self.earlier() }
+    }
+
     /// How many names are bound.
     pub(super) fn depth(&self) -> usize {
         self.innermost.as_ref().map_or(0, |binding| binding.depth)

@@ -25,6 +25,8 @@ pub enum Origin {
     Impure(String, Option<Place>),
     /// A root variable, a constant local or a file, whose earlier value no plan records.
     Input,
+    /// A difference from the base.
+    Edit(crate::source::EditId),
     /// Something that there is no source for, and why.
     Unseen(String),
 }

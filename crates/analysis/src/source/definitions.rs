@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Place};
+use tfprobe_config::load::Module;
+use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Place, Source, Span};
 
 use super::nested::arguments;
 use super::reference::{Reference, calls};
@@ -12,7 +14,7 @@ use super::reference::{Reference, calls};
 const META_ARGUMENTS: [&str; 6] =
     ["count", "for_each", "depends_on", "provider", "provisioner", "connection"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Definitions {
     /// `a.b`, `data.a.b`, `module.a`, `var.a`, `local.a`, `output.a`, and `removed.` or `moved.`
     /// before what such a block names as its `from` or `to`.
@@ -22,23 +24,28 @@ pub struct Definitions {
     pub folder: String,
     /// Why only the plan's outline of it is known, if so.
     pub no_source: Option<String>,
+    pub files: Vec<Arc<Source>>,
+    /// The entries of `required_providers`.
+    pub requirements: BTreeMap<String, Expression>,
 }
 
 /// A block, or one local.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Definition {
     pub place: Option<Place>,
+    pub span: Option<Span>,
     /// A kind of nested block is one argument, and those of `lifecycle` are `lifecycle.NAME`.
     pub arguments: BTreeMap<String, Rc<Expression>>,
 }
 
 impl Definition {
     pub(super) fn new(
-        place: Option<Place>,
+        span: Option<Span>,
         arguments: impl IntoIterator<Item = (String, Expression)>,
     ) -> Self {
         Self {
-            place,
+            place: span.as_ref().and_then(Span::place),
+            span,
             arguments: arguments.into_iter().map(|(name, it)| (name, Rc::new(it))).collect(),
         }
     }
@@ -82,10 +89,11 @@ impl Definition {
 }
 
 impl Definitions {
-    /// From a module's top-level blocks, with overrides merged already.
-    pub(super) fn of<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Self {
-        let mut definitions = Self::default();
-        blocks.into_iter().for_each(|block| definitions.add(block));
+    pub fn of_module(module: &Module) -> Self {
+        let required = module.required_providers().map(|it| (it.name.clone(), it.value.clone()));
+        let (files, requirements) = (module.files.clone(), required.collect());
+        let mut definitions = Self { files, requirements, ..Self::default() };
+        module.blocks.iter().for_each(|block| definitions.add(block));
         definitions
     }
 
@@ -107,7 +115,8 @@ impl Definitions {
             "check" => return block.body.blocks_of("data").for_each(|data| self.add(data)),
             "locals" => {
                 for (name, value) in arguments(&block.body) {
-                    let local = Definition::new(value.span.place(), [("value".to_owned(), value)]);
+                    let local =
+                        Definition::new(Some(value.span.clone()), [("value".to_owned(), value)]);
                     self.blocks.insert(format!("local.{name}"), local);
                 }
                 return;
@@ -124,6 +133,6 @@ impl Definitions {
         own.remove("lifecycle");
         let lifecycle = block.body.blocks_of("lifecycle").flat_map(|it| arguments(&it.body));
         own.extend(lifecycle.map(|(name, value)| (format!("lifecycle.{name}"), value)));
-        self.blocks.insert(name, Definition::new(block.span.place(), own));
+        self.blocks.insert(name, Definition::new(Some(block.span.clone()), own));
     }
 }

@@ -81,7 +81,8 @@ impl Loader<'_> {
         outline: &Json,
     ) -> Result<Definitions, NoSource> {
         let folder = folder.ok_or(NoSource::NotInstalled)?;
-        let module = Definitions::of(&self.sources.modules.load(key, folder, &self.engine)?.blocks);
+        let module =
+            Definitions::of_module(&self.sources.modules.load(key, folder, &self.engine)?);
         let folder = if key.is_empty() { self.sources.folder } else { folder }.to_owned();
         match outline::block_names(outline).find(|name| !module.blocks.contains_key(name)) {
             Some(missing) => Err(NoSource::NotWhatWasPlanned { folder, missing }),

@@ -3,10 +3,13 @@
 
 mod definitions;
 mod load;
+mod marks;
 mod nested;
 mod outline;
 mod reference;
 
 pub use definitions::{Definition, Definitions};
 pub use load::{Sources, load};
+pub use marks::{EditId, GIVEN, IF_NULL, Mark, with_edits};
+pub use nested::at;
 pub use reference::{Reference, calls, place_of, references};

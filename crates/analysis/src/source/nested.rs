@@ -7,7 +7,7 @@ use tfprobe_config::syntax::{
     Block, Body, Expression, ExpressionKind, For, Item, Operator, SPLAT_ITEM, Span, Splat,
 };
 
-pub(super) fn at(span: &Span, kind: ExpressionKind) -> Expression {
+pub fn at(span: &Span, kind: ExpressionKind) -> Expression {
     Expression { kind, span: span.clone() }
 }
 

@@ -16,4 +16,4 @@ pub use archive::PlanArchive;
 pub use error::LoadError;
 pub use file::{ModuleFile, TwinRule, is_module_file};
 pub use module::Module;
-pub use origin::{ModuleFiles, module_file_paths, read_source_text};
+pub use origin::{ModuleFiles, module_file_paths, normalized, read_source_text};

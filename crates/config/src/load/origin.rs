@@ -172,7 +172,7 @@ fn is_absent(error: &io::Error) -> bool {
 }
 
 /// Without `.`, and with `..` only at the start.
-fn normalized(path: &Path) -> PathBuf {
+pub fn normalized(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {

@@ -1,11 +1,14 @@
 //! Explains a plan, without the secrets that it holds.
 
+mod base;
+
 use std::path::Path;
 
 use tfprobe_analysis::{Asked, ExplainError, Explanation, Sources};
 use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::plan::Plan;
 
+pub use self::base::Base;
 use crate::error::{Error, Result};
 use crate::results::{Redactor, Secrets};
 use crate::secrets::{ModuleTree, SensitiveArguments, SourceSecrets};
@@ -17,8 +20,23 @@ pub fn explain(
     modules: &ModuleFiles,
     asked: Asked,
 ) -> Result<Explanation> {
-    let redactor = Redactor::new(&secrets(plan, folder, modules), Vec::new());
-    let explained = tfprobe_analysis::explain(plan, &Sources { folder, modules }, asked, &redactor);
+    explain_against(plan, folder, modules, None, asked)
+}
+
+/// With a base, it names the edits since then.
+pub fn explain_against(
+    plan: &Plan,
+    folder: &Path,
+    modules: &ModuleFiles,
+    base: Option<&Base>,
+    asked: Asked,
+) -> Result<Explanation> {
+    let mut secrets = secrets(plan, folder, modules);
+    base.iter().for_each(|base| base.note_secrets(&mut secrets));
+    let (redactor, base) = (Redactor::new(&secrets, Vec::new()), base.map(Base::borrowed));
+    let sources = Sources { folder, modules };
+    let explained =
+        tfprobe_analysis::explain_against(plan, &sources, base.as_ref(), asked, &redactor);
     explained.map_err(|mut error| {
         let ExplainError::NotInPlan { address, known, .. } = &mut error;
         known.iter_mut().chain([address]).for_each(|address| redactor.address(address));

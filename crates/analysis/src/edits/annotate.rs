@@ -1,0 +1,302 @@
+//! Writes the edits into the graph's root causes.
+
+use std::collections::{BTreeSet, HashSet};
+
+use tfprobe_model::{Action, Address, AttributePath};
+
+use super::arguments::Argument;
+use super::finder::{Doubt, EditFinder, Finding, instance_in};
+use super::log::Difference;
+use super::secrecy::names_a_secret;
+use crate::chain::{Cause, Chain, Edit, Edited, Effect, Hop, Note};
+use crate::graph::Graph;
+use crate::source::{EditId, Mark};
+
+const TRIGGERS: &str = "lifecycle.replace_triggered_by";
+
+impl Doubt {
+    fn words(self) -> &'static str {
+        match self {
+            Self::NotApplied => {
+                "the base does not give what the state has, so it may not be what was last applied"
+            }
+            Self::Unchecked => {
+                "tfprobe cannot compute what the base gives here, so the edit is not checked against the state"
+            }
+            Self::AmongOthers => {
+                "too many edits meet here to try each, so not all of these need matter"
+            }
+            Self::UnusedFile => "the plan does not say which variable file it was given",
+            Self::ByElimination => {
+                "this edit cannot be followed, and is named because no other leads here"
+            }
+        }
+    }
+}
+
+/// Whether an edit can be behind a root cause of this kind.
+fn may_be_edited(cause: Cause) -> bool {
+    !matches!(
+        cause,
+        Cause::Tainted
+            | Cause::ReplaceFlag
+            | Cause::Deposed
+            | Cause::DestroyPlan
+            | Cause::AlwaysUnknown
+    )
+}
+
+impl EditFinder<'_> {
+    /// Whether edits account for the change at this hop, so that nothing else needs to be suspected.
+    pub fn accounts_for(&self, hop: &Hop) -> bool {
+        let found = self.find(hop, true);
+        let is_read =
+            hop.address.parse().is_ok_and(|it: Address| !it.is_managed() && !it.is_module());
+        !found.edits.is_empty()
+            && (found.doubt.is_none() || is_read && found.doubt == Some(Doubt::Unchecked))
+    }
+
+    fn find(&self, hop: &Hop, is_root: bool) -> Finding {
+        let Ok(address) = hop.address.parse::<Address>() else { return Finding::default() };
+        let (objects, attribute) = (self.values.objects, hop.attribute.as_deref());
+        let is_at_keys = is_root || attribute.is_some();
+        if address.is_module() {
+            let call = address.clone().with_key(None).to_string();
+            let planned =
+                objects.module_instance(&call, &address.key().cloned()).filter(|_| is_at_keys);
+            return planned.map_or_else(Finding::default, |it| {
+                self.in_presence(&address, !it.stays, is_root)
+            });
+        }
+        let Some(&id) = self.by_address.get(&address) else { return Finding::default() };
+        let object = &objects[id];
+        if !object.stays() || object.action == Action::Create && !object.existed() {
+            return if is_at_keys {
+                self.in_presence(&address, !object.stays(), is_root)
+            } else {
+                Finding::default()
+            };
+        }
+        let named = |edits: Vec<EditId>| Finding {
+            edits: edits.into_iter().collect(),
+            ..Finding::default()
+        };
+        if let Some(list @ (TRIGGERS | "depends_on")) = attribute {
+            return named(self.marks_in(&address, list, |id, mark| {
+                let (Mark::Added(new) | Mark::Changed { new, .. }) = mark else { return None };
+                let upstream = crate::source::Reference::split(new)
+                    .and_then(|_| crate::source::references(new).into_iter().next())?;
+                let block =
+                    format!("{}{}", instance_in(&self.values, &address).prefix, upstream.block().0);
+                let ids = objects.of_block(&block);
+                let changes =
+                    ids.is_empty() || ids.iter().any(|id| objects[*id].action != Action::NoOp);
+                let is_here =
+                    list != TRIGGERS || new.span.place().map(|it| it.to_string()) == hop.place;
+                (changes && is_here).then_some(id)
+            }));
+        }
+        let path = attribute.and_then(|it| it.parse::<AttributePath>().ok()).unwrap_or_default();
+        let is_result = !object.address.is_managed()
+            && !object.knows_last_applied
+            && object.action != Action::Read;
+        if path.0.is_empty() && !object.is_output() && !is_result {
+            return Finding::default();
+        }
+        let ignored = self.no_longer_ignoring(&address, &path.0);
+        if hop.cause == Some(Cause::Drift) {
+            return named(ignored);
+        }
+        let path = if is_result { &[][..] } else { &path.0 };
+        let mut found = self.in_argument(&Argument { id, object, path }, is_root);
+        if !ignored.is_empty() {
+            // While it was ignored, the state did not follow the source.
+            found.doubt = found.doubt.filter(|it| *it != Doubt::NotApplied);
+            found.edits.extend(ignored);
+            found.unseen.clear();
+        }
+        found
+    }
+
+    /// Where the edits that can be followed fall short, names those that cannot.
+    fn by_elimination(&self, hop: &Hop, found: &mut Finding) {
+        let log = self.base.log.borrow();
+        let is_edit = |id: &&EditId| matches!(log.get(**id), Difference::Edit(_));
+        let versions: BTreeSet<_> = found.unseen.iter().filter(is_edit).copied().collect();
+        if !versions.is_empty() {
+            let subject = |id: &EditId| match log.get(*id) {
+                Difference::Edit(edit) => edit.subject.rsplit_once('.').map(|it| it.0),
+                Difference::Variable(_) => None,
+            };
+            let has_rival = found.has_unseen_read
+                || BTreeSet::from_iter(found.unseen.iter().map(subject)).len() > 1;
+            found.doubt = has_rival.then_some(Doubt::ByElimination);
+            found.edits.extend(versions);
+            return;
+        }
+        let Ok(address) = hop.address.parse::<Address>() else { return };
+        let Some(object) = self.by_address.get(&address).map(|id| &self.values.objects[*id]) else {
+            return;
+        };
+        if !found.edits.is_empty() || !object.stays() || !object.existed() {
+            return;
+        }
+        let instance = instance_in(&self.values, &address);
+        if object.moved_from.is_some() {
+            // It has moved into a block that the base does not have, with nothing to compare that to.
+            let pairs = self.base.pairs_to(&instance);
+            let calls = instance.calls();
+            let names = calls.iter().map(|(it, _)| it.call.clone()).chain([address.block_name()]);
+            found
+                .edits
+                .extend(pairs.iter().zip(names).find_map(|(pair, name)| pair.blocks.get(&name)));
+        }
+        if found.edits.is_empty() && found.doubt != Some(Doubt::NotApplied) {
+            found.edits.extend(self.marks_in(&address, "provider", |id, _| Some(id)));
+            for (call, _) in instance.calls() {
+                let passed = call.block().and_then(|it| it.get("providers"));
+                found
+                    .edits
+                    .extend(passed.into_iter().flat_map(|it| Mark::all_in(it)).map(|it| it.0));
+            }
+        }
+        if found.edits.is_empty() && found.unseen.is_empty() {
+            found.edits.extend(self.providers.version_edits(&address));
+        }
+        if !found.edits.is_empty() {
+            found.doubt = Some(Doubt::ByElimination);
+        }
+    }
+
+    fn shown(&self, id: EditId, found: &Finding) -> Option<Edit> {
+        let mut edit = match self.base.log.borrow().get(id) {
+            Difference::Edit(edit) => edit.clone(),
+            Difference::Variable(_) => return None,
+        };
+        let is_named = matches!(edit.kind, Edited::Block | Edited::Lifecycle);
+        let mut texts = edit.old.iter().chain(&edit.new);
+        // A module's source can have a user and a password in it.
+        let has_login =
+            |text: &str| text.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
+        if !is_named
+            && (found.is_sensitive
+                || texts.any(|it| names_a_secret(it) || has_login(it))
+                || self.is_secret(id))
+        {
+            (edit.old, edit.new) = (None, None);
+        }
+        Some(Edit { uncertain: found.doubt.is_some(), ..edit })
+    }
+
+    fn variables_among(&self, ids: &BTreeSet<EditId>) -> Vec<String> {
+        let log = self.base.log.borrow();
+        let name = |id: &EditId| match log.get(*id) {
+            Difference::Variable(name) => Some(format!("var.{name}")),
+            Difference::Edit(_) => None,
+        };
+        ids.iter().filter_map(name).collect()
+    }
+
+    fn write(&self, hop: &mut Hop, mut found: Finding) {
+        if found.edits.iter().any(|id| self.in_unsure_files.contains(id)) {
+            found.doubt.get_or_insert(Doubt::UnusedFile);
+        }
+        hop.edits = found.edits.iter().filter_map(|id| self.shown(*id, &found)).collect();
+        let (changed, unseen) =
+            (self.variables_among(&found.edits), self.variables_among(&found.unseen));
+        if !found.edits.is_empty() && found.doubt.is_none() {
+            hop.origins.retain(|it| changed.iter().any(|name| it.split(' ').next() == Some(name)));
+        }
+        let untracked = (!unseen.is_empty()).then(|| {
+            format!(
+                "no tracked file gives the value of {}, which may have changed",
+                unseen.join(" or ")
+            )
+        });
+        if !hop.edits.is_empty() {
+            hop.notes.extend(found.doubt.map(|doubt| Note::from(doubt.words())));
+            hop.notes.extend(untracked.filter(|_| found.doubt.is_some()).map(Note::from));
+            hop.uncertain |= found.doubt.is_some();
+            hop.edits.iter_mut().for_each(|edit| edit.uncertain = hop.uncertain);
+        } else if changed.is_empty()
+            && !matches!(hop.cause, Some(Cause::Drift | Cause::ChangedRead))
+        {
+            let contradicted =
+                found.doubt.filter(|it| *it == Doubt::NotApplied).map(|it| it.words().to_owned());
+            let why = untracked.or(contradicted).map(|why| format!("; {why}")).unwrap_or_default();
+            hop.notes.push(format!("no edit since the base leads here{why}").into());
+        }
+    }
+
+    /// An edit further down a chain, such as a reference to another resource, becomes a root too.
+    pub fn annotate(&self, graph: &mut Graph) {
+        let (roots, others): (Vec<_>, Vec<_>) =
+            graph.hops().partition(|(_, hop)| hop.cause.is_some());
+        let is_edit =
+            |hop: &Hop| hop.cause.is_some_and(|it| may_be_edited(it) && it != Cause::Drift);
+        let rooted: HashSet<_> = roots
+            .iter()
+            .filter(|it| is_edit(it.1))
+            .map(|(_, it)| (&it.address, &it.attribute))
+            .collect();
+        let mut forks = Vec::new();
+        for (node, hop) in others {
+            if hop.attribute.is_none() && hop.action.is_none()
+                || rooted.contains(&(&hop.address, &hop.attribute))
+            {
+                continue;
+            }
+            let found = self.find(hop, false);
+            if self.variables_among(&found.edits).len() < found.edits.len() {
+                let cause = match hop
+                    .action
+                    .filter(|_| !matches!(hop.attribute.as_deref(), Some("count" | "for_each")))
+                {
+                    Some(_) => Cause::ChangedArgument,
+                    None if self.goes(hop) => Cause::RemovedKey,
+                    None => Cause::NewKey,
+                };
+                let mut root =
+                    Hop { cause: Some(cause), effect: Some(Effect::Changed), ..hop.clone() };
+                self.write(&mut root, found);
+                forks.push((node, root));
+            }
+        }
+        for node in Vec::from_iter(roots.into_iter().map(|(node, _)| node)) {
+            let Some(hop) = graph.hop_mut(node).filter(|it| it.cause.is_some_and(may_be_edited))
+            else {
+                continue;
+            };
+            let mut found = self.find(hop, true);
+            if !matches!(hop.cause, Some(Cause::Drift | Cause::ChangedRead)) {
+                self.by_elimination(hop, &mut found);
+            }
+            self.write(hop, found);
+        }
+        forks.into_iter().for_each(|(node, root)| graph.beside(node, root));
+        graph.gather_edits();
+    }
+
+    fn goes(&self, hop: &Hop) -> bool {
+        let objects = self.values.objects;
+        hop.address.parse().is_ok_and(|address: Address| match self.by_address.get(&address) {
+            Some(id) => !objects[*id].stays(),
+            None => {
+                let call = address.clone().with_key(None).to_string();
+                objects.module_instance(&call, &address.key().cloned()).is_some_and(|it| !it.stays)
+            }
+        })
+    }
+
+    /// A chain that explains the order of a replacement, with the edit that asked for that order.
+    pub fn with_order_edits(&self, order: &Chain) -> Chain {
+        let mut hops = Vec::from_iter(order.hops().into_iter().cloned());
+        if let Some(first) = hops.first_mut()
+            && let (Ok(address), Some(argument)) = (first.address.parse(), &first.attribute)
+        {
+            first.edits =
+                self.marks_in(&address, argument, |id, _| self.shown(id, &Finding::default()));
+        }
+        hops.into_iter().collect()
+    }
+}

@@ -1,0 +1,141 @@
+//! The differences that were found between the base and the planned source, by number.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tfprobe_config::syntax::{Expression, Source, Span};
+
+use super::wording::{self, LineMaps};
+use crate::chain::{Edit, EditAction, Edited};
+use crate::source::EditId;
+
+/// An item is known by at most this many of the strings in it.
+const MAX_WORDS: usize = 8;
+
+pub enum Difference {
+    Edit(Edit),
+    /// A root variable whose value does not come from a tracked file.
+    Variable(String),
+}
+
+/// What holds an edit.
+#[derive(Clone)]
+pub struct Holder {
+    pub kind: Edited,
+    pub subject: String,
+    pub is_secret: bool,
+    /// The edit that stands for all within this holder, such as that to a module's `source`.
+    pub stands_for_all: Option<EditId>,
+}
+
+#[derive(Default)]
+pub struct Log {
+    all: Vec<(Difference, bool)>,
+    /// The edits that have each string in their old or new text.
+    by_word: HashMap<String, Vec<EditId>>,
+    lines: LineMaps,
+}
+
+impl Holder {
+    pub fn new(kind: Edited, subject: &str) -> Self {
+        Self { kind, subject: subject.to_owned(), is_secret: false, stands_for_all: None }
+    }
+
+    pub fn edit(&self, action: EditAction, place: String, [old, new]: [Option<String>; 2]) -> Edit {
+        let (kind, subject) = (self.kind, self.subject.clone());
+        Edit { place, kind, action, subject, old, new, old_place: None, uncertain: false }
+    }
+}
+
+impl Log {
+    pub fn get(&self, id: EditId) -> &Difference {
+        &self.all[id].0
+    }
+
+    /// Whether it was made in something that is declared sensitive.
+    pub fn is_secret(&self, id: EditId) -> bool {
+        self.all[id].1
+    }
+
+    pub fn with_word(&self, word: &str) -> &[EditId] {
+        self.by_word.get(word).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn variable(&mut self, name: &str) -> EditId {
+        self.all.push((Difference::Variable(name.to_owned()), false));
+        self.all.len() - 1
+    }
+
+    pub fn add(&mut self, holder: &Holder, edit: Edit) -> EditId {
+        holder.stands_for_all.unwrap_or_else(|| {
+            self.all.push((Difference::Edit(edit), holder.is_secret));
+            self.all.len() - 1
+        })
+    }
+
+    pub fn add_word(&mut self, id: EditId, word: &str) {
+        let edits = self.by_word.entry(word.to_owned()).or_default();
+        edits.extend((edits.last() != Some(&id)).then_some(id));
+    }
+
+    pub fn add_words(&mut self, id: EditId, expression: &Expression) {
+        let (mut pending, mut left) = (vec![expression], MAX_WORDS);
+        while let Some(next) = pending.pop().filter(|_| left > 0) {
+            if let Some(word) = next.as_literal().and_then(|it| it.as_str()) {
+                self.add_word(id, word);
+                left -= 1;
+            }
+            pending.extend(next.children().into_iter().rev());
+        }
+    }
+
+    pub fn changed(&mut self, holder: &Holder, old: &Expression, new: &Expression) -> EditId {
+        let place =
+            wording::place(&new.span, wording::first_line_that_differs(&old.span, &new.span));
+        let id =
+            self.add(holder, holder.edit(EditAction::Changed, place, wording::texts_of(old, new)));
+        [old, new].into_iter().for_each(|it| self.add_words(id, it));
+        id
+    }
+
+    pub fn added(&mut self, holder: &Holder, new: &Span) -> EditId {
+        let (place, text) = (wording::place(new, new.line()), wording::on_one_line(new.text()));
+        self.add(holder, holder.edit(EditAction::Added, place, [None, text]))
+    }
+
+    /// `within` is what held it, as that is now.
+    pub fn removed(&mut self, holder: &Holder, old: &Span, within: &Span) -> EditId {
+        let line = match old.source.name() == within.source.name() {
+            true => self.lines.line_in(&within.source, old),
+            false => 0,
+        };
+        let last = within.source.span(within.range.end..within.range.end).line();
+        let is_within = (within.line()..=last).contains(&line);
+        let place = wording::place(within, if is_within { line } else { within.line() });
+        self.removed_at(holder, old, place, wording::on_one_line(old.text()))
+    }
+
+    /// `file` is the file that held it, if that is still there.
+    pub fn removed_from(
+        &mut self,
+        holder: &Holder,
+        old: &Span,
+        file: Option<&Arc<Source>>,
+        text: Option<String>,
+    ) -> EditId {
+        let line = file.map(|file| self.lines.line_in(file, old));
+        let place = line.map_or(old.source.name().to_owned(), |line| wording::place(old, line));
+        self.removed_at(holder, old, place, text)
+    }
+
+    fn removed_at(
+        &mut self,
+        holder: &Holder,
+        old: &Span,
+        place: String,
+        text: Option<String>,
+    ) -> EditId {
+        let edit = holder.edit(EditAction::Removed, place, [text, None]);
+        self.add(holder, Edit { old_place: Some(wording::place(old, old.line())), ..edit })
+    }
+}

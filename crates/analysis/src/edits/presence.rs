@@ -1,0 +1,132 @@
+//! The edits that make an instance come or go.
+
+use std::rc::Rc;
+
+use tfprobe_model::{Address, Key};
+
+use super::finder::{Doubt, EditFinder, Finding, Suspects, instance_in};
+use crate::provenance::{Earlier, Made, ModuleInstance, Scope, Traced, ValueTracer};
+
+/// What decides which instances a block has. `None` if there is no such block.
+fn decider(values: &ValueTracer, instance: &Rc<ModuleInstance>, name: &str) -> Option<Traced> {
+    let (block, scope) = (instance.module.blocks.get(name)?, Scope::of(instance));
+    Some(match block.get("lifecycle.enabled") {
+        Some(enabled) => values.evaluate(enabled, &scope).settled(),
+        None => values.repetition(block, &scope).map_or(Traced::scalar(true), |it| it.settled()),
+    })
+}
+
+/// `None` if that cannot be computed.
+fn has_key(decider: &Traced, key: Option<&Key>) -> Option<bool> {
+    if decider.is_opaque() || decider.is_failed() {
+        return None;
+    }
+    Some(match key {
+        Some(Key::Index(index)) => {
+            decider.to_index().is_some_and(|count| (*index as usize) < count)
+        }
+        Some(Key::Name(name)) => {
+            decider.collection().is_some_and(|it| it.keys.binary_search(name).is_ok())
+        }
+        _ => decider.to_bool() == Some(true) && decider.to_index().is_none(),
+    })
+}
+
+impl EditFinder<'_> {
+    /// Looks for the outermost module or block around `address` that comes or goes with it.
+    pub(super) fn in_presence(&self, address: &Address, goes: bool, is_root: bool) -> Finding {
+        let whole = instance_in(&self.values, address);
+        let calls = whole.calls();
+        let calls = calls.iter().map(|(it, _)| (&it.instance, it.call.clone(), it.key.as_ref()));
+        let own = (!address.is_module()).then(|| (&whole, address.block_name(), address.key()));
+        let mut found = Finding::default();
+        for (instance, name, key) in calls.chain(own) {
+            let module = self
+                .values
+                .objects
+                .module_instance(&format!("{}{name}", instance.prefix), &key.cloned());
+            if module.is_some_and(|it| if goes { it.stays } else { it.existed }) {
+                continue;
+            }
+            if let Some(level) = self.at_block(instance, &name, key, goes, is_root) {
+                found = level;
+                if found.edits.is_empty() || found.doubt == Some(Doubt::NotApplied) {
+                    found.unseen.extend(self.base.versions_around(instance));
+                }
+                return found;
+            }
+        }
+        found.unseen.extend(self.base.versions_around(&whole));
+        found
+    }
+
+    /// `None` if the instance is not decided at this block.
+    fn at_block(
+        &self,
+        instance: &Rc<ModuleInstance>,
+        name: &str,
+        key: Option<&Key>,
+        goes: bool,
+        is_root: bool,
+    ) -> Option<Finding> {
+        let pair = self.base.pair_of(instance);
+        let named = |id: Option<&usize>| Finding {
+            edits: id.into_iter().copied().collect(),
+            ..Finding::default()
+        };
+        let of_block = pair.and_then(|pair| pair.blocks.get(name));
+        let Some(now) = decider(&self.values, instance, name) else {
+            // A `moved` block can send an object to an address that no block has.
+            return Some(named(
+                of_block.or(pair.and_then(|it| it.blocks.get(&format!("moved.{name}")))),
+            ));
+        };
+        if of_block.is_some() {
+            let doubt = goes.then_some(Doubt::NotApplied);
+            return Some(if is_root {
+                Finding { doubt, ..named(of_block) }
+            } else {
+                Finding::default()
+            });
+        }
+        let old_name = pair.map_or(name, |pair| pair.renames.old_name(name));
+        let old = decider(&self.base.values, &self.base.instance(instance), old_name);
+        let (had, has) = (old.and_then(|old| has_key(&old, key)), has_key(&now, key));
+        if (if goes { has } else { had }) == Some(true) {
+            return None;
+        }
+        if let Some(id) = pair.and_then(|pair| pair.repetitions.get(name)) {
+            return Some(named(Some(id)));
+        }
+
+        let block = format!("{}{name}", instance.prefix);
+        let all = || Rc::new(Suspects::all_in(&now.own_changes()));
+        let suspects = self.key_suspects.borrow_mut().entry(block).or_insert_with(all).clone();
+        let differs = |values: &ValueTracer, made| {
+            let Some(tried) = decider(values, instance, name) else { return true };
+            match (made, has) {
+                (Made::Only(_), Some(_)) => has_key(&tried.earlier(), key) != had,
+                (_, Some(_)) => has_key(&tried, key) != has,
+                (_, None) => !tried.is_same(&now) && matches!(made, Made::AllBut(_)),
+            }
+        };
+        let mut found = match had.is_some() && had == has {
+            true => Finding::default(),
+            false => {
+                self.narrowed(&suspects, !is_root || suspects.has_object, key.into_iter(), &differs)
+            }
+        };
+        if had.is_some() && had == has {
+            found.doubt = Some(Doubt::NotApplied);
+        } else if had.is_none() || has.is_none() {
+            // It may be decided further in.
+            found.edits.first()?;
+            found.doubt = Some(Doubt::Unchecked);
+        }
+        if found.edits.is_empty() {
+            let inputs = self.suspects(&now.all_inputs());
+            (found.unseen, found.has_unseen_read) = (inputs.edits.clone(), inputs.has_object);
+        }
+        Some(found)
+    }
+}

@@ -1,0 +1,112 @@
+//! The earlier source that a plan's source is compared with: a commit, or an earlier step.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tfprobe_analysis::{GivenVariables, Sources, VariableFileUse, VariableTexts};
+use tfprobe_config::load::{ModuleFiles, module_file_paths, read_source_text};
+use tfprobe_model::Value;
+
+use crate::configuration::{
+    Commit, Configuration, NAMESPACE_OVERRIDE, VariableFile, is_loaded_unasked,
+};
+use crate::error::{Error, Result};
+use crate::process::Scratch;
+use crate::results::Secrets;
+use crate::secrets::{ModuleTree, SensitiveArguments, SourceSecrets};
+
+pub struct Base {
+    /// The root module's folder as it was.
+    root: PathBuf,
+    modules: ModuleFiles,
+    variable_files: Vec<VariableTexts>,
+    given: GivenVariables,
+    /// These remove their folders when they are dropped.
+    _commit: Option<Commit>,
+    _copy: Option<Scratch>,
+}
+
+/// A step's configuration, and the variables that it is given.
+type StepSource<'a> = (&'a Arc<Configuration>, &'a BTreeMap<String, Value>);
+
+/// Each file on both sides, with those that engines load by themselves in their order.
+fn variable_texts(paths: &BTreeSet<PathBuf>, [old, new]: [&Path; 2]) -> Vec<VariableTexts> {
+    let texts = |path: &PathBuf| {
+        let name = path.display().to_string();
+        let [old, new] = [old, new].map(|root| read_source_text(&root.join(path)).ok());
+        let is_automatic = !name.contains('/') && is_loaded_unasked(&name);
+        let used =
+            if is_automatic { VariableFileUse::Automatic } else { VariableFileUse::Possible };
+        VariableTexts { name, old, new, used }
+    };
+    let mut all = Vec::from_iter(paths.iter().map(texts));
+    all.sort_by_key(|it| !it.name.starts_with("terraform.tfvars"));
+    all
+}
+
+impl Base {
+    /// `folder` is the root module's, in a git working tree.
+    pub fn at_commit(folder: &Path, git_ref: &str) -> Result<Self> {
+        let commit = Commit::open(folder, git_ref)?;
+        Ok(Self {
+            root: commit.root.clone(),
+            modules: ModuleFiles::in_folder(&commit.root).map_err(Error::new)?,
+            variable_files: variable_texts(&commit.variable_files, [&commit.root, folder]),
+            given: GivenVariables::default(),
+            _commit: Some(commit),
+            _copy: None,
+        })
+    }
+
+    /// `folder` is the root module's in the working copy, which holds the `new` step.
+    pub fn of_step(old: StepSource, new: StepSource, folder: &Path) -> Result<Self> {
+        let copy = (!Arc::ptr_eq(old.0, new.0)).then(Scratch::new).transpose()?;
+        let mut root = folder.to_owned();
+        if let Some(copy) = &copy {
+            old.0.write_to(copy.path(), None)?;
+            root = copy.path().join(old.0.root());
+            // Fetched modules read their own files from here.
+            let _ = std::os::unix::fs::symlink(folder.join(".terraform"), root.join(".terraform"));
+        }
+        let automatic = [&root, folder].map(|it| module_file_paths(it, is_loaded_unasked));
+        let paths =
+            automatic.into_iter().flatten().flat_map(BTreeMap::into_keys).map(PathBuf::from);
+        let mut variable_files = variable_texts(&paths.collect(), [&root, folder]);
+        variable_files.extend(new.0.variable_file().and_then(|file| {
+            Some(VariableTexts {
+                name: file.place.clone()?,
+                old: old.0.variable_file().map(|it| it.text.clone()),
+                new: Some(file.text.clone()),
+                used: VariableFileUse::Given,
+            })
+        }));
+        let modules = ModuleFiles::in_folder(&root).map_err(Error::new)?;
+        Ok(Self {
+            root,
+            modules: modules.without_file(NAMESPACE_OVERRIDE),
+            variable_files,
+            given: GivenVariables { old: old.1.clone(), new: new.1.clone() },
+            _commit: None,
+            _copy: copy,
+        })
+    }
+
+    pub(super) fn borrowed(&self) -> tfprobe_analysis::Base<'_> {
+        let sources = Sources { folder: &self.root, modules: &self.modules };
+        tfprobe_analysis::Base { sources, variable_files: &self.variable_files, given: &self.given }
+    }
+
+    /// A secret that was edited away is in no plan, and is still a secret.
+    pub(super) fn note_secrets(&self, secrets: &mut Secrets) {
+        let tree = ModuleTree::read(&self.modules);
+        let found = SourceSecrets::find(&tree, &SensitiveArguments::default());
+        found.note_literals(secrets);
+        found.note_files(secrets, &self.root);
+        let read = |it: &VariableTexts| VariableFile::read(&it.name, &self.root.join(&it.name));
+        let files = Vec::from_iter(self.variable_files.iter().flat_map(read));
+        for (name, value) in files.iter().flat_map(|file| &file.values).chain(&self.given.old) {
+            found.note_variable(secrets, name, value);
+        }
+    }
+}
