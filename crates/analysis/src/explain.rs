@@ -123,6 +123,7 @@ fn find_chains(
     let left_out = objects.all.iter().filter(|it| !it.is_planned && it.address.is_managed());
     missing.extend(left_out.map(|it| it.address.to_string()));
     blocked.retain(|_| plan.may_have_failed());
+    blocked.extend(tracer.find_without_provider());
     let (coverage, mut notes) = coverage(plan, &blocked, &missing);
     notes.extend(sourceless("", root));
 
@@ -145,6 +146,7 @@ fn find_chains(
 
     let mut ends: Vec<_> = ids.iter().map(|id| tracer.trace(*id)).collect();
     ends.extend(blocked.iter().map(|it| tracer.trace_blocked(it)));
+    tracer.name_root_causes();
     let mut orders = tracer.orders(&ids);
     if let Some(edits) = edits {
         edits.annotate(&mut tracer.graph);

@@ -12,6 +12,7 @@
 mod causes;
 mod chain;
 mod dependencies;
+mod difference;
 mod edits;
 mod explain;
 mod graph;

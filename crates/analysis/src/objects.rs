@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tfprobe_model::plan::Plan;
 use tfprobe_model::state::ShownResource;
-use tfprobe_model::{Action, ActionReason, Address, AttributePath, Key};
+use tfprobe_model::{Action, ActionReason, Address, AttributePath, Key, ProviderSource};
 
 use crate::sides::Sides;
 
@@ -17,6 +17,11 @@ pub struct Object<'a> {
     pub action: Action,
     pub is_deposed: bool,
     pub is_tainted: bool,
+    pub is_imported: bool,
+    /// Whether the plan lists it as drifted though no value of it differs. That is the trace of a
+    /// state that another release of the provider wrote.
+    pub is_stored_differently: bool,
+    pub provider: Option<&'a ProviderSource>,
     /// False for one that is only in the state.
     pub is_planned: bool,
     pub reason: Option<&'a ActionReason>,
@@ -84,6 +89,9 @@ fn list<'a>(plan: &'a Plan) -> Vec<Object<'a>> {
         action,
         is_deposed: false,
         is_tainted: false,
+        is_imported: false,
+        is_stored_differently: false,
+        provider: None,
         is_planned: true,
         reason: None,
         replace_paths: Vec::new(),
@@ -102,6 +110,12 @@ fn list<'a>(plan: &'a Plan) -> Vec<Object<'a>> {
         all.push(Object {
             is_deposed: entry.deposed.is_some(),
             is_tainted: state.is_some_and(|it| it.tainted),
+            is_imported: entry.change.is_import,
+            is_stored_differently: entry.previous_address.is_none()
+                && drift
+                    .get(&entry.address)
+                    .is_some_and(|it| it.before.has_same_content(&it.after)),
+            provider: entry.provider.as_ref(),
             reason: entry.reason.as_ref(),
             replace_paths: entry.change.replace_paths.clone(),
             moved_from: entry.previous_address.as_ref(),
@@ -192,7 +206,7 @@ impl<'a> Objects<'a> {
     pub fn module_instances(
         &self,
         call: &str,
-    ) -> impl Iterator<Item = (&Option<Key>, &PlannedModule)> + use<'_> {
+    ) -> impl DoubleEndedIterator<Item = (&Option<Key>, &PlannedModule)> + use<'_> {
         self.by_call.get(call).into_iter().flatten()
     }
 

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use tfprobe_model::plan::Change;
 use tfprobe_model::{PathStep, Value};
 
+use crate::difference::says_the_same;
+
 #[derive(Clone, Copy)]
 pub struct Sides<'a> {
     /// What everything downstream was built from.
@@ -59,10 +61,28 @@ impl<'a> Sides<'a> {
         self.has_unknown() || !self.refreshed.has_same_content(self.planned)
     }
 
-    /// Whether it changed outside the engine.
-    pub fn has_drifted(&self) -> bool {
+    /// Whether refreshing gave it another value, or only another spelling.
+    pub fn is_read_differently(&self) -> bool {
         !std::ptr::eq(self.last_applied, self.refreshed)
             && !self.last_applied.has_same_content(self.refreshed)
+    }
+
+    /// Whether it changed outside the engine. Providers often read a null back as empty, or a JSON
+    /// document in another layout, and neither is a change.
+    pub fn has_drifted(&self) -> bool {
+        self.is_read_differently() && !says_the_same(self.last_applied, self.refreshed)
+    }
+
+    /// Whether it has drifted in a part that the plan does not leave as it is now.
+    pub fn reverts_drift(&self) -> bool {
+        let [was, is, will] = [self.last_applied, self.refreshed, self.planned];
+        let has_same_steps =
+            |other: &Value| other.children().map(|it| it.0).eq(is.children().map(|it| it.0));
+        if is.depth() == 0 || !self.has_drifted() || !has_same_steps(was) || !has_same_steps(will) {
+            return self.has_drifted() && self.differs();
+        }
+        let parts = is.children().map(|(step, _)| self.child(&step));
+        parts.filter(|part| !part.is_unknown()).any(|part| part.reverts_drift())
     }
 
     /// Whether the plan leaves it as the last apply did, or puts it back to that.

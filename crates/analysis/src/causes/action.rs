@@ -99,14 +99,7 @@ impl CauseTracer<'_> {
             );
         }
         if !object.replace_paths.is_empty() {
-            let forced = self.changed_arguments(it, &object.replace_paths);
-            // What forces it is computed, and became unknown because of an update.
-            let is_computed = forced.is_empty();
-            causes.extend(if is_computed {
-                self.changed_arguments(it, &[AttributePath::default()])
-            } else {
-                forced
-            });
+            causes.extend(self.forced(it));
         }
         causes
     }
@@ -237,12 +230,18 @@ impl CauseTracer<'_> {
                 ];
             }
         }
-        if object.address.is_managed() && sides.has_drifted() && !sides.differs()
-            || causes.is_empty()
-        {
-            let hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
-            let values = self.shown_values(it, path, [sides.last_applied, sides.refreshed]);
-            causes.push(self.root(Hop { values, ..hop }, Cause::Drift));
+        let mut hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
+        let is_refreshed = object.address.is_managed() && sides.is_read_differently();
+        if is_refreshed && (!sides.differs() || causes.is_empty()) {
+            self.show(it, path, [sides.last_applied, sides.refreshed], &mut hop);
+            if !sides.has_drifted() {
+                let type_name = object.address.type_name();
+                hop.root_cause =
+                    Some(format!("The provider reads a value of {type_name} back in another form"));
+            }
+            causes.push(self.root(hop, Cause::Drift));
+        } else if causes.is_empty() {
+            causes = self.untraced(it, hop, "neither the plan nor the source shows a reason");
         }
         causes
     }

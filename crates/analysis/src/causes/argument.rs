@@ -7,7 +7,7 @@ use super::remedies;
 use super::tracer::{CauseTracer, Subject, path_text, shown};
 use crate::chain::{Cause, Effect, Hop};
 use crate::graph::NodeId;
-use crate::provenance::{Remark, fits};
+use crate::provenance::{Remark, fits, fits_loosely};
 use crate::source::place_of;
 
 impl CauseTracer<'_> {
@@ -48,7 +48,8 @@ impl CauseTracer<'_> {
 
     fn leaf(&mut self, it: &Subject, leaf: &Leaf) -> Vec<NodeId> {
         let Leaf { path, value, sides, .. } = leaf;
-        let (argument, is_unknown) = (it.argument(path), sides.has_unknown());
+        let (argument, is_unknown) =
+            (it.argument(path), sides.has_unknown() && !leaf.has_computed_parts);
         let mut hop = Hop {
             attribute: path_text(path),
             effect: Some(if is_unknown { Effect::Unknown } else { Effect::Changed }),
@@ -58,26 +59,29 @@ impl CauseTracer<'_> {
             shown(argument.and_then(|(expression, rest)| place_of(expression, rest)).as_ref())
                 .or(hop.place);
         let mut hops = Vec::new();
-        if sides.has_drifted() && !it.object.sides.refreshed.is_null() {
-            let values = self.shown_values(it, path, [sides.last_applied, sides.refreshed]);
-            hops.push(
-                self.root(
-                    Hop { effect: Some(Effect::Changed), values, ..hop.clone() },
-                    Cause::Drift,
-                ),
-            );
+        if let Some(from) = &leaf.inherited {
+            hop.notes.push(format!("it comes from {} in {}", from.argument, from.provider).into());
+        }
+        if sides.reverts_drift() && !it.object.sides.refreshed.is_null() {
+            let mut drift = Hop { effect: Some(Effect::Changed), ..hop.clone() };
+            self.show(it, path, [sides.last_applied, sides.refreshed], &mut drift);
+            hops.push(self.root(drift, Cause::Drift));
         }
         if !is_unknown {
             if sides.is_as_last_applied() {
                 return hops;
             }
-            hop.values = self.shown_values(it, path, [sides.last_applied, sides.planned]);
+            self.show(it, path, [sides.last_applied, sides.planned], &mut hop);
         }
         let counts = !it.object.action.is_replace()
             || it.object.replace_paths.iter().any(|it| it.0.first() == path.first());
         if let Some(entry) = it.ignoring(path).filter(|_| counts && !leaf.is_ignored(it)) {
             hop.notes.push(remedies::not_ignored(&entry, sides.is_unknown()));
         }
+        // If the provider respells the new value, it has respelt the old one too.
+        let is_respelt =
+            it.object.address.type_name() != "terraform_data" && !fits(value, sides.planned);
+        let fits = if is_respelt { fits_loosely } else { fits };
         if !is_unknown && !fits(value, sides.planned) {
             hop.uncertain = true;
             hop.notes.push(
@@ -99,6 +103,12 @@ impl CauseTracer<'_> {
         hops.extend(cause.map(|cause| self.graph.hop(hop.clone(), [cause])));
         let is_edited = match cause {
             _ if leaf.is_accounted_for => false,
+            _ if leaf.has_computed_parts
+                && !hops.is_empty()
+                && fits(&value.earlier(), sides.last_applied) =>
+            {
+                false
+            }
             None if is_unknown => {
                 hops.extend(self.untraced(
                     it,

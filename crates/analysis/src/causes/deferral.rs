@@ -1,11 +1,11 @@
 //! Why a data source is not read until apply.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use tfprobe_config::syntax::Expression;
 use tfprobe_model::{Action, ActionReason, PathStep};
 
-use super::remedies;
+use super::remedies::{self, Wait};
 use super::tracer::{CauseTracer, Question, Subject, shown};
 use crate::chain::{Cause, Effect, Hop};
 use crate::dependencies::named_by;
@@ -43,41 +43,62 @@ impl CauseTracer<'_> {
         // A resource that it names, in depends_on or anywhere else, counts by itself. Anything else
         // in depends_on, its own or a module's, counts with all that is upstream of it.
         let has_conditions = block.arguments.keys().any(|name| name.ends_with("condition"));
+        let mut waits = Vec::new();
         for (name, expression) in &block.arguments {
             let is_explicit = name == "depends_on";
-            let hop = Hop { notes: vec![remedies::deferred(is_explicit)], ..it.hop_at(name) };
             let reach = |is_resource: bool| {
                 (has_conditions || is_explicit && !is_resource)
                     .then_some(true)
                     .or(is_resource.then_some(false))
             };
-            hops.extend(self.waiting_for(it, expression, &it.scope.instance, hop, &reach));
+            let ids = self.waiting_for(it, expression, &it.scope.instance, &reach);
+            let why = if is_explicit { Wait::DependsOn } else { Wait::Reference };
+            waits.push((why, it.hop_at(name), ids));
         }
         for (caller, _) in it.scope.instance.calls() {
             let Some(expression) = caller.block().and_then(|call| call.get("depends_on")) else {
                 continue;
             };
-            let hop = Hop {
-                attribute: Some("depends_on".to_owned()),
-                place: shown(expression.span.place().as_ref()),
-                notes: vec![remedies::deferred_by_module(&caller.call)],
-                ..it.hop()
-            };
-            hops.extend(self.waiting_for(it, expression, &caller.instance, hop, &|_| Some(true)));
+            let hop =
+                Hop { place: shown(expression.span.place().as_ref()), ..it.hop_at("depends_on") };
+            let ids = self.waiting_for(it, expression, &caller.instance, &|_| Some(true));
+            waits.push((Wait::Module(caller.call.clone()), hop, ids));
+        }
+        waits.retain(|(.., ids)| !ids.is_empty());
+
+        // A remedy has to end every wait, and what is read must be there already.
+        let objects = self.values.objects;
+        let can_end = |(why, _, ids): &(Wait, Hop, Vec<ObjectId>)| {
+            let is_there =
+                |action: fn(Action) -> bool| ids.iter().all(|id| action(objects[*id].action));
+            match why {
+                Wait::Reference => !has_conditions && is_there(|it| it == Action::Update),
+                Wait::DependsOn => is_there(|it| matches!(it, Action::Update | Action::Delete)),
+                Wait::Module(_) => true,
+            }
+        };
+        let has_remedy = hops.is_empty() && waits.iter().all(can_end);
+        let all: BTreeSet<_> = waits.iter().map(|it| it.0.clone()).filter(|_| has_remedy).collect();
+        for (why, mut hop, ids) in waits {
+            hop.notes.push(remedies::deferred(&why, &all));
+            // An argument that names a resource puts off the read, though its value is known.
+            hop.effect = (why != Wait::Reference).then_some(Effect::Unknown);
+            let causes: Vec<_> =
+                ids.into_iter().map(|id| self.ask(Question::Pending(id))).collect();
+            hops.push(self.graph.hop(hop, causes));
         }
         hops
     }
 
-    /// `hop`, after each pending change that `expression` waits for. `reach` is told whether a reference
-    /// is to a resource, and answers whether what is above it counts too, or `None` to pass over it.
+    /// Each pending change that `expression` waits for. `reach` is told whether a reference is to a
+    /// resource, and answers whether what is above it counts too, or `None` to pass over it.
     fn waiting_for(
         &mut self,
         it: &Subject,
         expression: &Expression,
         within: &ModuleInstance,
-        hop: Hop,
         reach: &dyn Fn(bool) -> Option<bool>,
-    ) -> Option<NodeId> {
+    ) -> Vec<ObjectId> {
         let (objects, prefix) = (self.values.objects, within.definition());
         let pending = |block: &String| {
             let all = objects.of_definition(block).iter().copied();
@@ -119,8 +140,6 @@ impl CauseTracer<'_> {
             other.module_path().eq(own.module_path())
                 || !other.module_path().map(|it| it.0).eq(own.module_path().map(|it| it.0))
         });
-        let causes: Vec<_> = ids.into_iter().map(|id| self.ask(Question::Pending(id))).collect();
-        (!causes.is_empty())
-            .then(|| self.graph.hop(Hop { effect: Some(Effect::Unknown), ..hop }, causes))
+        ids
     }
 }

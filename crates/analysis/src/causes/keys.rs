@@ -1,19 +1,24 @@
 //! Why an instance comes or goes.
 
 use std::collections::HashMap;
+use std::mem::discriminant;
 use std::rc::Rc;
 
+use tfprobe_config::syntax::{ExpressionKind, Operator};
 use tfprobe_model::Key;
 
+use super::origins::Suspects;
 use super::remedies;
 use super::tracer::{CauseTracer, Subject, shown};
 use crate::chain::{Cause, Effect, Hop};
 use crate::graph::NodeId;
-use crate::provenance::{ModuleInstance, Origin, Scope, Trace, Traced};
-use crate::source::Definition;
+use crate::provenance::{
+    Candidate, CandidateKind, ModuleInstance, Origin, Scope, Trace, Traced, without_keys,
+};
+use crate::source::{Definition, Definitions, references};
 
 /// Whether a `count` or `for_each` has this key, if we can tell.
-fn has_key(repetition: &Traced, key: Option<&Key>) -> Option<bool> {
+pub(super) fn has_key(repetition: &Traced, key: Option<&Key>) -> Option<bool> {
     match (key, repetition.to_index(), repetition.collection()) {
         (Some(Key::Index(index)), Some(count), _) => Some((*index as usize) < count),
         (Some(Key::Name(name)), _, Some(all)) => Some(all.keys.binary_search(name).is_ok()),
@@ -21,6 +26,16 @@ fn has_key(repetition: &Traced, key: Option<&Key>) -> Option<bool> {
         _ => Some(false),
     }
 }
+
+/// A `count` or `for_each` that is a conditional.
+pub(super) struct Choice {
+    condition: Trace,
+    /// The inputs of the result that is taken. `None` if that is a constant, such as 0.
+    taken: Option<Trace>,
+    other: Traced,
+}
+
+const ENABLED: &str = "lifecycle.enabled";
 
 /// A repeated block and one of its keys.
 struct Keyed<'a> {
@@ -33,27 +48,48 @@ struct Keyed<'a> {
 impl CauseTracer<'_> {
     pub(super) fn creation(&mut self, it: &Subject) -> Vec<NodeId> {
         if it.object.existed() {
-            let hop = Hop { notes: vec!["it was deleted outside the engine".into()], ..it.hop() };
-            return vec![self.root(hop, Cause::Drift)];
+            return self.not_found(it);
+        }
+        if let Some(rename) = self.rename_of(&it.object.address) {
+            let hop = Hop { root_cause: Some(rename.sentence()), ..it.hop() };
+            return vec![self.root(hop, Cause::NewBlock)];
         }
         let objects = self.values.objects;
         for (caller, instance) in it.scope.instance.calls() {
             let call = format!("{}{}", caller.instance.prefix, caller.call);
             let is_new = objects.module_instance(&call, &caller.key).is_some_and(|it| !it.existed);
-            if let Some(block) = caller.block().filter(|_| is_new && caller.key.is_some()) {
-                let keyed = Keyed {
-                    address: call,
-                    block,
-                    instance: &caller.instance,
-                    key: caller.key.as_ref(),
-                };
+            let Some(block) = caller.block().filter(|_| is_new) else { continue };
+            let key = caller.key.as_ref();
+            let keyed = Keyed { address: call, block, instance: &caller.instance, key };
+            if key.is_some() || block.enabled().is_some() || self.had_other_keys(&keyed) {
                 return self.module_key(it, instance, &keyed, Cause::NewKey);
             }
+            if has_fixed_resource(&instance.module) {
+                let root_cause = Some(format!("{} is new", without_keys(&keyed.address)));
+                return vec![self.root(Hop { root_cause, ..it.hop() }, Cause::NewBlock)];
+            }
         }
-        match it.keyed().filter(|keyed| keyed.key.is_some()) {
+        let is_keyed = |it: &Keyed| {
+            it.key.is_some() || it.block.enabled().is_some() || self.had_other_keys(it)
+        };
+        match it.keyed().filter(is_keyed) {
             Some(keyed) => self.key(it, &keyed, it.hop(), Cause::NewKey),
-            None => vec![self.root(it.hop(), Cause::NewBlock)],
+            None => {
+                let root_cause = Some(format!("{} is new", it.object.address.without_keys()));
+                vec![self.root(Hop { root_cause, ..it.hop() }, Cause::NewBlock)]
+            }
         }
+    }
+
+    /// Whether the block has instances with another kind of key than this one.
+    fn had_other_keys(&self, keyed: &Keyed) -> bool {
+        let (objects, kind) = (self.values.objects, |key: Option<&Key>| key.map(discriminant));
+        // Keys are sorted by their kind first, so any other kind is at one of the ends.
+        let ids = objects.of_block(&keyed.address);
+        let own = ids.first().into_iter().chain(ids.last()).map(|id| objects[*id].address.key());
+        let mut modules = objects.module_instances(&keyed.address).map(|it| it.0.as_ref());
+        let modules = [modules.next(), modules.next_back()].into_iter().flatten();
+        own.chain(modules).any(|key| kind(key) != kind(keyed.key))
     }
 
     pub(super) fn deletion(&mut self, it: &Subject) -> Vec<NodeId> {
@@ -61,13 +97,20 @@ impl CauseTracer<'_> {
             let note = "an earlier create_before_destroy replacement left this object behind";
             return vec![self.root(Hop { notes: vec![note.into()], ..it.hop() }, Cause::Deposed)];
         }
+        let is_unmoved = it.object.reason.is_some() && it.object.moved_from.is_none();
+        if let Some(hops) = is_unmoved.then(|| self.blocked_move(it)).flatten() {
+            return hops;
+        }
         for (caller, instance) in it.scope.instance.calls() {
             let Some(block) = caller.block() else { break };
             let all = self.values.repetition(block, &Scope::of(&caller.instance));
             let call = format!("{}{}", caller.instance.prefix, caller.call);
             let planned = self.values.objects.module_instance(&call, &caller.key);
-            let is_gone = match all
-                .map_or(Some(caller.key.is_none()), |all| has_key(&all, caller.key.as_ref()))
+            let enabled = self.values.enabled(block, &Scope::of(&caller.instance));
+            let is_single = || {
+                enabled.map_or(Some(true), |it| it.to_bool()).map(|it| it && caller.key.is_none())
+            };
+            let is_gone = match all.map_or_else(is_single, |all| has_key(&all, caller.key.as_ref()))
             {
                 Some(has_it) => !has_it,
                 None => it.object.reason.is_some() && planned.is_some_and(|it| !it.stays),
@@ -82,21 +125,7 @@ impl CauseTracer<'_> {
                 return self.module_key(it, instance, &keyed, Cause::RemovedKey);
             }
         }
-        let Some(keyed) = it.keyed() else {
-            let mut hop = Hop { notes: vec![remedies::removed()], ..it.hop() };
-            if let Some(from) = it.object.moved_from {
-                hop.place = shown(it.named_by("moved").and_then(|moved| moved.place.as_ref()));
-                hop.notes = vec![
-                    format!("a `moved` block sends {from} to this address, which no block has")
-                        .into(),
-                ];
-            } else if let Some(removed) = it.named_by("removed") {
-                hop.place = shown(removed.place.as_ref());
-                hop.notes = vec![remedies::removed_block(it.object.action)];
-            }
-            hop.notes.retain(|_| !it.object.is_output());
-            return vec![self.root(hop, Cause::RemovedBlock)];
-        };
+        let Some(keyed) = it.keyed() else { return self.removed(it) };
         let all = self.values.repetition(keyed.block, &Scope::of(keyed.instance));
         let is_wanted = all.map_or(Some(keyed.key.is_none()), |all| has_key(&all, keyed.key));
         if it.object.reason.is_none() && is_wanted != Some(false) {
@@ -121,17 +150,27 @@ impl CauseTracer<'_> {
     /// Why a block gains or loses a key.
     fn key(&mut self, it: &Subject, keyed: &Keyed, mut hop: Hop, cause: Cause) -> Vec<NodeId> {
         let all = self.values.repetition(keyed.block, &Scope::of(keyed.instance));
-        let (Some((name, expression)), Some(all)) = (keyed.block.repetition(), all) else {
-            hop.notes.push(remedies::other_repetition());
+        if let Some(enabled) = keyed.block.enabled().filter(|_| keyed.key.is_none()) {
+            hop.attribute = Some(ENABLED.to_owned());
+            hop.place = shown(enabled.span.place().as_ref()).or(hop.place);
+            return self.switched(it, keyed, hop, cause == Cause::NewKey);
+        }
+        let repetition = keyed.block.repetition();
+        if let Some((name, expression)) = repetition {
+            hop.attribute = Some(name.to_owned());
+            hop.place = shown(expression.span.place().as_ref()).or(hop.place);
+        }
+        let wanted =
+            keyed.key.map(|key| if matches!(key, Key::Index(_)) { "count" } else { "for_each" });
+        let now = repetition.map(|(name, _)| name);
+        let is_rekeyed = wanted != now || cause == Cause::NewKey && self.had_other_keys(keyed);
+        let Some(all) = all.filter(|_| !is_rekeyed) else {
+            let has = now.unwrap_or("neither count nor for_each");
+            let block = without_keys(&keyed.address);
+            hop.root_cause = Some(format!("{block} now has {has}, so its addresses change"));
+            hop.notes.extend((cause == Cause::RemovedKey).then(|| remedies::other_repetition(has)));
             return vec![self.root(hop, cause)];
         };
-        (hop.attribute, hop.place) =
-            (Some(name.to_owned()), shown(expression.span.place().as_ref()).or(hop.place));
-        let is_index = matches!(keyed.key, Some(Key::Index(_)));
-        if keyed.key.is_none() || is_index != (name == "count") {
-            hop.notes.push(remedies::other_repetition());
-            return vec![self.root(hop, cause)];
-        }
         // Had nothing upstream changed, would the key have stayed as it was?
         let is_upstream = has_key(&all.earlier(), keyed.key) != Some(cause == Cause::NewKey);
         let changes = self.changes_to_key(keyed, &all);
@@ -139,7 +178,71 @@ impl CauseTracer<'_> {
             Some(cause) => {
                 vec![self.graph.hop(Hop { effect: Some(Effect::Changed), ..hop }, [cause])]
             }
-            None => self.rooted_in(it, &all.surface(), hop, cause),
+            None => {
+                let inputs = self.inputs_to_key(keyed, &all, cause == Cause::NewKey);
+                let suspects = Suspects { has_opaque: all.is_opaque(), ..self.suspects(inputs) };
+                self.rooted_in(it, suspects, hop, cause)
+            }
+        }
+    }
+
+    /// Why `lifecycle.enabled` has become true or false.
+    fn switched(&mut self, it: &Subject, keyed: &Keyed, hop: Hop, is_on: bool) -> Vec<NodeId> {
+        let enabled = self.values.enabled(keyed.block, &Scope::of(keyed.instance));
+        let enabled = enabled.unwrap_or_else(Traced::failed);
+        let hop = Hop { effect: Some(Effect::Changed), ..hop };
+        let is_upstream = enabled.earlier().to_bool() != Some(is_on);
+        if let Some(cause) = self.follow(&enabled.all_changes()).filter(|_| is_upstream) {
+            return vec![self.graph.hop(hop, [cause])];
+        }
+        let values = Some([(!is_on).into(), is_on.into()]).filter(|_| !is_on);
+        let cause = if is_on { Cause::Enabled } else { Cause::Disabled };
+        self.rooted_in(it, self.suspects_in(&enabled), Hop { values, ..hop }, cause)
+    }
+
+    /// The inputs that can have brought the key, or taken it away. In `on ? length(list) : 0`, that
+    /// is only `on` while it is false, and only `list` for a key that is lost while it is true.
+    fn inputs_to_key(&mut self, keyed: &Keyed, all: &Traced, is_there: bool) -> Trace {
+        let values = self.values;
+        let choice = self.siblings.choices.entry(keyed.address.clone()).or_insert_with(|| {
+            let written = &keyed.block.repetition()?.1.kind;
+            let ExpressionKind::Operation(Operator::Conditional, operands) = written else {
+                return None;
+            };
+            let evaluate = |it| values.evaluate(it, &Scope::of(keyed.instance));
+            let [condition, yes, no] = &operands[..] else { return None };
+            let condition = evaluate(condition);
+            let (taken, other) = if condition.to_bool()? { (yes, no) } else { (no, yes) };
+            let taken = (!references(taken).is_empty()).then(|| evaluate(taken).key_inputs());
+            Some(Choice { condition: condition.all_inputs(), taken, other: evaluate(other) })
+        });
+        let Some(Choice { condition, taken, other }) = choice else { return all.key_inputs() };
+        let is_list = other.collection().is_some_and(|it| !it.has_keys() && it.len() > 0);
+        match taken {
+            Some(taken) if !is_list && has_key(other, keyed.key) == Some(is_there) => taken.clone(),
+            None if !is_there && has_key(other, keyed.key) == Some(false) && !is_list => {
+                all.key_inputs()
+            }
+            None => condition.clone(),
+            Some(_) => all.key_inputs(),
+        }
+    }
+
+    /// Items that move are one cause with the keys that come or go, if they share a name.
+    pub(super) fn narrow_to_keys(&mut self, it: &Subject, suspects: &mut Suspects) {
+        let calls = it.scope.instance.calls().into_iter().rev();
+        let calls = calls.filter_map(|(caller, _)| Some((caller.block()?, &caller.instance)));
+        let mut around = it.block.map(|block| (block, &it.scope.instance)).into_iter().chain(calls);
+        let all =
+            around.find_map(|(block, module)| self.values.repetition(block, &Scope::of(module)));
+        let Some(keys) = all.map(|all| self.suspects(all.key_inputs())) else { return };
+        let is_shared = |key: &Rc<Candidate>| {
+            !key.name.is_empty()
+                && key.kind != CandidateKind::Fetched
+                && suspects.found.iter().any(|it| it.name == key.name)
+        };
+        if keys.found.iter().any(is_shared) {
+            *suspects = keys;
         }
     }
 
@@ -189,17 +292,14 @@ impl Subject<'_> {
             key: self.object.address.key(),
         })
     }
+}
 
-    /// The `removed` or `moved` block that names it or a module around it.
-    fn named_by(&self, kind: &str) -> Option<&Definition> {
-        let whole = self.object.address.without_keys().to_string();
-        let callers = self.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
-        let mut modules = callers.chain([&*self.scope.instance]).zip(0..);
-        modules.find_map(|(instance, depth)| {
-            let inside = whole.splitn(2 * depth + 1, '.').last()?;
-            let ends = inside.match_indices('.').map(|(at, _)| at).chain([inside.len()]);
-            ends.into_iter()
-                .find_map(|end| instance.module.blocks.get(&format!("{kind}.{}", &inside[..end])))
-        })
-    }
+/// Whether the module has a resource that no input can switch off, so that if none of its objects
+/// existed, the call did not either.
+fn has_fixed_resource(module: &Definitions) -> bool {
+    let is_fixed = |block: &Definition| {
+        let switch = block.repetition().map(|it| it.1).or(block.enabled());
+        switch.is_none_or(|it| references(it).is_empty())
+    };
+    module.resources().any(is_fixed)
 }

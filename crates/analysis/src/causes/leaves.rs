@@ -1,10 +1,17 @@
 //! Sets what the source gives an argument beside the plan's difference in it, leaf by leaf.
 
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::rc::Rc;
+
 use tfprobe_config::syntax::Expression;
 use tfprobe_model::{PathStep, Value};
 
+use super::providers::other_attribute;
 use super::tracer::{CauseTracer, Subject, path_text};
-use crate::provenance::{Traced, fits, fits_in_order};
+use crate::provenance::{
+    CandidateKind, Inherited, MERGED, Traced, UsedProvider, fits, fits_in_order, is_blank,
+};
 use crate::sides::Sides;
 use crate::source::Reference;
 
@@ -15,6 +22,10 @@ pub(super) struct Leaf<'a> {
     pub sides: Sides<'a>,
     /// Upstream changes account for the whole list around it, whose items may have moved.
     pub is_accounted_for: bool,
+    /// All that is unknown in it is what the provider adds to what the source gives.
+    pub has_computed_parts: bool,
+    /// Where it comes from, if that is the provider's block.
+    pub inherited: Option<Rc<Inherited>>,
 }
 
 impl<'a> Subject<'a> {
@@ -53,8 +64,54 @@ fn aligned(value: Traced, planned: &Value) -> Traced {
     }
 }
 
+/// Whether members come, go or move, so that comparing by position would pair strangers.
+fn has_other_members(at: &Leaf) -> bool {
+    let (Some(old), Some(new)) = (at.sides.refreshed.items(), at.sides.planned.items()) else {
+        return false;
+    };
+    let is_set = at.value.collection().is_some_and(|all| all.is_set());
+    let differing = || old.iter().zip(new).filter(|(old, new)| !old.has_same_content(new));
+    let has_moved = || {
+        let gone: HashSet<_> = differing().map(|it| it.0.to_string()).collect();
+        differing().any(|it| gone.contains(&it.1.to_string()))
+    };
+    let is_plain = !at.value.is_changed() && !at.value.has_opaque() && !at.sides.has_drifted();
+    is_set && !at.sides.has_unknown() || is_plain && (old.len() != new.len() || has_moved())
+}
+
+/// Whether a leaf of `tags` or `tags_all` only repeats a difference in the other one.
+fn is_echo(leaf: &Leaf, all: Sides) -> bool {
+    let Some(PathStep::Key(name)) = leaf.path.first() else { return false };
+    let Some(pair) = MERGED.iter().find(|it| it.own == name || it.attribute == name) else {
+        return false;
+    };
+    let [own, merged] = [pair.own, pair.attribute].map(|it| all.child(&PathStep::Key(it.into())));
+    let here = if name == pair.own { own } else { merged };
+    let keys = leaf.path.get(1).map_or_else(|| here.steps(), |key| [key.clone()].into());
+    let is_own = |key: &PathStep| {
+        let own = own.child(key);
+        !own.planned.is_null() || !own.last_applied.is_null()
+    };
+    let is_repeated = |key: &PathStep| match name == pair.own {
+        // Once the defaults change, the provider reads an old default back as the resource's own.
+        true => {
+            let was = merged.child(key).last_applied;
+            !is_own(key) && was.has_same_content(own.child(key).refreshed)
+        }
+        false => is_own(key) || merged.child(key).is_as_last_applied(),
+    };
+    let mut differing = keys.iter().filter(|key| here.child(key).differs()).peekable();
+    let is_explained = name == pair.own || own.differs();
+    !here.is_unknown() && is_explained && differing.peek().is_some() && differing.all(is_repeated)
+}
+
 /// Goes down to where the plan differs: along `wanted` first, and then everywhere.
-fn find_leaves<'a>(mut at: Leaf<'a>, wanted: &[PathStep], found: &mut Vec<Leaf<'a>>) {
+fn find_leaves<'a>(
+    mut at: Leaf<'a>,
+    wanted: &[PathStep],
+    is_resource: &dyn Fn(&Traced) -> bool,
+    found: &mut Vec<Leaf<'a>>,
+) {
     let sides = at.sides;
     if !sides.differs() {
         return;
@@ -71,7 +128,8 @@ fn find_leaves<'a>(mut at: Leaf<'a>, wanted: &[PathStep], found: &mut Vec<Leaf<'
             || sides.refreshed.is_null() && sides.planned.children().next().is_some())
         && (at.value.collection().is_some() || at.value.is_opaque())
         && (!is_list || fits_in_order(&at.value, sides.planned));
-    if !is_open {
+    let is_reshaped = other_attribute(sides.last_applied, sides.planned).is_some();
+    if !is_open || is_list && has_other_members(&at) || is_reshaped && is_resource(&at.value) {
         return found.push(at);
     }
     at.is_accounted_for |=
@@ -80,8 +138,13 @@ fn find_leaves<'a>(mut at: Leaf<'a>, wanted: &[PathStep], found: &mut Vec<Leaf<'
     let only = wanted.first().filter(|step| sides.has(step));
     for step in &only.map_or_else(|| sides.steps(), |only| [only.clone()].into()) {
         let path = [&at.path[..], std::slice::from_ref(step)].concat();
-        let below = Leaf { path, value: at.value.child(step), sides: sides.child(step), ..at };
-        find_leaves(below, only.map_or(&[], |_| &wanted[1..]), found);
+        let (value, sides) = (at.value.placed_child(step), sides.child(step));
+        let below = Leaf { path, value, sides, inherited: at.inherited.clone(), ..at };
+        find_leaves(below, only.map_or(&[], |_| &wanted[1..]), is_resource, found);
+    }
+    // No part differs where the difference is between null and a map that has only nulls.
+    if found.len() == before && only.is_none() {
+        return found.push(at);
     }
     if at.is_accounted_for
         && !found[before..].iter().any(|leaf| leaf.value.is_changed())
@@ -107,9 +170,14 @@ impl Leaf<'_> {
 
     /// Whether the provider and not the source gives it its planned value.
     pub fn is_computed(&self) -> bool {
-        (self.value.is_null() || self.value.is_failed())
-            && !self.value.is_changed()
-            && !self.sides.planned.is_null()
+        let (value, sides) = (&self.value, self.sides);
+        // A `dynamic` block over nothing is as good as no block.
+        let is_empty =
+            value.collection().is_some_and(|all| all.len() == 0) && self.inherited.is_none();
+        let is_unset = value.is_null() || value.is_failed() || is_empty && !is_blank(sides.planned);
+        let is_filled_in =
+            self.has_computed_parts && fits(value, sides.last_applied) && !sides.reverts_drift();
+        (is_unset || is_filled_in) && !value.is_changed() && !sides.planned.is_null()
     }
 }
 
@@ -121,15 +189,70 @@ impl CauseTracer<'_> {
             Some(name) => vec![vec![name.clone()]],
             None => all.steps().into_iter().map(|name| vec![name]).collect(),
         };
-        let mut found = Vec::new();
+        let is_resource = |value: &Traced| {
+            let deciding = self.suspects(value.key_inputs()).found;
+            deciding.iter().any(|it| matches!(it.kind, CandidateKind::Schema(_)))
+        };
+        let provider = OnceCell::new();
+        let mut leaves = Vec::new();
         for path in starts.into_iter().filter(|path| all.at(path).differs()) {
-            let value =
-                it.argument(&path).map_or(Traced::scalar(Value::NULL), |(expression, _)| {
-                    self.values.argument(it.id, expression, &it.scope)
-                });
             let (sides, rest) = (all.at(&path), wanted.get(path.len()..).unwrap_or_default());
-            find_leaves(Leaf { path, value, sides, is_accounted_for: false }, rest, &mut found);
+            let written = it.argument(&path).map(|(expression, _)| expression);
+            let own = written.map_or(Traced::scalar(Value::NULL), |expression| {
+                self.values.argument(it.id, expression, &it.scope)
+            });
+            let provider = own.is_null().then(|| provider.get_or_init(|| self.provider(it)));
+            let inherited = provider.and_then(|it| self.taken_from(it.as_ref()?, &path, sides));
+            let value = inherited.as_ref().map_or(own, |it| it.value.clone());
+            let (is_accounted_for, has_computed_parts) = Default::default();
+            let whole =
+                Leaf { path, value, sides, is_accounted_for, has_computed_parts, inherited };
+            let first = leaves.len();
+            find_leaves(whole, rest, &is_resource, &mut leaves);
+            if let Some(written) = written {
+                leaves[first..].iter_mut().for_each(|leaf| self.as_stored(it, written, leaf));
+            }
         }
-        found
+        leaves.retain(|leaf| !is_echo(leaf, all));
+        leaves
+    }
+
+    /// What the provider's block gives for an attribute, if that is what the plan has.
+    fn taken_from(
+        &self,
+        provider: &UsedProvider,
+        path: &[PathStep],
+        sides: Sides,
+    ) -> Option<Rc<Inherited>> {
+        let [PathStep::Key(name)] = path else { return None };
+        let from = self.values.inherited(provider, name)?;
+        let value = &from.value;
+        let is_it = match MERGED.iter().any(|it| it.attribute == name) {
+            true => !sides.is_unknown() || value.has_unknown(),
+            false if sides.has_unknown() || value.has_unknown() => {
+                sides.has_unknown() && value.has_unknown()
+            }
+            false => {
+                value.as_scalar().is_some_and(|it| !it.is_null()) && fits(value, sides.planned)
+            }
+        };
+        is_it.then(|| Rc::new(from))
+    }
+
+    /// Takes into account what the provider makes of the value: it may add to it, or keep a digest.
+    fn as_stored(&self, it: &Subject, written: &Expression, leaf: &mut Leaf) {
+        let (value, sides) = (&leaf.value, leaf.sides);
+        if sides.has_unknown() {
+            leaf.has_computed_parts = !sides.is_unknown()
+                && value.collection().is_some()
+                && !value.has_unknown()
+                && !value.has_opaque()
+                && !self.values.mentioned(written, &it.scope).has_unknown();
+        } else if value.as_scalar().is_some()
+            && !fits(value, sides.planned)
+            && let Some(digest) = self.values.digested(value, sides.planned, &written.span)
+        {
+            leaf.value = digest;
+        }
     }
 }

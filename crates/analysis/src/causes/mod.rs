@@ -3,12 +3,15 @@
 mod action;
 mod argument;
 mod deferral;
-
+mod forced;
 mod keys;
 mod leaves;
 mod origins;
+mod providers;
 mod remedies;
+mod renames;
 mod secrecy;
+mod shared;
 mod siblings;
 mod tracer;
 mod unchanged;

@@ -1,131 +1,186 @@
 //! A value differs, and nothing upstream accounts for that. It was edited, or a variable, a file or
 //! a data source in it changed, whose earlier values the plan does not record.
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use tfprobe_model::PathStep;
 
 use super::leaves::Leaf;
 use super::remedies;
-use super::tracer::{CauseTracer, Subject, path_text, shown};
-use crate::chain::{Cause, Effect, Hop};
+use super::tracer::{CauseTracer, Subject, path_text};
+use crate::chain::{Cause, Effect, Hop, Spelling};
 use crate::graph::NodeId;
-use crate::provenance::{Leg, Origin, Route, Trace, Traced, part_that_differs};
-use crate::source::place_of;
-use crate::stack::with_stack;
+use crate::objects::ObjectId;
+use crate::provenance::{Candidate, CandidateKind, Origin, Trace, Traced, without_keys};
 
-const MAX_ORIGINS: usize = 5;
-
-/// The first name on a route, with its place.
-fn start_of(route: &Route, below: &[PathStep]) -> Option<String> {
-    match &**route.0.as_ref()? {
-        Leg::Then(first, _) => with_stack(|| start_of(first, below)),
-        Leg::Into(route, step) => start_of(route, &[std::slice::from_ref(step), below].concat()),
-        // Without the path, which may hold the keys of a sensitive map.
-        Leg::Named { address, definition, place } => {
-            let place = definition.as_ref().and_then(|it| place_of(it, below)).or(place.clone());
-            Some(format!(
-                "{address}{}",
-                shown(place.as_ref()).map(|it| format!(" ({it})")).unwrap_or_default()
-            ))
-        }
-    }
+/// What may have changed in a value.
+#[derive(Default)]
+pub(super) struct Suspects {
+    pub inputs: Trace,
+    /// Those of the inputs that have not been ruled out.
+    pub found: BTreeSet<Rc<Candidate>>,
+    pub has_opaque: bool,
+    /// What is known to have changed, which then heads the root cause.
+    pub certain: Option<String>,
 }
 
 impl CauseTracer<'_> {
-    pub(super) fn edited(&mut self, it: &Subject, leaf: &Leaf, mut hop: Hop) -> Vec<NodeId> {
-        if self.siblings.has_shifted(self.values.objects, it.object, &leaf.path) {
-            hop.notes.push(remedies::shifted());
-            return self.rooted_in(it, &leaf.value, hop, Cause::ShiftedKey);
-        }
-        let whole = leaf.value.settled();
-        let part = leaf.sides.last_applied.as_str().and_then(|old| part_that_differs(&whole, old));
-        self.rooted_in(it, &part.unwrap_or(whole), hop, Cause::ChangedArgument)
+    pub(super) fn suspects(&self, inputs: Trace) -> Suspects {
+        let found = BTreeSet::clone(&self.values.candidates.borrow_mut().of(&inputs));
+        Suspects { inputs, found, ..Suspects::default() }
     }
 
-    /// Makes `hop` a root cause, or continues to the data sources that `value` comes from.
+    pub(super) fn suspects_in(&self, value: &Traced) -> Suspects {
+        Suspects { has_opaque: value.has_opaque(), ..self.suspects(value.all_inputs()) }
+    }
+
+    pub(super) fn edited(&mut self, it: &Subject, leaf: &Leaf, mut hop: Hop) -> Vec<NodeId> {
+        if it.object.is_imported {
+            return self.imported(it, hop);
+        }
+        let value = leaf.value.settled();
+        let mut suspects = self.suspects_in(&value);
+        if self.siblings.has_shifted(self.values.objects, it.object, &leaf.path) {
+            hop.notes.push(remedies::shifted(it.object.address.last_index().is_some()));
+            self.narrow_to_keys(it, &mut suspects);
+            return self.rooted_in(it, suspects, hop, Cause::ShiftedKey);
+        }
+        let narrowed =
+            self.values.candidates.borrow_mut().that_differ(&value, leaf.sides.last_applied);
+        suspects.found = narrowed;
+        if let Some(hops) = self.upgraded(it, leaf, &suspects, &hop) {
+            return hops;
+        }
+        let has = |suspects: &Suspects, kind| suspects.found.iter().any(|it| it.kind == kind);
+        let only = hop.difference.as_ref().and_then(|it| it.only);
+        if only == Some(Spelling::LineEnds) {
+            if has(&suspects, CandidateKind::File) {
+                suspects.found.retain(|it| it.kind == CandidateKind::File);
+            }
+            hop.notes.push(remedies::line_ends());
+        }
+        if value.is_null() && has(&suspects, CandidateKind::Optional) {
+            hop.notes.push(remedies::optional_is_null());
+        }
+        if has(&suspects, CandidateKind::Ambient) {
+            suspects.found.retain(|it| it.kind != CandidateKind::Location);
+        }
+        let ambient = suspects.found.iter().filter(|it| it.kind == CandidateKind::Ambient);
+        hop.notes.extend(ambient.map(|it| remedies::ambient(&it.name)));
+        if let Some(from) = &leaf.inherited {
+            let place = from.place.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+            let provider = without_keys(&from.provider);
+            suspects.certain = Some(format!("{} of {provider}{place} changed", from.argument));
+            suspects.found.retain(|it| it.name != provider);
+        }
+        self.rooted_in(it, suspects, hop, Cause::ChangedArgument)
+    }
+
+    /// Makes `hop` a root cause, or continues to the data sources that are among the suspects.
     pub(super) fn rooted_in(
         &mut self,
         it: &Subject,
-        value: &Traced,
+        suspects: Suspects,
         mut hop: Hop,
         cause: Cause,
     ) -> Vec<NodeId> {
         if (self.is_edited)(&Hop { cause: Some(cause), ..hop.clone() }) {
             return vec![self.root(hop, cause)];
         }
-        let strands = value.all_inputs().strands();
-        let (mut reads, mut has_other_inputs) = (Vec::new(), false);
-        for (source, strand) in &strands {
-            match &**source {
-                Origin::Unseen(why) => {
-                    let why = format!("the cause may lie further up: {why}");
+        let (mut named, mut read) = (Vec::new(), BTreeSet::new());
+        for candidate in &suspects.found {
+            match candidate.kind {
+                CandidateKind::Unseen => {
+                    let why = format!("the cause may lie further up: {}", candidate.name);
                     return self.untraced(it, hop, &why);
                 }
-                Origin::Attribute(..) => reads.push(strand.clone()),
-                _ => {
-                    has_other_inputs = true;
-                    hop.origins.extend(start_of(&strand.route(), &[]));
+                CandidateKind::Read(id) => read.extend([id]),
+                CandidateKind::Schema(id) => {
+                    let block = self.values.objects[id].address.without_keys();
+                    let name = format!("the attributes that the provider gives {block}");
+                    named.push(Rc::new(Candidate { name, ..Candidate::clone(candidate) }));
                 }
+                CandidateKind::Secret | CandidateKind::Revealed => {}
+                _ => named.extend((!candidate.name.is_empty()).then(|| candidate.clone())),
             }
         }
-        if strands.is_empty() {
-            hop.origins.extend(start_of(value.route(), &[]));
-        }
-        hop.origins.sort();
-        hop.origins.dedup();
-        hop.origins.truncate(MAX_ORIGINS);
-        if it.no_source().is_some() && (value.has_opaque() || it.block.is_none()) {
+        if it.no_source().is_some() && (suspects.has_opaque || it.block.is_none()) {
             hop.uncertain = true;
             hop.notes.push("without the source, the cause may lie further up".into());
         }
-        if reads.is_empty() {
-            return vec![self.root(hop, cause)];
+        // A data source without arguments, such as the caller's identity, has nothing behind it.
+        if !named.is_empty() {
+            read.retain(|id| {
+                let block = self.subject(*id).block;
+                let is_bare = block.is_some_and(|block| block.settings().next().is_none());
+                named.extend(is_bare.then(|| {
+                    Rc::new(Candidate {
+                        kind: CandidateKind::Read(*id),
+                        name: self.values.objects[*id].address.without_keys().to_string(),
+                        place: block.and_then(|block| block.place.clone()),
+                    })
+                }));
+                !is_bare
+            });
+        }
+        if read.is_empty() {
+            return vec![self.suspected(hop, cause, named, suspects.certain)];
         }
 
         // A data source whose arguments change is the likely one.
-        let objects = self.values.objects;
-        let is_fed = |strand: &&Trace| {
-            strand.strands().iter().any(|(source, _)| match &**source {
-                Origin::Attribute(id, _) => {
-                    let read = self.subject(*id);
-                    let mut settings = read.block.iter().flat_map(|block| block.settings());
-                    !objects[*id].knows_last_applied
-                        && settings.any(|(_, expression)| {
-                            self.values.evaluate(expression, &read.scope).is_changed()
-                        })
-                }
-                _ => false,
-            })
-        };
-        let fed: Vec<_> = reads.iter().filter(is_fed).cloned().collect();
+        let fed: BTreeSet<_> = read.iter().copied().filter(|id| self.is_fed(*id)).collect();
         let mut hops = Vec::new();
-        if fed.is_empty() && has_other_inputs || strands.len() > 1 {
+        if !named.is_empty() || read.len() > 1 {
             hop.uncertain = true;
             hop.notes.push("the plan does not say which of the values in this changed".into());
         }
-        if fed.is_empty() && has_other_inputs {
-            hops.push(self.root(hop.clone(), cause));
+        if fed.is_empty() && !named.is_empty() {
+            hops.push(self.suspected(hop.clone(), cause, named, suspects.certain));
         }
-        let read = self.follow(&Trace::any(if fed.is_empty() { reads } else { fed }));
-        hops.push(self.graph.hop(Hop { origins: Vec::new(), ..hop }, read));
+        let followed = if fed.is_empty() { read } else { fed };
+        let strands = suspects.inputs.strands().into_iter().filter_map(|(origin, strand)| {
+            matches!(&*origin, Origin::Attribute(id, _) if followed.contains(id)).then_some(strand)
+        });
+        let read = self.follow(&Trace::any(strands));
+        hops.push(self.graph.hop(hop, read));
         hops
+    }
+
+    fn is_fed(&self, id: ObjectId) -> bool {
+        let read = self.subject(id);
+        let mut settings = read.block.iter().flat_map(|block| block.settings());
+        settings.any(|(_, expression)| self.values.evaluate(expression, &read.scope).is_changed())
     }
 
     /// A data source's result differs, though nothing that the plan changes goes into it.
     pub(super) fn read_differently(&mut self, it: &Subject, path: &[PathStep]) -> Vec<NodeId> {
         let sides = it.object.sides.at(path);
         let mut hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
+        // Some data sources only repeat a setting of their provider, such as its region.
+        let mut settings = self.provider_settings(it).into_iter().map(|it| it.value);
+        let repeated = settings.find(|value| {
+            sides.planned.as_str().is_some_and(|text| value.to_text().as_deref() == Some(text))
+        });
         if it.object.knows_last_applied {
-            hop.values = self.shown_values(it, path, [sides.last_applied, sides.planned]);
+            self.show(it, path, [sides.last_applied, sides.planned], &mut hop);
+        }
+        if let Some(cause) = repeated.as_ref().and_then(|it| self.follow(&it.all_changes())) {
+            return vec![self.graph.hop(hop, [cause])];
+        }
+        let mut suspects = Vec::from_iter(repeated);
+        if !it.object.knows_last_applied {
+            hop.uncertain = true;
+            hop.notes.push(
+                "plan JSON does not hold what a data source gave before; a saved plan does".into(),
+            );
+            let settings = it.block.iter().flat_map(|block| block.settings());
+            suspects.extend(settings.map(|(_, written)| self.values.evaluate(written, &it.scope)));
+        }
+        if suspects.is_empty() {
             return vec![self.root(hop, Cause::ChangedRead)];
         }
-        hop.uncertain = true;
-        hop.notes.push(
-            "plan JSON does not hold what a data source gave before; a saved plan does".into(),
-        );
-        let settings = it.block.iter().flat_map(|block| block.settings());
-        let arguments = Traced::tuple(
-            settings.map(|(_, expression)| self.values.evaluate(expression, &it.scope)),
-        );
-        self.rooted_in(it, &arguments, hop, Cause::ChangedRead)
+        let suspects = self.suspects_in(&Traced::tuple(suspects));
+        self.rooted_in(it, suspects, hop, Cause::ChangedRead)
     }
 }

@@ -1,5 +1,7 @@
 //! Notes that come with a remedy. Each remedy is tried on a real engine in the harness's tests.
 
+use std::collections::BTreeSet;
+
 use tfprobe_config::syntax::Place;
 use tfprobe_model::{Action, Address};
 
@@ -43,26 +45,34 @@ pub fn unknown_on_update(upstream: &Address) -> Note {
     )
 }
 
-pub fn deferred_by_module(call: &str) -> Note {
-    note(
-        format!(
-            "depends_on on {call} puts off every data source in it while anything upstream has a change pending"
-        ),
-        "drop that depends_on and pass in the value that the module needs, or read the data source outside the module",
-    )
+/// What makes a data source wait for a pending change.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Wait {
+    /// The `depends_on` of this module call.
+    Module(String),
+    DependsOn,
+    Reference,
 }
 
-pub fn deferred(is_explicit: bool) -> Note {
-    match is_explicit {
-        true => note(
-            "depends_on puts off the read while a change is pending upstream",
-            "drop that depends_on",
+/// `to_end` are all the waits of the data source, or none if ending them would not do.
+pub fn deferred(wait: &Wait, to_end: &BTreeSet<Wait>) -> Note {
+    let text = match wait {
+        Wait::Module(call) => format!(
+            "depends_on on {call} puts off every data source in it while anything upstream has a change pending"
         ),
-        false => note(
-            "a data source that names a resource is not read while any instance of that resource has a change pending",
-            "pass the value through a local",
-        ),
-    }
+        Wait::DependsOn => "depends_on puts off the read while a change is pending upstream".into(),
+        Wait::Reference => "a data source that names a resource is not read while any instance of that resource has a change pending".into(),
+    };
+    let step = |other: &Wait| match other {
+        Wait::Module(call) => {
+            format!("drop the depends_on of {call} and pass in the value that the module needs")
+        }
+        Wait::DependsOn if other == wait => "drop that depends_on".to_owned(),
+        Wait::DependsOn => "drop the data source's depends_on".to_owned(),
+        Wait::Reference => "pass the resource's value through a local".to_owned(),
+    };
+    let steps = Vec::from_iter(to_end.iter().map(step));
+    Note { text, remedy: (!steps.is_empty()).then(|| steps.join(", and ")) }
 }
 
 pub fn triggered_by_update() -> Note {
@@ -79,22 +89,105 @@ pub fn tainted() -> Note {
     )
 }
 
-pub fn shifted() -> Note {
-    note(
-        "another index had this value, so the items of `count` have moved",
-        "use for_each with stable keys, and a `moved` block for each instance",
-    )
+pub fn shifted(is_count: bool) -> Note {
+    match is_count {
+        true => note(
+            "another index had this value, so the items of `count` have moved",
+            "use for_each with stable keys, and a `moved` block for each instance",
+        ),
+        false => note(
+            "another key had this value: the keys of `for_each` are positions, and the items have moved",
+            "key each item by its content, with a `moved` block for each instance",
+        ),
+    }
 }
 
-pub fn other_repetition() -> Note {
+pub fn other_repetition(now: &str) -> Note {
     note(
-        "the block now has another kind of key",
+        format!("the block now has {now}, which gives another kind of key"),
         "add a `moved` block from the old key to the new one",
     )
 }
 
-pub fn removed() -> Note {
-    note("its block is no longer in the configuration", "if it was renamed, add a `moved` block")
+/// `ends` are those of one `moved` block that would do.
+pub fn removed(may_be_renamed: bool, ends: Option<[&str; 2]>) -> Note {
+    let ends = ends.map(|[from, to]| format!(" from {from} to {to}")).unwrap_or_default();
+    Note {
+        text: "its block is no longer in the configuration".to_owned(),
+        remedy: may_be_renamed.then(|| format!("if it was renamed, add a `moved` block{ends}")),
+    }
+}
+
+pub fn blocked_move(from: &str, to: &str) -> Note {
+    note(
+        format!("the state already has {to}, so {from} stays where it is and is deleted"),
+        &format!("if what is at {to} is the spare one, take it out with `state rm`"),
+    )
+}
+
+pub fn imported(is_replaced: bool) -> Note {
+    let fate = if is_replaced { "destroyed at once" } else { "updated" };
+    note(
+        format!(
+            "the object is imported and then {fate}; an import may fill in a default for what it cannot read"
+        ),
+        "give the argument its imported value, or put it in ignore_changes",
+    )
+}
+
+pub fn whole_object() -> Note {
+    note(
+        "it holds a whole object, and so every attribute that a new release adds",
+        "put the argument in ignore_changes",
+    )
+}
+
+pub fn impure(function: &str) -> Note {
+    let coarse = match function {
+        "timestamp" => "; or, for a part such as the year, use `plantimestamp()`",
+        _ => "",
+    };
+    note(
+        format!("`{function}` gives a new value in every apply"),
+        &format!("put the argument that takes it in ignore_changes{coarse}"),
+    )
+}
+
+/// `name` is that of a function call, or `path.cwd`.
+pub fn ambient(name: &str) -> Note {
+    let when = match name.starts_with("plantimestamp") {
+        true => "with the time of the plan",
+        false => "with the folder in which the engine runs, as in another checkout",
+    };
+    note(format!("{name} changes {when}"), "put the argument that takes it in ignore_changes")
+}
+
+pub fn line_ends() -> Note {
+    note(
+        "a file or a heredoc keeps its line ends, which git may convert on checkout",
+        "give the file its earlier line ends",
+    )
+}
+
+pub fn optional_is_null() -> Note {
+    note(
+        "`optional` makes an attribute that is left out null, and `lookup` and `try` then return that null and not their default",
+        "give `optional` the default as its second argument",
+    )
+}
+
+pub fn sensitive_keys() -> Note {
+    note(
+        "the engine refuses a sensitive for_each, because its keys would be shown",
+        "if the keys are no secret, wrap the value in `nonsensitive`",
+    )
+}
+
+pub fn provider_key_gone(instance: &str) -> Note {
+    note(
+        format!("only {instance} can destroy this object, and it is gone"),
+        "keep that key in the provider's for_each until its objects are destroyed",
+    )
 }
 
 pub fn removed_block(action: Action) -> Note {

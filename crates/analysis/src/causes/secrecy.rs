@@ -3,16 +3,16 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value as Json;
+use tfprobe_config::syntax::Expression;
 use tfprobe_model::{PathStep, Value};
 
 use super::tracer::{CauseTracer, Subject};
+use crate::chain::{Difference, Hop, Spelling};
 use crate::dependencies::named_by;
+use crate::difference::{MAX_SHOWN, between};
 use crate::objects::Object;
-use crate::source::{calls, references};
-
-/// A longer value would not help to recognise the change.
-const MAX_SHOWN: usize = 120;
+use crate::provenance::ModuleInstance;
+use crate::source::{Definition, calls, references};
 
 impl CauseTracer<'_> {
     /// The blocks that hold a secret or depend on one.
@@ -47,44 +47,83 @@ impl CauseTracer<'_> {
         })
     }
 
-    /// The two values of the attribute at `path`, if both are short scalars that give nothing away.
-    pub(super) fn shown_values(
+    /// Whether a secret may get into what `expression` gives, in this block or module.
+    pub(super) fn may_be_secret(
         &self,
-        it: &Subject,
-        path: &[PathStep],
-        values: [&Value; 2],
-    ) -> Option<[Json; 2]> {
+        expression: &Expression,
+        block: Option<&Definition>,
+        instance: &ModuleInstance,
+    ) -> bool {
+        let exposed = self.exposed();
+        if exposed.is_empty() || expression.as_literal().is_some() {
+            return false;
+        }
+        let prefix = instance.definition();
+        let repetition = block.and_then(|block| block.repetition());
+        let named =
+            [expression].into_iter().chain(repetition.map(|(_, it)| &**it)).flat_map(references);
+        // An outline does not show all that is upstream.
+        !self.root.has_all_source()
+            || calls(expression, "sensitive")
+            || named
+                .into_iter()
+                .any(|it| exposed.contains(&named_by(&it, &prefix, &instance.module)))
+    }
+
+    fn may_show(&self, it: &Subject, path: &[PathStep]) -> bool {
+        if it.object.sides.at(path).has_sensitive() || self.was_exposed(it.object) {
+            return false;
+        }
+        if let Some((expression, _)) = it.argument(path) {
+            return !self.may_be_secret(expression, it.block, &it.scope.instance);
+        }
+        let exposed = self.exposed();
+        let is_from_provider = || {
+            let Some(PathStep::Key(name)) = path.first() else { return false };
+            let from =
+                self.provider(it).and_then(|provider| self.values.inherited(&provider, name));
+            from.is_some_and(|from| {
+                let instance = &from.scope.instance;
+                from.expression.iter().any(|written| self.may_be_secret(written, None, instance))
+            })
+        };
+        exposed.is_empty()
+            || self.root.has_all_source()
+                && !exposed.contains(&it.object.address.without_keys().to_string())
+                && !is_from_provider()
+    }
+
+    /// Whether the plan marks this very text somewhere. Once it is decoded or cut into lines, it
+    /// would no longer be recognised.
+    fn is_a_secret(&self, value: &Value) -> bool {
+        let texts = self.secret_texts.get_or_init(|| {
+            let (mut texts, mut pending) = (HashSet::new(), self.values.objects.plan.secrets());
+            while let Some(secret) = pending.pop() {
+                texts.extend(secret.as_str().map(str::to_owned));
+                pending.extend(secret.children().map(|(_, part)| part.clone()));
+            }
+            texts
+        });
+        value.as_str().is_some_and(|text| texts.contains(text))
+    }
+
+    /// Puts the two values of the attribute at `path` on the hop, or the difference inside them, as
+    /// far as that gives nothing away.
+    pub(super) fn show(&self, it: &Subject, path: &[PathStep], values: [&Value; 2], hop: &mut Hop) {
         let is_short = |it: &&Value| {
             it.depth() == 0
                 && !it.is_unknown()
                 && it.as_str().is_none_or(|it| it.len() <= MAX_SHOWN)
         };
-        if !values.iter().all(is_short) || it.object.sides.at(path).has_sensitive() {
-            return None;
-        }
-        if self.was_exposed(it.object) {
-            return None;
-        }
-        let (exposed, instance) = (self.exposed(), &it.scope.instance);
-        let is_exposed = !exposed.is_empty()
-            && match it.argument(path) {
-                Some((expression, _)) if expression.as_literal().is_some() => false,
-                // An outline does not show all that is upstream.
-                _ if !self.root.has_all_source() => true,
-                Some((expression, _)) => {
-                    let prefix = instance.definition();
-                    let repetition = it.block.and_then(|block| block.repetition());
-                    let named = [expression]
-                        .into_iter()
-                        .chain(repetition.map(|(_, it)| &**it))
-                        .flat_map(references);
-                    calls(expression, "sensitive")
-                        || named
-                            .into_iter()
-                            .any(|it| exposed.contains(&named_by(&it, &prefix, &instance.module)))
-                }
-                None => exposed.contains(&it.object.address.without_keys().to_string()),
-            };
-        (!is_exposed).then(|| values.map(Value::to_json))
+        let (are_short, difference) = (values.iter().all(is_short), between(values[0], values[1]));
+        let may_show = (are_short || difference.is_some()) && self.may_show(it, path);
+        hop.values = (may_show && are_short).then(|| values.map(Value::to_json));
+        hop.difference = difference.and_then(|difference| match difference.only {
+            _ if may_show && !values.iter().any(|it| self.is_a_secret(it)) => Some(difference),
+            only @ Some(Spelling::LineEnds | Spelling::WhiteSpace) => {
+                Some(Difference { only, ..Difference::default() })
+            }
+            _ => None,
+        });
     }
 }

@@ -4,41 +4,49 @@ use std::collections::{BTreeSet, HashMap};
 
 use tfprobe_model::{AttributePath, Key, PathStep};
 
+use super::keys::Choice;
 use crate::objects::{Object, Objects};
 use crate::provenance::Trace;
 
 /// Kept so that the siblings are scanned once.
 #[derive(Default)]
 pub(super) struct Siblings {
-    /// By block and path: each old value, and the indexes that had it.
-    old_values: HashMap<(String, String), HashMap<String, Vec<u64>>>,
+    /// By block and path: each old value, and the keys that had it.
+    old_values: HashMap<(String, String), HashMap<String, BTreeSet<Key>>>,
     replacing_paths: HashMap<String, Vec<AttributePath>>,
     /// By block: the changes to its `for_each`, by the key of the instance that each comes from.
     pub changes_by_key: HashMap<String, HashMap<Key, Vec<Trace>>>,
+    /// By block, if its `count` or `for_each` is a conditional.
+    pub choices: HashMap<String, Option<Choice>>,
 }
 
 impl Siblings {
-    /// Whether this instance of a `count` gets the value that one other instance had.
+    /// Whether this instance, whose key is a position, gets the value that one other position had.
     pub fn has_shifted(&mut self, objects: &Objects, object: &Object, path: &[PathStep]) -> bool {
-        let Some(own) = object.address.last_index() else { return false };
+        let position = |object: &Object| object.address.keys().next_back().cloned();
+        // Such as `[2]`, `["2"]` and `["rule-2"]`.
+        let pattern = |key: &Key| key.to_string().replace(|it: char| it.is_ascii_digit(), "");
+        let Some(own) = position(object).filter(|key| pattern(key) != key.to_string()) else {
+            return false;
+        };
         let block = object.address.without_keys().to_string();
         let key = (block.clone(), AttributePath(path.to_vec()).to_string());
         let old_values = self.old_values.entry(key).or_insert_with(|| {
-            let mut values = HashMap::<_, Vec<_>>::new();
+            let mut values = HashMap::<_, BTreeSet<_>>::new();
             for sibling in objects.of_definition(&block).iter().map(|id| &objects[*id]) {
                 values
                     .entry(sibling.sides.at(path).last_applied.to_string())
                     .or_default()
-                    .extend(sibling.address.last_index());
+                    .extend(position(sibling));
             }
             values
         });
         let new = object.sides.at(path).planned;
         !new.is_null()
             && !new.has_unknown()
-            && old_values
-                .get(&new.to_string())
-                .is_some_and(|had| matches!(had[..], [other] if other != own))
+            && old_values.get(&new.to_string()).is_some_and(|had| {
+                had.len() == 1 && had.iter().all(|it| *it != own && pattern(it) == pattern(&own))
+            })
     }
 
     /// The arguments that force the replacement of some object of this type.

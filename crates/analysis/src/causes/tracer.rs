@@ -9,6 +9,8 @@ use tfprobe_model::{Address, AttributePath, PathStep};
 
 use super::deferral::Waits;
 use super::remedies;
+use super::renames::Renames;
+use super::shared::Suspected;
 use super::siblings::Siblings;
 use crate::chain::{Cause, Effect, Hop};
 use crate::dependencies::Dependencies;
@@ -37,6 +39,9 @@ pub struct CauseTracer<'a> {
     pub(super) siblings: Siblings,
     pub(super) root: &'a Definitions,
     pub(super) exposed: OnceCell<HashSet<String>>,
+    pub(super) secret_texts: OnceCell<HashSet<String>>,
+    pub(super) renames: OnceCell<Renames>,
+    pub(super) suspected: Vec<Suspected>,
     dependencies: OnceCell<Dependencies<'a>>,
     asked: BTreeMap<Question, NodeId>,
     /// A list and not recursion, because a cascade can be as long as the plan.
@@ -98,6 +103,9 @@ impl<'a> CauseTracer<'a> {
             siblings,
             root,
             exposed: OnceCell::new(),
+            secret_texts: OnceCell::new(),
+            renames: OnceCell::new(),
+            suspected: Vec::new(),
             dependencies,
             asked,
             open,
@@ -171,7 +179,9 @@ impl<'a> CauseTracer<'a> {
 
     fn add_origin(&mut self, source: &Origin) -> Option<NodeId> {
         Some(match source {
-            Origin::Input | Origin::Unseen(_) | Origin::Edit(_) => return None,
+            Origin::Input | Origin::Candidate(_) | Origin::Unseen(_) | Origin::Edit(_) => {
+                return None;
+            }
             Origin::Attribute(id, path) => self.ask(Question::Attribute(*id, path.clone())),
             Origin::Instance(id) => self.ask(Question::Action(*id)),
             Origin::Any(all) => {
@@ -198,6 +208,7 @@ impl<'a> CauseTracer<'a> {
                     place: shown(place.as_ref()),
                     effect: Some(Effect::Unknown),
                     cause: Some(Cause::AlwaysUnknown),
+                    notes: vec![remedies::impure(name)],
                     ..Hop::default()
                 };
                 self.graph.hop(hop, [])
@@ -206,7 +217,7 @@ impl<'a> CauseTracer<'a> {
     }
 
     /// Adds a hop for each name on the route, at the part `below` of its value.
-    fn travel(
+    pub(super) fn travel(
         &mut self,
         route: &Route,
         below: &[PathStep],

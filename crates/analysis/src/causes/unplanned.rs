@@ -2,19 +2,32 @@
 
 use std::rc::Rc;
 
-use tfprobe_model::{ActionSummary, Address};
+use tfprobe_model::{ActionSummary, Address, Key};
 
-use super::tracer::{CauseTracer, shown};
-use crate::chain::{Effect, Hop};
+use super::keys::has_key;
+use super::remedies;
+use super::tracer::{CauseTracer, Subject, shown};
+use crate::chain::{Cause, Effect, Hop};
 use crate::graph::NodeId;
-use crate::provenance::{ModuleInstance, Scope, Trace};
+use crate::objects::ObjectId;
+use crate::provenance::{
+    Candidate, CandidateKind, ModuleInstance, Scope, Trace, Traced, UsedProvider,
+};
 
-/// A block that a failed plan could not expand.
+/// A block that a failed plan could not expand, or an instance that it could not plan.
 pub struct Blocked {
     pub address: Address,
-    pub argument: &'static str,
+    argument: &'static str,
     place: Option<String>,
-    because: Trace,
+    because: Obstacle,
+}
+
+enum Obstacle {
+    Unknown(Trace),
+    /// With what makes its `for_each` sensitive.
+    Sensitive(Vec<Rc<Candidate>>),
+    /// The instance of a provider block that the object was made with.
+    ProviderGone(ObjectId),
 }
 
 impl CauseTracer<'_> {
@@ -34,16 +47,29 @@ impl CauseTracer<'_> {
                 .of_block(&address)
                 .iter()
                 .any(|id| objects[*id].is_planned || kind == "data");
-            if matches!(kind, "var" | "local" | "output" | "removed" | "moved" | "ephemeral")
-                || is_planned && !objects.plan.errored
+            if matches!(
+                kind,
+                "var"
+                    | "local"
+                    | "output"
+                    | "removed"
+                    | "moved"
+                    | "ephemeral"
+                    | "provider"
+                    | "import"
+            ) || is_planned && !objects.plan.errored
             {
                 continue;
             }
             let all = self.values.repetition(block, &Scope::of(instance));
-            if let (Some((argument, expression)), Some(all)) = (block.repetition(), &all)
-                && all.is_unknown()
+            let is_off = self.values.enabled(block, &Scope::of(instance));
+            let is_off = is_off.filter(|it| it.to_bool() != Some(true));
+            let switch = block.enabled().map(|it| ("lifecycle.enabled", it));
+            if let Some((argument, expression)) = block.repetition().or(switch)
+                && let Some(value) = all.as_ref().or(is_off.as_ref())
+                && let Some(because) = self.obstacle(&address, argument, value)
             {
-                let (place, because) = (shown(expression.span.place().as_ref()), all.unknowns());
+                let place = shown(expression.span.place().as_ref());
                 blocked.extend(address.parse().map(|address| Blocked {
                     address,
                     argument,
@@ -55,6 +81,7 @@ impl CauseTracer<'_> {
                     self.find_unplanned(&instance.child(call, key.as_ref()), blocked, missing);
                 }
             } else if all.is_none()
+                && is_off.is_none()
                 && kind != "data"
                 && objects.of_block(&address).is_empty()
                 && instance.module.no_source.is_none()
@@ -64,18 +91,92 @@ impl CauseTracer<'_> {
         }
     }
 
+    fn obstacle(&self, address: &str, argument: &str, value: &Traced) -> Option<Obstacle> {
+        if value.is_unknown() {
+            return Some(Obstacle::Unknown(value.unknowns()));
+        }
+        let objects = self.values.objects;
+        if argument != "for_each" || !objects.plan.errored {
+            return None;
+        }
+        let found = self.suspects(value.key_inputs()).found;
+        let secrets = found.iter().filter(|it| it.kind == CandidateKind::Secret);
+        let secrets = Vec::from_iter(secrets.cloned());
+        let is_revealed = found.iter().any(|it| it.kind == CandidateKind::Revealed);
+        let is_planned = || {
+            let block = address.parse::<Address>().ok();
+            let mut inside = objects.all.iter().filter(|it| it.is_planned);
+            inside.any(|it| block.as_ref().is_some_and(|block| block.contains(&it.address)))
+        };
+        (!secrets.is_empty() && !is_revealed && !is_planned())
+            .then_some(Obstacle::Sensitive(secrets))
+    }
+
+    /// The objects that a failed plan left out, and whose instance of the provider block is gone.
+    pub fn find_without_provider(&self) -> impl Iterator<Item = Blocked> {
+        let objects = self.values.objects;
+        let left_out = (0..objects.all.len()).filter(|id| {
+            objects.plan.errored && !objects[*id].is_planned && objects[*id].address.is_managed()
+        });
+        left_out.filter_map(|id| {
+            let it = self.subject(id);
+            let (_, key, all) = self.provider_instance(&it)?;
+            (has_key(&all, Some(&key)) == Some(false)).then(|| Blocked {
+                address: it.object.address.clone(),
+                argument: "provider",
+                place: it.hop_at("provider").place,
+                because: Obstacle::ProviderGone(id),
+            })
+        })
+    }
+
+    /// Its provider block, its key there, and that block's `for_each`.
+    fn provider_instance(&self, it: &Subject) -> Option<(UsedProvider, Key, Traced)> {
+        let provider = self.provider(it)?;
+        let all = self.values.repetition(provider.block(), &provider.outer_scope())?;
+        // `each.value` of a key that is gone has no value, and is that key if it came from a set.
+        let own = || it.object.address.keys().next_back().cloned();
+        let key = provider.key.as_ref()?.to_text().map(Key::Name).or_else(own)?;
+        Some((provider, key, all))
+    }
+
+    fn provider_gone(&mut self, id: ObjectId, last: &mut Hop) -> Vec<NodeId> {
+        let it = self.subject(id);
+        let Some((provider, key, all)) = self.provider_instance(&it) else { return Vec::new() };
+        last.notes.push(remedies::provider_key_gone(&format!("{}{key}", provider.address())));
+        let hop = Hop {
+            address: format!("{}{key}", provider.address()),
+            attribute: Some("for_each".to_owned()),
+            place: shown(provider.block().place_of("for_each").as_ref()),
+            ..Hop::default()
+        };
+        self.rooted_in(&it, self.suspects(all.key_inputs()), hop, Cause::RemovedKey)
+    }
+
     /// The node at which the chains for a block that could not be planned end.
     pub fn trace_blocked(&mut self, blocked: &Blocked) -> NodeId {
-        let hop = Hop {
+        let mut hop = Hop {
             address: blocked.address.to_string(),
             attribute: Some(blocked.argument.to_owned()),
             place: blocked.place.clone(),
             action: Some(ActionSummary::Unplanned),
-            effect: Some(Effect::Unknown),
             ..Hop::default()
         };
-        let cause = self.follow(&blocked.because);
+        let causes = match &blocked.because {
+            Obstacle::Unknown(because) => {
+                hop.effect = Some(Effect::Unknown);
+                Vec::from_iter(self.follow(because))
+            }
+            Obstacle::Sensitive(secrets) => {
+                hop.origins = secrets.iter().map(ToString::to_string).collect();
+                let names = hop.origins.join(" and ");
+                hop.root_cause = Some(format!("A for_each is sensitive, because of {names}"));
+                hop.notes.push(remedies::sensitive_keys());
+                return self.root(hop, Cause::InvalidRepetition);
+            }
+            Obstacle::ProviderGone(id) => self.provider_gone(*id, &mut hop),
+        };
         self.answer_all();
-        self.graph.hop(hop, cause)
+        self.graph.hop(hop, causes)
     }
 }

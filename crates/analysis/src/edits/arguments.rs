@@ -26,8 +26,9 @@ fn part_at<'s>(mut value: Traced, mut sides: Sides<'s>, path: &[PathStep]) -> (T
 
 /// Whether the state could have come from this value. `None` if that cannot be told.
 fn was_applied(old: &Traced, stored: &Value) -> Option<bool> {
-    match old.shape {
-        Shape::Opaque(_, None) | Shape::Unknown(_) => None,
+    match &old.shape {
+        Shape::Opaque(_, parts) if parts.is_empty() => None,
+        Shape::Unknown(_) => None,
         _ => Some(fits(old, stored)),
     }
 }

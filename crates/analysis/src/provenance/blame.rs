@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use tfprobe_model::{PathStep, Value};
+use tfprobe_model::PathStep;
 
 use super::trace::{Route, Trace};
-use super::traced::{Collection, Shape, Traced};
+use super::traced::{Collection, Shape, TemplateParts, Traced};
 use crate::chain::Effect;
 
 impl Traced {
@@ -46,6 +46,40 @@ impl Traced {
         Self { inputs: Trace::any([rooted.inputs.clone(), inputs]), ..rooted }
     }
 
+    /// Notes inputs that decide which items it has.
+    pub(super) fn sized_by(self, inputs: Trace) -> Self {
+        if inputs.is_empty() {
+            return self;
+        }
+        let rooted = self.rooted();
+        Self { extent: Trace::any([rooted.extent.clone(), inputs]), ..rooted }
+    }
+
+    pub(super) fn with_parts(mut self, new: TemplateParts) -> Self {
+        if let Shape::Scalar(_, parts) = &mut self.shape {
+            *parts = new;
+        }
+        self
+    }
+
+    fn made_from(&self, is_encoded: bool) -> Vec<Self> {
+        let (Shape::Scalar(_, parts) | Shape::Opaque(_, parts)) = &self.shape else {
+            return Vec::new();
+        };
+        let all = parts.all.as_deref().filter(|_| parts.is_encoded == is_encoded);
+        all.into_iter().flatten().map(|part| part.clone().via(&self.route)).collect()
+    }
+
+    /// What a template made this string from.
+    pub fn parts(&self) -> Vec<Self> {
+        self.made_from(false)
+    }
+
+    /// What `jsonencode` or `base64encode` made this string from.
+    pub(super) fn before_encoding(&self) -> Option<Self> {
+        self.made_from(true).pop()
+    }
+
     pub fn via(self, route: &Route) -> Self {
         Self { route: self.route.then(route), ..self }
     }
@@ -57,10 +91,8 @@ impl Traced {
         }
         let shape = match &self.shape {
             Shape::Unknown(_) => Shape::Unknown(Rc::new(self.if_unchanged())),
-            Shape::Scalar(..) => {
-                let parts = Some(self.parts()).filter(|parts| !parts.is_empty());
-                Self::from(self.shape.clone()).with_parts(parts.map(Into::into)).shape
-            }
+            Shape::Scalar(value, parts) => Shape::Scalar(value.clone(), parts.via(&self.route)),
+            Shape::Opaque(identity, parts) => Shape::Opaque(*identity, parts.via(&self.route)),
             Shape::Many(all) => {
                 let down = |(step, item): (_, &Self)| item.clone().via(&self.route.down(&step));
                 let items = all.steps().zip(&all.items).map(down).collect();
@@ -68,12 +100,8 @@ impl Traced {
             }
             other => other.clone(),
         };
-        let (changes, inputs) = (self.own_changes(), self.own_inputs());
-        Self { shape, changes, inputs, route: Route::default(), ..self }
-    }
-
-    pub fn route(&self) -> &Route {
-        &self.route
+        let (changes, inputs, extent) = (self.own_changes(), self.own_inputs(), self.own_extent());
+        Self { shape, changes, inputs, extent, route: Route::default(), ..self }
     }
 
     fn routed(&self, trace: &Trace, effect: Effect) -> Trace {
@@ -89,6 +117,19 @@ impl Traced {
 
     pub fn own_inputs(&self) -> Trace {
         self.routed(&self.inputs, Effect::Changed)
+    }
+
+    pub(super) fn own_extent(&self) -> Trace {
+        self.routed(&self.extent, Effect::Changed)
+    }
+
+    /// The inputs that decide a collection's keys or length, and not what is in its items.
+    pub fn key_inputs(&self) -> Trace {
+        match &self.shape {
+            Shape::Unknown(_) => Trace::any([self.own_inputs(), self.if_unchanged().key_inputs()]),
+            Shape::Many(all) if all.is_set() => self.all_inputs(),
+            _ => Trace::any([self.own_inputs(), self.own_extent()]),
+        }
     }
 
     /// The changes that make it, or any part of it, unknown.
@@ -118,15 +159,7 @@ impl Traced {
             Shape::Many(all) => self.routed(&all.inputs, Effect::Changed),
             _ => Trace::default(),
         };
-        Trace::any([self.own_inputs(), below])
-    }
-
-    /// Without its items if it has inputs of its own, which then are what decides its keys.
-    pub fn surface(&self) -> Self {
-        match self.collection().filter(|_| !self.inputs.is_empty()) {
-            Some(_) => Self { shape: Self::scalar(Value::NULL).shape, ..self.clone() },
-            None => self.clone(),
-        }
+        Trace::any([self.own_inputs(), self.own_extent(), below])
     }
 
     /// One step down. The item takes on this node's changes only if its own do not account for the
@@ -138,7 +171,7 @@ impl Traced {
             }
             Shape::Many(all) => match all.get(step) {
                 Some(item) => item.clone(),
-                None => Self { inputs: all.inputs.clone(), ..Self::failed() },
+                None => Self { inputs: self.extent.clone(), ..Self::failed() },
             },
             Shape::Opaque(identity, _) => Self::opaque((identity, format!("{step:?}"))),
             _ => Self::failed(),
@@ -157,6 +190,14 @@ impl Traced {
     pub fn index(&self, step: &PathStep) -> Self {
         match self.collection() {
             Some(all) if all.is_set() => Self::failed(),
+            _ => self.placed_child(step),
+        }
+    }
+
+    /// One step down. Which item of a list is at an index depends on which items the list has.
+    pub fn placed_child(&self, step: &PathStep) -> Self {
+        match self.collection() {
+            Some(all) if !all.has_keys() => self.child(step).using(self.own_extent()),
             _ => self.child(step),
         }
     }

@@ -1,9 +1,11 @@
 //! Compares what the source gives with what a plan holds.
 
+use std::collections::VecDeque;
+
 use tfprobe_model::Value;
 
-use super::traced::{Shape, Traced};
-use crate::stack::with_stack;
+use super::narrow::is_blank;
+use super::traced::{Shape, TemplateParts, Traced};
 
 /// Whether a provider could have stored `value` as `stored`. It may add attributes of its own, keep
 /// a list as a set, convert a scalar, and write a string another way. What we cannot compute fits
@@ -23,8 +25,9 @@ pub fn fits(value: &Traced, stored: &Value) -> bool {
 pub fn fits_in_order(value: &Traced, stored: &Value) -> bool {
     match (&value.shape, stored.items()) {
         _ if stored.is_unknown() => true,
-        (Shape::Opaque(_, Some(parts)), _) => {
-            stored.as_str().is_none_or(|text| has_parts(text, parts))
+        (Shape::Opaque(_, TemplateParts { all: Some(parts), .. }), _) => {
+            let texts = Vec::from_iter(parts.iter().map(Traced::to_text));
+            stored.as_str().is_none_or(|text| has_parts(text, &texts))
         }
         (Shape::Opaque(..) | Shape::Unknown(_) | Shape::Failed(_), _) => true,
         (Shape::Scalar(scalar, _), _) => scalar.is_null() || is_same_scalar(scalar, stored),
@@ -47,7 +50,7 @@ pub fn fits_in_order(value: &Traced, stored: &Value) -> bool {
 }
 
 /// Whether `text` could have come from a template, in which `None` stands for anything.
-fn has_parts(text: &str, parts: &[Option<String>]) -> bool {
+pub(super) fn has_parts(text: &str, parts: &[Option<String>]) -> bool {
     let runs = parts.split(Option::is_none);
     let runs: Vec<String> =
         runs.map(|run| run.iter().flatten().map(String::as_str).collect()).collect();
@@ -65,19 +68,61 @@ fn is_same_scalar(given: &Value, stored: &Value) -> bool {
             .is_some_and(|it| it == stored || !it.is_integer() && it.to_f64() == stored.to_f64());
     }
     let [a, b] = [given, stored].map(|it| Traced::from(it).to_text().unwrap_or_default());
-    let document = |text: &str| Value::parse_json(text).ok().filter(|it| it.entries().is_some());
-    a == b || a.lines().eq(b.lines()) || document(&a).is_some_and(|a| Some(a) == document(&b))
+    let document = |text: &str| {
+        text.trim_start().starts_with(['{', '[']).then(|| Value::parse_json(text).ok()).flatten()
+    };
+    a == b
+        || a.lines().eq(b.lines())
+        || document(&a).zip(document(&b)).is_some_and(|(a, b)| is_same_document(&a, &b))
 }
 
-/// The one part of a template that alone accounts for its text having been `old`, if there is one.
-pub fn part_that_differs(value: &Traced, old: &str) -> Option<Traced> {
-    let parts = value.parts();
-    let texts: Vec<_> = parts.iter().map(|it| it.earlier().to_text()).collect::<Option<_>>()?;
-    let left_by = |at: usize| {
-        let rest = texts[..at].iter().try_fold(old, |rest, it| rest.strip_prefix(it))?;
-        texts[at + 1..].iter().try_rfold(rest, |rest, it| rest.strip_suffix(it))
+/// Whether a provider could have normalised the JSON document `given` to `stored`. It may sort a
+/// list, write a list of one as its item, quote a number, and add or drop flags and empty values.
+fn is_same_document(given: &Value, stored: &Value) -> bool {
+    let is_default = |it: &Value| {
+        is_blank(it) || it.as_bool().is_some() || it.as_number().is_some_and(|it| it.to_f64() == 0.)
     };
-    let mut candidates = (0..parts.len()).filter_map(|at| Some((&parts[at], left_by(at)?)));
-    let (part, old) = candidates.next().filter(|_| candidates.next().is_none())?;
-    Some(with_stack(|| part_that_differs(part, old)).unwrap_or_else(|| part.clone()))
+    match (given.entries(), stored.entries(), given.items(), stored.items()) {
+        _ if is_blank(given) && is_blank(stored) => true,
+        (Some(ours), Some(theirs), ..) => {
+            let is_kept = |(key, it): (&String, &Value)| {
+                theirs.get(key).map_or(is_default(it), |other| is_same_document(it, other))
+            };
+            ours.iter().all(is_kept)
+                && theirs.iter().all(|(key, it)| ours.contains_key(key) || is_default(it))
+        }
+        (.., Some(ours), Some(theirs)) => {
+            let mut left: VecDeque<_> = theirs.iter().collect();
+            let mut take = |item| {
+                left.iter().position(|it| is_same_document(item, it)).map(|at| left.remove(at))
+            };
+            ours.len() == theirs.len() && ours.iter().all(|item| take(item).is_some())
+        }
+        (.., Some([only]), None) => is_same_document(only, stored),
+        (.., None, Some([only])) => is_same_document(given, only),
+        (None, None, None, None) => Traced::from(given).to_text() == Traced::from(stored).to_text(),
+        _ => false,
+    }
+}
+
+/// The same as [`fits`], where a provider may also change case, spaces and punctuation: `West
+/// Europe` is stored as `westeurope`, and a host's name without its last dot.
+pub fn fits_loosely(value: &Traced, stored: &Value) -> bool {
+    let letters = |text: &str| {
+        String::from_iter(text.to_lowercase().chars().filter(|it| it.is_alphanumeric()))
+    };
+    let has_loosely =
+        |item: &Traced| stored.items().into_iter().flatten().any(|other| fits_loosely(item, other));
+    fits(value, stored)
+        || match (value.to_text(), stored.as_str(), value.collection()) {
+            (Some(ours), Some(theirs), _) => letters(&ours) == letters(theirs),
+            (.., Some(all)) if all.has_keys() => (all.keys.iter().zip(&all.items))
+                .all(|(key, it)| fits_loosely(it, stored.get(key).unwrap_or(Value::MISSING))),
+            // A set drops what is repeated.
+            (.., Some(all)) => {
+                stored.items().is_some_and(|it| it.len() <= all.len() && all.len() > 0)
+                    && all.items.iter().all(has_loosely)
+            }
+            _ => false,
+        }
 }

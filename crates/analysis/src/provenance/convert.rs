@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use tfprobe_model::{Type, Value};
 
-use super::trace::Remark;
+use super::trace::{Remark, Trace};
 use super::traced::{Collection, Form, Shape, Traced};
 
 impl Traced {
@@ -24,6 +24,7 @@ impl Traced {
             (Shape::Many(_), Some(Form::Set(element))) => {
                 let members = self.items().into_iter().flatten().map(|it| it.converted(&element));
                 let set = Self::set(&element, members.collect()).using(self.own_inputs());
+                let set = set.sized_by(self.own_extent());
                 return was().map_or(set.clone(), |was| set.compared(self.own_changes(), was));
             }
             (Shape::Many(all), Some(form)) if all.has_keys() || is_as_long(all, computed) => {
@@ -43,6 +44,25 @@ impl Traced {
             _ => Self::from(computed).shape,
         };
         Self { shape, was: was().map(Rc::new), ..self.clone() }
+    }
+
+    /// With `input` on each attribute that `given` left out, and which a type's `optional` added.
+    pub(super) fn defaulted_from(self, given: &Self, input: &Trace) -> Self {
+        let (Some(all), Some(before)) = (self.collection(), given.collection()) else {
+            return self;
+        };
+        let marked = |(step, item): (_, &Self)| match before.get(&step) {
+            Some(was) if !was.is_null() || item.is_null() => {
+                item.clone().defaulted_from(was, input)
+            }
+            _ => item.clone().using(input.clone()),
+        };
+        // The members of a set are no longer where they were.
+        if all.is_set() {
+            return self;
+        }
+        let items = all.steps().zip(&all.items).map(marked).collect();
+        Self { shape: Collection::shape(all.form.clone(), all.keys.clone(), items), ..self }
     }
 
     /// Left as it is if it does not convert.

@@ -8,6 +8,7 @@ use tfprobe_config::eval::{Environment, build_object, build_tuple};
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Span};
 use tfprobe_model::Feature;
 
+use super::candidates::{Candidate, CandidateKind, Candidates};
 use super::edited::Comparison;
 use super::files::reads_a_file;
 use super::operation::{Depth, Operation};
@@ -33,6 +34,7 @@ pub struct ValueTracer<'a> {
     /// What every instance of a block would compute alike, by expression, module and moment.
     shared: RefCell<HashMap<(*const Expression, String, bool), Traced>>,
     pub(super) templates: RefCell<HashMap<String, Option<Rc<Expression>>>>,
+    pub candidates: RefCell<Candidates>,
     /// The depth of the outermost bound name that the current expression has read.
     pub(super) outermost_read: Cell<usize>,
     depth: Cell<usize>,
@@ -50,6 +52,7 @@ impl<'a> ValueTracer<'a> {
             named: RefCell::default(),
             shared: RefCell::default(),
             templates: RefCell::default(),
+            candidates: RefCell::default(),
             outermost_read: Cell::new(usize::MAX),
             depth: Cell::new(0),
             comparison: None,
@@ -64,6 +67,7 @@ impl<'a> ValueTracer<'a> {
             named: RefCell::default(),
             shared: RefCell::default(),
             templates: RefCell::default(),
+            candidates: RefCell::default(),
             outermost_read: Cell::new(usize::MAX),
             depth: Cell::new(0),
             comparison: Some(comparison),
@@ -107,19 +111,42 @@ impl<'a> ValueTracer<'a> {
         expressions.into_iter().map(|expression| self.evaluate(expression, scope)).collect()
     }
 
+    /// What is written at `span`, as an input. A template file is an input as a whole.
+    pub(super) fn written(&self, span: &Span, scope: &Scope) -> Trace {
+        if self.comparison.is_some() || self.templates.borrow().contains_key(span.source.name()) {
+            return Trace::default();
+        }
+        let is_root = scope.instance.caller.is_none();
+        let kind = if is_root { CandidateKind::Root } else { CandidateKind::Child };
+        scope.instance.fetched.clone().unwrap_or_else(|| Candidate::trace(kind, "", span.place()))
+    }
+
+    /// An attribute's name or an object's key, which is no part of any value.
+    fn name(&self, expression: &Expression, scope: &Scope) -> Traced {
+        expression.as_literal().map_or_else(|| self.evaluate(expression, scope), Traced::from)
+    }
+
     fn compute(&self, expression: &Expression, scope: &Scope) -> Traced {
         let span = &expression.span;
         if let Some(value) = self.edited(expression, scope) {
             return value;
         }
+        let written = || self.written(span, scope);
+
         match &expression.kind {
-            ExpressionKind::Literal(value) => value.into(),
+            ExpressionKind::Literal(value) => Traced::from(value).using(written()),
             ExpressionKind::Variable(_) => Traced::failed(),
-            ExpressionKind::Tuple(items) => trace_tuple(self.all(items, scope), span),
+            ExpressionKind::Tuple(items) => {
+                trace_tuple(self.all(items, scope), span).sized_by(written())
+            }
             ExpressionKind::Object(entries) => {
-                let keys = self.all(entries.iter().map(|(key, _)| key), scope);
+                let keys = Vec::from_iter(entries.iter().map(|(key, _)| self.name(key, scope)));
                 let values = self.all(entries.iter().map(|(_, value)| value), scope);
-                trace_object(&keys, &values, span)
+                trace_object(&keys, &values, span).sized_by(written())
+            }
+            ExpressionKind::Operation(Operator::Attribute, operands) if operands.len() == 2 => {
+                let operands = [self.evaluate(&operands[0], scope), self.name(&operands[1], scope)];
+                self.apply(&Operator::Attribute, &operands, span)
             }
             ExpressionKind::For(each) => self.for_expression(each, span, scope),
             ExpressionKind::Splat(splat) => self.splat(splat, span, scope),

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use tfprobe_config::syntax::{Expression, Source, Span, parse_template};
 
+use super::candidates::{Candidate, CandidateKind};
 use super::expression::ValueTracer;
 use super::operators::uncomputed;
 use super::scope::Scope;
-use super::trace::{Origin, Route, Trace};
 use super::traced::Traced;
 
 pub(super) fn reads_a_file(function: &str) -> bool {
@@ -22,19 +22,53 @@ impl ValueTracer<'_> {
         span: &Span,
         scope: &Scope,
     ) -> Traced {
+        let path = operands.first().and_then(Traced::to_text);
+        let shown = path.as_deref().map(|path| path.trim_start_matches("./"));
+        let input = match shown {
+            // A path may be made from a secret.
+            Some(_) if self.may_be_secret(&operands[0]) => format!("what `{name}` reads"),
+            Some(folder) if name == "fileset" => {
+                let pattern = operands.get(1).filter(|it| !self.may_be_secret(it));
+                let pattern = pattern.and_then(Traced::to_text).unwrap_or_else(|| "*".to_owned());
+                format!(
+                    "the set of files {}",
+                    format!("{folder}/{pattern}").trim_start_matches("./")
+                )
+            }
+            Some(shown) => format!("the file {shown}"),
+            None => format!("what `{name}` reads"),
+        };
+        let place = span.place().filter(|_| shown.is_none() || name == "fileset");
+        let input = match &scope.instance.fetched {
+            Some(call) if shown.is_some_and(|it| it.starts_with(".terraform/")) => call.clone(),
+            _ => Candidate::trace(CandidateKind::File, input, place),
+        };
         // Here a missing file does not show that the engine missed it too.
         if !self.has_folder {
-            return uncomputed(&format!("`{name}`"), operands, span);
+            return uncomputed(&format!("`{name}`"), operands, span).using(input);
         }
-        let Some(path) = operands.first().and_then(Traced::to_text) else {
-            return self.call(name, operands, span);
+        let Some(shown) = shown else { return self.call(name, operands, span).using(input) };
+        // The file's name says all that its folder and the literals beside it would.
+        let is_plain = |it: &Rc<Candidate>| it.name.is_empty() || it.name.starts_with("path.");
+        let plain = |(at, operand): (usize, &Traced)| {
+            let is_path = (at == 0 || name == "fileset") && !operand.is_changed();
+            let candidates =
+                is_path.then(|| self.candidates.borrow_mut().of(&operand.all_inputs()));
+            let is_named =
+                |it: &Rc<Candidate>| matches!(it.kind, CandidateKind::Read(_)) || !is_plain(it);
+            match (candidates.is_some_and(|all| !all.iter().any(is_named)), operand.as_scalar()) {
+                (true, Some(text)) => Traced::from(text),
+                _ => operand.clone(),
+            }
         };
-        let shown = path.trim_start_matches("./");
-        let noun = if name == "fileset" { "the files in" } else { "the file" };
-        let input = Trace::from(Origin::Input)
-            .through(&Route::named(format!("{noun} {shown}"), None, None), crate::Effect::Changed);
+        let operands = &Vec::from_iter(operands.iter().enumerate().map(plain));
         let rendered = (name == "templatefile").then(|| self.render(shown, operands, span, scope));
         rendered.flatten().unwrap_or_else(|| self.call(name, operands, span)).using(input)
+    }
+
+    fn may_be_secret(&self, value: &Traced) -> bool {
+        let candidates = self.candidates.borrow_mut().of(&value.all_inputs());
+        candidates.iter().any(|it| it.kind == CandidateKind::Secret)
     }
 
     /// Traces each variable through the template, so that one which it does not use is no cause.
@@ -62,7 +96,6 @@ impl ValueTracer<'_> {
         }
         let bound = names.iter().zip(variables.items()?);
         let scope = bound.fold(scope.clone(), |scope, (name, value)| scope.with(name, value));
-        // Without its parts, or an edit to the file's own text would lead to a part that is not named.
-        Some(self.evaluate(&template, &scope).with_parts(None))
+        Some(self.evaluate(&template, &scope))
     }
 }

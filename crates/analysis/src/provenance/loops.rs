@@ -138,9 +138,7 @@ impl ValueTracer<'_> {
             true => self.guess(each, all, scope),
             false => each.gather(rows).filter(|_| !is_invalid).unwrap_or_else(Traced::failed),
         };
-        if result.collection().is_some_and(|it| it.len() == 0) || each.condition.is_some() {
-            result = result.using(Trace::any([all.own_inputs(), selectors.all_inputs()]));
-        }
+        result = result.sized_by(Trace::any([all.key_inputs(), selectors.all_inputs()]));
         if selectors.has_unknown() {
             let (by, place) = (FOR_EXPRESSION.to_owned(), each.span.place());
             let widened = || Remark::Widened { by, place, until: None };
@@ -181,7 +179,12 @@ impl ValueTracer<'_> {
             }
             let operation =
                 Operation::new("`for_each`", &expression.span, &[Depth::Whole], &keyed_by_member);
-            Operation { notes_widening: false, ..operation }.apply(&[value])
+            let mut keyed = Operation { notes_widening: false, ..operation }.apply(&[value]);
+            // The members decide which keys there are, but each key has only itself as its value.
+            if keyed.collection().is_some() {
+                keyed.extent = std::mem::take(&mut keyed.inputs);
+            }
+            keyed
         }))
     }
 

@@ -5,6 +5,7 @@
 //! makes no difference is dropped.
 
 mod blame;
+mod candidates;
 mod compare;
 mod convert;
 mod counterfactual;
@@ -13,8 +14,10 @@ mod expression;
 mod files;
 mod flow;
 mod loops;
+mod narrow;
 mod operation;
 mod operators;
+mod providers;
 mod references;
 mod resources;
 mod scope;
@@ -23,9 +26,12 @@ mod tests;
 mod trace;
 mod traced;
 
-pub use compare::{fits, fits_in_order, part_that_differs};
+pub use candidates::{Candidate, CandidateKind, without_keys};
+pub use compare::{fits, fits_in_order, fits_loosely};
 pub use edited::{Comparison, Earlier, Made};
 pub use expression::ValueTracer;
+pub use narrow::is_blank;
+pub use providers::{Inherited, MERGED, UsedProvider};
 pub use scope::{ModuleInstance, Scope};
 pub use trace::{Leg, Origin, Remark, Route, Trace};
 pub use traced::{Shape, Traced};

@@ -3,7 +3,7 @@
 use tfprobe_config::syntax::Span;
 
 use super::trace::{Remark, Trace};
-use super::traced::{Shape, Traced, hash_of};
+use super::traced::{Shape, TemplateParts, Traced, hash_of};
 
 /// How far an operation looks into an operand.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,8 +47,10 @@ fn surfaces(value: &Traced, depth: Depth) -> Vec<Traced> {
     let mut found = Vec::from_iter((depth != Depth::Passed).then(|| value.clone()));
     let is_list = |it: &Traced| it.collection().is_some_and(|it| !it.has_keys());
     if depth == Depth::Lists && is_list(value) {
-        let may_be_list =
-            |it: &Traced| matches!(it.shape, Shape::Opaque(_, None)) || is_list(&it.settled());
+        let may_be_list = |it: &Traced| {
+            matches!(&it.shape, Shape::Opaque(_, parts) if parts.is_empty())
+                || is_list(&it.settled())
+        };
         let lists = value.items().into_iter().flatten().filter(may_be_list);
         found.extend(lists.flat_map(|list| surfaces(&list, depth)));
     }
@@ -152,7 +154,7 @@ impl<'a> Operation<'a> {
     fn opaque_result(&self, operands: &[Traced]) -> Traced {
         let identity =
             hash_of((self.name, Vec::from_iter(operands.iter().map(Traced::fingerprint))));
-        let parts = self.is_template.then(|| operands.iter().map(Traced::to_text).collect());
+        let parts = TemplateParts::joined(self.is_template.then(|| operands.into()));
         Shape::Opaque(identity, parts).into()
     }
 
@@ -168,6 +170,13 @@ impl<'a> Operation<'a> {
             _ => operand.all_inputs(),
         };
         let inputs = Trace::any(self.each(operands).map(inputs));
+        let extent = |(operand, depth): (&Traced, Depth)| match depth {
+            Depth::Surface | Depth::Lists if !is_blind && operand.collection().is_some() => {
+                Trace::any(surfaces(operand, depth).iter().map(Traced::key_inputs))
+            }
+            _ => Trace::default(),
+        };
+        let now = now.sized_by(Trace::any(self.each(operands).map(extent)));
         if !operands.iter().any(Traced::is_changed) {
             return now.using(inputs);
         }

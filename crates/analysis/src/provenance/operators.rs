@@ -1,14 +1,17 @@
 //! Has the evaluator apply an operator or a function, and traces its result.
 
+use std::rc::Rc;
+
 use tfprobe_config::eval::{self, EvalErrorKind, EvalResult};
 use tfprobe_config::syntax::{BinaryOperator, Operator, Span};
 use tfprobe_model::{PathStep, Value};
 
+use super::candidates::{Candidate, CandidateKind};
 use super::expression::ValueTracer;
 use super::flow::{Flow, Placeholders, flow_of, is_one_to_one, is_present, matched_by_content};
 use super::operation::{Depth, Operation};
-use super::trace::Origin;
-use super::traced::Traced;
+use super::trace::{Origin, Trace};
+use super::traced::{TemplateParts, Traced};
 
 pub(super) fn function(name: &str) -> Operator {
     Operator::Call { name: name.to_owned(), expands: false }
@@ -55,6 +58,13 @@ impl ValueTracer<'_> {
 
     pub(super) fn call(&self, name: &str, operands: &[Traced], span: &Span) -> Traced {
         let name = name.strip_prefix("core::").unwrap_or(name);
+        // Its argument is shown only if that cannot be a secret.
+        let called = |kind| {
+            let written = span.text().strip_prefix(name).unwrap_or_default();
+            let is_plain = ["(path.module)", "(path.root)", "(path.cwd)"].contains(&written);
+            let arguments = if is_plain { written } else { "()" };
+            Candidate::trace(kind, format!("{name}{arguments}"), span.place())
+        };
         match (name, operands) {
             // Engines leave these unknown in every plan.
             ("timestamp" | "uuid" | "bcrypt", _) => {
@@ -62,7 +72,13 @@ impl ValueTracer<'_> {
                 Traced::unknown(because.into(), Traced::opaque(name))
             }
             // Marks are not followed here; `causes::secrecy` decides what may be shown.
-            ("sensitive" | "nonsensitive", [only]) => only.clone(),
+            ("sensitive", [only]) => only.clone().using(called(CandidateKind::Secret)),
+            ("nonsensitive", [only]) => only.clone().using(called(CandidateKind::Revealed)),
+            ("plantimestamp" | "abspath" | "pathexpand", _) => {
+                let value = self.apply_by_flow(&function(name), operands, span);
+                let ambient = value.is_opaque().then(|| called(CandidateKind::Ambient));
+                value.using(ambient.unwrap_or_default())
+            }
             ("issensitive" | "ephemeralasnull", _) => {
                 uncomputed(&format!("`{name}`"), operands, span)
             }
@@ -197,7 +213,27 @@ impl ValueTracer<'_> {
         if operands.iter().any(decides) && operands.iter().any(Traced::is_opaque) {
             return Traced::scalar(decisive).using(Traced::tuple(operands.to_vec()).all_inputs());
         }
-        self.apply_by_flow(operator, operands, span)
+        let result = self.apply_by_flow(operator, operands, span);
+        if result.to_bool() != Some(decisive) {
+            return result;
+        }
+        // If the result was the other one, then every operand was, so only a decisive one changed.
+        let deciding = operands.iter().filter(|it| it.to_bool() == Some(decisive));
+        Traced { inputs: Trace::any(deciding.map(Traced::all_inputs)), ..result }
+    }
+
+    /// The value as a provider stores it that keeps only a digest, if that gives `stored`.
+    pub fn digested(&self, value: &Traced, stored: &Value, span: &Span) -> Option<Traced> {
+        let name = match stored.as_str()?.len() {
+            32 => "md5",
+            40 => "sha1",
+            64 => "sha256",
+            _ => return None,
+        };
+        // Such a provider may decode base64 first.
+        let decoded = self.call("base64decode", std::slice::from_ref(value), span);
+        let digests = [value.clone(), decoded].map(|it| self.call(name, &[it], span));
+        digests.into_iter().find(|it| it.as_scalar().and_then(Value::as_str) == stored.as_str())
     }
 
     /// A call whose last argument is followed by `...`.
@@ -272,15 +308,26 @@ fn new_value(operator: &Operator, operands: &[Traced], value: &Value) -> Option<
         {
             return None;
         }
-        (Operator::Template, _) => result.with_parts(Some(operands.into())),
-        (Operator::Call { name, .. }, [first, rest @ ..]) => match name.as_str() {
-            "keys" => result.using(first.own_inputs()),
-            "length" => result.using(first.all_inputs()),
-            "format" => result.with_parts(format_parts(first, rest).map(Into::into)),
-            _ => result,
-        },
+        (Operator::Template, _) => result.with_parts(TemplateParts::joined(Some(operands.into()))),
+        (Operator::Call { name, .. }, [first, rest @ ..]) => {
+            match name.as_str() {
+                "keys" => result.using(first.own_inputs()),
+                "format" => result
+                    .with_parts(TemplateParts::joined(format_parts(first, rest).map(Into::into))),
+                "join" => result.with_parts(TemplateParts::joined(join_parts(first, rest))),
+                "jsonencode" | "base64encode" => result
+                    .with_parts(TemplateParts { all: Some(operands.into()), is_encoded: true }),
+                _ => result,
+            }
+        }
         _ => result,
     })
+}
+
+/// The items of a list, with the separator between them.
+fn join_parts(separator: &Traced, lists: &[Traced]) -> Option<Rc<[Traced]>> {
+    let items = lists.iter().map(Traced::items).collect::<Option<Vec<_>>>()?;
+    Some(items.into_iter().flatten().flat_map(|item| [separator.clone(), item]).skip(1).collect())
 }
 
 /// The parts of a format whose only verb is `%s`, which makes it a template.

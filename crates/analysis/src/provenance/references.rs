@@ -6,12 +6,14 @@ use tfprobe_config::eval::TypeConstraint;
 use tfprobe_config::syntax::Expression;
 use tfprobe_model::{Key, Value};
 
+use super::candidates::CandidateKind::{Ambient, Location, Optional, Secret};
+use super::candidates::{Candidate, without_keys};
 use super::expression::{ValueTracer, unseen};
 use super::operation::{Depth, Operation};
 use super::scope::{ModuleInstance, Scope};
 use super::trace::{Origin, Route, Trace};
 use super::traced::Traced;
-use crate::source::{Definition, GIVEN, IF_NULL, Reference, references};
+use crate::source::{Definition, GIVEN, IF_NULL, Reference, calls};
 
 /// A `count` beyond this is taken from the plan and not from the source.
 const MAX_COUNT: usize = 1 << 20;
@@ -34,11 +36,16 @@ impl ValueTracer<'_> {
         let (name, used) = reference.block();
         let address = format!("{}{name}", instance.prefix);
         let value = match (reference.word(0), instance.module.blocks.get(&name)) {
-            ("path", _) if reference.word(1) == "module" => {
-                Traced::scalar(instance.module.folder.as_str())
+            ("path" | "terraform" | "tofu", _) => {
+                let (value, kind) = match name.as_str() {
+                    "path.module" => (Traced::scalar(instance.module.folder.as_str()), Location),
+                    "path.root" => (Traced::scalar("."), Location),
+                    "path.cwd" => (Traced::opaque(&address), Ambient),
+                    _ => (Traced::opaque(&address), Location),
+                };
+                value.using(Candidate::trace(kind, name, None))
             }
-            ("path", _) if reference.word(1) == "root" => Traced::scalar("."),
-            ("path" | "terraform" | "tofu" | "ephemeral", _) => Traced::opaque(&address),
+            ("ephemeral", _) => Traced::opaque(&address),
             ("var", block) => self.remembered(address, || self.variable(&name, block, instance)),
             (_, None) => unseen(format!("{address} is not in the plan or the source")),
             ("local", Some(block)) => self.defined(address, block, instance),
@@ -47,8 +54,9 @@ impl ValueTracer<'_> {
                 let key = call.repetition().and(reference.steps.get(2)).map(Key::from);
                 let used = if key.is_some() { 3 } else { 2 };
                 let planned = self.objects.module_instance(&address, &key);
+                let is_always_there = key.is_none() && call.enabled().is_none();
                 let child = (key.is_none() == call.repetition().is_none()
-                    && (key.is_none() || planned.is_some_and(|it| it.stays && it.existed)))
+                    && (is_always_there || planned.is_some_and(|it| it.stays && it.existed)))
                 .then(|| instance.child(reference.word(1), key.as_ref()));
                 match child.and_then(|child| self.output(&child, reference.word(used))) {
                     Some(output) => return (output, used + 1),
@@ -83,10 +91,8 @@ impl ValueTracer<'_> {
     ) -> Traced {
         self.remembered(address.clone(), || match block.get("value") {
             Some(expression) => {
-                let mut value = self.evaluate_planned(expression, &Scope::of(instance));
-                if references(expression).is_empty() && !value.is_changed() {
-                    value = value.using(Origin::Input.into());
-                }
+                let value = self.evaluate_planned(expression, &Scope::of(instance));
+                let value = value.using(secret(&address, Some(block)));
                 value.via(&Route::named(address, Some(expression.clone()), None))
             }
             None => Traced::scalar(Value::NULL),
@@ -127,7 +133,13 @@ impl ValueTracer<'_> {
         let value = given.or_else(|| Some(self.evaluate(setting("default")?, &own)));
         let mut value = value.unwrap_or_else(|| Traced::opaque((&instance.prefix, name)));
         if let Some(wanted) = setting("type") {
-            value = self.constrained(value, wanted);
+            let converted = self.constrained(value.clone(), wanted);
+            let optional = calls(wanted, "optional").then(|| {
+                let name = format!("the type of {}{name}", instance.definition());
+                let own = || Candidate::trace(Optional, name, wanted.span.place());
+                instance.fetched.clone().unwrap_or_else(own)
+            });
+            value = optional.iter().fold(converted, |it, input| it.defaulted_from(&value, input));
         } else if instance.module.no_source.is_some() {
             // An outline does not have the type to which the engine converted it.
             value = value.untyped(true);
@@ -136,7 +148,8 @@ impl ValueTracer<'_> {
             value = value.using(Origin::Input.into());
         }
         let place = block.and_then(|block| block.place.clone());
-        value.via(&Route::named(format!("{}{name}", instance.prefix), written.cloned(), place))
+        let address = format!("{}{name}", instance.prefix);
+        value.using(secret(&address, block)).via(&Route::named(address, written.cloned(), place))
     }
 
     /// A variable's value, with its `optional` defaults and converted to its type.
@@ -162,6 +175,21 @@ impl ValueTracer<'_> {
             .apply(&[value])
     }
 
+    /// A block's `lifecycle.enabled`, which only OpenTofu has.
+    pub fn enabled(&self, block: &Definition, scope: &Scope) -> Option<Traced> {
+        Some(self.evaluate_planned(block.enabled()?, scope))
+    }
+
+    /// What a module that goes gave. Its resources are there only as they were.
+    fn earlier_outputs(&self, instance: &Rc<ModuleInstance>) -> Traced {
+        let output = |(name, block): (&String, &Definition)| {
+            let name = name.strip_prefix("output.")?.to_owned();
+            let was = self.evaluate_planned(block.get("value")?, &Scope::of(instance).earlier());
+            Some((name, was.earlier()))
+        };
+        Traced::object(instance.module.blocks.iter().filter_map(output))
+    }
+
     /// The keys of a module call's instances; `[None]` if it is not repeated.
     pub fn keys_of(
         &self,
@@ -169,7 +197,13 @@ impl ValueTracer<'_> {
         call: &Definition,
         caller: &Rc<ModuleInstance>,
     ) -> Vec<Option<Key>> {
-        let Some(all) = self.repetition(call, &Scope::of(caller)) else { return vec![None] };
+        let Some(all) = self.repetition(call, &Scope::of(caller)) else {
+            let enabled = self.enabled(call, &Scope::of(caller)).map(|it| it.to_bool());
+            let planned =
+                self.objects.module_instance(&format!("{}module.{name}", caller.prefix), &None);
+            let is_there = enabled.is_none_or(|it| it.unwrap_or(planned.is_none_or(|it| it.stays)));
+            return Vec::from_iter(is_there.then_some(None));
+        };
         match (all.to_index().filter(|count| *count <= MAX_COUNT), all.collection()) {
             (Some(count), _) => (0..count as u64).map(|at| Some(Key::Index(at))).collect(),
             (_, Some(map)) => map.keys.iter().map(|key| Some(Key::Name(key.clone()))).collect(),
@@ -203,7 +237,10 @@ impl ValueTracer<'_> {
                 Ok(at) if !planned.existed => members[at].comes_or_goes = because,
                 Ok(_) => {}
                 Err(_) => {
-                    let was = Some(Traced::opaque((name, key)));
+                    let was = Some(match key {
+                        None => self.earlier_outputs(&caller.child(name, None)),
+                        Some(_) => Traced::opaque((name, key)),
+                    });
                     members.push(Member {
                         key: key.clone(),
                         now: None,
@@ -215,6 +252,13 @@ impl ValueTracer<'_> {
         }
         assemble(call, members)
     }
+}
+
+/// The input that stands for a variable or an output being sensitive, if it is.
+fn secret(address: &str, block: Option<&Definition>) -> Trace {
+    let marked = block.filter(|block| block.flag("sensitive") == Some(true));
+    let trace = |it: &Definition| Candidate::trace(Secret, without_keys(address), it.place.clone());
+    marked.map(trace).unwrap_or_default()
 }
 
 /// One instance of a repeated block.
@@ -234,7 +278,11 @@ pub(super) fn assemble(block: &Definition, mut members: Vec<Member>) -> Traced {
     let build = |pick: &dyn Fn(&Member) -> Option<Traced>| {
         let mut picked = members.iter().filter_map(|it| Some((it.key.as_ref(), pick(it)?)));
         match block.repetition() {
-            None => picked.find(|(key, _)| key.is_none()).map_or(Traced::failed(), |it| it.1),
+            None => match picked.find(|(key, _)| key.is_none()) {
+                Some((_, value)) => value,
+                None if block.enabled().is_some() => Traced::scalar(Value::NULL),
+                None => Traced::failed(),
+            },
             Some(("count", _)) => Traced::tuple(
                 picked
                     .filter_map(|(key, value)| matches!(key, Some(Key::Index(_))).then_some(value)),
@@ -247,7 +295,9 @@ pub(super) fn assemble(block: &Definition, mut members: Vec<Member>) -> Traced {
     };
     let now = build(&|it| it.now.clone());
     let changes = Trace::any(members.iter().map(|it| it.comes_or_goes.clone()));
-    if changes.is_empty() || block.repetition().is_none() {
+    if changes.is_empty()
+        || block.repetition().is_none() && block.enabled().is_none() && !now.is_failed()
+    {
         return now;
     }
     let was = build(&|it| match &it.now {

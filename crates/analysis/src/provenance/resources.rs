@@ -2,6 +2,7 @@
 
 use tfprobe_model::{AttributePath, PathStep, Value};
 
+use super::candidates::{Candidate, CandidateKind, without_keys};
 use super::expression::{ValueTracer, unseen};
 use super::references::{Member, assemble};
 use super::trace::{Origin, Trace};
@@ -14,16 +15,24 @@ impl ValueTracer<'_> {
     pub(super) fn resource(&self, address: &str, block: &Definition) -> Traced {
         let ids = self.objects.of_block(address);
         self.comparison.iter().for_each(|it| it.base.spend(10 * ids.len()));
-        if ids.is_empty() && block.repetition().is_none() {
+        if ids.is_empty() && block.repetition().is_none() && block.enabled().is_none() {
             return unseen(format!("{address} is not in the plan"));
         }
         let member = |&id: &ObjectId| {
             let object = &self.objects[id];
-            let attributes = Attributes { id, knows_last_applied: object.knows_last_applied };
+            let is_secret = self.objects.plan.errored && object.sides.has_sensitive();
+            let secret = is_secret.then(|| {
+                Candidate::trace(CandidateKind::Secret, without_keys(address), block.place.clone())
+            });
+            let attributes =
+                Attributes { id, knows_last_applied: object.knows_last_applied, secret };
+            let schema = || Candidate::trace(CandidateKind::Schema(id), "", None);
             let stays = object.stays();
             Member {
                 key: object.address.key().cloned(),
-                now: stays.then(|| attributes.trace(&mut AttributePath::default(), object.sides)),
+                now: stays.then(|| {
+                    attributes.trace(&mut AttributePath::default(), object.sides).sized_by(schema())
+                }),
                 was: (!stays).then(|| from_plan(object.sides.last_applied)),
                 comes_or_goes: match stays && object.existed() {
                     true => Trace::default(),
@@ -43,10 +52,18 @@ fn from_plan(value: &Value) -> Traced {
 struct Attributes {
     id: ObjectId,
     knows_last_applied: bool,
+    /// The input for its sensitive attributes, which matter only to why a plan failed.
+    secret: Option<Trace>,
 }
 
 impl Attributes {
     fn trace(&self, path: &mut AttributePath, sides: Sides) -> Traced {
+        let value = self.changes(path, sides);
+        value
+            .using(self.secret.clone().filter(|_| sides.planned.is_sensitive()).unwrap_or_default())
+    }
+
+    fn changes(&self, path: &mut AttributePath, sides: Sides) -> Traced {
         let origin = |path: &AttributePath| Trace::from(Origin::Attribute(self.id, path.clone()));
         if sides.is_unknown() {
             let last_applied = match self.knows_last_applied {
@@ -55,7 +72,8 @@ impl Attributes {
             };
             return Traced::unknown(origin(path), last_applied);
         }
-        if self.knows_last_applied && sides.is_as_last_applied() {
+        let holds_secret = self.secret.is_some() && !sides.is_sensitive && sides.has_sensitive();
+        if self.knows_last_applied && sides.is_as_last_applied() && !holds_secret {
             return from_plan(sides.planned);
         }
         let steps: Vec<_> = sides.planned.children().map(|(step, _)| step).collect();
@@ -79,7 +97,8 @@ impl Attributes {
             Some(entries) => Traced::object(entries.keys().cloned().zip(parts)),
             None => Traced::tuple(parts),
         };
-        let value = value.untyped(true);
+        let is_read = !self.knows_last_applied && !path.0.is_empty();
+        let value = value.untyped(true).sized_by(is_read.then(|| origin(path)).unwrap_or_default());
         let was = match sides.last_applied.is_null() && path.0.is_empty() {
             true => Traced::failed(),
             false => from_plan(sides.last_applied),

@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use tfprobe_model::Key;
 
+use super::candidates::{Candidate, CandidateKind};
+use super::trace::Trace;
 use super::traced::Traced;
 use crate::source::{Definition, Definitions};
 
@@ -13,6 +15,8 @@ pub struct ModuleInstance {
     pub prefix: String,
     pub module: Rc<Definitions>,
     pub caller: Option<ModuleCall>,
+    /// If `init` fetched it or a module around it, the outermost such call as an input.
+    pub(super) fetched: Option<Trace>,
 }
 
 pub struct ModuleCall {
@@ -30,13 +34,21 @@ impl ModuleCall {
 
 impl ModuleInstance {
     pub fn root(module: Rc<Definitions>) -> Rc<Self> {
-        Rc::new(Self { prefix: String::new(), module, caller: None })
+        Rc::new(Self { prefix: String::new(), module, caller: None, fetched: None })
     }
 
     /// One that the configuration no longer calls has an empty module.
     pub fn child(self: &Rc<Self>, name: &str, key: Option<&Key>) -> Rc<Self> {
         let index = key.map(ToString::to_string).unwrap_or_default();
+        let fetched = self.fetched.clone().or_else(|| {
+            let call = self.module.blocks.get(&format!("module.{name}"))?;
+            let source = call.get("source")?.as_literal()?.as_str()?;
+            let name = format!("the call of {}module.{name}", self.definition());
+            (!source.starts_with('.'))
+                .then(|| Candidate::trace(CandidateKind::Fetched, name, call.place.clone()))
+        });
         Rc::new(Self {
+            fetched,
             prefix: format!("{}module.{name}{index}.", self.prefix),
             module: self.module.children.get(name).cloned().unwrap_or_default(),
             caller: Some(ModuleCall {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use tfprobe_config::syntax::{Expression, Place};
 use tfprobe_model::{AttributePath, PathStep};
 
+use super::candidates::Candidate;
 use crate::chain::Effect;
 use crate::objects::ObjectId;
 use crate::stack::{release, with_stack};
@@ -23,10 +24,12 @@ pub enum Origin {
     Instance(ObjectId),
     /// A function such as `timestamp`, which is unknown in every plan.
     Impure(String, Option<Place>),
-    /// A root variable, a constant local or a file, whose earlier value no plan records.
+    /// A root variable, whose earlier value no plan records.
     Input,
     /// A difference from the base.
     Edit(crate::source::EditId),
+    /// Anything else of which that is so, such as a literal or a file.
+    Candidate(Rc<Candidate>),
     /// Something that there is no source for, and why.
     Unseen(String),
 }
@@ -84,6 +87,7 @@ impl Trace {
 
     pub fn any(traces: impl IntoIterator<Item = Self>) -> Self {
         let mut traces: Vec<_> = traces.into_iter().filter(|it| !it.is_empty()).collect();
+        traces.dedup_by_key(|it| it.0.as_ref().map(Rc::as_ptr));
         if traces.len() > 1 { Origin::Any(traces).into() } else { traces.pop().unwrap_or_default() }
     }
 

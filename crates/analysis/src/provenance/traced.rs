@@ -26,6 +26,8 @@ pub struct Traced {
     pub(super) was: Option<Rc<Traced>>,
     /// The variables, files and data sources in it, which may have changed without our knowing.
     pub(super) inputs: Trace,
+    /// Those that decide only which items it has. An item that is there does not take them on.
+    pub(super) extent: Trace,
     /// Not yet added to the traces here and below, so that passing a large value costs nothing.
     pub(super) route: Route,
     /// A plan's JSON does not tell a list from a set, or a map from an object. The type of a
@@ -41,20 +43,38 @@ pub enum Shape {
     /// Unknown to the engine. It holds what it will be if every unknown comes out as it was.
     Unknown(Rc<Traced>),
     /// Known to the engine but not to us: it may be any value, or an error. Two with the same
-    /// number are the same. If it is a template, it has the parts that we do know, in order.
-    Opaque(u64, Option<Rc<[Option<String>]>>),
+    /// number are the same. If it is a template, it has its parts.
+    Opaque(u64, TemplateParts),
     /// An evaluation error, or a key that is not there. The evaluator's error has a type, which a
     /// conditional takes into account even for the branch that it does not take.
     Failed(Option<Rc<EvalError>>),
 }
 
-/// What a template made a string from.
+/// What a template made a string from, or the one value of which the string is an encoding.
 #[derive(Clone, Default)]
-pub struct TemplateParts(Option<Rc<[Traced]>>);
+pub struct TemplateParts {
+    pub(super) all: Option<Rc<[Traced]>>,
+    pub(super) is_encoded: bool,
+}
+
+impl TemplateParts {
+    pub fn is_empty(&self) -> bool {
+        self.all.is_none()
+    }
+
+    pub(super) fn joined(all: Option<Rc<[Traced]>>) -> Self {
+        Self { all, is_encoded: false }
+    }
+
+    pub(super) fn via(&self, route: &Route) -> Self {
+        let all = self.all.as_ref().map(|all| all.iter().map(|it| it.clone().via(route)).collect());
+        Self { all, is_encoded: self.is_encoded }
+    }
+}
 
 impl Drop for TemplateParts {
     fn drop(&mut self) {
-        release(&mut self.0);
+        release(&mut self.all);
     }
 }
 
@@ -184,8 +204,8 @@ impl Collection {
 
 impl From<Shape> for Traced {
     fn from(shape: Shape) -> Self {
-        let (changes, inputs, route) = Default::default();
-        Self { shape, changes, was: None, inputs, route, is_untyped: false }
+        let (changes, inputs, extent, route) = Default::default();
+        Self { shape, changes, was: None, inputs, extent, route, is_untyped: false }
     }
 }
 
@@ -213,7 +233,7 @@ impl Traced {
     }
 
     pub fn opaque(identity: impl Hash) -> Self {
-        Shape::Opaque(hash_of(identity), None).into()
+        Shape::Opaque(hash_of(identity), TemplateParts::default()).into()
     }
 
     pub fn unknown(because: Trace, if_unchanged: Self) -> Self {
@@ -239,7 +259,7 @@ impl Traced {
                 Shape::Scalar(value, _) => Value::unknown(value.ty()),
                 _ => Value::UNKNOWN,
             },
-            Shape::Opaque(_, Some(_)) => Value::unknown(Type::String),
+            Shape::Opaque(_, parts) if parts.all.is_some() => Value::unknown(Type::String),
             Shape::Opaque(..) => Value::UNKNOWN,
             Shape::Failed(_) => return None,
         })
@@ -345,18 +365,5 @@ impl Traced {
     pub fn to_step(&self) -> Option<PathStep> {
         let index = self.as_scalar()?.as_number().and_then(|number| number.to_usize());
         index.map(PathStep::Index).or_else(|| self.to_text().map(PathStep::Key))
-    }
-
-    pub(super) fn with_parts(mut self, new: Option<Rc<[Self]>>) -> Self {
-        if let Shape::Scalar(_, parts) = &mut self.shape {
-            *parts = TemplateParts(new);
-        }
-        self
-    }
-
-    /// What a template made this string from.
-    pub fn parts(&self) -> Vec<Self> {
-        let Shape::Scalar(_, TemplateParts(Some(parts))) = &self.shape else { return Vec::new() };
-        parts.iter().map(|part| part.clone().via(&self.route)).collect()
     }
 }

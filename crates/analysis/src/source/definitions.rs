@@ -5,7 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tfprobe_config::load::Module;
-use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Place, Source, Span};
+use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Operator, Place, Source, Span};
+use tfprobe_model::{Address, Key};
 
 use super::nested::arguments;
 use super::reference::{Reference, calls};
@@ -14,12 +15,28 @@ use super::reference::{Reference, calls};
 const META_ARGUMENTS: [&str; 6] =
     ["count", "for_each", "depends_on", "provider", "provisioner", "connection"];
 
+/// The first words of the names of all blocks but managed resources.
+const NOT_RESOURCES: [&str; 10] = [
+    "data",
+    "ephemeral",
+    "import",
+    "local",
+    "module",
+    "moved",
+    "output",
+    "provider",
+    "removed",
+    "var",
+];
+
 #[derive(Clone, Default)]
 pub struct Definitions {
-    /// `a.b`, `data.a.b`, `module.a`, `var.a`, `local.a`, `output.a`, and `removed.` or `moved.`
-    /// before what such a block names as its `from` or `to`.
+    /// `a.b`, `data.a.b`, `module.a`, `var.a`, `local.a`, `output.a`, `provider.a`,
+    /// `provider.a.alias`, and `removed.`, `moved.` or `import.` before what such a block names as its `from`
+    /// or `to`.
     pub blocks: BTreeMap<String, Definition>,
     pub children: BTreeMap<String, Rc<Definitions>>,
+    pub moves: Vec<MovedBlock>,
     /// From the root module, as in `path.module`.
     pub folder: String,
     /// Why only the plan's outline of it is known, if so.
@@ -27,6 +44,47 @@ pub struct Definitions {
     pub files: Vec<Arc<Source>>,
     /// The entries of `required_providers`.
     pub requirements: BTreeMap<String, Expression>,
+}
+
+/// Its addresses start in the module that it stands in.
+#[derive(Clone)]
+pub struct MovedBlock {
+    pub from: Address,
+    pub to: Address,
+    pub place: Option<Place>,
+}
+
+impl MovedBlock {
+    fn of(block: &Block) -> Option<Self> {
+        let address = |name| address_text(&block.body.attribute(name)?.value)?.parse().ok();
+        Some(Self { from: address("from")?, to: address("to")?, place: block.span.place() })
+    }
+}
+
+/// An address without its keys, which in an `import` block may be any expression.
+fn block_text(expression: &Expression) -> Option<String> {
+    match &expression.kind {
+        ExpressionKind::Operation(Operator::Index, operands) => block_text(operands.first()?),
+        ExpressionKind::Operation(Operator::Attribute, operands) => {
+            let name = operands.get(1)?.as_literal()?.as_str()?;
+            Some(format!("{}.{name}", block_text(operands.first()?)?))
+        }
+        _ => address_text(expression),
+    }
+}
+
+fn address_text(expression: &Expression) -> Option<String> {
+    let (operator, operands) = match &expression.kind {
+        ExpressionKind::Variable(name) => return Some(name.clone()),
+        ExpressionKind::Operation(operator, operands) => (operator, operands),
+        _ => return None,
+    };
+    let (start, step) = (address_text(operands.first()?)?, operands.get(1)?.as_literal()?);
+    Some(match (operator, step.as_str()) {
+        (Operator::Attribute, Some(name)) => format!("{start}.{name}"),
+        (_, Some(key)) => format!("{start}{}", Key::Name(key.to_owned())),
+        (_, None) => format!("{start}[{step}]"),
+    })
 }
 
 /// A block, or one local.
@@ -76,6 +134,11 @@ impl Definition {
         ["count", "for_each"].into_iter().find_map(|name| Some((name, self.get(name)?)))
     }
 
+    /// OpenTofu's switch for a block that is not repeated.
+    pub fn enabled(&self) -> Option<&Rc<Expression>> {
+        self.get("lifecycle.enabled")
+    }
+
     pub fn has_sensitive(&self) -> bool {
         self.get("sensitive").is_some() && self.flag("sensitive") != Some(false)
             || self.arguments.values().any(|it| calls(it, "sensitive"))
@@ -102,6 +165,12 @@ impl Definitions {
             || self.children.values().any(|it| it.has_sensitive())
     }
 
+    /// Its managed resources.
+    pub fn resources(&self) -> impl Iterator<Item = &Definition> {
+        let is_other = |name: &str| NOT_RESOURCES.contains(&name.split('.').next().unwrap_or(name));
+        self.blocks.iter().filter(move |(name, _)| !is_other(name)).map(|(_, block)| block)
+    }
+
     pub fn has_all_source(&self) -> bool {
         self.no_source.is_none() && self.children.values().all(|it| it.has_all_source())
     }
@@ -112,6 +181,16 @@ impl Definitions {
             "resource" => labels,
             kind @ ("data" | "ephemeral" | "module" | "output") => format!("{kind}.{labels}"),
             "variable" => format!("var.{labels}"),
+            "provider" => {
+                let alias = block.body.attribute("alias").and_then(|it| it.value.as_literal());
+                let alias = alias.and_then(|it| it.as_str()).map(|it| format!(".{it}"));
+                format!("provider.{labels}{}", alias.unwrap_or_default())
+            }
+            "import" => {
+                let to = block.body.attribute("to").and_then(|it| block_text(&it.value));
+                let Some(to) = to else { return };
+                format!("import.{to}")
+            }
             "check" => return block.body.blocks_of("data").for_each(|data| self.add(data)),
             "locals" => {
                 for (name, value) in arguments(&block.body) {
@@ -122,6 +201,7 @@ impl Definitions {
                 return;
             }
             kind @ ("removed" | "moved") => {
+                self.moves.extend(MovedBlock::of(block));
                 let named = block.body.attribute(if kind == "moved" { "to" } else { "from" });
                 let Some(named) = named.and_then(|it| Reference::of(&it.value)) else { return };
                 let words: Vec<_> = (0..named.steps.len()).map(|at| named.word(at)).collect();

@@ -8,7 +8,7 @@ mod nested;
 mod outline;
 mod reference;
 
-pub use definitions::{Definition, Definitions};
+pub use definitions::{Definition, Definitions, MovedBlock};
 pub use load::{Sources, load};
 pub use marks::{EditId, GIVEN, IF_NULL, Mark, with_edits};
 pub use nested::at;

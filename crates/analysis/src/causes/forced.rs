@@ -1,0 +1,126 @@
+//! The attributes that the engine says force a replacement. Each gets a hop or a note, even if it
+//! looks unchanged.
+
+use std::collections::BTreeSet;
+
+use tfprobe_model::{AttributePath, PathStep};
+
+use super::tracer::{CauseTracer, Subject};
+use crate::chain::{Cause, Effect, Hop, Note};
+use crate::graph::NodeId;
+
+fn argument(name: &str) -> AttributePath {
+    AttributePath(vec![PathStep::Key(name.to_owned())])
+}
+
+impl CauseTracer<'_> {
+    pub(super) fn forced(&mut self, it: &Subject) -> Vec<NodeId> {
+        let (mut hops, mut silent) = (Vec::new(), BTreeSet::new());
+        for path in &it.object.replace_paths {
+            let found = self.changed_arguments(it, std::slice::from_ref(path));
+            if let (true, Some(PathStep::Key(name))) = (found.is_empty(), path.0.first()) {
+                silent.insert((
+                    name.as_str(),
+                    path.0.len() > 1 && !it.object.sides.at(&path.0).differs(),
+                ));
+            }
+            hops.extend(found);
+        }
+        let mut unexplained = Vec::new();
+        for (name, is_misplaced) in silent {
+            // An index into a set need not be where the plan prints that member.
+            let found = match is_misplaced {
+                true => self.changed_arguments(it, &[argument(name)]),
+                false => self.write_only(it, name, &hops),
+            };
+            unexplained.extend(found.is_empty().then_some(name));
+            hops.extend(found);
+        }
+        if !hops.is_empty() {
+            return hops;
+        }
+        let differs = |name: &&&str| it.object.sides.at(&argument(name).0).differs();
+        if let Some(computed) = unexplained.iter().find(differs) {
+            hops = self.changed_arguments(it, &[AttributePath::default()]);
+            let note =
+                format!("the provider then changes `{computed}`, which forces the replacement");
+            self.note_on(&hops, &note.into());
+        } else if unexplained.is_empty() {
+            hops = self.changed_arguments(it, &[AttributePath::default()]);
+        }
+        if hops.is_empty() {
+            hops = unexplained.into_iter().flat_map(|name| self.unexplained(it, name)).collect();
+        }
+        hops
+    }
+
+    fn note_on(&mut self, hops: &[NodeId], note: &Note) {
+        for node in hops {
+            self.graph.hop_mut(*node).into_iter().for_each(|hop| hop.notes.push(note.clone()));
+        }
+    }
+
+    /// An argument that the block sets and that neither side of the plan holds. What the provider
+    /// goes by is its `_version`, or the plain argument that it takes the place of.
+    fn write_only(&mut self, it: &Subject, name: &str, others: &[NodeId]) -> Vec<NodeId> {
+        let path = argument(name);
+        let sides = it.object.sides.at(&path.0);
+        let value =
+            it.argument(&path.0).map(|(written, _)| self.values.evaluate(written, &it.scope));
+        let is_set = value.is_some_and(|it| !it.is_null());
+        if !sides.planned.is_null()
+            || !sides.refreshed.is_null()
+            || !is_set && !name.ends_with("_wo")
+        {
+            return Vec::new();
+        }
+        let note = format!(
+            "`{name}` forces the replacement; it is write-only, so no plan or state holds it"
+        );
+        let mut hop =
+            Hop { effect: Some(Effect::Changed), notes: vec![note.into()], ..it.hop_at(name) };
+        let plain = name.strip_suffix("_wo").unwrap_or(name);
+        let plain_sides = it.object.sides.at(&argument(plain).0);
+        if plain_sides.differs() && is_set == plain_sides.planned.is_null() {
+            let (new, old) = if is_set { (name, plain) } else { (plain, name) };
+            let block = it.object.address.without_keys();
+            hop.root_cause = Some(format!("{block} now sets {new} in place of {old}"));
+            for node in others {
+                let other = self.graph.hop_mut(*node).filter(|it| it.cause.is_some());
+                if let Some(other) = other.filter(|it| it.attribute.as_deref() == Some(plain)) {
+                    other.root_cause.clone_from(&hop.root_cause);
+                }
+            }
+            return vec![self.root(hop, Cause::ChangedArgument)];
+        }
+        let version = self.changed_arguments(it, &[argument(&format!("{name}_version"))]);
+        if !version.is_empty() {
+            self.note_on(&version, &hop.notes[0]);
+            return version;
+        }
+        self.rooted_at(it, name, hop)
+    }
+
+    fn unexplained(&mut self, it: &Subject, name: &str) -> Vec<NodeId> {
+        let mut hop = it.hop_at(name);
+        let sides = it.object.sides.at(&argument(name).0);
+        if sides.differs() {
+            hop.effect = Some(if sides.has_unknown() { Effect::Unknown } else { Effect::Changed });
+            let why = "the engine says that this forces the replacement, but no argument changes";
+            return self.untraced(it, hop, why);
+        }
+        hop.notes.push(
+            "the engine says that this forces the replacement, though it looks unchanged: a plan does \
+             not show a change of type, such as from a tuple to a list"
+                .into(),
+        );
+        self.rooted_at(it, name, hop)
+    }
+
+    fn rooted_at(&mut self, it: &Subject, name: &str, hop: Hop) -> Vec<NodeId> {
+        let written = it.block.and_then(|block| block.get(name));
+        let suspects =
+            written.map(|it_is| self.suspects_in(&self.values.evaluate(it_is, &it.scope)));
+        self.rooted_in(it, suspects.unwrap_or_default(), hop, Cause::ChangedArgument)
+    }
+}

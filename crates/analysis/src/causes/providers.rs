@@ -1,0 +1,159 @@
+//! Differences that come from a provider and not from the block: imports, new releases, and the
+//! settings in a `provider` block.
+
+use tfprobe_model::Value;
+
+use super::leaves::Leaf;
+use super::origins::Suspects;
+use super::remedies;
+use super::tracer::{CauseTracer, Subject};
+use crate::chain::{Cause, Effect, Hop, Spelling};
+use crate::graph::NodeId;
+use crate::objects::Object;
+use crate::provenance::{CandidateKind, Inherited, Origin, Trace, UsedProvider, is_blank};
+
+fn release_of(object: &Object) -> String {
+    match object.provider {
+        Some(provider) if provider.is_built_in() => "the engine".to_owned(),
+        Some(provider) => format!("the provider {provider}"),
+        None => "its provider".to_owned(),
+    }
+}
+
+/// An attribute that only one of the two has, in an object that otherwise has the same ones.
+pub(super) fn other_attribute(old: &Value, new: &Value) -> Option<String> {
+    let (old, new) = old.entries().zip(new.entries())?;
+    let common = old.keys().filter(|key| new.contains_key(*key)).count();
+    let mut others = new.keys().chain(old.keys());
+    let is_alike = common >= 3 && old.len() + new.len() - 2 * common <= common / 2 + 1;
+    others.find(|key| is_alike && old.contains_key(*key) != new.contains_key(*key)).cloned()
+}
+
+/// The same anywhere within them, JSON strings included.
+fn other_attribute_within(old: &Value, new: &Value) -> Option<String> {
+    if let Some((old, new)) = old.as_str().zip(new.as_str()) {
+        let [old, new] =
+            [old, new].map(|it| Value::parse_json(it).ok().filter(|it| it.depth() > 0));
+        return other_attribute_within(&old?, &new?);
+    }
+    let mut below =
+        new.children().filter_map(|(step, it)| other_attribute_within(old.child(&step)?, it));
+    other_attribute(old, new).or_else(|| below.next())
+}
+
+impl CauseTracer<'_> {
+    pub(super) fn provider(&self, it: &Subject) -> Option<UsedProvider> {
+        self.values.provider_of(it.object.address.type_name(), it.block, &it.scope)
+    }
+
+    pub(super) fn provider_settings(&self, it: &Subject) -> Vec<Inherited> {
+        let Some(provider) = self.provider(it) else { return Vec::new() };
+        let names = provider.block().settings();
+        names.filter_map(|(name, _)| self.values.inherited(&provider, name)).collect()
+    }
+
+    /// Refreshing did not find the object. A provider whose settings change may have looked in
+    /// another place.
+    pub(super) fn not_found(&mut self, it: &Subject) -> Vec<NodeId> {
+        let settings = self.provider_settings(it).into_iter();
+        let changes = Trace::any(settings.map(|it| it.value.all_changes()));
+        let mut hop = it.hop();
+        if let Some(cause) = self.follow(&changes) {
+            let note =
+                "its provider did not find it, perhaps only because the provider's settings change";
+            return vec![
+                self.graph.hop(Hop { uncertain: true, notes: vec![note.into()], ..hop }, [cause]),
+            ];
+        }
+        hop.notes.push(match it.object.address.type_name() {
+            "local_file" | "local_sensitive_file" => {
+                "its file is missing or has other content on this machine, as in a fresh checkout"
+                    .into()
+            }
+            _ => "it was deleted outside the engine".into(),
+        });
+        vec![self.root(hop, Cause::Drift)]
+    }
+
+    pub(super) fn imported(&mut self, it: &Subject, mut hop: Hop) -> Vec<NodeId> {
+        let block = it.object.address.without_keys();
+        let place = it.named_by("import").and_then(|import| import.place.as_ref());
+        let at = place.map(|place| format!(" at {place}")).unwrap_or_default();
+        hop.root_cause =
+            Some(format!("The import of {block}{at} gives other values than its block has"));
+        hop.notes.push(remedies::imported(it.object.action.is_replace()));
+        vec![self.root(hop, Cause::Imported)]
+    }
+
+    /// A plan names no provider's version, and holds the state only as the new release reads it. So
+    /// an upgrade shows only by its traces.
+    pub(super) fn upgraded(
+        &mut self,
+        it: &Subject,
+        leaf: &Leaf,
+        suspects: &Suspects,
+        hop: &Hop,
+    ) -> Option<Vec<NodeId>> {
+        let (old, new) = (leaf.sides.last_applied, leaf.sides.planned);
+        if let Some(hops) = self.reshaped(leaf, suspects, hop) {
+            return Some(hops);
+        }
+        let is_external = it.object.provider.is_some_and(|it| !it.is_built_in());
+        let has_nulls =
+            |it: &Value| it.entries().is_some_and(|all| all.values().any(Value::is_null));
+        let is_zero = is_blank(old)
+            || old.as_bool() == Some(false)
+            || old.as_number().is_some_and(|it| it.to_f64() == 0.);
+        let why = match hop.difference.as_ref().and_then(|it| it.only) {
+            _ if !is_external || leaf.inherited.is_some() => return None,
+            Some(Spelling::Emptiness) if has_nulls(old) || has_nulls(new) => {
+                "only a key with a null value differs, which one release of a provider may drop and \
+                 another keep"
+            }
+            _ if it.object.is_stored_differently && is_zero => {
+                "the object was stored in another form than its provider now writes, so the upgrade \
+                 of its state may have lost this value"
+            }
+            _ => return None,
+        };
+        let mut hop = Hop { uncertain: true, ..hop.clone() };
+        hop.notes.push(format!("{why}; the plan cannot tell that from an edit").into());
+        hop.root_cause = Some(format!(
+            "Either an upgrade of {} reads the state another way, or an argument changed",
+            release_of(it.object)
+        ));
+        let named = suspects
+            .found
+            .iter()
+            .filter(|it| !it.name.is_empty() && it.kind > CandidateKind::Revealed);
+        Some(vec![self.suspected(hop, Cause::ProviderUpgrade, named.cloned().collect(), None)])
+    }
+
+    /// The value holds a whole object, which has gained or lost an attribute.
+    fn reshaped(&mut self, leaf: &Leaf, suspects: &Suspects, hop: &Hop) -> Option<Vec<NodeId>> {
+        let is_schema = |kind| matches!(kind, CandidateKind::Schema(_));
+        suspects.found.iter().find(|it| is_schema(it.kind))?;
+        let attribute = other_attribute_within(leaf.sides.last_applied, leaf.sides.planned)?;
+        let mut causes = Vec::new();
+        for (origin, strand) in suspects.inputs.strands() {
+            let Origin::Candidate(candidate) = &*origin else { continue };
+            let CandidateKind::Schema(id) = candidate.kind else { continue };
+            let upstream = self.subject(id);
+            let root = Hop {
+                attribute: (!leaf.sides.has_sensitive()).then(|| attribute.clone()),
+                effect: Some(Effect::Changed),
+                root_cause: Some(format!(
+                    "An upgrade of {} gave {} other attributes",
+                    release_of(upstream.object),
+                    upstream.object.address.type_name()
+                )),
+                ..upstream.hop()
+            };
+            let root = self.root(root, Cause::ProviderUpgrade);
+            causes.push(self.travel(&strand.route(), &[], Effect::Changed, root));
+        }
+        let mut hop = hop.clone();
+        hop.notes.push(remedies::whole_object());
+        Some(vec![self.graph.hop(hop, causes)])
+    }
+}

@@ -1,0 +1,187 @@
+//! Blocks that have left the configuration: removed, renamed, or named by a `moved` block that the
+//! engine could not carry out.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use tfprobe_model::{Action, Address};
+
+use super::remedies;
+use super::tracer::{CauseTracer, Subject, shown};
+use crate::chain::{Cause, Hop};
+use crate::graph::NodeId;
+use crate::moves::likely_moves;
+use crate::source::Definition;
+
+/// A block or module call that is gone, and the new one that has its objects. Neither has keys.
+pub(super) struct Rename {
+    from: String,
+    to: String,
+    /// Whether one `moved` block in the root module takes each object to its new place.
+    is_one_move: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Renames {
+    all: Vec<Rename>,
+    /// By either name.
+    by_name: HashMap<String, usize>,
+    creates_anything: bool,
+}
+
+impl Rename {
+    pub fn sentence(&self) -> String {
+        format!("{} was probably renamed to {}", self.from, self.to)
+    }
+}
+
+/// Each module call around it and then its block, without keys.
+fn blocks_around(address: &Address) -> impl Iterator<Item = String> {
+    Vec::from_iter(address.without_keys().enclosing().step_by(2).map(|it| it.to_string()))
+        .into_iter()
+}
+
+impl CauseTracer<'_> {
+    /// The outermost module call or block around it that the configuration does not have.
+    fn gone_block(&self, address: &Address) -> Option<String> {
+        let (mut module, mut names) = (self.root, blocks_around(address));
+        for (name, _) in address.module_path() {
+            let call = names.next();
+            match module.children.get(name) {
+                Some(child) => module = child,
+                None => return call,
+            }
+        }
+        names.next().filter(|_| !module.blocks.contains_key(&address.block_name()))
+    }
+
+    fn find_renames(&self) -> Renames {
+        let objects = self.values.objects;
+        let managed = || objects.all.iter().filter(|it| it.address.is_managed() && !it.is_output());
+        let mut sizes = HashMap::<_, usize>::new();
+        for it in managed().filter(|it| it.action == Action::Delete && !it.is_deposed) {
+            self.gone_block(&it.address)
+                .into_iter()
+                .for_each(|it| *sizes.entry(it).or_default() += 1);
+        }
+        let creates_anything = managed().any(|it| !it.existed());
+        let mut renames = Renames { creates_anything, ..Renames::default() };
+        if sizes.is_empty() || !creates_anything {
+            return renames;
+        }
+        let old: HashSet<_> =
+            managed().filter(|it| it.existed()).flat_map(|it| blocks_around(&it.address)).collect();
+        let mut votes = BTreeMap::<_, (usize, bool)>::new();
+        for pair in likely_moves(objects.plan) {
+            let Some(from) = self.gone_block(&pair.from) else { continue };
+            let [was, is] = [&pair.from, &pair.to].map(|it| it.without_keys().to_string());
+            let Some(to) = is.strip_suffix(&was[from.len()..]).filter(|it| !old.contains(*it))
+            else {
+                continue;
+            };
+            let moved = from.parse().ok().zip(to.parse().ok());
+            let moved = moved.and_then(|(from, to)| pair.from.moved(&from, &to));
+            let has_keys_above = pair
+                .from
+                .enclosing()
+                .any(|it| it.key().is_some() && it.without_keys().to_string().len() < from.len());
+            let (count, is_one_move) = votes.entry((from, to.to_owned())).or_insert((0, true));
+            *count += 1;
+            *is_one_move &= moved.as_ref() == Some(&pair.to) && !has_keys_above;
+        }
+        for ((from, to), (count, is_one_move)) in votes {
+            let is_free = [&from, &to].iter().all(|it| !renames.by_name.contains_key(*it));
+            if is_free && 2 * count >= sizes.get(&from).copied().unwrap_or_default() {
+                renames.by_name.extend([&from, &to].map(|it| (it.clone(), renames.all.len())));
+                renames.all.push(Rename { from, to, is_one_move });
+            }
+        }
+        renames
+    }
+
+    fn renames(&self) -> &Renames {
+        self.renames.get_or_init(|| self.find_renames())
+    }
+
+    /// The rename that takes an object away from this address, or brings one to it.
+    pub(super) fn rename_of(&self, address: &Address) -> Option<&Rename> {
+        let renames = Some(self.renames()).filter(|it| !it.all.is_empty())?;
+        blocks_around(address).find_map(|name| Some(&renames.all[*renames.by_name.get(&name)?]))
+    }
+
+    /// Its block, or a module call around it, is no longer in the configuration.
+    pub(super) fn removed(&mut self, it: &Subject) -> Vec<NodeId> {
+        let (mut hop, address) = (it.hop(), &it.object.address);
+        if it.object.is_output() {
+            return vec![self.root(hop, Cause::RemovedBlock)];
+        }
+        let gone = self.gone_block(address).unwrap_or_else(|| address.without_keys().to_string());
+        hop.root_cause = Some(format!("{gone} was removed"));
+        if let Some(from) = it.object.moved_from {
+            hop.place = shown(it.named_by("moved").and_then(|moved| moved.place.as_ref()));
+            hop.root_cause = Some(format!("A `moved` block leads to {gone}, which is not there"));
+            hop.notes.push(
+                format!("a `moved` block sends {from} to this address, which no block has").into(),
+            );
+        } else if let Some(removed) = it.named_by("removed") {
+            hop.place = shown(removed.place.as_ref());
+            hop.notes.push(remedies::removed_block(it.object.action));
+        } else if let Some(rename) = self.rename_of(address) {
+            hop.root_cause = Some(rename.sentence());
+            let ends = rename.is_one_move.then_some([rename.from.as_str(), &rename.to]);
+            hop.notes.push(remedies::removed(true, ends));
+        } else {
+            hop.notes.push(remedies::removed(self.renames().creates_anything, None));
+        }
+        vec![self.root(hop, Cause::RemovedBlock)]
+    }
+
+    /// A `moved` block names it, and yet it is deleted where it was.
+    pub(super) fn blocked_move(&mut self, it: &Subject) -> Option<Vec<NodeId>> {
+        let whole = it.object.address.to_string();
+        let callers = it.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
+        let mut modules =
+            callers.chain([&*it.scope.instance]).filter(|it| !it.module.moves.is_empty());
+        let (prefix, moved) = modules.find_map(|instance| {
+            let inside: Address = whole.strip_prefix(&instance.prefix)?.parse().ok()?;
+            let is_named = |moved: &&crate::source::MovedBlock| {
+                // With a key on either side, a block moves only the one instance.
+                let is_exact = || {
+                    let rest =
+                        inside.to_string().strip_prefix(&moved.from.to_string()).map(str::to_owned);
+                    rest.is_some_and(|rest| !rest.starts_with('['))
+                };
+                moved.from.contains(&inside)
+                    && (moved.to.key().is_none() || is_exact())
+                    && !(moved.from.key().is_none() && moved.to.contains(&inside))
+            };
+            Some((instance.prefix.clone(), instance.module.moves.iter().find(is_named)?))
+        })?;
+        let (from, to) = (format!("{prefix}{}", moved.from), format!("{prefix}{}", moved.to));
+        let at = moved.place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
+        let hop = Hop {
+            place: shown(moved.place.as_ref()),
+            root_cause: Some(format!(
+                "The engine could not move {} to {}, as the `moved` block{at} asks",
+                moved.from, moved.to
+            )),
+            notes: vec![remedies::blocked_move(&from, &to)],
+            ..it.hop()
+        };
+        Some(vec![self.root(hop, Cause::BlockedMove)])
+    }
+}
+
+impl Subject<'_> {
+    /// The `removed`, `moved` or `import` block that names it or a module around it.
+    pub(super) fn named_by(&self, kind: &str) -> Option<&Definition> {
+        let whole = self.object.address.without_keys().to_string();
+        let callers = self.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
+        let mut modules = callers.chain([&*self.scope.instance]).zip(0..);
+        modules.find_map(|(instance, depth)| {
+            let inside = whole.splitn(2 * depth + 1, '.').last()?;
+            let ends = inside.match_indices('.').map(|(at, _)| at).chain([inside.len()]);
+            ends.into_iter()
+                .find_map(|end| instance.module.blocks.get(&format!("{kind}.{}", &inside[..end])))
+        })
+    }
+}

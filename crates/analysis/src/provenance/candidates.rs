@@ -1,0 +1,146 @@
+//! What a value is made from that may have changed without the plan showing it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::rc::Rc;
+
+use tfprobe_config::syntax::Place;
+use tfprobe_model::{Address, PathStep};
+
+use super::trace::{Leg, Origin, Route, Trace};
+use crate::objects::ObjectId;
+use crate::source::place_of;
+use crate::stack::with_stack;
+
+/// A value may be made from thousands of literals, and thousands of instances may use it.
+const MAX_KEPT: usize = 64;
+
+/// In the order in which a reader should look at them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CandidateKind {
+    /// Something that there is no source for. Its name says why.
+    Unseen,
+    /// What makes a value sensitive.
+    Secret,
+    /// A call of `nonsensitive`.
+    Revealed,
+    /// What depends on where or when the engine runs, such as `path.cwd`.
+    Ambient,
+    /// A variable of the root module, or a literal in it.
+    Root,
+    File,
+    /// The default, or the null, that `optional` gives an attribute which is left out.
+    Optional,
+    /// A literal in a local child module.
+    Child,
+    /// A name that seldom changes, such as `path.module`.
+    Location,
+    /// The call of a module that `init` fetched, which stands for all that is written in it.
+    Fetched,
+    /// A data source whose earlier result the plan lacks.
+    Read(ObjectId),
+    /// The list of attributes of an object that is used whole.
+    Schema(ObjectId),
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    pub kind: CandidateKind,
+    /// Empty for a literal that has not passed a local, variable or output.
+    pub name: String,
+    pub place: Option<Place>,
+}
+
+pub type CandidateSet = Rc<BTreeSet<Rc<Candidate>>>;
+
+impl Candidate {
+    pub fn trace(kind: CandidateKind, name: impl Into<String>, place: Option<Place>) -> Trace {
+        Origin::Candidate(Rc::new(Self { kind, name: name.into(), place })).into()
+    }
+
+    fn awaits_name(&self) -> bool {
+        self.name.is_empty() && matches!(self.kind, CandidateKind::Root | CandidateKind::Child)
+    }
+}
+
+impl fmt::Display for Candidate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        self.place.iter().try_for_each(|place| write!(f, " ({place})"))
+    }
+}
+
+/// Such as `module.a.var.b` for `module.a["x"].var.b`: a line is the same for every instance.
+pub fn without_keys(address: &str) -> String {
+    let parsed = address.contains('[').then(|| address.parse::<Address>().ok()).flatten();
+    parsed.map_or_else(|| address.to_owned(), |it| it.without_keys().to_string())
+}
+
+/// The first name on a route, without a path, which may hold the keys of a sensitive map.
+fn start_of(route: &Route, below: &[PathStep]) -> Option<(String, Option<Place>)> {
+    match &**route.0.as_ref()? {
+        Leg::Then(first, _) => with_stack(|| start_of(first, below)),
+        Leg::Into(route, step) => start_of(route, &[std::slice::from_ref(step), below].concat()),
+        Leg::Named { address, definition, place } => {
+            let written = definition.as_ref().and_then(|it| place_of(it, below));
+            Some((without_keys(address), written.or(place.clone())))
+        }
+    }
+}
+
+/// Lists the candidates in traces, and visits each node once however many traces share it.
+#[derive(Default)]
+pub struct Candidates {
+    /// Each entry keeps its key's allocation alive, so that the address is not used again.
+    listed: HashMap<*const Origin, (Trace, CandidateSet)>,
+}
+
+impl Candidates {
+    pub fn of(&mut self, inputs: &Trace) -> CandidateSet {
+        let Some(origin) = &inputs.0 else { return CandidateSet::default() };
+        if let Some((_, known)) = self.listed.get(&Rc::as_ptr(origin)) {
+            return known.clone();
+        }
+        let found = with_stack(|| self.list(origin));
+        self.listed.insert(Rc::as_ptr(origin), (inputs.clone(), found.clone()));
+        found
+    }
+
+    fn list(&mut self, origin: &Origin) -> CandidateSet {
+        let only = |kind, name: &str| {
+            Rc::new([Rc::new(Candidate { kind, name: name.to_owned(), place: None })].into())
+        };
+        match origin {
+            Origin::Candidate(candidate) => Rc::new([candidate.clone()].into()),
+            Origin::Input => only(CandidateKind::Root, ""),
+            Origin::Unseen(why) => only(CandidateKind::Unseen, why),
+            Origin::Attribute(id, _) => only(CandidateKind::Read(*id), ""),
+            Origin::Instance(_) | Origin::Impure(..) | Origin::Edit(_) => CandidateSet::default(),
+            Origin::Remark(_, inner) => self.of(inner),
+            Origin::Any(all) => {
+                let mut found = BTreeSet::new();
+                for inner in all {
+                    found.extend(self.of(inner).iter().cloned());
+                    while found.len() > MAX_KEPT {
+                        found.pop_last();
+                    }
+                }
+                Rc::new(found)
+            }
+            Origin::Through(route, _, inner) => {
+                let found = self.of(inner);
+                let start = found.iter().any(|it| it.awaits_name()).then(|| start_of(route, &[]));
+                let Some((name, place)) = start.flatten() else { return found };
+                let named = |it: &Rc<Candidate>| match it.awaits_name() {
+                    true => Rc::new(Candidate {
+                        kind: it.kind,
+                        name: name.clone(),
+                        place: it.place.clone().or(place.clone()),
+                    }),
+                    false => it.clone(),
+                };
+                Rc::new(found.iter().map(named).collect())
+            }
+        }
+    }
+}
