@@ -13,6 +13,8 @@ pub enum Serving {
     Stub,
     /// tfprobe launches the provider's own program, and passes on and journals each call.
     Relayed,
+    /// The provider's own program plans, in a sandbox, and tfprobe fakes the rest.
+    Simulated,
     /// The engine launches the provider's own program.
     Direct,
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each module may use only those before it.
-const LAYERS: &str = "error progress log files process engine_spec results secrets report hcl \
-                      providers configuration toolchain serving engine scenario evidence cluster judge why run \
+const LAYERS: &str = "error progress log files process sandbox engine_spec results secrets report hcl \
+                      providers configuration toolchain serving engine scenario evidence cluster judge why simulation run \
                       atlas upgrade starter checkup test_main cli";
 
 /// What a module may not use although it comes earlier.

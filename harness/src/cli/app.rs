@@ -24,6 +24,7 @@ Exit status:
   0    everything held, or `why` answered
   1    a case failed, an upgrade is not safe, behaviour changed, or evidence is stale
   2    bad input, a case in error, or nothing run
+  3    nothing failed, but a simulated answer is unsure
   130  interrupted";
 
 /// Finds out by experiment what Terraform and OpenTofu replace downstream of a change.
@@ -81,5 +82,5 @@ pub fn main() -> ExitCode {
         progress::note(error.render(console::colors_enabled_stderr()).trim_end());
         Exit::Trouble
     });
-    ExitCode::from(if is_interrupted() { Exit::Interrupted } else { exit } as u8)
+    ExitCode::from(if is_interrupted() { Exit::Interrupted } else { exit }.status())
 }

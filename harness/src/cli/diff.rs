@@ -35,5 +35,12 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         let but = if diff.racy > 0 { " that is not racy" } else { "" };
         bail!("the two files have no case in common{but}");
     }
-    Ok(if diff.changed.is_empty() && diff.lost.is_empty() { Exit::Held } else { Exit::Failed })
+    if !diff.changed.is_empty() || !diff.lost.is_empty() {
+        return Ok(Exit::Failed);
+    }
+    if new.count(Verdict::Unsure) > 0 {
+        print("Some cases are unsure, so a change in them could go unseen.\n")?;
+        return Ok(Exit::Unsure);
+    }
+    Ok(Exit::Held)
 }

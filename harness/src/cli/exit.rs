@@ -8,15 +8,27 @@ use crate::results::{Results, Verdict};
 /// Ordered so that the greater one wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
-    Held = 0,
+    Held,
+    /// Nothing failed, but an answer depends on something that only the real service knows.
+    Unsure,
     /// A case failed, behaviour changed, or evidence is stale.
-    Failed = 1,
+    Failed,
     /// Bad input, a case in error, or nothing run.
-    Trouble = 2,
-    Interrupted = 130,
+    Trouble,
+    Interrupted,
 }
 
 impl Exit {
+    pub fn status(self) -> u8 {
+        match self {
+            Self::Held => 0,
+            Self::Failed => 1,
+            Self::Trouble => 2,
+            Self::Unsure => 3,
+            Self::Interrupted => 130,
+        }
+    }
+
     pub fn of(results: &Results) -> Self {
         if results.count(Verdict::Error) > 0
             || results.count(Verdict::Skip) == results.cases.len()
@@ -25,6 +37,8 @@ impl Exit {
             Self::Trouble
         } else if results.cases.iter().any(|case| results.is_failure(case)) {
             Self::Failed
+        } else if results.count(Verdict::Unsure) > 0 {
+            Self::Unsure
         } else {
             Self::Held
         }

@@ -10,7 +10,7 @@ use crate::cluster::{ClusterChoice, ClusterOptions, K3S_IMAGE};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result};
 use crate::results::{RanWith, Shard};
-use crate::run::{DEFAULT_TIMEOUT, LogOptions, Options};
+use crate::run::{DEFAULT_TIMEOUT, LogOptions, Options, SimulationOptions};
 use crate::serving::{Attachments, LogLevel};
 
 pub const DEFAULT_OUT: &str = "tfprobe-report";
@@ -76,6 +76,13 @@ pub struct CaseFlags {
     /// Let this environment variable through to the engine; repeatable
     #[arg(long, value_name = "NAME")]
     pass_env: Vec<String>,
+    /// Have the real providers plan, but fake what they would apply: no account, and no network
+    #[arg(long, conflicts_with = "attach")]
+    simulate: bool,
+    /// `mock_resource` and `mock_data` blocks, whose values a simulation takes in place of invented
+    /// ones; repeatable
+    #[arg(long = "mock", value_name = "FILE")]
+    mock_files: Vec<PathBuf>,
     /// Keep each case's working copy, and print where it is
     #[arg(long)]
     keep: bool,
@@ -109,6 +116,8 @@ impl CaseFlags {
     pub fn options(&self, out: &Path) -> Options {
         let dirs = self.plugin_dirs.iter().map(|dir| ("--plugin-dir", dir.display().to_string()));
         let names = self.pass_env.iter().map(|name| ("--pass-env", name.clone()));
+        let simulation =
+            SimulationOptions { is_asked_for: self.simulate, mock_files: self.mock_files.clone() };
         Options {
             cluster: self.cluster.options(),
             plugin_dirs: self.plugin_dirs.clone(),
@@ -124,7 +133,9 @@ impl CaseFlags {
                 .chain(names)
                 .flat_map(|(flag, value)| [flag.to_owned(), value])
                 .chain(self.no_relay.then(|| "--no-relay".to_owned()))
+                .chain(simulation.flags())
                 .collect(),
+            simulation,
         }
     }
 }

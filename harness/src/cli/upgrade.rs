@@ -8,19 +8,26 @@ use super::exit::{Exit, print};
 use super::flags::{CaseFlags, RunFlags};
 use super::report::save_elsewhere;
 use super::run::run_selection;
+use crate::configuration::last_release;
 use crate::error::{Result, bail};
 use crate::run::Selection;
-use crate::upgrade::{Allowed, Upgrade, UpgradeHooks};
+use crate::upgrade::{Allowed, Subject, Upgrade};
 use crate::{progress, report};
 
 const EXAMPLES: &str = "\
 This REALLY APPLIES the old configuration, in a private copy with a state of its own, and destroys \
-it afterwards. It never opens your state or backend.
+it afterwards. It never opens your state or backend. With --simulate, the real providers plan, but \
+nothing is created and no account is needed.
 
-It exits 0 if the upgrade is safe, 1 if something would be destroyed or an output would change, and \
-2 if it could not run.
+Without --from it checks a module's next release: each example of the last release tag is applied, \
+and then planned unchanged against the working tree's module.
+
+It exits 0 if the upgrade is safe, 1 if something would be destroyed, an output would change or an \
+example no longer fits, 2 if it could not run, and 3 if a simulation is unsure.
 
 Examples:
+  tfprobe upgrade --simulate
+  tfprobe upgrade --simulate --from main envs/prod
   tfprobe upgrade --from v1.4.0
   tfprobe upgrade --from main modules/db --var-file small.tfvars --var-file ha.tfvars
   tfprobe upgrade --from HEAD --allow 'random_id.suffix[*]' --allow output.version --engine all";
@@ -29,12 +36,15 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The commit, tag or branch whose configuration is applied first
+    /// The commit, tag or branch whose configuration is applied first [default: the last release tag]
     #[arg(long, value_name = "GIT_REF")]
-    from: String,
-    /// The root module's folder
-    #[arg(value_name = "DIR", default_value = ".")]
-    folder: PathBuf,
+    from: Option<String>,
+    /// The root module's folder, or without --from that of a module with examples [default: .]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// Check this example of the module, and not all of them; repeatable
+    #[arg(long = "example", value_name = "NAME", conflicts_with = "var_files")]
+    examples: Vec<String>,
     /// A fixture: variables, as each side has the file. Each is a case of its own; repeatable
     #[arg(long = "var-file", value_name = "FILE")]
     var_files: Vec<PathBuf>,
@@ -51,14 +61,34 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
-    let Arguments { from, folder, var_files, allowed, allow_real, flags, case } = arguments;
-    let wants_cluster = case.cluster.is_given();
-    let upgrade =
-        Upgrade { from, folder, var_files, allowed, allows_real: allow_real, wants_cluster };
-    let hooks = UpgradeHooks::new(&upgrade);
-    let scenarios = [upgrade.into_scenario()?];
+    let Arguments { from, folder, examples, var_files, allowed, allow_real, flags, case } =
+        arguments;
+    let options = case.options(&flags.out);
+    let is_simulated = options.simulation.is_asked_for;
+    let subject = match (&from, &folder) {
+        _ if !var_files.is_empty() => Subject::Folder,
+        _ if from.is_none() || !examples.is_empty() => Subject::Examples,
+        (_, None) if is_simulated => Subject::ExamplesOfAModule,
+        _ => Subject::Folder,
+    };
+    let folder = folder.unwrap_or_else(|| ".".into());
+    let from = from.map_or_else(|| last_release(&folder), Ok)?;
+    let (allows_real, wants_cluster) = (allow_real, case.cluster.is_given());
+    let upgrade = Upgrade {
+        from,
+        folder,
+        var_files,
+        allowed,
+        allows_real,
+        is_simulated,
+        subject,
+        examples,
+        wants_cluster,
+    };
+    let (scenario, hooks) = upgrade.into_scenario()?;
+    let scenarios = [scenario];
     let selection = Selection::new(&scenarios, &[], flags.shard)?.with_hooks(&hooks);
-    let results = run_selection(&selection, &flags, case.options(&flags.out))?;
+    let results = run_selection(&selection, &flags, options)?;
     if results.cases.is_empty() {
         bail!("no case ran: there are more shards than fixtures and engines");
     }
@@ -73,5 +103,6 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         ));
     }
     print(&format!("The results and reports are in {}\n", flags.out.display()))?;
+    print(&report::release_text(&results, console::colors_enabled()))?;
     Ok(Exit::of(&results))
 }

@@ -253,7 +253,7 @@ pub(super) fn tracked(top: &Path, patterns: &[&str]) -> Result<Vec<PathBuf>> {
 }
 
 /// What git prints in a folder, less its last line end.
-fn ask(folder: &Path, words: &[&str]) -> Result<String> {
+pub(super) fn ask(folder: &Path, words: &[&str]) -> Result<String> {
     let git = Command::new("git").dir(folder).environment(git_environment()).args(words);
     Ok(git.read(&Deadline::after(TIMEOUT))?.trim_end_matches('\n').to_owned())
 }

@@ -3,12 +3,15 @@
 
 mod collect;
 mod commit;
+mod examples;
 mod git;
+mod interface;
 mod left_out;
 mod literals;
 mod namespace;
 mod reach;
 mod reading;
+mod releases;
 mod repository;
 mod requirements;
 mod side_effects;
@@ -19,8 +22,10 @@ mod tree;
 mod variable_files;
 
 pub use commit::Commit;
+pub use examples::Example;
 pub use git::Checkouts;
 pub use namespace::NAMESPACE_OVERRIDE;
+pub use releases::last_release;
 pub use repository::{Repository, Side};
 pub use requirements::Requirements;
 pub use side_effects::{refuse_side_effects, side_effects_in_plan};

@@ -57,10 +57,10 @@ pub struct Repository {
     checkout: Checkout,
     /// The place of the repository's top, and that of the root module. Both sides have the same, so
     /// that `path.cwd` and `abspath` do not differ.
-    top: PathBuf,
-    root: PathBuf,
-    old: Arc<Tree>,
-    new: Arc<Tree>,
+    pub(super) top: PathBuf,
+    pub(super) root: PathBuf,
+    pub(super) old: Arc<Tree>,
+    pub(super) new: Arc<Tree>,
     gaps: BTreeSet<(Gap, PathBuf)>,
     is_sparse: bool,
 }
@@ -117,8 +117,16 @@ impl Repository {
 
     /// `namespace` is the case's, if it has a cluster.
     pub fn configuration(&self, side: Side, namespace: Option<&str>) -> Result<Configuration> {
-        let tree = if side == Side::Commit { &self.old } else { &self.new };
-        Configuration::in_tree(tree, &self.root, namespace)
+        Configuration::in_tree(self.tree(side), &self.root, namespace)
+    }
+
+    pub(super) fn tree(&self, side: Side) -> &Arc<Tree> {
+        if side == Side::Commit { &self.old } else { &self.new }
+    }
+
+    /// The top of the user's working tree.
+    pub(super) fn real_top(&self) -> &Path {
+        &self.checkout.top
     }
 
     /// What a file of the user's held at the commit. `None` if git has no record of that.

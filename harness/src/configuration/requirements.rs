@@ -18,6 +18,8 @@ pub struct Requirements {
     pub providers: BTreeMap<ProviderSource, Constraint>,
     /// Each name that some module declares for a provider.
     pub local_names: BTreeSet<(String, ProviderSource)>,
+    /// The type of every resource, data source, ephemeral resource and action.
+    pub types: BTreeSet<String>,
     pub has_modules: bool,
     /// Whether the engine has to fetch some module, whose own needs are not yet known.
     pub has_remote_modules: bool,
@@ -64,6 +66,7 @@ impl Requirements {
             let checked = block.body.blocks_of("data").filter(|_| kind == "check");
             for user in checked.chain([block]) {
                 let Some(name) = local_provider_name(user) else { continue };
+                self.types.extend((user.kind != "provider").then(|| user.label(0).to_owned()));
                 let implied = (ProviderSource::implied_by(name), Constraint::default());
                 let (source, constraint) = declared.get(name).unwrap_or(&implied);
                 self.require(source, constraint);
@@ -94,7 +97,7 @@ impl Requirements {
 }
 
 /// An entry of `required_providers`. What is malformed is left for the engine to report.
-fn requirement(entry: &Attribute) -> (ProviderSource, Constraint) {
+pub(super) fn requirement(entry: &Attribute) -> (ProviderSource, Constraint) {
     let field = |wanted| match &entry.value.kind {
         ExpressionKind::Object(fields) => {
             text(&fields.iter().rfind(|(key, _)| text(key) == Some(wanted))?.1)

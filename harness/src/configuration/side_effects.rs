@@ -102,6 +102,15 @@ pub fn refuse_side_effects(reasons: impl IntoIterator<Item = String>) -> Result<
 }
 
 impl Requirements {
+    /// A simulation has no network and leaves provisioners out, so only these types still reach
+    /// anything: they read the user's state or run a program.
+    pub fn check_no_side_effects_when_simulated(&self) -> Result<()> {
+        let reaching = REACHING_TYPES.iter().filter(|name| self.types.contains(**name));
+        refuse_side_effects(reaching.map(|name| format!("a {name}"))).map_err(|error| {
+            error.help("that cannot be simulated; --allow-real lets it run, still with no network")
+        })
+    }
+
     pub fn check_no_side_effects(&self) -> Result<()> {
         let flagged = [(self.has_imports, IMPORT), (self.has_provisioners, PROVISIONER)];
         let flagged = flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, it)| it.to_owned());

@@ -94,7 +94,8 @@ impl Workspace {
     /// Installs modules only, which is much cheaper than `init`.
     pub fn get(&self) -> Result<Ran> {
         let command = |get: Command| {
-            get.args(self.early_variables()).environment(for_fetching_modules(&self.environment))
+            let get = get.args(self.early_variables()).before_exec(None);
+            get.environment(for_fetching_modules(&self.environment))
         };
         Ok(Ran { command: "init", ..self.run_text("get", command)? })
     }
@@ -122,7 +123,8 @@ impl Workspace {
             &folder.join("main.tf.json"),
             json!({ "terraform": { "required_providers": required } }).to_string(),
         )?;
-        let init = self.subcommand("init").dir(folder).environment(with_proxies(&self.environment));
+        let init = self.subcommand("init").dir(folder).before_exec(None);
+        let init = init.environment(with_proxies(&self.environment));
         Ran::read("init", init.run(deadline)?, false)?.or_error()?;
         Ok(folder.join(".terraform/providers"))
     }

@@ -24,6 +24,9 @@ pub struct Ran {
     pub command: &'static str,
     pub succeeded: bool,
     pub diagnostics: Vec<Diagnostic>,
+    /// Each reference in an expression that failed, with what the engine says of its value. They
+    /// may hold secrets, and are never stored.
+    pub values_in_errors: Vec<(String, String)>,
     /// Whether it showed one warning for several with the same summary, as only text output does.
     pub has_folded_warnings: bool,
     pub events: Vec<ReportedCall>,
@@ -131,6 +134,12 @@ impl Ran {
             let kind = message["type"].as_str().unwrap_or_default();
             is_stream |= kind == "version";
             self.diagnostics.extend(diagnostic(&message["diagnostic"]));
+            if message["diagnostic"]["severity"] == "error" {
+                let values = message["diagnostic"]["snippet"]["values"].as_array();
+                let text = |json: &Json| json.as_str().unwrap_or_default().to_owned();
+                let read = |it: &Json| (text(&it["traversal"]), text(&it["statement"]));
+                self.values_in_errors.extend(values.into_iter().flatten().map(read));
+            }
             let Some((operation, address, at)) = hook(kind, &message) else { continue };
             let starts = open.entry((operation, address.clone())).or_default();
             if kind.ends_with("_start") {

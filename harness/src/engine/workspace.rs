@@ -17,7 +17,7 @@ use super::state_reader::StateReader;
 use crate::configuration::{Configuration, ROOT};
 use crate::error::{Context, Error, Result};
 use crate::files;
-use crate::process::{Command, Deadline, Environment, Uncuttable};
+use crate::process::{BeforeExec, Command, Deadline, Environment, Uncuttable};
 
 /// Is given the name of a command that has ended. Its error takes the place of the engine's answer.
 pub type AfterCommand = Arc<dyn Fn(&str) -> Result<()> + Send + Sync>;
@@ -29,6 +29,8 @@ pub struct Workspace {
     pub has_ephemeral_variables: bool,
     pub uncuttable: Option<Uncuttable>,
     pub after_command: Option<AfterCommand>,
+    /// Keeps every program off the network, except the engine when it only downloads.
+    pub confinement: Option<BeforeExec>,
     pub(super) folder: PathBuf,
     pub(super) environment: Environment,
     state_reader: StateReader,
@@ -60,6 +62,7 @@ impl Workspace {
             has_ephemeral_variables: false,
             uncuttable: None,
             after_command: None,
+            confinement: None,
             folder: folder.to_owned(),
             environment,
             state_reader: StateReader::default(),
@@ -192,5 +195,6 @@ impl Workspace {
             .dir(&self.root())
             .environment(self.environment.clone())
             .uncuttable(self.uncuttable.clone())
+            .before_exec(self.confinement.clone())
     }
 }

@@ -23,7 +23,8 @@ fn for_each_match(
     }
     let answers = changes.into_iter().filter_map(|it| {
         let answer = observe(question.about(&it.address), it)?;
-        Some(answer.explained_by(|| evidence.changed_attributes(it)))
+        let answer = answer.explained_by(|| evidence.changed_attributes(it));
+        Some(evidence.unless_unsure([&it.address], answer))
     });
     match Vec::from_iter(answers) {
         none if none.is_empty() => {
@@ -67,7 +68,8 @@ fn unnamed(evidence: &StepEvidence, named: &PatternSet, wanted: ActionCheck) -> 
     let wrong = rest.iter().filter(|change| !wanted.accepts(change.action));
     let wrong = Vec::from_iter(wrong.map(|it| {
         let answer = question.about(subject(it)).answer(it.action, false);
-        answer.explained_by(|| evidence.changed_attributes(it))
+        evidence
+            .unless_unsure([&it.address], answer.explained_by(|| evidence.changed_attributes(it)))
     }));
     if !wrong.is_empty() {
         question.gather(wrong)
@@ -76,7 +78,10 @@ fn unnamed(evidence: &StepEvidence, named: &PatternSet, wanted: ActionCheck) -> 
     } else if rest.is_empty() && !wanted.accepts(Action::NoOp) {
         vec![question.unmatched("matches nothing: `actions` names every object")]
     } else {
-        vec![question.answer(wanted, true)]
+        vec![
+            evidence
+                .unless_unsure(rest.iter().map(|it| &it.address), question.answer(wanted, true)),
+        ]
     }
 }
 
@@ -105,7 +110,14 @@ pub(super) fn destroys_only(evidence: &StepEvidence, allowed: &[Pattern]) -> Vec
         evidence.changed_attributes(it).into_iter().map(|line| format!("{}: {line}", subject(it)))
     });
     let observed = listing(destroyed.iter().copied().map(subject));
-    found.push(question.answer(observed, holds).explained_by(|| details));
+    let answer = question.answer(observed, holds).explained_by(|| details);
+    let is_forbidden = |it: &&ObservedChange| !patterns.matches(&it.address);
+    let forbidden = || evidence.changes().iter().filter(is_forbidden);
+    let is_surely_broken =
+        forbidden().any(|it| it.action.destroys() && !evidence.unsure.contains_key(&it.address));
+    let open = forbidden().filter(|_| !is_surely_broken).map(|it| &it.address);
+    let open = open.filter(|it| evidence.unsure.get(it).is_some_and(|it| !it.stays));
+    found.push(evidence.unless_unsure(open, answer));
     found
 }
 

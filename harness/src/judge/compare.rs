@@ -11,7 +11,7 @@ use super::paths::{Document, Found, no_such_name};
 use super::patterns::matching;
 use super::seen::{Seen, Values};
 use super::{actions, arrivals, condition, convergence, diagnostics, order, values};
-use crate::results::{Comparison, Observation, ObservedChange, Outcome};
+use crate::results::{Comparison, Observation, ObservedChange, Outcome, Unsure};
 use crate::scenario::{Check, Step};
 
 /// A wildcard that matches more instances than this is summed up in one line.
@@ -26,6 +26,7 @@ pub(super) struct StepEvidence<'a> {
     /// Every address in the plan or the state, with the changes that stand for it. A deposed object
     /// is not its address's instance, unless nothing else is left there.
     addresses: BTreeMap<Address, Vec<&'a ObservedChange>>,
+    pub(super) unsure: BTreeMap<&'a Address, &'a Unsure>,
     hints_given: Cell<usize>,
     /// The step's source files and variables.
     text: OnceCell<String>,
@@ -113,6 +114,7 @@ impl<'a> StepEvidence<'a> {
             observation,
             values,
             addresses,
+            unsure: observation.unsure.iter().map(|it| (&it.address, it)).collect(),
             hints_given: Cell::new(0),
             text: OnceCell::new(),
         }

@@ -3,14 +3,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tfprobe_config::eval::iterate;
+use tfprobe_config::eval::{iterate, root_name};
+use tfprobe_config::syntax::BinaryOperator::{Equal, NotEqual};
 use tfprobe_config::syntax::{Expression, ExpressionKind, For, Operator, SPLAT_ITEM};
 use tfprobe_model::{Address, AttributePath, PathStep, Type, Value, Word};
 
 use super::compare::{Question, StepEvidence};
 use super::details::shown;
 use super::paths::{Document, Found, no_such_name};
-use crate::results::{Comparison, Diagnostic, HIDDEN};
+use super::unsure::INVENTED;
+use crate::results::{Comparison, Diagnostic, HIDDEN, Outcome};
 use crate::scenario::{Condition, Observed};
 
 /// A part of what the step did, such as `state["a.b"].tags`.
@@ -313,6 +315,39 @@ pub(super) fn turns_on_a_type(evidence: &StepEvidence, condition: &Condition) ->
     found.iter().any(|(it, finding)| it.path.len() > 2 && !matches!(finding, Finding::Value(_)))
 }
 
+/// Makes the result unsure if it rests on an unsure object or on an invented value. Whether two of
+/// the step's own values are the same does not depend on what was invented for them.
+fn unless_simulated<'a>(
+    evidence: &StepEvidence,
+    condition: &Condition,
+    scope: &Scope,
+    references: impl Iterator<Item = &'a Reference>,
+    mut comparison: Comparison,
+) -> Comparison {
+    let is_the_steps = |it| root_name(it).and_then(Observed::from_word).is_some();
+    let compares_its_own = matches!(
+        &condition.expression.kind,
+        ExpressionKind::Operation(Operator::Binary(Equal | NotEqual), both) if both.iter().all(is_the_steps)
+    );
+    for Reference { root, path } in references {
+        let address = match (root, path.first()) {
+            (Observed::Outputs | Observed::Diagnostics, _) => None,
+            (_, Some(PathStep::Key(key))) => key.parse::<Address>().ok(),
+            _ => {
+                comparison = evidence.unless_unsure(evidence.unsure.keys().copied(), comparison);
+                None
+            }
+        };
+        comparison = evidence.unless_unsure(&address, comparison);
+        let value = scope.values[&root.to_string()].at(path).unwrap_or(Value::MISSING);
+        let place = address.as_ref().map(|address| (address, &path[1..]));
+        if !compares_its_own && evidence.is_invented(place, value) {
+            comparison = comparison.made_unsure([INVENTED.to_owned()]);
+        }
+    }
+    comparison
+}
+
 pub(super) fn condition(evidence: &StepEvidence, condition: &Condition) -> Comparison {
     let (question, scope) = (Question::new("condition", "", condition), Scope::of(evidence));
     let result = condition.evaluate(&condition.expression, &scope.values);
@@ -341,6 +376,11 @@ pub(super) fn condition(evidence: &StepEvidence, condition: &Condition) -> Compa
             _ => question.unmatched(format!("no result: {}", error.message)),
         },
     };
+    let references = || found.iter().map(|(reference, _)| reference);
+    let comparison = unless_simulated(evidence, condition, &scope, references(), comparison);
+    if comparison.outcome == Outcome::Unsure {
+        return comparison;
+    }
     comparison.explained_by(|| {
         found.iter().filter_map(|(reference, finding)| match finding {
             Finding::Value(value) => Some(format!("{reference} = {value}")),

@@ -43,6 +43,25 @@ fn pending_output(name: &str, Change { action, before, after, .. }: &Change) -> 
     Some(Pending { headline: format!("{action} output.{name}"), lines })
 }
 
+/// What keeps the plan from being empty, as lines for people.
+pub fn pending_changes(plan: &FurtherPlan) -> Vec<String> {
+    let (objects, outputs) = match plan {
+        FurtherPlan::Failed(errors) => {
+            return errors
+                .iter()
+                .map(|it| format!("Error: {}\n{}", it.summary, it.detail))
+                .collect();
+        }
+        FurtherPlan::Made { objects, outputs } => (objects, outputs),
+    };
+    let objects = objects.iter().filter_map(|(change, before)| pending_object(change, before));
+    let outputs = outputs.iter().filter_map(|(name, change)| pending_output(name, change));
+    let lines = |it: Pending| {
+        [it.headline].into_iter().chain(it.lines.into_iter().map(|it| format!("  {it}")))
+    };
+    objects.chain(outputs).flat_map(lines).collect()
+}
+
 pub(super) fn converges(evidence: &StepEvidence, wanted: bool) -> Comparison {
     let expected = if wanted { "an empty plan" } else { "a plan with changes" };
     let question = Question::new("converges", "", expected);
@@ -73,5 +92,12 @@ pub(super) fn converges(evidence: &StepEvidence, wanted: bool) -> Comparison {
         true => [headline].into_iter().chain(lines.iter().map(|it| format!("  {it}"))).collect(),
         false => lines,
     };
-    question.answer(observed, !wanted).explained_by(|| pending.into_iter().flat_map(lines))
+    let answer = question.answer(observed, !wanted);
+    let answer = answer.explained_by(|| pending.into_iter().flat_map(lines));
+    match evidence.values.invented.paths.is_empty() {
+        true => answer,
+        false => {
+            answer.kept_unsure("the plan starts from a simulated state, which may be to blame")
+        }
+    }
 }

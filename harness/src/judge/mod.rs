@@ -14,8 +14,10 @@ mod seen;
 mod sets;
 #[cfg(test)]
 mod tests;
+mod unsure;
 mod values;
 mod verdict;
 
-pub use seen::{FurtherPlan, Seen, Values};
+pub use convergence::pending_changes;
+pub use seen::{FurtherPlan, Invented, Seen, Values};
 pub use verdict::{judge, needs_schemas};

@@ -32,7 +32,7 @@ pub(super) fn order(evidence: &StepEvidence, entries: &[OrderEntry]) -> Vec<Comp
             true => question.answer(format!("no call: {}", words(entry)), false),
             false => evidence.not_planned(&question, &entry.1),
         };
-        match (span(first), span(second)) {
+        let answer = match (span(first), span(second)) {
             (None, None) if is_planned(first) && !is_planned(second) => missing(second),
             (None, _) => missing(first),
             (_, None) => missing(second),
@@ -43,7 +43,9 @@ pub(super) fn order(evidence: &StepEvidence, entries: &[OrderEntry]) -> Vec<Comp
                 question.answer("the other way round", false)
             }
             _ => question.answer("overlapping", false),
-        }
+        };
+        let changes = [first, second].into_iter().flat_map(|entry| evidence.changes_of(&entry.1));
+        evidence.unless_unsure(changes.map(|it| &it.address), answer)
     };
     entries.iter().zip(&entries[1..]).map(compare).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 use tfprobe_model::plan::{Change, Plan};
-use tfprobe_model::{Address, Type, Value};
+use tfprobe_model::{Address, AttributePath, Type, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use crate::results::{Diagnostic, EngineId, Observation, ObservedChange};
@@ -59,6 +59,16 @@ pub struct Values {
     pub ever_seen: Vec<ObjectRef>,
     /// Watched objects whose kind the cluster does not serve.
     pub unknown_kinds: Vec<ObjectRef>,
+    /// Filled only in a simulation, when a check looks at values.
+    pub invented: Invented,
+}
+
+/// What a simulation made up among a step's values.
+#[derive(Debug, Default)]
+pub struct Invented {
+    pub paths: BTreeMap<Address, Vec<AttributePath>>,
+    /// The invented strings, by which their copies are found.
+    pub texts: Vec<String>,
 }
 
 impl Values {

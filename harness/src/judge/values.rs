@@ -93,7 +93,12 @@ fn attributes(
             let ty = objects.types.get(address).unwrap_or(&Type::Dynamic);
             let document = Document { value, ty, earlier: evidence.before(address) };
             let question = question.about(format!("{address}.{path}"));
-            (!value.is_null()).then(|| compare(evidence, &question, document, path, wanted))
+            (!value.is_null()).then(|| {
+                let answer = compare(evidence, &question, document, path, wanted);
+                let (place, found) = (Some((address, &path.0[..])), value.at(&path.0));
+                let answer = evidence.unless_invented(place, (found, wanted), answer);
+                evidence.unless_unsure([address], answer)
+            })
         };
         let answers =
             Vec::from_iter(matching(objects.values, pattern).into_iter().filter_map(answer));
@@ -149,7 +154,10 @@ pub(super) fn outputs(
         // After a failure, an output that is missing is no sign of a typo.
         match is_missing && evidence.observation.failed.is_some() {
             true => question.answer("not set", false),
-            false => compare(evidence, &question, document, path, wanted),
+            false => {
+                let answer = compare(evidence, &question, document, path, wanted);
+                evidence.unless_invented(None, (document.value.at(&path.0), wanted), answer)
+            }
         }
     };
     outputs.iter().map(one).collect()

@@ -22,7 +22,7 @@ pub fn judge(
     engine: &EngineId,
     extra: impl Fn(&Step, Option<&Seen>) -> Option<Judgement>,
 ) -> Ruling {
-    let (mut failure, mut mistake) = (None, None);
+    let (mut failure, mut mistake, mut doubt) = (None, None, None);
     let mut judgements = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let engine = seen.get(index).or(seen.last()).map_or(engine, |seen| &seen.engine);
@@ -59,15 +59,23 @@ pub fn judge(
                 }
                 // A claim that names nothing is neither refuted nor passed over: the case is in error.
                 (_, Outcome::Unmatched) => mistake = mistake.or_else(|| Some(reason())),
+                (_, Outcome::Unsure) => doubt = doubt.or_else(|| Some(reason())),
                 _ => {}
             }
         }
         judgements.push(judged);
     }
-    let (verdict, reason) = match (failure, mistake) {
-        (Some(reason), _) => (Verdict::Fail, Some(reason)),
-        (None, Some(reason)) => (Verdict::Error, Some(reason)),
-        (None, None) => (Verdict::Pass, None),
+    // Where nothing is checked, what was observed is the answer.
+    if judgements.iter().all(Vec::is_empty) {
+        let first =
+            seen.iter().flat_map(|it| &it.observation.unsure).find(|it| it.follows.is_none());
+        doubt = first.map(|it| format!("{}: {}", it.address, it.reason));
+    }
+    let (verdict, reason) = match (failure, mistake, doubt) {
+        (Some(reason), ..) => (Verdict::Fail, Some(reason)),
+        (None, Some(reason), _) => (Verdict::Error, Some(reason)),
+        (None, None, Some(reason)) => (Verdict::Unsure, Some(reason)),
+        (None, None, None) => (Verdict::Pass, None),
     };
     Ruling { verdict, reason, judgements }
 }

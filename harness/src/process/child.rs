@@ -32,6 +32,8 @@ const FULL_DISK: [&str; 3] =
 pub type Environment = BTreeMap<OsString, OsString>;
 /// Finds the parts of a text that must stay whole when it is shortened.
 pub type Uncuttable = Arc<dyn Fn(&str) -> Vec<Range<usize>> + Send + Sync>;
+/// Runs in the child between `fork` and `exec`, so it must neither allocate nor take a lock.
+pub type BeforeExec = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
 
 pub struct Command {
     program: PathBuf,
@@ -41,6 +43,7 @@ pub struct Command {
     dir: Option<PathBuf>,
     environment: Option<Environment>,
     uncuttable: Option<Uncuttable>,
+    before_exec: Option<BeforeExec>,
 }
 
 pub struct Output {
@@ -55,7 +58,8 @@ impl Command {
     pub fn new(program: impl Into<PathBuf>) -> Self {
         let program = program.into();
         let logged = vec![program.display().to_string()];
-        Self { program, logged, args: Vec::new(), dir: None, environment: None, uncuttable: None }
+        let (args, dir, environment, uncuttable, before_exec) = Default::default();
+        Self { program, logged, args, dir, environment, uncuttable, before_exec }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -99,6 +103,10 @@ impl Command {
         Self { uncuttable, ..self }
     }
 
+    pub fn before_exec(self, before_exec: Option<BeforeExec>) -> Self {
+        Self { before_exec, ..self }
+    }
+
     pub fn spawn(&self) -> Result<Child> {
         self.try_spawn().cannot("start", &self.program)
     }
@@ -107,13 +115,18 @@ impl Command {
         // Files, not pipes: a pipe would stay open for as long as any grandchild lives.
         let file = || tempfile::tempfile_in(temporary_folder());
         let (stdout, stderr) = (file()?, file()?);
+        let before_exec = self.before_exec.clone();
         let mut command = duct::cmd(self.program.as_os_str(), &self.args)
             .unchecked()
             .stdin_null()
             .stdout_file(stdout.try_clone()?)
             .stderr_file(stderr.try_clone()?)
-            .before_spawn(|command| {
+            .before_spawn(move |command| {
                 command.process_group(0);
+                if let Some(before_exec) = before_exec.clone() {
+                    // SAFETY: a `BeforeExec` does only what is safe after a `fork`.
+                    unsafe { command.pre_exec(move || before_exec()) };
+                }
                 Ok(())
             });
         if let Some(dir) = &self.dir {

@@ -31,6 +31,12 @@ pub fn changes(diff: &Diff) -> String {
             diff.with_older
         );
     }
+    if let [old, new] = diff.simulated
+        && old + new > 0
+    {
+        out +=
+            &format!("\nThe apply was simulated in {old} of the old cases and {new} of the new.");
+    }
     if diff.racy > 0 {
         out += &format!("\nNot compared, because racy: {}.", plural(diff.racy, "case"));
     }

@@ -38,6 +38,8 @@ impl<'a> ClaimLine<'a> {
             (tally.verdict() == ClaimVerdict::Mixed).then(|| split(&tally, ["fails", "holds"])),
         );
         parts.extend(untested(&tally));
+        parts
+            .extend((tally.unsure > 0).then(|| format!("{} unsure", plural(tally.unsure, "case"))));
         Self { name, text, verdict: tally.verdict(), detail: parts.join("; ") }
     }
 
@@ -95,6 +97,7 @@ impl<'a> Finding<'a> {
             ClaimVerdict::Confirmed => "Yes.".to_owned(),
             ClaimVerdict::Refuted => "No.".to_owned(),
             ClaimVerdict::Mixed => format!("It depends: {}.", split(&tally, ["no", "yes"])),
+            ClaimVerdict::Unsure => "Unsure.".to_owned(),
             ClaimVerdict::Untested
                 if is_answered || !cases.iter().any(|case| case.was_observed()) =>
             {
@@ -105,6 +108,9 @@ impl<'a> Finding<'a> {
             }
             ClaimVerdict::Untested => "See the claims.".to_owned(),
         };
+        if let Some((word, why)) = super::release::conclusion(scenario, &cases) {
+            answer = format!("{word}: {why}.");
+        }
         let bare_length = answer.len();
         if cases.iter().any(|case| case.verdict != Verdict::Pass) {
             answer += &format!(" ({})", counts(cases.iter().copied()));
@@ -200,6 +206,21 @@ pub(super) fn engine_list(engines: &[&EngineId]) -> String {
     engines.chunk_by(|a, b| a.name == b.name).map(line).collect::<Vec<_>>().join("; ")
 }
 
+/// The sentence by which a report says that these cases were simulated, if any was.
+pub(super) fn simulation_notice<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Option<String> {
+    let all = Vec::from_iter(cases.into_iter().filter(|case| case.verdict != Verdict::Skip));
+    let simulated = Vec::from_iter(all.iter().filter_map(|case| case.simulated.as_ref()));
+    let providers = BTreeSet::from_iter(simulated.iter().flat_map(|it| &it.providers));
+    let providers = Vec::from_iter(providers.into_iter().map(String::as_str)).join(", ");
+    let share = match simulated.len() {
+        0 => return None,
+        count if count == all.len() => String::new(),
+        count => format!(" in {}", plural(count, "case")),
+    };
+    let of = if providers.is_empty() { providers } else { format!(" ({providers})") };
+    Some(format!("The apply was simulated{share}{of}: no real service was asked."))
+}
+
 /// What ran, on what, and whether that is all of it.
 pub(super) fn overview(results: &Results) -> String {
     let mut text = match results.cases.len() {
@@ -217,6 +238,7 @@ pub(super) fn overview(results: &Results) -> String {
         let image = cluster.image.as_ref().map(|image| format!(" {image}")).unwrap_or_default();
         text += &format!(" Cluster: {}{image}, Kubernetes {}.", cluster.kind, cluster.version);
     }
+    text.extend(simulation_notice(&results.cases).map(|notice| format!(" {notice}")));
     if let Some(shard) = results.shard {
         text += &format!(" This is shard {shard} alone, so its answers are partial.");
     }

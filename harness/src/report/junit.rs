@@ -5,7 +5,7 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::failures::behind_a_no;
-use super::finding::Finding;
+use super::finding::{Finding, simulation_notice};
 use super::problem::describe_problem;
 use crate::results::Verdict;
 
@@ -18,11 +18,14 @@ pub(super) fn junit(findings: &[Finding]) -> Report {
                 Verdict::Pass => TestCaseStatus::success(),
                 Verdict::Unstable if scenario.racy => TestCaseStatus::success(),
                 Verdict::Skip => TestCaseStatus::skipped(),
-                Verdict::Fail | Verdict::Unstable => {
+                Verdict::Fail | Verdict::Unstable | Verdict::Unsure => {
                     TestCaseStatus::non_success(NonSuccessKind::Failure)
                 }
                 Verdict::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
             };
+            if case.verdict == Verdict::Unsure {
+                status.set_type("unsure");
+            }
             if let Some(reason) = &case.reason {
                 status
                     .set_message(xml_text(reason))
@@ -32,7 +35,9 @@ pub(super) fn junit(findings: &[Finding]) -> Report {
             test.set_classname(xml_text(&scenario.name))
                 .set_time(Duration::from_millis(case.milliseconds));
             let warnings = case.warnings.iter().map(|it| format!("warning: {it}\n"));
-            let notes: String = warnings.chain([behind_a_no(&[case])]).collect();
+            let simulated = simulation_notice([*case]).map(|it| it + "\n");
+            let notes: String =
+                simulated.into_iter().chain(warnings).chain([behind_a_no(&[case])]).collect();
             if !notes.is_empty() {
                 test.set_system_out(xml_text(&notes));
             }

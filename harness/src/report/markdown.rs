@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::failures::behind_a_no;
-use super::finding::{ClaimLine, Finding, engine_list, overview};
+use super::finding::{ClaimLine, Finding, engine_list, overview, simulation_notice};
 use super::problem::describe_problem;
 use super::table::Table;
 use crate::engine_spec::EngineSpec;
@@ -71,7 +71,7 @@ pub(super) fn table(table: &Table) -> String {
 
 fn verdict(claim: &ClaimLine) -> String {
     let word = match claim.verdict {
-        ClaimVerdict::Refuted | ClaimVerdict::Mixed => {
+        ClaimVerdict::Refuted | ClaimVerdict::Mixed | ClaimVerdict::Unsure => {
             format!("**{}**", claim.verdict.to_string().to_uppercase())
         }
         other => other.to_string(),
@@ -218,9 +218,13 @@ pub(super) fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String
                 .map(str::to_owned),
         ),
     }
+    let simulated = cases.iter().find_map(|case| case.simulated.as_ref());
+    words.extend(simulated.into_iter().flat_map(|it| it.flags.clone()));
     words.extend(specs.into_iter().flat_map(|spec| ["--engine".to_owned(), spec]));
     let on =
         engine_list(&engines.into_values().collect::<Vec<_>>()) + &providers.collect::<String>();
     let on = if on.is_empty() { "no engine".to_owned() } else { on };
-    format!("Observed on {}. To reproduce:\n\n{}", escape(&on), fenced(&shell_words(&words)))
+    let notice = simulation_notice(cases.iter().copied()).map(|it| escape(&it) + " ");
+    let (notice, command) = (notice.unwrap_or_default(), fenced(&shell_words(&words)));
+    format!("Observed on {}. {notice}To reproduce:\n\n{command}", escape(&on))
 }

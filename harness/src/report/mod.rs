@@ -12,6 +12,7 @@ mod junit;
 mod markdown;
 mod output;
 mod problem;
+mod release;
 #[cfg(test)]
 mod snapshot_tests;
 mod table;
@@ -26,4 +27,4 @@ pub use finding::Finding;
 pub use output::{prepare_folder, summarise_changes, write_all};
 pub use problem::describe_problem;
 pub use terminal::terminal;
-pub use upgrade::upgrade_text;
+pub use upgrade::{release_text, upgrade_text};

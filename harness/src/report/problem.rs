@@ -43,7 +43,7 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
         let before = lines.len();
         for judgement in &step.judgements {
             let is_wrong = |outcome| {
-                outcome == Outcome::Unmatched
+                matches!(outcome, Outcome::Unmatched | Outcome::Unsure)
                     || outcome == Outcome::Broken && judgement.block.role == Role::Expect
             };
             for check in judgement.checks.iter().filter(|check| is_wrong(check.outcome)) {

@@ -158,7 +158,8 @@ fn shown(step: &StepResult, seen: &Observation, subject: &str) -> Option<String>
                 } else {
                     change.action.to_string()
                 };
-                return Some(action + if change.elided { " (elided)" } else { "" });
+                let unsure = if seen.unsure_of(&address).is_some() { " (unsure)" } else { "" };
+                return Some(action + if change.elided { " (elided)" } else { unsure });
             }
         }
         (_, None) => {}

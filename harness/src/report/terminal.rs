@@ -67,7 +67,8 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
         .filter(|case| !matches!(case.verdict, Verdict::Pass | Verdict::Skip))
         .collect();
     for case in problems.iter().take(MAX_PROBLEMS) {
-        let verdict = bold.clone().red().apply_to(case.verdict.to_string().to_uppercase());
+        let style = if case.verdict == Verdict::Unsure { Style::yellow } else { Style::red };
+        let verdict = style(bold.clone()).apply_to(case.verdict.to_string().to_uppercase());
         let details = results
             .scenario(&case.scenario)
             .map(|scenario| describe_problem(case, scenario))
@@ -88,6 +89,7 @@ fn claim_line(claim: &ClaimLine, style: &Style) -> String {
         ClaimVerdict::Confirmed => ("confirmed", style.clone().green()),
         ClaimVerdict::Refuted => ("REFUTED", style.clone().red().bold()),
         ClaimVerdict::Mixed => ("MIXED", style.clone().yellow().bold()),
+        ClaimVerdict::Unsure => ("UNSURE", style.clone().yellow().bold()),
         ClaimVerdict::Untested => ("untested", style.clone().dim()),
     };
     let detail = if claim.detail.is_empty() {

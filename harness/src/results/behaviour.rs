@@ -42,6 +42,9 @@ impl Behaviour {
             for change in seen.changes.iter().flatten() {
                 note(change.address.to_string(), describe(change));
             }
+            for unsure in &seen.unsure {
+                note(unsure.address.to_string(), "unsure".to_owned());
+            }
             for name in seen.outputs.keys() {
                 note(format!("output {name}"), "not null".to_owned());
             }

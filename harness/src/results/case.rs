@@ -20,6 +20,8 @@ words! {
         Error = "error",
         Skip = "skip",
         Unstable = "unstable",
+        /// Nothing failed, but an answer depends on something that only the real service knows.
+        Unsure = "unsure",
     }
 }
 
@@ -36,6 +38,8 @@ words! {
     /// What became of a check, or of a block of them.
     Outcome {
         Held = "held",
+        /// What it looks at was simulated, and the real service could decide it either way.
+        Unsure = "unsure",
         Broken = "broken",
         /// It names something that is not there, so it says nothing about the engine.
         Unmatched = "unmatched",
@@ -95,6 +99,17 @@ pub struct ClusterInfo {
     pub version: String,
 }
 
+/// How a case was simulated: the real providers planned, and tfprobe faked what they would apply.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Simulated {
+    /// The sources of the providers that were simulated.
+    pub providers: Vec<String>,
+    /// The flags that asked for it. There are none if the scenario did, and no mock file was given.
+    #[serde(skip_serializing_if = "is_default")]
+    pub flags: Vec<String>,
+}
+
 /// One scenario, with one matrix combination, on one engine.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Case {
@@ -118,6 +133,9 @@ pub struct Case {
     /// The SHA-256 of each provider that the user supplied, by the path of its file.
     #[serde(default, skip_serializing_if = "is_default")]
     pub provider_files: BTreeMap<String, String>,
+    /// Present if the apply was simulated.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub simulated: Option<Simulated>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub milliseconds: u64,
     /// The command that runs this case alone.
@@ -211,11 +229,27 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    pub fn new(
+        check: &str,
+        subject: String,
+        expected: &str,
+        observed: String,
+        outcome: Outcome,
+    ) -> Self {
+        let (check, expected) = (check.to_owned(), expected.to_owned());
+        Self { check, subject, expected, observed, outcome, details: Vec::new() }
+    }
+
     /// The reason of a case whose verdict rests on this comparison.
     pub fn as_reason(&self, step: &str) -> String {
         let Self { check, subject, expected, observed, .. } = self;
         let named = format!("{check} {subject}");
-        format!("step {step:?}: {}: expected {expected}, observed {observed}", named.trim_end())
+        let reason = self.details.first().filter(|_| self.outcome == Outcome::Unsure);
+        let but = reason.map(|it| format!(", but {it}")).unwrap_or_default();
+        format!(
+            "step {step:?}: {}: expected {expected}, observed {observed}{but}",
+            named.trim_end()
+        )
     }
 }
 

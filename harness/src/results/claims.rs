@@ -17,6 +17,8 @@ words! {
         Refuted = "refuted",
         Mixed = "mixed",
         Untested = "untested",
+        /// No case refutes it, but a simulated one could go either way.
+        Unsure = "unsure",
     }
 }
 
@@ -35,6 +37,7 @@ pub struct Tally<'a> {
     pub held: Vec<&'a Case>,
     pub broken: Vec<&'a Case>,
     pub untested: usize,
+    pub unsure: usize,
 }
 
 /// What can tell cases apart.
@@ -77,10 +80,12 @@ impl<'a> Tally<'a> {
             }
             let holds = blocks.values().all(|outcomes| outcomes.contains(&Outcome::Held));
             let breaks = blocks.values().any(|outcomes| outcomes.contains(&Outcome::Broken));
-            if !case.was_observed() || !(holds || breaks) {
+            let is_unsure = blocks.values().any(|outcomes| outcomes.contains(&Outcome::Unsure));
+            if !case.was_observed() || !(holds || breaks || is_unsure) {
                 tally.untested += 1;
                 continue;
             }
+            tally.unsure += usize::from(is_unsure && !breaks);
             tally.held.extend(holds.then_some(case));
             tally.broken.extend(breaks.then_some(case));
         }
@@ -89,6 +94,7 @@ impl<'a> Tally<'a> {
 
     pub fn verdict(&self) -> ClaimVerdict {
         match (self.held.is_empty(), self.broken.is_empty()) {
+            (_, true) if self.unsure > 0 => ClaimVerdict::Unsure,
             (true, true) => ClaimVerdict::Untested,
             (false, true) => ClaimVerdict::Confirmed,
             (true, false) => ClaimVerdict::Refuted,

@@ -14,6 +14,8 @@ pub struct Diff<'a> {
     /// Of those, how many were compared with an older version of their engine.
     pub with_older: usize,
     pub racy: usize,
+    /// Of the compared cases, how many had a simulated apply in the old file, and in the new one.
+    pub simulated: [usize; 2],
     /// New cases with nothing to be compared with.
     pub only_new: Vec<&'a Case>,
     /// Old cases that are missing although their scenario and engine ran, which is a change.
@@ -56,6 +58,9 @@ pub fn diff<'a>(old: &'a Results, new: &'a Results) -> Diff<'a> {
             Some(before) if !ran(before) && !ran(case) => {}
             Some(before) => {
                 diff.compared += 1;
+                for (count, it) in diff.simulated.iter_mut().zip([before, case]) {
+                    *count += usize::from(it.simulated.is_some());
+                }
                 diff.with_older += usize::from(before.engine.version != case.engine.version);
                 let mut differences = Behaviour::of(before).differences(&Behaviour::of(case));
                 if !before.was_observed() || !case.was_observed() {

@@ -73,6 +73,13 @@ pub struct ScenarioInfo {
 }
 
 impl ScenarioInfo {
+    /// The name of the scenario in which each example of a module is a case.
+    pub const RELEASE_CHECK: &str = "release";
+
+    pub fn is_release_check(&self) -> bool {
+        self.name == Self::RELEASE_CHECK && !self.command.is_empty()
+    }
+
     /// Whether both are known to have had different lock files.
     pub fn has_other_locks_than(&self, other: &Self) -> bool {
         self.lock_digest.as_ref().zip(other.lock_digest.as_ref()).is_some_and(|(a, b)| a != b)

@@ -20,7 +20,7 @@ pub mod tests;
 pub use behaviour::Behaviour;
 pub use case::{
     Case, CheckBlock, ClusterInfo, ClusterKind, Combination, Comparison, EngineId, Judgement,
-    Outcome, Role, StepResult, Verdict, engine_ranges, label, value_label,
+    Outcome, Role, Simulated, StepResult, Verdict, engine_ranges, label, value_label,
 };
 pub use claims::{ClaimSummary, ClaimVerdict, Split, Tally};
 pub use diff::{Diff, diff};
@@ -29,7 +29,7 @@ pub use file::{Results, ScenarioInfo, Shard, read_stored};
 pub use merge::{check_shards, merge};
 pub use observation::{
     AttributeChange, Call, Diagnostic, Observation, ObservedChange, ObservedDrift, Operation,
-    Phase, Severity, StepCommand, SuggestedMoves, Witness,
+    Phase, Severity, StepCommand, SuggestedMoves, Unsure, Witness,
 };
 pub use provider::{ProviderBuild, RanWith};
 pub use redact::{HIDDEN, Redactor};

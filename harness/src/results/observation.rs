@@ -95,6 +95,9 @@ pub struct Observation {
     /// In an upgrade: the `moved` blocks that were found to help.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rescue: Option<SuggestedMoves>,
+    /// In a simulation: the objects and outputs that the real service could treat otherwise.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unsure: Vec<Unsure>,
 }
 
 impl Observation {
@@ -106,6 +109,10 @@ impl Observation {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning)
     }
 
+    pub fn unsure_of(&self, address: &Address) -> Option<&Unsure> {
+        self.unsure.iter().find(|it| it.address == *address)
+    }
+
     /// `plan failed: Summary`, if a command failed.
     pub fn failure(&self) -> Option<String> {
         let mut summaries: Vec<_> = self.errors().map(|error| error.summary.as_str()).collect();
@@ -113,6 +120,20 @@ impl Observation {
         summaries.dedup();
         Some(format!("{} failed: {}", self.failed.as_ref()?, summaries.join("; ")))
     }
+}
+
+/// An object or a root output whose planned action rests on something that was simulated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Unsure {
+    pub address: Address,
+    /// What it depends on, such as "replaced unless the cloud already has tenancy = default".
+    pub reason: String,
+    /// The unsure object upstream, if this one is unsure only because of that.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub follows: Option<Address>,
+    /// The object surely stays, and it is only open whether it is updated.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stays: bool,
 }
 
 /// `moved` blocks, and what the engine no longer destroys or changes once it has them.

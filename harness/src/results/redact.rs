@@ -11,7 +11,7 @@ use tfprobe_analysis::{Chain, Explained, Hop, Note, Redact};
 use tfprobe_model::Address;
 
 use super::case::Case;
-use super::observation::{AttributeChange, Observation};
+use super::observation::{AttributeChange, Observation, Unsure};
 use super::secrets::Secrets;
 
 /// What results show in place of a secret.
@@ -143,8 +143,13 @@ impl Redactor {
             outputs,
             why,
             rescue,
+            unsure,
         } = observation;
         why.iter_mut().for_each(|explained| self.explained(explained));
+        for Unsure { address, reason, follows, stays: _ } in unsure {
+            follows.iter_mut().chain([address]).for_each(|address| self.address(address));
+            self.text(reason);
+        }
         if let Some(rescue) = rescue {
             let moved = rescue.moves.iter_mut().flat_map(|it| [&mut it.from, &mut it.to]);
             moved.chain(&mut rescue.saves).for_each(|address| self.address(address));

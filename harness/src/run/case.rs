@@ -60,6 +60,7 @@ impl Runner {
             cluster: None,
             providers: Default::default(),
             provider_files: Default::default(),
+            simulated: None,
             milliseconds: 0,
             rerun: self.rerun_command(job),
             steps: Vec::new(),
@@ -139,6 +140,7 @@ impl Runner {
 
         (case.steps, case.verdict, case.reason) = step_results(job, &steps, seen, case);
         probe.providers.record(case);
+        probe.simulation.iter().for_each(|simulation| simulation.record(self, case));
         for build in RanWith::all_of(case) {
             case.rerun += &format!(" --ran-with {}", shell_words(&[build.to_string()]));
         }

@@ -31,11 +31,14 @@ impl Probe<'_> {
             _ => PlanMode::Normal,
         };
         let objects = self.stub.save_objects();
+        let drift = self.simulation.as_ref().map(|it| (&it.cloud, it.cloud.save()));
         let planned = self.workspace.plan(&PlanOptions { mode, ..PlanOptions::default() });
         // The provider calls of this plan are no part of the step.
         self.forget_calls();
         self.stub.restore_objects(&objects);
+        drift.iter().for_each(|(cloud, saved)| cloud.restore(saved));
         let mut planned = planned?;
+        self.advise_on_inventions(&mut planned);
         if !planned.succeeded {
             planned.diagnostics.retain(|it| it.severity == Severity::Error);
             return Ok(FurtherPlan::Failed(planned.diagnostics));

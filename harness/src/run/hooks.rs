@@ -1,6 +1,7 @@
 //! How a command that is built on the runner looks at a case while it runs, and stops it.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use tfprobe_analysis::Asked;
 use tfprobe_config::load::ModuleFiles;
@@ -39,6 +40,12 @@ pub trait CaseHooks: Sync {
         Ok(())
     }
 
+    /// Called for a step in which a command failed. If that is what the step is there to find, the
+    /// case goes on, and [`Self::after_step`] is not called.
+    fn is_finding(&self, _case: &RunningCase, _step: &Step, _observation: &Observation) -> bool {
+        false
+    }
+
     /// Called when a step has ended, even if one of its commands failed.
     fn after_step(&self, _case: &mut RunningCase, _observation: &Observation) -> Result<()> {
         Ok(())
@@ -70,6 +77,12 @@ impl RunningCase<'_, '_> {
 
     pub fn state(&self) -> &StateFile {
         &self.0.state
+    }
+
+    /// Whether the errors of the last command that failed involve a value that a simulation invented.
+    pub fn blames_an_invention(&self) -> bool {
+        let simulation = self.0.simulation.as_ref();
+        simulation.is_some_and(|it| it.has_blamed_an_invention.load(Ordering::SeqCst))
     }
 
     /// Has the engine fetch the step's modules, and returns their folders. No provider runs.

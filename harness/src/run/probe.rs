@@ -15,6 +15,7 @@ use super::providers::CaseProviders;
 use super::runner::Runner;
 use super::secrets::CaseSecrets;
 use super::selection::Job;
+use super::simulation::CaseSimulation;
 use super::teardown::Ownership;
 use crate::cluster::Namespace;
 use crate::configuration::Configuration;
@@ -42,6 +43,7 @@ pub(super) struct Probe<'a> {
     pub watched: BTreeMap<ObjectRef, bool>,
     pub secrets: CaseSecrets,
     pub providers: CaseProviders,
+    pub simulation: Option<CaseSimulation>,
     pub logs: Option<CaseLogs>,
     pub folder: PathBuf,
     pub sockets: PathBuf,
@@ -68,6 +70,8 @@ impl<'a> Probe<'a> {
             access,
             &runner.passed,
         )?;
+        let simulation = CaseSimulation::of(runner, job.scenario)?;
+        workspace.confinement = simulation.as_ref().map(|it| it.sandbox.offline());
         let asked = runner.options.logs.as_ref();
         let logs = asked.map(|it| CaseLogs::create(folder.with_extension("logs"), it.level));
         let logs = logs.transpose()?;
@@ -90,6 +94,7 @@ impl<'a> Probe<'a> {
             watched: BTreeMap::new(),
             secrets: CaseSecrets::default(),
             providers: CaseProviders::default(),
+            simulation,
             logs,
             folder,
             sockets,
@@ -142,11 +147,15 @@ impl<'a> Probe<'a> {
         }
         for step in steps {
             let (mut observed, ended) = self.run_step(step);
-            let ended = ended
-                .and_then(|()| hooks.after_step(&mut RunningCase(self), &observed.observation))
-                .and_then(|()| self.check_validity(step, &observed))
-                .and_then(|()| self.find_types(step, &mut observed));
+            let is_finding = observed.observation.failed.is_some()
+                && hooks.is_finding(&RunningCase(self), step, &observed.observation);
+            let is_last = seen.len() + 1 == steps.len();
+            let ended = ended.and_then(|()| match is_finding {
+                true => Ok(()),
+                false => self.review(step, &mut observed, is_last),
+            });
             let goes_on = observed.observation.failed.is_none()
+                || is_finding
                 || !step.may_fail && step.expects_an_error(&observed.engine);
             seen.push(observed);
             ended.map_err(|error| error.context(format_args!("step {:?}", step.name)))?;
@@ -155,7 +164,20 @@ impl<'a> Probe<'a> {
             }
         }
         self.warn_of_unused_attachments();
-        Ok(())
+        self.check_simulated_names()
+    }
+
+    /// Makes sure that a step which has ended can be judged, and gathers what the judge needs.
+    fn review(&mut self, step: &Step, seen: &mut Seen, is_last: bool) -> Result<()> {
+        let hooks = self.hooks;
+        hooks.after_step(&mut RunningCase(self), &seen.observation)?;
+        if seen.observation.failed.is_some() {
+            self.check_simulated_names()?;
+        }
+        self.check_validity(step, seen)?;
+        self.find_types(step, seen)?;
+        self.find_inventions(step, seen);
+        if is_last { Ok(()) } else { self.check_plans_empty(step, seen) }
     }
 
     /// Writes the step's configuration and variables, and switches the engine if the step says so.
@@ -202,7 +224,8 @@ impl<'a> Probe<'a> {
         let mut requirements = configuration.read_by(&engine).requirements.clone();
         let mut sources = requirements.providers.keys();
         // `init` installs local modules too.
-        let will_init = sources.any(|source| self.serving_of(source) == Serving::Direct);
+        let will_init = self.simulation.is_none()
+            && sources.any(|source| self.serving_of(source) == Serving::Direct);
         let mut got = None;
         if requirements.has_remote_modules || requirements.has_modules && !will_init {
             if !got.insert(self.workspace.get()?).succeeded {
@@ -211,6 +234,7 @@ impl<'a> Probe<'a> {
             requirements =
                 configuration.requirements_of(&engine, &self.workspace.module_folders()?)?;
         }
+        self.prepare_simulation(&mut requirements)?;
         self.ownership.has_provisioners |= requirements.has_provisioners;
         self.require_providers(requirements);
         Ok(got)

@@ -150,7 +150,9 @@ fn name_of(file: &Path) -> String {
 impl Probe<'_> {
     /// How this case serves a provider.
     pub(super) fn serving_of(&self, source: &ProviderSource) -> Serving {
+        let is_simulated = self.simulation.as_ref().is_some_and(|it| it.covers(source));
         match Serving::of(source) {
+            Serving::Relayed if is_simulated => Serving::Simulated,
             Serving::Relayed if !self.runner.options.relay => Serving::Direct,
             usual => usual,
         }
@@ -224,7 +226,10 @@ impl Probe<'_> {
         let socket = self.sockets.join(format!("relay{}", providers.sockets_made));
         let runtime = self.runner.runtime.handle();
         let served = match (self.provider_table.serving(Some(source)), &package) {
-            (Serving::Stub | Serving::Direct, _) => None,
+            (Serving::Stub | Serving::Direct, _) | (Serving::Simulated, None) => None,
+            (Serving::Simulated, Some(package)) => {
+                Some(self.serve_simulated(source, (package, &build), &socket))
+            }
             (Serving::Relayed, Some(package)) => {
                 let command = self.workspace.provider(&self.runner.providers.program(package)?);
                 let log = self.logs.as_ref().map(|logs| logs.of_provider(source));

@@ -1,16 +1,17 @@
 //! What the cases of one run share: programs, the cluster and temporary folders.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
 use tokio::runtime::Runtime;
 
 use super::logs::LogOptions;
 use super::providers::Builds;
+use super::simulation::SimulationOptions;
 use crate::cluster::{Cluster, ClusterOptions};
 use crate::engine::{Engine, PassedEnvironment};
 use crate::engine_spec::EngineSpec;
@@ -18,8 +19,10 @@ use crate::error::{Context, Result, bail};
 use crate::files;
 use crate::process::Scratch;
 use crate::results::RanWith;
+use crate::sandbox::Sandbox;
 use crate::secrets::SensitiveArguments;
 use crate::serving::Attachments;
+use crate::simulation::Mocks;
 use crate::toolchain::{Cache, Providers};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -42,6 +45,7 @@ pub struct Options {
     pub attachments: Attachments,
     pub ran_with: Vec<RanWith>,
     pub logs: Option<LogOptions>,
+    pub simulation: SimulationOptions,
     pub pass_env: Vec<String>,
     pub timeout: Duration,
     pub keep: bool,
@@ -59,6 +63,7 @@ impl Default for Options {
             attachments: Attachments::default(),
             ran_with: Vec::new(),
             logs: None,
+            simulation: SimulationOptions::default(),
             pass_env: Vec::new(),
             timeout: DEFAULT_TIMEOUT,
             keep: false,
@@ -67,6 +72,9 @@ impl Default for Options {
         }
     }
 }
+
+/// A set of providers, and in a simulation the types that their schemas are pruned to.
+type ServedSchemas = (Builds, Option<BTreeSet<String>>);
 
 pub struct Runner {
     pub(super) options: Options,
@@ -78,9 +86,11 @@ pub struct Runner {
     pub(super) attachment_lock: Mutex<()>,
     pub(super) scratch: Scratch,
     pub(super) sockets: Scratch,
-    /// What the schemas mark, for each set of providers and their builds.
-    pub(super) sensitive_arguments: Mutex<BTreeMap<Builds, SensitiveArguments>>,
-    cache: Cache,
+    /// What the schemas mark.
+    pub(super) sensitive_arguments: Mutex<BTreeMap<ServedSchemas, SensitiveArguments>>,
+    pub(super) mocks: Mocks,
+    pub(super) cache: Cache,
+    sandbox: OnceLock<Result<Arc<Sandbox>>>,
     engines: Mutex<BTreeMap<EngineSpec, Result<Engine>>>,
     cases_begun: AtomicUsize,
     /// This is declared before the runtime so that it is dropped first: stopping it uses the runtime.
@@ -107,7 +117,9 @@ impl Runner {
             scratch: Scratch::new()?,
             sockets: Scratch::for_sockets()?,
             sensitive_arguments: Mutex::default(),
+            mocks: Mocks::read(&options.simulation.mock_files)?,
             cache,
+            sandbox: OnceLock::new(),
             engines: Mutex::default(),
             cases_begun: AtomicUsize::new(0),
             cluster: OnceLock::new(),
@@ -126,6 +138,10 @@ impl Runner {
             Cluster::start(&self.options.cluster, &self.cache, self.runtime.handle())
         });
         started.as_ref().map_err(Clone::clone)
+    }
+
+    pub(super) fn sandbox(&self) -> Result<Arc<Sandbox>> {
+        self.sandbox.get_or_init(|| Sandbox::detect().map(Arc::new)).clone()
     }
 
     /// A folder to work in and one for sockets, which nothing else in this run has.

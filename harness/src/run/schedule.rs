@@ -8,7 +8,7 @@ use super::parallel::in_parallel;
 use super::runner::Runner;
 use super::selection::{Job, Selection};
 use crate::engine_spec::EngineSpec;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::process::is_interrupted;
 use crate::progress::{self, plural};
 use crate::results::{Redactor, Results, ScenarioInfo, Secrets, Verdict};
@@ -20,6 +20,13 @@ pub fn run_all(
     specs: &[EngineSpec],
     parallel: usize,
 ) -> Result<Results> {
+    let simulation = &runner.options.simulation;
+    if selection.scenarios.iter().any(|(scenario, _)| simulation.choice_for(scenario).is_some()) {
+        runner.sandbox()?;
+    } else if !simulation.mock_files.is_empty() {
+        return Err(Error::new("--mock is for a simulation, and nothing is simulated")
+            .help("add --simulate"));
+    }
     let engines = runner.engines(specs)?;
     let (jobs, digest) = selection.jobs(&engines);
     // The cluster is started here, so that a failure to start is one message and not one a case.

@@ -107,7 +107,8 @@ impl Probe<'_> {
     pub(super) fn note_sensitive_arguments(&mut self) -> Result<()> {
         let lock =
             || self.runner.sensitive_arguments.lock().unwrap_or_else(PoisonError::into_inner);
-        let installed = &self.providers.builds();
+        let types = self.simulation.as_ref().map(|it| it.types.clone());
+        let installed = &(self.providers.builds(), types);
         if !lock().contains_key(installed) {
             let shown = self.workspace.show_schemas()?;
             // The plan will say what is wrong with the configuration.

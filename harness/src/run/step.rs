@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
+use tfprobe_provider_stub::simulated::Doubt;
 
 use super::calls::CallLog;
 use super::hooks::RunningCase;
@@ -29,6 +30,8 @@ struct StepRecord {
     calls: CallLog,
     plan: Option<ObservedPlan>,
     whole_plan: Option<Plan>,
+    /// Those of the simulated providers, about the step's own plan.
+    doubts: Vec<Doubt>,
 }
 
 impl Probe<'_> {
@@ -42,6 +45,7 @@ impl Probe<'_> {
             calls: CallLog::start(),
             plan: None,
             whole_plan: None,
+            doubts: Vec::new(),
         };
         record.calls.learn_state(&self.state, &self.provider_table);
         record.values.outputs_before.clone_from(&self.state.outputs);
@@ -55,7 +59,10 @@ impl Probe<'_> {
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.cluster.check_alive());
         let ended = alive.and(self.stub.fault().map_or(ended, |fault| Err(Error::new(fault))));
 
-        let StepRecord { mut observation, mut values, calls, plan, whole_plan } = record;
+        let StepRecord { mut observation, mut values, calls, plan, whole_plan, doubts } = record;
+        if let Some(plans) = whole_plan.as_ref().zip(plan.as_ref()) {
+            self.find_unsure(plans, &doubts, &mut observation);
+        }
         let (took, failed) = (started.elapsed(), observation.failed.as_deref());
         tracing::info!(?took, failed, "the step ended");
         observation.calls = calls.calls();
@@ -133,10 +140,12 @@ impl Probe<'_> {
         record.calls.learn_state(&self.state, &self.provider_table);
         self.ownership.note_identities(&self.state);
 
+        self.take_doubts();
         // The exit status decides: a failed plan can leave a file that shows nothing but no-ops.
         if !self.note(record, Phase::Plan, self.workspace.plan(&plan_options(step))?) {
             return Ok(());
         }
+        record.doubts = self.take_doubts();
         let shown = self.workspace.show_plan()?;
         let whole_plan = shown.succeeded.then(|| shown.shown_plan());
         self.note(record, Phase::Plan, shown);
@@ -167,7 +176,8 @@ impl Probe<'_> {
     }
 
     /// Returns whether the command succeeded.
-    fn note(&self, record: &mut StepRecord, phase: Phase, ran: Ran) -> bool {
+    fn note(&self, record: &mut StepRecord, phase: Phase, mut ran: Ran) -> bool {
+        self.advise_on_inventions(&mut ran);
         let relayed = self.providers.served.take_calls();
         record.calls.add(phase, self.stub.take_calls(), relayed, ran.events);
         record.observation.diagnostics.extend(ran.diagnostics);
@@ -183,11 +193,19 @@ impl Probe<'_> {
             Outside::Drift(address, drift) => {
                 let state = self.workspace.state()?;
                 let instances = state.current();
+                if let Some(it) = instances.get(address)
+                    && let Some(cloud) = self.cloud_of(it.provider.as_ref())
+                {
+                    let drifted =
+                        cloud.drift(address.type_name(), it.id().unwrap_or_default(), drift);
+                    return drifted.map(|()| None).context(format_args!("drift of {address}"));
+                }
                 let Some(instance) = instances.get(address).filter(|it| {
                     self.provider_table.serving(it.provider.as_ref()) == Serving::Stub
                 }) else {
-                    let error =
-                        Error::new(format!("drift: {address} is not a stub resource in state"));
+                    let error = Error::new(format!(
+                        "drift: {address} is not a stub resource in state, nor a simulated one"
+                    ));
                     return Err(error
                         .suggest(&address.to_string(), instances.keys().map(ToString::to_string)));
                 };

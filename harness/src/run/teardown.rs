@@ -125,7 +125,7 @@ impl Probe<'_> {
     pub(super) fn note_broken_apply(&mut self, error: Error) -> Error {
         let lost_a_provider =
             error.kind == ErrorKind::ProviderCrashed && !self.providers.is_empty();
-        if !lost_a_provider && !self.workspace.state_is_locked() {
+        if self.simulation.is_some() || !lost_a_provider && !self.workspace.state_is_locked() {
             return error;
         }
         self.ownership.is_incomplete = true;
@@ -139,6 +139,7 @@ impl Probe<'_> {
         let _ = self.logs.as_ref().map(|logs| logs.heading("teardown"));
         let destroyed = self.destroy();
         self.providers.served.clear();
+        self.simulation.iter().for_each(|simulation| simulation.end_processes());
         let cleaned =
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.close(&deadline));
         remove_tree(&self.sockets);
@@ -168,7 +169,7 @@ impl Probe<'_> {
             source.is_built_in()
                 || STATE_ONLY_PROVIDERS.iter().any(|it| *source == ProviderSource::implied_by(it))
         };
-        self.provider_table.serving(provider) == Serving::Stub
+        matches!(self.provider_table.serving(provider), Serving::Stub | Serving::Simulated)
             || provider.is_some_and(keeps_nothing)
     }
 
@@ -184,8 +185,14 @@ impl Probe<'_> {
                 && namespace.cluster.is_ours()
                 && namespace_of(instance) == Some(&namespace.name)
         });
+        // With no network a provider can have made only files, and most are in the working copy.
+        let goes_with_the_copy = self.simulation.is_some()
+            && instance.attributes.get("filename").and_then(Value::as_str).is_none_or(|name| {
+                let real = self.workspace.root().join(name).canonicalize();
+                real.is_ok_and(|it| it.starts_with(&self.folder))
+            });
         self.ownership.has_provisioners
-            || !(self.is_state_only(instance) || goes_with_the_namespace)
+            || !(self.is_state_only(instance) || goes_with_the_namespace || goes_with_the_copy)
     }
 
     fn destroy_with(&mut self, configuration: &Arc<Configuration>, refresh: bool) -> Result<()> {

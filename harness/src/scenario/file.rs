@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tfprobe_config::syntax::{Body, Source};
-use tfprobe_model::Value;
+use tfprobe_model::{ProviderSource, Value};
 
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
-use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script};
+use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script, Simulate};
 use super::secrets::{variable_from_matrix, written_values};
 use super::step::{Carried, Step, StepReader, Used};
 use crate::configuration::Checkouts;
@@ -67,7 +67,10 @@ impl Scenario {
         let folder = location.path.parent().map(PathBuf::from).unwrap_or_default().join(".");
         let names = Names::new(&folder, SOME_NAMESPACE);
         let reader = Reader { names: &names, body: &body, span: &source.span(0..0) };
-        reader.allow(&["question", "cluster", "engines", "racy", "link"], &["matrix", "step"])?;
+        reader.allow(
+            &["question", "cluster", "engines", "racy", "link", "simulate"],
+            &["matrix", "step"],
+        )?;
         let mut info = ScenarioInfo {
             name: location.name,
             question: reader.required("question")?.text()?.trim().to_owned(),
@@ -82,6 +85,7 @@ impl Scenario {
             claims: BTreeMap::new(),
         };
         let cluster = reader.optional("cluster", cluster_need)?.unwrap_or(ClusterNeed::None);
+        let simulate = reader.optional("simulate", simulate)?.flatten();
         let (combinations, exact_values) = combinations(&reader)?;
         let engines = reader.optional("engines", EngineFilter::read)?.unwrap_or_default();
         let file = File {
@@ -99,7 +103,7 @@ impl Scenario {
         let mut used = Used::default();
         (info.digest, info.claims) = file.check(&combinations, &mut used)?;
         info.lock_digest = Some(lock_digest(&used)?);
-        Ok(Self { info, cluster, combinations, engines, script: Box::new(file) })
+        Ok(Self { info, cluster, simulate, combinations, engines, script: Box::new(file) })
     }
 }
 
@@ -263,6 +267,18 @@ fn link(item: &Item) -> Result<String> {
             Ok(url)
         }
         _ => Err(item.error("a link is an https:// address")),
+    }
+}
+
+fn simulate(item: &Item) -> Result<Option<Simulate>> {
+    let name = |item: &Item| match item.str()?.parse::<ProviderSource>() {
+        Ok(_) => Ok(item.str()?.to_lowercase()),
+        Err(()) => Err(item.error("this is not the name or the source of a provider")),
+    };
+    match (item.value.as_bool(), item.value.items()) {
+        (Some(is_so), _) => Ok(is_so.then_some(Simulate::All)),
+        (_, Some([_, ..])) => item.list(name).map(|names| Some(Simulate::Named(names))),
+        _ => Err(item.error(r#"write true, false, or providers' names such as ["aws"]"#)),
     }
 }
 

@@ -19,5 +19,5 @@ pub use discover::{DEFAULT_SUITE, discover};
 pub use message::Message;
 pub use outside::{During, JobControl, KubeAction, Outside};
 pub use providers::ProviderChoice;
-pub use script::{ClusterNeed, Scenario, Script};
+pub use script::{ClusterNeed, Scenario, Script, Simulate};
 pub use step::Step;

@@ -76,9 +76,14 @@ impl Outside {
     }
 
     pub(super) fn read_drift(reader: &Reader, block: &Block) -> Result<Self> {
-        let address = reader.label(block, "stub_resource.db")?.parse()?;
-        let set =
-            reader.optional("set", |it| it.map_among("an attribute that can drift", &DRIFTABLE))?;
+        let address: Address = reader.label(block, "stub_resource.db")?.parse()?;
+        // A simulated provider's schema is not known before its case runs.
+        let set = reader.optional("set", |it| match address.type_name().starts_with("stub_") {
+            true => it.map_among("an attribute that can drift", &DRIFTABLE),
+            false => {
+                it.map(|key, it| Ok((key.text()?, it.value.clone()))).map(FromIterator::from_iter)
+            }
+        })?;
         let choices = [
             set.map(Drift::Set),
             reader.flag("delete", false)?.then_some(Drift::Delete),

@@ -19,6 +19,15 @@ pub enum ClusterNeed {
     Exclusive,
 }
 
+/// Which providers of a case are simulated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Simulate {
+    /// All that could reach a service.
+    All,
+    /// By name, as in `aws`, or by source.
+    Named(Vec<String>),
+}
+
 /// Where a scenario's steps come from.
 pub trait Script: Send + Sync {
     fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>>;
@@ -35,6 +44,7 @@ pub trait Script: Send + Sync {
 pub struct Scenario {
     pub info: ScenarioInfo,
     pub cluster: ClusterNeed,
+    pub simulate: Option<Simulate>,
     pub combinations: Vec<Combination>,
     pub(super) engines: EngineFilter,
     pub(super) script: Box<dyn Script>,
@@ -48,7 +58,14 @@ impl Scenario {
         combinations: Vec<Combination>,
         script: Box<dyn Script>,
     ) -> Self {
-        Self { info, cluster, combinations, engines: EngineFilter::default(), script }
+        Self {
+            info,
+            cluster,
+            simulate: None,
+            combinations,
+            engines: EngineFilter::default(),
+            script,
+        }
     }
 
     /// Why this engine does not run the scenario, if it does not.

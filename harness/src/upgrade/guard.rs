@@ -5,18 +5,55 @@ use std::path::{Component, Path};
 use tfprobe_model::Value;
 use tfprobe_model::plan::{Plan, ResourceChange};
 
-use crate::configuration::{refuse_side_effects, side_effects_in_plan};
+use crate::configuration::{Requirements, refuse_side_effects, side_effects_in_plan};
 use crate::error::Result;
 use crate::run::RunningCase;
 use crate::scenario::Step;
 
-/// Only the engine knows for sure which modules it loads, and what a remote one holds.
-pub(super) fn check_modules(case: &mut RunningCase, step: &Step) -> Result<()> {
-    if !step.configuration.requirements.has_modules {
-        return Ok(());
+/// How much has to be refused.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Guard {
+    Real,
+    /// No provider reaches its service, and no provisioner runs.
+    Simulated,
+    Lifted,
+}
+
+impl Guard {
+    pub fn check_source(self, requirements: &Requirements) -> Result<()> {
+        match self {
+            Self::Real => requirements.check_no_side_effects(),
+            Self::Simulated => requirements.check_no_side_effects_when_simulated(),
+            Self::Lifted => Ok(()),
+        }
     }
-    let folders = case.fetch_modules(step)?;
-    step.configuration.requirements_with(&folders)?.check_no_side_effects()
+
+    /// Only the engine knows for sure which modules it loads, and what a remote one holds.
+    pub fn check_modules(self, case: &mut RunningCase, step: &Step) -> Result<()> {
+        let requirements = &step.configuration.requirements;
+        let has_unread_modules = match self {
+            Self::Real => requirements.has_modules,
+            Self::Simulated => requirements.has_remote_modules,
+            Self::Lifted => false,
+        };
+        if !has_unread_modules {
+            return Ok(());
+        }
+        match case.fetch_modules(step) {
+            Ok(folders) => self.check_source(&step.configuration.requirements_with(&folders)?),
+            // An example may call a module that is gone, which its step is there to find out.
+            Err(_) if step.may_fail => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn check_before_apply(self, plan: &Plan, case: &RunningCase) -> Result<()> {
+        match self {
+            Self::Real => check_plan(plan, &case.root(), case.folder()),
+            Self::Simulated => check_local_files(plan, &case.root(), case.folder()),
+            Self::Lifted => Ok(()),
+        }
+    }
 }
 
 /// `root` is the root module's folder, and `folder` is all that belongs to the case.

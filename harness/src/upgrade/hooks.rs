@@ -1,16 +1,20 @@
 //! What an upgrade adds to an ordinary case.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use tfprobe_analysis::Asked;
 use tfprobe_model::Address;
 use tfprobe_model::plan::Plan;
 
 use super::allowed::Allowed;
+use super::guard::Guard;
+use super::interface::breaks;
+use super::moves;
+use super::release::{Examples, PLAN_UNCHANGED};
 use super::script::Upgrade;
-use super::verdict::{judge_losses, losses};
-use super::{guard, moves};
+use super::verdict::{Loss, compare_losses, judgement, losses};
+use crate::configuration::Example;
 use crate::error::{Error, Result};
 use crate::judge::Seen;
 use crate::results::{Judgement, Observation, StepCommand};
@@ -19,15 +23,35 @@ use crate::scenario::Step;
 
 pub struct UpgradeHooks {
     allowed: Vec<Allowed>,
-    allows_real: bool,
+    guard: Guard,
+    /// Empty unless it is a release check.
+    examples: Arc<Examples>,
     /// What any case would destroy or change. Results cannot tell, because their keys are redacted.
     lost: Mutex<BTreeSet<Address>>,
 }
 
 impl UpgradeHooks {
-    pub fn new(upgrade: &Upgrade) -> Self {
-        let (allowed, allows_real) = (upgrade.allowed.clone(), upgrade.allows_real);
-        Self { allowed, allows_real, lost: Mutex::default() }
+    pub(super) fn new(upgrade: &Upgrade) -> Self {
+        let (allowed, guard) = (upgrade.allowed.clone(), upgrade.guard());
+        Self { allowed, guard, examples: Arc::default(), lost: Mutex::default() }
+    }
+
+    pub(super) fn with_examples(self, examples: Arc<Examples>) -> Self {
+        Self { examples, ..self }
+    }
+
+    fn example_of(&self, step: &Step) -> Option<&Example> {
+        self.examples.values().flatten().find(|it| it.root() == step.configuration.root())
+    }
+
+    /// Whether the step's configuration lacks this only because it was left out of an example.
+    fn is_left_out(&self, step: &Step, address: &Address) -> bool {
+        let example = self.example_of(step).filter(|_| step.name != PLAN_UNCHANGED);
+        example.is_some_and(|it| it.misfits.iter().any(|misfit| misfit.contains(address)))
+    }
+
+    fn losses(&self, step: &Step, plan: &Plan) -> Result<Vec<Loss>> {
+        Ok(losses(plan)?.into_iter().filter(|it| !self.is_left_out(step, &it.address)).collect())
     }
 
     /// The entries of the allow-list that no case so far has needed.
@@ -39,7 +63,7 @@ impl UpgradeHooks {
 
 impl CaseHooks for UpgradeHooks {
     fn before_case(&self, case: &mut RunningCase, step: &Step) -> Result<()> {
-        if self.allows_real { Ok(()) } else { guard::check_modules(case, step) }
+        self.guard.check_modules(case, step)
     }
 
     fn after_plan(
@@ -50,14 +74,23 @@ impl CaseHooks for UpgradeHooks {
         observation: &mut Observation,
     ) -> Result<()> {
         if step.command == StepCommand::Plan {
-            let lost = losses(plan)?.into_iter().map(|loss| loss.address);
+            let lost = self.losses(step, plan)?.into_iter().map(|loss| loss.address);
             self.lost.lock().unwrap_or_else(PoisonError::into_inner).extend(lost);
             observation.why = case.explain_plan(step, plan, Asked::DestroyedAndOutputs)?;
+            observation.why.retain(|it| !self.is_left_out(step, &it.address));
             observation.rescue = moves::suggest(plan, |moves| moves::plan_with(case, moves))?;
-        } else if !self.allows_real {
-            guard::check_plan(plan, &case.root(), case.folder())?;
+        } else {
+            self.guard.check_before_apply(plan, case)?;
         }
         Ok(())
+    }
+
+    /// An example that the new module refuses is a finding. Once that is known, so is the failure of
+    /// what is left of it.
+    fn is_finding(&self, case: &RunningCase, step: &Step, observation: &Observation) -> bool {
+        let Some(example) = self.example_of(step).filter(|_| step.may_fail) else { return false };
+        step.name != PLAN_UNCHANGED
+            || !breaks(example, step, observation).is_empty() && !case.blames_an_invention()
     }
 
     /// Neither a failure nor an empty state may pass for a verdict on the upgrade.
@@ -73,8 +106,20 @@ impl CaseHooks for UpgradeHooks {
     }
 
     fn judge(&self, step: &Step, seen: Option<&Seen>) -> Option<Judgement> {
-        // If there is no plan or it cannot be read, another hook has put the case in error.
-        let lost = seen.and_then(|seen| losses(seen.plan.as_ref()?).ok());
-        (step.command == StepCommand::Plan).then(|| judge_losses(lost.as_deref(), &self.allowed))
+        let example = self.example_of(step).zip(seen);
+        let mut checks =
+            example.map_or(Vec::new(), |(it, seen)| breaks(it, step, &seen.observation));
+        if step.command != StepCommand::Plan {
+            return (!checks.is_empty()).then(|| judgement(checks));
+        }
+        // If the plan cannot be read, another hook has put the case in error.
+        if let Some(seen) = seen
+            && let Some(lost) = seen.plan.as_ref().and_then(|plan| self.losses(step, plan).ok())
+        {
+            let unsure =
+                seen.observation.unsure.iter().filter(|it| !self.is_left_out(step, &it.address));
+            checks.extend(compare_losses(&lost, &Vec::from_iter(unsure.cloned()), &self.allowed));
+        }
+        Some(judgement(checks))
     }
 }

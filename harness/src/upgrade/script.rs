@@ -5,11 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::allowed::Allowed;
+use super::guard::Guard;
+use super::hooks::UpgradeHooks;
+use super::release;
 use crate::configuration::{Configuration, Repository, Side, VariableFile};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::results::{Combination, ScenarioInfo, StepCommand, label, value_label};
 use crate::scenario::{ClusterNeed, Scenario, Script, Step};
+use crate::{files, progress};
 
 /// The matrix key under which each fixture is a case.
 const FIXTURE: &str = "var_file";
@@ -20,8 +23,22 @@ pub struct Upgrade {
     pub var_files: Vec<PathBuf>,
     pub allowed: Vec<Allowed>,
     pub allows_real: bool,
+    pub is_simulated: bool,
+    pub subject: Subject,
+    /// The examples to check, or none for all of them.
+    pub examples: Vec<String>,
     /// Whether the user asked for a cluster, which only a fetched module may turn out to need.
     pub wants_cluster: bool,
+}
+
+/// What is applied and planned.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Subject {
+    Folder,
+    /// The folder's examples, or the folder itself if the commit has none.
+    Examples,
+    /// The same, unless the folder is a root module.
+    ExamplesOfAModule,
 }
 
 struct Prepared {
@@ -38,19 +55,57 @@ struct Fixture {
 }
 
 impl Upgrade {
-    fn arguments(&self, fixtures: impl Iterator<Item = String>) -> Vec<String> {
+    /// Each case is named by `flag` with one of `values`.
+    pub(super) fn arguments(
+        &self,
+        flag: &str,
+        values: impl Iterator<Item = String>,
+    ) -> Vec<String> {
         let mut words = ["upgrade", "--from", &self.from, &self.folder.to_string_lossy()]
             .map(str::to_owned)
             .to_vec();
-        words.extend(fixtures.flat_map(|file| ["--var-file".to_owned(), file]));
+        words.extend(values.flat_map(|value| [flag.to_owned(), value]));
         words.extend(self.allowed.iter().flat_map(|it| ["--allow".to_owned(), it.to_string()]));
         words.extend(self.allows_real.then(|| "--allow-real".to_owned()));
         words
     }
 
-    /// Reads both configurations and every fixture, and refuses what must not be applied.
-    pub fn into_scenario(self) -> Result<Scenario> {
+    pub(super) fn guard(&self) -> Guard {
+        match (self.allows_real, self.is_simulated) {
+            (true, _) => Guard::Lifted,
+            (false, true) => Guard::Simulated,
+            (false, false) => Guard::Real,
+        }
+    }
+
+    /// A simulated kubernetes provider needs no cluster.
+    pub(super) fn needs_cluster(&self, configurations: &[Configuration]) -> bool {
+        let uses_one = configurations.iter().any(|it| it.requirements.cluster_user.is_some());
+        self.wants_cluster || uses_one && !self.is_simulated
+    }
+
+    /// Reads all that the cases need, and refuses what must not be applied.
+    pub fn into_scenario(self) -> Result<(Scenario, UpgradeHooks)> {
         let repository = Repository::open(&self.folder, &self.from)?;
+        let hooks = UpgradeHooks::new(&self);
+        let has_examples = !repository.examples(Side::Commit).is_empty();
+        let checks_examples = match self.subject {
+            Subject::Folder => false,
+            Subject::Examples => has_examples || !self.examples.is_empty(),
+            Subject::ExamplesOfAModule => has_examples && !repository.is_a_root_module()?,
+        };
+        if checks_examples {
+            let (scenario, examples) = release::scenario(self, repository)?;
+            return Ok((scenario, hooks.with_examples(examples)));
+        }
+        if self.subject == Subject::Examples {
+            let from = &self.from;
+            progress::note(&format!("{from} has no examples, so the module itself is applied"));
+        }
+        Ok((self.scenario_of_the_folder(repository)?, hooks))
+    }
+
+    fn scenario_of_the_folder(self, repository: Repository) -> Result<Scenario> {
         let mut fixtures = BTreeMap::new();
         for path in &self.var_files {
             let name = path.display().to_string();
@@ -62,13 +117,9 @@ impl Upgrade {
         }
         let prepared = Prepared { upgrade: self, repository, fixtures };
         let (upgrade, both) = (&prepared.upgrade, prepared.configurations(None)?);
-        for (configuration, name) in
-            both.iter().zip(prepared.names()).filter(|_| !upgrade.allows_real)
-        {
-            configuration
-                .requirements
-                .check_no_side_effects()
-                .map_err(|error| error.context(name))?;
+        for (configuration, name) in both.iter().zip(prepared.names()) {
+            let checked = upgrade.guard().check_source(&configuration.requirements);
+            checked.map_err(|error| error.context(name))?;
         }
         let declared = || both.iter().flat_map(|it| &it.variables);
         for (file, fixture) in
@@ -90,16 +141,21 @@ impl Upgrade {
             .map(|file| Combination::from([(FIXTURE.to_owned(), file.as_str().into())]))
             .collect();
         combinations.resize(combinations.len().max(1), Combination::new());
-        let needs_cluster =
-            upgrade.wants_cluster || both.iter().any(|it| it.requirements.cluster_user.is_some());
+        let needs_cluster = upgrade.needs_cluster(&both);
         let folder = upgrade.folder.display().to_string();
         let sums = [both[0].checksums()?, both[1].checksums()?];
+        let (name, question) = match upgrade.subject {
+            Subject::Examples => (ScenarioInfo::RELEASE_CHECK, release::question(&upgrade.from)),
+            _ => {
+                ("upgrade", format!("Is it safe to go from {} to the working tree?", upgrade.from))
+            }
+        };
         let info = ScenarioInfo {
-            name: "upgrade".to_owned(),
-            question: format!("Is it safe to go from {} to the working tree?", upgrade.from),
+            name: name.to_owned(),
+            question,
             file: folder.clone(),
             argument: folder,
-            command: upgrade.arguments(prepared.fixtures.keys().cloned()),
+            command: upgrade.arguments("--var-file", prepared.fixtures.keys().cloned()),
             digest: files::sha256(serde_json::json!(sums).to_string())[..16].to_owned(),
             combinations: combinations.iter().map(label).collect(),
             lock_digest: None,
@@ -154,6 +210,6 @@ impl Script for Cases {
     }
 
     fn arguments(&self, combination: &Combination) -> Vec<String> {
-        self.prepared.upgrade.arguments(combination.values().map(value_label))
+        self.prepared.upgrade.arguments("--var-file", combination.values().map(value_label))
     }
 }

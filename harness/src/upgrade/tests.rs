@@ -7,7 +7,7 @@ use tfprobe_model::plan::Plan;
 
 use super::guard::check_plan;
 use super::moves::suggest;
-use super::verdict::{judge_losses, losses};
+use super::verdict::{compare_losses, judgement, losses};
 use crate::results::{Move, Outcome};
 
 /// `actions` are separated by spaces. The object has `values` before and after, where it exists.
@@ -32,7 +32,7 @@ fn plan(actions: &[(&str, &str)], outputs: &[(&str, &str)]) -> Plan {
 
 fn verdict(plan: &Plan, allowed: &[&str]) -> (Outcome, String) {
     let allowed = Vec::from_iter(allowed.iter().map(|entry| entry.parse().unwrap()));
-    let judged = judge_losses(Some(&losses(plan).unwrap()), &allowed);
+    let judged = judgement(compare_losses(&losses(plan).unwrap(), &[], &allowed));
     let lines = judged.checks.iter().map(|it| format!("{} {}", it.subject, it.observed));
     (judged.outcome, Vec::from_iter(lines).join(", "))
 }
@@ -74,7 +74,7 @@ fn only_what_is_allowed_may_be_lost() {
 
 #[test]
 fn without_a_plan_nothing_is_called_safe() {
-    assert_eq!(judge_losses(None, &[]).outcome, Outcome::Untested);
+    assert_eq!(judgement(Vec::new()).outcome, Outcome::Untested);
 }
 
 #[test]

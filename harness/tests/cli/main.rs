@@ -16,11 +16,17 @@ mod install;
 mod isolation;
 mod log;
 mod mistakes;
+#[cfg(target_os = "linux")]
+mod offline;
 mod providers;
+#[cfg(target_os = "linux")]
+mod release_check;
 mod released;
 mod reports;
 mod schemas;
 mod secrets;
+#[cfg(target_os = "linux")]
+mod simulation;
 #[cfg(target_os = "linux")]
 mod soak;
 mod surroundings;

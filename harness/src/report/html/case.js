@@ -17,7 +17,7 @@ function checksTable(judgements, scenario) {
       row === 0 && block,
       html("td", {}, html("code", {}, [check.check, check.subject].filter(Boolean).join(" "))),
       html("td", {}, check.expected),
-      html("td", { class: judgement.role === "answer" ? "" : check.outcome ?? "" }, check.outcome && `${check.outcome === "held" ? "=" : "≠"}\u00a0${check.observed}`,
+      html("td", { class: judgement.role === "answer" ? "" : check.outcome ?? "" }, check.outcome && `${{ held: "=", unsure: "?" }[check.outcome] ?? "≠"}\u00a0${check.observed}`,
         (check.details ?? []).map((line) => html("div", {}, html("code", {}, line))))));
   });
   return table({ class: "checks" }, ["Block", "Check", "Expected", "Observed"], rows);
@@ -46,6 +46,7 @@ function stepSection(step, position, scenario) {
     step.configuration.map(([path, number]) => folded(`Configuration: ${path}`, () => html("pre", {}, data("sources")[number]))),
     step.judgements && part("Expected beside observed", checksTable(step.judgements, scenario)),
     seen?.changes?.length > 0 && part("How the change travelled", [travelPicture(seen), folded("The plan as a table", () => changesTable(seen))]),
+    seen?.unsure && part("What the simulation cannot know", seen.unsure.map((it) => html("p", {}, tag("unsure"), html("code", {}, it.address), `: ${it.reason}`))),
     step.causes && part("Why", html("pre", { class: "chains" }, step.causes)),
     seen?.calls && part("Provider calls", timeline(seen.calls)),
     seen?.diagnostics && part("Diagnostics", seen.diagnostics.map(diagnostic)),
@@ -57,7 +58,7 @@ function openCase(scenario, cell) {
   const it = data(`case-${cell.number}`);
   const dialog = byId("case");
   const cluster = it.cluster && `${[it.cluster.kind, it.cluster.image].filter(Boolean).join(" ")} cluster ${it.cluster.version}`;
-  const versions = [`${cell.engine} (sha256 ${it.engine.sha256.slice(0, 12)})`, cluster, ...Object.entries(it.providers ?? {}).map((pair) => pair.join(" "))];
+  const versions = [`${cell.engine} (sha256 ${it.engine.sha256.slice(0, 12)})`, cluster, it.simulated && "the apply was simulated", ...Object.entries(it.providers ?? {}).map((pair) => pair.join(" "))];
   dialog.replaceChildren();
   build(dialog, {}, [
     html("header", {}, html("h2", { id: "case-title" }, tag(it.verdict), it.id), html("button", { type: "button", click: () => dialog.close() }, "Close")),

@@ -22,7 +22,7 @@ const SIGNS = {
   pass: "✓", confirmed: "✓", held: "✓",
   fail: "✗", refuted: "✗", broken: "✗",
   error: "!", unmatched: "!", warning: "!",
-  unstable: "~", mixed: "~", differs: "≠",
+  unstable: "~", unsure: "?", mixed: "~", differs: "≠",
 };
 const sign = (state) => SIGNS[state] ?? "–";
 const tag = (state, word = state.replace("-", " ")) => html("span", { class: `tag ${state}` }, `${sign(state)} ${word}`);

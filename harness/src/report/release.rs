@@ -1,0 +1,59 @@
+//! What the cases of a module's release check add up to.
+
+use std::collections::BTreeSet;
+
+use crate::progress::plural;
+use crate::results::{Case, Comparison, Outcome, ScenarioInfo, Verdict, label};
+
+fn broken(case: &Case) -> impl Iterator<Item = &Comparison> {
+    case.judgements().flat_map(|it| &it.checks).filter(|it| it.outcome == Outcome::Broken)
+}
+
+/// The ways in which the example no longer fits the module.
+pub(super) fn interface_breaks(case: &Case) -> impl Iterator<Item = &Comparison> {
+    broken(case).filter(|it| it.check == "interface")
+}
+
+/// The objects that would be destroyed, or else the outputs that would change.
+pub(super) fn losses(case: &Case, of_outputs: bool) -> usize {
+    let lost = broken(case).filter(|it| it.check == "upgrade").map(|it| &it.subject);
+    lost.filter(|it| it.starts_with("output.") == of_outputs).collect::<BTreeSet<_>>().len()
+}
+
+/// Whether the release needs a new major version, and why. `None` for any other scenario.
+pub(super) fn conclusion(
+    scenario: &ScenarioInfo,
+    cases: &[&Case],
+) -> Option<(&'static str, String)> {
+    if !scenario.is_release_check() {
+        return None;
+    }
+    let count = |is_so: &dyn Fn(&Case) -> bool| {
+        BTreeSet::from_iter(cases.iter().filter(|it| is_so(it)).map(|it| label(&it.matrix))).len()
+    };
+    let (all, ran) = (scenario.combinations.len(), count(&|_| true));
+    // A module that has no examples is applied by itself.
+    let has_examples = cases.iter().any(|case| !case.matrix.is_empty());
+    let scope = |count| match has_examples {
+        true => format!(" in {count} of {}", plural(all, "example")),
+        false => String::new(),
+    };
+    let parts = |counted: &[(usize, &str)]| {
+        let some = counted.iter().filter(|(count, _)| *count > 0);
+        Vec::from_iter(some.map(|(count, what)| format!("{what}{}", scope(*count))))
+    };
+    let findings = parts(&[
+        (count(&|it| losses(it, false) > 0), "objects would be destroyed"),
+        (count(&|it| interface_breaks(it).next().is_some()), "the interface is broken"),
+        (count(&|it| losses(it, true) > 0), "outputs would change"),
+    ]);
+    let gaps = parts(&[
+        (count(&|it| it.verdict == Verdict::Unsure), "the answer is unsure"),
+        (count(&|it| !it.was_observed()) + all.saturating_sub(ran), "nothing could be checked"),
+    ]);
+    Some(match (findings.is_empty(), gaps.is_empty()) {
+        (false, _) => ("Yes", [findings, gaps].concat().join("; ")),
+        (true, false) => ("Cannot tell", gaps.join("; ")),
+        (true, true) => ("No", format!("every object and output is kept{}", scope(all))),
+    })
+}

@@ -1,0 +1,126 @@
+//! What a simulated step owes to invented values: its unsure objects, its errors, and a plan that
+//! is not empty although nothing changed.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
+
+use tfprobe_model::Value;
+use tfprobe_model::plan::Plan;
+use tfprobe_provider_stub::simulated::{Cloud, Doubt, Invention};
+
+use super::observed_plan::ObservedPlan;
+use super::probe::Probe;
+use crate::engine::Ran;
+use crate::error::{Error, Result};
+use crate::judge::{Invented, Seen, pending_changes};
+use crate::results::{Observation, Severity, StepCommand};
+use crate::scenario::{Check, Step};
+use crate::simulation::SimulatedPlan;
+
+/// More blocks than this would bury the error that they explain.
+const MAX_ADVICE: usize = 3;
+
+/// The invented attribute that a reference such as `data.aws_ami.this[0].id` leads to.
+fn invention_behind(cloud: &Cloud, reference: &str) -> Option<Invention> {
+    let names = Vec::from_iter(reference.split('.').map(|it| it.split('[').next().unwrap_or(it)));
+    match names[..] {
+        ["data", type_name, _, attribute, ..] => cloud.invention_at(true, type_name, attribute),
+        [type_name, _, attribute, ..] => cloud.invention_at(false, type_name, attribute),
+        _ => None,
+    }
+}
+
+impl Probe<'_> {
+    /// The doubts about the plans since this was last called.
+    pub(super) fn take_doubts(&self) -> Vec<Doubt> {
+        self.simulation.as_ref().map(|it| it.cloud.take_doubts()).unwrap_or_default()
+    }
+
+    pub(super) fn find_unsure(
+        &self,
+        (plan, observed): (&Plan, &ObservedPlan),
+        doubts: &[Doubt],
+        observation: &mut Observation,
+    ) {
+        let Some(simulation) = self.simulation.as_ref().filter(|it| it.has_providers()) else {
+            return;
+        };
+        let changes = observed.objects.iter().map(|it| &it.change);
+        let dependencies = changes.map(|it| (&it.address, &it.dependencies[..])).collect();
+        let (why, inventions) = (&observation.why, &*simulation.cloud);
+        observation.unsure = SimulatedPlan { plan, why, dependencies, inventions }.unsure(doubts);
+    }
+
+    /// Tells the judge which of the step's values were invented.
+    pub(super) fn find_inventions(&self, step: &Step, seen: &mut Seen) {
+        let Some(simulation) = self.simulation.as_ref().filter(|_| step.checks().count() > 0)
+        else {
+            return;
+        };
+        let (cloud, values) = (&simulation.cloud, &mut seen.values);
+        let (mut invented, mut texts) = (Invented::default(), BTreeSet::new());
+        let mut look_into = |value: &Value| {
+            let found = cloud.inventions_in(&value.unmarked_deeply().to_string());
+            texts.extend(found.iter().filter_map(|it| it.value.as_str().map(str::to_owned)));
+        };
+        let stored = self.state.instances.iter().chain(&self.state.reads);
+        let stored = stored.map(|it| (&it.address, &it.attributes));
+        for (address, object) in stored.chain(&values.before).chain(&values.planned) {
+            let paths = cloud.invented_paths(!address.is_managed(), address.type_name(), object);
+            if !paths.is_empty() {
+                invented.paths.entry(address.clone()).or_default().extend(paths);
+            }
+            look_into(object);
+        }
+        values.outputs.values().for_each(look_into);
+        values.invented = Invented { texts: Vec::from_iter(texts), ..invented };
+    }
+
+    /// Adds to a failed command's errors the mock block for each invented value that they involve.
+    pub(super) fn advise_on_inventions(&self, ran: &mut Ran) {
+        let Some(simulation) = self.simulation.as_ref().filter(|_| !ran.succeeded) else { return };
+        let cloud = &simulation.cloud;
+        let mut errors =
+            Vec::from_iter(ran.diagnostics.iter_mut().filter(|it| it.severity == Severity::Error));
+        let said =
+            String::from_iter(errors.iter().map(|it| format!("{}\n{}\n", it.summary, it.detail)));
+        let mut blamed = cloud.inventions_in(&said);
+        for (reference, statement) in &ran.values_in_errors {
+            blamed.extend(invention_behind(cloud, reference));
+            blamed.extend(cloud.inventions_in(statement));
+        }
+        simulation.has_blamed_an_invention.store(!blamed.is_empty(), Ordering::SeqCst);
+        // A provider's own errors come with the advice already.
+        let mut named = BTreeSet::new();
+        blamed.retain(|it| named.insert(it.to_string()) && !said.contains(&it.advice()));
+        if let Some(last) = errors.last_mut() {
+            last.detail
+                .extend(blamed.iter().take(MAX_ADVICE).map(|it| format!("\n\n{}", it.advice())));
+        }
+    }
+
+    /// If a simulated state does not even suit the configuration that made it, a later plan would
+    /// show the simulation's faults as changes. A step that checks this itself is left to do so.
+    pub(super) fn check_plans_empty(&mut self, step: &Step, seen: &Seen) -> Result<()> {
+        let is_whole_apply = step.command == StepCommand::Apply
+            && step.target.is_empty()
+            && seen.observation.failed.is_none();
+        let is_checked = step.checks_on(&seen.engine).any(|it| matches!(it, Check::Converges(_)));
+        if !is_whole_apply
+            || is_checked
+            || !self.simulation.as_ref().is_some_and(|it| it.has_providers())
+        {
+            return Ok(());
+        }
+        let pending = pending_changes(&self.plan_further(step, None)?);
+        if pending.is_empty() {
+            return Ok(());
+        }
+        let error = Error::new(format!(
+            "there is no verdict, because the unchanged configuration does not plan empty after \
+             the simulated apply:\n{}",
+            pending.join("\n")
+        ));
+        Err(error.help("if an invented value is to blame, give the real one with --mock"))
+    }
+}

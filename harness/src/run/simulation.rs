@@ -1,0 +1,199 @@
+//! A simulated case: which of its providers are simulated, and how they are served.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::future::ready;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use tfprobe_model::ProviderSource;
+use tfprobe_provider_stub::simulated::{Cloud, Settings, Simulator, reaches_no_service};
+
+use super::probe::Probe;
+use super::runner::Runner;
+use crate::configuration::Requirements;
+use crate::error::{Error, Result, bail};
+use crate::providers::Serving;
+use crate::results::{Case, ProviderBuild, Simulated};
+use crate::sandbox::Sandbox;
+use crate::scenario::{Scenario, Simulate};
+use crate::serving::ServedProvider;
+use crate::simulation::{ProviderSandbox, Surroundings, leave_out_provisioners};
+use crate::toolchain::ProviderPackage;
+
+#[derive(Clone, Default)]
+pub struct SimulationOptions {
+    /// Whether every case is simulated, and not only those whose scenario says so.
+    pub is_asked_for: bool,
+    pub mock_files: Vec<PathBuf>,
+}
+
+impl SimulationOptions {
+    pub fn flags(&self) -> Vec<String> {
+        let mocks =
+            self.mock_files.iter().flat_map(|it| ["--mock".into(), it.display().to_string()]);
+        self.is_asked_for.then(|| "--simulate".to_owned()).into_iter().chain(mocks).collect()
+    }
+
+    /// `None` if the scenario's cases really apply.
+    pub fn choice_for(&self, scenario: &Scenario) -> Option<Simulate> {
+        self.is_asked_for.then_some(Simulate::All).or_else(|| scenario.simulate.clone())
+    }
+}
+
+pub(super) struct CaseSimulation {
+    choice: Simulate,
+    pub sandbox: Arc<Sandbox>,
+    pub cloud: Arc<Cloud>,
+    providers: BTreeMap<ProviderSource, SimulatedProvider>,
+    /// Those of every configuration so far, and so those of the state too. Only their schemas are served.
+    pub types: BTreeSet<String>,
+    warnings: BTreeSet<String>,
+    /// Whether an error of the last command that failed had to do with an invented value.
+    pub has_blamed_an_invention: AtomicBool,
+}
+
+struct SimulatedProvider {
+    simulator: Arc<Simulator>,
+    processes: Processes,
+}
+
+/// Ends a provider's processes when it is dropped, without waiting for its connections to go.
+struct Processes(Arc<ProviderSandbox>);
+
+impl Drop for Processes {
+    fn drop(&mut self) {
+        self.0.end_all();
+    }
+}
+
+fn is_called(source: &ProviderSource, name: &str) -> bool {
+    source.name == name || name.contains('/') && name.parse().as_ref() == Ok(source)
+}
+
+impl CaseSimulation {
+    pub fn of(runner: &Runner, scenario: &Scenario) -> Result<Option<Self>> {
+        let Some(choice) = runner.options.simulation.choice_for(scenario) else { return Ok(None) };
+        if !runner.options.attachments.0.is_empty() {
+            bail!("a simulation cannot use --attach: that provider would run outside its sandbox");
+        }
+        Ok(Some(Self {
+            choice,
+            sandbox: runner.sandbox()?,
+            cloud: Cloud::new(runner.mocks.all.clone()),
+            providers: BTreeMap::new(),
+            types: BTreeSet::new(),
+            warnings: runner.mocks.warnings.clone(),
+            has_blamed_an_invention: AtomicBool::new(false),
+        }))
+    }
+
+    pub fn covers(&self, source: &ProviderSource) -> bool {
+        match &self.choice {
+            Simulate::All => !reaches_no_service(&source.full_names()[0]),
+            Simulate::Named(names) => names.iter().any(|name| is_called(source, name)),
+        }
+    }
+
+    pub fn has_providers(&self) -> bool {
+        !self.providers.is_empty()
+    }
+
+    pub fn end_processes(&self) {
+        self.providers.values().for_each(|it| it.processes.0.end_all());
+    }
+
+    /// Enters the simulated providers and the notes in the result.
+    pub fn record(&self, runner: &Runner, case: &mut Case) {
+        let providers = self.providers.keys().map(ToString::to_string).collect();
+        case.simulated = Some(Simulated { providers, flags: runner.options.simulation.flags() });
+        let is_known = |name: &str| self.providers.values().any(|it| it.simulator.has_type(name));
+        let mocked = runner.mocks.all.iter().map(|it| it.type_name.as_str());
+        let unknown =
+            BTreeSet::from_iter(mocked.filter(|it| self.has_providers() && !is_known(it)));
+        case.warnings.extend((!unknown.is_empty()).then(|| {
+            let names = Vec::from_iter(unknown).join(", ");
+            format!("no simulated provider has these types, so their mocks were not used: {names}")
+        }));
+        case.warnings.extend(self.warnings.iter().cloned().chain(self.cloud.take_notes()));
+    }
+}
+
+impl Probe<'_> {
+    /// Readies the working copy, whose modules have all been fetched, for a simulation.
+    pub(super) fn prepare_simulation(&mut self, requirements: &mut Requirements) -> Result<()> {
+        let Some(simulation) = &mut self.simulation else { return Ok(()) };
+        simulation.types.extend(requirements.types.iter().cloned());
+        for provider in simulation.providers.values() {
+            provider.simulator.keep_types(simulation.types.iter().cloned());
+        }
+        let is_cut_off = |it: &&ProviderSource| it.talks_to_a_cluster() && !simulation.covers(it);
+        if let Some(source) = requirements.providers.keys().find(is_cut_off) {
+            return Err(Error::new(format!("{source} cannot reach a cluster in a simulated case"))
+                .help("simulate it too, or write `simulate = true`"));
+        }
+        if std::mem::take(&mut requirements.has_provisioners) {
+            let folders = [self.workspace.module_folders()?, vec![self.workspace.root()]].concat();
+            let notes = leave_out_provisioners(&folders)?.into_iter();
+            let note = |holder| format!("the provisioners of {holder} were left out");
+            simulation.warnings.extend(notes.map(note));
+        }
+        Ok(())
+    }
+
+    /// A misspelt name would leave the provider that was meant unsimulated.
+    pub(super) fn check_simulated_names(&self) -> Result<()> {
+        let Some(CaseSimulation { choice: Simulate::Named(names), .. }) = &self.simulation else {
+            return Ok(());
+        };
+        let sources = Vec::from_iter(self.provider_table.real().map(|(source, _)| source));
+        match names.iter().find(|name| !sources.iter().any(|it| is_called(it, name))) {
+            None => Ok(()),
+            Some(name) => Err(Error::new(format!("simulate: the case has no provider `{name}`"))
+                .suggest(name, sources.iter().map(|it| &it.name))),
+        }
+    }
+
+    pub(super) fn serve_simulated(
+        &mut self,
+        source: &ProviderSource,
+        (package, build): (&ProviderPackage, &ProviderBuild),
+        socket: &Path,
+    ) -> Result<ServedProvider> {
+        let (runner, runtime) = (self.runner, self.runner.runtime.handle());
+        let Some(simulation) = &mut self.simulation else { bail!("the case is not simulated") };
+        let surroundings = Surroundings {
+            working_folder: self.workspace.root(),
+            own_folder: self.folder.join("simulated").join(socket.file_name().unwrap_or_default()),
+            temporary_folder: self.sockets.clone(),
+            log: self.logs.as_ref().map(|logs| logs.of_provider(source)),
+        };
+        let (sandbox, program) = (simulation.sandbox.clone(), runner.providers.program(package)?);
+        let processes =
+            Processes(ProviderSandbox::new(sandbox, runtime.clone(), program, surroundings));
+        let started = Simulator::new(Settings {
+            source: source.full_names().swap_remove(0),
+            version: build.version.as_ref().map(ToString::to_string),
+            sandbox: processes.0.clone(),
+            schema_cache: build
+                .sha256
+                .as_ref()
+                .map(|sum| runner.cache.root().join("schemas").join(sum)),
+            cloud: simulation.cloud.clone(),
+        });
+        let simulator = self.workspace.deadline.block_on(runtime, started)?.map_err(Error::new)?;
+        simulator.check_mocks().map_err(|problem| Error::new(problem).context("--mock"))?;
+        simulator.keep_types(simulation.types.iter().cloned());
+        let of_server = simulator.clone();
+        let connect = move || ready(Ok(of_server.connect()));
+        let served = ServedProvider::start(runtime, socket, simulator.protocol(), connect)?;
+        simulation.providers.insert(source.clone(), SimulatedProvider { simulator, processes });
+        Ok(served)
+    }
+
+    /// The case's cloud, if this provider is simulated in it.
+    pub(super) fn cloud_of(&self, provider: Option<&ProviderSource>) -> Option<&Cloud> {
+        let is_simulated = self.provider_table.serving(provider) == Serving::Simulated;
+        self.simulation.as_ref().filter(|_| is_simulated).map(|it| &*it.cloud)
+    }
+}

@@ -1,0 +1,44 @@
+//! Whether an example's failure to plan shows that the module's interface has changed.
+
+use std::path::Path;
+
+use super::release::PLAN_UNCHANGED;
+use crate::configuration::Example;
+use crate::results::{Comparison, Diagnostic, Observation, Outcome, StepCommand};
+use crate::scenario::Step;
+
+/// The engine's errors that lie in the example itself, which applied with the old module. An error
+/// inside a module says that the module or the simulation is at fault, and not the call.
+fn refusals<'a>(example: &Example, observation: &'a Observation) -> Vec<&'a Diagnostic> {
+    // Installing modules checks their calls too, and gives no places.
+    let lies_in_the_example = |error: &&Diagnostic| match &error.place {
+        Some(place) => Path::new(place).components().count() == 1 && error.address.is_none(),
+        None => observation.failed.as_deref() == Some("init") && !example.misfits.is_empty(),
+    };
+    observation.errors().filter(lies_in_the_example).collect()
+}
+
+/// One broken comparison for each way in which the step shows that the example no longer fits.
+pub(super) fn breaks(example: &Example, step: &Step, observation: &Observation) -> Vec<Comparison> {
+    let broken = |subject, observed| {
+        Comparison::new("interface", subject, "accepted", observed, Outcome::Broken)
+    };
+    if step.command == StepCommand::Apply {
+        let conflict = |(source, versions): &(_, String)| {
+            let observed = format!("no version suits the example and the new module: {versions}");
+            broken(format!("{source}"), observed)
+        };
+        return example.conflicts.iter().map(conflict).collect();
+    }
+    let refusal = |error: &Diagnostic| {
+        let detail = error.detail.split("\n\n").next().unwrap_or_default();
+        let detail = Vec::from_iter(detail.split_whitespace()).join(" ");
+        let observed = format!("{}: {detail}", error.summary);
+        broken(
+            error.place.clone().unwrap_or_default(),
+            observed.trim_end_matches([':', ' ']).into(),
+        )
+    };
+    let is_unchanged = step.name == PLAN_UNCHANGED;
+    refusals(example, observation).into_iter().filter(|_| is_unchanged).map(refusal).collect()
+}
