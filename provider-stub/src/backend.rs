@@ -1,12 +1,13 @@
 //! Everything that one stub remembers between calls: the "remote" side of the provider.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokio::sync::Notify;
 
 use crate::cluster::Scope;
+use crate::declared::Api;
 use crate::resources::{Failure, ObjectAttributes, ResourceType, resource};
 use crate::tokens::Tokens;
 use tfprobe_model::Value;
@@ -50,6 +51,9 @@ pub enum DriftError {
     /// The type and id are not those of a living simulated object.
     #[error("it is not a simulated object that still exists")]
     NotSimulated,
+    /// The object has a declared type, and the pretend API does not hold it.
+    #[error("the pretend API does not hold it: it was deleted, or its type has no id attribute")]
+    NotInApi,
     /// The attribute does not exist, or has another type.
     #[error("{1} is not a value for `{0}`")]
     BadValue(String, Value),
@@ -62,12 +66,16 @@ pub enum DriftError {
 pub(crate) struct Backend {
     /// Each living `stub_resource`, by id.
     pub objects: Mutex<BTreeMap<String, Value>>,
+    /// The declared types, and their objects.
+    pub api: Mutex<Api>,
+    /// The first mistake in a declaration that showed only during a call.
+    pub mistake: OnceLock<String>,
     /// How many calls are waiting for a cluster object that they found not ready.
     pub waiting: AtomicUsize,
     scope: Option<Scope>,
     unreadable: Mutex<BTreeSet<String>>,
     pub tokens: Tokens,
-    last_id: AtomicU64,
+    last_id: AtomicUsize,
     stop: Notify,
 }
 
@@ -83,7 +91,11 @@ impl Backend {
 
     pub fn new_id(&self, resource_type: ResourceType) -> String {
         let prefix = resource_type.name().trim_start_matches("stub_");
-        format!("{prefix}-{}", self.last_id.fetch_add(1, Ordering::Relaxed) + 1)
+        format!("{prefix}-{}", self.new_serial())
+    }
+
+    pub fn new_serial(&self) -> usize {
+        self.last_id.fetch_add(1, Ordering::Relaxed) + 1
     }
 
     pub fn scope(&self) -> Result<&Scope, Failure> {

@@ -6,6 +6,7 @@
 
 mod backend;
 pub mod cluster;
+mod declared;
 mod journal;
 mod provider;
 mod resources;
@@ -14,6 +15,10 @@ mod stub;
 mod tokens;
 
 pub use backend::{DRIFTABLE, Drift, DriftError};
+pub use declared::{
+    Conversion, Declarations, DeclaredType, Field, FitError, Formula, PlanModifier, Shape, fit,
+    object_type,
+};
 pub use journal::{Call, Journal, Operation};
 pub use provider::schema;
 pub use stub::{SavedObjects, Stub};

@@ -12,9 +12,11 @@ use tokio::runtime::Handle;
 
 use crate::backend::{Backend, Drift, DriftError, lock};
 use crate::cluster::Scope;
+use crate::declared::Declarations;
 use crate::journal::{Call, Journal};
 use crate::provider::StubProvider;
 use tfprobe_model::Value;
+use tfprobe_model::state::StoredInstance;
 
 /// Every `stub_resource` at some moment, for [`Stub::restore_objects`].
 pub struct SavedObjects(BTreeMap<String, Value>);
@@ -31,9 +33,19 @@ impl Stub {
     pub fn serve(runtime: &Handle, socket: &Path, scope: Option<Scope>) -> io::Result<Self> {
         let backend = Arc::new(Backend::new(scope));
         let journal = Journal::new(Protocol::V6);
-        let provider = journal.watch(Served(StubProvider::new(backend.clone())));
-        let server = Server::start_shared(runtime, socket, Protocol::V6, provider)?;
+        let connect = {
+            let (backend, journal) = (backend.clone(), journal.clone());
+            move || {
+                std::future::ready(Ok(journal.watch(Served(StubProvider::new(backend.clone())))))
+            }
+        };
+        let server = Server::start(runtime, socket, Protocol::V6, connect)?;
         Ok(Self { backend, journal, server })
+    }
+
+    /// Gives the stub these types and provider arguments, from the engine's next command on.
+    pub fn declare(&self, declarations: &Arc<Declarations>) {
+        lock(&self.backend.api).declare(declarations);
     }
 
     /// The entry that tells an engine how to attach to this provider.
@@ -55,12 +67,26 @@ impl Stub {
     /// engine reports is no evidence of how the engine behaves.
     pub fn fault(&self) -> Option<String> {
         let own = self.server.first_fault().map(|fault| format!("the stub provider {fault}"));
-        own.or_else(|| self.backend.scope().ok()?.outage())
+        own.or_else(|| self.backend.mistake.get().cloned())
+            .or_else(|| self.backend.scope().ok()?.outage())
     }
 
-    /// Changes the object with this `id` behind the engine's back.
+    /// Changes the object of a built-in type that has this `id` behind the engine's back.
     pub fn drift(&self, id: &str, drift: &Drift) -> Result<(), DriftError> {
         self.backend.drift(id, drift)
+    }
+
+    /// The same for an instance of any type.
+    pub fn drift_instance(
+        &self,
+        instance: &StoredInstance,
+        drift: &Drift,
+    ) -> Result<(), DriftError> {
+        let mut api = lock(&self.backend.api);
+        match api.declarations.types.get(instance.address.type_name()).cloned() {
+            Some(declared) => api.drift(&declared, &instance.attributes, drift),
+            None => self.drift(instance.id().unwrap_or_default(), drift),
+        }
     }
 
     /// Every `stub_resource` as it is now.

@@ -9,6 +9,7 @@ pub static SUITES: &[(&str, Dir)] = &[
     ("kubernetes-provider", include_dir!("$CARGO_MANIFEST_DIR/kubernetes-provider")),
     ("metallb-refactor", include_dir!("$CARGO_MANIFEST_DIR/metallb-refactor")),
     ("multi-network-upgrade", include_dir!("$CARGO_MANIFEST_DIR/multi-network-upgrade")),
+    ("provider-design", include_dir!("$CARGO_MANIFEST_DIR/provider-design")),
     ("reported", include_dir!("$CARGO_MANIFEST_DIR/reported")),
     ("workload-migration", include_dir!("$CARGO_MANIFEST_DIR/workload-migration")),
 ];

@@ -23,6 +23,7 @@ mod served;
 mod server;
 #[cfg(test)]
 mod tests;
+mod write_only;
 
 pub use bytes::Bytes;
 pub use client::Client;

@@ -10,6 +10,7 @@ use tfprobe_model::schema::Schema;
 use tfprobe_model::{AttributePath, PathStep, Type, Value};
 
 use crate::messages::*;
+use crate::write_only::{self, ValidateResourceRequest};
 use crate::{
     CallError, CallResult, ChangeRequest, Diagnostic, Endpoint, Method, MoveRequest, Provider,
     Refusal, ResourceObject, Severity,
@@ -115,10 +116,15 @@ async fn configure<P: Provider>(
 
 async fn validate_resource<P: Provider>(
     provider: &P,
-    request: ConfigRequest,
+    request: ValidateResourceRequest,
 ) -> Handled<DiagnosticsResponse> {
-    let ty = WireType::named(&provider.schema().resources, &request.type_name)?;
-    let answer = provider.validate_resource(&request.type_name, ty.decode(request.config)?).await?;
+    let schemas = &provider.schema().resources;
+    let config = WireType::named(schemas, &request.type_name)?.decode(request.config)?;
+    let is_allowed = request.capabilities.is_some_and(|it| it.write_only_attributes_allowed);
+    let schema = schemas.get(&request.type_name).filter(|_| !is_allowed);
+    let refused = schema.and_then(|it| write_only::refusal(&it.block, &config));
+    let mut answer = provider.validate_resource(&request.type_name, config).await?;
+    answer.diagnostics.extend(refused);
     Ok(DiagnosticsResponse { diagnostics: diagnostics(answer.diagnostics) })
 }
 

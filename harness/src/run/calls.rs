@@ -22,8 +22,8 @@ pub(super) struct CallLog {
     of_imports: Vec<(Address, stub::Call)>,
     importing: Option<Address>,
     events: Vec<(Phase, ReportedCall)>,
-    /// The address of each of the stub's objects, by its id.
-    addresses: BTreeMap<String, Address>,
+    /// The address of each of the stub's objects, by its type and its id.
+    addresses: BTreeMap<(String, String), Address>,
     /// The managed instances with an id that a plan or a state gives to the stub.
     stub_instances: BTreeSet<Address>,
     /// The instances whose provider keeps no journal.
@@ -131,7 +131,7 @@ impl CallLog {
     fn learn(&mut self, state: &Value, address: &Address, serving: Serving) {
         if serving == Serving::Stub && address.is_managed() && has_id(state) {
             let id = state.get("id").and_then(Value::as_str).unwrap_or_default();
-            self.addresses.insert(id.to_owned(), address.clone());
+            self.addresses.insert((address.type_name().to_owned(), id.to_owned()), address.clone());
             self.stub_instances.insert(address.clone());
         } else if !serving.is_journalled() {
             self.unjournalled.insert(address.clone());
@@ -160,7 +160,8 @@ impl CallLog {
     pub fn calls(&self) -> Vec<Call> {
         let mut calls = Vec::new();
         for (phase, call) in self.journal.iter().filter(|it| !it.1.is_data_source) {
-            calls.extend(self.addresses.get(&call.id).map(|it| self.journalled(*phase, it, call)));
+            let address = self.addresses.get(&(call.type_name.clone(), call.id.clone()));
+            calls.extend(address.map(|it| self.journalled(*phase, it, call)));
         }
         let by_id: BTreeSet<_> =
             calls.iter().map(|call| (call.phase, call.operation, call.address.clone())).collect();

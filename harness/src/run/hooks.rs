@@ -99,7 +99,7 @@ impl RunningCase<'_, '_> {
         let modules = ModuleFiles::in_folder(&self.root()).map_err(Error::new)?;
         // The user cannot open a line in a file of ours.
         let (root, modules) = (self.root(), modules.without_file(NAMESPACE_OVERRIDE));
-        let base = self.0.accepted.as_ref().map(|(configuration, variables)| {
+        let base = self.0.accepted.as_ref().map(|Step { configuration, variables, .. }| {
             let new = (&step.configuration, &step.variables);
             Base::of_step((configuration, variables), new, &root)
         });

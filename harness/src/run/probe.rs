@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tfprobe_model::Value;
 use tfprobe_model::state::StateFile;
 use tfprobe_provider_stub::Stub;
 use tfprobe_provider_stub::cluster::ObjectRef;
@@ -35,8 +34,8 @@ pub(super) struct Probe<'a> {
     /// The state after the last command that could change it.
     pub state: StateFile,
     pub ownership: Ownership,
-    /// The last configuration and variables that the engine accepted, which teardown goes back to.
-    pub accepted: Option<(Arc<Configuration>, BTreeMap<String, Value>)>,
+    /// The last step whose configuration the engine accepted, which teardown goes back to.
+    pub accepted: Option<Step>,
     /// The outputs that the last successful apply declared.
     pub declared_outputs: Vec<String>,
     /// The cluster objects that some check names, and whether each has existed yet.
@@ -188,6 +187,7 @@ impl<'a> Probe<'a> {
             self.workspace.engine = self.workspace.deadline.paused(|| self.runner.engine(spec))?;
             self.is_initialised = false;
         }
+        self.stub.declare(&step.declarations);
         self.workspace.set_variables(&step.variables)?;
         let last = self.use_configuration(&step.configuration);
         let has_providers = last.is_ok() && self.is_initialised && !self.providers.is_empty();

@@ -34,6 +34,9 @@ impl CaseSecrets {
 
     /// Notes what the steps declare, since they are reported even if they fail or never run.
     pub fn note_steps(&mut self, steps: &[Step]) {
+        for same in steps.chunk_by(|a, b| Arc::ptr_eq(&a.declarations, &b.declarations)) {
+            self.arguments.add_schema(&same[0].declarations.schema());
+        }
         for same in steps.chunk_by(|a, b| Arc::ptr_eq(&a.configuration, &b.configuration)) {
             let configuration = &same[0].configuration;
             let (_, found) = self.read(&configuration.sources()).unwrap_or_default();

@@ -118,7 +118,7 @@ impl Probe<'_> {
             // It may also have built a provider anew.
             self.use_configuration(&step.configuration)?.map(Ran::or_error).transpose()?;
         }
-        let accepted = || (step.configuration.clone(), step.variables.clone());
+        let accepted = || step.clone();
         for command in &step.state_commands {
             self.ownership.before_state_command(command);
             if self.accepted.is_none() {
@@ -210,7 +210,7 @@ impl Probe<'_> {
                         .suggest(&address.to_string(), instances.keys().map(ToString::to_string)));
                 };
                 self.stub
-                    .drift(instance.id().unwrap_or_default(), drift)
+                    .drift_instance(instance, drift)
                     .context(format_args!("drift of {address}"))?;
             }
             Outside::Kube(action, None) => self.perform(action)?,

@@ -15,6 +15,7 @@ use crate::process::{Deadline, remove_tree};
 use crate::progress;
 use crate::providers::Serving;
 use crate::results::Operation;
+use crate::scenario::Step;
 
 /// Teardown has at least this long, however short the case's own timeout is.
 const MIN_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(120);
@@ -204,7 +205,11 @@ impl Probe<'_> {
     }
 
     fn destroy(&mut self) -> Result<()> {
-        let Some((configuration, variables)) = self.accepted.clone() else { return Ok(()) };
+        let Some(Step { configuration, variables, declarations, .. }) = self.accepted.clone()
+        else {
+            return Ok(());
+        };
+        self.stub.declare(&declarations);
         let state = match self.workspace.state() {
             // With no real provider, a broken state has lost nothing.
             Err(_)

@@ -70,7 +70,10 @@ pub(super) fn compare(
         let mut previous: Option<&Call> = None;
         for (wanted, id) in planned {
             let made = writes.iter().position(|call| {
-                operation(call) == wanted && Some(call.id.as_str()) == id && call.succeeded
+                operation(call) == wanted
+                    && call.type_name == change.address.type_name()
+                    && Some(call.id.as_str()) == id
+                    && call.succeeded
             });
             match made.map(|index| writes.swap_remove(index)) {
                 Some(call) if previous.is_some_and(|first| first.finished > call.started) => {

@@ -1,12 +1,13 @@
 //! One scenario file: its settings, its matrix, and the checks that span all its cases.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use tfprobe_config::syntax::{Body, Source};
 use tfprobe_model::{ProviderSource, Value};
 
+use super::declared;
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
 use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script, Simulate};
@@ -69,7 +70,7 @@ impl Scenario {
         let reader = Reader { names: &names, body: &body, span: &source.span(0..0) };
         reader.allow(
             &["question", "cluster", "engines", "racy", "link", "simulate"],
-            &["matrix", "step"],
+            &[["matrix", "step"], declared::BLOCKS].concat(),
         )?;
         let mut info = ScenarioInfo {
             name: location.name,
@@ -136,7 +137,10 @@ impl File {
         });
         let names = self.names.for_case(&Value::object(matrix), namespace);
         let top = Reader { names: &names, body: &self.body, span: &self.source.span(0..0) };
+        let mut declarations = Arc::default();
+        declared::read(&top, &mut declarations, used)?;
         let mut reader = StepReader {
+            declarations,
             folder: &self.folder,
             checkouts: &self.checkouts,
             namespace: self.has_cluster.then_some(namespace),
@@ -228,8 +232,9 @@ impl File {
 
     /// `applied` has the line of each block that some combination used.
     fn check_every_block_applies(&self, applied: &BTreeSet<usize>) -> Result<()> {
-        let steps = self.body.blocks_of("step");
-        for block in steps.flat_map(|step| std::iter::once(step).chain(step.body.blocks())) {
+        let mut pending = VecDeque::from_iter(self.body.blocks().filter(|it| it.kind != "matrix"));
+        while let Some(block) = pending.pop_front() {
+            pending.extend(block.body.blocks());
             let line = block.kind_span.line();
             if !applied.contains(&line) {
                 return Err(self.error_at(

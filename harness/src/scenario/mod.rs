@@ -2,6 +2,7 @@
 
 mod assertion;
 mod condition;
+mod declared;
 mod discover;
 mod engines;
 mod file;

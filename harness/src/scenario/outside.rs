@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use tfprobe_config::syntax::Block;
 use tfprobe_model::{Address, Value};
 use tfprobe_provider_stub::cluster::{Goal, ObjectRef};
-use tfprobe_provider_stub::{DRIFTABLE, Drift};
+use tfprobe_provider_stub::{DRIFTABLE, Declarations, Drift};
 
 use super::reader::{Item, Reader};
 use crate::error::Result;
@@ -75,12 +75,19 @@ impl Outside {
         Ok([&["when", "during"], *keys].concat())
     }
 
-    pub(super) fn read_drift(reader: &Reader, block: &Block) -> Result<Self> {
+    pub(super) fn read_drift(
+        reader: &Reader,
+        block: &Block,
+        declarations: &Declarations,
+    ) -> Result<Self> {
         let address: Address = reader.label(block, "stub_resource.db")?.parse()?;
+        let declared = declarations.types.get(address.type_name()).map(|it| it.driftable());
+        let names =
+            declared.or(address.type_name().starts_with("stub_").then(|| DRIFTABLE.to_vec()));
         // A simulated provider's schema is not known before its case runs.
-        let set = reader.optional("set", |it| match address.type_name().starts_with("stub_") {
-            true => it.map_among("an attribute that can drift", &DRIFTABLE),
-            false => {
+        let set = reader.optional("set", |it| match &names {
+            Some(names) => it.map_among("an attribute that can drift", names),
+            None => {
                 it.map(|key, it| Ok((key.text()?, it.value.clone()))).map(FromIterator::from_iter)
             }
         })?;

@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use tfprobe_config::syntax::{self, Block};
 use tfprobe_model::{Address, Value, Word};
+use tfprobe_provider_stub::Declarations;
 
 use super::assertion::{Assertion, Check};
 use super::condition::Observed;
+use super::declared;
 use super::outside::Outside;
 use super::providers::{self, ProviderChoice};
 use super::reader::{Item, Reader};
@@ -50,6 +52,8 @@ pub struct Step {
     pub engine: Option<EngineSpec>,
     /// The builds that this step switches to, each with the name of its provider.
     pub providers: Vec<(String, ProviderChoice)>,
+    /// The stub's declared types. Shared with the step before, unless this one declares something.
+    pub declarations: Arc<Declarations>,
     pub outside: Vec<Outside>,
     pub state_commands: Vec<StateCommand>,
     pub replace: Vec<Address>,
@@ -71,6 +75,7 @@ impl Step {
             variables: BTreeMap::new(),
             engine: None,
             providers: Vec::new(),
+            declarations: Arc::default(),
             outside: Vec::new(),
             state_commands: Vec::new(),
             replace: Vec::new(),
@@ -115,6 +120,7 @@ pub(super) struct StepReader<'a> {
     /// The case's namespace, if it has a cluster.
     pub namespace: Option<&'a str>,
     pub carried: Carried,
+    pub declarations: Arc<Declarations>,
     pub used: &'a mut Used,
 }
 
@@ -125,6 +131,16 @@ pub(super) struct Used {
     pub blocks: BTreeSet<usize>,
     /// The lock file of each configuration that has one, by the step's `config`.
     pub lock_files: BTreeSet<(String, PathBuf)>,
+}
+
+impl Used {
+    /// Refuses any other key or block, and then says whether the block's `when` holds.
+    pub fn applies(&mut self, reader: &Reader, keys: &[&str], blocks: &[&str]) -> Result<bool> {
+        reader.allow(keys, blocks)?;
+        let applies = reader.flag("when", true)?;
+        self.blocks.extend(applies.then(|| reader.line()));
+        Ok(applies)
+    }
 }
 
 #[derive(Default)]
@@ -138,10 +154,10 @@ impl StepReader<'_> {
     /// `None` when the step's `when` does not hold.
     pub fn read(&mut self, reader: &Reader, block: &Block) -> Result<Option<Step>> {
         let name = reader.label(block, "what happens")?.text()?;
-        if !self.applies(reader, &KEYS, &BLOCKS)? {
+        if !self.used.applies(reader, &KEYS, &[&BLOCKS[..], &declared::BLOCKS].concat())? {
             return Ok(None);
         }
-        let mut does = Vec::new();
+        let mut does = declared::read(reader, &mut self.declarations, self.used)?;
         let configuration = self.configuration(reader, &mut does)?;
         let variables = self.variables(reader, &configuration, &mut does)?;
         let configuration = match configuration.reaching(variables.values()) {
@@ -163,12 +179,14 @@ impl StepReader<'_> {
             target: addresses("target")?,
             refresh: reader.flag("refresh", true)?,
             may_fail: reader.flag("may_fail", false)?,
+            declarations: self.declarations.clone(),
             does,
             ..Step::new(name, command.unwrap_or(StepCommand::Apply), configuration)
         };
         for item in &reader.body.items {
             match item {
                 syntax::Item::Attribute(attribute) => read_key(reader, &attribute.name, &mut step)?,
+                syntax::Item::Block(block) if declared::BLOCKS.contains(&block.kind.as_str()) => {}
                 syntax::Item::Block(block) => {
                     self.read_block(&reader.enter(block), block, &mut step)?
                 }
@@ -182,18 +200,11 @@ impl StepReader<'_> {
         Ok(Some(step))
     }
 
-    fn applies(&mut self, reader: &Reader, keys: &[&str], blocks: &[&str]) -> Result<bool> {
-        reader.allow(keys, blocks)?;
-        let applies = reader.flag("when", true)?;
-        self.used.blocks.extend(applies.then(|| reader.line()));
-        Ok(applies)
-    }
-
     fn read_block(&mut self, reader: &Reader, block: &Block, step: &mut Step) -> Result<()> {
         let role = Role::from_word(block.kind.as_str());
         let keys =
             role.map_or_else(|| Outside::keys(reader, block), |role| Ok(Assertion::keys(role)))?;
-        if !self.applies(reader, &keys, &[])? {
+        if !self.used.applies(reader, &keys, &[])? {
             return Ok(());
         }
         if self.namespace.is_none()
@@ -205,7 +216,9 @@ impl StepReader<'_> {
         }
         match role {
             Some(role) => step.assertions.push(Assertion::read(reader, block, role)?),
-            None if block.kind == "drift" => step.outside.push(Outside::read_drift(reader, block)?),
+            None if block.kind == "drift" => {
+                step.outside.push(Outside::read_drift(reader, block, &self.declarations)?)
+            }
             None => step.outside.push(Outside::read_kube(reader, block)?),
         }
         if step.command == StepCommand::Plan && reader.body.attribute("during").is_some() {

@@ -24,7 +24,7 @@ fn no_citation_in_adr_016_would_survive_the_opposite_result() {
 /// A code block marked `hcl NAME` is a file of that page's example.
 #[test]
 fn the_examples_in_the_docs_run() {
-    for page in ["docs/first-scenario.md", "docs/scenarios.md"] {
+    for page in ["docs/first-scenario.md", "docs/scenarios.md", "docs/declared-types.md"] {
         let (sandbox, text) = (Sandbox::new(), read(page));
         let mut events = Parser::new(&text);
         while let Some(event) = events.next() {

@@ -1,4 +1,4 @@
-//! Schemas, and the planning rules of terraform-plugin-framework that every type follows.
+//! What the built-in types share: schemas, private state and failures.
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::cluster::ClusterError;
-use tfprobe_model::schema::{
-    AttributeSchema, BlockSchema, NestedBlockSchema, Nesting, Presence, Schema,
-};
-use tfprobe_model::{Type, Value};
-use tfprobe_plugin::{Answer, Diagnostic, ResourceObject, Severity};
+use crate::declared::plan::plan;
+use crate::declared::{Field, PlanModifier, Problem, Shape, block_schema};
+use tfprobe_model::schema::{Nesting, Presence, Schema};
+use tfprobe_model::{AttributePath, PathStep, Type, Value};
+use tfprobe_plugin::{Answer, ChangeRequest, Diagnostic, ResourceObject, Severity};
 
 pub(crate) enum Mode {
     Required,
@@ -21,67 +21,58 @@ pub(crate) enum Mode {
     Computed,
     /// Computed, but keeps its state through an update.
     UseStateForUnknown,
-    /// A repeatable nested block.
-    NestedBlocks(BlockSchema),
 }
 
-pub(crate) struct Attribute {
-    name: &'static str,
-    ty: Type,
-    mode: Mode,
-    requires_replace: bool,
+pub(crate) struct Attribute(Field);
+
+fn fields(attributes: Vec<Attribute>) -> Vec<Field> {
+    attributes.into_iter().map(|it| it.0).collect()
 }
 
 impl Attribute {
-    pub fn new(name: &'static str, ty: Type, mode: Mode) -> Self {
-        Self { name, ty, mode, requires_replace: false }
+    pub fn new(name: &str, ty: Type, mode: Mode) -> Self {
+        let (presence, modifier) = match mode {
+            Mode::Required => (Presence::Required, None),
+            Mode::Optional => (Presence::Optional, None),
+            Mode::Computed => (Presence::Computed, None),
+            Mode::UseStateForUnknown => {
+                (Presence::Computed, Some(PlanModifier::UseStateForUnknown))
+            }
+        };
+        let mut field = Field::new(name, Shape::Plain(ty), presence);
+        field.modifiers.extend(modifier);
+        Self(field)
     }
 
-    pub fn optional_string(name: &'static str) -> Self {
+    pub fn optional_string(name: &str) -> Self {
         Self::new(name, Type::String, Mode::Optional)
     }
 
-    pub fn block(name: &'static str, inner: Vec<Attribute>) -> Self {
-        let block = block_schema(&inner);
-        Self::new(name, Type::list(block.implied_type()), Mode::NestedBlocks(block))
+    /// A list of blocks.
+    pub fn block(name: &str, inner: Vec<Attribute>) -> Self {
+        Self(Field::new(name, Shape::Block(Nesting::List, fields(inner)), Presence::Optional))
     }
 
-    pub fn requires_replace(self) -> Self {
-        Self { requires_replace: true, ..self }
+    pub fn requires_replace(mut self) -> Self {
+        self.0.modifiers.push(PlanModifier::RequiresReplace);
+        self
     }
-}
-
-fn block_schema(attributes: &[Attribute]) -> BlockSchema {
-    let mut block = BlockSchema::default();
-    for Attribute { name, ty, mode, .. } in attributes {
-        let presence = match mode {
-            Mode::Required => Presence::Required,
-            Mode::Optional => Presence::Optional,
-            Mode::Computed | Mode::UseStateForUnknown => Presence::Computed,
-            Mode::NestedBlocks(inner) => {
-                let nested = NestedBlockSchema::new(Nesting::List, inner.clone());
-                block.blocks.insert(name.to_string(), nested);
-                continue;
-            }
-        };
-        block.attributes.insert(name.to_string(), AttributeSchema::new(ty.clone(), presence));
-    }
-    block
 }
 
 /// A type's schema, with what an engine is not told: how each attribute is planned.
 pub(crate) struct Definition {
-    attributes: Vec<Attribute>,
+    fields: Vec<Field>,
     pub schema: Schema,
 }
 
 impl Definition {
     pub fn new(attributes: Vec<Attribute>) -> Self {
-        Self { schema: Schema { version: 0, block: block_schema(&attributes) }, attributes }
+        let fields = fields(attributes);
+        Self { schema: Schema { version: 0, block: block_schema(&fields) }, fields }
     }
 
     pub fn type_of(&self, name: &str) -> Option<&Type> {
-        self.attributes.iter().find(|attribute| attribute.name == name).map(|it| &it.ty)
+        self.fields.iter().find(|field| field.name == name).map(Field::ty)
     }
 }
 
@@ -147,28 +138,25 @@ impl ResourceState {
 pub(crate) struct PlannedChange {
     pub prior: Value,
     pub next: ResourceState,
-    pub replace: Vec<&'static str>,
+    pub replace: Vec<AttributePath>,
     /// Whether the configuration differs from the prior state. True for a create.
     pub changed: bool,
 }
 
 impl PlannedChange {
-    pub fn new(definition: &Definition, prior: Value, mut next: ResourceState) -> Self {
-        let changed = next.state != prior;
-        let mut replace = Vec::new();
-        for attribute in definition.attributes.iter().filter(|_| changed) {
-            let name = attribute.name;
-            match attribute.mode {
-                Mode::Computed => next.state.set_attribute(name, Value::UNKNOWN),
-                Mode::UseStateForUnknown if prior.is_null() => {
-                    next.state.set_attribute(name, Value::UNKNOWN)
-                }
-                _ if prior.is_null() || !attribute.requires_replace => {}
-                _ if next.state.attribute(name) != prior.attribute(name) => replace.push(name),
-                _ => {}
-            }
-        }
-        Self { prior, next, replace, changed }
+    /// What the schema alone plans. The type's own code goes on from here, as `ModifyPlan` does.
+    pub fn new(definition: &Definition, change: ChangeRequest) -> Result<Self, Problem> {
+        let planned = plan(&definition.fields, &change.prior, &change.next, &change.config)?;
+        Ok(Self {
+            prior: change.prior,
+            next: ResourceState::new(planned.state, &change.private),
+            replace: planned.requires_replace,
+            changed: planned.changed,
+        })
+    }
+
+    pub fn require_replace(&mut self, name: &str) {
+        self.replace.push(AttributePath(vec![PathStep::Key(name.to_owned())]));
     }
 }
 
@@ -215,6 +203,10 @@ impl Failure {
 
     pub fn argument(name: &str, problem: impl Display) -> Self {
         Self::new("Invalid argument", format!("{name}: {problem}"))
+    }
+
+    pub fn unreadable() -> Self {
+        Self::new("Cannot read the object", "A drift block made it unreadable.")
     }
 
     pub fn into_error(self) -> Diagnostic {

@@ -58,7 +58,7 @@ pub(super) fn validate(config: &Value) -> Result<(), Failure> {
 pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
     let (before, after) = (plan.prior.attribute("manifest"), plan.next.state.attribute("manifest"));
     if !before.is_null() && (!identity_is_known(after) || identity(before)? != identity(after)?) {
-        plan.replace.push("manifest");
+        plan.require_replace("manifest");
     }
     let wait = plan.next.state.attribute("wait");
     if !wait.has_unknown()

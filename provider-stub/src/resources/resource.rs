@@ -121,7 +121,7 @@ pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
 pub(super) fn read(backend: &Backend, current: ResourceState) -> Result<Outcome, Failure> {
     Script::of(&current.state)?.pass(Moment::Read)?;
     if backend.is_unreadable(current.id()) {
-        return Err(Failure::new("Cannot read the object", "A drift block made it unreadable."));
+        return Err(Failure::unreadable());
     }
     let state = lock(&backend.objects).get(current.id()).cloned().unwrap_or_default();
     Ok(ResourceState { state, ..current }.into())

@@ -1,0 +1,232 @@
+//! An attribute or a block, with what an engine is not told: how it is planned and answered.
+
+use tfprobe_model::schema::{
+    AttributeSchema, AttributeType, BlockSchema, NestedBlockSchema, Nesting, Presence,
+};
+use tfprobe_model::{PathStep, Type, Value};
+
+use super::Formula;
+use crate::resources::ObjectAttributes;
+
+/// What a field holds.
+#[derive(Clone, Debug)]
+pub enum Shape {
+    /// An attribute whose parts have no schema of their own.
+    Plain(Type),
+    /// A nested attribute.
+    Nested(Nesting, Vec<Field>),
+    /// A nested block.
+    Block(Nesting, Vec<Field>),
+}
+
+/// Each is named as in terraform-plugin-framework.
+#[derive(Clone, Debug)]
+pub enum PlanModifier {
+    /// Any change forces a replacement.
+    RequiresReplace,
+    /// A change forces a replacement unless the configuration leaves the field out.
+    RequiresReplaceIfConfigured,
+    /// A change forces a replacement unless this is false. It is given `config_value`,
+    /// `state_value` and `plan_value`.
+    RequiresReplaceIf(Formula),
+    /// An update keeps the value in state, even a null one.
+    UseStateForUnknown,
+    /// An update keeps the value in state, unless that is null.
+    UseNonNullStateForUnknown,
+}
+
+/// An attribute or a block.
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// Its name in its object.
+    pub name: String,
+    /// A block is always optional.
+    pub presence: Presence,
+    /// Whether the engine hides its value.
+    pub sensitive: bool,
+    /// Whether it is null in every plan and state.
+    pub write_only: bool,
+    /// What is planned when the configuration leaves it out.
+    pub default: Option<Value>,
+    /// They run in this order.
+    pub modifiers: Vec<PlanModifier>,
+    /// What the API sets it to when the configuration leaves it out.
+    pub returns: Option<Formula>,
+    /// What the API makes of the `value` that it is sent.
+    pub normalise: Option<Formula>,
+    /// Whether the API's `value` means the same as the `prior` one, which is then kept.
+    pub semantic_equals: Option<Formula>,
+    /// Whether the API's responses have it.
+    pub readable: bool,
+    shape: Shape,
+    ty: Type,
+}
+
+impl Field {
+    /// A field with no behaviour of its own.
+    pub fn new(name: &str, shape: Shape, presence: Presence) -> Self {
+        let ty = match &shape {
+            Shape::Plain(ty) => ty.clone(),
+            Shape::Nested(nesting, fields) | Shape::Block(nesting, fields) => match nesting {
+                Nesting::Single | Nesting::Group => object_type(fields),
+                Nesting::List => Type::list(object_type(fields)),
+                Nesting::Set => Type::set(object_type(fields)),
+                Nesting::Map => Type::map(object_type(fields)),
+            },
+        };
+        Self {
+            name: name.to_owned(),
+            presence,
+            sensitive: false,
+            write_only: false,
+            default: None,
+            modifiers: Vec::new(),
+            returns: None,
+            normalise: None,
+            semantic_equals: None,
+            readable: true,
+            shape,
+            ty,
+        }
+    }
+
+    /// The type of its values.
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    /// The fields of each object in it. A plain attribute has none.
+    pub fn children(&self) -> &[Self] {
+        match &self.shape {
+            Shape::Plain(_) => &[],
+            Shape::Nested(_, fields) | Shape::Block(_, fields) => fields,
+        }
+    }
+
+    /// `None` for a plain attribute.
+    pub fn nesting(&self) -> Option<Nesting> {
+        match self.shape {
+            Shape::Plain(_) => None,
+            Shape::Nested(nesting, _) | Shape::Block(nesting, _) => Some(nesting),
+        }
+    }
+
+    /// Whether it is a list or a set of blocks, for which null and empty are the same.
+    pub(super) fn is_repeated_block(&self) -> bool {
+        matches!(self.shape, Shape::Block(Nesting::List | Nesting::Set, _))
+    }
+
+    /// The objects in one of its values, each with the step that leads to it.
+    pub(super) fn objects<'a>(&self, value: &'a Value) -> Vec<(Option<PathStep>, &'a Value)> {
+        match self.nesting() {
+            None => Vec::new(),
+            Some(Nesting::Single) => Vec::from_iter(value.entries().map(|_| (None, value))),
+            Some(_) => value.children().map(|(step, it)| (Some(step), it)).collect(),
+        }
+    }
+
+    /// The value with other objects in the place of its [`Self::objects`]. A set becomes a tuple,
+    /// so that its members keep their places and their repeats until [`Self::typed`].
+    pub(super) fn with_objects(&self, value: &Value, mut objects: Vec<Value>) -> Value {
+        match (self.nesting(), value.entries()) {
+            _ if objects.is_empty() => value.clone(),
+            (Some(Nesting::Single), _) => objects.swap_remove(0),
+            (_, Some(entries)) => Value::object(entries.keys().zip(objects)),
+            (_, None) => Value::tuple(objects),
+        }
+    }
+
+    /// The value with exactly this field's type.
+    pub(super) fn typed(&self, value: &Value) -> Value {
+        let element = || self.ty.element().cloned().unwrap_or(Type::Dynamic);
+        let objects = self.objects(value).into_iter().map(|(_, it)| typed(self.children(), it));
+        match self.nesting() {
+            _ if self.ty == Type::Dynamic => value.clone(),
+            _ if value.is_unknown() => Value::unknown(self.ty.clone()),
+            _ if value.is_null() && !self.is_repeated_block() => Value::null(self.ty.clone()),
+            None => value.clone(),
+            Some(Nesting::Single | Nesting::Group) => typed(self.children(), value),
+            Some(Nesting::List) => Value::list(element(), objects),
+            Some(Nesting::Set) => Value::set(element(), objects),
+            Some(Nesting::Map) => Value::map(
+                element(),
+                value.entries().into_iter().flat_map(|it| it.keys()).zip(objects),
+            ),
+        }
+    }
+
+    /// Whether two of its values are equal. As in the framework, two unknowns are.
+    pub(super) fn is_same(&self, a: &Value, b: &Value) -> bool {
+        a.is_null() && b.is_null() || self.typed(a) == self.typed(b)
+    }
+}
+
+/// The object with exactly the type that these fields imply.
+pub(super) fn typed(fields: &[Field], object: &Value) -> Value {
+    match object.entries() {
+        Some(_) => {
+            Value::object(fields.iter().map(|it| (&it.name, it.typed(object.attribute(&it.name)))))
+        }
+        None if object.is_unknown() => Value::unknown(object_type(fields)),
+        None => Value::null(object_type(fields)),
+    }
+}
+
+/// The object with each field's value changed. One that is null or unknown stays as it is.
+pub(super) fn map_fields<E>(
+    fields: &[Field],
+    object: &Value,
+    mut change: impl FnMut(&Field, &Value) -> Result<Value, E>,
+) -> Result<Value, E> {
+    if object.entries().is_none() {
+        return Ok(object.clone());
+    }
+    let changed = fields.iter().map(|it| Ok((&it.name, change(it, object.attribute(&it.name))?)));
+    Ok(Value::object(changed.collect::<Result<Vec<_>, E>>()?))
+}
+
+/// The field's value with each object in it changed, as [`Field::with_objects`] gives it.
+pub(super) fn map_objects<E>(
+    field: &Field,
+    value: &Value,
+    mut change: impl FnMut(Option<&PathStep>, &Value) -> Result<Value, E>,
+) -> Result<Value, E> {
+    let changed = field.objects(value).into_iter().map(|(step, it)| change(step.as_ref(), it));
+    Ok(field.with_objects(value, changed.collect::<Result<_, E>>()?))
+}
+
+/// The object at the same index or key in another value of the field.
+pub(super) fn at_step<'a>(value: &'a Value, step: Option<&PathStep>) -> &'a Value {
+    match step {
+        Some(step) if !value.is_unknown() => value.child(step).unwrap_or(Value::MISSING),
+        _ => value,
+    }
+}
+
+/// The type of an object that has these fields.
+pub fn object_type(fields: &[Field]) -> Type {
+    Type::object(fields.iter().map(|it| (&it.name, it.ty.clone())))
+}
+
+/// What an engine is told about these fields.
+pub(crate) fn block_schema(fields: &[Field]) -> BlockSchema {
+    let mut block = BlockSchema::default();
+    for field in fields {
+        let ty = match &field.shape {
+            Shape::Plain(ty) => AttributeType::Plain(ty.clone()),
+            Shape::Nested(nesting, inner) => {
+                AttributeType::Nested(*nesting, block_schema(inner).attributes)
+            }
+            Shape::Block(nesting, inner) => {
+                let nested = NestedBlockSchema::new(*nesting, block_schema(inner));
+                block.blocks.insert(field.name.clone(), nested);
+                continue;
+            }
+        };
+        let &Field { presence, sensitive, write_only, .. } = field;
+        block
+            .attributes
+            .insert(field.name.clone(), AttributeSchema { ty, presence, sensitive, write_only });
+    }
+    block
+}
