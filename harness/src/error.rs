@@ -21,6 +21,8 @@ pub enum ErrorKind {
     ContainerExited,
     /// A provider that the engine had launched died. The message ends with its trace, if it left one.
     ProviderCrashed,
+    /// The plan has nothing at the address that was asked about.
+    NotInPlan,
     Other,
 }
 

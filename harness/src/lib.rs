@@ -13,6 +13,7 @@ mod engine_spec;
 mod error;
 mod evidence;
 mod files;
+mod gate;
 mod hcl;
 mod judge;
 mod log;

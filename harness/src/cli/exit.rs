@@ -3,6 +3,7 @@
 use std::io::{ErrorKind, Write};
 
 use crate::error::{Context, Result};
+use crate::report::Layout;
 use crate::results::{Results, Verdict};
 
 /// Ordered so that the greater one wins.
@@ -43,6 +44,17 @@ impl Exit {
             Self::Held
         }
     }
+}
+
+/// The colours and the width of standard output. `COLUMNS` overrides the terminal's width.
+pub fn terminal_layout() -> Layout<'static> {
+    const PIPED_WIDTH: usize = 100;
+    const MIN_WIDTH: usize = 40;
+    let asked = std::env::var("COLUMNS").ok().and_then(|it| it.parse::<u16>().ok());
+    let width =
+        asked.filter(|it| *it > 0).or_else(|| Some(console::Term::stdout().size_checked()?.1));
+    let width = Some(width.map_or(PIPED_WIDTH, usize::from).max(MIN_WIDTH));
+    Layout { colour: console::colors_enabled(), width, ..Layout::default() }
 }
 
 /// A reader that has gone away, as `head` does, is not an error.

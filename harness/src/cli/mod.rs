@@ -15,5 +15,6 @@ mod run;
 mod stub;
 mod upgrade;
 mod why;
+mod why_input;
 
 pub use app::main;

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::exit::{Exit, print};
+use super::exit::{Exit, print, terminal_layout};
 use super::flags::{CaseFlags, RunFlags};
 use super::report::save_elsewhere;
 use super::run::run_selection;
 use crate::configuration::last_release;
 use crate::error::{Result, bail};
+use crate::gate::Allowed;
 use crate::run::Selection;
-use crate::upgrade::{Allowed, Subject, Upgrade};
+use crate::upgrade::{Subject, Upgrade};
 use crate::{progress, report};
 
 const EXAMPLES: &str = "\
@@ -94,7 +95,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     }
     let written = report::write_all(&results, &report::Finding::all(&results), &flags.out)
         .map_err(|error| save_elsewhere(&results, error));
-    print(&format!("\n{}", report::upgrade_text(&results, console::colors_enabled())))?;
+    print(&format!("\n{}", report::upgrade_text(&results, terminal_layout())))?;
     written?;
     let all_ran = results.cases.iter().all(|case| case.was_observed());
     for unused in hooks.unused_allowances().into_iter().filter(|_| all_ran) {

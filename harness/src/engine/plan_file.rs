@@ -66,7 +66,8 @@ fn find_plan(text: &str) -> Result<Plan> {
                 found = Some((document, start..start + stream.byte_offset()))
             }
             (Some(Ok(_)), Some((_, first))) if !text[start..].starts_with(&text[first.clone()]) => {
-                return Err(Error::new("it holds more than one plan").help("give one at a time"));
+                return Err(Error::new("it holds more than one plan")
+                    .help("give each in a file of its own"));
             }
             (Some(Err(error)), None) if failure.is_none() || error.is_eof() => {
                 failure = Some((start, error))

@@ -26,13 +26,20 @@ pub struct SavedPlan {
     pub maker: Option<EngineName>,
     pub modules: ModuleFiles,
     pub providers: Vec<ProviderSource>,
+    /// It was made with `-target` or `-exclude`.
+    pub is_targeted: bool,
     earlier: StateFile,
 }
 
-/// The one field that is read from the plan itself. The states beside it have the version too,
-/// but without the suffix of a pre-release.
+/// The fields that are read from the plan itself.
 #[derive(Message)]
 struct PlanHeader {
+    #[prost(bytes = "vec", repeated, tag = "5")]
+    targets: Vec<Vec<u8>>,
+    /// Only OpenTofu has these.
+    #[prost(bytes = "vec", repeated, tag = "6")]
+    exclusions: Vec<Vec<u8>>,
+    /// The states beside the plan have it too, but without the suffix of a pre-release.
     #[prost(string, tag = "14")]
     engine_version: String,
 }
@@ -57,13 +64,17 @@ impl SavedPlan {
             );
         };
         StateFile::parse(state).context("it is a damaged plan")?;
-        let version = PlanHeader::decode(plan).context("it is a damaged plan")?.engine_version;
+        let header = PlanHeader::decode(plan).context("it is a damaged plan")?;
         let earlier = archive.member("tfstate-prev").map(StateFile::parse);
         let earlier = earlier.transpose().context("it is a damaged plan")?;
         let providers = provider_names(&String::from_utf8_lossy(plan));
 
         Ok(Self {
-            version: version.parse().context("it does not say which engine made it")?,
+            is_targeted: !header.targets.is_empty() || !header.exclusions.is_empty(),
+            version: header
+                .engine_version
+                .parse()
+                .context("it does not say which engine made it")?,
             maker: archive.member(".terraform.lock.hcl").and_then(writer_of_lock_file),
             modules: ModuleFiles::in_saved_plan(&archive).context("it is a damaged plan")?,
             providers: providers.iter().filter_map(|it| it.parse().ok()).collect(),
@@ -71,18 +82,20 @@ impl SavedPlan {
         })
     }
 
-    /// Has the engine print the plan at `path`, in the current folder, whose providers it needs.
+    /// Has the engine print the plan at `path`, in `folder`, whose providers it needs.
     /// `stub` is the reattach entry of a stub provider that we serve, and the sources that it
     /// stands for.
     pub fn show(
         &self,
         engine: &Engine,
         path: &Path,
+        folder: &Path,
         stub: Option<(&Json, &[&ProviderSource])>,
     ) -> Result<Plan> {
         let output = Command::new(&engine.path)
             .args(["show", "-json", "-no-color"])
             .arg(path)
+            .dir(folder)
             .environment(environment::inherited_from_user(stub))
             .run(&Deadline::after(SHOW_TIMEOUT))?;
         let shown = Ran::read("show", output, false)?
@@ -95,8 +108,8 @@ impl SavedPlan {
 
     /// What may help when the engine cannot show the plan.
     fn remedy(&self, engine: &Engine) -> String {
-        let usual = "run this in the folder where the plan was made, after `init`, or give what \
-                     `show -json` prints there";
+        let usual = "run this in the folder where the plan was made, after `init`, or name that \
+                     folder with --config, or give what `show -json` prints there";
         let tree = ModuleTree::read(&self.modules);
         let constants = tree.root_variables_with("const");
         if constants.is_empty() || !engine.id.release().has(Feature::ConstVariables) {
@@ -125,7 +138,8 @@ mod tests {
 
     #[test]
     fn the_maker_is_told_by_the_lock_file_and_a_pre_release_keeps_its_suffix() {
-        let plan = PlanHeader { engine_version: "1.16.0-rc1".to_owned() }.encode_to_vec();
+        let plan = PlanHeader { engine_version: "1.16.0-rc1".to_owned(), ..Default::default() }
+            .encode_to_vec();
         let lock = "# This file is maintained automatically by \"terraform init\".\n\
                     provider \"registry.opentofu.org/hashicorp/null\" {}\n";
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));

@@ -1,17 +1,17 @@
 //! Why one case did not pass, in plain text.
 
-use super::chains::chain_tree;
+use super::chains::{Layout, chain_tree};
 use super::terminal::plain;
 use crate::results::{Case, Explained, Outcome, Role, ScenarioInfo, StepResult, Verdict};
 
 /// Why the step destroys what it does, less what an upgrade allows, and which moves would help.
-pub(super) fn causes(step: &StepResult, colour: bool) -> String {
+pub(super) fn causes(step: &StepResult, layout: Layout) -> String {
     let Some(seen) = &step.observation else { return String::new() };
     let checks = step.judgements.iter().flat_map(|it| &it.checks);
     let allowed = checks.filter(|it| it.check == "upgrade" && it.outcome == Outcome::Held);
     let allowed: std::collections::BTreeSet<_> = allowed.map(|it| &it.subject).collect();
     let matters = |it: &&Explained| !allowed.contains(&it.address.to_string());
-    let mut out = chain_tree(&seen.why.iter().filter(matters).cloned().collect::<Vec<_>>(), colour);
+    let mut out = chain_tree(&seen.why.iter().filter(matters).cloned().collect::<Vec<_>>(), layout);
     if let Some(rescue) = &seen.rescue {
         let saved: Vec<_> = rescue.saves.iter().map(ToString::to_string).collect();
         let moves: String = rescue.moves.iter().map(|it| format!("\n{it}")).collect();
@@ -67,7 +67,7 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
             }
         }
         if lines.len() > before {
-            lines.extend(causes(step, false).trim_end().lines().map(str::to_owned));
+            lines.extend(causes(step, Layout::default()).trim_end().lines().map(str::to_owned));
         }
         // Unless a comparison decided the case, the step at which it stopped did.
         let is_blamed = Some(position) == last_reached

@@ -61,7 +61,7 @@ fn a_scenario_that_failed_or_is_in_error_is_no_evidence() {
 
 #[test]
 fn upgrade_report() {
-    assert_snapshot!(upgrade_text(&recorded("upgrade.json"), false));
+    assert_snapshot!(upgrade_text(&recorded("upgrade.json"), Default::default()));
 }
 
 #[test]

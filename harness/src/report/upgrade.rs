@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use console::Style;
 use tfprobe_model::Action;
 
+use super::chains::Layout;
 use super::finding::simulation_notice;
 use super::problem::describe_problem;
 use super::release::{conclusion, interface_breaks, losses};
@@ -63,7 +64,7 @@ fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
 }
 
 /// What no longer fits, what is unsure, and why each thing is lost.
-fn findings(case: &Case, colour: bool) -> String {
+fn findings(case: &Case, layout: Layout) -> String {
     let breaks = interface_breaks(case).map(|it| match it.subject.as_str() {
         "" => it.observed.clone(),
         place => format!("{place}: {}", it.observed),
@@ -76,7 +77,7 @@ fn findings(case: &Case, colour: bool) -> String {
     section("The example no longer fits the module:", breaks)
         + &section("To plan the rest, tfprobe had to:", adaptations)
         + &section("Only the real service could tell:", unsure)
-        + &String::from_iter(case.steps.iter().map(|step| super::problem::causes(step, colour)))
+        + &String::from_iter(case.steps.iter().map(|step| super::problem::causes(step, layout)))
 }
 
 /// A line for each provider that is another build in the plan than in the apply.
@@ -107,8 +108,10 @@ pub fn release_text(results: &Results, colour: bool) -> String {
     results.scenarios.iter().filter_map(line).collect()
 }
 
-pub fn upgrade_text(results: &Results, colour: bool) -> String {
-    let bold = Style::new().force_styling(colour).bold();
+pub fn upgrade_text(results: &Results, layout: Layout) -> String {
+    // The chains are indented by two columns.
+    let layout = Layout { width: layout.width.map(|width| width - 2), ..layout };
+    let bold = Style::new().force_styling(layout.colour).bold();
     let mut out = String::new();
     let mut shown = Vec::<(String, String)>::new();
     for case in &results.cases {
@@ -117,10 +120,10 @@ pub fn upgrade_text(results: &Results, colour: bool) -> String {
             (Verdict::Fail, _) => {
                 let is_only_the_interface = losses(case, false) + losses(case, true) == 0;
                 let word = if is_only_the_interface { "BROKEN INTERFACE" } else { "NOT SAFE" };
-                (bold.clone().red().apply_to(word), findings(case, colour))
+                (bold.clone().red().apply_to(word), findings(case, layout))
             }
             (Verdict::Unsure, _) => {
-                (bold.clone().yellow().apply_to("UNSURE"), findings(case, colour))
+                (bold.clone().yellow().apply_to("UNSURE"), findings(case, layout))
             }
             (_, scenario) => (
                 bold.clone().red().apply_to("COULD NOT RUN"),

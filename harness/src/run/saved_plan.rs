@@ -1,5 +1,7 @@
 //! Has the engine that made a saved plan show it.
 
+use std::path::Path;
+
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Constraint, EngineName};
 use tfprobe_provider_stub::Stub;
@@ -12,8 +14,13 @@ use crate::files;
 use crate::providers::{ProviderTable, Serving};
 use crate::toolchain::{Cache, Program, Tool};
 
-/// `bytes` are the plan's, which may have come through a pipe.
-pub fn show_saved_plan(saved: &SavedPlan, bytes: &[u8], spec: Option<&EngineSpec>) -> Result<Plan> {
+/// `bytes` are the plan's, which may have come through a pipe. `root` has its providers.
+pub fn show_saved_plan(
+    saved: &SavedPlan,
+    bytes: &[u8],
+    spec: Option<&EngineSpec>,
+    root: &Path,
+) -> Result<Plan> {
     let runner = Runner::new(Options::default())?;
     let engine = match spec {
         Some(spec) => runner.engine(spec)?,
@@ -38,7 +45,7 @@ pub fn show_saved_plan(saved: &SavedPlan, bytes: &[u8], spec: Option<&EngineSpec
     let uses_stub = saved.providers.iter().any(|it| table.serving(Some(it)) == Serving::Stub);
     let stub = uses_stub.then(serve).transpose()?;
     let (entry, sources) = (stub.as_ref().map(Stub::reattach_entry), table.stubs());
-    saved.show(&engine, &copy, entry.as_ref().map(|entry| (entry, &sources[..])))
+    saved.show(&engine, &copy, root, entry.as_ref().map(|entry| (entry, &sources[..])))
 }
 
 /// The engine that made the plan. Terraform has to be installed already, because of its licence;

@@ -7,7 +7,6 @@ use tfprobe_analysis::Asked;
 use tfprobe_model::Address;
 use tfprobe_model::plan::Plan;
 
-use super::allowed::Allowed;
 use super::guard::Guard;
 use super::interface::breaks;
 use super::moves;
@@ -16,6 +15,7 @@ use super::script::Upgrade;
 use super::verdict::{Loss, compare_losses, judgement, losses};
 use crate::configuration::Example;
 use crate::error::{Error, Result};
+use crate::gate::Allowed;
 use crate::judge::Seen;
 use crate::results::{Judgement, Observation, StepCommand};
 use crate::run::{CaseHooks, RunningCase};

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::allowed::Allowed;
 use super::guard::Guard;
 use super::hooks::UpgradeHooks;
 use super::release;
 use crate::configuration::{Configuration, Repository, Side, VariableFile};
 use crate::error::{Error, Result};
+use crate::gate::Allowed;
 use crate::results::{Combination, ScenarioInfo, StepCommand, label, value_label};
 use crate::scenario::{ClusterNeed, Scenario, Script, Step};
 use crate::{files, progress};

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, ActionSummary, Address};
 
-use super::allowed::Allowed;
 use crate::error::{Context, Result};
+use crate::gate::Allowed;
 use crate::results::{CheckBlock, Comparison, Judgement, Outcome, Role, Unsure};
 
 /// An object that is replaced or deleted, or a root output that changes or goes.

@@ -9,20 +9,11 @@ use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::plan::Plan;
 
 pub use self::base::Base;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::results::{Redactor, Secrets};
 use crate::secrets::{ModuleTree, SensitiveArguments, SourceSecrets};
 
 /// `folder` is the root module's, from which expressions read files.
-pub fn explain(
-    plan: &Plan,
-    folder: &Path,
-    modules: &ModuleFiles,
-    asked: Asked,
-) -> Result<Explanation> {
-    explain_against(plan, folder, modules, None, asked)
-}
-
 /// With a base, it names the edits since then.
 pub fn explain_against(
     plan: &Plan,
@@ -41,8 +32,15 @@ pub fn explain_against(
         let ExplainError::NotInPlan { address, known, .. } = &mut error;
         known.iter_mut().chain([address]).for_each(|address| redactor.address(address));
         let ExplainError::NotInPlan { address, known, .. } = &error;
-        Error::new(&error).suggest(&address.to_string(), known.iter().map(ToString::to_string))
+        Error::new(&error)
+            .with_kind(ErrorKind::NotInPlan)
+            .suggest(&address.to_string(), known.iter().map(ToString::to_string))
     })
+}
+
+/// Hides the secrets of this plan and its source.
+pub fn redactor(plan: &Plan, folder: &Path, modules: &ModuleFiles) -> Redactor {
+    Redactor::new(&secrets(plan, folder, modules), Vec::new())
 }
 
 fn secrets(plan: &Plan, folder: &Path, modules: &ModuleFiles) -> Secrets {
@@ -60,7 +58,7 @@ mod tests {
     use std::fs;
 
     use super::*;
-    use crate::report::explanation_text;
+    use crate::report::{Layout, explanation_text};
 
     /// Each fixture has a plan, its source, and in `why.txt` what `tfprobe why plan.json` prints.
     #[test]
@@ -72,8 +70,10 @@ mod tests {
             let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();
             let plan = Plan::parse(&read("plan.json")).unwrap();
             let modules = ModuleFiles::in_folder(&folder).unwrap();
-            let explanation = explain(&plan, &folder, &modules, Asked::Destroyed).unwrap();
-            assert_eq!(explanation_text(&explanation, false), read("why.txt"), "{folder:?}");
+            let explanation =
+                explain_against(&plan, &folder, &modules, None, Asked::Destroyed).unwrap();
+            let layout = Layout { width: Some(100), ..Layout::default() };
+            assert_eq!(explanation_text(&explanation, layout), read("why.txt"), "{folder:?}");
         }
     }
 }

@@ -148,6 +148,8 @@ impl Sandbox {
             .env("TMPDIR", self.path("tmp"))
             .env("TFPROBE_CACHE", cache());
         command.env_remove("GITHUB_STEP_SUMMARY").env_remove("CLICOLOR_FORCE");
+        // Sentences are looked for whole, so they are not to be wrapped.
+        command.env("COLUMNS", "1000");
         command
     }
 

@@ -1,7 +1,7 @@
 //! The examples in the manual print what it says.
 
 use crate::project::{Project, TOFU};
-use crate::support::{commit, repository};
+use crate::support::{Ended, commit, repository};
 
 #[test]
 fn the_examples_of_why_and_upgrade_print_what_the_docs_show() {
@@ -16,7 +16,9 @@ fn the_examples_of_why_and_upgrade_print_what_the_docs_show() {
     let run = |script: &str| {
         let ended = script.lines().map(|line| match line.split_once(' ').unwrap() {
             ("tofu", arguments) => project.run(arguments).exits(0),
-            (_, arguments) => project.sandbox.tfprobe(arguments),
+            (_, arguments) => {
+                Ended::of(project.sandbox.command(arguments.split(' ')).env_remove("COLUMNS"))
+            }
         });
         ended.collect::<Vec<_>>().pop().unwrap()
     };

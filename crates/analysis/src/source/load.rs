@@ -20,6 +20,12 @@ pub struct Sources<'a> {
 }
 
 impl Sources<'_> {
+    /// Whether the root module loads, and has each block that the plan's has.
+    pub fn has_root_module_of(&self, plan: &Plan) -> bool {
+        let loader = Loader { sources: self, engine: plan.engine(), leaves: BTreeMap::new() };
+        loader.read("", Some(Path::new("")), &plan.configuration["root_module"]).is_ok()
+    }
+
     pub(crate) fn has_configuration_in_folder(&self) -> bool {
         module_file_paths(self.folder, is_module_file).is_ok_and(|files| !files.is_empty())
     }

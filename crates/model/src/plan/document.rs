@@ -121,6 +121,39 @@ impl Plan {
         self.errored || !self.engine().has(Feature::ErroredField)
     }
 
+    /// The resources, data sources and module calls in the outline, by their addresses without keys.
+    pub fn declared_blocks(&self) -> BTreeMap<String, &Json> {
+        let mut blocks = BTreeMap::new();
+        let mut pending = vec![(String::new(), &self.configuration["root_module"])];
+        while let Some((prefix, module)) = pending.pop() {
+            for resource in module["resources"].as_array().into_iter().flatten() {
+                let name = resource["address"].as_str().unwrap_or_default();
+                blocks.insert(format!("{prefix}{name}"), resource);
+            }
+            for (name, call) in module["module_calls"].as_object().into_iter().flatten() {
+                blocks.insert(format!("{prefix}module.{name}"), call);
+                pending.push((format!("{prefix}module.{name}."), &call["module"]));
+            }
+        }
+        blocks
+    }
+
+    /// The outermost module calls whose source is not a local path, such as `module.app.module.vpc`.
+    pub fn fetched_modules(&self) -> Vec<String> {
+        let mut fetched = Vec::<String>::new();
+        for (name, block) in self.declared_blocks() {
+            let is_local = |source: &str| ["./", "../"].iter().any(|it| source.starts_with(it));
+            let is_around =
+                |call: &String| name.strip_prefix(call).is_some_and(|it| it.starts_with('.'));
+            if block["source"].as_str().is_some_and(|it| !is_local(it))
+                && !fetched.iter().any(is_around)
+            {
+                fetched.push(name);
+            }
+        }
+        fetched
+    }
+
     /// Takes what the data sources gave from the state that the plan started from.
     pub fn remember_reads(&mut self, state: &StateFile) {
         let shown: BTreeMap<_, _> =

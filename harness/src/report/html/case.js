@@ -48,6 +48,7 @@ function stepSection(step, position, scenario) {
     seen?.changes?.length > 0 && part("How the change travelled", [travelPicture(seen), folded("The plan as a table", () => changesTable(seen))]),
     seen?.unsure && part("What the simulation cannot know", seen.unsure.map((it) => html("p", {}, tag("unsure"), html("code", {}, it.address), `: ${it.reason}`))),
     step.causes && part("Why", html("pre", { class: "chains" }, step.causes)),
+    step.every_hop && folded("Every hop and instance", () => html("pre", { class: "chains" }, step.every_hop)),
     seen?.calls && part("Provider calls", timeline(seen.calls)),
     seen?.diagnostics && part("Diagnostics", seen.diagnostics.map(diagnostic)),
     seen?.tainted && html("p", {}, "Tainted afterwards: ", html("code", {}, seen.tainted.join(", "))),

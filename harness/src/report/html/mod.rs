@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
+use super::chains::Layout;
 use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, overview};
 use super::problem::causes;
@@ -68,9 +69,13 @@ fn write_data(results: &Results, findings: &[Finding], out: &mut dyn Write) -> i
                 *sources.entry(text).or_insert(next)
             };
             let numbers: Vec<_> = step.configuration.values().map(number).collect();
-            let why = causes(step, false);
+            let [why, in_full] =
+                [false, true].map(|is_full| causes(step, Layout { is_full, ..Layout::default() }));
             if !why.is_empty() {
                 json["causes"] = why.trim_end().into();
+            }
+            if in_full != why {
+                json["every_hop"] = in_full.trim_end().into();
             }
             json["configuration"] =
                 json!(step.configuration.keys().zip(numbers).collect::<Vec<_>>());

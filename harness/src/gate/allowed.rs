@@ -1,4 +1,4 @@
-//! What `--allow` lets an upgrade destroy or change.
+//! What `--allow` lets a plan or an upgrade destroy or change.
 
 use std::str::FromStr;
 

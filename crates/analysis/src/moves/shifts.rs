@@ -1,0 +1,138 @@
+//! Objects that have changed places within one block, as when an item leaves the list behind a
+//! `count`.
+//!
+//! No `moved` block can follow them: the engine refuses one whose `from` is still declared, and
+//! passes over one whose `to` is taken. They can be moved in the state, one at a time.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use tfprobe_model::plan::{Plan, ResourceChange};
+use tfprobe_model::{Action, Address};
+
+use super::leaves::Leaves;
+use super::{is_implied_move, spare_address};
+
+#[derive(Debug)]
+pub struct Shift {
+    /// The resource or module call whose instances have changed places.
+    pub block: Address,
+    /// From and to, in an order in which each target is free.
+    pub steps: Vec<[Address; 2]>,
+}
+
+/// The old and the new instance of each object of one resource that has changed places. Objects are
+/// told apart by the values that the plan changes.
+fn pairs<'a>(instances: &[&'a ResourceChange]) -> Vec<[&'a ResourceChange; 2]> {
+    let sides = |it: &&ResourceChange| [&it.change.before, &it.change.after].map(Leaves::of);
+    let sides = Vec::from_iter(instances.iter().map(sides));
+    let is_kept =
+        |it: &ResourceChange| !matches!(it.change.action, Action::Create | Action::Delete);
+    let kept = instances.iter().zip(&sides).filter(|(it, _)| is_kept(it));
+    let changing: HashSet<_> = kept.flat_map(|(_, [old, new])| new.differences(old)).collect();
+
+    let mut by_values = HashMap::<_, [Vec<_>; 2]>::new();
+    for (instance, both) in instances.iter().zip(&sides) {
+        for (side, absent_in) in [Action::Create, Action::Delete].into_iter().enumerate() {
+            let values = both[side].known.iter().filter(|(path, _)| changing.contains(path));
+            let values = Vec::from_iter(values);
+            if instance.change.action != absent_in && !values.is_empty() {
+                by_values.entry(values).or_default()[side].push(*instance);
+            }
+        }
+    }
+    let alone = by_values.into_values().filter_map(|[old, new]| match (&old[..], &new[..]) {
+        ([old], [new]) if old.address != new.address => Some([*old, *new]),
+        _ => None,
+    });
+    let mut pairs = Vec::from_iter(alone);
+    pairs.sort_by_key(|[old, _]| &old.address);
+    pairs
+}
+
+/// The two addresses up to the last key in which they differ, so that a module's instance moves
+/// with everything in it.
+fn differing_ends(from: &Address, to: &Address) -> Option<[Address; 2]> {
+    let levels = from.enclosing().zip(to.enclosing());
+    levels.filter(|(from, to)| from.key() != to.key()).last().map(Into::into)
+}
+
+/// Orders the moves, given the addresses that have an object. One that loses its address to another
+/// takes the address that is left free at the other end of the chain.
+fn steps(
+    targets: &BTreeMap<Address, Address>,
+    is_taken: impl Fn(&Address) -> bool,
+) -> Vec<[Address; 2]> {
+    let reached: BTreeSet<_> = targets.values().collect();
+    let (mut done, mut steps) = (BTreeSet::new(), Vec::new());
+    let chains = targets.keys().filter(|from| !reached.contains(from));
+    for start in chains.chain(targets.keys()) {
+        let mut path = vec![start];
+        while let Some(next) =
+            targets.get(path[path.len() - 1]).filter(|_| done.insert(path[path.len() - 1]))
+        {
+            path.extend((next != start).then_some(next));
+        }
+        let [_, .., last] = path[..] else { continue };
+        let spare = is_taken(last).then(|| spare_address(last));
+        steps.extend(spare.clone().map(|spare| [last.clone(), spare]));
+        steps.extend(path.windows(2).rev().map(|pair| [pair[0].clone(), pair[1].clone()]));
+        steps.extend(spare.map(|spare| [spare, start.clone()]));
+    }
+    steps
+}
+
+pub(super) fn find(plan: &Plan) -> Vec<Shift> {
+    let current =
+        plan.resource_changes.iter().filter(|it| it.deposed.is_none() && it.address.is_managed());
+    let mut resources = BTreeMap::<_, Vec<_>>::new();
+    current.clone().for_each(|it| resources.entry(it.address.without_keys()).or_default().push(it));
+    let has_shift = |instances: &&Vec<&ResourceChange>| {
+        let mut actions = instances.iter().map(|it| it.change.action);
+        instances.len() > 1
+            && actions.clone().any(|it| it.is_replace() || it == Action::Update)
+            && actions.any(Action::destroys)
+            // After a `moved` block, the state has other addresses than the plan.
+            && instances.iter().all(|it| it.previous_address.is_none() || is_implied_move(it))
+    };
+    let is_rename = |[old, new]: &[&ResourceChange; 2]| {
+        old.change.action == Action::Delete && new.change.action == Action::Create
+    };
+    let all = resources.values().filter(has_shift).flat_map(|instances| pairs(instances));
+    let ends = all.filter(|pair| !is_rename(pair));
+    let ends = BTreeSet::from_iter(
+        ends.filter_map(|[old, new]| differing_ends(&old.address, &new.address)),
+    );
+    if ends.is_empty() {
+        return Vec::new();
+    }
+
+    // Resources of one module may disagree on where its instance goes, or shift within one that moves.
+    let mut uses = HashMap::<_, usize>::new();
+    ends.iter()
+        .flat_map(|ends| ends.iter().zip(0..2))
+        .for_each(|it| *uses.entry(it).or_default() += 1);
+    let is_clear = |(end, side): (&Address, i32)| {
+        let mut around = end.enclosing().filter(|it| it != end);
+        uses[&(end, side)] == 1
+            && !around.any(|it| (0..2).any(|side| uses.contains_key(&(&it, side))))
+    };
+    let mut blocks = BTreeMap::<_, BTreeMap<_, _>>::new();
+    for [from, to] in ends.iter().filter(|ends| ends.iter().zip(0..2).all(is_clear)) {
+        blocks.entry(from.without_keys()).or_default().insert(from.clone(), to.clone());
+    }
+
+    let stored =
+        current.clone().filter(|it| it.change.action != Action::Create).map(|it| &it.address);
+    let stored = stored.chain(plan.resource_drift.iter().map(|it| &it.address));
+    let taken: HashSet<_> = stored.flat_map(|it| it.enclosing().skip(1).step_by(2)).collect();
+    let mut in_state: HashMap<_, _> =
+        current.filter_map(|it| Some((&it.address, it.previous_address.as_ref()?))).collect();
+    let shift = |(block, targets)| {
+        let mut steps = steps(&targets, |address| taken.contains(address));
+        for [from, _] in &mut steps {
+            *from = in_state.remove(&*from).unwrap_or(from).clone();
+        }
+        Shift { block, steps }
+    };
+    blocks.into_iter().map(shift).collect()
+}

@@ -1,0 +1,208 @@
+//! Joins the moves of single objects into blocks for whole modules and resources.
+//!
+//! The engine refuses a block whose `from` is still declared, and passes over one whose `to` has
+//! anything in the state.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use tfprobe_model::plan::Plan;
+use tfprobe_model::{Action, ActionReason, Address};
+
+use super::outline::Outline;
+use super::{Move, spare_address};
+
+/// What one end of a `moved` block stands for. An address without a key can be either.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Scope {
+    /// A module call or a resource, with all its instances.
+    Whole(Address),
+    Instance(Address),
+}
+
+impl Scope {
+    fn address(&self) -> &Address {
+        let (Self::Whole(address) | Self::Instance(address)) = self;
+        address
+    }
+}
+
+/// All that an address lies in, the widest first.
+pub(super) fn scopes(address: &Address) -> impl Iterator<Item = Scope> {
+    address
+        .enclosing()
+        .zip([Scope::Whole, Scope::Instance].into_iter().cycle())
+        .map(|(it, scope)| scope(it))
+}
+
+/// The blocks that would make this move among others, the widest first.
+fn wider(Move { from, to, .. }: &Move) -> Vec<[Scope; 2]> {
+    let levels = |address: &Address| Vec::from_iter(address.enclosing().skip(1).step_by(2));
+    let mut found = Vec::new();
+    for (from, to) in levels(from).into_iter().rev().zip(levels(to).into_iter().rev()) {
+        let depths = [&from, &to].map(|it| it.module_path().count());
+        if from == to || depths[0] != depths[1] && (from.contains(&to) || to.contains(&from)) {
+            break;
+        }
+        if from.is_module() && (from.key().is_some() || to.key().is_some()) {
+            found.push([&from, &to].map(|it| Scope::Instance(it.clone())));
+        }
+        if from.key() != to.key() {
+            break;
+        }
+        found.push([&from, &to].map(|it| Scope::Whole(it.clone().with_key(None))));
+        if from.name() != to.name() {
+            break;
+        }
+    }
+    found.reverse();
+    found
+}
+
+/// Which objects a wide block may take along.
+#[derive(Clone, Copy)]
+pub(super) enum Reach {
+    OnlyThese,
+    /// Also others that the plan deletes, as long as they are not the greater part.
+    MostlyThese,
+}
+
+pub(super) struct Block {
+    pub wide: Move,
+    pub scopes: [Scope; 2],
+    /// The position of the first of the moves that it makes.
+    pub first: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Contents {
+    deleted: usize,
+    /// Something in it is not deleted, or is moved already.
+    is_in_use: bool,
+    has_state: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Widener<'a> {
+    outline: Rc<Outline<'a>>,
+    contents: HashMap<Scope, Contents>,
+    /// The module instances that the engine says are not declared.
+    undeclared: HashSet<Address>,
+}
+
+impl<'a> Widener<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        let (mut contents, mut undeclared) = (HashMap::<_, Contents>::new(), HashSet::new());
+        for entry in plan.resource_changes.iter().filter(|it| it.address.is_managed()) {
+            let is_deleted = entry.change.action == Action::Delete;
+            for scope in scopes(&entry.address) {
+                let contents = contents.entry(scope).or_default();
+                contents.deleted += usize::from(is_deleted && entry.deposed.is_none());
+                contents.is_in_use |= !is_deleted || entry.previous_address.is_some();
+                contents.has_state |= entry.change.action != Action::Create;
+            }
+            if entry.reason == Some(ActionReason::DeleteBecauseNoModule) {
+                // A call without keys has its instance whenever its caller exists.
+                let modules = Vec::from_iter(entry.address.enclosing().skip(1).step_by(2));
+                for module in modules.into_iter().rev().filter(Address::is_module) {
+                    let has_key = module.key().is_some();
+                    undeclared.insert(module);
+                    if has_key {
+                        break;
+                    }
+                }
+            }
+        }
+        let stored = plan.prior_state.resources().map(|it| &it.address);
+        let stored = stored.chain(plan.resource_drift.iter().map(|it| &it.address));
+        for scope in stored.filter(|it| it.is_managed()).flat_map(scopes) {
+            contents.entry(scope).or_default().has_state = true;
+        }
+        Self { outline: Rc::new(Outline::of(plan)), contents, undeclared }
+    }
+
+    /// The same after these blocks have put their objects at their targets.
+    pub fn having_made(&self, blocks: &[Block]) -> Self {
+        let mut after = self.clone();
+        for scope in blocks.iter().flat_map(|block| scopes(&block.wide.to)) {
+            after.contents.entry(scope).or_default().has_state = true;
+        }
+        after
+    }
+
+    fn contents(&self, scope: &Scope) -> Contents {
+        self.contents.get(scope).copied().unwrap_or_default()
+    }
+
+    fn is_undeclared(&self, scope: &Scope) -> bool {
+        let is_gone = |scope: Scope| match &scope {
+            Scope::Whole(block) => self.outline.block(block).is_none(),
+            Scope::Instance(it) => {
+                !self.outline.may_declare(it)
+                    || it.key().is_some()
+                        && self.undeclared.contains(it)
+                        && !self.contents(&scope).is_in_use
+            }
+        };
+        let mut around = Vec::from_iter(scopes(scope.address()));
+        around.truncate(around.iter().position(|it| it == scope).map_or(0, |at| at + 1));
+        around.into_iter().any(is_gone)
+    }
+
+    fn is_possible(&self, [from, to]: &[Scope; 2]) -> bool {
+        !self.contents(to).has_state && self.is_undeclared(from)
+    }
+
+    /// In the order of the moves. No block has one object twice.
+    pub fn widen(&self, moves: &[Move], reach: Reach) -> Vec<Block> {
+        let (mut leaving, mut entering, mut making) =
+            (HashMap::new(), HashMap::new(), HashMap::new());
+        for exact in moves {
+            scopes(&exact.from).for_each(|it| *leaving.entry(it).or_insert(0) += 1);
+            scopes(&exact.to).for_each(|it| *entering.entry(it).or_insert(0) += 1);
+            wider(exact).into_iter().for_each(|it| *making.entry(it).or_insert(0_usize) += 1);
+        }
+        let serves = |ends: &[Scope; 2]| {
+            let (made, contents) = (making[ends], self.contents(&ends[0]));
+            let needed = match reach {
+                Reach::OnlyThese => contents.deleted,
+                Reach::MostlyThese => contents.deleted.div_ceil(2),
+            };
+            [leaving.get(&ends[0]), entering.get(&ends[1])] == [Some(&made); 2]
+                && made >= needed
+                && !contents.is_in_use
+                && self.is_possible(ends)
+        };
+        let (mut blocks, mut positions) = (Vec::<Block>::new(), HashMap::new());
+        for (first, exact) in moves.iter().enumerate() {
+            let alone = || [&exact.from, &exact.to].map(|it| Scope::Instance(it.clone()));
+            let scopes = wider(exact).into_iter().find(serves).unwrap_or_else(alone);
+            let position = *positions.entry(scopes.clone()).or_insert(blocks.len());
+            if position == blocks.len() {
+                let wide = Move::new(scopes[0].address(), scopes[1].address());
+                blocks.push(Block {
+                    wide: Move { is_a_guess: exact.is_a_guess, ..wide },
+                    scopes,
+                    first,
+                });
+            }
+        }
+        blocks
+    }
+
+    /// Between two addresses without keys, the engine moves the whole resource. Where that cannot
+    /// be, the one instance goes by way of an address with a key.
+    pub fn spelt_out(&self, block: &Block) -> Vec<Move> {
+        let Move { from, to, .. } = &block.wide;
+        let is_read_as_whole = matches!(block.scopes[0], Scope::Instance(_))
+            && from.key().is_none()
+            && to.key().is_none();
+        if is_read_as_whole && !self.is_possible(&[from, to].map(|it| Scope::Whole(it.clone()))) {
+            return vec![
+                Move::new(from, &spare_address(from)),
+                Move::new(&spare_address(from), to),
+            ];
+        }
+        vec![block.wide.clone()]
+    }
+}
