@@ -1,6 +1,8 @@
 //! Each remedy that `why` suggests is suggested where it should be, and works when it is taken.
 
-use crate::project::{Project, TOFU};
+use std::collections::BTreeSet;
+
+use crate::project::{Project, TOFU, list, text};
 
 const UPSTREAM: &str = r#"
 variable "label" { default = "one" }
@@ -164,4 +166,178 @@ resource "terraform_data" "rack" {
         "terraform_data.site[each.key].input",
     );
     assert!(project.plan("-var=sites=east,west").values().all(|action| action == "create"));
+}
+
+/// The remedies on the chains to `address`.
+fn remedies(project: &Project, address: &str) -> BTreeSet<String> {
+    let answer = project.answer(&format!("plan.json {address}"));
+    let chains = list(&answer["changes"]).iter().flat_map(|it| list(&it["chains"]));
+    let notes = chains.flat_map(list).flat_map(|hop| list(&hop["notes"]));
+    notes.map(|note| text(&note["remedy"])).filter(|it| !it.is_empty()).collect()
+}
+
+#[track_caller]
+fn assert_offers(project: &Project, address: &str, words: &str) {
+    let offered = remedies(project, address);
+    assert!(offered.iter().any(|it| it.contains(words)), "{address}: {offered:?}");
+}
+
+#[test]
+fn a_read_gets_a_remedy_only_if_that_ends_every_wait_and_the_object_is_there() {
+    let source = r#"locals { id = terraform_data.up.id }
+data "stub_lookup" "twice" {
+  input      = terraform_data.up.id
+  depends_on = [terraform_data.up]
+}
+resource "terraform_data" "twice" { triggers_replace = data.stub_lookup.twice.output }
+resource "terraform_data" "file" { input = "name" }
+data "stub_lookup" "early" { input = terraform_data.file.input }
+resource "terraform_data" "early" { triggers_replace = data.stub_lookup.early.output }
+"#;
+    let project = Project::applied(TOFU, &[("main.tf", source), ("up.tf", UPSTREAM)]);
+    project.run("state rm terraform_data.file").exits(0);
+    assert_eq!(project.plan("-var=label=two")["terraform_data.early"], "replace");
+    assert!(remedies(&project, "terraform_data.early").is_empty());
+    assert_offers(&project, "terraform_data.twice", "depends_on, and pass the resource's value");
+    project.edit("main.tf", "terraform_data.up.id\n  depends_on = [terraform_data.up]", "local.id");
+    assert!(!project.plan("-var=label=two").contains_key("terraform_data.twice"));
+}
+
+#[test]
+fn remedies_for_values_that_change_without_an_edit_and_for_moves_work() {
+    let source = r#"resource "terraform_data" "clock" { triggers_replace = timestamp() }
+resource "terraform_data" "year" { triggers_replace = substr(timestamp(), 0, 3) }
+resource "terraform_data" "stamp" { triggers_replace = plantimestamp() }
+resource "terraform_data" "boot" { triggers_replace = file("boot.sh") }
+variable "disk" { type = any }
+resource "terraform_data" "disk" { triggers_replace = lookup(var.disk, "class", "slow") }
+locals { roles = ["audit", "build"] }
+resource "terraform_data" "role" {
+  for_each         = { for at, role in local.roles : at => role }
+  triggers_replace = each.value
+}
+module "web" { source = "./m" }
+resource "terraform_data" "old" {}
+resource "terraform_data" "spare" {}
+"#;
+    let module = r#"resource "stub_resource" "node" { count = 2 }"#;
+    let files = [
+        ("main.tf", source),
+        ("boot.sh", "a\nb\n"),
+        ("m/main.tf", module),
+        ("terraform.tfvars", "disk = {}"),
+    ];
+    let project = Project::applied(TOFU, &files);
+    let edit = |old: &str, new: &str| project.edit("main.tf", old, new);
+    let moved = |from: &str, to: &str| format!("moved {{\n from = {from}\n to = {to}\n}}\n");
+    project.sandbox.write("boot.sh", "a\r\nb\r\n");
+    edit("= any", "= object({ class = optional(string) })");
+    edit(r#""audit", "#, "");
+    edit(r#""web""#, r#""app""#);
+    edit(
+        r#"resource "terraform_data" "old" {}"#,
+        &moved("terraform_data.old", "terraform_data.spare"),
+    );
+    project.run("get").exits(0);
+    // The time of a plan has whole seconds.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    project.plan("");
+    for (address, words) in [
+        ("terraform_data.clock", "ignore_changes"),
+        ("terraform_data.year", "`plantimestamp()`"),
+        ("terraform_data.stamp", "ignore_changes"),
+        ("terraform_data.boot", "its earlier line ends"),
+        ("terraform_data.disk", "give `optional` the default"),
+        ("terraform_data.role", "key each item by its content"),
+        ("module.web", "from module.web to module.app"),
+        ("terraform_data.old", "`state rm`"),
+    ] {
+        assert_offers(&project, address, words);
+    }
+
+    for function in ["timestamp", "plantimestamp"] {
+        let ignore = "lifecycle { ignore_changes = [triggers_replace] }";
+        edit(
+            &format!("{{ triggers_replace = {function}() }}"),
+            &format!("{{\n triggers_replace = {function}()\n {ignore}\n}}"),
+        );
+    }
+    edit("substr(timestamp()", "substr(plantimestamp()");
+    project.sandbox.write("boot.sh", "a\nb\n");
+    edit("optional(string)", r#"optional(string, "slow")"#);
+    edit("at => role", "role => role");
+    let role = moved(r#"terraform_data.role["1"]"#, r#"terraform_data.role["build"]"#);
+    project.sandbox.write("moved.tf", role + &moved("module.web", "module.app"));
+    project.run("state rm terraform_data.spare").exits(0);
+    assert_eq!(Vec::from_iter(project.plan("").into_keys()), [r#"terraform_data.role["0"]"#]);
+}
+
+#[test]
+fn remedies_for_imports_and_whole_objects_work() {
+    let source = r#"resource "stub_resource" "kept" { force_value = "real" }
+resource "stub_resource" "set" { force_value = "real" }
+resource "terraform_data" "up" {}
+resource "terraform_data" "copy" {
+  triggers_replace = { for name, value in terraform_data.up : name => value if name != "input" }
+}
+"#;
+    let project = Project::applied(TOFU, &[("main.tf", source)]);
+    let state = project.sandbox.json("terraform.tfstate");
+    let stubs = list(&state["resources"]).iter().filter(|it| it["type"] == "stub_resource");
+    let imports = stubs.map(|it| {
+        let (name, id) = (text(&it["name"]), &it["instances"][0]["attributes"]["id"]);
+        format!("import {{\n to = stub_resource.{name}\n id = {id}\n}}\n")
+    });
+    project.sandbox.write("imports.tf", String::from_iter(imports));
+    project.run("state rm stub_resource.kept stub_resource.set").exits(0);
+    project.edit("main.tf", r#""real""#, r#""guessed""#);
+    // The state now holds the object less one attribute, as an older provider would have left it.
+    let filtered = r#"{ for name, value in terraform_data.up : name => value if name != "input" }"#;
+    project.edit("main.tf", filtered, "terraform_data.up");
+    assert_eq!(project.plan("").len(), 3);
+    assert_offers(&project, "stub_resource.set", "its imported value, or put it in ignore_changes");
+    assert_offers(&project, "terraform_data.copy", "put the argument in ignore_changes");
+
+    let edit = |old: &str, new: &str| project.edit("main.tf", old, new);
+    edit(r#""set" { force_value = "guessed" }"#, r#""set" { force_value = "real" }"#);
+    edit(
+        r#"{ force_value = "guessed" }"#,
+        "{\n force_value = \"guessed\"\n lifecycle { ignore_changes = [force_value] }\n}",
+    );
+    edit(
+        "= terraform_data.up",
+        "= terraform_data.up\n lifecycle { ignore_changes = [triggers_replace] }",
+    );
+    assert!(project.plan("").values().all(|action| action != "replace"));
+}
+
+#[test]
+fn remedies_for_failed_plans_work() {
+    let source = r#"variable "users" {
+  default   = ["ann"]
+  sensitive = false
+}
+resource "terraform_data" "account" { for_each = toset(var.users) }
+locals { regions = { north = 1, south = 2 } }
+provider "stub" {
+  alias    = "regional"
+  for_each = local.regions
+}
+resource "stub_resource" "network" {
+  for_each = { for name, size in local.regions : name => size }
+  provider = stub.regional[each.key]
+}
+"#;
+    let project = Project::applied(TOFU, &[("main.tf", source)]);
+    let edit = |old: &str, new: &str| project.edit("main.tf", old, new);
+    edit("false", "true");
+    edit(", south = 2", "");
+    project.run("plan -out=plan").exits(1);
+    project.sandbox.write("plan.json", project.run("show -json plan").exits(0).stdout);
+    assert_offers(&project, "terraform_data.account", "`nonsensitive`");
+    assert_offers(&project, "stub_resource.network", "keep that key in the provider's for_each");
+
+    edit("toset(var.users)", "toset(nonsensitive(var.users))");
+    edit("for_each = local.regions", "for_each = merge(local.regions, { south = 2 })");
+    assert_eq!(Vec::from_iter(project.plan("").into_keys()), [r#"stub_resource.network["south"]"#]);
 }

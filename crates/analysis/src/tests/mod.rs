@@ -2,6 +2,7 @@
 
 mod causes;
 mod recorded;
+mod root_causes;
 mod uncomputable;
 
 use std::collections::BTreeMap;
