@@ -48,8 +48,8 @@ pub enum DriftError {
         "it is not a stub_resource that still exists; change cluster objects with a kube block"
     )]
     NoObject,
-    /// The type and id are not those of a living simulated object.
-    #[error("it is not a simulated object that still exists")]
+    /// The state is not that of exactly one living simulated object.
+    #[error("it is not a simulated object that still exists, or another is exactly like it")]
     NotSimulated,
     /// The object has a declared type, and the pretend API does not hold it.
     #[error("the pretend API does not hold it: it was deleted, or its type has no id attribute")]

@@ -12,7 +12,7 @@ use super::draft::{Draft, Made};
 use super::record::Record;
 use super::schemas::{Mode, TypeSchema};
 use super::session::{Session, error};
-use super::values::{digest, fingerprint, is_blank, key, map_steps, with_part};
+use super::values::{digest, fingerprint, is_blank, keys, map_steps, with_part};
 
 impl Session {
     pub async fn apply(&self, request: Bytes) -> CallResult {
@@ -20,14 +20,19 @@ impl Session {
         let schema = self.provider.schemas.of(Mode::Managed, &change.type_name)?;
         let (prior, planned) =
             (schema.decode(&change.prior_state)?, schema.decode(&change.next_state)?);
+        let (mut record, private) = Record::unwrap(&change.private);
+        let cloud = &self.provider.cloud;
         if planned.is_null() {
+            cloud.destroyed(&record.serial);
             return encoded(&ApplyResponse { new_state: change.next_state, ..Default::default() });
         }
         let config = schema.decode(&change.config)?;
-        let (mut record, private) = Record::unwrap(&change.private);
-        let cloud = &self.provider.cloud;
-        let configuration = digest(&[&schema.name, &self.scope.key(), &fingerprint(&config)]);
-        let subject = self.subject(Mode::Managed, &schema, cloud.new_seed(configuration), &prior);
+        let seed =
+            cloud.new_seed(digest(&[&schema.name, &self.scope.key(), &fingerprint(&config)]));
+        if prior.is_null() || record.serial.is_empty() {
+            record.serial = seed[..16].to_owned();
+        }
+        let subject = self.subject(Mode::Managed, &schema, seed, &prior);
         let mut draft = Draft::new(subject, &planned);
         self.learn_id(&mut draft).await;
         let (state, mut made) = draft.finish();
@@ -38,7 +43,7 @@ impl Session {
         record.release.clone_from(&self.provider.release);
         record.set_arguments(&config, &state);
         cloud.set_invented_paths(false, &schema.name, &state, record.invented());
-        cloud.applied(&schema.name, &schema.ty, &prior, &state);
+        cloud.applied(&record.serial, &schema, &prior, &state);
         let (new_state, private) = (schema.encode(&state)?, record.wrap(&private));
         let answer = ApplyResponse { new_state, private, diagnostics: Vec::new() };
         let legacy = LegacyApplyFields { legacy_type_system: true };
@@ -54,17 +59,17 @@ impl Session {
         if !state.is_null() && record.release != self.provider.release {
             state = self.with_new_attributes(&schema, &state, &mut record);
         }
-        match self.provider.cloud.remote(&type_name, &state) {
+        match self.provider.cloud.read(&record.serial, &schema, &state) {
             Some(remote) if remote.is_unreadable => {
                 let detail = "The scenario made this object unreadable.".to_owned();
                 diagnostics.push(error("Read failed", detail));
             }
             Some(remote) if remote.is_deleted => state = Value::null(schema.ty.clone()),
             Some(remote) => {
-                for (name, value) in &remote.changed {
-                    state = with_part(&state, &[key(name)], value);
-                    record.retain_invented(|path| path.first() != Some(&key(name)));
-                }
+                state = remote.state;
+                record.retain_invented(|path| {
+                    keys(path).next().is_none_or(|name| !remote.changed.contains_key(name))
+                });
             }
             None => {}
         }

@@ -7,7 +7,8 @@ use tfprobe_model::{AttributePath, Type, Value};
 
 use super::inventions::{Invention, Ledger};
 use super::mocks::{self, Mock};
-use super::values::{digest, fingerprint, is_set, text};
+use super::schemas::TypeSchema;
+use super::values::{digest, fingerprint, is_set, key, text, with_part};
 use crate::backend::lock;
 use crate::{Drift, DriftError};
 
@@ -30,14 +31,17 @@ pub struct Doubt {
 /// An object that was applied, and what has happened to it behind the engine's back.
 #[derive(Clone)]
 pub(super) struct Remote {
+    type_name: String,
     ty: Type,
+    /// As an engine last got it.
+    pub state: Value,
     pub changed: BTreeMap<String, Value>,
     pub is_deleted: bool,
     pub is_unreadable: bool,
 }
 
-/// By type and id.
-type Remotes = BTreeMap<(String, String), Remote>;
+/// By the serial in each object's record.
+type Remotes = BTreeMap<String, Remote>;
 
 /// The drift of every object at some moment, for [`Cloud::restore`].
 pub struct SavedDrift(Remotes);
@@ -54,10 +58,6 @@ pub struct Cloud {
     invented_paths: Mutex<BTreeMap<(bool, String, String), Vec<AttributePath>>>,
     doubts: Mutex<Vec<Doubt>>,
     notes: Mutex<BTreeSet<String>>,
-}
-
-fn remote_key(type_name: &str, state: &Value) -> (String, String) {
-    (type_name.to_owned(), text(state, "id").unwrap_or_default().to_owned())
 }
 
 fn object_key(is_data_source: bool, type_name: &str, state: &Value) -> (bool, String, String) {
@@ -83,11 +83,20 @@ impl Cloud {
         Vec::from_iter(std::mem::take(&mut *lock(&self.notes)))
     }
 
-    /// Changes an object behind the engine's back.
-    pub fn drift(&self, type_name: &str, id: &str, drift: &Drift) -> Result<(), DriftError> {
+    /// Changes the object that has this state behind the engine's back.
+    pub fn drift(&self, type_name: &str, state: &Value, drift: &Drift) -> Result<(), DriftError> {
         let mut remotes = lock(&self.remotes);
-        let remote = remotes.get_mut(&(type_name.to_owned(), id.to_owned()));
-        let remote = remote.filter(|it| !it.is_deleted).ok_or(DriftError::NotSimulated)?;
+        let with_id = remotes.values_mut().filter(|it| {
+            it.type_name == type_name
+                && !it.is_deleted
+                && text(&it.state, "id") == text(state, "id")
+        });
+        let mut candidates = Vec::from_iter(with_id);
+        // Objects in two regions may share an id, and some types have none.
+        if candidates.len() > 1 {
+            candidates.retain(|it| it.state.has_same_content(state));
+        }
+        let [remote] = &mut candidates[..] else { return Err(DriftError::NotSimulated) };
         match drift {
             Drift::ExpireToken => return Err(DriftError::NoToken),
             Drift::Delete => remote.is_deleted = true,
@@ -188,21 +197,40 @@ impl Cloud {
         digest(&[&configuration, &count.to_string()])
     }
 
-    pub(super) fn remote(&self, type_name: &str, state: &Value) -> Option<Remote> {
-        lock(&self.remotes).get(&remote_key(type_name, state)).cloned()
+    /// The object as it really is, drift included.
+    pub(super) fn read(&self, serial: &str, schema: &TypeSchema, stored: &Value) -> Option<Remote> {
+        let mut remotes = lock(&self.remotes);
+        let remote = remotes.get_mut(serial)?;
+        if remote.ty != schema.ty {
+            // The object has moved to another type, or the provider has another release.
+            (remote.type_name, remote.ty) = (schema.name.clone(), schema.ty.clone());
+            let fits = |name: &String, value: &Value| {
+                stored.get(name).is_some_and(|it| it.ty() == value.ty())
+            };
+            remote.changed.retain(|name, value| fits(name, value));
+        }
+        let drifted = |state, (name, value): (&String, _)| with_part(&state, &[key(name)], value);
+        remote.state = remote.changed.iter().fold(stored.clone(), drifted);
+        Some(remote.clone())
     }
 
-    /// An update undoes the drift of those attributes that it writes. A deleted object is kept,
-    /// because its successor may have been created first, with the same id.
-    pub(super) fn applied(&self, type_name: &str, ty: &Type, prior: &Value, state: &Value) {
+    /// An update undoes the drift of those attributes that it writes.
+    pub(super) fn applied(&self, serial: &str, schema: &TypeSchema, prior: &Value, state: &Value) {
         let mut remotes = lock(&self.remotes);
-        let key = remote_key(type_name, state);
-        let earlier = remotes.remove(&key).filter(|_| !prior.is_null());
-        let is_deleted = earlier.as_ref().is_some_and(|it| it.is_deleted);
-        let is_unreadable = earlier.as_ref().is_some_and(|it| it.is_unreadable);
-        let mut changed = earlier.map(|it| it.changed).unwrap_or_default();
-        changed.retain(|name, _| prior.get(name) == state.get(name));
-        remotes.insert(key, Remote { ty: ty.clone(), changed, is_deleted, is_unreadable });
+        let remote = remotes.entry(serial.to_owned()).or_insert_with(|| Remote {
+            type_name: schema.name.clone(),
+            ty: schema.ty.clone(),
+            state: Value::NULL,
+            changed: BTreeMap::new(),
+            is_deleted: false,
+            is_unreadable: false,
+        });
+        remote.changed.retain(|name, _| prior.get(name) == state.get(name));
+        remote.state = state.clone();
+    }
+
+    pub(super) fn destroyed(&self, serial: &str) {
+        lock(&self.remotes).remove(serial);
     }
 }
 

@@ -188,6 +188,9 @@ impl<'a> Draft<'a> {
     }
 
     fn invent(&mut self, ty: &Type, path: &[PathStep]) -> Value {
+        if self.is_unused_prefix(path) {
+            return blank(ty);
+        }
         let count = self.draws.entry(path.to_vec()).or_default();
         *count += 1;
         let place = format!("{}#{count}", AttributePath(path.to_vec()));
@@ -216,13 +219,21 @@ impl<'a> Draft<'a> {
             }
             return value;
         }
-        let value = if *ty == Type::Number && !is_argument { 1_i64.into() } else { blank(ty) };
+        let value = blank(ty);
         self.record(path, &value, None);
         value
     }
 
+    /// A provider works out `name_prefix` from a configured `name` by itself, and finds none.
+    fn is_unused_prefix(&self, path: &[PathStep]) -> bool {
+        let [PathStep::Key(attribute)] = path else { return false };
+        attribute.strip_suffix("_prefix").is_some_and(|name| {
+            self.attributes.get(name).is_some_and(|it| it.as_str().is_some())
+                && !self.made.paths.iter().any(|it| it.0 == [key(name)])
+        })
+    }
+
     fn record(&mut self, path: &[PathStep], value: &Value, marker: Option<String>) {
-        let is_argument = self.is_argument(path);
         let Subject { is_data_source, type_name, seed, .. } = &self.subject;
         let path = AttributePath(path.to_vec());
         self.made.paths.push(path.clone());
@@ -232,7 +243,7 @@ impl<'a> Draft<'a> {
             path,
             value: value.clone(),
         };
-        self.made.entries.push(Entry { invention, marker, owner: seed.clone(), is_argument });
+        self.made.entries.push(Entry { invention, marker, owner: seed.clone() });
     }
 
     fn placeholder(
@@ -276,7 +287,16 @@ impl<'a> Draft<'a> {
             "letter" => char::from(b'a' + (index % 26) as u8).to_string(),
             "number" => (index + 1).to_string(),
             "host" => format!("{}.{}", number(0) % 256, number(12) % 254 + 1),
-            "port" => (49_153 + number(0) % 16_000).to_string(),
+            "policy" => format!(
+                r#"{{"Version":"2012-10-17","Statement":[{{"Sid":"sim{}","Effect":"Deny","Action":"*","Resource":"*"}}]}}"#,
+                marked(random[..12].to_owned())
+            ),
+            "network6" => {
+                let start = format!("2001:db8:{:x}:ab", 0x1000 + number(0) % 0xf000);
+                *marker = Some(start.clone());
+                start
+            }
+            "large" => (49_153 + number(0) % 16_000).to_string(),
             "network" => {
                 // Subnets that are computed from it start the same way.
                 let start = format!("10.{}.", 129 + number(0) % 120);

@@ -73,7 +73,7 @@ pub fn expand(template: &str, mut value: impl FnMut(&str) -> Option<String>) -> 
     while let Some((before, after)) = rest.split_once('{') {
         let (name, after) = after.split_once('}')?;
         written.push_str(before);
-        written.push_str(&if name.is_empty() { "{}".to_owned() } else { value(name)? });
+        written.push_str(&value(name)?);
         rest = after;
     }
     Some(written + rest)
@@ -102,7 +102,7 @@ mod tests {
     #[test]
     fn a_format_needs_all_of_its_placeholders() {
         let value = |name: &str| (name == "a").then(|| "1".to_owned());
-        assert_eq!(expand("x{a}-{a}{}", value).as_deref(), Some("x1-1{}"));
+        assert_eq!(expand("x{a}-{a}", value).as_deref(), Some("x1-1"));
         assert_eq!(expand("{a}{b}", value), None);
     }
 }

@@ -83,7 +83,8 @@ impl Session {
             return known.clone();
         }
         self.provider.schemas.of(Mode::Managed, type_name).ok()?;
-        let id = if self.provider.profile.family == Family::Azure { "/no/id" } else { "" };
+        // Neither `[^/]+` nor `.+` matches the second.
+        let id = if self.provider.profile.family == Family::Azure { "/no/id" } else { "/\n" };
         let request = ImportRequest { type_name: type_name.to_owned(), id: id.to_owned() };
         let errors = self.import(request.encode_to_vec()).await.unwrap_or_default().diagnostics;
         let format = errors
@@ -171,4 +172,57 @@ fn parent_name(kind: &str, draft: &Draft<'_>) -> Option<String> {
         !name.is_empty() && stem.is_some_and(|stem| kind.trim_end_matches('s').ends_with(&stem))
     });
     names.max_by_key(|it| it.0.len()).map(|it| it.1.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use tfprobe_model::schema::BlockSchema;
+
+    use super::*;
+    use crate::simulated::draft::Subject;
+    use crate::simulated::profile::Scope;
+
+    fn id(error: &str, object: serde_json::Value) -> String {
+        let (schema, scope) =
+            (BlockSchema::default(), Scope { account: "own".into(), ..Scope::default() });
+        let subject = Subject {
+            is_data_source: false,
+            type_name: "any",
+            schema: &schema,
+            scope: &scope,
+            defaults: Value::NULL,
+            seed: String::new(),
+            prior: Value::MISSING,
+        };
+        let mut draft = Draft::new(subject, &(&object).into());
+        match IdFormat::from_error(error).unwrap() {
+            IdFormat::Example(example) => from_example(&example, &mut draft, "?"),
+            IdFormat::Pattern(pattern) => from_pattern(&pattern, &mut draft, "?"),
+        }
+    }
+
+    #[test]
+    fn an_id_of_google_follows_the_first_import_format() {
+        let error = "Import id doesn't match any of the accepted formats: \
+                     [^projects/(?P<project>[^/]+)/rings/(?P<ring>[^/]+)/keys/(?P<name>[^/]+)$ ^(?P<name>[^/]+)$]";
+        assert_eq!(id(error, json!({"ring": "a/b/r", "name": "k"})), "projects/own/rings/r/keys/k");
+    }
+
+    #[test]
+    fn an_id_of_azure_takes_its_parents_from_their_names_or_their_id() {
+        let error = "Expected a Subnet ID that matched (containing 10 segments):\n\n> \
+                     /subscriptions/1/resourceGroups/x/providers/Microsoft.Network/virtualNetworks/x/subnets/x\n";
+        let network =
+            "/subscriptions/own/resourceGroups/g/providers/Microsoft.Network/virtualNetworks";
+        let by_names =
+            json!({"name": "s", "resource_group_name": "g", "virtual_network_name": "v"});
+        assert_eq!(id(error, by_names), format!("{network}/v/subnets/s"));
+        let by_id = json!({"name": "s", "network_id": format!("{network}/v")});
+        assert_eq!(id(error, by_id), format!("{network}/v/subnets/s"));
+        assert_eq!(
+            id(error, json!({"name": "s", "resource_group_name": "g"})),
+            format!("{network}/?/subnets/s")
+        );
+    }
 }

@@ -1,9 +1,9 @@
 //! The ledger of invented values. A provider sees no references, so a value is recognised by its
 //! text wherever it turns up again.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::ops::Bound;
 
 use tfprobe_model::{AttributePath, PathStep, Value};
 
@@ -12,7 +12,7 @@ use super::values::keys;
 
 /// A shorter text could as well have been written by the user.
 const DISTINCTIVE_LENGTH: usize = 8;
-/// Invented ports lie above this, and few numbers in a configuration do.
+/// Invented numbers lie above this, and few numbers in a configuration do.
 const DISTINCTIVE_NUMBER: i64 = 49_152;
 /// No two living objects of one type have the same value for one of these.
 const IDENTIFYING: [&str; 9] =
@@ -74,8 +74,6 @@ pub struct Entry {
     pub marker: Option<String>,
     /// The seed of the object that has it. It is empty for a value of the whole account.
     pub owner: String,
-    /// Whether the configuration could have set it.
-    pub is_argument: bool,
 }
 
 impl Entry {
@@ -108,6 +106,8 @@ impl<'a> Piece<'a> {
 pub struct Ledger {
     /// By their text.
     distinctive: BTreeMap<String, Entry>,
+    /// The text of each that has a marker, by that marker.
+    marked: BTreeMap<String, String>,
     /// Such as `""`, `1` and `false`, by their text and then by where they were invented.
     plain: BTreeMap<String, BTreeMap<String, Entry>>,
     /// One value of each attribute of each type.
@@ -121,13 +121,12 @@ impl Ledger {
         let place = (*is_data_source, type_name.clone(), attribute);
         self.examples.entry(place).or_insert_with(|| entry.invention.clone());
         match distinctive_text(value) {
-            Some(text) => drop(self.distinctive.entry(text).or_insert(entry)),
-            // A resource has dozens of flags and counts at their zero, and the same words are
-            // written all over any configuration.
-            None if !is_data_source && value.as_bool().is_some() => {}
-            None if !is_data_source && entry.is_argument && value.as_number().is_some() => {}
+            Some(text) => {
+                self.marked.extend(entry.marker.clone().map(|marker| (marker, text.clone())));
+                self.distinctive.entry(text).or_insert(entry);
+            }
             None => {
-                let same = self.plain.entry(value.to_string()).or_default();
+                let same = self.plain.entry(written(value)).or_default();
                 same.entry(entry.invention.to_string()).or_insert(entry);
             }
         }
@@ -160,11 +159,15 @@ impl Ledger {
         let ends = |long: &str, short: &str| {
             long.strip_suffix(short).is_some_and(|rest| rest.is_empty() || rest.ends_with('_'))
         };
-        self.plain.get(&value.to_string())?.values().find(|entry| {
-            let invention = &entry.invention;
-            let own = keys(&invention.path.0).next_back().unwrap_or_default();
-            (invention.is_data_source || invention.type_name != type_name)
-                && (ends(name, own) || ends(own, name))
+        self.plain.get(&written(value))?.values().find(|entry| {
+            let Invention { is_data_source, type_name: own_type, path, .. } = &entry.invention;
+            let own = keys(&path.0).next_back().unwrap_or_default();
+            match value.as_bool() {
+                _ if !is_data_source && own_type == type_name => false,
+                // A resource has dozens of flags, whose words are all over any configuration.
+                Some(_) if !is_data_source => path.0.len() == 1 && own == name,
+                _ => ends(name, own) || ends(own, name),
+            }
         })
     }
 
@@ -205,23 +208,40 @@ impl Ledger {
 
     /// A text as written characters and whole inventions, and those of which it has only a marker.
     fn split(&self, text: &str) -> (Vec<Piece<'_>>, Vec<&Entry>) {
-        let strings =
-            || self.distinctive.iter().filter(|it| it.1.invention.value.as_str().is_some());
-        let mut whole = Vec::from_iter(strings().filter(|(known, _)| text.contains(*known)));
-        whole.sort_by_key(|(known, _)| Reverse(known.len()));
-        let (mut pieces, mut written, mut rest) = (Vec::new(), String::new(), text);
+        let (mut pieces, mut left, mut rest) = (Vec::new(), String::new(), text);
         while let Some(next) = rest.chars().next() {
-            let (piece, length) = match whole.iter().find(|(known, _)| rest.starts_with(*known)) {
+            let (piece, length) = match longest_start(&self.distinctive, rest) {
                 Some((known, entry)) => (Piece::Invented(entry), known.len()),
                 None => (Piece::Written(next), next.len_utf8()),
             };
-            written.push(if piece.entry().is_some() { ' ' } else { next.to_ascii_lowercase() });
+            left.push(if piece.entry().is_some() { ' ' } else { next.to_ascii_lowercase() });
             pieces.push(piece);
             rest = &rest[length..];
         }
-        let has_marker = |it: &&Entry| it.marker.as_ref().is_some_and(|it| written.contains(it));
-        (pieces, strings().map(|(_, entry)| entry).filter(has_marker).collect())
+        let markers =
+            left.char_indices().filter_map(|(at, _)| longest_start(&self.marked, &left[at..]));
+        (pieces, markers.filter_map(|(_, text)| self.distinctive.get(text)).collect())
     }
+}
+
+/// The longest key with which a text starts.
+fn longest_start<'a, T>(
+    all: &'a BTreeMap<String, T>,
+    mut text: &str,
+) -> Option<(&'a String, &'a T)> {
+    loop {
+        let found = all.range::<str, _>((Bound::Unbounded, Bound::Included(text))).next_back()?;
+        if text.starts_with(found.0) {
+            return Some(found);
+        }
+        let mut pairs = text.char_indices().zip(found.0.chars());
+        text = &text[..pairs.find(|((_, a), b)| a != b)?.0.0];
+    }
+}
+
+/// An engine turns a number or a flag into a string wherever one is wanted.
+fn written(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn distinctive_text(value: &Value) -> Option<String> {
@@ -246,7 +266,6 @@ mod tests {
             invention: Invention { is_data_source, type_name, path, value: value.into() },
             marker: marker.map(str::to_owned),
             owner: owner.to_owned(),
-            is_argument: false,
         }
     }
 

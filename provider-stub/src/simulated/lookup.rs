@@ -84,7 +84,9 @@ impl Session {
             };
             let slot = slot(&schema.block, path);
             let is_computed = slot.presence.is_computed() && !slot.is_block;
-            match leaf.is_null() && (is_computed || path.len() == 1 && is_filled_anyway()) {
+            match is_computed && is_blank(leaf)
+                || leaf.is_null() && path.len() == 1 && is_filled_anyway()
+            {
                 true => Value::unknown(leaf.ty()),
                 false => leaf.clone(),
             }

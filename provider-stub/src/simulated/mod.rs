@@ -23,6 +23,8 @@ mod schemas;
 mod session;
 mod settle;
 mod simulator;
+#[cfg(test)]
+mod tests;
 mod validate;
 mod values;
 

@@ -12,6 +12,8 @@ use super::values::{fingerprint, is_blank};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
+    /// Tells it from every other object, which its id may not.
+    pub serial: String,
     /// The release of the provider that last applied the object.
     pub release: String,
     /// The paths whose values the cloud would have chosen.

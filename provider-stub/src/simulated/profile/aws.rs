@@ -9,12 +9,14 @@ const DEFAULT_REGION: &str = "us-east-1";
 
 pub(super) fn configure(arguments: &mut Arguments<'_>, has_api: bool) -> Scope {
     arguments.keep(&["default_tags", "ignore_tags", "skip_region_validation"]);
-    let region = text(arguments.given, "region").unwrap_or_else(|| {
-        let note = format!("An aws provider block sets no region, so {DEFAULT_REGION} is assumed.");
-        arguments.cloud.note(note);
-        DEFAULT_REGION
+    let region = text(arguments.given, "region").map(str::to_owned).unwrap_or_else(|| {
+        let region = arguments.mocked_or_invented("aws_region", "name", DEFAULT_REGION);
+        arguments
+            .cloud
+            .note(format!("An aws provider block sets no region, so {region} is assumed."));
+        region
     });
-    arguments.set("region", region);
+    arguments.set("region", region.as_str());
     arguments.set("access_key", "AKIASIMULATED0000000");
     arguments.set("secret_key", "simulated");
     arguments.set("skip_metadata_api_check", true);
@@ -28,7 +30,7 @@ pub(super) fn configure(arguments: &mut Arguments<'_>, has_api: bool) -> Scope {
     let account = stated_account(arguments.given).map(str::to_owned).unwrap_or_else(|| {
         arguments.mocked_or_invented("aws_caller_identity", "account_id", INVENTED_ACCOUNT)
     });
-    Scope { account, region: region.to_owned(), ..Scope::default() }
+    Scope { account, region, ..Scope::default() }
 }
 
 /// No role is assumed, but the last one in the chain says which account the objects are in.

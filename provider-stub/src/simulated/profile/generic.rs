@@ -24,6 +24,9 @@ const PLACES: [&str; 10] = [
 const ADDRESSES: [&str; 7] = ["url", "uri", "endpoint", "host", "hostname", "address", "server"];
 /// The last words of arguments that a provider commonly takes from the environment.
 const TOKENS: [&str; 2] = ["token", "api_key"];
+/// Arguments and blocks that say what to put on every object.
+const LABELLING: [&str; 5] =
+    ["default_tags", "default_labels", "ignore_tags", "ignore_labels", "ignore_annotations"];
 
 const STAND_IN_ADDRESS: &str = "https://simulated.invalid/";
 /// Some providers check that a token has 40 characters.
@@ -53,9 +56,10 @@ fn stand_in(name: &str, given: Option<&str>) -> &'static str {
 pub(super) fn setup(provider: &str, mut arguments: Arguments<'_>) -> Setup {
     let (schema, given) = (arguments.schema, arguments.given);
     let mut withheld = Vec::new();
+    arguments.keep(&LABELLING);
     for (name, attribute) in &schema.attributes {
         let is_given = given.get(name).is_some_and(|it| !is_blank(it));
-        if is_harmless(name, attribute) {
+        if is_harmless(name, attribute) || LABELLING.contains(&name.as_str()) {
             arguments.keep(&[name]);
         } else if is_given || attribute.presence.is_required() {
             withheld.push(name.as_str());
@@ -67,7 +71,7 @@ pub(super) fn setup(provider: &str, mut arguments: Arguments<'_>) -> Setup {
             }
         }
     }
-    for (name, nested) in &schema.blocks {
+    for (name, nested) in schema.blocks.iter().filter(|it| !LABELLING.contains(&it.0.as_str())) {
         if given.get(name).is_some_and(|it| !is_blank(it)) {
             withheld.push(name);
         }
@@ -79,6 +83,10 @@ pub(super) fn setup(provider: &str, mut arguments: Arguments<'_>) -> Setup {
         }
     }
     let plain = arguments.to_value();
+    if !withheld.is_empty() {
+        let names = withheld.join(", ");
+        arguments.cloud.note(format!("The {provider} provider was not given the real {names}."));
+    }
 
     for (name, attribute) in &schema.attributes {
         if name.starts_with("skip_") && attribute.implied_type() == Type::Bool {

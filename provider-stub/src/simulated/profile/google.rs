@@ -7,7 +7,6 @@ const DEFAULT_REGION: &str = "us-central1";
 
 pub(super) fn configure(arguments: &mut Arguments<'_>) -> Scope {
     arguments.keep(&[
-        "zone",
         "default_labels",
         "add_terraform_attribution_label",
         "terraform_attribution_label_addition_strategy",
@@ -18,9 +17,13 @@ pub(super) fn configure(arguments: &mut Arguments<'_>) -> Scope {
         arguments.mocked_or_invented("google_project", "project_id", INVENTED_PROJECT)
     });
     let of_zone = || Some(text(given, "zone")?.rsplit_once('-')?.0);
-    let region = text(given, "region").or_else(of_zone).unwrap_or(DEFAULT_REGION).to_owned();
-    // No real zone has this letter, so it is recognised as invented wherever it turns up.
-    let zone = text(given, "zone").map_or_else(|| format!("{region}-z"), str::to_owned);
+    let assumed =
+        |name, value: &str| arguments.mocked_or_invented("google_client_config", name, value);
+    let region = text(given, "region").or_else(of_zone).map(str::to_owned);
+    let region = region.unwrap_or_else(|| assumed("region", DEFAULT_REGION));
+    // No real zone has this letter, so it is not mistaken for one that the user wrote.
+    let zone = text(given, "zone").map(str::to_owned);
+    let zone = zone.unwrap_or_else(|| assumed("zone", &format!("{region}-z")));
     arguments.set("project", account.as_str());
     arguments.set("region", region.as_str());
     arguments.set("zone", zone.as_str());

@@ -123,7 +123,7 @@ impl Arguments<'_> {
             path: tfprobe_model::AttributePath(vec![key(attribute)]),
             value: invented.into(),
         };
-        let entry = Entry { invention, marker: None, owner: String::new(), is_argument: false };
+        let entry = Entry { invention, marker: None, owner: String::new() };
         self.cloud.ledger().add(entry);
         invented.to_owned()
     }
