@@ -196,8 +196,7 @@ impl Probe<'_> {
                 if let Some(it) = instances.get(address)
                     && let Some(cloud) = self.cloud_of(it.provider.as_ref())
                 {
-                    let drifted =
-                        cloud.drift(address.type_name(), it.id().unwrap_or_default(), drift);
+                    let drifted = cloud.drift(address.type_name(), &it.attributes, drift);
                     return drifted.map(|()| None).context(format_args!("drift of {address}"));
                 }
                 let Some(instance) = instances.get(address).filter(|it| {

@@ -135,7 +135,8 @@ impl Comparison<'_> {
         if self.is_other_release && (!has_changed || is_new) {
             return Some(Ground::StoredBy(self.record.release.clone()));
         }
-        let entry = self.ledger.might_reconcile(self.type_name, path, [prior, next])?;
+        let entry = self.ledger.might_reconcile(self.type_name, path, [prior, next]);
+        let entry = entry.filter(|_| has_changed)?;
         Some(Ground::Derived(entry.invention.clone()))
     }
 

@@ -180,6 +180,7 @@ impl<'a> Draft<'a> {
             // Modules read such blocks as `kubelet_identity[0]`.
             Type::List(_) if is_block => 1,
             _ if self.is_argument(path) => 0,
+            _ if let Some(length) = self.formats(path).iter().find_map(|it| it.length) => length,
             _ if self.subject.is_data_source && ty.element() == Some(&Type::String) => {
                 FOUND_STRINGS
             }

@@ -18,6 +18,8 @@ pub struct Format {
     attribute: &'static str,
     pub usage: Usage,
     pub template: &'static str,
+    /// Of a list of such values.
+    pub length: Option<usize>,
 }
 
 static FORMATS: LazyLock<Vec<Format>> = LazyLock::new(|| {
@@ -36,7 +38,11 @@ fn parse(line: &'static str) -> Option<Format> {
         "fact" => Usage::Fact,
         _ => return None,
     };
-    Some(Format { types, attribute, usage, template })
+    let (length, template) = match template.strip_prefix('[').and_then(|it| it.split_once(']')) {
+        Some((length, template)) => (Some(length.parse().ok()?), template),
+        None => (None, template),
+    };
+    Some(Format { types, attribute, usage, template, length })
 }
 
 /// A `*` stands for any text.

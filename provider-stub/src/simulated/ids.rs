@@ -142,10 +142,12 @@ fn from_pattern(pattern: &str, draft: &mut Draft<'_>, marker: &str) -> String {
 fn from_example(example: &str, draft: &mut Draft<'_>, marker: &str) -> String {
     let segments = Vec::from_iter(example.split('/').skip(1));
     let pairs = Vec::from_iter(segments.chunks(2).map(|pair| (pair[0], pair.get(1).copied())));
+    // An association has no name, and goes by the id of one of its ends.
+    let own_pairs = usize::from(draft.known_texts().any(|it| it.0 == "name"));
     let is_ancestor = |id: &&str| {
         let kinds = Vec::from_iter(id.split('/').skip(1).step_by(2));
         id.starts_with('/')
-            && kinds.len() < pairs.len()
+            && kinds.len() + own_pairs <= pairs.len()
             && kinds.iter().zip(&pairs).all(|(kind, pair)| kind.eq_ignore_ascii_case(pair.0))
     };
     let ids = draft.known_texts().filter(|it| it.0.ends_with("_id")).map(|it| it.1);

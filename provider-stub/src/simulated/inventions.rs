@@ -180,7 +180,7 @@ impl Ledger {
     ) -> Option<&Entry> {
         let distinctive = match values.map(Value::as_str) {
             [Some(a), Some(b)] => self.might_reconcile_texts(a, b),
-            _ if values.iter().any(|it| it.is_null()) => None,
+            _ if values.iter().any(|it| it.is_null()) => return None,
             _ => values.iter().find_map(|it| self.distinctive.get(&distinctive_text(it)?)),
         };
         distinctive.or_else(|| values.iter().find_map(|it| self.plain_origin(type_name, path, it)))
