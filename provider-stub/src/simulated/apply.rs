@@ -7,12 +7,13 @@ use tfprobe_plugin::messages::{
 };
 use tfprobe_plugin::{Bytes, CallResult};
 
+use super::assumptions::sets;
 use super::connection::encoded;
 use super::draft::{Draft, Made};
 use super::record::Record;
 use super::schemas::{Mode, TypeSchema};
 use super::session::{Session, error};
-use super::values::{digest, fingerprint, is_blank, keys, map_steps, with_part};
+use super::values::{digest, fingerprint, keys, map_steps, with_part};
 
 impl Session {
     pub async fn apply(&self, request: Bytes) -> CallResult {
@@ -38,7 +39,7 @@ impl Session {
         let (state, mut made) = draft.finish();
         let state = self.settle(&schema, &config, state, &private, &mut made).await?;
 
-        record.retain_invented(|path| !prior.is_null() && config.at(path).is_none_or(is_blank));
+        record.retain_invented(|path| !prior.is_null() && !sets(&config, &prior, path));
         self.write_down(made, &mut record);
         record.release.clone_from(&self.provider.release);
         record.set_arguments(&config, &state);

@@ -68,12 +68,12 @@ impl Comparison<'_> {
         (self.walk(prior, planned, &[], &mut assumptions), assumptions)
     }
 
-    /// The values that the cloud chose and that the configuration now sets, even to what was invented.
-    pub fn newly_set(&self) -> Vec<Assumption> {
+    /// The values that the cloud chose and that the configuration now sets.
+    pub fn newly_set(&self, prior: &Value) -> Vec<Assumption> {
         let set = self.record.invented().filter_map(|path| {
             let value = self.config.at(&path.0)?.clone();
-            let is_set = !is_blank(&value) && !is_collection(&value) && !value.is_unknown();
-            (is_set && self.has_changed(&path.0)).then_some(Assumption {
+            let is_set = sets(self.config, prior, &path.0) && self.has_changed(&path.0);
+            (is_set && !is_collection(&value) && !value.is_unknown()).then_some(Assumption {
                 path,
                 value,
                 ground: Ground::Chosen,
@@ -166,6 +166,16 @@ impl Comparison<'_> {
             assumed
         })
     }
+}
+
+/// Whether the user sets a value that was invented. For `ignore_changes` an engine copies the stored
+/// value into the configuration. A flag is as likely to have been written so, and counts as set.
+pub fn sets(config: &Value, prior: &Value, path: &[PathStep]) -> bool {
+    let is_copy = |path| config.at(path) == prior.at(path);
+    config.at(path).filter(|it| !is_blank(it)).is_some_and(|value| match value.as_bool() {
+        Some(_) => path.len() == 1 || !is_copy(&path[..1]),
+        None => !is_copy(path),
+    })
 }
 
 /// Whether a member is the planned one, but for what the provider has yet to compute.

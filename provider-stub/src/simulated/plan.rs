@@ -133,7 +133,7 @@ impl Inquiry<'_> {
                 is_other_release: self.record.release != provider.release,
             };
             let (assumed, assumptions) = comparison.reconcile(&self.prior, next);
-            (assumed, assumptions, comparison.newly_set())
+            (assumed, assumptions, comparison.newly_set(&self.prior))
         };
         if plan.outcome == Outcome::Failed {
             return self.recover(plan, &assumed, &assumptions).await;

@@ -102,3 +102,13 @@ async fn a_configured_name_surely_has_no_prefix() {
     let generated = engine.apply(None, json!({"name_prefix": "app-"})).await;
     assert!(generated.text("name").starts_with("app-"));
 }
+
+#[tokio::test]
+async fn an_ignored_value_raises_no_doubt_and_stays_invented() {
+    let engine = engine().await;
+    let object = engine.apply(None, json!({})).await;
+    let ignoring = json!({"size": object.state.get("size").unwrap().to_json(), "label": "new"});
+    assert_eq!(engine.doubt(&object, ignoring.clone()).await, "");
+    let updated = engine.apply(Some(&object), ignoring).await;
+    assert!(engine.doubt(&updated, json!({"size": 9})).await.starts_with("may be replaced"));
+}

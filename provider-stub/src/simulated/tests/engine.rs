@@ -158,6 +158,7 @@ impl Engine {
 
     /// The reason for doubting the plan of this change; empty if there is none.
     pub async fn doubt(&self, object: &Object, config: Json) -> String {
+        self.cloud.take_doubts();
         self.plan(Some(&self.refresh(object).await.unwrap()), config).await.unwrap();
         self.cloud.take_doubts().into_iter().map(|it| it.reason).collect()
     }
