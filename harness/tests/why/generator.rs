@@ -7,8 +7,11 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use serde_json::json;
 
+use crate::editable::{self, Editable};
+
 const BLOCKS: usize = 22;
 const EVENTS: usize = 5;
+const EDITS: usize = 7;
 const KEYS: [&str; 2] = ["a", "b"];
 
 /// `A` and `B` stand for other expressions. Some forms use both, and some only seem to.
@@ -72,7 +75,7 @@ output "id" { value = terraform_data.inner.id }
 
 #[derive(Clone, Debug)]
 pub struct Event {
-    /// The instance at which it happens.
+    /// The instance at which it happens. For an edit, the text that it writes.
     pub root: String,
     pub kind: Kind,
 }
@@ -82,6 +85,12 @@ pub enum Kind {
     Taint,
     /// `-replace`, or a `-var` that edits an argument or adds or removes a key.
     Flag(String),
+    /// `NAME-one` becomes `NAME-two` in the source.
+    Edit(String),
+    /// Outside the engine, the object is changed or deleted.
+    Drift {
+        deletes: bool,
+    },
 }
 
 pub struct Generated {
@@ -100,6 +109,8 @@ struct Generator {
     triggers: Vec<String>,
     blocks: Vec<String>,
     possible: Vec<Event>,
+    /// The edits that can be made, if the events are to include edits and drift.
+    edits: Option<Vec<Event>>,
 }
 
 impl Generator {
@@ -119,12 +130,45 @@ impl Generator {
             let [a, b] = [(); 2].map(|()| self.expression(depth - 1, key));
             return form.replace('B', "\0").replace('A', &a).replace('\0', &b);
         }
+        if self.edits.is_some() && self.random.random_bool(0.2) {
+            return self.editable();
+        }
         let fixed = format!("{:?}", KEYS.choose(&mut self.random).unwrap());
         let chosen = match self.random.random_bool(if key.is_some() { 0.7 } else { 0.3 }) {
             true => self.pick(|it| &it.keyed).map(|it| it.replace("KEY", key.unwrap_or(&fixed))),
             false => self.pick(|it| &it.strings),
         };
         chosen.unwrap_or_else(|| r#""const""#.to_owned())
+    }
+
+    fn may_edit(&mut self, name: String) {
+        let edits = self.edits.as_mut().unwrap();
+        edits.push(Event { root: format!("{name}-two"), kind: Kind::Edit(name) });
+    }
+
+    /// An expression whose value is written somewhere, beside one that it does not use.
+    fn editable(&mut self) -> String {
+        let n = self.edits.as_ref().unwrap().len();
+        let Editable { expression, files } =
+            editable::KINDS.choose(&mut self.random).unwrap().named(n);
+        for name in ["used", "spare"].map(|it| format!("{it}{n}")) {
+            if files.iter().any(|(_, text)| text.contains(&format!("{name}-one"))) {
+                self.may_edit(name);
+            }
+        }
+        files.into_iter().for_each(|(file, text)| self.write(&file, text));
+        self.strings.push(expression.clone());
+        expression
+    }
+
+    /// An object that can drift, and instances whose key can be edited.
+    fn drifting_and_rekeyed(&mut self) {
+        self.write("main.tf", r#"resource "stub_resource" "steady" { value = "steady" }"#.into());
+        self.strings.extend(["id", "output"].map(|it| format!("stub_resource.steady.{it}")));
+        let keys = "toset([\n \"a\",\n \"key0-one\",\n \"key1-one\",\n ])";
+        self.write("main.tf", format!("resource \"terraform_data\" \"keyed\" {{\n for_each = {keys}\n}}"));
+        ["key0", "key1"].into_iter().for_each(|name| self.may_edit(name.to_owned()));
+        self.strings.push(r#"join("", [for it in terraform_data.keyed : it.id])"#.to_owned());
     }
 
     /// An expression, into which an event may put another value.
@@ -289,7 +333,8 @@ impl Generator {
     }
 }
 
-pub fn generate(seed: u64) -> Generated {
+/// With edits, there are fewer other events, and one drift.
+pub fn generate(seed: u64, has_edits: bool) -> Generated {
     let files = [("pass/main.tf", PASS), ("reads/main.tf", READS)]
         .map(|(name, text)| (name.to_owned(), text.to_owned()));
     let (strings, keyed, triggers, blocks, possible) = Default::default();
@@ -301,11 +346,16 @@ pub fn generate(seed: u64) -> Generated {
         triggers,
         blocks,
         possible,
+        edits: has_edits.then(Vec::new),
     };
+    if has_edits {
+        generator.write("echo/main.tf", editable::ECHO.to_owned());
+        generator.drifting_and_rekeyed();
+    }
     (0..BLOCKS).for_each(|n| generator.block(n));
-    let Generator { mut random, files, mut possible, .. } = generator;
+    let Generator { mut random, files, mut possible, edits, .. } = generator;
     let mut events = Vec::<Event>::new();
-    while events.len() < EVENTS && !possible.is_empty() {
+    while events.len() < (if has_edits { 2 } else { EVENTS }) && !possible.is_empty() {
         // Early blocks have the most downstream of them.
         let at = random.random_range(0..possible.len()).min(random.random_range(0..possible.len()));
         let event = possible.remove(at);
@@ -314,6 +364,11 @@ pub fn generate(seed: u64) -> Generated {
             |it: &Event| matches!(&it.kind, Kind::Flag(flag) if flag.starts_with("-replace"));
         possible.retain(|it| it.root != event.root && !(replaces(it) && replaces(&event)));
         events.push(event);
+    }
+    if let Some(edits) = edits {
+        events.extend(edits.choose_multiple(&mut random, EDITS).cloned());
+        let kind = Kind::Drift { deletes: random.random_bool(0.5) };
+        events.push(Event { root: "stub_resource.steady".to_owned(), kind });
     }
     Generated { files, events }
 }

@@ -5,6 +5,9 @@ mod support;
 
 mod chains;
 mod documented;
+mod editable;
+mod edits;
+mod edits_base;
 mod generator;
 mod in_ci;
 mod inputs;
