@@ -1,7 +1,9 @@
 //! `tfprobe why` on large plans, beside `python3 -m json.tool` on the same file.
 //!
 //! The plans are generated, because an engine takes many minutes to plan so deep a replacement.
+//! The argument `base` measures only `--base`, and numbers take the place of the usual sizes.
 
+mod edited;
 #[path = "../tests/support/mod.rs"]
 mod support;
 mod usage;
@@ -10,7 +12,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use serde_json::{Value as Json, json};
-use support::Sandbox;
+use support::{Sandbox, commit};
 use usage::own_usage;
 
 const RUNS: usize = 3;
@@ -73,9 +75,43 @@ fn measure(command: &mut Command) -> (f64, f64) {
     (0..RUNS).map(run).fold((f64::MAX, 0.0), |best, it| (best.0.min(it.0), it.1.max(best.1)))
 }
 
+fn with_a_base((name, shape): edited::Shape, size: usize) {
+    let (sandbox, edited) = (Sandbox::new(), shape(size));
+    sandbox.write("main.tf", edited.old);
+    commit(&sandbox, "", "main.tf");
+    sandbox.write("main.tf", edited.new);
+    sandbox.write("plan.json", edited.plan.to_string());
+    let answer = sandbox.tfprobe("why plan.json --base HEAD --json").exits(0).stdout;
+    let answer: Json = serde_json::from_str(&answer).unwrap();
+    let firsts =
+        Vec::from_iter(answer["changes"].as_array().unwrap().iter().map(|it| &it["chains"][0][0]));
+    assert!(
+        firsts.iter().all(|it| it["edits"].as_array().is_some_and(|it| it.len() == 1)
+            && it["uncertain"].is_null())
+    );
+    assert_eq!(firsts[firsts.len() - 1]["edits"][0]["place"], format!("main.tf:{}", edited.line));
+
+    let (peer, _) = measure(sandbox.start("python3").args(["-m", "json.tool", "plan.json"]));
+    let (tree, peak) = measure(&mut sandbox.command(["why", "plan.json", "--base", "HEAD"]));
+    println!(
+        "--base, {name}, {size} resources: {tree:.2} s, {peak:.0} MB, {:.2} of the peer",
+        tree / peer
+    );
+}
+
 fn main() {
+    let mut sizes = Vec::from_iter(std::env::args().filter_map(|it| it.parse().ok()));
+    if sizes.is_empty() {
+        sizes = vec![1_250, 2_500, 5_000, 10_000];
+    }
+    for shape in edited::SHAPES {
+        sizes.iter().for_each(|size| with_a_base(shape, *size));
+    }
+    if std::env::args().any(|it| it == "base") {
+        return;
+    }
     for width in [100, 2] {
-        for size in [1_250, 2_500, 5_000, 10_000] {
+        for size in sizes.iter().copied() {
             let (sandbox, (source, plan)) = (Sandbox::new(), lattice(size, width));
             sandbox.write("main.tf", source);
             sandbox.write("plan.json", plan.to_string());

@@ -153,7 +153,8 @@ impl Graph {
                 && let Some(cause) = hop.cause
             {
                 let argument = hop.attribute.as_deref().map(argument_of);
-                let own = hop.edits.is_empty().then_some((&hop.address, cause, argument));
+                let is_own = hop.edits.is_empty() || hop.uncertain || !hop.origins.is_empty();
+                let own = is_own.then_some((&hop.address, cause, argument));
                 roots.entry((own, &hop.edits)).or_default().push(node);
             }
         }

@@ -14,7 +14,10 @@ pub struct Template(&'static str, &'static [(&'static str, &'static str)]);
 pub const KINDS: &[Template] = &[
     Template(
         "local.e#.used",
-        &[("locals.tf", "locals {\n e# = {\n spare = \"spare#-one\"\n used = \"used#-one\"\n }\n}")],
+        &[(
+            "locals.tf",
+            "locals {\n e# = {\n spare = \"spare#-one\"\n used = \"used#-one\"\n }\n}",
+        )],
     ),
     Template(
         "local.e#",
@@ -82,7 +85,10 @@ pub fn reformatted(file: &str, text: &str) -> String {
 }
 
 /// The `file:line` that has `word`.
-pub fn line_with<'a>(files: impl Iterator<Item = (&'a String, String)>, word: &str) -> Option<String> {
+pub fn line_with<'a>(
+    files: impl Iterator<Item = (&'a String, String)>,
+    word: &str,
+) -> Option<String> {
     files.into_iter().find_map(|(name, text)| {
         Some(format!("{name}:{}", text.lines().position(|line| line.contains(word))? + 1))
     })

@@ -18,7 +18,8 @@ pub fn committed(files: &[(&str, &str)], flags: &str) -> Project {
 
 /// For each victim, the places of its edits, with `?` after an uncertain one.
 pub fn places(changes: &Json) -> BTreeMap<String, String> {
-    let place = |edit: &Json| text(&edit["place"]) + if edit["uncertain"] == true { "?" } else { "" };
+    let place =
+        |edit: &Json| text(&edit["place"]) + if edit["uncertain"] == true { "?" } else { "" };
     let of_victim = |change: &Json| {
         let edits = list(&change["chains"]).iter().flat_map(|chain| list(&chain[0]["edits"]));
         let places = Vec::from_iter(BTreeSet::from_iter(edits.map(place))).join(" ");
@@ -117,11 +118,15 @@ fn a_value_is_named_at_its_own_line() {
         ("o1", "o2"),
         ("w1", "w2"),
         ("f1", "f2"),
-        ("terraform_data.each[\"x\"].input }", "terraform_data.new.id }\nresource \"terraform_data\" \"new\" {}"),
+        (
+            "terraform_data.each[\"x\"].input }",
+            "terraform_data.new.id }\nresource \"terraform_data\" \"new\" {}",
+        ),
     ] {
         project.edit("main.tf", old, new);
     }
-    for (old, new) in [("overridden 1", "overridden 2"), ("d1", "d2"), ("10", "20"), ("hdd", "ssd")] {
+    for (old, new) in [("overridden 1", "overridden 2"), ("d1", "d2"), ("10", "20"), ("hdd", "ssd")]
+    {
         project.edit("naming/main.tf", old, new);
     }
     let expected = [
@@ -188,7 +193,8 @@ output "id" { value = terraform_data.vpc.id }
 
 #[test]
 fn keys_blocks_and_renames_are_named() {
-    let [v1, v2] = ["1", "2"].map(|it| format!("resource \"terraform_data\" \"x\" {{ triggers_replace = {it} }}"));
+    let [v1, v2] = ["1", "2"]
+        .map(|it| format!("resource \"terraform_data\" \"x\" {{ triggers_replace = {it} }}"));
     let files = [("main.tf", KEYS), ("net/main.tf", NET), ("v1/main.tf", &v1), ("v2/main.tf", &v2)];
     let project = committed(&files, "");
     for (old, new) in [
@@ -205,7 +211,10 @@ fn keys_blocks_and_renames_are_named() {
         ("\"before\"", "\"moved\""),
         ("terraform_data.before", "terraform_data.moved"),
         ("m1", "m2"),
-        ("\"n1\"] }", "\"n2\"] }\nmoved {\n from = terraform_data.before\n to = terraform_data.moved\n}"),
+        (
+            "\"n1\"] }",
+            "\"n2\"] }\nmoved {\n from = terraform_data.before\n to = terraform_data.moved\n}",
+        ),
     ] {
         project.edit("main.tf", old, new);
     }

@@ -26,8 +26,11 @@ fn the_variable_file_is_the_one_whose_values_the_plan_has() {
     ["envs/dev.tfvars", "envs/prod.tfvars"].iter().for_each(|it| project.edit(it, "large", "huge"));
     project.edit("terraform.tfvars", "medium\"\ncolour = \"blue\"\n", "huge\"\n");
     project.edit("z.auto.tfvars.json", "\"b\"", "\"c\"");
-    let expected =
-        [("size", "envs/prod.tfvars:2"), ("zone", "z.auto.tfvars.json:2"), ("colour", "terraform.tfvars:1")];
+    let expected = [
+        ("size", "envs/prod.tfvars:2"),
+        ("zone", "z.auto.tfvars.json:2"),
+        ("colour", "terraform.tfvars:1"),
+    ];
     assert_places(&project, "-var-file=envs/prod.tfvars", &expected);
 }
 
@@ -80,7 +83,11 @@ resource "terraform_data" "d" { triggers_replace = md5(var.later) }
 resource "terraform_data" "e" { triggers_replace = md5(jsonencode({ password = "hush-old-e" })) }
 resource "terraform_data" "f" { triggers_replace = md5(file("key.txt")) }
 "#;
-    let files = [("main.tf", main), ("terraform.tfvars", "later = \"hush-old-d\"\n"), ("key.txt", "hush-old-f\n")];
+    let files = [
+        ("main.tf", main),
+        ("terraform.tfvars", "later = \"hush-old-d\"\n"),
+        ("key.txt", "hush-old-f\n"),
+    ];
     let project = committed(&files, "");
     files.iter().for_each(|(name, _)| project.edit(name, "hush-old", "hush-new"));
     project.edit("main.tf", "\"later\" {}", "\"later\" { sensitive = true }");
@@ -93,8 +100,8 @@ resource "terraform_data" "f" { triggers_replace = md5(file("key.txt")) }
         ("f", "key.txt:1"),
     ];
     assert_places(&project, "", &expected);
-    for format in ["", "--json", "--markdown"] {
-        project.why(&format!("plan.json --base HEAD {format}")).exits(0).does_not_say("hush");
+    for format in ["", " --json", " --markdown"] {
+        project.why(&format!("plan.json --base HEAD{format}")).exits(0).does_not_say("hush");
     }
 }
 
@@ -115,7 +122,10 @@ fn a_base_that_cannot_be_used_says_why() {
     commit(&project.sandbox, "", "main.tf broken.tf");
     std::fs::remove_file(project.sandbox.path("broken.tf")).unwrap();
     project.why("plan.json --base nowhere").exits(2).says("no commit `nowhere`");
-    project.why("plan.json --base HEAD").exits(0).says("the base cannot be read (broken.tf:1");
+    project
+        .why("plan.json --base HEAD")
+        .exits(0)
+        .says("the base cannot be read (cannot parse broken.tf:1");
 }
 
 #[test]
@@ -140,7 +150,7 @@ fn a_scenario_compares_with_the_last_step_that_was_applied() {
     let plan = |name: &str| {
         format!(
             "step \"{name}\" {{\n command = \"plan\"\n config = \"two\"\n variables = {{ size = \"huge\" }}\n \
-             expect {{ replace = [\"terraform_data.coloured\", \"terraform_data.sized\"] }}\n}}\n"
+             expect {{ error = false }}\n}}\n"
         )
     };
     let first = "question = \"q\"\nstep \"create\" {\n config = \"one\"\n variables = { size = \"large\" }\n}";

@@ -166,7 +166,10 @@ impl Generator {
         self.write("main.tf", r#"resource "stub_resource" "steady" { value = "steady" }"#.into());
         self.strings.extend(["id", "output"].map(|it| format!("stub_resource.steady.{it}")));
         let keys = "toset([\n \"a\",\n \"key0-one\",\n \"key1-one\",\n ])";
-        self.write("main.tf", format!("resource \"terraform_data\" \"keyed\" {{\n for_each = {keys}\n}}"));
+        self.write(
+            "main.tf",
+            format!("resource \"terraform_data\" \"keyed\" {{\n for_each = {keys}\n}}"),
+        );
         ["key0", "key1"].into_iter().for_each(|name| self.may_edit(name.to_owned()));
         self.strings.push(r#"join("", [for it in terraform_data.keyed : it.id])"#.to_owned());
     }

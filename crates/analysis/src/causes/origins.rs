@@ -151,6 +151,7 @@ impl CauseTracer<'_> {
         let read = self.subject(id);
         let mut settings = read.block.iter().flat_map(|block| block.settings());
         settings.any(|(_, expression)| self.values.evaluate(expression, &read.scope).is_changed())
+            || (self.is_edited)(&read.hop())
     }
 
     /// A data source's result differs, though nothing that the plan changes goes into it.

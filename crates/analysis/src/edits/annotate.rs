@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use tfprobe_model::{Action, Address, AttributePath};
+use tfprobe_model::{Action, Address, AttributePath, Key};
 
 use super::arguments::Argument;
 use super::finder::{Doubt, EditFinder, Finding, instance_in};
@@ -53,11 +53,24 @@ impl EditFinder<'_> {
         let is_read =
             hop.address.parse().is_ok_and(|it: Address| !it.is_managed() && !it.is_module());
         !found.edits.is_empty()
+            && self.variables_among(&found.edits).is_empty()
             && (found.doubt.is_none() || is_read && found.doubt == Some(Doubt::Unchecked))
     }
 
     fn find(&self, hop: &Hop, is_root: bool) -> Finding {
+        if let Some((block, key)) =
+            hop.address.split_once('[').filter(|it| it.0.starts_with("provider."))
+        {
+            let key =
+                key.strip_suffix(']').and_then(|it| serde_json::from_str(it).ok()).map(Key::Name);
+            return self
+                .at_block(&self.values.root, block, key.as_ref(), true, is_root)
+                .unwrap_or_default();
+        }
         let Ok(address) = hop.address.parse::<Address>() else { return Finding::default() };
+        if let Some(edits) = self.behind_cause(hop, &address).filter(|it| !it.is_empty()) {
+            return Finding { edits: edits.into_iter().collect(), ..Finding::default() };
+        }
         let (objects, attribute) = (self.values.objects, hop.attribute.as_deref());
         let is_at_keys = is_root || attribute.is_some();
         if address.is_module() {
@@ -116,6 +129,29 @@ impl EditFinder<'_> {
             found.unseen.clear();
         }
         found
+    }
+
+    /// The edits behind a cause that the plan itself shows, and that lies in no value.
+    fn behind_cause(&self, hop: &Hop, address: &Address) -> Option<Vec<EditId>> {
+        Some(match hop.cause? {
+            Cause::ProviderUpgrade => self.providers.version_edits(address).to_vec(),
+            Cause::Imported => {
+                let block = format!("import.{}", address.without_keys());
+                Vec::from_iter(self.base.pairs.blocks.get(&block).copied())
+            }
+            Cause::InvalidRepetition => self.marks_in(address, "for_each", |id, _| Some(id)),
+            Cause::BlockedMove => {
+                let (log, instance) = (self.base.log.borrow(), instance_in(&self.values, address));
+                let is_here = |id: &EditId| matches!(log.get(*id), Difference::Edit(it) if Some(&it.place) == hop.place.as_ref());
+                let pairs = self.base.pairs_to(&instance);
+                pairs
+                    .iter()
+                    .flat_map(|pair| pair.blocks.values().copied())
+                    .filter(is_here)
+                    .collect()
+            }
+            _ => return None,
+        })
     }
 
     /// Where the edits that can be followed fall short, names those that cannot.
@@ -204,8 +240,14 @@ impl EditFinder<'_> {
         hop.edits = found.edits.iter().filter_map(|id| self.shown(*id, &found)).collect();
         let (changed, unseen) =
             (self.variables_among(&found.edits), self.variables_among(&found.unseen));
-        if !found.edits.is_empty() && found.doubt.is_none() {
-            hop.origins.retain(|it| changed.iter().any(|name| it.split(' ').next() == Some(name)));
+        // The base rules out every candidate that it shows to be as it was.
+        let is_left =
+            |origin: &String| changed.iter().any(|it| origin.split(' ').next() == Some(it));
+        let is_narrowed = !hop.edits.is_empty() || hop.origins.iter().any(is_left);
+        if is_narrowed && found.doubt.is_none() && !hop.origins.iter().all(is_left) {
+            hop.origins.retain(is_left);
+            hop.root_cause =
+                hop.edits.is_empty().then(|| format!("{} changed", hop.origins.join(" and ")));
         }
         let untracked = (!unseen.is_empty()).then(|| {
             format!(
@@ -218,7 +260,8 @@ impl EditFinder<'_> {
             hop.notes.extend(untracked.filter(|_| found.doubt.is_some()).map(Note::from));
             hop.uncertain |= found.doubt.is_some();
             hop.edits.iter_mut().for_each(|edit| edit.uncertain = hop.uncertain);
-        } else if changed.is_empty()
+        } else if found.was_compared
+            && changed.is_empty()
             && !matches!(hop.cause, Some(Cause::Drift | Cause::ChangedRead))
         {
             let contradicted =

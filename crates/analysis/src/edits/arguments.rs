@@ -101,7 +101,7 @@ impl EditFinder<'_> {
             Some(true) if suspects.is_doubted && now.has_opaque() => Some(Doubt::Unchecked),
             Some(true) => found.doubt,
         };
-        found.is_sensitive = sides.has_sensitive();
+        (found.is_sensitive, found.was_compared) = (sides.has_sensitive(), true);
         if found.edits.is_empty() || is_applied == Some(false) {
             let inputs = self.suspects(&now.all_inputs());
             found.unseen = inputs.edits.iter().copied().chain(versions).collect();

@@ -50,6 +50,8 @@ pub(super) struct Finding {
     pub has_unseen_read: bool,
     /// Whether the edited text may be a secret.
     pub is_sensitive: bool,
+    /// Whether both sides were looked at, so that finding no edit means that there is none.
+    pub was_compared: bool,
 }
 
 /// The edits in a trace: all of them, or at least one more than [`MAX_TRIED`].

@@ -49,7 +49,7 @@ impl EditFinder<'_> {
                 continue;
             }
             if let Some(level) = self.at_block(instance, &name, key, goes, is_root) {
-                found = level;
+                found = Finding { was_compared: true, ..level };
                 if found.edits.is_empty() || found.doubt == Some(Doubt::NotApplied) {
                     found.unseen.extend(self.base.versions_around(instance));
                 }
@@ -61,7 +61,7 @@ impl EditFinder<'_> {
     }
 
     /// `None` if the instance is not decided at this block.
-    fn at_block(
+    pub(super) fn at_block(
         &self,
         instance: &Rc<ModuleInstance>,
         name: &str,
