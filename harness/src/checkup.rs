@@ -6,6 +6,7 @@ use crate::cluster::{K3S_IMAGE, docker_has_k3s};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, Result};
 use crate::process::{self, Scratch};
+use crate::sandbox::Sandbox;
 use crate::toolchain::{Cache, Program, Tool, conda_client};
 
 pub enum Availability {
@@ -32,13 +33,20 @@ pub fn check_up() -> Result<Vec<(&'static str, Availability)>> {
         ]),
         Err(error) => states.push(("cache", Availability::Broken(error))),
     }
-    states.extend([("conda client", conda()), ("git", git())]);
+    states.extend([("conda client", conda()), ("git", git()), ("simulation", simulation())]);
     states.extend(docker()?);
     Ok(states)
 }
 
 fn missing(what: impl std::fmt::Display, help: impl std::fmt::Display) -> Availability {
     Availability::Missing(Error::new(what).help(help))
+}
+
+fn simulation() -> Availability {
+    match Sandbox::detect() {
+        Ok(_) => Availability::Found("the network can be cut off".to_owned()),
+        Err(error) => Availability::Missing(error),
+    }
 }
 
 fn temporary_folder() -> Availability {

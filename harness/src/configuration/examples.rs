@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tfprobe_config::load::{ModuleFile, is_module_file};
 use tfprobe_config::syntax::{Block, ExpressionKind, Span};
-use tfprobe_model::{Address, ProviderSource};
+use tfprobe_model::{Address, Constraint, ProviderSource};
 
 use super::interface::{Interface, misfits};
 use super::literals::{string, text};
@@ -38,6 +38,8 @@ pub struct Example {
     /// Each provider of which no version suits both the example and the new module, with what they
     /// ask for together. The adapted example takes any version.
     pub conflicts: Vec<(ProviderSource, String)>,
+    /// What the modules that it calls have lost although it fits them, each with the module's folder.
+    pub unused_losses: BTreeSet<(String, String)>,
     /// Without that, it would test nothing.
     pub calls_the_module: bool,
     pub warnings: Vec<String>,
@@ -135,7 +137,7 @@ impl Repository {
         let scratch = Scratch::new()?;
         let mut old = Tree::clone(&self.old);
         let sources = module_at(&old, &root)?;
-        let (edits, warnings) = self.call_locally(&sources, &root)?;
+        let (edits, mut warnings) = self.call_locally(&sources, &root)?;
         edits.apply(&sources, &scratch.path().join("local"), &root, &mut old)?;
 
         // Examples share files, so the new side gets all of them as they were.
@@ -143,21 +145,31 @@ impl Repository {
         new.0.retain(|place, _| !place.starts_with(&all));
         new.0.extend(old.below(&all).map(|(place, entry)| (place.clone(), entry.clone())));
         let (old, new) = (Arc::new(old), Arc::new(new));
-        let called = Configuration::in_tree(&old, &root, None)?.modules;
+        let before = Configuration::in_tree(&old, &root, None)?;
         let required = Configuration::in_tree(&new, &root, None)?.requirements.providers;
+        warnings.extend(dropped_majors(&before.requirements.providers, &required));
         let conflicts = required.into_iter().filter(|(_, versions)| versions.example().is_none());
         let conflicts = Vec::from_iter(conflicts.map(|(source, it)| (source, it.to_string())));
 
         let sources = module_at(&new, &root)?;
-        let mut interfaces = BTreeMap::new();
+        let (mut interfaces, mut unused_losses) = (BTreeMap::new(), BTreeSet::new());
         for (_, call) in blocks_of(&sources, "module") {
             if let Some(place) =
                 local_source(call).and_then(|it| join_lexically(&root, it.as_ref()))
             {
-                interfaces.insert(call.label(0), Interface::of(&module_at(&new, &place)?));
+                let [was, is] = [module_at(&old, &place)?, module_at(&new, &place)?];
+                if let [Some(old), Some(new)] = [&was, &is].map(Interface::of)
+                    && is.0.values().all(|file| file.parsed.is_ok())
+                {
+                    let folder = relative_path(&self.root, &place).display().to_string();
+                    unused_losses
+                        .extend(old.lost_in(&new).into_iter().map(|it| (folder.clone(), it)));
+                }
+                interfaces.insert(call.label(0), Interface::of(&is));
             }
         }
         let misfits = misfits(&sources, &interfaces);
+        unused_losses.retain(|_| misfits.is_empty());
         let is_kept = |name: &&str| !misfits.iter().any(|it| it.name == format!("module.{name}"));
         let needs_adapting = !misfits.is_empty() || !conflicts.is_empty();
         let mut adapted = None;
@@ -170,13 +182,14 @@ impl Repository {
         }
         Ok(Example {
             misfits: misfits.iter().filter_map(|it| it.name.parse().ok()).collect(),
-            calls_the_module: called.iter().any(|place| !place.starts_with(&all)),
+            calls_the_module: before.modules.iter().any(|place| !place.starts_with(&all)),
             _edited_files: scratch,
             root,
             old,
             new,
             adapted,
             conflicts,
+            unused_losses,
             warnings,
         })
     }
@@ -219,6 +232,24 @@ impl Repository {
         }
         Ok((edits, warnings))
     }
+}
+
+/// Both sides take the newest version that they allow, so a caller on an older one is not tested.
+fn dropped_majors(
+    old: &BTreeMap<ProviderSource, Constraint>,
+    new: &BTreeMap<ProviderSource, Constraint>,
+) -> Vec<String> {
+    let dropped = |(source, versions): (&ProviderSource, &Constraint)| {
+        let (before, after) = (old.get(source)?, versions.example()?);
+        let earlier = before.example().filter(|it| it.major < after.major && !before.is_any())?;
+        (before.allows(&after) && !versions.allows(&earlier)).then(|| {
+            format!(
+                "{source} {}.x is no longer allowed, so its users must upgrade it, which was not tested",
+                earlier.major
+            )
+        })
+    };
+    new.iter().filter_map(dropped).collect()
 }
 
 /// Lets the example take any version of these providers.

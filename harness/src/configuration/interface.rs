@@ -1,7 +1,7 @@
 //! What in a caller no longer fits the modules that it calls.
 //!
-//! This reading decides no verdict, for the engine's errors do. It only picks what to leave out, so
-//! that the engine can still plan the rest.
+//! The engine's errors say whether a caller fits. This reading picks what to leave out, so that the
+//! engine can still plan the rest, and finds what a module has lost that the caller does not use.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,6 +38,19 @@ impl Interface {
             }
         }
         (!module.0.is_empty()).then_some(Self { variables, outputs })
+    }
+
+    /// What would break some caller of this module if it were given `new`.
+    pub fn lost_in(&self, new: &Self) -> Vec<String> {
+        let gone = self.variables.keys().filter(|name| !new.variables.contains_key(*name));
+        let required = new.variables.iter().filter(|(name, is_required)| {
+            **is_required && self.variables.get(*name) != Some(&true)
+        });
+        let outputs = self.outputs.difference(&new.outputs);
+        (gone.map(|name| format!("the variable `{name}` is gone")))
+            .chain(required.map(|(name, _)| format!("the variable `{name}` is now required")))
+            .chain(outputs.map(|name| format!("the output `{name}` is gone")))
+            .collect()
     }
 
     fn accepts(&self, call: &Block) -> bool {

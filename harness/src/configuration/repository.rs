@@ -161,7 +161,7 @@ impl Repository {
             warnings.extend((!absolute.is_empty()).then(|| {
                 format!("these paths do not lead into either side's copy: {}", listed(&absolute))
             }));
-            let depth = self.shown(&self.root).components().count();
+            let depth = self.shown(both[0].root()).components().count();
             let climbers = both.iter().flat_map(|it| it.reach.beyond(depth));
             let climbers = BTreeSet::from_iter(climbers);
             warnings.extend((!climbers.is_empty()).then(|| {

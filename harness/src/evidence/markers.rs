@@ -12,10 +12,11 @@ use super::case_filter::CaseFilter;
 use crate::error::{Error, Result};
 use crate::results::ClaimVerdict;
 
-const ANSWERS: [(&str, ClaimVerdict); 3] = [
+const ANSWERS: [(&str, ClaimVerdict); 4] = [
     ("yes", ClaimVerdict::Confirmed),
     ("no", ClaimVerdict::Refuted),
     ("depends", ClaimVerdict::Mixed),
+    ("unsure", ClaimVerdict::Unsure),
 ];
 
 pub(super) fn answer_word(verdict: ClaimVerdict) -> &'static str {

@@ -47,7 +47,7 @@ fn tally(case: &Case) -> String {
         0 => String::new(),
         count => format!(", {count} unsure"),
     };
-    let is_partial = interface_breaks(case).next().is_some();
+    let is_partial = case.steps.iter().any(|step| !step.does.is_empty());
     format!(
         "{}{} of {} would be destroyed, {} would change{unsure}{allowed}",
         if is_partial { "in what still fits, " } else { "" },
@@ -74,7 +74,7 @@ fn findings(case: &Case, layout: Layout) -> String {
     let unsure = checks.filter(|it| it.outcome == Outcome::Unsure);
     let unsure =
         unsure.map(|it| format!("{}  [{}]\n  {}", it.subject, it.observed, it.details.join("; ")));
-    section("The example no longer fits the module:", breaks)
+    section("The interface is broken:", breaks)
         + &section("To plan the rest, tfprobe had to:", adaptations)
         + &section("Only the real service could tell:", unsure)
         + &String::from_iter(case.steps.iter().map(|step| super::problem::causes(step, layout)))

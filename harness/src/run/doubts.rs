@@ -10,12 +10,12 @@ use tfprobe_provider_stub::simulated::{Cloud, Doubt, Invention};
 
 use super::observed_plan::ObservedPlan;
 use super::probe::Probe;
-use crate::engine::Ran;
-use crate::error::{Error, Result};
+use crate::engine::{Ran, StateCommand};
+use crate::error::{Error, Result, bail};
 use crate::judge::{Invented, Seen, pending_changes};
 use crate::results::{Observation, Severity, StepCommand};
 use crate::scenario::{Check, Step};
-use crate::simulation::SimulatedPlan;
+use crate::simulation::{SimulatedPlan, repeated_by_inventions};
 
 /// More blocks than this would bury the error that they explain.
 const MAX_ADVICE: usize = 3;
@@ -37,18 +37,21 @@ impl Probe<'_> {
     }
 
     pub(super) fn find_unsure(
-        &self,
+        &mut self,
         (plan, observed): (&Plan, &ObservedPlan),
         doubts: &[Doubt],
         observation: &mut Observation,
     ) {
-        let Some(simulation) = self.simulation.as_ref().filter(|it| it.has_providers()) else {
+        let Some(simulation) = self.simulation.as_mut().filter(|it| it.has_providers()) else {
             return;
         };
         let changes = observed.objects.iter().map(|it| &it.change);
         let dependencies = changes.map(|it| (&it.address, &it.dependencies[..])).collect();
         let (why, inventions) = (&observation.why, &*simulation.cloud);
-        observation.unsure = SimulatedPlan { plan, why, dependencies, inventions }.unsure(doubts);
+        simulation.repeated.extend(repeated_by_inventions(&plan.configuration, inventions));
+        let repeated = &simulation.repeated;
+        let simulated = SimulatedPlan { plan, why, dependencies, repeated, inventions };
+        observation.unsure = simulated.unsure(doubts);
     }
 
     /// Tells the judge which of the step's values were invented.
@@ -97,6 +100,23 @@ impl Probe<'_> {
             last.detail
                 .extend(blamed.iter().take(MAX_ADVICE).map(|it| format!("\n\n{}", it.advice())));
         }
+    }
+
+    /// A failure that may be the simulation's own says nothing about the configuration.
+    pub(super) fn check_failure_is_real(&self, step: &Step, seen: &Seen) -> Result<()> {
+        let (Some(simulation), Some(failure)) = (&self.simulation, seen.observation.failure())
+        else {
+            return Ok(());
+        };
+        let imports = step.configuration.requirements.has_imports
+            || step.state_commands.iter().any(|it| matches!(it, StateCommand::Import(..)));
+        if simulation.has_blamed_an_invention.load(Ordering::SeqCst) {
+            bail!("{failure}, and an invented value may be to blame");
+        }
+        if imports && simulation.has_providers() && !step.expects_an_error(&seen.engine) {
+            bail!("{failure}");
+        }
+        Ok(())
     }
 
     /// If a simulated state does not even suit the configuration that made it, a later plan would

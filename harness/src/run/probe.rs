@@ -174,6 +174,7 @@ impl<'a> Probe<'a> {
             self.check_simulated_names()?;
         }
         self.check_validity(step, seen)?;
+        self.check_failure_is_real(step, seen)?;
         self.find_types(step, seen)?;
         self.find_inventions(step, seen);
         if is_last { Ok(()) } else { self.check_plans_empty(step, seen) }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use tfprobe_model::ProviderSource;
+use tfprobe_model::{Address, ProviderSource};
 use tfprobe_provider_stub::simulated::{Cloud, Settings, Simulator, reaches_no_service};
 
 use super::probe::Probe;
@@ -48,6 +48,8 @@ pub(super) struct CaseSimulation {
     providers: BTreeMap<ProviderSource, SimulatedProvider>,
     /// Those of every configuration so far, and so those of the state too. Only their schemas are served.
     pub types: BTreeSet<String>,
+    /// The blocks whose `count` or `for_each` has named an invented value in any plan so far.
+    pub repeated: BTreeMap<Address, String>,
     warnings: BTreeSet<String>,
     /// Whether an error of the last command that failed had to do with an invented value.
     pub has_blamed_an_invention: AtomicBool,
@@ -83,6 +85,7 @@ impl CaseSimulation {
             cloud: Cloud::new(runner.mocks.all.clone()),
             providers: BTreeMap::new(),
             types: BTreeSet::new(),
+            repeated: BTreeMap::new(),
             warnings: runner.mocks.warnings.clone(),
             has_blamed_an_invention: AtomicBool::new(false),
         }))

@@ -27,6 +27,9 @@ pub struct Surroundings {
     pub log: Option<ProviderLog>,
 }
 
+/// Starts one process, whose connections come through that gateway.
+type Launch = (Arc<ProgramLauncher>, Gateway);
+
 /// One provider's program, and the processes that have been started from it.
 pub struct ProviderSandbox {
     sandbox: Arc<Sandbox>,
@@ -35,7 +38,7 @@ pub struct ProviderSandbox {
     surroundings: Surroundings,
     launches: AtomicUsize,
     /// `None` once no more may be started.
-    started: Mutex<Option<Vec<(Arc<ProgramLauncher>, Gateway)>>>,
+    started: Mutex<Option<Vec<Launch>>>,
 }
 
 impl ProviderSandbox {

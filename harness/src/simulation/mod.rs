@@ -5,9 +5,13 @@ mod api;
 mod launch;
 mod mocks;
 mod provisioners;
+mod repetition;
+#[cfg(test)]
+mod tests;
 mod unsure;
 
 pub use launch::{ProviderSandbox, Surroundings};
 pub use mocks::Mocks;
 pub use provisioners::leave_out_provisioners;
+pub use repetition::repeated_by_inventions;
 pub use unsure::SimulatedPlan;

@@ -31,6 +31,8 @@ pub struct SimulatedPlan<'a> {
     pub why: &'a [Explained],
     /// The blocks and modules that each object depends on.
     pub dependencies: BTreeMap<&'a Address, &'a [Address]>,
+    /// The blocks whose instances come, or once came, from an invented value, each with its name.
+    pub repeated: &'a BTreeMap<Address, String>,
     pub inventions: &'a dyn Inventions,
 }
 
@@ -48,7 +50,7 @@ impl SimulatedPlan<'_> {
     /// Ordered by address.
     pub fn unsure(&self, doubts: &[Doubt]) -> Vec<Unsure> {
         let mut found = self.doubted(doubts);
-        found.extend(self.changed_outputs());
+        found.extend(self.lost_instances().chain(self.changed_outputs()));
         // An object is unsure only if each chain to it is, so each one found can bring more.
         loop {
             let open = self.why.iter().filter(|it| !found.contains_key(&it.address));
@@ -96,20 +98,32 @@ impl SimulatedPlan<'_> {
                 endangered.extend(doubt.concerns_replacement.then_some(&entry.address));
             }
         }
-        for entry in self.managed().filter(|it| it.change.action == Action::Delete) {
-            let has_lost_its_key = entry.reason == Some(ActionReason::DeleteBecauseEachKey);
-            if has_lost_its_key
-                && entry.address.keys().any(|it| self.inventions.occur_in(&it.to_string()))
-            {
-                reasons.entry(&entry.address).or_default().insert("its key is an invented value");
-                endangered.insert(&entry.address);
-            }
-        }
         let unsure = |(address, all): (&Address, BTreeSet<&str>)| {
             let stays = !endangered.contains(address);
             (address.clone(), Unsure { stays, ..own(address, Vec::from_iter(all).join("; ")) })
         };
         reasons.into_iter().map(unsure).collect()
+    }
+
+    /// The instances that go because of an invented key or count. If a block loses all of them, it
+    /// does not matter which it had.
+    fn lost_instances(&self) -> impl Iterator<Item = (Address, Unsure)> {
+        let is_deleted = |it: &&ResourceChange| it.change.action == Action::Delete;
+        let living = self.managed().filter(|it| !is_deleted(it));
+        let living = BTreeSet::from_iter(living.map(|it| it.address.without_keys()));
+        let lost = self.managed().filter(is_deleted).filter(|it| it.deposed.is_none());
+        let lost = lost.map(|it| &it.address).filter(move |it| living.contains(&it.without_keys()));
+        lost.filter_map(|address| {
+            let reason =
+                match address.without_keys().enclosing().find_map(|it| self.repeated.get(&it)) {
+                    Some(name) => format!("which instances there are rests on the invented {name}"),
+                    None => {
+                        address.keys().find(|it| self.inventions.occur_in(&it.to_string()))?;
+                        "its key is an invented value".to_owned()
+                    }
+                };
+            Some((address.clone(), own(address, reason)))
+        })
     }
 
     /// The outputs that differ only where an invented value stands against some other value.
@@ -139,7 +153,7 @@ impl SimulatedPlan<'_> {
         found: &BTreeMap<Address, Unsure>,
     ) -> Option<Unsure> {
         let hops = chain.hops();
-        hops.iter().zip(&hops[1..]).find_map(|(hop, next)| {
+        hops.iter().zip(hops.iter().skip(1)).find_map(|(hop, next)| {
             let address = hop.address.parse::<Address>().ok().filter(|it| it != end)?;
             if found.contains_key(&address) {
                 return Some(following(end, &address));

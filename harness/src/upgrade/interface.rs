@@ -10,10 +10,14 @@ use crate::scenario::Step;
 /// The engine's errors that lie in the example itself, which applied with the old module. An error
 /// inside a module says that the module or the simulation is at fault, and not the call.
 fn refusals<'a>(example: &Example, observation: &'a Observation) -> Vec<&'a Diagnostic> {
-    // Installing modules checks their calls too, and gives no places.
+    // The error for a module that is gone has no place, but names the call.
     let lies_in_the_example = |error: &&Diagnostic| match &error.place {
         Some(place) => Path::new(place).components().count() == 1 && error.address.is_none(),
-        None => observation.failed.as_deref() == Some("init") && !example.misfits.is_empty(),
+        None => {
+            let calls = example.misfits.iter().filter(|it| it.is_module());
+            observation.failed.as_deref() == Some("init") && { calls }
+                .any(|call| error.says(&format!("module \"{}\"", call.name())))
+        }
     };
     observation.errors().filter(lies_in_the_example).collect()
 }
@@ -28,7 +32,12 @@ pub(super) fn breaks(example: &Example, step: &Step, observation: &Observation) 
             let observed = format!("no version suits the example and the new module: {versions}");
             broken(format!("{source}"), observed)
         };
-        return example.conflicts.iter().map(conflict).collect();
+        let loss = |(folder, what): &(String, String)| {
+            let place = if folder == "." { String::new() } else { folder.clone() };
+            broken(place, format!("{what}, though this example does without it"))
+        };
+        let losses = example.unused_losses.iter().map(loss);
+        return example.conflicts.iter().map(conflict).chain(losses).collect();
     }
     let refusal = |error: &Diagnostic| {
         let detail = error.detail.split("\n\n").next().unwrap_or_default();

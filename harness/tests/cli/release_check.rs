@@ -98,6 +98,15 @@ fn a_broken_interface_is_told_from_a_destroyed_object_and_hides_none() {
 }
 
 #[test]
+fn what_a_module_loses_counts_even_if_no_example_uses_it() {
+    let example = call("it", "../..", "");
+    let module = Module::released(&[("main.tf", MODULE), ("examples/basic/main.tf", &example)]);
+    module.write("main.tf", &MODULE.replace("output \"name\"", "output \"title\""));
+    let ended = module.check("").exits(1).says("BROKEN INTERFACE  examples/basic");
+    ended.says("the output `name` is gone").does_not_say("warning");
+}
+
+#[test]
 fn a_provider_version_that_changes_is_named_even_if_the_example_forbids_it() {
     let main = |version| {
         let required = requires("null", version);
@@ -121,6 +130,6 @@ fn without_examples_the_module_itself_is_applied_and_without_a_release_nothing_i
     module.check("").exits(2).says("the working tree is the release v1.0.0");
     module.write("main.tf", &main.replace("256", "384"));
     module.check("").exits(1).says("has no examples").says("NOT SAFE").says("major version? Yes");
-    module.git("tag -d v1.0.0");
+    module.git("update-ref -d refs/tags/v1.0.0");
     module.check("").exits(2).says("no release to compare with").says("--from");
 }

@@ -128,6 +128,9 @@ fn what_cannot_be_simulated_is_an_error_that_says_why() {
     run("", "simulate = [\"tsl\"]\nstep \"a\" { command = \"plan\" }", "")
         .says("no provider `tsl`");
     run("", "simulate = \"tls\"\nstep \"a\" {}", "").says("providers' names");
+    let import =
+        "simulate = [\"random\"]\nstep \"a\" { import = { \"random_id.a\" = \"p-9hUg\" } }";
+    run("resource \"random_id\" \"a\" { byte_length = 4 }", import, "").says("cannot import");
     run("", one, " --mock a.tfmock.hcl").says("add --simulate");
     run("", one, " --simulate --mock a.tfmock.hcl").says("di");
 }
@@ -137,7 +140,7 @@ fn an_error_over_an_invented_value_prints_the_block_to_add() {
     let main = "resource \"null_resource\" \"key\" {}\n\
                 output \"o\" { value = cidrhost(null_resource.key.id, 1) }";
     let ended =
-        Sandbox::with(main, "simulate = [\"null\"]\nstep \"a\" {}").tfprobe("run s").exits(1);
+        Sandbox::with(main, "simulate = [\"null\"]\nstep \"a\" {}").tfprobe("run s").exits(2);
     ended.says("null_resource.id is invented").says("mock_resource \"null_resource\" {");
 }
 
