@@ -26,6 +26,8 @@ jobs:
           init-shell: none
       - run: echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
       - run: rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt && rustup default 1.95.0
+      # Ubuntu forbids unprivileged user namespaces, in which the tests confine real cloud providers.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   macos:

@@ -5,6 +5,7 @@ use include_dir::{Dir, include_dir};
 /// Each suite's name and files.
 pub static SUITES: &[(&str, Dir)] = &[
     ("adr-016", include_dir!("$CARGO_MANIFEST_DIR/adr-016")),
+    ("cloud-traps", include_dir!("$CARGO_MANIFEST_DIR/cloud-traps")),
     ("composition-readiness", include_dir!("$CARGO_MANIFEST_DIR/composition-readiness")),
     ("kubernetes-provider", include_dir!("$CARGO_MANIFEST_DIR/kubernetes-provider")),
     ("metallb-refactor", include_dir!("$CARGO_MANIFEST_DIR/metallb-refactor")),

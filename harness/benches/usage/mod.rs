@@ -25,19 +25,22 @@ pub struct Own {
     pub cpu_seconds: f64,
 }
 
+/// The most memory that a running process has had so far. Linux only.
+pub fn peak_megabytes(pid: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(line.trim().strip_suffix(" kB")?.parse::<f64>().ok()? * 1024.0 / 1e6)
+}
+
 pub fn own_usage(command: &mut Command) -> Own {
     const TICKS_IN_A_SECOND: f64 = 100.0;
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let mut own = Own { peak_megabytes: f64::NAN, cpu_seconds: f64::NAN };
     while child.try_wait().unwrap().is_none() {
-        let read = |file| {
-            std::fs::read_to_string(format!("/proc/{}/{file}", child.id())).unwrap_or_default()
-        };
-        let peak = read("status").lines().find_map(|line| {
-            line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok()
-        });
-        own.peak_megabytes = peak.map_or(own.peak_megabytes, |kilobytes| kilobytes * 1024.0 / 1e6);
-        let ticks: Vec<f64> = read("stat")
+        let peak = peak_megabytes(&child.id().to_string());
+        own.peak_megabytes = peak.unwrap_or(own.peak_megabytes);
+        let ticks: Vec<f64> = std::fs::read_to_string(format!("/proc/{}/stat", child.id()))
+            .unwrap_or_default()
             .split(' ')
             .skip(13)
             .take(2)

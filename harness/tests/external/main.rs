@@ -1,4 +1,4 @@
-//! Tests that need a program which tfprobe cannot install: Docker, Chromium or actionlint.
+//! Tests that need a program which tfprobe cannot install: Docker, Chromium, moto or actionlint.
 //!
 //! Without it, a test is listed as ignored with the reason. When `CI` is set, it fails instead.
 
@@ -8,6 +8,7 @@ mod support;
 mod browser;
 mod container;
 mod fixture_image;
+mod moto;
 mod page;
 mod workflows;
 
@@ -37,6 +38,7 @@ fn needing(
 
 fn main() -> std::process::ExitCode {
     let trials = needing("container", container::lack, container::TESTS)
+        .chain(needing("moto", moto::lack, moto::TESTS))
         .chain(needing("page", browser::lack, page::TESTS))
         .chain(needing("workflows", workflows::lack, workflows::TESTS));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()

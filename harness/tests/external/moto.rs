@@ -1,0 +1,101 @@
+//! The simulation against a real apply. The bare engine and the AWS provider apply a configuration
+//! to moto, an emulator of AWS, and plan changes to it. `--simulate` plans the same changes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::process::Command;
+
+use serde_json::Value as Json;
+
+use crate::Test;
+use crate::support::{Ended, Sandbox, cache, program};
+
+pub const TESTS: &[Test] =
+    &[("the_simulation_destroys_what_a_real_apply_would_or_is_unsure", compare)];
+
+const CHANGES: &str = include_str!("moto/changes.json");
+
+/// `TFPROBE_MOTO_ROUNDS=10` tries every change.
+const DEFAULT_ROUNDS: usize = 3;
+
+pub fn lack() -> Option<&'static str> {
+    if which::which("moto_server").is_err() || which::which("ip").is_err() {
+        return Some("moto_server or ip is not on PATH");
+    }
+    let unshared = Command::new("unshare").args(["-Urn", "true"]).output();
+    (!unshared.is_ok_and(|it| it.status.success())).then_some("no network namespace can be made")
+}
+
+/// The addresses among these that are in a group: `TYPE.GROUP`, perhaps with more after it.
+fn in_group<'a>(group: &str, addresses: impl IntoIterator<Item = &'a Json>) -> BTreeSet<&'a str> {
+    let addresses = addresses.into_iter().map(|it| it.as_str().unwrap());
+    addresses.filter(|it| it.contains(&format!(".{group}"))).collect()
+}
+
+fn is_destruction(change: &&Json) -> bool {
+    let action = change["action"].as_str().unwrap_or_default();
+    action == "replace" || action.contains("delete")
+}
+
+fn compare() {
+    let rounds =
+        std::env::var("TFPROBE_MOTO_ROUNDS").map_or(DEFAULT_ROUNDS, |it| it.parse().unwrap());
+    let plans = (0..rounds).map(|round| {
+        format!(
+            "step \"{round}\" {{\n command = \"plan\"\n variables = {{ round = {round} }}\n}}\n"
+        )
+    });
+    let scenario = format!("step \"create\" {{}}\n{}", String::from_iter(plans));
+    let sandbox = Sandbox::with(include_str!("moto/main.tf"), &scenario);
+    sandbox.write("s/changes.json", CHANGES);
+    sandbox.tfprobe("run s --simulate").exits(0);
+    let results = sandbox.results();
+
+    let mut real = sandbox.start("unshare");
+    let platforms = cache().join("providers/registry.terraform.io/hashicorp/aws/6.46.0");
+    let provider =
+        std::fs::read_dir(platforms).unwrap().map(|it| it.unwrap().path()).find(|it| it.is_dir());
+    real.current_dir(sandbox.path("s")).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    real.args(["-Urn", "sh", "-c", include_str!("moto/real.sh"), "real.sh"]);
+    real.args([program("tofu", "1.11.5"), provider.unwrap()]);
+    Ended::of(real.args((0..rounds).map(|it| it.to_string()))).exits(0);
+
+    let groups: BTreeMap<String, Vec<Json>> = serde_json::from_str(CHANGES).unwrap();
+    let (mut wrong, mut unsure, mut destructive) = (Vec::new(), 0, 0);
+    for round in 0..rounds {
+        let lines = sandbox.read(&format!("s/{round}.jsonl"));
+        let messages =
+            Vec::from_iter(lines.lines().filter_map(|it| serde_json::from_str::<Json>(it).ok()));
+        let planned = Vec::from_iter(
+            messages.iter().filter(|it| it["type"] == "planned_change").map(|it| &it["change"]),
+        );
+        let simulated = &results["cases"][0]["steps"][round + 1]["observation"];
+        let list = |key: &str| simulated[key].as_array().into_iter().flatten();
+        for (group, changes) in &groups {
+            let destroyed = planned.iter().copied().filter(is_destruction);
+            let truth = in_group(group, destroyed.map(|it| &it["resource"]["addr"]));
+            let ours =
+                in_group(group, list("changes").filter(is_destruction).map(|it| &it["address"]));
+            let open = in_group(
+                group,
+                list("unsure").filter(|it| it["stays"] != true).map(|it| &it["address"]),
+            );
+            let change = format!("{group} {}", changes[round]);
+            if !open.is_empty() {
+                println!("unsure: {change}; moto destroys {truth:?}");
+            }
+            if !(&truth ^ &ours).is_subset(&open) {
+                wrong.push(format!("{change}: moto destroys {truth:?}, the simulation {ours:?}"));
+            }
+            unsure += usize::from(!open.is_empty());
+            destructive += usize::from(!truth.is_empty());
+        }
+    }
+    let tried = rounds * groups.len();
+    println!(
+        "{tried} changes: {destructive} destroy on moto, {} wrong, {unsure} unsure",
+        wrong.len()
+    );
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert!(0 < destructive && destructive < tried);
+    assert!(100 * unsure <= 15 * tried);
+}
