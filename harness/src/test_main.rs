@@ -47,11 +47,14 @@ fn options() -> Result<Options> {
         variable("TFPROBE_ATTACH").map(|text| text.parse::<Attachments>()).transpose();
     let relay = variable("TFPROBE_NO_RELAY").is_none_or(|it| matches!(&*it, "0" | "false"));
     let logs = variable("TFPROBE_LOGS").map(PathBuf::from);
+    let attachments = attachments.context("TFPROBE_ATTACH")?;
+    let attach = attachments.iter().flat_map(|it| ["--attach".to_owned(), it.to_string()]);
+    let rerun_flags = attach.chain((!relay).then(|| "--no-relay".to_owned())).collect();
     Ok(Options {
         relay,
-        attachments: attachments.context("TFPROBE_ATTACH")?.unwrap_or_default(),
+        attachments: attachments.unwrap_or_default(),
         logs: logs.map(|folder| LogOptions { folder, level: LogLevel::Debug }),
-        rerun_flags: Vec::from_iter((!relay).then(|| "--no-relay".to_owned())),
+        rerun_flags,
         ..Options::default()
     })
 }

@@ -14,6 +14,7 @@ pub mod codec;
 mod endpoint;
 mod handshake;
 pub mod messages;
+mod on_demand;
 mod protocol;
 mod provider;
 mod raw_message;
@@ -29,6 +30,7 @@ pub use bytes::Bytes;
 pub use client::Client;
 pub use endpoint::{CallError, CallResult, Endpoint, Fault, StreamResult};
 pub use handshake::{Handshake, HandshakeError, LAUNCH_VARIABLES, ListenAddress};
+pub use on_demand::{KnownSchemas, OnDemand};
 pub use protocol::{Method, Protocol};
 pub use provider::{
     Answer, ChangeRequest, Diagnostic, MoveRequest, PlannedObject, Provider, Refusal, Reply,

@@ -51,16 +51,8 @@ impl Relay {
         let launched = spawn_blocking(move || launcher.launch()).await;
         let launched = launched.map_err(|error| Fault::Panicked(error.to_string()))?;
         let (process, handshake) = launched.map_err(Fault::NotStarted)?;
-        Self::of(process, &handshake).await
-    }
-
-    /// Connects to a process that has been launched already.
-    pub async fn of(
-        process: Box<dyn ProviderProcess>,
-        handshake: &Handshake,
-    ) -> Result<Self, Fault> {
         let process = Arc::new(Mutex::new(Some(process)));
-        match Client::connect(handshake).await {
+        match Client::connect(&handshake).await {
             Ok(client) => Ok(Self { client, process, is_closed: AtomicBool::new(false) }),
             Err(fault) => Err(crash_report(process).await.map_or(fault, Fault::NotStarted)),
         }

@@ -131,6 +131,7 @@ impl CaseFlags {
             repeat: 1,
             rerun_flags: dirs
                 .chain(names)
+                .chain(self.attach.iter().map(|it| ("--attach", it.to_string())))
                 .flat_map(|(flag, value)| [flag.to_owned(), value])
                 .chain(self.no_relay.then(|| "--no-relay".to_owned()))
                 .chain(simulation.flags())

@@ -9,7 +9,13 @@ use super::observation::ObservedChange;
 
 /// Facts by subject. Two runs of a case behaved alike when these are equal.
 #[derive(Debug, PartialEq)]
-pub struct Behaviour(BTreeMap<String, String>);
+pub struct Behaviour {
+    facts: BTreeMap<String, String>,
+    /// Results from before the relay do not say that a real provider's update was elided.
+    misses_elisions: bool,
+}
+
+const ELIDED: &str = " elided";
 
 pub struct Difference {
     pub subject: String,
@@ -55,14 +61,21 @@ impl Behaviour {
                 note(format!("{address} afterwards"), "tainted".to_owned());
             }
         }
-        Self(facts)
+        let misses_elisions = !case.providers.is_empty() && case.provider_changes().is_empty();
+        Self { facts, misses_elisions }
+    }
+
+    /// Whether its fact says as much of the other as it could have known.
+    fn may_mean(&self, own: &Option<String>, other: &Option<String>) -> bool {
+        self.misses_elisions && *own == other.as_ref().map(|fact| fact.replace(ELIDED, ""))
     }
 
     pub fn differences(&self, new: &Self) -> Vec<Difference> {
-        let subjects: BTreeSet<_> = self.0.keys().chain(new.0.keys()).collect();
+        let subjects: BTreeSet<_> = self.facts.keys().chain(new.facts.keys()).collect();
         let compare = |subject: &String| {
-            let (old, new) = (self.0.get(subject).cloned(), new.0.get(subject).cloned());
-            (old != new).then(|| Difference { subject: subject.clone(), old, new })
+            let (was, is) = (self.facts.get(subject).cloned(), new.facts.get(subject).cloned());
+            let is_same = was == is || self.may_mean(&was, &is) || new.may_mean(&is, &was);
+            (!is_same).then(|| Difference { subject: subject.clone(), old: was, new: is })
         };
         subjects.into_iter().filter_map(compare).collect()
     }
@@ -71,7 +84,7 @@ impl Behaviour {
 fn describe(change: &ObservedChange) -> String {
     let mut text = change.action.to_string();
     for (is_so, word) in
-        [(change.deposed, " deposed"), (change.elided, " elided"), (change.imported, " imported")]
+        [(change.deposed, " deposed"), (change.elided, ELIDED), (change.imported, " imported")]
     {
         text += if is_so { word } else { "" };
     }

@@ -49,6 +49,10 @@ impl fmt::Display for ProviderBuild {
         match (&self.version, &self.path) {
             _ if self.attached => f.write_str("attached, of an unknown build")?,
             (Some(version), _) => write!(f, "{version}")?,
+            // The folders of one machine do not belong in a document.
+            (None, Some(path)) if path.starts_with('/') => {
+                write!(f, "local build {}", path.rsplit('/').next().unwrap_or_default())?
+            }
             (None, Some(path)) => write!(f, "local build {path}")?,
             (None, None) => f.write_str("local build")?,
         }

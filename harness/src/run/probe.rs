@@ -238,6 +238,7 @@ impl<'a> Probe<'a> {
         self.prepare_simulation(&mut requirements)?;
         self.ownership.has_provisioners |= requirements.has_provisioners;
         self.require_providers(requirements);
+        self.providers.served.forget_schemas();
         Ok(got)
     }
 }

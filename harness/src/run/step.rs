@@ -116,6 +116,7 @@ impl Probe<'_> {
             // A program may have removed or damaged the state, which the engine must not hide.
             self.workspace.state()?;
             // It may also have built a provider anew.
+            self.providers.served.forget_schemas();
             self.use_configuration(&step.configuration)?.map(Ran::or_error).transpose()?;
         }
         let accepted = || step.clone();

@@ -1,9 +1,10 @@
 //! Providers that the user has started, usually under a debugger.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::str::FromStr;
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 use tfprobe_model::ProviderSource;
 use tfprobe_plugin::Handshake;
 
@@ -38,6 +39,17 @@ impl FromStr for Attachments {
     }
 }
 
+/// As little as reads back the same.
+impl fmt::Display for Attachments {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entries = self.0.iter().map(|(source, handshake)| {
+            let (protocol, entry) = (handshake.protocol.number(), handshake.reattach_entry());
+            (source.to_string(), json!({ "ProtocolVersion": protocol, "Addr": entry["Addr"] }))
+        });
+        Json::from_iter(entries).fmt(f)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -49,6 +61,7 @@ mod tests {
         for text in [value.to_owned(), format!("\tNAME='{value}'\r\n")] {
             let read: Attachments = text.parse().unwrap();
             assert_eq!(read.0[&"acme/x".parse().unwrap()].protocol.number(), 6);
+            assert_eq!(read.to_string().parse::<Attachments>().unwrap().0, read.0);
         }
         for wrong in ["", "}{", "{}", "{a}", r#"{"acme/x": 1}"#, &value.replace("/x", "/stub")] {
             assert!(wrong.parse::<Attachments>().is_err(), "{wrong}");

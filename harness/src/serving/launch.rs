@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
-use tfprobe_plugin::{Handshake, LAUNCH_VARIABLES, Launcher, ProviderProcess};
+use tfprobe_plugin::{Handshake, LAUNCH_VARIABLES, Launcher, Protocol, ProviderProcess};
 
 use super::log::{ProviderLog, is_log_line};
 use crate::process::{Child, Command, Deadline, Output};
@@ -22,7 +22,11 @@ pub struct ProgramLauncher {
     log: Option<ProviderLog>,
     /// `None` once no more may be started.
     running: Mutex<Option<Vec<Weak<Slot>>>>,
+    /// The process that told the protocol, until a connection takes it.
+    spare: Mutex<Option<Launched>>,
 }
+
+type Launched = (Box<dyn ProviderProcess>, Handshake);
 
 /// A process, until whoever comes first ends it.
 struct Slot {
@@ -32,14 +36,15 @@ struct Slot {
 
 struct Process(Arc<Slot>);
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl ProgramLauncher {
     pub fn new(command: Command, log: Option<ProviderLog>) -> Arc<Self> {
         let command = command.with_variables(LAUNCH_VARIABLES);
-        Arc::new(Self { command, log, running: Mutex::new(Some(Vec::new())) })
+        let running = Mutex::new(Some(Vec::new()));
+        Arc::new(Self { command, log, running, spare: Mutex::default() })
     }
 
     /// Kills each process that still runs, and starts no other.
@@ -58,11 +63,13 @@ impl ProgramLauncher {
         Ok(Process(slot))
     }
 
-    /// Like `launch`, but it also gives up with the deadline.
-    pub(super) fn launch_before(
-        &self,
-        deadline: Option<&Deadline>,
-    ) -> Result<(Box<dyn ProviderProcess>, Handshake), String> {
+    /// Only a process can tell which protocol it speaks. The next launch returns that process.
+    pub(super) fn find_protocol(&self, deadline: &Deadline) -> Result<Protocol, String> {
+        let launched = self.launch_before(Some(deadline))?;
+        Ok(lock(&self.spare).insert(launched).1.protocol)
+    }
+
+    fn launch_before(&self, deadline: Option<&Deadline>) -> Result<Launched, String> {
         let (process, started) = (self.spawn()?, Instant::now());
         loop {
             if let Some(handshake) = process.0.handshake()? {
@@ -79,8 +86,9 @@ impl ProgramLauncher {
 }
 
 impl Launcher for ProgramLauncher {
-    fn launch(&self) -> Result<(Box<dyn ProviderProcess>, Handshake), String> {
-        self.launch_before(None)
+    fn launch(&self) -> Result<Launched, String> {
+        let spare = lock(&self.spare).take();
+        spare.map_or_else(|| self.launch_before(None), Ok)
     }
 }
 

@@ -1,17 +1,20 @@
 //! The providers of one case that an engine reaches through tfprobe.
 
 use std::collections::BTreeMap;
+use std::future::ready;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::Value as Json;
 use tfprobe_model::ProviderSource;
-use tfprobe_plugin::{Attached, Endpoint, Fault, Handshake, Protocol, Relay, Server};
+use tfprobe_plugin::{
+    Attached, Endpoint, Fault, Handshake, KnownSchemas, OnDemand, Protocol, Server,
+};
 use tfprobe_provider_stub::{Call, Journal};
 use tokio::runtime::Handle;
 
-use super::launch::ProgramLauncher;
+use super::launch::{ProgramLauncher, lock};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::process::Deadline;
 
@@ -24,6 +27,7 @@ pub struct ServedProvider {
     server: Server,
     journal: Arc<Journal>,
     launcher: Option<Arc<ProgramLauncher>>,
+    schemas: Arc<KnownSchemas>,
 }
 
 impl ServedProvider {
@@ -45,7 +49,13 @@ impl ServedProvider {
         };
         let server =
             Server::start(runtime, socket, protocol, connect).cannot("listen at", socket)?;
-        Ok(Self { runtime: runtime.clone(), server, journal, launcher: None })
+        Ok(Self {
+            runtime: runtime.clone(),
+            server,
+            journal,
+            launcher: None,
+            schemas: Arc::default(),
+        })
     }
 
     /// Has the launcher's processes end with this.
@@ -54,29 +64,22 @@ impl ServedProvider {
         self
     }
 
-    /// Gives each connection a process of its own.
+    /// Gives each connection that needs one a process of its own.
     pub fn relayed(
         runtime: &Handle,
         socket: &Path,
         launcher: Arc<ProgramLauncher>,
         deadline: &Deadline,
     ) -> Result<Self> {
-        // Only a process can tell which protocol it speaks. It then serves the first connection.
-        let first = launcher.launch_before(Some(deadline));
+        let protocol = launcher.find_protocol(deadline);
         deadline.check()?;
-        let first = first.map_err(|cause| Error::new(Fault::NotStarted(cause)))?;
-        let (protocol, of_server) = (first.1.protocol, launcher.clone());
-        let first = Mutex::new(Some(first));
-        let connect = move || {
-            let (first, launcher) = (lock(&first).take(), of_server.clone());
-            async move {
-                match first {
-                    Some((process, handshake)) => Relay::of(process, &handshake).await,
-                    None => Relay::launch(launcher).await,
-                }
-            }
-        };
-        Ok(Self::start(runtime, socket, protocol, connect)?.ending(launcher))
+        let protocol = protocol.map_err(|cause| Error::new(Fault::NotStarted(cause)))?;
+        let schemas = Arc::new(KnownSchemas::default());
+        let of_server = (launcher.clone(), schemas.clone());
+        let connect = move || ready(Ok(OnDemand::new(of_server.0.clone(), of_server.1.clone())));
+        let mut served = Self::start(runtime, socket, protocol, connect)?.ending(launcher);
+        served.schemas = schemas;
+        Ok(served)
     }
 
     /// Passes every connection on to a process that is not ours to end.
@@ -106,10 +109,6 @@ impl Drop for ServedProvider {
 #[derive(Clone, Default)]
 pub struct ServedProviders(Arc<Mutex<BTreeMap<ProviderSource, ServedProvider>>>);
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl ServedProviders {
     /// Takes the place of whatever served that source before.
     pub fn insert(&self, source: &ProviderSource, provider: ServedProvider) {
@@ -134,6 +133,11 @@ impl ServedProviders {
 
     pub fn forget_calls(&self) {
         lock(&self.0).values().for_each(|it| it.journal.clear());
+    }
+
+    /// A provider's schemas may depend on files of the working copy, which have now changed.
+    pub fn forget_schemas(&self) {
+        lock(&self.0).values().for_each(|it| it.schemas.forget());
     }
 
     /// Waits for the processes that served an engine's command to end, as that engine would have.

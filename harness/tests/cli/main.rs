@@ -21,6 +21,7 @@ mod mistakes;
 #[cfg(target_os = "linux")]
 mod offline;
 mod providers;
+mod relay;
 #[cfg(target_os = "linux")]
 mod release_check;
 mod released;

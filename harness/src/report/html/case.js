@@ -40,9 +40,11 @@ function stepSection(step, position, scenario) {
   const part = (title, contents) => [html("h4", {}, title), contents];
   const diagnostic = (it) => [html("p", {}, tag(it.severity), it.summary, html("span", { class: "quiet" }, ` ${it.place ?? it.address ?? ""}`)), it.detail && html("pre", {}, it.detail)];
   const does = [step.engine && `switch to ${step.engine.name} ${step.engine.version}`, ...(step.does ?? []), step.command];
+  const provider = ([source, it]) => [source, it.attached ? "attached" : it.version ?? "local build", it.path, it.sha256 && `(sha256 ${it.sha256.slice(0, 12)})`].filter(Boolean).join(" ");
   return html("section", { class: "step" },
     html("h3", {}, `Step ${position + 1}: ${step.name} `, !seen && tag("untested", "not reached"), seen?.failed && tag("error", `${seen.failed} failed`)),
     html("p", {}, html("code", {}, does.filter(Boolean).join("; "))),
+    step.providers && html("p", { class: "quiet" }, Object.entries(step.providers).map(provider).join(" · ")),
     step.configuration.map(([path, number]) => folded(`Configuration: ${path}`, () => html("pre", {}, data("sources")[number]))),
     step.judgements && part("Expected beside observed", checksTable(step.judgements, scenario)),
     seen?.changes?.length > 0 && part("How the change travelled", [travelPicture(seen), folded("The plan as a table", () => changesTable(seen))]),
