@@ -9,6 +9,7 @@
 
 #![allow(missing_docs, reason = "the interface is internal to tfprobe")]
 
+mod attached;
 mod client;
 pub mod codec;
 mod endpoint;
@@ -26,6 +27,7 @@ mod server;
 mod tests;
 mod write_only;
 
+pub use attached::{Attached, RunningProvider};
 pub use bytes::Bytes;
 pub use client::Client;
 pub use endpoint::{CallError, CallResult, Endpoint, Fault, StreamResult};
@@ -37,7 +39,7 @@ pub use provider::{
     ResourceObject, Severity,
 };
 pub use raw_message::RawMessage;
-pub use relay::{Attached, Launcher, ProviderProcess, Relay};
+pub use relay::{Launcher, ProviderProcess, Relay};
 pub use schema::WireSchemas;
 pub use served::Served;
 pub use server::Server;

@@ -10,7 +10,6 @@ use futures::future::BoxFuture;
 use tokio::task::spawn_blocking;
 use tonic::Status;
 
-use crate::client::SHUTDOWN;
 use crate::{
     CallError, CallResult, Client, Endpoint, Fault, Handshake, HttpRequest, Method, StreamResult,
 };
@@ -106,27 +105,5 @@ impl Endpoint for Relay {
             let _ = spawn_blocking(ended).await;
         }
         .boxed()
-    }
-}
-
-/// A connection to a provider that somebody else has started, and that is never asked to end.
-pub struct Attached(Client);
-
-impl Attached {
-    pub async fn connect(handshake: Handshake) -> Result<Self, Fault> {
-        Client::connect(&handshake).await.map(Self)
-    }
-}
-
-impl Endpoint for Attached {
-    fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult> {
-        self.0.call(method, request)
-    }
-
-    fn pass_on(&self, request: HttpRequest) -> BoxFuture<'_, StreamResult> {
-        if request.uri().path() == SHUTDOWN {
-            return async { Err(CallError::unimplemented()) }.boxed();
-        }
-        self.0.pass_on(request)
     }
 }

@@ -125,3 +125,64 @@ async fn a_process_that_goes_away_in_a_call_has_crashed() {
     let fault = server.first_fault().unwrap().to_string();
     assert_eq!(fault, "crashed in ApplyResourceChange: panic: boom");
 }
+
+/// Writes down the calls that it gets. Its empty schema does not say that asking for it is optional.
+#[derive(Default)]
+struct Recorder(std::sync::Mutex<Vec<String>>);
+
+impl Endpoint for Recorder {
+    fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult> {
+        self.0.lock().unwrap().push(format!("{method:?}{}", request.escape_ascii()));
+        Box::pin(async { Ok(Bytes::new()) })
+    }
+}
+
+/// Each launch gives the same server.
+struct SameServer(Server, AtomicUsize);
+
+impl Launcher for SameServer {
+    fn launch(&self) -> Result<(Box<dyn ProviderProcess>, Handshake), String> {
+        self.1.fetch_add(1, Ordering::SeqCst);
+        Ok((Box::new(EchoProcess(Arc::default())), self.0.handshake()))
+    }
+}
+
+fn recorded(folder: &TempDir) -> (Server, Arc<Recorder>) {
+    let (socket, recorder) = (folder.path().join("socket"), Arc::new(Recorder::default()));
+    let server = Server::start_shared(&Handle::current(), &socket, Protocol::V6, recorder.clone());
+    (server.unwrap(), recorder)
+}
+
+#[tokio::test]
+async fn a_known_schema_needs_no_process_but_a_process_that_needs_the_question_gets_it() {
+    let folder = TempDir::new().unwrap();
+    let (server, recorder) = recorded(&folder);
+    let (launcher, known) =
+        (Arc::new(SameServer(server, AtomicUsize::new(0))), Arc::new(KnownSchemas::default()));
+    let [first, second] = [(); 2].map(|()| OnDemand::new(launcher.clone(), known.clone()));
+    for connection in [&first, &second] {
+        connection.call(Method::GetSchema, Bytes::new()).await.unwrap();
+    }
+    assert_eq!(launcher.1.load(Ordering::SeqCst), 1);
+    second.call(Method::Plan, Bytes::new()).await.unwrap();
+    assert_eq!(launcher.1.load(Ordering::SeqCst), 2);
+    assert_eq!(*recorder.0.lock().unwrap(), ["GetSchema", "GetSchema", "Plan"]);
+}
+
+#[tokio::test]
+async fn aliases_of_a_running_provider_each_meet_their_own_configuration() {
+    let folder = TempDir::new().unwrap();
+    let (server, recorder) = recorded(&folder);
+    let provider = RunningProvider::new(server.handshake());
+    let east = provider.clone().connect().await.unwrap();
+    let west = provider.connect().await.unwrap();
+    east.call(Method::Configure, "East".into()).await.unwrap();
+    west.call(Method::Configure, "West".into()).await.unwrap();
+    for alias in [&west, &east, &east] {
+        alias.call(Method::Read, Bytes::new()).await.unwrap();
+    }
+    assert_eq!(
+        *recorder.0.lock().unwrap(),
+        ["ConfigureEast", "ConfigureWest", "Read", "ConfigureEast", "Read", "Read"]
+    );
+}

@@ -138,7 +138,15 @@ pub(super) fn attribute(
             .iter()
             .for_each(|at| is_spare[*at] = false);
     }
-    (found.into_iter().flatten().collect(), (0..calls.len()).filter(|at| is_spare[*at]).collect())
+    let spare = Vec::from_iter((0..calls.len()).filter(|at| is_spare[*at]));
+    // If the clock was set meanwhile, an event's own call may seem to lie outside it.
+    let kinds =
+        BTreeSet::from_iter(spare.iter().map(|at| (calls[*at].operation, calls[*at].type_name)));
+    let settle = |(found, event): (Found, &&ReportedCall)| {
+        let may_be_spare = kinds.contains(&(event.operation, event.address.type_name()));
+        if found == Found::NoCall && may_be_spare { Found::Unsure } else { found }
+    };
+    (found.into_iter().flatten().zip(events).map(settle).collect(), spare)
 }
 
 /// The events that compete with this one for calls, directly or not, and how many calls those are.
@@ -219,5 +227,6 @@ mod tests {
         let events = [("a", "red", 0, 9), ("b", "blue", 0, 9)];
         assert_eq!(updates(&events, &[("red", 1, 2)]), [call(1, 2), Found::NoCall]);
         assert_eq!(updates(&events, &[("green", 1, 2)]), [Found::Unsure; 2]);
+        assert_eq!(updates(&events[..1], &[("red", 11, 12)]), [Found::Unsure]);
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tfprobe_model::ProviderSource;
 use tfprobe_plugin::{
-    Attached, Endpoint, Fault, Handshake, KnownSchemas, OnDemand, Protocol, Server,
+    Endpoint, Fault, Handshake, KnownSchemas, OnDemand, Protocol, RunningProvider, Server,
 };
 use tfprobe_provider_stub::{Call, Journal};
 use tokio::runtime::Handle;
@@ -84,13 +84,12 @@ impl ServedProvider {
 
     /// Passes every connection on to a process that is not ours to end.
     pub fn attached(runtime: &Handle, socket: &Path, handshake: &Handshake) -> Result<Self> {
-        runtime.block_on(Attached::connect(handshake.clone())).map_err(|_| {
+        let provider = RunningProvider::new(handshake.clone());
+        runtime.block_on(provider.clone().connect()).map_err(|_| {
             Error::new(format!("does not listen at {}", handshake.address))
                 .help("start it with -debug again, and give --attach the new value that it prints")
         })?;
-        let of_server = handshake.clone();
-        let connect = move || Attached::connect(of_server.clone());
-        Self::start(runtime, socket, handshake.protocol, connect)
+        Self::start(runtime, socket, handshake.protocol, move || provider.clone().connect())
     }
 
     fn wait_until_idle(&self) {
