@@ -68,7 +68,7 @@ fn each_call_gets_its_address_and_the_behaviour_is_the_same_without_the_relay() 
         }
         resource "time_sleep" "same" { create_duration = terraform_data.pause.output }
         resource "time_sleep" "other" { create_duration = "${var.v}ms" }
-        resource "time_static" "adopted" {}
+        resource "time_static" "adopted" { triggers = {} }
         resource "local_file" "impossible" {
           count      = var.v == 3 ? 1 : 0
           filename   = "twin/below-a-file"

@@ -156,6 +156,8 @@ fn evidence_notices_a_changed_lock_file_or_provider() {
     sandbox.tfprobe("run s --plugin-dir built --out out").exits(0);
     let mut older = sandbox.json("out/results.json");
     older["scenarios"][0]["lock_digest"].take();
+    // Such results also gave a bare binary the version that it stood for.
+    older["cases"][0]["providers"] = serde_json::json!({ "hashicorp/null": "3.3.0" });
     sandbox.write("older.json", older.to_string());
     check("out").exits(0);
     check("older.json").exits(0);
