@@ -13,7 +13,7 @@ use super::literals::{expressions, paths_outside, string};
 use super::namespace::namespace_overrides;
 use super::reading::{Reading, local_source};
 use super::snapshot::{Configuration, Content, ROOT};
-use super::sources::{ModuleSources, TEMPLATE_SUFFIX};
+use super::sources::{ModuleSources, REPLACED_BY_INLINE, TEMPLATE_SUFFIX};
 use super::surroundings::{Budget, entries, placed};
 use super::tree::{Entry, Tree};
 use super::variable_files::{VariableFile, is_loaded_unasked};
@@ -40,11 +40,12 @@ impl<'a> Collector<'a> {
     /// A scenario's configuration, with its templates rendered.
     pub fn from_folder(
         folder: &Path,
+        inline: Option<&str>,
         names: &Names,
         namespace: Option<&'a str>,
     ) -> Result<Configuration> {
         let mut collector = Self::new(namespace);
-        collector.add_folder(folder, Path::new(ROOT), names)?;
+        collector.add_folder(folder, Path::new(ROOT), inline, names)?;
         let real = collector.folders[Path::new(ROOT)].clone();
         let beside = module_file_paths(&real, |name| name == LOCK_FILE || is_loaded_unasked(name));
         let mut configuration = collector.finish(&real, beside.map_err(Error::new)?)?;
@@ -136,7 +137,13 @@ impl<'a> Collector<'a> {
     }
 
     /// Gathers a scenario's module, those that it calls, and the files that its literals name.
-    fn add_folder(&mut self, real: &Path, place: &Path, names: &Names) -> Result<()> {
+    fn add_folder(
+        &mut self,
+        real: &Path,
+        place: &Path,
+        inline: Option<&str>,
+        names: &Names,
+    ) -> Result<()> {
         let real = real.canonicalize().cannot("open the configuration folder", real)?;
         match self.folders.get(place) {
             Some(known) if *known == real => return Ok(()),
@@ -151,11 +158,16 @@ impl<'a> Collector<'a> {
             None => self.folders.insert(place.to_owned(), real.clone()),
         };
         self.add_files(&real, place)?;
-        let sources = ModuleSources::local(&real, names)?;
+        if inline.is_some() {
+            for name in REPLACED_BY_INLINE {
+                self.configuration.files.remove(&place.join(name));
+            }
+        }
+        let sources = ModuleSources::local(&real, inline, names)?;
         let called = self.add_sources(place, &sources)?;
         // A missing folder is the engine's to report, with the line that names it.
         for source in called.iter().filter(|it| real.join(it).is_dir()) {
-            self.add_folder(&real.join(source), &place_of(place, source)?, names)?;
+            self.add_folder(&real.join(source), &place_of(place, source)?, None, names)?;
         }
         let mentioned: BTreeSet<_> =
             sources.parsed().flat_map(|file| paths_outside(&file.body)).collect();

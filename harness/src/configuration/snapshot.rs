@@ -100,8 +100,14 @@ impl Default for Configuration {
 }
 
 impl Configuration {
-    pub fn read(folder: &Path, names: &Names, namespace: Option<&str>) -> Result<Self> {
-        Collector::from_folder(folder, names, namespace)
+    /// `inline` takes the place of the folder's `main.tf`.
+    pub fn read(
+        folder: &Path,
+        inline: Option<&str>,
+        names: &Names,
+        namespace: Option<&str>,
+    ) -> Result<Self> {
+        Collector::from_folder(folder, inline, names, namespace)
     }
 
     /// The module at `root` in a tree that is copied whole.

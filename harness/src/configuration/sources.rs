@@ -16,6 +16,8 @@ use crate::hcl::{Names, read_source};
 /// Blocks in `terraform {}` that would move the state elsewhere, or make it unreadable.
 const STATE_SETTINGS: [&str; 4] = ["backend", "cloud", "state_store", "encryption"];
 pub(super) const TEMPLATE_SUFFIX: &str = ".tftpl";
+/// The file that a step's `inline` becomes, and the twin that OpenTofu would read in its place.
+pub(super) const REPLACED_BY_INLINE: [&str; 2] = ["main.tf", "main.tofu"];
 
 pub(super) struct SourceFile {
     /// Without its state settings. In a file that does not parse they stay, harmlessly: the engine
@@ -66,10 +68,19 @@ pub(super) struct ModuleSources(pub BTreeMap<String, SourceFile>);
 
 impl ModuleSources {
     /// A module of the user's, with its templates rendered.
-    pub fn local(folder: &Path, names: &Names) -> Result<Self> {
-        let is_source =
-            |name: &str| is_module_file(name.strip_suffix(TEMPLATE_SUFFIX).unwrap_or(name));
-        let mut sources = BTreeMap::new();
+    pub fn local(folder: &Path, inline: Option<&str>, names: &Names) -> Result<Self> {
+        let is_source = |name: &str| {
+            let name = name.strip_suffix(TEMPLATE_SUFFIX).unwrap_or(name);
+            is_module_file(name) && !(inline.is_some() && REPLACED_BY_INLINE.contains(&name))
+        };
+        let [main, _] = REPLACED_BY_INLINE;
+        let inline = inline.map(|text| (main.to_owned(), SourceFile::isolated(main, text)));
+        if let Some(Err(error)) = inline.as_ref().map(|(_, file)| &file.parsed)
+            && error.kind == SyntaxErrorKind::Limit
+        {
+            bail!("{}", error.message);
+        }
+        let mut sources = BTreeMap::from_iter(inline);
         for (name, path) in module_file_paths(folder, is_source).map_err(Error::new)? {
             let shown = path.display().to_string();
             let (name, text) = match name.strip_suffix(TEMPLATE_SUFFIX) {

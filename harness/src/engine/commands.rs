@@ -12,7 +12,7 @@ use super::output::{Ran, validation_errors};
 use super::request::{PlanMode, PlanOptions, StateCommand};
 use super::workspace::Workspace;
 use crate::configuration::is_loaded_unasked;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Context, ErrorKind, Result};
 use crate::process::{Command, Deadline, Output};
 use crate::results::Diagnostic;
 use crate::{files, progress};
@@ -186,7 +186,29 @@ impl Workspace {
         })
     }
 
+    fn state_copy_path(&self) -> PathBuf {
+        self.folder.join("copy.tfstate")
+    }
+
+    /// Imports the object afresh into a copy of the state, and leaves the state itself alone.
+    pub fn import_into_a_copy(&self, address: &Address, id: &str) -> Result<Ran> {
+        let (state, copy) = (self.state_path(), self.state_copy_path());
+        std::fs::copy(&state, &copy).cannot("copy", &state)?;
+        self.change_state_in(Some(&copy), &StateCommand::Remove(address.clone()))?.or_error()?;
+        self.change_state_in(Some(&copy), &StateCommand::Import(address.clone(), id.to_owned()))
+    }
+
+    pub fn show_state_copy(&self) -> Result<Ran> {
+        self.run_text("show", |show| {
+            show.arg("-json").args(self.early_variables()).arg(self.state_copy_path())
+        })
+    }
+
     pub fn change_state(&self, command: &StateCommand) -> Result<Ran> {
+        self.change_state_in(None, command)
+    }
+
+    fn change_state_in(&self, file: Option<&Path>, command: &StateCommand) -> Result<Ran> {
         let (name, addresses, id) = match command {
             StateCommand::Taint(address) => ("taint", vec![address], None),
             StateCommand::Untaint(address) => ("untaint", vec![address], None),
@@ -204,7 +226,8 @@ impl Workspace {
         };
         self.run_text(name, |command| {
             let add = |command, address| with_address(command, "", address);
-            addresses.into_iter().fold(command.args(variables), add).private_args(id)
+            let command = command.args(variables).args(file.map(|it| flag("state", it)));
+            addresses.into_iter().fold(command, add).private_args(id)
         })
     }
 }

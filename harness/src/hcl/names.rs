@@ -113,6 +113,11 @@ impl Names {
         Ok(rendered.as_str().unwrap_or_default().to_owned())
     }
 
+    /// The value of an expression that gives a configuration's text.
+    pub fn render_inline(&self, expression: &Expression) -> Result<Value> {
+        self.value(&quoting::protected_heredoc(expression.clone()), Destination::NativeSyntax)
+    }
+
     fn value(&self, expression: &Expression, destination: Destination) -> Result<Value> {
         let (further, functions) = (&BTreeMap::new(), Functions::new(destination));
         let scope = ScenarioScope { names: self, further, functions };
@@ -132,7 +137,7 @@ impl Names {
         Err(problem.at_span(&expression.span))
     }
 
-    fn explain(&self, error: EvalError, whole: &Span) -> Error {
+    pub fn explain(&self, error: EvalError, whole: &Span) -> Error {
         let span = error.span.as_ref().unwrap_or(whole);
         let explained = match &error.kind {
             EvalErrorKind::UndefinedVariable(name) => {

@@ -64,6 +64,14 @@ pub(super) fn protected(mut template: Expression) -> Expression {
     template
 }
 
+/// Makes a heredoc in a scenario check what it puts between quotes.
+pub(super) fn protected_heredoc(mut string: Expression) -> Expression {
+    if string.span.text().starts_with("<<") {
+        protect_section(&mut string, Context::Code);
+    }
+    string
+}
+
 /// A section is the whole file, or what stands inside a directive. One without operands is text.
 fn protect_section(section: &mut Expression, context: Context) -> Context {
     match &mut section.kind {
@@ -75,9 +83,10 @@ fn protect_section(section: &mut Expression, context: Context) -> Context {
 }
 
 fn protect_part(part: &mut Expression, context: Context) -> Context {
-    // Text starts the file or follows a sequence, and an interpolated expression does neither.
+    // Text starts the file or a heredoc, or follows a sequence. An interpolated expression does not.
     let before = &part.span.source.text()[..part.span.range.start];
-    let is_text = before.is_empty() || before.ends_with('}');
+    let starts_a_line = before.trim_end_matches([' ', '\t']).ends_with('\n');
+    let is_text = before.is_empty() || before.ends_with('}') || starts_a_line;
     let is_directive = part.span.text().starts_with("%{");
     match &mut part.kind {
         ExpressionKind::Literal(_) if is_text => return after(part.span.text(), context),

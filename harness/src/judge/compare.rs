@@ -10,7 +10,7 @@ use super::details::changed_attributes;
 use super::paths::{Document, Found, no_such_name};
 use super::patterns::matching;
 use super::seen::{Seen, Values};
-use super::{actions, arrivals, condition, convergence, diagnostics, order, values};
+use super::{actions, arrivals, condition, convergence, diagnostics, order, reimport, values};
 use crate::results::{Comparison, Observation, ObservedChange, Outcome, Unsure};
 use crate::scenario::{Check, Step};
 
@@ -214,6 +214,7 @@ impl<'a> StepEvidence<'a> {
             Check::Converges(wanted) => vec![convergence::converges(self, *wanted)],
             Check::Error(message) => vec![diagnostics::error(self, message.as_ref())],
             Check::Warning(message) => vec![diagnostics::warning(self, message.as_ref())],
+            Check::Reimport(it) => vec![reimport::unless_simulated(self, it)],
             Check::Condition(it) => vec![condition::condition(self, it)],
         }
     }

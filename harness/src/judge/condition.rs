@@ -1,26 +1,18 @@
-//! The `condition` check. Its expression is evaluated, and then walked again to find each value of
-//! the step that it looks at, so that neither `try` nor `can` hides a misspelt name.
+//! The `condition` check. Each value that the expression looks at is also looked up by itself, so
+//! that neither `try` nor `can` hides a misspelt name.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use tfprobe_config::eval::{iterate, root_name};
+use tfprobe_config::eval::{EvalError, root_name};
 use tfprobe_config::syntax::BinaryOperator::{Equal, NotEqual};
-use tfprobe_config::syntax::{Expression, ExpressionKind, For, Operator, SPLAT_ITEM};
+use tfprobe_config::syntax::{ExpressionKind, Operator};
 use tfprobe_model::{Address, AttributePath, PathStep, Type, Value, Word};
 
-use super::compare::{Question, StepEvidence};
+use super::compare::{Question, StepEvidence, listing};
 use super::details::shown;
+use super::looked_at::{Reference, looked_at};
 use super::paths::{Document, Found, no_such_name};
 use super::unsure::INVENTED;
 use crate::results::{Comparison, Diagnostic, HIDDEN, Outcome};
-use crate::scenario::{Condition, Observed};
-
-/// A part of what the step did, such as `state["a.b"].tags`.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Reference {
-    root: Observed,
-    path: Vec<PathStep>,
-}
+use crate::scenario::{LateExpression, LateNames, Observed};
 
 enum Finding {
     Value(String),
@@ -31,62 +23,11 @@ enum Finding {
     Mistake(String),
 }
 
-/// The values of the names in scope, and for those that stand for a part of the step, which part.
-#[derive(Clone)]
-struct Scope {
-    values: BTreeMap<String, Value>,
-    origins: BTreeMap<String, Reference>,
-}
-
-struct Walk<'a> {
-    condition: &'a Condition,
-    references: BTreeSet<Reference>,
-}
-
-impl Reference {
-    fn then(mut self, key: &Value) -> Option<Self> {
-        let index = || key.as_number()?.to_usize().map(PathStep::Index);
-        let step = key.as_str().map(|it| PathStep::Key(it.to_owned())).or_else(index);
-        self.path.push(step.filter(|_| !key.is_sensitive())?);
-        Some(self)
-    }
-}
-
-impl std::fmt::Display for Reference {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let path = [PathStep::Key(self.root.to_string())].into_iter().chain(self.path.clone());
-        AttributePath(path.collect()).fmt(f)
-    }
-}
-
-impl Scope {
-    fn of(evidence: &StepEvidence) -> Self {
-        let by_address = |objects: &BTreeMap<Address, Value>| {
-            Value::object(objects.iter().map(|(address, it)| (address.to_string(), it.clone())))
-        };
-        let value = |root| match root {
-            Observed::State => by_address(&evidence.values.state),
-            Observed::Previous => by_address(&evidence.values.previous),
-            Observed::Planned => by_address(&evidence.values.planned),
-            Observed::Outputs => Value::object(evidence.values.outputs.clone()),
-            Observed::Diagnostics => {
-                Value::tuple(evidence.observation.diagnostics.iter().map(diagnostic))
-            }
-        };
-        let roots = || Observed::ALL.iter().copied();
-        Self {
-            values: roots().map(|root| (root.to_string(), value(root))).collect(),
-            origins: roots()
-                .map(|root| (root.to_string(), Reference { root, path: Vec::new() }))
-                .collect(),
-        }
-    }
-
-    fn bind(&mut self, name: &str, value: Value, origin: Option<Reference>) {
-        self.values.insert(name.to_owned(), value);
-        self.origins.remove(name);
-        self.origins.extend(origin.map(|it| (name.to_owned(), it)));
-    }
+fn names(evidence: &StepEvidence) -> LateNames {
+    let mut names = evidence.values.late_names();
+    let diagnostics = Value::tuple(evidence.observation.diagnostics.iter().map(diagnostic));
+    names.insert(Observed::Diagnostics.to_string(), diagnostics);
+    names
 }
 
 fn diagnostic(Diagnostic { severity, summary, detail, place, address }: &Diagnostic) -> Value {
@@ -98,118 +39,6 @@ fn diagnostic(Diagnostic { severity, summary, detail, place, address }: &Diagnos
         ("place", optional(place.clone())),
         ("address", optional(address.as_ref().map(ToString::to_string))),
     ])
-}
-
-impl Walk<'_> {
-    fn value(&self, expression: &Expression, scope: &Scope) -> Option<Value> {
-        self.condition.evaluate(expression, &scope.values).ok()
-    }
-
-    /// Notes everything that the expression looks at.
-    fn visit(&mut self, expression: &Expression, scope: &Scope) {
-        let whole = self.origin(expression, scope);
-        self.references.extend(whole);
-    }
-
-    /// The part of the step that the expression stands for. All else that it looks at is noted.
-    fn origin(&mut self, expression: &Expression, scope: &Scope) -> Option<Reference> {
-        match &expression.kind {
-            ExpressionKind::Variable(name) => return scope.origins.get(name).cloned(),
-            ExpressionKind::Operation(operator, operands) => {
-                return self.operation(operator, operands, scope);
-            }
-            ExpressionKind::For(each) => self.repeat(each, scope),
-            ExpressionKind::Splat(splat) => {
-                for inner in self.items(&splat.source, None, SPLAT_ITEM, scope) {
-                    self.visit(&splat.each, &inner);
-                }
-            }
-            _ => expression.children().into_iter().for_each(|it| self.visit(it, scope)),
-        }
-        None
-    }
-
-    fn operation(
-        &mut self,
-        operator: &Operator,
-        operands: &[Expression],
-        scope: &Scope,
-    ) -> Option<Reference> {
-        let function = match operator {
-            Operator::Call { name, .. } => name.trim_start_matches("core::"),
-            _ => "",
-        };
-        match (operator, function, operands) {
-            (Operator::Attribute | Operator::Index, _, [source, key]) => {
-                return self.part(source, key, scope);
-            }
-            (_, "lookup", [source, key, default @ ..]) => {
-                default.iter().for_each(|it| self.visit(it, scope));
-                return self.part(source, key, scope);
-            }
-            (_, "contains", [list, key]) if let Some(source) = argument_of_keys(list) => {
-                let part = self.part(source, key, scope);
-                self.references.extend(part);
-            }
-            (Operator::Conditional, _, [condition, first, second]) => {
-                self.visit(condition, scope);
-                let is_first = self.value(condition, scope)?.as_bool()?;
-                return self.origin(if is_first { first } else { second }, scope);
-            }
-            _ => operands.iter().for_each(|it| self.visit(it, scope)),
-        }
-        None
-    }
-
-    fn part(&mut self, source: &Expression, key: &Expression, scope: &Scope) -> Option<Reference> {
-        self.visit(key, scope);
-        let whole = self.origin(source, scope)?;
-        let part = self.value(key, scope).and_then(|key| whole.clone().then(&key));
-        self.references.extend(part.is_none().then_some(whole));
-        part
-    }
-
-    fn repeat(&mut self, each: &For, scope: &Scope) {
-        let (key_name, value_name) = (each.key_name.as_deref(), &each.value_name);
-        for inner in self.items(&each.collection, key_name, value_name, scope) {
-            each.condition.iter().for_each(|it| self.visit(it, &inner));
-            let is_kept = |it| self.value(it, &inner).and_then(|it| it.as_bool()) == Some(true);
-            if each.condition.as_ref().is_none_or(is_kept) {
-                each.key.iter().chain([&each.value]).for_each(|it| self.visit(it, &inner));
-            }
-        }
-    }
-
-    /// The scope for each item of a collection.
-    fn items(
-        &mut self,
-        collection: &Expression,
-        key_name: Option<&str>,
-        value_name: &str,
-        scope: &Scope,
-    ) -> Vec<Scope> {
-        let origin = self.origin(collection, scope);
-        let pairs = self.value(collection, scope).and_then(|it| iterate(&it).ok()?);
-        let bind = |(key, value): (Value, Value)| {
-            let mut inner = scope.clone();
-            inner.bind(value_name, value, origin.clone().and_then(|it| it.then(&key)));
-            key_name.into_iter().for_each(|name| inner.bind(name, key.clone(), None));
-            inner
-        };
-        let scopes = Vec::from_iter(pairs.into_iter().flatten().map(bind));
-        self.references.extend(origin.filter(|it| scopes.is_empty() || it.path.is_empty()));
-        scopes
-    }
-}
-
-/// The `map` of `keys(map)`.
-fn argument_of_keys(expression: &Expression) -> Option<&Expression> {
-    match &expression.kind {
-        ExpressionKind::Operation(Operator::Call { name, .. }, all) if name == "keys" => {
-            all.first()
-        }
-        _ => None,
-    }
 }
 
 fn in_document(evidence: &StepEvidence, document: Document, path: &[PathStep]) -> Finding {
@@ -265,8 +94,12 @@ fn in_object(evidence: &StepEvidence, root: Observed, name: &str, path: &[PathSt
     in_document(evidence, Document { value, ty: ty.unwrap_or(&Type::Dynamic), earlier }, path)
 }
 
-fn find(evidence: &StepEvidence, scope: &Scope, Reference { root, path }: &Reference) -> Finding {
-    let value = &scope.values[root.word()];
+fn find(
+    evidence: &StepEvidence,
+    names: &LateNames,
+    Reference { root, path }: &Reference,
+) -> Finding {
+    let value = &names[root.word()];
     match (root, &path[..]) {
         (Observed::Diagnostics, _) => {
             let document = Document { value, ty: &Type::Dynamic, earlier: Value::MISSING };
@@ -293,34 +126,24 @@ fn find(evidence: &StepEvidence, scope: &Scope, Reference { root, path }: &Refer
         }
         (_, []) => {
             let addresses = value.entries().into_iter().flat_map(|it| it.keys());
-            Finding::Value(super::compare::listing(addresses))
+            Finding::Value(listing(addresses))
         }
     }
 }
 
-fn findings(
-    evidence: &StepEvidence,
-    condition: &Condition,
-    scope: &Scope,
-) -> Vec<(Reference, Finding)> {
-    let mut walk = Walk { condition, references: BTreeSet::new() };
-    walk.visit(&condition.expression, scope);
-    let found = walk.references.into_iter().map(|it| (find(evidence, scope, &it), it));
-    found.map(|(finding, reference)| (reference, finding)).collect()
-}
-
 /// Whether a type could tell a typo from a part that is absent.
-pub(super) fn turns_on_a_type(evidence: &StepEvidence, condition: &Condition) -> bool {
-    let found = findings(evidence, condition, &Scope::of(evidence));
-    found.iter().any(|(it, finding)| it.path.len() > 2 && !matches!(finding, Finding::Value(_)))
+pub(super) fn turns_on_a_type(evidence: &StepEvidence, condition: &LateExpression) -> bool {
+    let names = names(evidence);
+    let is_open = |it: &Reference| !matches!(find(evidence, &names, it), Finding::Value(_));
+    looked_at(condition, &names).references.iter().any(|it| it.path.len() > 2 && is_open(it))
 }
 
 /// Makes the result unsure if it rests on an unsure object or on an invented value. Whether two of
 /// the step's own values are the same does not depend on what was invented for them.
 fn unless_simulated<'a>(
     evidence: &StepEvidence,
-    condition: &Condition,
-    scope: &Scope,
+    condition: &LateExpression,
+    names: &LateNames,
     references: impl Iterator<Item = &'a Reference>,
     mut comparison: Comparison,
 ) -> Comparison {
@@ -339,7 +162,7 @@ fn unless_simulated<'a>(
             }
         };
         comparison = evidence.unless_unsure(&address, comparison);
-        let value = scope.values[&root.to_string()].at(path).unwrap_or(Value::MISSING);
+        let value = names[&root.to_string()].at(path).unwrap_or(Value::MISSING);
         let place = address.as_ref().map(|address| (address, &path[1..]));
         if !compares_its_own && evidence.is_invented(place, value) {
             comparison = comparison.made_unsure([INVENTED.to_owned()]);
@@ -348,10 +171,15 @@ fn unless_simulated<'a>(
     comparison
 }
 
-pub(super) fn condition(evidence: &StepEvidence, condition: &Condition) -> Comparison {
-    let (question, scope) = (Question::new("condition", "", condition), Scope::of(evidence));
-    let result = condition.evaluate(&condition.expression, &scope.values);
-    let found = findings(evidence, condition, &scope);
+pub(super) fn condition(evidence: &StepEvidence, condition: &LateExpression) -> Comparison {
+    let (question, names) = (Question::new("condition", "", condition), names(evidence));
+    let result = condition.evaluate(&condition.expression, &names);
+    let looked_at = looked_at(condition, &names);
+    let found =
+        Vec::from_iter(looked_at.references.iter().map(|it| (it, find(evidence, &names, it))));
+    let is_at_an_access = |error: &EvalError| {
+        error.span.as_ref().is_some_and(|span| looked_at.accesses.contains(&span.range))
+    };
     let first = |text_of: fn(&Finding) -> Option<&String>| {
         found.iter().find_map(|(it, finding)| Some(format!("{it}: {}", text_of(finding)?)))
     };
@@ -372,12 +200,12 @@ pub(super) fn condition(evidence: &StepEvidence, condition: &Condition) -> Compa
         },
         (_, Err(error)) => match (unseen, absent) {
             (Some(unseen), _) => question.unmatched(unseen),
-            (None, Some(absent)) if error.is_invalid() => question.answer(absent, false),
+            (None, Some(absent)) if is_at_an_access(&error) => question.answer(absent, false),
             _ => question.unmatched(format!("no result: {}", error.message)),
         },
     };
-    let references = || found.iter().map(|(reference, _)| reference);
-    let comparison = unless_simulated(evidence, condition, &scope, references(), comparison);
+    let references = || looked_at.references.iter();
+    let comparison = unless_simulated(evidence, condition, &names, references(), comparison);
     if comparison.outcome == Outcome::Unsure {
         return comparison;
     }

@@ -7,9 +7,11 @@ mod condition;
 mod convergence;
 mod details;
 mod diagnostics;
+mod looked_at;
 mod order;
 mod paths;
 mod patterns;
+mod reimport;
 mod seen;
 mod sets;
 #[cfg(test)]
@@ -19,5 +21,5 @@ mod values;
 mod verdict;
 
 pub use convergence::pending_changes;
-pub use seen::{FurtherPlan, Invented, Seen, Values};
+pub use seen::{FurtherPlan, Invented, Reimported, Seen, Values};
 pub use verdict::{judge, needs_schemas};

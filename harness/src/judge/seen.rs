@@ -8,6 +8,7 @@ use tfprobe_model::{Address, AttributePath, Type, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
 use crate::results::{Diagnostic, EngineId, Observation, ObservedChange};
+use crate::scenario::{LateNames, Observed};
 
 /// One step as the runner saw it.
 pub struct Seen {
@@ -51,6 +52,8 @@ pub struct Values {
     pub has_folded_warnings: bool,
     /// Made only when a check asks for it.
     pub further_plan: Option<FurtherPlan>,
+    /// What each `reimport` block gave, by its position.
+    pub reimported: BTreeMap<usize, Reimported>,
     /// The UID that each watched cluster object had before the step.
     pub uids_before: BTreeMap<ObjectRef, Json>,
     /// Each watched cluster object that exists after the step.
@@ -72,6 +75,20 @@ pub struct Invented {
 }
 
 impl Values {
+    /// What an expression sees of these values.
+    pub fn late_names(&self) -> LateNames {
+        let by_address = |objects: &BTreeMap<Address, Value>| {
+            Value::object(objects.iter().map(|(address, it)| (address.to_string(), it.clone())))
+        };
+        let names = [
+            (Observed::State, by_address(&self.state)),
+            (Observed::Previous, by_address(&self.previous)),
+            (Observed::Planned, by_address(&self.planned)),
+            (Observed::Outputs, Value::object(self.outputs.clone())),
+        ];
+        names.map(|(name, value)| (name.to_string(), value)).into()
+    }
+
     pub(super) fn type_of_outputs(&self) -> Type {
         let type_of = |name| self.output_types.get(name).cloned().unwrap_or(Type::Dynamic);
         Type::object(self.outputs.keys().map(|name| (name, type_of(name))))
@@ -83,6 +100,14 @@ impl Values {
 pub enum FurtherPlan {
     /// Each object comes with its value as the plan found it.
     Made { objects: Vec<(ObservedChange, Value)>, outputs: BTreeMap<String, Change> },
+    /// With the engine's errors.
+    Failed(Vec<Diagnostic>),
+}
+
+/// An object that was imported afresh after the step.
+#[derive(Debug)]
+pub enum Reimported {
+    As(Value),
     /// With the engine's errors.
     Failed(Vec<Diagnostic>),
 }

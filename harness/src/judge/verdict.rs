@@ -87,6 +87,7 @@ pub fn needs_schemas(step: &Step, seen: &Seen) -> bool {
         Check::Planned(targets) => turns_on_a_type(targets, &values.planned),
         Check::State(targets) => turns_on_a_type(targets, &values.state),
         Check::Condition(it) => condition::turns_on_a_type(&StepEvidence::new(step, seen), it),
+        Check::Reimport(it) => it.ignore.iter().any(|path| path.0.len() > 1),
         Check::ReplacePaths(paths) => {
             let evidence = StepEvidence::new(step, seen);
             let is_nested = |path: &String| path.contains(['.', '[']);

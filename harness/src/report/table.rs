@@ -123,6 +123,8 @@ fn subject_of(check: &Comparison) -> Option<String> {
         "error" => ERROR.to_owned(),
         "others" if check.outcome == Outcome::Held => return None,
         "actions" | "others" if !check.subject.is_empty() => check.subject.clone(),
+        // A step can have several of these, which only what they expect tells apart.
+        "condition" => check.expected.clone(),
         "destroys_only" => "destroyed".to_owned(),
         "reasons" => format!("reason for {}", check.subject),
         "replace_paths" => format!("forces {}", check.subject),

@@ -1,8 +1,6 @@
 //! One step: configuration, outside changes, state commands, plan, apply.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use serde_json::Value as Json;
@@ -17,11 +15,10 @@ use super::observed_plan::ObservedPlan;
 use super::probe::Probe;
 use super::witness;
 use crate::engine::{PlanMode, PlanOptions, Ran, StateCommand};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::judge::{Seen, Values};
-use crate::providers::Serving;
-use crate::results::{Diagnostic, Observation, Phase, Severity, StepCommand, hidden};
-use crate::scenario::{Check, During, KubeAction, Observed, Outside, Step};
+use crate::results::{Observation, Phase, StepCommand, hidden};
+use crate::scenario::{Check, Observed, Step};
 
 /// What a step has shown so far.
 struct StepRecord {
@@ -53,7 +50,7 @@ impl Probe<'_> {
         let ended = self
             .execute(step, &mut record)
             .and_then(|()| self.record_state(step, &mut record))
-            .and_then(|()| self.record_further_plan(step, &mut record));
+            .and_then(|()| self.follow_up(step, &mut record));
         // A dead cluster or a broken stub would otherwise pass for the engine's behaviour.
         let alive =
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.cluster.check_alive());
@@ -98,7 +95,7 @@ impl Probe<'_> {
             .map(|(name, object)| (name, object["metadata"]["uid"].clone()))
             .collect();
         if step.reads(Observed::Previous) {
-            record.values.previous = self.read_instances()?;
+            record.values.previous = self.read_instances(false)?;
         }
         if let Some(ran) = self.configure(step)?
             && !self.note(record, Phase::State, ran)
@@ -106,7 +103,7 @@ impl Probe<'_> {
             return Ok(());
         }
         for outside in &step.outside {
-            if let Some(ran) = self.change_outside(outside)?
+            if let Some(ran) = self.change_outside(outside, &record.values)?
                 && !self.note(record, Phase::State, ran)
             {
                 return Ok(());
@@ -121,6 +118,13 @@ impl Probe<'_> {
         }
         let accepted = || step.clone();
         for command in &step.state_commands {
+            let command = &match command {
+                StateCommand::Import(address, _) if step.import_ids.contains_key(address) => {
+                    let id = step.import_ids[address].text(&record.values.late_names());
+                    StateCommand::Import(address.clone(), id.map_err(|it| it.context("import"))?)
+                }
+                other => other.clone(),
+            };
             self.ownership.before_state_command(command);
             if self.accepted.is_none() {
                 self.accepted = Some(accepted());
@@ -189,94 +193,6 @@ impl Probe<'_> {
         ran.succeeded
     }
 
-    fn change_outside(&self, outside: &Outside) -> Result<Option<Ran>> {
-        match outside {
-            Outside::Drift(address, drift) => {
-                let state = self.workspace.state()?;
-                let instances = state.current();
-                if let Some(it) = instances.get(address)
-                    && let Some(cloud) = self.cloud_of(it.provider.as_ref())
-                {
-                    let drifted = cloud.drift(address.type_name(), &it.attributes, drift);
-                    return drifted.map(|()| None).context(format_args!("drift of {address}"));
-                }
-                let Some(instance) = instances.get(address).filter(|it| {
-                    self.provider_table.serving(it.provider.as_ref()) == Serving::Stub
-                }) else {
-                    let error = Error::new(format!(
-                        "drift: {address} is not a stub resource in state, nor a simulated one"
-                    ));
-                    return Err(error
-                        .suggest(&address.to_string(), instances.keys().map(ToString::to_string)));
-                };
-                self.stub
-                    .drift_instance(instance, drift)
-                    .context(format_args!("drift of {address}"))?;
-            }
-            Outside::Kube(action, None) => self.perform(action)?,
-            Outside::Kube(_, Some(_)) => {}
-            Outside::Exec(words) => {
-                let output = self
-                    .workspace
-                    .command(Path::new(&words[0]))
-                    .private_args(&words[1..])
-                    .run(&self.workspace.deadline)?;
-                let succeeded = output.status.success();
-                let summary = format!("{} failed ({})", words[0], output.status);
-                let error = Diagnostic {
-                    severity: Severity::Error,
-                    summary,
-                    detail: output.output_tail(),
-                    place: None,
-                    address: None,
-                };
-                return Ok(Some(Ran {
-                    command: "exec",
-                    succeeded,
-                    diagnostics: Vec::from_iter((!succeeded).then_some(error)),
-                    ..Ran::default()
-                }));
-            }
-        }
-        Ok(None)
-    }
-
-    fn perform(&self, action: &KubeAction) -> Result<()> {
-        let namespace =
-            self.namespace.as_ref().ok_or_else(|| Error::new("a kube block needs a cluster"))?;
-        namespace.perform(action, &self.workspace.deadline)
-    }
-
-    /// Applies the saved plan, while the `kube` blocks that have `during` run beside it.
-    fn apply(&self, step: &Step) -> Result<Ran> {
-        let is_over = AtomicBool::new(false);
-        let alongside = || {
-            for outside in &step.outside {
-                let Outside::Kube(action, Some(during)) = outside else { continue };
-                let is_due = || *during == During::Apply || self.stub.is_waiting();
-                let decide = || {
-                    Ok(if is_due() {
-                        Some(true)
-                    } else {
-                        is_over.load(Ordering::SeqCst).then_some(false)
-                    })
-                };
-                if self.workspace.deadline.poll(decide)? {
-                    self.perform(action)?;
-                }
-            }
-            Ok(())
-        };
-        std::thread::scope(|scope| {
-            let helper = scope.spawn(alongside);
-            let applied = self.workspace.apply();
-            is_over.store(true, Ordering::SeqCst);
-            let helped: Result<()> =
-                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            applied.and_then(|ran| helped.map(|()| ran))
-        })
-    }
-
     /// Records how things stand after the step, and compares the two witnesses.
     fn record_state(&mut self, step: &Step, record: &mut StepRecord) -> Result<()> {
         let before = std::mem::replace(&mut self.state, self.workspace.state()?);
@@ -314,9 +230,9 @@ impl Probe<'_> {
 
         let has_new_secrets =
             was_applied && record.plan.as_ref().is_some_and(ObservedPlan::may_produce_secrets);
-        let checks_state = step.checks().any(|check| matches!(check, Check::State(_)));
-        if has_new_secrets || checks_state || step.reads(Observed::State) {
-            record.values.state = self.read_instances()?;
+        if has_new_secrets || step.reads(Observed::State) {
+            let is_current = was_applied && record.observation.failed.is_none();
+            record.values.state = self.read_instances(is_current && step.target.is_empty())?;
             if let Some(plan) = &record.plan {
                 plan.secrets_in(&record.values.state)
                     .iter()
@@ -333,7 +249,26 @@ impl Probe<'_> {
         Ok(())
     }
 
-    fn record_further_plan(&mut self, step: &Step, record: &mut StepRecord) -> Result<()> {
+    /// Runs `exec_after`, and then what the step's checks need beyond its own commands.
+    fn follow_up(&mut self, step: &Step, record: &mut StepRecord) -> Result<()> {
+        self.keep_secrets_whole();
+        if let Some(command) = &step.exec_after
+            && record.observation.failed.is_none()
+        {
+            let ran = self.run_command("exec_after", command, &record.values)?;
+            self.note(record, Phase::State, ran);
+            self.state = self.workspace.state()?;
+        }
+        for check in step.checks_on(&self.workspace.engine.id.clone()) {
+            if let Check::Reimport(check) = check
+                && record.observation.failed.is_none()
+            {
+                let imported = self.reimport(check, &record.values);
+                let imported =
+                    imported.map_err(|it| it.context(format!("reimport {}", check.address)))?;
+                record.values.reimported.extend(imported.map(|it| (check.position, it)));
+            }
+        }
         if step.checks_on(&self.workspace.engine.id).any(|it| matches!(it, Check::Converges(_))) {
             let planned = self.plan_further(step, record.whole_plan.as_ref());
             record.values.further_plan =
@@ -343,13 +278,23 @@ impl Probe<'_> {
     }
 
     /// Each instance in the state as the engine shows it, with its secrets marked and noted.
-    fn read_instances(&mut self) -> Result<BTreeMap<Address, Value>> {
+    /// `is_current` says that the providers in use wrote all of it.
+    fn read_instances(&mut self, is_current: bool) -> Result<BTreeMap<Address, Value>> {
         let mut instances = BTreeMap::new();
         if self.state.instances.is_empty() && self.state.reads.is_empty() {
             return Ok(instances);
         }
-        let shown = self.workspace.show_state()?.or_error();
-        let shown = shown.map_err(|error| error.context("cannot read the state"))?;
+        let shown = self.workspace.show_state()?;
+        // An engine refuses to show an object that has another schema version than its provider.
+        // The secrets in it were noted when it was written.
+        if !shown.succeeded && !is_current {
+            let stored =
+                self.state.instances.iter().chain(&self.state.reads).filter(|it| !it.deposed);
+            let shaped =
+                stored.map(|it| (it.address.clone(), it.attributes_shaped_like(Value::MISSING)));
+            return Ok(shaped.collect());
+        }
+        let shown = shown.or_error().map_err(|error| error.context("cannot read the state"))?;
         for resource in shown.shown_state()?.resources() {
             resource.values.sensitive_parts().iter().for_each(|it| self.secrets.met.add_value(it));
             if !resource.deposed {

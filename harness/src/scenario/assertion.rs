@@ -6,10 +6,11 @@ use tfprobe_config::syntax::Block;
 use tfprobe_model::{Action, ActionReason, Address, AttributePath, Pattern, Value, Word};
 use tfprobe_provider_stub::cluster::ObjectRef;
 
-use super::condition::Condition;
 use super::engines::EngineFilter;
+use super::late::{LateExpression, Observed};
 use super::message::Message;
 use super::reader::{Item, Reader};
+use super::reimport::Reimport;
 use crate::error::Result;
 use crate::hcl::Keyword;
 use crate::results::{CheckBlock, EngineId, Operation, Role};
@@ -67,7 +68,8 @@ pub enum Check {
     Error(Option<Message>),
     /// `None` wants no warning.
     Warning(Option<Message>),
-    Condition(Box<Condition>),
+    Condition(Box<LateExpression>),
+    Reimport(Box<Reimport>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -118,14 +120,17 @@ impl Assertion {
         let mut checks = Vec::from_iter(actions);
         for key in &CHECKS[2..] {
             checks.extend(match *key {
-                "condition" => Condition::read(reader)?.map(|it| Check::Condition(it.into())),
+                "condition" => condition(reader)?.map(|it| Check::Condition(it.into())),
                 _ => reader.optional(key, |item| check(key, item))?.flatten(),
             });
+        }
+        for block in reader.body.blocks() {
+            checks.push(Check::Reimport(Reimport::read(&reader.enter(block), block)?.into()));
         }
         if checks.is_empty() {
             return Err(reader
                 .error(format!("this `{role}` checks nothing"))
-                .help(format!("add one of {}", CHECKS.join(", "))));
+                .help(format!("add a `reimport` block or one of {}", CHECKS.join(", "))));
         }
         Ok(Self {
             block: CheckBlock { role, name, line: reader.line() },
@@ -190,6 +195,16 @@ fn check(key: &str, item: &Item) -> Result<Option<Check>> {
         "warning" => Check::Warning(message(item)?),
         _ => Check::Error(message(item)?),
     }))
+}
+
+fn condition(reader: &Reader) -> Result<Option<LateExpression>> {
+    let Some(attribute) = reader.body.attribute("condition") else { return Ok(None) };
+    let condition = LateExpression::read(&attribute.value, reader.names, Observed::ALL)?;
+    if !LateExpression::is_needed_for(&attribute.value) {
+        let Some(constant) = reader.get("condition")? else { return Ok(None) };
+        constant.bool().map_err(|error| error.help("write the expression without quotes"))?;
+    }
+    Ok(Some(condition))
 }
 
 /// `None` for `false`.

@@ -9,6 +9,7 @@ use tfprobe_model::{Address, Value};
 use tfprobe_provider_stub::cluster::{Goal, ObjectRef};
 use tfprobe_provider_stub::{DRIFTABLE, Declarations, Drift};
 
+use super::command_line::CommandLine;
 use super::reader::{Item, Reader};
 use crate::error::Result;
 use crate::results::value_label;
@@ -32,7 +33,7 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 pub enum Outside {
     Drift(Address, Drift),
     Kube(KubeAction, Option<During>),
-    Exec(Vec<String>),
+    Exec(CommandLine),
 }
 
 /// Puts a `kube` block off until the step's apply is under way.
@@ -144,18 +145,6 @@ impl Outside {
         })?;
         Ok(Self::Kube(action, during))
     }
-
-    pub(super) fn read_exec(item: &Item) -> Result<Self> {
-        if item.value.as_str().is_some() {
-            return Err(item
-                .error("`exec` takes a list of words")
-                .help(r#"for a shell, write ["sh", "-c", "..."]"#));
-        }
-        match item.list(|word| word.str().map(str::to_owned))? {
-            words if words.is_empty() => Err(item.error("this names no program")),
-            words => Ok(Self::Exec(words)),
-        }
-    }
 }
 
 /// The choice that was made, if any; `None` when several were.
@@ -198,7 +187,7 @@ impl fmt::Display for Outside {
             Self::Drift(address, Drift::ExpireToken) => {
                 write!(f, "let the token of {address} expire")
             }
-            Self::Exec(words) => write!(f, "exec {}", words.join(" ")),
+            Self::Exec(command) => write!(f, "exec {command}"),
             Self::Kube(action, None) => action.fmt(f),
             Self::Kube(action, Some(During::Apply)) => write!(f, "during the apply, {action}"),
             Self::Kube(action, Some(During::Wait)) => write!(f, "if the stub waits, {action}"),

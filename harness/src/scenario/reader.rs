@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 use std::str::FromStr;
 
-use tfprobe_config::syntax::{Block, Body, Span};
+use tfprobe_config::syntax::{Block, Body, Expression, Span};
 use tfprobe_model::{Value, Word};
 
 use crate::error::{Error, Result};
@@ -74,7 +74,17 @@ impl<'a> Reader<'a> {
     /// The key's value; `None` when it is absent or null.
     pub fn get(&self, key: &str) -> Result<Option<Item>> {
         let Some(attribute) = self.body.attribute(key) else { return Ok(None) };
-        let value = self.names.evaluate(&attribute.value)?;
+        Ok(Some(self.item(&attribute.value)?).filter(|item| !item.value.is_null()))
+    }
+
+    pub fn item(&self, expression: &Expression) -> Result<Item> {
+        Ok(Item::written(self.names.evaluate(expression)?, &expression.span))
+    }
+
+    /// The key's value as source for an engine, rendered as a template file is.
+    pub fn rendered(&self, key: &str) -> Result<Option<Item>> {
+        let Some(attribute) = self.body.attribute(key) else { return Ok(None) };
+        let value = self.names.render_inline(&attribute.value)?;
         Ok((!value.is_null()).then(|| Item::written(value, &attribute.value.span)))
     }
 

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tfprobe_config::syntax::{self, Block};
+use tfprobe_config::syntax::{self, Block, ExpressionKind};
 use tfprobe_model::{Address, Value, Word};
 use tfprobe_provider_stub::Declarations;
 
 use super::assertion::{Assertion, Check};
-use super::condition::Observed;
+use super::command_line::CommandLine;
 use super::declared;
+use super::late::{LateExpression, Observed};
 use super::outside::Outside;
 use super::providers::{self, ProviderChoice};
 use super::reader::{Item, Reader};
@@ -20,15 +21,17 @@ use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result};
 use crate::results::{EngineId, Role, StepCommand};
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 19] = [
     "when",
     "command",
     "config",
     "git_ref",
+    "inline",
     "variables",
     "engine",
     "providers",
     "exec",
+    "exec_after",
     "taint",
     "untaint",
     "state_rm",
@@ -56,6 +59,9 @@ pub struct Step {
     pub declarations: Arc<Declarations>,
     pub outside: Vec<Outside>,
     pub state_commands: Vec<StateCommand>,
+    /// The ids that come from the state. For these, `state_commands` has only the expression's text.
+    pub import_ids: BTreeMap<Address, LateExpression>,
+    pub exec_after: Option<CommandLine>,
     pub replace: Vec<Address>,
     pub target: Vec<Address>,
     pub refresh: bool,
@@ -78,6 +84,8 @@ impl Step {
             declarations: Arc::default(),
             outside: Vec::new(),
             state_commands: Vec::new(),
+            import_ids: BTreeMap::new(),
+            exec_after: None,
             replace: Vec::new(),
             target: Vec::new(),
             refresh: true,
@@ -96,9 +104,21 @@ impl Step {
         self.assertions.iter().flat_map(|assertion| &assertion.checks)
     }
 
-    /// Whether a `condition` in the step uses this name.
+    /// Whether anything in the step needs the values behind this name.
     pub fn reads(&self, observed: Observed) -> bool {
-        self.checks().any(|check| matches!(check, Check::Condition(it) if it.reads(observed)))
+        let in_checks = self.checks().filter_map(|check| match check {
+            Check::Condition(condition) => Some(&**condition),
+            Check::Reimport(reimport) => reimport.id.as_ref(),
+            _ => None,
+        });
+        let before = self.outside.iter().filter_map(|outside| match outside {
+            Outside::Exec(command) => Some(command),
+            _ => None,
+        });
+        let in_commands = before.chain(&self.exec_after).filter_map(CommandLine::late);
+        let looks_at_state = |check: &Check| matches!(check, Check::State(_) | Check::Reimport(_));
+        in_checks.chain(in_commands).chain(self.import_ids.values()).any(|it| it.reads(observed))
+            || observed == Observed::State && self.checks().any(looks_at_state)
     }
 
     /// Whether an `expect` for this engine says that the step fails.
@@ -180,9 +200,14 @@ impl StepReader<'_> {
             refresh: reader.flag("refresh", true)?,
             may_fail: reader.flag("may_fail", false)?,
             declarations: self.declarations.clone(),
+            exec_after: CommandLine::read(reader, "exec_after", Observed::AFTER)?,
             does,
             ..Step::new(name, command.unwrap_or(StepCommand::Apply), configuration)
         };
+        if step.exec_after.is_some() && step.command == StepCommand::Plan {
+            let error = reader.error("`exec_after` follows an apply, and this step only plans");
+            return Err(error.help("`exec` runs a command before the plan"));
+        }
         for item in &reader.body.items {
             match item {
                 syntax::Item::Attribute(attribute) => read_key(reader, &attribute.name, &mut step)?,
@@ -197,6 +222,7 @@ impl StepReader<'_> {
         step.does.extend(step.replace.iter().map(|address| format!("replace {address}")));
         step.does.extend(step.target.iter().map(|address| format!("target {address}")));
         step.does.extend((!step.refresh).then(|| "skip the refresh".to_owned()));
+        step.does.extend(step.exec_after.iter().map(|it| format!("after the apply, exec {it}")));
         Ok(Some(step))
     }
 
@@ -204,7 +230,7 @@ impl StepReader<'_> {
         let role = Role::from_word(block.kind.as_str());
         let keys =
             role.map_or_else(|| Outside::keys(reader, block), |role| Ok(Assertion::keys(role)))?;
-        if !self.used.applies(reader, &keys, &[])? {
+        if !self.used.applies(reader, &keys, if role.is_some() { &["reimport"] } else { &[] })? {
             return Ok(());
         }
         if self.namespace.is_none()
@@ -233,7 +259,9 @@ impl StepReader<'_> {
         does: &mut Vec<String>,
     ) -> Result<Arc<Configuration>> {
         let (config, git_ref) = (reader.get("config")?, reader.get("git_ref")?);
-        if let (None, None, Some(same)) = (&config, &git_ref, &self.carried.configuration) {
+        let inline = reader.rendered("inline")?;
+        let given = inline.as_ref().or(config.as_ref()).or(git_ref.as_ref());
+        if let (None, Some(same)) = (given, &self.carried.configuration) {
             return Ok(same.clone());
         }
         if let Some(config) = &config {
@@ -252,12 +280,14 @@ impl StepReader<'_> {
         };
         let lock_file = Some(folder.join(".terraform.lock.hcl")).filter(|it| it.is_file());
         self.used.lock_files.extend(lock_file.map(|path| (relative.to_owned(), path)));
-        let place = |error| match config.as_ref().or(git_ref.as_ref()) {
+        let place = |error| match given {
             Some(item) => item.place(error),
             None => Error::at_span(error, reader.span),
         };
+        does.extend(inline.iter().map(|_| "use the step's own main.tf".to_owned()));
+        let inline = inline.as_ref().map(Item::str).transpose()?;
         let mut configuration =
-            Configuration::read(&folder, reader.names, self.namespace).map_err(place)?;
+            Configuration::read(&folder, inline, reader.names, self.namespace).map_err(place)?;
         configuration.warnings.extend(self.checkouts.warnings(&folder));
         if let (None, Some(user)) = (self.namespace, &configuration.requirements.cluster_user) {
             let error =
@@ -295,21 +325,46 @@ impl StepReader<'_> {
 
 /// Reads the keys whose order in the file is the order in which they happen.
 fn read_key(reader: &Reader, key: &str, step: &mut Step) -> Result<()> {
-    let Some(item) = reader.get(key)? else { return Ok(()) };
-    let each = |command: fn(Address) -> StateCommand| item.list(|it| it.parse().map(command));
-    step.state_commands.extend(match key {
+    let each = |command: fn(Address) -> StateCommand| {
+        reader.optional(key, |item| item.list(|it| it.parse().map(command)))
+    };
+    let commands = match key {
         "taint" => each(StateCommand::Taint)?,
         "untaint" => each(StateCommand::Untaint)?,
         "state_rm" => each(StateCommand::Remove)?,
-        "state_mv" => {
-            item.map_as_written(|from, to| Ok(StateCommand::Move(from.parse()?, to.parse()?)))?
+        "state_mv" => reader.optional(key, |item| {
+            item.map_as_written(|from, to| Ok(StateCommand::Move(from.parse()?, to.parse()?)))
+        })?,
+        "import" => read_imports(reader, &mut step.import_ids)?,
+        "exec" => {
+            step.outside
+                .extend(CommandLine::read(reader, key, Observed::BEFORE)?.map(Outside::Exec));
+            None
         }
-        "import" => item
-            .map_as_written(|address, id| Ok(StateCommand::Import(address.parse()?, id.text()?)))?,
-        _ => Vec::new(),
-    });
-    if key == "exec" {
-        step.outside.push(Outside::read_exec(&item)?);
-    }
+        _ => None,
+    };
+    step.state_commands.extend(commands.into_iter().flatten());
     Ok(())
+}
+
+fn read_imports(
+    reader: &Reader,
+    late_ids: &mut BTreeMap<Address, LateExpression>,
+) -> Result<Option<Vec<StateCommand>>> {
+    let written = reader.body.attribute("import").map(|it| &it.value);
+    let Some(ExpressionKind::Object(entries)) =
+        written.filter(|it| LateExpression::is_needed_for(it)).map(|it| &it.kind)
+    else {
+        let import =
+            |address: &Item, id: &Item| Ok(StateCommand::Import(address.parse()?, id.text()?));
+        return reader.optional("import", |item| item.map_as_written(import));
+    };
+    let mut commands = Vec::new();
+    for (address, id) in entries {
+        let address: Address = reader.item(address)?.parse()?;
+        let id = LateExpression::read(id, reader.names, Observed::BEFORE)?;
+        commands.push(StateCommand::Import(address.clone(), id.to_string()));
+        late_ids.insert(address, id);
+    }
+    Ok(Some(commands))
 }

@@ -1,8 +1,6 @@
 //! The repository's own documents and workflows stay true.
 
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
-
-use crate::support::{Ended, Sandbox, baseline, repository};
+use crate::support::{Ended, Sandbox, baseline, code_blocks, repository};
 
 fn read(path: &str) -> String {
     std::fs::read_to_string(repository().join(path)).unwrap()
@@ -26,14 +24,8 @@ fn no_citation_in_adr_016_would_survive_the_opposite_result() {
 fn the_examples_in_the_docs_run() {
     for page in ["docs/first-scenario.md", "docs/scenarios.md", "docs/declared-types.md"] {
         let (sandbox, text) = (Sandbox::new(), read(page));
-        let mut events = Parser::new(&text);
-        while let Some(event) = events.next() {
-            if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) = event
-                && let Some(name) = info.strip_prefix("hcl ")
-                && let Some(Event::Text(code)) = events.next()
-            {
-                sandbox.write(&format!("probes/{name}"), code.as_bytes());
-            }
+        for (name, code) in code_blocks(&text, "hcl ") {
+            sandbox.write(&format!("probes/{name}"), code);
         }
         let ended = sandbox.tfprobe("run probes --cluster native").exits(0);
         let answers = ended.stdout.trim_start().split("\n\n").next().unwrap();

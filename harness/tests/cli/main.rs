@@ -6,6 +6,7 @@ mod support;
 mod atlas;
 mod canaries;
 mod changes;
+mod checks;
 mod commands;
 mod declared;
 mod documents;

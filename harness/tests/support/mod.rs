@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use etcetera::BaseStrategy;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde_json::Value as Json;
 
 /// `stub_resource.db` is replaced whenever `stub_resource.wait` is.
@@ -283,6 +284,20 @@ pub fn seeds(variable: &str, usual: std::ops::Range<u64>) -> std::ops::Range<u64
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Each code block of a page whose mark starts with `prefix`: the rest of the mark, and the code.
+pub fn code_blocks(page: &str, prefix: &str) -> Vec<(String, String)> {
+    let (mut events, mut found) = (Parser::new(page), Vec::new());
+    while let Some(event) = events.next() {
+        if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(mark))) = event
+            && let Some(name) = mark.strip_prefix(prefix)
+            && let Some(Event::Text(code)) = events.next()
+        {
+            found.push((name.to_owned(), code.into_string()));
+        }
+    }
+    found
 }
 
 pub fn baseline() -> PathBuf {

@@ -1,6 +1,8 @@
 //! The judge, on steps that are read from scenario text and observations that are written out here.
 
 mod checks;
+mod conditions;
+mod follow_ups;
 mod types;
 mod verdicts;
 
