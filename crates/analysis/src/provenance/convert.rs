@@ -52,9 +52,8 @@ impl Traced {
             return self;
         };
         let marked = |(step, item): (_, &Self)| match before.get(&step) {
-            Some(was) if !was.is_null() || item.is_null() => {
-                item.clone().defaulted_from(was, input)
-            }
+            // A plan holds a root variable's default with those nulls filled in already.
+            Some(was) if !was.is_null() => item.clone().defaulted_from(was, input),
             _ => item.clone().using(input.clone()),
         };
         // The members of a set are no longer where they were.

@@ -256,6 +256,15 @@ fn the_old_value_rules_out_only_what_it_still_has() {
     assert!(joined.contains(&"local.parts (main.tf:4)".to_owned()), "{joined:?}");
 }
 
+#[test]
+fn a_null_that_optional_may_have_filled_in_names_the_type() {
+    let source = "variable \"disk\" {\n type = object({ class = optional(string) })\n default = { class = null }\n}";
+    let sketch =
+        Sketch::new(source).victim(r#"lookup(var.disk, "class", "slow")"#, "slow", Some(""));
+    let origins = roots(&sketched(sketch)).next().unwrap().origins.clone();
+    assert!(origins.contains(&"the type of var.disk (main.tf:2)".to_owned()), "{origins:?}");
+}
+
 fn forced(body: &str, before: Json, after: Json, more: Json) -> Sketch {
     let mut change = json!({
         "actions": ["delete", "create"], "before": before, "after": after,
