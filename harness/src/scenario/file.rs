@@ -234,7 +234,8 @@ impl File {
     fn check_every_block_applies(&self, applied: &BTreeSet<usize>) -> Result<()> {
         let mut pending = VecDeque::from_iter(self.body.blocks().filter(|it| it.kind != "matrix"));
         while let Some(block) = pending.pop_front() {
-            pending.extend(block.body.blocks());
+            // A `reimport` has no `when` of its own.
+            pending.extend(block.body.blocks().filter(|it| it.kind != "reimport"));
             let line = block.kind_span.line();
             if !applied.contains(&line) {
                 return Err(self.error_at(

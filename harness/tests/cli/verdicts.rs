@@ -22,6 +22,7 @@ fn a_wrong_expectation_exits_1_and_shows_both_sides() {
       s/it.probe.hcl:5: step "taint": actions stub_resource.db
         expected  no-op
         observed  delete-create
+                  force_value: "resource-1" → (known after apply) (forces replacement)
       stub_resource.wait is tainted
         ● stub_resource.wait  [replace]  main.tf:2
         │  note: a failed create, or the `taint` command, marked it

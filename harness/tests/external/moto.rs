@@ -47,7 +47,8 @@ fn compare() {
     let scenario = format!("step \"create\" {{}}\n{}", String::from_iter(plans));
     let sandbox = Sandbox::with(include_str!("moto/main.tf"), &scenario);
     sandbox.write("s/changes.json", CHANGES);
-    sandbox.tfprobe("run s --simulate").exits(0);
+    // Some of the changes are unsure.
+    sandbox.tfprobe("run s --simulate").exits(3);
     let results = sandbox.results();
 
     let mut real = sandbox.start("unshare");
