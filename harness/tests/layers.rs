@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each module may use only those before it.
-const LAYERS: &str = "error progress log files process sandbox engine_spec results gate secrets report hcl \
+const LAYERS: &str = "error progress log files guess process sandbox engine_spec results gate secrets report hcl \
                       providers configuration toolchain serving engine scenario evidence cluster judge why simulation run \
-                      atlas upgrade starter checkup test_main cli";
+                      guard atlas upgrade impact forces starter checkup test_main cli";
 
 /// What a module may not use although it comes earlier.
-const FORBIDDEN: [(&str, &str); 7] = [
+const FORBIDDEN: [(&str, &str); 9] = [
     // Results, and what is rendered from them, need nothing that runs.
     ("results", "process"),
     ("report", "process"),
@@ -21,6 +21,8 @@ const FORBIDDEN: [(&str, &str); 7] = [
     ("run", "report evidence"),
     // The commands that are built on `run` stand side by side.
     ("upgrade", "atlas"),
+    ("impact", "atlas upgrade"),
+    ("forces", "atlas upgrade impact"),
 ];
 
 struct SourceFile {

@@ -224,6 +224,19 @@ pub struct ConfigRequest {
     pub config: Option<DynamicValue>,
 }
 
+/// The field that follows a [`ConfigRequest`] which validates a resource.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct ValidateCapabilityFields {
+    #[prost(message, optional, tag = "3")]
+    pub capabilities: Option<ClientCapabilities>,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct ClientCapabilities {
+    #[prost(bool, tag = "2")]
+    pub write_only_attributes_allowed: bool,
+}
+
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct DiagnosticsResponse {
     #[prost(message, repeated, tag = "1")]

@@ -6,7 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::exit::{Exit, print};
 use super::{
-    atlas, completions, diff, doctor, evidence, list, new, report, run, stub, upgrade, why,
+    atlas, completions, diff, doctor, evidence, forces, impact, list, new, report, run, stub,
+    upgrade, why,
 };
 use crate::error::Result;
 use crate::process::{catch_signals, is_interrupted};
@@ -18,6 +19,7 @@ Examples:
   tfprobe run                        answer ADR-016's questions
   tfprobe new && tfprobe run probes  ask a question of your own
   tfprobe why plan.tfplan            see why your own plan replaces something
+  tfprobe impact --simulate          see what each input of your module destroys
   tfprobe doctor                     see what this machine has and lacks
 
 Exit status:
@@ -48,6 +50,8 @@ enum TopCommand {
     Atlas(atlas::Arguments),
     Why(why::Arguments),
     Upgrade(Box<upgrade::Arguments>),
+    Impact(Box<impact::Arguments>),
+    Forces(forces::Arguments),
     /// Print the JSON Schema of results.json
     #[command(after_help = "Example:\n  tfprobe schema > results.schema.json")]
     Schema,
@@ -69,6 +73,8 @@ fn dispatch(command: TopCommand) -> Result<Exit> {
         TopCommand::Atlas(arguments) => atlas::main(arguments),
         TopCommand::Why(arguments) => why::main(arguments),
         TopCommand::Upgrade(arguments) => upgrade::main(*arguments),
+        TopCommand::Impact(arguments) => impact::main(*arguments),
+        TopCommand::Forces(arguments) => forces::main(arguments),
         TopCommand::Schema => print(&Results::json_schema()).map(|()| Exit::Held),
         TopCommand::Completions(arguments) => completions::main(arguments, Arguments::command()),
     }

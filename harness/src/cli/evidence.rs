@@ -10,12 +10,12 @@ use crate::error::Result;
 use crate::evidence::refresh;
 use crate::files::write_atomically;
 use crate::progress::{self, plural};
-use crate::results::Results;
 
 const EXAMPLES: &str = "\
 Markers:
   <!-- tfprobe:evidence scenario=NAME -->   or claim=NAME; starts a block
-  <!-- tfprobe:end -->                      ends it
+  <!-- tfprobe:impact -->                   starts the table from `tfprobe impact`
+  <!-- tfprobe:end -->                      ends either
   <!-- tfprobe:cite claim=NAME verdict=refuted -->
   <!-- tfprobe:cite scenario=NAME answer=no -->
 
@@ -39,7 +39,7 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { document, results, check }: Arguments) -> Result<Exit> {
-    let found = refresh(&document, &Results::read(&results)?)?;
+    let found = refresh(&document, &results)?;
     let (name, blocks) = (document.display(), plural(found.blocks, "block"));
     if !check {
         if !found.stale_blocks.is_empty() {

@@ -8,6 +8,8 @@ mod doctor;
 mod evidence;
 mod exit;
 mod flags;
+mod forces;
+mod impact;
 mod list;
 mod new;
 mod report;

@@ -37,11 +37,11 @@ impl<'a> Collector<'a> {
         Self { namespace, configuration, folders, sources, budget: Budget::COPY }
     }
 
-    /// A scenario's configuration, with its templates rendered.
+    /// Templates are rendered only if there are `names` for them.
     pub fn from_folder(
         folder: &Path,
         inline: Option<&str>,
-        names: &Names,
+        names: Option<&Names>,
         namespace: Option<&'a str>,
     ) -> Result<Configuration> {
         let mut collector = Self::new(namespace);
@@ -142,7 +142,7 @@ impl<'a> Collector<'a> {
         real: &Path,
         place: &Path,
         inline: Option<&str>,
-        names: &Names,
+        names: Option<&Names>,
     ) -> Result<()> {
         let real = real.canonicalize().cannot("open the configuration folder", real)?;
         match self.folders.get(place) {
@@ -163,7 +163,10 @@ impl<'a> Collector<'a> {
                 self.configuration.files.remove(&place.join(name));
             }
         }
-        let sources = ModuleSources::local(&real, inline, names)?;
+        let sources = match names {
+            Some(names) => ModuleSources::local(&real, inline, names)?,
+            None => ModuleSources::in_folder(&real)?,
+        };
         let called = self.add_sources(place, &sources)?;
         // A missing folder is the engine's to report, with the line that names it.
         for source in called.iter().filter(|it| real.join(it).is_dir()) {

@@ -31,7 +31,9 @@ pub(super) fn is_cache(folder: &Path) -> bool {
 }
 
 pub(super) fn holds_reports(folder: &Path) -> bool {
-    folder.join("results.json").exists() && folder.join("report.md").exists()
+    [["results.json", "report.md"], ["impact.json", "impact.html"]]
+        .iter()
+        .any(|names| names.iter().all(|name| folder.join(name).exists()))
 }
 
 /// Whether the file holds a state, under whatever name.

@@ -13,7 +13,7 @@ pub(super) fn string<'a>(body: &'a Body, name: &str) -> Option<&'a str> {
 }
 
 /// Every expression in a body, at any depth.
-pub(super) fn expressions(body: &Body) -> Vec<&Expression> {
+pub fn expressions(body: &Body) -> Vec<&Expression> {
     let (mut found, mut bodies) = (Vec::new(), vec![body]);
     while let Some(body) = bodies.pop() {
         for item in &body.items {

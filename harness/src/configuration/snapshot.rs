@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tfprobe_config::load::{TwinRule, is_module_file};
+use tfprobe_config::load::{Module, TwinRule, is_module_file};
 use tfprobe_model::EngineVersion;
 
 use super::collect::Collector;
@@ -18,7 +18,7 @@ use super::sources::ModuleSources;
 use super::surroundings::Budget;
 use super::tree::{Entry, Tree, make_way, relative_path};
 use super::variable_files::{VariableFile, is_loaded_unasked};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::hcl::Names;
 use crate::providers::Serving;
@@ -107,7 +107,27 @@ impl Configuration {
         names: &Names,
         namespace: Option<&str>,
     ) -> Result<Self> {
-        Collector::from_folder(folder, inline, names, namespace)
+        Collector::from_folder(folder, inline, Some(names), namespace)
+    }
+
+    /// A folder just as an engine would read it: no template is rendered.
+    pub fn as_written(folder: &Path, namespace: Option<&str>) -> Result<Self> {
+        Collector::from_folder(folder, None, None, namespace)
+    }
+
+    /// The root module, as this engine reads it.
+    pub fn root_module(&self, engine: &EngineVersion) -> Result<Module> {
+        let mut texts = self.sources();
+        texts.retain(|path, _| !path.contains('/'));
+        Module::from_texts(Path::new(""), &texts, engine).map_err(Error::new)
+    }
+
+    /// Changes with its files, and with these files of variables.
+    pub fn digest_with(&self, variable_files: &[PathBuf]) -> Result<String> {
+        let texts =
+            variable_files.iter().map(|it| files::read_text(it)).collect::<Result<Vec<_>>>()?;
+        Ok(files::sha256(serde_json::json!([self.checksums()?, texts]).to_string())[..16]
+            .to_owned())
     }
 
     /// The module at `root` in a tree that is copied whole.
@@ -186,7 +206,7 @@ impl Configuration {
     pub fn requirements_with(&self, folders: &[PathBuf]) -> Result<Requirements> {
         let mut requirements = self.requirements.clone();
         for folder in folders {
-            requirements.add_for_any_engine(&ModuleSources::fetched(folder)?);
+            requirements.add_for_any_engine(&ModuleSources::in_folder(folder)?);
         }
         Ok(requirements)
     }
@@ -199,7 +219,7 @@ impl Configuration {
     ) -> Result<Requirements> {
         let mut requirements = self.read_by(engine).requirements.clone();
         for folder in folders {
-            let module = ModuleSources::fetched(folder)?.module(TwinRule::of(engine));
+            let module = ModuleSources::in_folder(folder)?.module(TwinRule::of(engine));
             requirements.add_module(&module.blocks.iter().collect::<Vec<_>>());
         }
         Ok(requirements)

@@ -103,8 +103,8 @@ impl ModuleSources {
         Ok(Self(sources))
     }
 
-    /// A module that the engine has fetched.
-    pub fn fetched(folder: &Path) -> Result<Self> {
+    /// The module in this folder, with nothing rendered.
+    pub fn in_folder(folder: &Path) -> Result<Self> {
         Self::as_written(module_file_paths(folder, is_module_file).map_err(Error::new)?)
     }
 

@@ -120,7 +120,7 @@ pub(super) fn climb<'a>(folder: &Path, place: &'a Path) -> (usize, &'a Path) {
 }
 
 /// The path that leads from `folder` to `place`.
-pub(super) fn relative_path(folder: &Path, place: &Path) -> PathBuf {
+pub fn relative_path(folder: &Path, place: &Path) -> PathBuf {
     match climb(folder, place) {
         (0, below) if below.as_os_str().is_empty() => ".".into(),
         (ups, below) => std::iter::repeat_n("..".as_ref(), ups).chain(below).collect(),

@@ -141,6 +141,7 @@ impl Workspace {
             let plan = plan
                 .args([self.var_file(), flag("out", &self.plan_path())])
                 .args(mode)
+                .args(self.is_beside.then_some("-lock=false"))
                 .args(options.skip_refresh.then_some("-refresh=false"));
             let replaced = options.replace.iter().map(|address| ("-replace=", address));
             let targets = options.target.iter().map(|address| ("-target=", address));

@@ -31,7 +31,11 @@ pub struct Workspace {
     pub after_command: Option<AfterCommand>,
     /// Keeps every program off the network, except the engine when it only downloads.
     pub confinement: Option<BeforeExec>,
+    /// Where its own files go, such as the saved plan.
     pub(super) folder: PathBuf,
+    copy: PathBuf,
+    /// Whether it shares the working copy with others, and so may only plan.
+    pub(super) is_beside: bool,
     pub(super) environment: Environment,
     state_reader: StateReader,
     written: Option<Arc<Configuration>>,
@@ -64,9 +68,30 @@ impl Workspace {
             after_command: None,
             confinement: None,
             folder: folder.to_owned(),
+            copy: folder.join("copy"),
+            is_beside: false,
             environment,
             state_reader: StateReader::default(),
             written: None,
+        })
+    }
+
+    /// One that plans in the same working copy and from the same state, at the same time as others.
+    pub fn beside(&self, name: &str) -> Result<Self> {
+        let folder = self.folder.join(name);
+        files::create_dir(&folder)?;
+        Ok(Self {
+            engine: self.engine.clone(),
+            uncuttable: self.uncuttable.clone(),
+            after_command: None,
+            confinement: self.confinement.clone(),
+            folder,
+            copy: self.copy.clone(),
+            is_beside: true,
+            environment: self.environment.clone(),
+            state_reader: StateReader::default(),
+            written: self.written.clone(),
+            ..*self
         })
     }
 
@@ -76,7 +101,7 @@ impl Workspace {
     }
 
     fn copy(&self) -> PathBuf {
-        self.folder.join("copy")
+        self.copy.clone()
     }
 
     pub fn state_path(&self) -> PathBuf {

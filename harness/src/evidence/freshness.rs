@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::configuration::Configuration;
 use crate::error::Result;
 use crate::files::sha256_of_file;
+use crate::results::impact::Impact;
 use crate::results::{Case, ScenarioInfo};
 use crate::scenario::{Scenario, discover};
 
@@ -13,6 +15,23 @@ fn find_file(recorded: &str, document: &Path) -> Option<PathBuf> {
     let document = std::path::absolute(document).unwrap_or_default();
     let folders = [Path::new("")].into_iter().chain(document.ancestors().skip(1));
     folders.map(|folder| folder.join(recorded)).find(|path| path.is_file())
+}
+
+/// The same for a module whose impact was measured.
+pub(super) fn change_since_impact(impact: &Impact, document: &Path) -> Option<String> {
+    let is_fresh = |from: &Path| {
+        let variable_files = Vec::from_iter(impact.var_files.iter().map(|it| from.join(it)));
+        let now = Configuration::as_written(&from.join(&impact.folder), None);
+        now.and_then(|it| it.digest_with(&variable_files)).is_ok_and(|it| it == impact.digest)
+    };
+    let document = std::path::absolute(document).unwrap_or_default();
+    let mut folders = [Path::new("")].into_iter().chain(document.ancestors().skip(1));
+    (!folders.any(is_fresh)).then(|| {
+        format!(
+            "{}: the module or its variables changed since `impact` ran; run it again",
+            impact.folder
+        )
+    })
 }
 
 /// What has changed, in words.

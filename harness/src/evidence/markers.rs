@@ -34,10 +34,18 @@ pub(super) struct Marker {
     pub kind: MarkerKind,
 }
 
+impl Marker {
+    fn new(span: Range<usize>, kind: MarkerKind) -> Self {
+        Self { span, scenarios: Vec::new(), claim: None, cases: CaseFilter::default(), kind }
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub(super) enum MarkerKind {
     /// The lines between this marker and its end.
     Block(Range<usize>),
+    /// The same, for the table of a module's inputs that destroy.
+    Impact(Range<usize>),
     /// The verdict that the prose relies on.
     Cite(ClaimVerdict),
 }
@@ -63,7 +71,7 @@ fn refuse_near_misses(source: &Arc<Source>, markers: &[Marker]) -> Result<()> {
     let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
     let code = events(text).filter(|(event, _)| is_code(event)).map(|(_, range)| range);
     let blocks = markers.iter().filter_map(|marker| match &marker.kind {
-        MarkerKind::Block(lines) => Some(lines.clone()),
+        MarkerKind::Block(lines) | MarkerKind::Impact(lines) => Some(lines.clone()),
         MarkerKind::Cite(_) => None,
     });
     let mut is_understood = vec![false; text.len()];
@@ -124,10 +132,20 @@ pub(super) fn markers(source: &Arc<Source>) -> Result<Vec<Marker>> {
             words.trim_start().split_once(char::is_whitespace).unwrap_or((words.trim(), ""));
         match (name, open.take()) {
             ("end", Some((marker, start))) => {
-                markers.push(Marker { kind: MarkerKind::Block(start..line()?.start), ..marker })
+                let kind = match marker.kind {
+                    MarkerKind::Impact(_) => MarkerKind::Impact(start..line()?.start),
+                    _ => MarkerKind::Block(start..line()?.start),
+                };
+                markers.push(Marker { kind, ..marker })
             }
             ("end", None) => return Err(place(Error::new("this ends no evidence block"))),
-            ("evidence" | "cite", Some((marker, _))) => return Err(unended(source, &marker)),
+            ("evidence" | "impact" | "cite", Some((marker, _))) => {
+                return Err(unended(source, &marker));
+            }
+            ("impact", None) if settings.is_empty() => {
+                open = Some((Marker::new(span.clone(), MarkerKind::Impact(0..0)), line()?.end))
+            }
+            ("impact", None) => return Err(place(Error::new("this marker takes no settings"))),
             ("evidence", None) => {
                 open = Some((read(span.clone(), settings, false).map_err(place)?, line()?.end))
             }
@@ -135,7 +153,7 @@ pub(super) fn markers(source: &Arc<Source>) -> Result<Vec<Marker>> {
             _ => {
                 return Err(place(
                     Error::new(format!("there is no marker `tfprobe:{name}`"))
-                        .suggest(name, ["evidence", "end", "cite"]),
+                        .suggest(name, ["evidence", "impact", "end", "cite"]),
                 ));
             }
         }
@@ -151,13 +169,7 @@ fn unended(source: &Arc<Source>, marker: &Marker) -> Error {
 }
 
 fn read(span: Range<usize>, settings: &str, is_citation: bool) -> Result<Marker> {
-    let mut marker = Marker {
-        span,
-        scenarios: Vec::new(),
-        claim: None,
-        cases: CaseFilter::default(),
-        kind: MarkerKind::Block(0..0),
-    };
+    let mut marker = Marker::new(span, MarkerKind::Block(0..0));
     let keys = ["scenario", "claim", "verdict", "answer", "engine", "matrix.KEY"];
     let keys = if is_citation { &keys[..] } else { &keys[..2] };
     let (mut verdict, mut answer) = (None, None);

@@ -9,3 +9,4 @@ mod tests;
 
 pub use names::{Keyword, Names};
 pub use parse::{parse_file, read_source};
+pub use quoting::as_hcl;

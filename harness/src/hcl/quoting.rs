@@ -43,6 +43,11 @@ impl Destination {
     }
 }
 
+/// An expression that gives this value.
+pub fn as_hcl(value: &Value) -> String {
+    Destination::NativeSyntax.json(value)
+}
+
 /// Where on its line the rendered text has got to.
 #[derive(Clone, Copy, PartialEq)]
 enum Context {

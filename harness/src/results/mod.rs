@@ -3,6 +3,8 @@
 pub mod atlas;
 mod behaviour;
 mod case;
+pub mod forces;
+pub mod impact;
 
 mod claims;
 mod compact;

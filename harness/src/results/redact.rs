@@ -131,7 +131,7 @@ impl Redactor {
         }
     }
 
-    fn observation(&self, observation: &mut Observation) {
+    pub fn observation(&self, observation: &mut Observation) {
         // The observation is taken apart, so that a new field cannot be forgotten here.
         let Observation {
             failed: _,

@@ -1,11 +1,11 @@
 //! What a simulated step owes to invented values: its unsure objects, its errors, and a plan that
 //! is not empty although nothing changed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering;
 
-use tfprobe_model::Value;
 use tfprobe_model::plan::Plan;
+use tfprobe_model::{Address, Value};
 use tfprobe_provider_stub::simulated::{Cloud, Doubt, Invention};
 
 use super::observed_plan::ObservedPlan;
@@ -13,7 +13,7 @@ use super::probe::Probe;
 use crate::engine::{Ran, StateCommand};
 use crate::error::{Error, Result, bail};
 use crate::judge::{Invented, Seen, pending_changes};
-use crate::results::{Observation, Severity, StepCommand};
+use crate::results::{Explained, Observation, Severity, StepCommand, Unsure};
 use crate::scenario::{Check, Step};
 use crate::simulation::{SimulatedPlan, repeated_by_inventions};
 
@@ -30,28 +30,38 @@ fn invention_behind(cloud: &Cloud, reference: &str) -> Option<Invention> {
     }
 }
 
+/// `repeated` has the blocks whose instances came from an invented value in earlier plans, and gets
+/// those of this one.
+pub(super) fn unsure_in(
+    (plan, observed): (&Plan, &ObservedPlan),
+    why: &[Explained],
+    doubts: &[Doubt],
+    inventions: &Cloud,
+    repeated: &mut BTreeMap<Address, String>,
+) -> Vec<Unsure> {
+    let changes = observed.objects.iter().map(|it| &it.change);
+    let dependencies = changes.map(|it| (&it.address, &it.dependencies[..])).collect();
+    repeated.extend(repeated_by_inventions(&plan.configuration, inventions));
+    SimulatedPlan { plan, why, dependencies, repeated, inventions }.unsure(doubts)
+}
+
 impl Probe<'_> {
     /// The doubts about the plans since this was last called.
     pub(super) fn take_doubts(&self) -> Vec<Doubt> {
-        self.simulation.as_ref().map(|it| it.cloud.take_doubts()).unwrap_or_default()
+        self.simulation.as_ref().map(|it| it.doubts.take()).unwrap_or_default()
     }
 
     pub(super) fn find_unsure(
         &mut self,
-        (plan, observed): (&Plan, &ObservedPlan),
+        plans: (&Plan, &ObservedPlan),
         doubts: &[Doubt],
         observation: &mut Observation,
     ) {
         let Some(simulation) = self.simulation.as_mut().filter(|it| it.has_providers()) else {
             return;
         };
-        let changes = observed.objects.iter().map(|it| &it.change);
-        let dependencies = changes.map(|it| (&it.address, &it.dependencies[..])).collect();
-        let (why, inventions) = (&observation.why, &*simulation.cloud);
-        simulation.repeated.extend(repeated_by_inventions(&plan.configuration, inventions));
-        let repeated = &simulation.repeated;
-        let simulated = SimulatedPlan { plan, why, dependencies, repeated, inventions };
-        observation.unsure = simulated.unsure(doubts);
+        let (cloud, repeated) = (&simulation.cloud, &mut simulation.repeated);
+        observation.unsure = unsure_in(plans, &observation.why, doubts, cloud, repeated);
     }
 
     /// Tells the judge which of the step's values were invented.

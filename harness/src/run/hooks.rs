@@ -61,6 +61,23 @@ pub(super) struct DefaultHooks;
 
 impl CaseHooks for DefaultHooks {}
 
+/// `root` is the root module's folder, and `applied` the step that the state comes from.
+pub(super) fn explain_step(
+    root: &Path,
+    applied: Option<&Step>,
+    step: &Step,
+    plan: &Plan,
+    asked: Asked,
+) -> Result<Vec<Explained>> {
+    // The user cannot open a line in a file of ours.
+    let modules =
+        ModuleFiles::in_folder(root).map_err(Error::new)?.without_file(NAMESPACE_OVERRIDE);
+    let base = applied.map(|Step { configuration, variables, .. }| {
+        Base::of_step((configuration, variables), (&step.configuration, &step.variables), root)
+    });
+    Ok(explain_against(plan, root, &modules, base.transpose()?.as_ref(), asked)?.changes)
+}
+
 /// What a hook may do with a case.
 pub struct RunningCase<'p, 'a>(pub(super) &'p mut Probe<'a>);
 
@@ -77,6 +94,18 @@ impl RunningCase<'_, '_> {
 
     pub fn state(&self) -> &StateFile {
         &self.0.state
+    }
+
+    /// Neither a failed step nor an empty state may pass for a finding that nothing is destroyed.
+    pub fn check_has_objects(&self, observation: &Observation) -> Result<()> {
+        match observation.failure() {
+            Some(failure) => Err(Error::new(failure)),
+            None if !self.state().instances.iter().any(|it| it.address.is_managed()) => {
+                Err(Error::new("it created nothing, so there is nothing to keep")
+                    .help("give it variables with --var-file"))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Whether the errors of the last command that failed involve a value that a simulation invented.
@@ -96,14 +125,7 @@ impl RunningCase<'_, '_> {
 
     /// It names the edits since the last step that applied something.
     pub fn explain_plan(&self, step: &Step, plan: &Plan, asked: Asked) -> Result<Vec<Explained>> {
-        let modules = ModuleFiles::in_folder(&self.root()).map_err(Error::new)?;
-        // The user cannot open a line in a file of ours.
-        let (root, modules) = (self.root(), modules.without_file(NAMESPACE_OVERRIDE));
-        let base = self.0.accepted.as_ref().map(|Step { configuration, variables, .. }| {
-            let new = (&step.configuration, &step.variables);
-            Base::of_step((configuration, variables), new, &root)
-        });
-        Ok(explain_against(plan, &root, &modules, base.transpose()?.as_ref(), asked)?.changes)
+        explain_step(&self.root(), self.0.accepted.as_ref(), step, plan, asked)
     }
 
     /// Plans again with one more file in the root module, or gives `None` if the engine refuses.

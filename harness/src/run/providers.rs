@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tfprobe_model::{Constraint, ProviderSource};
+use tfprobe_provider_stub::simulated::Doubts;
 
 use super::probe::Probe;
 use crate::configuration::Requirements;
-use crate::engine::Ran;
-use crate::error::{Error, Result};
+use crate::engine::{Ran, Workspace};
+use crate::error::{Error, Result, bail};
 use crate::process::Deadline;
 use crate::providers::Serving;
 use crate::results::{Case, ProviderBuild, RanWith};
@@ -184,12 +185,7 @@ impl Probe<'_> {
             has_changed |= self.provide_one(source, versions, choices.get(source))?;
         }
 
-        let stubs = self.provider_table.stubs().into_iter();
-        let mut entries = self.providers.served.reattach_entries();
-        entries.extend(stubs.map(|source| (source.clone(), self.stub.reattach_entry())));
-        self.workspace.attach(&entries);
-        let served = self.providers.served.clone();
-        self.workspace.after_command = Some(Arc::new(move |name| served.after_command(name)));
+        self.attach(&self.providers.served)(&mut self.workspace);
         Ok(has_changed)
     }
 
@@ -230,12 +226,7 @@ impl Probe<'_> {
             (Serving::Simulated, Some(package)) => {
                 Some(self.serve_simulated(source, (package, &build), &socket))
             }
-            (Serving::Relayed, Some(package)) => {
-                let command = self.workspace.provider(&self.runner.providers.program(package)?);
-                let log = self.logs.as_ref().map(|logs| logs.of_provider(source));
-                let launcher = ProgramLauncher::new(command, log);
-                Some(ServedProvider::relayed(runtime, &socket, launcher, &deadline))
-            }
+            (Serving::Relayed, Some(package)) => Some(self.relay(source, package, &socket)),
             (Serving::Relayed, None) => {
                 let handshake = &self.runner.options.attachments.0[source];
                 Some(ServedProvider::attached(runtime, &socket, handshake))
@@ -247,6 +238,53 @@ impl Probe<'_> {
         }
         self.providers.current.insert(source.clone(), (package, build));
         Ok(true)
+    }
+
+    fn relay(
+        &self,
+        source: &ProviderSource,
+        package: &ProviderPackage,
+        socket: &Path,
+    ) -> Result<ServedProvider> {
+        let command = self.workspace.provider(&self.runner.providers.program(package)?);
+        let log = self.logs.as_ref().map(|logs| logs.of_provider(source));
+        let launcher = ProgramLauncher::new(command, log);
+        ServedProvider::relayed(
+            self.runner.runtime.handle(),
+            socket,
+            launcher,
+            &self.workspace.deadline,
+        )
+    }
+
+    /// Serves each provider once more, on sockets whose names start with `name`, for an engine that
+    /// runs beside the case's own.
+    pub(super) fn serve_again(&self, name: &str, doubts: &Arc<Doubts>) -> Result<ServedProviders> {
+        let all = ServedProviders::default();
+        for (number, (source, (package, _))) in self.providers.current.iter().enumerate() {
+            let socket = self.sockets.join(format!("{name}-{number}"));
+            let simulated = self.simulation.as_ref().and_then(|it| it.providers.get(source));
+            match (simulated, package) {
+                (Some(provider), _) => {
+                    all.insert(source, provider.serve(self.runner, &socket, doubts)?)
+                }
+                _ if self.provider_table.serving(Some(source)) == Serving::Direct => {}
+                (None, Some(package)) => all.insert(source, self.relay(source, package, &socket)?),
+                (None, None) => bail!("an attached provider cannot serve several engines at once"),
+            }
+        }
+        Ok(all)
+    }
+
+    /// Has the workspace's engine use these providers, and the stub.
+    pub(super) fn attach(&self, served: &ServedProviders) -> impl FnOnce(&mut Workspace) + use<> {
+        let (mut entries, served) = (served.reattach_entries(), served.clone());
+        let stubs = self.provider_table.stubs().into_iter();
+        entries.extend(stubs.map(|source| (source.clone(), self.stub.reattach_entry())));
+        move |workspace| {
+            workspace.attach(&entries);
+            workspace.after_command = Some(Arc::new(move |name| served.after_command(name)));
+        }
     }
 
     fn find_build(

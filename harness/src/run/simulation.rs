@@ -7,12 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use tfprobe_model::{Address, ProviderSource};
-use tfprobe_provider_stub::simulated::{Cloud, Settings, Simulator, reaches_no_service};
+use tfprobe_provider_stub::simulated::{Cloud, Doubts, Settings, Simulator, reaches_no_service};
 
 use super::probe::Probe;
 use super::runner::Runner;
 use crate::configuration::Requirements;
 use crate::error::{Error, Result, bail};
+use crate::process::Deadline;
 use crate::providers::Serving;
 use crate::results::{Case, ProviderBuild, Simulated};
 use crate::sandbox::Sandbox;
@@ -45,7 +46,9 @@ pub(super) struct CaseSimulation {
     choice: Simulate,
     pub sandbox: Arc<Sandbox>,
     pub cloud: Arc<Cloud>,
-    providers: BTreeMap<ProviderSource, SimulatedProvider>,
+    /// About the plans of the case's own engine.
+    pub doubts: Arc<Doubts>,
+    pub providers: BTreeMap<ProviderSource, SimulatedProvider>,
     /// Those of every configuration so far, and so those of the state too. Only their schemas are served.
     pub types: BTreeSet<String>,
     /// The blocks whose `count` or `for_each` has named an invented value in any plan so far.
@@ -55,9 +58,54 @@ pub(super) struct CaseSimulation {
     pub has_blamed_an_invention: AtomicBool,
 }
 
-struct SimulatedProvider {
-    simulator: Arc<Simulator>,
+pub(super) struct SimulatedProvider {
+    pub simulator: Arc<Simulator>,
     processes: Processes,
+}
+
+impl SimulatedProvider {
+    /// Offers it to engines at one more socket. `doubts` gets those about their plans.
+    pub fn serve(
+        &self,
+        runner: &Runner,
+        socket: &Path,
+        doubts: &Arc<Doubts>,
+    ) -> Result<ServedProvider> {
+        let (simulator, doubts) = (self.simulator.clone(), doubts.clone());
+        let connect = move || ready(Ok(simulator.connect(&doubts)));
+        ServedProvider::start(runner.runtime.handle(), socket, self.simulator.protocol(), connect)
+    }
+}
+
+impl Runner {
+    pub(super) fn simulate(
+        &self,
+        source: &ProviderSource,
+        (package, build): (&ProviderPackage, &ProviderBuild),
+        surroundings: Surroundings,
+        cloud: Arc<Cloud>,
+        deadline: &Deadline,
+    ) -> Result<SimulatedProvider> {
+        let (runtime, program) = (self.runtime.handle(), self.providers.program(package)?);
+        let processes = Processes(ProviderSandbox::new(
+            self.sandbox()?,
+            runtime.clone(),
+            program,
+            surroundings,
+        ));
+        let started = Simulator::new(Settings {
+            source: source.full_names().swap_remove(0),
+            version: build.version.as_ref().map(ToString::to_string),
+            sandbox: processes.0.clone(),
+            schema_cache: build
+                .sha256
+                .as_ref()
+                .map(|it| self.cache.root().join("schemas").join(it)),
+            cloud,
+        });
+        let simulator = deadline.block_on(runtime, started)?.map_err(Error::new)?;
+        Ok(SimulatedProvider { simulator, processes })
+    }
 }
 
 /// Ends a provider's processes when it is dropped, without waiting for its connections to go.
@@ -83,6 +131,7 @@ impl CaseSimulation {
             choice,
             sandbox: runner.sandbox()?,
             cloud: Cloud::new(runner.mocks.all.clone()),
+            doubts: Arc::default(),
             providers: BTreeMap::new(),
             types: BTreeSet::new(),
             repeated: BTreeMap::new(),
@@ -160,10 +209,9 @@ impl Probe<'_> {
     pub(super) fn serve_simulated(
         &mut self,
         source: &ProviderSource,
-        (package, build): (&ProviderPackage, &ProviderBuild),
+        build: (&ProviderPackage, &ProviderBuild),
         socket: &Path,
     ) -> Result<ServedProvider> {
-        let (runner, runtime) = (self.runner, self.runner.runtime.handle());
         let Some(simulation) = &mut self.simulation else { bail!("the case is not simulated") };
         let surroundings = Surroundings {
             working_folder: self.workspace.root(),
@@ -171,26 +219,15 @@ impl Probe<'_> {
             temporary_folder: self.sockets.clone(),
             log: self.logs.as_ref().map(|logs| logs.of_provider(source)),
         };
-        let (sandbox, program) = (simulation.sandbox.clone(), runner.providers.program(package)?);
-        let processes =
-            Processes(ProviderSandbox::new(sandbox, runtime.clone(), program, surroundings));
-        let started = Simulator::new(Settings {
-            source: source.full_names().swap_remove(0),
-            version: build.version.as_ref().map(ToString::to_string),
-            sandbox: processes.0.clone(),
-            schema_cache: build
-                .sha256
-                .as_ref()
-                .map(|sum| runner.cache.root().join("schemas").join(sum)),
-            cloud: simulation.cloud.clone(),
-        });
-        let simulator = self.workspace.deadline.block_on(runtime, started)?.map_err(Error::new)?;
-        simulator.check_mocks().map_err(|problem| Error::new(problem).context("--mock"))?;
-        simulator.keep_types(simulation.types.iter().cloned());
-        let of_server = simulator.clone();
-        let connect = move || ready(Ok(of_server.connect()));
-        let served = ServedProvider::start(runtime, socket, simulator.protocol(), connect)?;
-        simulation.providers.insert(source.clone(), SimulatedProvider { simulator, processes });
+        let (cloud, deadline) = (simulation.cloud.clone(), &self.workspace.deadline);
+        let provider = self.runner.simulate(source, build, surroundings, cloud, deadline)?;
+        provider
+            .simulator
+            .check_mocks()
+            .map_err(|problem| Error::new(problem).context("--mock"))?;
+        provider.simulator.keep_types(simulation.types.iter().cloned());
+        let served = provider.serve(self.runner, socket, &simulation.doubts)?;
+        simulation.providers.insert(source.clone(), provider);
         Ok(served)
     }
 

@@ -5,13 +5,27 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use super::reader::{Item, Reader};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub enum ProviderChoice {
     Release(Version),
     /// A binary, or a folder that holds it.
     Build(PathBuf),
+}
+
+impl ProviderChoice {
+    /// A path is taken from `folder`.
+    pub fn parse(text: &str, folder: &Path) -> Result<Self> {
+        match text.strip_prefix('v').unwrap_or(text).parse() {
+            _ if text.contains('/') => Ok(Self::Build(folder.join(text))),
+            Ok(version) => Ok(Self::Release(version)),
+            Err(_) => Err(Error::new(format!("{text:?} is neither a release nor a path")).help(
+                "write one whole version, such as \"3.1.0\", or a path with a slash, such as \
+                 \"./terraform-provider-acme\"",
+            )),
+        }
+    }
 }
 
 /// Each name with its choice. `folder` is the scenario's.
@@ -22,16 +36,7 @@ pub(super) fn read(
 ) -> Result<Vec<(String, ProviderChoice)>> {
     let choose = |name: &Item, value: &Item| {
         let (name, text) = (name.text()?, value.str()?);
-        let choice = match text.strip_prefix('v').unwrap_or(text).parse() {
-            _ if text.contains('/') => ProviderChoice::Build(folder.join(text)),
-            Ok(version) => ProviderChoice::Release(version),
-            Err(_) => {
-                return Err(value.error(format!("{text:?} is neither a release nor a path")).help(
-                    "write one whole version, such as \"3.1.0\", or a path with a slash, such as \
-                     \"./terraform-provider-acme\"",
-                ));
-            }
-        };
+        let choice = ProviderChoice::parse(text, folder).map_err(|it| value.place(it))?;
         does.push(format!("use {text} for the provider {name}"));
         Ok((name, choice))
     };

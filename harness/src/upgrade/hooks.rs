@@ -7,15 +7,15 @@ use tfprobe_analysis::Asked;
 use tfprobe_model::Address;
 use tfprobe_model::plan::Plan;
 
-use super::guard::Guard;
 use super::interface::breaks;
 use super::moves;
 use super::release::{Examples, PLAN_UNCHANGED};
 use super::script::Upgrade;
 use super::verdict::{Loss, compare_losses, judgement, losses};
 use crate::configuration::Example;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::gate::Allowed;
+use crate::guard::Guard;
 use crate::judge::Seen;
 use crate::results::{Judgement, Observation, StepCommand};
 use crate::run::{CaseHooks, RunningCase};
@@ -93,16 +93,8 @@ impl CaseHooks for UpgradeHooks {
             || !breaks(example, step, observation).is_empty() && !case.blames_an_invention()
     }
 
-    /// Neither a failure nor an empty state may pass for a verdict on the upgrade.
     fn after_step(&self, case: &mut RunningCase, observation: &Observation) -> Result<()> {
-        match observation.failure() {
-            Some(failure) => Err(Error::new(failure)),
-            None if !case.state().instances.iter().any(|it| it.address.is_managed()) => {
-                Err(Error::new("it created nothing, so there is nothing to keep")
-                    .help("give it variables with --var-file"))
-            }
-            None => Ok(()),
-        }
+        case.check_has_objects(observation)
     }
 
     fn judge(&self, step: &Step, seen: Option<&Seen>) -> Option<Judgement> {

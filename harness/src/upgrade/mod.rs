@@ -4,7 +4,6 @@
 //! guard against reaching real things, the verdict, and the search for `moved` blocks. `release`
 //! is the scenario for a module, in which each of its examples is a case.
 
-mod guard;
 mod hooks;
 mod interface;
 mod moves;

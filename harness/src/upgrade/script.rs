@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::guard::Guard;
 use super::hooks::UpgradeHooks;
 use super::release;
 use crate::configuration::{Configuration, Repository, Side, VariableFile};
 use crate::error::{Error, Result};
 use crate::gate::Allowed;
+use crate::guard::Guard;
 use crate::results::{Combination, ScenarioInfo, StepCommand, label, value_label};
 use crate::scenario::{ClusterNeed, Scenario, Script, Step};
 use crate::{files, progress};
@@ -71,11 +71,7 @@ impl Upgrade {
     }
 
     pub(super) fn guard(&self) -> Guard {
-        match (self.allows_real, self.is_simulated) {
-            (true, _) => Guard::Lifted,
-            (false, true) => Guard::Simulated,
-            (false, false) => Guard::Real,
-        }
+        Guard::new(self.allows_real, self.is_simulated)
     }
 
     /// A simulated kubernetes provider needs no cluster.

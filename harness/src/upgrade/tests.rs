@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::{Value as Json, json};
 use tfprobe_model::plan::Plan;
 
-use super::guard::check_plan;
 use super::moves::suggest;
 use super::verdict::{compare_losses, judgement, losses};
+use crate::guard::check_plan;
 use crate::results::{Move, Outcome};
 
 /// `actions` are separated by spaces. The object has `values` before and after, where it exists.

@@ -28,6 +28,26 @@ pub struct Doubt {
     pub concerns_replacement: bool,
 }
 
+/// Gathers the doubts about the plans of one engine at a time.
+#[derive(Default)]
+pub struct Doubts(Mutex<Vec<Doubt>>);
+
+impl Doubts {
+    /// Those since this was last called.
+    pub fn take(&self) -> Vec<Doubt> {
+        let mut doubts = std::mem::take(&mut *lock(&self.0));
+        doubts.sort_by(|a, b| (&a.type_name, &a.id).cmp(&(&b.type_name, &b.id)));
+        doubts
+    }
+
+    pub(super) fn add(&self, doubt: Doubt) {
+        let mut doubts = lock(&self.0);
+        if !doubts.contains(&doubt) {
+            doubts.push(doubt);
+        }
+    }
+}
+
 /// An object that was applied, and what has happened to it behind the engine's back.
 #[derive(Clone)]
 pub(super) struct Remote {
@@ -56,7 +76,6 @@ pub struct Cloud {
     created: Mutex<BTreeMap<String, u64>>,
     /// By whether it is a data source, its type, and its id or else a digest of its state.
     invented_paths: Mutex<BTreeMap<(bool, String, String), Vec<AttributePath>>>,
-    doubts: Mutex<Vec<Doubt>>,
     notes: Mutex<BTreeSet<String>>,
 }
 
@@ -69,13 +88,6 @@ impl Cloud {
     /// A cloud with nothing in it.
     pub fn new(mocks: Vec<Mock>) -> Arc<Self> {
         Arc::new(Self { mocks, ..Self::default() })
-    }
-
-    /// The doubts about the plans since this was last called.
-    pub fn take_doubts(&self) -> Vec<Doubt> {
-        let mut doubts = std::mem::take(&mut *lock(&self.doubts));
-        doubts.sort_by(|a, b| (&a.type_name, &a.id).cmp(&(&b.type_name, &b.id)));
-        doubts
     }
 
     /// Sentences on what was left out or assumed since this was last called.
@@ -176,13 +188,6 @@ impl Cloud {
 
     pub(super) fn defaults(&self, is_data_source: bool, type_name: &str) -> Value {
         mocks::defaults(&self.mocks, is_data_source, type_name)
-    }
-
-    pub(super) fn doubt(&self, doubt: Doubt) {
-        let mut doubts = lock(&self.doubts);
-        if !doubts.contains(&doubt) {
-            doubts.push(doubt);
-        }
     }
 
     pub(super) fn note(&self, sentence: String) {

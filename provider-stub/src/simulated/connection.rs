@@ -11,6 +11,7 @@ use tfprobe_plugin::{
     Bytes, CallError, CallResult, Endpoint, Fault, HttpRequest, Method, RawMessage, StreamResult,
 };
 
+use super::cloud::Doubts;
 use super::process::Process;
 use super::record::Record;
 use super::schemas::Mode;
@@ -23,6 +24,7 @@ const SOURCE_PRIVATE_FIELD: u32 = 6;
 
 pub struct Connection {
     simulator: Arc<Simulator>,
+    doubts: Arc<Doubts>,
     session: Mutex<Option<Arc<Session>>>,
 }
 
@@ -31,8 +33,8 @@ pub fn encoded(message: &impl Message) -> CallResult {
 }
 
 impl Connection {
-    pub fn new(simulator: Arc<Simulator>) -> Self {
-        Self { simulator, session: Mutex::default() }
+    pub fn new(simulator: Arc<Simulator>, doubts: Arc<Doubts>) -> Self {
+        Self { simulator, doubts, session: Mutex::default() }
     }
 
     /// The cloud providers crash if they are asked to plan before they are configured.
@@ -68,7 +70,7 @@ impl Connection {
                 self.process().await.call(method, request).await
             }
             Method::Read => self.session()?.read(request),
-            Method::Plan => self.session()?.plan(request).await,
+            Method::Plan => self.session()?.plan(request, &self.doubts).await,
             Method::Apply => self.session()?.apply(request).await,
             Method::Import => self.refuse_import(request),
             Method::Move => self.move_state(request).await,

@@ -2,12 +2,12 @@
 //! with other values in its place, to see whether the action depends on it.
 
 use prost::Message;
-use tfprobe_model::Value;
+use tfprobe_model::{AttributePath, Value};
 use tfprobe_plugin::messages::{ChangeMessage, DynamicValue, PlanResponse};
 use tfprobe_plugin::{Bytes, CallError, CallResult, Method, RawMessage};
 
 use super::assumptions::{Assumption, Comparison, Ground, rival};
-use super::cloud::Doubt;
+use super::cloud::{Doubt, Doubts};
 use super::process::{Observed, has_error, is_crash};
 use super::record::Record;
 use super::schemas::{Mode, TypeSchema};
@@ -19,11 +19,16 @@ const PRIOR_PRIVATE_FIELD: u32 = 5;
 /// So many conditions are spelled out in one sentence.
 const MAX_CONDITIONS: usize = 3;
 
+/// What an engine makes of a provider's plan for an object that exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Outcome {
+pub enum Outcome {
+    /// Nothing is to be done.
     Unchanged,
+    /// It is updated in place.
     Updated,
+    /// It is destroyed and created anew.
     Replaced,
+    /// The provider gave an error.
     Failed,
 }
 
@@ -38,6 +43,7 @@ struct Plan {
 /// The plan of one object that exists and stays in the configuration.
 struct Inquiry<'a> {
     session: &'a Session,
+    doubts: &'a Doubts,
     schema: &'a TypeSchema,
     request: &'a RawMessage,
     record: &'a Record,
@@ -47,7 +53,7 @@ struct Inquiry<'a> {
 }
 
 impl Session {
-    pub async fn plan(&self, request: Bytes) -> CallResult {
+    pub async fn plan(&self, request: Bytes, doubts: &Doubts) -> CallResult {
         let change = ChangeMessage::decode(request.clone())?;
         let schema = self.provider.schemas.of(Mode::Managed, &change.type_name)?;
         let (record, private) = Record::unwrap(&change.private);
@@ -61,6 +67,7 @@ impl Session {
             false => {
                 let inquiry = Inquiry {
                     session: self,
+                    doubts,
                     schema: &schema,
                     request: &request,
                     record: &record,
@@ -85,11 +92,19 @@ impl Session {
 }
 
 /// As the engine decides: a path forces a replacement only if its value changes.
-fn outcome(prior: &Value, planned: &Value, response: &PlanResponse) -> Outcome {
-    let forces = response.requires_replace.iter().map(|it| it.to_path()).any(|path| {
+pub fn forcing_paths(
+    prior: &Value,
+    planned: &Value,
+    response: &PlanResponse,
+) -> impl Iterator<Item = AttributePath> {
+    response.requires_replace.iter().map(|it| it.to_path()).filter(move |path| {
         let [before, after] = [prior, planned].map(|it| it.at(&path.0).unwrap_or(Value::MISSING));
         !before.has_same_content(after)
-    });
+    })
+}
+
+pub fn outcome(prior: &Value, planned: &Value, response: &PlanResponse) -> Outcome {
+    let forces = forcing_paths(prior, planned, response).next().is_some();
     match () {
         () if has_error(&response.diagnostics) => Outcome::Failed,
         () if forces => Outcome::Replaced,
@@ -241,7 +256,7 @@ impl Inquiry<'_> {
     }
 
     fn doubt(&self, reason: String, concerns_replacement: bool) {
-        self.session.provider.cloud.doubt(Doubt {
+        self.doubts.add(Doubt {
             type_name: self.schema.name.clone(),
             id: text(&self.prior, "id").unwrap_or_default().to_owned(),
             prior: self.prior.clone(),

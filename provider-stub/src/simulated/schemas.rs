@@ -63,6 +63,10 @@ pub struct TypeSchema {
 }
 
 impl TypeSchema {
+    pub fn new(name: &str, block: BlockSchema) -> Self {
+        Self { name: name.to_owned(), ty: block.implied_type(), block }
+    }
+
     pub fn decode(&self, message: &Option<DynamicValue>) -> Result<Value, Refusal> {
         Ok(DynamicValue::read(message.as_ref(), &self.ty)?)
     }
@@ -117,8 +121,7 @@ impl Schemas {
             Mode::Ephemeral => self.wire.ephemeral_resource(name),
         }?
         .block;
-        let schema =
-            Arc::new(TypeSchema { name: name.to_owned(), ty: block.implied_type(), block });
+        let schema = Arc::new(TypeSchema::new(name, block));
         lock(&self.decoded).insert(key, schema.clone());
         Ok(schema)
     }

@@ -1,15 +1,16 @@
 //! Lets the provider correct what was invented, by planning once more straight after an apply.
 
 use prost::Message;
-use tfprobe_model::{AttributePath, PathStep, Value};
+use tfprobe_model::{AttributePath, Value};
 use tfprobe_plugin::messages::{ChangeMessage, DiagnosticMessage, PlanResponse};
 use tfprobe_plugin::{CallError, Method};
 
 use super::draft::Made;
 use super::process::{has_error, is_crash};
+use super::proposal::proposed;
 use super::schemas::TypeSchema;
 use super::session::Session;
-use super::values::{blank, is_blank, keys, map_steps, slot, with_part};
+use super::values::{blank, keys, slot, with_part};
 
 /// A provider may report only one bad value at a time.
 const MAX_ROUNDS: usize = 8;
@@ -41,7 +42,7 @@ impl Session {
             let request = ChangeMessage {
                 type_name: schema.name.clone(),
                 prior_state: schema.encode(&state)?,
-                next_state: schema.encode(&proposal(schema, config, &state))?,
+                next_state: schema.encode(&proposed(&schema.block, &state, config))?,
                 config: schema.encode(config)?,
                 private: private.to_vec(),
             };
@@ -75,18 +76,6 @@ impl Session {
 }
 
 type Repairs = Vec<(AttributePath, Value)>;
-
-/// What an engine proposes for an object whose configuration has not changed.
-fn proposal(schema: &TypeSchema, config: &Value, state: &Value) -> Value {
-    map_steps(state, |step, stored| {
-        let (PathStep::Key(name), Some(given)) = (&step, config.child(&step)) else {
-            return stored.clone();
-        };
-        let is_the_providers =
-            schema.block.attributes.get(name).is_some_and(|it| it.presence.is_computed());
-        if is_blank(given) && !is_the_providers { given.clone() } else { stored.clone() }
-    })
-}
 
 fn for_errors(diagnostics: &[DiagnosticMessage], state: &Value, made: &Made) -> Repairs {
     let mut repairs = Repairs::new();

@@ -12,7 +12,7 @@ use tfprobe_plugin::messages::{
 use tfprobe_plugin::{Bytes, CallError, Endpoint, Fault, Method, Protocol, RawMessage};
 use tokio::sync::Mutex;
 
-use super::cloud::Cloud;
+use super::cloud::{Cloud, Doubts};
 use super::connection::Connection;
 use super::ids::IdFormat;
 use super::mocks;
@@ -121,9 +121,9 @@ impl Simulator {
         self.provider.schemas.keep(types);
     }
 
-    /// The endpoint for one connection of an engine.
-    pub fn connect(self: &Arc<Self>) -> impl Endpoint + use<> {
-        Connection::new(self.clone())
+    /// The endpoint for one connection of an engine, and where to put the doubts about its plans.
+    pub fn connect(self: &Arc<Self>, doubts: &Arc<Doubts>) -> impl Endpoint + use<> {
+        Connection::new(self.clone(), doubts.clone())
     }
 
     /// Whether it has a resource, data source or ephemeral resource of this name.

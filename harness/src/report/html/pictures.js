@@ -7,6 +7,7 @@ const blockOf = (address) => address.replace(/\["(?:[^"\\]|\\.)*"\]|\[\d+\]/g, "
 
 // What the plan says moved this object, in a few words.
 function causeOf(change, drift) {
+  if (change.caption) return change.reason ?? "";
   const isComputed = (path) => /^(id|uid|ref|output\w*)$/.test(path);
   const unknown = (change.unknown ?? []).filter((path) => !isComputed(path));
   const forcing = (change.replace_paths ?? []).map((path) =>

@@ -90,7 +90,7 @@ async fn only_the_plan_that_asked_the_api_is_in_doubt() {
     let plans = [(&other, "label"), (&asking, "search_version"), (&other, "label")];
     futures::future::join_all(plans.map(|(it, name)| engine.plan(Some(it), json!({name: "1"}))))
         .await;
-    let [doubt] = &engine.cloud.take_doubts()[..] else { panic!("expected one doubt") };
+    let [doubt] = &engine.doubts.take()[..] else { panic!("expected one doubt") };
     assert!(doubt.id == asking.text("id") && doubt.reason.contains("asked its API"));
 }
 

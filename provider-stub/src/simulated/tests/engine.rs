@@ -14,12 +14,13 @@ use tokio::runtime::Handle;
 
 use super::fake::{FakeSandbox, SCHEMA, Seen};
 use crate::simulated::values::{map_steps, slot};
-use crate::simulated::{Cloud, Settings, Simulator};
+use crate::simulated::{Cloud, Doubts, Settings, Simulator};
 
 pub const SERVER: &str = "fake_server";
 
 pub struct Engine {
     pub cloud: Arc<Cloud>,
+    pub doubts: Arc<Doubts>,
     pub seen: Arc<Seen>,
     pub simulator: Arc<Simulator>,
     connection: Box<dyn Endpoint>,
@@ -71,7 +72,8 @@ impl Engine {
             cloud: cloud.clone(),
         };
         let simulator = Simulator::new(settings).await.unwrap();
-        Self { cloud, seen, connection: Box::new(simulator.connect()), simulator }
+        let doubts = Arc::default();
+        Self { cloud, seen, connection: Box::new(simulator.connect(&doubts)), doubts, simulator }
     }
 
     pub async fn configured(cloud: Arc<Cloud>, version: &str) -> Self {
@@ -86,7 +88,7 @@ impl Engine {
     }
 
     pub async fn connect(&mut self, block: Json) -> Result<(), String> {
-        self.connection = Box::new(self.simulator.connect());
+        self.connection = Box::new(self.simulator.connect(&self.doubts));
         let config = wire(&typed(&SCHEMA.provider, &block));
         let validation = ValidateProviderRequest { config: config.clone() };
         self.call::<ValidateProviderResponse>(Method::ValidateProvider, validation).await;
@@ -158,8 +160,8 @@ impl Engine {
 
     /// The reason for doubting the plan of this change; empty if there is none.
     pub async fn doubt(&self, object: &Object, config: Json) -> String {
-        self.cloud.take_doubts();
+        self.doubts.take();
         self.plan(Some(&self.refresh(object).await.unwrap()), config).await.unwrap();
-        self.cloud.take_doubts().into_iter().map(|it| it.reason).collect()
+        self.doubts.take().into_iter().map(|it| it.reason).collect()
     }
 }

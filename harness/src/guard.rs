@@ -1,4 +1,4 @@
-//! What an upgrade refuses to apply, beyond what its source showed beforehand.
+//! What a command refuses to apply when it works on the user's own code.
 
 use std::path::{Component, Path};
 
@@ -12,7 +12,7 @@ use crate::scenario::Step;
 
 /// How much has to be refused.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Guard {
+pub enum Guard {
     Real,
     /// No provider reaches its service, and no provisioner runs.
     Simulated,
@@ -20,6 +20,14 @@ pub(super) enum Guard {
 }
 
 impl Guard {
+    pub fn new(allows_real: bool, is_simulated: bool) -> Self {
+        match (allows_real, is_simulated) {
+            (true, _) => Self::Lifted,
+            (false, true) => Self::Simulated,
+            (false, false) => Self::Real,
+        }
+    }
+
     pub fn check_source(self, requirements: &Requirements) -> Result<()> {
         match self {
             Self::Real => requirements.check_no_side_effects(),
@@ -57,7 +65,7 @@ impl Guard {
 }
 
 /// `root` is the root module's folder, and `folder` is all that belongs to the case.
-pub(super) fn check_plan(plan: &Plan, root: &Path, folder: &Path) -> Result<()> {
+pub fn check_plan(plan: &Plan, root: &Path, folder: &Path) -> Result<()> {
     refuse_side_effects(side_effects_in_plan(plan))?;
     check_local_files(plan, root, folder)
 }

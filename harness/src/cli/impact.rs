@@ -1,0 +1,169 @@
+//! `tfprobe impact`.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand};
+
+use super::exit::{Exit, print, terminal_layout};
+use super::flags::{CaseFlags, DEFAULT_OUT, pair};
+use crate::engine_spec::EngineSpec;
+use crate::error::{Error, Result, bail};
+use crate::files::shell_words;
+use crate::impact::{Study, write_scenarios};
+use crate::progress::plural;
+use crate::report;
+use crate::results::impact::{ChangeOutcome, Comparison, Impact};
+use crate::run::{Runner, cores};
+
+const EXAMPLES: &str = "\
+This REALLY APPLIES the module once, in a private copy with a state of its own, and destroys it \
+afterwards. It never opens your state or backend. With --simulate, the real providers plan, but \
+nothing is created and no account is needed.
+
+It exits 0 when it has measured, 1 if --check finds a change that destroys more, 2 if it could not \
+run, and 3 if a simulation is unsure.
+
+Examples:
+  tfprobe impact --simulate --var-file prod.tfvars
+  tfprobe impact modules/db --simulate --set engine_version=17.1 --only var.engine_version
+  tfprobe impact --simulate --check impact.json
+  tfprobe impact show var.cidr/1";
+
+/// Find out what changing each input of a module, or replacing each of its objects, destroys
+#[derive(Args)]
+#[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Option<ImpactCommand>,
+    /// The module's folder
+    #[arg(value_name = "DIR", default_value = ".")]
+    folder: PathBuf,
+    /// The variables to apply it with; repeatable, and a later file wins
+    #[arg(long = "var-file", value_name = "FILE")]
+    var_files: Vec<PathBuf>,
+    /// Try this value for a variable, in place of those that tfprobe would think of; repeatable
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = pair)]
+    given: Vec<(String, String)>,
+    /// Ask only about this var.NAME, or the objects at this address; repeatable
+    #[arg(long, value_name = "SUBJECT")]
+    only: Vec<String>,
+    /// Exit 1 if a change destroys more than it did in this earlier impact.json
+    #[arg(long, value_name = "FILE")]
+    check: Option<PathBuf>,
+    /// Apply even with import blocks, provisioners, a cluster of its own, or any other provider
+    #[arg(long)]
+    allow_real: bool,
+    /// tofu@VERSION, terraform@VERSION, NAME@latest, or a path to a binary [default: tofu@1.11.5]
+    #[arg(long, value_name = "SPEC")]
+    engine: Option<String>,
+    /// Where impact.json and the reports go
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
+    out: PathBuf,
+    /// Plans to run at once [default: the cores]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    #[command(flatten)]
+    case: CaseFlags,
+}
+
+#[derive(Subcommand)]
+enum ImpactCommand {
+    /// Write changes as scenarios that run by themselves, and expect what was found
+    #[command(after_help = "Example:\n  tfprobe impact show var.cidr --out probes")]
+    Show {
+        /// Ids such as var.cidr/1, or subjects [default: every change that was planned]
+        #[arg(value_name = "CHANGE")]
+        changes: Vec<String>,
+        /// An impact.json, or the folder that holds one
+        #[arg(long, value_name = "FILE", default_value = DEFAULT_OUT)]
+        results: PathBuf,
+        /// Where the scenarios go
+        #[arg(long, value_name = "DIR", default_value = "impact-scenarios")]
+        out: PathBuf,
+    },
+}
+
+pub fn main(arguments: Arguments) -> Result<Exit> {
+    let Arguments {
+        command,
+        folder,
+        var_files,
+        given,
+        only,
+        check,
+        allow_real,
+        engine,
+        out,
+        jobs,
+        case,
+    } = arguments;
+    if let Some(ImpactCommand::Show { changes, results, out }) = command {
+        return show(&Impact::read(&results)?, &changes, &out);
+    }
+    // It may be the file that this run writes anew.
+    let earlier = check.as_deref().map(Impact::read).transpose()?;
+    let [spec] = &EngineSpec::parse_list(engine.as_slice()).map_err(Error::new)?[..] else {
+        bail!("impact runs on one engine at a time");
+    };
+    let options = case.options(&out);
+    let (allows_real, is_simulated) = (allow_real, options.simulation.is_asked_for);
+    let jobs = jobs.map_or_else(cores, NonZero::get);
+    let study = Study { folder, var_files, given, only, allows_real, is_simulated, jobs };
+    let runner = Runner::new(options)?;
+    report::prepare_folder(&out)?;
+    let mut impact = study.run(&runner, spec)?;
+    let written = report::write_impact(&mut impact, &out);
+    print(&format!("\n{}", report::impact_text(&impact, terminal_layout())))?;
+    written?;
+    print(&format!("impact.json, impact.md and impact.html are in {}\n", out.display()))?;
+
+    let has_failed = impact.changes.iter().any(|it| it.outcome == ChangeOutcome::Failed);
+    let measured = if has_failed || !impact.changes.iter().any(|it| it.is_measured()) {
+        Exit::Trouble
+    } else {
+        Exit::Held
+    };
+    let Some((earlier, file)) = earlier.zip(check) else {
+        let is_unsure = impact.changes.iter().any(|it| !it.unsure.is_empty());
+        return Ok(measured.max(if is_unsure { Exit::Unsure } else { Exit::Held }));
+    };
+    let comparison = impact.compared_with(&earlier);
+    print(&format!(
+        "\n{}",
+        report::widening_text(&comparison, &file.display().to_string(), terminal_layout())
+    ))?;
+    Ok(measured.max(verdict(&comparison)))
+}
+
+fn verdict(Comparison { widened, always_destroyed, no_longer_measured }: &Comparison) -> Exit {
+    match () {
+        () if !always_destroyed.is_empty() || widened.iter().any(|it| !it.destroys.is_empty()) => {
+            Exit::Failed
+        }
+        () if !no_longer_measured.is_empty() => Exit::Trouble,
+        () if !widened.is_empty() => Exit::Unsure,
+        () => Exit::Held,
+    }
+}
+
+fn show(impact: &Impact, changes: &[String], folder: &Path) -> Result<Exit> {
+    let written = write_scenarios(impact, changes, folder)?;
+    if let [(path, text)] = &written[..] {
+        print(&format!("# {}\n{text}\n", path.display()))?;
+    }
+    let mut words = ["tfprobe", "run", &folder.to_string_lossy()].map(str::to_owned).to_vec();
+    words.extend(
+        impact
+            .engine
+            .iter()
+            .flat_map(|it| ["--engine".to_owned(), format!("{}@{}", it.name, it.version)]),
+    );
+    words.extend(impact.simulated.iter().flat_map(|it| it.flags.clone()));
+    print(&format!(
+        "Wrote {}. To run: {}\n",
+        plural(written.len(), "scenario"),
+        shell_words(&words)
+    ))?;
+    Ok(Exit::Held)
+}

@@ -1,0 +1,211 @@
+//! Everything that a configuration can set in one resource type, as a tree.
+
+use std::collections::{BTreeMap, HashMap};
+
+use tfprobe_model::schema::{AttributeSchema, AttributeType, BlockSchema, Nesting, Presence};
+use tfprobe_model::{Type, Value};
+
+/// An argument's place in [`Arguments::all`]. What is nested in a block follows it directly.
+pub type ArgumentId = usize;
+
+/// Stands for the resource block itself.
+pub const RESOURCE: ArgumentId = 0;
+
+pub struct Argument {
+    pub name: String,
+    /// The names from the top down, with dots and without indices.
+    pub path: String,
+    pub parent: Option<ArgumentId>,
+    pub presence: Presence,
+    pub form: Form,
+    /// The first argument with the same name, in a block with the same name and contents.
+    pub first_alike: ArgumentId,
+}
+
+pub enum Form {
+    Attribute {
+        ty: Type,
+        is_write_only: bool,
+    },
+    /// A block, or an attribute that holds objects.
+    Block(Block),
+}
+
+pub struct Block {
+    pub nesting: Nesting,
+    pub is_repeatable: bool,
+    pub children: Vec<ArgumentId>,
+    /// One of its objects, with nothing set.
+    pub empty: Value,
+}
+
+impl Argument {
+    pub fn block(&self) -> Option<&Block> {
+        match &self.form {
+            Form::Block(block) => Some(block),
+            Form::Attribute { .. } => None,
+        }
+    }
+
+    /// A block that has to be there exactly once has nothing of its own to change.
+    pub fn is_changeable(&self) -> bool {
+        self.block().is_none_or(|it| it.is_repeatable || !self.presence.is_required())
+    }
+}
+
+pub struct Arguments {
+    pub all: Vec<Argument>,
+}
+
+impl std::ops::Index<ArgumentId> for Arguments {
+    type Output = Argument;
+
+    fn index(&self, id: ArgumentId) -> &Argument {
+        &self.all[id]
+    }
+}
+
+impl Arguments {
+    pub fn of(schema: &BlockSchema) -> Self {
+        let mut arguments = Self { all: Vec::new() };
+        arguments.add_block(None, "", Presence::Required, (Nesting::Single, false), schema);
+        arguments.find_alike();
+        arguments
+    }
+
+    pub fn children(&self, id: ArgumentId) -> &[ArgumentId] {
+        self[id].block().map_or(&[], |it| &it.children)
+    }
+
+    /// From the argument itself up to the resource.
+    pub fn lineage(&self, id: ArgumentId) -> impl Iterator<Item = ArgumentId> {
+        std::iter::successors(Some(id), |id| self[*id].parent)
+    }
+
+    pub fn child(&self, id: ArgumentId, name: &str) -> Option<ArgumentId> {
+        self.children(id).iter().copied().find(|it| self[*it].name == name)
+    }
+
+    /// The argument that these names lead to from a block.
+    pub fn find<'a>(
+        &self,
+        from: ArgumentId,
+        mut names: impl Iterator<Item = &'a str>,
+    ) -> Option<ArgumentId> {
+        names.try_fold(from, |id, name| self.child(id, name))
+    }
+
+    /// What an object has for this argument, in each of the blocks that hold it.
+    pub fn values_in<'a>(&self, id: ArgumentId, object: &'a Value) -> Vec<&'a Value> {
+        let Some(parent) = self[id].parent else { return vec![object] };
+        let is_single = |it: &Block| matches!(it.nesting, Nesting::Single | Nesting::Group);
+        let mut holders = self.values_in(parent, object);
+        if !self[parent].block().is_some_and(is_single) {
+            holders = holders.into_iter().flat_map(|it| it.children().map(|it| it.1)).collect();
+        }
+        holders.into_iter().filter_map(|it| it.get(&self[id].name)).collect()
+    }
+
+    fn add(&mut self, parent: Option<ArgumentId>, name: &str, presence: Presence, form: Form) {
+        let id = self.all.len();
+        let mut path = name.to_owned();
+        if let Some(Argument { path: above, form: Form::Block(block), .. }) =
+            parent.map(|it| &mut self.all[it])
+        {
+            block.children.push(id);
+            path = if above.is_empty() { path } else { format!("{above}.{name}") };
+        }
+        self.all.push(Argument {
+            name: name.into(),
+            path,
+            parent,
+            presence,
+            form,
+            first_alike: id,
+        });
+    }
+
+    fn add_block(
+        &mut self,
+        parent: Option<ArgumentId>,
+        name: &str,
+        presence: Presence,
+        (nesting, is_repeatable): (Nesting, bool),
+        schema: &BlockSchema,
+    ) {
+        let id = self.all.len();
+        let block =
+            Block { nesting, is_repeatable, children: Vec::new(), empty: schema.empty_value() };
+        self.add(parent, name, presence, Form::Block(block));
+        for (name, attribute) in &schema.attributes {
+            // The older plugin SDK marks every `id` as optional, and ignores one that is set.
+            let is_own_id = id == RESOURCE && name == "id" && attribute.presence.is_computed();
+            if attribute.presence != Presence::Computed && !is_own_id && name != TIMEOUTS {
+                self.add_attribute(id, name, attribute);
+            }
+        }
+        for (name, nested) in schema.blocks.iter().filter(|it| id != RESOURCE || it.0 != TIMEOUTS) {
+            let is_required = nested.min_items > 0 || nested.nesting == Nesting::Group;
+            let presence = if is_required { Presence::Required } else { Presence::Optional };
+            let is_repeatable = holds_several(nested.nesting) && nested.max_items != Some(1);
+            self.add_block(
+                Some(id),
+                name,
+                presence,
+                (nested.nesting, is_repeatable),
+                &nested.block,
+            );
+        }
+    }
+
+    fn add_attribute(&mut self, parent: ArgumentId, name: &str, schema: &AttributeSchema) {
+        let nested = match &schema.ty {
+            AttributeType::Nested(nesting, attributes) => Some((*nesting, attributes.clone())),
+            AttributeType::Plain(ty) => objects_in(ty, schema.presence),
+        };
+        let Some((nesting, attributes)) = nested else {
+            let form =
+                Form::Attribute { ty: schema.implied_type(), is_write_only: schema.write_only };
+            return self.add(Some(parent), name, schema.presence, form);
+        };
+        let contents = BlockSchema { attributes, blocks: BTreeMap::new() };
+        let shape = (nesting, holds_several(nesting));
+        self.add_block(Some(parent), name, schema.presence, shape, &contents);
+    }
+
+    fn find_alike(&mut self) {
+        let mut first = HashMap::new();
+        for id in 1..self.all.len() {
+            let parent = self[id].parent.unwrap_or(RESOURCE);
+            let siblings = self.children(parent).iter().map(|it| self[*it].name.as_str());
+            let key =
+                format!("{}/{}/{}", self[parent].name, self[id].name, String::from_iter(siblings));
+            self.all[id].first_alike = *first.entry(key).or_insert(id);
+        }
+    }
+}
+
+/// It sets how long the provider waits, and is no part of the object.
+const TIMEOUTS: &str = "timeouts";
+
+fn holds_several(nesting: Nesting) -> bool {
+    matches!(nesting, Nesting::List | Nesting::Set | Nesting::Map)
+}
+
+/// Protocol 5 gives the attributes of such objects a type and no more, so they count as optional.
+fn objects_in(
+    ty: &Type,
+    presence: Presence,
+) -> Option<(Nesting, BTreeMap<String, AttributeSchema>)> {
+    let nesting = match ty {
+        Type::List(_) => Nesting::List,
+        Type::Set(_) => Nesting::Set,
+        Type::Map(_) => Nesting::Map,
+        _ => Nesting::Single,
+    };
+    let Type::Object(types) = ty.element().unwrap_or(ty) else { return None };
+    let presence = if presence.is_computed() { presence } else { Presence::Optional };
+    let schema =
+        |(name, ty): (&String, &Type)| (name.clone(), AttributeSchema::new(ty.clone(), presence));
+    Some((nesting, types.iter().map(schema).collect()))
+}

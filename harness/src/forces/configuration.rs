@@ -1,0 +1,179 @@
+//! A choice of arguments, and the resource block that it stands for.
+
+use std::cell::{RefCell, RefMut};
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::Value as Json;
+use tfprobe_model::schema::Nesting;
+use tfprobe_model::{Type, Value};
+
+use super::arguments::{ArgumentId, Arguments, Block, Form, RESOURCE};
+use super::candidates::{Candidates, Turn};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Setting {
+    /// An attribute has the value that is in use for this turn. For a block, `First` is one block
+    /// and `Second` is two.
+    Turn(Turn),
+    /// An attribute has this value, or as a collection these.
+    Values(Vec<Value>),
+}
+
+pub const FIRST: Setting = Setting::Turn(Turn::First);
+pub const SECOND: Setting = Setting::Turn(Turn::Second);
+
+/// The arguments that are set, with the blocks around them and all that those require.
+pub type Settings = BTreeMap<ArgumentId, Setting>;
+
+/// What a required attribute gets when no value for it was found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// An unknown, which validators pass over.
+    Validate,
+    /// A stand-in.
+    Plan,
+}
+
+pub struct Writer {
+    pub arguments: Arguments,
+    /// Whether arguments that are alike share their values, which spares finding each one's.
+    pub shares_values: bool,
+    candidates: RefCell<HashMap<ArgumentId, Candidates>>,
+}
+
+impl Writer {
+    pub fn new(arguments: Arguments, shares_values: bool) -> Self {
+        Self { arguments, shares_values, candidates: RefCell::default() }
+    }
+
+    /// The argument whose values this one has.
+    pub fn owner(&self, id: ArgumentId) -> ArgumentId {
+        if self.shares_values { self.arguments[id].first_alike } else { id }
+    }
+
+    /// `None` for a block.
+    pub fn candidates(&self, id: ArgumentId) -> Option<RefMut<'_, Candidates>> {
+        let (id, argument) = (self.owner(id), &self.arguments[self.owner(id)]);
+        let Form::Attribute { ty, .. } = &argument.form else { return None };
+        let new = || Candidates::new(&argument.name, ty, id);
+        Some(RefMut::map(self.candidates.borrow_mut(), |all| all.entry(id).or_insert_with(new)))
+    }
+
+    /// Whether there is still a value to try. A block always has one.
+    pub fn has_value(&self, id: ArgumentId, turn: Turn) -> bool {
+        self.candidates(id).is_none_or(|it| it.current(turn).is_some())
+    }
+
+    /// Sets an argument, if it is not set, with all that this takes.
+    pub fn switch_on(&self, settings: &mut Settings, id: ArgumentId) {
+        if settings.contains_key(&id) {
+            return;
+        }
+        settings.insert(id, FIRST);
+        let required = self.arguments.children(id).iter().copied();
+        let required = required.filter(|it| self.arguments[*it].presence.is_required());
+        required.chain(self.arguments[id].parent).for_each(|it| self.switch_on(settings, it));
+    }
+
+    /// Takes out an argument, with all that is nested in it.
+    pub fn switch_off(&self, settings: &mut Settings, id: ArgumentId) {
+        if settings.remove(&id).is_some() {
+            self.arguments.children(id).iter().for_each(|it| self.switch_off(settings, *it));
+        }
+    }
+
+    /// The same settings, but for one. `None` takes it out.
+    pub fn with(&self, settings: &Settings, id: ArgumentId, setting: Option<&Setting>) -> Settings {
+        let mut changed = settings.clone();
+        match setting {
+            Some(setting) => {
+                self.switch_on(&mut changed, id);
+                changed.insert(id, setting.clone());
+            }
+            None => self.switch_off(&mut changed, id),
+        }
+        changed
+    }
+
+    pub fn write(&self, settings: &Settings, purpose: Purpose) -> Value {
+        self.value(settings, RESOURCE, purpose, false).unwrap_or_default()
+    }
+
+    /// An argument's value for a reader, without what is null or empty in it.
+    pub fn shown(&self, settings: &Settings, id: ArgumentId) -> Json {
+        fn trimmed(json: Json) -> Json {
+            match json {
+                Json::Array(items) => items.into_iter().map(trimmed).collect(),
+                Json::Object(mut all) => {
+                    all.retain(|_, it| !it.is_null() && !it.as_array().is_some_and(Vec::is_empty));
+                    all.into_iter().map(|(name, it)| (name, trimmed(it))).collect()
+                }
+                other => other,
+            }
+        }
+        trimmed(self.value(settings, id, Purpose::Plan, false).unwrap_or_default().to_json())
+    }
+
+    /// `is_twin` says that it is in the second of two blocks, which has to differ from the first.
+    fn value(
+        &self,
+        settings: &Settings,
+        id: ArgumentId,
+        purpose: Purpose,
+        is_twin: bool,
+    ) -> Option<Value> {
+        let setting = settings.get(&id)?;
+        let ty = match &self.arguments[id].form {
+            Form::Attribute { ty, .. } => ty,
+            Form::Block(block) => {
+                let twin =
+                    (*setting == SECOND).then(|| self.object(settings, block, purpose, true));
+                let objects =
+                    [self.object(settings, block, purpose, is_twin)].into_iter().chain(twin);
+                return Some(gathered(block.nesting, objects.collect()));
+            }
+        };
+        let candidates = self.candidates(id)?;
+        let twin = candidates.current(Turn::Second).filter(|_| is_twin);
+        Some(match setting {
+            Setting::Values(values) => of_type(ty, values),
+            Setting::Turn(turn) => match twin.or(candidates.current(*turn)) {
+                Some(value) => of_type(ty, std::slice::from_ref(value)),
+                None if purpose == Purpose::Validate => Value::unknown(ty.clone()),
+                None => of_type(ty, &[candidates.stand_in()]),
+            },
+        })
+    }
+
+    fn object(&self, settings: &Settings, block: &Block, purpose: Purpose, is_twin: bool) -> Value {
+        let mut entries = block.empty.entries().cloned().unwrap_or_default();
+        for id in &block.children {
+            let value = self.value(settings, *id, purpose, is_twin);
+            entries.extend(value.map(|value| (self.arguments[*id].name.clone(), value)));
+        }
+        Value::object(entries)
+    }
+}
+
+const KEYS: [&str; 2] = ["one", "two"];
+
+fn gathered(nesting: Nesting, mut items: Vec<Value>) -> Value {
+    let element = items[0].ty();
+    match nesting {
+        Nesting::Single | Nesting::Group => items.swap_remove(0),
+        Nesting::List => Value::list(element, items),
+        Nesting::Set => Value::set(element, items),
+        Nesting::Map => Value::map(element, KEYS.into_iter().zip(items)),
+    }
+}
+
+fn of_type(ty: &Type, values: &[Value]) -> Value {
+    let nesting = match ty {
+        Type::List(_) => Nesting::List,
+        Type::Set(_) => Nesting::Set,
+        Type::Map(_) => Nesting::Map,
+        _ => return values[0].convert(ty).unwrap_or_else(|_| Value::null(ty.clone())),
+    };
+    let element = ty.element().unwrap_or(ty);
+    gathered(nesting, values.chunks(1).map(|it| of_type(element, it)).collect())
+}

@@ -1,0 +1,18 @@
+//! `tfprobe forces`: asks a provider what changing each argument of a resource does.
+//!
+//! `arguments` lays out a type's schema, and `configuration` writes values into it. `negotiation`
+//! finds configurations that the provider accepts, by answering its `complaints`. `trial` then changes
+//! one argument at a time, and `batch` hundreds at a time for the few enormous types.
+
+mod arguments;
+mod batch;
+mod candidates;
+mod complaints;
+mod configuration;
+mod negotiation;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod trial;
+
+pub use survey::{Target, survey};

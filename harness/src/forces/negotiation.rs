@@ -1,0 +1,217 @@
+//! Changes a configuration until the provider accepts it.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use tfprobe_provider_stub::simulated::{
+    Complaint, Examined, Examiner, PlannedChange, StoredObject,
+};
+use tokio::runtime::Handle;
+
+use super::arguments::ArgumentId;
+use super::candidates::Turn;
+use super::complaints::{Demand, demands, text_of};
+use super::configuration::{FIRST, Purpose, Setting, Settings, Writer};
+use crate::error::{Error, Result, bail};
+use crate::process::Deadline;
+
+const MAX_ROUNDS: usize = 30;
+/// A plan costs more than a validation, and its errors are harder to read.
+const MAX_FAILED_PLANS: usize = 8;
+const CALL_LIMIT: Duration = Duration::from_secs(120);
+/// After so many crashes a type is given up, since each costs a new process.
+const MAX_CRASHES: usize = 12;
+
+/// What was asked for, or the provider's reason why not.
+pub type Answer<T> = Result<T, Vec<Complaint>>;
+
+/// A configuration that the provider accepts, and the object that it gives.
+#[derive(Clone)]
+pub struct Applied {
+    pub settings: Settings,
+    pub object: StoredObject,
+}
+
+/// The conversation with the provider about one type.
+pub struct Negotiation<'a> {
+    pub writer: Writer,
+    examiner: &'a Examiner,
+    runtime: &'a Handle,
+    crashes: Cell<usize>,
+}
+
+/// What has been conceded so far, in the search for one configuration.
+struct Concessions {
+    /// The argument that has to stay, with the blocks around it.
+    kept: BTreeSet<ArgumentId>,
+    dropped: BTreeSet<ArgumentId>,
+    /// The attributes that have got another value in this round.
+    changed: BTreeSet<ArgumentId>,
+}
+
+impl<'a> Negotiation<'a> {
+    pub fn new(writer: Writer, examiner: &'a Examiner, runtime: &'a Handle) -> Self {
+        Self { writer, examiner, runtime, crashes: Cell::new(0) }
+    }
+
+    /// The outer error ends the type.
+    fn ask<T>(&self, call: impl Future<Output = Examined<T>>) -> Result<Answer<T>> {
+        let error = match Deadline::after(CALL_LIMIT).block_on(self.runtime, call)? {
+            Ok(answer) => return Ok(answer),
+            Err(error) => Error::new(error).to_string(),
+        };
+        let summary = format!("the provider failed: {}", error.lines().next().unwrap_or_default());
+        if self.crashes.replace(self.crashes.get() + 1) == MAX_CRASHES {
+            bail!("{summary}");
+        }
+        Ok(Err(vec![Complaint { path: Default::default(), summary, detail: String::new() }]))
+    }
+
+    pub fn validate(&self, settings: &Settings) -> Result<Answer<()>> {
+        self.ask(self.examiner.validate(&self.writer.write(settings, Purpose::Validate)))
+    }
+
+    pub fn create(&self, settings: &Settings) -> Result<Answer<StoredObject>> {
+        self.ask(self.examiner.create(&self.writer.write(settings, Purpose::Plan)))
+    }
+
+    pub fn change(&self, object: &StoredObject, to: &Settings) -> Result<Answer<PlannedChange>> {
+        self.ask(self.examiner.change(object, &self.writer.write(to, Purpose::Plan)))
+    }
+
+    /// Settings like these that pass validation, and in which `kept` is still set.
+    pub fn valid(&self, settings: Settings, kept: ArgumentId) -> Result<Answer<Settings>> {
+        let found = self.search(settings, kept, |_| Ok(Ok(())))?;
+        Ok(found.map(|(settings, ())| settings))
+    }
+
+    /// The same, for settings from which the provider also creates an object.
+    pub fn applied(&self, settings: Settings, kept: ArgumentId) -> Result<Answer<Applied>> {
+        let found = self.search(settings, kept, |settings| self.create(settings))?;
+        Ok(found.map(|(settings, object)| Applied { settings, object }))
+    }
+
+    fn search<T>(
+        &self,
+        mut settings: Settings,
+        kept: ArgumentId,
+        finish: impl Fn(&Settings) -> Result<Answer<T>>,
+    ) -> Result<Answer<(Settings, T)>> {
+        let kept_lineage = self.writer.arguments.lineage(kept).collect();
+        let mut so_far = Concessions { kept: kept_lineage, dropped: [].into(), changed: [].into() };
+        let (mut complaints, mut failed_plans) = (Vec::new(), 0);
+        for _ in 0..MAX_ROUNDS {
+            let is_of_a_plan;
+            (complaints, is_of_a_plan) = match self.validate(&settings)? {
+                Err(complaints) => (complaints, false),
+                Ok(()) => match finish(&settings)? {
+                    Ok(done) => return Ok(Ok((settings, done))),
+                    Err(complaints) => (complaints, true),
+                },
+            };
+            failed_plans += usize::from(is_of_a_plan);
+            so_far.changed.clear();
+            let before = settings.clone();
+            for complaint in &complaints {
+                let mut all = demands(complaint, &self.writer, &before);
+                if is_of_a_plan {
+                    // A value that is valid by itself should not be lost over a combination.
+                    all.sort_by_key(|it| matches!(it, Demand::OtherValue(_)));
+                }
+                all.iter()
+                    .any(|it| self.concede(it, complaint, (&before, &mut settings), &mut so_far));
+            }
+            let has_lost_it = match settings.get(&kept) {
+                Some(Setting::Turn(turn)) => !self.writer.has_value(kept, *turn),
+                other => other.is_none(),
+            };
+            let is_stuck = settings == before && so_far.changed.is_empty();
+            if has_lost_it || is_stuck || failed_plans == MAX_FAILED_PLANS {
+                break;
+            }
+        }
+        Ok(Err(complaints))
+    }
+
+    /// Returns whether the demand is met now. `before` is what the provider complained of.
+    fn concede(
+        &self,
+        demand: &Demand,
+        complaint: &Complaint,
+        (before, settings): (&Settings, &mut Settings),
+        so_far: &mut Concessions,
+    ) -> bool {
+        let (writer, arguments) = (&self.writer, &self.writer.arguments);
+        // What is required goes only with the nearest optional block around it.
+        let optional_around = |id| {
+            let found = arguments.lineage(id).find(|it| !arguments[*it].presence.is_required());
+            found.filter(|it| !so_far.kept.contains(it))
+        };
+        match demand {
+            Demand::Fewer(rivals) if rivals.iter().any(|it| !settings.contains_key(it)) => true,
+            Demand::Fewer(rivals) => {
+                let spare = rivals.iter().rev().find_map(|it| optional_around(*it));
+                spare.inspect(|it| writer.switch_off(settings, *it));
+                so_far.dropped.extend(spare);
+                spare.is_some()
+            }
+            Demand::More { among, needs_all } => {
+                let is_open = |id: &&ArgumentId| {
+                    !so_far.dropped.contains(id) && writer.has_value(**id, Turn::First)
+                };
+                let is_new =
+                    |id: &ArgumentId| settings.contains_key(id) && !before.contains_key(id);
+                if !needs_all && among.iter().any(is_new) {
+                    return true;
+                }
+                let wanted =
+                    among.iter().filter(is_open).take(if *needs_all { among.len() } else { 1 });
+                wanted.map(|id| writer.switch_on(settings, *id)).count() > 0
+            }
+            Demand::OtherValue(id) => {
+                let Some(Setting::Turn(turn)) = before.get(id) else { return false };
+                if !writer.has_value(*id, *turn) && !so_far.changed.contains(&writer.owner(*id)) {
+                    return false;
+                }
+                let spare = optional_around(*id).filter(|it| it == id);
+                if so_far.changed.insert(writer.owner(*id)) {
+                    writer
+                        .candidates(*id)
+                        .into_iter()
+                        .for_each(|mut it| it.reject(*turn, &text_of(complaint)));
+                }
+                match (writer.has_value(*id, *turn), turn, spare) {
+                    (false, Turn::Second, _) if !so_far.kept.contains(id) => {
+                        settings.entry(*id).and_modify(|it| *it = FIRST);
+                    }
+                    (false, Turn::First, Some(id)) => writer.switch_off(settings, id),
+                    _ => {}
+                }
+                true
+            }
+        }
+    }
+
+    /// Finds values for all of these attributes at once, whatever else is wrong with having them together.
+    pub fn find_values(&self, settings: &Settings) -> Result<()> {
+        for _ in 0..MAX_ROUNDS {
+            let mut changed = BTreeSet::new();
+            for complaint in self.validate(settings)?.err().unwrap_or_default() {
+                if let Some(Demand::OtherValue(id)) =
+                    demands(&complaint, &self.writer, settings).first()
+                    && let Setting::Turn(turn) = settings[id]
+                    && self.writer.has_value(*id, turn)
+                    && changed.insert(self.writer.owner(*id))
+                    && let Some(mut candidates) = self.writer.candidates(*id)
+                {
+                    candidates.reject(turn, &text_of(&complaint));
+                }
+            }
+            if changed.is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! Goes through a provider's types, with one of its processes for each job.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
+use tfprobe_model::ProviderSource;
+use tfprobe_provider_stub::simulated::Simulator;
+
+use super::arguments::{ArgumentId, Arguments, RESOURCE};
+use super::batch::measure_in_batches;
+use super::complaints::text_of;
+use super::configuration::Writer;
+use super::negotiation::Negotiation;
+use super::trial::{Trials, reason};
+use crate::error::{Error, ErrorKind, Result};
+use crate::process::Deadline;
+use crate::progress::{self, plural};
+use crate::results::forces::{Forces, Measurement};
+use crate::run::{DEFAULT_TIMEOUT, Runner, in_parallel};
+use crate::toolchain::ProviderPackage;
+
+/// Where more arguments of one type are asked about, the nested ones are measured in batches.
+const MAX_SINGLE_TRIALS: usize = 1_000;
+
+/// A resource type, or with a path after it one of its arguments and all that is nested in that.
+#[derive(Clone)]
+pub struct Target {
+    type_name: String,
+    path: String,
+}
+
+impl From<&str> for Target {
+    fn from(text: &str) -> Self {
+        let (type_name, path) = text.split_once('.').unwrap_or((text, ""));
+        Self { type_name: type_name.to_owned(), path: path.to_owned() }
+    }
+}
+
+/// No targets stand for every type. One that the provider lacks is an error only if `is_strict`.
+pub fn survey(
+    runner: &Runner,
+    (source, package): (&ProviderSource, &ProviderPackage),
+    (targets, is_strict): (&[Target], bool),
+    keeps_configurations: bool,
+    jobs: usize,
+) -> Result<Forces> {
+    let first = runner.lone_provider(source, package)?;
+    let sizes =
+        BTreeMap::from_iter(first.simulator.resource_types().map(|it| (it.0.to_owned(), it.1)));
+    let mut paths = BTreeMap::<&str, Vec<&str>>::new();
+    for Target { type_name, path } in targets {
+        if sizes.contains_key(type_name) {
+            paths.entry(type_name).or_default().push(path);
+        } else if is_strict {
+            let error = Error::new(format!("{source} has no resource type {type_name}"));
+            return Err(error.suggest(type_name, sizes.keys()));
+        }
+    }
+    paths.extend(sizes.keys().filter(|_| targets.is_empty()).map(|it| (it.as_str(), vec![""])));
+    let mut queue = Vec::from_iter(paths);
+    // The largest come first, so that no job is left with one at the end.
+    queue.sort_by_key(|it| std::cmp::Reverse(sizes[it.0]));
+
+    let (build, idle) = (first.build.clone(), Mutex::new(vec![first]));
+    let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+    let message = format!("asking {source} about {}", plural(queue.len(), "type"));
+    let bar = progress::count(&message, queue.len());
+    let measured = in_parallel(&queue, jobs, |(type_name, paths)| {
+        let spare = idle().pop();
+        let provider = spare.map_or_else(|| runner.lone_provider(source, package), Ok)?;
+        let (_span, started) =
+            (tracing::info_span!("type", type_name).entered(), std::time::Instant::now());
+        let asked = (*type_name, &paths[..], is_strict);
+        let measured = measure_type(runner, &provider.simulator, asked, keeps_configurations)?;
+        tracing::info!(took = ?started.elapsed(), arguments = measured.len(), "the type was measured");
+        idle().push(provider);
+        bar.inc(1);
+        Ok(((*type_name).to_owned(), measured))
+    })?;
+    Ok(Forces::new(source.to_string(), build, measured.into_iter().collect()))
+}
+
+fn measure_type(
+    runner: &Runner,
+    simulator: &Simulator,
+    (type_name, paths, is_strict): (&str, &[&str], bool),
+    keeps_configurations: bool,
+) -> Result<BTreeMap<String, Measurement>> {
+    let runtime = runner.runtime.handle();
+    let started =
+        Deadline::after(DEFAULT_TIMEOUT).block_on(runtime, simulator.examine(type_name))?;
+    let examiner = started.map_err(Error::new)?.map_err(|complaints| {
+        let said = Vec::from_iter(complaints.iter().take(1).map(text_of)).concat();
+        Error::new(format!("the provider does not start without a service or settings: {said}"))
+    })?;
+    let arguments = Arguments::of(examiner.schema());
+    let mut tops = Vec::new();
+    for path in paths {
+        match arguments.find(RESOURCE, path.split('.').filter(|_| !path.is_empty())) {
+            None if is_strict => {
+                let error = Error::new(format!("{type_name} has no argument {path}"));
+                return Err(error.suggest(path, arguments.all.iter().map(|it| &it.path)));
+            }
+            found => tops.extend(found),
+        }
+    }
+    let is_asked = |id: &ArgumentId| {
+        arguments[*id].is_changeable() && arguments.lineage(*id).any(|it| tops.contains(&it))
+    };
+    let ids = Vec::from_iter((0..arguments.all.len()).filter(is_asked));
+    let writer = Writer::new(arguments, ids.len() > MAX_SINGLE_TRIALS);
+    let negotiation = Negotiation::new(writer, &examiner, runtime);
+    let mut measured = BTreeMap::new();
+    let obstacle = match measure_all(&negotiation, &ids, keeps_configurations, &mut measured) {
+        Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
+        ended => ended.err().map(|it| it.to_string()).unwrap_or_default(),
+    };
+    let entry = |id: ArgumentId| {
+        let measurement =
+            measured.remove(&id).unwrap_or_else(|| Measurement::unmeasured(&obstacle));
+        (negotiation.writer.arguments[id].path.clone(), measurement)
+    };
+    Ok(ids.into_iter().map(entry).collect())
+}
+
+/// `measured` keeps what was found before an error.
+fn measure_all(
+    negotiation: &Negotiation,
+    ids: &[ArgumentId],
+    keeps_configurations: bool,
+    measured: &mut BTreeMap<ArgumentId, Measurement>,
+) -> Result<()> {
+    let (writer, mut trials) =
+        (&negotiation.writer, Trials::new(negotiation, keeps_configurations));
+    let (mut by_block, mut batched) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for id in ids.iter().copied() {
+        match writer.arguments[id].parent {
+            Some(parent) if parent != RESOURCE && writer.shares_values => batched.push(id),
+            parent => by_block.entry(parent).or_default().push(id),
+        }
+    }
+    for siblings in by_block.into_values() {
+        measured.extend(siblings.iter().copied().zip(trials.measure(&siblings)?));
+    }
+    if !batched.is_empty() {
+        let least = trials.least_with(RESOURCE)?.map_err(|it| Error::new(reason(&it)))?;
+        measured.extend(measure_in_batches(negotiation, &least, &batched)?);
+    }
+    Ok(())
+}

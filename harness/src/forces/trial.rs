@@ -1,0 +1,376 @@
+//! Changes one argument at a time, in each way that could have another effect.
+
+use std::collections::{BTreeMap, HashMap};
+
+use tfprobe_model::{PathStep, Value};
+use tfprobe_provider_stub::simulated::{Complaint, Outcome, PlannedChange};
+
+use super::arguments::{ArgumentId, Form, RESOURCE};
+use super::candidates::Turn;
+use super::complaints::text_of;
+use super::configuration::{FIRST, SECOND, Setting, Settings};
+use super::negotiation::{Answer, Applied, Negotiation};
+use crate::error::Result;
+use crate::results::forces::{Example, Measurement};
+
+const MAX_REASON_LENGTH: usize = 200;
+pub const ASKED_API: &str = "the provider asks its API while it plans this";
+pub const NO_CHANGE: &str = "no change of it that was tried shows in a plan";
+
+/// What the changes of one argument have shown so far.
+#[derive(Default)]
+struct Findings {
+    replace: Option<Pair>,
+    update: Option<Pair>,
+    asked_api: bool,
+    obstacle: Option<String>,
+}
+
+/// The settings before and after a change.
+type Pair = [Settings; 2];
+
+impl Findings {
+    fn of(&mut self, outcome: Outcome) -> &mut Option<Pair> {
+        if outcome == Outcome::Replaced { &mut self.replace } else { &mut self.update }
+    }
+
+    fn note(&mut self, complaints: &[Complaint]) {
+        self.obstacle.get_or_insert_with(|| reason(complaints));
+    }
+}
+
+pub fn reason(complaints: &[Complaint]) -> String {
+    let text = complaints.first().map(text_of).unwrap_or_default();
+    let line = Vec::from_iter(text.split_whitespace()).join(" ");
+    format!("the provider said: {}", &line[..line.floor_char_boundary(MAX_REASON_LENGTH)])
+}
+
+/// The older plugin SDK does not tell null from these.
+fn says_nothing(value: &&Value) -> bool {
+    value.is_null()
+        || value.as_str() == Some("")
+        || value.as_bool() == Some(false)
+        || value.as_number().is_some_and(|it| it.is_zero())
+        || (value.items().is_some() || value.entries().is_some())
+            && value.children().next().is_none()
+}
+
+impl Negotiation<'_> {
+    /// Whether the plan has another value for the argument. If not, its action has some other cause.
+    pub fn shows_change(&self, id: ArgumentId, before: &Value, after: &Value) -> bool {
+        let values = |object| {
+            self.writer.arguments.values_in(id, object).into_iter().filter(|it| !says_nothing(it))
+        };
+        let (before, after) = (Vec::from_iter(values(before)), Vec::from_iter(values(after)));
+        before.len() != after.len() || before.iter().zip(after).any(|(a, b)| !a.has_same_content(b))
+    }
+}
+
+pub struct Trials<'a> {
+    negotiation: &'a Negotiation<'a>,
+    /// Whether each example gets its two whole configurations.
+    keeps_configurations: bool,
+    /// For each block, the least configuration that has it.
+    least: HashMap<ArgumentId, Answer<Applied>>,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(negotiation: &'a Negotiation<'a>, keeps_configurations: bool) -> Self {
+        Self { negotiation, keeps_configurations, least: HashMap::new() }
+    }
+
+    /// The arguments have to be in one block.
+    pub fn measure(&mut self, ids: &[ArgumentId]) -> Result<Vec<Measurement>> {
+        let mut all = ids.iter().map(|id| self.alone(*id)).collect::<Result<Vec<_>>>()?;
+        self.among_siblings(ids, &mut all)?;
+        Ok(ids.iter().zip(all).map(|(id, findings)| self.conclude(*id, findings)).collect())
+    }
+
+    pub fn least_with(&mut self, block: ArgumentId) -> Result<Answer<Applied>> {
+        if !self.least.contains_key(&block) {
+            let writer = &self.negotiation.writer;
+            let around =
+                writer.arguments[block].parent.map(|it| self.least_with(it)).transpose()?;
+            let found = match around {
+                Some(Ok(around)) if around.settings.contains_key(&block) => Ok(around),
+                around => {
+                    let settings = around.and_then(Result::ok).map(|it| it.settings);
+                    let settings = writer.with(&settings.unwrap_or_default(), block, Some(&FIRST));
+                    self.negotiation.applied(settings, block)?
+                }
+            };
+            self.least.insert(block, found);
+        }
+        Ok(self.least[&block].clone())
+    }
+
+    /// Plans one change and notes its effect. Returns the object after it, if the provider planned it.
+    fn step(
+        &self,
+        id: ArgumentId,
+        from: &Applied,
+        to: Option<&Setting>,
+        found: &mut Findings,
+    ) -> Result<Option<Applied>> {
+        let negotiation = self.negotiation;
+        let settings = negotiation.writer.with(&from.settings, id, to);
+        let planned = match negotiation.change(&from.object, &settings)? {
+            Ok(planned) => planned,
+            Err(complaints) => {
+                found.note(&complaints);
+                return Ok(None);
+            }
+        };
+        // A plan does not validate, so only a pair that an engine would accept may be evidence.
+        let is_news = found.of(planned.outcome).is_none()
+            && planned.outcome != Outcome::Unchanged
+            && negotiation.shows_change(id, &from.object.state, &planned.object.state);
+        if is_news && planned.asked_api && planned.outcome == Outcome::Updated {
+            found.asked_api = true;
+        } else if is_news && self.is_caused_by(id, from, &planned)? {
+            match negotiation.validate(&settings)?.and(negotiation.validate(&from.settings)?) {
+                Ok(()) => {
+                    *found.of(planned.outcome) = Some([from.settings.clone(), settings.clone()])
+                }
+                Err(complaints) => found.note(&complaints),
+            }
+        }
+        Ok(Some(Applied { settings, object: planned.object }))
+    }
+
+    /// A replacement that does not name the argument may be due to an invented value.
+    fn is_caused_by(
+        &self,
+        id: ArgumentId,
+        from: &Applied,
+        planned: &PlannedChange,
+    ) -> Result<bool> {
+        let own = &self.negotiation.writer.arguments[id].path;
+        let is_named = planned.forced_by.iter().any(|path| {
+            let names = path.0.iter().filter_map(|step| match step {
+                PathStep::Key(name) => Some(name.as_str()),
+                PathStep::Index(_) => None,
+            });
+            names.take(own.split('.').count()).eq(own.split('.'))
+        });
+        if planned.outcome != Outcome::Replaced || is_named {
+            return Ok(true);
+        }
+        let unchanged = self.negotiation.change(&from.object, &from.settings)?;
+        Ok(unchanged.is_ok_and(|it| it.outcome != Outcome::Replaced))
+    }
+
+    /// An object that has the argument, and as little else as the provider allows.
+    fn start(&mut self, id: ArgumentId, found: &mut Findings) -> Result<Answer<Applied>> {
+        let (negotiation, argument) = (self.negotiation, &self.negotiation.writer.arguments[id]);
+        if argument.block().is_some() {
+            return self.least_with(id);
+        }
+        let around = self.least_with(argument.parent.unwrap_or(RESOURCE))?.ok();
+        if !negotiation.writer.has_value(id, Turn::First) {
+            let summary = "it accepts none of the values that were tried".to_owned();
+            return Ok(Err(vec![Complaint {
+                path: Default::default(),
+                summary,
+                detail: String::new(),
+            }]));
+        }
+        let settings = around.as_ref().map(|it| it.settings.clone()).unwrap_or_default();
+        let mut settings = negotiation.writer.with(&settings, id, Some(&FIRST));
+        if let Some(around) = around {
+            if around.settings == settings {
+                return Ok(Ok(around));
+            }
+            let plain = settings;
+            settings = match negotiation.valid(plain.clone(), id)? {
+                Ok(settings) => settings,
+                Err(complaints) => return Ok(Err(complaints)),
+            };
+            // What the cloud had chosen for a computed argument is not known, so setting one shows nothing.
+            let mut discarded = Findings::default();
+            let found = if argument.presence.is_computed() { &mut discarded } else { found };
+            if settings == plain
+                && let Some(applied) = self.step(id, &around, Some(&FIRST), found)?
+            {
+                return Ok(Ok(applied));
+            }
+        }
+        negotiation.applied(settings, id)
+    }
+
+    /// The settings that the argument is given in turn, after its first.
+    fn other_settings(
+        &self,
+        id: ArgumentId,
+        start: &Applied,
+        found: &mut Findings,
+    ) -> Result<Vec<Setting>> {
+        let writer = &self.negotiation.writer;
+        let ty = match &writer.arguments[id].form {
+            Form::Block(block) => return Ok(Vec::from_iter(block.is_repeatable.then_some(SECOND))),
+            Form::Attribute { ty, .. } => ty,
+        };
+        writer.candidates(id).into_iter().for_each(|mut it| it.begin_second());
+        if writer.has_value(id, Turn::Second)
+            && let Err(complaints) =
+                self.negotiation.valid(writer.with(&start.settings, id, Some(&SECOND)), id)?
+        {
+            found.note(&complaints);
+        }
+        let Some(candidates) = writer.candidates(id) else { return Ok(Vec::new()) };
+        let both = [Turn::First, Turn::Second].map(|turn| candidates.current(turn).cloned());
+        let [Some(first), Some(second)] = both else { return Ok(Vec::new()) };
+        let further = candidates.further().into_iter().map(|it| Setting::Values(vec![it]));
+        Ok(match ty.element() {
+            Some(_) => vec![SECOND, Setting::Values(vec![first, second])],
+            None => [SECOND].into_iter().chain(further).collect(),
+        })
+    }
+
+    /// With only the other arguments that the provider requires.
+    fn alone(&mut self, id: ArgumentId) -> Result<Findings> {
+        let (argument, mut found) = (&self.negotiation.writer.arguments[id], Findings::default());
+        if matches!(argument.form, Form::Attribute { is_write_only: true, .. }) {
+            found.obstacle = Some("it is write-only, so no plan shows a change of it".to_owned());
+            return Ok(found);
+        }
+        let start = match self.start(id, &mut found)? {
+            Ok(start) => start,
+            Err(complaints) => {
+                found.note(&complaints);
+                return Ok(found);
+            }
+        };
+        // A round trip through all values also goes both up and down.
+        let others = self.other_settings(id, &start, &mut found)?;
+        let mut visited = vec![start];
+        for setting in &others {
+            let next = self.step(id, &visited[visited.len() - 1], Some(setting), &mut found)?;
+            visited.extend(next);
+        }
+        if let [_, .., last] = &visited[..] {
+            self.step(id, last, Some(&FIRST), &mut found)?;
+        }
+        // Values may fall into groups within which the object is kept.
+        for pair in visited.windows(3) {
+            if found.update.is_none() {
+                self.step(id, &pair[0], pair[2].settings.get(&id), &mut found)?;
+            }
+        }
+        if !argument.presence.is_required() && !argument.presence.is_computed() {
+            let unset = self.step(id, &visited[0], None, &mut found)?;
+            // An attribute was set at the start.
+            if let Some(unset) = unset.filter(|_| argument.block().is_some() || others.is_empty()) {
+                self.step(id, &unset, Some(&FIRST), &mut found)?;
+            }
+        }
+        Ok(found)
+    }
+
+    /// Changes each argument once more with the other attributes of its block set, since a flag
+    /// such as `user_data_replace_on_change` can decide its effect, and so can any sibling in a set.
+    fn among_siblings(&mut self, ids: &[ArgumentId], all: &mut [Findings]) -> Result<()> {
+        let writer = &self.negotiation.writer;
+        let Some(block) = ids.first().and_then(|it| writer.arguments[*it].parent) else {
+            return Ok(());
+        };
+        let Ok(least) = self.least_with(block)? else { return Ok(()) };
+        let is_spare = |id: &ArgumentId| {
+            matches!(writer.arguments[*id].form, Form::Attribute { is_write_only: false, .. })
+                && !least.settings.contains_key(id)
+                && writer.has_value(*id, Turn::First)
+        };
+        let siblings =
+            Vec::from_iter(writer.arguments.children(block).iter().copied().filter(is_spare));
+        let Some(crowded) = self.with_also(&least.settings, &siblings, block)? else {
+            return Ok(());
+        };
+        for (id, found) in ids.iter().copied().zip(all) {
+            let is_undecided = found.replace.is_some() != found.update.is_some();
+            if !is_undecided
+                || !crowded.settings.contains_key(&id)
+                || !writer.has_value(id, Turn::Second)
+            {
+                continue;
+            }
+            let outcome =
+                if found.replace.is_none() { Outcome::Replaced } else { Outcome::Updated };
+            self.step(id, &crowded, Some(&SECOND), found)?;
+            if found.of(outcome).is_some() {
+                let own = writer.with(&least.settings, id, Some(&FIRST));
+                let others =
+                    siblings.iter().filter(|it| **it != id && crowded.settings.contains_key(it));
+                let narrowed =
+                    self.narrowed(id, &own, &Vec::from_iter(others.copied()), outcome)?;
+                found
+                    .of(outcome)
+                    .as_mut()
+                    .zip(narrowed)
+                    .into_iter()
+                    .for_each(|(old, new)| *old = new);
+            }
+        }
+        Ok(())
+    }
+
+    fn with_also(
+        &self,
+        settings: &Settings,
+        more: &[ArgumentId],
+        kept: ArgumentId,
+    ) -> Result<Option<Applied>> {
+        if more.is_empty() {
+            return Ok(None);
+        }
+        let mut settings = settings.clone();
+        more.iter().for_each(|it| self.negotiation.writer.switch_on(&mut settings, *it));
+        Ok(self.negotiation.applied(settings, kept)?.ok())
+    }
+
+    /// Halves the siblings that are set for as long as the change keeps its outcome.
+    fn narrowed(
+        &self,
+        id: ArgumentId,
+        own: &Settings,
+        others: &[ArgumentId],
+        outcome: Outcome,
+    ) -> Result<Option<Pair>> {
+        let (left, right) = others.split_at(others.len() / 2);
+        for half in [left, right].into_iter().filter(|_| others.len() > 1) {
+            let Some(applied) = self.with_also(own, half, id)? else { continue };
+            let mut found = Findings::default();
+            self.step(id, &applied, Some(&SECOND), &mut found)?;
+            if let Some(pair) = found.of(outcome).take() {
+                return Ok(self.narrowed(id, own, half, outcome)?.or(Some(pair)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn conclude(&self, id: ArgumentId, found: Findings) -> Measurement {
+        let writer = &self.negotiation.writer;
+        let example = |pair: &Pair, other: &Option<Pair>| {
+            let is_its_own = |it: &&ArgumentId| {
+                other.as_ref().is_some_and(|other| other.iter().all(|side| !side.contains_key(it)))
+                    && writer.arguments[**it].parent == writer.arguments[id].parent
+                    && **it != id
+            };
+            let named =
+                |it: &ArgumentId| (writer.arguments[*it].path.clone(), writer.shown(&pair[0], *it));
+            let whole = || pair.each_ref().map(|it| writer.shown(it, RESOURCE));
+            Example {
+                from: writer.shown(&pair[0], id),
+                to: writer.shown(&pair[1], id),
+                with: BTreeMap::from_iter(pair[0].keys().filter(is_its_own).map(named)),
+                configurations: self.keeps_configurations.then(whole),
+            }
+        };
+        let replace = found.replace.as_ref().map(|it| example(it, &found.update));
+        let update = found.update.as_ref().map(|it| example(it, &found.replace));
+        match (replace, update) {
+            _ if found.asked_api => Measurement::unmeasured(ASKED_API),
+            (None, None) => Measurement::unmeasured(found.obstacle.as_deref().unwrap_or(NO_CHANGE)),
+            (replace, update) => Measurement::of(replace, update),
+        }
+    }
+}

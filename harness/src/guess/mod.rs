@@ -1,0 +1,24 @@
+//! Guesses at values that a module or a provider will accept. Nothing rests on a guess: each is
+//! put to the engine or the provider, which decides.
+
+mod complaint;
+mod pattern;
+mod samples;
+mod similar;
+
+pub use complaint::{choices_in, suggested_by};
+pub use samples::samples_for;
+pub use similar::similar_to;
+
+use tfprobe_model::{Type, Value};
+
+/// The texts that can be values of this primitive type, as such.
+pub fn typed(texts: impl IntoIterator<Item: AsRef<str>>, ty: &Type) -> Vec<Value> {
+    let mut values = Vec::new();
+    for value in texts.into_iter().filter_map(|it| Value::from(it.as_ref()).convert(ty).ok()) {
+        if !values.contains(&value) {
+            values.push(value);
+        }
+    }
+    values
+}

@@ -1,0 +1,131 @@
+//! Further plans from a case's state, several at a time. They apply nothing and are no steps of the case.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tfprobe_analysis::Asked;
+use tfprobe_model::Address;
+use tfprobe_model::plan::Plan;
+use tfprobe_model::state::StateFile;
+use tfprobe_provider_stub::simulated::{Cloud, Doubts};
+
+use super::doubts::unsure_in;
+use super::hooks::{RunningCase, explain_step};
+use super::observed_plan::ObservedPlan;
+use crate::engine::{PlanOptions, Workspace};
+use crate::error::Result;
+use crate::process::Deadline;
+use crate::results::{Observation, Redactor, Secrets};
+use crate::scenario::Step;
+use crate::serving::ServedProviders;
+
+/// Runs one engine at a time, with sockets of its own for the providers.
+pub struct SidePlanner {
+    workspace: Workspace,
+    served: ServedProviders,
+    timeout: Duration,
+    applied: Option<Step>,
+    state: StateFile,
+    secrets: Secrets,
+    places: Vec<(String, &'static str)>,
+    doubts: Arc<Doubts>,
+    /// In a simulation: its cloud, and the blocks whose instances come from an invented value.
+    simulation: Option<(Arc<Cloud>, BTreeMap<Address, String>)>,
+}
+
+pub struct SidePlan {
+    /// With the secrets taken out.
+    pub observation: Observation,
+    /// `None` if planning failed.
+    pub plan: Option<Plan>,
+}
+
+impl RunningCase<'_, '_> {
+    /// Hides the secrets that the case has met so far.
+    pub fn redactor(&self) -> Redactor {
+        Redactor::new(&self.0.secrets.met, Vec::new())
+    }
+
+    /// Lends so many planners to `work`, whose time does not count against the case's limit. Each of
+    /// their plans has that limit by itself.
+    pub fn with_side_planners<T>(
+        &mut self,
+        count: usize,
+        work: impl FnOnce(Vec<SidePlanner>) -> Result<T>,
+    ) -> Result<T> {
+        let probe = &*self.0;
+        let planner = |number| {
+            let (name, doubts) = (format!("side{number}"), Arc::default());
+            let (mut workspace, served) =
+                (probe.workspace.beside(&name)?, probe.serve_again(&name, &doubts)?);
+            probe.attach(&served)(&mut workspace);
+            workspace.favour_throughput();
+            Ok(SidePlanner {
+                workspace,
+                served,
+                timeout: probe.runner.options.timeout,
+                applied: probe.accepted.clone(),
+                state: probe.state.clone(),
+                secrets: probe.secrets.met.clone(),
+                places: probe.places(),
+                doubts,
+                simulation: probe
+                    .simulation
+                    .as_ref()
+                    .map(|it| (it.cloud.clone(), it.repeated.clone())),
+            })
+        };
+        let planners = (0..count).map(planner).collect::<Result<_>>()?;
+        let done = self.0.workspace.deadline.paused(|| work(planners));
+        self.0.forget_calls();
+        done
+    }
+}
+
+impl SidePlanner {
+    /// Of the step, only its variables and its `replace` count.
+    pub fn plan(&mut self, step: &Step, secrets: &Secrets) -> Result<SidePlan> {
+        let (mut observation, mut met) = (Observation::default(), self.secrets.clone());
+        met.add(secrets.clone());
+        self.workspace.deadline = Deadline::after(self.timeout);
+        let planned = self.observe(step, &mut observation);
+        self.served.forget_calls();
+        planned.iter().flatten().for_each(|plan| met.add_plan(plan));
+        let redactor = Redactor::new(&met, self.places.clone());
+        redactor.observation(&mut observation);
+        let plan = planned.map_err(|error| {
+            let mut text = error.to_string();
+            redactor.text(&mut text);
+            crate::error::Error::new(text).with_kind(error.kind)
+        })?;
+        Ok(SidePlan { observation, plan })
+    }
+
+    fn observe(&self, step: &Step, observation: &mut Observation) -> Result<Option<Plan>> {
+        let workspace = &self.workspace;
+        workspace.set_variables(&step.variables)?;
+        self.doubts.take();
+        let ran =
+            workspace.plan(&PlanOptions { replace: step.replace.clone(), ..Default::default() })?;
+        observation.diagnostics = ran.diagnostics;
+        if !ran.succeeded {
+            observation.failed = Some(ran.command.to_owned());
+            return Ok(None);
+        }
+        let mut plan = workspace.show_plan()?.or_error()?.shown_plan()?;
+        plan.remember_reads(&self.state);
+        let observed = ObservedPlan::of(&plan)?;
+        if plan.resource_changes.iter().any(|it| it.change.action.destroys()) {
+            let (root, applied) = (workspace.root(), self.applied.as_ref());
+            observation.why = explain_step(&root, applied, step, &plan, Asked::Destroyed)?;
+        }
+        if let Some((cloud, repeated)) = &self.simulation {
+            let (plans, doubts) = ((&plan, &observed), self.doubts.take());
+            observation.unsure =
+                unsure_in(plans, &observation.why, &doubts, cloud, &mut repeated.clone());
+        }
+        observation.changes = Some(observed.objects.into_iter().map(|it| it.change).collect());
+        Ok(Some(plan))
+    }
+}
