@@ -29,6 +29,10 @@ pub struct Candidates {
     /// What the name or the errors suggested, in that order.
     samples: Vec<Value>,
     has_begun_second: bool,
+    /// For each turn, whether the provider has accepted its value, which then stays.
+    is_settled: [bool; 2],
+    /// How many items it needs, if it is a collection.
+    least_items: usize,
 }
 
 fn innermost(ty: &Type) -> Type {
@@ -66,12 +70,42 @@ impl Candidates {
             choices: Vec::new(),
             samples,
             has_begun_second: false,
+            is_settled: [false; 2],
+            least_items: 1,
         }
     }
 
     /// `None` once they have run out.
     pub fn current(&self, turn: Turn) -> Option<&Value> {
         self.queues[turn as usize].front()
+    }
+
+    pub fn has_choices(&self) -> bool {
+        !self.choices.is_empty()
+    }
+
+    pub fn settle(&mut self, turn: Turn) {
+        self.is_settled[turn as usize] = true;
+    }
+
+    pub fn is_settled(&self, turn: Turn) -> bool {
+        self.is_settled[turn as usize]
+    }
+
+    /// What to try where a value that is valid by itself does not go with the other arguments.
+    pub fn alternatives(&self, error: &str) -> Vec<Value> {
+        let named = self.choices.iter().filter(|it| error.contains(&as_text(it))).cloned();
+        let second = self.current(Turn::Second).cloned();
+        let all = named
+            .chain(self.choices.iter().cloned())
+            .chain(typed(suggested_by(error, ""), &self.ty));
+        all.chain(second).chain(self.samples.iter().take(2).cloned()).collect()
+    }
+
+    /// The items of a collection that has this value, and as many others as it needs.
+    pub fn items(&self, value: &Value) -> Vec<Value> {
+        let next = |it: &Value| typed(similar_to(&as_text(it)), &self.ty).into_iter().next();
+        std::iter::successors(Some(value.clone()), next).take(self.least_items).collect()
     }
 
     /// For a required attribute whose format was not found. A plan does not validate it.
@@ -114,6 +148,12 @@ impl Candidates {
 
     /// Drops the value in use, and puts first what the error suggests.
     pub fn reject(&mut self, turn: Turn, error: &str) {
+        let least =
+            error.split_once(" item minimum").and_then(|it| it.0.rsplit(' ').next()?.parse().ok());
+        if let Some(least) = least.filter(|it| (self.least_items + 1..=MAX_CHOICES).contains(it)) {
+            self.least_items = least;
+            return;
+        }
         let Some(value) = self.queues[turn as usize].pop_front() else { return };
         let suggested = typed(suggested_by(error, &as_text(&value)), &self.ty);
         if self.choices.is_empty() {

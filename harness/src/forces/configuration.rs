@@ -64,6 +64,25 @@ impl Writer {
         self.candidates(id).is_none_or(|it| it.current(turn).is_some())
     }
 
+    /// Keeps the values of settings that the provider has accepted, since objects now hold them.
+    pub fn settle(&self, settings: &Settings) {
+        for (id, setting) in settings {
+            if let (Setting::Turn(turn), Some(mut candidates)) = (setting, self.candidates(*id)) {
+                candidates.settle(*turn);
+            }
+        }
+    }
+
+    /// An attribute's value, unless a valid one is still being looked for.
+    pub fn settled_value(&self, settings: &Settings, id: ArgumentId) -> Option<Value> {
+        match (settings.get(&id)?, self.candidates(id)?) {
+            (Setting::Values(values), _) => values.first().cloned(),
+            (Setting::Turn(turn), all) => {
+                all.current(*turn).filter(|_| all.is_settled(*turn)).cloned()
+            }
+        }
+    }
+
     /// Sets an argument, if it is not set, with all that this takes.
     pub fn switch_on(&self, settings: &mut Settings, id: ArgumentId) {
         if settings.contains_key(&id) {
@@ -97,6 +116,17 @@ impl Writer {
 
     pub fn write(&self, settings: &Settings, purpose: Purpose) -> Value {
         self.value(settings, RESOURCE, purpose, false).unwrap_or_default()
+    }
+
+    /// The body of the resource block in a `.tf.json` file, where an object in an attribute needs its nulls.
+    pub fn as_json_syntax(&self, settings: &Settings) -> Json {
+        let set = self.arguments.children(RESOURCE).iter().filter_map(|id| {
+            Some((
+                self.arguments[*id].name.clone(),
+                self.value(settings, *id, Purpose::Plan, false)?,
+            ))
+        });
+        Value::object(set).to_json()
     }
 
     /// An argument's value for a reader, without what is null or empty in it.
@@ -138,7 +168,7 @@ impl Writer {
         Some(match setting {
             Setting::Values(values) => of_type(ty, values),
             Setting::Turn(turn) => match twin.or(candidates.current(*turn)) {
-                Some(value) => of_type(ty, std::slice::from_ref(value)),
+                Some(value) => of_type(ty, &candidates.items(value)),
                 None if purpose == Purpose::Validate => Value::unknown(ty.clone()),
                 None => of_type(ty, &[candidates.stand_in()]),
             },

@@ -2,7 +2,8 @@
 //!
 //! `arguments` lays out a type's schema, and `configuration` writes values into it. `negotiation`
 //! finds configurations that the provider accepts, by answering its `complaints`. `trial` then changes
-//! one argument at a time, and `batch` hundreds at a time for the few enormous types.
+//! one argument at a time, `siblings` does so again in fuller blocks, and `batch`
+//! changes hundreds at a time for the few enormous types.
 
 mod arguments;
 mod batch;
@@ -10,6 +11,7 @@ mod candidates;
 mod complaints;
 mod configuration;
 mod negotiation;
+mod siblings;
 mod survey;
 #[cfg(test)]
 mod tests;

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use tfprobe_model::Value;
 use tfprobe_provider_stub::simulated::{
     Complaint, Examined, Examiner, PlannedChange, StoredObject,
 };
@@ -19,6 +20,8 @@ use crate::process::Deadline;
 const MAX_ROUNDS: usize = 30;
 /// A plan costs more than a validation, and its errors are harder to read.
 const MAX_FAILED_PLANS: usize = 8;
+/// So many other values are tried for an attribute that does not go with the rest.
+const MAX_ALTERNATIVES: usize = 3;
 const CALL_LIMIT: Duration = Duration::from_secs(120);
 /// After so many crashes a type is given up, since each costs a new process.
 const MAX_CRASHES: usize = 12;
@@ -48,6 +51,8 @@ struct Concessions {
     dropped: BTreeSet<ArgumentId>,
     /// The attributes that have got another value in this round.
     changed: BTreeSet<ArgumentId>,
+    /// The values that are valid by themselves, and were refused in this configuration.
+    refused: Vec<(ArgumentId, Value)>,
 }
 
 impl<'a> Negotiation<'a> {
@@ -89,6 +94,7 @@ impl<'a> Negotiation<'a> {
     /// The same, for settings from which the provider also creates an object.
     pub fn applied(&self, settings: Settings, kept: ArgumentId) -> Result<Answer<Applied>> {
         let found = self.search(settings, kept, |settings| self.create(settings))?;
+        found.iter().for_each(|(settings, _)| self.writer.settle(settings));
         Ok(found.map(|(settings, object)| Applied { settings, object }))
     }
 
@@ -99,7 +105,12 @@ impl<'a> Negotiation<'a> {
         finish: impl Fn(&Settings) -> Result<Answer<T>>,
     ) -> Result<Answer<(Settings, T)>> {
         let kept_lineage = self.writer.arguments.lineage(kept).collect();
-        let mut so_far = Concessions { kept: kept_lineage, dropped: [].into(), changed: [].into() };
+        let mut so_far = Concessions {
+            kept: kept_lineage,
+            dropped: [].into(),
+            changed: [].into(),
+            refused: Vec::new(),
+        };
         let (mut complaints, mut failed_plans) = (Vec::new(), 0);
         for _ in 0..MAX_ROUNDS {
             let is_of_a_plan;
@@ -169,6 +180,18 @@ impl<'a> Negotiation<'a> {
                     among.iter().filter(is_open).take(if *needs_all { among.len() } else { 1 });
                 wanted.map(|id| writer.switch_on(settings, *id)).count() > 0
             }
+            Demand::OtherValue(id) if let Some(value) = writer.settled_value(before, *id) => {
+                so_far.refused.push((*id, value));
+                let refused =
+                    Vec::from_iter(so_far.refused.iter().filter(|it| it.0 == *id).map(|it| &it.1));
+                let all = writer.candidates(*id).map(|it| it.alternatives(&text_of(complaint)));
+                let other = all.into_iter().flatten().find(|it| !refused.contains(&it));
+                let other = other.filter(|_| refused.len() <= MAX_ALTERNATIVES);
+                other
+                    .zip(settings.get_mut(id))
+                    .map(|(new, it)| *it = Setting::Values(vec![new]))
+                    .is_some()
+            }
             Demand::OtherValue(id) => {
                 let Some(Setting::Turn(turn)) = before.get(id) else { return false };
                 if !writer.has_value(*id, *turn) && !so_far.changed.contains(&writer.owner(*id)) {
@@ -202,6 +225,7 @@ impl<'a> Negotiation<'a> {
                     demands(&complaint, &self.writer, settings).first()
                     && let Setting::Turn(turn) = settings[id]
                     && self.writer.has_value(*id, turn)
+                    && self.writer.settled_value(settings, *id).is_none()
                     && changed.insert(self.writer.owner(*id))
                     && let Some(mut candidates) = self.writer.candidates(*id)
                 {

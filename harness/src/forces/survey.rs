@@ -139,7 +139,8 @@ fn measure_all(
             parent => by_block.entry(parent).or_default().push(id),
         }
     }
-    for siblings in by_block.into_values() {
+    // A block comes after what is in it, whose other values its second instance needs.
+    for siblings in by_block.into_values().rev() {
         measured.extend(siblings.iter().copied().zip(trials.measure(&siblings)?));
     }
     if !batched.is_empty() {

@@ -19,18 +19,18 @@ pub const NO_CHANGE: &str = "no change of it that was tried shows in a plan";
 
 /// What the changes of one argument have shown so far.
 #[derive(Default)]
-struct Findings {
-    replace: Option<Pair>,
-    update: Option<Pair>,
+pub struct Findings {
+    pub replace: Option<Pair>,
+    pub update: Option<Pair>,
     asked_api: bool,
     obstacle: Option<String>,
 }
 
 /// The settings before and after a change.
-type Pair = [Settings; 2];
+pub type Pair = [Settings; 2];
 
 impl Findings {
-    fn of(&mut self, outcome: Outcome) -> &mut Option<Pair> {
+    pub fn of(&mut self, outcome: Outcome) -> &mut Option<Pair> {
         if outcome == Outcome::Replaced { &mut self.replace } else { &mut self.update }
     }
 
@@ -67,7 +67,7 @@ impl Negotiation<'_> {
 }
 
 pub struct Trials<'a> {
-    negotiation: &'a Negotiation<'a>,
+    pub negotiation: &'a Negotiation<'a>,
     /// Whether each example gets its two whole configurations.
     keeps_configurations: bool,
     /// For each block, the least configuration that has it.
@@ -105,7 +105,7 @@ impl<'a> Trials<'a> {
     }
 
     /// Plans one change and notes its effect. Returns the object after it, if the provider planned it.
-    fn step(
+    pub fn step(
         &self,
         id: ArgumentId,
         from: &Applied,
@@ -121,6 +121,7 @@ impl<'a> Trials<'a> {
                 return Ok(None);
             }
         };
+        negotiation.writer.settle(&settings);
         // A plan does not validate, so only a pair that an engine would accept may be evidence.
         let is_news = found.of(planned.outcome).is_none()
             && planned.outcome != Outcome::Unchanged
@@ -245,11 +246,19 @@ impl<'a> Trials<'a> {
         let others = self.other_settings(id, &start, &mut found)?;
         let mut visited = vec![start];
         for setting in &others {
-            let next = self.step(id, &visited[visited.len() - 1], Some(setting), &mut found)?;
+            let (last, negotiation) = (&visited[visited.len() - 1], self.negotiation);
+            let mut next = self.step(id, last, Some(setting), &mut found)?;
+            // Some values are checked only while planning, and the search for the second goes on then.
+            if next.is_none() && *setting == SECOND && argument.block().is_none() {
+                let settings = negotiation.writer.with(&last.settings, id, Some(setting));
+                if let Ok(other) = negotiation.applied(settings, id)? {
+                    next = self.step(id, last, other.settings.get(&id), &mut found)?;
+                }
+            }
             visited.extend(next);
         }
         if let [_, .., last] = &visited[..] {
-            self.step(id, last, Some(&FIRST), &mut found)?;
+            self.step(id, last, visited[0].settings.get(&id), &mut found)?;
         }
         // Values may fall into groups within which the object is kept.
         for pair in visited.windows(3) {
@@ -261,103 +270,25 @@ impl<'a> Trials<'a> {
             let unset = self.step(id, &visited[0], None, &mut found)?;
             // An attribute was set at the start.
             if let Some(unset) = unset.filter(|_| argument.block().is_some() || others.is_empty()) {
-                self.step(id, &unset, Some(&FIRST), &mut found)?;
+                self.step(id, &unset, visited[0].settings.get(&id), &mut found)?;
             }
         }
         Ok(found)
-    }
-
-    /// Changes each argument once more with the other attributes of its block set, since a flag
-    /// such as `user_data_replace_on_change` can decide its effect, and so can any sibling in a set.
-    fn among_siblings(&mut self, ids: &[ArgumentId], all: &mut [Findings]) -> Result<()> {
-        let writer = &self.negotiation.writer;
-        let Some(block) = ids.first().and_then(|it| writer.arguments[*it].parent) else {
-            return Ok(());
-        };
-        let Ok(least) = self.least_with(block)? else { return Ok(()) };
-        let is_spare = |id: &ArgumentId| {
-            matches!(writer.arguments[*id].form, Form::Attribute { is_write_only: false, .. })
-                && !least.settings.contains_key(id)
-                && writer.has_value(*id, Turn::First)
-        };
-        let siblings =
-            Vec::from_iter(writer.arguments.children(block).iter().copied().filter(is_spare));
-        let Some(crowded) = self.with_also(&least.settings, &siblings, block)? else {
-            return Ok(());
-        };
-        for (id, found) in ids.iter().copied().zip(all) {
-            let is_undecided = found.replace.is_some() != found.update.is_some();
-            if !is_undecided
-                || !crowded.settings.contains_key(&id)
-                || !writer.has_value(id, Turn::Second)
-            {
-                continue;
-            }
-            let outcome =
-                if found.replace.is_none() { Outcome::Replaced } else { Outcome::Updated };
-            self.step(id, &crowded, Some(&SECOND), found)?;
-            if found.of(outcome).is_some() {
-                let own = writer.with(&least.settings, id, Some(&FIRST));
-                let others =
-                    siblings.iter().filter(|it| **it != id && crowded.settings.contains_key(it));
-                let narrowed =
-                    self.narrowed(id, &own, &Vec::from_iter(others.copied()), outcome)?;
-                found
-                    .of(outcome)
-                    .as_mut()
-                    .zip(narrowed)
-                    .into_iter()
-                    .for_each(|(old, new)| *old = new);
-            }
-        }
-        Ok(())
-    }
-
-    fn with_also(
-        &self,
-        settings: &Settings,
-        more: &[ArgumentId],
-        kept: ArgumentId,
-    ) -> Result<Option<Applied>> {
-        if more.is_empty() {
-            return Ok(None);
-        }
-        let mut settings = settings.clone();
-        more.iter().for_each(|it| self.negotiation.writer.switch_on(&mut settings, *it));
-        Ok(self.negotiation.applied(settings, kept)?.ok())
-    }
-
-    /// Halves the siblings that are set for as long as the change keeps its outcome.
-    fn narrowed(
-        &self,
-        id: ArgumentId,
-        own: &Settings,
-        others: &[ArgumentId],
-        outcome: Outcome,
-    ) -> Result<Option<Pair>> {
-        let (left, right) = others.split_at(others.len() / 2);
-        for half in [left, right].into_iter().filter(|_| others.len() > 1) {
-            let Some(applied) = self.with_also(own, half, id)? else { continue };
-            let mut found = Findings::default();
-            self.step(id, &applied, Some(&SECOND), &mut found)?;
-            if let Some(pair) = found.of(outcome).take() {
-                return Ok(self.narrowed(id, own, half, outcome)?.or(Some(pair)));
-            }
-        }
-        Ok(None)
     }
 
     fn conclude(&self, id: ArgumentId, found: Findings) -> Measurement {
         let writer = &self.negotiation.writer;
         let example = |pair: &Pair, other: &Option<Pair>| {
             let is_its_own = |it: &&ArgumentId| {
-                other.as_ref().is_some_and(|other| other.iter().all(|side| !side.contains_key(it)))
-                    && writer.arguments[**it].parent == writer.arguments[id].parent
+                let differs =
+                    |side: &Settings| writer.shown(side, **it) != writer.shown(&pair[0], **it);
+                writer.arguments[**it].parent == writer.arguments[id].parent
                     && **it != id
+                    && other.as_ref().is_some_and(|other| other.iter().all(differs))
             };
             let named =
                 |it: &ArgumentId| (writer.arguments[*it].path.clone(), writer.shown(&pair[0], *it));
-            let whole = || pair.each_ref().map(|it| writer.shown(it, RESOURCE));
+            let whole = || pair.each_ref().map(|it| writer.as_json_syntax(it));
             Example {
                 from: writer.shown(&pair[0], id),
                 to: writer.shown(&pair[1], id),

@@ -30,6 +30,9 @@ static BOUNDS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:{opening})(?: or equal to)? {number}(?:(?: - | and | to |-|\.\.){number})?"
     ))
 });
+static PREFIX: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r#"(?:begin|start)s? with (?:['"`]|\b)((?:[A-Z]|[\w.:/]*[-:/])[\w.:/-]*)"#)
+});
 /// The Azure provider shows an id of the kind that it wants, or names a segment that is missing.
 static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^> (/\S+)"));
 static SEGMENT: LazyLock<Regex> = LazyLock::new(|| regex(r"missing the [`'](\w+)[`'] element"));
@@ -56,6 +59,7 @@ pub fn suggested_by(error: &str, rejected: &str) -> Vec<String> {
         true => format!("{rejected}/{}/one", &it[1]),
         false => format!("{rejected}/providers/Microsoft.Example/{}/one", &it[1]),
     }));
+    all.extend(PREFIX.captures(error).map(|it| format!("{}0123456789abcdef0", &it[1])));
     if let Some(found) = PATTERN.captures(error) {
         let unquoted = found.get(1).and_then(|it| serde_json::from_str::<String>(it.as_str()).ok());
         let written = found.iter().skip(2).flatten().next().map(|it| it.as_str().to_owned());

@@ -15,6 +15,7 @@ use crate::results::forces::{Against, ArgumentEffect, Example, Forces, Measureme
 /// A longer list of the arguments that update, or are unmeasured, is only counted.
 const MAX_LISTED: usize = 300;
 const MAX_VALUE_LENGTH: usize = 48;
+const MAX_BESIDE: usize = 3;
 const HANGING: &str = "              ";
 
 fn paint(effect: ArgumentEffect) -> Paint {
@@ -33,7 +34,9 @@ fn value(json: &Json) -> String {
 
 fn change(example: &Example) -> String {
     let beside = example.with.iter().map(|(path, it)| format!("{path} = {}", value(it)));
-    let beside = Vec::from_iter(beside).join(", ");
+    let more = example.with.len().saturating_sub(MAX_BESIDE);
+    let more = (more > 0).then(|| format!("and {more} more"));
+    let beside = Vec::from_iter(beside.take(MAX_BESIDE).chain(more)).join(", ");
     let with = if beside.is_empty() { beside } else { format!(", with {beside}") };
     format!("{} → {}{with}", value(&example.from), value(&example.to))
 }
@@ -46,12 +49,18 @@ fn write_examples(printer: &mut Printer, measurement: &Measurement) {
     }
 }
 
-fn write_type(printer: &mut Printer, arguments: &BTreeMap<String, Measurement>, is_brief: bool) {
+fn write_type(
+    printer: &mut Printer,
+    arguments: &BTreeMap<String, Measurement>,
+    is_brief: bool,
+    colour: bool,
+) {
     for effect in ArgumentEffect::ALL.iter().copied() {
         let having = Vec::from_iter(arguments.iter().filter(|it| it.1.effect == effect));
-        let label = format!("{effect:10}");
+        let label =
+            paint(effect)(Style::new().force_styling(colour)).apply_to(format!("{effect:10}"));
         let line = |printer: &mut Printer, text: &str| {
-            printer.line("  ", HANGING, &[(paint(effect), &label), (identity, text)]);
+            printer.line(&format!("  {label}  "), HANGING, &[(identity, text)]);
         };
         let names =
             |all: &[(&String, _)]| Vec::from_iter(all.iter().map(|it| it.0.as_str())).join(", ");
@@ -127,7 +136,7 @@ pub fn forces_text(forces: &Forces, is_brief: bool, layout: Layout) -> String {
     }
     for (type_name, arguments) in &forces.types {
         printer.line("", "", &[(Style::bold, type_name)]);
-        write_type(&mut printer, arguments, is_brief);
+        write_type(&mut printer, arguments, is_brief, layout.colour);
         printer.blank_line();
     }
     let all = || forces.types.values().flat_map(BTreeMap::values);

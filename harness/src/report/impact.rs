@@ -56,7 +56,7 @@ fn fates(change: &Change) -> Vec<String> {
     for address in change.endangered() {
         let fate = match change.avoidable.get(address) {
             _ if change.is_unsure_of(address) => (3, "may destroy", None),
-            Some(remedy) => (2, "replaces only over an unknown value", Some(remedy)),
+            Some(remedy) => (2, "replaces", Some(remedy)),
             None if is_deleted(address) => (1, "deletes", None),
             None => (0, "replaces", None),
         };
@@ -65,7 +65,7 @@ fn fates(change: &Change) -> Vec<String> {
     let line = |((order, verb, remedy), all): ((_, &str, Option<&String>), Vec<_>)| {
         let doubt = change.unsure.iter().find(|it| it.follows.is_none()).filter(|_| order == 3);
         let more = remedy
-            .map(|it| format!(" (remedy: {it})"))
+            .map(|it| format!(", only because a value is unknown (remedy: {it})"))
             .or(doubt.map(|it| format!(" ({})", it.reason)));
         format!("{verb} {}{}", names(all), more.unwrap_or_default())
     };

@@ -27,10 +27,10 @@ words! {
 pub struct Example {
     pub from: Json,
     pub to: Json,
-    /// The arguments beside it that are set here, and not in the example of the other effect.
+    /// The arguments beside it that are otherwise in the example of the other effect.
     #[serde(skip_serializing_if = "is_default")]
     pub with: BTreeMap<String, Json>,
-    /// All of the resource's arguments, before and after.
+    /// The resource block before and after, in the JSON syntax.
     #[serde(skip_serializing_if = "is_default")]
     pub configurations: Option<[Json; 2]>,
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value as Json, json};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{ActionSummary, Address, Value};
-use tfprobe_provider_stub::simulated::Doubt;
+use tfprobe_provider_stub::simulated::{Concern, Doubt};
 
 use super::unsure::Inventions;
 use super::{SimulatedPlan, repeated_by_inventions};
-use crate::results::{Explained, Hop};
+use crate::results::{Effect, Explained, Hop};
 
 /// Any text with "made-up" in it is invented, and so is every `names` of a data source.
 struct MadeUp;
@@ -42,7 +42,7 @@ fn doubt(address: &str) -> Doubt {
         id: address.to_owned(),
         prior: Value::object([("id", address.into())]),
         reason: "who knows".to_owned(),
-        concerns_replacement: true,
+        concern: Concern::Replacement,
     }
 }
 
@@ -86,6 +86,18 @@ fn a_doubt_spreads_only_to_what_has_no_sure_cause() {
 }
 
 #[test]
+fn a_doubtful_argument_beside_an_unknown_one_is_as_sure_as_what_is_upstream() {
+    let mut both = explained("t.both", &["t.a t.both"]);
+    let own = Hop { address: "t.both".into(), effect: Some(Effect::Changed), ..Hop::default() };
+    both.chains.push([own].into_iter().collect());
+    let (plan, why) = (json!({ "resource_changes": (["t.a", "t.both"].map(replaced)) }), [both]);
+    let partial = Doubt { concern: Concern::ChangedArguments, ..doubt("t.both") };
+    assert_eq!(unsure(plan.clone(), &why, &[doubt("t.a")]), "t.a");
+    assert_eq!(unsure(plan.clone(), &why, std::slice::from_ref(&partial)), "");
+    assert_eq!(unsure(plan, &why, &[doubt("t.a"), partial]), "t.a t.both");
+}
+
+#[test]
 fn what_the_engine_itself_decides_is_sure() {
     let tainted = entry("t.a", "delete create", Some("replace_because_tainted"));
     assert_eq!(unsure(json!({ "resource_changes": [tainted] }), &[], &[doubt("t.a")]), "");
@@ -99,7 +111,7 @@ fn what_depends_on_an_object_that_may_yet_be_replaced_is_unsure_too() {
     };
     let updated = || entry("t.a", "update", None);
     assert_eq!(with(updated(), doubt("t.a")), "t.a t.behind");
-    assert_eq!(with(updated(), Doubt { concerns_replacement: false, ..doubt("t.a") }), "t.a");
+    assert_eq!(with(updated(), Doubt { concern: Concern::Update, ..doubt("t.a") }), "t.a");
     assert_eq!(with(replaced("t.a"), doubt("t.a")), "t.a");
 }
 

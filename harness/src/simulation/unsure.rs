@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_model::plan::{Plan, ResourceChange};
 use tfprobe_model::{Action, ActionReason, ActionSummary, Address, Value};
-use tfprobe_provider_stub::simulated::{Cloud, Doubt};
+use tfprobe_provider_stub::simulated::{Cloud, Concern, Doubt};
 
-use crate::results::{Cause, Chain, Explained, Unsure, differences};
+use crate::results::{Cause, Chain, Effect, Explained, Unsure, differences};
 
 /// What the simulation made up.
 pub trait Inventions {
@@ -49,12 +49,15 @@ fn is_the_engines_doing(entry: &ResourceChange) -> bool {
 impl SimulatedPlan<'_> {
     /// Ordered by address.
     pub fn unsure(&self, doubts: &[Doubt]) -> Vec<Unsure> {
-        let mut found = self.doubted(doubts);
+        let (partial, whole): (Vec<_>, Vec<_>) =
+            doubts.iter().partition(|it| it.concern == Concern::ChangedArguments);
+        let (mut found, partly) = (self.doubted(&whole), self.doubted(&partial));
         found.extend(self.lost_instances().chain(self.changed_outputs()));
         // An object is unsure only if each chain to it is, so each one found can bring more.
         loop {
             let open = self.why.iter().filter(|it| !found.contains_key(&it.address));
-            let more = Vec::from_iter(open.filter_map(|it| self.explained_unsurely(it, &found)));
+            let more =
+                Vec::from_iter(open.filter_map(|it| self.explained_unsurely(it, &found, &partly)));
             if more.is_empty() {
                 break;
             }
@@ -69,7 +72,7 @@ impl SimulatedPlan<'_> {
         self.plan.resource_changes.iter().filter(|it| it.address.is_managed())
     }
 
-    fn doubted(&self, doubts: &[Doubt]) -> BTreeMap<Address, Unsure> {
+    fn doubted(&self, doubts: &[&Doubt]) -> BTreeMap<Address, Unsure> {
         let mut by_identity = BTreeMap::<_, Vec<_>>::new();
         for entry in self.managed().filter(|it| !it.change.before.is_null()) {
             let id = entry.change.before.get("id").and_then(Value::as_str).unwrap_or_default();
@@ -91,11 +94,11 @@ impl SimulatedPlan<'_> {
             }
             let applies = |it: &&&ResourceChange| {
                 !is_the_engines_doing(it)
-                    && (doubt.concerns_replacement || !it.change.action.destroys())
+                    && (doubt.concern != Concern::Update || !it.change.action.destroys())
             };
             for entry in meant.into_iter().filter(applies) {
                 reasons.entry(&entry.address).or_default().insert(&doubt.reason);
-                endangered.extend(doubt.concerns_replacement.then_some(&entry.address));
+                endangered.extend((doubt.concern != Concern::Update).then_some(&entry.address));
             }
         }
         let unsure = |(address, all): (&Address, BTreeSet<&str>)| {
@@ -168,12 +171,19 @@ impl SimulatedPlan<'_> {
         })
     }
 
+    /// `partly` has the objects whose changed arguments are in doubt, but not their unknown ones.
     fn explained_unsurely(
         &self,
         it: &Explained,
         found: &BTreeMap<Address, Unsure>,
+        partly: &BTreeMap<Address, Unsure>,
     ) -> Option<Unsure> {
         let link = |chain: &Chain| match chain.hops().first()?.cause {
+            _ if let Some(own) = partly.get(&it.address)
+                && chain.backwards().next()?.effect == Some(Effect::Changed) =>
+            {
+                Some(own.clone())
+            }
             // Where the source does not tell, the dependencies have to.
             Some(Cause::Untraced) => self.weak_link(chain, &it.address, found).or_else(|| {
                 Some(following(&it.address, self.upstream(&it.address, found.keys())?))

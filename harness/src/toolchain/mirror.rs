@@ -129,6 +129,17 @@ pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Result<Vec<Pr
     Ok(found)
 }
 
+/// A package from conda-forge holds a mirror, or for an old release only the binary.
+pub(super) fn in_conda_prefix(
+    prefix: &Path,
+    source: &ProviderSource,
+) -> Result<Vec<ProviderPackage>> {
+    let (mut found, folder) = (in_mirror(&prefix.join("plugins"), source)?, prefix.join("bin"));
+    let bare = just_built(&folder, source, &Constraint::default())?.filter(|_| found.is_empty());
+    found.extend(bare.map(|it| ProviderPackage { package: PackageForm::Folder(folder), ..it }));
+    Ok(found)
+}
+
 pub(super) fn newest(
     found: Vec<ProviderPackage>,
     versions: &Constraint,

@@ -11,7 +11,7 @@ use tfprobe_model::{Constraint, ProviderSource};
 use super::archive::unpack_zip;
 use super::cache::{Cache, stamp_of};
 use super::conda;
-use super::mirror::{ProviderPackage, in_mirror, just_built, newest, publish};
+use super::mirror::{ProviderPackage, in_conda_prefix, in_mirror, just_built, newest, publish};
 use super::origins::{InstallSource, first_of};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Deadline, Scratch};
@@ -159,8 +159,8 @@ impl Providers {
         if let Some(provider) = cached()? {
             return Ok(provider);
         }
-        let install = |from: PathBuf| {
-            publish(&staging, newest(in_mirror(&from, source)?, versions), &mirror)?;
+        let install = |found: Vec<ProviderPackage>| {
+            publish(&staging, newest(found, versions), &mirror)?;
             cached()?.ok_or_else(|| Error::new("it vanished from the cache"))
         };
         let from_conda = || {
@@ -168,9 +168,11 @@ impl Providers {
                 bail!("only hashicorp's providers are looked for there");
             }
             let package = format!("terraform-provider-{}", source.name);
-            install(conda::unpack(&staging, &package, versions)?.join("plugins"))
+            install(in_conda_prefix(&conda::unpack(&staging, &package, versions)?, source)?)
         };
-        let from_registry = || install(fetch(&staging.folder.join("init"), &staging.deadline)?);
+        let from_registry = || {
+            install(in_mirror(&fetch(&staging.folder.join("init"), &staging.deadline)?, source)?)
+        };
         let origins: [InstallSource<_>; 2] =
             [("conda-forge", &from_conda), ("the engine's init", &from_registry)];
         let help = "pass --plugin-dir with a provider mirror or a folder that holds its binary, \

@@ -25,7 +25,14 @@ fn the_examples_in_the_docs_run() {
     for page in ["docs/first-scenario.md", "docs/scenarios.md", "docs/declared-types.md"] {
         let (sandbox, text) = (Sandbox::new(), read(page));
         for (name, code) in code_blocks(&text, "hcl ") {
-            sandbox.write(&format!("probes/{name}"), code);
+            // The tutorial's expectations go at the end of its last step.
+            if name == "pinned" {
+                let scenario = sandbox.read("probes/taint.probe.hcl");
+                let open = scenario.trim_end().strip_suffix('}').unwrap();
+                sandbox.write("probes/taint.probe.hcl", format!("{open}{code}}}\n"));
+            } else {
+                sandbox.write(&format!("probes/{name}"), code);
+            }
         }
         let ended = sandbox.tfprobe("run probes --cluster native").exits(0);
         let answers = ended.stdout.trim_start().split("\n\n").next().unwrap();

@@ -12,8 +12,11 @@ mod declared;
 mod documents;
 mod evidence;
 mod faults;
+#[cfg(target_os = "linux")]
+mod forces;
 mod framework;
 mod history;
+mod impact;
 mod input;
 mod install;
 mod isolation;

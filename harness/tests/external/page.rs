@@ -8,6 +8,7 @@ pub const TESTS: &[Test] = &[
     ("a_case_can_be_found_and_read_by_keyboard", a_case_can_be_found_and_read_by_keyboard),
     ("users_text_stays_text", users_text_stays_text),
     ("the_atlas_shows_a_situation_and_its_hcl", the_atlas_shows_a_situation_and_its_hcl),
+    ("picking_an_input_lights_up_what_it_destroys", picking_an_input_lights_up_what_it_destroys),
 ];
 
 fn a_case_can_be_found_and_read_by_keyboard() {
@@ -95,5 +96,26 @@ fn the_atlas_shows_a_situation_and_its_hcl() {
     assert!(page.text("#cell table").contains("tofu 1.11.5✗ replacedelete-create"));
     assert!(page.text("#cell pre").contains("force_tags = stub_resource.upstream.output_map"));
     page.screenshot("atlas");
+    assert_eq!(page.incidents, [] as [serde_json::Value; 0]);
+}
+
+fn picking_an_input_lights_up_what_it_destroys() {
+    let sandbox = Sandbox::new();
+    let main = format!(
+        "variable \"zone\" {{ default = {HOSTILE:?} }}\nvariable \"size\" {{ default = 1 }}\n\
+         resource \"stub_resource\" \"net\" {{ force_value = var.zone }}\n\
+         resource \"stub_resource\" \"db\" {{\n force_value = stub_resource.net.id\n name = var.size\n}}"
+    );
+    sandbox.write("m/main.tf", main);
+    sandbox.tfprobe("impact m").exits(0);
+    let mut page = Browser::open(&sandbox.path("tfprobe-report/impact.html"));
+    let lit = "[...document.querySelectorAll('.node.destroys .name')].map(it => it.textContent).sort().join()";
+    assert_eq!(page.eval(lit), "stub_resource.db,stub_resource.net");
+    assert!(page.text("#change h2").contains(&HOSTILE[..20]));
+    page.press(&["Tab", "Tab", "s", "i", "z", "Tab", "Enter"]);
+    assert!(page.text("#change h2").starts_with("var.size raised"));
+    assert_eq!(page.eval(lit), "stub_resource.db");
+    page.screenshot("impact");
+    assert_eq!(page.eval("document.querySelectorAll('img, b').length"), 0);
     assert_eq!(page.incidents, [] as [serde_json::Value; 0]);
 }

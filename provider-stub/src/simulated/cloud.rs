@@ -24,8 +24,20 @@ pub struct Doubt {
     /// Such as `replaced unless the cloud already has tenancy = default`. It shows no value that
     /// the schema calls sensitive, but a provider cannot know what else the configuration does.
     pub reason: String,
-    /// If not, the object surely stays, and it is only open whether it is updated.
-    pub concerns_replacement: bool,
+    /// What is open.
+    pub concern: Concern,
+}
+
+/// What a [`Doubt`] is about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Concern {
+    /// Whether the object is replaced.
+    Replacement,
+    /// It surely stays, and it is only open whether it is updated.
+    Update,
+    /// Whether its changed arguments replace it. Unknown ones do so anyway, for as long as they are
+    /// unknown in a real plan too.
+    ChangedArguments,
 }
 
 /// Gathers the doubts about the plans of one engine at a time.

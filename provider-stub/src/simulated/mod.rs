@@ -31,7 +31,7 @@ mod validate;
 mod values;
 
 pub use api::{ApiRequest, ApiResponse, MockApi};
-pub use cloud::{Cloud, Doubt, Doubts, SavedDrift};
+pub use cloud::{Cloud, Concern, Doubt, Doubts, SavedDrift};
 pub use examiner::{Complaint, Examined, Examiner, PlannedChange, StoredObject};
 pub use inventions::Invention;
 pub use mocks::Mock;

@@ -7,7 +7,7 @@ use tfprobe_plugin::messages::{ChangeMessage, DynamicValue, PlanResponse};
 use tfprobe_plugin::{Bytes, CallError, CallResult, Method, RawMessage};
 
 use super::assumptions::{Assumption, Comparison, Ground, rival};
-use super::cloud::{Doubt, Doubts};
+use super::cloud::{Concern, Doubt, Doubts};
 use super::process::{Observed, has_error, is_crash};
 use super::record::Record;
 use super::schemas::{Mode, TypeSchema};
@@ -37,6 +37,7 @@ struct Plan {
     answer: Bytes,
     planned: Value,
     outcome: Outcome,
+    is_forced_by_a_known_value: bool,
     asked_api: bool,
 }
 
@@ -124,7 +125,10 @@ impl Inquiry<'_> {
             self.session.process.observe(Method::Plan, request.to_bytes()).await?;
         let response = PlanResponse::decode(answer.clone())?;
         let planned = self.schema.decode(&response.planned_state)?;
-        Ok(Plan { outcome: outcome(prior, &planned, &response), answer, planned, asked_api })
+        let is_known = |path: AttributePath| !planned.at(&path.0).is_some_and(Value::has_unknown);
+        let is_forced_by_a_known_value = forcing_paths(prior, &planned, &response).any(is_known);
+        let outcome = outcome(prior, &planned, &response);
+        Ok(Plan { outcome, answer, planned, is_forced_by_a_known_value, asked_api })
     }
 
     /// A state that never existed may well crash the provider.
@@ -156,11 +160,10 @@ impl Inquiry<'_> {
         if self.rests_on_api(&plan) {
             let reason = "the provider asked its API while planning, and the real answer may change \
                           what it plans";
-            self.doubt(reason.to_owned(), true);
+            self.doubt(reason.to_owned(), Concern::Replacement);
         } else if plan.outcome == Outcome::Replaced {
-            if !assumptions.is_empty() && self.outcome_from(&assumed).await? != Outcome::Replaced {
-                let needed = self.needed(&assumed, assumptions).await?;
-                self.doubt(format!("replaced unless {}", self.conditions(&needed)), true);
+            if !assumptions.is_empty() {
+                self.question_replacement(&plan, &assumed, assumptions).await?;
             }
         } else {
             let is_all_assumed = plan.outcome == Outcome::Updated
@@ -179,6 +182,28 @@ impl Inquiry<'_> {
         let is_unseen = provider.sandbox.api_url().is_none()
             && provider.profile.is_known_to_ask_while_planning(&self.schema.name);
         (plan.asked_api || is_unseen) && plan.outcome != Outcome::Unchanged
+    }
+
+    /// The provider replaces the object. Would it if all assumptions held?
+    async fn question_replacement(
+        &self,
+        plan: &Plan,
+        assumed: &Value,
+        all: Vec<Assumption>,
+    ) -> Result<(), CallError> {
+        let other = match self.plan_from(assumed).await {
+            Err(error) if is_crash(&error) => None,
+            other => Some(other?).filter(|it| it.outcome == Outcome::Replaced),
+        };
+        let (needed, concern) = match other {
+            None => (self.needed(assumed, all).await?, Concern::Replacement),
+            Some(other) if plan.is_forced_by_a_known_value && !other.is_forced_by_a_known_value => {
+                (all, Concern::ChangedArguments)
+            }
+            Some(_) => return Ok(()),
+        };
+        self.doubt(format!("replaced unless {}", self.conditions(&needed)), concern);
+        Ok(())
     }
 
     /// Leaves out the assumptions that have nothing to do with the replacement.
@@ -213,7 +238,7 @@ impl Inquiry<'_> {
             match self.outcome_from(&prior).await? {
                 Outcome::Replaced => {
                     let condition = self.conditions(std::slice::from_ref(assumption));
-                    self.doubt(format!("may be replaced unless {condition}"), true);
+                    self.doubt(format!("may be replaced unless {condition}"), Concern::Replacement);
                     return Ok(());
                 }
                 Outcome::Updated => is_update_hidden |= outcome == Outcome::Unchanged,
@@ -221,7 +246,7 @@ impl Inquiry<'_> {
             }
         }
         if is_all_assumed || is_update_hidden {
-            self.doubt(format!("updated unless {}", self.conditions(assumptions)), false);
+            self.doubt(format!("updated unless {}", self.conditions(assumptions)), Concern::Update);
         }
         Ok(())
     }
@@ -239,7 +264,10 @@ impl Inquiry<'_> {
         if plan.outcome == Outcome::Failed {
             return Ok(failed.answer);
         }
-        self.doubt(format!("may be replaced unless {}", self.conditions(&chosen)), true);
+        self.doubt(
+            format!("may be replaced unless {}", self.conditions(&chosen)),
+            Concern::Replacement,
+        );
         Ok(plan.answer)
     }
 
@@ -255,13 +283,13 @@ impl Inquiry<'_> {
         all.join(" and ")
     }
 
-    fn doubt(&self, reason: String, concerns_replacement: bool) {
+    fn doubt(&self, reason: String, concern: Concern) {
         self.doubts.add(Doubt {
             type_name: self.schema.name.clone(),
             id: text(&self.prior, "id").unwrap_or_default().to_owned(),
             prior: self.prior.clone(),
             reason,
-            concerns_replacement,
+            concern,
         });
     }
 }

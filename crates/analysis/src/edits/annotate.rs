@@ -244,7 +244,8 @@ impl EditFinder<'_> {
         let is_left =
             |origin: &String| changed.iter().any(|it| origin.split(' ').next() == Some(it));
         let is_narrowed = !hop.edits.is_empty() || hop.origins.iter().any(is_left);
-        if is_narrowed && found.doubt.is_none() && !hop.origins.iter().all(is_left) {
+        let says_more = hop.edits.is_empty() || !hop.origins.iter().all(is_left);
+        if is_narrowed && found.doubt.is_none() && says_more {
             hop.origins.retain(is_left);
             hop.root_cause =
                 hop.edits.is_empty().then(|| format!("{} changed", hop.origins.join(" and ")));

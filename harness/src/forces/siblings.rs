@@ -1,0 +1,127 @@
+//! Changes each argument again with the other attributes of its block set. A flag such as
+//! `user_data_replace_on_change` can decide its effect, and so can an engine's name, or any sibling
+//! in a set.
+
+use tfprobe_provider_stub::simulated::Outcome;
+
+use super::arguments::{ArgumentId, Form};
+use super::candidates::Turn;
+use super::configuration::{FIRST, SECOND, Setting, Settings};
+use super::negotiation::Applied;
+use super::trial::{Findings, Pair, Trials};
+use crate::error::Result;
+
+/// The siblings that are set otherwise than in the least configuration.
+type Company = [(ArgumentId, Setting)];
+
+impl Trials<'_> {
+    /// The arguments have to be in one block, and `all` has what each has shown alone.
+    pub fn among_siblings(&mut self, ids: &[ArgumentId], all: &mut [Findings]) -> Result<()> {
+        let writer = &self.negotiation.writer;
+        let Some(block) = ids.first().and_then(|it| writer.arguments[*it].parent) else {
+            return Ok(());
+        };
+        let Ok(least) = self.least_with(block)? else { return Ok(()) };
+        let is_usable = |id: &ArgumentId| {
+            matches!(writer.arguments[*id].form, Form::Attribute { is_write_only: false, .. })
+                && writer.has_value(*id, Turn::First)
+        };
+        let siblings =
+            Vec::from_iter(writer.arguments.children(block).iter().copied().filter(is_usable));
+        let is_a_choice = |id| {
+            writer.has_value(id, Turn::Second)
+                && writer.candidates(id).is_some_and(|it| it.has_choices())
+        };
+        let company = |changes_choices: bool| {
+            let setting = |id: &ArgumentId| match changes_choices && is_a_choice(*id) {
+                true => Some((*id, SECOND)),
+                false => (!least.settings.contains_key(id)).then_some((*id, FIRST)),
+            };
+            Vec::from_iter(siblings.iter().filter_map(setting))
+        };
+        let mut companies = vec![company(false), company(true)];
+        companies.dedup();
+        for company in companies.iter().filter(|it| siblings.len() > 1 && !it.is_empty()) {
+            let Some(crowded) = self.with_company(&least.settings, company, block)? else {
+                continue;
+            };
+            for (id, found) in ids.iter().copied().zip(&mut *all) {
+                let is_one_sided = found.replace.is_some() != found.update.is_some();
+                if is_one_sided && siblings.contains(&id) && writer.has_value(id, Turn::Second) {
+                    self.in_company(id, (&least.settings, &crowded), company, found)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn in_company(
+        &self,
+        id: ArgumentId,
+        (least, crowded): (&Settings, &Applied),
+        company: &Company,
+        found: &mut Findings,
+    ) -> Result<()> {
+        let outcome = if found.replace.is_none() { Outcome::Replaced } else { Outcome::Updated };
+        // It may have given way to a sibling that it conflicts with.
+        let own = match crowded.settings.contains_key(&id) {
+            true => Some(crowded.clone()),
+            false => self.with_company(&crowded.settings, &[(id, FIRST)], id)?,
+        };
+        let Some(own) = own else { return Ok(()) };
+        self.switch(id, &own, found)?;
+        if found.of(outcome).is_some() {
+            let others =
+                company.iter().filter(|it| it.0 != id && own.settings.get(&it.0) == Some(&it.1));
+            let alone = self.negotiation.writer.with(least, id, own.settings.get(&id));
+            if let Some(pair) =
+                self.narrowed(id, &alone, &Vec::from_iter(others.cloned()), outcome)?
+            {
+                *found.of(outcome) = Some(pair);
+            }
+        }
+        Ok(())
+    }
+
+    /// From one of the attribute's two values to the other.
+    fn switch(&self, id: ArgumentId, from: &Applied, found: &mut Findings) -> Result<()> {
+        let other = if from.settings.get(&id) == Some(&SECOND) { FIRST } else { SECOND };
+        self.step(id, from, Some(&other), found).map(drop)
+    }
+
+    fn with_company(
+        &self,
+        settings: &Settings,
+        company: &Company,
+        kept: ArgumentId,
+    ) -> Result<Option<Applied>> {
+        let mut settings = settings.clone();
+        for (id, setting) in company {
+            self.negotiation.writer.switch_on(&mut settings, *id);
+            settings.insert(*id, setting.clone());
+        }
+        Ok(self.negotiation.applied(settings, kept)?.ok())
+    }
+
+    /// Halves the company for as long as the change keeps its outcome.
+    fn narrowed(
+        &self,
+        id: ArgumentId,
+        alone: &Settings,
+        company: &Company,
+        outcome: Outcome,
+    ) -> Result<Option<Pair>> {
+        let (left, right) = company.split_at(company.len() / 2);
+        // Where neither half is valid by itself, one choice may still be what decides.
+        let choices = company.chunks(1).filter(|it| it[0].1 == SECOND && company.len() > 2);
+        for half in [left, right].into_iter().chain(choices).filter(|_| company.len() > 1) {
+            let Some(applied) = self.with_company(alone, half, id)? else { continue };
+            let mut found = Findings::default();
+            self.switch(id, &applied, &mut found)?;
+            if let Some(pair) = found.of(outcome).take() {
+                return Ok(self.narrowed(id, alone, half, outcome)?.or(Some(pair)));
+            }
+        }
+        Ok(None)
+    }
+}
