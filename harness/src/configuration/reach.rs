@@ -68,7 +68,13 @@ impl Reach {
         // The loader follows a literal source, and a template has seen to its own parts.
         let sources = body.blocks_of("module").filter_map(|it| it.body.attribute("source"));
         let sources = sources.map(|it| &it.value).filter(|it| text(it).is_some());
-        let mut seen: HashSet<*const Expression> = sources.map(std::ptr::from_ref).collect();
+        // A description is never a path, though it may hold a link.
+        let described =
+            body.blocks().filter(|it| matches!(it.kind.as_str(), "variable" | "output"));
+        let descriptions =
+            described.filter_map(|it| Some(&it.body.attribute("description")?.value));
+        let mut seen: HashSet<*const Expression> =
+            sources.chain(descriptions).map(std::ptr::from_ref).collect();
         for expression in expressions(body) {
             match &expression.kind {
                 ExpressionKind::Operation(Operator::Template, parts) => {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use tfprobe_model::schema::{AttributeSchema, AttributeType, BlockSchema, Nesting, Presence};
-use tfprobe_model::{Type, Value};
+use tfprobe_model::{AttributePath, PathStep, Type, Value};
 
 /// An argument's place in [`Arguments::all`]. What is nested in a block follows it directly.
 pub type ArgumentId = usize;
@@ -93,6 +93,14 @@ impl Arguments {
         mut names: impl Iterator<Item = &'a str>,
     ) -> Option<ArgumentId> {
         names.try_fold(from, |id, name| self.child(id, name))
+    }
+
+    /// The argument in which a path of the provider's ends, or the innermost block that it passes.
+    pub fn at(&self, path: &AttributePath) -> ArgumentId {
+        path.0.iter().fold(RESOURCE, |id, step| match step {
+            PathStep::Key(name) => self.child(id, name).unwrap_or(id),
+            PathStep::Index(_) => id,
+        })
     }
 
     /// What an object has for this argument, in each of the blocks that hold it.

@@ -4,7 +4,6 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tfprobe_model::PathStep;
 use tfprobe_provider_stub::simulated::Complaint;
 
 use super::arguments::{ArgumentId, RESOURCE};
@@ -30,7 +29,7 @@ static CONFLICT: LazyLock<Regex> = LazyLock::new(|| {
 static LACK: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         "(?i)required|requires|insufficient|missing (attribute|block)|at least one|at least 1 element|\
-         no attribute specified|must (also )?(have a configuration|specify|set|provide|\
+         no attribute specified|(must|needs? to|should) (also )?(have a configuration|specify|set|provide|\
          be (set|specified|configured|provided|defined|present))",
     )
 });
@@ -53,11 +52,7 @@ pub fn text_of(complaint: &Complaint) -> String {
 /// The ways to read it, the likeliest first.
 pub fn demands(complaint: &Complaint, writer: &Writer, settings: &Settings) -> Vec<Demand> {
     let (arguments, text) = (&writer.arguments, text_of(complaint));
-    let step = |id, step: &PathStep| match step {
-        PathStep::Key(name) => arguments.child(id, name).unwrap_or(id),
-        PathStep::Index(_) => id,
-    };
-    let at = complaint.path.0.iter().fold(RESOURCE, step);
+    let at = arguments.at(&complaint.path);
     let is_within = |id: &ArgumentId| arguments.lineage(*id).any(|it| it == at);
     let nested = Vec::from_iter(settings.range(at..).map(|it| *it.0).take_while(is_within));
 

@@ -3,7 +3,7 @@
 //! `arguments` lays out a type's schema, and `configuration` writes values into it. `negotiation`
 //! finds configurations that the provider accepts, by answering its `complaints`. `trial` then changes
 //! one argument at a time, `siblings` does so again in fuller blocks, and `batch`
-//! changes hundreds at a time for the few enormous types.
+//! changes many at a time in a large type.
 
 mod arguments;
 mod batch;

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tfprobe_model::Value;
 use tfprobe_provider_stub::simulated::{
@@ -19,7 +19,7 @@ use crate::process::Deadline;
 
 const MAX_ROUNDS: usize = 30;
 /// A plan costs more than a validation, and its errors are harder to read.
-const MAX_FAILED_PLANS: usize = 8;
+const MAX_FAILED_PLANS: usize = 12;
 /// So many other values are tried for an attribute that does not go with the rest.
 const MAX_ALTERNATIVES: usize = 3;
 const CALL_LIMIT: Duration = Duration::from_secs(120);
@@ -61,8 +61,11 @@ impl<'a> Negotiation<'a> {
     }
 
     /// The outer error ends the type.
-    fn ask<T>(&self, call: impl Future<Output = Examined<T>>) -> Result<Answer<T>> {
-        let error = match Deadline::after(CALL_LIMIT).block_on(self.runtime, call)? {
+    fn ask<T>(&self, name: &str, call: impl Future<Output = Examined<T>>) -> Result<Answer<T>> {
+        let started = Instant::now();
+        let answer = Deadline::after(CALL_LIMIT).block_on(self.runtime, call)?;
+        tracing::debug!(name, took = ?started.elapsed(), is_accepted = matches!(answer, Ok(Ok(_))), "the provider answered");
+        let error = match answer {
             Ok(answer) => return Ok(answer),
             Err(error) => Error::new(error).to_string(),
         };
@@ -74,15 +77,18 @@ impl<'a> Negotiation<'a> {
     }
 
     pub fn validate(&self, settings: &Settings) -> Result<Answer<()>> {
-        self.ask(self.examiner.validate(&self.writer.write(settings, Purpose::Validate)))
+        self.ask(
+            "validate",
+            self.examiner.validate(&self.writer.write(settings, Purpose::Validate)),
+        )
     }
 
     pub fn create(&self, settings: &Settings) -> Result<Answer<StoredObject>> {
-        self.ask(self.examiner.create(&self.writer.write(settings, Purpose::Plan)))
+        self.ask("create", self.examiner.create(&self.writer.write(settings, Purpose::Plan)))
     }
 
     pub fn change(&self, object: &StoredObject, to: &Settings) -> Result<Answer<PlannedChange>> {
-        self.ask(self.examiner.change(object, &self.writer.write(to, Purpose::Plan)))
+        self.ask("change", self.examiner.change(object, &self.writer.write(to, Purpose::Plan)))
     }
 
     /// Settings like these that pass validation, and in which `kept` is still set.

@@ -12,15 +12,29 @@ use super::complaints::text_of;
 use super::configuration::Writer;
 use super::negotiation::Negotiation;
 use super::trial::{Trials, reason};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::process::Deadline;
 use crate::progress::{self, plural};
-use crate::results::forces::{Forces, Measurement};
+use crate::results::forces::{ArgumentEffect, Forces, Measurement};
 use crate::run::{DEFAULT_TIMEOUT, Runner, in_parallel};
 use crate::toolchain::ProviderPackage;
 
-/// Where more arguments of one type are asked about, the nested ones are measured in batches.
-const MAX_SINGLE_TRIALS: usize = 1_000;
+/// With more arguments than this, a type is measured only in batches.
+const ENORMOUS: usize = 1_000;
+/// With more than this, the nested ones go into batches first, unless the type was asked for by name.
+const LARGE: usize = 80;
+
+/// What is asked about one type.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    type_name: &'a str,
+    /// Those of its arguments. An empty one stands for all.
+    paths: &'a [&'a str],
+    is_named: bool,
+    /// Whether an argument that it lacks is an error.
+    is_strict: bool,
+    keeps_configurations: bool,
+}
 
 /// A resource type, or with a path after it one of its arguments and all that is nested in that.
 #[derive(Clone)]
@@ -70,8 +84,9 @@ pub fn survey(
         let provider = spare.map_or_else(|| runner.lone_provider(source, package), Ok)?;
         let (_span, started) =
             (tracing::info_span!("type", type_name).entered(), std::time::Instant::now());
-        let asked = (*type_name, &paths[..], is_strict);
-        let measured = measure_type(runner, &provider.simulator, asked, keeps_configurations)?;
+        let is_named = !targets.is_empty();
+        let request = Request { type_name, paths, is_named, is_strict, keeps_configurations };
+        let measured = measure_type(runner, &provider.simulator, request)?;
         tracing::info!(took = ?started.elapsed(), arguments = measured.len(), "the type was measured");
         idle().push(provider);
         bar.inc(1);
@@ -83,9 +98,9 @@ pub fn survey(
 fn measure_type(
     runner: &Runner,
     simulator: &Simulator,
-    (type_name, paths, is_strict): (&str, &[&str], bool),
-    keeps_configurations: bool,
+    request: Request,
 ) -> Result<BTreeMap<String, Measurement>> {
+    let Request { type_name, paths, is_strict, .. } = request;
     let runtime = runner.runtime.handle();
     let started =
         Deadline::after(DEFAULT_TIMEOUT).block_on(runtime, simulator.examine(type_name))?;
@@ -108,10 +123,10 @@ fn measure_type(
         arguments[*id].is_changeable() && arguments.lineage(*id).any(|it| tops.contains(&it))
     };
     let ids = Vec::from_iter((0..arguments.all.len()).filter(is_asked));
-    let writer = Writer::new(arguments, ids.len() > MAX_SINGLE_TRIALS);
+    let writer = Writer::new(arguments, ids.len() > ENORMOUS);
     let negotiation = Negotiation::new(writer, &examiner, runtime);
     let mut measured = BTreeMap::new();
-    let obstacle = match measure_all(&negotiation, &ids, keeps_configurations, &mut measured) {
+    let obstacle = match measure_all(&negotiation, &ids, request, &mut measured) {
         Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
         ended => ended.err().map(|it| it.to_string()).unwrap_or_default(),
     };
@@ -127,25 +142,32 @@ fn measure_type(
 fn measure_all(
     negotiation: &Negotiation,
     ids: &[ArgumentId],
-    keeps_configurations: bool,
+    request: Request,
     measured: &mut BTreeMap<ArgumentId, Measurement>,
 ) -> Result<()> {
-    let (writer, mut trials) =
-        (&negotiation.writer, Trials::new(negotiation, keeps_configurations));
-    let (mut by_block, mut batched) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-    for id in ids.iter().copied() {
-        match writer.arguments[id].parent {
-            Some(parent) if parent != RESOURCE && writer.shares_values => batched.push(id),
-            parent => by_block.entry(parent).or_default().push(id),
+    let (arguments, is_enormous) = (&negotiation.writer.arguments, ids.len() > ENORMOUS);
+    let mut trials = Trials::new(negotiation, request.keeps_configurations);
+    if is_enormous || ids.len() > LARGE && !request.is_named {
+        let batched =
+            ids.iter().copied().filter(|it| is_enormous || arguments[*it].parent != Some(RESOURCE));
+        match trials.least_with(RESOURCE)? {
+            Ok(least) => {
+                measured.extend(measure_in_batches(negotiation, &least, &Vec::from_iter(batched))?)
+            }
+            Err(complaints) if is_enormous => bail!("{}", reason(&complaints)),
+            Err(_) => {}
         }
     }
+    let is_open = |id: &&ArgumentId| {
+        !is_enormous && measured.get(id).is_none_or(|it| it.effect == ArgumentEffect::Unmeasured)
+    };
+    let mut by_block = BTreeMap::<_, Vec<_>>::new();
+    ids.iter()
+        .filter(is_open)
+        .for_each(|id| by_block.entry(arguments[*id].parent).or_default().push(*id));
     // A block comes after what is in it, whose other values its second instance needs.
     for siblings in by_block.into_values().rev() {
         measured.extend(siblings.iter().copied().zip(trials.measure(&siblings)?));
-    }
-    if !batched.is_empty() {
-        let least = trials.least_with(RESOURCE)?.map_err(|it| Error::new(reason(&it)))?;
-        measured.extend(measure_in_batches(negotiation, &least, &batched)?);
     }
     Ok(())
 }

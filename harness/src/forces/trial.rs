@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use tfprobe_model::{PathStep, Value};
+use tfprobe_model::Value;
 use tfprobe_provider_stub::simulated::{Complaint, Outcome, PlannedChange};
 
 use super::arguments::{ArgumentId, Form, RESOURCE};
@@ -146,14 +146,8 @@ impl<'a> Trials<'a> {
         from: &Applied,
         planned: &PlannedChange,
     ) -> Result<bool> {
-        let own = &self.negotiation.writer.arguments[id].path;
-        let is_named = planned.forced_by.iter().any(|path| {
-            let names = path.0.iter().filter_map(|step| match step {
-                PathStep::Key(name) => Some(name.as_str()),
-                PathStep::Index(_) => None,
-            });
-            names.take(own.split('.').count()).eq(own.split('.'))
-        });
+        let is_named =
+            planned.forced_by.iter().any(|it| self.negotiation.writer.arguments.at(it) == id);
         if planned.outcome != Outcome::Replaced || is_named {
             return Ok(true);
         }

@@ -39,7 +39,8 @@ static SEGMENT: LazyLock<Regex> = LazyLock::new(|| regex(r"missing the [`'](\w+)
 
 /// The values that a text lists, as in `must be one of ["a" "b"]`.
 pub fn choices_in(text: &str) -> Vec<String> {
-    let Some(found) = CHOICES.captures(text) else { return Vec::new() };
+    let found = CHOICES.captures_iter(text).min_by_key(|it| it.get(1).is_none());
+    let Some(found) = found else { return Vec::new() };
     let list = found.get(1).or(found.get(2)).map_or("", |it| it.as_str());
     let list = list.split(", got").next().unwrap_or(list);
     let quoted = QUOTED.captures_iter(list).filter_map(|it| it.iter().skip(1).flatten().next());
@@ -99,7 +100,7 @@ mod tests {
     fn the_first_suggestions_are_what_the_error_asks_for() {
         for (error, wanted) in [
             (r#"expected tier to be one of ["Hot" "Cool" ""], got word"#, &["Hot", "Cool"][..]),
-            ("Valid Values: [ON OFF]", &["ON", "OFF"]),
+            ("It matches no valid values.\n\nValid Values: [ON OFF]", &["ON", "OFF"]),
             ("The size must be one of: small, large or huge. See the docs.", &["small", "large"]),
             ("expected days to be in the range (7 - 30), got 1", &["7", "8"]),
             ("expected size to be at least (100), got 10", &["100", "101"]),

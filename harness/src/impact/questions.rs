@@ -19,8 +19,12 @@ const MAX_PLANS: usize = 4;
 /// So many are looked at, those that a validation is seen to refuse included.
 const MAX_VALUES: usize = 40;
 const MAX_REASON_LENGTH: usize = 300;
-/// The summary of the error that both engines give for `prevent_destroy`, which has no code.
-const PREVENTED: &str = "cannot be destroyed";
+
+/// The object in an error about `prevent_destroy`, for which the engines have no code and no field.
+fn protected_in(error: &Diagnostic) -> Option<Address> {
+    let (subject, _) = error.detail.split_once("prevent_destroy set")?.0.rsplit_once(" has ")?;
+    subject.strip_prefix("Resource ")?.trim_start_matches("instance ").parse().ok()
+}
 
 pub enum Question<'a> {
     Vary {
@@ -47,6 +51,8 @@ pub struct Baseline<'a> {
     /// Those of all variables, converted to their types.
     pub values: BTreeMap<String, Value>,
     pub always_destroyed: Vec<Address>,
+    /// The commonest key of the module's instances.
+    pub instance_key: Option<String>,
     pub environment: Environment,
     pub redactor: Redactor,
 }
@@ -71,7 +77,16 @@ impl Baseline<'_> {
                 let constraint = input.constraint.as_ref().unwrap_or(&TypeConstraint::Any);
                 let model = if is_secret { Value::MISSING } else { present };
                 let secrecy = if is_secret { Secrecy::OldValue } else { Secrecy::Open };
-                (secrecy, variations(&input.name, constraint, model, &input.hints))
+                (
+                    secrecy,
+                    variations(
+                        &input.name,
+                        constraint,
+                        model,
+                        &input.hints,
+                        self.instance_key.as_deref(),
+                    ),
+                )
             }
         };
         let differs = |it: &Variation| {
@@ -181,12 +196,18 @@ impl Baseline<'_> {
             Ok(SidePlan { observation, plan: Some(plan) }) => (observation, plan),
             Ok(SidePlan { observation, plan: None }) => {
                 let mut errors = Vec::from_iter(observation.errors());
-                errors.sort_by_key(|it| (!it.summary.contains(PREVENTED), it.one_line()));
-                let is_prevented = errors.first().is_some_and(|it| it.summary.contains(PREVENTED));
-                let whole = |it: &&Diagnostic| format!("{}\n{}\n", it.one_line(), it.detail);
-                let outcome =
-                    if is_prevented { ChangeOutcome::Prevented } else { ChangeOutcome::Rejected };
-                return unplanned(outcome, errors.iter().take(1).map(whole).collect());
+                errors.sort_by_key(|it| (protected_in(it).is_none(), it.one_line()));
+                let protected = Vec::from_iter(errors.iter().filter_map(|it| protected_in(it)));
+                let outcome = if protected.is_empty() {
+                    ChangeOutcome::Rejected
+                } else {
+                    ChangeOutcome::Prevented
+                };
+                let whole =
+                    |it: &&Diagnostic| format!("{}\n{}\n{}", it.one_line(), it.summary, it.detail);
+                let (change, errors) =
+                    unplanned(outcome, errors.iter().take(1).map(whole).collect())?;
+                return Ok((Change { protected, ..change }, errors));
             }
         };
         let counts = |address: &Address| {

@@ -16,7 +16,7 @@ fn quoted(text: &str) -> String {
 }
 
 fn expectation(impact: &Impact, change: &Change) -> String {
-    if !change.is_measured() {
+    if change.outcome != ChangeOutcome::Planned {
         let reason = change.reason.as_deref().unwrap_or_default();
         return format!("    error = {}\n", quoted(reason.split(':').next().unwrap_or(reason)));
     }

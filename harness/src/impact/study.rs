@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tfprobe_config::eval::{Environment, TypeConstraint};
 use tfprobe_model::plan::Plan;
-use tfprobe_model::{Address, EngineVersion, Value};
+use tfprobe_model::{Address, EngineVersion, Key, Value};
 
 use super::inputs::{Input, inputs_of};
 use super::questions::{Baseline, Question};
@@ -227,7 +227,14 @@ impl Hooks<'_> {
         let always_destroyed = Vec::from_iter(destroyed.map(|it| shown(&it.address)));
         let value =
             |it: &Input| Some((it.name.clone(), it.converted(plan.variables.get(&it.name)?)?));
+        let mut keys = BTreeMap::<_, usize>::new();
+        for key in objects.keys().flat_map(Address::keys) {
+            if let Key::Name(name) = key {
+                *keys.entry(name).or_default() += 1;
+            }
+        }
         let baseline = Baseline {
+            instance_key: keys.into_iter().rev().max_by_key(|it| it.1).map(|it| it.0.clone()),
             step,
             values: self.inputs.iter().filter_map(value).collect(),
             always_destroyed,

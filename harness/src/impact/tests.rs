@@ -21,7 +21,7 @@ fn input(body: &str) -> Input {
 fn varied(body: &str, present: &str) -> Vec<Variation> {
     let input = input(body);
     let present = input.converted(&Value::parse_json(present).unwrap()).unwrap();
-    variations("it", &input.constraint.unwrap_or_default(), &present, &input.hints)
+    variations("it", &input.constraint.unwrap_or_default(), &present, &input.hints, None)
 }
 
 fn described(body: &str, present: &str) -> Vec<String> {
@@ -75,4 +75,12 @@ fn a_rejected_number_gives_way_to_one_on_the_same_side() {
     let mut lowered = varied("type = number", "30").remove(1);
     lowered.reject(r#"expected days to be one of [7 30 90], got 29"#);
     assert_eq!(lowered.current(), Some(7_i64.into()));
+}
+
+#[test]
+fn the_part_of_a_sample_that_an_error_names_is_the_one_to_change() {
+    let mut grown =
+        varied("type = list(object({ id = string, methods = list(string) }))", "[]").remove(0);
+    grown.reject(r#"expected rule.0.methods.0 to be one of ["GET" "PUT"], got exampleone"#);
+    assert_eq!(grown.current().unwrap().to_string(), r#"[{"id":"exampleone","methods":["GET"]}]"#);
 }

@@ -74,8 +74,35 @@ impl Variation {
         Some(with_part(&self.template, &self.open, self.candidates.front()?.clone()))
     }
 
+    /// A sample object has several values that were made up, and the error may be about any of them.
+    fn turn_to_what_is_named(&mut self, error: &str) {
+        let Some(current) = self.current().filter(|_| self.avoided.0.is_null()) else { return };
+        let mut pending = vec![(Vec::new(), "", &current)];
+        while let Some((path, name, value)) = pending.pop() {
+            let is_named = !name.is_empty() && error.contains(name);
+            if is_named && path != self.open && value.as_str().is_some_and(|it| error.contains(it))
+            {
+                (self.template, self.open, self.candidates) =
+                    (current.clone(), path, [value.clone()].into());
+                return;
+            }
+            let entries = value.entries().into_iter().flatten();
+            pending
+                .extend(entries.map(|(key, it)| {
+                    (joined(&path, PathStep::Key(key.clone())), key.as_str(), it)
+                }));
+            pending.extend(
+                value
+                    .items()
+                    .and_then(<[_]>::first)
+                    .map(|it| (joined(&path, PathStep::Index(0)), name, it)),
+            );
+        }
+    }
+
     /// Drops the current value, and puts first those that the error suggests.
     pub fn reject(&mut self, error: &str) {
+        self.turn_to_what_is_named(error);
         let Some(rejected) = self.candidates.pop_front() else { return };
         if self.avoided.0.is_unknown() {
             return;
@@ -92,17 +119,20 @@ impl Variation {
 
 struct Walk<'a> {
     hints: &'a [String],
+    instance_key: Option<&'a str>,
     found: Vec<Variation>,
 }
 
 /// `present` has been converted to the type. For a secret it is null, so that no value is made from it.
+/// `instance_key` is a key of some `for_each` in the module, by which its maps may be keyed too.
 pub fn variations(
     name: &str,
     constraint: &TypeConstraint,
     present: &Value,
     hints: &[String],
+    instance_key: Option<&str>,
 ) -> Vec<Variation> {
-    let mut walk = Walk { hints, found: Vec::new() };
+    let mut walk = Walk { hints, instance_key, found: Vec::new() };
     walk.vary(name, constraint, present, &[]);
     walk.found.retain(|it| !it.candidates.is_empty());
     walk.found
@@ -244,7 +274,17 @@ impl Walk<'_> {
                 }
                 known => known,
             };
-            self.search((how, name, part, value), sample(name, guessed), false, None);
+            let (template, mut open) = sample(name, guessed);
+            self.search((how, name, part, value), (template.clone(), open.clone()), false, None);
+            if let (Some(key), Some(entry)) = (self.instance_key, template.get(NEW_KEY)) {
+                open[0] = PathStep::Key(key.to_owned());
+                self.search(
+                    (how, name, part, value),
+                    (Value::object([(key, entry.clone())]), open),
+                    false,
+                    None,
+                );
+            }
         } else if let (TypeConstraint::Tuple(all), Some(items)) = (constraint, value.items()) {
             for (index, (constraint, item)) in all.iter().zip(items).enumerate() {
                 self.vary(name, constraint, item, &joined(part, PathStep::Index(index)));
@@ -275,7 +315,10 @@ impl Walk<'_> {
             .last_mut()
             .into_iter()
             .for_each(|it| it.candidates.retain(|new| !taken.contains(&new)));
-        self.found.push(Variation::to("shrunk", part, value, Value::tuple(items[1..].to_vec())));
+        let mut shrunk = Variation::to("shrunk", part, value, Value::tuple(items[1..].to_vec()));
+        // Some other input may name the first item.
+        shrunk.candidates.push_back(Value::tuple(items[..items.len() - 1].to_vec()));
+        self.found.push(shrunk);
         if !matches!(constraint, TypeConstraint::Set(_)) && items.iter().any(|it| it != last) {
             let rotated = Value::tuple(items[1..].iter().chain(&items[..1]).cloned());
             self.found.push(Variation::to("reordered", part, value, rotated));

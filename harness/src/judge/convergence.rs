@@ -49,7 +49,11 @@ pub fn pending_changes(plan: &FurtherPlan) -> Vec<String> {
         FurtherPlan::Failed(errors) => {
             return errors
                 .iter()
-                .map(|it| format!("Error: {}\n{}", it.summary, it.detail))
+                .map(|it| {
+                    let at =
+                        it.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+                    format!("Error: {}{at}\n{}", it.summary, it.detail)
+                })
                 .collect();
         }
         FurtherPlan::Made { objects, outputs } => (objects, outputs),

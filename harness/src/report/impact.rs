@@ -15,7 +15,7 @@ use super::{html, output};
 use crate::error::Result;
 use crate::files::{self, Staged, commit_together, write_json_lines};
 use crate::progress::plural;
-use crate::results::impact::{Change, ChangeOutcome, Comparison, FILE_NAME, Impact};
+use crate::results::impact::{Change, Comparison, FILE_NAME, Impact};
 
 const SCRIPT: &str = concat!(
     include_str!("html/dom.js"),
@@ -34,10 +34,18 @@ fn value(json: &Json) -> String {
 /// Such as `raised: 2 → 3`.
 fn described(change: &Change) -> String {
     match &change.values {
-        Some([old, new]) if !(old.is_array() || old.is_object()) || change.how == "given" => {
+        Some([Json::Array(old), Json::Array(new)]) if change.how == "shrunk" => {
+            let gone =
+                old.iter().zip(new.iter().map(Some).chain([None])).find(|it| Some(it.0) != it.1);
+            format!("shrunk by {}", gone.map(|it| value(it.0)).unwrap_or_default())
+        }
+        Some([old, new])
+            if old.as_array().is_none_or(Vec::is_empty)
+                && old.as_object().is_none_or(|it| it.is_empty())
+                || change.how == "given" =>
+        {
             format!("{}: {} → {}", change.how, value(old), value(new))
         }
-        _ if change.how == "shrunk" => "shrunk by its first item".to_owned(),
         _ => change.how.clone(),
     }
 }
@@ -56,6 +64,9 @@ fn fates(change: &Change) -> Vec<String> {
     for address in change.endangered() {
         let fate = match change.avoidable.get(address) {
             _ if change.is_unsure_of(address) => (3, "may destroy", None),
+            _ if change.protected.contains(address) => {
+                (4, "is stopped by prevent_destroy on", None)
+            }
             Some(remedy) => (2, "replaces", Some(remedy)),
             None if is_deleted(address) => (1, "deletes", None),
             None => (0, "replaces", None),
@@ -88,10 +99,7 @@ fn overview(impact: &Impact) -> String {
     for changes in &inputs {
         let any = |holds: fn(&Change) -> bool| changes.iter().any(|it| holds(it));
         let kinds = [
-            any(|it| {
-                it.victims().any(|address| !it.is_unsure_of(address))
-                    || it.outcome == ChangeOutcome::Prevented
-            }),
+            any(|it| it.victims().any(|address| !it.is_unsure_of(address))),
             any(is_harmful),
             !any(Change::is_measured),
             any(|it| !it.is_measured()),

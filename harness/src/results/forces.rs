@@ -65,8 +65,8 @@ impl Measurement {
         Self { reason: Some(reason.to_owned()), ..Self::of(None, None) }
     }
 
-    pub fn updated_in_a_batch() -> Self {
-        Self { effect: ArgumentEffect::Update, batched: true, ..Self::of(None, None) }
+    pub fn batched(effect: ArgumentEffect) -> Self {
+        Self { effect, batched: true, ..Self::of(None, None) }
     }
 }
 

@@ -84,7 +84,10 @@ pub struct Change {
     pub reason: Option<String>,
     /// What is replaced or deleted.
     pub destroys: Vec<Address>,
-    /// Those of them that go only because a value is unknown or a read is deferred, with the remedy.
+    /// What it would destroy, if `prevent_destroy` did not stop the plan. There may be more behind these.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub protected: Vec<Address>,
+    /// The destroyed objects that go only because a value is unknown or a read is deferred, with the remedy.
     #[serde(default, skip_serializing_if = "is_default")]
     pub avoidable: BTreeMap<Address, String>,
     /// The objects that a real service might destroy or keep otherwise.
@@ -101,7 +104,7 @@ pub struct Change {
 impl Change {
     pub fn new(subject: String, how: &str, outcome: ChangeOutcome) -> Self {
         let (id, part, values, value, reason, destroys) = Default::default();
-        let (avoidable, unsure, updates, creates, why) = Default::default();
+        let (protected, avoidable, unsure, updates, creates, why) = Default::default();
         let how = how.to_owned();
         Self {
             id,
@@ -113,6 +116,7 @@ impl Change {
             outcome,
             reason,
             destroys,
+            protected,
             avoidable,
             unsure,
             updates,
@@ -132,12 +136,12 @@ impl Change {
     }
 
     pub fn is_measured(&self) -> bool {
-        self.outcome == ChangeOutcome::Planned
+        matches!(self.outcome, ChangeOutcome::Planned | ChangeOutcome::Prevented)
     }
 
-    /// What it destroys, less the object whose replacement was asked for.
+    /// What it destroys or would destroy, less the object whose replacement was asked for.
     pub fn victims(&self) -> impl Iterator<Item = &Address> {
-        self.destroys.iter().filter(|it| it.to_string() != self.subject)
+        self.destroys.iter().chain(&self.protected).filter(|it| it.to_string() != self.subject)
     }
 
     pub fn is_unsure_of(&self, address: &Address) -> bool {
@@ -192,16 +196,20 @@ impl Impact {
         for changes in self.by_subject() {
             let measured = before.get(&changes[0].subject).into_iter().flatten();
             let measured = Vec::from_iter(measured.filter(|it| it.is_measured()));
-            let is_decided =
-                |it: &&Change| it.is_measured() || it.outcome == ChangeOutcome::Prevented;
-            if !measured.is_empty() && !changes.iter().any(is_decided) {
+            if !measured.is_empty() && !changes.iter().any(|it| it.is_measured()) {
                 comparison.no_longer_measured.push(changes[0]);
             }
             for change in changes {
                 let is_alike = |it: &Change| (&it.part, &it.how) == (&change.part, &change.how);
                 let has_alike = measured.iter().any(|it| is_alike(it));
                 let peers = measured.iter().filter(|it| !has_alike || is_alike(it));
-                let mut known = BTreeSet::from_iter(peers.flat_map(|it| it.endangered()));
+                let mut known = BTreeSet::from_iter(peers.flat_map(|it| {
+                    // What was protected and no longer is counts as new.
+                    let is_known = |address: &&Address| {
+                        !it.protected.contains(address) || change.protected.contains(address)
+                    };
+                    Vec::from_iter(it.endangered().into_iter().filter(is_known))
+                }));
                 known.extend(&earlier.always_destroyed);
                 let new = change.endangered().into_iter().filter(|it| !known.contains(it));
                 let (may_destroy, destroys): (Vec<_>, Vec<_>) =

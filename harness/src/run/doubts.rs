@@ -12,7 +12,7 @@ use super::observed_plan::ObservedPlan;
 use super::probe::Probe;
 use crate::engine::{Ran, StateCommand};
 use crate::error::{Error, Result, bail};
-use crate::judge::{Invented, Seen, pending_changes};
+use crate::judge::{FurtherPlan, Invented, Seen, pending_changes};
 use crate::results::{Explained, Observation, Severity, StepCommand, Unsure};
 use crate::scenario::{Check, Step};
 use crate::simulation::{SimulatedPlan, repeated_by_inventions};
@@ -142,13 +142,19 @@ impl Probe<'_> {
         {
             return Ok(());
         }
-        let pending = pending_changes(&self.plan_further(step, None)?);
+        let further = self.plan_further(step, None)?;
+        let pending = pending_changes(&further);
         if pending.is_empty() {
             return Ok(());
         }
+        let fault = if matches!(further, FurtherPlan::Failed(_)) {
+            "fails to plan"
+        } else {
+            "does not plan empty"
+        };
         let error = Error::new(format!(
-            "there is no verdict, because the unchanged configuration does not plan empty after \
-             the simulated apply:\n{}",
+            "there is no verdict, because the unchanged configuration {fault} after the simulated \
+             apply:\n{}",
             pending.join("\n")
         ));
         Err(error.help("if an invented value is to blame, give the real one with --mock"))

@@ -14,8 +14,12 @@ use crate::files;
 use crate::process::Deadline;
 use crate::results::ProviderBuild;
 use crate::scenario::ProviderChoice;
-use crate::simulation::Surroundings;
+use crate::simulation::{Surroundings, without_logs};
 use crate::toolchain::ProviderPackage;
+
+/// For a Go program that gets one call at a time and a core of its own.
+const THROUGHPUT: [(&str, &str); 3] =
+    [("GOMAXPROCS", "1"), ("GOGC", "off"), ("GOMEMLIMIT", "280MiB")];
 
 /// Its processes end when it is dropped.
 pub struct LoneProvider {
@@ -62,6 +66,11 @@ impl Runner {
             working_folder: folder,
             temporary_folder: sockets,
             log: None,
+            tuning: [
+                without_logs(&source.name),
+                THROUGHPUT.map(|it| (it.0.into(), it.1.into())).into(),
+            ]
+            .concat(),
         };
         let (cloud, deadline) = (Cloud::new(Vec::new()), Deadline::after(self.options.timeout));
         let started = self.simulate(source, (package, &build), surroundings, cloud, &deadline);

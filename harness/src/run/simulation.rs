@@ -19,7 +19,7 @@ use crate::results::{Case, ProviderBuild, Simulated};
 use crate::sandbox::Sandbox;
 use crate::scenario::{Scenario, Simulate};
 use crate::serving::ServedProvider;
-use crate::simulation::{ProviderSandbox, Surroundings, leave_out_provisioners};
+use crate::simulation::{ProviderSandbox, Surroundings, leave_out_provisioners, without_logs};
 use crate::toolchain::ProviderPackage;
 
 #[derive(Clone, Default)]
@@ -218,6 +218,7 @@ impl Probe<'_> {
             own_folder: self.folder.join("simulated").join(socket.file_name().unwrap_or_default()),
             temporary_folder: self.sockets.clone(),
             log: self.logs.as_ref().map(|logs| logs.of_provider(source)),
+            tuning: if self.logs.is_some() { Vec::new() } else { without_logs(&source.name) },
         };
         let (cloud, deadline) = (simulation.cloud.clone(), &self.workspace.deadline);
         let provider = self.runner.simulate(source, build, surroundings, cloud, deadline)?;

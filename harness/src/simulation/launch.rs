@@ -25,6 +25,16 @@ pub struct Surroundings {
     /// Where a process puts its socket.
     pub temporary_folder: PathBuf,
     pub log: Option<ProviderLog>,
+    /// Environment variables that change only how fast it runs.
+    pub tuning: Vec<(String, String)>,
+}
+
+/// A provider writes its log at the most detailed level unless it is told otherwise, and that can
+/// cost more than its plans.
+pub fn without_logs(provider: &str) -> Vec<(String, String)> {
+    let own = format!("PROVIDER_{}", provider.to_uppercase().replace('-', "_"));
+    let loggers = ["SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX", &own];
+    loggers.map(|it| (format!("TF_LOG_{it}"), "off".to_owned())).into()
 }
 
 /// Starts one process, whose connections come through that gateway.
@@ -71,7 +81,8 @@ impl ProviderSandbox {
         let temporary = self.surroundings.temporary_folder.clone();
         let folders = [("HOME", home), ("PATH", programs), ("TMPDIR", temporary)];
         let folders = folders.map(|(name, path)| (name.into(), path.into()));
-        Ok(spec.env.iter().map(|(name, it)| (name.into(), it.into())).chain(folders).collect())
+        let tuning = self.surroundings.tuning.iter().chain(&spec.env);
+        Ok(tuning.map(|(name, it)| (name.into(), it.into())).chain(folders).collect())
     }
 
     fn launcher(&self, spec: &ProcessSpec) -> Result<Arc<ProgramLauncher>> {

@@ -10,7 +10,7 @@ mod repetition;
 mod tests;
 mod unsure;
 
-pub use launch::{ProviderSandbox, Surroundings};
+pub use launch::{ProviderSandbox, Surroundings, without_logs};
 pub use mocks::Mocks;
 pub use provisioners::leave_out_provisioners;
 pub use repetition::repeated_by_inventions;

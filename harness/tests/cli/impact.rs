@@ -163,7 +163,7 @@ fn given_values_are_tried_and_what_every_plan_replaces_is_not_blamed_on_them() {
     ended.says("Every plan replaces terraform_data.always");
     let found = changes(&sandbox);
     assert_eq!(found["var.names given"]["destroys"], json!(["random_pet.named[\"a\"]"]));
-    assert_eq!(found["terraform_data.kept replaced"]["outcome"], "prevented");
+    assert_eq!(found["terraform_data.kept replaced"]["protected"], json!(["terraform_data.kept"]));
     assert_eq!(found.len(), 5);
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use md5::{Digest, Md5};
 use tfprobe_model::schema::{BlockSchema, Presence};
 use tfprobe_model::{AttributePath, Number, PathStep, Type, Value};
 
@@ -285,6 +287,7 @@ impl<'a> Draft<'a> {
             "prefix" if path.len() == 1 => {
                 self.attributes.get(&format!("{attribute}_prefix"))?.as_str()?.to_owned()
             }
+            "md5" => BASE64_STANDARD.encode(Md5::digest(self.attributes.get("content")?.as_str()?)),
             "letter" => char::from(b'a' + (index % 26) as u8).to_string(),
             "number" => (index + 1).to_string(),
             "host" => format!("{}.{}", number(0) % 256, number(12) % 254 + 1),

@@ -27,6 +27,7 @@ pub(super) fn configure(arguments: &mut Arguments<'_>) -> Scope {
     arguments.set("project", account.as_str());
     arguments.set("region", region.as_str());
     arguments.set("zone", zone.as_str());
-    arguments.set("access_token", "simulated");
+    // The provider takes it for a path if there is such a file.
+    arguments.set("access_token", "simulated-519402736851");
     Scope { account, region, zone, ..Scope::default() }
 }
