@@ -16,9 +16,7 @@ const CONFIGURATION: &str = include_str!("network/main.tf");
 
 const SCENARIO: &str = r#"
 simulate = true
-step "create" {
-  expect { condition = length(keys(state)) == 25 }
-}
+step "create" {}
 step "change" {
   command   = "plan"
   variables = { cidr = "10.1.0.0/16" }
@@ -65,6 +63,11 @@ fn main() {
     sandbox.write("peer/it.tftest.hcl", TEST);
     // Neither is counted: this run fills tfprobe's cache, and the peer needs `init` once.
     sandbox.tfprobe("run s").exits(0);
+    let created = &sandbox.results()["cases"][0]["steps"][0]["observation"]["changes"];
+    assert_eq!(
+        created.as_array().unwrap().iter().filter(|it| it["action"] == "create").count(),
+        25
+    );
     peer(&sandbox, &["init", &format!("-plugin-dir={}", cache().join("providers").display())]);
 
     let mut ratios = Vec::new();

@@ -47,7 +47,7 @@ pub struct RunFlags {
     /// tofu@VERSION, terraform@VERSION, NAME@latest, `all`, or a path to a binary; repeatable
     /// [default: tofu@1.11.5]
     #[arg(long = "engine", value_name = "SPEC")]
-    engines: Vec<String>,
+    pub engines: Vec<String>,
     /// Run only the Ith of N even parts
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,

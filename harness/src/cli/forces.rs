@@ -13,6 +13,9 @@ use crate::report;
 use crate::run::{Options, Runner, cores};
 use crate::scenario::ProviderChoice;
 
+/// A cloud's provider takes hundreds of megabytes.
+const USUAL_MAX_JOBS: usize = 8;
+
 const EXAMPLES: &str = "\
 The provider runs with no network and no credentials, and no engine is needed.
 
@@ -45,7 +48,7 @@ pub struct Arguments {
     /// A provider mirror, or a folder with a provider's binary; repeatable
     #[arg(long = "plugin-dir", value_name = "DIR")]
     plugin_dirs: Vec<PathBuf>,
-    /// Provider processes to run at once [default: the cores]
+    /// Provider processes to run at once [default: the cores, up to 8]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
 }
@@ -73,7 +76,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         return Err(Error::new("--against names the same build, so nothing could differ"));
     }
     let targets = Vec::from_iter(targets.iter().map(|it| Target::from(it.as_str())));
-    let jobs = jobs.map_or_else(cores, NonZero::get);
+    let jobs = jobs.map_or(cores().min(USUAL_MAX_JOBS), NonZero::get);
     let measure = |package, is_strict| {
         survey(&runner, (&source, package), (&targets, is_strict), configurations, jobs)
     };

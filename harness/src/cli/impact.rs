@@ -7,6 +7,7 @@ use clap::{Args, Subcommand};
 
 use super::exit::{Exit, print, terminal_layout};
 use super::flags::{CaseFlags, DEFAULT_OUT, pair};
+use super::version_file::pinned_engine;
 use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result, bail};
 use crate::files::shell_words;
@@ -103,6 +104,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     }
     // It may be the file that this run writes anew.
     let earlier = check.as_deref().map(Impact::read).transpose()?;
+    let engine = if engine.is_some() { engine } else { pinned_engine(&folder)? };
     let [spec] = &EngineSpec::parse_list(engine.as_slice()).map_err(Error::new)?[..] else {
         bail!("impact runs on one engine at a time");
     };

@@ -16,6 +16,7 @@ mod report;
 mod run;
 mod stub;
 mod upgrade;
+mod version_file;
 mod why;
 mod why_input;
 

@@ -8,6 +8,7 @@ use super::exit::{Exit, print, terminal_layout};
 use super::flags::{CaseFlags, RunFlags};
 use super::report::save_elsewhere;
 use super::run::run_selection;
+use super::version_file::pinned_engine;
 use crate::configuration::last_release;
 use crate::error::{Result, bail};
 use crate::gate::Allowed;
@@ -62,7 +63,7 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
-    let Arguments { from, folder, examples, var_files, allowed, allow_real, flags, case } =
+    let Arguments { from, folder, examples, var_files, allowed, allow_real, mut flags, case } =
         arguments;
     let options = case.options(&flags.out);
     let is_simulated = options.simulation.is_asked_for;
@@ -73,6 +74,9 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         _ => Subject::Folder,
     };
     let folder = folder.unwrap_or_else(|| ".".into());
+    if flags.engines.is_empty() {
+        flags.engines.extend(pinned_engine(&folder)?);
+    }
     let from = from.map_or_else(|| last_release(&folder), Ok)?;
     let (allows_real, wants_cluster) = (allow_real, case.cluster.is_given());
     let upgrade = Upgrade {

@@ -12,6 +12,8 @@ use crate::guess::{samples_for, similar_to, suggested_by, typed};
 const MAX_CHOICES: usize = 4;
 /// So many entries of a map of plain values are each changed. In any other collection it is the first.
 const MAX_ENTRIES: usize = 5;
+/// The same for a value without a type, which may be an object.
+const MAX_ATTRIBUTES: usize = 32;
 const NEW_KEY: &str = "added";
 
 /// One change, with the values to fall back on if the first is rejected.
@@ -358,9 +360,8 @@ impl Walk<'_> {
             value,
             Value::object(rest().chain(moved)),
         ));
-        // Without a type it may be an object, whose attributes each mean something else.
         let count = match () {
-            () if *constraint == TypeConstraint::Any => entries.len(),
+            () if *constraint == TypeConstraint::Any => MAX_ATTRIBUTES,
             () if first.depth() == 0 => MAX_ENTRIES,
             () => 1,
         };

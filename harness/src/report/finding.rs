@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use tfprobe_model::Word;
 
+use super::answer_grid::answer_grid;
 use super::table::{Table, tables};
 use crate::progress::plural;
 use crate::results::{
@@ -17,8 +18,10 @@ pub struct Finding<'a> {
     pub answer: String,
     /// Whether the scenario has an `answer` block; without one its table is the answer.
     pub is_answered: bool,
-    /// Whether the answer ends with a remark, such as that some cases did not pass.
-    pub(super) has_remarks: bool,
+    /// What the answer ends with, such as that some cases did not pass.
+    pub(super) remarks: String,
+    /// The answer as a table, if it depends on more than a sentence says well.
+    pub(super) grid: Option<Table>,
     pub(super) claims: Vec<ClaimLine<'a>>,
     pub(super) tables: Vec<Table>,
 }
@@ -108,6 +111,11 @@ impl<'a> Finding<'a> {
             }
             ClaimVerdict::Untested => "See the claims.".to_owned(),
         };
+        let is_plain =
+            || matches!(tally.split(), Split::By { conditions, .. } if conditions.len() == 1);
+        let grid = (tally.verdict() == ClaimVerdict::Mixed && !is_plain())
+            .then(|| answer_grid(&tally))
+            .flatten();
         if let Some((word, why)) = super::release::conclusion(scenario, &cases) {
             answer = format!("{word}: {why}.");
         }
@@ -151,7 +159,8 @@ impl<'a> Finding<'a> {
             scenario,
             answer,
             is_answered,
-            has_remarks: false,
+            remarks: String::new(),
+            grid,
             claims,
             tables: tables(&cases),
             cases,
@@ -159,7 +168,7 @@ impl<'a> Finding<'a> {
         if let Some(partial) = finding.partial() {
             finding.answer += &format!(" ({partial})");
         }
-        finding.has_remarks = finding.answer.len() > bare_length;
+        finding.remarks = finding.answer[bare_length..].to_owned();
         finding
     }
 

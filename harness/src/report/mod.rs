@@ -1,5 +1,6 @@
 //! Reports. Each is a pure function of the results.
 
+mod answer_grid;
 mod atlas;
 mod chains;
 mod changes;

@@ -35,7 +35,19 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
             dim.apply_to(format!("[{}]", plain(&finding.scenario.name)))
         );
         let shows_table = !finding.is_answered && finding.claims.is_empty();
-        if finding.is_answered || finding.has_remarks || finding.tables.is_empty() {
+        if let Some(grid) = &finding.grid {
+            out += &format!(
+                "  {}\n",
+                bold.apply_to(plain(&format!("It depends:{}", finding.remarks)))
+            );
+            let lines = render(grid, false, &style);
+            out.extend(
+                lines
+                    .lines()
+                    .filter(|it| !console::strip_ansi_codes(it).trim().is_empty())
+                    .map(indented),
+            );
+        } else if finding.is_answered || !finding.remarks.is_empty() || finding.tables.is_empty() {
             out += &format!("  {}\n", bold.apply_to(plain(&finding.answer)));
         }
         finding.claims.iter().for_each(|claim| out += &claim_line(claim, &style));

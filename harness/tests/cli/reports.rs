@@ -186,3 +186,12 @@ fn shards_are_even_and_merge_into_the_whole_run() {
     sandbox.tfprobe("report one two").exits(2).says("another version of the scenario");
     sandbox.tfprobe("run s --shard 0/2").exits(2).says("from 1 to N");
 }
+
+#[test]
+fn an_answer_that_depends_on_two_keys_is_a_table_without_the_key_that_does_not_matter() {
+    let scenario = "matrix {\n a = [1, 2]\n b = [\"x\", \"y\"]\n c = [1, 2]\n}\n\
+                    step \"s\" {\n command = \"plan\"\n answer {\n\
+                    condition = length(planned) > 0 && (matrix.a == 1) == (matrix.b == \"x\")\n}\n}";
+    let ended = Sandbox::with(crate::support::TWO_RESOURCES, scenario).tfprobe("run s").exits(0);
+    ended.says("  It depends:\n         b=x  b=y\n    a=1  yes  no\n    a=2  no   yes\n");
+}

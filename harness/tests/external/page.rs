@@ -24,6 +24,7 @@ fn a_case_can_be_found_and_read_by_keyboard() {
     assert_eq!(page.eval(background), "rgb(255, 255, 255)");
     page.screenshot("report-light");
     assert_eq!(page.text("#count"), "12 of 12 cases");
+    assert!(page.text(".answers tbody tr:last-child").contains("replace the database?No."));
 
     page.press(&["/", "o", "n", "=", "m"]);
     assert_eq!(page.text("#count"), "8 of 12 cases");
@@ -31,10 +32,13 @@ fn a_case_can_be_found_and_read_by_keyboard() {
     assert_eq!(page.text("#grid"), "No case matches.");
     page.press(&["ArrowDown"]);
     assert_eq!(page.text("#count"), "4 of 12 cases");
-    page.press(&["Tab", "Tab", "ArrowDown", "ArrowRight", "Enter"]);
+    assert!(page.text(".pivot tbody tr:last-child").ends_with("event=taintreplaced · yes"));
+    page.press(&["Tab", "Tab", "ArrowDown", "Enter"]);
+    let is_at_the_answer = "document.querySelector('dialog').scrollTop > 0";
+    assert_eq!(page.eval(is_at_the_answer), true);
     assert!(
         page.text("#case-title")
-            .ends_with("q1-module[event=taint,on=module-with-data-source]@terraform-1.5.7"),
+            .ends_with("q1-module[event=taint,on=module-with-data-source]@tofu-1.11.5"),
         "{}",
         page.text("#case-title")
     );
@@ -72,7 +76,9 @@ fn users_text_stays_text() {
          document.querySelectorAll('details').forEach(it => it.open = true);
          new Promise(done => setTimeout(done, 100))",
     );
-    for place in [".scenario h2", ".claims", ".step h3", ".checks", ".step pre"] {
+    for place in
+        ["#summary", ".scenario h2", ".scenario .claims", ".step h3", ".checks", ".step pre"]
+    {
         assert!(page.text(place).contains(HOSTILE), "{place}: {}", page.text(place));
     }
     assert_eq!(page.eval("document.querySelectorAll('img, b, script:not([type])').length"), 1);

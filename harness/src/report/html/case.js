@@ -74,5 +74,7 @@ function openCase(scenario, cell) {
   ]);
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
+  // The reason of a case in error is at the top.
+  if (cell.step > 0 && cell.verdict !== "error") dialog.querySelectorAll(".step")[cell.step].scrollIntoView();
   history.replaceState(null, "", `#${encodeURIComponent(it.id)}`);
 }

@@ -1,5 +1,7 @@
 //! `report.html`: one file, whose script builds the page from data and never from markup.
 
+mod gist;
+
 use std::collections::HashMap;
 use std::io::{self, Write};
 
@@ -7,11 +9,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
+use self::gist::{telling_step, what_happened};
 use super::chains::Layout;
 use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, overview};
 use super::problem::causes;
-use crate::results::{Case, Outcome, Results, Role, Tally, label};
+use crate::results::{Case, Outcome, Results, Role, Tally, label, value_label};
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");
@@ -103,7 +106,12 @@ fn index(results: &Results, findings: &[Finding]) -> Json {
     let mut numbers = 0..;
     let mut cell = |case: &&Case| {
         let tally = Tally::of([*case], Role::Answer, None);
+        let step = telling_step(case);
         json!({
+            "step": step,
+            "happened": step.and_then(|it| what_happened(&case.steps[it])),
+            "reason": case.reason.as_ref().and_then(|it| it.lines().next()),
+            "values": Vec::from_iter(case.matrix.iter().map(|(key, it)| format!("{key}={}", value_label(it)))),
             "number": numbers.next(),
             "id": case.id,
             "matrix": label(&case.matrix).replace(',', ", "),

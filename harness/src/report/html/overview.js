@@ -3,6 +3,8 @@
 const PAGE_OF_CELLS = 1500;
 const PAGE_OF_ROWS = 200;
 const ANSWERS = { confirmed: "yes", refuted: "no", mixed: "varies" };
+const FATES = { replaced: "fate-replace", deleted: "fate-replace", updated: "fate-update", created: "fate-update", forgotten: "fate-update", untouched: "fate-no-op" };
+const MAX_IN_SUMMARY = 40;
 const SHOWN = {
   all: () => true,
   problems: (cell) => cell.verdict !== "pass" && cell.verdict !== "skip",
@@ -19,21 +21,45 @@ function observedTable(it) {
   return table({}, it.header, it.rows.map(row), `Step: ${it.caption}`);
 }
 
-function caseButton(scenario, cell) {
+function caseButton(scenario, cell, caption) {
   const answer = ANSWERS[cell.answer];
-  return html("button", { type: "button", tabindex: -1, "aria-label": `${cell.id}: ${cell.verdict}${answer ? `, answer ${answer}` : ""}`, click: () => openCase(scenario, cell) },
-    html("span", { class: cell.verdict }, sign(cell.verdict), cell.verdict !== "pass" || !answer ? ` ${cell.verdict}` : ""), answer && ` ${answer}`);
+  const isPass = cell.verdict === "pass";
+  const label = [`${cell.id}: ${cell.verdict}`, cell.happened, answer && `answer ${answer}`].filter(Boolean).join(", ");
+  return html("button", { type: "button", tabindex: -1, class: FATES[cell.happened] ?? (cell.happened?.endsWith("failed") ? "fate-error" : ""), "aria-label": label, click: () => openCase(scenario, cell) },
+    !isPass && html("strong", { class: cell.verdict }, `${sign(cell.verdict)} ${cell.verdict} `),
+    cell.happened ?? (isPass && "pass"),
+    html("span", { class: "quiet" }, answer && ` · ${answer}`, caption && ` (${caption})`));
 }
 
-function scenarioSection(scenario, rows, engines) {
+// A row for each combination, and a column for each engine.
+function byEngine(scenario, rows, engines) {
   const row = ([matrix, cells]) => html("tr", {},
     html("th", { scope: "row" }, matrix || scenario.name),
     engines.map((engine) => html("td", {}, cells.filter((cell) => cell.engine === engine).map((cell) => caseButton(scenario, cell)))));
-  const grid = table({ class: "cases", keydown: moveFocus }, ["Case", ...engines], rows.map(row));
+  return table({ class: "cases", keydown: moveFocus }, ["Case", ...engines], rows.map(row));
+}
+
+// A matrix of two keys, with one down and one across. Engines that agree share a button.
+function pivoted(scenario, rows) {
+  const all = rows.flatMap(([, cells]) => cells);
+  const [down, across] = [0, 1].map((at) => [at, [...new Set(all.map((cell) => cell.values[at]))]]).sort((a, b) => b[1].length - a[1].length);
+  const buttons = (cells) => {
+    const groups = [...Map.groupBy(cells, (cell) => [cell.verdict, cell.happened, cell.answer].join()).values()];
+    const engines = (group) => group[0].engine + (group.length > 1 ? ` and ${group.length - 1} more` : "");
+    return groups.map((group) => caseButton(scenario, group[0], groups.length > 1 && engines(group)));
+  };
+  const inRows = Map.groupBy(all, (cell) => cell.values[down[0]]);
+  const row = (name) => html("tr", {}, html("th", { scope: "row" }, name),
+    across[1].map((column) => html("td", {}, buttons(inRows.get(name).filter((cell) => cell.values[across[0]] === column)))));
+  return table({ class: "cases pivot", keydown: moveFocus }, ["", ...across[1]], down[1].map(row));
+}
+
+function scenarioSection(scenario, rows, engines) {
+  const grid = rows[0][1][0].values.length === 2 ? pivoted(scenario, rows) : byEngine(scenario, rows, engines);
   grid.querySelector("button").tabIndex = 0;
   const claim = (it) => html("li", {}, tag(it.verdict), it.text, it.detail && html("span", { class: "quiet" }, ` (${it.detail})`));
   const link = scenario.link?.startsWith("https://") && [" · ", html("a", { href: scenario.link, rel: "noreferrer" }, "public report")];
-  return html("section", { class: "scenario" },
+  return html("section", { class: "scenario", id: `scenario-${index.scenarios.indexOf(scenario)}` },
     html("h2", {}, scenario.question),
     html("p", { class: "quiet" }, scenario.name, link),
     html("p", { class: "answer" }, scenario.differs && tag("differs", "engines differ"), scenario.answer),
@@ -65,6 +91,28 @@ function draw() {
   byId("more").hidden = room >= 0;
 }
 
+// What went wrong, and then each question with its answer.
+function drawSummary() {
+  const problems = index.scenarios.flatMap((scenario) => scenario.cases.filter(SHOWN.problems).map((cell) => [scenario, cell]));
+  const more = (all, noun) => all.length > MAX_IN_SUMMARY && html("p", { class: "quiet" }, `${all.length - MAX_IN_SUMMARY} more ${noun} are below.`);
+  const problem = ([, cell]) => html("li", {}, tag(cell.verdict), html("a", { href: `#${encodeURIComponent(cell.id)}` }, cell.id), cell.reason && html("span", { class: "quiet" }, ` ${cell.reason}`));
+  const show = (scenario, at) => (event) => {
+    event.preventDefault();
+    if (!byId(`scenario-${at}`)) {
+      [byId("search").value, byId("show").value] = [scenario.name, "all"];
+      draw();
+    }
+    byId(`scenario-${at}`)?.scrollIntoView();
+  };
+  const question = (it, at) => html("tr", {},
+    html("th", { scope: "row" }, html("a", { href: `#scenario-${at}`, click: show(it, at) }, it.question)),
+    html("td", {}, it.differs && tag("differs", "engines differ"), it.answer));
+  build(byId("summary"), {}, [
+    problems.length > 0 && [html("h2", { class: "fail" }, `${problems.length} did not pass`), html("ul", { class: "claims" }, problems.slice(0, MAX_IN_SUMMARY).map(problem)), more(problems, "cases")],
+    index.scenarios.length > 1 && [table({ class: "answers" }, ["Question", "Answer"], index.scenarios.slice(0, MAX_IN_SUMMARY).map(question)), more(index.scenarios, "questions")],
+  ]);
+}
+
 function openLinkedCase() {
   for (const scenario of index.scenarios) {
     const cell = scenario.cases.find((it) => `#${encodeURIComponent(it.id)}` === location.hash);
@@ -85,5 +133,6 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   byId("search").focus();
 });
+drawSummary();
 draw();
 openLinkedCase();
