@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, SourceCode};
+use annotate_snippets::renderer::DecorStyle;
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use tfprobe_config::syntax::Span;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -31,8 +32,18 @@ pub struct Error {
     pub kind: ErrorKind,
     message: String,
     help: Option<String>,
-    place: Option<Arc<(NamedSource<String>, Range<usize>)>>,
+    place: Option<Arc<Place>>,
 }
+
+#[derive(Debug)]
+struct Place {
+    file: String,
+    text: String,
+    span: Range<usize>,
+}
+
+/// Nobody could read a snippet with a longer line.
+const MAX_LINE_BYTES: usize = 1000;
 
 /// Returns an [`Error`] with a formatted message.
 macro_rules! bail {
@@ -68,7 +79,8 @@ impl Error {
     /// Points at a span of a file, unless the error already has a more exact place.
     pub fn at(mut self, file: &str, text: &str, span: Range<usize>) -> Self {
         let span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
-        self.place.get_or_insert_with(|| Arc::new((NamedSource::new(file, text.to_owned()), span)));
+        let place = || Arc::new(Place { file: file.to_owned(), text: text.to_owned(), span });
+        self.place.get_or_insert_with(place);
         self
     }
 
@@ -78,10 +90,11 @@ impl Error {
 
     /// Blots out these ranges of the file in the snippet, except one that the error points at.
     pub fn hiding(self, file: &str, ranges: &[Range<usize>]) -> Self {
-        let Some((source, span)) = self.place.as_deref().filter(|it| it.0.name() == file) else {
+        let Some(Place { text, span, .. }) = self.place.as_deref().filter(|it| it.file == file)
+        else {
             return self;
         };
-        let mut bytes = source.inner().clone().into_bytes();
+        let mut bytes = text.clone().into_bytes();
         for range in ranges.iter().filter(|range| *range != span) {
             let hidden = bytes.get_mut(range.clone()).into_iter().flatten();
             hidden.filter(|byte| !b"\"\n".contains(byte)).for_each(|byte| *byte = b'*');
@@ -100,22 +113,22 @@ impl Error {
 
     /// The error for a terminal, with its source snippet.
     pub fn render(&self, colour: bool) -> String {
-        let mut out = String::new();
-        let theme =
-            if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-        let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
-        match self.place.as_deref() {
-            Some((source, span))
-                if is_too_wide(source.inner(), span) || may_hold_secrets(source) =>
-            {
-                let before = &source.inner()[..span.start];
-                let line = before.matches('\n').count() + 1;
-                let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
-                format!("error: {}:{line}:{column}: {}\n", source.name(), self.with_help())
-            }
-            Some(_) if handler.render_report(&mut out, self).is_ok() => format!("error:\n{out}"),
-            _ => format!("error: {}\n", self.with_help()),
+        let Some(place) = self.place.as_deref() else {
+            return format!("error: {}\n", self.with_help());
+        };
+        let Place { file, text, span } = place;
+        if place.is_too_wide() || place.may_hold_secrets() {
+            let before = &text[..span.start];
+            let line = before.matches('\n').count() + 1;
+            let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
+            return format!("error: {file}:{line}:{column}: {}\n", self.with_help());
         }
+        let snippet =
+            Snippet::source(text).path(file).annotation(AnnotationKind::Primary.span(span.clone()));
+        let help = self.help.iter().map(|it| Level::HELP.message(it));
+        let report = Level::ERROR.primary_title(&self.message).element(snippet).elements(help);
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        renderer.decor_style(DecorStyle::Unicode).render(&[report]) + "\n"
     }
 
     /// The message and its remedy, as plain text.
@@ -127,20 +140,20 @@ impl Error {
     }
 }
 
-/// Whether it is a file of a configuration that declares a secret. A file with an error cannot be
-/// searched for the literals that belong to it.
-fn may_hold_secrets(source: &NamedSource<String>) -> bool {
-    !source.name().ends_with(".hcl")
-        && ["sensitive", "ephemeral"].iter().any(|word| source.inner().contains(word))
-}
+impl Place {
+    /// Whether it is in a file of a configuration that declares a secret. A file with an error cannot
+    /// be searched for the literals that belong to it.
+    fn may_hold_secrets(&self) -> bool {
+        !self.file.ends_with(".hcl")
+            && ["sensitive", "ephemeral"].iter().any(|word| self.text.contains(word))
+    }
 
-/// Whether the span touches a line that is too long for a snippet. Nobody could read that, and the
-/// library panics when it has to point past column 65,535.
-fn is_too_wide(text: &str, span: &Range<usize>) -> bool {
-    const MAX_LINE_BYTES: usize = 1000;
-    let start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
-    let end = text[span.end..].find('\n').map_or(text.len(), |at| span.end + at);
-    text[start..end].lines().any(|line| line.len() > MAX_LINE_BYTES)
+    fn is_too_wide(&self) -> bool {
+        let Self { text, span, .. } = self;
+        let start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+        let end = text[span.end..].find('\n').map_or(text.len(), |at| span.end + at);
+        text[start..end].lines().any(|line| line.len() > MAX_LINE_BYTES)
+    }
 }
 
 pub fn suggestion<S: AsRef<str>>(
@@ -166,21 +179,6 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-impl miette::Diagnostic for Error {
-    fn help<'a>(&'a self) -> Option<Box<dyn Display + 'a>> {
-        Some(Box::new(self.help.as_ref()?))
-    }
-
-    fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.place.as_ref()?.0)
-    }
-
-    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        let span = LabeledSpan::new_primary_with_span(None, self.place.as_ref()?.1.clone());
-        Some(Box::new(std::iter::once(span)))
-    }
-}
 
 /// Turns another library's error into an [`Error`] that says what was being done.
 pub trait Context<T>: Sized {
@@ -210,5 +208,16 @@ mod tests {
         };
         assert!(rendered(10).contains("a.tf:2:11") && rendered(10).contains("here"));
         assert_eq!(rendered(70_000), "error: a.tf:2:70001: wrong\n");
+    }
+
+    #[test]
+    fn every_span_of_an_awkward_file_has_a_snippet() {
+        for text in ["", "\n", "a\r\n\t\u{4e16}e\u{301}\n\n\u{1b}b"] {
+            for (start, end) in (0..=text.len()).flat_map(|end| (0..=end).map(move |it| (it, end)))
+            {
+                let rendered = Error::new("wrong").at("a.tf", text, start..end).render(false);
+                assert!(rendered.contains("a.tf:") && !rendered.contains('\u{1b}'), "{rendered}");
+            }
+        }
     }
 }

@@ -1,6 +1,8 @@
-//! Measures the atlas: every way that a change travels downstream, each observed from an engine's
-//! plan. The cells and their file are in `results::atlas`.
+//! Measures the atlas: every way that a change travels downstream, or that a block is rewritten, each
+//! observed from an engine's plan. The cells and their file are in `results::atlas`.
 
+mod dependent_pack;
+mod edit_pack;
 mod measure;
 mod pack;
 mod resume;

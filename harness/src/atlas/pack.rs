@@ -1,216 +1,89 @@
-//! Many dependents of one upstream in one configuration: applied once, then planned once for each
-//! situation.
+//! Divides cells into packs. The cells of a pack share one apply, and one worker observes them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
 
-use tfprobe_model::{Address, Value};
-use tfprobe_provider_stub::Drift;
+use tfprobe_model::EngineName;
 
-use crate::engine::{Engine, PlanOptions, Ran, StateCommand};
-use crate::error::{Context, Error, Result, bail};
-use crate::files;
-use crate::process::Deadline;
-use crate::results::atlas::source::{self, UPSTREAM, UPSTREAM_FILE};
-use crate::results::atlas::{Cell, Dependent, Disturbance, Observed, Situation};
-use crate::run::{DEFAULT_TIMEOUT, Runner, ScratchWorkspace};
+use super::dependent_pack::DependentPack;
+use super::edit_pack::EditPack;
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::results::atlas::propagation::{Dependent, PackingGroup, Situation};
+use crate::results::atlas::{Cell, Observed};
+use crate::run::Runner;
 
-/// An engine parses a whole file again for each error that it reports in it.
-const BLOCKS_IN_A_FILE: usize = 4;
+const SMALLEST_WORTH_A_WORKER: usize = 60;
 
-pub(super) struct Pack<'a> {
-    pub engine: &'a Engine,
-    pub dependents: Vec<Dependent>,
-    /// For each situation, the dependents that have yet to be observed in it, by position.
-    pub wanted: BTreeMap<Situation, BTreeSet<usize>>,
+pub(super) enum Pack<'a> {
+    Dependents(DependentPack<'a>),
+    Edit(EditPack<'a>),
 }
-
-fn name(position: usize) -> String {
-    format!("cell_{position}")
-}
-
-fn position(address: &Address) -> Option<usize> {
-    address.name().strip_prefix("cell_")?.parse().ok()
-}
-
-/// Where each dependent's block stands: its file, its lines and its position.
-type Layout = Vec<(String, RangeInclusive<usize>, usize)>;
 
 impl Pack<'_> {
-    /// Hands over each situation's cells as soon as they are known.
+    pub fn engine(&self) -> &Engine {
+        match self {
+            Self::Dependents(pack) => pack.engine,
+            Self::Edit(pack) => pack.engine,
+        }
+    }
+
+    pub fn cells(&self) -> usize {
+        match self {
+            Self::Dependents(pack) => pack.wanted.values().map(BTreeSet::len).sum(),
+            Self::Edit(pack) => pack.cells.len(),
+        }
+    }
+
     pub fn run(
         &self,
         runner: &Runner,
-        mut record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
+        record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
     ) -> Result<()> {
-        let mut scratch = runner.scratch_workspace(self.engine)?;
-        scratch.workspace.favour_throughput();
-        self.create(&scratch)?;
-        let (state, objects) = (scratch.workspace.save_state()?, scratch.stub.save_objects());
-        let upstream: Address = UPSTREAM.parse().map_err(Error::new)?;
-        let id = scratch
-            .workspace
-            .state()?
-            .current()
-            .get(&upstream)
-            .and_then(|it| it.id())
-            .ok_or_else(|| Error::new("the upstream is not in the state that was applied"))?
-            .to_owned();
-
-        for (situation, wanted) in &self.wanted {
-            scratch.workspace.deadline = Deadline::after(DEFAULT_TIMEOUT);
-            scratch.workspace.restore_state(&state, |_| true)?;
-            scratch.stub.restore_objects(&objects);
-            scratch.workspace.set_variables(&source::variables(*situation))?;
-            let options = disturb(&scratch, *situation, &upstream, &id)?;
-            let found = self.observe(&scratch, &options, wanted.clone(), &upstream);
-            let found = found.map_err(|error| {
-                error.context(format_args!("{}, event {}", self.engine.id, situation.event().name))
-            })?;
-            record(
-                found
-                    .into_iter()
-                    .map(|(at, it)| {
-                        (Cell { situation: *situation, dependent: self.dependents[at] }, it)
-                    })
-                    .collect(),
-            )?;
+        match self {
+            Self::Dependents(pack) => pack.run(runner, record),
+            Self::Edit(pack) => pack.run(runner, record),
         }
-        Ok(())
     }
+}
 
-    fn create(&self, scratch: &ScratchWorkspace) -> Result<()> {
-        let (workspace, root) = (&scratch.workspace, scratch.workspace.root());
-        files::write(&root.join(UPSTREAM_FILE.0), UPSTREAM_FILE.1)?;
-        workspace.set_variables(&BTreeMap::new())?;
-        if self.dependents.iter().any(|it| it.link().needs_upstream) {
-            workspace.apply_directly()?.or_error()?;
-        }
-        let helpers: BTreeMap<_, _> =
-            self.dependents.iter().flat_map(|it| source::helpers(*it)).collect();
-        helpers.iter().try_for_each(|(path, text)| files::write(&root.join(path), text))?;
-        self.write_blocks(scratch, &(0..self.dependents.len()).collect())?;
-        if helpers.keys().any(|path| path.contains('/')) {
-            workspace.get()?.or_error()?;
-        }
-        workspace.apply_directly()?.or_error().map(drop)
-    }
+/// A launch costs as much as about twenty cells, which argues for large packs. Terraform rewrites
+/// its whole state after each resource that it creates, which argues for small ones.
+fn largest_pack(engine: &Engine) -> usize {
+    if engine.id.name == EngineName::Tofu { 400 } else { 250 }
+}
 
-    /// Writes the blocks of the dependents that are `present`, and no others.
-    fn write_blocks(
-        &self,
-        scratch: &ScratchWorkspace,
-        present: &BTreeSet<usize>,
-    ) -> Result<Layout> {
-        let (mut texts, mut layout) = (BTreeMap::<String, String>::new(), Layout::new());
-        for (position, dependent) in self.dependents.iter().enumerate() {
-            let path = source::path(*dependent, &format!("cells_{}", position / BLOCKS_IN_A_FILE));
-            let text = texts.entry(path.clone()).or_default();
-            if present.contains(&position) {
-                let first = text.lines().count() + 1;
-                *text += &source::block(*dependent, &name(position));
-                layout.push((path, first..=text.lines().count(), position));
+/// The packs are small enough to keep `workers` busy.
+pub(super) fn packs(
+    engine: &Engine,
+    cells: impl Iterator<Item = Cell>,
+    workers: usize,
+) -> Vec<Pack<'_>> {
+    let mut groups = BTreeMap::<PackingGroup, BTreeMap<Dependent, Vec<Situation>>>::new();
+    let mut edits = BTreeMap::<_, Vec<_>>::new();
+    for cell in cells {
+        match cell {
+            Cell::Propagation(it) => {
+                let group = groups.entry(it.dependent.packing_group()).or_default();
+                group.entry(it.dependent).or_default().push(it.situation);
             }
+            Cell::Refactoring(it) => edits.entry(it.edit).or_default().push(it),
         }
-        texts.iter().try_for_each(|(path, text)| {
-            files::write(&scratch.workspace.root().join(path), text)
-        })?;
-        Ok(layout)
     }
-
-    /// A failed plan is partial or missing, so nothing but its errors is read from it. The cells
-    /// that they point at are taken out, and the rest are planned again.
-    fn observe(
-        &self,
-        scratch: &ScratchWorkspace,
-        options: &PlanOptions,
-        mut left: BTreeSet<usize>,
-        upstream: &Address,
-    ) -> Result<Vec<(usize, Observed)>> {
-        let (workspace, mut found) = (&scratch.workspace, Vec::new());
-        let state = workspace.save_state()?;
-        while !left.is_empty() {
-            let layout = self.write_blocks(scratch, &left)?;
-            workspace.restore_state(&state, |address| {
-                position(address).is_none_or(|at| left.contains(&at))
-            })?;
-            let planned = workspace.plan(options)?;
-            scratch.stub.forget_calls();
-            scratch.stub.fault().map_or(Ok(()), |fault| Err(Error::new(fault)))?;
-            if !planned.succeeded {
-                for (position, summaries) in errors_by_cell(&planned, &layout)? {
-                    left.remove(&position);
-                    found.push((position, Observed::failed(summaries)));
+    let mut packs =
+        Vec::from_iter(edits.into_values().map(|cells| Pack::Edit(EditPack { engine, cells })));
+    let dependents: usize = groups.values().map(BTreeMap::len).sum();
+    let largest = dependents.div_ceil(workers).clamp(SMALLEST_WORTH_A_WORKER, largest_pack(engine));
+    for group in groups.into_values().map(Vec::from_iter) {
+        for members in group.chunks(group.len().div_ceil(group.len().div_ceil(largest))) {
+            let mut wanted = BTreeMap::<_, BTreeSet<_>>::new();
+            for (position, (_, situations)) in members.iter().enumerate() {
+                for situation in situations {
+                    wanted.entry(*situation).or_default().insert(position);
                 }
-                continue;
             }
-            let (mut actions, mut upstream_action) = (BTreeMap::<_, Vec<_>>::new(), None);
-            for (address, action) in workspace.show_plan()?.or_error()?.shown_actions()? {
-                actions.entry(position(&address)).or_default().push(action);
-                upstream_action = upstream_action.or((address == *upstream).then_some(action));
-            }
-            for position in std::mem::take(&mut left) {
-                found.push((
-                    position,
-                    Observed::planned(
-                        &actions.remove(&Some(position)).unwrap_or_default(),
-                        upstream_action,
-                    )?,
-                ));
-            }
-        }
-        Ok(found)
-    }
-}
-
-/// Makes the situation's event happen to the upstream, and returns how to plan after it.
-fn disturb(
-    scratch: &ScratchWorkspace,
-    situation: Situation,
-    upstream: &Address,
-    id: &str,
-) -> Result<PlanOptions> {
-    let mut options = PlanOptions::default();
-    match situation.event().does {
-        Disturbance::Nothing | Disturbance::Change(_) => {}
-        Disturbance::Taint => drop(
-            scratch.workspace.change_state(&StateCommand::Taint(upstream.clone()))?.or_error()?,
-        ),
-        // There is only one flag, because with several `replace_triggered_by` misses dependents at random.
-        Disturbance::ReplaceFlag => options.replace.push(upstream.clone()),
-        Disturbance::Delete => {
-            scratch.stub.drift(id, &Drift::Delete).context("cannot delete the upstream")?
-        }
-        Disturbance::Drift(value) => {
-            scratch
-                .stub
-                .drift(
-                    id,
-                    &Drift::Set(
-                        [("output".to_owned(), value.map_or(Value::NULL, Value::from))].into(),
-                    ),
-                )
-                .context("cannot drift the upstream")?;
+            let dependents = members.iter().map(|it| it.0).collect();
+            packs.push(Pack::Dependents(DependentPack { engine, dependents, wanted }));
         }
     }
-    Ok(options)
-}
-
-/// The summaries of the errors in each block.
-fn errors_by_cell<'a>(planned: &'a Ran, layout: &Layout) -> Result<BTreeMap<usize, Vec<&'a str>>> {
-    let mut blamed = BTreeMap::<_, Vec<_>>::new();
-    for error in
-        planned.diagnostics.iter().filter(|it| it.severity == crate::results::Severity::Error)
-    {
-        let place = error.place.as_deref().and_then(|place| place.rsplit_once(':'));
-        let (file, line) =
-            place.and_then(|(file, line)| Some((file, line.parse().ok()?))).unwrap_or_default();
-        let Some((.., position)) =
-            layout.iter().find(|(path, lines, _)| path == file && lines.contains(&line))
-        else {
-            bail!("an error belongs to no cell: {}: {}", error.summary, error.detail);
-        };
-        blamed.entry(*position).or_default().push(error.summary.as_str());
-    }
-    Ok(blamed)
+    packs
 }

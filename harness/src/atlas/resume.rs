@@ -10,7 +10,7 @@ use crate::error::{Context, Result};
 use crate::files;
 use crate::progress::{self, plural};
 use crate::results::EngineId;
-use crate::results::atlas::{Cell, DEFINITION, Observed};
+use crate::results::atlas::{Cell, CellSet, DEFINITION, Observed};
 
 /// A line is the definition, the engine's checksum, and some cells.
 type Line = (String, String, Vec<(String, Observed)>);
@@ -24,14 +24,14 @@ pub(super) struct PartialAtlas {
 }
 
 impl PartialAtlas {
-    pub fn open(folder: &Path) -> Result<Self> {
+    pub fn open(set: CellSet, folder: &Path) -> Result<Self> {
         let (path, definition) = (folder.join("atlas.partial"), files::sha256(DEFINITION.concat()));
         let mut observed = HashMap::<_, BTreeMap<_, _>>::new();
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             other => other.cannot("read", &path)?,
         };
-        let (cells, mut damaged) = (LazyCell::new(Cell::by_id), 0);
+        let (cells, mut damaged) = (LazyCell::new(|| set.cells_by_id()), 0);
         for line in bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
             match serde_json::from_slice::<Line>(line) {
                 Ok((written_under, engine, found)) if written_under == definition => {
@@ -78,22 +78,22 @@ mod tests {
 
     #[test]
     fn a_damaged_line_loses_only_its_own_cells_and_an_unreadable_file_is_an_error() {
-        let (folder, cells) = (tempfile::tempdir().unwrap(), Cell::all());
+        let (folder, cells) = (tempfile::tempdir().unwrap(), CellSet::Propagation.cells());
         let version = semver::Version::new(1, 11, 5);
         let engine = EngineId { name: EngineName::Tofu, version, sha256: "sum".to_owned() };
-        let mut partial = PartialAtlas::open(folder.path()).unwrap();
+        let mut partial = PartialAtlas::open(CellSet::Propagation, folder.path()).unwrap();
         for cell in &cells[..2] {
             partial.add(&engine, vec![(*cell, Observed::failed(["é"]))]).unwrap();
         }
         // The cut falls inside the last accented letter, so the file is not even UTF-8.
         let text = fs::read_to_string(&partial.path).unwrap();
         fs::write(&partial.path, &text.as_bytes()[..=text.rfind('é').unwrap()]).unwrap();
-        let resumed = PartialAtlas::open(folder.path()).unwrap();
+        let resumed = PartialAtlas::open(CellSet::Propagation, folder.path()).unwrap();
         assert!(resumed.has(&engine, &cells[0]) && !resumed.has(&engine, &cells[1]));
 
         resumed.close();
         fs::create_dir(&partial.path).unwrap();
-        let error = PartialAtlas::open(folder.path()).err().unwrap();
+        let error = PartialAtlas::open(CellSet::Propagation, folder.path()).err().unwrap();
         assert!(error.to_string().starts_with("cannot read"), "{error}");
     }
 }

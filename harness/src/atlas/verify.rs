@@ -7,8 +7,8 @@ use crate::error::{Error, Result, bail};
 use crate::files;
 use crate::process::Scratch;
 use crate::progress::{self, plural};
-use crate::results::atlas::source::{DOWNSTREAM, UPSTREAM, write_scenario};
-use crate::results::atlas::{Atlas, Cell, Observed};
+use crate::results::atlas::propagation::source::{DOWNSTREAM, UPSTREAM};
+use crate::results::atlas::{Atlas, Cell, Observed, PlannedEntry};
 use crate::results::{Combination, Verdict};
 use crate::run::{Job, Runner, in_parallel};
 use crate::scenario::discover;
@@ -21,8 +21,8 @@ fn sample(atlas: &Atlas, engine: usize, size: usize, seed: u64) -> Vec<Cell> {
     });
     let mut taken = BTreeMap::<_, usize>::new();
     let turn = |(cell, outcomes): (&Cell, &'_ Vec<Observed>)| {
-        let count =
-            taken.entry((outcomes[engine].clone(), cell.dependent.guard().name)).or_default();
+        let guard = cell.names().pop();
+        let count = taken.entry((outcomes[engine].clone(), guard)).or_default();
         *count += 1;
         (*count, *cell)
     };
@@ -48,16 +48,13 @@ pub fn verify(
         let alone = run_alone(runner, engine, *cell)
             .map_err(|error| error.context(format_args!("{cell} on {}", engine.id)))?;
         bar.inc(1);
-        let words = |it: &Observed| {
-            format!(
-                "{it}{}",
-                it.upstream
-                    .map(|action| format!(" with the upstream {action}"))
-                    .unwrap_or_default()
-            )
-        };
         Ok((alone != *packed).then(|| {
-            format!("{cell} on {}: packed {}, alone {}", engine.id, words(packed), words(&alone))
+            format!(
+                "{cell} on {}: packed {}, alone {}",
+                engine.id,
+                packed.in_full(),
+                alone.in_full()
+            )
         }))
     })?;
     Ok((jobs.len(), compared.into_iter().flatten().collect()))
@@ -66,7 +63,7 @@ pub fn verify(
 fn run_alone(runner: &Runner, engine: &Engine, cell: Cell) -> Result<Observed> {
     let scratch = Scratch::new()?;
     let folder = scratch.path().join("cell");
-    write_scenario(cell, &folder)?;
+    cell.write_scenario(&folder)?;
     let scenarios = discover(&[folder])?;
     let matrix = Combination::new();
     let job = Job::new(&scenarios[0], &matrix, engine);
@@ -79,13 +76,24 @@ fn run_alone(runner: &Runner, engine: &Engine, cell: Cell) -> Result<Observed> {
     else {
         bail!("{}", case.reason.unwrap_or_default());
     };
-    let Some(changes) = &seen.changes else {
-        return Ok(Observed::failed(seen.errors().map(|error| error.summary.as_str())));
-    };
-    let actions: Vec<_> =
-        changes.iter().filter(|it| it.address.name() == DOWNSTREAM).map(|it| it.action).collect();
-    Observed::planned(
-        &actions,
-        changes.iter().find(|it| it.address.to_string() == UPSTREAM).map(|it| it.action),
-    )
+    let errors = seen.errors().map(|error| error.summary.as_str());
+    match (cell, &seen.changes) {
+        (Cell::Propagation(_), None) => Ok(Observed::failed(errors)),
+        (Cell::Refactoring(_), None) => Ok(Observed::refused(errors)),
+        (Cell::Propagation(_), Some(changes)) => {
+            let downstream = changes.iter().filter(|it| it.address.name() == DOWNSTREAM);
+            let upstream = changes.iter().find(|it| it.address.to_string() == UPSTREAM);
+            Observed::planned(
+                &Vec::from_iter(downstream.map(|it| it.action)),
+                upstream.map(|it| it.action),
+            )
+        }
+        (Cell::Refactoring(_), Some(changes)) => {
+            Observed::refactored(&Vec::from_iter(changes.iter().map(|it| PlannedEntry {
+                action: it.action,
+                is_moved: it.moved_from.is_some(),
+                is_imported: it.imported,
+            })))
+        }
+    }
 }

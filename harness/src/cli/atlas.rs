@@ -3,7 +3,9 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
+use tfprobe_model::Word;
 
 use super::exit::{Exit, print};
 use super::flags::{DEFAULT_OUT, RunFlags, pair};
@@ -12,13 +14,13 @@ use crate::error::Result;
 use crate::files::shell_words;
 use crate::progress::plural;
 use crate::report;
-use crate::results::atlas::source::write_scenario;
-use crate::results::atlas::{Atlas, Cell, Filter, Insights};
+use crate::results::atlas::{Atlas, AtlasDiff, Cell, CellSet, Filter, Insights};
 use crate::run::{Options, Runner, cores};
 
 const EXAMPLES: &str = "\
 Examples:
   tfprobe atlas --engine all
+  tfprobe atlas --set refactoring --filter change=count-to-for-each --engine all
   tfprobe atlas --filter link=try-container --filter sink=forcing --verify 20
   tfprobe atlas show taint/unknown/try-container/forcing-whole-map/ignore-argument";
 
@@ -26,13 +28,17 @@ const SHOW_EXAMPLE: &str = "\
 Example:
   tfprobe atlas show taint/unknown/try-container/forcing-whole-map/ignore-argument --out cell";
 
-/// Try every way that a change can travel downstream, and derive the rules
+/// Try every way that a change can travel downstream, or that a block can be rewritten
 #[derive(Args)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<AtlasCommand>,
-    /// Only cells with this value of event, plan, link, sink or guard; repeatable
+    /// Which cells to observe
+    #[arg(long, default_value = "propagation", value_parser = set_parser())]
+    set: CellSet,
+    /// Only cells with this value of event, plan, link, sink or guard; or in a refactoring, of change,
+    /// block or guard; repeatable
     #[arg(long = "filter", value_name = "DIMENSION=VALUE", value_parser = pair)]
     filters: Vec<(String, String)>,
     /// On each engine, also run this many cells alone; exit 1 if one disagrees
@@ -45,12 +51,17 @@ pub struct Arguments {
     flags: RunFlags,
 }
 
+fn set_parser() -> impl TypedValueParser<Value = CellSet> {
+    PossibleValuesParser::new(CellSet::words())
+        .map(|it| CellSet::from_word(&it).unwrap_or_default())
+}
+
 #[derive(Subcommand)]
 enum AtlasCommand {
     /// Write one cell as a scenario that runs by itself
     #[command(after_help = SHOW_EXAMPLE)]
     Show {
-        /// event/plan/link/sink/guard
+        /// event/plan/link/sink/guard, or change/block/guard
         cell: String,
         /// A new or empty folder [default: one named after the cell]
         #[arg(long, value_name = "DIR")]
@@ -66,6 +77,14 @@ enum AtlasCommand {
         #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
         out: PathBuf,
     },
+    /// List the cells whose outcome changed between two atlas files; exit 1 if there are any
+    #[command(after_help = "Example:\n  tfprobe atlas diff stored.json tfprobe-report")]
+    Diff {
+        /// An atlas file, or the folder that holds one
+        old: PathBuf,
+        /// Another; an engine that OLD lacks is compared with the newest version before it
+        new: PathBuf,
+    },
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
@@ -76,25 +95,34 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
             report::prepare_folder(&out)?;
             publish(&atlas, &out).map(|()| Exit::Held)
         }
+        Some(AtlasCommand::Diff { old, new }) => diff(old, new),
         None => run(arguments),
     }
 }
 
 fn show(cell: Cell, out: Option<PathBuf>) -> Result<Exit> {
     let folder = out.unwrap_or_else(|| cell.names().join("_").into());
-    for (path, text) in write_scenario(cell, &folder)? {
+    for (path, text) in cell.write_scenario(&folder)? {
         print(&format!("# {}\n{text}\n", path.display()))?;
     }
     print(&format!("Run it with: tfprobe run {}\n", shell_words(&[folder.display().to_string()])))
         .map(|()| Exit::Held)
 }
 
-fn run(Arguments { filters, verify: sample, seed, flags, .. }: Arguments) -> Result<Exit> {
-    let cells = Filter::new(filters)?.select()?;
+fn diff(old: PathBuf, new: PathBuf) -> Result<Exit> {
+    let diff = AtlasDiff::of(&Atlas::merge(&[old])?, &Atlas::merge(&[new])?)?;
+    let text = report::atlas_changes(&diff);
+    print(&text)?;
+    report::summarise_changes(&text)?;
+    Ok(if diff.changed.is_empty() { Exit::Held } else { Exit::Failed })
+}
+
+fn run(Arguments { set, filters, verify: sample, seed, flags, .. }: Arguments) -> Result<Exit> {
+    let cells = Filter::new(set, filters)?.select()?;
     let (specs, runner) = (flags.specs()?, Runner::new(Options::default())?);
     report::prepare_folder(&flags.out)?;
     let (engines, jobs) = (runner.engines(&specs)?, flags.jobs.map_or_else(cores, NonZero::get));
-    let atlas = measure(&runner, &engines, cells, flags.shard, jobs, &flags.out)?;
+    let atlas = measure(&runner, &engines, (set, cells), flags.shard, jobs, &flags.out)?;
     publish(&atlas, &flags.out)?;
     if sample == 0 {
         return Ok(Exit::Held);
@@ -110,7 +138,7 @@ fn run(Arguments { filters, verify: sample, seed, flags, .. }: Arguments) -> Res
 }
 
 fn publish(atlas: &Atlas, folder: &Path) -> Result<()> {
-    let insights = Insights::of(atlas)?;
+    let insights = Insights::of(atlas);
     report::write_atlas(atlas, &insights, folder)?;
     print(&format!(
         "\n{}The atlas is in {}\n",

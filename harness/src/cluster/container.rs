@@ -9,6 +9,7 @@ use testcontainers::{ContainerAsync, GenericImage, ImageExt};
 
 use super::docker::{Daemon, REQUEST_TIMEOUT, owner_labels};
 use super::kubeconfig::Access;
+use super::random::random_hex;
 use crate::error::{Context, Error, ErrorKind, Result, bail};
 use crate::files;
 use crate::process::Deadline;
@@ -42,7 +43,7 @@ pub(super) struct Container {
 impl Container {
     /// Returns once the container has written its kubeconfig.
     pub fn start(daemon: Daemon, image: &str) -> Result<(Self, Access)> {
-        let name = format!("tfprobe-{}", hex::encode(rand::random::<[u8; 5]>()));
+        let name = format!("tfprobe-{}", random_hex::<5>()?);
         let (repository, tag) = image
             .rsplit_once(':')
             .filter(|(_, tag)| !tag.contains('/'))

@@ -7,6 +7,7 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, 
 use serde_json::json;
 
 use super::kubeconfig::Access;
+use super::random::random_hex;
 use crate::error::{Context, Result};
 use crate::files;
 
@@ -24,7 +25,7 @@ pub(super) fn write(folder: &Path, port: u16) -> Result<Access> {
     };
     let (authority, certificate, key, accounts) =
         generate().context("cannot make the cluster's keys")?;
-    let token = hex::encode(rand::random::<[u8; 24]>());
+    let token = random_hex::<24>()?;
     let access = Access {
         cluster: json!({ "server": format!("https://127.0.0.1:{port}"), "certificate-authority-data": BASE64_STANDARD.encode(authority) }),
         user: json!({ "token": token }),

@@ -9,6 +9,7 @@ mod kubeconfig;
 mod namespace;
 mod native;
 mod pods;
+mod random;
 mod start;
 mod supervisor;
 mod sweep;

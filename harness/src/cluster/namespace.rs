@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 use tfprobe_provider_stub::cluster::{ClusterError, Goal, ObjectRef, Scope};
 
 use super::pods::PodDriver;
+use super::random::random_hex;
 use super::start::Cluster;
 use super::sweep::Inventory;
 use crate::error::{Context, Error, Result};
@@ -28,7 +29,7 @@ pub struct Namespace<'a> {
 impl<'a> Namespace<'a> {
     pub fn create(cluster: &'a Cluster, exclusive: bool, deadline: &Deadline) -> Result<Self> {
         cluster.check_alive()?;
-        let name = format!("tfprobe-{}", hex::encode(rand::random::<[u8; 5]>()));
+        let name = format!("tfprobe-{}", random_hex::<5>()?);
         let scope = cluster.connection.scope(&name);
         let metadata = ObjectMeta {
             name: Some(name.clone()),

@@ -133,6 +133,7 @@ impl Arguments {
         });
     }
 
+    /// Returns the type of one of its objects, which the blocks around it then share.
     fn add_block(
         &mut self,
         parent: Option<ArgumentId>,
@@ -140,30 +141,37 @@ impl Arguments {
         presence: Presence,
         (nesting, is_repeatable): (Nesting, bool),
         schema: &BlockSchema,
-    ) {
+    ) -> Type {
         let id = self.all.len();
-        let block =
-            Block { nesting, is_repeatable, children: Vec::new(), empty: schema.empty_value() };
+        let block = Block { nesting, is_repeatable, children: Vec::new(), empty: Value::NULL };
         self.add(parent, name, presence, Form::Block(block));
+        let mut empty = BTreeMap::new();
         for (name, attribute) in &schema.attributes {
+            empty.insert(name, Value::null(attribute.implied_type()));
             // The older plugin SDK marks every `id` as optional, and ignores one that is set.
             let is_own_id = id == RESOURCE && name == "id" && attribute.presence.is_computed();
             if attribute.presence != Presence::Computed && !is_own_id && name != TIMEOUTS {
                 self.add_attribute(id, name, attribute);
             }
         }
-        for (name, nested) in schema.blocks.iter().filter(|it| id != RESOURCE || it.0 != TIMEOUTS) {
+        for (name, nested) in &schema.blocks {
+            if id == RESOURCE && name == TIMEOUTS {
+                empty.insert(name, nested.empty_value());
+                continue;
+            }
             let is_required = nested.min_items > 0 || nested.nesting == Nesting::Group;
             let presence = if is_required { Presence::Required } else { Presence::Optional };
             let is_repeatable = holds_several(nested.nesting) && nested.max_items != Some(1);
-            self.add_block(
-                Some(id),
-                name,
-                presence,
-                (nested.nesting, is_repeatable),
-                &nested.block,
-            );
+            let shape = (nested.nesting, is_repeatable);
+            let object = self.add_block(Some(id), name, presence, shape, &nested.block);
+            empty.insert(name, nested.empty_value_of(object));
         }
+        let empty = Value::object(empty);
+        let ty = empty.ty();
+        if let Form::Block(block) = &mut self.all[id].form {
+            block.empty = empty;
+        }
+        ty
     }
 
     fn add_attribute(&mut self, parent: ArgumentId, name: &str, schema: &AttributeSchema) {

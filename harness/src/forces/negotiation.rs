@@ -1,7 +1,7 @@
 //! Changes a configuration until the provider accepts it.
 
-use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use tfprobe_model::Value;
@@ -25,6 +25,9 @@ const MAX_ALTERNATIVES: usize = 3;
 const CALL_LIMIT: Duration = Duration::from_secs(120);
 /// After so many crashes a type is given up, since each costs a new process.
 const MAX_CRASHES: usize = 12;
+/// So many valid configurations are remembered. The trials of one argument go back and forth
+/// between a few.
+const REMEMBERED: usize = 8;
 
 /// What was asked for, or the provider's reason why not.
 pub type Answer<T> = Result<T, Vec<Complaint>>;
@@ -42,6 +45,8 @@ pub struct Negotiation<'a> {
     examiner: &'a Examiner,
     runtime: &'a Handle,
     crashes: Cell<usize>,
+    /// The latest first.
+    known_valid: RefCell<VecDeque<Value>>,
 }
 
 /// What has been conceded so far, in the search for one configuration.
@@ -57,7 +62,7 @@ struct Concessions {
 
 impl<'a> Negotiation<'a> {
     pub fn new(writer: Writer, examiner: &'a Examiner, runtime: &'a Handle) -> Self {
-        Self { writer, examiner, runtime, crashes: Cell::new(0) }
+        Self { writer, examiner, runtime, crashes: Cell::new(0), known_valid: RefCell::default() }
     }
 
     /// The outer error ends the type.
@@ -77,10 +82,20 @@ impl<'a> Negotiation<'a> {
     }
 
     pub fn validate(&self, settings: &Settings) -> Result<Answer<()>> {
-        self.ask(
-            "validate",
-            self.examiner.validate(&self.writer.write(settings, Purpose::Validate)),
-        )
+        let config = self.writer.write(settings, Purpose::Validate);
+        let mut known = self.known_valid.borrow_mut();
+        let answer = match known.iter().position(|it| *it == config) {
+            Some(position) => {
+                known.remove(position);
+                Ok(())
+            }
+            None => self.ask("validate", self.examiner.validate(&config))?,
+        };
+        if answer.is_ok() {
+            known.push_front(config);
+            known.truncate(REMEMBERED);
+        }
+        Ok(answer)
     }
 
     pub fn create(&self, settings: &Settings) -> Result<Answer<StoredObject>> {

@@ -88,7 +88,10 @@ pub fn survey(
         let request = Request { type_name, paths, is_named, is_strict, keeps_configurations };
         let measured = measure_type(runner, &provider.simulator, request)?;
         tracing::info!(took = ?started.elapsed(), arguments = measured.len(), "the type was measured");
-        idle().push(provider);
+        // A provider never frees what it has built for a type, and then spends its time collecting garbage.
+        if measured.len() <= ENORMOUS {
+            idle().push(provider);
+        }
         bar.inc(1);
         Ok(((*type_name).to_owned(), measured))
     })?;

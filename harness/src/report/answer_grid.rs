@@ -9,7 +9,7 @@ const MAX_ROWS: usize = 12;
 
 /// The answer for each combination of these keys' values, in the order of the cases. `None` if the
 /// keys do not decide it.
-fn answers<'a>(cases: &[(&Case, bool)], keys: &[&'a String]) -> Option<Vec<(Vec<String>, bool)>> {
+fn answers(cases: &[(&Case, bool)], keys: &[&String]) -> Option<Vec<(Vec<String>, bool)>> {
     let (mut known, mut all) = (BTreeMap::new(), Vec::new());
     for (case, holds) in cases {
         let values = Vec::from_iter(keys.iter().map(|key| value_label(&case.matrix[*key])));

@@ -25,7 +25,7 @@ mod table;
 mod terminal;
 mod upgrade;
 
-pub use atlas::{atlas_summary, write_atlas};
+pub use atlas::{atlas_changes, atlas_summary, write_atlas};
 pub use chains::Layout;
 pub use changes::changes;
 pub use comment::explanation_markdown;

@@ -39,9 +39,9 @@ pub struct Example {
 pub struct Measurement {
     pub effect: ArgumentEffect,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub replace: Option<Example>,
+    pub replace: Option<Box<Example>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub update: Option<Example>,
+    pub update: Option<Box<Example>>,
     /// Why it is unmeasured.
     #[serde(skip_serializing_if = "is_default")]
     pub reason: Option<String>,
@@ -58,6 +58,7 @@ impl Measurement {
             (None, Some(_)) => ArgumentEffect::Update,
             (None, None) => ArgumentEffect::Unmeasured,
         };
+        let [replace, update] = [replace, update].map(|it| it.map(Box::new));
         Self { effect, replace, update, reason: None, batched: false }
     }
 

@@ -98,7 +98,8 @@ impl Attributes {
             None => Traced::tuple(parts),
         };
         let is_read = !self.knows_last_applied && !path.0.is_empty();
-        let value = value.untyped(true).sized_by(is_read.then(|| origin(path)).unwrap_or_default());
+        let value =
+            value.untyped(true).sized_by(if is_read { origin(path) } else { Default::default() });
         let was = match sides.last_applied.is_null() && path.0.is_empty() {
             true => Traced::failed(),
             false => from_plan(sides.last_applied),

@@ -133,7 +133,11 @@ impl NestedBlockSchema {
 
     /// The value when no such block is written.
     pub fn empty_value(&self) -> Value {
-        let object = self.block.implied_type();
+        self.empty_value_of(self.block.implied_type())
+    }
+
+    /// The same, given the implied type of one block. A large schema's is costly to build and to hold.
+    pub fn empty_value_of(&self, object: Type) -> Value {
         let no_entries = BTreeMap::<String, Value>::new();
         match self.nesting {
             Nesting::Single => Value::null(object),

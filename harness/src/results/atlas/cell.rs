@@ -1,158 +1,151 @@
-//! A cell: one value from each dimension.
+//! The two sets of cells, and what is asked of a cell of either.
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::{Path, PathBuf};
 
-use super::dimensions::{
-    EFFECTS, EVENTS, GUARDS, Guard, LINKS, Link, PLANS, PackingGroup, SHAPES, Shape, UpstreamEvent,
-};
+use tfprobe_model::words;
 
-/// The dimensions as users name them, in the order of a cell's id.
-pub const DIMENSIONS: [&str; 5] = ["event", "plan", "link", "sink", "guard"];
+use super::statements::Statement;
+use super::{propagation, refactoring};
+use crate::error::{Error, Result};
+use crate::files;
 
-/// The same, with the sink in its two halves. Rules are stated over these.
-pub const AXES: usize = 6;
-
-/// The name and the words of each value on each axis.
-pub fn axes() -> [Vec<(&'static str, &'static str)>; AXES] {
-    [
-        EVENTS.iter().map(|it| (it.name, it.words)).collect(),
-        PLANS.iter().map(|it| (it.0, it.0)).collect(),
-        LINKS.iter().map(|it| (it.name, it.words)).collect(),
-        EFFECTS.iter().map(|it| (it.0, it.1)).collect(),
-        SHAPES.iter().map(|it| (it.name, it.words)).collect(),
-        GUARDS.iter().map(|it| (it.name, it.words)).collect(),
-    ]
-}
-
-/// What happens upstream. One plan observes one situation for many dependents.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Situation {
-    event: usize,
-    plan: usize,
-}
-
-/// How the downstream resource is written. One apply creates it for every situation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Dependent {
-    link: usize,
-    effect: usize,
-    shape: usize,
-    guard: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cell {
-    pub situation: Situation,
-    pub dependent: Dependent,
-}
-
-impl Situation {
-    fn all() -> impl Iterator<Item = Self> {
-        let pairs = (0..EVENTS.len())
-            .flat_map(|event| (0..PLANS.len()).map(move |plan| Self { event, plan }));
-        pairs.filter(|it| it.event().plans.contains(&PLANS[it.plan].0))
-    }
-
-    pub fn event(self) -> &'static UpstreamEvent {
-        &EVENTS[self.event]
-    }
-
-    /// `None` when setting it would be the only change, in an event that must have none.
-    pub fn output_plan(self) -> Option<&'static str> {
-        (self.event().plans.len() > 1).then_some(PLANS[self.plan].1)
+words! {
+    /// Which question an atlas asks.
+    #[derive(Default)]
+    CellSet {
+        /// What becomes of a resource when something happens to another.
+        #[default]
+        Propagation = "propagation",
+        /// What becomes of an object when its block is rewritten.
+        Refactoring = "refactoring",
     }
 }
 
-impl Dependent {
-    fn all() -> Vec<Self> {
-        let mut all = Vec::new();
-        for link in 0..LINKS.len() {
-            for (effect, shape) in (0..EFFECTS.len())
-                .flat_map(|effect| (0..SHAPES.len()).map(move |shape| (effect, shape)))
-            {
-                all.extend((0..GUARDS.len()).map(|guard| Self { link, effect, shape, guard }));
-            }
-        }
-        all.retain(|it| {
-            it.value().is_some()
-                && !(it.guard().lifecycle.contains("KEY") && it.shape().key.is_empty())
-        });
-        all
-    }
-
-    pub fn link(self) -> &'static Link {
-        &LINKS[self.link]
-    }
-
-    pub fn shape(self) -> &'static Shape {
-        &SHAPES[self.shape]
-    }
-
-    pub fn guard(self) -> &'static Guard {
-        &GUARDS[self.guard]
-    }
-
-    pub fn packing_group(self) -> PackingGroup {
-        self.link().packing_group.max(self.guard().packing_group)
-    }
-
-    pub fn argument(self) -> String {
-        format!("{}{}", EFFECTS[self.effect].2, self.shape().argument)
-    }
-
-    /// The expression that the sink is given; `None` when the link has none of that type.
-    pub fn value(self) -> Option<&'static str> {
-        let values = self.link().values;
-        match values[self.shape().takes] {
-            "" => (self.shape == 0 && values.iter().all(|value| value.is_empty()))
-                .then_some(r#""same""#),
-            value => Some(value),
+impl CellSet {
+    /// As users name them, in the order of a cell's id.
+    pub fn dimensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Propagation => &["event", "plan", "link", "sink", "guard"],
+            Self::Refactoring => &["change", "block", "guard"],
         }
     }
+
+    /// Every combination that means something, the plainest first.
+    pub fn cells(self) -> Vec<Cell> {
+        match self {
+            Self::Propagation => propagation::Cell::all().map(Cell::Propagation).collect(),
+            Self::Refactoring => refactoring::Cell::all().map(Cell::Refactoring).collect(),
+        }
+    }
+
+    pub fn cells_by_id(self) -> BTreeMap<String, Cell> {
+        self.cells().into_iter().map(|cell| (cell.to_string(), cell)).collect()
+    }
+
+    pub(super) fn statements(self) -> &'static [Statement] {
+        match self {
+            Self::Propagation => propagation::STATEMENTS,
+            Self::Refactoring => refactoring::STATEMENTS,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cell {
+    Propagation(propagation::Cell),
+    Refactoring(refactoring::Cell),
+}
+
+/// What has to be applied before a cell can be planned. Cells with the same one share that apply.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Setup {
+    Dependent(propagation::Dependent),
+    Edit(refactoring::Edit),
+}
+
+/// Where a cell stands on the page, in words.
+pub struct Position {
+    /// The choices that bring up its grid.
+    pub grid: Vec<String>,
+    pub row: String,
+    pub column: String,
 }
 
 impl Cell {
-    /// Every meaningful combination, the plainest first.
-    pub fn all() -> Vec<Self> {
-        let dependents = Dependent::all();
-        Situation::all()
-            .flat_map(|situation| {
-                dependents.iter().map(move |dependent| Self { situation, dependent: *dependent })
-            })
-            .collect()
+    /// Its value in each of its set's dimensions.
+    pub fn names(self) -> Vec<String> {
+        match self {
+            Self::Propagation(cell) => cell.names().into(),
+            Self::Refactoring(cell) => cell.names().map(str::to_owned).into(),
+        }
     }
 
-    pub fn by_id() -> BTreeMap<String, Self> {
-        Self::all().into_iter().map(|cell| (cell.to_string(), cell)).collect()
+    pub fn setup(self) -> Setup {
+        match self {
+            Self::Propagation(cell) => Setup::Dependent(cell.dependent),
+            Self::Refactoring(cell) => Setup::Edit(cell.edit),
+        }
     }
 
-    /// Its value in each of [`DIMENSIONS`].
-    pub fn names(self) -> [String; 5] {
-        let Self { situation, dependent } = self;
-        let sink = format!("{}-{}", EFFECTS[dependent.effect].0, dependent.shape().name);
-        [
-            situation.event().name,
-            PLANS[situation.plan].0,
-            dependent.link().name,
-            &sink,
-            dependent.guard().name,
-        ]
-        .map(str::to_owned)
+    pub fn position(self) -> Position {
+        match self {
+            Self::Propagation(cell) => cell.position(),
+            Self::Refactoring(cell) => cell.position(),
+        }
     }
 
-    pub fn coordinates(self) -> [usize; AXES] {
-        let (Situation { event, plan }, Dependent { link, effect, shape, guard }) =
-            (self.situation, self.dependent);
-        [event, plan, link, effect, shape, guard]
+    /// How much a user would have to change to get from this cell to the other. `None` if the other
+    /// differs in something that the user does not choose.
+    pub(super) fn distance(self, other: Self) -> Option<usize> {
+        match (self, other) {
+            (Self::Propagation(a), Self::Propagation(b)) => a.distance(b),
+            (Self::Refactoring(a), Self::Refactoring(b)) => a.distance(b),
+            _ => None,
+        }
     }
 
-    pub fn link_words(self) -> &'static str {
-        self.dependent.link().words
+    /// What would make its author think it safe, if anything.
+    pub(super) fn reassurance(self) -> Option<String> {
+        match self {
+            Self::Propagation(cell) => cell.reassurance(),
+            Self::Refactoring(cell) => cell.reassurance(),
+        }
     }
 
-    pub fn event_words(self) -> &'static str {
-        self.situation.event().words
+    /// The construct under which a difference between engines is listed.
+    pub(super) fn construct(self) -> &'static str {
+        match self {
+            Self::Propagation(cell) => cell.dependent.link().words,
+            Self::Refactoring(cell) => cell.construct(),
+        }
+    }
+
+    /// Its Terraform files, each with its path.
+    pub fn configuration(self) -> Vec<(String, String)> {
+        match self {
+            Self::Propagation(cell) => propagation::source::configuration(cell),
+            Self::Refactoring(cell) => refactoring::source::configuration(cell),
+        }
+    }
+
+    /// Writes it as a scenario into a folder that is new or empty. Returns the files.
+    pub fn write_scenario(self, folder: &Path) -> Result<Vec<(PathBuf, String)>> {
+        // Another cell's files would become part of this one's configuration.
+        if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+            return Err(Error::new(format!("{} is not empty", folder.display()))
+                .help("name another folder with --out"));
+        }
+        let scenario = match self {
+            Self::Propagation(cell) => propagation::source::scenario(cell),
+            Self::Refactoring(cell) => refactoring::source::scenario(cell),
+        };
+        let all = self.configuration().into_iter().chain([("cell.probe.hcl".to_owned(), scenario)]);
+        all.map(|(path, text)| {
+            files::write(&folder.join(&path), &text).map(|()| (folder.join(path), text))
+        })
+        .collect()
     }
 }
 

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::cell::Cell;
+use super::cell::{Cell, CellSet};
 use super::observed::Observed;
 use crate::error::{Context, Result, bail};
 use crate::files;
+use crate::results::observation::is_default;
 use crate::results::{EngineId, Shard, check_shards, read_stored};
 
 #[derive(Default)]
 pub struct Atlas {
+    pub set: CellSet,
     pub engines: Vec<EngineId>,
     /// Each cell's outcomes, in the order of `engines`.
     pub cells: BTreeMap<Cell, Vec<Observed>>,
@@ -25,6 +27,8 @@ pub struct Atlas {
 struct Stored {
     format: u64,
     tfprobe: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    set: CellSet,
     selection: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shard: Option<Shard>,
@@ -52,6 +56,7 @@ impl Atlas {
         let head = Stored {
             format: 1,
             tfprobe: env!("CARGO_PKG_VERSION").to_owned(),
+            set: self.set,
             selection,
             shard: self.shard,
             engines,
@@ -59,9 +64,11 @@ impl Atlas {
         };
         let line = |(cell, outcomes): (&Cell, &Vec<Observed>)| StoredCell {
             id: cell.to_string(),
-            dimensions: super::DIMENSIONS
-                .map(str::to_owned)
-                .into_iter()
+            dimensions: self
+                .set
+                .dimensions()
+                .iter()
+                .map(|it| (*it).to_owned())
                 .zip(cell.names())
                 .collect(),
             outcomes: self.engines.iter().map(key).zip(outcomes.iter().cloned()).collect(),
@@ -77,6 +84,10 @@ impl Atlas {
             Ok((path.display().to_string(), read_stored::<Stored>(path, "atlas.json")?))
         };
         let parts: Vec<_> = paths.iter().map(read).collect::<Result<_>>()?;
+        let set = parts.first().map(|it| it.1.set).unwrap_or_default();
+        if let Some((file, other)) = parts.iter().find(|it| it.1.set != set) {
+            bail!("{file} is of the set {}, and {} of the set {set}", other.set, parts[0].0);
+        }
         check_shards(
             parts.iter().map(|(file, part)| (file.as_str(), part.selection.as_str(), part.shard)),
         )?;
@@ -84,7 +95,7 @@ impl Atlas {
         engines.sort();
         engines.dedup_by_key(|engine| key(engine));
 
-        let known = Cell::by_id();
+        let known = set.cells_by_id();
         let mut found = BTreeMap::<Cell, BTreeMap<String, Observed>>::new();
         for (file, part) in parts {
             for StoredCell { id, outcomes, .. } in part.cells {
@@ -109,6 +120,6 @@ impl Atlas {
             };
             cells.insert(cell, engines.iter().map(&mut on).collect::<Result<_>>()?);
         }
-        Ok(Self { engines, cells, ..Self::default() })
+        Ok(Self { set, engines, cells, ..Self::default() })
     }
 }

@@ -1,22 +1,24 @@
-//! What follows from the cells: rules, traps and differences between engines.
+//! What follows from the cells: traps, differences between engines, and the nearest safe cells.
 
 use std::collections::BTreeMap;
 
-use super::cell::Cell;
+use super::cell::{Cell, CellSet};
 use super::file::Atlas;
-use super::observed::Observed;
-use super::rules::{Rule, learn};
-use crate::error::Result;
+use super::observed::{CellOutcome, Observed};
+use super::statements::{CheckedStatement, check};
 use crate::results::{EngineId, engine_ranges};
 
 pub struct Insights {
-    pub rules: Vec<Rule>,
-    /// For each cell that is not safe on every engine, the nearest that is.
+    pub statements: Vec<CheckedStatement>,
+    /// How many cells some statement is about.
+    pub covered: usize,
+    /// For each cell that is not safe, the nearest that is.
     pub nearest_safe: BTreeMap<Cell, Cell>,
     pub traps: Vec<Group>,
-    /// Cells under `create_before_destroy` or `prevent_destroy`, which do not claim to stop a change.
-    pub guarded_losses: Vec<Group>,
-    pub differences: Vec<EngineDifference>,
+    /// The outcome of each says what the engines do, and each difference from which version on.
+    pub differences: Vec<Group>,
+    /// How many cells have an outcome that not all engines share.
+    pub disputed: usize,
 }
 
 /// Cells that fare alike for the same reason.
@@ -27,123 +29,115 @@ pub struct Group {
     pub cells: Vec<Cell>,
 }
 
-pub struct EngineDifference {
-    pub group: Group,
-    /// Each engine whose outcome is not that of its version before, or for the oldest Terraform
-    /// that of the oldest OpenTofu.
-    pub first: Vec<String>,
+/// On every engine that supports it, of which there is at least one.
+fn is_safe(outcomes: &[Observed]) -> bool {
+    let mut supported = outcomes.iter().filter(|it| it.is_supported()).peekable();
+    supported.peek().is_some() && supported.all(Observed::is_safe)
 }
 
 impl Atlas {
-    /// The downstream's outcome; by engine, if they differ.
-    pub fn label(&self, outcomes: &[Observed]) -> String {
-        if outcomes
-            .iter()
-            .all(|it| (it.outcome, &it.error) == (outcomes[0].outcome, &outcomes[0].error))
-        {
-            return outcomes.first().map(ToString::to_string).unwrap_or_default();
-        }
-        let all: Vec<_> = self.engines.iter().collect();
+    /// The outcomes for which `counts` holds. Each names its engines, unless they all share it.
+    pub fn label(&self, outcomes: &[Observed], counts: impl Fn(&Observed) -> bool) -> String {
+        let all = Vec::from_iter(&self.engines);
         let mut groups = BTreeMap::<_, Vec<&EngineId>>::new();
-        outcomes
-            .iter()
-            .zip(&all)
-            .for_each(|(it, engine)| groups.entry(it.to_string()).or_default().push(engine));
-        groups
-            .iter()
-            .map(|(outcome, engines)| format!("{outcome} on {}", engine_ranges(engines, &all)))
-            .collect::<Vec<_>>()
-            .join("; ")
+        for (observed, engine) in outcomes.iter().zip(&all).filter(|it| counts(it.0)) {
+            groups.entry(observed.to_string()).or_default().push(engine);
+        }
+        let words = |(outcome, engines): (String, Vec<_>)| match engines.len() == all.len() {
+            true => outcome,
+            false => format!("{outcome} on {}", engine_ranges(&engines, &all)),
+        };
+        Vec::from_iter(groups.into_iter().map(words)).join("; ")
     }
 
-    fn first_to_differ(&self, outcomes: &[Observed]) -> Vec<String> {
-        let before = |index: usize| {
-            if self.engines[index - 1].name == self.engines[index].name { index - 1 } else { 0 }
+    /// The engines with such an outcome. It is empty if they are all that support the cell.
+    pub(super) fn engines_with(
+        &self,
+        outcomes: &[Observed],
+        counts: impl Fn(&Observed) -> bool,
+    ) -> String {
+        let all = Vec::from_iter(&self.engines);
+        let these = outcomes.iter().zip(&all).filter(|it| counts(it.0)).map(|it| *it.1);
+        match outcomes.iter().all(|it| counts(it) || !it.is_supported()) {
+            true => String::new(),
+            false => engine_ranges(&Vec::from_iter(these), &all),
+        }
+    }
+
+    /// Each engine's outcome in its oldest version, and the first version with each other outcome.
+    fn history(&self, outcomes: &[Observed]) -> String {
+        let pairs = Vec::from_iter(self.engines.iter().zip(outcomes));
+        let of_one_engine = |versions: &[(&EngineId, &Observed)]| {
+            let mut runs = versions.chunk_by(|a, b| a.1.to_string() == b.1.to_string());
+            let oldest = runs.next().map(|run| format!("{}: {}", run[0].0.name, run[0].1));
+            let later = runs.map(|run| format!("{} from {}", run[0].1, run[0].0.version));
+            Vec::from_iter(oldest.into_iter().chain(later)).join(", then ")
         };
-        let differs =
-            |index: &usize| outcomes[*index].to_string() != outcomes[before(*index)].to_string();
-        (1..outcomes.len()).filter(differs).map(|index| self.engines[index].to_string()).collect()
+        Vec::from_iter(pairs.chunk_by(|a, b| a.0.name == b.0.name).map(of_one_engine)).join("; ")
+    }
+
+    /// A failed plan stops a deployment, which is a trap in a module that worked until now. In a
+    /// refactoring it is the engine's way to say what is missing.
+    fn is_harmful(&self, observed: &Observed) -> bool {
+        match self.set {
+            CellSet::Propagation => !observed.is_safe(),
+            CellSet::Refactoring => {
+                observed.outcome.destroys() || observed.outcome == CellOutcome::Duplicated
+            }
+        }
     }
 }
 
-fn grouped<'a>(
-    cells: impl Iterator<Item = &'a (Cell, String)>,
-    about: impl Fn(Cell) -> String,
-) -> Vec<Group> {
+/// Each item is a cell, what it is about, and its outcome.
+pub(super) fn grouped(cells: impl IntoIterator<Item = (Cell, String, String)>) -> Vec<Group> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    cells.for_each(|(cell, label)| {
-        groups.entry((about(*cell), label.clone())).or_default().push(*cell)
+    for (cell, about, outcome) in cells {
+        groups.entry((about, outcome)).or_default().push(cell);
+    }
+    let group = |((about, outcome), cells)| Group { about, outcome, cells };
+    let mut groups = Vec::from_iter(groups.into_iter().map(group));
+    let mut first = BTreeMap::new();
+    groups.sort_by_key(|group| (group.cells[0].setup(), group.cells[0]));
+    // Groups about one thing stand together, where the plainest of them does.
+    groups.sort_by_cached_key(|group| {
+        let next = first.len();
+        *first.entry(group.about.clone()).or_insert(next)
     });
-    let mut groups: Vec<_> = groups
-        .into_iter()
-        .map(|((about, outcome), cells)| Group { about, outcome, cells })
-        .collect();
-    groups.sort_by_key(|group| (group.cells[0].dependent, group.cells[0].situation));
     groups
 }
 
 impl Insights {
-    pub fn of(atlas: &Atlas) -> Result<Self> {
-        let labelled: Vec<_> =
-            atlas.cells.iter().map(|(cell, outcomes)| (*cell, atlas.label(outcomes))).collect();
-        let is_safe = |cell: &Cell| atlas.cells[cell].iter().all(Observed::is_safe);
-        let is_ignoring =
-            |cell: &Cell| cell.dependent.guard().lifecycle.starts_with("ignore_changes");
-        let is_unguarded = |cell: &Cell| cell.dependent.guard().lifecycle.is_empty();
-        let unsafe_cells = || labelled.iter().filter(|(cell, _)| !is_safe(cell));
-
-        let traps = unsafe_cells().filter(|(cell, _)| {
-            is_ignoring(cell) || is_unguarded(cell) && cell.dependent.link().only_orders
+    pub fn of(atlas: &Atlas) -> Self {
+        let traps = atlas.cells.iter().filter_map(|(cell, outcomes)| {
+            let harm = atlas.label(outcomes, |it| atlas.is_harmful(it));
+            Some((*cell, cell.reassurance()?, harm)).filter(|it| !it.2.is_empty())
         });
-        let traps = grouped(traps, |cell| {
-            format!(
-                "{}, {}",
-                cell.link_words(),
-                if is_ignoring(&cell) { "despite ignore_changes" } else { "and no reference" }
-            )
-        });
-        let losses = unsafe_cells().filter(|(cell, _)| !is_ignoring(cell) && !is_unguarded(cell));
-        let disputed = labelled
-            .iter()
-            .filter(|(cell, _)| !atlas.first_to_differ(&atlas.cells[cell]).is_empty());
-        let difference = |group: Group| EngineDifference {
-            first: atlas.first_to_differ(&atlas.cells[&group.cells[0]]),
-            group,
+        let is_disputed = |outcomes: &[Observed]| {
+            outcomes.iter().any(|it| it.to_string() != outcomes[0].to_string())
         };
-        Ok(Self {
-            rules: learn(&labelled)?,
+        let disputed = Vec::from_iter(atlas.cells.iter().filter(|it| is_disputed(it.1)));
+        let differences = disputed
+            .iter()
+            .map(|(cell, outcomes)| (**cell, cell.construct().to_owned(), atlas.history(outcomes)));
+        let (statements, covered) = check(atlas);
+        Self {
+            statements,
+            covered,
             nearest_safe: nearest_safe(atlas),
-            traps,
-            guarded_losses: grouped(losses, |cell| cell.dependent.guard().words.to_owned()),
-            differences: grouped(disputed, |cell| cell.link_words().to_owned())
-                .into_iter()
-                .map(difference)
-                .collect(),
-        })
+            traps: grouped(traps),
+            differences: grouped(differences),
+            disputed: disputed.len(),
+        }
     }
 }
 
-/// Looks only among cells of the same situation, which the user does not choose. The guard is the
-/// smallest step, then the link, then the argument, which the provider mostly dictates.
 fn nearest_safe(atlas: &Atlas) -> BTreeMap<Cell, Cell> {
-    const COSTS: [usize; 6] = [0, 0, 3, 5, 4, 2];
-    let all: Vec<_> = atlas
-        .cells
-        .iter()
-        .map(|(cell, outcomes)| (*cell, cell.coordinates(), outcomes.iter().all(Observed::is_safe)))
-        .collect();
+    let all = Vec::from_iter(atlas.cells.iter().map(|(cell, outcomes)| (*cell, is_safe(outcomes))));
     let mut nearest = BTreeMap::new();
-    for same in all.chunk_by(|a, b| a.0.situation == b.0.situation) {
-        for (cell, from, _) in same.iter().filter(|(.., is_safe)| !is_safe) {
-            let distance = |to: &[usize; 6]| {
-                (2..COSTS.len())
-                    .filter(|axis| from[*axis] != to[*axis])
-                    .map(|axis| COSTS[axis])
-                    .sum::<usize>()
-            };
-            let safe =
-                same.iter().filter(|(.., is_safe)| *is_safe).min_by_key(|(_, to, _)| distance(to));
-            nearest.extend(safe.map(|(safe, ..)| (*cell, *safe)));
+    for comparable in all.chunk_by(|a, b| a.0.distance(b.0).is_some()) {
+        for (cell, _) in comparable.iter().filter(|it| !it.1) {
+            let safe = comparable.iter().filter(|it| it.1).min_by_key(|it| cell.distance(it.0));
+            nearest.extend(safe.map(|it| (*cell, it.0)));
         }
     }
     nearest

@@ -1,15 +1,13 @@
 //! The HCL of cells: shared by a pack, and by a cell that runs alone.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 use tfprobe_model::Value;
 
 use super::cell::{Cell, Dependent, Situation};
 use super::dimensions::Disturbance;
-use crate::error::{Error, Result};
-use crate::files;
 
 pub const UPSTREAM: &str = "stub_resource.upstream";
 pub const DOWNSTREAM: &str = "downstream";
@@ -31,10 +29,6 @@ resource "stub_resource" "upstream" {
 }
 "#,
 );
-
-pub fn upstream_source() -> &'static str {
-    UPSTREAM_FILE.1
-}
 
 pub fn block(dependent: Dependent, name: &str) -> String {
     let (link, shape, argument) = (dependent.link(), dependent.shape(), dependent.argument());
@@ -76,14 +70,14 @@ pub fn variables(situation: Situation) -> BTreeMap<String, Value> {
     variables
 }
 
-/// The files of one cell, less the upstream's own, which every cell has.
 pub fn configuration(cell: Cell) -> Vec<(String, String)> {
     helpers(cell.dependent)
         .chain([(path(cell.dependent, DOWNSTREAM), block(cell.dependent, DOWNSTREAM))])
+        .chain([(UPSTREAM_FILE.0.to_owned(), UPSTREAM_FILE.1.to_owned())])
         .collect()
 }
 
-fn scenario(cell: Cell) -> String {
+pub fn scenario(cell: Cell) -> String {
     let mut lines = vec!["command = \"plan\"".to_owned(), "may_fail = true".to_owned()];
     let variables: Vec<_> =
         variables(cell.situation).iter().map(|(name, value)| format!("{name} = {value}")).collect();
@@ -104,7 +98,7 @@ fn scenario(cell: Cell) -> String {
         false => String::new(),
     };
     format!(
-        r#"question = "{cell}: does the plan succeed, and leave the downstream standing?"
+        r#"question = "{}: does the plan succeed, and leave the downstream standing?"
 
 {first}step "create" {{}}
 
@@ -116,25 +110,8 @@ step "the upstream is {}" {{
   }}
 }}
 "#,
-        cell.event_words(),
+        cell.names().join("/"),
+        cell.situation.event().words,
         lines.join("\n  ")
     )
-}
-
-/// Writes the cell as a scenario into a folder that is new or empty. Returns the files.
-pub fn write_scenario(cell: Cell, folder: &Path) -> Result<Vec<(PathBuf, String)>> {
-    // Another cell's files would become part of this one's configuration.
-    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Error::new(format!("{} is not empty", folder.display()))
-            .help("name another folder with --out"));
-    }
-    let upstream = (UPSTREAM_FILE.0.to_owned(), UPSTREAM_FILE.1.to_owned());
-    let all = [upstream]
-        .into_iter()
-        .chain(configuration(cell))
-        .chain([("cell.probe.hcl".to_owned(), scenario(cell))]);
-    all.map(|(path, text)| {
-        files::write(&folder.join(&path), &text).map(|()| (folder.join(path), text))
-    })
-    .collect()
 }

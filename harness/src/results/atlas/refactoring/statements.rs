@@ -1,0 +1,2 @@
+use crate::results::atlas::statements::Statement;
+pub const STATEMENTS: &[Statement] = &[];
