@@ -4,15 +4,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use tfprobe_model::{Address, Value};
+use tfprobe_model::{Action, ActionSummary, Address, Value, Word};
 use tfprobe_provider_stub::Drift;
 
-use crate::engine::{Engine, PlanOptions, Ran, StateCommand};
+use crate::engine::{Engine, PlanOptions, Ran, StateCommand, Workspace};
 use crate::error::{Context, Error, Result, bail};
 use crate::files;
 use crate::process::Deadline;
 use crate::results::atlas::propagation::source::{self, UPSTREAM, UPSTREAM_FILE};
-use crate::results::atlas::propagation::{self, Dependent, Disturbance, Situation};
+use crate::results::atlas::propagation::{self, Dependent, Disturbance, PackingGroup, Situation};
 use crate::results::atlas::{Cell, Observed};
 use crate::run::{DEFAULT_TIMEOUT, Runner, ScratchWorkspace};
 
@@ -142,22 +142,31 @@ impl DependentPack<'_> {
                 }
                 continue;
             }
-            let (mut actions, mut upstream_action) = (BTreeMap::<_, Vec<_>>::new(), None);
-            for (address, action) in workspace.show_plan()?.or_error()?.shown_actions()? {
+            let (mut actions, mut upstream_action) = (BTreeMap::<_, Vec<_>>::new(), Action::NoOp);
+            for (address, action) in self.actions(workspace, &planned)? {
                 actions.entry(position(&address)).or_default().push(action);
-                upstream_action = upstream_action.or((address == *upstream).then_some(action));
+                if address == *upstream {
+                    upstream_action = action;
+                }
             }
             for position in std::mem::take(&mut left) {
-                found.push((
-                    position,
-                    Observed::planned(
-                        &actions.remove(&Some(position)).unwrap_or_default(),
-                        upstream_action,
-                    )?,
-                ));
+                let own = actions.remove(&Some(position)).unwrap_or(vec![Action::NoOp]);
+                found.push((position, Observed::planned(&own, Some(upstream_action))?));
             }
         }
         Ok(found)
+    }
+
+    /// Objects that stay as they are may be left out. Only `show` gives the order of a replacement,
+    /// which nothing but `create_before_destroy` turns round.
+    fn actions(&self, workspace: &Workspace, planned: &Ran) -> Result<Vec<(Address, Action)>> {
+        if self.dependents.iter().any(|it| it.guard().packing_group == PackingGroup::OwnUpstream) {
+            return workspace.show_plan()?.or_error()?.shown_actions();
+        }
+        let ordered = |(address, action): &(Address, ActionSummary)| {
+            (address.clone(), Action::from_word(action.word()).unwrap_or(Action::DeleteCreate))
+        };
+        Ok(planned.announced_actions()?.iter().map(ordered).collect())
     }
 }
 
@@ -168,8 +177,11 @@ fn disturb(
     upstream: &Address,
     id: &str,
 ) -> Result<PlanOptions> {
-    let mut options = PlanOptions::default();
-    match situation.event().does {
+    let does = situation.event().does;
+    // A refresh finds nothing unless something was done outside, and asks the provider about every object.
+    let skip_refresh = !matches!(does, Disturbance::Delete | Disturbance::Drift(_));
+    let mut options = PlanOptions { skip_refresh, ..PlanOptions::default() };
+    match does {
         Disturbance::Nothing | Disturbance::Change(_) => {}
         Disturbance::Taint => drop(
             scratch.workspace.change_state(&StateCommand::Taint(upstream.clone()))?.or_error()?,

@@ -26,6 +26,7 @@ impl EditPack<'_> {
         mut record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
     ) -> Result<()> {
         let (mut scratch, edit) = (runner.scratch_workspace(self.engine)?, self.cells[0].edit);
+        scratch.workspace.favour_throughput();
         if source::new_type(edit).is_some() {
             declare_types(&scratch.stub, Cell::Refactoring(self.cells[0]))?;
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use super::pack::{Pack, packs};
@@ -60,13 +61,14 @@ pub fn measure(
         ),
         left,
     );
-    let partial = Mutex::new(partial);
+    let (partial, tenths_noted) = (Mutex::new(partial), AtomicU64::new(0));
     let ran = in_parallel(&packs, parallel, |pack| {
         pack.run(runner, |found| {
             bar.inc(found.len() as u64);
             partial.lock().unwrap_or_else(PoisonError::into_inner).add(&pack.engine().id, found)
         })?;
-        if !progress::has_bars() {
+        let tenth = 10 * bar.position() / left as u64;
+        if !progress::has_bars() && tenths_noted.fetch_max(tenth, Ordering::Relaxed) < tenth {
             progress::note(&format!(
                 "[{}/{left}] about {}s left",
                 bar.position(),

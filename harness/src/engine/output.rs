@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::schema::{ProviderSchema, parse_provider_schemas};
 use tfprobe_model::state::ShownState;
-use tfprobe_model::{Action, Address, ProviderSource, Word};
+use tfprobe_model::{Action, ActionSummary, Address, ProviderSource, Word};
 
 use super::crash::provider_crash;
 use crate::error::{Context, Error, ErrorKind, Result, bail};
@@ -30,6 +30,10 @@ pub struct Ran {
     /// Whether it showed one warning for several with the same summary, as only text output does.
     pub has_folded_warnings: bool,
     pub events: Vec<ReportedCall>,
+    /// The objects that its stream says will change. It does not give the order of a replacement.
+    pub announced: Vec<(Address, ActionSummary)>,
+    /// How many objects the stream's summary says will be added, changed and removed.
+    pub totals: Option<[u64; 3]>,
     /// What it printed, if the command has no `-json` stream.
     pub stdout: String,
 }
@@ -106,6 +110,20 @@ impl Ran {
         Plan::parse_actions(&self.stdout).context("the engine's `show` did not print a plan")
     }
 
+    /// What a plan's stream says will change, which spares a launch of `show`. Whatever it leaves out
+    /// is a no-op, so it has to add up to the stream's own summary.
+    pub fn announced_actions(&self) -> Result<&[(Address, ActionSummary)]> {
+        use ActionSummary::{Create, Delete, Replace, Update};
+        let count = |actions: &[_]| {
+            self.announced.iter().filter(|it| actions.contains(&it.1)).count() as u64
+        };
+        let counted = [count(&[Create, Replace]), count(&[Update]), count(&[Delete, Replace])];
+        if self.totals != Some(counted) {
+            bail!("the changes that the engine's plan lists do not add up to its summary");
+        }
+        Ok(&self.announced)
+    }
+
     /// The state that `show` printed.
     pub fn shown_state(&self) -> Result<ShownState> {
         ShownState::parse(&self.stdout).context("the engine's `show` did not print a state")
@@ -140,6 +158,14 @@ impl Ran {
                 let read = |it: &Json| (text(&it["traversal"]), text(&it["statement"]));
                 self.values_in_errors.extend(values.into_iter().flatten().map(read));
             }
+            match kind {
+                "planned_change" => self.announced.extend(announced(&message["change"])),
+                "change_summary" => {
+                    let count = |name| message["changes"][name].as_u64().unwrap_or_default();
+                    self.totals = Some(["add", "change", "remove"].map(count));
+                }
+                _ => {}
+            }
             let Some((operation, address, at)) = hook(kind, &message) else { continue };
             let starts = open.entry((operation, address.clone())).or_default();
             if kind.ends_with("_start") {
@@ -172,6 +198,11 @@ pub(super) fn validation_errors(output: &Output) -> Result<Vec<Diagnostic>> {
         bail!("the engine's `validate` failed without a diagnostic: {}", output.output_tail());
     }
     Ok(errors)
+}
+
+fn announced(change: &Json) -> Option<(Address, ActionSummary)> {
+    let action = ActionSummary::from_word(change["action"].as_str()?)?;
+    Some((change["resource"]["addr"].as_str()?.parse().ok()?, action))
 }
 
 fn hook(kind: &str, message: &Json) -> Option<(Operation, Address, SystemTime)> {

@@ -126,10 +126,9 @@ impl Workspace {
         files::write(&self.state_path(), saved.text(keep).context("cannot restore the state")?)
     }
 
-    /// Makes the engine use more memory and a tenth less CPU time, for one large plan on each core.
+    /// Saves CPU time where each core has an engine of its own.
     pub fn favour_throughput(&mut self) {
-        let settings = [("GOMAXPROCS", "1"), ("GOGC", "off"), ("GOMEMLIMIT", "400MiB")];
-        self.environment.extend(settings.map(|(name, value)| (name.into(), value.into())));
+        self.environment.insert("GOMAXPROCS".into(), "1".into());
     }
 
     /// Puts the configuration in place of the last one. Returns false if it was there already.

@@ -17,7 +17,7 @@ pub struct Insights {
     pub traps: Vec<Group>,
     /// The outcome of each says what the engines do, and each difference from which version on.
     pub differences: Vec<Group>,
-    /// How many cells have an outcome that not all engines share.
+    /// How many cells have an outcome that not all engines share. The wording of an error does not count.
     pub disputed: usize,
 }
 
@@ -68,9 +68,9 @@ impl Atlas {
     fn history(&self, outcomes: &[Observed]) -> String {
         let pairs = Vec::from_iter(self.engines.iter().zip(outcomes));
         let of_one_engine = |versions: &[(&EngineId, &Observed)]| {
-            let mut runs = versions.chunk_by(|a, b| a.1.to_string() == b.1.to_string());
-            let oldest = runs.next().map(|run| format!("{}: {}", run[0].0.name, run[0].1));
-            let later = runs.map(|run| format!("{} from {}", run[0].1, run[0].0.version));
+            let mut runs = versions.chunk_by(|a, b| a.1.outcome == b.1.outcome);
+            let oldest = runs.next().map(|run| format!("{}: {}", run[0].0.name, run[0].1.outcome));
+            let later = runs.map(|run| format!("{} from {}", run[0].1.outcome, run[0].0.version));
             Vec::from_iter(oldest.into_iter().chain(later)).join(", then ")
         };
         Vec::from_iter(pairs.chunk_by(|a, b| a.0.name == b.0.name).map(of_one_engine)).join("; ")
@@ -112,9 +112,8 @@ impl Insights {
             let harm = atlas.label(outcomes, |it| atlas.is_harmful(it));
             Some((*cell, cell.reassurance()?, harm)).filter(|it| !it.2.is_empty())
         });
-        let is_disputed = |outcomes: &[Observed]| {
-            outcomes.iter().any(|it| it.to_string() != outcomes[0].to_string())
-        };
+        let is_disputed =
+            |outcomes: &[Observed]| outcomes.iter().any(|it| it.outcome != outcomes[0].outcome);
         let disputed = Vec::from_iter(atlas.cells.iter().filter(|it| is_disputed(it.1)));
         let differences = disputed
             .iter()

@@ -84,7 +84,7 @@ impl Observed {
         let mut sorted = Vec::from_iter(entries.iter().map(|it| (it.action, it.is_imported)));
         sorted.sort();
         let outcome = match sorted[..] {
-            [(NoOp, false)] if entries[0].is_moved => CellOutcome::Moved,
+            [(NoOp, _)] if entries[0].is_moved => CellOutcome::Moved,
             [(NoOp, false)] => CellOutcome::NoOp,
             [(Forget, false)] => CellOutcome::Forgotten,
             [(Delete, false)] => CellOutcome::Delete,

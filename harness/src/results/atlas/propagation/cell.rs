@@ -74,7 +74,13 @@ impl Dependent {
     }
 
     pub fn packing_group(self) -> PackingGroup {
-        self.link().packing_group.max(self.guard().packing_group)
+        use PackingGroup::{Any, OftenFails, OwnUpstream, OwnUpstreamAndFails};
+        let can_be_replaced = self.forces_replacement() || !self.link().lifecycle.is_empty();
+        match (self.link().packing_group, self.guard().packing_group) {
+            (link, OftenFails) if !can_be_replaced => link,
+            (link, OwnUpstream) if link != Any => OwnUpstreamAndFails,
+            (link, guard) => link.max(guard),
+        }
     }
 
     pub fn forces_replacement(self) -> bool {

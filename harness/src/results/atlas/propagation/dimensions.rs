@@ -47,8 +47,10 @@ pub enum PackingGroup {
     Any,
     /// Whatever is packed with a cell that fails has to be planned twice.
     OftenFails,
+    FailsOnNull,
     /// It changes the upstream's own action.
     OwnUpstream,
+    OwnUpstreamAndFails,
 }
 
 pub struct Link {
@@ -133,13 +135,13 @@ pub const LINKS: &[Link] = &[
     Link { helpers: ORDERED_LOOKUP, only_orders: true, ..link("data-source", "a data source with depends_on", LOOKED_UP) },
     Link { helpers: ORDERED_MODULE, module: "app", only_orders: true, ..link("module-data-source", "a data source in a module with depends_on", LOOKED_UP) },
     Link { helpers: RELAY, ..link("module-output", "a module output", ["module.relay.string", "module.relay.map", "module.relay.list"]) },
-    Link { packing_group: PackingGroup::OftenFails, ..link("template", "a template", [r#""at-${UP.output}""#, "", ""]) },
+    Link { packing_group: PackingGroup::FailsOnNull, ..link("template", "a template", [r#""at-${UP.output}""#, "", ""]) },
     link("try-leaf", "try around the leaf", [r#"try(UP.output_map["value"], "none")"#, "", ""]),
     link("try-container", "try around the container", ["", r#"try({ value = UP.output_map["value"] }, {})"#, "try([UP.output_list[0]], [])"]),
     link("conditional", "a conditional", [r#"UP.output == null ? "none" : "same""#, r#"UP.output == null ? {} : { value = "same" }"#, r#"UP.output == null ? [] : ["same"]"#]),
     link("coalesce", "coalesce", [r#"coalesce(UP.output, "none")"#, "", ""]),
     link("merge", "merge", ["", r#"merge({ other = "same" }, UP.output_map)"#, ""]),
-    Link { packing_group: PackingGroup::OftenFails, ..link("lookup", "lookup", [r#"lookup(UP.output_map, "value", "none")"#, "", ""]) },
+    Link { packing_group: PackingGroup::FailsOnNull, ..link("lookup", "lookup", [r#"lookup(UP.output_map, "value", "none")"#, "", ""]) },
     link("jsonencode", "jsonencode", ["jsonencode({ value = UP.output })", "", ""]),
     link("splat", "a splat", ["", "", "UP[*].output"]),
     Link { meta: "count = length(UP.output_list)", needs_upstream: true, packing_group: PackingGroup::OftenFails, ..link("count", "count", NO_VALUE) },

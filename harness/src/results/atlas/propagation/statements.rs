@@ -110,7 +110,7 @@ pub const STATEMENTS: &[Statement] = &[
         },
         exceptions: &[
             Expectation {
-                words: "A map or a list that arrives whole has no such key while it is unknown, null or empty.",
+                words: "It does not work on a map that is unknown as a whole, or on a list that is unknown, null or empty.",
                 cells: "sink=whole-map,whole-list",
                 outcome: changed,
             },
