@@ -9,7 +9,6 @@ use similar::{DiffTag, TextDiff};
 use tfprobe_model::{AttributePath, PathStep, Value};
 
 use crate::chain::{Difference, Layer, Part, PartChange, Spelling};
-use crate::provenance::is_blank;
 
 /// A longer value would not help to recognise the change. It is left out and never cut, since a
 /// piece of a secret would not be recognised as one.
@@ -32,7 +31,7 @@ fn from_base64(text: &str) -> Option<String> {
 
 /// Null, empty, or a map of such values.
 fn is_hollow(value: &Value) -> bool {
-    is_blank(value) || value.entries().is_some_and(|all| all.values().all(is_hollow))
+    value.is_blank() || value.entries().is_some_and(|all| all.values().all(is_hollow))
 }
 
 /// Whether they differ at most in how they write what is empty, or lay out JSON.

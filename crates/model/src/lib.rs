@@ -9,6 +9,8 @@ mod action;
 mod address;
 mod constraint;
 mod engine;
+mod glob;
+mod module_source;
 mod path;
 pub mod plan;
 mod provider;
@@ -21,6 +23,8 @@ pub use action::{Action, ActionReason, ActionSummary};
 pub use address::{Address, Key, Pattern};
 pub use constraint::Constraint;
 pub use engine::{EngineName, EngineVersion, Feature};
+pub use glob::glob_matches;
+pub use module_source::is_local_source;
 pub use path::{AttributePath, PathStep};
 pub use provider::ProviderSource;
 pub use value::{

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-/// One step of a [`AttributePath`].
+/// One step of an [`AttributePath`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum PathStep {
     /// An attribute or a map key.

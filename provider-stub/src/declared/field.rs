@@ -67,12 +67,9 @@ impl Field {
     pub fn new(name: &str, shape: Shape, presence: Presence) -> Self {
         let ty = match &shape {
             Shape::Plain(ty) => ty.clone(),
-            Shape::Nested(nesting, fields) | Shape::Block(nesting, fields) => match nesting {
-                Nesting::Single | Nesting::Group => object_type(fields),
-                Nesting::List => Type::list(object_type(fields)),
-                Nesting::Set => Type::set(object_type(fields)),
-                Nesting::Map => Type::map(object_type(fields)),
-            },
+            Shape::Nested(nesting, fields) | Shape::Block(nesting, fields) => {
+                nesting.gather(object_type(fields))
+            }
         };
         Self {
             name: name.to_owned(),

@@ -5,9 +5,7 @@ use tfprobe_model::{AttributePath, PathStep, Value};
 
 use super::inventions::{Invention, Ledger};
 use super::record::Record;
-use super::values::{
-    is_blank, is_collection, is_set, joined, keys, map_steps, slot, unknowns_as_null,
-};
+use super::values::{is_set, joined, keys, map_steps, slot, unknowns_as_null};
 
 /// A longer value is not quoted. It is never cut short either, or it could not be redacted.
 const MAX_QUOTED_LENGTH: usize = 100;
@@ -37,7 +35,7 @@ impl Assumption {
         let path = &self.path;
         let shown = self.value.as_str().map_or_else(|| self.value.to_string(), str::to_owned);
         let is_quotable = !slot(schema, &path.0).is_sensitive
-            && !is_collection(&self.value)
+            && !self.value.is_collection()
             && (1..=MAX_QUOTED_LENGTH).contains(&shown.len())
             && !shown.contains('\n');
         match &self.ground {
@@ -73,7 +71,7 @@ impl Comparison<'_> {
         let set = self.record.invented().filter_map(|path| {
             let value = self.config.at(&path.0)?.clone();
             let is_set = sets(self.config, prior, &path.0) && self.has_changed(&path.0);
-            (is_set && !is_collection(&value) && !value.is_unknown()).then_some(Assumption {
+            (is_set && !value.is_collection() && !value.is_unknown()).then_some(Assumption {
                 path,
                 value,
                 ground: Ground::Chosen,
@@ -94,11 +92,12 @@ impl Comparison<'_> {
         found: &mut Vec<Assumption>,
     ) -> Value {
         // What is unknown differs in a real plan too.
-        if next.is_unknown() || prior.has_same_content(next) || is_blank(prior) && is_blank(next) {
+        if next.is_unknown() || prior.has_same_content(next) || prior.is_blank() && next.is_blank()
+        {
             return prior.clone();
         }
-        let has_same_shape = is_collection(prior)
-            && is_collection(next)
+        let has_same_shape = prior.is_collection()
+            && next.is_collection()
             && prior.children().map(|it| it.0).eq(next.children().map(|it| it.0));
         let ground = match self.ground(prior, next, path, has_same_shape) {
             Some(ground) => ground,
@@ -172,7 +171,7 @@ impl Comparison<'_> {
 /// value into the configuration. A flag is as likely to have been written so, and counts as set.
 pub fn sets(config: &Value, prior: &Value, path: &[PathStep]) -> bool {
     let is_copy = |path| config.at(path) == prior.at(path);
-    config.at(path).filter(|it| !is_blank(it)).is_some_and(|value| match value.as_bool() {
+    config.at(path).filter(|it| !it.is_blank()).is_some_and(|value| match value.as_bool() {
         Some(_) => path.len() == 1 || !is_copy(&path[..1]),
         None => !is_copy(path),
     })
@@ -187,7 +186,7 @@ fn agrees(member: &Value, planned: &Value) -> bool {
                     planned.is_unknown() || planned.is_null() || agrees(own, planned)
                 })
         }
-        None => member.has_same_content(planned) || is_blank(member) && is_blank(planned),
+        None => member.has_same_content(planned) || member.is_blank() && planned.is_blank(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use tfprobe_model::PathStep;
+use tfprobe_model::{PathStep, glob_matches};
 
 use super::values::keys;
 
@@ -45,14 +45,6 @@ fn parse(line: &'static str) -> Option<Format> {
     Some(Format { types, attribute, usage, template, length })
 }
 
-/// A `*` stands for any text.
-fn fits(pattern: &str, text: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return pattern == text };
-    text.strip_prefix(start).is_some_and(|text| {
-        (0..=text.len()).filter_map(|at| text.get(at..)).any(|it| fits(rest, it))
-    })
-}
-
 impl Format {
     /// Whether it was written for certain types, and so knows better than what can be learned.
     pub fn is_special_case(&self) -> bool {
@@ -68,7 +60,8 @@ pub fn for_value(is_data_source: bool, type_name: &str, path: &[PathStep]) -> Ve
         let types = it.types.strip_prefix("data.").filter(|_| is_data_source).unwrap_or(it.types);
         // An object's own id is not that of something nested in it.
         let is_whole = it.attribute.contains('.') || it.attribute == "id" && it.is_special_case();
-        fits(types, type_name) && fits(it.attribute, if is_whole { &dotted } else { name })
+        glob_matches(types, type_name)
+            && glob_matches(it.attribute, if is_whole { &dotted } else { name })
     });
     fitting.collect()
 }

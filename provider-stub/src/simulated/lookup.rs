@@ -12,7 +12,7 @@ use super::process::has_error;
 use super::schemas::{Mode, TypeSchema};
 use super::session::{Session, failed_to_connect};
 use super::validate::add_advice;
-use super::values::{digest, fingerprint, is_blank, key, leaves, map_leaves, map_steps, slot};
+use super::values::{digest, fingerprint, key, leaves, map_leaves, map_steps, slot};
 use crate::backend::lock;
 
 impl Session {
@@ -84,7 +84,7 @@ impl Session {
             };
             let slot = slot(&schema.block, path);
             let is_computed = slot.presence.is_computed() && !slot.is_block;
-            match is_computed && is_blank(leaf)
+            match is_computed && leaf.is_blank()
                 || leaf.is_null() && path.len() == 1 && is_filled_anyway()
             {
                 true => Value::unknown(leaf.ty()),
@@ -105,7 +105,7 @@ impl Session {
         let subject = self.subject(mode, schema, String::new(), Value::MISSING);
         let open = map_steps(&real, |step, value| {
             let is_mocked = subject.defaults.child(&step).is_some_and(|it| !it.is_null());
-            match is_mocked && config.child(&step).is_none_or(is_blank) {
+            match is_mocked && config.child(&step).is_none_or(Value::is_blank) {
                 true => Value::unknown(value.ty()),
                 false => value.clone(),
             }

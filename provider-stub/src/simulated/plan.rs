@@ -13,7 +13,7 @@ use super::record::Record;
 use super::schemas::{Mode, TypeSchema};
 use super::session::Session;
 use super::validate::add_advice;
-use super::values::{is_blank, leaves, text, with_part};
+use super::values::{leaves, text, with_part};
 
 const PRIOR_PRIVATE_FIELD: u32 = 5;
 /// So many conditions are spelled out in one sentence.
@@ -254,7 +254,7 @@ impl Inquiry<'_> {
     /// The provider could not plan. If that is the fault of an invented value in the state, the plan
     /// from the assumed state is given instead.
     async fn recover(&self, failed: Plan, assumed: &Value, all: &[Assumption]) -> CallResult {
-        let has_value = |it: &&Assumption| leaves(&it.value).iter().any(|leaf| !is_blank(&leaf.1));
+        let has_value = |it: &&Assumption| leaves(&it.value).iter().any(|leaf| !leaf.1.is_blank());
         let chosen = all.iter().filter(|it| matches!(it.ground, Ground::Chosen)).filter(has_value);
         let chosen = Vec::from_iter(chosen.cloned());
         if chosen.is_empty() {

@@ -8,7 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use tfprobe_model::{AttributePath, PathStep, Value};
 
-use super::values::{fingerprint, is_blank};
+use super::values::fingerprint;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -29,7 +29,7 @@ struct Wrapper {
 }
 
 fn argument_digest(value: &Value) -> Option<String> {
-    (!is_blank(value)).then(|| fingerprint(value)[..8].to_owned())
+    (!value.is_blank()).then(|| fingerprint(value)[..8].to_owned())
 }
 
 impl Record {

@@ -25,17 +25,6 @@ pub fn is_set(value: &Value) -> bool {
     matches!(value.kind(), ValueKind::Set(_))
 }
 
-pub fn is_collection(value: &Value) -> bool {
-    value.items().is_some() || value.entries().is_some()
-}
-
-/// Null, or the empty value that the older plugin SDK does not tell from null.
-pub fn is_blank(value: &Value) -> bool {
-    value.is_null()
-        || value.as_str() == Some("")
-        || is_collection(value) && value.children().next().is_none()
-}
-
 /// A string attribute that is known and not empty.
 pub fn text<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
     object.get(name)?.as_str().filter(|text| !text.is_empty())
@@ -69,7 +58,7 @@ pub fn map_leaves(value: &Value, change: &mut impl FnMut(&[PathStep], &Value) ->
         path: &[PathStep],
         change: &mut impl FnMut(&[PathStep], &Value) -> Value,
     ) -> Value {
-        match is_collection(value) {
+        match value.is_collection() {
             true => map_steps(value, |step, child| walk(child, &joined(path, step), change)),
             false => change(path, value),
         }
@@ -115,12 +104,12 @@ pub fn digest(parts: &[&str]) -> String {
 /// A digest of what is set, which stays the same when a provider's release adds an argument.
 pub fn fingerprint(value: &Value) -> String {
     fn write(value: &Value, out: &mut String) {
-        if !is_collection(value) {
+        if !value.is_collection() {
             return out.push_str(&value.to_string());
         }
         out.push('{');
         for (step, child) in value.children() {
-            if !is_blank(child) || child.as_str().is_some() {
+            if !child.is_blank() || child.as_str().is_some() {
                 out.push_str(&format!("{step:?}"));
                 write(child, out);
             }

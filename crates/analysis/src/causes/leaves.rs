@@ -10,7 +10,7 @@ use tfprobe_model::{PathStep, Value};
 use super::providers::other_attribute;
 use super::tracer::{CauseTracer, Subject, path_text};
 use crate::provenance::{
-    CandidateKind, Inherited, MERGED, Traced, UsedProvider, fits, fits_in_order, is_blank,
+    CandidateKind, Inherited, MERGED, Traced, UsedProvider, fits, fits_in_order,
 };
 use crate::sides::Sides;
 use crate::source::Reference;
@@ -174,7 +174,8 @@ impl Leaf<'_> {
         // A `dynamic` block over nothing is as good as no block.
         let is_empty =
             value.collection().is_some_and(|all| all.len() == 0) && self.inherited.is_none();
-        let is_unset = value.is_null() || value.is_failed() || is_empty && !is_blank(sides.planned);
+        let is_unset =
+            value.is_null() || value.is_failed() || is_empty && !sides.planned.is_blank();
         let is_filled_in =
             self.has_computed_parts && fits(value, sides.last_applied) && !sides.reverts_drift();
         (is_unset || is_filled_in) && !value.is_changed() && !sides.planned.is_null()

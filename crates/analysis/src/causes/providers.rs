@@ -10,7 +10,7 @@ use super::tracer::{CauseTracer, Subject};
 use crate::chain::{Cause, Effect, Hop, Spelling};
 use crate::graph::NodeId;
 use crate::objects::Object;
-use crate::provenance::{CandidateKind, Inherited, Origin, Trace, UsedProvider, is_blank};
+use crate::provenance::{CandidateKind, Inherited, Origin, Trace, UsedProvider};
 
 fn release_of(object: &Object) -> String {
     match object.provider {
@@ -101,7 +101,7 @@ impl CauseTracer<'_> {
         let is_external = it.object.provider.is_some_and(|it| !it.is_built_in());
         let has_nulls =
             |it: &Value| it.entries().is_some_and(|all| all.values().any(Value::is_null));
-        let is_zero = is_blank(old)
+        let is_zero = old.is_blank()
             || old.as_bool() == Some(false)
             || old.as_number().is_some_and(|it| it.to_f64() == 0.);
         let why = match hop.difference.as_ref().and_then(|it| it.only) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use tfprobe_config::syntax::{Expression, ExpressionKind, Span};
-use tfprobe_model::Value;
+use tfprobe_model::{Value, is_local_source};
 
 use super::expressions::{Merger, literal};
 use super::log::{Holder, Log};
@@ -56,7 +56,7 @@ pub fn source_of(call: &Definition) -> &str {
 }
 
 pub fn is_local(call: &Definition) -> bool {
-    ["./", "../"].iter().any(|start| source_of(call).starts_with(start))
+    is_local_source(source_of(call))
 }
 
 fn kind_of(block: &str, argument: &str) -> Edited {

@@ -34,7 +34,7 @@ impl Leaves {
         while let Some((path, value)) = pending.pop() {
             if value.is_unknown() {
                 leaves.unknown.insert(path);
-            } else if value.items().is_some() || value.entries().is_some() {
+            } else if value.is_collection() {
                 pending
                     .extend(value.children().map(|(step, it)| ([&path[..], &[step]].concat(), it)));
             } else if !value.is_null() {

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use tfprobe_model::Value;
 
-use super::narrow::is_blank;
 use super::traced::{Shape, TemplateParts, Traced};
 
 /// Whether a provider could have stored `value` as `stored`. It may add attributes of its own, keep
@@ -80,10 +79,12 @@ fn is_same_scalar(given: &Value, stored: &Value) -> bool {
 /// list, write a list of one as its item, quote a number, and add or drop flags and empty values.
 fn is_same_document(given: &Value, stored: &Value) -> bool {
     let is_default = |it: &Value| {
-        is_blank(it) || it.as_bool().is_some() || it.as_number().is_some_and(|it| it.to_f64() == 0.)
+        it.is_blank()
+            || it.as_bool().is_some()
+            || it.as_number().is_some_and(|it| it.to_f64() == 0.)
     };
     match (given.entries(), stored.entries(), given.items(), stored.items()) {
-        _ if is_blank(given) && is_blank(stored) => true,
+        _ if given.is_blank() && stored.is_blank() => true,
         (Some(ours), Some(theirs), ..) => {
             let is_kept = |(key, it): (&String, &Value)| {
                 theirs.get(key).map_or(is_default(it), |other| is_same_document(it, other))

@@ -30,7 +30,6 @@ pub use candidates::{Candidate, CandidateKind, without_keys};
 pub use compare::{fits, fits_in_order, fits_loosely};
 pub use edited::{Comparison, Earlier, Made};
 pub use expression::ValueTracer;
-pub use narrow::is_blank;
 pub use providers::{Inherited, MERGED, UsedProvider};
 pub use scope::{ModuleInstance, Scope};
 pub use trace::{Leg, Origin, Remark, Route, Trace};

@@ -90,21 +90,13 @@ impl Candidates {
             }
         }
         // A provider adds flags and empty values of its own, which tell of no lost key.
-        let is_telling = |it: &Value| !is_blank(it) && it.as_bool().is_none();
+        let is_telling = |it: &Value| !it.is_blank() && it.as_bool().is_none();
         has_other_keys |= left.iter().any(|(step, it)| !steps.contains(step) && is_telling(it));
         if has_other_keys || !differs {
             found.extend(self.of(&value.key_inputs()).iter().cloned());
         }
         (differs || has_other_keys || all.has_keys()).then_some(found)
     }
-}
-
-/// Null, or a string or collection with nothing in it.
-pub fn is_blank(value: &Value) -> bool {
-    let is_collection = value.items().is_some() || value.entries().is_some();
-    value.is_null()
-        || value.as_str() == Some("")
-        || is_collection && value.children().next().is_none()
 }
 
 /// Unlike [`fits`], this takes nothing on trust that is null or cannot be computed.
@@ -117,7 +109,7 @@ fn is_as_it_was(value: &Traced, old: &Value) -> bool {
         entries.iter().any(is_lost)
     };
     !value.has_opaque()
-        && (!value.is_null() || is_blank(old))
+        && (!value.is_null() || old.is_blank())
         && fits(value, old)
         && !old.entries().is_some_and(lost_a_key)
 }

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
-use tfprobe_model::EngineVersion;
+use tfprobe_model::{EngineVersion, is_local_source};
 
 use super::{LoadError, Module, PlanArchive, is_module_file};
 
@@ -92,9 +92,8 @@ impl ModuleFiles {
     /// The folder of the module `key`, which the module in the folder `caller` calls with `source`.
     /// `None` if it is not installed. A local module in a folder needs no installing.
     pub fn folder_of(&self, key: &str, caller: Option<&Path>, source: &str) -> Option<PathBuf> {
-        let is_local = ["./", "../"].iter().any(|start| source.starts_with(start));
         match self.origin {
-            Origin::Folder(_) if is_local => Some(normalized(&caller?.join(source))),
+            Origin::Folder(_) if is_local_source(source) => Some(normalized(&caller?.join(source))),
             _ => self.folders.get(key).cloned(),
         }
     }

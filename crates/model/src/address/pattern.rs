@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use super::instance::{Address, Key};
 use super::text::{malformed, parse_prefix};
+use crate::glob_matches;
 
 /// An address in which `*` matches within one name or key.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,13 +37,6 @@ impl Pattern {
     pub fn is_exactly(&self, address: &Address) -> bool {
         self.0 == *address
     }
-}
-
-fn glob_matches(glob: &str, text: &str) -> bool {
-    let Some((head, tail)) = glob.split_once('*') else { return glob == text };
-    let (middle, tail) = tail.rsplit_once('*').unwrap_or(("", tail));
-    let inner = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail));
-    middle.split('*').fold(inner, |rest, piece| Some(rest?.split_once(piece)?.1)).is_some()
 }
 
 impl FromStr for Pattern {

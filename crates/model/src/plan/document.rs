@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::{Change, ResourceChange};
 use crate::state::{ShownState, StateFile};
-use crate::{Address, EngineName, EngineVersion, Feature, Key, Value};
+use crate::{Address, EngineName, EngineVersion, Feature, Key, Value, is_local_source};
 
 #[derive(Deserialize)]
 pub struct Plan {
@@ -142,10 +142,9 @@ impl Plan {
     pub fn fetched_modules(&self) -> Vec<String> {
         let mut fetched = Vec::<String>::new();
         for (name, block) in self.declared_blocks() {
-            let is_local = |source: &str| ["./", "../"].iter().any(|it| source.starts_with(it));
             let is_around =
                 |call: &String| name.strip_prefix(call).is_some_and(|it| it.starts_with('.'));
-            if block["source"].as_str().is_some_and(|it| !is_local(it))
+            if block["source"].as_str().is_some_and(|it| !is_local_source(it))
                 && !fetched.iter().any(is_around)
             {
                 fetched.push(name);

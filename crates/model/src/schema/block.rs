@@ -60,7 +60,8 @@ crate::words! {
 }
 
 impl Nesting {
-    fn gather(self, object: Type) -> Type {
+    /// The type of the value that holds objects of this type.
+    pub fn gather(self, object: Type) -> Type {
         match self {
             Self::Single | Self::Group => object,
             Self::List => Type::list(object),

@@ -155,6 +155,19 @@ impl Value {
         matches!(self.kind, ValueKind::Unknown(_))
     }
 
+    /// Whether it is a list, set, tuple, map or object that is known and not null.
+    pub fn is_collection(&self) -> bool {
+        self.items().is_some() || self.entries().is_some()
+    }
+
+    /// Whether it is null, or a string or collection with nothing in it. The older plugin SDK does
+    /// not tell these apart.
+    pub fn is_blank(&self) -> bool {
+        self.is_null()
+            || self.as_str() == Some("")
+            || self.is_collection() && self.children().next().is_none()
+    }
+
     /// Whether it, or any part of it, is unknown.
     pub fn has_unknown(&self) -> bool {
         self.summary().has_unknown
@@ -365,6 +378,13 @@ mod tests {
         assert_eq!(value.sensitive_parts(), [secret]);
         assert!(!value.unmarked_deeply().has_sensitive());
         assert_eq!(value.depth(), 2);
+    }
+
+    #[test]
+    fn only_null_and_empty_values_are_blank() {
+        assert!([Value::NULL, "".into(), Value::tuple([])].iter().all(Value::is_blank));
+        let others = [Value::UNKNOWN, false.into(), 0_i64.into(), Value::tuple([Value::NULL])];
+        assert!(!others.iter().any(Value::is_blank));
     }
 
     #[test]

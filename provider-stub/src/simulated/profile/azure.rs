@@ -6,7 +6,6 @@ use serde_json::json;
 use tfprobe_model::Value;
 
 use super::{Arguments, Scope, text};
-use crate::simulated::values::is_blank;
 
 const INVENTED_SUBSCRIPTION: &str = "51940273-6851-4000-8000-000000000001";
 const INVENTED_TENANT: &str = "51940273-6851-4000-8000-000000000002";
@@ -26,7 +25,7 @@ fn is_uuid(text: &str) -> bool {
 pub(super) fn configure(arguments: &mut Arguments<'_>) -> Scope {
     arguments.keep(&["features", "storage_use_azuread", "default_tags", "default_location"]);
     if let Some(features) = arguments.schema.blocks.get("features")
-        && arguments.values.get("features").is_none_or(is_blank)
+        && arguments.values.get("features").is_none_or(Value::is_blank)
     {
         let empty = features.block.empty_value();
         arguments.values.insert("features".into(), Value::list(empty.ty(), [empty]));

@@ -5,7 +5,6 @@ use tfprobe_model::schema::AttributeSchema;
 use tfprobe_model::{Type, Value};
 
 use super::{Arguments, Scope, Setup, text};
-use crate::simulated::values::is_blank;
 
 /// The last words of arguments that say where objects go.
 const PLACES: [&str; 10] = [
@@ -58,7 +57,7 @@ pub(super) fn setup(provider: &str, mut arguments: Arguments<'_>) -> Setup {
     let mut withheld = Vec::new();
     arguments.keep(&LABELLING);
     for (name, attribute) in &schema.attributes {
-        let is_given = given.get(name).is_some_and(|it| !is_blank(it));
+        let is_given = given.get(name).is_some_and(|it| !it.is_blank());
         if is_harmless(name, attribute) || LABELLING.contains(&name.as_str()) {
             arguments.keep(&[name]);
         } else if is_given || attribute.presence.is_required() {
@@ -72,7 +71,7 @@ pub(super) fn setup(provider: &str, mut arguments: Arguments<'_>) -> Setup {
         }
     }
     for (name, nested) in schema.blocks.iter().filter(|it| !LABELLING.contains(&it.0.as_str())) {
-        if given.get(name).is_some_and(|it| !is_blank(it)) {
+        if given.get(name).is_some_and(|it| !it.is_blank()) {
             withheld.push(name);
         }
         let empty = nested.block.empty_value();
@@ -91,7 +90,8 @@ pub(super) fn setup(provider: &str, mut arguments: Arguments<'_>) -> Setup {
     for (name, attribute) in &schema.attributes {
         if name.starts_with("skip_") && attribute.implied_type() == Type::Bool {
             arguments.set(name, true);
-        } else if ends_in(name, &TOKENS) && arguments.values.get(name).is_some_and(is_blank) {
+        } else if ends_in(name, &TOKENS) && arguments.values.get(name).is_some_and(Value::is_blank)
+        {
             arguments.set(name, STAND_IN_SECRET);
         }
     }
