@@ -47,7 +47,7 @@ impl Endpoint for Attached {
                 *current = self.configuration.get_or_init(|| request.clone()).clone();
                 return self.client.call(method, request).await;
             }
-            // A request to stop is meant for the calls that hold the turn.
+            // A request to stop must not wait for the calls that it is meant to end.
             let Some(own) = self.configuration.get().filter(|_| method != Method::Stop) else {
                 return self.client.call(method, request).await;
             };

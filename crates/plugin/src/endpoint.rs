@@ -58,7 +58,8 @@ impl<T: Into<Refusal>> From<T> for CallError {
 }
 
 /// A failure on our side of the socket. An engine reports each as a failure of its own, so after
-/// one, what the engine says is no evidence of how it behaves. The text lacks its subject.
+/// one, what the engine says is no evidence of how it behaves. Each message is written to follow
+/// the provider's name.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     #[error("refused a call: {0}")]

@@ -224,6 +224,17 @@ pub struct ConfigRequest {
     pub config: Option<DynamicValue>,
 }
 
+/// A [`ConfigRequest`] that validates a resource, and says what the engine supports.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct ValidateResourceRequest {
+    #[prost(string, tag = "1")]
+    pub type_name: String,
+    #[prost(message, optional, tag = "2")]
+    pub config: Option<DynamicValue>,
+    #[prost(message, optional, tag = "3")]
+    pub capabilities: Option<ClientCapabilities>,
+}
+
 /// The field that follows a [`ConfigRequest`] which validates a resource.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct ValidateCapabilityFields {
@@ -370,11 +381,13 @@ pub struct LegacyApplyFields {
     pub legacy_type_system: bool,
 }
 
-/// The part of a [`SchemaResponse`] that says whether it failed.
+/// The parts of an answer to `GetSchema` that can be read without decoding any schema.
 #[derive(Clone, PartialEq, prost::Message)]
-pub struct SchemaDiagnostics {
+pub struct SchemaOutcome {
     #[prost(message, repeated, tag = "4")]
     pub diagnostics: Vec<DiagnosticMessage>,
+    #[prost(message, optional, tag = "6")]
+    pub capabilities: Option<ServerCapabilities>,
 }
 
 #[derive(Clone, PartialEq, prost::Message)]

@@ -10,7 +10,7 @@ use futures::future::BoxFuture;
 use prost::Message;
 use tokio::sync::{OnceCell, watch};
 
-use crate::messages::{DiagnosticMessage, ServerCapabilities};
+use crate::messages::{DiagnosticMessage, SchemaOutcome};
 use crate::{CallError, CallResult, Endpoint, HttpRequest, Launcher, Method, Relay, StreamResult};
 
 /// What one provider has answered when it was asked for its schemas.
@@ -26,16 +26,8 @@ struct Answers {
     identities: Option<Option<Bytes>>,
 }
 
-#[derive(Message)]
-struct SchemaOutcome {
-    #[prost(message, repeated, tag = "4")]
-    diagnostics: Vec<DiagnosticMessage>,
-    #[prost(message, optional, tag = "6")]
-    capabilities: Option<ServerCapabilities>,
-}
-
 impl KnownSchemas {
-    /// Has the next engine's question reach a process again.
+    /// The next request for the schemas then goes to a process of the provider again.
     pub fn forget(&self) {
         self.update(|answers| *answers = None);
     }

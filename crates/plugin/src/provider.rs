@@ -75,10 +75,6 @@ impl<T> Answer<T> {
     pub fn new(value: T, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
         Self { value, diagnostics: Vec::from_iter(diagnostics) }
     }
-
-    pub fn has_error(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -10,7 +10,7 @@ use tfprobe_model::schema::Schema;
 use tfprobe_model::{AttributePath, PathStep, Type, Value};
 
 use crate::messages::*;
-use crate::write_only::{self, ValidateResourceRequest};
+use crate::write_only;
 use crate::{
     CallError, CallResult, ChangeRequest, Diagnostic, Endpoint, Method, MoveRequest, Provider,
     Refusal, ResourceObject, Severity,

@@ -25,11 +25,11 @@ use crate::{CallError, Endpoint, Fault, Handshake, HttpRequest, ListenAddress, P
 /// Serves one provider until it is dropped.
 pub struct Server {
     socket: PathBuf,
-    shared: Arc<Shared>,
+    shared: Arc<ServerState>,
     task: JoinHandle<()>,
 }
 
-struct Shared {
+struct ServerState {
     protocol: Protocol,
     first_fault: OnceLock<Arc<Fault>>,
     /// The first fault since one was last taken.
@@ -53,7 +53,7 @@ impl Server {
         let listener = UnixListener::bind(socket)?;
         let open_connections = watch::Sender::new(0);
         let (first_fault, new_fault) = Default::default();
-        let shared = Arc::new(Shared { protocol, first_fault, new_fault, open_connections });
+        let shared = Arc::new(ServerState { protocol, first_fault, new_fault, open_connections });
         let of_task = shared.clone();
         let task = runtime.spawn(async move {
             let mut connections = JoinSet::new();
@@ -115,7 +115,7 @@ impl Drop for Server {
     }
 }
 
-impl Shared {
+impl ServerState {
     async fn serve(
         self: Arc<Self>,
         stream: UnixStream,

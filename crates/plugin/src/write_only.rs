@@ -6,26 +6,9 @@ use std::collections::BTreeMap;
 use tfprobe_model::Value;
 use tfprobe_model::schema::{AttributeSchema, AttributeType, BlockSchema, Nesting};
 
-use crate::messages::DynamicValue;
 use crate::{Diagnostic, Severity};
 
-#[derive(Clone, PartialEq, prost::Message)]
-pub(crate) struct ValidateResourceRequest {
-    #[prost(string, tag = "1")]
-    pub type_name: String,
-    #[prost(message, optional, tag = "2")]
-    pub config: Option<DynamicValue>,
-    #[prost(message, optional, tag = "3")]
-    pub capabilities: Option<EngineCapabilities>,
-}
-
-#[derive(Clone, PartialEq, prost::Message)]
-pub(crate) struct EngineCapabilities {
-    #[prost(bool, tag = "2")]
-    pub write_only_attributes_allowed: bool,
-}
-
-/// The error for a configuration that sets one.
+/// The error for a configuration that sets a write-only attribute, at any depth.
 pub(crate) fn refusal(schema: &BlockSchema, config: &Value) -> Option<Diagnostic> {
     in_block(schema, config).map(|name| Diagnostic {
         severity: Severity::Error,
@@ -64,4 +47,28 @@ fn in_attributes<'a>(
             AttributeType::Plain(_) => None,
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use tfprobe_model::Type;
+    use tfprobe_model::schema::{NestedBlockSchema, Presence};
+
+    use super::*;
+
+    #[test]
+    fn a_write_only_attribute_is_refused_only_where_it_is_set() {
+        let plain = AttributeSchema::new(Type::String, Presence::Optional);
+        let secret = AttributeSchema { write_only: true, ..plain.clone() };
+        let attributes = [("name".to_owned(), plain), ("secret".to_owned(), secret)].into();
+        let user =
+            NestedBlockSchema::new(Nesting::List, BlockSchema { attributes, ..Default::default() });
+        let schema =
+            BlockSchema { blocks: [("user".to_owned(), user)].into(), ..Default::default() };
+        let refused = |json| refusal(&schema, &Value::parse_json(json).unwrap());
+
+        assert_eq!(refused(r#"{"user": [{"name": "a", "secret": null}]}"#), None);
+        let error = refused(r#"{"user": [{"name": "a"}, {"secret": "b"}]}"#).unwrap();
+        assert!(error.detail.starts_with("secret is write-only"), "{}", error.detail);
+    }
 }

@@ -6,9 +6,7 @@ use std::sync::Arc;
 
 use prost::Message;
 use tfprobe_model::Value;
-use tfprobe_plugin::messages::{
-    ConfigureRequest, DiagnosticMessage, DynamicValue, SchemaDiagnostics,
-};
+use tfprobe_plugin::messages::{ConfigureRequest, DiagnosticMessage, DynamicValue, SchemaOutcome};
 use tfprobe_plugin::{Bytes, CallError, Endpoint, Fault, Method, Protocol, RawMessage};
 use tokio::sync::Mutex;
 
@@ -70,7 +68,7 @@ fn spec(profile: &Profile, sandbox: &dyn Sandbox, scope: &Scope) -> ProcessSpec 
 
 async fn fetch(process: &Process) -> Result<Fetched, CallError> {
     let schemas = process.call(Method::GetSchema, Bytes::new()).await?;
-    let diagnostics = SchemaDiagnostics::decode(schemas.clone())?.diagnostics;
+    let diagnostics = SchemaOutcome::decode(schemas.clone())?.diagnostics;
     if let Some(error) = diagnostics.into_iter().find(DiagnosticMessage::is_error) {
         return Err(Fault::NotStarted(format!("it has no schema: {}", error.summary)).into());
     }
