@@ -231,8 +231,9 @@ mod tests {
     use tfprobe_plugin::Served;
 
     use super::*;
+    use crate::attributes::ObjectAttributes;
     use crate::provider::StubProvider;
-    use crate::resources::{ObjectAttributes, resource};
+    use crate::resources::resource;
 
     #[tokio::test]
     async fn each_call_is_written_down_with_its_object_and_its_outcome() {

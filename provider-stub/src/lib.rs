@@ -4,9 +4,12 @@
 //! The provider's schema is stable. This Rust interface is not: it serves the `tfprobe` crate, which
 //! depends on one exact version of it.
 
+mod attributes;
 mod backend;
 pub mod cluster;
 mod declared;
+mod drift;
+mod failure;
 mod journal;
 mod provider;
 mod resources;
@@ -14,11 +17,11 @@ pub mod simulated;
 mod stub;
 mod tokens;
 
-pub use backend::{DRIFTABLE, Drift, DriftError};
 pub use declared::{
     Conversion, Declarations, DeclaredType, Field, FitError, Formula, PlanModifier, Shape, fit,
     object_type,
 };
+pub use drift::{DRIFTABLE, Drift, DriftError};
 pub use journal::{Call, Journal, Operation};
 pub use provider::schema;
 pub use stub::{SavedObjects, Stub};

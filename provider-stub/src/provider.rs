@@ -10,11 +10,11 @@ use tfprobe_plugin::{
     Answer, ChangeRequest, MoveRequest, PlannedObject, Provider, Refusal, Reply, ResourceObject,
 };
 
+use crate::attributes::ObjectAttributes;
 use crate::backend::{Backend, lock};
 use crate::declared::{self, Declarations, DeclaredResource, Problem};
-use crate::resources::{
-    Failure, ObjectAttributes, Outcome, PlannedChange, ResourceState, ResourceType, lookup,
-};
+use crate::failure::Failure;
+use crate::resources::{ResourceAnswer, ResourcePlan, ResourceState, ResourceType, lookup};
 
 static SCHEMA: LazyLock<ProviderSchema> = LazyLock::new(|| ProviderSchema {
     resources: ResourceType::ALL
@@ -110,7 +110,7 @@ impl Provider for StubProvider {
         }
         let current = ResourceState::new(current.state, &current.private);
         let outcome = ResourceType::named(type_name)?.read(&self.backend, current.clone()).await;
-        Ok(outcome.unwrap_or_else(|failure| Outcome::failed(current, failure)).into_answer())
+        Ok(outcome.unwrap_or_else(|failure| ResourceAnswer::failed(current, failure)).into_answer())
     }
 
     async fn plan(&self, type_name: &str, change: ChangeRequest) -> Answered<PlannedObject> {
@@ -118,16 +118,12 @@ impl Provider for StubProvider {
             return self.report(declared.plan(change), PlannedObject::default());
         }
         let resource_type = ResourceType::named(type_name)?;
-        let planned =
-            PlannedChange::new(resource_type.definition(), change).and_then(|mut plan| {
-                if !plan.next.state.is_null() {
-                    resource_type.plan(&mut plan)?;
-                }
-                Ok(PlannedObject {
-                    object: plan.next.into_stored(),
-                    requires_replace: plan.replace,
-                })
-            });
+        let planned = ResourcePlan::new(resource_type.definition(), change).and_then(|mut plan| {
+            if !plan.next.state.is_null() {
+                resource_type.plan(&mut plan)?;
+            }
+            Ok(PlannedObject { object: plan.next.into_stored(), requires_replace: plan.replace })
+        });
         self.report(planned, PlannedObject::default())
     }
 
@@ -141,14 +137,14 @@ impl Provider for StubProvider {
         let prior = ResourceState::new(change.prior, &change.private);
         let mut planned = ResourceState::new(change.next, &change.private);
         let outcome = if planned.state.is_null() {
-            resource_type.delete(backend, &prior.state).await.map(|()| Outcome::gone())
+            resource_type.delete(backend, &prior.state).await.map(|()| ResourceAnswer::gone())
         } else {
             if prior.state.is_null() {
                 planned.state.set_attribute("id", backend.new_id(resource_type));
             }
             resource_type.write(backend, &prior.state, planned).await
         };
-        Ok(outcome.unwrap_or_else(|failure| Outcome::failed(prior, failure)).into_answer())
+        Ok(outcome.unwrap_or_else(|failure| ResourceAnswer::failed(prior, failure)).into_answer())
     }
 
     async fn import(&self, type_name: &str, id: &str) -> Answered<Option<ResourceObject>> {

@@ -10,9 +10,10 @@ use serde_json::Value as Json;
 use tfprobe_plugin::{Protocol, Served, Server};
 use tokio::runtime::Handle;
 
-use crate::backend::{Backend, Drift, DriftError, lock};
+use crate::backend::{Backend, lock};
 use crate::cluster::Scope;
 use crate::declared::Declarations;
+use crate::drift::{Drift, DriftError};
 use crate::journal::{Call, Journal};
 use crate::provider::StubProvider;
 use tfprobe_model::Value;

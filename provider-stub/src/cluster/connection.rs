@@ -10,7 +10,7 @@ use kube::{Client, Config};
 use tokio::time::sleep;
 
 use super::error::{ClusterError, Result};
-use super::retry::{Effect, persist};
+use super::retry::{Effect, with_retries};
 use super::{ObjectRef, Scope};
 use crate::backend::lock;
 
@@ -49,18 +49,18 @@ impl Connection {
         Ok(config.try_into()?)
     }
 
-    /// Fails unless the API server answers, allowing for a hiccup.
+    /// Fails unless the API server answers within a few tries.
     pub async fn check(&self) -> Result<()> {
-        persist(Effect::Read, || self.client.apiserver_version()).await.map(drop)
+        with_retries(Effect::Read, || self.client.apiserver_version()).await.map(drop)
     }
 
     /// Asks the cluster anew which kinds it serves.
     pub async fn discover(&self) -> Result<Vec<(ApiResource, Reach)>> {
         let ask = || Discovery::new(self.client());
-        let mut discovery = persist(Effect::Read, || ask().run_aggregated()).await?;
+        let mut discovery = with_retries(Effect::Read, || ask().run_aggregated()).await?;
         // A server without aggregated discovery answers in the older form, which reads as empty.
         if discovery.groups().next().is_none() {
-            discovery = persist(Effect::Read, || ask().run()).await?;
+            discovery = with_retries(Effect::Read, || ask().run()).await?;
         }
         let kinds = discovery.groups().flat_map(|group| group.resources_by_stability());
         let kinds: Vec<_> =

@@ -1,4 +1,4 @@
-//! Tells a hiccup of the API server from an outage, and both from an answer.
+//! Repeats a request that failed for a passing reason, and reports an outage if that goes on.
 //!
 //! The client itself repeats a request that gets 429, 503 or 504, and obeys `Retry-After`.
 
@@ -9,9 +9,9 @@ use tokio::time::{Instant, sleep, timeout};
 use super::error::{ClusterError, Result, describe};
 
 /// The API server's own limit on a request.
-const SILENCE: Duration = Duration::from_secs(60);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 /// Short, because a control plane that has died must not hold up its cases.
-const PATIENCE: Duration = Duration::from_secs(5);
+const RETRY_PERIOD: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +21,7 @@ pub(super) enum Effect {
     Write,
 }
 
-fn is_hiccup(error: &kube::Error, effect: Effect) -> bool {
+fn is_transient(error: &kube::Error, effect: Effect) -> bool {
     match error {
         // It is also how a write is refused for an unknown field, or by a webhook that is down.
         kube::Error::Api(status) if status.code == 500 => effect == Effect::Read,
@@ -31,15 +31,15 @@ fn is_hiccup(error: &kube::Error, effect: Effect) -> bool {
     }
 }
 
-pub(super) async fn persist<T, F: Future<Output = kube::Result<T>>>(
+pub(super) async fn with_retries<T, F: Future<Output = kube::Result<T>>>(
     effect: Effect,
     request: impl Fn() -> F,
 ) -> Result<T> {
     let mut failing_since = None;
     loop {
-        match answer_within(SILENCE, request()).await? {
-            Err(error) if is_hiccup(&error, effect) => {
-                if failing_since.get_or_insert_with(Instant::now).elapsed() >= PATIENCE {
+        match answer_within(REQUEST_TIMEOUT, request()).await? {
+            Err(error) if is_transient(&error, effect) => {
+                if failing_since.get_or_insert_with(Instant::now).elapsed() >= RETRY_PERIOD {
                     return Err(ClusterError::Outage(describe(&error)));
                 }
                 sleep(PAUSE).await;

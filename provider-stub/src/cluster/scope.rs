@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use tokio::time::{Instant, sleep};
 
 use super::error::{ClusterError, Result};
-use super::retry::{Effect, persist};
+use super::retry::{Effect, with_retries};
 use super::{Connection, Goal, ObjectRef};
 use crate::backend::lock;
 
@@ -49,7 +49,7 @@ impl Scope {
         effect: Effect,
         request: impl Fn() -> F,
     ) -> Result<T> {
-        persist(effect, request).await.inspect_err(|error| self.note(error))
+        with_retries(effect, request).await.inspect_err(|error| self.note(error))
     }
 
     async fn resolve(&self, target: &ObjectRef) -> Result<(ApiResource, Reach)> {

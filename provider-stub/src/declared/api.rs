@@ -9,8 +9,8 @@ use super::field::{Field, typed};
 use super::response::{Counters, Write};
 use super::stored::{convert, fit};
 use super::{Declarations, DeclaredType, Problem};
-use crate::backend::{Drift, DriftError};
-use crate::resources::ObjectAttributes;
+use crate::attributes::ObjectAttributes;
+use crate::drift::{Drift, DriftError};
 
 /// A type's name, and the text of an object's id.
 pub(super) type Key = (String, String);

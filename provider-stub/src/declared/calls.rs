@@ -11,8 +11,9 @@ use super::field::Field;
 use super::plan::plan;
 use super::response::{Counters, Write, saved};
 use super::{DeclaredType, Problem};
+use crate::attributes::ObjectAttributes;
 use crate::backend::{Backend, lock};
-use crate::resources::{Failure, ObjectAttributes};
+use crate::failure::Failure;
 
 /// What the framework checks in a configuration, and an engine does not.
 pub(crate) fn validate(fields: &[Field], config: &Value, path: &[PathStep]) -> Result<(), Failure> {

@@ -6,7 +6,7 @@ use tfprobe_model::schema::{
 use tfprobe_model::{PathStep, Type, Value};
 
 use super::Formula;
-use crate::resources::ObjectAttributes;
+use crate::attributes::ObjectAttributes;
 
 /// What a field holds.
 #[derive(Clone, Debug)]

@@ -1,5 +1,7 @@
 //! Resource types that a scenario declares, and the pretend API behind them.
 
+use crate::failure::Failure;
+
 mod api;
 mod calls;
 mod field;
@@ -16,8 +18,6 @@ pub(crate) use field::block_schema;
 pub use field::{Field, PlanModifier, Shape, object_type};
 pub use stored::{FitError, fit};
 pub use types::{Conversion, Declarations, DeclaredType, Formula};
-
-use crate::resources::Failure;
 
 /// Why a call on a declared type failed.
 pub(crate) enum Problem {

@@ -11,7 +11,8 @@ use tfprobe_model::{AttributePath, PathStep, Value};
 
 use super::Problem;
 use super::field::{Field, PlanModifier, at_step, map_fields, map_objects, typed};
-use crate::resources::{Failure, ObjectAttributes};
+use crate::attributes::ObjectAttributes;
+use crate::failure::Failure;
 
 pub(crate) struct Planned {
     pub state: Value,

@@ -6,7 +6,7 @@ use tfprobe_model::{PathStep, Type, Value};
 
 use super::field::{Field, at_step, map_fields, map_objects, typed};
 use super::{DeclaredType, Problem};
-use crate::resources::ObjectAttributes;
+use crate::attributes::ObjectAttributes;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Counters {

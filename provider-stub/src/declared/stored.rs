@@ -5,7 +5,8 @@ use tfprobe_plugin::codec::json::with_type;
 
 use super::field::{Field, typed};
 use super::{Conversion, DeclaredType, Problem};
-use crate::resources::{Failure, ObjectAttributes};
+use crate::attributes::ObjectAttributes;
+use crate::failure::Failure;
 
 /// Why a value that a scenario wrote does not fit a field.
 #[derive(Debug, thiserror::Error)]

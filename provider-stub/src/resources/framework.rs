@@ -1,27 +1,18 @@
 //! What the built-in types share: schemas, private state and failures.
 
-use std::fmt::Display;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::cluster::ClusterError;
+use crate::attributes::ObjectAttributes;
 use crate::declared::plan::plan;
 use crate::declared::{Field, PlanModifier, Problem, Shape, block_schema};
+use crate::failure::Failure;
 use tfprobe_model::schema::{Nesting, Presence, Schema};
 use tfprobe_model::{AttributePath, PathStep, Type, Value};
 use tfprobe_plugin::{Answer, ChangeRequest, Diagnostic, ResourceObject, Severity};
-
-pub(crate) enum Mode {
-    Required,
-    Optional,
-    /// Turns unknown whenever the resource changes.
-    Computed,
-    /// Computed, but keeps its state through an update.
-    UseStateForUnknown,
-}
 
 pub(crate) struct Attribute(Field);
 
@@ -30,22 +21,19 @@ fn fields(attributes: Vec<Attribute>) -> Vec<Field> {
 }
 
 impl Attribute {
-    pub fn new(name: &str, ty: Type, mode: Mode) -> Self {
-        let (presence, modifier) = match mode {
-            Mode::Required => (Presence::Required, None),
-            Mode::Optional => (Presence::Optional, None),
-            Mode::Computed => (Presence::Computed, None),
-            Mode::UseStateForUnknown => {
-                (Presence::Computed, Some(PlanModifier::UseStateForUnknown))
-            }
-        };
-        let mut field = Field::new(name, Shape::Plain(ty), presence);
-        field.modifiers.extend(modifier);
-        Self(field)
+    pub fn new(name: &str, ty: Type, presence: Presence) -> Self {
+        Self(Field::new(name, Shape::Plain(ty), presence))
+    }
+
+    /// A computed string that keeps its value through an update.
+    pub fn stable_string(name: &str) -> Self {
+        let mut attribute = Self::new(name, Type::String, Presence::Computed);
+        attribute.0.modifiers.push(PlanModifier::UseStateForUnknown);
+        attribute
     }
 
     pub fn optional_string(name: &str) -> Self {
-        Self::new(name, Type::String, Mode::Optional)
+        Self::new(name, Type::String, Presence::Optional)
     }
 
     /// A list of blocks.
@@ -73,27 +61,6 @@ impl Definition {
 
     pub fn type_of(&self, name: &str) -> Option<&Type> {
         self.fields.iter().find(|field| field.name == name).map(Field::ty)
-    }
-}
-
-/// Reads and writes the attributes of a configuration or a state.
-pub(crate) trait ObjectAttributes {
-    /// Null if there is no such attribute, and unknown if the whole object is.
-    fn attribute(&self, name: &str) -> &Value;
-
-    /// Does nothing to a null object.
-    fn set_attribute(&mut self, name: &str, value: impl Into<Value>);
-}
-
-impl ObjectAttributes for Value {
-    fn attribute(&self, name: &str) -> &Value {
-        if self.is_unknown() { self } else { self.get(name).unwrap_or(Value::MISSING) }
-    }
-
-    fn set_attribute(&mut self, name: &str, value: impl Into<Value>) {
-        if let Some(entries) = self.entries() {
-            *self = Value::object(entries.clone().into_iter().chain([(name.into(), value.into())]));
-        }
     }
 }
 
@@ -135,7 +102,7 @@ impl ResourceState {
     }
 }
 
-pub(crate) struct PlannedChange {
+pub(crate) struct ResourcePlan {
     pub prior: Value,
     pub next: ResourceState,
     pub replace: Vec<AttributePath>,
@@ -143,7 +110,7 @@ pub(crate) struct PlannedChange {
     pub changed: bool,
 }
 
-impl PlannedChange {
+impl ResourcePlan {
     /// What the schema alone plans. The type's own code goes on from here, as `ModifyPlan` does.
     pub fn new(definition: &Definition, change: ChangeRequest) -> Result<Self, Problem> {
         let planned = plan(&definition.fields, &change.prior, &change.next, &change.config)?;
@@ -162,13 +129,13 @@ impl PlannedChange {
 
 /// The state after a call. It can come with an error: that is how a create taints its object.
 #[derive(Default)]
-pub(crate) struct Outcome {
+pub(crate) struct ResourceAnswer {
     pub object: ResourceState,
     pub error: Option<Failure>,
     pub warning: Option<Failure>,
 }
 
-impl Outcome {
+impl ResourceAnswer {
     pub fn gone() -> Self {
         Self::default()
     }
@@ -185,38 +152,9 @@ impl Outcome {
     }
 }
 
-impl From<ResourceState> for Outcome {
+impl From<ResourceState> for ResourceAnswer {
     fn from(object: ResourceState) -> Self {
         Self { object, ..Self::default() }
-    }
-}
-
-pub(crate) struct Failure {
-    pub summary: &'static str,
-    pub detail: String,
-}
-
-impl Failure {
-    pub fn new(summary: &'static str, detail: impl Display) -> Self {
-        Self { summary, detail: detail.to_string() }
-    }
-
-    pub fn argument(name: &str, problem: impl Display) -> Self {
-        Self::new("Invalid argument", format!("{name}: {problem}"))
-    }
-
-    pub fn unreadable() -> Self {
-        Self::new("Cannot read the object", "A drift block made it unreadable.")
-    }
-
-    pub fn into_error(self) -> Diagnostic {
-        Diagnostic { severity: Severity::Error, summary: self.summary.into(), detail: self.detail }
-    }
-}
-
-impl From<ClusterError> for Failure {
-    fn from(error: ClusterError) -> Self {
-        Self::new("Cluster request failed", error)
     }
 }
 

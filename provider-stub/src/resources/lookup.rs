@@ -3,16 +3,18 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
-use super::framework::{Attribute, Definition, Mode, ObjectAttributes};
+use super::framework::{Attribute, Definition};
+use crate::attributes::ObjectAttributes;
+use tfprobe_model::schema::Presence;
 use tfprobe_model::{Type, Value};
 
 pub(crate) const NAME: &str = "stub_lookup";
 
 pub(crate) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
     Definition::new(vec![
-        Attribute::new("id", Type::String, Mode::Computed),
-        Attribute::new("input", Type::Dynamic, Mode::Optional),
-        Attribute::new("output", Type::Dynamic, Mode::Computed),
+        Attribute::new("id", Type::String, Presence::Computed),
+        Attribute::new("input", Type::Dynamic, Presence::Optional),
+        Attribute::new("output", Type::Dynamic, Presence::Computed),
     ])
 });
 

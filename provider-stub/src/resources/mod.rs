@@ -8,5 +8,5 @@ mod resource_type;
 mod wait;
 mod waiting;
 
-pub(crate) use framework::{Failure, ObjectAttributes, Outcome, PlannedChange, ResourceState};
+pub(crate) use framework::{ResourceAnswer, ResourcePlan, ResourceState};
 pub(crate) use resource_type::ResourceType;

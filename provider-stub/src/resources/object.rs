@@ -4,26 +4,27 @@ use std::sync::LazyLock;
 
 use serde_json::Value as Json;
 
-use super::framework::{
-    Attribute, Definition, Failure, Mode, ObjectAttributes, Outcome, PlannedChange, ResourceState,
-};
+use super::framework::{Attribute, Definition, ResourceAnswer, ResourcePlan, ResourceState};
 use super::resource_type::ResourceType;
 use super::waiting::{self, Waiting};
+use crate::attributes::ObjectAttributes;
 use crate::backend::Backend;
 use crate::cluster::ObjectRef;
+use crate::failure::Failure;
+use tfprobe_model::schema::Presence;
 use tfprobe_model::{Type, Value};
 
 const FIELD_MANAGER: &str = "stub-provider";
 
 pub(super) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
     Definition::new(vec![
-        Attribute::new("id", Type::String, Mode::UseStateForUnknown),
-        Attribute::new("manifest", Type::Dynamic, Mode::Required),
+        Attribute::stable_string("id"),
+        Attribute::new("manifest", Type::Dynamic, Presence::Required),
         Attribute::optional_string("force_value").requires_replace(),
         Attribute::block("wait", waiting::attributes()),
-        Attribute::new("ref", Type::String, Mode::UseStateForUnknown),
-        Attribute::new("uid", Type::String, Mode::UseStateForUnknown),
-        Attribute::new("status", Type::Dynamic, Mode::Computed),
+        Attribute::stable_string("ref"),
+        Attribute::stable_string("uid"),
+        Attribute::new("status", Type::Dynamic, Presence::Computed),
     ])
 });
 
@@ -55,7 +56,7 @@ pub(super) fn validate(config: &Value) -> Result<(), Failure> {
     }
 }
 
-pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
+pub(super) fn plan(plan: &mut ResourcePlan) -> Result<(), Failure> {
     let (before, after) = (plan.prior.attribute("manifest"), plan.next.state.attribute("manifest"));
     if !before.is_null() && (!identity_is_known(after) || identity(before)? != identity(after)?) {
         plan.require_replace("manifest");
@@ -86,10 +87,10 @@ fn project(declared: &Json, live: &Json) -> Json {
 pub(super) async fn read(
     backend: &Backend,
     mut current: ResourceState,
-) -> Result<Outcome, Failure> {
+) -> Result<ResourceAnswer, Failure> {
     let target = waiting::target(&current.state, "ref")?;
     let Some(mut live) = waiting::fetch(backend, &current, &target).await? else {
-        return Ok(Outcome::gone());
+        return Ok(ResourceAnswer::gone());
     };
     current.state.set_attribute("uid", waiting::uid(&live));
     // The server normalises some values, so drift is measured from what it answered to the apply.
@@ -112,7 +113,7 @@ pub(super) async fn write(
     backend: &Backend,
     prior: &Value,
     mut next: ResourceState,
-) -> Result<Outcome, Failure> {
+) -> Result<ResourceAnswer, Failure> {
     let scope = backend.scope()?;
     let manifest = next.state.attribute("manifest").to_json();
     let target = identity(next.state.attribute("manifest"))?;
@@ -135,7 +136,7 @@ pub(super) async fn write(
         match wait.run(backend, &target).await {
             Ok(ready) => next.state.set_attribute("status", wait.status(&ready)),
             Err(failure) if prior.is_null() => return Ok(wait.give_up(next, failure)),
-            Err(failure) => return Ok(Outcome::failed(next, failure)),
+            Err(failure) => return Ok(ResourceAnswer::failed(next, failure)),
         }
     }
     Ok(next.into())

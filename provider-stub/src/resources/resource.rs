@@ -6,31 +6,35 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::framework::{
-    Attribute, Definition, Failure, Mode, ObjectAttributes, Outcome, PlannedChange, ResourceState,
-    argument, duration,
+    Attribute, Definition, ResourceAnswer, ResourcePlan, ResourceState, argument, duration,
 };
+use crate::attributes::ObjectAttributes;
 use crate::backend::{Backend, lock};
+use crate::failure::Failure;
+use tfprobe_model::schema::Presence;
 use tfprobe_model::{Type, Value};
 
 pub(crate) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
     let setting = || vec![Attribute::optional_string("value")];
     Definition::new(vec![
-        Attribute::new("id", Type::String, Mode::UseStateForUnknown),
+        Attribute::stable_string("id"),
         Attribute::optional_string("name").requires_replace(),
         Attribute::optional_string("value"),
-        Attribute::new("tags", Type::map(Type::String), Mode::Optional),
-        Attribute::new("items", Type::list(Type::String), Mode::Optional),
+        Attribute::new("tags", Type::map(Type::String), Presence::Optional),
+        Attribute::new("items", Type::list(Type::String), Presence::Optional),
         Attribute::block("setting", setting()),
         Attribute::optional_string("force_value").requires_replace(),
-        Attribute::new("force_tags", Type::map(Type::String), Mode::Optional).requires_replace(),
-        Attribute::new("force_items", Type::list(Type::String), Mode::Optional).requires_replace(),
+        Attribute::new("force_tags", Type::map(Type::String), Presence::Optional)
+            .requires_replace(),
+        Attribute::new("force_items", Type::list(Type::String), Presence::Optional)
+            .requires_replace(),
         Attribute::block("force_setting", setting()).requires_replace(),
-        Attribute::new("output", Type::String, Mode::Computed),
-        Attribute::new("output_map", Type::map(Type::String), Mode::Computed),
-        Attribute::new("output_list", Type::list(Type::String), Mode::Computed),
+        Attribute::new("output", Type::String, Presence::Computed),
+        Attribute::new("output_map", Type::map(Type::String), Presence::Computed),
+        Attribute::new("output_list", Type::list(Type::String), Presence::Computed),
         Attribute::optional_string("returns"),
         Attribute::optional_string("output_plan"),
-        Attribute::new("fail_on", Type::list(Type::String), Mode::Optional),
+        Attribute::new("fail_on", Type::list(Type::String), Presence::Optional),
         Attribute::optional_string("delay"),
     ])
 });
@@ -71,7 +75,7 @@ impl Script {
         })
     }
 
-    fn pass(&self, moment: Moment) -> Result<(), Failure> {
+    fn fail_if_scripted(&self, moment: Moment) -> Result<(), Failure> {
         if self.fail_on.contains(&moment) {
             let detail = format!("fail_on has {moment:?}.").to_lowercase();
             return Err(Failure::new("Scripted failure", detail));
@@ -79,7 +83,7 @@ impl Script {
         Ok(())
     }
 
-    async fn take_time(&self, backend: &Backend) -> Result<(), Failure> {
+    async fn sleep(&self, backend: &Backend) -> Result<(), Failure> {
         match self.delay {
             Some(delay) => backend.unless_stopped(tokio::time::sleep(delay)).await,
             None => Ok(()),
@@ -105,9 +109,9 @@ pub(super) fn validate(config: &Value) -> Result<(), Failure> {
     Script::of(config).map(drop)
 }
 
-pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
+pub(super) fn plan(plan: &mut ResourcePlan) -> Result<(), Failure> {
     let script = Script::of(&plan.next.state)?;
-    script.pass(Moment::Plan)?;
+    script.fail_if_scripted(Moment::Plan)?;
     match script.output_plan {
         OutputPlan::Null if plan.changed => set_output(&mut plan.next.state, Value::NULL),
         OutputPlan::Keep if !plan.prior.is_null() => {
@@ -118,8 +122,8 @@ pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
     Ok(())
 }
 
-pub(super) fn read(backend: &Backend, current: ResourceState) -> Result<Outcome, Failure> {
-    Script::of(&current.state)?.pass(Moment::Read)?;
+pub(super) fn read(backend: &Backend, current: ResourceState) -> Result<ResourceAnswer, Failure> {
+    Script::of(&current.state)?.fail_if_scripted(Moment::Read)?;
     if backend.is_unreadable(current.id()) {
         return Err(Failure::unreadable());
     }
@@ -131,11 +135,11 @@ pub(super) async fn write(
     backend: &Backend,
     prior: &Value,
     mut next: ResourceState,
-) -> Result<Outcome, Failure> {
+) -> Result<ResourceAnswer, Failure> {
     let script = Script::of(&next.state)?;
     let creating = prior.is_null();
-    script.take_time(backend).await?;
-    script.pass(if creating { Moment::Create } else { Moment::Update })?;
+    script.sleep(backend).await?;
+    script.fail_if_scripted(if creating { Moment::Create } else { Moment::Update })?;
 
     let mut objects = lock(&backend.objects);
     #[cfg(debug_assertions)]
@@ -146,7 +150,7 @@ pub(super) async fn write(
         None if creating => Value::NULL,
         None => return Err(Failure::new("Object not found", format!("{id} no longer exists."))),
     };
-    // Like a real API, this ignores what the plan promised: `keep` can turn out to be a lie.
+    // Like a real API, this ignores the plan, so the output can differ from one that was kept.
     let returns = next.state.attribute("returns");
     let output = if next.state.attribute("output").is_null() {
         Value::NULL
@@ -157,8 +161,8 @@ pub(super) async fn write(
     };
     set_output(&mut next.state, output);
     objects.insert(id, next.state.clone());
-    let error = if creating { script.pass(Moment::Ready).err() } else { None };
-    Ok(Outcome { error, ..next.into() })
+    let error = if creating { script.fail_if_scripted(Moment::Ready).err() } else { None };
+    Ok(ResourceAnswer { error, ..next.into() })
 }
 
 /// No input is meant to cause a panic, so the test of one has to ask for it. Not in release builds.
@@ -173,8 +177,8 @@ fn panic_if_asked(state: &Value) {
 
 pub(super) async fn delete(backend: &Backend, prior: &Value) -> Result<(), Failure> {
     let script = Script::of(prior)?;
-    script.take_time(backend).await?;
-    script.pass(Moment::Delete)?;
+    script.sleep(backend).await?;
+    script.fail_if_scripted(Moment::Delete)?;
     lock(&backend.objects).remove(prior.attribute("id").as_str().unwrap_or_default());
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! Dispatch from a type name to the code of that resource type.
 
-use super::framework::{Definition, Failure, Outcome, PlannedChange, ResourceState};
+use super::framework::{Definition, ResourceAnswer, ResourcePlan, ResourceState};
 use super::{object, resource, wait};
 use crate::backend::Backend;
+use crate::failure::Failure;
 use tfprobe_model::Value;
 use tfprobe_plugin::Refusal;
 
@@ -45,7 +46,7 @@ impl ResourceType {
         }
     }
 
-    pub fn plan(self, plan: &mut PlannedChange) -> Result<(), Failure> {
+    pub fn plan(self, plan: &mut ResourcePlan) -> Result<(), Failure> {
         match self {
             Self::Resource => resource::plan(plan),
             Self::Object => object::plan(plan),
@@ -53,7 +54,11 @@ impl ResourceType {
         }
     }
 
-    pub async fn read(self, backend: &Backend, current: ResourceState) -> Result<Outcome, Failure> {
+    pub async fn read(
+        self,
+        backend: &Backend,
+        current: ResourceState,
+    ) -> Result<ResourceAnswer, Failure> {
         match self {
             Self::Resource => resource::read(backend, current),
             Self::Object => object::read(backend, current).await,
@@ -67,7 +72,7 @@ impl ResourceType {
         backend: &Backend,
         prior: &Value,
         planned: ResourceState,
-    ) -> Result<Outcome, Failure> {
+    ) -> Result<ResourceAnswer, Failure> {
         match self {
             Self::Resource => resource::write(backend, prior, planned).await,
             Self::Object => object::write(backend, prior, planned).await,

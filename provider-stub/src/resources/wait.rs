@@ -6,24 +6,26 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::framework::{
-    Attribute, Definition, Failure, Mode, ObjectAttributes, Outcome, PlannedChange, ResourceState,
-    argument,
+    Attribute, Definition, ResourceAnswer, ResourcePlan, ResourceState, argument,
 };
 use super::waiting::{self, Waiting};
+use crate::attributes::ObjectAttributes;
 use crate::backend::Backend;
 use crate::cluster::status::wrap_status;
 use crate::cluster::{Goal, ObjectRef};
+use crate::failure::Failure;
+use tfprobe_model::schema::Presence;
 use tfprobe_model::{Type, Value};
 
 pub(super) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
     let mut attributes = vec![
-        Attribute::new("id", Type::String, Mode::UseStateForUnknown),
-        Attribute::new("object", Type::String, Mode::Required).requires_replace(),
+        Attribute::stable_string("id"),
+        Attribute::new("object", Type::String, Presence::Required).requires_replace(),
         Attribute::optional_string("value"),
         Attribute::optional_string("token"),
         Attribute::optional_string("force_value").requires_replace(),
-        Attribute::new("uid", Type::String, Mode::Computed),
-        Attribute::new("status", Type::Dynamic, Mode::Computed),
+        Attribute::new("uid", Type::String, Presence::Computed),
+        Attribute::new("status", Type::Dynamic, Presence::Computed),
     ];
     attributes.extend(waiting::attributes());
     attributes.extend(
@@ -157,7 +159,7 @@ pub(super) fn validate(config: &Value) -> Result<(), Failure> {
 pub(super) async fn read(
     backend: &Backend,
     mut current: ResourceState,
-) -> Result<Outcome, Failure> {
+) -> Result<ResourceAnswer, Failure> {
     let policy = Policy::of(&current.state)?;
     let target = waiting::target(&current.state, "object")?;
     let object = match waiting::fetch(backend, &current, &target).await {
@@ -178,7 +180,7 @@ pub(super) async fn read(
         current.private.held = false;
         current.state.set_attribute("status", wait.status(&object));
     } else if policy.on_read == OnRead::Recheck {
-        return Ok(Outcome::gone());
+        return Ok(ResourceAnswer::gone());
     } else if policy.unmet_in == UnmetIn::Plan {
         // The plan must not look for itself: the engine plans again at apply time, and rejects a
         // second answer that differs because the Job finished in between.
@@ -193,17 +195,17 @@ fn fall_back(
     fallback: Fallback,
     current: ResourceState,
     failure: Failure,
-) -> Result<Outcome, Failure> {
+) -> Result<ResourceAnswer, Failure> {
     match fallback {
-        Fallback::Drop => Ok(Outcome::gone()),
-        Fallback::Keep => Ok(Outcome { warning: Some(failure), ..current.into() }),
+        Fallback::Drop => Ok(ResourceAnswer::gone()),
+        Fallback::Keep => Ok(ResourceAnswer { warning: Some(failure), ..current.into() }),
         Fallback::Error => Err(failure),
     }
 }
 
-pub(super) fn plan(plan: &mut PlannedChange) -> Result<(), Failure> {
+pub(super) fn plan(plan: &mut ResourcePlan) -> Result<(), Failure> {
     let policy = Policy::of(&plan.next.state)?;
-    let PlannedChange { prior, next, changed, .. } = plan;
+    let ResourcePlan { prior, next, changed, .. } = plan;
     let last = prior.attribute("status");
     let waits_again = !prior.is_null() && next.private.unmet;
     if waits_again {
@@ -236,7 +238,7 @@ pub(super) async fn write(
     backend: &Backend,
     prior: &Value,
     mut next: ResourceState,
-) -> Result<Outcome, Failure> {
+) -> Result<ResourceAnswer, Failure> {
     let policy = Policy::of(&next.state)?;
     let wait = Waiting::of(&next.state)?;
     let target = waiting::target(&next.state, "object")?;
@@ -268,5 +270,5 @@ pub(super) async fn write(
             format!("The status of {target} changed after the plan. Apply again to pass it on.");
         Failure::new("Status is out of date", detail)
     });
-    Ok(Outcome { warning, ..next.into() })
+    Ok(ResourceAnswer { warning, ..next.into() })
 }

@@ -7,13 +7,14 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value as Json;
 use tfprobe_model::AttributePath;
+use tfprobe_model::schema::Presence;
 
-use super::framework::{
-    Attribute, Failure, Mode, ObjectAttributes, Outcome, ResourceState, argument, duration,
-};
+use super::framework::{Attribute, ResourceAnswer, ResourceState, argument, duration};
+use crate::attributes::ObjectAttributes;
 use crate::backend::Backend;
 use crate::cluster::status::wrap_status;
 use crate::cluster::{ClusterError, Goal, ObjectRef};
+use crate::failure::Failure;
 use tfprobe_model::{Type, Value};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -22,9 +23,9 @@ const GOALS: [&str; 4] = ["field", "field_value", "condition", "rollout"];
 pub(super) fn attributes() -> Vec<Attribute> {
     vec![
         Attribute::optional_string("field"),
-        Attribute::new("field_value", Type::map(Type::String), Mode::Optional),
+        Attribute::new("field_value", Type::map(Type::String), Presence::Optional),
         Attribute::optional_string("condition"),
-        Attribute::new("rollout", Type::Bool, Mode::Optional),
+        Attribute::new("rollout", Type::Bool, Presence::Optional),
         Attribute::optional_string("timeout"),
         Attribute::optional_string("on_timeout"),
     ]
@@ -88,10 +89,10 @@ impl Waiting {
     }
 
     /// The outcome of a create whose wait failed.
-    pub fn give_up(&self, created: ResourceState, failure: Failure) -> Outcome {
+    pub fn give_up(&self, created: ResourceState, failure: Failure) -> ResourceAnswer {
         match self.on_timeout {
-            OnTimeout::Taint => Outcome::failed(created, failure),
-            OnTimeout::Discard => Outcome::failed(ResourceState::default(), failure),
+            OnTimeout::Taint => ResourceAnswer::failed(created, failure),
+            OnTimeout::Discard => ResourceAnswer::failed(ResourceState::default(), failure),
         }
     }
 
@@ -102,6 +103,7 @@ impl Waiting {
     }
 }
 
+/// Counts one call as waiting, until it is dropped.
 struct Counted<'a>(&'a AtomicUsize);
 
 impl<'a> Counted<'a> {

@@ -1,0 +1,24 @@
+//! Access to the attributes of an object by name, for built-in and declared types alike.
+
+use tfprobe_model::Value;
+
+/// Reads and writes the attributes of a configuration or a state.
+pub(crate) trait ObjectAttributes {
+    /// Null if there is no such attribute, and unknown if the whole object is.
+    fn attribute(&self, name: &str) -> &Value;
+
+    /// Does nothing to a null object.
+    fn set_attribute(&mut self, name: &str, value: impl Into<Value>);
+}
+
+impl ObjectAttributes for Value {
+    fn attribute(&self, name: &str) -> &Value {
+        if self.is_unknown() { self } else { self.get(name).unwrap_or(Value::MISSING) }
+    }
+
+    fn set_attribute(&mut self, name: &str, value: impl Into<Value>) {
+        if let Some(entries) = self.entries() {
+            *self = Value::object(entries.clone().into_iter().chain([(name.into(), value.into())]));
+        }
+    }
+}
