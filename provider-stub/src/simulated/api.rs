@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::profile::Scope;
+use super::profile::Placement;
 use crate::backend::lock;
 
 /// An HTTP request of a provider, to its API or to its proxy.
@@ -35,7 +35,7 @@ pub struct ApiResponse {
 /// The API of one process. It counts requests, which is how a call is known to need the network.
 #[derive(Default)]
 pub struct MockApi {
-    scope: Mutex<Scope>,
+    placement: Mutex<Placement>,
     requests: AtomicU64,
     blocked: Mutex<Option<Counter>>,
 }
@@ -55,7 +55,7 @@ impl MockApi {
     pub fn answer(&self, request: &ApiRequest) -> ApiResponse {
         let body = String::from_utf8_lossy(&request.body);
         if body.split('&').any(|field| field == "Action=GetCallerIdentity") {
-            return caller_identity(&lock(&self.scope));
+            return caller_identity(&lock(&self.placement));
         }
         self.requests.fetch_add(1, Ordering::SeqCst);
         let json = |status, body: String| ApiResponse {
@@ -81,8 +81,8 @@ impl MockApi {
         }
     }
 
-    pub(super) fn set_scope(&self, scope: Scope) {
-        *lock(&self.scope) = scope;
+    pub(super) fn set_placement(&self, placement: Placement) {
+        *lock(&self.placement) = placement;
     }
 
     /// `counter` gives how many connections the process has tried to open to anywhere else. They
@@ -97,8 +97,8 @@ impl MockApi {
     }
 }
 
-fn caller_identity(scope: &Scope) -> ApiResponse {
-    let (account, partition) = (&scope.account, scope.partition());
+fn caller_identity(placement: &Placement) -> ApiResponse {
+    let (account, partition) = (&placement.account, placement.partition());
     let body = format!(
         "<GetCallerIdentityResponse xmlns=\"https://sts.amazonaws.com/doc/2011-06-15/\">\
          <GetCallerIdentityResult><Arn>arn:{partition}:iam::{account}:user/simulated</Arn>\

@@ -9,7 +9,7 @@ use tfprobe_plugin::{Bytes, CallResult};
 
 use super::assumptions::sets;
 use super::connection::encoded;
-use super::draft::{Draft, Made};
+use super::draft::{Draft, Invented};
 use super::record::Record;
 use super::schemas::{Mode, TypeSchema};
 use super::session::{Session, error};
@@ -21,7 +21,7 @@ impl Session {
         let schema = self.provider.schemas.of(Mode::Managed, &change.type_name)?;
         let (prior, planned) =
             (schema.decode(&change.prior_state)?, schema.decode(&change.next_state)?);
-        let (mut record, private) = Record::unwrap(&change.private);
+        let (mut record, private) = Record::from_private(&change.private);
         let cloud = &self.provider.cloud;
         if planned.is_null() {
             cloud.destroyed(&record.serial);
@@ -29,23 +29,23 @@ impl Session {
         }
         let config = schema.decode(&change.config)?;
         let seed =
-            cloud.new_seed(digest(&[&schema.name, &self.scope.key(), &fingerprint(&config)]));
+            cloud.new_seed(digest(&[&schema.name, &self.placement.key(), &fingerprint(&config)]));
         if prior.is_null() || record.serial.is_empty() {
             record.serial = seed[..16].to_owned();
         }
         let subject = self.subject(Mode::Managed, &schema, seed, &prior);
         let mut draft = Draft::new(subject, &planned);
         self.learn_id(&mut draft).await;
-        let (state, mut made) = draft.finish();
-        let state = self.settle(&schema, &config, state, &private, &mut made).await?;
+        let (state, mut invented) = draft.finish();
+        let state = self.settle(&schema, &config, state, &private, &mut invented).await?;
 
         record.retain_invented(|path| !prior.is_null() && !sets(&config, &prior, path));
-        self.write_down(made, &mut record);
+        self.record_inventions(invented, &mut record);
         record.release.clone_from(&self.provider.release);
         record.set_arguments(&config, &state);
         cloud.set_invented_paths(false, &schema.name, &state, record.invented());
         cloud.applied(&record.serial, &schema, &prior, &state);
-        let (new_state, private) = (schema.encode(&state)?, record.wrap(&private));
+        let (new_state, private) = (schema.encode(&state)?, record.to_private(&private));
         let answer = ApplyResponse { new_state, private, diagnostics: Vec::new() };
         let legacy = LegacyApplyFields { legacy_type_system: true };
         Ok([answer.encode_to_vec(), legacy.encode_to_vec()].concat().into())
@@ -55,7 +55,7 @@ impl Session {
         let ReadRequest { type_name, current_state, private } = Message::decode(request)?;
         let schema = self.provider.schemas.of(Mode::Managed, &type_name)?;
         let mut state = schema.decode(&current_state)?;
-        let (mut record, private) = Record::unwrap(&private);
+        let (mut record, private) = Record::from_private(&private);
         let mut diagnostics = Vec::new();
         if !state.is_null() && record.release != self.provider.release {
             state = self.with_new_attributes(&schema, &state, &mut record);
@@ -75,7 +75,7 @@ impl Session {
             None => {}
         }
         self.provider.cloud.set_invented_paths(false, &type_name, &state, record.invented());
-        let (new_state, private) = (schema.encode(&state)?, record.wrap(&private));
+        let (new_state, private) = (schema.encode(&state)?, record.to_private(&private));
         encoded(&ReadResponse { new_state, diagnostics, private })
     }
 
@@ -97,21 +97,20 @@ impl Session {
         });
         let seed = digest(&[&schema.name, &fingerprint(state)]);
         let subject = self.subject(Mode::Managed, schema, seed, Value::MISSING);
-        let (filled, mut made) = Draft::new(subject, &open).finish();
+        let (filled, mut invented) = Draft::new(subject, &open).finish();
         // Nothing checks these against the provider, as it does after an apply. So only facts and
         // mocks are written, and the rest stays null and is known to be the cloud's choice.
-        let guessed = made.paths.iter().filter_map(|path| path.0.get(..1));
+        let guessed = invented.paths.iter().filter_map(|path| path.0.get(..1));
         let filled = guessed.fold(filled, |filled, attribute| {
             with_part(&filled, attribute, state.at(attribute).unwrap_or(Value::MISSING))
         });
-        made.entries.clear();
-        self.write_down(made, record);
+        invented.entries.clear();
+        self.record_inventions(invented, record);
         filled
     }
 
-    fn write_down(&self, made: Made, record: &mut Record) {
-        made.paths.iter().for_each(|path| record.add_invented(path));
-        let mut ledger = self.provider.cloud.ledger();
-        made.entries.into_iter().for_each(|entry| ledger.add(entry));
+    fn record_inventions(&self, invented: Invented, record: &mut Record) {
+        invented.paths.iter().for_each(|path| record.add_invented(path));
+        self.provider.cloud.ledger().add_all(invented.entries);
     }
 }

@@ -5,12 +5,12 @@ use tfprobe_model::{AttributePath, PathStep, Value};
 
 use super::inventions::{Invention, Ledger};
 use super::record::Record;
-use super::values::{is_set, joined, keys, map_steps, slot, unknowns_as_null};
+use super::values::{is_set, joined, keys, map_steps, slot, unknowns_as_null, unquoted};
 
 /// A longer value is not quoted. It is never cut short either, or it could not be redacted.
 const MAX_QUOTED_LENGTH: usize = 100;
 
-/// That the real object already has the planned value at one path.
+/// The assumption that the real object already has the planned value at one path.
 #[derive(Clone, Debug)]
 pub struct Assumption {
     pub path: AttributePath,
@@ -33,7 +33,7 @@ impl Assumption {
     /// Completes "replaced unless ...".
     pub fn condition(&self, schema: &BlockSchema, release: &str) -> String {
         let path = &self.path;
-        let shown = self.value.as_str().map_or_else(|| self.value.to_string(), str::to_owned);
+        let shown = unquoted(&self.value);
         let is_quotable = !slot(schema, &path.0).is_sensitive
             && !self.value.is_collection()
             && (1..=MAX_QUOTED_LENGTH).contains(&shown.len())
@@ -51,7 +51,8 @@ impl Assumption {
     }
 }
 
-pub struct Comparison<'a> {
+/// Compares an object's stored state with its plan, and finds the assumptions under which they agree.
+pub struct Reconciler<'a> {
     pub type_name: &'a str,
     pub config: &'a Value,
     pub record: &'a Record,
@@ -59,7 +60,7 @@ pub struct Comparison<'a> {
     pub is_other_release: bool,
 }
 
-impl Comparison<'_> {
+impl Reconciler<'_> {
     /// The prior state as it would be if all assumptions held, and those assumptions.
     pub fn reconcile(&self, prior: &Value, planned: &Value) -> (Value, Vec<Assumption>) {
         let mut assumptions = Vec::new();
@@ -192,7 +193,7 @@ fn agrees(member: &Value, planned: &Value) -> bool {
 
 /// Another value that the cloud could have chosen. It is higher, because many providers replace an
 /// object to lower a size or a version, and what is invented is low.
-pub fn rival(value: &Value) -> Option<Value> {
+pub fn higher_value(value: &Value) -> Option<Value> {
     if let Some(flag) = value.as_bool() {
         return Some((!flag).into());
     }

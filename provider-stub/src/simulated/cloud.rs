@@ -24,7 +24,7 @@ pub struct Doubt {
     /// Such as `replaced unless the cloud already has tenancy = default`. It shows no value that
     /// the schema calls sensitive, but a provider cannot know what else the configuration does.
     pub reason: String,
-    /// What is open.
+    /// Which part of the planned action is in doubt.
     pub concern: Concern,
 }
 
@@ -45,7 +45,7 @@ pub enum Concern {
 pub struct Doubts(Mutex<Vec<Doubt>>);
 
 impl Doubts {
-    /// Those since this was last called.
+    /// The doubts that were raised since this was last called.
     pub fn take(&self) -> Vec<Doubt> {
         let mut doubts = std::mem::take(&mut *lock(&self.0));
         doubts.sort_by(|a, b| (&a.type_name, &a.id).cmp(&(&b.type_name, &b.id)));

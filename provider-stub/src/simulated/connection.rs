@@ -22,7 +22,7 @@ use crate::backend::lock;
 
 const SOURCE_PRIVATE_FIELD: u32 = 6;
 
-pub struct Connection {
+pub struct SimulatedConnection {
     simulator: Arc<Simulator>,
     doubts: Arc<Doubts>,
     session: Mutex<Option<Arc<Session>>>,
@@ -32,7 +32,7 @@ pub fn encoded(message: &impl Message) -> CallResult {
     Ok(message.encode_to_vec().into())
 }
 
-impl Connection {
+impl SimulatedConnection {
     pub fn new(simulator: Arc<Simulator>, doubts: Arc<Doubts>) -> Self {
         Self { simulator, doubts, session: Mutex::default() }
     }
@@ -104,19 +104,19 @@ impl Connection {
 
     async fn move_state(&self, request: Bytes) -> CallResult {
         let (record, source_private) =
-            Record::unwrap(&MoveMessage::decode(request.clone())?.source_private);
+            Record::from_private(&MoveMessage::decode(request.clone())?.source_private);
         let mut request = RawMessage::parse(request)?;
         request.remove(SOURCE_PRIVATE_FIELD);
         request.overlay(&MoveMessage { source_private, ..Default::default() });
         let answer = self.process().await.call(Method::Move, request.to_bytes()).await?;
-        let private = record.wrap(&ReadResponse::decode(answer.clone())?.private);
+        let private = record.to_private(&ReadResponse::decode(answer.clone())?.private);
         let mut answer = RawMessage::parse(answer)?;
         answer.overlay(&ReadResponse { private, ..Default::default() });
         Ok(answer.to_bytes())
     }
 }
 
-impl Endpoint for Connection {
+impl Endpoint for SimulatedConnection {
     fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult> {
         Box::pin(self.answer(method, request))
     }

@@ -10,7 +10,7 @@ use tfprobe_model::{AttributePath, Number, PathStep, Type, Value};
 use super::formats::{self, Format, Usage};
 use super::inventions::{Entry, Invention};
 use super::mocks::default_at;
-use super::profile::Scope;
+use super::profile::Placement;
 use super::values::{blank, digest, joined, key, keys, map_steps, slot};
 
 /// How many strings a data source finds. Modules commonly take three zones.
@@ -23,7 +23,7 @@ pub struct Subject<'a> {
     pub is_data_source: bool,
     pub type_name: &'a str,
     pub schema: &'a BlockSchema,
-    pub scope: &'a Scope,
+    pub placement: &'a Placement,
     /// The user's mocks for the type.
     pub defaults: Value,
     pub seed: String,
@@ -39,12 +39,12 @@ pub struct Draft<'a> {
     pending: BTreeSet<String>,
     /// How often each path has been drawn for. The members of a set share theirs.
     draws: BTreeMap<Vec<PathStep>, usize>,
-    made: Made,
+    invented: Invented,
 }
 
 /// What was invented for one object.
 #[derive(Default)]
-pub struct Made {
+pub struct Invented {
     pub entries: Vec<Entry>,
     /// Of each value, and of each collection whose length is invented.
     pub paths: Vec<AttributePath>,
@@ -53,8 +53,8 @@ pub struct Made {
 impl<'a> Draft<'a> {
     pub fn new(subject: Subject<'a>, object: &Value) -> Self {
         let attributes = object.entries().cloned().unwrap_or_default();
-        let (pending, draws, made) = Default::default();
-        Self { subject, attributes, pending, draws, made }
+        let (pending, draws, invented) = Default::default();
+        Self { subject, attributes, pending, draws, invented }
     }
 
     /// Whether the `id` is open, and neither a mock nor a special case says what it is.
@@ -109,12 +109,12 @@ impl<'a> Draft<'a> {
         self.attribute(name)?.as_str().filter(|it| !it.is_empty()).map(str::to_owned)
     }
 
-    pub fn finish(mut self) -> (Value, Made) {
+    pub fn finish(mut self) -> (Value, Invented) {
         let names = Vec::from_iter(self.attributes.keys().cloned());
         for name in ["id"].into_iter().chain(names.iter().map(String::as_str)) {
             self.attribute(name);
         }
-        (Value::object(self.attributes), self.made)
+        (Value::object(self.attributes), self.invented)
     }
 
     fn fill(&mut self, value: &Value, path: &[PathStep]) -> Value {
@@ -159,7 +159,7 @@ impl<'a> Draft<'a> {
             }
             Type::Map(element) => {
                 if mock.is_none() {
-                    self.made.paths.push(AttributePath(path.to_vec()));
+                    self.invented.paths.push(AttributePath(path.to_vec()));
                 }
                 let names = mock.iter().filter_map(Value::entries).flat_map(BTreeMap::keys);
                 let entries =
@@ -174,7 +174,7 @@ impl<'a> Draft<'a> {
     }
 
     fn invent_length(&mut self, ty: &Type, path: &[PathStep]) -> usize {
-        self.made.paths.push(AttributePath(path.to_vec()));
+        self.invented.paths.push(AttributePath(path.to_vec()));
         let is_block = slot(self.subject.schema, path).is_block;
         match ty {
             _ if path.len() > MAX_PATH_LENGTH => 0,
@@ -232,21 +232,21 @@ impl<'a> Draft<'a> {
         let [PathStep::Key(attribute)] = path else { return false };
         attribute.strip_suffix("_prefix").is_some_and(|name| {
             self.attributes.get(name).is_some_and(|it| it.as_str().is_some())
-                && !self.made.paths.iter().any(|it| it.0 == [key(name)])
+                && !self.invented.paths.iter().any(|it| it.0 == [key(name)])
         })
     }
 
     fn record(&mut self, path: &[PathStep], value: &Value, marker: Option<String>) {
         let Subject { is_data_source, type_name, seed, .. } = &self.subject;
         let path = AttributePath(path.to_vec());
-        self.made.paths.push(path.clone());
+        self.invented.paths.push(path.clone());
         let invention = Invention {
             is_data_source: *is_data_source,
             type_name: (*type_name).to_owned(),
             path,
             value: value.clone(),
         };
-        self.made.entries.push(Entry { invention, marker, owner: seed.clone() });
+        self.invented.entries.push(Entry { invention, marker, owner: seed.clone() });
     }
 
     fn placeholder(
@@ -260,7 +260,7 @@ impl<'a> Draft<'a> {
             // What is nested in an object is not named after it.
             return self.text(other).filter(|_| keys(path).count() == 1);
         }
-        let scope = self.subject.scope;
+        let placement = self.subject.placement;
         let number = |at: usize| u64::from_str_radix(&random[at..at + 12], 16).unwrap_or_default();
         let index = match path.last() {
             Some(PathStep::Index(index)) => *index,
@@ -273,11 +273,11 @@ impl<'a> Draft<'a> {
             text
         };
         let text = match name {
-            "account" => scope.account.clone(),
-            "tenant" => scope.tenant.clone(),
-            "region" => scope.region.clone(),
-            "zone" => scope.zone.clone(),
-            "partition" => scope.partition().to_owned(),
+            "account" => placement.account.clone(),
+            "tenant" => placement.tenant.clone(),
+            "region" => placement.region.clone(),
+            "zone" => placement.zone.clone(),
+            "partition" => placement.partition().to_owned(),
             "service" => (*words.get(1)?).to_owned(),
             "kind" => (*words.last()?).to_owned(),
             "stem" => match attribute.strip_suffix("_id") {

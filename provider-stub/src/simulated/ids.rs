@@ -124,11 +124,11 @@ impl Session {
 
 fn from_pattern(pattern: &str, draft: &mut Draft<'_>, marker: &str) -> String {
     let id = GROUP.replace_all(pattern, |group: &regex::Captures<'_>| {
-        let scope = draft.subject.scope;
+        let placement = draft.subject.placement;
         let value = draft.text(&group[1]).unwrap_or_else(|| match &group[1] {
-            "project" => scope.account.clone(),
-            "region" | "location" => scope.region.clone(),
-            "zone" => scope.zone.clone(),
+            "project" => placement.account.clone(),
+            "region" | "location" => placement.region.clone(),
+            "zone" => placement.zone.clone(),
             _ => marker.to_owned(),
         });
         // An argument may hold the whole path of its parent, where the id has only its name.
@@ -155,7 +155,7 @@ fn from_example(example: &str, draft: &mut Draft<'_>, marker: &str) -> String {
     let done = id.matches('/').count() / 2;
     for (index, (kind, example)) in pairs.iter().enumerate().skip(done) {
         let name = match *kind {
-            "subscriptions" => Some(draft.subject.scope.account.clone()),
+            "subscriptions" => Some(draft.subject.placement.account.clone()),
             "providers" => example.map(str::to_owned),
             _ if index + 1 == pairs.len() => draft.text("name"),
             _ if *example == Some("default") => example.map(str::to_owned),
@@ -183,16 +183,16 @@ mod tests {
 
     use super::*;
     use crate::simulated::draft::Subject;
-    use crate::simulated::profile::Scope;
+    use crate::simulated::profile::Placement;
 
     fn id(error: &str, object: serde_json::Value) -> String {
-        let (schema, scope) =
-            (BlockSchema::default(), Scope { account: "own".into(), ..Scope::default() });
+        let (schema, placement) =
+            (BlockSchema::default(), Placement { account: "own".into(), ..Placement::default() });
         let subject = Subject {
             is_data_source: false,
             type_name: "any",
             schema: &schema,
-            scope: &scope,
+            placement: &placement,
             defaults: Value::NULL,
             seed: String::new(),
             prior: Value::MISSING,

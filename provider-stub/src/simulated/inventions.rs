@@ -8,7 +8,7 @@ use std::ops::Bound;
 use tfprobe_model::{AttributePath, PathStep, Value};
 
 use super::mocks::block_name;
-use super::values::keys;
+use super::values::{keys, unquoted};
 
 /// A shorter text could as well have been written by the user.
 const DISTINCTIVE_LENGTH: usize = 8;
@@ -126,10 +126,14 @@ impl Ledger {
                 self.distinctive.entry(text).or_insert(entry);
             }
             None => {
-                let same = self.plain.entry(written(value)).or_default();
+                let same = self.plain.entry(unquoted(value)).or_default();
                 same.entry(entry.invention.to_string()).or_insert(entry);
             }
         }
+    }
+
+    pub fn add_all(&mut self, entries: Vec<Entry>) {
+        entries.into_iter().for_each(|entry| self.add(entry));
     }
 
     pub fn example(&self, is_data_source: bool, type_name: &str, name: &str) -> Option<&Invention> {
@@ -159,7 +163,7 @@ impl Ledger {
         let ends = |long: &str, short: &str| {
             long.strip_suffix(short).is_some_and(|rest| rest.is_empty() || rest.ends_with('_'))
         };
-        self.plain.get(&written(value))?.values().find(|entry| {
+        self.plain.get(&unquoted(value))?.values().find(|entry| {
             let Invention { is_data_source, type_name: own_type, path, .. } = &entry.invention;
             let own = keys(&path.0).next_back().unwrap_or_default();
             match value.as_bool() {
@@ -237,11 +241,6 @@ fn longest_start<'a, T>(
         let mut pairs = text.char_indices().zip(found.0.chars());
         text = &text[..pairs.find(|((_, a), b)| a != b)?.0.0];
     }
-}
-
-/// An engine turns a number or a flag into a string wherever one is wanted.
-fn written(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn distinctive_text(value: &Value) -> Option<String> {

@@ -20,8 +20,12 @@ impl Session {
         let ConfigRequest { type_name, config } = ConfigRequest::decode(request.clone())?;
         let schema = self.provider.schemas.of(mode, &type_name)?;
         let config = schema.decode(&config)?;
-        let seed =
-            digest(&[&format!("{mode:?}"), &type_name, &self.scope.key(), &fingerprint(&config)]);
+        let seed = digest(&[
+            &format!("{mode:?}"),
+            &type_name,
+            &self.placement.key(),
+            &fingerprint(&config),
+        ]);
         let mut answer = match self.try_for_real(mode, &seed, request).await? {
             Some(real) if has_error(&real.diagnostics) => real,
             Some(real) => {
@@ -93,10 +97,9 @@ impl Session {
         });
         let mut draft = Draft::new(subject, &open);
         self.learn_id(&mut draft).await;
-        let (state, made) = draft.finish();
-        self.provider.cloud.set_invented_paths(true, &schema.name, &state, made.paths);
-        let mut ledger = self.provider.cloud.ledger();
-        made.entries.into_iter().for_each(|entry| ledger.add(entry));
+        let (state, invented) = draft.finish();
+        self.provider.cloud.set_invented_paths(true, &schema.name, &state, invented.paths);
+        self.provider.cloud.ledger().add_all(invented.entries);
         state
     }
 

@@ -67,3 +67,31 @@ pub fn check(value: &Value, ty: &Type, path: &[PathStep]) -> Result<(), String> 
         _ => Err(format!("`{name}` has to be of type {ty}")),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_object_stands_for_each_item_of_a_list() {
+        let defaults = Value::parse_json(r#"{"disk": {"size": 8, "kind": null}}"#).unwrap();
+        let at = |path: &str| default_at(&defaults, &path.parse::<AttributePath>().unwrap().0);
+        assert_eq!(at("disk[3].size"), Some(&8_i64.into()));
+        assert_eq!(at("disk[0].kind"), None);
+    }
+
+    #[test]
+    fn a_mock_that_does_not_fit_is_named_by_its_path() {
+        let ty = Type::object([("disk", Type::list(Type::object([("size", Type::Number)])))]);
+        let checked = |json| check(&Value::parse_json(json).unwrap(), &ty, &[]);
+        assert_eq!(checked(r#"{"disk": {"size": "8"}}"#), Ok(()));
+        assert_eq!(
+            checked(r#"{"disk": [{"sise": 8}]}"#).unwrap_err(),
+            "there is no attribute `disk[0].sise`"
+        );
+        assert_eq!(
+            checked(r#"{"disk": {"size": "x"}}"#).unwrap_err(),
+            "`disk.size` has to be of type number"
+        );
+    }
+}

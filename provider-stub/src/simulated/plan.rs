@@ -6,7 +6,7 @@ use tfprobe_model::{AttributePath, Value};
 use tfprobe_plugin::messages::{ChangeMessage, DynamicValue, PlanResponse};
 use tfprobe_plugin::{Bytes, CallError, CallResult, Method, RawMessage};
 
-use super::assumptions::{Assumption, Comparison, Ground, rival};
+use super::assumptions::{Assumption, Ground, Reconciler, higher_value};
 use super::cloud::{Concern, Doubt, Doubts};
 use super::process::{Observed, has_error, is_crash};
 use super::record::Record;
@@ -16,7 +16,7 @@ use super::validate::add_advice;
 use super::values::{leaves, text, with_part};
 
 const PRIOR_PRIVATE_FIELD: u32 = 5;
-/// So many conditions are spelled out in one sentence.
+/// A doubt spells out at most this many conditions, and counts the rest.
 const MAX_CONDITIONS: usize = 3;
 
 /// What an engine makes of a provider's plan for an object that exists.
@@ -33,7 +33,7 @@ pub enum Outcome {
 }
 
 /// The provider's answer for one prior state.
-struct Plan {
+struct ProviderPlan {
     answer: Bytes,
     planned: Value,
     outcome: Outcome,
@@ -57,7 +57,7 @@ impl Session {
     pub async fn plan(&self, request: Bytes, doubts: &Doubts) -> CallResult {
         let change = ChangeMessage::decode(request.clone())?;
         let schema = self.provider.schemas.of(Mode::Managed, &change.type_name)?;
-        let (record, private) = Record::unwrap(&change.private);
+        let (record, private) = Record::from_private(&change.private);
         let mut request = RawMessage::parse(request)?;
         request.remove(PRIOR_PRIVATE_FIELD);
         request.overlay(&ChangeMessage { private, ..Default::default() });
@@ -85,7 +85,7 @@ impl Session {
             let config = schema.decode(&change.config)?;
             add_advice(&self.provider.cloud, &schema.name, &config, &mut diagnostics);
         }
-        let planned_private = record.wrap(&planned_private);
+        let planned_private = record.to_private(&planned_private);
         let mut answer = RawMessage::parse(answer)?;
         answer.overlay(&PlanResponse { planned_private, diagnostics, ..Default::default() });
         Ok(answer.to_bytes())
@@ -115,7 +115,7 @@ pub fn outcome(prior: &Value, planned: &Value, response: &PlanResponse) -> Outco
 }
 
 impl Inquiry<'_> {
-    async fn plan_from(&self, prior: &Value) -> Result<Plan, CallError> {
+    async fn plan_from(&self, prior: &Value) -> Result<ProviderPlan, CallError> {
         let mut request = self.request.clone();
         if *prior != self.prior {
             let prior_state = self.schema.encode(prior)?;
@@ -128,7 +128,7 @@ impl Inquiry<'_> {
         let is_known = |path: AttributePath| !planned.at(&path.0).is_some_and(Value::has_unknown);
         let is_forced_by_a_known_value = forcing_paths(prior, &planned, &response).any(is_known);
         let outcome = outcome(prior, &planned, &response);
-        Ok(Plan { outcome, answer, planned, is_forced_by_a_known_value, asked_api })
+        Ok(ProviderPlan { outcome, answer, planned, is_forced_by_a_known_value, asked_api })
     }
 
     /// A state that never existed may well crash the provider.
@@ -144,15 +144,15 @@ impl Inquiry<'_> {
         let next = if plan.outcome == Outcome::Failed { &self.proposed } else { &plan.planned };
         let (assumed, mut assumptions, newly_set) = {
             let provider = &self.session.provider;
-            let comparison = Comparison {
+            let reconciler = Reconciler {
                 type_name: &self.schema.name,
                 config: &self.config,
                 record: self.record,
                 ledger: &provider.cloud.ledger(),
                 is_other_release: self.record.release != provider.release,
             };
-            let (assumed, assumptions) = comparison.reconcile(&self.prior, next);
-            (assumed, assumptions, comparison.newly_set(&self.prior))
+            let (assumed, assumptions) = reconciler.reconcile(&self.prior, next);
+            (assumed, assumptions, reconciler.newly_set(&self.prior))
         };
         if plan.outcome == Outcome::Failed {
             return self.recover(plan, &assumed, &assumptions).await;
@@ -177,7 +177,7 @@ impl Inquiry<'_> {
         Ok(plan.answer)
     }
 
-    fn rests_on_api(&self, plan: &Plan) -> bool {
+    fn rests_on_api(&self, plan: &ProviderPlan) -> bool {
         let provider = &self.session.provider;
         let is_unseen = provider.sandbox.api_url().is_none()
             && provider.profile.is_known_to_ask_while_planning(&self.schema.name);
@@ -187,7 +187,7 @@ impl Inquiry<'_> {
     /// The provider replaces the object. Would it if all assumptions held?
     async fn question_replacement(
         &self,
-        plan: &Plan,
+        plan: &ProviderPlan,
         assumed: &Value,
         all: Vec<Assumption>,
     ) -> Result<(), CallError> {
@@ -233,8 +233,8 @@ impl Inquiry<'_> {
         let mut is_update_hidden = false;
         for assumption in assumptions.iter().filter(|it| !matches!(it.ground, Ground::StoredBy(_)))
         {
-            let Some(rival) = rival(&assumption.value) else { continue };
-            let prior = with_part(&self.prior, &assumption.path.0, &rival);
+            let Some(other) = higher_value(&assumption.value) else { continue };
+            let prior = with_part(&self.prior, &assumption.path.0, &other);
             match self.outcome_from(&prior).await? {
                 Outcome::Replaced => {
                     let condition = self.conditions(std::slice::from_ref(assumption));
@@ -253,7 +253,12 @@ impl Inquiry<'_> {
 
     /// The provider could not plan. If that is the fault of an invented value in the state, the plan
     /// from the assumed state is given instead.
-    async fn recover(&self, failed: Plan, assumed: &Value, all: &[Assumption]) -> CallResult {
+    async fn recover(
+        &self,
+        failed: ProviderPlan,
+        assumed: &Value,
+        all: &[Assumption],
+    ) -> CallResult {
         let has_value = |it: &&Assumption| leaves(&it.value).iter().any(|leaf| !leaf.1.is_blank());
         let chosen = all.iter().filter(|it| matches!(it.ground, Ground::Chosen)).filter(has_value);
         let chosen = Vec::from_iter(chosen.cloned());

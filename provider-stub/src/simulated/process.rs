@@ -16,7 +16,7 @@ use super::api::MockApi;
 /// How long a lookup may go on after its first request was refused. Some retry for minutes.
 const GRACE_AFTER_REQUEST: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
-/// How long one may take whose requests cannot be seen.
+/// How long a lookup may take if the sandbox cannot show its requests.
 const LOOKUP_LIMIT: Duration = Duration::from_secs(30);
 
 /// Runs one provider's program where it can reach nothing but its [`MockApi`].
@@ -57,7 +57,7 @@ pub struct Process {
     /// The request that configured it, which is repeated after a restart.
     configuration: OnceLock<Bytes>,
     relay: Mutex<Option<Arc<Relay>>>,
-    /// A call holds this alone in order to know that a request or a crash is its own.
+    /// Calls share this lock. One takes it alone to be sure that an API request or a crash is its own.
     turn: RwLock<()>,
 }
 

@@ -33,15 +33,16 @@ fn argument_digest(value: &Value) -> Option<String> {
 }
 
 impl Record {
-    /// Also returns the provider's own private state.
-    pub fn unwrap(private: &[u8]) -> (Self, Vec<u8>) {
+    /// Splits an object's private state into the record and the provider's own bytes.
+    pub fn from_private(private: &[u8]) -> (Self, Vec<u8>) {
         let unwrapped = serde_json::from_slice(private).ok().and_then(|it: Wrapper| {
             Some((it.tfprobe_simulated, BASE64_STANDARD.decode(it.provider).ok()?))
         });
         unwrapped.unwrap_or_else(|| (Self::default(), private.to_vec()))
     }
 
-    pub fn wrap(&self, private: &[u8]) -> Vec<u8> {
+    /// The private state that holds this record and the provider's own bytes.
+    pub fn to_private(&self, private: &[u8]) -> Vec<u8> {
         let wrapper =
             Wrapper { tfprobe_simulated: self.clone(), provider: BASE64_STANDARD.encode(private) };
         serde_json::to_vec(&wrapper).expect("it has only strings")
@@ -75,5 +76,31 @@ impl Record {
     /// Whether this argument is not what it was at the last apply.
     pub fn has_changed(&self, name: &str, config: &Value) -> bool {
         config.get(name).and_then(argument_digest).as_ref() != self.arguments.get(name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_providers_private_state_comes_back_with_or_without_a_record() {
+        let record = Record { serial: "1".to_owned(), ..Record::default() };
+        let own = b"\xff\x00".to_vec();
+        assert_eq!(Record::from_private(&record.to_private(&own)), (record, own.clone()));
+        assert_eq!(Record::from_private(&own), (Record::default(), own));
+    }
+
+    #[test]
+    fn a_blank_argument_is_as_good_as_none_and_a_write_only_one_leaves_no_digest() {
+        let object = |json| Value::parse_json(json).unwrap();
+        let mut record = Record::default();
+        let config = object(r#"{"name": "a", "note": "", "password": "p"}"#);
+        record.set_arguments(&config, &object(r#"{"name": "a", "note": "", "password": null}"#));
+        assert_eq!(Vec::from_iter(record.arguments.keys()), ["name"]);
+
+        let next = object(r#"{"name": "b", "note": null}"#);
+        assert!(record.has_changed("name", &next) && !record.has_changed("name", &config));
+        assert!(!record.has_changed("note", &next));
     }
 }

@@ -82,7 +82,7 @@ pub struct Schemas {
     fetched: Fetched,
     identities: BTreeMap<String, IdentitySchemaMessage>,
     decoded: Mutex<BTreeMap<(Mode, String), Arc<TypeSchema>>>,
-    /// `None` stands for all.
+    /// The types whose schemas engines are given. `None` stands for all.
     kept: Mutex<Option<BTreeSet<String>>>,
 }
 

@@ -8,14 +8,14 @@ use tfprobe_plugin::messages::DiagnosticMessage;
 
 use super::draft::Subject;
 use super::process::Process;
-use super::profile::Scope;
+use super::profile::Placement;
 use super::schemas::{Mode, TypeSchema};
-use super::simulator::Shared;
+use super::simulator::SimulatedProvider;
 
 pub struct Session {
-    pub provider: Arc<Shared>,
+    pub provider: Arc<SimulatedProvider>,
     pub process: Arc<Process>,
-    pub scope: Scope,
+    pub placement: Placement,
     /// Digests of the lookups that turned out to need the network.
     pub needs_network: Mutex<BTreeSet<String>>,
 }
@@ -37,8 +37,12 @@ pub fn failed_to_connect(diagnostics: &[DiagnosticMessage]) -> bool {
 }
 
 impl Session {
-    pub fn new(provider: Arc<Shared>, process: Arc<Process>, scope: Scope) -> Self {
-        Self { provider, process, scope, needs_network: Mutex::default() }
+    pub fn new(
+        provider: Arc<SimulatedProvider>,
+        process: Arc<Process>,
+        placement: Placement,
+    ) -> Self {
+        Self { provider, process, placement, needs_network: Mutex::default() }
     }
 
     pub fn subject<'a>(
@@ -53,7 +57,7 @@ impl Session {
             is_data_source,
             type_name: &schema.name,
             schema: &schema.block,
-            scope: &self.scope,
+            placement: &self.placement,
             defaults: self.provider.cloud.defaults(is_data_source, &schema.name),
             seed,
             prior,

@@ -5,7 +5,7 @@ use tfprobe_model::{AttributePath, Value};
 use tfprobe_plugin::messages::{ChangeMessage, DiagnosticMessage, PlanResponse};
 use tfprobe_plugin::{CallError, Method};
 
-use super::draft::Made;
+use super::draft::Invented;
 use super::process::{has_error, is_crash};
 use super::proposal::proposed;
 use super::schemas::TypeSchema;
@@ -33,10 +33,10 @@ impl Session {
         config: &Value,
         mut state: Value,
         private: &[u8],
-        made: &mut Made,
+        invented: &mut Invented,
     ) -> Result<Value, CallError> {
         for _ in 0..MAX_ROUNDS {
-            if made.paths.is_empty() {
+            if invented.paths.is_empty() {
                 break;
             }
             let request = ChangeMessage {
@@ -48,24 +48,26 @@ impl Session {
             };
             let repairs =
                 match self.process.call(Method::Plan, request.encode_to_vec().into()).await {
-                    Err(error) if is_crash(&error) => without_blocks(schema, &state, made),
+                    Err(error) if is_crash(&error) => without_blocks(schema, &state, invented),
                     Err(error) => return Err(error),
                     Ok(answer) => match PlanResponse::decode(answer)? {
                         plan if has_error(&plan.diagnostics) => {
-                            let repairs = for_errors(&plan.diagnostics, &state, made);
+                            let repairs = for_errors(&plan.diagnostics, &state, invented);
                             if repairs.is_empty() {
-                                without_blocks(schema, &state, made)
+                                without_blocks(schema, &state, invented)
                             } else {
                                 repairs
                             }
                         }
-                        plan => for_differences(&state, &schema.decode(&plan.planned_state)?, made),
+                        plan => {
+                            for_differences(&state, &schema.decode(&plan.planned_state)?, invented)
+                        }
                     },
                 };
             let before = state.clone();
             for (path, value) in repairs {
                 state = with_part(&state, &path.0, &value);
-                made.entries.retain(|entry| !entry.invention.path.0.starts_with(&path.0));
+                invented.entries.retain(|entry| !entry.invention.path.0.starts_with(&path.0));
             }
             if state == before {
                 break;
@@ -77,12 +79,12 @@ impl Session {
 
 type Repairs = Vec<(AttributePath, Value)>;
 
-fn for_errors(diagnostics: &[DiagnosticMessage], state: &Value, made: &Made) -> Repairs {
+fn for_errors(diagnostics: &[DiagnosticMessage], state: &Value, invented: &Invented) -> Repairs {
     let mut repairs = Repairs::new();
     for diagnostic in diagnostics.iter().filter(|it| it.is_error()) {
         let text = format!("{} {}", diagnostic.summary, diagnostic.detail);
         let at = diagnostic.attribute.as_ref().map(|it| it.to_path());
-        let blamed = made.paths.iter().filter_map(|path| {
+        let blamed = invented.paths.iter().filter_map(|path| {
             let value = state.at(&path.0)?;
             let is_quoted = value.as_str().is_some_and(|it| it.len() > 7 && text.contains(it));
             let is_pointed_at = at.as_ref().is_some_and(|at| keys(&at.0).eq(keys(&path.0)));
@@ -102,8 +104,8 @@ fn wanted_by(error: &str) -> Option<&str> {
 }
 
 /// Where the provider plans another value than the invented one, it knows better.
-fn for_differences(state: &Value, planned: &Value, made: &Made) -> Repairs {
-    let differing = made.paths.iter().filter_map(|path| {
+fn for_differences(state: &Value, planned: &Value, invented: &Invented) -> Repairs {
+    let differing = invented.paths.iter().filter_map(|path| {
         let (stored, next) = (state.at(&path.0)?, planned.at(&path.0)?);
         (!next.has_unknown() && !stored.has_same_content(next))
             .then(|| (path.clone(), next.clone()))
@@ -112,8 +114,8 @@ fn for_differences(state: &Value, planned: &Value, made: &Made) -> Repairs {
 }
 
 /// An invented block has blanks where a real one would have settings, which some providers reject.
-fn without_blocks(schema: &TypeSchema, state: &Value, made: &Made) -> Repairs {
-    let blocks = made.paths.iter().filter(|path| {
+fn without_blocks(schema: &TypeSchema, state: &Value, invented: &Invented) -> Repairs {
+    let blocks = invented.paths.iter().filter(|path| {
         let value = state.at(&path.0);
         slot(&schema.block, &path.0).is_block && value.is_some_and(|it| it.items().is_some())
     });

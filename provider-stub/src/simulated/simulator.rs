@@ -11,11 +11,11 @@ use tfprobe_plugin::{Bytes, CallError, Endpoint, Fault, Method, Protocol, RawMes
 use tokio::sync::Mutex;
 
 use super::cloud::{Cloud, Doubts};
-use super::connection::Connection;
+use super::connection::SimulatedConnection;
 use super::ids::IdFormat;
 use super::mocks;
 use super::process::{Process, ProcessSpec, Sandbox, has_error};
-use super::profile::{Profile, Scope, Setup};
+use super::profile::{Placement, Profile, Setup};
 use super::schemas::{Fetched, Mode, Schemas};
 use super::session::{Session, error};
 
@@ -38,12 +38,12 @@ pub struct Settings {
 
 /// A simulated provider. Its processes end when it is dropped.
 pub struct Simulator {
-    pub(super) provider: Arc<Shared>,
+    pub(super) provider: Arc<SimulatedProvider>,
     pool: Mutex<Pool>,
 }
 
 /// What does not depend on the provider's configuration.
-pub(super) struct Shared {
+pub(super) struct SimulatedProvider {
     pub profile: Profile,
     /// Its version, or failing that something else that tells two builds apart.
     pub release: String,
@@ -61,9 +61,9 @@ struct Pool {
     sessions: Vec<(Value, Arc<Session>)>,
 }
 
-fn spec(profile: &Profile, sandbox: &dyn Sandbox, scope: &Scope) -> ProcessSpec {
+fn spec(profile: &Profile, sandbox: &dyn Sandbox, placement: &Placement) -> ProcessSpec {
     let env = profile.environment(sandbox.api_url().as_deref());
-    ProcessSpec { env, programs: profile.programs(scope), api: Arc::default() }
+    ProcessSpec { env, programs: profile.programs(placement), api: Arc::default() }
 }
 
 async fn fetch(process: &Process) -> Result<Fetched, CallError> {
@@ -89,7 +89,7 @@ impl Simulator {
         let schemas = match schema_cache.as_deref().and_then(Schemas::load) {
             Some(cached) => cached,
             None => {
-                let spec = spec(&profile, &*sandbox, &profile.default_scope());
+                let spec = spec(&profile, &*sandbox, &profile.default_placement());
                 let process = unconfigured.insert(Process::new(sandbox.clone(), spec, true));
                 let fetched = fetch(process).await.map_err(|error| match error {
                     CallError::Fault(fault) => fault,
@@ -103,7 +103,8 @@ impl Simulator {
         };
         let release = version.unwrap_or_else(|| format!("build {}", schemas.size()));
         let id_formats = Default::default();
-        let provider = Arc::new(Shared { profile, release, sandbox, cloud, schemas, id_formats });
+        let provider =
+            Arc::new(SimulatedProvider { profile, release, sandbox, cloud, schemas, id_formats });
         let pool = Mutex::new(Pool { unconfigured, sessions: Vec::new() });
         Ok(Arc::new(Self { provider, pool }))
     }
@@ -121,7 +122,7 @@ impl Simulator {
 
     /// The endpoint for one connection of an engine, and where to put the doubts about its plans.
     pub fn connect(self: &Arc<Self>, doubts: &Arc<Doubts>) -> impl Endpoint + use<> {
-        Connection::new(self.clone(), doubts.clone())
+        SimulatedConnection::new(self.clone(), doubts.clone())
     }
 
     /// Whether it has a resource, data source or ephemeral resource of this name.
@@ -147,7 +148,7 @@ impl Simulator {
     }
 
     fn new_process(&self, spec: ProcessSpec) -> Arc<Process> {
-        let Shared { sandbox, schemas, .. } = &*self.provider;
+        let SimulatedProvider { sandbox, schemas, .. } = &*self.provider;
         Process::new(sandbox.clone(), spec, schemas.is_needed_by_each_process())
     }
 
@@ -157,8 +158,8 @@ impl Simulator {
         if let Some((_, session)) = pool.sessions.last() {
             return session.process.clone();
         }
-        let Shared { profile, sandbox, .. } = &*self.provider;
-        let spec = || spec(profile, &**sandbox, &profile.default_scope());
+        let SimulatedProvider { profile, sandbox, .. } = &*self.provider;
+        let spec = || spec(profile, &**sandbox, &profile.default_placement());
         pool.unconfigured.get_or_insert_with(|| self.new_process(spec())).clone()
     }
 
@@ -167,25 +168,26 @@ impl Simulator {
         &self,
         request: Bytes,
     ) -> Result<Result<Arc<Session>, Vec<DiagnosticMessage>>, CallError> {
-        let Shared { profile, sandbox, schemas, cloud, .. } = &*self.provider;
+        let SimulatedProvider { profile, sandbox, schemas, cloud, .. } = &*self.provider;
         let schema = schemas.wire.provider()?.block;
         let ty = schema.implied_type();
         let given = ConfigureRequest::decode(request.clone())?.config;
         let given = DynamicValue::read(given.as_ref(), &ty)?;
-        let Setup { attempts, scope, advice } =
+        let Setup { attempts, placement, advice } =
             profile.setup(&schema, &given, sandbox.api_url().is_some(), cloud);
 
         let mut pool = self.pool.lock().await;
-        let is_same = |it: &(Value, Arc<Session>)| it.0 == attempts[0] && it.1.scope == scope;
+        let is_same =
+            |it: &(Value, Arc<Session>)| it.0 == attempts[0] && it.1.placement == placement;
         if let Some(index) = pool.sessions.iter().position(is_same) {
             let known = pool.sessions.remove(index);
             pool.sessions.push(known.clone());
             return Ok(Ok(known.1));
         }
-        let spec = spec(profile, &**sandbox, &scope);
+        let spec = spec(profile, &**sandbox, &placement);
         let spare = pool.unconfigured.take().filter(|it| it.spec().programs == spec.programs);
         let process = spare.unwrap_or_else(|| self.new_process(spec));
-        process.spec().api.set_scope(scope.clone());
+        process.spec().api.set_placement(placement.clone());
         let mut diagnostics = Vec::new();
         for arguments in &attempts {
             let mut message = RawMessage::parse(request.clone())?;
@@ -206,7 +208,7 @@ impl Simulator {
         {
             pool.sessions.remove(oldest);
         }
-        let session = Arc::new(Session::new(self.provider.clone(), process, scope));
+        let session = Arc::new(Session::new(self.provider.clone(), process, placement));
         pool.sessions.push((attempts[0].clone(), session.clone()));
         Ok(Ok(session))
     }

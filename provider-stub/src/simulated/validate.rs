@@ -9,13 +9,13 @@ use super::cloud::Cloud;
 use super::inventions::Invention;
 use super::process::{Process, has_error};
 use super::schemas::Mode;
-use super::simulator::Shared;
+use super::simulator::SimulatedProvider;
 use super::values::{leaves, map_leaves};
 
 /// If the provider rejects a configuration, it is asked again with the invented values unknown, as
 /// they were in the plan before they were invented. What it still rejects is the user's mistake.
 pub async fn validate(
-    provider: &Shared,
+    provider: &SimulatedProvider,
     process: &Process,
     method: Method,
     request: Bytes,

@@ -30,7 +30,13 @@ pub fn text<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
     object.get(name)?.as_str().filter(|text| !text.is_empty())
 }
 
-/// The value of this type that says least.
+/// A string without its quotes, or any other value as JSON. An engine converts a number or a bool
+/// to the same text.
+pub fn unquoted(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// The empty string, 0, false, an empty collection, or else null.
 pub fn blank(ty: &Type) -> Value {
     match ty {
         Type::String => "".into(),
@@ -43,6 +49,7 @@ pub fn blank(ty: &Type) -> Value {
     }
 }
 
+/// As [`Value::map_children`], with the step that leads to each child.
 pub fn map_steps(value: &Value, mut change: impl FnMut(PathStep, &Value) -> Value) -> Value {
     let mut steps = value.children().map(|(step, _)| step);
     value.map_children(|child| {

@@ -2,12 +2,12 @@
 
 use tfprobe_model::Value;
 
-use super::{Arguments, Scope, text};
+use super::{Arguments, Placement, text};
 
 const INVENTED_ACCOUNT: &str = "519402736851";
 const DEFAULT_REGION: &str = "us-east-1";
 
-pub(super) fn configure(arguments: &mut Arguments<'_>, has_api: bool) -> Scope {
+pub(super) fn configure(arguments: &mut Arguments<'_>, has_api: bool) -> Placement {
     arguments.keep(&["default_tags", "ignore_tags", "skip_region_validation"]);
     let region = text(arguments.given, "region").map(str::to_owned).unwrap_or_else(|| {
         let region = arguments.mocked_or_invented("aws_region", "name", DEFAULT_REGION);
@@ -30,7 +30,7 @@ pub(super) fn configure(arguments: &mut Arguments<'_>, has_api: bool) -> Scope {
     let account = stated_account(arguments.given).map(str::to_owned).unwrap_or_else(|| {
         arguments.mocked_or_invented("aws_caller_identity", "account_id", INVENTED_ACCOUNT)
     });
-    Scope { account, region, ..Scope::default() }
+    Placement { account, region, ..Placement::default() }
 }
 
 /// No role is assumed, but the last one in the chain says which account the objects are in.

@@ -5,16 +5,16 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde_json::json;
 use tfprobe_model::Value;
 
-use super::{Arguments, Scope, text};
+use super::{Arguments, Placement, text};
 
 const INVENTED_SUBSCRIPTION: &str = "51940273-6851-4000-8000-000000000001";
 const INVENTED_TENANT: &str = "51940273-6851-4000-8000-000000000002";
 const INVENTED_USER: &str = "51940273-6851-4000-8000-000000000003";
 const INVENTED_CLIENT: &str = "51940273-6851-4000-8000-000000000004";
 
-pub(super) fn default_scope() -> Scope {
+pub(super) fn default_placement() -> Placement {
     let (account, tenant) = (INVENTED_SUBSCRIPTION.to_owned(), INVENTED_TENANT.to_owned());
-    Scope { account, tenant, ..Scope::default() }
+    Placement { account, tenant, ..Placement::default() }
 }
 
 /// Only such a text is written into the script.
@@ -22,7 +22,7 @@ fn is_uuid(text: &str) -> bool {
     text.len() == 36 && text.chars().all(|it| it.is_ascii_hexdigit() || it == '-')
 }
 
-pub(super) fn configure(arguments: &mut Arguments<'_>) -> Scope {
+pub(super) fn configure(arguments: &mut Arguments<'_>) -> Placement {
     arguments.keep(&["features", "storage_use_azuread", "default_tags", "default_location"]);
     if let Some(features) = arguments.schema.blocks.get("features")
         && arguments.values.get("features").is_none_or(Value::is_blank)
@@ -46,12 +46,12 @@ pub(super) fn configure(arguments: &mut Arguments<'_>) -> Scope {
     if !arguments.set("resource_provider_registrations", "none") {
         arguments.set("skip_provider_registration", true);
     }
-    Scope { account, tenant, ..Scope::default() }
+    Placement { account, tenant, ..Placement::default() }
 }
 
 /// A stand-in for `az`, whose token is unsigned. The provider only reads the claims in it.
-pub(super) fn cli(scope: &Scope) -> String {
-    let Scope { account, tenant, .. } = scope;
+pub(super) fn cli(placement: &Placement) -> String {
+    let Placement { account, tenant, .. } = placement;
     let claims = json!({"oid": INVENTED_USER, "tid": tenant, "appid": INVENTED_CLIENT});
     let [header, claims] =
         [json!({"alg": "none"}), claims].map(|it| BASE64_URL_SAFE_NO_PAD.encode(it.to_string()));

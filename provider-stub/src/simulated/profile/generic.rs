@@ -4,7 +4,7 @@
 use tfprobe_model::schema::AttributeSchema;
 use tfprobe_model::{Type, Value};
 
-use super::{Arguments, Scope, Setup, text};
+use super::{Arguments, Placement, Setup, text};
 
 /// The last words of arguments that say where objects go.
 const PLACES: [&str; 10] = [
@@ -100,8 +100,8 @@ pub(super) fn setup(provider: &str, mut arguments: Arguments<'_>) -> Setup {
         is_harmless(name, attribute) && plain.get(name).is_some_and(Value::is_null)
     });
     let advice = advice(provider, &withheld, &Vec::from_iter(open.map(|it| it.0.as_str())));
-    let scope = Scope { region, ..Scope::default() };
-    Setup { attempts: vec![plain, arguments.to_value()], scope, advice }
+    let placement = Placement { region, ..Placement::default() };
+    Setup { attempts: vec![plain, arguments.to_value()], placement, advice }
 }
 
 fn advice(provider: &str, withheld: &[&str], open: &[&str]) -> String {

@@ -1,11 +1,11 @@
 //! The `google` and `google-beta` providers.
 
-use super::{Arguments, Scope, text};
+use super::{Arguments, Placement, text};
 
 const INVENTED_PROJECT: &str = "simulated-519402";
 const DEFAULT_REGION: &str = "us-central1";
 
-pub(super) fn configure(arguments: &mut Arguments<'_>) -> Scope {
+pub(super) fn configure(arguments: &mut Arguments<'_>) -> Placement {
     arguments.keep(&[
         "default_labels",
         "add_terraform_attribution_label",
@@ -29,5 +29,5 @@ pub(super) fn configure(arguments: &mut Arguments<'_>) -> Scope {
     arguments.set("zone", zone.as_str());
     // The provider takes it for a path if there is such a file.
     arguments.set("access_token", "simulated-519402736851");
-    Scope { account, region, zone, ..Scope::default() }
+    Placement { account, region, zone, ..Placement::default() }
 }

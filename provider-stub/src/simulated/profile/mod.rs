@@ -58,7 +58,7 @@ pub enum Family {
 
 /// Where a configuration of a provider puts its objects. What does not apply is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Scope {
+pub struct Placement {
     /// An account of AWS, a project of Google or a subscription of Azure.
     pub account: String,
     pub tenant: String,
@@ -66,7 +66,7 @@ pub struct Scope {
     pub zone: String,
 }
 
-impl Scope {
+impl Placement {
     pub fn key(&self) -> String {
         format!("{}/{}", self.account, self.region)
     }
@@ -83,7 +83,7 @@ impl Scope {
 pub struct Setup {
     /// The arguments to configure the provider with, to be tried in this order. It is never empty.
     pub attempts: Vec<Value>,
-    pub scope: Scope,
+    pub placement: Placement,
     /// What to tell the user if none works.
     pub advice: String,
 }
@@ -163,8 +163,8 @@ impl Profile {
     }
 
     /// For a process that has not been configured yet.
-    pub fn default_scope(&self) -> Scope {
-        if self.family == Family::Azure { azure::default_scope() } else { Scope::default() }
+    pub fn default_placement(&self) -> Placement {
+        if self.family == Family::Azure { azure::default_placement() } else { Placement::default() }
     }
 
     pub fn environment(&self, api_url: Option<&str>) -> Vec<(String, String)> {
@@ -189,8 +189,8 @@ impl Profile {
         all.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
     }
 
-    pub fn programs(&self, scope: &Scope) -> Vec<(&'static str, String)> {
-        Vec::from_iter((self.family == Family::Azure).then(|| ("az", azure::cli(scope))))
+    pub fn programs(&self, placement: &Placement) -> Vec<(&'static str, String)> {
+        Vec::from_iter((self.family == Family::Azure).then(|| ("az", azure::cli(placement))))
     }
 
     pub fn setup(
@@ -203,7 +203,7 @@ impl Profile {
         let given = &unknowns_as_null(given);
         let values = schema.empty_value().entries().cloned().unwrap_or_default();
         let mut arguments = Arguments { schema, given, cloud, values };
-        let scope = match self.family {
+        let placement = match self.family {
             Family::Aws => aws::configure(&mut arguments, has_api),
             Family::Google => google::configure(&mut arguments),
             Family::Azure => azure::configure(&mut arguments),
@@ -215,6 +215,6 @@ impl Profile {
             self.name
         );
         // These providers retry nothing here, so a busy machine can fail one attempt.
-        Setup { attempts: vec![arguments.to_value(); 2], scope, advice }
+        Setup { attempts: vec![arguments.to_value(); 2], placement, advice }
     }
 }
