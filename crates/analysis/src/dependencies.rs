@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::source::{Definition, Definitions, Reference, references};
+use crate::source::CREATE_BEFORE_DESTROY;
 
 /// Blocks go by their address without keys. A module call is two nodes: `module.a` is all that is
 /// in it, and `module.a.` is what has to be there before any of that.
@@ -82,8 +83,7 @@ impl<'a> Dependencies<'a> {
 
     /// For each block that something with `create_before_destroy` waits for, one such dependent.
     pub fn made_first_by(&self) -> HashMap<String, &str> {
-        let is_set =
-            |block: &Definition| block.flag("lifecycle.create_before_destroy") == Some(true);
+        let is_set = |block: &Definition| block.flag(CREATE_BEFORE_DESTROY) == Some(true);
         let mut setters: Vec<_> = self.blocks.iter().filter(|(_, block)| is_set(block)).collect();
         setters.sort_by_key(|(address, _)| *address);
         let mut seen = HashSet::new();

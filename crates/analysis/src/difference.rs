@@ -6,9 +6,10 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
 use similar::{DiffTag, TextDiff};
-use tfprobe_model::{AttributePath, PathStep, Value};
+use tfprobe_model::{PathStep, Value};
 
 use crate::chain::{Difference, Layer, Part, PartChange, Spelling};
+use crate::text::path_text;
 
 /// A longer value would not help to recognise the change. It is left out and never cut, since a
 /// piece of a secret would not be recognised as one.
@@ -19,7 +20,8 @@ const SHORTEST_BASE64: usize = 12;
 /// After this, two texts are compared coarsely.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-fn document(text: &str) -> Option<Value> {
+/// The object or array that a string holds as JSON.
+pub fn json_document(text: &str) -> Option<Value> {
     text.trim_start().starts_with(['{', '[']).then(|| Value::parse_json(text).ok()).flatten()
 }
 
@@ -46,7 +48,7 @@ pub fn says_the_same(a: &Value, b: &Value) -> bool {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| says_the_same(a, b))
         }
         (.., Some((a, b))) => {
-            document(a).zip(document(b)).is_some_and(|(a, b)| a.has_same_content(&b))
+            json_document(a).zip(json_document(b)).is_some_and(|(a, b)| a.has_same_content(&b))
         }
         _ => false,
     }
@@ -87,7 +89,7 @@ fn in_text(old: &str, new: &str, found: &mut Difference) {
     }
     if old.replace("\r\n", "\n") == new.replace("\r\n", "\n") {
         found.only = Some(Spelling::LineEnds);
-    } else if let Some((old, new)) = document(old).zip(document(new)) {
+    } else if let Some((old, new)) = json_document(old).zip(json_document(new)) {
         found.within.push(Layer::Json);
         in_value(&old, &new, &mut Vec::new(), &mut found.parts);
         found.only = found.parts.is_empty().then_some(match () {
@@ -150,8 +152,6 @@ fn in_value(old: &Value, new: &Value, path: &mut Vec<PathStep>, parts: &mut Vec<
     if new.is_unknown() || says_the_same(old, new) {
         return;
     }
-    let here =
-        |path: &[PathStep]| (!path.is_empty()).then(|| AttributePath(path.to_vec()).to_string());
     let is_both = |test: fn(&Value) -> bool| [old, new].iter().all(|it| test(it) || it.is_null());
     if is_both(|it| it.entries().is_some()) {
         let steps: BTreeSet<_> = old.children().chain(new.children()).map(|it| it.0).collect();
@@ -172,12 +172,12 @@ fn in_value(old: &Value, new: &Value, path: &mut Vec<PathStep>, parts: &mut Vec<
             }
             return;
         }
-        let at = here(path).map(|path| format!("an item of {path}"));
+        let at = path_text(path).map(|path| format!("an item of {path}"));
         parts.extend(gone.iter().map(|it| part(at.clone(), Some(it.1), None)));
         parts.extend(come.iter().map(|it| part(at.clone(), None, Some(it.1))));
     } else {
         let [old, new] = [old, new].map(|it| Some(it).filter(|it| !it.is_null()));
-        parts.push(part(here(path), old, new));
+        parts.push(part(path_text(path), old, new));
     }
 }
 

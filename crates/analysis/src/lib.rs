@@ -16,6 +16,7 @@ mod difference;
 mod edits;
 mod explain;
 mod graph;
+mod hash;
 mod moves;
 mod objects;
 mod provenance;
@@ -24,6 +25,7 @@ mod source;
 mod stack;
 #[cfg(test)]
 mod tests;
+mod text;
 
 pub use chain::{
     Cause, Chain, Coverage, Edit, EditAction, Edited, Effect, Explained, Explanation, Hop, Note,

@@ -6,13 +6,12 @@ use tfprobe_model::state::ShownResource;
 use tfprobe_model::{Action, ActionReason, AttributePath, Feature, Key, PathStep};
 
 use super::remedies;
-use super::tracer::{CauseTracer, Question, Subject, path_text, shown};
+use super::tracer::{CauseTracer, Question, Subject};
 use crate::chain::{Cause, Effect, Hop, Note};
 use crate::graph::{Link, NodeId};
 use crate::objects::ObjectId;
-use crate::source::Reference;
-
-const TRIGGERS: &str = "lifecycle.replace_triggered_by";
+use crate::source::{IGNORE_CHANGES, REPLACE_TRIGGERED_BY, Reference};
+use crate::text::{path_text, place_text};
 
 impl CauseTracer<'_> {
     pub(super) fn action(&mut self, it: &Subject) -> Vec<NodeId> {
@@ -78,8 +77,11 @@ impl CauseTracer<'_> {
         let object = it.object;
         let mut causes = self.triggers(it);
         if object.reason == Some(&ActionReason::ReplaceByTriggers) && causes.is_empty() {
-            causes =
-                self.untraced(it, it.hop_at(TRIGGERS), "a plan does not say which trigger fired");
+            causes = self.untraced(
+                it,
+                it.hop_at(REPLACE_TRIGGERED_BY),
+                "a plan does not say which trigger fired",
+            );
         }
         if object.reason == Some(&ActionReason::ReplaceByRequest) {
             causes.push(self.root(it.hop(), Cause::ReplaceFlag));
@@ -170,7 +172,7 @@ impl CauseTracer<'_> {
 
     fn triggers(&mut self, it: &Subject) -> Vec<NodeId> {
         let mut hops = Vec::new();
-        for entry in it.block.map_or(&[][..], |block| block.listed(TRIGGERS)) {
+        for entry in it.block.map_or(&[][..], |block| block.listed(REPLACE_TRIGGERED_BY)) {
             let Some((ids, path)) = self.trigger_of(it, entry) else { continue };
             for id in ids {
                 let upstream = &self.values.objects[id];
@@ -179,13 +181,12 @@ impl CauseTracer<'_> {
                 if !fires {
                     continue;
                 }
-                let mut hop = it.hop_at(TRIGGERS);
-                hop.place = shown(entry.span.place().as_ref()).or(hop.place);
+                let mut hop = it.hop_at(REPLACE_TRIGGERED_BY);
+                hop.place = place_text(entry.span.place().as_ref()).or(hop.place);
                 let is_update = upstream.action == Action::Update;
                 hop.notes
                     .extend((is_update && path.is_empty()).then(remedies::triggered_by_update));
-                let is_ignoring =
-                    it.block.is_some_and(|it| it.get("lifecycle.ignore_changes").is_some());
+                let is_ignoring = it.block.is_some_and(|it| it.get(IGNORE_CHANGES).is_some());
                 hop.notes
                     .extend(is_ignoring.then(|| Note::from("ignore_changes has no say in this")));
                 let cause = self.ask(match path.is_empty() {

@@ -4,11 +4,12 @@ use tfprobe_model::{AttributePath, PathStep};
 
 use super::leaves::Leaf;
 use super::remedies;
-use super::tracer::{CauseTracer, Subject, path_text, shown};
+use super::tracer::{CauseTracer, Subject};
 use crate::chain::{Cause, Effect, Hop};
 use crate::graph::NodeId;
 use crate::provenance::{Remark, fits, fits_loosely};
 use crate::source::place_of;
+use crate::text::{path_text, place_text};
 
 impl CauseTracer<'_> {
     /// Hops for the differences at `path` that the source sets.
@@ -56,7 +57,7 @@ impl CauseTracer<'_> {
             ..it.hop()
         };
         hop.place =
-            shown(argument.and_then(|(expression, rest)| place_of(expression, rest)).as_ref())
+            place_text(argument.and_then(|(expression, rest)| place_of(expression, rest)).as_ref())
                 .or(hop.place);
         let mut hops = Vec::new();
         if let Some(from) = &leaf.inherited {

@@ -6,13 +6,14 @@ use tfprobe_config::syntax::Expression;
 use tfprobe_model::{Action, ActionReason, PathStep};
 
 use super::remedies::{self, Wait};
-use super::tracer::{CauseTracer, Question, Subject, shown};
+use super::tracer::{CauseTracer, Question, Subject};
 use crate::chain::{Cause, Effect, Hop};
 use crate::dependencies::named_by;
 use crate::graph::NodeId;
 use crate::objects::ObjectId;
 use crate::provenance::ModuleInstance;
 use crate::source::references;
+use crate::text::place_text;
 
 /// For a node of the dependency graph, the pending changes at or above it.
 #[derive(Default)]
@@ -59,8 +60,10 @@ impl CauseTracer<'_> {
             let Some(expression) = caller.block().and_then(|call| call.get("depends_on")) else {
                 continue;
             };
-            let hop =
-                Hop { place: shown(expression.span.place().as_ref()), ..it.hop_at("depends_on") };
+            let hop = Hop {
+                place: place_text(expression.span.place().as_ref()),
+                ..it.hop_at("depends_on")
+            };
             let ids = self.waiting_for(it, expression, &caller.instance, &|_| Some(true));
             waits.push((Wait::Module(caller.call.clone()), hop, ids));
         }

@@ -9,13 +9,14 @@ use tfprobe_model::Key;
 
 use super::origins::Suspects;
 use super::remedies;
-use super::tracer::{CauseTracer, Subject, shown};
+use super::tracer::{CauseTracer, Subject};
 use crate::chain::{Cause, Effect, Hop};
 use crate::graph::NodeId;
 use crate::provenance::{
     Candidate, CandidateKind, ModuleInstance, Origin, Scope, Trace, Traced, without_keys,
 };
-use crate::source::{Definition, Definitions, references};
+use crate::source::{Definition, Definitions, ENABLED, references};
+use crate::text::place_text;
 
 /// Whether a `count` or `for_each` has this key, if we can tell.
 pub(super) fn has_key(repetition: &Traced, key: Option<&Key>) -> Option<bool> {
@@ -34,8 +35,6 @@ pub(super) struct Choice {
     taken: Option<Trace>,
     other: Traced,
 }
-
-const ENABLED: &str = "lifecycle.enabled";
 
 /// A repeated block and one of its keys.
 struct Keyed<'a> {
@@ -142,7 +141,7 @@ impl CauseTracer<'_> {
         cause: Cause,
     ) -> Vec<NodeId> {
         let address = module.prefix.trim_end_matches('.').to_owned();
-        let hop = Hop { address, place: shown(keyed.block.place.as_ref()), ..Hop::default() };
+        let hop = Hop { address, place: place_text(keyed.block.place.as_ref()), ..Hop::default() };
         let causes = self.key(it, keyed, hop, cause);
         vec![self.graph.hop(it.hop(), causes)]
     }
@@ -152,13 +151,13 @@ impl CauseTracer<'_> {
         let all = self.values.repetition(keyed.block, &Scope::of(keyed.instance));
         if let Some(enabled) = keyed.block.enabled().filter(|_| keyed.key.is_none()) {
             hop.attribute = Some(ENABLED.to_owned());
-            hop.place = shown(enabled.span.place().as_ref()).or(hop.place);
+            hop.place = place_text(enabled.span.place().as_ref()).or(hop.place);
             return self.switched(it, keyed, hop, cause == Cause::NewKey);
         }
         let repetition = keyed.block.repetition();
         if let Some((name, expression)) = repetition {
             hop.attribute = Some(name.to_owned());
-            hop.place = shown(expression.span.place().as_ref()).or(hop.place);
+            hop.place = place_text(expression.span.place().as_ref()).or(hop.place);
         }
         let wanted =
             keyed.key.map(|key| if matches!(key, Key::Index(_)) { "count" } else { "for_each" });

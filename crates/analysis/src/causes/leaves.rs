@@ -8,12 +8,13 @@ use tfprobe_config::syntax::Expression;
 use tfprobe_model::{PathStep, Value};
 
 use super::providers::other_attribute;
-use super::tracer::{CauseTracer, Subject, path_text};
+use super::tracer::{CauseTracer, Subject};
 use crate::provenance::{
     CandidateKind, Inherited, MERGED, Traced, UsedProvider, fits, fits_in_order,
 };
 use crate::sides::Sides;
-use crate::source::Reference;
+use crate::source::{IGNORE_CHANGES, Reference};
+use crate::text::path_text;
 
 /// A part of an argument that differs.
 pub(super) struct Leaf<'a> {
@@ -46,12 +47,8 @@ impl<'a> Subject<'a> {
 
     /// The entry of `ignore_changes` that covers `path` or a part of it.
     pub fn ignoring(&self, path: &[PathStep]) -> Option<String> {
-        let entries = self.block?.listed("lifecycle.ignore_changes").iter();
-        let covers = |entry: &Reference| {
-            entry.word(0) == "all"
-                || entry.steps.iter().zip(path).all(|(ours, theirs)| ours == theirs)
-        };
-        path_text(&entries.filter_map(Reference::of).find(covers)?.steps)
+        let entries = self.block?.listed(IGNORE_CHANGES).iter();
+        path_text(&entries.filter_map(Reference::of).find(|it| it.covers(path))?.steps)
     }
 }
 

@@ -8,11 +8,12 @@ use tfprobe_model::PathStep;
 
 use super::leaves::Leaf;
 use super::remedies;
-use super::tracer::{CauseTracer, Subject, path_text};
+use super::tracer::{CauseTracer, Subject};
 use crate::chain::{Cause, Effect, Hop, Spelling};
 use crate::graph::NodeId;
 use crate::objects::ObjectId;
 use crate::provenance::{Candidate, CandidateKind, Origin, Trace, Traced, without_keys};
+use crate::text::path_text;
 
 /// What may have changed in a value.
 #[derive(Default)]

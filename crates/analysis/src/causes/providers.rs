@@ -11,6 +11,7 @@ use crate::chain::{Cause, Effect, Hop, Spelling};
 use crate::graph::NodeId;
 use crate::objects::Object;
 use crate::provenance::{CandidateKind, Inherited, Origin, Trace, UsedProvider};
+use crate::text::at_place;
 
 fn release_of(object: &Object) -> String {
     match object.provider {
@@ -78,7 +79,7 @@ impl CauseTracer<'_> {
     pub(super) fn imported(&mut self, it: &Subject, mut hop: Hop) -> Vec<NodeId> {
         let block = it.object.address.without_keys();
         let place = it.named_by("import").and_then(|import| import.place.as_ref());
-        let at = place.map(|place| format!(" at {place}")).unwrap_or_default();
+        let at = at_place(place);
         hop.root_cause =
             Some(format!("The import of {block}{at} gives other values than its block has"));
         hop.notes.push(remedies::imported(it.object.action.is_replace()));

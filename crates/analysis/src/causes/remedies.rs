@@ -6,6 +6,7 @@ use tfprobe_config::syntax::Place;
 use tfprobe_model::{Action, Address};
 
 use crate::chain::Note;
+use crate::text::at_place;
 
 fn note(text: impl Into<String>, remedy: &str) -> Note {
     Note { text: text.into(), remedy: Some(remedy.to_owned()) }
@@ -13,7 +14,7 @@ fn note(text: impl Into<String>, remedy: &str) -> Note {
 
 /// `until` is the minor version from which the engine no longer does it.
 pub fn widened(by: &str, place: Option<&Place>, until: Option<u64>) -> Note {
-    let at = place.map(|place| format!(" at {place}")).unwrap_or_default();
+    let at = at_place(place);
     let when = until.map(|minor| format!(", before version 1.{minor},")).unwrap_or_default();
     note(
         format!("{by}{at}{when} makes the whole value unknown, its known parts too"),

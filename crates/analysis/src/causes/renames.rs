@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use tfprobe_model::{Action, Address};
 
 use super::remedies;
-use super::tracer::{CauseTracer, Subject, shown};
+use super::tracer::{CauseTracer, Subject};
 use crate::chain::{Cause, Hop};
 use crate::graph::NodeId;
 use crate::moves::likely_moves;
 use crate::source::Definition;
+use crate::text::{at_place, place_text};
 
 /// A block or module call that is gone, and the new one that has its objects. Neither has keys.
 pub(super) struct Rename {
@@ -117,13 +118,13 @@ impl CauseTracer<'_> {
         let gone = self.gone_block(address).unwrap_or_else(|| address.without_keys().to_string());
         hop.root_cause = Some(format!("{gone} was removed"));
         if let Some(from) = it.object.moved_from {
-            hop.place = shown(it.named_by("moved").and_then(|moved| moved.place.as_ref()));
+            hop.place = place_text(it.named_by("moved").and_then(|moved| moved.place.as_ref()));
             hop.root_cause = Some(format!("A `moved` block leads to {gone}, which is not there"));
             hop.notes.push(
                 format!("a `moved` block sends {from} to this address, which no block has").into(),
             );
         } else if let Some(removed) = it.named_by("removed") {
-            hop.place = shown(removed.place.as_ref());
+            hop.place = place_text(removed.place.as_ref());
             hop.notes.push(remedies::removed_block(it.object.action));
         } else if let Some(rename) = self.rename_of(address) {
             hop.root_cause = Some(rename.sentence());
@@ -157,9 +158,9 @@ impl CauseTracer<'_> {
             Some((instance.prefix.clone(), instance.module.moves.iter().find(is_named)?))
         })?;
         let (from, to) = (format!("{prefix}{}", moved.from), format!("{prefix}{}", moved.to));
-        let at = moved.place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
+        let at = at_place(moved.place.as_ref());
         let hop = Hop {
-            place: shown(moved.place.as_ref()),
+            place: place_text(moved.place.as_ref()),
             root_cause: Some(format!(
                 "The engine could not move {} to {}, as the `moved` block{at} asks",
                 moved.from, moved.to

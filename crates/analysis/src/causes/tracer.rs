@@ -4,8 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use tfprobe_config::syntax::Place;
-use tfprobe_model::{Address, AttributePath, PathStep};
+use tfprobe_model::{AttributePath, PathStep};
 
 use super::deferral::Waits;
 use super::remedies;
@@ -16,9 +15,10 @@ use crate::chain::{Cause, Effect, Hop};
 use crate::dependencies::Dependencies;
 use crate::graph::{Graph, Link, NodeId};
 use crate::objects::{Object, ObjectId};
-use crate::provenance::{Leg, ModuleInstance, Origin, Remark, Route, Scope, Trace, ValueTracer};
+use crate::provenance::{Leg, Origin, Remark, Route, Scope, Trace, ValueTracer};
 use crate::source::{Definition, Definitions, place_of};
 use crate::stack::with_stack;
+use crate::text::{path_text, place_text};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Question {
@@ -60,21 +60,12 @@ pub(super) struct Subject<'a> {
     pub scope: Scope,
 }
 
-pub(super) fn shown(place: Option<&Place>) -> Option<String> {
-    place.map(Place::to_string)
-}
-
-/// `None` for the empty path.
-pub(super) fn path_text(path: &[PathStep]) -> Option<String> {
-    (!path.is_empty()).then(|| AttributePath(path.to_vec()).to_string())
-}
-
 impl Subject<'_> {
     pub fn hop(&self) -> Hop {
         Hop {
             address: self.object.address.to_string(),
             action: Some(self.object.action.into()),
-            place: shown(self.block.and_then(|block| block.place.as_ref())),
+            place: place_text(self.block.and_then(|block| block.place.as_ref())),
             ..Hop::default()
         }
     }
@@ -82,7 +73,7 @@ impl Subject<'_> {
     /// A hop at one of the block's arguments.
     pub fn hop_at(&self, argument: &str) -> Hop {
         let hop = self.hop();
-        let place = shown(self.block.and_then(|block| block.place_of(argument)).as_ref());
+        let place = place_text(self.block.and_then(|block| block.place_of(argument)).as_ref());
         Hop { attribute: Some(argument.to_owned()), place: place.or(hop.place.clone()), ..hop }
     }
 
@@ -150,11 +141,6 @@ impl<'a> CauseTracer<'a> {
         self.dependencies.get_or_init(|| Dependencies::of(self.root))
     }
 
-    pub(super) fn instance_of(&self, address: &Address) -> Rc<ModuleInstance> {
-        let root = self.values.root.clone();
-        address.module_path().fold(root, |instance, (name, key)| instance.child(name, key))
-    }
-
     pub(super) fn subject(&self, id: ObjectId) -> Subject<'a> {
         let object = &self.values.objects[id];
         let address = &object.address;
@@ -162,7 +148,7 @@ impl<'a> CauseTracer<'a> {
             .module_path()
             .try_fold(self.root, |it, (name, _)| it.children.get(name).map(|it| &**it));
         let block = module.and_then(|module| module.blocks.get(&address.block_name()));
-        let scope = Scope::of(&self.instance_of(address));
+        let scope = Scope::of(&self.values.instance_of(address));
         let scope = block.map_or(scope.clone(), |it| self.values.enter(it, address.key(), &scope));
         Subject { id, object, block, scope }
     }
@@ -205,7 +191,7 @@ impl<'a> CauseTracer<'a> {
             Origin::Impure(name, place) => {
                 let hop = Hop {
                     address: format!("{name}()"),
-                    place: shown(place.as_ref()),
+                    place: place_text(place.as_ref()),
                     effect: Some(Effect::Unknown),
                     cause: Some(Cause::AlwaysUnknown),
                     notes: vec![remedies::impure(name)],
@@ -243,7 +229,7 @@ impl<'a> CauseTracer<'a> {
                 let hop = Hop {
                     address: address.clone(),
                     attribute: path_text(below),
-                    place: shown(written.as_ref().or(place.as_ref())),
+                    place: place_text(written.as_ref().or(place.as_ref())),
                     effect: Some(effect),
                     ..Hop::default()
                 };

@@ -6,10 +6,11 @@ use std::collections::{BTreeSet, HashMap};
 use tfprobe_config::syntax::Expression;
 use tfprobe_model::{Action, ActionSummary, PathStep};
 
-use super::tracer::{CauseTracer, Subject, path_text, shown};
+use super::tracer::{CauseTracer, Subject};
 use crate::chain::{Cause, Chain, Hop, Note};
 use crate::objects::ObjectId;
-use crate::source::references;
+use crate::source::{CREATE_BEFORE_DESTROY, REPLACE_TRIGGERED_BY, references};
+use crate::text::{path_text, place_text};
 
 impl CauseTracer<'_> {
     /// For an object that was asked about and is left alone.
@@ -33,9 +34,8 @@ impl CauseTracer<'_> {
         let listed = |name| it.block.map_or(&[][..], |block| block.listed(name));
         let ordered = listed("depends_on").iter().flat_map(|entry| self.changing(&it, entry));
         notes.extend(ordered.map(|it| format!("{it}, but depends_on only orders the two")));
-        for (ids, path) in listed("lifecycle.replace_triggered_by")
-            .iter()
-            .filter_map(|entry| self.trigger_of(&it, entry))
+        for (ids, path) in
+            listed(REPLACE_TRIGGERED_BY).iter().filter_map(|entry| self.trigger_of(&it, entry))
         {
             for upstream in ids
                 .iter()
@@ -97,14 +97,14 @@ impl CauseTracer<'_> {
         if made_first.is_empty() {
             return HashMap::new();
         }
-        let (dependencies, argument) = (self.dependencies(), "lifecycle.create_before_destroy");
+        let (dependencies, argument) = (self.dependencies(), CREATE_BEFORE_DESTROY);
         let setters = dependencies.made_first_by();
         let order = |id: &ObjectId| {
             let setter = *setters.get(&objects[*id].address.without_keys().to_string())?;
             let first = Hop {
                 address: setter.to_owned(),
                 attribute: Some(argument.to_owned()),
-                place: shown(dependencies.blocks.get(setter)?.place_of(argument).as_ref()),
+                place: place_text(dependencies.blocks.get(setter)?.place_of(argument).as_ref()),
                 cause: Some(Cause::CreateBeforeDestroy),
                 ..Hop::default()
             };

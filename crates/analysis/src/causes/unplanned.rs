@@ -6,13 +6,15 @@ use tfprobe_model::{ActionSummary, Address, Key};
 
 use super::keys::has_key;
 use super::remedies;
-use super::tracer::{CauseTracer, Subject, shown};
+use super::tracer::{CauseTracer, Subject};
 use crate::chain::{Cause, Effect, Hop};
 use crate::graph::NodeId;
 use crate::objects::ObjectId;
 use crate::provenance::{
     Candidate, CandidateKind, ModuleInstance, Scope, Trace, Traced, UsedProvider,
 };
+use crate::source::ENABLED;
+use crate::text::place_text;
 
 /// A block that a failed plan could not expand, or an instance that it could not plan.
 pub struct Blocked {
@@ -64,12 +66,12 @@ impl CauseTracer<'_> {
             let all = self.values.repetition(block, &Scope::of(instance));
             let is_off = self.values.enabled(block, &Scope::of(instance));
             let is_off = is_off.filter(|it| it.to_bool() != Some(true));
-            let switch = block.enabled().map(|it| ("lifecycle.enabled", it));
+            let switch = block.enabled().map(|it| (ENABLED, it));
             if let Some((argument, expression)) = block.repetition().or(switch)
                 && let Some(value) = all.as_ref().or(is_off.as_ref())
                 && let Some(because) = self.obstacle(&address, argument, value)
             {
-                let place = shown(expression.span.place().as_ref());
+                let place = place_text(expression.span.place().as_ref());
                 blocked.extend(address.parse().map(|address| Blocked {
                     address,
                     argument,
@@ -147,7 +149,7 @@ impl CauseTracer<'_> {
         let hop = Hop {
             address: format!("{}{key}", provider.address()),
             attribute: Some("for_each".to_owned()),
-            place: shown(provider.block().place_of("for_each").as_ref()),
+            place: place_text(provider.block().place_of("for_each").as_ref()),
             ..Hop::default()
         };
         self.rooted_in(&it, self.suspects(all.key_inputs()), hop, Cause::RemovedKey)

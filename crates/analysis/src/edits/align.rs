@@ -1,11 +1,11 @@
 //! Pairs the items of two sequences, and tells whether two expressions are written alike.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use tfprobe_config::syntax::{Expression, ExpressionKind};
 
+use crate::hash::hash_of;
 use crate::source::Reference;
 use crate::stack::with_stack;
 
@@ -58,12 +58,6 @@ pub fn align(old: &[u64], new: &[u64], likeness: &dyn Fn(usize, usize) -> usize)
         (from, to) = (old_end + 1, new_end + 1);
     }
     slots
-}
-
-pub fn hash_of(what: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    what.hash(&mut hasher);
-    hasher.finish()
 }
 
 /// Equal for expressions that differ only in layout, comments and the order of an object's entries.

@@ -5,14 +5,12 @@ use std::collections::{BTreeSet, HashSet};
 use tfprobe_model::{Action, Address, AttributePath, Key};
 
 use super::arguments::Argument;
-use super::finder::{Doubt, EditFinder, Finding, instance_in};
+use super::finder::{Doubt, EditFinder, Finding};
 use super::log::Difference;
 use super::secrecy::names_a_secret;
 use crate::chain::{Cause, Chain, Edit, Edited, Effect, Hop, Note};
 use crate::graph::Graph;
-use crate::source::{EditId, Mark};
-
-const TRIGGERS: &str = "lifecycle.replace_triggered_by";
+use crate::source::{EditId, Mark, REPLACE_TRIGGERED_BY};
 
 impl Doubt {
     fn words(self) -> &'static str {
@@ -69,7 +67,7 @@ impl EditFinder<'_> {
         }
         let Ok(address) = hop.address.parse::<Address>() else { return Finding::default() };
         if let Some(edits) = self.behind_cause(hop, &address).filter(|it| !it.is_empty()) {
-            return Finding { edits: edits.into_iter().collect(), ..Finding::default() };
+            return Finding::of(edits);
         }
         let (objects, attribute) = (self.values.objects, hop.attribute.as_deref());
         let is_at_keys = is_root || attribute.is_some();
@@ -90,22 +88,18 @@ impl EditFinder<'_> {
                 Finding::default()
             };
         }
-        let named = |edits: Vec<EditId>| Finding {
-            edits: edits.into_iter().collect(),
-            ..Finding::default()
-        };
-        if let Some(list @ (TRIGGERS | "depends_on")) = attribute {
-            return named(self.marks_in(&address, list, |id, mark| {
+        if let Some(list @ (REPLACE_TRIGGERED_BY | "depends_on")) = attribute {
+            return Finding::of(self.marks_in(&address, list, |id, mark| {
                 let (Mark::Added(new) | Mark::Changed { new, .. }) = mark else { return None };
                 let upstream = crate::source::Reference::split(new)
                     .and_then(|_| crate::source::references(new).into_iter().next())?;
                 let block =
-                    format!("{}{}", instance_in(&self.values, &address).prefix, upstream.block().0);
+                    format!("{}{}", self.values.instance_of(&address).prefix, upstream.block().0);
                 let ids = objects.of_block(&block);
                 let changes =
                     ids.is_empty() || ids.iter().any(|id| objects[*id].action != Action::NoOp);
-                let is_here =
-                    list != TRIGGERS || new.span.place().map(|it| it.to_string()) == hop.place;
+                let is_here = list != REPLACE_TRIGGERED_BY
+                    || new.span.place().map(|it| it.to_string()) == hop.place;
                 (changes && is_here).then_some(id)
             }));
         }
@@ -118,7 +112,7 @@ impl EditFinder<'_> {
         }
         let ignored = self.no_longer_ignoring(&address, &path.0);
         if hop.cause == Some(Cause::Drift) {
-            return named(ignored);
+            return Finding::of(ignored);
         }
         let path = if is_result { &[][..] } else { &path.0 };
         let mut found = self.in_argument(&Argument { id, object, path }, is_root);
@@ -141,7 +135,7 @@ impl EditFinder<'_> {
             }
             Cause::InvalidRepetition => self.marks_in(address, "for_each", |id, _| Some(id)),
             Cause::BlockedMove => {
-                let (log, instance) = (self.base.log.borrow(), instance_in(&self.values, address));
+                let (log, instance) = (self.base.log.borrow(), self.values.instance_of(address));
                 let is_here = |id: &EditId| matches!(log.get(*id), Difference::Edit(it) if Some(&it.place) == hop.place.as_ref());
                 let pairs = self.base.pairs_to(&instance);
                 pairs
@@ -177,7 +171,7 @@ impl EditFinder<'_> {
         if !found.edits.is_empty() || !object.stays() || !object.existed() {
             return;
         }
-        let instance = instance_in(&self.values, &address);
+        let instance = self.values.instance_of(&address);
         if object.moved_from.is_some() {
             // It has moved into a block that the base does not have, with nothing to compare that to.
             let pairs = self.base.pairs_to(&instance);

@@ -2,11 +2,11 @@
 
 use tfprobe_model::{Address, PathStep, Value};
 
-use super::finder::{Doubt, EditFinder, Finding, instance_in, scope_in};
+use super::finder::{Doubt, EditFinder, Finding, scope_in};
 use crate::objects::{Object, ObjectId};
 use crate::provenance::{Made, Shape, Traced, ValueTracer, fits};
 use crate::sides::Sides;
-use crate::source::{Definition, EditId, Mark, Reference};
+use crate::source::{Definition, EditId, IGNORE_CHANGES, Mark, Reference};
 
 /// The part at `path`, as far down as the value has parts, with the plan's sides at that depth.
 fn part_at<'s>(mut value: Traced, mut sides: Sides<'s>, path: &[PathStep]) -> (Traced, Sides<'s>) {
@@ -48,7 +48,7 @@ impl EditFinder<'_> {
         address: &Address,
         it: &Argument<'s>,
     ) -> Option<(Traced, Sides<'s>)> {
-        let instance = instance_in(values, address);
+        let instance = values.instance_of(address);
         let block = instance.module.blocks.get(&address.block_name())?;
         let (scope, sides) = (scope_in(values, block, address), it.object.sides);
         let written = |name: &str| Some(values.argument(it.id, block.get(name)?, &scope));
@@ -85,7 +85,7 @@ impl EditFinder<'_> {
             return found;
         }
 
-        let versions = self.base.versions_around(&instance_in(&self.values, address));
+        let versions = self.base.versions_around(&self.values.instance_of(address));
         let old_address = it.object.moved_from.unwrap_or(address);
         let old = match versions.is_empty() {
             true => self.value_of(&self.base.values, old_address, it).map(|(value, _)| value),
@@ -117,7 +117,7 @@ impl EditFinder<'_> {
         argument: &str,
         take: impl Fn(EditId, Mark<&tfprobe_config::syntax::Expression>) -> Option<T>,
     ) -> Vec<T> {
-        let instance = instance_in(&self.values, address);
+        let instance = self.values.instance_of(address);
         let block: Option<&Definition> = instance.module.blocks.get(&address.block_name());
         let marks = block.and_then(|block| block.get(argument)).map(|it| Mark::all_in(it));
         marks.into_iter().flatten().filter_map(|(id, mark)| take(id, mark)).collect()
@@ -125,12 +125,9 @@ impl EditFinder<'_> {
 
     /// The entries of `ignore_changes` that covered the path, and are gone.
     pub(super) fn no_longer_ignoring(&self, address: &Address, path: &[PathStep]) -> Vec<EditId> {
-        self.marks_in(address, "lifecycle.ignore_changes", |id, mark| {
+        self.marks_in(address, IGNORE_CHANGES, |id, mark| {
             let (Mark::Removed(old) | Mark::Changed { old, .. }) = mark else { return None };
-            let entry = Reference::of(old)?;
-            let covers =
-                entry.word(0) == "all" || entry.steps.iter().zip(path).all(|(a, b)| a == b);
-            covers.then_some(id)
+            Reference::of(old)?.covers(path).then_some(id)
         })
     }
 }

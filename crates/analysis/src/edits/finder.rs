@@ -13,9 +13,7 @@ use super::modules::{ModuleMerger, ModulePair};
 use super::providers::{Providers, lock_file_edits};
 use super::variables;
 use crate::objects::{ObjectId, Objects};
-use crate::provenance::{
-    Comparison, Made, ModuleInstance, Origin, Remark, Scope, Trace, ValueTracer,
-};
+use crate::provenance::{Comparison, Made, Origin, Remark, Scope, Trace, ValueTracer};
 use crate::source::{Definition, Definitions, EditId, Sources};
 use crate::stack::with_stack;
 
@@ -52,6 +50,12 @@ pub(super) struct Finding {
     pub is_sensitive: bool,
     /// Whether both sides were looked at, so that finding no edit means that there is none.
     pub was_compared: bool,
+}
+
+impl Finding {
+    pub fn of(edits: impl IntoIterator<Item = EditId>) -> Self {
+        Self { edits: edits.into_iter().collect(), ..Self::default() }
+    }
 }
 
 /// The edits in a trace: all of them, or at least one more than [`MAX_TRIED`].
@@ -123,13 +127,9 @@ pub fn with_finder<T>(
     Ok(work(&finder))
 }
 
-pub(super) fn instance_in(values: &ValueTracer, address: &Address) -> Rc<ModuleInstance> {
-    address.module_path().fold(values.root.clone(), |outer, (name, key)| outer.child(name, key))
-}
-
 /// The scope of an object's arguments.
 pub(super) fn scope_in(values: &ValueTracer, block: &Definition, address: &Address) -> Scope {
-    values.enter(block, address.key(), &Scope::of(&instance_in(values, address)))
+    values.enter(block, address.key(), &Scope::of(&values.instance_of(address)))
 }
 
 impl Suspects {
@@ -171,8 +171,9 @@ impl<'a> EditFinder<'a> {
         let mut found = Suspects::default();
         for inner in found.note(origin) {
             let inner = with_stack(|| self.suspects(inner));
-            let room = (MAX_TRIED + 1).saturating_sub(found.edits.len());
-            found.edits.extend(inner.edits.iter().take(if room > 0 { MAX_TRIED + 1 } else { 0 }));
+            if found.edits.len() <= MAX_TRIED {
+                found.edits.extend(inner.edits.iter().take(MAX_TRIED + 1));
+            }
             found.is_doubted |= inner.is_doubted && !inner.edits.is_empty();
             found.has_object |= inner.has_object;
         }

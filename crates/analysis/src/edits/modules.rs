@@ -13,10 +13,12 @@ use super::renames::Renames;
 use super::secrecy::{is_declared_secret, names_a_secret};
 use super::wording;
 use crate::chain::{EditAction, Edited};
-use crate::source::{Definition, Definitions, EditId, IF_NULL, Mark, at};
+use crate::source::{
+    Definition, Definitions, ENABLED, EditId, IF_NULL, IGNORE_CHANGES, Mark, REPLACE_TRIGGERED_BY,
+    at,
+};
 
-const LISTS: [&str; 3] =
-    ["lifecycle.ignore_changes", "lifecycle.replace_triggered_by", "depends_on"];
+const LISTS: [&str; 3] = [IGNORE_CHANGES, REPLACE_TRIGGERED_BY, "depends_on"];
 
 /// A module on both sides, and the edits that no expression in it can hold.
 #[derive(Default)]
@@ -65,7 +67,7 @@ fn kind_of(block: &str, argument: &str) -> Edited {
         ("var", _) => Edited::Type,
         ("module", "source" | "version") => Edited::ModuleVersion,
         ("provider", _) | ("module", "providers") | (_, "provider") => Edited::Provider,
-        (_, "count" | "for_each" | "lifecycle.enabled") => Edited::Repetition,
+        (_, "count" | "for_each" | ENABLED) => Edited::Repetition,
         _ if argument.starts_with("lifecycle.") => Edited::Lifecycle,
         _ => Edited::Value,
     }
@@ -80,7 +82,7 @@ fn default_of(
 ) -> Expression {
     let declared = callee.and_then(|it| it.blocks.get(&format!("var.{argument}"))?.get("default"));
     match argument {
-        "lifecycle.enabled" => literal(span, true),
+        ENABLED => literal(span, true),
         "type" if block.starts_with("var.") => at(span, ExpressionKind::Variable("any".to_owned())),
         _ => declared.map_or_else(|| literal(span, Value::NULL), |it| Expression::clone(it)),
     }

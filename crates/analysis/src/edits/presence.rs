@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use tfprobe_model::{Address, Key};
 
-use super::finder::{Doubt, EditFinder, Finding, Suspects, instance_in};
+use super::finder::{Doubt, EditFinder, Finding, Suspects};
 use crate::provenance::{Earlier, Made, ModuleInstance, Scope, Traced, ValueTracer};
+use crate::source::EditId;
 
 /// What decides which instances a block has. `None` if there is no such block.
 fn decider(values: &ValueTracer, instance: &Rc<ModuleInstance>, name: &str) -> Option<Traced> {
     let (block, scope) = (instance.module.blocks.get(name)?, Scope::of(instance));
-    Some(match block.get("lifecycle.enabled") {
+    Some(match block.enabled() {
         Some(enabled) => values.evaluate(enabled, &scope).settled(),
         None => values.repetition(block, &scope).map_or(Traced::scalar(true), |it| it.settled()),
     })
@@ -35,7 +36,7 @@ fn has_key(decider: &Traced, key: Option<&Key>) -> Option<bool> {
 impl EditFinder<'_> {
     /// Looks for the outermost module or block around `address` that comes or goes with it.
     pub(super) fn in_presence(&self, address: &Address, goes: bool, is_root: bool) -> Finding {
-        let whole = instance_in(&self.values, address);
+        let whole = self.values.instance_of(address);
         let calls = whole.calls();
         let calls = calls.iter().map(|(it, _)| (&it.instance, it.call.clone(), it.key.as_ref()));
         let own = (!address.is_module()).then(|| (&whole, address.block_name(), address.key()));
@@ -70,10 +71,7 @@ impl EditFinder<'_> {
         is_root: bool,
     ) -> Option<Finding> {
         let pair = self.base.pair_of(instance);
-        let named = |id: Option<&usize>| Finding {
-            edits: id.into_iter().copied().collect(),
-            ..Finding::default()
-        };
+        let named = |id: Option<&EditId>| Finding::of(id.copied());
         let of_block = pair.and_then(|pair| pair.blocks.get(name));
         let Some(now) = decider(&self.values, instance, name) else {
             // A `moved` block can send an object to an address that no block has.

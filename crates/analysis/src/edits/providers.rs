@@ -50,20 +50,10 @@ impl<'a> Providers<'a> {
 
     fn configuration_of(&self, address: &Address) -> Option<&'a str> {
         let all = self.configurations.get_or_init(|| {
-            let mut all = HashMap::new();
-            let mut pending = vec![(String::new(), &self.plan.configuration["root_module"])];
-            while let Some((prefix, module)) = pending.pop() {
-                for resource in module["resources"].as_array().into_iter().flatten() {
-                    let [name, key] =
-                        ["address", "provider_config_key"].map(|it| resource[it].as_str());
-                    all.extend(name.zip(key).map(|(name, key)| (format!("{prefix}{name}"), key)));
-                }
-                let calls = module["module_calls"].as_object().into_iter().flatten();
-                pending.extend(
-                    calls.map(|(name, it)| (format!("{prefix}module.{name}."), &it["module"])),
-                );
-            }
-            all
+            let blocks = self.plan.declared_blocks().into_iter();
+            blocks
+                .filter_map(|(name, it)| Some((name, it["provider_config_key"].as_str()?)))
+                .collect()
         });
         all.get(&address.without_keys().to_string())?.rsplit(':').next()
     }
@@ -82,7 +72,7 @@ impl<'a> Providers<'a> {
         written: &dyn Fn(&str) -> Option<Traced>,
     ) -> Option<Traced> {
         let setting = |name: &str| {
-            let mut instance = super::finder::instance_in(values, address);
+            let mut instance = values.instance_of(address);
             let block = format!("provider.{}", self.configuration_of(address)?);
             while !instance.module.blocks.contains_key(&block) {
                 instance = instance.caller.as_ref()?.instance.clone();

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::align::{fingerprint, hash_of};
+use super::align::fingerprint;
+use crate::hash::hash_of;
 use crate::source::{Definition, Definitions, Reference};
 
 #[derive(Default)]

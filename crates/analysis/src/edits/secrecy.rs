@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use tfprobe_model::PathStep;
 
-use super::finder::{EditFinder, Suspects, instance_in, scope_in};
+use super::finder::{EditFinder, Suspects, scope_in};
 use crate::provenance::{Trace, Traced};
 use crate::sides::Sides;
 use crate::source::{Definition, EditId};
@@ -56,7 +56,7 @@ impl EditFinder<'_> {
             let mut traces = Vec::new();
             for (id, object) in self.values.objects.all.iter().enumerate() {
                 let (address, instance) =
-                    (&object.address, instance_in(&self.values, &object.address));
+                    (&object.address, self.values.instance_of(&object.address));
                 let Some(block) = instance.module.blocks.get(&address.block_name()) else {
                     continue;
                 };

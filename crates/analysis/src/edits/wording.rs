@@ -6,7 +6,8 @@ use std::sync::Arc;
 use tfprobe_config::syntax::{Expression, Source, Span, is_identifier};
 use tfprobe_model::Value;
 
-use super::align::{Slot, align, hash_of};
+use super::align::{Slot, align};
+use crate::hash::hash_of;
 
 /// A longer text would not help to recognise the edit.
 const MAX_SHOWN: usize = 80;

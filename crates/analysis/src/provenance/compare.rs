@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use tfprobe_model::Value;
 
 use super::traced::{Shape, TemplateParts, Traced};
+use crate::difference::json_document;
 
 /// Whether a provider could have stored `value` as `stored`. It may add attributes of its own, keep
 /// a list as a set, convert a scalar, and write a string another way. What we cannot compute fits
@@ -67,12 +68,9 @@ fn is_same_scalar(given: &Value, stored: &Value) -> bool {
             .is_some_and(|it| it == stored || !it.is_integer() && it.to_f64() == stored.to_f64());
     }
     let [a, b] = [given, stored].map(|it| Traced::from(it).to_text().unwrap_or_default());
-    let document = |text: &str| {
-        text.trim_start().starts_with(['{', '[']).then(|| Value::parse_json(text).ok()).flatten()
-    };
     a == b
         || a.lines().eq(b.lines())
-        || document(&a).zip(document(&b)).is_some_and(|(a, b)| is_same_document(&a, &b))
+        || json_document(&a).zip(json_document(&b)).is_some_and(|(a, b)| is_same_document(&a, &b))
 }
 
 /// Whether a provider could have normalised the JSON document `given` to `stored`. It may sort a

@@ -1,6 +1,7 @@
 //! What a value would be under other circumstances, and whether two values are the same.
 
-use super::traced::{Shape, Traced, hash_of};
+use super::traced::{Shape, Traced};
+use crate::hash::hash_of;
 
 impl Traced {
     /// For an unknown value, what it will be if what makes it unknown comes out as it was.

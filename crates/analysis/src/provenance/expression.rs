@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use tfprobe_config::eval::{Environment, build_object, build_tuple};
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Span};
-use tfprobe_model::Feature;
+use tfprobe_model::{Address, Feature};
 
 use super::candidates::{Candidate, CandidateKind, Candidates};
 use super::edited::Comparison;
@@ -19,6 +19,7 @@ use super::traced::Traced;
 use crate::objects::{ObjectId, Objects};
 use crate::source::{Definitions, Reference, Sources, references};
 use crate::stack::with_stack;
+use crate::text::at_place;
 
 /// Expressions nest this deep at most, counting through the locals that they refer to.
 const MAX_DEPTH: usize = 30_000;
@@ -44,11 +45,34 @@ pub struct ValueTracer<'a> {
 
 impl<'a> ValueTracer<'a> {
     pub fn new(objects: &'a Objects<'a>, root: Rc<Definitions>, sources: &Sources) -> Self {
+        let environment = Environment::new(objects.plan.engine()).with_base_folder(sources.folder);
+        Self::fresh(
+            objects,
+            ModuleInstance::root(root),
+            environment,
+            sources.has_configuration_in_folder(),
+        )
+    }
+
+    /// Another tracer of the same tree, which follows the marks of edits in it.
+    pub fn comparing(&self, comparison: Comparison<'a>) -> Self {
+        let fresh =
+            Self::fresh(self.objects, self.root.clone(), self.environment.clone(), self.has_folder);
+        Self { comparison: Some(comparison), ..fresh }
+    }
+
+    /// One that has evaluated nothing yet.
+    fn fresh(
+        objects: &'a Objects<'a>,
+        root: Rc<ModuleInstance>,
+        environment: Environment,
+        has_folder: bool,
+    ) -> Self {
         Self {
             objects,
-            root: ModuleInstance::root(root),
-            environment: Environment::new(objects.plan.engine()).with_base_folder(sources.folder),
-            has_folder: sources.has_configuration_in_folder(),
+            root,
+            environment,
+            has_folder,
             named: RefCell::default(),
             shared: RefCell::default(),
             templates: RefCell::default(),
@@ -59,20 +83,9 @@ impl<'a> ValueTracer<'a> {
         }
     }
 
-    /// Another tracer of the same tree, which follows the marks of edits in it.
-    pub fn comparing(&self, comparison: Comparison<'a>) -> Self {
-        Self {
-            root: self.root.clone(),
-            environment: self.environment.clone(),
-            named: RefCell::default(),
-            shared: RefCell::default(),
-            templates: RefCell::default(),
-            candidates: RefCell::default(),
-            outermost_read: Cell::new(usize::MAX),
-            depth: Cell::new(0),
-            comparison: Some(comparison),
-            ..*self
-        }
+    /// The instance of the module that an object is in, or that a module's address names.
+    pub fn instance_of(&self, address: &Address) -> Rc<ModuleInstance> {
+        address.module_path().fold(self.root.clone(), |outer, (name, key)| outer.child(name, key))
     }
 
     pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Traced {
@@ -192,7 +205,7 @@ impl<'a> ValueTracer<'a> {
         if !value.is_failed() {
             return value;
         }
-        let at = expression.span.place().map(|place| format!(" at {place}")).unwrap_or_default();
+        let at = at_place(expression.span.place().as_ref());
         let why =
             format!("tfprobe cannot evaluate the expression{at}, and knows only what it refers to");
         made_from(expression, &self.mentioned(expression, scope), &why).using(value.all_inputs())

@@ -3,7 +3,9 @@
 use tfprobe_config::syntax::Span;
 
 use super::trace::{Remark, Trace};
-use super::traced::{Shape, TemplateParts, Traced, hash_of};
+use super::traced::{Shape, TemplateParts, Traced};
+use crate::hash::hash_of;
+use crate::text::at_place;
 
 /// How far an operation looks into an operand.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,7 +98,7 @@ impl<'a> Operation<'a> {
     }
 
     fn doubt(&self) -> Remark {
-        let at = self.span.place().map(|place| format!(" at {place}")).unwrap_or_default();
+        let at = at_place(self.span.place().as_ref());
         let name = self.name;
         Remark::Doubt(format!(
             "tfprobe cannot evaluate {name}{at}, so this change may not reach its result"

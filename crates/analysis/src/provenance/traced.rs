@@ -2,13 +2,14 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 use std::rc::Rc;
 
 use tfprobe_config::eval::{EvalError, EvalResult};
 use tfprobe_model::{PathStep, Type, Value, ValueKind};
 
 use super::trace::{Route, Trace};
+use crate::hash::hash_of;
 use crate::stack::release;
 
 /// Locals that wrap or double each other could otherwise exhaust the stack, or take for ever to
@@ -121,12 +122,6 @@ pub struct Collection {
     pub(super) fingerprint: OnceCell<u64>,
     pub(super) earlier: OnceCell<Shape>,
     pub(super) settled: OnceCell<Shape>,
-}
-
-pub fn hash_of(what: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    what.hash(&mut hasher);
-    hasher.finish()
 }
 
 impl Collection {

@@ -15,6 +15,12 @@ use super::reference::{Reference, calls};
 const META_ARGUMENTS: [&str; 6] =
     ["count", "for_each", "depends_on", "provider", "provisioner", "connection"];
 
+/// The names under which a [`Definition`] has the arguments of its `lifecycle` block.
+pub const ENABLED: &str = "lifecycle.enabled";
+pub const IGNORE_CHANGES: &str = "lifecycle.ignore_changes";
+pub const REPLACE_TRIGGERED_BY: &str = "lifecycle.replace_triggered_by";
+pub const CREATE_BEFORE_DESTROY: &str = "lifecycle.create_before_destroy";
+
 /// The first words of the names of all blocks but managed resources.
 const NOT_RESOURCES: [&str; 10] = [
     "data",
@@ -136,7 +142,7 @@ impl Definition {
 
     /// OpenTofu's switch for a block that is not repeated.
     pub fn enabled(&self) -> Option<&Rc<Expression>> {
-        self.get("lifecycle.enabled")
+        self.get(ENABLED)
     }
 
     pub fn has_sensitive(&self) -> bool {

@@ -8,7 +8,10 @@ mod nested;
 mod outline;
 mod reference;
 
-pub use definitions::{Definition, Definitions, MovedBlock};
+pub use definitions::{
+    CREATE_BEFORE_DESTROY, Definition, Definitions, ENABLED, IGNORE_CHANGES, MovedBlock,
+    REPLACE_TRIGGERED_BY,
+};
 pub use load::{Sources, load};
 pub use marks::{EditId, GIVEN, IF_NULL, Mark, with_edits};
 pub use nested::at;

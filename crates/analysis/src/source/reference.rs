@@ -46,6 +46,11 @@ impl Reference {
         }
     }
 
+    /// As an entry of `ignore_changes`, whether it covers the value at `path` or a part of it.
+    pub fn covers(&self, path: &[PathStep]) -> bool {
+        self.word(0) == "all" || self.steps.iter().zip(path).all(|(ours, theirs)| ours == theirs)
+    }
+
     /// The block that it names, such as `local.x` or `data.a.b`, and how many steps that takes.
     pub fn block(&self) -> (String, usize) {
         let length = if matches!(self.word(0), "data" | "ephemeral" | "resource") { 3 } else { 2 };
