@@ -70,16 +70,8 @@ impl Asked<'_> {
     }
 }
 
-pub fn explain(
-    plan: &Plan,
-    sources: &Sources,
-    asked: Asked,
-    redactor: &dyn Redact,
-) -> Result<Explanation, ExplainError> {
-    explain_against(plan, sources, None, asked, redactor)
-}
-
-/// With a base, each root cause has the edits since then that lead to it.
+/// Explains the objects that are asked about. With a base, each root cause has the edits since
+/// then that lead to it.
 pub fn explain_against(
     plan: &Plan,
     sources: &Sources,

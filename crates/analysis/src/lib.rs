@@ -32,6 +32,6 @@ pub use chain::{
 };
 pub use chain::{Difference, Layer, Part, PartChange, Spelling};
 pub use edits::{Base, GivenVariables, VariableFileUse, VariableTexts};
-pub use explain::{Asked, ExplainError, Redact, explain, explain_against};
+pub use explain::{Asked, ExplainError, Redact, explain_against};
 pub use moves::{Doubt, Move, Renames, Shift, find_renames, likely_moves, summarise_moves};
 pub use source::Sources;

@@ -1,4 +1,4 @@
-//! `explain`, on plans that engines made and on small ones that are put together here.
+//! Explanations, on plans that engines made and on small ones that are put together here.
 
 mod causes;
 mod recorded;
@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::plan::Plan;
 
-use crate::{Asked, Chain, Explained, Explanation, Hop, Redact, Sources, explain};
+use crate::{Asked, Chain, Explained, Explanation, Hop, Redact, Sources, explain_against};
 
 struct ShowAll;
 
@@ -26,7 +26,7 @@ impl Redact for ShowAll {
 
 fn explain_in(folder: &Path, plan: &Plan) -> Explanation {
     let modules = &ModuleFiles::in_folder(folder).unwrap();
-    explain(plan, &Sources { folder, modules }, Asked::Destroyed, &ShowAll).unwrap()
+    explain_against(plan, &Sources { folder, modules }, None, Asked::Destroyed, &ShowAll).unwrap()
 }
 
 /// For each victim, each chain as its cause and its addresses, with `?` after an uncertain one.

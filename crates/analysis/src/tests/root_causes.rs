@@ -8,7 +8,7 @@ use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::plan::Plan;
 
 use super::{ShowAll, Sketch, chains, explain_in};
-use crate::{Asked, Cause, Explanation, Hop, Sources, explain};
+use crate::{Asked, Cause, Explanation, Hop, Sources, explain_against};
 
 fn read(name: &str) -> (std::path::PathBuf, Plan) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
@@ -188,7 +188,8 @@ fn a_trigger_that_does_not_fire_is_explained() {
     let (folder, plan) = read("events/rtb-after-state-rm");
     let sources = Sources { folder: &folder, modules: &ModuleFiles::in_folder(&folder).unwrap() };
     let address = "terraform_data.enrolment".parse().unwrap();
-    let explanation = explain(&plan, &sources, Asked::About(&address), &ShowAll).unwrap();
+    let explanation =
+        explain_against(&plan, &sources, None, Asked::About(&address), &ShowAll).unwrap();
     assert!(explanation.changes[0].notes[0].text.ends_with("creating it fires no trigger"));
 }
 

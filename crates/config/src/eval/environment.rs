@@ -44,6 +44,7 @@ pub struct Environment {
     base_folder: Option<Arc<Path>>,
     /// The steps taken for the expression under way, if there is one.
     work: Option<Arc<AtomicUsize>>,
+    /// How many templates are being rendered around the expression under way.
     template_depth: usize,
     pub(super) choices: Arc<RecentChoices>,
 }
@@ -83,11 +84,6 @@ impl Environment {
             true => Value::refined(ty, refinements),
             false => Value::unknown(ty),
         }
-    }
-
-    /// How many templates are being rendered around the expression under way.
-    pub fn template_depth(&self) -> usize {
-        self.template_depth
     }
 
     /// For a template that a function renders. Its work counts towards the caller's.
