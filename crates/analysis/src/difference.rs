@@ -18,7 +18,7 @@ const MAX_PARTS: usize = 5;
 /// Shorter words, such as `test`, are valid base64 by chance.
 const SHORTEST_BASE64: usize = 12;
 /// After this, two texts are compared coarsely.
-const PATIENCE: Duration = Duration::from_secs(1);
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The object or array that a string holds as JSON.
 pub fn json_document(text: &str) -> Option<Value> {
@@ -109,7 +109,7 @@ fn in_text(old: &str, new: &str, found: &mut Difference) {
 
 fn in_lines(old: &str, new: &str) -> Vec<Part> {
     let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines()));
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
+    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_slices(&old, &new);
     let mut parts = Vec::new();
     for (tag, before, after) in diff.ops().iter().map(|it| it.as_tag_tuple()) {
         let length = if tag == DiffTag::Equal { 0 } else { before.len().max(after.len()) };

@@ -42,7 +42,7 @@ fn adjective(coverage: Coverage) -> String {
 #[derive(Clone, Copy)]
 pub enum Asked<'a> {
     Destroyed,
-    /// And the root outputs that change or go.
+    /// The destroyed objects, and the root outputs that change or go.
     DestroyedAndOutputs,
     /// An instance, or all those of a block or module, whatever their action.
     About(&'a Address),

@@ -11,7 +11,7 @@ pub enum Link {
     Join,
     /// One with a `cause` is a root.
     Hop(Box<Hop>),
-    /// The rest qualify the next hop.
+    /// This and the variants below are no hops. They add to the next hop of the chain.
     Reads(String),
     Note(Note),
     /// The value is hidden in a larger unknown one.

@@ -1,4 +1,4 @@
-//! Sets what the source gives an argument beside the plan's difference in it, leaf by leaf.
+//! Finds the smallest parts of an argument that the plan changes, each with what the source gives it.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -61,7 +61,7 @@ fn aligned(value: Traced, planned: &Value) -> Traced {
     }
 }
 
-/// Whether members come, go or move, so that comparing by position would pair strangers.
+/// Whether members come, go or move, so that comparing by position would pair unrelated ones.
 fn has_other_members(at: &Leaf) -> bool {
     let (Some(old), Some(new)) = (at.sides.refreshed.items(), at.sides.planned.items()) else {
         return false;

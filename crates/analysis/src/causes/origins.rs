@@ -130,7 +130,8 @@ impl CauseTracer<'_> {
         }
 
         // A data source whose arguments change is the likely one.
-        let fed: BTreeSet<_> = read.iter().copied().filter(|id| self.is_fed(*id)).collect();
+        let fed: BTreeSet<_> =
+            read.iter().copied().filter(|id| self.has_changed_arguments(*id)).collect();
         let mut hops = Vec::new();
         if !named.is_empty() || read.len() > 1 {
             hop.uncertain = true;
@@ -148,7 +149,8 @@ impl CauseTracer<'_> {
         hops
     }
 
-    fn is_fed(&self, id: ObjectId) -> bool {
+    /// Whether an upstream change or an edit reaches an argument of this data source.
+    fn has_changed_arguments(&self, id: ObjectId) -> bool {
         let read = self.subject(id);
         let mut settings = read.block.iter().flat_map(|block| block.settings());
         settings.any(|(_, expression)| self.values.evaluate(expression, &read.scope).is_changed())

@@ -22,7 +22,7 @@ pub(super) struct Rename {
 }
 
 #[derive(Default)]
-pub(super) struct Renames {
+pub(super) struct LikelyRenames {
     all: Vec<Rename>,
     /// By either name.
     by_name: HashMap<String, usize>,
@@ -55,7 +55,7 @@ impl CauseTracer<'_> {
         names.next().filter(|_| !module.blocks.contains_key(&address.block_name()))
     }
 
-    fn find_renames(&self) -> Renames {
+    fn find_renames(&self) -> LikelyRenames {
         let objects = self.values.objects;
         let managed = || objects.all.iter().filter(|it| it.address.is_managed() && !it.is_output());
         let mut sizes = HashMap::<_, usize>::new();
@@ -65,7 +65,7 @@ impl CauseTracer<'_> {
                 .for_each(|it| *sizes.entry(it).or_default() += 1);
         }
         let creates_anything = managed().any(|it| !it.existed());
-        let mut renames = Renames { creates_anything, ..Renames::default() };
+        let mut renames = LikelyRenames { creates_anything, ..LikelyRenames::default() };
         if sizes.is_empty() || !creates_anything {
             return renames;
         }
@@ -99,7 +99,7 @@ impl CauseTracer<'_> {
         renames
     }
 
-    fn renames(&self) -> &Renames {
+    fn renames(&self) -> &LikelyRenames {
         self.renames.get_or_init(|| self.find_renames())
     }
 

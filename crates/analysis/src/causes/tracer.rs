@@ -8,7 +8,7 @@ use tfprobe_model::{AttributePath, PathStep};
 
 use super::deferral::Waits;
 use super::remedies;
-use super::renames::Renames;
+use super::renames::LikelyRenames;
 use super::shared::Suspected;
 use super::siblings::Siblings;
 use crate::chain::{Cause, Effect, Hop};
@@ -40,7 +40,7 @@ pub struct CauseTracer<'a> {
     pub(super) root: &'a Definitions,
     pub(super) exposed: OnceCell<HashSet<String>>,
     pub(super) secret_texts: OnceCell<HashSet<String>>,
-    pub(super) renames: OnceCell<Renames>,
+    pub(super) renames: OnceCell<LikelyRenames>,
     pub(super) suspected: Vec<Suspected>,
     dependencies: OnceCell<Dependencies<'a>>,
     asked: BTreeMap<Question, NodeId>,

@@ -14,7 +14,7 @@ const MAX_COMPARED: usize = 400;
 
 /// The position of an item in the old sequence, in the new one, or in both.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Slot {
+pub enum Aligned {
     Both(usize, usize),
     Removed(usize),
     Added(usize),
@@ -22,7 +22,7 @@ pub enum Slot {
 
 /// Equal items are paired first. Those between them are paired by position if they are as many on
 /// each side, and otherwise where `likeness` finds something in common.
-pub fn align(old: &[u64], new: &[u64], likeness: &dyn Fn(usize, usize) -> usize) -> Vec<Slot> {
+pub fn align(old: &[u64], new: &[u64], likeness: &dyn Fn(usize, usize) -> usize) -> Vec<Aligned> {
     // Leaving out what only one side has keeps the comparison fast when most items were edited.
     let shared = |own: &[u64], other: &[u64]| -> (Vec<usize>, Vec<u64>) {
         let other: HashSet<_> = other.iter().collect();
@@ -49,12 +49,13 @@ pub fn align(old: &[u64], new: &[u64], likeness: &dyn Fn(usize, usize) -> usize)
                 false => (old_length * new_length <= MAX_COMPARED).then(alike).flatten(),
             };
             let Some((a, b)) = pair else { break };
-            slots.extend((from..a).map(Slot::Removed).chain((to..b).map(Slot::Added)));
-            slots.push(Slot::Both(a, b));
+            slots.extend((from..a).map(Aligned::Removed).chain((to..b).map(Aligned::Added)));
+            slots.push(Aligned::Both(a, b));
             (from, to) = (a + 1, b + 1);
         }
-        slots.extend((from..old_end).map(Slot::Removed).chain((to..new_end).map(Slot::Added)));
-        slots.extend((old_end < old.len()).then_some(Slot::Both(old_end, new_end)));
+        slots
+            .extend((from..old_end).map(Aligned::Removed).chain((to..new_end).map(Aligned::Added)));
+        slots.extend((old_end < old.len()).then_some(Aligned::Both(old_end, new_end)));
         (from, to) = (old_end + 1, new_end + 1);
     }
     slots
@@ -95,7 +96,7 @@ pub fn fingerprint(expression: &Expression, name: &dyn Fn(String) -> String) -> 
 mod tests {
     use tfprobe_config::syntax::{Source, parse_expression};
 
-    use super::Slot::{Added, Both, Removed};
+    use super::Aligned::{Added, Both, Removed};
     use super::*;
 
     #[test]

@@ -5,14 +5,14 @@ use std::collections::{BTreeSet, HashSet};
 use tfprobe_model::{Action, Address, AttributePath, Key};
 
 use super::arguments::Argument;
-use super::finder::{Doubt, EditFinder, Finding};
-use super::log::Difference;
+use super::finder::{EditDoubt, EditFinder, Finding};
+use super::log::LogEntry;
 use super::secrecy::names_a_secret;
 use crate::chain::{Cause, Chain, Edit, Edited, Effect, Hop, Note};
 use crate::graph::Graph;
 use crate::source::{EditId, Mark, REPLACE_TRIGGERED_BY};
 
-impl Doubt {
+impl EditDoubt {
     fn words(self) -> &'static str {
         match self {
             Self::NotApplied => {
@@ -52,7 +52,7 @@ impl EditFinder<'_> {
             hop.address.parse().is_ok_and(|it: Address| !it.is_managed() && !it.is_module());
         !found.edits.is_empty()
             && self.variables_among(&found.edits).is_empty()
-            && (found.doubt.is_none() || is_read && found.doubt == Some(Doubt::Unchecked))
+            && (found.doubt.is_none() || is_read && found.doubt == Some(EditDoubt::Unchecked))
     }
 
     fn find(&self, hop: &Hop, is_root: bool) -> Finding {
@@ -118,7 +118,7 @@ impl EditFinder<'_> {
         let mut found = self.in_argument(&Argument { id, object, path }, is_root);
         if !ignored.is_empty() {
             // While it was ignored, the state did not follow the source.
-            found.doubt = found.doubt.filter(|it| *it != Doubt::NotApplied);
+            found.doubt = found.doubt.filter(|it| *it != EditDoubt::NotApplied);
             found.edits.extend(ignored);
             found.unseen.clear();
         }
@@ -136,7 +136,7 @@ impl EditFinder<'_> {
             Cause::InvalidRepetition => self.marks_in(address, "for_each", |id, _| Some(id)),
             Cause::BlockedMove => {
                 let (log, instance) = (self.base.log.borrow(), self.values.instance_of(address));
-                let is_here = |id: &EditId| matches!(log.get(*id), Difference::Edit(it) if Some(&it.place) == hop.place.as_ref());
+                let is_here = |id: &EditId| matches!(log.get(*id), LogEntry::Edit(it) if Some(&it.place) == hop.place.as_ref());
                 let pairs = self.base.pairs_to(&instance);
                 pairs
                     .iter()
@@ -151,16 +151,16 @@ impl EditFinder<'_> {
     /// Where the edits that can be followed fall short, names those that cannot.
     fn by_elimination(&self, hop: &Hop, found: &mut Finding) {
         let log = self.base.log.borrow();
-        let is_edit = |id: &&EditId| matches!(log.get(**id), Difference::Edit(_));
+        let is_edit = |id: &&EditId| matches!(log.get(**id), LogEntry::Edit(_));
         let versions: BTreeSet<_> = found.unseen.iter().filter(is_edit).copied().collect();
         if !versions.is_empty() {
             let subject = |id: &EditId| match log.get(*id) {
-                Difference::Edit(edit) => edit.subject.rsplit_once('.').map(|it| it.0),
-                Difference::Variable(_) => None,
+                LogEntry::Edit(edit) => edit.subject.rsplit_once('.').map(|it| it.0),
+                LogEntry::Variable(_) => None,
             };
             let has_rival = found.has_unseen_read
                 || BTreeSet::from_iter(found.unseen.iter().map(subject)).len() > 1;
-            found.doubt = has_rival.then_some(Doubt::ByElimination);
+            found.doubt = has_rival.then_some(EditDoubt::ByElimination);
             found.edits.extend(versions);
             return;
         }
@@ -181,7 +181,7 @@ impl EditFinder<'_> {
                 .edits
                 .extend(pairs.iter().zip(names).find_map(|(pair, name)| pair.blocks.get(&name)));
         }
-        if found.edits.is_empty() && found.doubt != Some(Doubt::NotApplied) {
+        if found.edits.is_empty() && found.doubt != Some(EditDoubt::NotApplied) {
             found.edits.extend(self.marks_in(&address, "provider", |id, _| Some(id)));
             for (call, _) in instance.calls() {
                 let passed = call.block().and_then(|it| it.get("providers"));
@@ -194,14 +194,14 @@ impl EditFinder<'_> {
             found.edits.extend(self.providers.version_edits(&address));
         }
         if !found.edits.is_empty() {
-            found.doubt = Some(Doubt::ByElimination);
+            found.doubt = Some(EditDoubt::ByElimination);
         }
     }
 
     fn shown(&self, id: EditId, found: &Finding) -> Option<Edit> {
         let mut edit = match self.base.log.borrow().get(id) {
-            Difference::Edit(edit) => edit.clone(),
-            Difference::Variable(_) => return None,
+            LogEntry::Edit(edit) => edit.clone(),
+            LogEntry::Variable(_) => return None,
         };
         let is_named = matches!(edit.kind, Edited::Block | Edited::Lifecycle);
         let mut texts = edit.old.iter().chain(&edit.new);
@@ -221,15 +221,15 @@ impl EditFinder<'_> {
     fn variables_among(&self, ids: &BTreeSet<EditId>) -> Vec<String> {
         let log = self.base.log.borrow();
         let name = |id: &EditId| match log.get(*id) {
-            Difference::Variable(name) => Some(format!("var.{name}")),
-            Difference::Edit(_) => None,
+            LogEntry::Variable(name) => Some(format!("var.{name}")),
+            LogEntry::Edit(_) => None,
         };
         ids.iter().filter_map(name).collect()
     }
 
     fn write(&self, hop: &mut Hop, mut found: Finding) {
         if found.edits.iter().any(|id| self.in_unsure_files.contains(id)) {
-            found.doubt.get_or_insert(Doubt::UnusedFile);
+            found.doubt.get_or_insert(EditDoubt::UnusedFile);
         }
         hop.edits = found.edits.iter().filter_map(|id| self.shown(*id, &found)).collect();
         let (changed, unseen) =
@@ -259,8 +259,10 @@ impl EditFinder<'_> {
             && changed.is_empty()
             && !matches!(hop.cause, Some(Cause::Drift | Cause::ChangedRead))
         {
-            let contradicted =
-                found.doubt.filter(|it| *it == Doubt::NotApplied).map(|it| it.words().to_owned());
+            let contradicted = found
+                .doubt
+                .filter(|it| *it == EditDoubt::NotApplied)
+                .map(|it| it.words().to_owned());
             let why = untracked.or(contradicted).map(|why| format!("; {why}")).unwrap_or_default();
             hop.notes.push(format!("no edit since the base leads here{why}").into());
         }

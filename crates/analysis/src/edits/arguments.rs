@@ -2,9 +2,9 @@
 
 use tfprobe_model::{Address, PathStep, Value};
 
-use super::finder::{Doubt, EditFinder, Finding, scope_in};
+use super::finder::{EditDoubt, EditFinder, Finding, scope_in};
 use crate::objects::{Object, ObjectId};
-use crate::provenance::{Made, Shape, Traced, ValueTracer, fits};
+use crate::provenance::{EditsMade, Shape, Traced, ValueTracer, fits};
 use crate::sides::Sides;
 use crate::source::{Definition, EditId, IGNORE_CHANGES, Mark, Reference};
 
@@ -75,7 +75,7 @@ impl EditFinder<'_> {
         let (planned, earlier) = (now.settled(), now.earlier());
         let differs = |values: &ValueTracer, made| {
             self.value_of(values, address, it).is_none_or(|(value, _)| match made {
-                Made::Only(_) => !value.earlier().is_same(&earlier),
+                EditsMade::Only(_) => !value.earlier().is_same(&earlier),
                 _ => !value.settled().is_same(&planned),
             })
         };
@@ -96,9 +96,9 @@ impl EditFinder<'_> {
             false => None,
         };
         found.doubt = match is_applied {
-            Some(false) => Some(Doubt::NotApplied),
-            None => Some(Doubt::Unchecked),
-            Some(true) if suspects.is_doubted && now.has_opaque() => Some(Doubt::Unchecked),
+            Some(false) => Some(EditDoubt::NotApplied),
+            None => Some(EditDoubt::Unchecked),
+            Some(true) if suspects.is_doubted && now.has_opaque() => Some(EditDoubt::Unchecked),
             Some(true) => found.doubt,
         };
         (found.is_sensitive, found.was_compared) = (sides.has_sensitive(), true);

@@ -13,7 +13,7 @@ use super::modules::{ModulePair, is_local, source_of};
 use super::variables::{GivenVariables, VariableTexts};
 use super::wording::only_line_that_differs;
 use crate::chain::{EditAction, Edited};
-use crate::provenance::{Earlier, ModuleInstance, ValueTracer};
+use crate::provenance::{BaseEvaluator, ModuleInstance, ValueTracer};
 use crate::source::{Definition, Definitions, EditId, Sources};
 
 /// What the planned source is compared with: the configuration that was last applied.
@@ -141,7 +141,7 @@ impl EvaluatedBase<'_> {
     }
 }
 
-impl Earlier for EvaluatedBase<'_> {
+impl BaseEvaluator for EvaluatedBase<'_> {
     fn values(&self) -> &ValueTracer<'_> {
         &self.values
     }

@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use tfprobe_config::syntax::{Expression, ExpressionKind, For, Operator, Span, Splat};
 use tfprobe_model::Value;
 
-use super::align::{Slot, align, fingerprint};
+use super::align::{Aligned, align, fingerprint};
 use super::log::{Holder, Log};
 use crate::source::{EditId, Mark, Reference, at};
 use crate::stack::with_stack;
@@ -222,9 +222,9 @@ impl Merger<'_> {
         let now = Vec::from_iter(new.iter().map(|it| self.of_new(it)));
         let slots = align(&was, &now, &|a, b| self.likeness(&old[a], &new[b]));
         let item = |slot| match slot {
-            Slot::Both(a, b) => self.merge(&old[a], &new[b]),
-            Slot::Added(at) => self.added(&new[at], &new[at].span),
-            Slot::Removed(at) => self.removed(&old[at], &old[at].span, within),
+            Aligned::Both(a, b) => self.merge(&old[a], &new[b]),
+            Aligned::Added(at) => self.added(&new[at], &new[at].span),
+            Aligned::Removed(at) => self.removed(&old[at], &old[at].span, within),
         };
         slots.into_iter().map(item).collect()
     }

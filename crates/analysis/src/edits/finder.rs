@@ -13,7 +13,7 @@ use super::modules::{ModuleMerger, ModulePair};
 use super::providers::{Providers, lock_file_edits};
 use super::variables;
 use crate::objects::{ObjectId, Objects};
-use crate::provenance::{Comparison, Made, Origin, Remark, Scope, Trace, ValueTracer};
+use crate::provenance::{Comparison, EditsMade, Origin, Remark, Scope, Trace, ValueTracer};
 use crate::source::{Definition, Definitions, EditId, Sources};
 use crate::stack::with_stack;
 
@@ -24,7 +24,7 @@ const MAX_TRYING_STEPS: usize = 300_000;
 
 /// Why an edit may not be the cause.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Doubt {
+pub(super) enum EditDoubt {
     /// The base gives another value than the state has.
     NotApplied,
     /// The value in the base cannot be computed, and so cannot be checked.
@@ -41,7 +41,7 @@ pub(super) enum Doubt {
 #[derive(Clone, Default)]
 pub(super) struct Finding {
     pub edits: BTreeSet<EditId>,
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<EditDoubt>,
     /// Variables and versions of modules that go into it, and whose earlier values are not known.
     pub unseen: BTreeSet<EditId>,
     /// Whether a data source goes into it whose earlier result is not known.
@@ -60,7 +60,7 @@ impl Finding {
 
 /// The edits in a trace: all of them, or at least one more than [`MAX_TRIED`].
 #[derive(Clone, Default)]
-pub(super) struct Suspects {
+pub(super) struct EditsInTrace {
     pub edits: BTreeSet<EditId>,
     pub is_doubted: bool,
     pub has_object: bool,
@@ -74,11 +74,11 @@ pub struct EditFinder<'a> {
     pub(super) in_unsure_files: HashSet<EditId>,
     pub(super) by_address: HashMap<&'a Address, ObjectId>,
     pub(super) secret: OnceCell<HashSet<EditId>>,
-    pub(super) key_suspects: RefCell<HashMap<String, Rc<Suspects>>>,
-    trials: RefCell<HashMap<Made, Rc<ValueTracer<'a>>>>,
+    pub(super) key_suspects: RefCell<HashMap<String, Rc<EditsInTrace>>>,
+    trials: RefCell<HashMap<EditsMade, Rc<ValueTracer<'a>>>>,
     trying_steps: Cell<usize>,
     /// Each entry keeps its key's allocation alive, so that the address is not used again.
-    suspects: RefCell<HashMap<*const Origin, (Trace, Rc<Suspects>)>>,
+    suspects: RefCell<HashMap<*const Origin, (Trace, Rc<EditsInTrace>)>>,
 }
 
 /// Runs `work` with a finder of the edits between `base` and the planned module `root`.
@@ -110,7 +110,7 @@ pub fn with_finder<T>(
         steps: Cell::new(0),
         files: RefCell::default(),
     };
-    let comparison = Comparison { base: &evaluated, made: Made::Traced };
+    let comparison = Comparison { base: &evaluated, made: EditsMade::Traced };
     let current = objects.all.iter().zip(0..).filter(|(it, _)| !it.is_deposed);
     let finder = EditFinder {
         base: &evaluated,
@@ -132,7 +132,7 @@ pub(super) fn scope_in(values: &ValueTracer, block: &Definition, address: &Addre
     values.enter(block, address.key(), &Scope::of(&values.instance_of(address)))
 }
 
-impl Suspects {
+impl EditsInTrace {
     /// With no limit on their number.
     pub fn all_in(trace: &Trace) -> Self {
         let (mut found, mut seen) = (Self::default(), HashSet::new());
@@ -163,12 +163,12 @@ impl Suspects {
 }
 
 impl<'a> EditFinder<'a> {
-    pub(super) fn suspects(&self, trace: &Trace) -> Rc<Suspects> {
+    pub(super) fn suspects(&self, trace: &Trace) -> Rc<EditsInTrace> {
         let Some(origin) = &trace.0 else { return Rc::default() };
         if let Some((_, known)) = self.suspects.borrow().get(&Rc::as_ptr(origin)) {
             return known.clone();
         }
-        let mut found = Suspects::default();
+        let mut found = EditsInTrace::default();
         for inner in found.note(origin) {
             let inner = with_stack(|| self.suspects(inner));
             if found.edits.len() <= MAX_TRIED {
@@ -188,7 +188,7 @@ impl<'a> EditFinder<'a> {
     fn tried(
         &self,
         edits: &BTreeSet<EditId>,
-        differs: &dyn Fn(&ValueTracer, Made) -> bool,
+        differs: &dyn Fn(&ValueTracer, EditsMade) -> bool,
     ) -> Option<BTreeSet<EditId>> {
         if edits.len() > MAX_TRIED || self.trying_steps.get() > MAX_TRYING_STEPS {
             return None;
@@ -199,7 +199,7 @@ impl<'a> EditFinder<'a> {
             let values = self.trials.borrow_mut().entry(made).or_insert_with(new).clone();
             differs(&values, made)
         };
-        let matters = |id: &EditId| trial(Made::AllBut(*id)) || trial(Made::Only(*id));
+        let matters = |id: &EditId| trial(EditsMade::AllBut(*id)) || trial(EditsMade::Only(*id));
         let left = edits.iter().copied().filter(matters).collect();
         self.trying_steps.update(|steps| steps + self.base.steps.get() - before);
         Some(left)
@@ -209,10 +209,10 @@ impl<'a> EditFinder<'a> {
     /// is not sure to. Where they cannot be tried, those are taken that name one of the `keys`.
     pub(super) fn narrowed<'k>(
         &self,
-        suspects: &Suspects,
+        suspects: &EditsInTrace,
         must_try: bool,
         keys: impl Iterator<Item = &'k Key>,
-        differs: &dyn Fn(&ValueTracer, Made) -> bool,
+        differs: &dyn Fn(&ValueTracer, EditsMade) -> bool,
     ) -> Finding {
         let found = |edits, doubt| Finding { edits, doubt, ..Finding::default() };
         let all = &suspects.edits;
@@ -230,9 +230,9 @@ impl<'a> EditFinder<'a> {
         let named: BTreeSet<_> = named.filter(|id| all.contains(id)).copied().collect();
         match named.len() {
             0 if must_try => Finding::default(),
-            0 => found(all.iter().take(MAX_TRIED).copied().collect(), Some(Doubt::AmongOthers)),
+            0 => found(all.iter().take(MAX_TRIED).copied().collect(), Some(EditDoubt::AmongOthers)),
             1 => found(named, None),
-            _ => found(named, Some(Doubt::AmongOthers)),
+            _ => found(named, Some(EditDoubt::AmongOthers)),
         }
     }
 }

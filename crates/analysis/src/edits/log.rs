@@ -12,7 +12,7 @@ use crate::source::EditId;
 /// An item is known by at most this many of the strings in it.
 const MAX_WORDS: usize = 8;
 
-pub enum Difference {
+pub enum LogEntry {
     Edit(Edit),
     /// A root variable whose value does not come from a tracked file.
     Variable(String),
@@ -30,7 +30,7 @@ pub struct Holder {
 
 #[derive(Default)]
 pub struct Log {
-    all: Vec<(Difference, bool)>,
+    all: Vec<(LogEntry, bool)>,
     /// The edits that have each string in their old or new text.
     by_word: HashMap<String, Vec<EditId>>,
     lines: LineMaps,
@@ -48,7 +48,7 @@ impl Holder {
 }
 
 impl Log {
-    pub fn get(&self, id: EditId) -> &Difference {
+    pub fn get(&self, id: EditId) -> &LogEntry {
         &self.all[id].0
     }
 
@@ -62,13 +62,13 @@ impl Log {
     }
 
     pub fn variable(&mut self, name: &str) -> EditId {
-        self.all.push((Difference::Variable(name.to_owned()), false));
+        self.all.push((LogEntry::Variable(name.to_owned()), false));
         self.all.len() - 1
     }
 
     pub fn add(&mut self, holder: &Holder, edit: Edit) -> EditId {
         holder.stands_for_all.unwrap_or_else(|| {
-            self.all.push((Difference::Edit(edit), holder.is_secret));
+            self.all.push((LogEntry::Edit(edit), holder.is_secret));
             self.all.len() - 1
         })
     }

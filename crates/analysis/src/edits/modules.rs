@@ -9,7 +9,7 @@ use tfprobe_model::{Value, is_local_source};
 
 use super::expressions::{Merger, literal};
 use super::log::{Holder, Log};
-use super::renames::Renames;
+use super::renames::BlockRenames;
 use super::secrecy::{is_declared_secret, names_a_secret};
 use super::wording;
 use crate::chain::{EditAction, Edited};
@@ -25,7 +25,7 @@ const LISTS: [&str; 3] = [IGNORE_CHANGES, REPLACE_TRIGGERED_BY, "depends_on"];
 pub struct ModulePair {
     /// The planned module, with a mark at each edit.
     pub merged: Rc<Definitions>,
-    pub renames: Renames,
+    pub renames: BlockRenames,
     /// Blocks that were added, removed or renamed, by their old and their new name.
     pub blocks: HashMap<String, EditId>,
     /// Blocks that gained, lost or swapped `count` and `for_each`.
@@ -98,7 +98,8 @@ impl<'a> ModuleMerger<'a> {
     }
 
     fn module(&mut self, old: &Definitions, new: &Definitions, call: CallEdit) -> ModulePair {
-        let mut pair = ModulePair { renames: Renames::between(old, new), ..ModulePair::default() };
+        let mut pair =
+            ModulePair { renames: BlockRenames::between(old, new), ..ModulePair::default() };
         let mut merged = new.clone();
         self.whole_blocks(old, new, call, &mut pair);
         for (name, block) in &new.blocks {

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use tfprobe_model::{Address, Key};
 
-use super::finder::{Doubt, EditFinder, Finding, Suspects};
-use crate::provenance::{Earlier, Made, ModuleInstance, Scope, Traced, ValueTracer};
+use super::finder::{EditDoubt, EditFinder, EditsInTrace, Finding};
+use crate::provenance::{BaseEvaluator, EditsMade, ModuleInstance, Scope, Traced, ValueTracer};
 use crate::source::EditId;
 
 /// What decides which instances a block has. `None` if there is no such block.
@@ -18,7 +18,7 @@ fn decider(values: &ValueTracer, instance: &Rc<ModuleInstance>, name: &str) -> O
 }
 
 /// `None` if that cannot be computed.
-fn has_key(decider: &Traced, key: Option<&Key>) -> Option<bool> {
+fn has_instance(decider: &Traced, key: Option<&Key>) -> Option<bool> {
     if decider.is_opaque() || decider.is_failed() {
         return None;
     }
@@ -51,7 +51,7 @@ impl EditFinder<'_> {
             }
             if let Some(level) = self.at_block(instance, &name, key, goes, is_root) {
                 found = Finding { was_compared: true, ..level };
-                if found.edits.is_empty() || found.doubt == Some(Doubt::NotApplied) {
+                if found.edits.is_empty() || found.doubt == Some(EditDoubt::NotApplied) {
                     found.unseen.extend(self.base.versions_around(instance));
                 }
                 return found;
@@ -80,7 +80,7 @@ impl EditFinder<'_> {
             ));
         };
         if of_block.is_some() {
-            let doubt = goes.then_some(Doubt::NotApplied);
+            let doubt = goes.then_some(EditDoubt::NotApplied);
             return Some(if is_root {
                 Finding { doubt, ..named(of_block) }
             } else {
@@ -89,7 +89,7 @@ impl EditFinder<'_> {
         }
         let old_name = pair.map_or(name, |pair| pair.renames.old_name(name));
         let old = decider(&self.base.values, &self.base.instance(instance), old_name);
-        let (had, has) = (old.and_then(|old| has_key(&old, key)), has_key(&now, key));
+        let (had, has) = (old.and_then(|old| has_instance(&old, key)), has_instance(&now, key));
         if (if goes { has } else { had }) == Some(true) {
             return None;
         }
@@ -98,14 +98,14 @@ impl EditFinder<'_> {
         }
 
         let block = format!("{}{name}", instance.prefix);
-        let all = || Rc::new(Suspects::all_in(&now.own_changes()));
+        let all = || Rc::new(EditsInTrace::all_in(&now.own_changes()));
         let suspects = self.key_suspects.borrow_mut().entry(block).or_insert_with(all).clone();
         let differs = |values: &ValueTracer, made| {
             let Some(tried) = decider(values, instance, name) else { return true };
             match (made, has) {
-                (Made::Only(_), Some(_)) => has_key(&tried.earlier(), key) != had,
-                (_, Some(_)) => has_key(&tried, key) != has,
-                (_, None) => !tried.is_same(&now) && matches!(made, Made::AllBut(_)),
+                (EditsMade::Only(_), Some(_)) => has_instance(&tried.earlier(), key) != had,
+                (_, Some(_)) => has_instance(&tried, key) != has,
+                (_, None) => !tried.is_same(&now) && matches!(made, EditsMade::AllBut(_)),
             }
         };
         let mut found = match had.is_some() && had == has {
@@ -115,11 +115,11 @@ impl EditFinder<'_> {
             }
         };
         if had.is_some() && had == has {
-            found.doubt = Some(Doubt::NotApplied);
+            found.doubt = Some(EditDoubt::NotApplied);
         } else if had.is_none() || has.is_none() {
             // It may be decided further in.
             found.edits.first()?;
-            found.doubt = Some(Doubt::Unchecked);
+            found.doubt = Some(EditDoubt::Unchecked);
         }
         if found.edits.is_empty() {
             let inputs = self.suspects(&now.all_inputs());

@@ -7,7 +7,7 @@ use crate::hash::hash_of;
 use crate::source::{Definition, Definitions, Reference};
 
 #[derive(Default)]
-pub struct Renames {
+pub struct BlockRenames {
     /// By old name.
     pub new_names: BTreeMap<String, String>,
     /// By new name, each with whether a `moved` block says so.
@@ -29,7 +29,7 @@ fn only_in<'a>(own: &'a Definitions, other: &Definitions) -> Vec<(&'a String, &'
     alone
 }
 
-impl Renames {
+impl BlockRenames {
     pub fn between(old: &Definitions, new: &Definitions) -> Self {
         let mut renames = Self::default();
         let is_in = |own: &Definitions, other: &Definitions, name: &String| {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use tfprobe_model::PathStep;
 
-use super::finder::{EditFinder, Suspects, scope_in};
+use super::finder::{EditFinder, EditsInTrace, scope_in};
 use crate::provenance::{Trace, Traced};
 use crate::sides::Sides;
 use crate::source::{Definition, EditId};
@@ -76,7 +76,7 @@ impl EditFinder<'_> {
                     }
                 }
             }
-            HashSet::from_iter(Suspects::all_in(&Trace::any(traces)).edits)
+            HashSet::from_iter(EditsInTrace::all_in(&Trace::any(traces)).edits)
         });
         reaching.contains(&id) || self.base.log.borrow().is_secret(id)
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tfprobe_config::syntax::{Expression, Source, Span, is_identifier};
 use tfprobe_model::Value;
 
-use super::align::{Slot, align};
+use super::align::{Aligned, align};
 use crate::hash::hash_of;
 
 /// A longer text would not help to recognise the edit.
@@ -92,12 +92,12 @@ impl LineMaps {
             let (mut lines, mut next) = (Vec::new(), 0);
             for slot in align(&old, &new, &|_, _| 0) {
                 match slot {
-                    Slot::Both(_, at) => {
+                    Aligned::Both(_, at) => {
                         lines.push(at);
                         next = at + 1;
                     }
-                    Slot::Removed(_) => lines.push(next.min(new.len().saturating_sub(1))),
-                    Slot::Added(at) => next = at + 1,
+                    Aligned::Removed(_) => lines.push(next.min(new.len().saturating_sub(1))),
+                    Aligned::Added(at) => next = at + 1,
                 }
             }
             (files, lines)

@@ -92,7 +92,7 @@ pub struct Renames {
     pub shifts: Vec<Shift>,
 }
 
-/// It rests on the plan alone.
+/// Finds renamed and shifted objects from the plan alone, without the source or a second plan.
 pub fn find_renames(plan: &Plan) -> Renames {
     let shifts = shifts::find(plan);
     let shifted: HashSet<_> = shifts.iter().flat_map(|it| &it.steps).flatten().collect();
@@ -111,8 +111,8 @@ pub fn find_renames(plan: &Plan) -> Renames {
 
     let widener = Widener::new(plan);
     let certain = widener.widen(&certain, Reach::MostlyThese);
-    let carried: HashSet<_> = certain.iter().flat_map(|it| &it.scopes).collect();
-    let is_carried = |it: &Address| widening::scopes(it).any(|scope| carried.contains(&scope));
+    let carried: HashSet<_> = certain.iter().flat_map(|it| &it.ends).collect();
+    let is_carried = |it: &Address| widening::enclosing_ends(it).any(|end| carried.contains(&end));
     doubtful.retain(|(it, _)| !is_carried(&it.from) && !is_carried(&it.to));
     let (doubtful, doubts): (Vec<_>, Vec<_>) = doubtful.into_iter().unzip();
     // A module's block would be refused once a certain move has put something at its target.
@@ -125,7 +125,7 @@ pub fn find_renames(plan: &Plan) -> Renames {
         let named = BTreeSet::from([&block.wide.from, &block.wide.to].map(Address::without_keys));
         let mut moves = Vec::new();
         for resource in &named {
-            // A doubtful block may stay commented out, so it cannot speak for the next one.
+            // A doubtful block may stay commented out, so the next one needs these moves too.
             let found = if doubt.is_some() {
                 implied.get(resource).cloned()
             } else {

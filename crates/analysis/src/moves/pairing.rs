@@ -12,7 +12,7 @@ use tfprobe_model::{Address, Key, Value};
 use super::Move;
 use super::leaves::{Leaves, Path};
 
-/// A created object that equals no deleted one is compared with at most so many.
+/// A created object that equals no deleted one is compared with at most this many of them.
 const MAX_CANDIDATES: usize = 32;
 
 pub(super) struct Pair<'a> {

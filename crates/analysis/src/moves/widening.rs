@@ -14,13 +14,13 @@ use super::{Move, spare_address};
 
 /// What one end of a `moved` block stands for. An address without a key can be either.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Scope {
+pub(super) enum MoveEnd {
     /// A module call or a resource, with all its instances.
     Whole(Address),
     Instance(Address),
 }
 
-impl Scope {
+impl MoveEnd {
     fn address(&self) -> &Address {
         let (Self::Whole(address) | Self::Instance(address)) = self;
         address
@@ -28,15 +28,15 @@ impl Scope {
 }
 
 /// All that an address lies in, the widest first.
-pub(super) fn scopes(address: &Address) -> impl Iterator<Item = Scope> {
+pub(super) fn enclosing_ends(address: &Address) -> impl Iterator<Item = MoveEnd> {
     address
         .enclosing()
-        .zip([Scope::Whole, Scope::Instance].into_iter().cycle())
-        .map(|(it, scope)| scope(it))
+        .zip([MoveEnd::Whole, MoveEnd::Instance].into_iter().cycle())
+        .map(|(it, end)| end(it))
 }
 
 /// The blocks that would make this move among others, the widest first.
-fn wider(Move { from, to, .. }: &Move) -> Vec<[Scope; 2]> {
+fn wider(Move { from, to, .. }: &Move) -> Vec<[MoveEnd; 2]> {
     let levels = |address: &Address| Vec::from_iter(address.enclosing().skip(1).step_by(2));
     let mut found = Vec::new();
     for (from, to) in levels(from).into_iter().rev().zip(levels(to).into_iter().rev()) {
@@ -45,12 +45,12 @@ fn wider(Move { from, to, .. }: &Move) -> Vec<[Scope; 2]> {
             break;
         }
         if from.is_module() && (from.key().is_some() || to.key().is_some()) {
-            found.push([&from, &to].map(|it| Scope::Instance(it.clone())));
+            found.push([&from, &to].map(|it| MoveEnd::Instance(it.clone())));
         }
         if from.key() != to.key() {
             break;
         }
-        found.push([&from, &to].map(|it| Scope::Whole(it.clone().with_key(None))));
+        found.push([&from, &to].map(|it| MoveEnd::Whole(it.clone().with_key(None))));
         if from.name() != to.name() {
             break;
         }
@@ -67,9 +67,9 @@ pub(super) enum Reach {
     MostlyThese,
 }
 
-pub(super) struct Block {
+pub(super) struct WideMove {
     pub wide: Move,
-    pub scopes: [Scope; 2],
+    pub ends: [MoveEnd; 2],
     /// The position of the first of the moves that it makes.
     pub first: usize,
 }
@@ -85,7 +85,7 @@ struct Contents {
 #[derive(Clone)]
 pub(super) struct Widener<'a> {
     outline: Rc<Outline<'a>>,
-    contents: HashMap<Scope, Contents>,
+    contents: HashMap<MoveEnd, Contents>,
     /// The module instances that the engine says are not declared.
     undeclared: HashSet<Address>,
 }
@@ -95,8 +95,8 @@ impl<'a> Widener<'a> {
         let (mut contents, mut undeclared) = (HashMap::<_, Contents>::new(), HashSet::new());
         for entry in plan.resource_changes.iter().filter(|it| it.address.is_managed()) {
             let is_deleted = entry.change.action == Action::Delete;
-            for scope in scopes(&entry.address) {
-                let contents = contents.entry(scope).or_default();
+            for end in enclosing_ends(&entry.address) {
+                let contents = contents.entry(end).or_default();
                 contents.deleted += usize::from(is_deleted && entry.deposed.is_none());
                 contents.is_in_use |= !is_deleted || entry.previous_address.is_some();
                 contents.has_state |= entry.change.action != Action::Create;
@@ -115,54 +115,54 @@ impl<'a> Widener<'a> {
         }
         let stored = plan.prior_state.resources().map(|it| &it.address);
         let stored = stored.chain(plan.resource_drift.iter().map(|it| &it.address));
-        for scope in stored.filter(|it| it.is_managed()).flat_map(scopes) {
-            contents.entry(scope).or_default().has_state = true;
+        for end in stored.filter(|it| it.is_managed()).flat_map(enclosing_ends) {
+            contents.entry(end).or_default().has_state = true;
         }
         Self { outline: Rc::new(Outline::of(plan)), contents, undeclared }
     }
 
     /// The same after these blocks have put their objects at their targets.
-    pub fn having_made(&self, blocks: &[Block]) -> Self {
+    pub fn having_made(&self, blocks: &[WideMove]) -> Self {
         let mut after = self.clone();
-        for scope in blocks.iter().flat_map(|block| scopes(&block.wide.to)) {
-            after.contents.entry(scope).or_default().has_state = true;
+        for end in blocks.iter().flat_map(|block| enclosing_ends(&block.wide.to)) {
+            after.contents.entry(end).or_default().has_state = true;
         }
         after
     }
 
-    fn contents(&self, scope: &Scope) -> Contents {
-        self.contents.get(scope).copied().unwrap_or_default()
+    fn contents(&self, end: &MoveEnd) -> Contents {
+        self.contents.get(end).copied().unwrap_or_default()
     }
 
-    fn is_undeclared(&self, scope: &Scope) -> bool {
-        let is_gone = |scope: Scope| match &scope {
-            Scope::Whole(block) => self.outline.block(block).is_none(),
-            Scope::Instance(it) => {
+    fn is_undeclared(&self, end: &MoveEnd) -> bool {
+        let is_gone = |end: MoveEnd| match &end {
+            MoveEnd::Whole(block) => self.outline.block(block).is_none(),
+            MoveEnd::Instance(it) => {
                 !self.outline.may_declare(it)
                     || it.key().is_some()
                         && self.undeclared.contains(it)
-                        && !self.contents(&scope).is_in_use
+                        && !self.contents(&end).is_in_use
             }
         };
-        let mut around = Vec::from_iter(scopes(scope.address()));
-        around.truncate(around.iter().position(|it| it == scope).map_or(0, |at| at + 1));
+        let mut around = Vec::from_iter(enclosing_ends(end.address()));
+        around.truncate(around.iter().position(|it| it == end).map_or(0, |at| at + 1));
         around.into_iter().any(is_gone)
     }
 
-    fn is_possible(&self, [from, to]: &[Scope; 2]) -> bool {
+    fn is_possible(&self, [from, to]: &[MoveEnd; 2]) -> bool {
         !self.contents(to).has_state && self.is_undeclared(from)
     }
 
     /// In the order of the moves. No block has one object twice.
-    pub fn widen(&self, moves: &[Move], reach: Reach) -> Vec<Block> {
+    pub fn widen(&self, moves: &[Move], reach: Reach) -> Vec<WideMove> {
         let (mut leaving, mut entering, mut making) =
             (HashMap::new(), HashMap::new(), HashMap::new());
         for exact in moves {
-            scopes(&exact.from).for_each(|it| *leaving.entry(it).or_insert(0) += 1);
-            scopes(&exact.to).for_each(|it| *entering.entry(it).or_insert(0) += 1);
+            enclosing_ends(&exact.from).for_each(|it| *leaving.entry(it).or_insert(0) += 1);
+            enclosing_ends(&exact.to).for_each(|it| *entering.entry(it).or_insert(0) += 1);
             wider(exact).into_iter().for_each(|it| *making.entry(it).or_insert(0_usize) += 1);
         }
-        let serves = |ends: &[Scope; 2]| {
+        let serves = |ends: &[MoveEnd; 2]| {
             let (made, contents) = (making[ends], self.contents(&ends[0]));
             let needed = match reach {
                 Reach::OnlyThese => contents.deleted,
@@ -173,16 +173,16 @@ impl<'a> Widener<'a> {
                 && !contents.is_in_use
                 && self.is_possible(ends)
         };
-        let (mut blocks, mut positions) = (Vec::<Block>::new(), HashMap::new());
+        let (mut blocks, mut positions) = (Vec::<WideMove>::new(), HashMap::new());
         for (first, exact) in moves.iter().enumerate() {
-            let alone = || [&exact.from, &exact.to].map(|it| Scope::Instance(it.clone()));
-            let scopes = wider(exact).into_iter().find(serves).unwrap_or_else(alone);
-            let position = *positions.entry(scopes.clone()).or_insert(blocks.len());
+            let alone = || [&exact.from, &exact.to].map(|it| MoveEnd::Instance(it.clone()));
+            let ends = wider(exact).into_iter().find(serves).unwrap_or_else(alone);
+            let position = *positions.entry(ends.clone()).or_insert(blocks.len());
             if position == blocks.len() {
-                let wide = Move::new(scopes[0].address(), scopes[1].address());
-                blocks.push(Block {
+                let wide = Move::new(ends[0].address(), ends[1].address());
+                blocks.push(WideMove {
                     wide: Move { is_a_guess: exact.is_a_guess, ..wide },
-                    scopes,
+                    ends,
                     first,
                 });
             }
@@ -192,12 +192,12 @@ impl<'a> Widener<'a> {
 
     /// Between two addresses without keys, the engine moves the whole resource. Where that cannot
     /// be, the one instance goes by way of an address with a key.
-    pub fn spelt_out(&self, block: &Block) -> Vec<Move> {
+    pub fn spelt_out(&self, block: &WideMove) -> Vec<Move> {
         let Move { from, to, .. } = &block.wide;
-        let is_read_as_whole = matches!(block.scopes[0], Scope::Instance(_))
+        let is_read_as_whole = matches!(block.ends[0], MoveEnd::Instance(_))
             && from.key().is_none()
             && to.key().is_none();
-        if is_read_as_whole && !self.is_possible(&[from, to].map(|it| Scope::Whole(it.clone()))) {
+        if is_read_as_whole && !self.is_possible(&[from, to].map(|it| MoveEnd::Whole(it.clone()))) {
             return vec![
                 Move::new(from, &spare_address(from)),
                 Move::new(&spare_address(from), to),

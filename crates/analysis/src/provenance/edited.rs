@@ -14,7 +14,7 @@ use super::traced::Traced;
 use crate::source::{EditId, Mark, with_edits};
 
 /// What a tracer of marked expressions needs to know of the base.
-pub trait Earlier {
+pub trait BaseEvaluator {
     /// Evaluates the base, with each object as it was last applied.
     fn values(&self) -> &ValueTracer<'_>;
 
@@ -30,14 +30,14 @@ pub trait Earlier {
 
 /// Which of the edits are made.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Made {
+pub enum EditsMade {
     /// All, and each value carries those that change it.
     Traced,
     AllBut(EditId),
     Only(EditId),
 }
 
-impl Made {
+impl EditsMade {
     fn includes(self, id: EditId) -> bool {
         match self {
             Self::Traced => true,
@@ -49,8 +49,8 @@ impl Made {
 
 #[derive(Clone, Copy)]
 pub struct Comparison<'a> {
-    pub base: &'a dyn Earlier,
-    pub made: Made,
+    pub base: &'a dyn BaseEvaluator,
+    pub made: EditsMade,
 }
 
 /// Blames the edits, unless the value would be `was` anyway.
@@ -74,7 +74,7 @@ impl ValueTracer<'_> {
             Some((id, Mark::Changed { old, .. })) if !self.is_made(id, scope) => {
                 self.in_base(old, scope)?
             }
-            Some((id, Mark::Changed { new, old })) if made == Made::Traced => {
+            Some((id, Mark::Changed { new, old })) if made == EditsMade::Traced => {
                 blamed(self.evaluate(new, scope), [id], self.in_base(old, scope)?)
             }
             Some((id, Mark::Unseen(new))) => {
@@ -97,7 +97,7 @@ impl ValueTracer<'_> {
 
     fn is_made(&self, id: EditId, scope: &Scope) -> bool {
         self.comparison.is_some_and(|it| match it.made {
-            Made::Traced => !scope.is_earlier,
+            EditsMade::Traced => !scope.is_earlier,
             made => made.includes(id),
         })
     }
@@ -159,7 +159,7 @@ impl ValueTracer<'_> {
             }
             _ => trace_tuple(parts, &expression.span),
         };
-        let is_traced = self.comparison?.made == Made::Traced && !scope.is_earlier;
+        let is_traced = self.comparison?.made == EditsMade::Traced && !scope.is_earlier;
         Some(if is_traced { blamed(build(now), edits, build(was)) } else { build(now) })
     }
 
@@ -169,7 +169,7 @@ impl ValueTracer<'_> {
         let edits = Vec::from_iter(Mark::all_in(written).into_iter().map(|(id, _)| id));
         edits.first()?;
         let now = self.constrained(value.clone(), &with_edits(written, &|id| made.includes(id))?);
-        if made != Made::Traced {
+        if made != EditsMade::Traced {
             return Some(now);
         }
         let was = self.constrained(value.earlier(), &with_edits(written, &|_| false)?);
@@ -197,7 +197,7 @@ impl ValueTracer<'_> {
         if name != "fileset" {
             let id = base.file_edit(&path, None);
             return match made {
-                Made::Traced if !scope.is_earlier => blamed(now, [id], was),
+                EditsMade::Traced if !scope.is_earlier => blamed(now, [id], was),
                 _ if self.is_made(id, scope) => now,
                 _ => was,
             };
@@ -207,7 +207,7 @@ impl ValueTracer<'_> {
         };
         let (old, new) = (members(&was), members(&now.earlier()));
         let edit = |member: &String| base.file_edit(&format!("{path}/{member}"), Some(member));
-        if made == Made::Traced && !scope.is_earlier {
+        if made == EditsMade::Traced && !scope.is_earlier {
             return blamed(now, old.symmetric_difference(&new).map(edit), was);
         }
         base.spend(old.len() + new.len());

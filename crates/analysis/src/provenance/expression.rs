@@ -199,7 +199,7 @@ impl<'a> ValueTracer<'a> {
         })
     }
 
-    /// An expression that the engine did evaluate, so that any failure is ours.
+    /// For an expression that the engine did evaluate. If that fails here, the value is only opaque.
     pub(super) fn evaluate_planned(&self, expression: &Expression, scope: &Scope) -> Traced {
         let value = self.evaluate(expression, scope);
         if !value.is_failed() {

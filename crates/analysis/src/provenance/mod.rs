@@ -28,7 +28,7 @@ mod traced;
 
 pub use candidates::{Candidate, CandidateKind, without_keys};
 pub use compare::{fits, fits_in_order, fits_loosely};
-pub use edited::{Comparison, Earlier, Made};
+pub use edited::{BaseEvaluator, Comparison, EditsMade};
 pub use expression::ValueTracer;
 pub use providers::{Inherited, MERGED, UsedProvider};
 pub use scope::{ModuleInstance, Scope};

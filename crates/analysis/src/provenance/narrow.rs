@@ -10,7 +10,7 @@ use super::candidates::{Candidate, Candidates};
 use super::compare::{fits, has_parts};
 use super::traced::Traced;
 
-/// Below this, everything in a value stays a candidate.
+/// Everything that is nested deeper than this in a value stays a candidate.
 const MAX_DEPTH: usize = 24;
 /// The items of a longer list are matched by position only.
 const MAX_MATCHED: usize = 200;
@@ -64,7 +64,7 @@ impl Candidates {
             return None;
         }
         let mut left: Vec<_> = old.children().collect();
-        // A provider may sort a list, so an item that is there at any position is innocent.
+        // A provider may sort a list, so an item that is there at any position is ruled out.
         if !all.has_keys() && left.len() <= MAX_MATCHED {
             pairs.retain(|(_, item)| {
                 let was = item.earlier();

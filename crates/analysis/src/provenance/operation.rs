@@ -162,10 +162,10 @@ impl<'a> Operation<'a> {
 
     fn apply_to_known(&self, operands: &[Traced]) -> Traced {
         let computed = self.compute(operands);
-        let is_blind = computed.is_none();
+        let is_uncomputed = computed.is_none();
         let now = computed.unwrap_or_else(|| self.opaque_result(operands));
         let inputs = |(operand, depth): (&Traced, Depth)| match depth {
-            _ if is_blind => operand.all_inputs(),
+            _ if is_uncomputed => operand.all_inputs(),
             Depth::Passed | Depth::Guarded => Trace::default(),
             // The items that are handed on keep their own.
             Depth::Surface | Depth::Lists if operand.collection().is_some() => Trace::default(),
@@ -173,7 +173,7 @@ impl<'a> Operation<'a> {
         };
         let inputs = Trace::any(self.each(operands).map(inputs));
         let extent = |(operand, depth): (&Traced, Depth)| match depth {
-            Depth::Surface | Depth::Lists if !is_blind && operand.collection().is_some() => {
+            Depth::Surface | Depth::Lists if !is_uncomputed && operand.collection().is_some() => {
                 Trace::any(surfaces(operand, depth).iter().map(Traced::key_inputs))
             }
             _ => Trace::default(),
@@ -188,25 +188,25 @@ impl<'a> Operation<'a> {
             return now.using(inputs);
         }
 
-        // An operand is innocent if it makes no difference, either alone or beside the others.
+        // An operand is not blamed if it makes no difference, either alone or beside the others.
         let changed = operands.iter().filter(|it| it.is_changed()).count();
         let swapped = |all: &[Traced], at: usize, with: &Traced| {
             self.result(&[&all[..at], std::slice::from_ref(with), &all[at + 1..]].concat())
         };
-        let is_innocent = |at: usize| {
+        let makes_no_difference = |at: usize| {
             (2..=MAX_TRIED).contains(&changed)
                 && !operands.iter().any(Traced::has_unknown)
                 && swapped(operands, at, &earlier[at]).is_same(&now)
                 && swapped(&earlier, at, &operands[at]).is_same(&was)
         };
         let deciding = |(at, (operand, depth)): (usize, (&Traced, Depth))| match depth {
-            _ if !operand.is_changed() || is_innocent(at) => Trace::default(),
-            _ if is_blind || depth == Depth::Whole => operand.all_changes(),
+            _ if !operand.is_changed() || makes_no_difference(at) => Trace::default(),
+            _ if is_uncomputed || depth == Depth::Whole => operand.all_changes(),
             Depth::Guarded => Trace::default(),
             _ => Trace::any(surfaces(operand, depth).iter().map(Traced::own_changes)),
         };
         let mut changes = Trace::any(self.each(operands).enumerate().map(deciding));
-        if is_blind && !self.is_one_to_one {
+        if is_uncomputed && !self.is_one_to_one {
             changes = changes.remark(|| self.doubt());
         }
         now.compared(changes, was).using(inputs)

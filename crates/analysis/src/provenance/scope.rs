@@ -59,7 +59,7 @@ impl ModuleInstance {
         })
     }
 
-    /// The prefix without keys.
+    /// Its prefix without keys, such as `module.app.`.
     pub fn definition(&self) -> String {
         self.calls().iter().map(|(caller, _)| format!("{}.", caller.call)).collect()
     }

@@ -28,7 +28,7 @@ pub enum Origin {
     Input,
     /// A difference from the base.
     Edit(crate::source::EditId),
-    /// Anything else of which that is so, such as a literal or a file.
+    /// Anything else whose earlier value no plan records, such as a literal or a file.
     Candidate(Rc<Candidate>),
     /// Something that there is no source for, and why.
     Unseen(String),

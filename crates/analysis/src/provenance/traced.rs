@@ -103,7 +103,8 @@ impl Form {
     }
 }
 
-/// Its summaries are kept, or a large collection that many instances use would cost its square.
+/// The items of a traced collection. Facts about them are stored, because each of thousands of
+/// instances may ask for those of one large collection.
 pub struct Collection {
     pub form: Form,
     /// The keys of a map or object, in order.
