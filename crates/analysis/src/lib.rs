@@ -28,9 +28,9 @@ mod tests;
 mod text;
 
 pub use chain::{
-    Cause, Chain, Coverage, Edit, EditAction, Edited, Effect, Explained, Explanation, Hop, Note,
+    Cause, Chain, Coverage, Difference, Edit, EditAction, Edited, Effect, Explained, Explanation,
+    Hop, Layer, Note, Part, PartChange, Spelling,
 };
-pub use chain::{Difference, Layer, Part, PartChange, Spelling};
 pub use edits::{Base, GivenVariables, VariableFileUse, VariableTexts};
 pub use explain::{Asked, ExplainError, Redact, explain_against};
 pub use moves::{Doubt, Move, Renames, Shift, find_renames, likely_moves, summarise_moves};

@@ -136,3 +136,30 @@ pub(super) fn find(plan: &Plan) -> Vec<Shift> {
     };
     blocks.into_iter().map(shift).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The steps that take each first index to the second, when `0..taken` have objects.
+    fn steps_of(moves: &[(u64, u64)], taken: u64) -> Vec<String> {
+        let at = |index| format!("a.b[{index}]").parse::<Address>().unwrap();
+        let targets = moves.iter().map(|(from, to)| (at(*from), at(*to))).collect();
+        let steps = steps(&targets, |it| it.last_index().is_some_and(|index| index < taken));
+        steps.iter().map(|[from, to]| format!("{from} {to}").replace("a.b", "")).collect()
+    }
+
+    #[test]
+    fn each_target_is_free_when_its_turn_comes() {
+        assert_eq!(steps_of(&[(0, 1), (1, 2)], 2), ["[1] [2]", "[0] [1]"]);
+    }
+
+    #[test]
+    fn an_object_in_the_way_waits_at_a_spare_address() {
+        let (away, back) = (r#"[0] ["tfprobe-spare"]"#, r#"["tfprobe-spare"] [2]"#);
+        assert_eq!(steps_of(&[(1, 0), (2, 1)], 3), [away, "[1] [0]", "[2] [1]", back]);
+
+        let (away, back) = (r#"[1] ["tfprobe-spare"]"#, r#"["tfprobe-spare"] [0]"#);
+        assert_eq!(steps_of(&[(0, 1), (1, 0)], 2), [away, "[0] [1]", back]);
+    }
+}

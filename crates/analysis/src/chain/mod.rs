@@ -1,5 +1,8 @@
 //! Why an object changes: chains of hops, each from a root cause to that object.
 
+mod difference;
+mod edit;
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -7,6 +10,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value as Json;
 use tfprobe_model::{ActionSummary, Address, words};
+
+pub use difference::{Difference, Layer, Part, PartChange, Spelling};
+pub use edit::{Edit, EditAction, Edited};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -68,106 +74,6 @@ words! {
     }
 }
 
-words! {
-    /// What a value was opened as, to find the difference in it.
-    Layer {
-        Base64 = "base64",
-        Json = "json",
-        /// Text of several lines.
-        Text = "text",
-        /// A collection whose members are matched by content and not by position.
-        Set = "set",
-    }
-}
-
-words! {
-    /// A way in which two values differ though they say the same.
-    Spelling {
-        LineEnds = "line-ends",
-        WhiteSpace = "white-space",
-        /// The same JSON document, written another way.
-        Formatting = "formatting",
-        Order = "order",
-        LetterCase = "letter-case",
-        /// One is null or absent where the other is empty or has only nulls.
-        Emptiness = "emptiness",
-    }
-}
-
-words! {
-    /// What becomes of one part of a value.
-    PartChange {
-        Added = "added",
-        Removed = "removed",
-        Changed = "changed",
-    }
-}
-
-/// One part of a value that differs.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub struct Part {
-    pub change: PartChange,
-    /// Such as `[0].image` or `line 3`. A member of a set has none.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub at: Option<String>,
-    /// This and `new` are left out where there is none, or it is long or unknown.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub old: Option<Json>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub new: Option<Json>,
-}
-
-/// The difference inside a value that is encoded, or too large to compare by eye.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub struct Difference {
-    /// From the outside in.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub within: Vec<Layer>,
-    /// If nothing else differs. There are no `parts` then.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub only: Option<Spelling>,
-    /// The first few.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub parts: Vec<Part>,
-    /// How many parts are left out.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub more: usize,
-}
-
-impl Difference {
-    /// A line for each part, such as `in the JSON, [0].image: "app:1" → "app:2"`.
-    pub fn lines(&self) -> Vec<String> {
-        let within = match self.within[..] {
-            [Layer::Base64, .., Layer::Json] => "in the base64 JSON, ",
-            [Layer::Base64, ..] => "in the base64 text, ",
-            [.., Layer::Json] => "in the JSON, ",
-            _ => "",
-        };
-        let only = self.only.map(|only| match only {
-            Spelling::LineEnds => "only the line ends differ (CRLF and LF)",
-            Spelling::WhiteSpace => "only white space differs",
-            Spelling::Formatting => "only the formatting differs",
-            Spelling::Order => "only the order differs",
-            Spelling::LetterCase => "only upper and lower case differ",
-            Spelling::Emptiness => "it is empty before and after, but in another way",
-        });
-        let part = |part: &Part| {
-            let at = part.at.as_deref().unwrap_or("a member");
-            match (part.change, &part.old, &part.new) {
-                (PartChange::Changed, Some(old), Some(new)) => format!("{at}: {old} → {new}"),
-                (PartChange::Changed, ..) => format!("{at} changes"),
-                (change, Some(value), _) | (change, _, Some(value)) => {
-                    format!("{at} is {change}: {value}")
-                }
-                (change, None, None) => format!("{at} is {change}"),
-            }
-        };
-        let all = only.map(str::to_owned).into_iter().chain(self.parts.iter().map(part));
-        let more = (self.more > 0).then(|| format!("and {} more", self.more));
-        all.map(|line| format!("{within}{line}")).chain(more).collect()
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Note {
     pub text: String,
@@ -178,91 +84,6 @@ pub struct Note {
 impl<T: Into<String>> From<T> for Note {
     fn from(text: T) -> Self {
         Self { text: text.into(), remedy: None }
-    }
-}
-
-words! {
-    /// What kind of thing was edited.
-    Edited {
-        /// An argument or a local, or a part of one.
-        Value = "value",
-        /// A variable's `default`.
-        Default = "default",
-        /// A variable's `type`, which holds the defaults of its `optional` attributes.
-        Type = "type",
-        VariableFile = "variable-file",
-        /// A file that an expression reads.
-        DataFile = "data-file",
-        /// `count`, `for_each` or `enabled`.
-        Repetition = "repetition",
-        Lifecycle = "lifecycle",
-        /// A whole block.
-        Block = "block",
-        /// The `source` or `version` of a module call.
-        ModuleVersion = "module-version",
-        Provider = "provider",
-        ProviderVersion = "provider-version",
-    }
-}
-
-words! {
-    /// What an edit did.
-    EditAction {
-        Changed = "changed",
-        Added = "added",
-        Removed = "removed",
-        Renamed = "renamed",
-    }
-}
-
-/// A difference between the base and the source that was planned.
-#[derive(
-    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-pub struct Edit {
-    /// `file:line`, with the path from the root module and the line in the new file. For what was
-    /// removed, it is the line of what held it, or else the line at which it would now stand. A
-    /// data file, or a file that is gone, may have no line.
-    pub place: String,
-    pub kind: Edited,
-    pub action: EditAction,
-    /// What holds the edit, such as `local.names`, `module.db.version` or `aws_vpc.main`.
-    pub subject: String,
-    /// The text before the edit, on one line. It is left out if it is long or may be a secret.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub old: Option<String>,
-    /// The same for the text after the edit.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub new: Option<String>,
-    /// Where it stood in the base, for what was removed.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub old_place: Option<String>,
-    /// It may not be the cause; a note of its hop says why.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub uncertain: bool,
-}
-
-/// Such as `main.tf:6 was edited: "blue" → "green"`.
-impl std::fmt::Display for Edit {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { place, subject, .. } = self;
-        match (self.action, &self.old, &self.new) {
-            (EditAction::Changed, Some(old), Some(new)) => {
-                write!(f, "{place} was edited: {old} → {new}")
-            }
-            (EditAction::Changed, ..) if self.kind == Edited::DataFile => {
-                write!(f, "{place} was edited")
-            }
-            (EditAction::Changed, ..) => write!(f, "{place} was edited, in {subject}"),
-            (EditAction::Renamed, Some(old), Some(new)) => {
-                write!(f, "{place} was edited: {old} is now {new}")
-            }
-            (EditAction::Added, _, Some(new)) => write!(f, "{place} was edited: {new} was added"),
-            (EditAction::Removed, Some(old), _) => {
-                write!(f, "{place} was edited: {old} was removed")
-            }
-            (action, ..) => write!(f, "{place} was edited: {subject} was {action}"),
-        }
     }
 }
 
