@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use tfprobe_model::Value;
+use tfprobe_plugin::codec::json::with_type;
 use tokio::sync::Notify;
 
 use crate::attributes::ObjectAttributes;
@@ -13,8 +15,6 @@ use crate::drift::{Drift, DriftError};
 use crate::failure::Failure;
 use crate::resources::{ResourceType, resource};
 use crate::tokens::Tokens;
-use tfprobe_model::Value;
-use tfprobe_plugin::codec::json::with_type;
 
 #[derive(Default)]
 pub(crate) struct Backend {

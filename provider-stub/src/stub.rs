@@ -7,6 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use serde_json::Value as Json;
+use tfprobe_model::Value;
+use tfprobe_model::state::StoredInstance;
 use tfprobe_plugin::{Protocol, Served, Server};
 use tokio::runtime::Handle;
 
@@ -16,8 +18,6 @@ use crate::declared::Declarations;
 use crate::drift::{Drift, DriftError};
 use crate::journal::{Call, Journal};
 use crate::provider::StubProvider;
-use tfprobe_model::Value;
-use tfprobe_model::state::StoredInstance;
 
 /// Every `stub_resource` at some moment, for [`Stub::restore_objects`].
 pub struct SavedObjects(BTreeMap<String, Value>);

@@ -1,18 +1,18 @@
-//! What the built-in types share: schemas, private state and failures.
+//! What the built-in types share: schemas, plans, private state and arguments.
 
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+use tfprobe_model::schema::{Nesting, Presence, Schema};
+use tfprobe_model::{AttributePath, PathStep, Type, Value};
+use tfprobe_plugin::{Answer, ChangeRequest, Diagnostic, ResourceObject, Severity};
 
 use crate::attributes::ObjectAttributes;
 use crate::declared::plan::plan;
 use crate::declared::{Field, PlanModifier, Problem, Shape, block_schema};
 use crate::failure::Failure;
-use tfprobe_model::schema::{Nesting, Presence, Schema};
-use tfprobe_model::{AttributePath, PathStep, Type, Value};
-use tfprobe_plugin::{Answer, ChangeRequest, Diagnostic, ResourceObject, Severity};
 
 pub(crate) struct Attribute(Field);
 

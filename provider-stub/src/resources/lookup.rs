@@ -3,10 +3,11 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
-use super::framework::{Attribute, Definition};
-use crate::attributes::ObjectAttributes;
 use tfprobe_model::schema::Presence;
 use tfprobe_model::{Type, Value};
+
+use super::framework::{Attribute, Definition};
+use crate::attributes::ObjectAttributes;
 
 pub(crate) const NAME: &str = "stub_lookup";
 

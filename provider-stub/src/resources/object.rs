@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use serde_json::Value as Json;
+use tfprobe_model::schema::Presence;
+use tfprobe_model::{Type, Value};
 
 use super::framework::{Attribute, Definition, ResourceAnswer, ResourcePlan, ResourceState};
 use super::resource_type::ResourceType;
@@ -11,8 +13,6 @@ use crate::attributes::ObjectAttributes;
 use crate::backend::Backend;
 use crate::cluster::ObjectRef;
 use crate::failure::Failure;
-use tfprobe_model::schema::Presence;
-use tfprobe_model::{Type, Value};
 
 const FIELD_MANAGER: &str = "stub-provider";
 

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::Deserialize;
+use tfprobe_model::schema::Presence;
+use tfprobe_model::{Type, Value};
 
 use super::framework::{
     Attribute, Definition, ResourceAnswer, ResourcePlan, ResourceState, argument, duration,
@@ -11,8 +13,6 @@ use super::framework::{
 use crate::attributes::ObjectAttributes;
 use crate::backend::{Backend, lock};
 use crate::failure::Failure;
-use tfprobe_model::schema::Presence;
-use tfprobe_model::{Type, Value};
 
 pub(crate) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
     let setting = || vec![Attribute::optional_string("value")];

@@ -1,11 +1,12 @@
 //! Dispatch from a type name to the code of that resource type.
 
+use tfprobe_model::Value;
+use tfprobe_plugin::Refusal;
+
 use super::framework::{Definition, ResourceAnswer, ResourcePlan, ResourceState};
 use super::{object, resource, wait};
 use crate::backend::Backend;
 use crate::failure::Failure;
-use tfprobe_model::Value;
-use tfprobe_plugin::Refusal;
 
 #[derive(Clone, Copy)]
 pub(crate) enum ResourceType {

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::Value as Json;
+use tfprobe_model::schema::Presence;
+use tfprobe_model::{Type, Value};
 
 use super::framework::{
     Attribute, Definition, ResourceAnswer, ResourcePlan, ResourceState, argument,
@@ -14,8 +16,6 @@ use crate::backend::Backend;
 use crate::cluster::status::wrap_status;
 use crate::cluster::{Goal, ObjectRef};
 use crate::failure::Failure;
-use tfprobe_model::schema::Presence;
-use tfprobe_model::{Type, Value};
 
 pub(super) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
     let mut attributes = vec![

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 use tfprobe_model::AttributePath;
 use tfprobe_model::schema::Presence;
+use tfprobe_model::{Type, Value};
 
 use super::framework::{Attribute, ResourceAnswer, ResourceState, argument, duration};
 use crate::attributes::ObjectAttributes;
@@ -15,7 +16,6 @@ use crate::backend::Backend;
 use crate::cluster::status::wrap_status;
 use crate::cluster::{ClusterError, Goal, ObjectRef};
 use crate::failure::Failure;
-use tfprobe_model::{Type, Value};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 const GOALS: [&str; 4] = ["field", "field_value", "condition", "rollout"];
