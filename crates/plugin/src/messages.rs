@@ -235,13 +235,6 @@ pub struct ValidateResourceRequest {
     pub capabilities: Option<ClientCapabilities>,
 }
 
-/// The field that follows a [`ConfigRequest`] which validates a resource.
-#[derive(Clone, PartialEq, prost::Message)]
-pub struct ValidateCapabilityFields {
-    #[prost(message, optional, tag = "3")]
-    pub capabilities: Option<ClientCapabilities>,
-}
-
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct ClientCapabilities {
     #[prost(bool, tag = "2")]

@@ -12,6 +12,6 @@ pub fn lack() -> Option<&'static str> {
 }
 
 fn actionlint_finds_nothing() {
-    let files = [".github/workflows/ci.yml", ".github/workflows/nightly.yml"];
+    let files = ["ci", "nightly", "release"].map(|it| format!(".github/workflows/{it}.yml"));
     Ended::of(Command::new("actionlint").args(files).current_dir(repository())).exits(0);
 }

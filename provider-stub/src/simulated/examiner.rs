@@ -6,8 +6,8 @@ use prost::Message;
 use tfprobe_model::schema::BlockSchema;
 use tfprobe_model::{AttributePath, Value};
 use tfprobe_plugin::messages::{
-    ChangeMessage, ClientCapabilities, ConfigRequest, ConfigureRequest, DiagnosticMessage,
-    DiagnosticsResponse, DynamicValue, PlanResponse, ValidateCapabilityFields,
+    ChangeMessage, ClientCapabilities, ConfigureRequest, DiagnosticMessage, DiagnosticsResponse,
+    DynamicValue, PlanResponse, ValidateResourceRequest,
 };
 use tfprobe_plugin::{CallError, Method};
 
@@ -99,11 +99,14 @@ impl Examiner {
     /// Whether the provider's validators accept a configuration.
     pub async fn validate(&self, config: &Value) -> Examined<()> {
         let type_name = self.schema.name.clone();
-        let request = ConfigRequest { type_name, config: self.schema.encode(config)? };
         let capabilities = Some(ClientCapabilities { write_only_attributes_allowed: true });
-        let request =
-            [request.encode_to_vec(), ValidateCapabilityFields { capabilities }.encode_to_vec()];
-        let answer = self.session.process.call(Method::ValidateResource, request.concat().into());
+        let request = ValidateResourceRequest {
+            type_name,
+            config: self.schema.encode(config)?,
+            capabilities,
+        };
+        let answer =
+            self.session.process.call(Method::ValidateResource, request.encode_to_vec().into());
         Ok(complaints(DiagnosticsResponse::decode(answer.await?)?.diagnostics))
     }
 

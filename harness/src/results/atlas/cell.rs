@@ -74,6 +74,13 @@ pub struct Position {
 }
 
 impl Cell {
+    pub fn set(self) -> CellSet {
+        match self {
+            Self::Propagation(_) => CellSet::Propagation,
+            Self::Refactoring(_) => CellSet::Refactoring,
+        }
+    }
+
     /// Its value in each of its set's dimensions.
     pub fn names(self) -> Vec<String> {
         match self {

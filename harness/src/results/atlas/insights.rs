@@ -1,6 +1,8 @@
 //! What follows from the cells: traps, differences between engines, and the nearest safe cells.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use tfprobe_model::Word;
 
 use super::cell::{Cell, CellSet};
 use super::file::Atlas;
@@ -15,7 +17,8 @@ pub struct Insights {
     /// For each cell that is not safe, the nearest that is.
     pub nearest_safe: BTreeMap<Cell, Cell>,
     pub traps: Vec<Group>,
-    /// The outcome of each says what the engines do, and each difference from which version on.
+    /// The outcome of each says what each engine does, and from which version on. Those that are only
+    /// about support come last.
     pub differences: Vec<Group>,
     /// How many cells have an outcome that not all engines share. The wording of an error does not count.
     pub disputed: usize,
@@ -35,6 +38,11 @@ fn is_safe(outcomes: &[Observed]) -> bool {
     supported.peek().is_some() && supported.all(Observed::is_safe)
 }
 
+fn has_two_behaviours(outcomes: &[Observed]) -> bool {
+    BTreeSet::from_iter(outcomes.iter().filter(|it| it.is_supported()).map(|it| it.outcome)).len()
+        > 1
+}
+
 impl Atlas {
     /// The outcomes for which `counts` holds. Each names its engines, unless they all share it.
     pub fn label(&self, outcomes: &[Observed], counts: impl Fn(&Observed) -> bool) -> String {
@@ -50,27 +58,19 @@ impl Atlas {
         Vec::from_iter(groups.into_iter().map(words)).join("; ")
     }
 
-    /// The engines with such an outcome. It is empty if they are all that support the cell.
-    pub(super) fn engines_with(
-        &self,
-        outcomes: &[Observed],
-        counts: impl Fn(&Observed) -> bool,
-    ) -> String {
-        let all = Vec::from_iter(&self.engines);
-        let these = outcomes.iter().zip(&all).filter(|it| counts(it.0)).map(|it| *it.1);
-        match outcomes.iter().all(|it| counts(it) || !it.is_supported()) {
-            true => String::new(),
-            false => engine_ranges(&Vec::from_iter(these), &all),
-        }
-    }
-
-    /// Each engine's outcome in its oldest version, and the first version with each other outcome.
+    /// Each engine's outcome in its oldest version, and the first version with each other outcome. If
+    /// all that support the cell agree, it says only which do.
     fn history(&self, outcomes: &[Observed]) -> String {
-        let pairs = Vec::from_iter(self.engines.iter().zip(outcomes));
-        let of_one_engine = |versions: &[(&EngineId, &Observed)]| {
-            let mut runs = versions.chunk_by(|a, b| a.1.outcome == b.1.outcome);
-            let oldest = runs.next().map(|run| format!("{}: {}", run[0].0.name, run[0].1.outcome));
-            let later = runs.map(|run| format!("{} from {}", run[0].1.outcome, run[0].0.version));
+        let is_only_support = !has_two_behaviours(outcomes);
+        let word = |it: &Observed| match is_only_support && it.is_supported() {
+            true => "supported",
+            false => it.outcome.word(),
+        };
+        let pairs = Vec::from_iter(self.engines.iter().zip(outcomes.iter().map(word)));
+        let of_one_engine = |versions: &[(&EngineId, &str)]| {
+            let mut runs = versions.chunk_by(|a, b| a.1 == b.1).map(|run| run[0]);
+            let oldest = runs.next().map(|(engine, word)| format!("{}: {word}", engine.name));
+            let later = runs.map(|(engine, word)| format!("{word} from {}", engine.version));
             Vec::from_iter(oldest.into_iter().chain(later)).join(", then ")
         };
         Vec::from_iter(pairs.chunk_by(|a, b| a.0.name == b.0.name).map(of_one_engine)).join("; ")
@@ -118,13 +118,15 @@ impl Insights {
         let differences = disputed
             .iter()
             .map(|(cell, outcomes)| (**cell, cell.construct().to_owned(), atlas.history(outcomes)));
+        let mut differences = grouped(differences);
+        differences.sort_by_key(|it| !has_two_behaviours(&atlas.cells[&it.cells[0]]));
         let (statements, covered) = check(atlas);
         Self {
             statements,
             covered,
             nearest_safe: nearest_safe(atlas),
             traps: grouped(traps),
-            differences: grouped(differences),
+            differences,
             disputed: disputed.len(),
         }
     }

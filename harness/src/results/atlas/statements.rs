@@ -3,11 +3,12 @@
 
 use std::collections::BTreeSet;
 
-use super::cell::{Cell, CellSet};
+use super::cell::Cell;
 use super::file::Atlas;
 use super::filter::has;
 use super::insights::{Group, grouped};
 use super::observed::{CellOutcome, Observed};
+use crate::results::{EngineId, engine_ranges};
 
 /// Conditions that all have to hold, such as `link=count,for-each guard!=none`.
 type Selector = &'static str;
@@ -27,9 +28,9 @@ pub struct Statement {
 
 pub struct CheckedStatement {
     pub words: &'static str,
-    /// The cells in which it holds on every engine that supports them, the plainest first.
+    /// The cells in which it holds on some engine, the plainest first.
     pub holds: Vec<Cell>,
-    /// The exceptions that some cell shows.
+    /// The exceptions that some cell shows. The outcome of each names its engines, if only some show it.
     pub exceptions: Vec<Group>,
     /// The cells in which neither it nor any of its exceptions holds.
     pub contradictions: Vec<Group>,
@@ -42,51 +43,85 @@ fn conditions(selector: Selector) -> impl Iterator<Item = (&'static str, bool, V
     })
 }
 
-fn selects(selector: Selector, set: CellSet, names: &[String]) -> bool {
-    conditions(selector).all(|(dimension, is_wanted, values)| {
-        let mut own = set.dimensions().iter().zip(names).filter(|it| *it.0 == dimension);
-        own.any(|(_, name)| values.iter().any(|it| has(dimension, name, it))) == is_wanted
+impl Expectation {
+    fn is_about(&self, cell: Cell) -> bool {
+        let (dimensions, names) = (cell.set().dimensions(), cell.names());
+        conditions(self.cells).all(|(dimension, is_wanted, values)| {
+            let mut own = dimensions.iter().zip(&names).filter(|it| *it.0 == dimension);
+            own.any(|(_, name)| values.iter().any(|it| has(dimension, name, it))) == is_wanted
+        })
+    }
+
+    fn is_met(&self, cell: Cell, observed: &Observed) -> bool {
+        (self.outcome)(cell) == observed.outcome && self.is_about(cell)
+    }
+}
+
+/// Each of a cell's outcomes, with its engine.
+type Outcomes<'a> = Vec<(&'a EngineId, &'a Observed)>;
+
+/// The engines are named if others support these cells and do not show it.
+fn shown(
+    exception: &Expectation,
+    cells: &[(Cell, Outcomes)],
+    rule: &Expectation,
+    atlas: &Atlas,
+) -> Option<Group> {
+    let (mut met, mut showing, mut supporting) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    for (cell, outcomes) in cells {
+        let shows =
+            |it: &&(_, &Observed)| exception.is_met(*cell, it.1) && !rule.is_met(*cell, it.1);
+        if outcomes.iter().any(|it| shows(&it)) {
+            met.push(*cell);
+            showing.extend(outcomes.iter().filter(shows).map(|it| it.0));
+            supporting.extend(outcomes.iter().map(|it| it.0));
+        }
+    }
+    let engines = match showing == supporting {
+        true => String::new(),
+        false => engine_ranges(&Vec::from_iter(showing), &Vec::from_iter(&atlas.engines)),
+    };
+    (!met.is_empty()).then(|| Group {
+        about: exception.words.to_owned(),
+        outcome: engines,
+        cells: met,
     })
+}
+
+fn checked(statement: &Statement, cells: &[(Cell, Outcomes)], atlas: &Atlas) -> CheckedStatement {
+    let Statement { rule, exceptions } = statement;
+    let holding = cells.iter().filter(|(cell, all)| all.iter().any(|it| rule.is_met(*cell, it.1)));
+    let contradicting = cells.iter().map(|(cell, _)| {
+        let is_explained = |it: &Observed| {
+            !it.is_supported()
+                || [rule].into_iter().chain(*exceptions).any(|one| one.is_met(*cell, it))
+        };
+        (*cell, String::new(), atlas.label(&atlas.cells[cell], |it| !is_explained(it)))
+    });
+    CheckedStatement {
+        words: rule.words,
+        holds: holding.map(|it| it.0).collect(),
+        exceptions: exceptions.iter().filter_map(|it| shown(it, cells, rule, atlas)).collect(),
+        contradictions: grouped(contradicting.filter(|it| !it.2.is_empty())),
+    }
 }
 
 /// Returns the statements that some cell of this atlas tests, and how many cells test one.
 pub(super) fn check(atlas: &Atlas) -> (Vec<CheckedStatement>, usize) {
-    let supported = atlas.cells.iter().filter(|it| it.1.iter().any(Observed::is_supported));
-    let cells = Vec::from_iter(supported.map(|(cell, outcomes)| (*cell, cell.names(), outcomes)));
-    let (mut checked, mut covered) = (Vec::new(), BTreeSet::new());
-    for Statement { rule, exceptions } in atlas.set.statements() {
-        let (mut holds, mut excepted, mut contradicted) = (Vec::new(), Vec::new(), Vec::new());
-        for (cell, names, outcomes) in
-            cells.iter().filter(|it| selects(rule.cells, atlas.set, &it.1))
-        {
-            covered.insert(*cell);
-            let deviates = |it: &Observed| it.is_supported() && it.outcome != (rule.outcome)(*cell);
-            let exception = |observed: &Observed| {
-                exceptions.iter().position(|it| {
-                    (it.outcome)(*cell) == observed.outcome && selects(it.cells, atlas.set, names)
-                })
-            };
-            let met = BTreeSet::from_iter(outcomes.iter().filter(|it| deviates(it)).map(exception));
-            holds.extend(met.is_empty().then_some(*cell));
-            for position in met {
-                let is_its = |it: &Observed| deviates(it) && exception(it) == position;
-                match position {
-                    Some(position) => {
-                        let engines = atlas.engines_with(outcomes, is_its);
-                        excepted.push((*cell, exceptions[position].words.to_owned(), engines));
-                    }
-                    None => {
-                        contradicted.push((*cell, String::new(), atlas.label(outcomes, is_its)))
-                    }
-                }
-            }
-        }
-        if holds.len() + excepted.len() + contradicted.len() > 0 {
-            let (exceptions, contradictions) = (grouped(excepted), grouped(contradicted));
-            checked.push(CheckedStatement { words: rule.words, holds, exceptions, contradictions });
-        }
+    let (mut all, mut covered) = (Vec::new(), BTreeSet::new());
+    for statement in atlas.set.statements() {
+        let selected = atlas.cells.iter().filter(|it| statement.rule.is_about(*it.0));
+        let supported = selected.map(|(cell, outcomes)| {
+            (
+                *cell,
+                Vec::from_iter(atlas.engines.iter().zip(outcomes).filter(|it| it.1.is_supported())),
+            )
+        });
+        let cells = Vec::from_iter(supported.filter(|it| !it.1.is_empty()));
+        covered.extend(cells.iter().map(|it| it.0));
+        all.extend((!cells.is_empty()).then(|| checked(statement, &cells, atlas)));
     }
-    (checked, covered.len())
+    (all, covered.len())
 }
 
 #[cfg(test)]
@@ -94,8 +129,7 @@ mod tests {
     use tfprobe_model::{EngineName, Word};
 
     use super::*;
-    use crate::results::EngineId;
-    use crate::results::atlas::Filter;
+    use crate::results::atlas::{CellSet, Filter};
 
     #[test]
     fn every_selector_names_only_values_that_exist() {

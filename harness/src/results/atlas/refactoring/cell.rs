@@ -84,6 +84,12 @@ impl Cell {
         match change.after {
             _ if guard.is_new => guard.words,
             Some(after) if after.has_enabled() => "enabled",
+            Some(after)
+                if after.type_name != change.before.type_name
+                    && self.block().name.starts_with("moved") =>
+            {
+                "moved, to another type"
+            }
             _ if self.block == 0 => change.words,
             _ => self.block().words,
         }
