@@ -4,6 +4,7 @@ use tfprobe_model::{Action, Value};
 
 use crate::results::{
     AttributeChange, Comparison, HIDDEN, ObservedChange, Outcome, differences, hidden,
+    paths_overlap,
 };
 
 const MAX_DETAILS: usize = 24;
@@ -49,12 +50,7 @@ pub(super) fn changed_attributes(change: &ObservedChange, before: &Value) -> Vec
     if change.action != Action::Update && !change.action.is_replace() {
         return Vec::from_iter(change.reason.iter().map(|it| format!("the engine's reason: {it}")));
     }
-    let forces = |path: &str| {
-        let is_within = |inner: &str, outer: &str| {
-            inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with(['.', '[']))
-        };
-        change.replace_paths.iter().any(|it| is_within(path, it) || is_within(it, path))
-    };
+    let forces = |path: &str| change.replace_paths.iter().any(|it| paths_overlap(path, it));
     let noted = |path: &str, line: String| match forces(path) {
         true => format!("{line} (forces replacement)"),
         false => line,

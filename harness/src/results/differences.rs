@@ -111,6 +111,14 @@ fn hidden_like(value: &Value, other: &Value) -> Json {
     }
 }
 
+/// Whether two written paths are the same, or one leads into the other, as `tags` and `tags.Name` do.
+pub fn paths_overlap(one: &str, other: &str) -> bool {
+    let is_within = |inner: &str, outer: &str| {
+        inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with(['.', '[']))
+    };
+    is_within(one, other) || is_within(other, one)
+}
+
 /// The parts of `value` that stand where `marked` has sensitive ones.
 pub fn parts_marked_in(value: &Value, marked: &Value) -> Vec<Value> {
     let mut found = Vec::new();
@@ -134,6 +142,13 @@ mod tests {
     fn listed(Change { before, after, .. }: &Change) -> Vec<String> {
         let line = |it: &AttributeChange| format!("{} {} {}", it.path, it.before, it.after);
         differences(before, after).iter().map(line).collect()
+    }
+
+    #[test]
+    fn paths_overlap_only_at_whole_steps() {
+        assert!(paths_overlap("tags", "tags"));
+        assert!(paths_overlap("tags", "tags.Name") && paths_overlap("rule[0].port", "rule"));
+        assert!(!paths_overlap("engine", "engine_version") && !paths_overlap("ids", "id"));
     }
 
     #[test]

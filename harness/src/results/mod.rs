@@ -26,7 +26,9 @@ pub use case::{
 };
 pub use claims::{ClaimSummary, ClaimVerdict, Split, Tally};
 pub use diff::{Diff, diff};
-pub use differences::{differences, hidden, null_paths, parts_marked_in, unknown_paths};
+pub use differences::{
+    differences, hidden, null_paths, parts_marked_in, paths_overlap, unknown_paths,
+};
 pub use file::{Results, ScenarioInfo, Shard, read_stored};
 pub use merge::{check_shards, merge};
 pub use observation::{
