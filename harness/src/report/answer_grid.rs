@@ -12,7 +12,8 @@ const MAX_ROWS: usize = 12;
 fn answers(cases: &[(&Case, bool)], keys: &[&String]) -> Option<Vec<(Vec<String>, bool)>> {
     let (mut known, mut all) = (BTreeMap::new(), Vec::new());
     for (case, holds) in cases {
-        let values = Vec::from_iter(keys.iter().map(|key| value_label(&case.matrix[*key])));
+        let values = keys.iter().map(|key| case.matrix.get(*key).map(value_label));
+        let values = values.collect::<Option<Vec<_>>>()?;
         match known.insert(values.clone(), *holds) {
             None => all.push((values, *holds)),
             Some(earlier) if earlier != *holds => return None,
@@ -64,4 +65,22 @@ pub(super) fn answer_grid(tally: &Tally) -> Option<Table> {
         rows,
         is_by_engine: false,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::results::Combination;
+    use crate::results::tests::recorded;
+
+    #[test]
+    fn cases_with_different_matrix_keys_have_no_grid() {
+        let any = recorded("run.json").cases.remove(0);
+        let [held, broken] = ["a", "b"].map(|key| Case {
+            matrix: Combination::from([(key.to_owned(), true.into())]),
+            ..any.clone()
+        });
+        let tally = Tally { held: vec![&held], broken: vec![&broken], ..Tally::default() };
+        assert!(answer_grid(&tally).is_none());
+    }
 }
