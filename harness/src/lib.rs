@@ -33,6 +33,7 @@ mod secrets;
 mod serving;
 mod simulation;
 mod starter;
+mod sync;
 mod test_main;
 mod toolchain;
 mod upgrade;

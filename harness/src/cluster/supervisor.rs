@@ -3,11 +3,12 @@
 //! Without its controllers or etcd an API server stays up, and whatever waits on it waits until
 //! its own timeout. Once the server is stopped too, every provider's requests fail at once.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::process::Child;
+use crate::sync::lock;
 
 const INTERVAL: Duration = Duration::from_millis(250);
 
@@ -16,7 +17,7 @@ struct Members(Mutex<Result<Vec<Child>>>);
 
 impl Members {
     fn lock(&self) -> MutexGuard<'_, Result<Vec<Child>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     fn check(&self) -> Result<()> {

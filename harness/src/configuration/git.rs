@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use crate::error::{Context, Error, Result, bail};
 use crate::files::{self, join_lexically};
 use crate::process::{Command, Deadline, Environment, Scratch};
+use crate::sync::lock;
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 const LINK_MODE: &str = "120000 ";
@@ -21,7 +22,7 @@ pub struct Checkouts(Mutex<BTreeMap<(PathBuf, String), Checkout>>);
 impl Checkouts {
     /// Where `relative`, seen from the folder `base` of a repository, lies in a copy of `git_ref`.
     pub fn folder(&self, base: &Path, relative: &str, git_ref: &str) -> Result<PathBuf> {
-        let mut checkouts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut checkouts = lock(&self.0);
         let base = base.canonicalize().cannot("open", base)?;
         let wanted = base.join(relative);
         let wanted = wanted
@@ -47,7 +48,7 @@ impl Checkouts {
 
     /// A warning for each submodule that is missing from the checkout which holds `folder`.
     pub fn warnings(&self, folder: &Path) -> Vec<String> {
-        let checkouts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let checkouts = lock(&self.0);
         let holding = checkouts.iter().filter(|(_, it)| folder.starts_with(it.tree()));
         let mut warnings = Vec::new();
         for ((_, git_ref), checkout) in holding {

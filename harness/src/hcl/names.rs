@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tfprobe_config::eval::{
     Environment, EvalError, EvalErrorKind, EvalResult, FileObserver, Scope, evaluate,
@@ -16,6 +16,7 @@ use super::parse::parse_template;
 use super::quoting::{self, Destination};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::sync::lock;
 
 /// The same as the parser's own limit on nesting.
 const MAX_DEPTH: usize = tfprobe_config::syntax::MAX_NESTING;
@@ -59,7 +60,7 @@ impl FileObserver for FileChecksums {
     fn saw(&self, function: &str, arguments: &[Value], result: &EvalResult) {
         let call = format!("{function}({})", arguments.first().unwrap_or(Value::MISSING));
         let found = result.as_ref().map(Value::to_string).unwrap_or_default();
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert((call, files::sha256(found)));
+        lock(&self.0).insert((call, files::sha256(found)));
     }
 }
 
@@ -83,7 +84,7 @@ impl Names {
 
     /// Each call of a file function so far, with a checksum of its result.
     pub fn file_checksums(&self) -> BTreeSet<(String, String)> {
-        self.file_checksums.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.file_checksums.0).clone()
     }
 
     pub fn evaluate(&self, expression: &Expression) -> Result<Value> {

@@ -21,6 +21,7 @@ use crate::results::impact::{Change, Impact};
 use crate::results::{Combination, Observation, ScenarioInfo, StepCommand, Verdict};
 use crate::run::{CaseHooks, Runner, RunningCase, Selection, in_parallel, run_all};
 use crate::scenario::{ClusterNeed, Scenario, Script, Step};
+use crate::sync::lock;
 
 /// Data sources of these providers write files while planning, which plans at the same time would share.
 const WRITING_PROVIDERS: [&str; 2] = ["archive", "external"];
@@ -252,7 +253,7 @@ impl Hooks<'_> {
         );
         let mut changes = case.with_side_planners(jobs, |planners| {
             let idle = Mutex::new(planners);
-            let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+            let idle = || lock(&idle);
             in_parallel(&questions, jobs, |question| {
                 let spare = idle().pop();
                 let mut planner =
@@ -293,8 +294,7 @@ impl CaseHooks for Hooks<'_> {
         if step.command == StepCommand::Apply {
             return self.guard.check_before_apply(plan, case);
         }
-        *self.found.lock().unwrap_or_else(PoisonError::into_inner) =
-            self.ask_all(case, step, plan)?;
+        *lock(&self.found) = self.ask_all(case, step, plan)?;
         Ok(())
     }
 

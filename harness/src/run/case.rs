@@ -16,6 +16,7 @@ use crate::results::{
     Behaviour, Case, Outcome, RanWith, Redactor, Role, Secrets, StepResult, Verdict,
 };
 use crate::scenario::{ClusterNeed, Step};
+use crate::sync::lock;
 
 impl Runner {
     /// The case, already redacted, and the secrets that it met. `None` if a signal cut it short.
@@ -113,8 +114,7 @@ impl Runner {
             .then(|| self.cluster_lock.read().unwrap_or_else(PoisonError::into_inner));
         let _alone = (need == ClusterNeed::Exclusive)
             .then(|| self.cluster_lock.write().unwrap_or_else(PoisonError::into_inner));
-        let _turn = (!self.options.attachments.0.is_empty())
-            .then(|| self.attachment_lock.lock().unwrap_or_else(PoisonError::into_inner));
+        let _turn = (!self.options.attachments.0.is_empty()).then(|| lock(&self.attachment_lock));
         let started = Instant::now();
         let mut probe = Probe::open(self, job)?;
         places.extend(probe.places());

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
 use tokio::runtime::Runtime;
@@ -23,6 +23,7 @@ use crate::sandbox::Sandbox;
 use crate::secrets::SensitiveArguments;
 use crate::serving::Attachments;
 use crate::simulation::Mocks;
+use crate::sync::lock;
 use crate::toolchain::{Cache, Providers};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -129,7 +130,7 @@ impl Runner {
     }
 
     pub fn engine(&self, spec: &EngineSpec) -> Result<Engine> {
-        let mut engines = self.engines.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut engines = lock(&self.engines);
         engines.entry(spec.clone()).or_insert_with(|| Engine::get(spec, &self.cache)).clone()
     }
 

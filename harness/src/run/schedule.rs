@@ -13,6 +13,7 @@ use crate::process::is_interrupted;
 use crate::progress::{self, plural};
 use crate::results::{Redactor, Results, ScenarioInfo, Secrets, Verdict};
 use crate::scenario::ClusterNeed;
+use crate::sync::lock;
 
 pub fn run_all(
     runner: &Runner,
@@ -46,7 +47,7 @@ pub fn run_all(
         let Some((case, met)) = (!is_interrupted()).then(|| runner.run_case(job)).flatten() else {
             return Ok(None);
         };
-        let mut secrets = secrets.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut secrets = lock(&secrets);
         secrets.add(met);
         bar.inc(1);
         bar.set_message(case.id.clone());

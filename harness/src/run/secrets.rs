@@ -1,7 +1,7 @@
 //! Gathers the secrets of a case from its source, its variables and its providers' schemas.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use tfprobe_config::load::ModuleFiles;
 
@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::results::{Case, HIDDEN, Redactor, Secrets};
 use crate::scenario::Step;
 use crate::secrets::{ModuleTree, SensitiveArguments, SourceSecrets};
+use crate::sync::lock;
 
 #[derive(Clone, Default)]
 pub(super) struct CaseSecrets {
@@ -108,11 +109,10 @@ impl Probe<'_> {
     /// Learns which arguments the installed providers mark. The engine is asked once in a run for
     /// each set of providers.
     pub(super) fn note_sensitive_arguments(&mut self) -> Result<()> {
-        let lock =
-            || self.runner.sensitive_arguments.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || lock(&self.runner.sensitive_arguments);
         let types = self.simulation.as_ref().map(|it| it.types.clone());
         let installed = &(self.providers.builds(), types);
-        if !lock().contains_key(installed) {
+        if !known().contains_key(installed) {
             let shown = self.workspace.show_schemas()?;
             // The plan will say what is wrong with the configuration.
             if !shown.succeeded {
@@ -120,9 +120,9 @@ impl Probe<'_> {
             }
             let mut arguments = SensitiveArguments::default();
             shown.shown_schemas()?.values().for_each(|schema| arguments.add_schema(schema));
-            lock().insert(installed.clone(), arguments);
+            known().insert(installed.clone(), arguments);
         }
-        self.secrets.arguments.add(&lock()[installed]);
+        self.secrets.arguments.add(&known()[installed]);
         Ok(())
     }
 }

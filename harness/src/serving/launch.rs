@@ -1,12 +1,13 @@
 //! Starts a provider's program as an engine would, and says how it died.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use tfprobe_plugin::{Handshake, LAUNCH_VARIABLES, Launcher, Protocol, ProviderProcess};
 
 use super::log::{ProviderLog, is_log_line};
 use crate::process::{Child, Command, Deadline, Output};
+use crate::sync::lock;
 
 /// As long as the engines wait for a provider's first line.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
@@ -35,10 +36,6 @@ struct Slot {
 }
 
 struct Process(Arc<Slot>);
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 impl ProgramLauncher {
     pub fn new(command: Command, log: Option<ProviderLog>) -> Arc<Self> {

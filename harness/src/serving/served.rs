@@ -14,9 +14,10 @@ use tfprobe_plugin::{
 use tfprobe_provider_stub::{Call, Journal};
 use tokio::runtime::Handle;
 
-use super::launch::{ProgramLauncher, lock};
+use super::launch::ProgramLauncher;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::process::Deadline;
+use crate::sync::lock;
 
 /// Longer than a relay waits before it kills a process that does not end by itself.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(6);

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tfprobe_plugin::{Handshake, Launcher, ProviderProcess};
 use tfprobe_provider_stub::simulated::{self, ProcessSpec};
@@ -15,6 +15,7 @@ use crate::files;
 use crate::process::{Command, Environment};
 use crate::sandbox::{API_ADDRESS, Gateway, Sandbox};
 use crate::serving::{ProgramLauncher, ProviderLog};
+use crate::sync::lock;
 
 /// The folders of a provider's processes.
 pub struct Surroundings {
@@ -64,7 +65,7 @@ impl ProviderSandbox {
 
     /// Kills each process that still runs, and starts no other.
     pub fn end_all(&self) {
-        let started = self.started.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let started = lock(&self.started).take();
         started.iter().flatten().for_each(|(launcher, _)| launcher.end_all());
     }
 
@@ -94,7 +95,7 @@ impl ProviderSandbox {
         let command = Command::new(&self.program).dir(&self.surroundings.working_folder);
         let command = command.environment(self.environment(spec)?).before_exec(Some(before_exec));
         let launcher = ProgramLauncher::new(command, self.surroundings.log.clone());
-        match self.started.lock().unwrap_or_else(PoisonError::into_inner).as_mut() {
+        match lock(&self.started).as_mut() {
             Some(started) => started.push((launcher.clone(), gateway)),
             None => bail!("the case has ended"),
         }

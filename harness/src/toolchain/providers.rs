@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use semver::Version;
 use tfprobe_model::{Constraint, ProviderSource};
@@ -16,6 +16,7 @@ use super::origins::{InstallSource, first_of};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Deadline, Scratch};
 use crate::results::ProviderBuild;
+use crate::sync::lock;
 
 /// Has an engine install a provider while working in a folder. Returns the mirror that then holds it.
 pub type Fetch<'a> = &'a dyn Fn(&Path, &Deadline) -> Result<PathBuf>;
@@ -77,7 +78,7 @@ impl Providers {
         kind: Wanted,
         fetch: Fetch,
     ) -> Result<ProviderPackage> {
-        let mut resolved = self.resolved.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut resolved = lock(&self.resolved);
         let entry = resolved.entry((source.clone(), versions.to_string(), kind));
         entry.or_insert_with(|| self.resolve(source, versions, kind, fetch)).clone()
     }
@@ -85,7 +86,7 @@ impl Providers {
     /// What results say of the provider, as its file is now.
     pub fn identify(&self, provider: &ProviderPackage) -> Result<ProviderBuild> {
         let file = provider.file()?;
-        let mut checksums = self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut checksums = lock(&self.checksums);
         let checksum = checksums.entry((file.clone(), stamp_of(&file)?));
         let sha256 = checksum.or_insert_with(|| self.cache.sha256_of_provider(&file)).clone()?;
         let is_supplied =
@@ -103,7 +104,7 @@ impl Providers {
     /// The file to launch. An archive is unpacked once in a run.
     pub fn program(&self, provider: &ProviderPackage) -> Result<PathBuf> {
         provider.program(|archive| {
-            let mut unpacked = self.unpacked.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut unpacked = lock(&self.unpacked);
             if !unpacked.contains_key(archive) {
                 let folder = Scratch::new()?;
                 unpack_zip(archive, folder.path()).cannot("unpack", archive)?;

@@ -1,7 +1,7 @@
 //! What an upgrade adds to an ordinary case.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tfprobe_analysis::Asked;
 use tfprobe_model::Address;
@@ -20,6 +20,7 @@ use crate::judge::Seen;
 use crate::results::{Judgement, Observation, StepCommand};
 use crate::run::{CaseHooks, RunningCase};
 use crate::scenario::Step;
+use crate::sync::lock;
 
 pub struct UpgradeHooks {
     allowed: Vec<Allowed>,
@@ -56,7 +57,7 @@ impl UpgradeHooks {
 
     /// The entries of the allow-list that no case so far has needed.
     pub fn unused_allowances(&self) -> Vec<&Allowed> {
-        let lost = self.lost.lock().unwrap_or_else(PoisonError::into_inner);
+        let lost = lock(&self.lost);
         self.allowed.iter().filter(|entry| !lost.iter().any(|it| entry.covers(it))).collect()
     }
 }
@@ -75,7 +76,7 @@ impl CaseHooks for UpgradeHooks {
     ) -> Result<()> {
         if step.command == StepCommand::Plan {
             let lost = self.losses(step, plan)?.into_iter().map(|loss| loss.address);
-            self.lost.lock().unwrap_or_else(PoisonError::into_inner).extend(lost);
+            lock(&self.lost).extend(lost);
             observation.why = case.explain_plan(step, plan, Asked::DestroyedAndOutputs)?;
             observation.why.retain(|it| !self.is_left_out(step, &it.address));
             observation.rescue = moves::suggest(plan, |moves| moves::plan_with(case, moves))?;
