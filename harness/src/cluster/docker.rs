@@ -25,12 +25,11 @@ pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 fn machine() -> String {
     // It is empty on systems that have no such namespaces.
     let pid_namespace = std::fs::read_link("/proc/self/ns/pid").unwrap_or_default();
-    files::sha256(format!(
+    files::digest(format!(
         "{:?} {} {pid_namespace:?}",
         gethostname().unwrap_or_default(),
         geteuid()
-    ))[..16]
-        .to_owned()
+    ))
 }
 
 /// Marks a container as this process's.

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 
 use crate::process::is_scratch;
 
-pub(super) const LOCK_FILE: &str = ".terraform.lock.hcl";
+pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 
 /// Whether the name is one that git, an engine or tfprobe gives to what it keeps for itself.
 pub(super) fn belongs_to_a_tool(name: &OsStr) -> bool {
@@ -26,7 +26,7 @@ pub(super) fn belongs_to_a_tool(name: &OsStr) -> bool {
     NAMES.iter().any(|it| name == *it) || is_scratch(name)
 }
 
-pub(super) fn is_cache(folder: &Path) -> bool {
+pub fn is_cache(folder: &Path) -> bool {
     folder.join("CACHEDIR.TAG").exists()
 }
 

@@ -24,6 +24,7 @@ mod variable_files;
 pub use commit::Commit;
 pub use examples::Example;
 pub use git::Checkouts;
+pub use left_out::{LOCK_FILE, is_cache};
 pub use literals::expressions;
 pub use namespace::NAMESPACE_OVERRIDE;
 pub use releases::last_release;

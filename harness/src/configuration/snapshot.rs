@@ -126,8 +126,7 @@ impl Configuration {
     pub fn digest_with(&self, variable_files: &[PathBuf]) -> Result<String> {
         let texts =
             variable_files.iter().map(|it| files::read_text(it)).collect::<Result<Vec<_>>>()?;
-        Ok(files::sha256(serde_json::json!([self.checksums()?, texts]).to_string())[..16]
-            .to_owned())
+        Ok(files::digest(serde_json::json!([self.checksums()?, texts]).to_string()))
     }
 
     /// The module at `root` in a tree that is copied whole.

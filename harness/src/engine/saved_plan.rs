@@ -14,6 +14,7 @@ use tfprobe_model::{EngineName, Feature, ProviderSource, Word};
 use super::binary::Engine;
 use super::environment;
 use super::output::Ran;
+use crate::configuration::LOCK_FILE;
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Command, Deadline};
 use crate::secrets::ModuleTree;
@@ -75,7 +76,7 @@ impl SavedPlan {
                 .engine_version
                 .parse()
                 .context("it does not say which engine made it")?,
-            maker: archive.member(".terraform.lock.hcl").and_then(writer_of_lock_file),
+            maker: archive.member(LOCK_FILE).and_then(writer_of_lock_file),
             modules: ModuleFiles::in_saved_plan(&archive).context("it is a damaged plan")?,
             providers: providers.iter().filter_map(|it| it.parse().ok()).collect(),
             earlier: earlier.unwrap_or_default(),

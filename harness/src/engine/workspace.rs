@@ -14,7 +14,7 @@ use super::binary::Engine;
 use super::environment::{self, PassedEnvironment, REATTACH, reattach_each, reattach_variable};
 use super::saved_state::SavedState;
 use super::state_reader::StateReader;
-use crate::configuration::{Configuration, ROOT};
+use crate::configuration::{Configuration, LOCK_FILE, ROOT};
 use crate::error::{Context, Error, Result};
 use crate::files;
 use crate::process::{BeforeExec, Command, Deadline, Environment, Uncuttable};
@@ -185,7 +185,7 @@ impl Workspace {
         let mirror = self.folder.join("mirror");
         let _ = fs::remove_dir_all(&mirror);
         let _ = fs::remove_dir_all(self.root().join(".terraform/providers"));
-        let _ = fs::remove_file(self.root().join(".terraform.lock.hcl"));
+        let _ = fs::remove_file(self.root().join(LOCK_FILE));
         files::create_dir(&mirror).map(|()| mirror)
     }
 

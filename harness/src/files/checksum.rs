@@ -22,3 +22,8 @@ pub fn sha256_of_file(path: &Path) -> Result<String> {
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }
+
+/// The first 16 digits of the SHA-256. Results and evidence documents store these.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    sha256(bytes)[..16].to_owned()
+}

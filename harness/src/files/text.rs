@@ -39,6 +39,11 @@ pub fn tail_keeping(text: &str, mut ranges: Vec<Range<usize>>) -> String {
     lines.join("\n").trim_start().to_owned()
 }
 
+/// The text with one space for each run of blanks and line ends, and none at its ends.
+pub fn single_spaced(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
 /// A command line that can be pasted into a shell.
 pub fn shell_words(words: &[String]) -> String {
     let is_plain = |word: &str| {

@@ -9,6 +9,7 @@ use super::avoidable::avoidable;
 use super::inputs::Input;
 use super::variations::{Variation, variations, with_part};
 use crate::error::{ErrorKind, Result};
+use crate::files::single_spaced;
 use crate::results::impact::{Change, ChangeOutcome};
 use crate::results::{Diagnostic, Redactor, Secrets};
 use crate::run::{SidePlan, SidePlanner};
@@ -185,8 +186,7 @@ impl Baseline<'_> {
         planned: Result<SidePlan>,
     ) -> Result<(Change, String)> {
         let unplanned = |outcome, errors: String| {
-            let line = Vec::from_iter(errors.lines().next().unwrap_or_default().split_whitespace())
-                .join(" ");
+            let line = single_spaced(errors.lines().next().unwrap_or_default());
             let reason = Some(console::truncate_str(&line, MAX_REASON_LENGTH, "…").into_owned());
             Ok((Change { reason, ..Change::new(subject.clone(), how, outcome) }, errors))
         };

@@ -8,6 +8,8 @@ use serde_json::Value as Json;
 use tfprobe_analysis::{Explained, Move};
 use tfprobe_model::{Action, ActionReason, Address, words};
 
+use crate::files::single_spaced;
+
 words! {
     /// What a step asks of the engine.
     #[schemars(rename = "Command")]
@@ -245,18 +247,14 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// Whether its summary or detail has this text, however the engine wrapped the lines.
     pub fn says(&self, text: &str) -> bool {
-        squeezed(&format!("{}: {}", self.summary, self.detail)).contains(&squeezed(text))
+        single_spaced(&format!("{}: {}", self.summary, self.detail)).contains(&single_spaced(text))
     }
 
     /// `Summary: detail`, with one space for each run of blanks and line ends.
     pub fn one_line(&self) -> String {
         match self.detail.trim() {
-            "" => squeezed(&self.summary),
-            detail => squeezed(&format!("{}: {detail}", self.summary)),
+            "" => single_spaced(&self.summary),
+            detail => single_spaced(&format!("{}: {detail}", self.summary)),
         }
     }
-}
-
-fn squeezed(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -9,6 +9,7 @@ use tfprobe_model::{Value, ValueKind};
 use unicode_normalization::UnicodeNormalization;
 
 use super::case::value_label;
+use crate::files::single_spaced;
 
 /// Anything shorter is hidden only as a whole word, or `1` would be cut out of every number.
 const SHORTEST_IN_A_WORD: usize = 4;
@@ -114,7 +115,6 @@ fn scalars_and_keys(value: &Value) -> (Vec<String>, Vec<String>) {
 }
 
 fn spellings(secret: &str) -> BTreeSet<String> {
-    let rewrapped = secret.split_whitespace().collect::<Vec<_>>().join(" ");
     // Engines compose accented letters, and the source that the secret came from may not.
     let mut all =
         BTreeSet::from([secret.to_owned(), secret.trim().to_owned(), secret.nfd().collect()]);
@@ -124,7 +124,7 @@ fn spellings(secret: &str) -> BTreeSet<String> {
     for _ in 0..MAX_QUOTINGS {
         all.extend(Vec::from_iter(all.iter().flat_map(|it| escaped(it))));
     }
-    all.insert(rewrapped);
+    all.insert(single_spaced(secret));
     all.extend((secret.len() >= SHORTEST_IN_A_WORD).then(|| BASE64_STANDARD.encode(secret)));
     if secret.len() >= SHORTEST_DISTINCTIVE {
         all.insert(url_encoded(secret));

@@ -101,9 +101,7 @@ impl<'a> Selection<'a> {
         let mut ids: Vec<_> =
             jobs.iter().map(|job| (job.skip_reason().is_some(), job.id())).collect();
         ids.sort();
-        let digest = files::sha256(ids.iter().flat_map(|(_, id)| [id, "\n"]).collect::<String>())
-            [..16]
-            .to_owned();
+        let digest = files::digest(ids.iter().flat_map(|(_, id)| [id, "\n"]).collect::<String>());
         if let Some(Shard { index, count }) = self.shard {
             let ours: BTreeSet<_> =
                 ids.into_iter().skip(index - 1).step_by(count).map(|(_, id)| id).collect();

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use super::file::Location;
 use super::script::Scenario;
-use crate::configuration::Checkouts;
+use crate::configuration::{Checkouts, is_cache};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Scratch, is_scratch};
 
@@ -56,8 +56,7 @@ fn on_disk(argument: &Path) -> Result<Vec<Location>> {
     }
     let here = std::env::current_dir().unwrap_or_default();
     let is_searched = |entry: &walkdir::DirEntry| {
-        let is_foreign =
-            is_scratch(entry.file_name()) || entry.path().join("CACHEDIR.TAG").exists();
+        let is_foreign = is_scratch(entry.file_name()) || is_cache(entry.path());
         entry.depth() == 0 || !(is_hidden(entry.path()) || is_foreign)
     };
     // Editors lock a file with a hidden link to nowhere.

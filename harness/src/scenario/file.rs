@@ -195,10 +195,7 @@ impl File {
             .for_each(|(name, text)| text.clone_from(name));
         let listing: String =
             checksums.iter().map(|(path, sum)| format!("{sum} {path}\n")).collect();
-        Ok((
-            files::sha256(format!("{}\n{listing}", self.source.text().trim_end()))[..16].to_owned(),
-            claims,
-        ))
+        Ok((files::digest(format!("{}\n{listing}", self.source.text().trim_end())), claims))
     }
 
     fn check_sensitive_variables(&self, combination: &Combination, steps: &[Step]) -> Result<()> {
@@ -262,7 +259,7 @@ fn lock_digest(used: &Used) -> Result<String> {
         Ok(format!("{} {config}\n", files::sha256(files::read_text(path)?)))
     };
     let lines = used.lock_files.iter().map(line).collect::<Result<BTreeSet<_>>>()?;
-    Ok(files::sha256(String::from_iter(lines))[..16].to_owned())
+    Ok(files::digest(String::from_iter(lines)))
 }
 
 fn link(item: &Item) -> Result<String> {

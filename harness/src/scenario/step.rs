@@ -15,7 +15,7 @@ use super::late::{LateExpression, Observed};
 use super::outside::Outside;
 use super::providers::{self, ProviderChoice};
 use super::reader::{Item, Reader};
-use crate::configuration::{Checkouts, Configuration};
+use crate::configuration::{Checkouts, Configuration, LOCK_FILE};
 use crate::engine::StateCommand;
 use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result};
@@ -278,7 +278,7 @@ impl StepReader<'_> {
             }
             None => self.folder.join(relative),
         };
-        let lock_file = Some(folder.join(".terraform.lock.hcl")).filter(|it| it.is_file());
+        let lock_file = Some(folder.join(LOCK_FILE)).filter(|it| it.is_file());
         self.used.lock_files.extend(lock_file.map(|path| (relative.to_owned(), path)));
         let place = |error| match given {
             Some(item) => item.place(error),

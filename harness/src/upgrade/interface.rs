@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::release::PLAN_UNCHANGED;
 use crate::configuration::Example;
+use crate::files::single_spaced;
 use crate::results::{Comparison, Diagnostic, Observation, Outcome, StepCommand};
 use crate::scenario::Step;
 
@@ -41,8 +42,7 @@ pub(super) fn breaks(example: &Example, step: &Step, observation: &Observation) 
     }
     let refusal = |error: &Diagnostic| {
         let detail = error.detail.split("\n\n").next().unwrap_or_default();
-        let detail = Vec::from_iter(detail.split_whitespace()).join(" ");
-        let observed = format!("{}: {detail}", error.summary);
+        let observed = format!("{}: {}", error.summary, single_spaced(detail));
         broken(
             error.place.clone().unwrap_or_default(),
             observed.trim_end_matches([':', ' ']).into(),

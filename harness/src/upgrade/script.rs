@@ -152,7 +152,7 @@ impl Upgrade {
             file: folder.clone(),
             argument: folder,
             command: upgrade.arguments("--var-file", prepared.fixtures.keys().cloned()),
-            digest: files::sha256(serde_json::json!(sums).to_string())[..16].to_owned(),
+            digest: files::digest(serde_json::json!(sums).to_string()),
             combinations: combinations.iter().map(label).collect(),
             lock_digest: None,
             racy: false,
