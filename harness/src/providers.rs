@@ -30,6 +30,11 @@ impl Serving {
     }
 }
 
+/// Whether a scenario means this provider by `name`, which is a type such as `aws` or a whole source.
+pub fn is_called(source: &ProviderSource, name: &str) -> bool {
+    source.name == name || name.contains('/') && name.parse().as_ref() == Ok(source)
+}
+
 /// Every provider that any configuration of a case has required so far, since the state may still
 /// need one that the present configuration does not.
 #[derive(Clone, Debug)]

@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use clap::Args;
-use tfprobe_provider_stub::Stub;
 
 use super::exit::{Exit, print};
 use super::flags::ClusterFlags;
 use crate::cluster::Namespace;
 use crate::engine::reattach_variable;
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::files::{self, shell_words};
 use crate::process::{Deadline, Scratch, is_interrupted};
 use crate::progress;
@@ -42,8 +41,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         .map(|cluster| Namespace::create(cluster, false, &Deadline::after(patience)))
         .transpose()?;
     let scope = namespace.as_ref().map(|namespace| namespace.scope.clone());
-    let stub = Stub::serve(runner.runtime.handle(), &folder.path().join("stub"), scope)
-        .context("cannot serve the stub provider")?;
+    let stub = runner.serve_stub(folder.path(), scope)?;
 
     let mut exports = Vec::new();
     if let Some(namespace) = &namespace {

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, Constraint, Feature, ProviderSource};
 
 use super::crash::{logged_trace, printed_trace};
@@ -153,6 +154,11 @@ impl Workspace {
         self.run_text("show", |show| {
             show.arg("-json").args(self.early_variables()).arg(self.plan_path())
         })
+    }
+
+    /// The last plan, for a caller to whom a failure of `show` is an error and no observation.
+    pub fn read_plan(&self) -> Result<Plan> {
+        self.show_plan()?.or_error()?.shown_plan()
     }
 
     pub fn show_state(&self) -> Result<Ran> {

@@ -97,11 +97,7 @@ impl Workspace {
 
     /// The root module's folder in the working copy.
     pub fn root(&self) -> PathBuf {
-        self.copy().join(self.written.as_ref().map_or(Path::new(ROOT), |it| it.root()))
-    }
-
-    fn copy(&self) -> PathBuf {
-        self.copy.clone()
+        self.copy.join(self.written.as_ref().map_or(Path::new(ROOT), |it| it.root()))
     }
 
     pub fn state_path(&self) -> PathBuf {
@@ -137,7 +133,7 @@ impl Workspace {
             return Ok(false);
         }
         configuration
-            .write_to(&self.copy(), self.written.replace(configuration.clone()).as_deref())?;
+            .write_to(&self.copy, self.written.replace(configuration.clone()).as_deref())?;
         Ok(true)
     }
 
@@ -168,7 +164,7 @@ impl Workspace {
     /// The configuration's own variable file if it has one, and otherwise the step's variables.
     pub(super) fn variables_path(&self) -> PathBuf {
         let own = self.written.as_ref().and_then(|it| it.variable_file_place());
-        own.map_or_else(|| self.step_variables_path(), |place| self.copy().join(place))
+        own.map_or_else(|| self.step_variables_path(), |place| self.copy.join(place))
     }
 
     fn step_variables_path(&self) -> PathBuf {
@@ -197,7 +193,7 @@ impl Workspace {
         for (key, folder) in files.installed() {
             // The list keeps the modules of an earlier configuration, whose files are gone.
             let Ok(real) = self.root().join(folder).canonicalize() else { continue };
-            if !real.starts_with(self.copy()) {
+            if !real.starts_with(&self.copy) {
                 let place = real.display();
                 let message = format!(
                     "module {key} cannot be isolated: the engine would use {place} in place"

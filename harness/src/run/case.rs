@@ -25,8 +25,11 @@ impl Runner {
         let mut case = self.run_once(job, &mut secrets)?;
         let mut differences = BTreeSet::new();
         let mut always_failed = case.verdict == Verdict::Fail;
-        for _ in (1..self.options.repeat).take_while(|_| job.skip_reason().is_none()) {
-            let again = if case.was_observed() { self.run_once(job, &mut secrets)? } else { break };
+        for _ in 1..self.options.repeat {
+            if !case.was_observed() {
+                break;
+            }
+            let again = self.run_once(job, &mut secrets)?;
             if again.verdict == Verdict::Error {
                 return Some((again, secrets.met));
             }

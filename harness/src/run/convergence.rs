@@ -43,7 +43,7 @@ impl Probe<'_> {
             planned.diagnostics.retain(|it| it.severity == Severity::Error);
             return Ok(FurtherPlan::Failed(planned.diagnostics));
         }
-        let plan = self.workspace.show_plan()?.or_error()?.shown_plan()?;
+        let plan = self.workspace.read_plan()?;
         self.secrets.met.add_plan(&plan);
         observe(&plan)
     }

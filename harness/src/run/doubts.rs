@@ -72,7 +72,7 @@ impl Probe<'_> {
         };
         let (cloud, values) = (&simulation.cloud, &mut seen.values);
         let (mut invented, mut texts) = (Invented::default(), BTreeSet::new());
-        let mut look_into = |value: &Value| {
+        let mut note_texts = |value: &Value| {
             let found = cloud.inventions_in(&value.unmarked_deeply().to_string());
             texts.extend(found.iter().filter_map(|it| it.value.as_str().map(str::to_owned)));
         };
@@ -83,9 +83,9 @@ impl Probe<'_> {
             if !paths.is_empty() {
                 invented.paths.entry(address.clone()).or_default().extend(paths);
             }
-            look_into(object);
+            note_texts(object);
         }
-        values.outputs.values().for_each(look_into);
+        values.outputs.values().for_each(note_texts);
         values.invented = Invented { texts: Vec::from_iter(texts), ..invented };
     }
 

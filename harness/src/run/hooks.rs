@@ -140,6 +140,6 @@ impl RunningCase<'_, '_> {
         if !planned?.succeeded {
             return Ok(None);
         }
-        workspace.show_plan()?.or_error()?.shown_plan().map(Some)
+        workspace.read_plan().map(Some)
     }
 }

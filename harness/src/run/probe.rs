@@ -19,7 +19,7 @@ use super::teardown::Ownership;
 use crate::cluster::Namespace;
 use crate::configuration::Configuration;
 use crate::engine::{Ran, Workspace};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::judge::Seen;
 use crate::process::Deadline;
 use crate::providers::{ProviderTable, Serving};
@@ -78,8 +78,7 @@ impl<'a> Probe<'a> {
             workspace.log_to(&logs.of_engine(), &logs.level.to_string());
         }
         let scope = namespace.as_ref().map(|it| it.scope.clone());
-        let stub = Stub::serve(runner.runtime.handle(), &sockets.join("stub"), scope)
-            .context("cannot serve the stub provider")?;
+        let stub = runner.serve_stub(&sockets, scope)?;
         Ok(Self {
             runner,
             hooks: job.hooks,

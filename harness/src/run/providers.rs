@@ -12,7 +12,7 @@ use crate::configuration::Requirements;
 use crate::engine::{Ran, Workspace};
 use crate::error::{Error, Result, bail};
 use crate::process::Deadline;
-use crate::providers::Serving;
+use crate::providers::{Serving, is_called};
 use crate::results::{Case, ProviderBuild, RanWith};
 use crate::scenario::{ProviderChoice, Step};
 use crate::serving::{ProgramLauncher, ServedProvider, ServedProviders};
@@ -27,9 +27,9 @@ pub(super) struct CaseProviders {
     by_step: Vec<Builds>,
     /// What each provider is now. One that is attached has no package.
     current: BTreeMap<ProviderSource, (Option<ProviderPackage>, ProviderBuild)>,
-    wishes: Wishes,
+    requested: BuildRequests,
     /// Those of the last step whose configuration the engine accepted.
-    accepted: Wishes,
+    accepted: BuildRequests,
     local_names: BTreeSet<(String, ProviderSource)>,
     /// All that each build without a true version has been taken to satisfy. An attached one has no path.
     stood_for: BTreeMap<(ProviderSource, Option<PathBuf>), Constraint>,
@@ -38,11 +38,18 @@ pub(super) struct CaseProviders {
     is_tearing_down: bool,
 }
 
-/// What the steps so far and the rerun line have asked for. Of two wishes the later one counts.
+/// What the steps so far and the rerun line have asked for. Of two requests the later one counts.
 #[derive(Clone, Default)]
-struct Wishes {
+struct BuildRequests {
     choices: Vec<(String, ProviderChoice)>,
     ran_with: Vec<RanWith>,
+}
+
+impl BuildRequests {
+    /// The build that the rerun line recorded for this provider, as of the present step.
+    fn recorded(&self, source: &ProviderSource) -> Option<&RanWith> {
+        self.ran_with.iter().rfind(|it| it.source == *source)
+    }
 }
 
 impl CaseProviders {
@@ -57,14 +64,14 @@ impl CaseProviders {
 
     pub fn begin_step(&mut self, step: &Step, ran_with: &[RanWith]) {
         self.by_step.push(Builds::new());
-        self.wishes.choices.extend(step.providers.iter().cloned());
+        self.requested.choices.extend(step.providers.iter().cloned());
         let due = ran_with.iter().filter(|it| it.step == self.by_step.len());
-        self.wishes.ran_with.extend(due.cloned());
+        self.requested.ran_with.extend(due.cloned());
     }
 
     /// The builds of this step are about to write the state.
     pub fn accept(&mut self) {
-        self.accepted = self.wishes.clone();
+        self.accepted = self.requested.clone();
     }
 
     /// Goes back to the builds that last wrote the state, and from those to the newest again. A
@@ -72,8 +79,8 @@ impl CaseProviders {
     /// the two may differ.
     pub fn swap_for_teardown(&mut self) -> bool {
         self.is_tearing_down = true;
-        std::mem::swap(&mut self.wishes, &mut self.accepted);
-        self.wishes.choices.len() != self.accepted.choices.len()
+        std::mem::swap(&mut self.requested, &mut self.accepted);
+        self.requested.choices.len() != self.accepted.choices.len()
     }
 
     /// Enters the builds in the result, whose steps have to be there already.
@@ -96,8 +103,7 @@ impl CaseProviders {
         let local = self.local_names.iter().filter(|it| it.0 == name).map(|it| &it.1);
         let mut meant = Vec::from_iter(local.filter(|source| known.contains(source)));
         if meant.is_empty() {
-            let whole = name.parse::<ProviderSource>().ok().filter(|_| name.contains('/'));
-            meant.extend(known.iter().filter(|it| it.name == name || whole.as_ref() == Some(it)));
+            meant.extend(known.iter().filter(|it| is_called(it, name)));
         }
         match meant[..] {
             [only] => Ok(only.clone()),
@@ -173,7 +179,7 @@ impl Probe<'_> {
         let real = Vec::from_iter(real);
         let known = Vec::from_iter(real.iter().map(|it| it.0.clone()));
         let mut choices = BTreeMap::new();
-        for (name, choice) in &self.providers.wishes.choices {
+        for (name, choice) in &self.providers.requested.choices {
             match self.providers.source_named(name, &known) {
                 Ok(source) => drop(choices.insert(source, choice.clone())),
                 Err(_) if self.providers.is_tearing_down => {}
@@ -206,7 +212,7 @@ impl Probe<'_> {
                 let file = package.as_ref().map(ProviderPackage::file).transpose()?;
                 providers.stand_for(source, file, versions)?;
             }
-            let then = providers.wishes.ran_with.iter().rfind(|it| it.source == *source);
+            let then = providers.requested.recorded(source);
             providers.warnings.extend(then.filter(|it| !it.is(&build)).map(|then| {
                 format!("{source} is now {build}, which is not the build of --ran-with {then}")
             }));
@@ -294,7 +300,7 @@ impl Probe<'_> {
         choice: Option<&ProviderChoice>,
     ) -> Result<(Option<ProviderPackage>, ProviderBuild)> {
         let mut wanted = versions.clone();
-        let then = self.providers.wishes.ran_with.iter().rfind(|it| it.source == *source);
+        let then = self.providers.requested.recorded(source);
         match (choice, then.and_then(|it| it.version.as_ref())) {
             (Some(ProviderChoice::Release(version)), _) => wanted = Constraint::exactly(version),
             (_, Some(then)) if versions.selects(then) => wanted = Constraint::exactly(then),

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
+use tfprobe_provider_stub::Stub;
+use tfprobe_provider_stub::cluster::Scope;
 use tokio::runtime::Runtime;
 
 use super::logs::LogOptions;
@@ -150,6 +152,12 @@ impl Runner {
         let name = (self.cases_begun.fetch_add(1, Ordering::Relaxed) + 1).to_string();
         let sockets = self.sockets.path().join(&name);
         files::create_dir(&sockets).map(|()| (self.scratch.path().join(&name), sockets))
+    }
+
+    /// Serves a stub provider at a socket in the folder `sockets`. `scope` is its cluster namespace.
+    pub fn serve_stub(&self, sockets: &Path, scope: Option<Scope>) -> Result<Stub> {
+        Stub::serve(self.runtime.handle(), &sockets.join("stub"), scope)
+            .context("cannot serve the stub provider")
     }
 
     /// The engines that the specs name, sorted and without repeats.

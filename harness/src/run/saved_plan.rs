@@ -9,10 +9,10 @@ use tfprobe_provider_stub::Stub;
 use super::runner::{Options, Runner};
 use crate::engine::{Engine, SavedPlan};
 use crate::engine_spec::EngineSpec;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::files;
 use crate::providers::{ProviderTable, Serving};
-use crate::toolchain::{Cache, Program, Tool};
+use crate::toolchain::{Program, Tool};
 
 /// `bytes` are the plan's, which may have come through a pipe. `root` has its providers.
 pub fn show_saved_plan(
@@ -36,14 +36,11 @@ pub fn show_saved_plan(
     let (folder, sockets) = runner.new_folders()?;
     let copy = folder.join("plan");
     files::write(&copy, bytes)?;
-    let serve = || {
-        Stub::serve(runner.runtime.handle(), &sockets.join("stub"), None)
-            .context("cannot serve the stub provider")
-    };
+
     let mut table = ProviderTable::default();
     table.require(saved.providers.iter().map(|source| (source.clone(), Constraint::default())));
     let uses_stub = saved.providers.iter().any(|it| table.serving(Some(it)) == Serving::Stub);
-    let stub = uses_stub.then(serve).transpose()?;
+    let stub = uses_stub.then(|| runner.serve_stub(&sockets, None)).transpose()?;
     let (entry, sources) = (stub.as_ref().map(Stub::reattach_entry), table.stubs());
     saved.show(&engine, &copy, root, entry.as_ref().map(|entry| (entry, &sources[..])))
 }
@@ -51,9 +48,11 @@ pub fn show_saved_plan(
 /// The engine that made the plan. Terraform has to be installed already, because of its licence;
 /// OpenTofu is fetched if need be.
 fn maker(saved: &SavedPlan, runner: &Runner) -> Result<Engine> {
-    let (cache, version) = (Cache::open()?, &saved.version);
+    let version = &saved.version;
     let is_installed = |name: &EngineName| {
-        Program { tool: Tool::Engine(*name), version: version.clone() }.find(&cache).is_some()
+        Program { tool: Tool::Engine(*name), version: version.clone() }
+            .find(&runner.cache)
+            .is_some()
     };
 
     let names =

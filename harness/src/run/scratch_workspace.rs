@@ -6,7 +6,7 @@ use tfprobe_provider_stub::Stub;
 
 use super::runner::Runner;
 use crate::engine::{Engine, Workspace};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::process::Deadline;
 use crate::providers::ProviderTable;
 
@@ -27,8 +27,7 @@ impl Runner {
             None,
             &self.passed,
         )?;
-        let stub = Stub::serve(self.runtime.handle(), &sockets.join("stub"), None)
-            .context("cannot serve the stub provider")?;
+        let stub = self.serve_stub(&sockets, None)?;
         workspace.attach_stub(&stub.reattach_entry(), &ProviderTable::default().stubs());
         Ok(ScratchWorkspace { workspace, stub, folder })
     }

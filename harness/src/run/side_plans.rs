@@ -14,7 +14,7 @@ use super::doubts::unsure_in;
 use super::hooks::{RunningCase, explain_step};
 use super::observed_plan::ObservedPlan;
 use crate::engine::{PlanOptions, Workspace};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::process::Deadline;
 use crate::results::{Observation, Redactor, Secrets};
 use crate::scenario::Step;
@@ -97,7 +97,7 @@ impl SidePlanner {
         let plan = planned.map_err(|error| {
             let mut text = error.to_string();
             redactor.text(&mut text);
-            crate::error::Error::new(text).with_kind(error.kind)
+            Error::new(text).with_kind(error.kind)
         })?;
         Ok(SidePlan { observation, plan })
     }
@@ -113,7 +113,7 @@ impl SidePlanner {
             observation.failed = Some(ran.command.to_owned());
             return Ok(None);
         }
-        let mut plan = workspace.show_plan()?.or_error()?.shown_plan()?;
+        let mut plan = workspace.read_plan()?;
         plan.remember_reads(&self.state);
         let observed = ObservedPlan::of(&plan)?;
         if plan.resource_changes.iter().any(|it| it.change.action.destroys()) {

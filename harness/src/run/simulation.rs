@@ -14,7 +14,7 @@ use super::runner::Runner;
 use crate::configuration::Requirements;
 use crate::error::{Error, Result, bail};
 use crate::process::Deadline;
-use crate::providers::Serving;
+use crate::providers::{Serving, is_called};
 use crate::results::{Case, ProviderBuild, Simulated};
 use crate::sandbox::Sandbox;
 use crate::scenario::{Scenario, Simulate};
@@ -115,10 +115,6 @@ impl Drop for Processes {
     fn drop(&mut self) {
         self.0.end_all();
     }
-}
-
-fn is_called(source: &ProviderSource, name: &str) -> bool {
-    source.name == name || name.contains('/') && name.parse().as_ref() == Ok(source)
 }
 
 impl CaseSimulation {

@@ -116,7 +116,7 @@ impl Probe<'_> {
             self.providers.served.forget_schemas();
             self.use_configuration(&step.configuration)?.map(Ran::or_error).transpose()?;
         }
-        let accepted = || step.clone();
+
         for command in &step.state_commands {
             let command = &match command {
                 StateCommand::Import(address, _) if step.import_ids.contains_key(address) => {
@@ -127,8 +127,7 @@ impl Probe<'_> {
             };
             self.ownership.before_state_command(command);
             if self.accepted.is_none() {
-                self.accepted = Some(accepted());
-                self.providers.accept();
+                self.accept(step);
             }
             record.calls.expect(command);
             let ran = self.workspace.change_state(command)?;
@@ -168,8 +167,7 @@ impl Probe<'_> {
             return Ok(());
         }
 
-        self.accepted = Some(accepted());
-        self.providers.accept();
+        self.accept(step);
         self.ownership.before_apply(plan);
         let applied = self.apply(step).map_err(|error| self.note_broken_apply(error))?;
         self.ownership.after_apply(&applied, &self.workspace.state()?);
@@ -180,7 +178,13 @@ impl Probe<'_> {
         Ok(())
     }
 
-    /// Returns whether the command succeeded.
+    /// Notes that the step is about to write the state, so that teardown goes back to it.
+    fn accept(&mut self, step: &Step) {
+        self.accepted = Some(step.clone());
+        self.providers.accept();
+    }
+
+    /// Records what a command gave. Returns whether it succeeded.
     fn note(&self, record: &mut StepRecord, phase: Phase, mut ran: Ran) -> bool {
         self.advise_on_inventions(&mut ran);
         let relayed = self.providers.served.take_calls();
