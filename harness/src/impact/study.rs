@@ -99,13 +99,8 @@ impl Study {
             question: "What does each change destroy?".to_owned(),
             file: folder.clone(),
             argument: folder.clone(),
-            command: Vec::new(),
             digest: digest.clone(),
-            combinations: vec![String::new()],
-            lock_digest: None,
-            racy: false,
-            link: None,
-            claims: BTreeMap::new(),
+            ..ScenarioInfo::default()
         };
         let cluster = if has_cluster { ClusterNeed::Shared } else { ClusterNeed::None };
         let steps = Box::new(Steps { folder: self.folder.clone(), variables, has_cluster });

@@ -2,13 +2,16 @@
 
 use super::chains::{Layout, chain_tree};
 use super::terminal::plain;
-use crate::results::{Case, Explained, Outcome, Role, ScenarioInfo, StepResult, Verdict};
+use crate::results::{
+    Case, Comparison, Explained, Outcome, Role, ScenarioInfo, StepResult, Verdict,
+};
 
 /// Why the step destroys what it does, less what an upgrade allows, and which moves would help.
 pub(super) fn causes(step: &StepResult, layout: Layout) -> String {
     let Some(seen) = &step.observation else { return String::new() };
     let checks = step.judgements.iter().flat_map(|it| &it.checks);
-    let allowed = checks.filter(|it| it.check == "upgrade" && it.outcome == Outcome::Held);
+    let allowed =
+        checks.filter(|it| it.check == Comparison::UPGRADE && it.outcome == Outcome::Held);
     let allowed: std::collections::BTreeSet<_> = allowed.map(|it| &it.subject).collect();
     let matters = |it: &&Explained| !allowed.contains(&it.address.to_string());
     let mut out = chain_tree(&seen.why.iter().filter(matters).cloned().collect::<Vec<_>>(), layout);

@@ -11,12 +11,12 @@ fn broken(case: &Case) -> impl Iterator<Item = &Comparison> {
 
 /// The ways in which the example no longer fits the module.
 pub(super) fn interface_breaks(case: &Case) -> impl Iterator<Item = &Comparison> {
-    broken(case).filter(|it| it.check == "interface")
+    broken(case).filter(|it| it.check == Comparison::INTERFACE)
 }
 
 /// The objects that would be destroyed, or else the outputs that would change.
 pub(super) fn losses(case: &Case, of_outputs: bool) -> usize {
-    let lost = broken(case).filter(|it| it.check == "upgrade").map(|it| &it.subject);
+    let lost = broken(case).filter(|it| it.check == Comparison::UPGRADE).map(|it| &it.subject);
     lost.filter(|it| it.starts_with("output.") == of_outputs).collect::<BTreeSet<_>>().len()
 }
 

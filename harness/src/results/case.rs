@@ -229,6 +229,11 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    /// The `check` by which `upgrade` says whether an object or an output is kept.
+    pub const UPGRADE: &str = "upgrade";
+    /// The `check` by which it says that an example no longer fits its module.
+    pub const INTERFACE: &str = "interface";
+
     pub fn new(
         check: &str,
         subject: String,

@@ -77,13 +77,10 @@ impl Scenario {
             question: reader.required("question")?.text()?.trim().to_owned(),
             file: location.file,
             argument: location.argument.clone(),
-            command: Vec::new(),
-            digest: String::new(),
-            lock_digest: None,
-            combinations: Vec::new(),
+
             racy: reader.flag("racy", false)?,
             link: reader.optional("link", link)?,
-            claims: BTreeMap::new(),
+            ..ScenarioInfo::default()
         };
         let cluster = reader.optional("cluster", cluster_need)?.unwrap_or(ClusterNeed::None);
         let simulate = reader.optional("simulate", simulate)?.flatten();

@@ -6,7 +6,7 @@ use tfprobe_model::EngineName;
 use super::engines::EngineFilter;
 use super::step::Step;
 use crate::error::Result;
-use crate::results::{Combination, ScenarioInfo};
+use crate::results::{Combination, ScenarioInfo, label};
 
 /// Stands for the namespace while a scenario is checked, before any case has one.
 pub const SOME_NAMESPACE: &str = "tfprobe-namespace";
@@ -51,7 +51,8 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// A scenario that no file describes, and that runs on every engine.
+    /// A scenario that no file describes, and that runs on every engine. The labels of `combinations`
+    /// are entered in `info`.
     pub fn built(
         info: ScenarioInfo,
         cluster: ClusterNeed,
@@ -59,7 +60,7 @@ impl Scenario {
         script: Box<dyn Script>,
     ) -> Self {
         Self {
-            info,
+            info: ScenarioInfo { combinations: combinations.iter().map(label).collect(), ..info },
             cluster,
             simulate: None,
             combinations,

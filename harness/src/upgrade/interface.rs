@@ -26,7 +26,7 @@ fn refusals<'a>(example: &Example, observation: &'a Observation) -> Vec<&'a Diag
 /// One broken comparison for each way in which the step shows that the example no longer fits.
 pub(super) fn breaks(example: &Example, step: &Step, observation: &Observation) -> Vec<Comparison> {
     let broken = |subject, observed| {
-        Comparison::new("interface", subject, "accepted", observed, Outcome::Broken)
+        Comparison::new(Comparison::INTERFACE, subject, "accepted", observed, Outcome::Broken)
     };
     if step.command == StepCommand::Apply {
         let conflict = |(source, versions): &(_, String)| {

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::script::Upgrade;
-use crate::configuration::{Configuration, Example, Repository, Side};
+use crate::configuration::{Example, Repository, Side};
 use crate::error::{Error, Result, bail};
-use crate::results::{Combination, ScenarioInfo, StepCommand, label, value_label};
+use crate::progress;
+use crate::results::{Combination, ScenarioInfo, StepCommand, value_label};
 use crate::scenario::{ClusterNeed, Scenario, Script, Step};
-use crate::{files, progress};
 
 /// The matrix key under which each example is a case.
 const EXAMPLE: &str = "example";
@@ -19,7 +19,7 @@ const PLAN_ADAPTED: &str = "plan what still fits the new module";
 /// By their path from the module. One that cannot be read is an error of its own case alone.
 pub(super) type Examples = BTreeMap<String, Result<Example>>;
 
-struct Cases {
+struct ExampleCases {
     upgrade: Upgrade,
     repository: Repository,
     examples: Arc<Examples>,
@@ -65,31 +65,19 @@ pub(super) fn scenario(
     }
 
     let sides = Vec::from_iter(examples.values().flatten().flat_map(|it| it.sides(None)).flatten());
-    let sums = sides.iter().map(Configuration::checksums).collect::<Result<Vec<_>>>()?;
+
     let needs_cluster = upgrade.needs_cluster(&sides);
     let combination = |name: &String| Combination::from([(EXAMPLE.into(), name.as_str().into())]);
     let combinations = Vec::from_iter(examples.keys().map(combination));
-    let folder = upgrade.folder.display().to_string();
-    let info = ScenarioInfo {
-        name: ScenarioInfo::RELEASE_CHECK.to_owned(),
-        question: question(from),
-        file: folder.clone(),
-        argument: folder,
-        command: upgrade.arguments("--example", examples.keys().cloned()),
-        digest: files::digest(serde_json::json!(sums).to_string()),
-        combinations: combinations.iter().map(label).collect(),
-        lock_digest: None,
-        racy: false,
-        link: None,
-        claims: BTreeMap::new(),
-    };
+    let command = upgrade.arguments("--example", examples.keys().cloned());
+    let info = upgrade.info(ScenarioInfo::RELEASE_CHECK, question(from), command, &sides)?;
     let cluster = if needs_cluster { ClusterNeed::Exclusive } else { ClusterNeed::None };
     let examples = Arc::new(examples);
-    let script = Cases { upgrade, repository, examples: examples.clone(), needs_cluster };
+    let script = ExampleCases { upgrade, repository, examples: examples.clone(), needs_cluster };
     Ok((Scenario::built(info, cluster, combinations, Box::new(script)), examples))
 }
 
-impl Script for Cases {
+impl Script for ExampleCases {
     fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>> {
         let name = combination.values().map(value_label).next().unwrap_or_default();
         let example = self.examples[&name].as_ref().map_err(Clone::clone)?;

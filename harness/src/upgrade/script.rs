@@ -10,7 +10,7 @@ use crate::configuration::{Configuration, Repository, Side, VariableFile};
 use crate::error::{Error, Result};
 use crate::gate::Allowed;
 use crate::guard::Guard;
-use crate::results::{Combination, ScenarioInfo, StepCommand, label, value_label};
+use crate::results::{Combination, ScenarioInfo, StepCommand, value_label};
 use crate::scenario::{ClusterNeed, Scenario, Script, Step};
 use crate::{files, progress};
 
@@ -55,7 +55,7 @@ struct Fixture {
 }
 
 impl Upgrade {
-    /// Each case is named by `flag` with one of `values`.
+    /// What follows `tfprobe` in the command that runs some cases: `flag` with each of `values`.
     pub(super) fn arguments(
         &self,
         flag: &str,
@@ -78,6 +78,28 @@ impl Upgrade {
     pub(super) fn needs_cluster(&self, configurations: &[Configuration]) -> bool {
         let uses_one = configurations.iter().any(|it| it.requirements.cluster_user.is_some());
         self.wants_cluster || uses_one && !self.is_simulated
+    }
+
+    /// What results say of the scenario. Its digest changes with any of the `configurations`.
+    pub(super) fn info(
+        &self,
+        name: &str,
+        question: String,
+        command: Vec<String>,
+        configurations: &[Configuration],
+    ) -> Result<ScenarioInfo> {
+        let sums =
+            configurations.iter().map(Configuration::checksums).collect::<Result<Vec<_>>>()?;
+        let folder = self.folder.display().to_string();
+        Ok(ScenarioInfo {
+            name: name.to_owned(),
+            question,
+            file: folder.clone(),
+            argument: folder,
+            command,
+            digest: files::digest(serde_json::json!(sums).to_string()),
+            ..ScenarioInfo::default()
+        })
     }
 
     /// Reads all that the cases need, and refuses what must not be applied.
@@ -138,30 +160,18 @@ impl Upgrade {
             .collect();
         combinations.resize(combinations.len().max(1), Combination::new());
         let needs_cluster = upgrade.needs_cluster(&both);
-        let folder = upgrade.folder.display().to_string();
-        let sums = [both[0].checksums()?, both[1].checksums()?];
+
         let (name, question) = match upgrade.subject {
             Subject::Examples => (ScenarioInfo::RELEASE_CHECK, release::question(&upgrade.from)),
             _ => {
                 ("upgrade", format!("Is it safe to go from {} to the working tree?", upgrade.from))
             }
         };
-        let info = ScenarioInfo {
-            name: name.to_owned(),
-            question,
-            file: folder.clone(),
-            argument: folder,
-            command: upgrade.arguments("--var-file", prepared.fixtures.keys().cloned()),
-            digest: files::digest(serde_json::json!(sums).to_string()),
-            combinations: combinations.iter().map(label).collect(),
-            lock_digest: None,
-            racy: false,
-            link: None,
-            claims: BTreeMap::new(),
-        };
+        let command = upgrade.arguments("--var-file", prepared.fixtures.keys().cloned());
+        let info = upgrade.info(name, question, command, &both)?;
         // The cases take turns at the cluster, because each fixture creates the same cluster-wide objects.
         let cluster = if needs_cluster { ClusterNeed::Exclusive } else { ClusterNeed::None };
-        let script = Box::new(Cases { prepared, needs_cluster });
+        let script = Box::new(FixtureCases { prepared, needs_cluster });
         Ok(Scenario::built(info, cluster, combinations, script))
     }
 }
@@ -180,12 +190,12 @@ impl Prepared {
     }
 }
 
-struct Cases {
+struct FixtureCases {
     prepared: Prepared,
     needs_cluster: bool,
 }
 
-impl Script for Cases {
+impl Script for FixtureCases {
     fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>> {
         let Prepared { upgrade, repository, fixtures } = &self.prepared;
         let [mut old, mut new] =

@@ -41,8 +41,9 @@ pub(super) fn compare_losses(
     unsure: &[Unsure],
     allowed: &[Allowed],
 ) -> Vec<Comparison> {
-    let comparison =
-        |subject, observed, outcome| Comparison::new("upgrade", subject, "kept", observed, outcome);
+    let comparison = |subject, observed, outcome| {
+        Comparison::new(Comparison::UPGRADE, subject, "kept", observed, outcome)
+    };
     let is_allowed = |address: &Address| allowed.iter().any(|entry| entry.covers(address));
     let mut doubts = BTreeMap::from_iter(unsure.iter().map(|it| (&it.address, it)));
     let doubtful = |it: &Unsure, observed| Comparison {
