@@ -1,6 +1,6 @@
 //! Exit statuses, and writing to standard output.
 
-use std::io::{ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 
 use crate::error::{Context, Result};
 use crate::report::Layout;
@@ -57,10 +57,14 @@ pub fn terminal_layout() -> Layout<'static> {
     Layout { colour: console::colors_enabled(), width, ..Layout::default() }
 }
 
-/// A reader that has gone away, as `head` does, is not an error.
 pub fn print(text: &str) -> Result<()> {
-    let mut out = std::io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    print_with(|out| out.write_all(text.as_bytes()))
+}
+
+/// A reader that has gone away, as `head` does, is not an error.
+pub fn print_with(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         other => other.context("cannot write to standard output"),
     }

@@ -1,6 +1,5 @@
 //! `tfprobe why`.
 
-use std::io::{BufWriter, ErrorKind as IoErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -8,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tfprobe_analysis::{Asked, Sources, find_renames};
 use tfprobe_model::{ActionSummary, Address, Word};
 
-use super::exit::{Exit, print, terminal_layout};
+use super::exit::{Exit, print, print_with, terminal_layout};
 use super::why_input::{Input, name_of};
 use crate::engine::PlanPlaces;
 use crate::engine_spec::EngineSpec;
@@ -164,11 +163,7 @@ impl<'a> Question<'a> {
     fn print_answers(&self, layout: Layout) -> Result<(Vec<Option<GateVerdict>>, Exit)> {
         let answers = Vec::from_iter(self.plans.iter().map(|path| self.answer(path)));
         if self.arguments.json {
-            let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
-            match report::write_answers_json(&answers, &mut out).and_then(|()| out.flush()) {
-                Err(error) if error.kind() == IoErrorKind::BrokenPipe => {}
-                other => other.context("cannot write to standard output")?,
-            }
+            print_with(|out| report::write_answers_json(&answers, out))?;
         } else if self.arguments.markdown {
             if answers.len() > 1 || answers[0].explanation.is_ok() {
                 print(&report::explanation_markdown(&answers, layout))?;

@@ -11,22 +11,26 @@ use crate::results::{Case, ScenarioInfo};
 use crate::scenario::{Scenario, discover};
 
 /// The run's own folder is not recorded; it is usually here, or somewhere above the document.
-fn find_file(recorded: &str, document: &Path) -> Option<PathBuf> {
+fn possible_run_folders(document: &Path) -> Vec<PathBuf> {
     let document = std::path::absolute(document).unwrap_or_default();
-    let folders = [Path::new("")].into_iter().chain(document.ancestors().skip(1));
-    folders.map(|folder| folder.join(recorded)).find(|path| path.is_file())
+    [Path::new("")].into_iter().chain(document.ancestors().skip(1)).map(PathBuf::from).collect()
 }
 
-/// The same for a module whose impact was measured.
+fn find_file(recorded: &str, document: &Path) -> Option<PathBuf> {
+    possible_run_folders(document)
+        .iter()
+        .map(|folder| folder.join(recorded))
+        .find(|path| path.is_file())
+}
+
+/// A message if the module or its variables have changed since `impact` measured them.
 pub(super) fn change_since_impact(impact: &Impact, document: &Path) -> Option<String> {
-    let is_fresh = |from: &Path| {
+    let is_fresh = |from: &PathBuf| {
         let variable_files = Vec::from_iter(impact.var_files.iter().map(|it| from.join(it)));
         let now = Configuration::as_written(&from.join(&impact.folder), None);
         now.and_then(|it| it.digest_with(&variable_files)).is_ok_and(|it| it == impact.digest)
     };
-    let document = std::path::absolute(document).unwrap_or_default();
-    let mut folders = [Path::new("")].into_iter().chain(document.ancestors().skip(1));
-    (!folders.any(is_fresh)).then(|| {
+    (!possible_run_folders(document).iter().any(is_fresh)).then(|| {
         format!(
             "{}: the module or its variables changed since `impact` ran; run it again",
             impact.folder
@@ -34,7 +38,7 @@ pub(super) fn change_since_impact(impact: &Impact, document: &Path) -> Option<St
     })
 }
 
-/// What has changed, in words.
+/// A message if the scenario, or a provider that it used, has changed since its cases ran.
 pub(super) fn change_since(
     then: &ScenarioInfo,
     cases: &[&Case],

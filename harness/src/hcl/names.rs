@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use tfprobe_config::eval::{
     Environment, EvalError, EvalErrorKind, EvalResult, FileObserver, Scope, evaluate,
 };
-use tfprobe_config::syntax::{Expression, Source, Span};
+use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Source, Span};
 use tfprobe_config::{Dialect, functions};
 use tfprobe_model::{EngineName, EngineVersion, Value};
 
@@ -97,7 +97,22 @@ impl Names {
         evaluate(it, &ScenarioScope { names: self, further, functions }, &self.environment)
     }
 
-    pub fn check_function(&self, name: &str, span: &Span) -> Result<()> {
+    /// Refuses a call of an unknown function, in an expression that is evaluated only later. Each call
+    /// is also tried, so that the files which it reads count in the scenario's digest. One that fails
+    /// here needs later values, or else fails again when it is evaluated.
+    pub fn check_calls(&self, expression: &Expression) -> Result<()> {
+        let mut pending = vec![expression];
+        while let Some(part) = pending.pop() {
+            pending.extend(part.children());
+            if let ExpressionKind::Operation(Operator::Call { name, .. }, _) = &part.kind {
+                self.check_function(name, &part.span)?;
+                let _ = self.evaluate_with(part, &BTreeMap::new());
+            }
+        }
+        Ok(())
+    }
+
+    fn check_function(&self, name: &str, span: &Span) -> Result<()> {
         if functions::find(name, &self.environment.engine).is_some() {
             return Ok(());
         }

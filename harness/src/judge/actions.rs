@@ -85,7 +85,7 @@ fn unnamed(evidence: &StepEvidence, named: &PatternSet, wanted: ActionCheck) -> 
     }
 }
 
-fn subject(change: &ObservedChange) -> String {
+pub(super) fn subject(change: &ObservedChange) -> String {
     format!("{}{}", change.address, if change.deposed { " (deposed)" } else { "" })
 }
 

@@ -1,8 +1,11 @@
 //! The `converges` check: whether a further plan after the step is empty.
 
+use std::collections::BTreeMap;
+
 use tfprobe_model::plan::Change;
 use tfprobe_model::{Action, ActionReason, Value};
 
+use super::actions::subject;
 use super::compare::{Question, StepEvidence, listing};
 use super::details::{changed_attributes, differing_parts, shown};
 use super::diagnostics::describe;
@@ -15,6 +18,12 @@ struct Pending {
     lines: Vec<String>,
 }
 
+impl Pending {
+    fn with_headline(self) -> Vec<String> {
+        [self.headline].into_iter().chain(self.lines.iter().map(|it| format!("  {it}"))).collect()
+    }
+}
+
 fn pending_object(change: &ObservedChange, before: &Value) -> Option<Pending> {
     // Every plan reads the data source of a `check` block again during the apply.
     let is_routine = change.reason == Some(ActionReason::ReadBecauseCheckNested);
@@ -25,8 +34,7 @@ fn pending_object(change: &ObservedChange, before: &Value) -> Option<Pending> {
         (Action::Read, _) if is_routine => return None,
         (action, _) => action.to_string(),
     };
-    let deposed = if change.deposed { " (deposed)" } else { "" };
-    let headline = format!("{verb} {}{deposed}", change.address);
+    let headline = format!("{verb} {}", subject(change));
     Some(Pending { headline, lines: changed_attributes(change, before) })
 }
 
@@ -43,27 +51,25 @@ fn pending_output(name: &str, Change { action, before, after, .. }: &Change) -> 
     Some(Pending { headline: format!("{action} output.{name}"), lines })
 }
 
-/// What keeps the plan from being empty, as lines for people.
-pub fn pending_changes(plan: &FurtherPlan) -> Vec<String> {
-    let (objects, outputs) = match plan {
-        FurtherPlan::Failed(errors) => {
-            return errors
-                .iter()
-                .map(|it| {
-                    let at =
-                        it.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
-                    format!("Error: {}{at}\n{}", it.summary, it.detail)
-                })
-                .collect();
-        }
-        FurtherPlan::Made { objects, outputs } => (objects, outputs),
-    };
+fn pending_in(
+    objects: &[(ObservedChange, Value)],
+    outputs: &BTreeMap<String, Change>,
+) -> Vec<Pending> {
     let objects = objects.iter().filter_map(|(change, before)| pending_object(change, before));
     let outputs = outputs.iter().filter_map(|(name, change)| pending_output(name, change));
-    let lines = |it: Pending| {
-        [it.headline].into_iter().chain(it.lines.into_iter().map(|it| format!("  {it}")))
-    };
-    objects.chain(outputs).flat_map(lines).collect()
+    objects.chain(outputs).collect()
+}
+
+/// What keeps the plan from being empty, as lines for people.
+pub fn pending_changes(plan: &FurtherPlan) -> Vec<String> {
+    match plan {
+        FurtherPlan::Failed(errors) => {
+            errors.iter().map(|it| format!("{}\n{}", it.error_heading(), it.detail)).collect()
+        }
+        FurtherPlan::Made { objects, outputs } => {
+            pending_in(objects, outputs).into_iter().flat_map(Pending::with_headline).collect()
+        }
+    }
 }
 
 pub(super) fn converges(evidence: &StepEvidence, wanted: bool) -> Comparison {
@@ -84,18 +90,13 @@ pub(super) fn converges(evidence: &StepEvidence, wanted: bool) -> Comparison {
     if objects.is_empty() && outputs.is_empty() && !had_something {
         return question.unmatched("the plan has no resource and no output");
     }
-    let objects = objects.iter().filter_map(|(change, before)| pending_object(change, before));
-    let outputs = outputs.iter().filter_map(|(name, change)| pending_output(name, change));
-    let pending = Vec::from_iter(objects.chain(outputs));
+    let pending = pending_in(objects, outputs);
     if pending.is_empty() {
         return question.answer("an empty plan", wanted);
     }
     let has_several = pending.len() > 1;
     let observed = format!("a plan to {}", listing(pending.iter().map(|it| &it.headline)));
-    let lines = |Pending { headline, lines }| match has_several {
-        true => [headline].into_iter().chain(lines.iter().map(|it| format!("  {it}"))).collect(),
-        false => lines,
-    };
+    let lines = |it: Pending| if has_several { it.with_headline() } else { it.lines };
     let answer = question.answer(observed, !wanted);
     let answer = answer.explained_by(|| pending.into_iter().flat_map(lines));
     match evidence.values.invented.paths.is_empty() {

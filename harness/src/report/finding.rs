@@ -220,14 +220,23 @@ pub(super) fn simulation_notice<'a>(cases: impl IntoIterator<Item = &'a Case>) -
     let all = Vec::from_iter(cases.into_iter().filter(|case| case.verdict != Verdict::Skip));
     let simulated = Vec::from_iter(all.iter().filter_map(|case| case.simulated.as_ref()));
     let providers = BTreeSet::from_iter(simulated.iter().flat_map(|it| &it.providers));
-    let providers = Vec::from_iter(providers.into_iter().map(String::as_str)).join(", ");
+
     let share = match simulated.len() {
         0 => return None,
         count if count == all.len() => String::new(),
         count => format!(" in {}", plural(count, "case")),
     };
+    Some(simulation_sentence(&share, providers))
+}
+
+/// `share` is empty, or such as ` in 2 cases`.
+pub(super) fn simulation_sentence<'a>(
+    share: &str,
+    providers: impl IntoIterator<Item = &'a String>,
+) -> String {
+    let providers = Vec::from_iter(providers.into_iter().map(String::as_str)).join(", ");
     let of = if providers.is_empty() { providers } else { format!(" ({providers})") };
-    Some(format!("The apply was simulated{share}{of}: no real service was asked."))
+    format!("The apply was simulated{share}{of}: no real service was asked.")
 }
 
 /// What ran, on what, and whether that is all of it.

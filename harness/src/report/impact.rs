@@ -9,6 +9,7 @@ use serde_json::{Value as Json, json};
 use tfprobe_model::{ActionSummary, Address};
 
 use super::chains::{Layout, Printer, chain_tree, listed};
+use super::finding::simulation_sentence;
 use super::markdown::{escape, header, row};
 use super::terminal::indented;
 use super::{html, output};
@@ -138,12 +139,9 @@ fn overview(impact: &Impact) -> String {
         );
     }
     if let Some(simulated) = &impact.simulated {
-        text += &format!(
-            " The apply was simulated ({}): no real service was asked.",
-            simulated.providers.join(", ")
-        );
+        text += &format!(" {}", simulation_sentence("", &simulated.providers));
     }
-    text.replace("simulated ():", "simulated:")
+    text
 }
 
 pub fn impact_text(impact: &Impact, layout: Layout) -> String {

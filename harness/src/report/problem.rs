@@ -30,8 +30,7 @@ pub(super) fn causes(step: &StepResult, layout: Layout) -> String {
 pub(super) fn error_lines(step: &StepResult) -> Vec<String> {
     let mut lines = Vec::new();
     for error in step.observation.iter().flat_map(|observation| observation.errors()) {
-        let place = error.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
-        lines.push(format!("Error: {}{place}", error.summary));
+        lines.push(error.error_heading());
         lines.extend(error.detail.lines().map(|line| format!("  {line}")));
     }
     lines
@@ -83,5 +82,5 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
     // A reason that is just the first comparison would say the same thing twice.
     let reason = case.reason.iter().filter(|_| !repeats_reason);
     let rerun = (!case.rerun.is_empty()).then(|| format!("rerun: {}", case.rerun));
-    reason.cloned().chain(lines.clone()).chain(rerun).collect::<Vec<_>>().join("\n")
+    reason.cloned().chain(lines).chain(rerun).collect::<Vec<_>>().join("\n")
 }

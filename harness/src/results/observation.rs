@@ -250,6 +250,12 @@ impl Diagnostic {
         single_spaced(&format!("{}: {}", self.summary, self.detail)).contains(&single_spaced(text))
     }
 
+    /// `Error: Summary (file:line)`, as a report shows an error above its detail.
+    pub fn error_heading(&self) -> String {
+        let place = self.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+        format!("Error: {}{place}", self.summary)
+    }
+
     /// `Summary: detail`, with one space for each run of blanks and line ends.
     pub fn one_line(&self) -> String {
         match self.detail.trim() {

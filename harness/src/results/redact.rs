@@ -109,6 +109,13 @@ impl Redactor {
         }
     }
 
+    /// A path starts with a name of the provider's, and only then can have keys of the user's.
+    fn after_first_name(&self, path: &mut String) {
+        let mut keys = path.split_off(path.find(['.', '[']).unwrap_or(path.len()));
+        self.text(&mut keys);
+        *path += &keys;
+    }
+
     fn notes(&self, notes: &mut [Note]) {
         notes.iter_mut().for_each(|note| self.keys_in(&mut note.text));
     }
@@ -200,16 +207,11 @@ impl Redact for Redactor {
 
     fn hop(&self, hop: &mut Hop) {
         self.keys_in(&mut hop.address);
-        // A path starts with a name of the provider's, and only then can have keys of the user's.
         for path in hop.attribute.iter_mut().chain(&mut hop.reads) {
-            let is_named = hop.action.is_some();
-            let mut keys = path.split_off(if is_named {
-                path.find(['.', '[']).unwrap_or(path.len())
-            } else {
-                0
-            });
-            self.text(&mut keys);
-            *path += &keys;
+            match hop.action {
+                Some(_) => self.after_first_name(path),
+                None => self.text(path),
+            }
         }
         hop.values.iter_mut().flatten().for_each(|value| self.json(value));
         for edit in &mut hop.edits {
@@ -230,11 +232,7 @@ impl Redact for Redactor {
     fn explained(&self, explained: &mut Explained) {
         let Explained { address, action: _, deposed: _, notes, forced_by, order, chains } =
             explained;
-        for path in forced_by {
-            let mut keys = path.split_off(path.find(['.', '[']).unwrap_or(path.len()));
-            self.text(&mut keys);
-            *path += &keys;
-        }
+        forced_by.iter_mut().for_each(|path| self.after_first_name(path));
         self.address(address);
         self.notes(notes);
         for chain in chains.iter_mut().chain(order) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use tfprobe_config::eval::{EvalResult, references, root_name};
-use tfprobe_config::syntax::{Expression, ExpressionKind, Operator};
+use tfprobe_config::syntax::Expression;
 use tfprobe_model::{Type, Value, Word};
 
 use crate::error::{Error, Result};
@@ -62,16 +62,7 @@ impl LateExpression {
         for reference in references(expression) {
             check_name(reference, names, may_use)?;
         }
-        let mut pending = vec![expression];
-        while let Some(part) = pending.pop() {
-            pending.extend(part.children());
-            if let ExpressionKind::Operation(Operator::Call { name, .. }, _) = &part.kind {
-                names.check_function(name, &part.span)?;
-                // The files that a call reads count in the scenario's digest. A call that needs the
-                // step's values fails here, and one that is simply wrong fails again in the case.
-                let _ = names.evaluate_with(part, &LateNames::new());
-            }
-        }
+        names.check_calls(expression)?;
         Ok(Self { expression: expression.clone(), names: names.clone() })
     }
 

@@ -1,10 +1,9 @@
 //! The expressions of a declaration that the stub has evaluated while the engine runs.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tfprobe_config::eval::{EvalError, EvalErrorKind, EvalResult, references, root_name};
-use tfprobe_config::syntax::{Expression, ExpressionKind, Operator};
+use tfprobe_config::syntax::Expression;
 use tfprobe_model::{Type, Value};
 use tfprobe_provider_stub::{Formula, fit};
 
@@ -23,8 +22,7 @@ impl Written {
         Self { names: names.clone(), expression: expression.clone(), result: result.clone() }
     }
 
-    /// Refuses whatever is wrong for any values of these types. Each part is tried alone too, so
-    /// that a file which one reads counts in the scenario's digest.
+    /// Refuses whatever is wrong for any values of these types.
     pub fn check(&self, given: &[(&str, Type)]) -> Result<()> {
         let known = Vec::from_iter(given.iter().map(|it| it.0).chain(["matrix", "namespace"]));
         for reference in references(&self.expression) {
@@ -35,14 +33,7 @@ impl Written {
                 return Err(error.help(help).at_span(&reference.span));
             }
         }
-        let mut pending = vec![&self.expression];
-        while let Some(part) = pending.pop() {
-            pending.extend(part.children());
-            if let ExpressionKind::Operation(Operator::Call { name, .. }, _) = &part.kind {
-                self.names.check_function(name, &part.span)?;
-                let _ = self.names.evaluate_with(part, &BTreeMap::new());
-            }
-        }
+        self.names.check_calls(&self.expression)?;
         let unknowns = given.iter().map(|(name, ty)| (*name, Value::unknown(ty.clone())));
         self.evaluate(&Vec::from_iter(unknowns)).map(drop).map_err(|error| {
             Error::new(&error.message).at_span(error.span.as_ref().unwrap_or(&self.expression.span))
