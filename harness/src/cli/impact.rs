@@ -14,7 +14,7 @@ use crate::files::shell_words;
 use crate::impact::{Study, write_scenarios};
 use crate::progress::plural;
 use crate::report;
-use crate::results::impact::{ChangeOutcome, Comparison, Impact};
+use crate::results::impact::{ChangeOutcome, Impact, ImpactDiff};
 use crate::run::{Runner, cores};
 
 const EXAMPLES: &str = "\
@@ -138,7 +138,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     Ok(measured.max(verdict(&comparison)))
 }
 
-fn verdict(Comparison { widened, always_destroyed, no_longer_measured }: &Comparison) -> Exit {
+fn verdict(ImpactDiff { widened, always_destroyed, no_longer_measured }: &ImpactDiff) -> Exit {
     match () {
         () if !always_destroyed.is_empty() || widened.iter().any(|it| !it.destroys.is_empty()) => {
             Exit::Failed

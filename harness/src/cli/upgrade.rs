@@ -13,7 +13,7 @@ use crate::configuration::last_release;
 use crate::error::{Result, bail};
 use crate::gate::Allowed;
 use crate::run::Selection;
-use crate::upgrade::{Subject, Upgrade};
+use crate::upgrade::{Upgrade, UpgradeSubject};
 use crate::{progress, report};
 
 const EXAMPLES: &str = "\
@@ -68,10 +68,10 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let options = case.options(&flags.out);
     let is_simulated = options.simulation.is_asked_for;
     let subject = match (&from, &folder) {
-        _ if !var_files.is_empty() => Subject::Folder,
-        _ if from.is_none() || !examples.is_empty() => Subject::Examples,
-        (_, None) if is_simulated => Subject::ExamplesOfAModule,
-        _ => Subject::Folder,
+        _ if !var_files.is_empty() => UpgradeSubject::Folder,
+        _ if from.is_none() || !examples.is_empty() => UpgradeSubject::Examples,
+        (_, None) if is_simulated => UpgradeSubject::ExamplesOfAModule,
+        _ => UpgradeSubject::Folder,
     };
     let folder = folder.unwrap_or_else(|| ".".into());
     if flags.engines.is_empty() {

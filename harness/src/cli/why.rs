@@ -8,7 +8,7 @@ use tfprobe_analysis::{Asked, Sources, find_renames};
 use tfprobe_model::{ActionSummary, Address, Word};
 
 use super::exit::{Exit, print, print_with, terminal_layout};
-use super::why_input::{Input, name_of};
+use super::why_input::{PlanInput, name_of};
 use crate::engine::PlanPlaces;
 use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, ErrorKind, Result, bail};
@@ -76,14 +76,14 @@ fn action_parser() -> impl TypedValueParser<Value = ActionSummary> {
 }
 
 /// One call of the command.
-struct Question<'a> {
+struct Invocation<'a> {
     arguments: &'a Arguments,
     plans: &'a [PathBuf],
     address: Option<Address>,
     places: PlanPlaces<'a>,
 }
 
-impl<'a> Question<'a> {
+impl<'a> Invocation<'a> {
     fn of(arguments: &'a Arguments) -> Result<Self> {
         let config = arguments.config.as_deref();
         let folder = config.unwrap_or(Path::new("."));
@@ -107,8 +107,8 @@ impl<'a> Question<'a> {
         Ok(Self { arguments, plans, address, places })
     }
 
-    fn explain(&self, input: &Input, asked: Asked) -> Result<Explanation> {
-        let Input { plan, folder, modules, .. } = input;
+    fn explain(&self, input: &PlanInput, asked: Asked) -> Result<Explanation> {
+        let PlanInput { plan, folder, modules, .. } = input;
         let base =
             self.arguments.base.as_ref().map(|it| Base::at_commit(folder, it)).transpose()?;
         let mut explanation = why::explain_against(plan, folder, modules, base.as_ref(), asked)?;
@@ -120,8 +120,8 @@ impl<'a> Question<'a> {
     }
 
     /// `explained` is the coverage, if the plan has been explained already.
-    fn gate(&self, input: &Input, explained: Option<Coverage>) -> Option<GateVerdict> {
-        let Input { plan, folder, modules, is_targeted } = input;
+    fn gate(&self, input: &PlanInput, explained: Option<Coverage>) -> Option<GateVerdict> {
+        let PlanInput { plan, folder, modules, is_targeted } = input;
         let Arguments { fail_on, allowed, .. } = self.arguments;
         if fail_on.is_empty() {
             return None;
@@ -141,8 +141,8 @@ impl<'a> Question<'a> {
         Some(verdict)
     }
 
-    fn read(&self, path: &Path) -> Result<Input> {
-        Input::read(path, &self.places, self.arguments.engine.as_ref())
+    fn read(&self, path: &Path) -> Result<PlanInput> {
+        PlanInput::read(path, &self.places, self.arguments.engine.as_ref())
     }
 
     fn answer(&self, path: &Path) -> Answer {
@@ -198,7 +198,7 @@ impl<'a> Question<'a> {
             let name = name_of(path);
             let input = self.read(path).inspect_err(|error| exit = complain(&name, error));
             verdicts.push(input.as_ref().ok().and_then(|input| self.gate(input, None)));
-            let Ok(Input { plan, folder, modules, is_targeted }) = &input else { continue };
+            let Ok(PlanInput { plan, folder, modules, is_targeted }) = &input else { continue };
             let redactor = why::redactor(plan, folder, modules);
             let text = report::moved_text(find_renames(plan), plan.engine().name, &redactor);
             if *is_targeted || gate::incompleteness(plan, || Some(Coverage::Complete)).is_some() {
@@ -252,10 +252,13 @@ fn complain(name: &str, error: &Error) -> Exit {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
-    let question = Question::of(&arguments)?;
-    let is_full = arguments.full || question.address.is_some();
+    let invocation = Invocation::of(&arguments)?;
+    let is_full = arguments.full || invocation.address.is_some();
     let layout = Layout { is_full, ..terminal_layout() };
-    let (verdicts, exit) =
-        if arguments.moved { question.print_moves()? } else { question.print_answers(layout)? };
-    Ok(exit.max(question.close_gate(&verdicts, layout)))
+    let (verdicts, exit) = if arguments.moved {
+        invocation.print_moves()?
+    } else {
+        invocation.print_answers(layout)?
+    };
+    Ok(exit.max(invocation.close_gate(&verdicts, layout)))
 }

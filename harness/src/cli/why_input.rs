@@ -12,7 +12,7 @@ use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, Result};
 use crate::run;
 
-pub struct Input {
+pub struct PlanInput {
     pub plan: Plan,
     /// The root module's folder.
     pub folder: PathBuf,
@@ -49,7 +49,7 @@ fn show(
     })
 }
 
-impl Input {
+impl PlanInput {
     pub fn read(path: &Path, places: &PlanPlaces, engine: Option<&EngineSpec>) -> Result<Self> {
         let path = places.plan_file(path).unwrap_or_else(|| path.to_owned());
         let bytes = read(&path)?;

@@ -27,7 +27,7 @@ pub enum Side {
 
 /// Why something is not on each side as it was or is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Gap {
+enum Omission {
     Untracked,
     TooLarge,
     Unreadable,
@@ -37,7 +37,7 @@ enum Gap {
     NewSubmodule,
 }
 
-impl Gap {
+impl Omission {
     fn words(self) -> &'static str {
         match self {
             Self::Untracked => "both sides got today's copy of what git does not track",
@@ -61,7 +61,7 @@ pub struct Repository {
     pub(super) root: PathBuf,
     pub(super) old: Arc<Tree>,
     pub(super) new: Arc<Tree>,
-    gaps: BTreeSet<(Gap, PathBuf)>,
+    omissions: BTreeSet<(Omission, PathBuf)>,
     is_sparse: bool,
 }
 
@@ -75,17 +75,18 @@ impl Repository {
             Path::new(ROOT).with_file_name(checkout.top.file_name().unwrap_or("top".as_ref()));
         let inside = real.strip_prefix(&checkout.top).cannot("find in its repository", &real)?;
         let root: PathBuf = top.join(inside).components().collect();
-        let mut lister = Lister { top: &top, gaps: BTreeSet::new() };
+        let mut lister = Lister { top: &top, omissions: BTreeSet::new() };
         let (mut old, mut new) = (Tree::default(), Tree::default());
         lister.add(&mut old, &checkout.tree(), Path::new(""), |_| false);
         lister.add_working_tree(&mut new, &mut old, &checkout.top, &status, &root);
-        let mut gaps = lister.gaps;
-        let at =
-            |gap, paths: &[PathBuf]| Vec::from_iter(paths.iter().map(|it| (gap, top.join(it))));
-        gaps.extend(at(Gap::OldSubmodule, &checkout.missing_submodules));
-        gaps.extend(at(Gap::NewSubmodule, &status.missing_submodules));
+        let mut omissions = lister.omissions;
+        let at = |omission, paths: &[PathBuf]| {
+            Vec::from_iter(paths.iter().map(|it| (omission, top.join(it))))
+        };
+        omissions.extend(at(Omission::OldSubmodule, &checkout.missing_submodules));
+        omissions.extend(at(Omission::NewSubmodule, &status.missing_submodules));
         let (old, new, is_sparse) = (Arc::new(old), Arc::new(new), status.is_sparse);
-        let repository = Self { checkout, top, root, old, new, gaps, is_sparse };
+        let repository = Self { checkout, top, root, old, new, omissions, is_sparse };
 
         // A link that has changed would otherwise compare the new folder with its own past.
         let named = repository.place_of(folder).unwrap_or_else(|| repository.root.clone());
@@ -138,14 +139,16 @@ impl Repository {
     /// What could not be reproduced and may matter to these configurations of its two sides.
     pub fn warnings(&self, both: [&Configuration; 2]) -> Vec<String> {
         let may_read_files = both.iter().any(|it| it.may_read_files());
-        let matters = |gap: Gap, place: &Path| {
+        let matters = |omission: Omission, place: &Path| {
             may_read_files
-                || matches!(gap, Gap::OldSubmodule | Gap::NewSubmodule)
+                || matches!(omission, Omission::OldSubmodule | Omission::NewSubmodule)
                 || both.iter().any(|it| it.loads_from(place))
         };
-        let gaps = Vec::from_iter(self.gaps.iter().filter(|(gap, place)| matters(*gap, place)));
+        let omissions = Vec::from_iter(
+            self.omissions.iter().filter(|(omission, place)| matters(*omission, place)),
+        );
         let mut warnings = Vec::new();
-        for same in gaps.chunk_by(|a, b| a.0 == b.0) {
+        for same in omissions.chunk_by(|a, b| a.0 == b.0) {
             // What an engine is sure to load comes first, since a long list is cut.
             let mut places = Vec::from_iter(same.iter().map(|(_, place)| place));
             places.sort_by_cached_key(|place| !both.iter().any(|it| it.loads_from(place)));
@@ -176,7 +179,7 @@ impl Repository {
 /// Lists the files of both sides, and notes what it cannot give them.
 struct Lister<'a> {
     top: &'a Path,
-    gaps: BTreeSet<(Gap, PathBuf)>,
+    omissions: BTreeSet<(Omission, PathBuf)>,
 }
 
 impl Lister<'_> {
@@ -206,13 +209,13 @@ impl Lister<'_> {
                     }
                 }
                 Ok(kind) if !kind.is_file() => continue,
-                Ok(_) if is_state(path) => Err(Gap::State),
+                Ok(_) if is_state(path) => Err(Omission::State),
                 Ok(_) if std::fs::File::open(path).is_ok() => Ok(Entry::File(path.to_owned())),
-                _ => Err(Gap::Unreadable),
+                _ => Err(Omission::Unreadable),
             };
             match entry {
                 Ok(entry) => drop(tree.0.insert(place, entry)),
-                Err(gap) => drop(self.gaps.insert((gap, place))),
+                Err(omission) => drop(self.omissions.insert((omission, place))),
             }
         }
     }
@@ -246,7 +249,7 @@ impl Lister<'_> {
             if old.0.contains_key(&place_of(path)) || !real.is_dir() {
                 return false;
             }
-            caches.extend(is_cache(&real).then(|| (Gap::TooLarge, place_of(path))));
+            caches.extend(is_cache(&real).then(|| (Omission::TooLarge, place_of(path))));
             is_cache(&real) || holds_reports(&real)
         };
         self.add(new, top, Path::new(""), |path| shared.contains(path) || is_output(path));
@@ -256,13 +259,13 @@ impl Lister<'_> {
                 continue;
             }
             if !IGNORED.covers(&top.join(path)) {
-                self.gaps.insert((Gap::TooLarge, place_of(path)));
+                self.omissions.insert((Omission::TooLarge, place_of(path)));
                 continue;
             }
             self.add(new, top, path, &mut is_output);
             places.push(place_of(path));
         }
-        self.gaps.extend(caches);
+        self.omissions.extend(caches);
         for start in places {
             for (place, entry) in new.below(&start) {
                 // Where the commit has a file or a link of its own on the way, that stands.
@@ -277,16 +280,18 @@ impl Lister<'_> {
                     old.0.insert(folder.to_owned(), Entry::Folder);
                 }
                 old.0.insert(place.clone(), entry.clone());
-                self.gaps.insert((Gap::Untracked, start.clone()));
+                self.omissions.insert((Omission::Untracked, start.clone()));
             }
         }
     }
 }
 
 /// Puts a copy of what a link leads to in its place, so that no write can go through it.
-fn add_outside(tree: &mut Tree, outside: &Path, place: &Path) -> Gap {
+fn add_outside(tree: &mut Tree, outside: &Path, place: &Path) -> Omission {
     let mut budget = Budget::COPY;
-    let Some(found) = walk_through_links(outside, place, &mut budget) else { return Gap::TooLarge };
+    let Some(found) = walk_through_links(outside, place, &mut budget) else {
+        return Omission::TooLarge;
+    };
     tree.0.extend(found.tree.0);
-    Gap::LinkOutside
+    Omission::LinkOutside
 }

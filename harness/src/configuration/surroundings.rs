@@ -71,16 +71,20 @@ pub(super) fn placed(entry: &DirEntry, real: &Path, place: &Path) -> PathBuf {
 }
 
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Listing {
     pub tree: Tree,
     /// The places of the state files and unreadable files that the tree lacks.
     pub withheld: Vec<PathBuf>,
 }
 
 /// A file or a folder at `place`, with copies in place of links. `None` if it is past the budget.
-pub(super) fn walk_through_links(real: &Path, place: &Path, budget: &mut Budget) -> Option<Found> {
+pub(super) fn walk_through_links(
+    real: &Path,
+    place: &Path,
+    budget: &mut Budget,
+) -> Option<Listing> {
     let all = entries(real).flatten().map(|entry| budget.spend(&entry).map(|()| entry));
-    let mut found = Found::default();
+    let mut found = Listing::default();
     for entry in all.collect::<Option<Vec<_>>>()? {
         let (place, kind) = (placed(&entry, real, place), entry.file_type());
         if kind.is_dir() {
@@ -118,7 +122,7 @@ impl Configuration {
         let mut places = root.ancestors().skip(1);
         for (above, folder) in real.ancestors().skip(1).take(self.reach.levels()).enumerate() {
             let walk = |place| walk_through_links(folder, place, &mut budget);
-            let Some(Found { mut tree, withheld }) = places.next().and_then(walk) else {
+            let Some(Listing { mut tree, withheld }) = places.next().and_then(walk) else {
                 self.warnings.insert(format!(
                     "a path may lead to {}, which was not copied: the limit is {}, and {} folders \
                      above the root module",

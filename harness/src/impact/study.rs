@@ -40,13 +40,13 @@ pub struct Study {
     pub jobs: usize,
 }
 
-struct Steps {
+struct ImpactScript {
     folder: PathBuf,
     variables: BTreeMap<String, Value>,
     has_cluster: bool,
 }
 
-impl Script for Steps {
+impl Script for ImpactScript {
     fn steps(&self, _: &Combination, namespace: &str) -> Result<Vec<Step>> {
         let read = Configuration::as_written(&self.folder, self.has_cluster.then_some(namespace))?;
         let configuration = Arc::new(read.reaching(self.variables.values()).unwrap_or(read));
@@ -64,17 +64,17 @@ impl Script for Steps {
     }
 }
 
-struct Hooks<'a> {
+struct ImpactHooks<'a> {
     study: &'a Study,
     guard: Guard,
     engine: EngineVersion,
     inputs: Vec<Input>,
     given: BTreeMap<String, Vec<Value>>,
-    found: Mutex<Found>,
+    measured: Mutex<Measured>,
 }
 
 #[derive(Default)]
-struct Found {
+struct Measured {
     objects: BTreeMap<Address, Vec<Address>>,
     always_destroyed: Vec<Address>,
     changes: Vec<Change>,
@@ -103,9 +103,10 @@ impl Study {
             ..ScenarioInfo::default()
         };
         let cluster = if has_cluster { ClusterNeed::Shared } else { ClusterNeed::None };
-        let steps = Box::new(Steps { folder: self.folder.clone(), variables, has_cluster });
+        let steps = Box::new(ImpactScript { folder: self.folder.clone(), variables, has_cluster });
         let scenarios = [Scenario::built(info, cluster, vec![Combination::new()], steps)];
-        let hooks = Hooks { study: self, guard, engine, inputs, given, found: Mutex::default() };
+        let hooks =
+            ImpactHooks { study: self, guard, engine, inputs, given, measured: Mutex::default() };
         let selection = Selection::new(&scenarios, &[], None)?.with_hooks(&hooks);
         let mut results = run_all(runner, &selection, std::slice::from_ref(spec), 1)?;
         let mut case =
@@ -114,8 +115,8 @@ impl Study {
             case.rerun.clear();
             bail!("{}", describe_problem(&case, &scenarios[0].info));
         }
-        let Found { objects, always_destroyed, changes } =
-            hooks.found.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Measured { objects, always_destroyed, changes } =
+            hooks.measured.into_inner().unwrap_or_else(PoisonError::into_inner);
         Ok(Impact {
             format: 1,
             tfprobe: env!("CARGO_PKG_VERSION").to_owned(),
@@ -177,7 +178,7 @@ impl Study {
     }
 }
 
-impl Hooks<'_> {
+impl ImpactHooks<'_> {
     fn questions<'a>(
         &'a self,
         baseline: &Baseline,
@@ -208,7 +209,7 @@ impl Hooks<'_> {
         Ok(of_inputs.chain(objects.map(Question::Replace)).collect())
     }
 
-    fn ask_all(&self, case: &mut RunningCase, step: &Step, plan: &Plan) -> Result<Found> {
+    fn ask_all(&self, case: &mut RunningCase, step: &Step, plan: &Plan) -> Result<Measured> {
         let redactor = case.redactor();
         let shown = |address: &Address| {
             let mut address = address.clone();
@@ -267,11 +268,11 @@ impl Hooks<'_> {
         changes.sort_by_cached_key(|it| {
             (std::cmp::Reverse((it.victims().count(), it.unsure.len())), !it.is_of_an_input())
         });
-        Ok(Found { objects, always_destroyed: baseline.always_destroyed, changes })
+        Ok(Measured { objects, always_destroyed: baseline.always_destroyed, changes })
     }
 }
 
-impl CaseHooks for Hooks<'_> {
+impl CaseHooks for ImpactHooks<'_> {
     fn before_case(&self, case: &mut RunningCase, step: &Step) -> Result<()> {
         match step.command {
             StepCommand::Apply => self.guard.check_modules(case, step),
@@ -289,7 +290,7 @@ impl CaseHooks for Hooks<'_> {
         if step.command == StepCommand::Apply {
             return self.guard.check_before_apply(plan, case);
         }
-        *lock(&self.found) = self.ask_all(case, step, plan)?;
+        *lock(&self.measured) = self.ask_all(case, step, plan)?;
         Ok(())
     }
 

@@ -119,7 +119,7 @@ impl Variation {
     }
 }
 
-struct Walk<'a> {
+struct Variations<'a> {
     hints: &'a [String],
     instance_key: Option<&'a str>,
     found: Vec<Variation>,
@@ -134,7 +134,7 @@ pub fn variations(
     hints: &[String],
     instance_key: Option<&str>,
 ) -> Vec<Variation> {
-    let mut walk = Walk { hints, instance_key, found: Vec::new() };
+    let mut walk = Variations { hints, instance_key, found: Vec::new() };
     walk.vary(name, constraint, present, &[]);
     walk.found.retain(|it| !it.candidates.is_empty());
     walk.found
@@ -204,7 +204,7 @@ fn neighbours(number: &Number, side: Ordering) -> Vec<Value> {
     all.into_iter().flatten().map(Value::from).collect()
 }
 
-impl Walk<'_> {
+impl Variations<'_> {
     /// Adds a variation in which the value at `open` in `template` is looked for. With `is_like`, it is to
     /// resemble the one that stands there; otherwise that is a sample, and the first to be tried.
     fn search(

@@ -214,7 +214,7 @@ impl<'a> StepEvidence<'a> {
             Check::Converges(wanted) => vec![convergence::converges(self, *wanted)],
             Check::Error(message) => vec![diagnostics::error(self, message.as_ref())],
             Check::Warning(message) => vec![diagnostics::warning(self, message.as_ref())],
-            Check::Reimport(it) => vec![reimport::unless_simulated(self, it)],
+            Check::Reimport(it) => vec![reimport::reimport(self, it)],
             Check::Condition(it) => vec![condition::condition(self, it)],
         }
     }

@@ -14,7 +14,7 @@ use super::unsure::INVENTED;
 use crate::results::{Comparison, Diagnostic, HIDDEN, Outcome};
 use crate::scenario::{LateExpression, LateNames, Observed};
 
-enum Finding {
+enum Lookup {
     Value(String),
     /// It could be there, and is not.
     Absent(String),
@@ -41,21 +41,21 @@ fn diagnostic(Diagnostic { severity, summary, detail, place, address }: &Diagnos
     ])
 }
 
-fn in_document(evidence: &StepEvidence, document: Document, path: &[PathStep]) -> Finding {
+fn in_document(evidence: &StepEvidence, document: Document, path: &[PathStep]) -> Lookup {
     let is_in_a_secret = (0..path.len())
         .any(|depth| document.value.at(&path[..depth]).is_some_and(Value::is_sensitive));
     match document.find(&AttributePath(path.to_vec())) {
-        Found::Part(..) if is_in_a_secret => Finding::Value(HIDDEN.to_owned()),
-        Found::Part(value, _) => Finding::Value(shown(value)),
-        Found::Absent(observed) => Finding::Absent(observed),
+        Found::Part(..) if is_in_a_secret => Lookup::Value(HIDDEN.to_owned()),
+        Found::Part(value, _) => Lookup::Value(shown(value)),
+        Found::Absent(observed) => Lookup::Absent(observed),
         Found::OtherKeys { key, .. } if evidence.step_mentions(&key) => {
-            Finding::Absent("not set".to_owned())
+            Lookup::Absent("not set".to_owned())
         }
-        Found::OtherKeys { mistake, .. } | Found::Mistake(mistake) => Finding::Mistake(mistake),
+        Found::OtherKeys { mistake, .. } | Found::Mistake(mistake) => Lookup::Mistake(mistake),
     }
 }
 
-fn in_object(evidence: &StepEvidence, root: Observed, name: &str, path: &[PathStep]) -> Finding {
+fn in_object(evidence: &StepEvidence, root: Observed, name: &str, path: &[PathStep]) -> Lookup {
     let values = evidence.values;
     let objects = match root {
         Observed::State => &values.state,
@@ -68,18 +68,18 @@ fn in_object(evidence: &StepEvidence, root: Observed, name: &str, path: &[PathSt
     let is_known = |it: &Address| objects.contains_key(it) || all().any(|known| known == it);
     let Some(address) = address.filter(is_known) else {
         return match evidence.observation.changes {
-            None => Finding::Absent("no plan".to_owned()),
-            Some(_) => Finding::Mistake(no_such_name(name, all().map(ToString::to_string))),
+            None => Lookup::Absent("no plan".to_owned()),
+            Some(_) => Lookup::Mistake(no_such_name(name, all().map(ToString::to_string))),
         };
     };
     let Some(value) = objects.get(&address).filter(|it| !it.is_null() || path.is_empty()) else {
         return match (evidence.mistake_in(&address, &AttributePath(path.to_vec())), root) {
-            (Some(mistake), _) => Finding::Mistake(mistake),
-            (_, Observed::State) => Finding::Absent("not in state".to_owned()),
-            (_, Observed::Previous) => Finding::Unseen("not in state before the step".to_owned()),
-            _ if evidence.observation.changes.is_none() => Finding::Absent("no plan".to_owned()),
-            _ if objects.contains_key(&address) => Finding::Absent("no planned value".to_owned()),
-            _ => Finding::Unseen("matches nothing in this step's plan".to_owned()),
+            (Some(mistake), _) => Lookup::Mistake(mistake),
+            (_, Observed::State) => Lookup::Absent("not in state".to_owned()),
+            (_, Observed::Previous) => Lookup::Unseen("not in state before the step".to_owned()),
+            _ if evidence.observation.changes.is_none() => Lookup::Absent("no plan".to_owned()),
+            _ if objects.contains_key(&address) => Lookup::Absent("no planned value".to_owned()),
+            _ => Lookup::Unseen("matches nothing in this step's plan".to_owned()),
         };
     };
     let ty = match root {
@@ -98,7 +98,7 @@ fn find(
     evidence: &StepEvidence,
     names: &LateNames,
     Reference { root, path }: &Reference,
-) -> Finding {
+) -> Lookup {
     let value = &names[root.word()];
     match (root, &path[..]) {
         (Observed::Diagnostics, _) => {
@@ -109,7 +109,7 @@ fn find(
         (Observed::Outputs, [name, ..])
             if value.child(name).is_none() && evidence.observation.failed.is_some() =>
         {
-            Finding::Absent("not set".to_owned())
+            Lookup::Absent("not set".to_owned())
         }
         (Observed::Outputs, _) => {
             let (ty, earlier) =
@@ -122,11 +122,11 @@ fn find(
         }
         (_, [PathStep::Key(name), path @ ..]) => in_object(evidence, *root, name, path),
         (_, [PathStep::Index(_), ..]) => {
-            Finding::Mistake(format!("matches nothing: `{root}` takes an address"))
+            Lookup::Mistake(format!("matches nothing: `{root}` takes an address"))
         }
         (_, []) => {
             let addresses = value.entries().into_iter().flat_map(|it| it.keys());
-            Finding::Value(listing(addresses))
+            Lookup::Value(listing(addresses))
         }
     }
 }
@@ -134,7 +134,7 @@ fn find(
 /// Whether a type could tell a typo from a part that is absent.
 pub(super) fn turns_on_a_type(evidence: &StepEvidence, condition: &LateExpression) -> bool {
     let names = names(evidence);
-    let is_open = |it: &Reference| !matches!(find(evidence, &names, it), Finding::Value(_));
+    let is_open = |it: &Reference| !matches!(find(evidence, &names, it), Lookup::Value(_));
     looked_at(condition, &names).references.iter().any(|it| it.path.len() > 2 && is_open(it))
 }
 
@@ -180,12 +180,12 @@ pub(super) fn condition(evidence: &StepEvidence, condition: &LateExpression) -> 
     let is_at_an_access = |error: &EvalError| {
         error.span.as_ref().is_some_and(|span| looked_at.accesses.contains(&span.range))
     };
-    let first = |text_of: fn(&Finding) -> Option<&String>| {
+    let first = |text_of: fn(&Lookup) -> Option<&String>| {
         found.iter().find_map(|(it, finding)| Some(format!("{it}: {}", text_of(finding)?)))
     };
-    let mistake = first(|it| if let Finding::Mistake(text) = it { Some(text) } else { None });
-    let unseen = first(|it| if let Finding::Unseen(text) = it { Some(text) } else { None });
-    let absent = first(|it| if let Finding::Absent(text) = it { Some(text) } else { None });
+    let mistake = first(|it| if let Lookup::Mistake(text) = it { Some(text) } else { None });
+    let unseen = first(|it| if let Lookup::Unseen(text) = it { Some(text) } else { None });
+    let absent = first(|it| if let Lookup::Absent(text) = it { Some(text) } else { None });
     let lacks_its_plan =
         condition.reads(Observed::Planned) && evidence.observation.changes.is_none();
     let comparison = match (mistake, result) {
@@ -211,9 +211,9 @@ pub(super) fn condition(evidence: &StepEvidence, condition: &LateExpression) -> 
     }
     comparison.explained_by(|| {
         found.iter().filter_map(|(reference, finding)| match finding {
-            Finding::Value(value) => Some(format!("{reference} = {value}")),
-            Finding::Absent(text) => Some(format!("{reference}: {text}")),
-            Finding::Unseen(_) | Finding::Mistake(_) => None,
+            Lookup::Value(value) => Some(format!("{reference} = {value}")),
+            Lookup::Absent(text) => Some(format!("{reference}: {text}")),
+            Lookup::Unseen(_) | Lookup::Mistake(_) => None,
         })
     })
 }

@@ -36,16 +36,16 @@ fn comparable(value: &Value, path: &mut Vec<PathStep>, ignored: &[AttributePath]
     .marked(value.marks())
 }
 
-/// A simulated import says nothing of what the real service gives back.
-pub(super) fn unless_simulated(evidence: &StepEvidence, check: &Reimport) -> Comparison {
-    let comparison = reimport(evidence, check);
+/// In a simulation the result is unsure, since it says nothing of what the real service gives back.
+pub(super) fn reimport(evidence: &StepEvidence, check: &Reimport) -> Comparison {
+    let comparison = compare(evidence, check);
     match evidence.is_invented(Some((&check.address, &[])), Value::MISSING) {
         true => comparison.kept_unsure("only the real service can say what an import gives"),
         false => comparison,
     }
 }
 
-fn reimport(evidence: &StepEvidence, check: &Reimport) -> Comparison {
+fn compare(evidence: &StepEvidence, check: &Reimport) -> Comparison {
     let (values, address) = (evidence.values, &check.address);
     let question = Question::new("reimport", address, "the attributes in state");
     let Some(stored) = values.state.get(address) else {

@@ -16,7 +16,7 @@ use super::{html, output};
 use crate::error::Result;
 use crate::files::{self, Staged, commit_together, write_json_lines};
 use crate::progress::plural;
-use crate::results::impact::{Change, Comparison, FILE_NAME, Impact};
+use crate::results::impact::{Change, FILE_NAME, Impact, ImpactDiff};
 
 const SCRIPT: &str = concat!(
     include_str!("html/dom.js"),
@@ -57,13 +57,13 @@ fn names<'a>(addresses: impl IntoIterator<Item = &'a Address>) -> String {
 }
 
 /// Each line says what becomes of some objects.
-fn fates(change: &Change) -> Vec<String> {
+fn effects(change: &Change) -> Vec<String> {
     let is_deleted = |it: &Address| {
         change.why.iter().any(|why| why.address == *it && why.action == ActionSummary::Delete)
     };
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for address in change.endangered() {
-        let fate = match change.avoidable.get(address) {
+        let effect = match change.avoidable.get(address) {
             _ if change.is_unsure_of(address) => (3, "may destroy", None),
             _ if change.protected.contains(address) => {
                 (4, "is stopped by prevent_destroy on", None)
@@ -72,7 +72,7 @@ fn fates(change: &Change) -> Vec<String> {
             None if is_deleted(address) => (1, "deletes", None),
             None => (0, "replaces", None),
         };
-        groups.entry(fate).or_default().push(address);
+        groups.entry(effect).or_default().push(address);
     }
     let line = |((order, verb, remedy), all): ((_, &str, Option<&String>), Vec<_>)| {
         let doubt = change.unsure.iter().find(|it| it.follows.is_none()).filter(|_| order == 3);
@@ -84,7 +84,7 @@ fn fates(change: &Change) -> Vec<String> {
     groups.into_iter().map(line).collect()
 }
 
-fn is_harmful(change: &Change) -> bool {
+fn may_destroy_something(change: &Change) -> bool {
     !change.endangered().is_empty()
 }
 
@@ -101,7 +101,7 @@ fn overview(impact: &Impact) -> String {
         let any = |holds: fn(&Change) -> bool| changes.iter().any(|it| holds(it));
         let kinds = [
             any(|it| it.victims().any(|address| !it.is_unsure_of(address))),
-            any(is_harmful),
+            any(may_destroy_something),
             !any(Change::is_measured),
             any(|it| !it.is_measured()),
             any(|it| !it.updates.is_empty() || !it.creates.is_empty()),
@@ -153,7 +153,7 @@ pub fn impact_text(impact: &Impact, layout: Layout) -> String {
         let changes = impact
             .changes
             .iter()
-            .filter(|it| it.is_of_an_input() == is_of_an_input && is_harmful(it));
+            .filter(|it| it.is_of_an_input() == is_of_an_input && may_destroy_something(it));
         for (position, change) in changes.enumerate() {
             if position == 0 {
                 printer.line("", "", &[(Style::bold, heading)]);
@@ -165,7 +165,7 @@ pub fn impact_text(impact: &Impact, layout: Layout) -> String {
                 "      ",
                 &[(|it| it.red().bold(), &count), (Style::bold, &change.title()), (identity, &how)],
             );
-            fates(change)
+            effects(change)
                 .iter()
                 .for_each(|it| printer.line("      ", "        ", &[(identity, it)]));
             if position < MAX_TREES && is_of_an_input && !change.why.is_empty() {
@@ -201,7 +201,7 @@ pub fn impact_text(impact: &Impact, layout: Layout) -> String {
     printer.out
 }
 
-pub fn widening_text(comparison: &Comparison, file: &str, layout: Layout) -> String {
+pub fn widening_text(comparison: &ImpactDiff, file: &str, layout: Layout) -> String {
     let mut printer = Printer::new(layout);
     let mut line = |word: &str, text: String| {
         printer.line("", "  ", &[(|it| it.red().bold(), word), (identity, &text)])
@@ -256,13 +256,14 @@ pub fn impact_table(impact: &Impact) -> String {
     let of_inputs = || impact.changes.iter().filter(|it| it.is_of_an_input());
     let line = |change: &Change| {
         let what = match change.is_measured() {
-            true => Vec::from_iter(fates(change).iter().map(|it| escape(it))).join("<br>"),
+            true => Vec::from_iter(effects(change).iter().map(|it| escape(it))).join("<br>"),
             false => escape(&format!("not measured ({})", change.outcome)),
         };
         row([escape(change.title().trim_start_matches("var.")), escape(&described(change)), what])
     };
-    let shown =
-        of_inputs().filter(|it| is_harmful(it)).chain(of_inputs().filter(|it| !it.is_measured()));
+    let shown = of_inputs()
+        .filter(|it| may_destroy_something(it))
+        .chain(of_inputs().filter(|it| !it.is_measured()));
     let rows = String::from_iter(shown.map(line));
     let table = if rows.is_empty() {
         rows
@@ -284,7 +285,7 @@ fn page_data(impact: &Impact) -> Json {
         });
         json!({
             "id": it.id, "title": it.title(), "how": described(it), "input": it.is_of_an_input(),
-            "count": it.victims().count(), "fates": fates(it), "reason": (!it.is_measured()).then(|| reason(it)),
+            "count": it.victims().count(), "fates": effects(it), "reason": (!it.is_measured()).then(|| reason(it)),
             "avoidable": it.avoidable, "unsure": it.unsure, "updates": it.updates, "creates": it.creates,
             "why": Vec::from_iter(why), "chains": chain_tree(&it.why, Layout::default()).trim_end(),
         })

@@ -164,7 +164,7 @@ pub struct Widening<'a> {
 }
 
 #[derive(Default)]
-pub struct Comparison<'a> {
+pub struct ImpactDiff<'a> {
     pub widened: Vec<Widening<'a>>,
     /// What is now replaced by every plan, and was not.
     pub always_destroyed: Vec<&'a Address>,
@@ -190,9 +190,9 @@ impl Impact {
 
     /// A change is compared with those of `earlier` that varied the same part in the same way, or else
     /// with all of its subject.
-    pub fn compared_with(&self, earlier: &Self) -> Comparison<'_> {
+    pub fn compared_with(&self, earlier: &Self) -> ImpactDiff<'_> {
         let before = earlier.by_subject().into_iter().map(|all| (&all[0].subject, all));
-        let (before, mut comparison) = (BTreeMap::from_iter(before), Comparison::default());
+        let (before, mut comparison) = (BTreeMap::from_iter(before), ImpactDiff::default());
         for changes in self.by_subject() {
             let measured = before.get(&changes[0].subject).into_iter().flatten();
             let measured = Vec::from_iter(measured.filter(|it| it.is_measured()));
@@ -221,7 +221,7 @@ impl Impact {
         }
         let always =
             self.always_destroyed.iter().filter(|it| !earlier.always_destroyed.contains(it));
-        Comparison { always_destroyed: always.collect(), ..comparison }
+        ImpactDiff { always_destroyed: always.collect(), ..comparison }
     }
 }
 

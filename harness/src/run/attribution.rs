@@ -31,7 +31,7 @@ pub(super) struct Unnamed<'a> {
 
 /// What the journal shows of something that the engine reported.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Found {
+pub(super) enum Attribution {
     /// The call was made within these times. They are its own, unless it ran beside a call for an
     /// exact twin: then they cover both, since nothing tells which was which.
     Call { started: SystemTime, finished: SystemTime },
@@ -83,7 +83,7 @@ pub(super) fn attribute(
     events: &[&ReportedCall],
     calls: &[Unnamed],
     known: &KnownStates,
-) -> (Vec<Found>, Vec<usize>) {
+) -> (Vec<Attribution>, Vec<usize>) {
     let mut by_start = Vec::from_iter(0..calls.len());
     by_start.sort_by_key(|at| calls[*at].started);
     let during = |event: &ReportedCall| {
@@ -124,16 +124,16 @@ pub(super) fn attribute(
             let is_taken = |call: &usize| !wanted_by[*call].is_empty();
             found[event] = Some(match span {
                 Some((started, finished)) if contested == rivals.len() => {
-                    Found::Call { started, finished }
+                    Attribution::Call { started, finished }
                 }
-                None if in_time[event].iter().all(is_taken) => Found::NoCall,
-                _ => Found::Unsure,
+                None if in_time[event].iter().all(is_taken) => Attribution::NoCall,
+                _ => Attribution::Unsure,
             });
         }
     }
     let mut is_spare = vec![true; calls.len()];
     for (event, its) in in_time.iter().enumerate() {
-        let is_unsure = found[event] == Some(Found::Unsure);
+        let is_unsure = found[event] == Some(Attribution::Unsure);
         (if is_unsure { its } else { &candidates[event] })
             .iter()
             .for_each(|at| is_spare[*at] = false);
@@ -142,9 +142,9 @@ pub(super) fn attribute(
     // If the clock was set meanwhile, an event's own call may seem to lie outside it.
     let kinds =
         BTreeSet::from_iter(spare.iter().map(|at| (calls[*at].operation, calls[*at].type_name)));
-    let settle = |(found, event): (Found, &&ReportedCall)| {
+    let settle = |(found, event): (Attribution, &&ReportedCall)| {
         let may_be_spare = kinds.contains(&(event.operation, event.address.type_name()));
-        if found == Found::NoCall && may_be_spare { Found::Unsure } else { found }
+        if found == Attribution::NoCall && may_be_spare { Attribution::Unsure } else { found }
     };
     (found.into_iter().flatten().zip(events).map(settle).collect(), spare)
 }
@@ -174,12 +174,12 @@ mod tests {
         SystemTime::UNIX_EPOCH + Duration::from_secs(second)
     }
 
-    fn call(started: u64, finished: u64) -> Found {
-        Found::Call { started: at(started), finished: at(finished) }
+    fn call(started: u64, finished: u64) -> Attribution {
+        Attribution::Call { started: at(started), finished: at(finished) }
     }
 
     /// Each object is `t.NAME` with a colour, and so is each call. An empty colour is null.
-    fn updates(events: &[(&str, &str, u64, u64)], calls: &[(&str, u64, u64)]) -> Vec<Found> {
+    fn updates(events: &[(&str, &str, u64, u64)], calls: &[(&str, u64, u64)]) -> Vec<Attribution> {
         let state = |colour: &str| {
             Value::object([("colour", if colour.is_empty() { Value::NULL } else { colour.into() })])
         };
@@ -223,10 +223,10 @@ mod tests {
     #[test]
     fn one_call_is_never_given_to_two_objects_or_to_one_that_it_does_not_fit() {
         let twins = [("a", "red", 0, 9), ("b", "red", 0, 9)];
-        assert_eq!(updates(&twins, &[("red", 1, 2)]), [Found::Unsure; 2]);
+        assert_eq!(updates(&twins, &[("red", 1, 2)]), [Attribution::Unsure; 2]);
         let events = [("a", "red", 0, 9), ("b", "blue", 0, 9)];
-        assert_eq!(updates(&events, &[("red", 1, 2)]), [call(1, 2), Found::NoCall]);
-        assert_eq!(updates(&events, &[("green", 1, 2)]), [Found::Unsure; 2]);
-        assert_eq!(updates(&events[..1], &[("red", 11, 12)]), [Found::Unsure]);
+        assert_eq!(updates(&events, &[("red", 1, 2)]), [call(1, 2), Attribution::NoCall]);
+        assert_eq!(updates(&events, &[("green", 1, 2)]), [Attribution::Unsure; 2]);
+        assert_eq!(updates(&events[..1], &[("red", 11, 12)]), [Attribution::Unsure]);
     }
 }

@@ -7,7 +7,7 @@ use tfprobe_model::state::StateFile;
 use tfprobe_model::{Address, Value, Word};
 use tfprobe_provider_stub as stub;
 
-use super::attribution::{Found, KnownStates, Unnamed, attribute};
+use super::attribution::{Attribution, KnownStates, Unnamed, attribute};
 use super::observed_plan::ObservedPlan;
 use crate::engine::{ReportedCall, StateCommand};
 use crate::providers::{ProviderTable, Serving};
@@ -190,15 +190,17 @@ impl CallLog {
         let (found, spare) = attribute(&events, &contents, &self.states);
 
         let mut calls = Vec::new();
-        let unseen = unseen.iter().map(|event| (event, Found::Unsure));
+        let unseen = unseen.iter().map(|event| (event, Attribution::Unsure));
         for (event, found) in events.iter().zip(found).chain(unseen) {
             let (witness, started, finished) = match found {
-                Found::Call { started, finished } => (Witness::Journal, started, finished),
+                Attribution::Call { started, finished } => (Witness::Journal, started, finished),
                 // The engine also reports an update that only changes what is marked as sensitive.
-                Found::NoCall if event.succeeded && event.operation == Operation::Update => {
+                Attribution::NoCall if event.succeeded && event.operation == Operation::Update => {
                     continue;
                 }
-                Found::NoCall | Found::Unsure => (Witness::Engine, event.started, event.finished),
+                Attribution::NoCall | Attribution::Unsure => {
+                    (Witness::Engine, event.started, event.finished)
+                }
             };
             calls.push(Call {
                 operation: event.operation,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tfprobe_config::syntax::Block;
 use tfprobe_model::schema::{AttributeSchema, AttributeType, BlockSchema, Nesting, ProviderSchema};
 
-use super::flow::{Selector, Step};
+use super::flow::{Selector, SelectorStep};
 
 /// By the kind of block and its type. All `provider` blocks share one entry, since a module may
 /// call a provider by any name.
@@ -54,15 +54,17 @@ fn in_block(block: &BlockSchema) -> Vec<Selector> {
 fn in_attributes(attributes: &BTreeMap<String, AttributeSchema>) -> Vec<Selector> {
     let in_one = |(name, attribute): (&String, &AttributeSchema)| match &attribute.ty {
         _ if attribute.sensitive || attribute.write_only => below(name, None, vec![Vec::new()]),
-        AttributeType::Nested(nesting, inner) => {
-            below(name, (*nesting == Nesting::Map).then_some(Step::Any), in_attributes(inner))
-        }
+        AttributeType::Nested(nesting, inner) => below(
+            name,
+            (*nesting == Nesting::Map).then_some(SelectorStep::Any),
+            in_attributes(inner),
+        ),
         AttributeType::Plain(_) => Vec::new(),
     };
     attributes.iter().flat_map(in_one).collect()
 }
 
-fn below(name: &str, between: Option<Step>, selectors: Vec<Selector>) -> Vec<Selector> {
-    let head = || [Step::Key(name.to_owned())].into_iter().chain(between.clone());
+fn below(name: &str, between: Option<SelectorStep>, selectors: Vec<Selector>) -> Vec<Selector> {
+    let head = || [SelectorStep::Key(name.to_owned())].into_iter().chain(between.clone());
     selectors.into_iter().map(|rest| head().chain(rest).collect()).collect()
 }

@@ -28,16 +28,16 @@ const KEEPS_SHAPE: [&str; 10] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Step {
+pub(super) enum SelectorStep {
     /// A key, or an index in digits.
     Key(String),
     Any,
 }
 
 /// The way to the parts of a value that are secret. An empty one means all of it.
-pub(super) type Selector = Vec<Step>;
+pub(super) type Selector = Vec<SelectorStep>;
 
-impl Step {
+impl SelectorStep {
     fn of(key: &Expression) -> Self {
         key.as_literal().and_then(scalar_text).map_or(Self::Any, Self::Key)
     }
@@ -171,7 +171,13 @@ impl<'a> Flow<'a> {
     }
 
     /// Says that these parts of the expression's value are secret.
-    pub fn mark(&mut self, scope: &Scope<'a>, it: &'a Expression, parts: &[Step], how: Relation) {
+    pub fn mark(
+        &mut self,
+        scope: &Scope<'a>,
+        it: &'a Expression,
+        parts: &[SelectorStep],
+        how: Relation,
+    ) {
         let followed = self.followed.entry(it).or_default();
         let length = if followed.len() < MAX_SELECTORS { parts.len().min(MAX_STEPS) } else { 0 };
         if followed.insert((parts[..length].to_vec(), how)) {
@@ -179,14 +185,26 @@ impl<'a> Flow<'a> {
         }
     }
 
-    pub fn mark_variable(&mut self, folder: &'a Path, name: &str, parts: &[Step], how: Relation) {
+    pub fn mark_variable(
+        &mut self,
+        folder: &'a Path,
+        name: &str,
+        parts: &[SelectorStep],
+        how: Relation,
+    ) {
         if folder.as_os_str().is_empty() {
             self.root_variables.insert((name.to_owned(), parts.to_vec(), how));
         }
         self.mark_named(folder, format!("var.{name}"), parts, how);
     }
 
-    fn mark_named(&mut self, folder: &'a Path, name: String, parts: &[Step], how: Relation) {
+    fn mark_named(
+        &mut self,
+        folder: &'a Path,
+        name: String,
+        parts: &[SelectorStep],
+        how: Relation,
+    ) {
         for (scope, source) in self.sources.get(&(folder, name)).cloned().unwrap_or_default() {
             self.mark(&scope, source, parts, how);
         }
@@ -199,25 +217,31 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn follow(&mut self, scope: &Scope<'a>, it: &'a Expression, parts: &[Step], how: Relation) {
+    fn follow(
+        &mut self,
+        scope: &Scope<'a>,
+        it: &'a Expression,
+        parts: &[SelectorStep],
+        how: Relation,
+    ) {
         let (rest, derived) = (parts.get(1..).unwrap_or_default(), how.min(Relation::Ingredient));
         match &it.kind {
             ExpressionKind::Literal(_) => self.literals.push((it, how)),
             ExpressionKind::Variable(name) => self.follow_name(scope, name, parts, how),
             ExpressionKind::Tuple(items) => {
                 for (index, item) in items.iter().enumerate() {
-                    if let Some(rest) = Step::for_item(parts, index) {
+                    if let Some(rest) = SelectorStep::for_item(parts, index) {
                         self.mark(scope, item, rest, how);
                     }
                 }
             }
             ExpressionKind::Object(entries) => {
                 for (key, value) in entries {
-                    match (Step::of(key), parts.first()) {
-                        (Step::Key(key), Some(step)) if !step.admits(&key) => continue,
+                    match (SelectorStep::of(key), parts.first()) {
+                        (SelectorStep::Key(key), Some(step)) if !step.admits(&key) => continue,
                         (_, Some(_)) => {}
-                        (Step::Key(_), None) => self.keys.push((key, how)),
-                        (Step::Any, None) => self.mark(scope, key, &[], derived),
+                        (SelectorStep::Key(_), None) => self.keys.push((key, how)),
+                        (SelectorStep::Any, None) => self.mark(scope, key, &[], derived),
                     }
                     self.mark(scope, value, rest, how);
                 }
@@ -239,7 +263,11 @@ impl<'a> Flow<'a> {
                 let (operands, parts, how) = match &operands[..] {
                     // What chooses a secret is not a part of it.
                     [collection, key, default @ ..] if selects => {
-                        let step = if function == "element" { Step::Any } else { Step::of(key) };
+                        let step = if function == "element" {
+                            SelectorStep::Any
+                        } else {
+                            SelectorStep::of(key)
+                        };
                         self.mark(scope, collection, &[&[step], parts].concat(), how);
                         (default, parts, how)
                     }
@@ -257,7 +285,13 @@ impl<'a> Flow<'a> {
         }
     }
 
-    fn follow_name(&mut self, scope: &Scope<'a>, name: &str, parts: &[Step], how: Relation) {
+    fn follow_name(
+        &mut self,
+        scope: &Scope<'a>,
+        name: &str,
+        parts: &[SelectorStep],
+        how: Relation,
+    ) {
         let folder = scope.folder;
         if let Some(Binding { collection, is_pair, outer, .. }) = scope.binding(name) {
             let within = match parts {
@@ -265,9 +299,9 @@ impl<'a> Flow<'a> {
                 [_, rest @ ..] if *is_pair => rest,
                 all => all,
             };
-            return self.mark(outer, collection, &[&[Step::Any], within].concat(), how);
+            return self.mark(outer, collection, &[&[SelectorStep::Any], within].concat(), how);
         }
-        let [Step::Key(second), rest @ ..] = parts else { return };
+        let [SelectorStep::Key(second), rest @ ..] = parts else { return };
         match (name, rest) {
             ("var", _) => self.mark_variable(folder, second, rest, how),
             ("local", _) => self.mark_named(folder, format!("local.{second}"), rest, how),
@@ -275,7 +309,8 @@ impl<'a> Flow<'a> {
                 let callees = self.callees.get(&(folder, second.as_str())).cloned();
                 for callee in callees.unwrap_or_default() {
                     let outputs = self.outputs.get(callee).cloned().unwrap_or_default();
-                    let is_output = matches!(rest, [Step::Key(it), ..] if outputs.contains(&**it));
+                    let is_output =
+                        matches!(rest, [SelectorStep::Key(it), ..] if outputs.contains(&**it));
                     // What is not the name of an output is the key of an instance.
                     let steps = rest.get(usize::from(!is_output)..).unwrap_or_default();
                     for output in outputs {
@@ -286,7 +321,7 @@ impl<'a> Flow<'a> {
                     }
                 }
             }
-            ("data" | "ephemeral", [Step::Key(third), rest @ ..]) => {
+            ("data" | "ephemeral", [SelectorStep::Key(third), rest @ ..]) => {
                 self.mark_argument(folder, &format!("{name}.{second}.{third}"), rest, how);
             }
             _ => self.mark_argument(folder, &format!("{name}.{second}"), rest, how),
@@ -295,9 +330,15 @@ impl<'a> Flow<'a> {
 
     /// An attribute of a resource is taken to come from the argument of the same name. The key of
     /// an instance may stand before that name.
-    fn mark_argument(&mut self, folder: &'a Path, block: &str, parts: &[Step], how: Relation) {
+    fn mark_argument(
+        &mut self,
+        folder: &'a Path,
+        block: &str,
+        parts: &[SelectorStep],
+        how: Relation,
+    ) {
         for (at, step) in parts.iter().enumerate().take(2) {
-            if let Step::Key(argument) = step {
+            if let SelectorStep::Key(argument) = step {
                 let (name, how) = (format!("{block}.{argument}"), how.min(Relation::Ingredient));
                 self.mark_named(folder, name, &parts[at + 1..], how);
             }

@@ -9,7 +9,7 @@ use tfprobe_config::syntax::Expression;
 use tfprobe_model::{EngineName, EngineVersion, Value};
 
 use super::arguments::SensitiveArguments;
-use super::flow::{Flow, Relation, Selector, Step, scalar_text};
+use super::flow::{Flow, Relation, Selector, SelectorStep, scalar_text};
 use super::modules::ModuleTree;
 use super::origins;
 use crate::results::{HIDDEN, Secrets};
@@ -137,7 +137,7 @@ fn note(secrets: &mut Secrets, value: &Value, relation: Relation) {
     }
 }
 
-fn selected<'v>(value: &'v Value, selector: &[Step]) -> Vec<&'v Value> {
+fn selected<'v>(value: &'v Value, selector: &[SelectorStep]) -> Vec<&'v Value> {
     match (selector.split_first(), value.entries(), value.items()) {
         (Some((step, rest)), Some(entries), _) => {
             let admitted = entries.iter().filter(|(key, _)| step.admits(key));
@@ -145,7 +145,8 @@ fn selected<'v>(value: &'v Value, selector: &[Step]) -> Vec<&'v Value> {
         }
         (Some(_), _, Some(items)) => {
             let items = items.iter().enumerate();
-            let items = items.filter_map(|(at, item)| Some((item, Step::for_item(selector, at)?)));
+            let items =
+                items.filter_map(|(at, item)| Some((item, SelectorStep::for_item(selector, at)?)));
             items.flat_map(|(item, rest)| selected(item, rest)).collect()
         }
         _ => vec![value],

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Item, Operator, SPLAT_ITEM};
 
 use super::arguments::SensitiveArguments;
-use super::flow::{Flow, Relation, Scope, Step, function_name};
+use super::flow::{Flow, Relation, Scope, SelectorStep, function_name};
 use super::modules::{ModuleTree, has_flag};
 
 const CALL_SETTINGS: [&str; 6] =
@@ -56,7 +56,12 @@ pub(super) fn mark_expressions<'a>(
     }
 }
 
-fn mark_argument<'a>(flow: &mut Flow<'a>, scope: &Scope<'a>, block: &'a Block, selector: &[Step]) {
+fn mark_argument<'a>(
+    flow: &mut Flow<'a>,
+    scope: &Scope<'a>,
+    block: &'a Block,
+    selector: &[SelectorStep],
+) {
     let Some((step, rest)) = selector.split_first() else { return };
     for item in &block.body.items {
         match item {

@@ -25,14 +25,14 @@ pub struct Providers {
     cache: Cache,
     plugin_dirs: Vec<PathBuf>,
     /// Each answer is kept, so that every case of a run gets the same one and a failure is met once.
-    resolved: Mutex<BTreeMap<(ProviderSource, String, Wanted), Result<ProviderPackage>>>,
+    resolved: Mutex<BTreeMap<(ProviderSource, String, Acceptable), Result<ProviderPackage>>>,
     /// By the file and its stamp, since a step may build a provider again.
     checksums: Mutex<BTreeMap<(PathBuf, String), Result<String>>>,
     unpacked: Mutex<BTreeMap<PathBuf, Scratch>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Wanted {
+enum Acceptable {
     /// What the user has supplied, if they have supplied the provider at all.
     AnyBuild,
     /// That very version, for which no bare binary may stand in.
@@ -59,7 +59,7 @@ impl Providers {
         versions: &Constraint,
         fetch: Fetch,
     ) -> Result<ProviderPackage> {
-        self.remembered(source, versions, Wanted::AnyBuild, fetch)
+        self.remembered(source, versions, Acceptable::AnyBuild, fetch)
     }
 
     pub fn release(
@@ -68,14 +68,14 @@ impl Providers {
         version: &Version,
         fetch: Fetch,
     ) -> Result<ProviderPackage> {
-        self.remembered(source, &Constraint::exactly(version), Wanted::Release, fetch)
+        self.remembered(source, &Constraint::exactly(version), Acceptable::Release, fetch)
     }
 
     fn remembered(
         &self,
         source: &ProviderSource,
         versions: &Constraint,
-        kind: Wanted,
+        kind: Acceptable,
         fetch: Fetch,
     ) -> Result<ProviderPackage> {
         let mut resolved = lock(&self.resolved);
@@ -118,7 +118,7 @@ impl Providers {
         &self,
         source: &ProviderSource,
         versions: &Constraint,
-        kind: Wanted,
+        kind: Acceptable,
         fetch: Fetch,
     ) -> Result<ProviderPackage> {
         let wanted =
@@ -129,12 +129,12 @@ impl Providers {
         let mut offered = Vec::new();
         for folder in &self.plugin_dirs {
             match just_built(folder, source, versions)? {
-                Some(built) if kind == Wanted::AnyBuild => return Ok(built),
+                Some(built) if kind == Acceptable::AnyBuild => return Ok(built),
                 named => offered.extend(named),
             }
             offered.extend(in_mirror(folder, source)?);
         }
-        if kind == Wanted::Release {
+        if kind == Acceptable::Release {
             offered = Vec::from_iter(newest(offered, versions));
         }
         if !offered.is_empty() {

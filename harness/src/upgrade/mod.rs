@@ -13,4 +13,4 @@ mod script;
 mod tests;
 mod verdict;
 
-pub use script::{Subject, Upgrade};
+pub use script::{Upgrade, UpgradeSubject};

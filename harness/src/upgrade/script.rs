@@ -24,7 +24,7 @@ pub struct Upgrade {
     pub allowed: Vec<Allowed>,
     pub allows_real: bool,
     pub is_simulated: bool,
-    pub subject: Subject,
+    pub subject: UpgradeSubject,
     /// The examples to check, or none for all of them.
     pub examples: Vec<String>,
     /// Whether the user asked for a cluster, which only a fetched module may turn out to need.
@@ -33,7 +33,7 @@ pub struct Upgrade {
 
 /// What is applied and planned.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Subject {
+pub enum UpgradeSubject {
     Folder,
     /// The folder's examples, or the folder itself if the commit has none.
     Examples,
@@ -108,15 +108,15 @@ impl Upgrade {
         let hooks = UpgradeHooks::new(&self);
         let has_examples = !repository.examples(Side::Commit).is_empty();
         let checks_examples = match self.subject {
-            Subject::Folder => false,
-            Subject::Examples => has_examples || !self.examples.is_empty(),
-            Subject::ExamplesOfAModule => has_examples && !repository.is_a_root_module()?,
+            UpgradeSubject::Folder => false,
+            UpgradeSubject::Examples => has_examples || !self.examples.is_empty(),
+            UpgradeSubject::ExamplesOfAModule => has_examples && !repository.is_a_root_module()?,
         };
         if checks_examples {
             let (scenario, examples) = release::scenario(self, repository)?;
             return Ok((scenario, hooks.with_examples(examples)));
         }
-        if self.subject == Subject::Examples {
+        if self.subject == UpgradeSubject::Examples {
             let from = &self.from;
             progress::note(&format!("{from} has no examples, so the module itself is applied"));
         }
@@ -162,7 +162,9 @@ impl Upgrade {
         let needs_cluster = upgrade.needs_cluster(&both);
 
         let (name, question) = match upgrade.subject {
-            Subject::Examples => (ScenarioInfo::RELEASE_CHECK, release::question(&upgrade.from)),
+            UpgradeSubject::Examples => {
+                (ScenarioInfo::RELEASE_CHECK, release::question(&upgrade.from))
+            }
             _ => {
                 ("upgrade", format!("Is it safe to go from {} to the working tree?", upgrade.from))
             }

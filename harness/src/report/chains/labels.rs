@@ -45,7 +45,7 @@ pub(super) fn without_keys(text: &str) -> String {
 }
 
 /// Such as `module.a["x"].` for `module.a["x"].b.c`, and empty in the root module.
-pub(super) fn module_of(address: &str) -> &str {
+fn module_of(address: &str) -> &str {
     let mut rest = address;
     while let Some(call) = rest.strip_prefix("module.") {
         let after_name = &call[call.find(['.', '[']).unwrap_or(call.len())..];
