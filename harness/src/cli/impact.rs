@@ -102,7 +102,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     if let Some(ImpactCommand::Show { changes, results, out }) = command {
         return show(&Impact::read(&results)?, &changes, &out);
     }
-    // It may be the file that this run writes anew.
+    // The earlier file is read first, because this run may overwrite it.
     let earlier = check.as_deref().map(Impact::read).transpose()?;
     let engine = if engine.is_some() { engine } else { pinned_engine(&folder)? };
     let [spec] = &EngineSpec::parse_list(engine.as_slice()).map_err(Error::new)?[..] else {
@@ -139,13 +139,14 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
 }
 
 fn verdict(ImpactDiff { widened, always_destroyed, no_longer_measured }: &ImpactDiff) -> Exit {
-    match () {
-        () if !always_destroyed.is_empty() || widened.iter().any(|it| !it.destroys.is_empty()) => {
-            Exit::Failed
-        }
-        () if !no_longer_measured.is_empty() => Exit::Trouble,
-        () if !widened.is_empty() => Exit::Unsure,
-        () => Exit::Held,
+    if !always_destroyed.is_empty() || widened.iter().any(|it| !it.destroys.is_empty()) {
+        Exit::Failed
+    } else if !no_longer_measured.is_empty() {
+        Exit::Trouble
+    } else if !widened.is_empty() {
+        Exit::Unsure
+    } else {
+        Exit::Held
     }
 }
 

@@ -54,8 +54,8 @@ impl Commit {
         for path in status.ignored.iter().chain(untracked).chain([&inside.join(".terraform")]) {
             let link: PathBuf = tree.join(path).components().collect();
             // Nothing is written through a link, which may lead to the user's own folders.
-            let above = link.ancestors().take_while(|it| *it != tree);
-            if !above.into_iter().any(Path::is_symlink) && !link.exists() {
+            let mut above = link.ancestors().take_while(|it| *it != tree);
+            if !above.any(Path::is_symlink) && !link.exists() {
                 let _ = std::fs::create_dir_all(link.parent().unwrap_or(&tree));
                 let _ = symlink(top.join(path), &link);
             }

@@ -40,7 +40,7 @@ pub struct Example {
     pub conflicts: Vec<(ProviderSource, String)>,
     /// What the modules that it calls have lost although it fits them, each with the module's folder.
     pub unused_losses: BTreeSet<(String, String)>,
-    /// Without that, it would test nothing.
+    /// An example that does not call the module would test nothing.
     pub calls_the_module: bool,
     pub warnings: Vec<String>,
     _edited_files: Scratch,

@@ -1,4 +1,4 @@
-//! Driving `tofu` and `terraform`. Nothing outside this folder knows a flag or a `TF_*` name.
+//! Driving `tofu` and `terraform`: every flag and `TF_*` name that a case gives an engine.
 
 mod binary;
 mod commands;

@@ -15,9 +15,9 @@ use crate::results::{Diagnostic, Redactor, Secrets};
 use crate::run::{SidePlan, SidePlanner};
 use crate::scenario::Step;
 
-/// So many values of one variation are put to the engine.
+/// The most values of one variation that the engine is asked to plan.
 const MAX_PLANS: usize = 4;
-/// So many are looked at, those that a validation is seen to refuse included.
+/// The most values that are considered, including those that a validation is seen to refuse.
 const MAX_VALUES: usize = 40;
 const MAX_REASON_LENGTH: usize = 300;
 
@@ -49,7 +49,7 @@ pub enum Secrecy {
 /// What every question starts from.
 pub struct Baseline<'a> {
     pub step: &'a Step,
-    /// Those of all variables, converted to their types.
+    /// The value of each variable, converted to its type.
     pub values: BTreeMap<String, Value>,
     pub always_destroyed: Vec<Address>,
     /// The commonest key of the module's instances.
@@ -173,7 +173,7 @@ impl Baseline<'_> {
         }
         match plans.into_iter().next() {
             Some(rejected) => Ok(rejected),
-            // Only the engine's refusal counts.
+            // Our own reading of the validations refused every value, so the engine is asked too.
             None => plan(&variation, first.unwrap_or_default()).map(|it| it.0),
         }
     }

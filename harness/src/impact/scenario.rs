@@ -103,12 +103,11 @@ pub fn write_scenarios(
             .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
             .filter(|it| !it.is_empty());
         let name = Vec::from_iter(words).join("-");
-        let paths = (1..).map(|count| match count {
+        let mut paths = (1..).map(|count| match count {
             1 => folder.join(format!("{name}.probe.hcl")),
             _ => folder.join(format!("{name}-{count}.probe.hcl")),
         });
-        let path =
-            { paths }.find(|path| written.iter().all(|it| it.0 != *path)).unwrap_or_default();
+        let path = paths.find(|path| written.iter().all(|it| it.0 != *path)).unwrap_or_default();
         let text = scenario(impact, change, &real).map_err(cannot)?;
         if files::read_text(&path).is_ok_and(|there| there != text) {
             return Err(Error::new(format!("{} exists, and differs", path.display()))

@@ -8,11 +8,12 @@ use tfprobe_model::{AttributePath, Number, PathStep, Type, Value};
 
 use crate::guess::{samples_for, similar_to, suggested_by, typed};
 
-/// So many other members of an enumeration are each tried.
+/// The most other members of an enumeration that are tried.
 const MAX_CHOICES: usize = 4;
-/// So many entries of a map of plain values are each changed. In any other collection it is the first.
+/// The most entries that are changed in a map of plain values. In any other collection only the
+/// first is.
 const MAX_ENTRIES: usize = 5;
-/// The same for a value without a type, which may be an object.
+/// The most entries that are changed in a value without a type, which may be an object.
 const MAX_ATTRIBUTES: usize = 32;
 const NEW_KEY: &str = "added";
 
@@ -144,7 +145,8 @@ fn joined(path: &[PathStep], step: PathStep) -> Vec<PathStep> {
     [path, &[step]].concat()
 }
 
-/// A plain value of this type, and the path to the string or number in it that is most its own.
+/// A simple value of this type, and the path to the string or number in it that is varied if the
+/// value is rejected.
 fn sample(name: &str, constraint: &TypeConstraint) -> (Value, Vec<PathStep>) {
     let inside = |step: PathStep, name: &str, inner: &TypeConstraint, rest: Value| {
         let (value, path) = sample(name, inner);
@@ -360,10 +362,10 @@ impl Variations<'_> {
             value,
             Value::object(rest().chain(moved)),
         ));
-        let count = match () {
-            () if *constraint == TypeConstraint::Any => MAX_ATTRIBUTES,
-            () if first.depth() == 0 => MAX_ENTRIES,
-            () => 1,
+        let count = match constraint {
+            TypeConstraint::Any => MAX_ATTRIBUTES,
+            _ if first.depth() == 0 => MAX_ENTRIES,
+            _ => 1,
         };
         for (key, entry) in entries.iter().take(count) {
             self.vary(

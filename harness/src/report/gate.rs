@@ -8,7 +8,7 @@ use console::Style;
 use super::chains::{Layout, Paint, Printer, counts, labels};
 use crate::gate::{GateVerdict, Incomplete};
 
-/// The short view names so many offenders one by one. More are named by their blocks.
+/// The most offenders that the short view names one by one. If there are more, it names their blocks.
 const MAX_SINGLE: usize = 8;
 
 /// Such as `FAILED --fail-on replace,delete: 2 to replace; 1 allowed`.

@@ -23,7 +23,7 @@ const SCRIPT: &str = concat!(
     include_str!("html/pictures.js"),
     include_str!("html/impact.js")
 );
-/// So many of the worst changes have their chains on the terminal.
+/// The terminal shows the chains of only the worst changes, up to this number.
 const MAX_TREES: usize = 3;
 const MAX_VALUE_LENGTH: usize = 36;
 const ROOM_FOR_NAMES: usize = 240;

@@ -148,13 +148,11 @@ pub fn upgrade_text(results: &Results, layout: Layout) -> String {
         }
     }
     let steps = results.cases.iter().flat_map(|case| &case.steps);
-    let moves = steps
+    let mut moves = steps
         .filter_map(|step| step.observation.as_ref()?.rescue.as_ref())
         .flat_map(|it| &it.moves);
     let mut targets = BTreeMap::new();
-    if let Some(contested) =
-        { moves }.find(|it| *targets.entry(&it.from).or_insert(&it.to) != &it.to)
-    {
+    if let Some(contested) = moves.find(|it| *targets.entry(&it.from).or_insert(&it.to) != &it.to) {
         out += &plain(&format!(
             "The cases move {} to different places, so no one `moved` block suits them all.\n",
             contested.from

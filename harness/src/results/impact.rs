@@ -38,7 +38,7 @@ pub struct Impact {
     pub folder: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub var_files: Vec<String>,
-    /// Of those files.
+    /// The digest of the module's files and of the files of variables.
     #[serde(default)]
     pub digest: String,
     #[serde(default)]

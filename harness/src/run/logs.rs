@@ -41,7 +41,7 @@ impl CaseLogs {
 
     pub fn of_provider(&self, source: &ProviderSource) -> ProviderLog {
         let file = self.raw.join(format!("provider-{}-{}.log", source.namespace, source.name));
-        // From now on it gets the headings.
+        // The file is created now, because `heading` writes only to the logs that exist.
         let _ = files::append(&file, "");
         ProviderLog { file, level: self.level }
     }

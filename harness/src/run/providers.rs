@@ -28,10 +28,11 @@ pub(super) struct CaseProviders {
     /// What each provider is now. One that is attached has no package.
     current: BTreeMap<ProviderSource, (Option<ProviderPackage>, ProviderBuild)>,
     requested: BuildRequests,
-    /// Those of the last step whose configuration the engine accepted.
+    /// What had been requested at the last step whose configuration the engine accepted.
     accepted: BuildRequests,
     local_names: BTreeSet<(String, ProviderSource)>,
-    /// All that each build without a true version has been taken to satisfy. An attached one has no path.
+    /// A bare binary or an attached provider is taken to satisfy any constraint. These are the
+    /// constraints that each has met so far, by its source and its file, if it has one.
     stood_for: BTreeMap<(ProviderSource, Option<PathBuf>), Constraint>,
     warnings: BTreeSet<String>,
     sockets_made: usize,

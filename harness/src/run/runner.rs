@@ -89,7 +89,7 @@ pub struct Runner {
     pub(super) attachment_lock: Mutex<()>,
     pub(super) scratch: Scratch,
     pub(super) sockets: Scratch,
-    /// What the schemas mark.
+    /// The arguments that each set of providers marks as sensitive.
     pub(super) sensitive_arguments: Mutex<BTreeMap<ServedSchemas, SensitiveArguments>>,
     pub(super) mocks: Mocks,
     pub(super) cache: Cache,

@@ -47,7 +47,7 @@ impl RunningCase<'_, '_> {
         Redactor::new(&self.0.secrets.met, Vec::new())
     }
 
-    /// Lends so many planners to `work`, whose time does not count against the case's limit. Each of
+    /// Lends `count` planners to `work`, whose time does not count against the case's limit. Each of
     /// their plans has that limit by itself.
     pub fn with_side_planners<T>(
         &mut self,

@@ -46,10 +46,11 @@ pub(super) struct CaseSimulation {
     choice: Simulate,
     pub sandbox: Arc<Sandbox>,
     pub cloud: Arc<Cloud>,
-    /// About the plans of the case's own engine.
+    /// The providers' doubts about the case's own plans. Each side planner has its own.
     pub doubts: Arc<Doubts>,
     pub providers: BTreeMap<ProviderSource, SimulatedProvider>,
-    /// Those of every configuration so far, and so those of the state too. Only their schemas are served.
+    /// The resource and data source types of every configuration so far, and so of the state too.
+    /// Only their schemas are served.
     pub types: BTreeSet<String>,
     /// The blocks whose `count` or `for_each` has named an invented value in any plan so far.
     pub repeated: BTreeMap<Address, String>,

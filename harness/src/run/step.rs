@@ -27,7 +27,7 @@ struct StepRecord {
     calls: CallLog,
     plan: Option<ObservedPlan>,
     whole_plan: Option<Plan>,
-    /// Those of the simulated providers, about the step's own plan.
+    /// The simulated providers' doubts about the step's own plan.
     doubts: Vec<Doubt>,
 }
 

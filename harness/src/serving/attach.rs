@@ -10,7 +10,7 @@ use tfprobe_plugin::Handshake;
 
 use crate::providers::Serving;
 
-/// Where each listens.
+/// The address and the protocol of each such provider.
 #[derive(Clone, Debug, Default)]
 pub struct Attachments(pub BTreeMap<ProviderSource, Handshake>);
 
@@ -39,7 +39,7 @@ impl FromStr for Attachments {
     }
 }
 
-/// As little as reads back the same.
+/// The shortest JSON that parses to the same attachments, for a rerun line.
 impl fmt::Display for Attachments {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let entries = self.0.iter().map(|(source, handshake)| {

@@ -27,6 +27,7 @@ pub struct ServedProvider {
     runtime: Handle,
     server: Server,
     journal: Arc<Journal>,
+    /// Its processes are ended when this is dropped.
     launcher: Option<Arc<ProgramLauncher>>,
     schemas: Arc<KnownSchemas>,
 }
@@ -59,12 +60,6 @@ impl ServedProvider {
         })
     }
 
-    /// Has the launcher's processes end with this.
-    pub fn ending(mut self, launcher: Arc<ProgramLauncher>) -> Self {
-        self.launcher = Some(launcher);
-        self
-    }
-
     /// Gives each connection that needs one a process of its own.
     pub fn relayed(
         runtime: &Handle,
@@ -78,7 +73,8 @@ impl ServedProvider {
         let schemas = Arc::new(KnownSchemas::default());
         let of_server = (launcher.clone(), schemas.clone());
         let connect = move || ready(Ok(OnDemand::new(of_server.0.clone(), of_server.1.clone())));
-        let mut served = Self::start(runtime, socket, protocol, connect)?.ending(launcher);
+        let mut served = Self::start(runtime, socket, protocol, connect)?;
+        served.launcher = Some(launcher);
         served.schemas = schemas;
         Ok(served)
     }

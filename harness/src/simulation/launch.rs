@@ -17,7 +17,7 @@ use crate::sandbox::{API_ADDRESS, Gateway, Sandbox};
 use crate::serving::{ProgramLauncher, ProviderLog};
 use crate::sync::lock;
 
-/// The folders of a provider's processes.
+/// The folders, the log and the settings that a provider's processes get.
 pub struct Surroundings {
     /// The root module's, from which a provider reads files by relative paths.
     pub working_folder: PathBuf,
@@ -38,7 +38,7 @@ pub fn without_logs(provider: &str) -> Vec<(String, String)> {
     loggers.map(|it| (format!("TF_LOG_{it}"), "off".to_owned())).into()
 }
 
-/// Starts one process, whose connections come through that gateway.
+/// The launcher of one process, and the gateway that takes that process's connections.
 type Launch = (Arc<ProgramLauncher>, Gateway);
 
 /// One provider's program, and the processes that have been started from it.

@@ -12,7 +12,7 @@ use crate::process::Deadline;
 use crate::{files, progress};
 
 const INSTALL_TIMEOUT: Duration = Duration::from_secs(30 * 60);
-/// Only the checksum of a larger one is worth a note, if the provider itself is not in the cache.
+/// The checksum of a provider outside the cache is kept only if its file is larger than this.
 const LARGE_PROVIDER_BYTES: u64 = 64 << 20;
 
 /// Text that any write to the file would change.
@@ -57,7 +57,8 @@ impl Cache {
         self.noted_sha256(program, &program.with_extension("sha256"))
     }
 
-    /// The same for a provider, wherever it is. An engine could take a note beside it for the program.
+    /// A provider's checksum. It is kept in a folder apart, because an engine could take a file
+    /// beside the provider for the program.
     pub(super) fn sha256_of_provider(&self, program: &Path) -> Result<String> {
         let is_large = program.metadata().is_ok_and(|it| it.len() > LARGE_PROVIDER_BYTES);
         if !is_large && !program.starts_with(self.root()) {

@@ -84,7 +84,7 @@ impl<'a> Drawing<'a> {
         counts(victims.into_iter().map(|victim| self.entries.changes[*victim].action))
     }
 
-    /// Their names, in about so many rows.
+    /// The victims' names, cut to about this number of rows.
     fn listed<'v>(&self, victims: impl IntoIterator<Item = &'v ChangeId>, rows: usize) -> String {
         let addresses = Vec::from_iter(victims.into_iter().map(|it| self.addresses[*it].as_str()));
         let width = self.layout.width.unwrap_or(USUAL_WIDTH).min(2 * USUAL_WIDTH);
