@@ -11,6 +11,7 @@ mod logs;
 mod lone_provider;
 mod observed_plan;
 mod outside;
+mod ownership;
 mod parallel;
 mod probe;
 mod providers;

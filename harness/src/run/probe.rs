@@ -10,12 +10,12 @@ use tfprobe_provider_stub::cluster::ObjectRef;
 
 use super::hooks::{CaseHooks, RunningCase};
 use super::logs::CaseLogs;
+use super::ownership::Ownership;
 use super::providers::CaseProviders;
 use super::runner::Runner;
 use super::secrets::CaseSecrets;
 use super::selection::Job;
 use super::simulation::CaseSimulation;
-use super::teardown::Ownership;
 use crate::cluster::Namespace;
 use crate::configuration::Configuration;
 use crate::engine::{Ran, Workspace};
