@@ -14,6 +14,7 @@ use crate::progress::{self, plural};
 use crate::results::Shard;
 use crate::results::atlas::{Atlas, Cell, CellSet};
 use crate::run::{Runner, in_parallel};
+use crate::sync::lock;
 
 /// Writes `atlas.json` into `folder`, going on from what an interrupted run left there.
 pub fn measure(
@@ -28,7 +29,7 @@ pub fn measure(
         .iter()
         .map(ToString::to_string)
         .chain(engines.iter().map(|engine| engine.id.to_string()));
-    let selection = files::sha256(names.collect::<Vec<_>>().join("\n"))[..16].to_owned();
+    let selection = files::digest(names.collect::<Vec<_>>().join("\n"));
     if let Some(Shard { index, count }) = shard {
         // Shards are split by setup, so that no two shards pay for creating the same one.
         let setups: BTreeSet<_> = cells.iter().map(|cell| cell.setup()).collect();
@@ -65,7 +66,7 @@ pub fn measure(
     let ran = in_parallel(&packs, parallel, |pack| {
         pack.run(runner, |found| {
             bar.inc(found.len() as u64);
-            partial.lock().unwrap_or_else(PoisonError::into_inner).add(&pack.engine().id, found)
+            lock(&partial).add(&pack.engine().id, found)
         })?;
         let tenth = 10 * bar.position() / left as u64;
         if !progress::has_bars() && tenths_noted.fetch_max(tenth, Ordering::Relaxed) < tenth {

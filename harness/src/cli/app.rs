@@ -24,7 +24,8 @@ Examples:
 
 Exit status:
   0    everything held, or `why` answered
-  1    a case failed, an upgrade is not safe, behaviour changed, or evidence is stale
+  1    a case failed, an upgrade is not safe, --fail-on or --check found something,
+       behaviour changed, or evidence is stale
   2    bad input, a case in error, or nothing run
   3    nothing failed, but a simulated answer is unsure
   130  interrupted";

@@ -45,7 +45,7 @@ impl ClusterFlags {
 #[derive(Args)]
 pub struct RunFlags {
     /// tofu@VERSION, terraform@VERSION, NAME@latest, `all`, or a path to a binary; repeatable
-    /// [default: tofu@1.11.5]
+    /// [default: tofu@1.11.5; for upgrade, what a version file pins]
     #[arg(long = "engine", value_name = "SPEC")]
     pub engines: Vec<String>,
     /// Run only the Ith of N even parts

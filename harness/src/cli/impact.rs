@@ -55,7 +55,7 @@ pub struct Arguments {
     /// Apply even with import blocks, provisioners, a cluster of its own, or any other provider
     #[arg(long)]
     allow_real: bool,
-    /// tofu@VERSION, terraform@VERSION, NAME@latest, or a path to a binary [default: tofu@1.11.5]
+    /// tofu@VERSION, terraform@VERSION, NAME@latest, or a path to a binary [default: what a version file pins, or tofu@1.11.5]
     #[arg(long, value_name = "SPEC")]
     engine: Option<String>,
     /// Where impact.json and the reports go

@@ -47,7 +47,7 @@ pub struct Arguments {
     /// Check this example of the module, and not all of them; repeatable
     #[arg(long = "example", value_name = "NAME", conflicts_with = "var_files")]
     examples: Vec<String>,
-    /// A fixture: variables, as each side has the file. Each is a case of its own; repeatable
+    /// Variables to apply with, as each side has the file. Each is a case of its own; repeatable
     #[arg(long = "var-file", value_name = "FILE")]
     var_files: Vec<PathBuf>,
     /// An instance, block, module or output.NAME that may be destroyed or change; takes `*`; repeatable
@@ -95,7 +95,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let selection = Selection::new(&scenarios, &[], flags.shard)?.with_hooks(&hooks);
     let results = run_selection(&selection, &flags, options)?;
     if results.cases.is_empty() {
-        bail!("no case ran: there are more shards than fixtures and engines");
+        bail!("no case ran: there are more shards than variable files and engines");
     }
     let written = report::write_all(&results, &report::Finding::all(&results), &flags.out)
         .map_err(|error| save_elsewhere(&results, error));

@@ -60,5 +60,5 @@ impl Reading {
 
 /// The source of a `module` block, if it is a path from the calling module.
 pub(super) fn local_source(call: &Block) -> Option<&str> {
-    string(&call.body, "source").filter(|it| it.starts_with("./") || it.starts_with("../"))
+    string(&call.body, "source").filter(|it| tfprobe_model::is_local_source(it))
 }

@@ -96,7 +96,7 @@ pub fn refuse_side_effects(reasons: impl IntoIterator<Item = String>) -> Result<
         return Ok(());
     }
     Err(Error::new(format!("it has {}, so nothing was applied", reasons.join(" and "))).help(
-        "`upgrade` really applies and then destroys; give --allow-real only if all that this can \
+        "this command really applies and then destroys; give --allow-real only if all that this can \
          reach is disposable",
     ))
 }

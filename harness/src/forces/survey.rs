@@ -1,7 +1,7 @@
 //! Goes through a provider's types, with one of its processes for each job.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use tfprobe_model::ProviderSource;
 use tfprobe_provider_stub::simulated::Simulator;
@@ -17,6 +17,7 @@ use crate::process::Deadline;
 use crate::progress::{self, plural};
 use crate::results::forces::{ArgumentEffect, Forces, Measurement};
 use crate::run::{DEFAULT_TIMEOUT, Runner, in_parallel};
+use crate::sync::lock;
 use crate::toolchain::ProviderPackage;
 
 /// With more arguments than this, a type is measured only in batches.
@@ -76,7 +77,7 @@ pub fn survey(
     queue.sort_by_key(|it| std::cmp::Reverse(sizes[it.0]));
 
     let (build, idle) = (first.build.clone(), Mutex::new(vec![first]));
-    let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+    let idle = || lock(&idle);
     let message = format!("asking {source} about {}", plural(queue.len(), "type"));
     let bar = progress::count(&message, queue.len());
     let measured = in_parallel(&queue, jobs, |(type_name, paths)| {

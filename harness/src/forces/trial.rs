@@ -41,7 +41,7 @@ impl Findings {
 
 pub fn reason(complaints: &[Complaint]) -> String {
     let text = complaints.first().map(text_of).unwrap_or_default();
-    let line = Vec::from_iter(text.split_whitespace()).join(" ");
+    let line = crate::files::single_spaced(&text);
     format!("the provider said: {}", &line[..line.floor_char_boundary(MAX_REASON_LENGTH)])
 }
 

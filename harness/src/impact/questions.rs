@@ -62,10 +62,11 @@ impl Baseline<'_> {
     /// `given` are the values from `--set`, which take the place of our own.
     pub fn questions_about<'a>(&self, input: &'a Input, given: &[Value]) -> Vec<Question<'a>> {
         let Some(present) = self.values.get(&input.name).filter(|_| !input.is_ephemeral) else {
-            return vec![Question::Unanswerable(
-                input,
-                "it is ephemeral, so no state depends on it",
-            )];
+            let reason = match input.is_ephemeral {
+                true => "it is ephemeral, so no state depends on it",
+                false => "its present value could not be read from the plan",
+            };
+            return vec![Question::Unanswerable(input, reason)];
         };
         let is_secret =
             input.is_sensitive || !self.redactor.ranges(&present.to_string()).is_empty();

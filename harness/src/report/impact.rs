@@ -229,7 +229,7 @@ pub fn widening_text(comparison: &ImpactDiff, file: &str, layout: Layout) -> Str
     for change in &comparison.no_longer_measured {
         line(
             "CANNOT TELL",
-            format!("{} is no longer measured: {}", change.subject, reason(change)),
+            format!("{} is no longer measured ({}): {}", change.subject, change.id, reason(change)),
         );
     }
     if printer.out.is_empty() {

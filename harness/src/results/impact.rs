@@ -168,7 +168,7 @@ pub struct ImpactDiff<'a> {
     pub widened: Vec<Widening<'a>>,
     /// What is now replaced by every plan, and was not.
     pub always_destroyed: Vec<&'a Address>,
-    /// One change of each subject that was measured before, and now is not.
+    /// For each subject, one of its changes that were measured before and now are not.
     pub no_longer_measured: Vec<&'a Change>,
 }
 
@@ -196,17 +196,23 @@ impl Impact {
         for changes in self.by_subject() {
             let measured = before.get(&changes[0].subject).into_iter().flatten();
             let measured = Vec::from_iter(measured.filter(|it| it.is_measured()));
-            if !measured.is_empty() && !changes.iter().any(|it| it.is_measured()) {
-                comparison.no_longer_measured.push(changes[0]);
-            }
+            let is_all_lost = !measured.is_empty() && !changes.iter().any(|it| it.is_measured());
+            let is_lost = |change: &&&Change| {
+                let is_alike = |it: &Change| (&it.part, &it.how) == (&change.part, &change.how);
+                is_all_lost
+                    || measured.iter().any(|it| is_alike(it))
+                        && !changes.iter().any(|it| is_alike(it) && it.is_measured())
+            };
+            comparison.no_longer_measured.extend(changes.iter().find(is_lost));
             for change in changes {
                 let is_alike = |it: &Change| (&it.part, &it.how) == (&change.part, &change.how);
                 let has_alike = measured.iter().any(|it| is_alike(it));
                 let peers = measured.iter().filter(|it| !has_alike || is_alike(it));
                 let mut known = BTreeSet::from_iter(peers.flat_map(|it| {
-                    // What was protected and no longer is counts as new.
+                    // What was protected or unsure, and no longer is, counts as new.
                     let is_known = |address: &&Address| {
-                        !it.protected.contains(address) || change.protected.contains(address)
+                        (!it.protected.contains(address) || change.protected.contains(address))
+                            && (!it.is_unsure_of(address) || change.is_unsure_of(address))
                     };
                     Vec::from_iter(it.endangered().into_iter().filter(is_known))
                 }));
@@ -261,5 +267,19 @@ mod tests {
         assert_eq!(Vec::from_iter(widened), ["var.size raised", "var.new changed"]);
         assert_eq!(found.no_longer_measured[0].subject, "var.zone");
         assert!(now.compared_with(&now).widened.is_empty());
+    }
+
+    #[test]
+    fn a_doubt_that_becomes_certain_is_wider_and_one_lost_variation_is_no_pass() {
+        let rows = |lowered| {
+            impact(&[("var.n", "raised", "planned", &["t.a"]), ("var.n", "lowered", lowered, &[])])
+        };
+        let (mut earlier, now) = (rows("planned"), rows("rejected"));
+        earlier.changes[0].unsure =
+            serde_json::from_value(json!([{"address": "t.a", "reason": "?"}])).unwrap();
+        let found = now.compared_with(&earlier);
+        assert_eq!(found.widened[0].destroys, [&"t.a".parse().unwrap()]);
+        assert_eq!(found.no_longer_measured[0].how, "lowered");
+        assert!(earlier.compared_with(&now).widened.is_empty());
     }
 }

@@ -75,7 +75,7 @@ impl ModuleTree {
     pub(super) fn callees(&self) -> BTreeMap<(&Path, &str), BTreeSet<&Path>> {
         let mut callees = BTreeMap::<_, BTreeSet<_>>::new();
         for (folder, call) in self.blocks().filter(|(_, block)| block.kind == "module") {
-            let local = source_of(call).filter(|it| it.starts_with("./") || it.starts_with("../"));
+            let local = source_of(call).filter(|it| tfprobe_model::is_local_source(it));
             let called = match local {
                 Some(source) => Some(joined(folder, source)),
                 None => self.installed.get(&(folder.to_owned(), call.label(0).to_owned())).cloned(),

@@ -1,4 +1,4 @@
-//! A thousand cases whose verdicts are known beforehand. `.ci/run` runs it.
+//! A thousand cases whose verdicts are known beforehand. `.ci/long` runs it.
 
 use std::fs;
 
@@ -52,7 +52,7 @@ fn usage(sandbox: &Sandbox, pid: u32) -> [usize; 4] {
 }
 
 #[test]
-#[ignore = "takes minutes; .ci/run runs it"]
+#[ignore = "takes minutes; .ci/long runs it"]
 fn a_thousand_cases_get_their_verdicts_and_nothing_grows_but_the_results() {
     let sandbox = Sandbox::with(CONFIGURATION, &format!("matrix {{ n = range({CASES}) }}{STEPS}"));
     let mut run = Running::start(&mut sandbox.command("run s --jobs 8".split(' ')));
