@@ -22,7 +22,7 @@ jobs:
           persist-credentials: false
       - run: rustup toolchain install 1.95.0 --profile minimal && cargo +1.95.0 install --locked --path harness --root .
       # An artifact loses its files' modes, and an archive does not.
-      - run: tar -cf kit.tar bin/tfprobe reports/baseline.json
+      - run: gunzip reports/atlas-*.json.gz && tar -cf kit.tar bin/tfprobe reports/*.json
       - uses: actions/upload-artifact@v4
         with:
           name: kit
@@ -66,7 +66,9 @@ jobs:
           path: shards
           retention-days: 1
       - if: ${{ !cancelled() }}
-        run: bin/tfprobe atlas --engine "$ENGINE" --shard "$SHARD/$SHARDS" --verify 25 --out "atlas/$ENGINE-$SHARD"
+        run: bin/tfprobe atlas --set propagation --engine "$ENGINE" --shard "$SHARD/$SHARDS" --verify 25 --out "atlas/propagation/$ENGINE-$SHARD"
+      - if: ${{ !cancelled() }}
+        run: bin/tfprobe atlas --set refactoring --engine "$ENGINE" --shard "$SHARD/$SHARDS" --verify 25 --out "atlas/refactoring/$ENGINE-$SHARD"
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
@@ -89,14 +91,7 @@ jobs:
           pattern: shard-*
           path: shards
           merge-multiple: true
-      - uses: actions/download-artifact@v4
-        with:
-          pattern: atlas-*
-          path: atlas
-          merge-multiple: true
       - run: bin/tfprobe report shards/*/results.json
-      - if: ${{ !cancelled() }}
-        run: bin/tfprobe atlas report atlas/*/atlas.json
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
@@ -104,6 +99,56 @@ jobs:
           path: tfprobe-report
       - if: ${{ !cancelled() }}
         run: bin/tfprobe diff reports/baseline.json tfprobe-report
+
+  atlas:
+    needs: pinned
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    strategy:
+      fail-fast: false
+      matrix:
+        set: [propagation, refactoring]
+    env:
+      SET: ${{ matrix.set }}
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: kit
+      - run: tar -xf kit.tar
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: atlas-*
+          path: atlas
+          merge-multiple: true
+      - run: bin/tfprobe atlas report "atlas/$SET"/*/atlas.json
+      - uses: actions/upload-artifact@v4
+        with:
+          name: report-${{ matrix.set }}
+          path: tfprobe-report
+      - run: bin/tfprobe atlas diff "reports/atlas-$SET.json" tfprobe-report
+
+  newest-atlas:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        set: [propagation, refactoring]
+    env:
+      SET: ${{ matrix.set }}
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: kit
+      - run: tar -xf kit.tar
+      - run: bin/tfprobe atlas --set "$SET" --engine tofu@latest --engine terraform@latest
+      - uses: actions/upload-artifact@v4
+        with:
+          name: report-newest-${{ matrix.set }}
+          path: tfprobe-report
+      - run: bin/tfprobe atlas diff "reports/atlas-$SET.json" tfprobe-report
 
   # Reported apart, because the newest release may also be a pinned one.
   newest:

@@ -34,6 +34,8 @@ pub enum Form {
 pub struct Block {
     pub nesting: Nesting,
     pub is_repeatable: bool,
+    /// How often it has to be written, if at all.
+    pub least_count: usize,
     pub children: Vec<ArgumentId>,
     /// One of its objects, with nothing set.
     pub empty: Value,
@@ -68,7 +70,7 @@ impl std::ops::Index<ArgumentId> for Arguments {
 impl Arguments {
     pub fn of(schema: &BlockSchema) -> Self {
         let mut arguments = Self { all: Vec::new() };
-        arguments.add_block(None, "", Presence::Required, (Nesting::Single, false), schema);
+        arguments.add_block(None, "", Presence::Required, (Nesting::Single, false, 1), schema);
         arguments.find_alike();
         arguments
     }
@@ -139,11 +141,12 @@ impl Arguments {
         parent: Option<ArgumentId>,
         name: &str,
         presence: Presence,
-        (nesting, is_repeatable): (Nesting, bool),
+        (nesting, is_repeatable, least_count): (Nesting, bool, usize),
         schema: &BlockSchema,
     ) -> Type {
         let id = self.all.len();
-        let block = Block { nesting, is_repeatable, children: Vec::new(), empty: Value::NULL };
+        let (children, empty) = (Vec::new(), Value::NULL);
+        let block = Block { nesting, is_repeatable, least_count, children, empty };
         self.add(parent, name, presence, Form::Block(block));
         let mut empty = BTreeMap::new();
         for (name, attribute) in &schema.attributes {
@@ -162,7 +165,7 @@ impl Arguments {
             let is_required = nested.min_items > 0 || nested.nesting == Nesting::Group;
             let presence = if is_required { Presence::Required } else { Presence::Optional };
             let is_repeatable = holds_several(nested.nesting) && nested.max_items != Some(1);
-            let shape = (nested.nesting, is_repeatable);
+            let shape = (nested.nesting, is_repeatable, nested.min_items.max(1) as usize);
             let object = self.add_block(Some(id), name, presence, shape, &nested.block);
             empty.insert(name, nested.empty_value_of(object));
         }
@@ -185,7 +188,7 @@ impl Arguments {
             return self.add(Some(parent), name, schema.presence, form);
         };
         let contents = BlockSchema { attributes, blocks: BTreeMap::new() };
-        let shape = (nesting, holds_several(nesting));
+        let shape = (nesting, holds_several(nesting), 1);
         self.add_block(Some(parent), name, schema.presence, shape, &contents);
     }
 

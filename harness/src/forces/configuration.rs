@@ -12,8 +12,8 @@ use super::candidates::{Candidates, Turn};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Setting {
-    /// An attribute has the value that is in use for this turn. For a block, `First` is one block
-    /// and `Second` is two.
+    /// An attribute has the value that is in use for this turn. For a block, `First` is as few
+    /// as it takes, and `Second` is one more.
     Turn(Turn),
     /// An attribute has this value, or as a collection these.
     Values(Vec<Value>),
@@ -158,8 +158,8 @@ impl Writer {
             Form::Block(block) => {
                 let twin =
                     (*setting == SECOND).then(|| self.object(settings, block, purpose, true));
-                let objects =
-                    [self.object(settings, block, purpose, is_twin)].into_iter().chain(twin);
+                let first = self.object(settings, block, purpose, is_twin);
+                let objects = std::iter::repeat_n(first, block.least_count).chain(twin);
                 return Some(gathered(block.nesting, objects.collect()));
             }
         };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use tfprobe_model::ProviderSource;
 use tfprobe_provider_stub::simulated::Simulator;
@@ -24,6 +25,8 @@ use crate::toolchain::ProviderPackage;
 const ENORMOUS: usize = 1_000;
 /// With more than this, the nested ones go into batches first, unless the type was asked for by name.
 const LARGE: usize = 80;
+/// A provider keeps what it has built for a type, and then spends its time collecting garbage.
+const WORTH_A_NEW_PROCESS: Duration = Duration::from_secs(8);
 
 /// What is asked about one type.
 #[derive(Clone, Copy)]
@@ -83,14 +86,12 @@ pub fn survey(
     let measured = in_parallel(&queue, jobs, |(type_name, paths)| {
         let spare = idle().pop();
         let provider = spare.map_or_else(|| runner.lone_provider(source, package), Ok)?;
-        let (_span, started) =
-            (tracing::info_span!("type", type_name).entered(), std::time::Instant::now());
+        let (_span, started) = (tracing::info_span!("type", type_name).entered(), Instant::now());
         let is_named = !targets.is_empty();
         let request = Request { type_name, paths, is_named, is_strict, keeps_configurations };
         let measured = measure_type(runner, &provider.simulator, request)?;
         tracing::info!(took = ?started.elapsed(), arguments = measured.len(), "the type was measured");
-        // A provider never frees what it has built for a type, and then spends its time collecting garbage.
-        if measured.len() <= ENORMOUS {
+        if started.elapsed() < WORTH_A_NEW_PROCESS {
             idle().push(provider);
         }
         bar.inc(1);
@@ -151,7 +152,8 @@ fn measure_all(
 ) -> Result<()> {
     let (arguments, is_enormous) = (&negotiation.writer.arguments, ids.len() > ENORMOUS);
     let mut trials = Trials::new(negotiation, request.keeps_configurations);
-    if is_enormous || ids.len() > LARGE && !request.is_named {
+    let has_batches = is_enormous || ids.len() > LARGE && !request.is_named;
+    if has_batches {
         let batched =
             ids.iter().copied().filter(|it| is_enormous || arguments[*it].parent != Some(RESOURCE));
         match trials.least_with(RESOURCE)? {
@@ -170,7 +172,9 @@ fn measure_all(
         .filter(is_open)
         .for_each(|id| by_block.entry(arguments[*id].parent).or_default().push(*id));
     // A block comes after what is in it, whose other values its second instance needs.
-    for siblings in by_block.into_values().rev() {
+    for (block, siblings) in by_block.into_iter().rev() {
+        // What a batch left open gets the two values that it would have had there.
+        trials.is_thorough = !has_batches || block == Some(RESOURCE);
         measured.extend(siblings.iter().copied().zip(trials.measure(&siblings)?));
     }
     Ok(())

@@ -70,19 +70,23 @@ pub struct Trials<'a> {
     pub negotiation: &'a Negotiation<'a>,
     /// Whether each example gets its two whole configurations.
     keeps_configurations: bool,
+    /// Whether more than two values are tried, and each argument again among its siblings.
+    pub is_thorough: bool,
     /// For each block, the least configuration that has it.
     least: HashMap<ArgumentId, Answer<Applied>>,
 }
 
 impl<'a> Trials<'a> {
     pub fn new(negotiation: &'a Negotiation<'a>, keeps_configurations: bool) -> Self {
-        Self { negotiation, keeps_configurations, least: HashMap::new() }
+        Self { negotiation, keeps_configurations, is_thorough: true, least: HashMap::new() }
     }
 
     /// The arguments have to be in one block.
     pub fn measure(&mut self, ids: &[ArgumentId]) -> Result<Vec<Measurement>> {
         let mut all = ids.iter().map(|id| self.alone(*id)).collect::<Result<Vec<_>>>()?;
-        self.among_siblings(ids, &mut all)?;
+        if self.is_thorough {
+            self.among_siblings(ids, &mut all)?;
+        }
         Ok(ids.iter().zip(all).map(|(id, findings)| self.conclude(*id, findings)).collect())
     }
 
@@ -215,7 +219,11 @@ impl<'a> Trials<'a> {
         let Some(candidates) = writer.candidates(id) else { return Ok(Vec::new()) };
         let both = [Turn::First, Turn::Second].map(|turn| candidates.current(turn).cloned());
         let [Some(first), Some(second)] = both else { return Ok(Vec::new()) };
-        let further = candidates.further().into_iter().map(|it| Setting::Values(vec![it]));
+        let further = candidates
+            .further()
+            .into_iter()
+            .filter(|_| self.is_thorough)
+            .map(|it| Setting::Values(vec![it]));
         Ok(match ty.element() {
             Some(_) => vec![SECOND, Setting::Values(vec![first, second])],
             None => [SECOND].into_iter().chain(further).collect(),

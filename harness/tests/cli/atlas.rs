@@ -71,8 +71,41 @@ fn packed_cells_agree_on_terraform_1_5_7_too() {
 fn verify_notices_a_pack_that_lies() {
     let sandbox = Sandbox::new();
     sandbox.wrap_engine(r#"show) if [ -e cells_0.tf ]; then "$real" "$@" | sed 's/\["no-op"\]/["update"]/g'; else "$real" "$@"; fi ;;"#);
-    let ended = sandbox.tfprobe("atlas --engine ./engine --filter event=taint --filter link=depends-on --filter guard=none --verify 1");
-    ended.exits(1).says("packed update with the upstream delete-create, alone no-op");
+    let ended = sandbox.tfprobe("atlas --engine ./engine --filter event=taint --filter link=depends-on --filter guard=create-before-destroy --verify 1");
+    ended.exits(1).says("packed update with the upstream create-delete, alone no-op");
+}
+
+#[test]
+fn a_change_that_the_stream_leaves_out_is_not_taken_for_a_no_op() {
+    let sandbox = Sandbox::new();
+    sandbox.wrap_engine(r#"plan) "$real" "$@" | grep -v 'cell_0: Plan to' ;;"#);
+    let ended = sandbox.tfprobe(
+        "atlas --engine ./engine --filter event=taint --filter link=computed --filter guard=none",
+    );
+    ended.exits(2).says("do not add up to its summary");
+}
+
+#[test]
+fn refactorings_differ_between_engines_and_agree_with_the_same_cells_run_alone() {
+    let sandbox = Sandbox::new();
+    let cells = "--filter change=module-add-count --filter change=change-type --filter guard=none \
+                 --filter block=none --filter block=moved --filter block=import --filter block=removed-bare-import";
+    let engines = "--engine tofu@1.11.5 --engine terraform@1.5.7 --engine terraform@1.15.5";
+    sandbox
+        .tfprobe(&format!("atlas --set refactoring {cells} {engines} --verify 6"))
+        .exits(0)
+        .says("Of 18 cells run alone, 18 agree");
+    let report = sandbox.read("tfprobe-report/atlas.md");
+    for line in [
+        "| its module gains count | tofu: moved; terraform: replace | 1 |",
+        "| tofu: reimported; terraform: not-supported, then imported-and-deleted from 1.15.5 | 1 |",
+        "| moved, to another type | tofu: supported; terraform: not-supported, then supported from 1.15.5 |",
+    ] {
+        assert!(report.contains(line), "{line}\n{report}");
+    }
+    sandbox.tfprobe("atlas show rename/import/prevent-destroy --out cell").exits(0);
+    sandbox.tfprobe("run cell --out alone").exits(0).says("  No.");
+    sandbox.tfprobe("atlas --filter block=moved").exits(2).says("--set refactoring");
 }
 
 #[test]
@@ -128,9 +161,9 @@ fn an_interrupted_atlas_resumes_and_shards_merge_into_the_same_cells() {
     );
 }
 
-/// No two real engines are known to differ in a cell, so one engine's file is edited here.
+/// No two real engines are known to differ in a cell of this set, so one engine's file is edited here.
 #[test]
-fn a_difference_is_listed_with_the_first_version_that_has_it() {
+fn a_changed_cell_is_a_difference_a_contradiction_and_a_change() {
     let sandbox = Sandbox::new();
     let engines = "--engine tofu --engine terraform@1.5.7 --engine terraform@1.15.5";
     sandbox
@@ -142,8 +175,15 @@ fn a_difference_is_listed_with_the_first_version_that_has_it() {
     let mut atlas = sandbox.json("tfprobe-report/atlas.json");
     atlas["cells"][0]["outcomes"]["terraform@1.15.5"]["outcome"] = "replace".into();
     sandbox.write("edited.json", atlas.to_string());
-    sandbox.tfprobe("atlas report edited.json").exits(0).says("differ in 1 cell.");
-    let line = "| depends_on | no-op on tofu 1.11.5, terraform 1.5.7; replace on terraform 1.15.5 | terraform 1.15.5 | 1 |";
+    sandbox
+        .tfprobe("atlas diff tfprobe-report edited.json")
+        .exits(1)
+        .says("terraform 1.15.5: no-op with");
+    sandbox
+        .tfprobe("atlas report edited.json")
+        .exits(0)
+        .says("1 contradict one. Engines differ in 1 cell.");
+    let line = "| depends_on | tofu: no-op; terraform: no-op, then replace from 1.15.5 | 1 |";
     assert!(
         sandbox.read("tfprobe-report/atlas.md").contains(line),
         "{}",

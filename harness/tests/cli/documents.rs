@@ -6,6 +6,22 @@ fn read(path: &str) -> String {
     std::fs::read_to_string(repository().join(path)).unwrap()
 }
 
+fn stored_atlas(set: &str) -> String {
+    let file = std::fs::File::open(repository().join(format!("reports/atlas-{set}.json.gz")));
+    std::io::read_to_string(flate2::read::GzDecoder::new(file.unwrap())).unwrap()
+}
+
+#[test]
+fn each_stored_atlas_gives_its_report_and_contradicts_no_statement() {
+    for set in ["propagation", "refactoring"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("atlas.json", stored_atlas(set));
+        sandbox.tfprobe("atlas report atlas.json").exits(0).says(" 0 contradict one.");
+        let written = sandbox.read("tfprobe-report/atlas.md");
+        assert!(written == read(&format!("reports/atlas-{set}.md")), "renew the report of {set}");
+    }
+}
+
 #[test]
 fn adr_016_agrees_with_the_baseline_and_the_scenarios() {
     let sandbox = Sandbox::new();
@@ -55,7 +71,7 @@ fn the_nightly_commands_pass_on_the_same_behaviour_and_fail_on_a_change() {
     sandbox.tfprobe("report first --baseline reports/baseline.json").exits(0);
     sandbox.script("bin/tfprobe", &format!("exec '{}' \"$@\"", env!("CARGO_BIN_EXE_tfprobe")));
     let workflow = read(".github/workflows/nightly.yml");
-    let step = |start: &str, shard: &str| {
+    let step_of = |set: &str, start: &str, shard: &str| {
         let line = workflow
             .lines()
             .filter_map(|line| line.split_once("run: bin/tfprobe "))
@@ -68,17 +84,18 @@ fn the_nightly_commands_pass_on_the_same_behaviour_and_fail_on_a_change() {
                 "-c",
                 &format!(
                     "bin/tfprobe {}",
-                    line.replace("adr-016 kubernetes-provider reported", "s").replace(
-                        "--verify 25",
-                        "--verify 1 --filter link=count --filter event=drift"
-                    )
+                    line.replace("adr-016 kubernetes-provider reported", "s")
+                        .replace("--verify 25", "--verify 1")
+                        .replace("--set propagation", "--filter link=count --filter event=drift")
+                        .replace("--set refactoring", "--set refactoring --filter change=delete")
                 ),
             ])
             .current_dir(sandbox.path(""))
             .env("TFPROBE_CACHE", crate::support::cache());
-        shell.envs([("ENGINE", "tofu@1.11.5"), ("SHARD", shard), ("SHARDS", "2")]);
+        shell.envs([("ENGINE", "tofu@1.11.5"), ("SHARD", shard), ("SHARDS", "2"), ("SET", set)]);
         Ended::of(shell.env("GITHUB_STEP_SUMMARY", sandbox.path("summary")))
     };
+    let step = |start: &str, shard: &str| step_of("", start, shard);
     for (configuration, code) in
         [(crate::support::TWO_RESOURCES, 0), ("resource \"stub_resource\" \"db\" {}", 1)]
     {
@@ -88,8 +105,12 @@ fn the_nightly_commands_pass_on_the_same_behaviour_and_fail_on_a_change() {
         step("report", "").exits(0).says("2 pass");
         step("diff", "").exits(code);
     }
-    step("atlas --engine", "1").exits(0);
-    step("atlas --engine", "2").exits(0);
-    step("atlas report", "").exits(0).says("10 cells");
+    for (set, cells) in [("propagation", 10), ("refactoring", 7)] {
+        step(&format!("atlas --set {set}"), "1").exits(0);
+        step(&format!("atlas --set {set}"), "2").exits(0);
+        step_of(set, "atlas report", "").exits(0).says(&format!("{cells} cells"));
+        sandbox.write(&format!("reports/atlas-{set}.json"), stored_atlas(set));
+        step_of(set, "atlas diff", "").exits(0).says(&format!("Changed: 0 of {cells} outcomes"));
+    }
     assert!(sandbox.read("summary").contains("Behaviour changed in 2 of 2 cases."));
 }

@@ -83,12 +83,15 @@ fn check_with_an_engine(found: &Json) -> (usize, Vec<String>) {
 fn aws_tells_replace_from_update_from_depends_and_an_engine_agrees() {
     let found = forces(
         "aws@6.46.0 aws_ebs_volume aws_instance.user_data aws_instance.root_block_device.encrypted \
-         aws_instance.instance_type aws_elasticache_cluster.engine_version aws_db_instance.password_wo",
+         aws_instance.instance_type aws_elasticache_cluster.engine_version aws_db_instance.password_wo \
+         aws_codepipeline.role_arn",
     );
     let all = BTreeMap::from_iter(arguments(&found));
     for (name, effect) in [
         ("aws_ebs_volume.availability_zone", "replace"),
         ("aws_ebs_volume.size", "update"),
+        // Its type needs two `stage` blocks.
+        ("aws_codepipeline.role_arn", "update"),
         ("aws_instance.root_block_device.encrypted", "replace"),
         ("aws_instance.user_data", "depends"),
         ("aws_elasticache_cluster.engine_version", "depends"),

@@ -101,6 +101,9 @@ fn the_atlas_shows_a_situation_and_its_hcl() {
     assert_eq!(page.text("#cell h2"), "taint/unknown/computed/forcing-whole-map/ignore-argument");
     assert!(page.text("#cell table").contains("tofu 1.11.5✗ replacedelete-create"));
     assert!(page.text("#cell pre").contains("force_tags = stub_resource.upstream.output_map"));
+    assert!(page.text(".map tbody tr:nth-child(3)").starts_with("depends_on· no-opn/a"));
+    assert!(page.text("#traps").contains("try around the container, despite ignore_changes"));
+    assert!(page.text("#statements").contains("Exception: A map that is unknown as a whole"));
     page.screenshot("atlas");
     assert_eq!(page.incidents, [] as [serde_json::Value; 0]);
 }
