@@ -123,8 +123,10 @@ impl Error {
             let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
             return format!("error: {file}:{line}:{column}: {}\n", self.with_help());
         }
-        let snippet =
-            Snippet::source(text).path(file).annotation(AnnotationKind::Primary.span(span.clone()));
+        let snippet = Snippet::source(text)
+            .path(file)
+            .annotation(AnnotationKind::Primary.span(span.clone()))
+            .annotations(place.neighbours().map(|it| AnnotationKind::Visible.span(it)));
         let help = self.help.iter().map(|it| Level::HELP.message(it));
         let report = Level::ERROR.primary_title(&self.message).element(snippet).elements(help);
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
@@ -148,11 +150,23 @@ impl Place {
             && ["sensitive", "ephemeral"].iter().any(|word| self.text.contains(word))
     }
 
+    /// The whole lines that a range touches.
+    fn lines_at(&self, range: Range<usize>) -> Range<usize> {
+        let start = self.text[..range.start].rfind('\n').map_or(0, |at| at + 1);
+        start..self.text[range.end..].find('\n').map_or(self.text.len(), |at| range.end + at)
+    }
+
+    /// The line before the span and the one after it.
+    fn neighbours(&self) -> impl Iterator<Item = Range<usize>> {
+        let own = self.lines_at(self.span.clone());
+        let after = Some(own.end + 1).filter(|it| *it < self.text.len());
+        let lines =
+            own.start.checked_sub(1).into_iter().chain(after).map(|at| self.lines_at(at..at));
+        lines.filter(|it| it.len() <= MAX_LINE_BYTES)
+    }
+
     fn is_too_wide(&self) -> bool {
-        let Self { text, span, .. } = self;
-        let start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
-        let end = text[span.end..].find('\n').map_or(text.len(), |at| span.end + at);
-        text[start..end].lines().any(|line| line.len() > MAX_LINE_BYTES)
+        self.text[self.lines_at(self.span.clone())].lines().any(|line| line.len() > MAX_LINE_BYTES)
     }
 }
 

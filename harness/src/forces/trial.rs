@@ -188,7 +188,9 @@ impl<'a> Trials<'a> {
             // What the cloud had chosen for a computed argument is not known, so setting one shows nothing.
             let mut discarded = Findings::default();
             let found = if argument.presence.is_computed() { &mut discarded } else { found };
+            // Some providers check a combination only in a new object, and a whole example has to make one.
             if settings == plain
+                && (!self.keeps_configurations || negotiation.create(&settings)?.is_ok())
                 && let Some(applied) = self.step(id, &around, Some(&FIRST), found)?
             {
                 return Ok(Ok(applied));

@@ -16,15 +16,15 @@ fn a_misspelt_key_gets_its_file_line_snippet_and_a_suggestion() {
     let ended =
         load(&Sandbox::with(TWO_RESOURCES, "step \"a\" {\n  tiant = [\"stub_resource.db\"]\n}"));
     insta::assert_snapshot!(ended.stderr, @r#"
-    error:
-      × there is no key `tiant` here
-       ╭─[s/it.probe.hcl:3:3]
-     2 │ step "a" {
-     3 │   tiant = ["stub_resource.db"]
-       ·   ─────
-     4 │ }
-       ╰────
-      help: did you mean `taint`?
+    error: there is no key `tiant` here
+      ╭▸ s/it.probe.hcl:3:3
+      │
+    2 │ step "a" {
+    3 │   tiant = ["stub_resource.db"]
+      │   ━━━━━
+    4 │ }
+      │
+      ╰ help: did you mean `taint`?
     "#);
 }
 
