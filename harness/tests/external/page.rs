@@ -32,7 +32,7 @@ fn a_case_can_be_found_and_read_by_keyboard() {
     assert_eq!(page.text("#grid"), "No case matches.");
     page.press(&["ArrowDown"]);
     assert_eq!(page.text("#count"), "4 of 12 cases");
-    assert_eq!(page.text(".pivot tbody tr:last-child"), "event=taintreplaced · yes");
+    assert_eq!(page.text(".pivot tbody tr:last-child"), "on=module-with-data-sourcereplaced · yes");
     page.press(&["Tab", "Tab", "ArrowDown", "Enter"]);
     let is_at_the_answer = "document.querySelector('dialog').scrollTop > 0";
     assert_eq!(page.eval(is_at_the_answer), true);
