@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use tfprobe_model::Value;
 use tfprobe_provider_stub::simulated::{
-    Complaint, Examined, Examiner, PlannedChange, StoredObject,
+    Complaint, Examined, Examiner, PlannedChange, StoredObject, WAITS_FOR_API,
 };
 use tokio::runtime::Handle;
 
@@ -23,7 +23,7 @@ const MAX_FAILED_PLANS: usize = 12;
 /// So many other values are tried for an attribute that does not go with the rest.
 const MAX_ALTERNATIVES: usize = 3;
 const CALL_LIMIT: Duration = Duration::from_secs(120);
-/// After so many crashes a type is given up, since each costs a new process.
+/// After so many crashes, or plans that waited for the API, a type is given up. Each costs seconds.
 const MAX_CRASHES: usize = 12;
 /// So many valid configurations are remembered. The trials of one argument go back and forth
 /// between a few.
@@ -71,6 +71,9 @@ impl<'a> Negotiation<'a> {
         let answer = Deadline::after(CALL_LIMIT).block_on(self.runtime, call)?;
         tracing::debug!(name, took = ?started.elapsed(), is_accepted = matches!(answer, Ok(Ok(_))), "the provider answered");
         let error = match answer {
+            Ok(Err(all)) if all.iter().any(|it| it.summary == WAITS_FOR_API) => {
+                WAITS_FOR_API.to_owned()
+            }
             Ok(answer) => return Ok(answer),
             Err(error) => Error::new(error).to_string(),
         };

@@ -157,8 +157,16 @@ fn most_arguments_of_each_cloud_are_measured_and_an_engine_agrees_with_a_sample(
         let whole: Json = serde_json::from_str(&text).unwrap();
         let all = arguments(&whole);
         let measured = Vec::from_iter(all.iter().filter(|it| it.1["effect"] != "unmeasured"));
-        println!("{provider}: {} of {} arguments are measured", measured.len(), all.len());
-        assert!(5 * measured.len() >= 4 * all.len());
+        // docs/forces.md says why a whole run leaves these out.
+        let is_a_repeat =
+            |it: &Json| it["reason"].as_str().is_some_and(|it| it.starts_with("it repeats"));
+        let repeats = all.iter().filter(|it| is_a_repeat(it.1)).count();
+        println!(
+            "{provider}: {} of {} arguments are measured; {repeats} repeats are not",
+            measured.len(),
+            all.len()
+        );
+        assert!(5 * measured.len() >= 4 * (all.len() - repeats) && 3 * repeats < all.len());
 
         // Most of aws's arguments are batched, and would crowd out the others.
         let (batched, single): (Vec<_>, Vec<_>) =

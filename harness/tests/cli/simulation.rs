@@ -1,4 +1,4 @@
-//! `--simulate` and `simulate`: what is unsure, and what each report then says. All but one test
+//! `--simulate` and `simulate`: what is unsure, and what each report then says. Most of the tests
 //! simulate small providers.
 
 use crate::support::{Sandbox, commit, requires};
@@ -170,4 +170,18 @@ fn aws_decides_what_an_upgrade_replaces_and_what_only_the_cloud_knows_is_unsure(
     let mut command = sandbox.command(upgrade.split(' '));
     let ended = crate::support::Ended::of(command.env("TFPROBE_SANDBOX", "seccomp")).exits(1);
     ended.says("NOT SAFE").says("1 of 3 objects would be destroyed").says("2 unsure");
+}
+
+#[test]
+fn a_plan_that_keeps_retrying_its_api_fails_and_says_so() {
+    let plan = "/subscriptions/1/resourceGroups/r/providers/Microsoft.Web/serverFarms/p";
+    let main = format!(
+        "{}provider \"azurerm\" {{\n features {{}}\n}}\n\
+         resource \"azurerm_linux_function_app\" \"f\" {{\n name = \"f\"\n resource_group_name = \"r\"\n\
+         location = \"northeurope\"\n service_plan_id = \"{plan}\"\n storage_account_name = \"abc\"\n\
+         site_config {{}}\n}}",
+        requires("azurerm", "4.74.0")
+    );
+    let step = "step \"a\" {\n command = \"plan\"\n expect { error = \"waits for its API\" }\n}";
+    Sandbox::with(&main, step).tfprobe("run s --simulate").exits(0);
 }

@@ -17,6 +17,10 @@ const CHANGES: &str = include_str!("moto/changes.json");
 /// `TFPROBE_MOTO_ROUNDS=10` tries every change.
 const DEFAULT_ROUNDS: usize = 3;
 
+/// Each of these makes the provider call its API, or meets a value that only the cloud knows.
+/// docs/simulation.md lists them.
+const UNSURE_IN_EACH_ROUND: [usize; 10] = [1, 1, 3, 2, 1, 2, 3, 2, 3, 1];
+
 pub fn lack() -> Option<&'static str> {
     if which::which("moto_server").is_err() || which::which("ip").is_err() {
         return Some("moto_server or ip is not on PATH");
@@ -98,9 +102,5 @@ fn compare() {
     );
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert!(0 < destructive && destructive < tried);
-    // The first rounds hold the hardest changes, so the share is asked only of them all.
-    match rounds {
-        DEFAULT_ROUNDS => assert_eq!(unsure, 5),
-        _ => assert!(100 * unsure <= 15 * tried),
-    }
+    assert_eq!(unsure, UNSURE_IN_EACH_ROUND[..rounds].iter().sum::<usize>());
 }

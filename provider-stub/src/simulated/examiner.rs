@@ -156,7 +156,7 @@ impl Examiner {
             private: prior.private.clone(),
         };
         let Observed { answer, asked_api } =
-            self.session.process.observe(Method::Plan, request.encode_to_vec().into()).await?;
+            self.session.process.plan(request.encode_to_vec().into()).await?;
         Ok((PlanResponse::decode(answer)?, asked_api))
     }
 }

@@ -36,6 +36,6 @@ pub use examiner::{Complaint, Examined, Examiner, PlannedChange, StoredObject};
 pub use inventions::Invention;
 pub use mocks::Mock;
 pub use plan::Outcome;
-pub use process::{ProcessSpec, Sandbox};
+pub use process::{ProcessSpec, Sandbox, WAITS_FOR_API};
 pub use profile::reaches_no_service;
 pub use simulator::{Settings, Simulator};

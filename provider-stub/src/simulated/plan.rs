@@ -4,7 +4,7 @@
 use prost::Message;
 use tfprobe_model::{AttributePath, Value};
 use tfprobe_plugin::messages::{ChangeMessage, DynamicValue, PlanResponse};
-use tfprobe_plugin::{Bytes, CallError, CallResult, Method, RawMessage};
+use tfprobe_plugin::{Bytes, CallError, CallResult, RawMessage};
 
 use super::assumptions::{Assumption, Ground, Reconciler, higher_value};
 use super::cloud::{Concern, Doubt, Doubts};
@@ -64,7 +64,7 @@ impl Session {
         let is_null = |state: &Option<DynamicValue>| DynamicValue::is_null(state.as_ref());
         let answer = match is_null(&change.prior_state) || is_null(&change.next_state) {
             // A create or a delete is the engine's decision, whatever the provider says.
-            true => self.process.call(Method::Plan, request.to_bytes()).await?,
+            true => self.process.plan(request.to_bytes()).await?.answer,
             false => {
                 let inquiry = Inquiry {
                     session: self,
@@ -121,8 +121,7 @@ impl Inquiry<'_> {
             let prior_state = self.schema.encode(prior)?;
             request.overlay(&ChangeMessage { prior_state, ..Default::default() });
         }
-        let Observed { answer, asked_api } =
-            self.session.process.observe(Method::Plan, request.to_bytes()).await?;
+        let Observed { answer, asked_api } = self.session.process.plan(request.to_bytes()).await?;
         let response = PlanResponse::decode(answer.clone())?;
         let planned = self.schema.decode(&response.planned_state)?;
         let is_known = |path: AttributePath| !planned.at(&path.0).is_some_and(Value::has_unknown);

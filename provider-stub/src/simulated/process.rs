@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use prost::Message;
-use tfprobe_plugin::messages::{DiagnosticMessage, DiagnosticsResponse};
+use tfprobe_plugin::messages::{DiagnosticMessage, DiagnosticsResponse, PlanResponse};
 use tfprobe_plugin::{
     Bytes, CallError, CallResult, Endpoint, Fault, Handshake, Launcher, Method, ProviderProcess,
     Relay,
@@ -15,6 +15,8 @@ use super::api::MockApi;
 
 /// How long a lookup may go on after its first request was refused. Some retry for minutes.
 const GRACE_AFTER_REQUEST: Duration = Duration::from_secs(1);
+/// The same for a plan, which has more left to do.
+const PLAN_GRACE_AFTER_REQUEST: Duration = Duration::from_secs(4);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a lookup may take if the sandbox cannot show its requests.
 const LOOKUP_LIMIT: Duration = Duration::from_secs(30);
@@ -65,6 +67,19 @@ pub struct Process {
 pub struct Observed {
     pub answer: Bytes,
     pub asked_api: bool,
+}
+
+/// The summary of the error that ends a plan which keeps retrying its API.
+pub const WAITS_FOR_API: &str = "The provider waits for its API in order to plan this";
+
+fn abandoned_plan() -> Bytes {
+    let error = DiagnosticMessage {
+        severity: DiagnosticMessage::ERROR,
+        summary: WAITS_FOR_API.to_owned(),
+        detail: "A simulation has no API to answer it. Leave this resource out, or try it without --simulate.".to_owned(),
+        attribute: None,
+    };
+    PlanResponse { diagnostics: vec![error], ..Default::default() }.encode_to_vec().into()
 }
 
 pub fn has_error(diagnostics: &[DiagnosticMessage]) -> bool {
@@ -144,19 +159,35 @@ impl Process {
         }
     }
 
-    /// For calls that seldom use the API. Those that might have are repeated alone.
-    pub async fn observe(&self, method: Method, request: Bytes) -> Result<Observed, CallError> {
+    /// A plan seldom uses the API. One that might have is repeated alone, and fails if it keeps trying.
+    pub async fn plan(&self, request: Bytes) -> Result<Observed, CallError> {
         let api = &self.spec().api;
         let before = api.attempts();
-        let answer = self.call(method, request.clone()).await?;
-        if api.attempts() == before {
-            return Ok(Observed { answer, asked_api: false });
+        tokio::select! {
+            answer = self.call(Method::Plan, request.clone()) => {
+                let answer = answer?;
+                if api.attempts() == before {
+                    return Ok(Observed { answer, asked_api: false });
+                }
+            }
+            () = self.after_refusal(before, GRACE_AFTER_REQUEST) => {}
         }
         let _alone = self.turn.write().await;
         self.relay().await?;
         let before = api.attempts();
-        let answer = self.call_once(method, request).await?;
+        let answer = tokio::select! {
+            answer = self.call_once(Method::Plan, request) => answer?,
+            () = self.after_refusal(before, PLAN_GRACE_AFTER_REQUEST) => abandoned_plan(),
+        };
         Ok(Observed { answer, asked_api: api.attempts() != before })
+    }
+
+    /// Ends so long after the process has next tried its API. `before` is how often it had tried.
+    async fn after_refusal(&self, before: u64, grace: Duration) {
+        while self.spec().api.attempts() == before {
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+        tokio::time::sleep(grace).await;
     }
 
     /// For calls that mostly use the API. `None` if this one did, or crashed for want of an answer.
@@ -169,15 +200,9 @@ impl Process {
         self.relay().await?;
         let api = &self.spec().api;
         let before = api.attempts();
-        let refused = async {
-            while api.attempts() == before {
-                tokio::time::sleep(POLL_INTERVAL).await;
-            }
-            tokio::time::sleep(GRACE_AFTER_REQUEST).await;
-        };
         let answer = tokio::select! {
             answer = self.call_once(method, request) => answer,
-            () = refused => return Ok(None),
+            () = self.after_refusal(before, GRACE_AFTER_REQUEST) => return Ok(None),
             () = tokio::time::sleep(LOOKUP_LIMIT) => return Ok(None),
         };
         match answer {

@@ -2,8 +2,8 @@
 
 use prost::Message;
 use tfprobe_model::{AttributePath, Value};
+use tfprobe_plugin::CallError;
 use tfprobe_plugin::messages::{ChangeMessage, DiagnosticMessage, PlanResponse};
-use tfprobe_plugin::{CallError, Method};
 
 use super::draft::Invented;
 use super::process::{has_error, is_crash};
@@ -47,7 +47,7 @@ impl Session {
                 private: private.to_vec(),
             };
             let repairs =
-                match self.process.call(Method::Plan, request.encode_to_vec().into()).await {
+                match self.process.plan(request.encode_to_vec().into()).await.map(|it| it.answer) {
                     Err(error) if is_crash(&error) => without_blocks(schema, &state, invented),
                     Err(error) => return Err(error),
                     Ok(answer) => match PlanResponse::decode(answer)? {

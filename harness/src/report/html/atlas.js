@@ -44,10 +44,10 @@ function square(row, column) {
   if (!cell) return html("td", { class: "does-not-apply" }, "n/a");
   if (!cell.outcomes) return html("td", { class: "not-observed" }, "not observed");
   const fate = Object.keys(FATES).findLast((fate) => cell.outcomes.some((it) => it.outcome === fate));
-  const differs = cell.outcomes.some((it) => it.outcome !== fate);
+  const differs = cell.outcomes.some((it) => it.outcome !== fate && it.outcome !== "not-supported");
   return html("td", { class: `fate-${FATES[fate][1]}` },
     html("button", { type: "button", tabindex: -1, "aria-label": `${cell.id}: ${fate}`, click: () => showCell(cell) },
-      `${differs ? "≠" : FATES[fate][0]} ${named(fate)}`));
+      `${differs ? "≠" : FATES[fate][0]} ${fate === "imported-and-deleted" ? "deleted" : named(fate)}`));
 }
 
 function drawMap() {
