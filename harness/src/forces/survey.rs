@@ -164,6 +164,8 @@ fn measure_all(
             Err(_) => {}
         }
     }
+    let replacing = measured.iter().filter(|it| it.1.effect == ArgumentEffect::Replace);
+    trials.forcing.extend(replacing.map(|it| *it.0));
     let is_open = |id: &&ArgumentId| {
         !is_enormous && measured.get(id).is_none_or(|it| it.effect == ArgumentEffect::Unmeasured)
     };

@@ -1,6 +1,6 @@
 //! Changes one argument at a time, in each way that could have another effect.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tfprobe_model::Value;
 use tfprobe_provider_stub::simulated::{Complaint, Outcome, PlannedChange};
@@ -72,13 +72,16 @@ pub struct Trials<'a> {
     keeps_configurations: bool,
     /// Whether more than two values are tried, and each argument again among its siblings.
     pub is_thorough: bool,
+    /// The arguments that are known to force a replacement.
+    pub forcing: BTreeSet<ArgumentId>,
     /// For each block, the least configuration that has it.
     least: HashMap<ArgumentId, Answer<Applied>>,
 }
 
 impl<'a> Trials<'a> {
     pub fn new(negotiation: &'a Negotiation<'a>, keeps_configurations: bool) -> Self {
-        Self { negotiation, keeps_configurations, is_thorough: true, least: HashMap::new() }
+        let (forcing, least) = Default::default();
+        Self { negotiation, keeps_configurations, is_thorough: true, forcing, least }
     }
 
     /// The arguments have to be in one block.
@@ -87,7 +90,30 @@ impl<'a> Trials<'a> {
         if self.is_thorough {
             self.among_siblings(ids, &mut all)?;
         }
+        for (id, found) in ids.iter().zip(&mut all) {
+            self.take_out_filled(*id, found)?;
+            self.forcing.extend(found.replace.is_some().then_some(*id));
+        }
         Ok(ids.iter().zip(all).map(|(id, findings)| self.conclude(*id, findings)).collect())
+    }
+
+    /// A block has been tried with only what it requires, and may replace once it holds more.
+    fn take_out_filled(&mut self, block: ArgumentId, found: &mut Findings) -> Result<()> {
+        let (negotiation, writer) = (self.negotiation, &self.negotiation.writer);
+        if found.replace.is_some() || writer.arguments[block].presence.is_required() {
+            return Ok(());
+        }
+        let is_inside = |id: &ArgumentId| writer.arguments.lineage(*id).any(|it| it == block);
+        let Some(inner) = self.forcing.range(block + 1..).copied().take_while(is_inside).last()
+        else {
+            return Ok(());
+        };
+        let Ok(least) = self.least_with(block)? else { return Ok(()) };
+        let settings = writer.with(&least.settings, inner, Some(&FIRST));
+        if let Ok(filled) = negotiation.applied(settings, inner)? {
+            self.step(block, &filled, None, found)?;
+        }
+        Ok(())
     }
 
     pub fn least_with(&mut self, block: ArgumentId) -> Result<Answer<Applied>> {

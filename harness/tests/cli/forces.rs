@@ -108,6 +108,13 @@ fn aws_tells_replace_from_update_from_depends_and_an_engine_agrees() {
 }
 
 #[test]
+fn a_block_that_updates_only_while_it_is_empty_depends() {
+    let found = forces("azurerm@4.74.0 azurerm_hdinsight_spark_cluster.metastores");
+    let all = BTreeMap::from_iter(arguments(&found));
+    assert_eq!(all["azurerm_hdinsight_spark_cluster.metastores"]["effect"], "depends");
+}
+
+#[test]
 fn a_local_build_is_compared_with_a_release() {
     let sandbox = Sandbox::new();
     sandbox.tfprobe("forces null@3.3.0").exits(0).says("replace     triggers");
