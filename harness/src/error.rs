@@ -1,5 +1,6 @@
 //! The one error type: a kind, a message that names the cause, and where possible a remedy and a place.
 
+use std::any::Any;
 use std::fmt::{self, Display};
 use std::ops::Range;
 use std::path::Path;
@@ -194,7 +195,7 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Turns another library's error into an [`Error`] that says what was being done.
+/// Turns any error into an [`Error`] that says what was being done. One of ours keeps only its kind.
 pub trait Context<T>: Sized {
     fn context(self, doing: impl Display) -> Result<T>;
 
@@ -204,9 +205,13 @@ pub trait Context<T>: Sized {
     }
 }
 
-impl<T, E: Display> Context<T> for Result<T, E> {
+impl<T, E: Display + Any> Context<T> for Result<T, E> {
     fn context(self, doing: impl Display) -> Result<T> {
-        self.map_err(|cause| Error::new(format!("{doing}: {cause}")))
+        self.map_err(|cause| {
+            let ours = (&cause as &dyn Any).downcast_ref::<Error>();
+            Error::new(format!("{doing}: {cause}"))
+                .with_kind(ours.map_or(ErrorKind::Other, |it| it.kind))
+        })
     }
 }
 
@@ -222,6 +227,13 @@ mod tests {
         };
         assert!(rendered(10).contains("a.tf:2:11") && rendered(10).contains("here"));
         assert_eq!(rendered(70_000), "error: a.tf:2:70001: wrong\n");
+    }
+
+    #[test]
+    fn an_interruption_is_still_one_when_it_gets_a_context() {
+        let error = Err::<(), _>(Error::interrupted()).context("cannot run git").unwrap_err();
+        assert_eq!(error.kind, ErrorKind::Interrupted);
+        assert_eq!(error.to_string(), "cannot run git: interrupted");
     }
 
     #[test]

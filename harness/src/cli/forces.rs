@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tfprobe_model::ProviderSource;
 
-use super::exit::{Exit, print, terminal_layout};
-use crate::error::{Context, Error, Result};
+use super::exit::{Exit, print, print_with, terminal_layout};
+use crate::error::{Error, Result};
 use crate::forces::{Target, survey};
 use crate::report;
 use crate::run::{Options, Runner, cores};
@@ -84,9 +84,12 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     if let Some(earlier) = &earlier {
         forces.compare_with(measure(earlier, false)?);
     }
-    print(&match json {
-        true => serde_json::to_string_pretty(&forces).context("cannot write the JSON")? + "\n",
-        false => report::forces_text(&forces, targets.is_empty(), terminal_layout()),
-    })?;
+    match json {
+        true => print_with(|out| {
+            serde_json::to_writer_pretty(&mut *out, &forces)?;
+            writeln!(out)
+        })?,
+        false => print(&report::forces_text(&forces, targets.is_empty(), terminal_layout()))?,
+    }
     Ok(Exit::Held)
 }

@@ -18,7 +18,7 @@ pub struct Argument {
     pub parent: Option<ArgumentId>,
     pub presence: Presence,
     pub form: Form,
-    /// The first argument with the same name, in a block with the same name and contents.
+    /// The least deeply nested argument with the same name, in a block with the same name and contents.
     pub first_alike: ArgumentId,
 }
 
@@ -57,6 +57,8 @@ impl Argument {
 
 pub struct Arguments {
     pub all: Vec<Argument>,
+    /// By a block's name, its distinct empty objects with their types. Blocks that repeat share these.
+    shapes: HashMap<String, Vec<(Value, Type)>>,
 }
 
 impl std::ops::Index<ArgumentId> for Arguments {
@@ -69,7 +71,7 @@ impl std::ops::Index<ArgumentId> for Arguments {
 
 impl Arguments {
     pub fn of(schema: &BlockSchema) -> Self {
-        let mut arguments = Self { all: Vec::new() };
+        let mut arguments = Self { all: Vec::new(), shapes: HashMap::new() };
         arguments.add_block(None, "", Presence::Required, (Nesting::Single, false, 1), schema);
         arguments.find_alike();
         arguments
@@ -82,6 +84,25 @@ impl Arguments {
     /// From the argument itself up to the resource.
     pub fn lineage(&self, id: ArgumentId) -> impl Iterator<Item = ArgumentId> {
         std::iter::successors(Some(id), |id| self[*id].parent)
+    }
+
+    /// Splits them into so many that are nested least, and the rest. Both keep their order.
+    pub fn shallowest(
+        &self,
+        ids: &[ArgumentId],
+        count: usize,
+    ) -> (Vec<ArgumentId>, Vec<ArgumentId>) {
+        let mut kept = self.by_depth(ids.iter().copied());
+        let mut rest = kept.split_off(count.min(ids.len()));
+        kept.sort_unstable();
+        rest.sort_unstable();
+        (kept, rest)
+    }
+
+    fn by_depth(&self, ids: impl Iterator<Item = ArgumentId>) -> Vec<ArgumentId> {
+        let mut ids = Vec::from_iter(ids);
+        ids.sort_by_cached_key(|id| self.lineage(*id).count());
+        ids
     }
 
     pub fn child(&self, id: ArgumentId, name: &str) -> Option<ArgumentId> {
@@ -169,8 +190,12 @@ impl Arguments {
             let object = self.add_block(Some(id), name, presence, shape, &nested.block);
             empty.insert(name, nested.empty_value_of(object));
         }
-        let empty = Value::object(empty);
-        let ty = empty.ty();
+        let (empty, shapes) = (Value::object(empty), self.shapes.entry(name.into()).or_default());
+        let (empty, ty) = shapes
+            .iter()
+            .find(|it| it.0 == empty)
+            .cloned()
+            .unwrap_or_else(|| shapes.push_mut((empty.clone(), empty.ty())).clone());
         if let Form::Block(block) = &mut self.all[id].form {
             block.empty = empty;
         }
@@ -194,7 +219,7 @@ impl Arguments {
 
     fn find_alike(&mut self) {
         let mut first = HashMap::new();
-        for id in 1..self.all.len() {
+        for id in self.by_depth(1..self.all.len()) {
             let parent = self[id].parent.unwrap_or(RESOURCE);
             let siblings = self.children(parent).iter().map(|it| self[*it].name.as_str());
             let key =

@@ -3,27 +3,25 @@
 //! one argument at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Instant;
 
 use tfprobe_model::Value;
 
 use super::arguments::{ArgumentId, Form};
 use super::candidates::Turn;
-use super::configuration::{SECOND, Settings};
+use super::configuration::{SECOND, Setting, Settings};
 use super::negotiation::{Applied, Negotiation};
 use super::trial::{ASKED_API, NO_CHANGE, reason};
 use crate::error::Result;
 use crate::results::forces::{ArgumentEffect, Measurement};
 
 /// A provider's time has a large fixed part, and then grows faster than the configuration.
-const BATCH_SIZE: usize = 8_000;
-/// The repeats of a type's blocks are left out if a plan of its distinct arguments takes so many times
-/// as long as an empty one. They would take hours.
-const MAX_SLOWDOWN: u32 = 3;
+const BATCH_SIZE: usize = 3_400;
 /// How often a batch that fails is halved.
 const MAX_SPLITS: usize = 3;
+/// How often, in one type, a batch is planned again with other values for those that a plan refused.
+const MAX_RETRIES: usize = 12;
 
-const TOO_SLOW: &str = "it repeats another argument, in a type that is too slow to plan in full; name it to measure it alone";
+const LEFT_OPEN: &str = "its batch leaves it open; name it to measure it alone";
 
 /// An argument that is left unmeasured here may still be measured alone.
 pub fn measure_in_batches(
@@ -41,35 +39,48 @@ pub fn measure_in_batches(
     settings.extend(owners.iter().map(|id| (*id, SECOND)));
     negotiation.find_values(&settings)?;
 
-    let mut batches = Batches { negotiation, least, measured: BTreeMap::new(), plans: 0 };
+    let mut batches = Batches { negotiation, least, measured: BTreeMap::new(), retries: 0 };
     let has_value = |id: &ArgumentId| {
         !matches!(writer.arguments[*id].form, Form::Attribute { is_write_only: true, .. })
             && writer.has_value(*id, Turn::First)
     };
     let (usable, rest): (Vec<_>, Vec<_>) = ids.iter().copied().partition(has_value);
     batches.give_up(&rest, "no value was found that the provider accepts");
-    let (distinct, repeats): (Vec<_>, Vec<_>) =
-        usable.into_iter().partition(|id| writer.owner(*id) == *id);
-    let started = Instant::now();
-    batches.measure(&distinct, MAX_SPLITS)?;
-    if !repeats.is_empty() {
-        let (each_plan, started) = (started.elapsed() / batches.plans.max(1), Instant::now());
-        negotiation.change(&least.object, &least.settings).map(drop)?;
-        match each_plan > started.elapsed() * MAX_SLOWDOWN {
-            true => batches.give_up(&repeats, TOO_SLOW),
-            false => {
-                repeats.chunks(BATCH_SIZE).try_for_each(|it| batches.measure(it, MAX_SPLITS))?
-            }
+    // The argument that one repeats need not be among those that were asked about.
+    let distinct = BTreeSet::from_iter(usable.iter().map(|id| writer.owner(*id)));
+    batches.measure(&Vec::from_iter(distinct.iter().copied()), Values::Known, MAX_SPLITS)?;
+    if distinct.len() < usable.len() {
+        // The distinct ones are set again, since the framework is slow wherever something is left out.
+        for batch in usable.chunks(BATCH_SIZE) {
+            batches.measure(batch, Values::Unknown, MAX_SPLITS)?;
         }
     }
     Ok(batches.measured)
+}
+
+/// What the attributes of a batch are set to.
+#[derive(Clone, Copy, PartialEq)]
+enum Values {
+    /// One value, and then another.
+    Known,
+    /// A value that is known only after apply. That takes one plan, in which the plugin framework
+    /// skips a search of the whole schema that it makes for every known value. It only confirms for a
+    /// repeat what known values have shown for the argument that it repeats.
+    Unknown,
 }
 
 struct Batches<'a> {
     negotiation: &'a Negotiation<'a>,
     least: &'a Applied,
     measured: BTreeMap<ArgumentId, Measurement>,
-    plans: u32,
+    retries: usize,
+}
+
+/// Why a batch was not planned.
+enum Failure {
+    /// Some values were refused, and others have taken their place.
+    Values,
+    Other(String),
 }
 
 /// One plan of a batch.
@@ -85,54 +96,95 @@ struct Transition {
 
 impl Batches<'_> {
     fn give_up(&mut self, ids: &[ArgumentId], why: &str) {
-        self.measured.extend(ids.iter().map(|id| (*id, Measurement::unmeasured(why))));
+        for id in ids {
+            self.measured.entry(*id).or_insert_with(|| Measurement::unmeasured(why));
+        }
     }
 
-    fn measure(&mut self, ids: &[ArgumentId], splits_left: usize) -> Result<()> {
-        match self.round_trip(ids)? {
-            Ok(all) => {
-                for id in ids {
-                    self.measured.insert(*id, self.conclude(*id, &all));
-                }
+    fn measure(&mut self, ids: &[ArgumentId], values: Values, splits_left: usize) -> Result<()> {
+        match self.round_trip(ids, values)? {
+            Ok(all) => ids.iter().for_each(|id| self.record(*id, &all, values)),
+            Err(Failure::Values) => {
+                self.retries += 1;
+                self.measure(ids, values, splits_left)?;
             }
-            Err(why) if splits_left == 0 || ids.len() == 1 => self.give_up(ids, &why),
-            Err(_) => {
+            Err(Failure::Other(why))
+                if splits_left == 0
+                    || ids.len() == 1
+                    || self.negotiation.crashes() > MAX_SPLITS =>
+            {
+                self.give_up(ids, &why)
+            }
+            Err(Failure::Other(_)) => {
                 let (left, right) = ids.split_at(ids.len() / 2);
-                [left, right].iter().try_for_each(|half| self.measure(half, splits_left - 1))?;
+                self.measure(left, values, splits_left - 1)?;
+                self.measure(right, values, splits_left - 1)?;
             }
         }
         Ok(())
     }
 
-    /// Sets them all, changes them all, changes them back, and takes them out.
-    fn round_trip(&mut self, ids: &[ArgumentId]) -> Result<Result<Vec<Transition>, String>> {
-        let (writer, mut first) = (&self.negotiation.writer, self.least.settings.clone());
+    fn record(&mut self, id: ArgumentId, transitions: &[Transition], values: Values) {
+        let (found, original) = (self.conclude(id, transitions), self.negotiation.writer.owner(id));
+        let is_confirmed = values == Values::Known
+            || found.effect == ArgumentEffect::Unmeasured
+            || self.measured.get(&original).is_some_and(|it| it.effect == found.effect);
+        let found = if is_confirmed { found } else { Measurement::unmeasured(LEFT_OPEN) };
+        self.measured.entry(id).or_insert(found);
+    }
+
+    /// The configurations that a batch goes through, and for each whether it adds or removes the batch.
+    fn route(&self, ids: &[ArgumentId], values: Values) -> Vec<(Settings, bool)> {
+        let (writer, least) = (&self.negotiation.writer, &self.least.settings);
+        let mut first = least.clone();
         ids.iter().for_each(|id| writer.switch_on(&mut first, *id));
-        let changing = ids.iter().filter(|id| {
-            writer.arguments[**id].block().is_none() && writer.has_value(**id, Turn::Second)
-        });
-        let mut second: Settings = first.clone();
+        if values == Values::Unknown {
+            let holding = BTreeSet::from_iter(
+                ids.iter().flat_map(|id| writer.arguments.lineage(*id).skip(1)),
+            );
+            let is_new_leaf = |id| !holding.contains(&id) && !least.contains_key(&id);
+            first
+                .iter_mut()
+                .filter(|it| is_new_leaf(*it.0))
+                .for_each(|it| *it.1 = Setting::Unknown);
+            return vec![(first, true)];
+        }
+        let is_attribute = |id: &ArgumentId| writer.arguments[*id].block().is_none();
+        ids.iter().filter_map(|id| writer.candidates(*id)).for_each(|mut it| it.begin_second());
+        let changing =
+            ids.iter().filter(|it| is_attribute(it) && writer.has_value(**it, Turn::Second));
+        let mut second = first.clone();
         second.extend(changing.map(|id| (*id, SECOND)));
         let mut route =
-            vec![(&first, true), (&second, false), (&first, false), (&self.least.settings, true)];
+            vec![(first.clone(), true), (second, false), (first, false), (least.clone(), true)];
         // In an enormous type, each plan takes seconds.
         route.truncate(if writer.shares_values { 2 } else { route.len() });
+        route
+    }
 
+    fn round_trip(
+        &self,
+        ids: &[ArgumentId],
+        values: Values,
+    ) -> Result<Result<Vec<Transition>, Failure>> {
+        let (negotiation, arguments) = (self.negotiation, &self.negotiation.writer.arguments);
         let (mut object, mut all) = (self.least.object.clone(), Vec::new());
-        for (settings, is_of_presence) in route {
-            self.plans += 1;
-            let planned = match self.negotiation.change(&object, settings)? {
-                Err(complaints) => return Ok(Err(reason(&complaints))),
-                Ok(planned) if planned.asked_api => return Ok(Err(ASKED_API.to_owned())),
+        for (settings, is_of_presence) in self.route(ids, values) {
+            let planned = match negotiation.change(&object, &settings)? {
+                Err(all)
+                    if self.retries < MAX_RETRIES && negotiation.reject_values(&all, &settings) =>
+                {
+                    return Ok(Err(Failure::Values));
+                }
+                Err(all) => return Ok(Err(Failure::Other(reason(&all)))),
+                Ok(planned) if planned.asked_api => {
+                    return Ok(Err(Failure::Other(ASKED_API.to_owned())));
+                }
                 Ok(planned) => planned,
             };
-            let named =
-                BTreeSet::from_iter(planned.forced_by.iter().map(|it| writer.arguments.at(it)));
-            let named = BTreeSet::from_iter(
-                named.into_iter().filter(|it| writer.arguments[*it].parent.is_some()),
-            );
-            let holding =
-                named.iter().flat_map(|it| writer.arguments.lineage(*it).skip(1)).collect();
+            let named = planned.forced_by.iter().map(|it| arguments.at(it));
+            let named = BTreeSet::from_iter(named.filter(|it| arguments[*it].parent.is_some()));
+            let holding = named.iter().flat_map(|it| arguments.lineage(*it).skip(1)).collect();
             let states = [object.state, planned.object.state.clone()];
             all.push(Transition { states, named, holding, is_of_presence });
             object = planned.object;
@@ -143,13 +195,16 @@ impl Batches<'_> {
     fn conclude(&self, id: ArgumentId, transitions: &[Transition]) -> Measurement {
         let arguments = &self.negotiation.writer.arguments;
         let is_block = arguments[id].block().is_some();
+        // In a block that was there before, the cloud had chosen a value, which is not known.
+        let had_a_value = arguments[id].presence.is_computed()
+            && arguments[id].parent.is_some_and(|it| self.least.settings.contains_key(&it));
         // `None` stands for a replacement that this argument may or may not have had a part in.
         let mut effects = BTreeSet::new();
         for it in transitions {
             let is_in_a_named_block =
                 arguments.lineage(id).skip(1).any(|block| it.named.contains(&block));
             let is_evidence = match it.is_of_presence {
-                true => is_block || !arguments[id].presence.is_computed() && !is_in_a_named_block,
+                true => is_block || !had_a_value && !is_in_a_named_block,
                 false => !is_block,
             };
             if is_evidence && self.negotiation.shows_change(id, &it.states[0], &it.states[1]) {
@@ -163,7 +218,7 @@ impl Batches<'_> {
         match Vec::from_iter(effects)[..] {
             [] => Measurement::unmeasured(NO_CHANGE),
             [Some(effect)] => Measurement::batched(effect),
-            _ => Measurement::unmeasured("its batch leaves it open; name it to measure it alone"),
+            _ => Measurement::unmeasured(LEFT_OPEN),
         }
     }
 }

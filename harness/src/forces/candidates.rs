@@ -84,6 +84,10 @@ impl Candidates {
         !self.choices.is_empty()
     }
 
+    pub fn is_flag(&self) -> bool {
+        self.ty == Type::Bool
+    }
+
     pub fn settle(&mut self, turn: Turn) {
         self.is_settled[turn as usize] = true;
     }
@@ -161,6 +165,10 @@ impl Candidates {
         }
         self.samples.extend(suggested.iter().cloned());
         self.rejected.push(value);
+        if turn == Turn::First && !self.is_settled(Turn::Second) {
+            // Those in line were modelled on it.
+            (self.queues[1], self.has_begun_second) = Default::default();
+        }
         let first = self.current(Turn::First).filter(|_| turn == Turn::Second).cloned();
         let queue = &mut self.queues[turn as usize];
         *queue = suggested.into_iter().chain(std::mem::take(queue)).collect();

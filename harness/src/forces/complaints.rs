@@ -14,7 +14,10 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("it is valid")
 }
 
-static INDEX: LazyLock<Regex> = LazyLock::new(|| regex(r"\[(\d+|\*|Value\([^\]]*\))\]|\.\d+\b"));
+/// The framework names a member of a set by all of its values, which are not what the error is about.
+static MEMBER: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"\[Value\(.*?\)\]|\.?ElementKeyValue\(.*>\)"));
+static INDEX: LazyLock<Regex> = LazyLock::new(|| regex(r"\[(\d+|\*)\]|\.\d+\b"));
 static PATH: LazyLock<Regex> = LazyLock::new(|| regex(r"[a-z][a-z0-9_]*(\.[a-z][a-z0-9_]*)*"));
 static CONFLICT: LazyLock<Regex> = LazyLock::new(|| {
     let refusal =
@@ -33,6 +36,9 @@ static LACK: LazyLock<Regex> = LazyLock::new(|| {
          be (set|specified|configured|provided|defined|present))",
     )
 });
+/// The value that the plugin SDKs say they were given.
+static GIVEN: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"(?m)(?:\bgot:?|Given Value:) "?([^"\n]+)"?$"#));
 static ALL: LazyLock<Regex> = LazyLock::new(|| regex("all of|together"));
 
 #[derive(Debug, PartialEq)]
@@ -46,7 +52,8 @@ pub enum Demand {
 }
 
 pub fn text_of(complaint: &Complaint) -> String {
-    format!("{}: {}", complaint.summary, complaint.detail).trim_end_matches([':', ' ']).to_owned()
+    let text = format!("{}: {}", complaint.summary, complaint.detail);
+    MEMBER.replace_all(text.trim_end_matches([':', ' ']), "[*]").into_owned()
 }
 
 /// The ways to read it, the likeliest first.
@@ -69,19 +76,25 @@ pub fn demands(complaint: &Complaint, writer: &Writer, settings: &Settings) -> V
     let (set, unset): (Vec<_>, Vec<_>) =
         named.into_iter().partition(|it| settings.contains_key(it));
 
-    let is_quoted = |id: &&ArgumentId, least: usize| match (&settings[*id], writer.candidates(**id))
-    {
-        (Setting::Turn(turn), Some(all)) => all
-            .current(*turn)
-            .map(as_text)
-            .is_some_and(|it| it.len() >= least && text.contains(&it)),
-        _ => false,
+    let value_of = |id: ArgumentId| match (&settings[&id], writer.candidates(id)) {
+        (Setting::Turn(turn), Some(all)) => all.current(*turn).map(as_text),
+        _ => None,
     };
+    let is_quoted = |id: &&ArgumentId, least: usize| {
+        value_of(**id).is_some_and(|it| it.len() >= least && text.contains(&it))
+    };
+    // A namesake's value may be quoted too, among the valid ones.
+    let giving = GIVEN.captures(&text).and_then(|given| {
+        let is_given = |id: &&ArgumentId| {
+            text.contains(&arguments[**id].name) && value_of(**id).is_some_and(|it| it == given[1])
+        };
+        set.iter().chain(&nested).find(is_given)
+    });
     let is_attribute = |id: &&ArgumentId| arguments[**id].block().is_none();
     let pointed_at = [at].into_iter().find(|it| is_attribute(&it) && settings.contains_key(it));
     let quoting =
         set.iter().find(|it| is_quoted(it, 1)).or(nested.iter().find(|it| is_quoted(it, 5)));
-    let blamed = pointed_at.or(quoting.copied()).or(set.iter().find(is_attribute).copied());
+    let blamed = pointed_at.or(giving.or(quoting).or(set.iter().find(is_attribute)).copied());
 
     let is_about_a_value = nested.iter().chain(&set).any(|it| is_quoted(&it, 5));
     let mut all = Vec::from_iter(blamed.filter(|_| is_about_a_value).map(Demand::OtherValue));
@@ -93,7 +106,7 @@ pub fn demands(complaint: &Complaint, writer: &Writer, settings: &Settings) -> V
         all.push(Demand::Fewer(rivals.clone()));
     }
     if (lacks || conflicts && rivals.is_empty()) && !unset.is_empty() {
-        all.push(Demand::More { among: unset, needs_all: ALL.is_match(&text) });
+        all.push(Demand::More { among: unset.clone(), needs_all: ALL.is_match(&text) });
     }
     // A validator of one attribute that is about other attributes says nothing against its value.
     let is_about_others = (conflicts || lacks)
@@ -105,6 +118,8 @@ pub fn demands(complaint: &Complaint, writer: &Writer, settings: &Settings) -> V
         all.splice(0..0, blamed.map(Demand::OtherValue));
     }
     all.push(Demand::Fewer(rivals));
+    // Such as "shard_count must be at least 1", of one that is not set.
+    all.extend((!conflicts && !lacks).then_some(Demand::More { among: unset, needs_all: false }));
     all
 }
 

@@ -17,6 +17,8 @@ pub enum Setting {
     Turn(Turn),
     /// An attribute has this value, or as a collection these.
     Values(Vec<Value>),
+    /// It is known only after apply, as a `dynamic` block can be too.
+    Unknown,
 }
 
 pub const FIRST: Setting = Setting::Turn(Turn::First);
@@ -77,6 +79,7 @@ impl Writer {
     pub fn settled_value(&self, settings: &Settings, id: ArgumentId) -> Option<Value> {
         match (settings.get(&id)?, self.candidates(id)?) {
             (Setting::Values(values), _) => values.first().cloned(),
+            (Setting::Unknown, _) => None,
             (Setting::Turn(turn), all) => {
                 all.current(*turn).filter(|_| all.is_settled(*turn)).cloned()
             }
@@ -156,17 +159,29 @@ impl Writer {
         let ty = match &self.arguments[id].form {
             Form::Attribute { ty, .. } => ty,
             Form::Block(block) => {
-                let twin =
-                    (*setting == SECOND).then(|| self.object(settings, block, purpose, true));
+                // Two members of a set have to differ.
+                let needs_twin = block.nesting == Nesting::Set && block.least_count > 1;
+                if needs_twin {
+                    let set = block.children.iter().filter(|it| settings.contains_key(it));
+                    set.filter_map(|it| self.candidates(*it)).for_each(|mut it| it.begin_second());
+                }
+                let twin = (needs_twin || *setting == SECOND)
+                    .then(|| self.object(settings, block, purpose, true));
                 let first = self.object(settings, block, purpose, is_twin);
                 let objects = std::iter::repeat_n(first, block.least_count).chain(twin);
-                return Some(gathered(block.nesting, objects.collect()));
+                let all = gathered(block.nesting, objects.collect());
+                return Some(if *setting == Setting::Unknown {
+                    Value::unknown(all.ty())
+                } else {
+                    all
+                });
             }
         };
         let candidates = self.candidates(id)?;
         let twin = candidates.current(Turn::Second).filter(|_| is_twin);
         Some(match setting {
             Setting::Values(values) => of_type(ty, values),
+            Setting::Unknown => Value::unknown(ty.clone()),
             Setting::Turn(turn) => match twin.or(candidates.current(*turn)) {
                 Some(value) => of_type(ty, &candidates.items(value)),
                 None if purpose == Purpose::Validate => Value::unknown(ty.clone()),

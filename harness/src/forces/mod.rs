@@ -3,7 +3,7 @@
 //! `arguments` lays out a type's schema, and `configuration` writes values into it. `negotiation`
 //! finds configurations that the provider accepts, by answering its `complaints`. `trial` then changes
 //! one argument at a time, `siblings` does so again in fuller blocks, and `batch`
-//! changes many at a time in a large type.
+//! changes many at a time in a large type. `survey` goes through the types, with processes from `pool`.
 
 mod arguments;
 mod batch;
@@ -11,6 +11,7 @@ mod candidates;
 mod complaints;
 mod configuration;
 mod negotiation;
+mod pool;
 mod siblings;
 mod survey;
 #[cfg(test)]

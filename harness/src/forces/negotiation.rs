@@ -23,11 +23,14 @@ const MAX_FAILED_PLANS: usize = 12;
 /// So many other values are tried for an attribute that does not go with the rest.
 const MAX_ALTERNATIVES: usize = 3;
 const CALL_LIMIT: Duration = Duration::from_secs(120);
-/// After so many crashes, or plans that waited for the API, a type is given up. Each costs seconds.
-const MAX_CRASHES: usize = 12;
+/// So many crashes, or plans that waited for the API, are put up with at first. Each costs seconds.
+const CRASHES_AT_FIRST: usize = 12;
 /// So many valid configurations are remembered. The trials of one argument go back and forth
 /// between a few.
 const REMEMBERED: usize = 8;
+
+/// How the complaint begins that stands for a crash.
+pub const FAILED: &str = "the provider failed";
 
 /// What was asked for, or the provider's reason why not.
 pub type Answer<T> = Result<T, Vec<Complaint>>;
@@ -45,14 +48,18 @@ pub struct Negotiation<'a> {
     examiner: &'a Examiner,
     runtime: &'a Handle,
     crashes: Cell<usize>,
+    /// The crash after this many is an error.
+    crash_limit: Cell<usize>,
     /// The latest first.
     known_valid: RefCell<VecDeque<Value>>,
 }
 
 /// What has been conceded so far, in the search for one configuration.
-struct Concessions {
+struct Concessions<'a> {
     /// The argument that has to stay, with the blocks around it.
     kept: BTreeSet<ArgumentId>,
+    /// Those that go only if no other can.
+    established: &'a Settings,
     dropped: BTreeSet<ArgumentId>,
     /// The attributes that have got another value in this round.
     changed: BTreeSet<ArgumentId>,
@@ -62,23 +69,47 @@ struct Concessions {
 
 impl<'a> Negotiation<'a> {
     pub fn new(writer: Writer, examiner: &'a Examiner, runtime: &'a Handle) -> Self {
-        Self { writer, examiner, runtime, crashes: Cell::new(0), known_valid: RefCell::default() }
+        let (crashes, crash_limit) = (Cell::new(0), Cell::new(CRASHES_AT_FIRST));
+        Self { writer, examiner, runtime, crashes, crash_limit, known_valid: RefCell::default() }
     }
 
-    /// The outer error ends the type.
+    pub fn crashes(&self) -> usize {
+        self.crashes.get()
+    }
+
+    /// The inner error says that the work crashed the provider more often than is allowed.
+    pub fn allowing_crashes<T>(
+        &self,
+        allowed: usize,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<Result<T>> {
+        self.crash_limit.set(self.crashes() + allowed);
+        match work() {
+            Err(error) if self.crashes() <= self.crash_limit.get() => Err(error),
+            ended => Ok(ended),
+        }
+    }
+
+    /// The outer error ends the work.
     fn ask<T>(&self, name: &str, call: impl Future<Output = Examined<T>>) -> Result<Answer<T>> {
         let started = Instant::now();
         let answer = Deadline::after(CALL_LIMIT).block_on(self.runtime, call)?;
-        tracing::debug!(name, took = ?started.elapsed(), is_accepted = matches!(answer, Ok(Ok(_))), "the provider answered");
+        let complaints = answer.iter().filter_map(|it| it.as_ref().err()).flatten();
+        tracing::debug!(name, took = ?started.elapsed(), refusal = complaints.map(text_of).next(), "the provider answered");
         let error = match answer {
             Ok(Err(all)) if all.iter().any(|it| it.summary == WAITS_FOR_API) => {
                 WAITS_FOR_API.to_owned()
             }
-            Ok(answer) => return Ok(answer),
+            Ok(Ok(accepted)) => return Ok(Ok(accepted)),
+            Ok(Err(mut all)) => {
+                // A provider lists them in a random order, on which the concessions would depend.
+                all.sort_by_cached_key(|it| (it.path.to_string(), text_of(it)));
+                return Ok(Err(all));
+            }
             Err(error) => Error::new(error).to_string(),
         };
-        let summary = format!("the provider failed: {}", error.lines().next().unwrap_or_default());
-        if self.crashes.replace(self.crashes.get() + 1) == MAX_CRASHES {
+        let summary = format!("{FAILED}: {}", error.lines().next().unwrap_or_default());
+        if self.crashes.replace(self.crashes.get() + 1) >= self.crash_limit.get() {
             bail!("{summary}");
         }
         Ok(Err(vec![Complaint { path: Default::default(), summary, detail: String::new() }]))
@@ -111,13 +142,23 @@ impl<'a> Negotiation<'a> {
 
     /// Settings like these that pass validation, and in which `kept` is still set.
     pub fn valid(&self, settings: Settings, kept: ArgumentId) -> Result<Answer<Settings>> {
-        let found = self.search(settings, kept, |_| Ok(Ok(())))?;
+        let found = self.search(settings, (kept, &Settings::new()), |_| Ok(Ok(())))?;
         Ok(found.map(|(settings, ())| settings))
     }
 
     /// The same, for settings from which the provider also creates an object.
     pub fn applied(&self, settings: Settings, kept: ArgumentId) -> Result<Answer<Applied>> {
-        let found = self.search(settings, kept, |settings| self.create(settings))?;
+        self.applied_over(&Settings::new(), settings, kept)
+    }
+
+    /// The same, for settings that add to others. In a conflict, what was added gives way.
+    pub fn applied_over(
+        &self,
+        established: &Settings,
+        settings: Settings,
+        kept: ArgumentId,
+    ) -> Result<Answer<Applied>> {
+        let found = self.search(settings, (kept, established), |settings| self.create(settings))?;
         found.iter().for_each(|(settings, _)| self.writer.settle(settings));
         Ok(found.map(|(settings, object)| Applied { settings, object }))
     }
@@ -125,12 +166,13 @@ impl<'a> Negotiation<'a> {
     fn search<T>(
         &self,
         mut settings: Settings,
-        kept: ArgumentId,
+        (kept, established): (ArgumentId, &Settings),
         finish: impl Fn(&Settings) -> Result<Answer<T>>,
     ) -> Result<Answer<(Settings, T)>> {
         let kept_lineage = self.writer.arguments.lineage(kept).collect();
         let mut so_far = Concessions {
             kept: kept_lineage,
+            established,
             dropped: [].into(),
             changed: [].into(),
             refused: Vec::new(),
@@ -186,7 +228,8 @@ impl<'a> Negotiation<'a> {
         match demand {
             Demand::Fewer(rivals) if rivals.iter().any(|it| !settings.contains_key(it)) => true,
             Demand::Fewer(rivals) => {
-                let spare = rivals.iter().rev().find_map(|it| optional_around(*it));
+                let optional = rivals.iter().rev().filter_map(|it| optional_around(*it));
+                let spare = optional.min_by_key(|it| so_far.established.contains_key(it));
                 spare.inspect(|it| writer.switch_off(settings, *it));
                 so_far.dropped.extend(spare);
                 spare.is_some()
@@ -243,23 +286,27 @@ impl<'a> Negotiation<'a> {
     /// Finds values for all of these attributes at once, whatever else is wrong with having them together.
     pub fn find_values(&self, settings: &Settings) -> Result<()> {
         for _ in 0..MAX_ROUNDS {
-            let mut changed = BTreeSet::new();
-            for complaint in self.validate(settings)?.err().unwrap_or_default() {
-                if let Some(Demand::OtherValue(id)) =
-                    demands(&complaint, &self.writer, settings).first()
-                    && let Setting::Turn(turn) = settings[id]
-                    && self.writer.has_value(*id, turn)
-                    && self.writer.settled_value(settings, *id).is_none()
-                    && changed.insert(self.writer.owner(*id))
-                    && let Some(mut candidates) = self.writer.candidates(*id)
-                {
-                    candidates.reject(turn, &text_of(&complaint));
-                }
-            }
-            if changed.is_empty() {
+            if !self.reject_values(&self.validate(settings)?.err().unwrap_or_default(), settings) {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// Moves on to the next value of each attribute that is blamed. Returns whether there was one.
+    pub fn reject_values(&self, complaints: &[Complaint], settings: &Settings) -> bool {
+        let mut changed = BTreeSet::new();
+        for complaint in complaints {
+            if let Some(Demand::OtherValue(id)) = demands(complaint, &self.writer, settings).first()
+                && let Setting::Turn(turn) = settings[id]
+                && self.writer.has_value(*id, turn)
+                && self.writer.settled_value(settings, *id).is_none()
+                && changed.insert(self.writer.owner(*id))
+                && let Some(mut candidates) = self.writer.candidates(*id)
+            {
+                candidates.reject(turn, &text_of(complaint));
+            }
+        }
+        !changed.is_empty()
     }
 }

@@ -45,14 +45,47 @@ impl Trials<'_> {
             let Some(crowded) = self.with_company(&least.settings, company, block)? else {
                 continue;
             };
-            for (id, found) in ids.iter().copied().zip(&mut *all) {
-                let is_one_sided = found.replace.is_some() != found.update.is_some();
-                if is_one_sided && siblings.contains(&id) && writer.has_value(id, Turn::Second) {
-                    self.in_company(id, (&least.settings, &crowded), company, found)?;
+            for outcome in [Outcome::Replaced, Outcome::Updated] {
+                let mut open =
+                    Vec::from_iter(ids.iter().copied().zip(&mut *all).filter(|(id, found)| {
+                        found.only_outcome() == Some(outcome)
+                            && siblings.contains(id)
+                            && writer.has_value(*id, Turn::Second)
+                    }));
+                let known = self.keeping(outcome, open.iter().map(|it| it.0), &crowded)?;
+                for (id, found) in open.iter_mut().filter(|it| !known.contains(&it.0)) {
+                    self.in_company(*id, (&least.settings, &crowded), company, found)?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// Those that are seen in one plan to have this outcome in company too. Flags and enumerations
+    /// stay as they are in it, since they are what may decide for the others.
+    fn keeping(
+        &self,
+        outcome: Outcome,
+        ids: impl Iterator<Item = ArgumentId>,
+        crowded: &Applied,
+    ) -> Result<Vec<ArgumentId>> {
+        let writer = &self.negotiation.writer;
+        let is_free = |id: &ArgumentId| {
+            crowded.settings.get(id) == Some(&FIRST)
+                && writer.candidates(*id).is_some_and(|it| !it.has_choices() && !it.is_flag())
+        };
+        let ids = Vec::from_iter(ids.filter(is_free));
+        if ids.len() < 2 {
+            return Ok(Vec::new());
+        }
+        let mut settings = crowded.settings.clone();
+        settings.extend(ids.iter().map(|id| (*id, SECOND)));
+        let planned = self.negotiation.change(&crowded.object, &settings)?;
+        let Some(planned) = planned.ok().filter(|it| it.outcome == outcome && !it.asked_api) else {
+            return Ok(Vec::new());
+        };
+        let named = Vec::from_iter(planned.forced_by.iter().map(|it| writer.arguments.at(it)));
+        Ok(ids.into_iter().filter(|id| outcome == Outcome::Updated || named.contains(id)).collect())
     }
 
     fn in_company(
@@ -91,16 +124,16 @@ impl Trials<'_> {
 
     fn with_company(
         &self,
-        settings: &Settings,
+        established: &Settings,
         company: &Company,
         kept: ArgumentId,
     ) -> Result<Option<Applied>> {
-        let mut settings = settings.clone();
+        let mut settings = established.clone();
         for (id, setting) in company {
             self.negotiation.writer.switch_on(&mut settings, *id);
             settings.insert(*id, setting.clone());
         }
-        Ok(self.negotiation.applied(settings, kept)?.ok())
+        Ok(self.negotiation.applied_over(established, settings, kept)?.ok())
     }
 
     /// Halves the company for as long as the change keeps its outcome.

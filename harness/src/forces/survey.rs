@@ -1,8 +1,7 @@
 //! Goes through a provider's types, with one of its processes for each job.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tfprobe_model::ProviderSource;
 use tfprobe_provider_stub::simulated::Simulator;
@@ -12,21 +11,38 @@ use super::batch::measure_in_batches;
 use super::complaints::text_of;
 use super::configuration::Writer;
 use super::negotiation::Negotiation;
+use super::pool::Pool;
 use super::trial::{Trials, reason};
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::process::Deadline;
 use crate::progress::{self, plural};
 use crate::results::forces::{ArgumentEffect, Forces, Measurement};
-use crate::run::{DEFAULT_TIMEOUT, Runner, in_parallel};
-use crate::sync::lock;
+use crate::run::{DEFAULT_TIMEOUT, LoneProvider, Runner, in_parallel};
 use crate::toolchain::ProviderPackage;
 
 /// With more arguments than this, a type is measured only in batches.
 const ENORMOUS: usize = 1_000;
 /// With more than this, the nested ones go into batches first, unless the type was asked for by name.
 const LARGE: usize = 80;
-/// A provider keeps what it has built for a type, and then spends its time collecting garbage.
-const WORTH_A_NEW_PROCESS: Duration = Duration::from_secs(8);
+/// No more than this are measured in one type, unless it was asked for by name.
+const MAX_ARGUMENTS: usize = 20_000;
+/// The size of a schema with several thousand arguments.
+const HUGE_SCHEMA_BYTES: usize = 200_000;
+/// After so many crashes, a type's other blocks are given up. Its own arguments get as many again.
+const MAX_CRASHES: usize = 12;
+const MAX_CRASHES_IN_A_BLOCK: usize = 4;
+
+const TOO_FRAGILE: &str =
+    "the provider failed too often on other arguments of this type; name it to measure it alone";
+const TOO_MANY: &str =
+    "its type has too many arguments for a run of the whole provider; name the type to measure all";
+
+/// What one thread does next.
+enum Job<'a, T> {
+    /// These go one after another, since each takes much memory.
+    Huge(&'a [T]),
+    One(&'a T),
+}
 
 /// What is asked about one type.
 #[derive(Clone, Copy)]
@@ -62,9 +78,11 @@ pub fn survey(
     keeps_configurations: bool,
     jobs: usize,
 ) -> Result<Forces> {
-    let first = runner.lone_provider(source, package)?;
-    let sizes =
-        BTreeMap::from_iter(first.simulator.resource_types().map(|it| (it.0.to_owned(), it.1)));
+    let pool = Pool::new(runner, (source, package));
+    let (build, sizes) = pool.with_any(|provider| {
+        let sizes = provider.simulator.resource_types().map(|it| (it.0.to_owned(), it.1));
+        Ok((provider.build.clone(), BTreeMap::from_iter(sizes)))
+    })?;
     let mut paths = BTreeMap::<&str, Vec<&str>>::new();
     for Target { type_name, path } in targets {
         if sizes.contains_key(type_name) {
@@ -75,29 +93,34 @@ pub fn survey(
         }
     }
     paths.extend(sizes.keys().filter(|_| targets.is_empty()).map(|it| (it.as_str(), vec![""])));
-    let mut queue = Vec::from_iter(paths);
-    // The largest come first, so that no job is left with one at the end.
-    queue.sort_by_key(|it| std::cmp::Reverse(sizes[it.0]));
-
-    let (build, idle) = (first.build.clone(), Mutex::new(vec![first]));
-    let idle = || lock(&idle);
-    let message = format!("asking {source} about {}", plural(queue.len(), "type"));
-    let bar = progress::count(&message, queue.len());
-    let measured = in_parallel(&queue, jobs, |(type_name, paths)| {
-        let spare = idle().pop();
-        let provider = spare.map_or_else(|| runner.lone_provider(source, package), Ok)?;
+    let message = format!("asking {source} about {}", plural(paths.len(), "type"));
+    let bar = progress::count(&message, paths.len());
+    let is_named = !targets.is_empty();
+    let measure = |provider: &LoneProvider, (type_name, paths): &(&str, Vec<&str>)| {
         let (_span, started) = (tracing::info_span!("type", type_name).entered(), Instant::now());
-        let is_named = !targets.is_empty();
         let request = Request { type_name, paths, is_named, is_strict, keeps_configurations };
         let measured = measure_type(runner, &provider.simulator, request)?;
         tracing::info!(took = ?started.elapsed(), arguments = measured.len(), "the type was measured");
-        if started.elapsed() < WORTH_A_NEW_PROCESS {
-            idle().push(provider);
-        }
         bar.inc(1);
         Ok(((*type_name).to_owned(), measured))
+    };
+
+    // The largest come first, so that no job is left with one at the end.
+    let mut types = Vec::from_iter(paths);
+    types.sort_by_key(|it| std::cmp::Reverse(sizes[it.0]));
+    let (huge, rest) = types.split_at(types.partition_point(|it| sizes[it.0] > HUGE_SCHEMA_BYTES));
+    pool.leave_room_for_huge_types(!huge.is_empty());
+    let queue = Vec::from_iter([Job::Huge(huge)].into_iter().chain(rest.iter().map(Job::One)));
+    let measured = in_parallel(&queue, jobs, |job| match job {
+        Job::One(it) => Ok(vec![pool.with_any(|provider| measure(provider, it))?]),
+        Job::Huge(all) => {
+            let each = all.iter().map(|it| pool.with_large(|provider| measure(provider, it)));
+            let measured = each.collect();
+            pool.leave_room_for_huge_types(false);
+            measured
+        }
     })?;
-    Ok(Forces::new(source.to_string(), build, measured.into_iter().collect()))
+    Ok(Forces::new(source.to_string(), build, measured.into_iter().flatten().collect()))
 }
 
 fn measure_type(
@@ -151,6 +174,9 @@ fn measure_all(
     measured: &mut BTreeMap<ArgumentId, Measurement>,
 ) -> Result<()> {
     let (arguments, is_enormous) = (&negotiation.writer.arguments, ids.len() > ENORMOUS);
+    let (ids, too_many) =
+        arguments.shallowest(ids, if request.is_named { ids.len() } else { MAX_ARGUMENTS });
+    measured.extend(too_many.into_iter().map(|id| (id, Measurement::unmeasured(TOO_MANY))));
     let mut trials = Trials::new(negotiation, request.keeps_configurations);
     let has_batches = is_enormous || ids.len() > LARGE && !request.is_named;
     if has_batches {
@@ -173,11 +199,22 @@ fn measure_all(
     ids.iter()
         .filter(is_open)
         .for_each(|id| by_block.entry(arguments[*id].parent).or_default().push(*id));
+    let has_object = trials.least_with(RESOURCE)?.is_ok();
     // A block comes after what is in it, whose other values its second instance needs.
     for (block, siblings) in by_block.into_iter().rev() {
         // What a batch left open gets the two values that it would have had there.
         trials.is_thorough = !has_batches || block == Some(RESOURCE);
-        measured.extend(siblings.iter().copied().zip(trials.measure(&siblings)?));
+        let is_top = block == Some(RESOURCE) && has_object;
+        let found = match is_top || negotiation.crashes() < MAX_CRASHES {
+            true => {
+                let allowed = if is_top { MAX_CRASHES } else { MAX_CRASHES_IN_A_BLOCK };
+                negotiation.allowing_crashes(allowed, || trials.measure(&siblings))?
+            }
+            false => Err(Error::new(TOO_FRAGILE)),
+        };
+        let found = found
+            .unwrap_or_else(|it| vec![Measurement::unmeasured(&it.to_string()); siblings.len()]);
+        measured.extend(siblings.into_iter().zip(found));
     }
     Ok(())
 }

@@ -70,6 +70,30 @@ fn an_error_is_read_as_a_conflict_a_lack_or_a_bad_value() {
 }
 
 #[test]
+fn the_value_that_was_given_is_blamed_and_not_one_that_the_error_also_quotes() {
+    let writer = server();
+    let settings = setting(&writer, &["disk.kind"]);
+    let kind = writer.shown(&settings, id(&writer, "disk.kind"));
+    let member = format!(r#"disk[Value({{"kind":{kind},"more":[1],"size":10}})]"#);
+    for (detail, blamed) in [
+        (format!("Path: {member}.size\nIt is too small"), "disk.size"),
+        (format!("expected size, or kind, to be one of [10 20], got {kind}"), "disk.kind"),
+    ] {
+        let complaint = Complaint { path: "disk".parse().unwrap(), summary: "No".into(), detail };
+        let demand = demands(&complaint, &writer, &settings).swap_remove(0);
+        assert_eq!(demand, Demand::OtherValue(id(&writer, blamed)));
+    }
+}
+
+#[test]
+fn the_least_nested_arguments_are_kept() {
+    let writer = server();
+    let ids = ["name", "rules.port", "disk", "disk.size"].map(|it| id(&writer, it));
+    let split = writer.arguments.shallowest(&ids, 3);
+    assert_eq!(split, (vec![ids[0], ids[1], ids[2]], vec![ids[3]]));
+}
+
+#[test]
 fn the_members_of_an_enumeration_are_learned_from_one_rejection() {
     let mut tier = Candidates::new("tier", &Type::list(Type::String), 1);
     tier.reject(Turn::First, r#"expected tier to be one of ["A" "B" "C"], got onebx"#);

@@ -9,7 +9,7 @@ use super::arguments::{ArgumentId, Form, RESOURCE};
 use super::candidates::Turn;
 use super::complaints::text_of;
 use super::configuration::{FIRST, SECOND, Setting, Settings};
-use super::negotiation::{Answer, Applied, Negotiation};
+use super::negotiation::{Answer, Applied, FAILED, Negotiation};
 use crate::error::Result;
 use crate::results::forces::{Example, Measurement};
 
@@ -34,6 +34,15 @@ impl Findings {
         if outcome == Outcome::Replaced { &mut self.replace } else { &mut self.update }
     }
 
+    /// `None` if it has shown both, or neither.
+    pub fn only_outcome(&self) -> Option<Outcome> {
+        match (&self.replace, &self.update) {
+            (Some(_), None) => Some(Outcome::Replaced),
+            (None, Some(_)) => Some(Outcome::Updated),
+            _ => None,
+        }
+    }
+
     fn note(&mut self, complaints: &[Complaint]) {
         self.obstacle.get_or_insert_with(|| reason(complaints));
     }
@@ -42,7 +51,8 @@ impl Findings {
 pub fn reason(complaints: &[Complaint]) -> String {
     let text = complaints.first().map(text_of).unwrap_or_default();
     let line = crate::files::single_spaced(&text);
-    format!("the provider said: {}", &line[..line.floor_char_boundary(MAX_REASON_LENGTH)])
+    let lead = if line.starts_with(FAILED) { "" } else { "the provider said: " };
+    format!("{lead}{}", &line[..line.floor_char_boundary(MAX_REASON_LENGTH)])
 }
 
 /// The older plugin SDK does not tell null from these.

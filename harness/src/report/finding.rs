@@ -172,6 +172,11 @@ impl<'a> Finding<'a> {
         finding
     }
 
+    /// What stands in place of the answer where its grid is shown.
+    pub(super) fn above_grid(&self) -> String {
+        format!("It depends:{}", self.remarks)
+    }
+
     /// Says so if some of the matrix did not run, since a "no" may then be untrue of the rest.
     pub fn partial(&self) -> Option<String> {
         let ran = self.cases.iter().map(|case| label(&case.matrix)).collect::<BTreeSet<_>>().len();

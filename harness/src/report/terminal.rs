@@ -36,10 +36,7 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
         );
         let shows_table = !finding.is_answered && finding.claims.is_empty();
         if let Some(grid) = &finding.grid {
-            out += &format!(
-                "  {}\n",
-                bold.apply_to(plain(&format!("It depends:{}", finding.remarks)))
-            );
+            out += &format!("  {}\n", bold.apply_to(plain(&finding.above_grid())));
             let lines = render(grid, false, &style);
             out.extend(
                 lines

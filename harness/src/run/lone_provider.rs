@@ -17,9 +17,12 @@ use crate::scenario::ProviderChoice;
 use crate::simulation::{Surroundings, without_logs};
 use crate::toolchain::ProviderPackage;
 
-/// For a Go program that gets one call at a time and a core of its own.
-const THROUGHPUT: [(&str, &str); 3] =
-    [("GOMAXPROCS", "1"), ("GOGC", "off"), ("GOMEMLIMIT", "280MiB")];
+/// For a Go program that gets one call at a time and a core of its own. It collects garbage only when
+/// its heap is full, and goes past that size if it has to.
+fn throughput(heap_mib: u32) -> Vec<(String, String)> {
+    let all = [("GOMAXPROCS", "1"), ("GOGC", "off"), ("GOMEMLIMIT", &format!("{heap_mib}MiB"))];
+    all.map(|it| (it.0.into(), it.1.into())).into()
+}
 
 /// Its processes end when it is dropped.
 pub struct LoneProvider {
@@ -56,8 +59,8 @@ impl Runner {
 
     pub fn lone_provider(
         &self,
-        source: &ProviderSource,
-        package: &ProviderPackage,
+        (source, package): (&ProviderSource, &ProviderPackage),
+        heap_mib: u32,
     ) -> Result<LoneProvider> {
         let (build, (folder, sockets)) = (self.providers.identify(package)?, self.new_folders()?);
         files::create_dir(&folder)?;
@@ -66,11 +69,7 @@ impl Runner {
             working_folder: folder,
             temporary_folder: sockets,
             log: None,
-            tuning: [
-                without_logs(&source.name),
-                THROUGHPUT.map(|it| (it.0.into(), it.1.into())).into(),
-            ]
-            .concat(),
+            tuning: [without_logs(&source.name), throughput(heap_mib)].concat(),
         };
         let (cloud, deadline) = (Cloud::new(Vec::new()), Deadline::after(self.options.timeout));
         let started = self.simulate(source, (package, &build), surroundings, cloud, &deadline);

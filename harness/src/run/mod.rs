@@ -34,6 +34,7 @@ mod witness;
 
 pub use hooks::{CaseHooks, RunningCase};
 pub use logs::LogOptions;
+pub use lone_provider::LoneProvider;
 pub use parallel::in_parallel;
 pub use runner::{DEFAULT_TIMEOUT, Options, Runner, cores, default_jobs};
 pub use saved_plan::show_saved_plan;

@@ -84,7 +84,8 @@ fn aws_tells_replace_from_update_from_depends_and_an_engine_agrees() {
     let found = forces(
         "aws@6.46.0 aws_ebs_volume aws_instance.user_data aws_instance.root_block_device.encrypted \
          aws_instance.instance_type aws_elasticache_cluster.engine_version aws_db_instance.password_wo \
-         aws_codepipeline.role_arn",
+         aws_codepipeline.role_arn aws_elasticache_cluster.node_type aws_kinesis_stream.name \
+         aws_route53_resolver_endpoint.direction",
     );
     let all = BTreeMap::from_iter(arguments(&found));
     for (name, effect) in [
@@ -92,6 +93,12 @@ fn aws_tells_replace_from_update_from_depends_and_an_engine_agrees() {
         ("aws_ebs_volume.size", "update"),
         // Its type needs two `stage` blocks.
         ("aws_codepipeline.role_arn", "update"),
+        // Its type needs two different `ip_address` blocks.
+        ("aws_route53_resolver_endpoint.direction", "replace"),
+        // Its type needs `shard_count`, which only an error about its range tells.
+        ("aws_kinesis_stream.name", "replace"),
+        // `engine` decides, and conflicts with another of its siblings.
+        ("aws_elasticache_cluster.node_type", "depends"),
         ("aws_instance.root_block_device.encrypted", "replace"),
         ("aws_instance.user_data", "depends"),
         ("aws_elasticache_cluster.engine_version", "depends"),
@@ -105,6 +112,37 @@ fn aws_tells_replace_from_update_from_depends_and_an_engine_agrees() {
     assert_eq!(*condition, json!({ "user_data_replace_on_change": true }));
     let (planned, refused) = check_with_an_engine(&found);
     assert!(planned >= 15 && refused.is_empty(), "{planned} {refused:?}");
+}
+
+#[test]
+fn every_repeat_in_an_enormous_type_is_measured_as_it_is_alone() {
+    let path = "aws_lexv2models_intent.initial_response_setting.conditional.default_branch.response.allow_interrupt";
+    let whole = forces("aws@6.46.0 aws_lexv2models_intent");
+    let all = BTreeMap::from_iter(arguments(&whole));
+    let with = |effect: &str| {
+        Vec::from_iter(all.iter().filter(|it| it.1["effect"] == effect).map(|it| it.0))
+    };
+    assert_eq!(
+        with("replace"),
+        ["bot_id", "locale_id", "region"]
+            .map(|it| format!("aws_lexv2models_intent.{it}"))
+            .each_ref()
+    );
+    assert!(all.len() > 2_000 && with("unmeasured").is_empty(), "{:?}", with("unmeasured"));
+    let alone = forces(&format!("aws@6.46.0 {path}"));
+    assert_eq!(
+        (&all[path]["batched"], &arguments(&alone)[0].1["effect"]),
+        (&json!(true), &all[path]["effect"])
+    );
+}
+
+#[test]
+fn a_block_that_crashes_the_provider_does_not_cost_the_other_arguments() {
+    let found =
+        forces("aws@6.46.0 aws_dynamodb_table.global_secondary_index aws_dynamodb_table.name");
+    let all = BTreeMap::from_iter(arguments(&found));
+    assert!(all.values().any(|it| it["reason"].as_str().is_some_and(|it| it.contains("crashed"))));
+    assert_eq!(all["aws_dynamodb_table.name"]["effect"], "replace");
 }
 
 #[test]
@@ -164,16 +202,8 @@ fn most_arguments_of_each_cloud_are_measured_and_an_engine_agrees_with_a_sample(
         let whole: Json = serde_json::from_str(&text).unwrap();
         let all = arguments(&whole);
         let measured = Vec::from_iter(all.iter().filter(|it| it.1["effect"] != "unmeasured"));
-        // docs/forces.md says why a whole run leaves these out.
-        let is_a_repeat =
-            |it: &Json| it["reason"].as_str().is_some_and(|it| it.starts_with("it repeats"));
-        let repeats = all.iter().filter(|it| is_a_repeat(it.1)).count();
-        println!(
-            "{provider}: {} of {} arguments are measured; {repeats} repeats are not",
-            measured.len(),
-            all.len()
-        );
-        assert!(5 * measured.len() >= 4 * (all.len() - repeats) && 3 * repeats < all.len());
+        println!("{provider}: {} of {} arguments are measured", measured.len(), all.len());
+        assert!(5 * measured.len() >= 4 * all.len());
 
         // Most of aws's arguments are batched, and would crowd out the others.
         let (batched, single): (Vec<_>, Vec<_>) =

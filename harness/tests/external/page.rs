@@ -2,10 +2,11 @@
 
 use crate::Test;
 use crate::browser::Browser;
-use crate::support::{HOSTILE, Sandbox, hostile_run};
+use crate::support::{HOSTILE, Sandbox, TWO_RESOURCES, hostile_run};
 
 pub const TESTS: &[Test] = &[
     ("a_case_can_be_found_and_read_by_keyboard", a_case_can_be_found_and_read_by_keyboard),
+    ("an_answer_that_depends_is_a_table", an_answer_that_depends_is_a_table),
     ("users_text_stays_text", users_text_stays_text),
     ("the_atlas_shows_a_situation_and_its_hcl", the_atlas_shows_a_situation_and_its_hcl),
     ("picking_an_input_lights_up_what_it_destroys", picking_an_input_lights_up_what_it_destroys),
@@ -66,6 +67,16 @@ fn a_case_can_be_found_and_read_by_keyboard() {
     page.press(&["Escape"]);
     assert_eq!(page.eval("[document.querySelector('dialog').open, document.activeElement.closest('.cases') !== null]"), serde_json::json!([false, true]));
     assert_eq!(page.incidents, [] as [serde_json::Value; 0]);
+}
+
+fn an_answer_that_depends_is_a_table() {
+    let scenario = "matrix {\n a = [1, 2]\n b = [1, 2]\n}\nstep \"s\" {\n command = \"plan\"\n\
+                    answer { condition = length(planned) > 0 && matrix.a == matrix.b }\n}";
+    let sandbox = Sandbox::with(TWO_RESOURCES, scenario);
+    sandbox.tfprobe("run s").exits(0);
+    let mut page = Browser::open(&sandbox.path("tfprobe-report/report.html"));
+    assert_eq!(page.text(".answer"), "It depends:");
+    assert_eq!(page.text(".depends"), "b=1b=2a=1yesnoa=2noyes");
 }
 
 fn users_text_stays_text() {

@@ -45,7 +45,7 @@ pub struct PlannedChange {
     pub outcome: Outcome,
     /// The paths that force a replacement, if there is one.
     pub forced_by: Vec<AttributePath>,
-    /// The object once the change has been made.
+    /// The object once the change has been made, or as planned if the configuration has unknowns.
     pub object: StoredObject,
     /// Whether the provider called its API, whose real answer might have changed the plan.
     pub asked_api: bool,
@@ -131,7 +131,10 @@ impl Examiner {
         let outcome = outcome(&prior.state, &planned, &response);
         let forced_by = forcing_paths(&prior.state, &planned, &response).collect();
         Ok(complaints(response.diagnostics).map(|()| {
-            let (state, _) = self.draft(&planned, &prior.state).finish();
+            let state = match config.has_unknown() {
+                true => planned,
+                false => self.draft(&planned, &prior.state).finish().0,
+            };
             let object = StoredObject { state, private: response.planned_private };
             PlannedChange { outcome, forced_by, object, asked_api }
         }))

@@ -184,8 +184,12 @@ impl Process {
 
     /// Ends so long after the process has next tried its API. `before` is how often it had tried.
     async fn after_refusal(&self, before: u64, grace: Duration) {
-        while self.spec().api.attempts() == before {
+        // Counting is not free, and most calls have ended before the first count.
+        loop {
             tokio::time::sleep(POLL_INTERVAL).await;
+            if self.spec().api.attempts() != before {
+                break;
+            }
         }
         tokio::time::sleep(grace).await;
     }

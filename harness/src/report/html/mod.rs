@@ -133,6 +133,10 @@ fn index(results: &Results, findings: &[Finding]) -> Json {
             "tables": finding.tables,
             "cases": finding.cases.iter().map(&mut cell).collect::<Vec<_>>(),
         });
+        if let Some(grid) = &finding.grid {
+            scenario["answer"] = finding.above_grid().into();
+            scenario["grid"] = json!(grid);
+        }
         let failures = behind_a_no(&finding.cases);
         if !failures.is_empty() {
             scenario["failures"] = failures.trim_end().into();

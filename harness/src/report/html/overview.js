@@ -21,6 +21,11 @@ function observedTable(it) {
   return table({}, it.header, it.rows.map(row), `Step: ${it.caption}`);
 }
 
+function answerGrid({ header, rows }) {
+  const row = ({ cells }) => html("tr", {}, html("th", { scope: "row" }, cells[0]), cells.slice(1).map((cell) => html("td", {}, cell)));
+  return table({ class: header.some(Boolean) ? "depends" : "depends headless" }, header, rows.map(row));
+}
+
 function caseButton(scenario, cell, caption) {
   const answer = ANSWERS[cell.answer];
   const isPass = cell.verdict === "pass";
@@ -63,6 +68,7 @@ function scenarioSection(scenario, rows, engines) {
     html("h2", {}, scenario.question),
     html("p", { class: "quiet" }, scenario.name, link),
     html("p", { class: "answer" }, scenario.differs && tag("differs", "engines differ"), scenario.answer),
+    scenario.grid && answerGrid(scenario.grid),
     html("ul", { class: "claims" }, scenario.claims.map(claim)),
     scenario.failures && html("pre", {}, scenario.failures),
     grid,
@@ -106,7 +112,7 @@ function drawSummary() {
   };
   const question = (it, at) => html("tr", {},
     html("th", { scope: "row" }, html("a", { href: `#scenario-${at}`, click: show(it, at) }, it.question)),
-    html("td", {}, it.differs && tag("differs", "engines differ"), it.answer));
+    html("td", {}, it.differs && tag("differs", "engines differ"), it.answer, it.grid && answerGrid(it.grid)));
   build(byId("summary"), {}, [
     problems.length > 0 && [html("h2", { class: "fail" }, `${problems.length} did not pass`), html("ul", { class: "claims" }, problems.slice(0, MAX_IN_SUMMARY).map(problem)), more(problems, "cases")],
     index.scenarios.length > 1 && [table({ class: "answers" }, ["Question", "Answer"], index.scenarios.slice(0, MAX_IN_SUMMARY).map(question)), more(index.scenarios, "questions")],

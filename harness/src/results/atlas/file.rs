@@ -115,7 +115,7 @@ impl Atlas {
             let mut on = |engine| {
                 outcomes
                     .remove(&key(engine))
-                    .ok_or(engine)
+                    .ok_or_else(|| engine.to_string())
                     .context(format_args!("no file has {cell} on this engine"))
             };
             cells.insert(cell, engines.iter().map(&mut on).collect::<Result<_>>()?);
