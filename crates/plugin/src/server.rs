@@ -13,12 +13,13 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use serde_json::Value as Json;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::runtime::Handle;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio::task::{JoinHandle, JoinSet};
 use tonic::Status;
 use tonic::body::Body;
 use tonic::codegen::http::{Request, Response};
 
+use crate::client::SHUTDOWN;
 use crate::endpoint::{BytesCodec, MAX_MESSAGE_BYTES};
 use crate::{CallError, Endpoint, Fault, Handshake, HttpRequest, ListenAddress, Protocol};
 
@@ -35,6 +36,7 @@ struct ServerState {
     /// The first fault since one was last taken.
     new_fault: Mutex<Option<Arc<Fault>>>,
     open_connections: watch::Sender<usize>,
+    shutdown: Notify,
 }
 
 impl Server {
@@ -52,8 +54,9 @@ impl Server {
         let _entered = runtime.enter();
         let listener = UnixListener::bind(socket)?;
         let open_connections = watch::Sender::new(0);
-        let (first_fault, new_fault) = Default::default();
-        let shared = Arc::new(ServerState { protocol, first_fault, new_fault, open_connections });
+        let (first_fault, new_fault, shutdown) = Default::default();
+        let shared =
+            Arc::new(ServerState { protocol, first_fault, new_fault, open_connections, shutdown });
         let of_task = shared.clone();
         let task = runtime.spawn(async move {
             let mut connections = JoinSet::new();
@@ -100,6 +103,11 @@ impl Server {
     /// The first fault since this was last called.
     pub fn take_fault(&self) -> Option<Arc<Fault>> {
         self.shared.new_fault.lock().ok()?.take()
+    }
+
+    /// Waits until an engine tells the provider to exit. It kills one that takes two seconds to do so.
+    pub async fn asked_to_exit(&self) {
+        self.shared.shutdown.notified().await;
     }
 
     /// Waits until every connection has ended, and its endpoint is closed.
@@ -153,6 +161,9 @@ impl ServerState {
         request: HttpRequest,
     ) -> Response<Body> {
         let Some(method) = self.protocol.method(request.uri().path()) else {
+            if request.uri().path() == SHUTDOWN {
+                self.shutdown.notify_one();
+            }
             // The plugin system's own streams are open until the provider ends, whatever ends it.
             let is_plumbing = request.uri().path().starts_with("/plugin.");
             return match endpoint.pass_on(request).await {

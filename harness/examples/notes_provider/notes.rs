@@ -53,10 +53,11 @@ pub fn serve() -> io::Result<()> {
     let notes = Notes { schema: schema(version), version, bug: bug.transpose()? };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let socket = env::temp_dir().join(format!("notes{}", std::process::id()));
-    let _server =
+    let server =
         Server::start_shared(runtime.handle(), &socket, Protocol::V6, Arc::new(Served(notes)))?;
     println!("1|6|unix|{}|grpc|", socket.display());
-    runtime.block_on(std::future::pending())
+    runtime.block_on(server.asked_to_exit());
+    Ok(())
 }
 
 fn password_name(version: u64) -> &'static str {

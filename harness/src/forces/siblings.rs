@@ -29,8 +29,10 @@ impl Trials<'_> {
         let siblings =
             Vec::from_iter(writer.arguments.children(block).iter().copied().filter(is_usable));
         let is_a_choice = |id| {
-            writer.has_value(id, Turn::Second)
-                && writer.candidates(id).is_some_and(|it| it.has_choices())
+            writer.candidates(id).filter(|it| it.has_choices()).is_some_and(|mut it| {
+                it.begin_second();
+                it.current(Turn::Second).is_some()
+            })
         };
         let company = |changes_choices: bool| {
             let setting = |id: &ArgumentId| match changes_choices && is_a_choice(*id) {
@@ -39,10 +41,14 @@ impl Trials<'_> {
             };
             Vec::from_iter(siblings.iter().filter_map(setting))
         };
-        let mut companies = vec![company(false), company(true)];
-        companies.dedup();
-        for company in companies.iter().filter(|it| siblings.len() > 1 && !it.is_empty()) {
-            let Some(crowded) = self.with_company(&least.settings, company, block)? else {
+        for changes_choices in [false, true] {
+            // The first company shows which siblings are enumerations, if they were not asked about.
+            let company = company(changes_choices);
+            let is_news = company.iter().any(|it| !changes_choices || it.1 == SECOND);
+            if siblings.len() < 2 || !is_news {
+                continue;
+            }
+            let Some(crowded) = self.with_company(&least.settings, &company, block)? else {
                 continue;
             };
             for outcome in [Outcome::Replaced, Outcome::Updated] {
@@ -54,7 +60,7 @@ impl Trials<'_> {
                     }));
                 let known = self.keeping(outcome, open.iter().map(|it| it.0), &crowded)?;
                 for (id, found) in open.iter_mut().filter(|it| !known.contains(&it.0)) {
-                    self.in_company(*id, (&least.settings, &crowded), company, found)?;
+                    self.in_company(*id, (&least.settings, &crowded), &company, found)?;
                 }
             }
         }

@@ -109,6 +109,7 @@ fn warnings_with_one_summary_are_each_seen() {
 fn main() -> ExitCode {
     if std::env::var_os("TF_PLUGIN_MAGIC_COOKIE").is_some() {
         notes::serve().unwrap();
+        return ExitCode::SUCCESS;
     }
     fn trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
         Trial::test(name, || {

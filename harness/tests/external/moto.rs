@@ -51,23 +51,33 @@ fn compare() {
     let scenario = format!("step \"create\" {{}}\n{}", String::from_iter(plans));
     let sandbox = Sandbox::with(include_str!("moto/main.tf"), &scenario);
     sandbox.write("s/changes.json", CHANGES);
-    // Some of the changes are unsure.
-    sandbox.tfprobe("run s --simulate").exits(3);
-    let results = sandbox.results();
+    sandbox.write("real/main.tf", include_str!("moto/main.tf"));
+    sandbox.write("real/changes.json", CHANGES);
+    // This installs the provider.
+    sandbox.tfprobe("forces aws@6.46.0 aws_vpc.region").exits(0);
 
     let mut real = sandbox.start("unshare");
     let platforms = cache().join("providers/registry.terraform.io/hashicorp/aws/6.46.0");
     let provider =
         std::fs::read_dir(platforms).unwrap().map(|it| it.unwrap().path()).find(|it| it.is_dir());
-    real.current_dir(sandbox.path("s")).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    real.current_dir(sandbox.path("real"))
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap());
     real.args(["-Urn", "sh", "-c", include_str!("moto/real.sh"), "real.sh"]);
     real.args([program("tofu", "1.11.5"), provider.unwrap()]);
-    Ended::of(real.args((0..rounds).map(|it| it.to_string()))).exits(0);
+    real.args((0..rounds).map(|it| it.to_string()));
+    // The real apply mostly waits, as the provider does for a database.
+    std::thread::scope(|scope| {
+        scope.spawn(|| drop(Ended::of(&mut real).exits(0)));
+        // Some of the changes are unsure.
+        sandbox.tfprobe("run s --simulate").exits(3);
+    });
+    let results = sandbox.results();
 
     let groups: BTreeMap<String, Vec<Json>> = serde_json::from_str(CHANGES).unwrap();
     let (mut wrong, mut unsure, mut destructive) = (Vec::new(), 0, 0);
     for round in 0..rounds {
-        let lines = sandbox.read(&format!("s/{round}.jsonl"));
+        let lines = sandbox.read(&format!("real/{round}.jsonl"));
         let messages =
             Vec::from_iter(lines.lines().filter_map(|it| serde_json::from_str::<Json>(it).ok()));
         let planned = Vec::from_iter(
