@@ -49,7 +49,7 @@ pub fn measure_in_batches(
     // The argument that one repeats need not be among those that were asked about.
     let distinct = BTreeSet::from_iter(usable.iter().map(|id| writer.owner(*id)));
     batches.measure(&Vec::from_iter(distinct.iter().copied()), Values::Known, MAX_SPLITS)?;
-    if distinct.len() < usable.len() {
+    if usable.iter().any(|id| !distinct.contains(id)) {
         // The distinct ones are set again, since the framework is slow wherever something is left out.
         for batch in usable.chunks(BATCH_SIZE) {
             batches.measure(batch, Values::Unknown, MAX_SPLITS)?;

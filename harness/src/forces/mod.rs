@@ -1,9 +1,9 @@
 //! `tfprobe forces`: asks a provider what changing each argument of a resource does.
 //!
-//! `arguments` lays out a type's schema, and `configuration` writes values into it. `negotiation`
-//! finds configurations that the provider accepts, by answering its `complaints`. `trial` then changes
-//! one argument at a time, `siblings` does so again in fuller blocks, and `batch`
-//! changes many at a time in a large type. `survey` goes through the types, with processes from `pool`.
+//! `survey` goes through the types, with processes from `pool`, and `resource_type` plans the work on
+//! one. `arguments` lays out its schema, and `configuration` writes values into it. `negotiation` finds
+//! configurations that the provider accepts, by answering its `complaints`. `trial` then changes one
+//! argument at a time, `siblings` does so again in fuller blocks, and `batch` changes many at a time.
 
 mod arguments;
 mod batch;
@@ -12,6 +12,7 @@ mod complaints;
 mod configuration;
 mod negotiation;
 mod pool;
+mod resource_type;
 mod siblings;
 mod survey;
 #[cfg(test)]
