@@ -1,4 +1,4 @@
-//! The provider's processes, and the memory that each may take. Two of them and tfprobe fit in 1 GB.
+//! The provider's processes, and the memory that each may take. Two of them and tfprobe fit in 1 GiB.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
