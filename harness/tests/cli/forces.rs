@@ -225,7 +225,11 @@ fn most_arguments_of_each_cloud_are_measured_and_an_engine_agrees_with_a_sample(
         }
         let again = BTreeMap::from_iter(arguments(&alone));
         for (name, it) in &sample {
-            println!("sampled {name} {} {}", it["effect"], again[name]["effect"]);
+            let (in_whole, alone) = (&it["effect"], &again[name]["effect"]);
+            println!("sampled {name} {in_whole} {alone}");
+            // A batch tries two values, and needs none for the argument's required siblings.
+            let is_excused = it["batched"] == true && (alone == "depends" || alone == "unmeasured");
+            assert!(in_whole == alone || is_excused, "{name}");
         }
         let (planned, refused) = check_with_an_engine(&alone);
         println!("{provider}: the engine agrees with {planned} examples, and refuses {refused:#?}");
