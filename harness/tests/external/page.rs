@@ -25,7 +25,8 @@ fn a_case_can_be_found_and_read_by_keyboard() {
     assert_eq!(page.eval(background), "rgb(255, 255, 255)");
     page.screenshot("report-light");
     assert_eq!(page.text("#count"), "12 of 12 cases");
-    assert!(page.text(".answers tbody tr:last-child").contains("replace the database?No."));
+    assert!(page.text(".answers > tbody > tr:last-child").contains("replace the database?No."));
+    assert_eq!(page.text(".depends tbody"), "event=job-recreatednonoevent=taintyesno");
 
     page.press(&["/", "o", "n", "=", "m"]);
     assert_eq!(page.text("#count"), "8 of 12 cases");
@@ -76,7 +77,10 @@ fn an_answer_that_depends_is_a_table() {
     sandbox.tfprobe("run s").exits(0);
     let mut page = Browser::open(&sandbox.path("tfprobe-report/report.html"));
     assert_eq!(page.text(".answer"), "It depends:");
-    assert_eq!(page.text(".depends"), "b=1b=2a=1yesnoa=2noyes");
+    assert_eq!(
+        page.text(".answer + * .pivot tbody tr"),
+        "a=1created · yescreated · no|a=2created · nocreated · yes"
+    );
 }
 
 fn users_text_stays_text() {

@@ -68,10 +68,10 @@ function scenarioSection(scenario, rows, engines) {
     html("h2", {}, scenario.question),
     html("p", { class: "quiet" }, scenario.name, link),
     html("p", { class: "answer" }, scenario.differs && tag("differs", "engines differ"), scenario.answer),
-    scenario.grid && answerGrid(scenario.grid),
+    scenario.grid && grid, // The cases say what it depends on.
     html("ul", { class: "claims" }, scenario.claims.map(claim)),
     scenario.failures && html("pre", {}, scenario.failures),
-    grid,
+    !scenario.grid && grid,
     scenario.tables.length > 0 && folded("What was observed", () => scenario.tables.map(observedTable)));
 }
 
