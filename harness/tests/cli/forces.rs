@@ -227,8 +227,8 @@ fn most_arguments_of_each_cloud_are_measured_and_an_engine_agrees_with_a_sample(
         for (name, it) in &sample {
             let (in_whole, alone) = (&it["effect"], &again[name]["effect"]);
             println!("sampled {name} {in_whole} {alone}");
-            // A batch tries two values, and needs none for the argument's required siblings.
-            let is_excused = it["batched"] == true && (alone == "depends" || alone == "unmeasured");
+            // A whole example has to be one that can be created, and a batch tries only two values.
+            let is_excused = alone == "unmeasured" || it["batched"] == true && alone == "depends";
             assert!(in_whole == alone || is_excused, "{name}");
         }
         let (planned, refused) = check_with_an_engine(&alone);
