@@ -44,7 +44,13 @@ fn missing(what: impl std::fmt::Display, help: impl std::fmt::Display) -> Availa
 
 fn simulation() -> Availability {
     match Sandbox::detect() {
-        Ok(_) => Availability::Found("the network can be cut off".to_owned()),
+        Ok(sandbox) if sandbox.is_sealed() => Availability::Found(
+            "the network can be cut off, and so can your files and sockets".to_owned(),
+        ),
+        Ok(_) => Availability::Found(
+            "the network can be cut off, but not your files, so `external` programs are not run"
+                .to_owned(),
+        ),
         Err(error) => Availability::Missing(error),
     }
 }

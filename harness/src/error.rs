@@ -89,19 +89,29 @@ impl Error {
         self.at(span.source.name(), span.source.text(), span.range.clone())
     }
 
-    /// Blots out these ranges of the file in the snippet, except one that the error points at.
+    /// Blots out these ranges of the file, in the snippet and wherever the message quotes one.
     pub fn hiding(self, file: &str, ranges: &[Range<usize>]) -> Self {
         let Some(Place { text, span, .. }) = self.place.as_deref().filter(|it| it.file == file)
         else {
             return self;
         };
         let mut bytes = text.clone().into_bytes();
-        for range in ranges.iter().filter(|range| *range != span) {
+        let mut message = self.message.clone();
+        for range in ranges {
+            if range.start < span.end && span.start < range.end {
+                let overlap = &text[range.start.max(span.start)..range.end.min(span.end)];
+                for quoted in [
+                    format!("`{}`", overlap.trim_matches('"')),
+                    format!("\"{}\"", overlap.trim_matches('"')),
+                ] {
+                    message = message.replace(&quoted, "this text");
+                }
+            }
             let hidden = bytes.get_mut(range.clone()).into_iter().flatten();
             hidden.filter(|byte| !b"\"\n".contains(byte)).for_each(|byte| *byte = b'*');
         }
         let span = span.clone();
-        Self { place: None, ..self }.at(file, &String::from_utf8_lossy(&bytes), span)
+        Self { place: None, message, ..self }.at(file, &String::from_utf8_lossy(&bytes), span)
     }
 
     pub fn context(self, context: impl Display) -> Self {
@@ -144,11 +154,10 @@ impl Error {
 }
 
 impl Place {
-    /// Whether it is in a file of a configuration that declares a secret. A file with an error cannot
-    /// be searched for the literals that belong to it.
+    /// A file of a configuration that has an error cannot be searched for the literals that belong
+    /// to a secret. A scenario's secrets have been blotted out already.
     fn may_hold_secrets(&self) -> bool {
-        !self.file.ends_with(".hcl")
-            && ["sensitive", "ephemeral"].iter().any(|word| self.text.contains(word))
+        !self.file.ends_with(".hcl") && may_hold_secrets(&self.text)
     }
 
     /// The whole lines that a range touches.
@@ -169,6 +178,14 @@ impl Place {
     fn is_too_wide(&self) -> bool {
         self.text[self.lines_at(self.span.clone())].lines().any(|line| line.len() > MAX_LINE_BYTES)
     }
+}
+
+/// Whether the text of a configuration declares a secret, or has a block that takes credentials.
+pub fn may_hold_secrets(text: &str) -> bool {
+    ["sensitive", "ephemeral", "provider \"", "\"provider\"", "backend", "encryption"]
+        .iter()
+        .any(|word| text.contains(word))
+        || tfprobe_analysis::names_a_secret(text)
 }
 
 pub fn suggestion<S: AsRef<str>>(

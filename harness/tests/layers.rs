@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each module may use only those before it.
-const LAYERS: &str = "error sync progress log files guess process sandbox engine_spec results gate secrets report hcl \
-                      providers configuration toolchain serving engine scenario evidence cluster judge why simulation run \
+const LAYERS: &str = "error sync progress log files guess process sandbox engine_spec results gate report hcl \
+                      providers configuration secrets toolchain serving engine scenario evidence cluster judge why simulation run \
                       guard atlas upgrade impact forces starter checkup test_main cli";
 
 /// What a module may not use although it comes earlier.

@@ -31,7 +31,7 @@ pub use chain::{
     Cause, Chain, Coverage, Difference, Edit, EditAction, Edited, Effect, Explained, Explanation,
     Hop, Layer, Note, Part, PartChange, Spelling,
 };
-pub use edits::{Base, GivenVariables, VariableFileUse, VariableTexts};
+pub use edits::{Base, GivenVariables, VariableFileUse, VariableTexts, names_a_secret};
 pub use explain::{Asked, ExplainError, Redact, explain_against};
 pub use moves::{Doubt, Move, Renames, Shift, find_renames, likely_moves, summarise_moves};
 pub use source::Sources;

@@ -10,5 +10,7 @@ pub mod eval;
 pub mod functions;
 pub mod load;
 pub mod syntax;
+mod variable_file;
 
 pub use dialect::Dialect;
+pub use variable_file::{Assignment, VariableFile, VariableFileError};

@@ -26,7 +26,7 @@ pub use engine::{EngineName, EngineVersion, Feature};
 pub use glob::glob_matches;
 pub use module_source::is_local_source;
 pub use path::{AttributePath, PathStep};
-pub use provider::ProviderSource;
+pub use provider::{ProviderSource, PublicRegistry};
 pub use value::{
     ConversionError, ConversionProblem, JsonError, Mapping, Marks, Number, NumberError,
     Refinements, Sequence, Type, Unknown, Value, ValueKind,

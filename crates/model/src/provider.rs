@@ -5,8 +5,30 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer};
 
-/// Each engine resolves a source without a host to one of these, and they offer the same providers.
-const PUBLIC_HOSTS: [&str; 2] = ["registry.terraform.io", "registry.opentofu.org"];
+use crate::{EngineName, Word};
+
+crate::words! {
+    /// The registries in which the engines look for a source that names no host. A provider has one
+    /// identity in both, so that a state can go from one engine to the other.
+    PublicRegistry {
+        Terraform = "registry.terraform.io",
+        OpenTofu = "registry.opentofu.org",
+    }
+}
+
+impl PublicRegistry {
+    pub fn of(engine: EngineName) -> Self {
+        match engine {
+            EngineName::Terraform => Self::Terraform,
+            EngineName::Tofu => Self::OpenTofu,
+        }
+    }
+
+    /// The registry that a source such as `registry.terraform.io/acme/db` starts with.
+    pub fn named_in(source: &str) -> Option<Self> {
+        Self::from_word(&source.split('/').next()?.to_lowercase())
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ProviderSource {
@@ -44,9 +66,15 @@ impl ProviderSource {
         self.namespace == "hashicorp" && matches!(self.name.as_str(), "kubernetes" | "helm")
     }
 
+    /// This provider in one registry only, for finding its program.
+    pub fn in_registry(&self, registry: PublicRegistry) -> Self {
+        Self { host: Some(registry.to_string()), ..self.clone() }
+    }
+
     /// Every `host/namespace/name` under which an engine may ask for it.
     pub fn full_names(&self) -> Vec<String> {
-        let hosts = self.host.as_deref().map_or(PUBLIC_HOSTS.to_vec(), |host| vec![host]);
+        let hosts =
+            self.host.as_deref().map_or(PublicRegistry::words().collect(), |host| vec![host]);
         hosts.iter().map(|host| format!("{host}/{}/{}", self.namespace, self.name)).collect()
     }
 }
@@ -64,9 +92,11 @@ impl FromStr for ProviderSource {
         let (host, namespace, name) = match parts[..] {
             [name] => return Ok(Self::implied_by(name)),
             [namespace, name] => (None, namespace, name),
-            [host, namespace, name] => {
-                (Some(host).filter(|host| !PUBLIC_HOSTS.contains(host)), namespace, name)
-            }
+            [host, namespace, name] => (
+                Some(host).filter(|host| PublicRegistry::from_word(host).is_none()),
+                namespace,
+                name,
+            ),
             _ => return Err(()),
         };
         Ok(Self {

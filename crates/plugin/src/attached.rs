@@ -3,25 +3,27 @@
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use futures::FutureExt;
 use futures::future::BoxFuture;
-use tokio::sync::RwLock;
+use http_body_util::BodyExt;
+use tokio::sync::{OwnedRwLockReadGuard, RwLock};
+use tonic::body::Body;
 
 use crate::client::SHUTDOWN;
 use crate::{
     CallError, CallResult, Client, Endpoint, Fault, Handshake, HttpRequest, Method, StreamResult,
+    call_name,
 };
 
 /// One process, which has to serve every connection and is never asked to end.
 pub struct RunningProvider {
     handshake: Handshake,
     /// The request that last configured it.
-    configured: RwLock<Bytes>,
+    configured: Arc<RwLock<Bytes>>,
 }
 
 impl RunningProvider {
     pub fn new(handshake: Handshake) -> Arc<Self> {
-        Arc::new(Self { handshake, configured: RwLock::default() })
+        Arc::new(Self { handshake, configured: Arc::default() })
     }
 
     pub async fn connect(self: Arc<Self>) -> Result<Attached, Fault> {
@@ -38,39 +40,54 @@ pub struct Attached {
     configuration: OnceLock<Bytes>,
 }
 
+impl Attached {
+    /// Waits until the process has this connection's configuration, which it keeps for as long as
+    /// the result lives. A connection that is not configured needs no turn.
+    async fn take_turn(&self) -> Result<Option<OwnedRwLockReadGuard<Bytes>>, CallError> {
+        let Some(own) = self.configuration.get() else { return Ok(None) };
+        let configured = &self.provider.configured;
+        let turn = configured.clone().read_owned().await;
+        if *turn == own {
+            return Ok(Some(turn));
+        }
+        drop(turn);
+        let mut current = configured.clone().write_owned().await;
+        if *current != own {
+            *current = own.clone();
+            self.client.call(Method::Configure, own.clone()).await?;
+        }
+        Ok(Some(current.downgrade()))
+    }
+}
+
 impl Endpoint for Attached {
     fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult> {
         Box::pin(async move {
-            let configured = &self.provider.configured;
             if method == Method::Configure {
-                let mut current = configured.write().await;
+                let mut current = self.provider.configured.write().await;
                 *current = self.configuration.get_or_init(|| request.clone()).clone();
                 return self.client.call(method, request).await;
             }
             // A request to stop must not wait for the calls that it is meant to end.
-            let Some(own) = self.configuration.get().filter(|_| method != Method::Stop) else {
-                return self.client.call(method, request).await;
-            };
-            let mut turn = configured.read().await;
-            if *turn != own {
-                drop(turn);
-                let mut current = configured.write().await;
-                if *current != own {
-                    *current = own.clone();
-                    self.client.call(Method::Configure, own.clone()).await?;
-                }
-                turn = current.downgrade();
-            }
-            let answer = self.client.call(method, request).await;
-            drop(turn);
-            answer
+            let _turn = if method == Method::Stop { None } else { self.take_turn().await? };
+            self.client.call(method, request).await
         })
     }
 
     fn pass_on(&self, request: HttpRequest) -> BoxFuture<'_, StreamResult> {
-        if request.uri().path() == SHUTDOWN {
-            return async { Err(CallError::unimplemented()) }.boxed();
-        }
-        self.client.pass_on(request)
+        Box::pin(async move {
+            if request.uri().path() == SHUTDOWN {
+                return Err(CallError::unimplemented());
+            }
+            // The plugin system's own streams stay open for as long as the provider runs.
+            let turn = if call_name(&request).is_some() { self.take_turn().await? } else { None };
+            let response = self.client.pass_on(request).await?;
+            // An action goes on while its answer streams, so the turn ends only with the body.
+            let hold_turn = move |frame| {
+                let _held = &turn;
+                frame
+            };
+            Ok(response.map(|body| Body::new(body.map_frame(hold_turn))))
+        })
     }
 }

@@ -32,6 +32,26 @@ pub trait Endpoint: Send + Sync + 'static {
     }
 }
 
+/// The name of a call to the provider, such as `InvokeAction`. `None` for one of the plugin system's own.
+pub fn call_name(request: &HttpRequest) -> Option<&str> {
+    let (service, name) = request.uri().path().rsplit_once('/')?;
+    service.starts_with("/tfplugin").then_some(name)
+}
+
+/// Answers a call that is no [`Method`] with one message. A stream of one message looks the same.
+pub async fn answer_once(
+    request: HttpRequest,
+    answer: impl Fn(Bytes) -> Bytes + Send + 'static,
+) -> Response<Body> {
+    let service = tower::service_fn(move |request: tonic::Request<Bytes>| {
+        std::future::ready(Ok::<_, Status>(tonic::Response::new(answer(request.into_inner()))))
+    });
+    tonic::server::Grpc::new(BytesCodec)
+        .max_decoding_message_size(MAX_MESSAGE_BYTES)
+        .unary(service, request)
+        .await
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum CallError {
     /// The provider's own answer, which the engine gets as it is.

@@ -30,7 +30,7 @@ mod write_only;
 pub use attached::{Attached, RunningProvider};
 pub use bytes::Bytes;
 pub use client::Client;
-pub use endpoint::{CallError, CallResult, Endpoint, Fault, StreamResult};
+pub use endpoint::{CallError, CallResult, Endpoint, Fault, StreamResult, answer_once, call_name};
 pub use handshake::{Handshake, HandshakeError, LAUNCH_VARIABLES, ListenAddress};
 pub use on_demand::{KnownSchemas, OnDemand};
 pub use protocol::{Method, Protocol};

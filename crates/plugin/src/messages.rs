@@ -215,6 +215,13 @@ pub struct ConfigureRequest {
     pub config: Option<DynamicValue>,
 }
 
+/// One message of the stream that answers `InvokeAction`. An engine panics on one that is empty.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct InvokeActionEvent {
+    #[prost(message, optional, tag = "2")]
+    pub completed: Option<DiagnosticsResponse>,
+}
+
 /// Validates a resource or data source, or reads a data source.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct ConfigRequest {

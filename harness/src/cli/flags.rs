@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tfprobe_model::Word;
 
+use super::input_flags::selected_workspace;
 use crate::cluster::{ClusterChoice, ClusterOptions, K3S_IMAGE};
+use crate::engine::WorkspaceName;
 use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result};
+use crate::guard::Guard;
 use crate::results::{RanWith, Shard};
 use crate::run::{DEFAULT_TIMEOUT, LogOptions, Options, SimulationOptions};
 use crate::serving::{Attachments, LogLevel};
@@ -76,6 +79,9 @@ pub struct CaseFlags {
     /// Let this environment variable through to the engine; repeatable
     #[arg(long, value_name = "NAME")]
     pass_env: Vec<String>,
+    /// The workspace to plan in [default: for upgrade and impact, TF_WORKSPACE or the selected one]
+    #[arg(long, value_name = "NAME")]
+    workspace: Option<WorkspaceName>,
     /// Have the real providers plan, but fake what they would apply: no account, and no network
     #[arg(long, conflicts_with = "attach")]
     simulate: bool,
@@ -112,6 +118,37 @@ fn duration(text: &str) -> Result<humantime::Duration, humantime::DurationError>
 }
 
 impl CaseFlags {
+    /// Unless `--workspace` was given, takes the workspace that an engine would use in this folder.
+    pub fn select_workspace_of(&mut self, folder: &Path) -> Result<()> {
+        if self.workspace.is_none() {
+            self.workspace = selected_workspace(folder)?.filter(|name| !name.is_default());
+        }
+        Ok(())
+    }
+
+    /// The guard of a command that works on the user's own code. It takes the kubernetes and helm
+    /// providers for harmless, which they are only on a cluster that tfprobe has started.
+    pub fn guard(&self, allows_real: bool) -> Result<Guard> {
+        let passed = self
+            .pass_env
+            .iter()
+            .find(|name| name.starts_with("KUBE") || name.starts_with("HELM_KUBE"));
+        let flag = match passed {
+            _ if self.cluster.kubeconfig.is_some() => Some("--kubeconfig".to_owned()),
+            Some(name) if !self.simulate => Some(format!("--pass-env {name}")),
+            _ => None,
+        };
+        if let Some(flag) = flag
+            && !allows_real
+        {
+            return Err(Error::new(format!(
+                "{flag} leads to a real cluster, so nothing was applied"
+            ))
+            .help("add --allow-real if all that this can reach there is disposable"));
+        }
+        Ok(Guard { allows_real, is_simulated: self.simulate })
+    }
+
     /// `out` is the folder for the results.
     pub fn options(&self, out: &Path) -> Options {
         let dirs = self.plugin_dirs.iter().map(|dir| ("--plugin-dir", dir.display().to_string()));
@@ -126,11 +163,13 @@ impl CaseFlags {
             ran_with: self.ran_with.clone(),
             logs: self.logs.map(|level| LogOptions { folder: out.join("logs"), level }),
             pass_env: self.pass_env.clone(),
+            workspace: self.workspace.clone().unwrap_or_default(),
             timeout: self.timeout.into(),
             keep: self.keep,
             repeat: 1,
             rerun_flags: dirs
                 .chain(names)
+                .chain(self.workspace.iter().map(|name| ("--workspace", name.to_string())))
                 .chain(self.attach.iter().map(|it| ("--attach", it.to_string())))
                 .flat_map(|(flag, value)| [flag.to_owned(), value])
                 .chain(self.no_relay.then(|| "--no-relay".to_owned()))

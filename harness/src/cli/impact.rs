@@ -7,6 +7,7 @@ use clap::{Args, Subcommand};
 
 use super::exit::{Exit, print, terminal_layout};
 use super::flags::{CaseFlags, DEFAULT_OUT, pair};
+use super::input_flags::VariableFlags;
 use super::version_file::pinned_engine;
 use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result, bail};
@@ -14,13 +15,13 @@ use crate::files::shell_words;
 use crate::impact::{Study, write_scenarios};
 use crate::progress::plural;
 use crate::report;
-use crate::results::impact::{ChangeOutcome, Impact, ImpactDiff};
+use crate::results::impact::{ChangeOutcome, FILE_NAME, Impact, ImpactDiff};
 use crate::run::{Runner, cores};
 
 const EXAMPLES: &str = "\
-This REALLY APPLIES the module once, in a private copy with a state of its own, and destroys it \
-afterwards. It never opens your state or backend. With --simulate, the real providers plan, but \
-nothing is created and no account is needed.
+This applies the module once in a private copy with a state of its own, and never opens your state \
+or backend. Where a provider could reach a service, or with --simulate, the real providers plan, but \
+nothing is created and no account is needed. Only --allow-real reaches a service.
 
 It exits 0 when it has measured, 1 if --check finds a change that destroys more, 2 if it could not \
 run, and 3 if a simulation is unsure.
@@ -40,9 +41,8 @@ pub struct Arguments {
     /// The module's folder
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
-    /// The variables to apply it with; repeatable, and a later file wins
-    #[arg(long = "var-file", value_name = "FILE")]
-    var_files: Vec<PathBuf>,
+    #[command(flatten)]
+    variables: VariableFlags,
     /// Try this value for a variable, in place of those that tfprobe would think of; repeatable
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = pair)]
     given: Vec<(String, String)>,
@@ -52,7 +52,7 @@ pub struct Arguments {
     /// Exit 1 if a change destroys more than it did in this earlier impact.json
     #[arg(long, value_name = "FILE")]
     check: Option<PathBuf>,
-    /// Apply even with import blocks, provisioners, a cluster of its own, or any other provider
+    /// Really apply, even with a provider for a service, import blocks or provisioners
     #[arg(long)]
     allow_real: bool,
     /// tofu@VERSION, terraform@VERSION, NAME@latest, or a path to a binary [default: what a version file pins, or tofu@1.11.5]
@@ -89,7 +89,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let Arguments {
         command,
         folder,
-        var_files,
+        variables,
         given,
         only,
         check,
@@ -97,28 +97,36 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         engine,
         out,
         jobs,
-        case,
+        mut case,
     } = arguments;
     if let Some(ImpactCommand::Show { changes, results, out }) = command {
         return show(&Impact::read(&results)?, &changes, &out);
     }
-    // The earlier file is read first, because this run may overwrite it.
+
     let earlier = check.as_deref().map(Impact::read).transpose()?;
     let engine = if engine.is_some() { engine } else { pinned_engine(&folder)? };
     let [spec] = &EngineSpec::parse_list(engine.as_slice()).map_err(Error::new)?[..] else {
         bail!("impact runs on one engine at a time");
     };
+    case.select_workspace_of(&folder)?;
     let options = case.options(&out);
-    let (allows_real, is_simulated) = (allow_real, options.simulation.is_asked_for);
-    let jobs = jobs.map_or_else(cores, NonZero::get);
-    let study = Study { folder, var_files, given, only, allows_real, is_simulated, jobs };
+    let study = Study {
+        folder,
+        inputs: variables.into_inputs()?,
+        given,
+        only,
+        guard: case.guard(allow_real)?,
+        workspace: options.workspace.clone(),
+        jobs: jobs.map_or_else(cores, NonZero::get),
+    };
     let runner = Runner::new(options)?;
     report::prepare_folder(&out)?;
     let mut impact = study.run(&runner, spec)?;
-    let written = report::write_impact(&mut impact, &out);
+    let file_name = name_beside(check.as_deref(), &out);
+    let written = report::write_impact(&mut impact, &out, file_name);
     print(&format!("\n{}", report::impact_text(&impact, terminal_layout())))?;
     written?;
-    print(&format!("impact.json, impact.md and impact.html are in {}\n", out.display()))?;
+    print(&format!("{file_name}, impact.md and impact.html are in {}\n", out.display()))?;
 
     let has_failed = impact.changes.iter().any(|it| it.outcome == ChangeOutcome::Failed);
     let measured = if has_failed || !impact.changes.iter().any(|it| it.is_measured()) {
@@ -136,6 +144,17 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         report::widening_text(&comparison, &file.display().to_string(), terminal_layout())
     ))?;
     Ok(measured.max(verdict(&comparison)))
+}
+
+/// The name in `out` of this run's results, which never replace the file that they are checked against.
+fn name_beside(checked: Option<&Path>, out: &Path) -> &'static str {
+    let Some(checked) = checked else { return FILE_NAME };
+    let checked = if checked.is_dir() { checked.join(FILE_NAME) } else { checked.to_owned() };
+    if checked.canonicalize().ok() == out.join(FILE_NAME).canonicalize().ok() {
+        "impact.new.json"
+    } else {
+        FILE_NAME
+    }
 }
 
 fn verdict(ImpactDiff { widened, always_destroyed, no_longer_measured }: &ImpactDiff) -> Exit {
@@ -161,6 +180,13 @@ fn show(impact: &Impact, changes: &[String], folder: &Path) -> Result<Exit> {
             .engine
             .iter()
             .flat_map(|it| ["--engine".to_owned(), format!("{}@{}", it.name, it.version)]),
+    );
+    words.extend(impact.workspace.iter().flat_map(|name| ["--workspace".to_owned(), name.clone()]));
+    words.extend(
+        impact
+            .given_variables
+            .iter()
+            .flat_map(|name| ["--pass-env".to_owned(), format!("TF_VAR_{name}")]),
     );
     words.extend(impact.simulated.iter().flat_map(|it| it.flags.clone()));
     print(&format!(

@@ -10,6 +10,7 @@ mod exit;
 mod flags;
 mod forces;
 mod impact;
+mod input_flags;
 mod list;
 mod new;
 mod report;

@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::exit::{Exit, print, terminal_layout};
 use super::flags::{CaseFlags, RunFlags};
+use super::input_flags::VariableFlags;
 use super::report::save_elsewhere;
 use super::run::run_selection;
 use super::version_file::pinned_engine;
@@ -17,9 +18,9 @@ use crate::upgrade::{Upgrade, UpgradeSubject};
 use crate::{progress, report};
 
 const EXAMPLES: &str = "\
-This REALLY APPLIES the old configuration, in a private copy with a state of its own, and destroys \
-it afterwards. It never opens your state or backend. With --simulate, the real providers plan, but \
-nothing is created and no account is needed.
+This applies the old configuration in a private copy with a state of its own, and never opens your \
+state or backend. Where a provider could reach a service, or with --simulate, the real providers \
+plan, but nothing is created and no account is needed. Only --allow-real reaches a service.
 
 Without --from it checks a module's next release: each example of the last release tag is applied, \
 and then planned unchanged against the working tree's module.
@@ -31,10 +32,10 @@ Examples:
   tfprobe upgrade --simulate
   tfprobe upgrade --simulate --from main envs/prod
   tfprobe upgrade --from v1.4.0
-  tfprobe upgrade --from main modules/db --var-file small.tfvars --var-file ha.tfvars
+  tfprobe upgrade --from main modules/db --var-file common.tfvars --var-file prod.tfvars
   tfprobe upgrade --from HEAD --allow 'random_id.suffix[*]' --allow output.version --engine all";
 
-/// Really apply a commit's configuration, then see what the working tree's would destroy
+/// Apply a commit's configuration, then see what the working tree's would destroy
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
@@ -47,13 +48,12 @@ pub struct Arguments {
     /// Check this example of the module, and not all of them; repeatable
     #[arg(long = "example", value_name = "NAME", conflicts_with = "var_files")]
     examples: Vec<String>,
-    /// Variables to apply with, as each side has the file. Each is a case of its own; repeatable
-    #[arg(long = "var-file", value_name = "FILE")]
-    var_files: Vec<PathBuf>,
+    #[command(flatten)]
+    variables: VariableFlags,
     /// An instance, block, module or output.NAME that may be destroyed or change; takes `*`; repeatable
     #[arg(long = "allow", value_name = "ADDRESS")]
     allowed: Vec<Allowed>,
-    /// Apply even with import blocks, provisioners, a cluster of its own, or any other provider
+    /// Really apply, even with a provider for a service, import blocks or provisioners
     #[arg(long)]
     allow_real: bool,
     #[command(flatten)]
@@ -63,39 +63,35 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
-    let Arguments { from, folder, examples, var_files, allowed, allow_real, mut flags, case } =
+    let Arguments { from, folder, examples, variables, allowed, allow_real, mut flags, mut case } =
         arguments;
-    let options = case.options(&flags.out);
-    let is_simulated = options.simulation.is_asked_for;
-    let subject = match (&from, &folder) {
-        _ if !var_files.is_empty() => UpgradeSubject::Folder,
-        _ if from.is_none() || !examples.is_empty() => UpgradeSubject::Examples,
-        (_, None) if is_simulated => UpgradeSubject::ExamplesOfAModule,
-        _ => UpgradeSubject::Folder,
+    let inputs = variables.into_inputs()?;
+    let subject = if inputs.files().next().is_some() {
+        UpgradeSubject::Folder
+    } else if from.is_none() || !examples.is_empty() {
+        UpgradeSubject::Examples
+    } else if folder.is_none() {
+        UpgradeSubject::Unstated
+    } else {
+        UpgradeSubject::Folder
     };
     let folder = folder.unwrap_or_else(|| ".".into());
+    case.select_workspace_of(&folder)?;
+    let guard = case.guard(allow_real)?;
+    let options = case.options(&flags.out);
     if flags.engines.is_empty() {
         flags.engines.extend(pinned_engine(&folder)?);
     }
     let from = from.map_or_else(|| last_release(&folder), Ok)?;
-    let (allows_real, wants_cluster) = (allow_real, case.cluster.is_given());
-    let upgrade = Upgrade {
-        from,
-        folder,
-        var_files,
-        allowed,
-        allows_real,
-        is_simulated,
-        subject,
-        examples,
-        wants_cluster,
-    };
+    let wants_cluster = case.cluster.is_given();
+    let upgrade =
+        Upgrade { from, folder, inputs, allowed, guard, subject, examples, wants_cluster };
     let (scenario, hooks) = upgrade.into_scenario()?;
     let scenarios = [scenario];
     let selection = Selection::new(&scenarios, &[], flags.shard)?.with_hooks(&hooks);
     let results = run_selection(&selection, &flags, options)?;
     if results.cases.is_empty() {
-        bail!("no case ran: there are more shards than variable files and engines");
+        bail!("no case ran: there are more shards than examples and engines");
     }
     let written = report::write_all(&results, &report::Finding::all(&results), &flags.out)
         .map_err(|error| save_elsewhere(&results, error));

@@ -9,13 +9,13 @@ use tfprobe_model::{ActionSummary, Address, Word};
 
 use super::exit::{Exit, print, print_with, terminal_layout};
 use super::why_input::{PlanInput, name_of};
-use crate::engine::PlanPlaces;
+use crate::engine::{PlanPlaces, plans_below};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, ErrorKind, Result, bail};
 use crate::gate::{self, Allowed, Gate, GateVerdict, Incomplete};
 use crate::progress;
 use crate::report::{self, Answer, Layout};
-use crate::results::{Coverage, Explanation};
+use crate::results::{Coverage, Explanation, Secrets};
 use crate::why::{self, Base};
 
 const EXAMPLES: &str = "\
@@ -27,7 +27,7 @@ Examples:
   tofu plan -out=plan.tfplan && tfprobe why plan.tfplan
   tfprobe why plan.tfplan 'module.db[\"main\"].stub_resource.server'
   tofu show -json plan.tfplan | tfprobe why - --config infra --markdown
-  tfprobe why envs/*/plan.tfplan --fail-on replace,delete --allow 'aws_ecs_task_definition.*'
+  tfprobe why envs --fail-on replace,delete --allow 'aws_ecs_task_definition.*'
   tfprobe why plan.tfplan --moved >> moved.tf";
 
 const TARGETED: &str = "This plan is partial: it was made with -target or -exclude.";
@@ -36,9 +36,9 @@ const TARGETED: &str = "This plan is partial: it was made with -target or -exclu
 #[derive(Args)]
 #[command(after_help = EXAMPLES, override_usage = "tfprobe why [OPTIONS] <PLAN>... [ADDRESS]")]
 pub struct Arguments {
-    /// Saved plans, or what `show -json` prints for them; `-` reads standard input. A last word that
-    /// is no file is an ADDRESS: the one instance, block, module or output.NAME to explain in full,
-    /// whatever its action
+    /// Saved plans, what `show -json` prints for them, or folders to search for both; `-` reads
+    /// standard input. A last word that is no file is an ADDRESS: the one instance, block, module or
+    /// output.NAME to explain in full, whatever its action
     #[arg(required = true, value_name = "PLAN")]
     words: Vec<PathBuf>,
     /// The root module's folder, or a Terragrunt unit's [default: the current one, or the plan's]
@@ -78,7 +78,7 @@ fn action_parser() -> impl TypedValueParser<Value = ActionSummary> {
 /// One call of the command.
 struct Invocation<'a> {
     arguments: &'a Arguments,
-    plans: &'a [PathBuf],
+    plans: Vec<PathBuf>,
     address: Option<Address>,
     places: PlanPlaces<'a>,
 }
@@ -90,7 +90,9 @@ impl<'a> Invocation<'a> {
         std::fs::read_dir(folder).cannot("open the configuration folder", folder)?;
         let mut places = PlanPlaces { config, has_several_plans: false };
         let (plans, address) = match &arguments.words[..] {
-            [plans @ .., last] if !plans.is_empty() && places.plan_file(last).is_none() => {
+            [plans @ .., last]
+                if !plans.is_empty() && !last.is_dir() && places.plan_file(last).is_none() =>
+            {
                 let neither =
                     |why| Error::new(format!("there is no file {}, and {why}", last.display()));
                 (plans, Some(last.to_string_lossy().parse::<Address>().map_err(neither)?))
@@ -103,15 +105,21 @@ impl<'a> Invocation<'a> {
         if let Some(address) = address.as_ref().filter(|_| arguments.moved) {
             bail!("there is no file {address}, and --moved takes no address");
         }
-        places.has_several_plans = plans.len() > 1;
-        Ok(Self { arguments, plans, address, places })
+        places.has_several_plans = plans.len() > 1 || plans[0].is_dir();
+        let mut files = Vec::new();
+        for path in plans {
+            files.extend(if path.is_dir() { plans_below(path)? } else { vec![path.clone()] });
+        }
+        Ok(Self { arguments, plans: files, address, places })
     }
 
     fn explain(&self, input: &PlanInput, asked: Asked) -> Result<Explanation> {
         let PlanInput { plan, folder, modules, .. } = input;
         let base =
             self.arguments.base.as_ref().map(|it| Base::at_commit(folder, it)).transpose()?;
-        let mut explanation = why::explain_against(plan, folder, modules, base.as_ref(), asked)?;
+        let secrets = why::secrets_of(plan, folder, modules, base.as_ref());
+        let mut explanation =
+            why::explain_against(plan, folder, modules, base.as_ref(), asked, &secrets)?;
         if input.is_targeted && explanation.plan == Coverage::Complete {
             explanation.plan = Coverage::Partial;
             explanation.notes.insert(0, TARGETED.to_owned());
@@ -128,14 +136,24 @@ impl<'a> Invocation<'a> {
         }
         let by_source = || {
             Sources { folder, modules }.has_root_module_of(plan).then_some(())?;
-            let explain = || why::explain_against(plan, folder, modules, None, Asked::Destroyed);
+            // Only the coverage is used, so nothing has to be hidden.
+            let explain = || {
+                why::explain_against(
+                    plan,
+                    folder,
+                    modules,
+                    None,
+                    Asked::Destroyed,
+                    &Secrets::default(),
+                )
+            };
             explained.or_else(|| Some(explain().ok()?.plan))
         };
         let incomplete = gate::incompleteness(plan, by_source);
         let incomplete = incomplete.or(is_targeted.then_some(Incomplete::Partial));
         let mut verdict = Gate { actions: fail_on, allowed }.judge(plan, incomplete);
         if !verdict.offenders.is_empty() {
-            let redactor = why::redactor(plan, folder, modules);
+            let redactor = input.redactor();
             verdict.offenders.iter_mut().for_each(|it| redactor.address(&mut it.address));
         }
         Some(verdict)
@@ -163,7 +181,9 @@ impl<'a> Invocation<'a> {
     fn print_answers(&self, layout: Layout) -> Result<(Vec<Option<GateVerdict>>, Exit)> {
         let answers = Vec::from_iter(self.plans.iter().map(|path| self.answer(path)));
         if self.arguments.json {
-            print_with(|out| report::write_answers_json(&answers, out))?;
+            print_with(|out| {
+                report::write_answers_json(&answers, self.places.has_several_plans, out)
+            })?;
         } else if self.arguments.markdown {
             if answers.len() > 1 || answers[0].explanation.is_ok() {
                 print(&report::explanation_markdown(&answers, layout))?;
@@ -171,8 +191,10 @@ impl<'a> Invocation<'a> {
         } else {
             let text = |answer: &Answer| {
                 let layout = Layout { fetched: &answer.fetched, ..layout };
-                let heading =
-                    (answers.len() > 1).then(|| report::plan_heading(&answer.name, layout));
+                let heading = self
+                    .places
+                    .has_several_plans
+                    .then(|| report::plan_heading(&answer.name, layout));
                 let explanation = answer.explanation.as_ref().ok()?;
                 Some(heading.unwrap_or_default() + &report::explanation_text(explanation, layout))
             };
@@ -194,12 +216,12 @@ impl<'a> Invocation<'a> {
     /// Returns the same as [`Self::print_answers`].
     fn print_moves(&self) -> Result<(Vec<Option<GateVerdict>>, Exit)> {
         let (mut verdicts, mut texts, mut exit) = (Vec::new(), Vec::new(), Exit::Held);
-        for path in self.plans {
+        for path in &self.plans {
             let name = name_of(path);
             let input = self.read(path).inspect_err(|error| exit = complain(&name, error));
             verdicts.push(input.as_ref().ok().and_then(|input| self.gate(input, None)));
-            let Ok(PlanInput { plan, folder, modules, is_targeted }) = &input else { continue };
-            let redactor = why::redactor(plan, folder, modules);
+            let Ok(input @ PlanInput { plan, is_targeted, .. }) = &input else { continue };
+            let redactor = input.redactor();
             let text = report::moved_text(find_renames(plan), plan.engine().name, &redactor);
             if *is_targeted || gate::incompleteness(plan, || Some(Coverage::Complete)).is_some() {
                 progress::note(&format!(

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::plan::Plan;
 
-use crate::engine::{PlanFile, PlanPlaces, SavedPlan, read_plan_bytes};
+use crate::engine::{PlanFile, PlanPlaces, SavedPlan, data_folder, read_plan_bytes};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Error, Result};
-use crate::run;
+use crate::results::Redactor;
+use crate::{run, why};
 
 pub struct PlanInput {
     pub plan: Plan,
@@ -50,6 +51,10 @@ fn show(
 }
 
 impl PlanInput {
+    /// Hides the secrets of this plan and its source.
+    pub fn redactor(&self) -> Redactor {
+        Redactor::new(&why::secrets_of(&self.plan, &self.folder, &self.modules, None), Vec::new())
+    }
     pub fn read(path: &Path, places: &PlanPlaces, engine: Option<&EngineSpec>) -> Result<Self> {
         let path = places.plan_file(path).unwrap_or_else(|| path.to_owned());
         let bytes = read(&path)?;
@@ -57,7 +62,8 @@ impl PlanInput {
             PlanFile::Json(plan) => {
                 drop(bytes);
                 let folder = places.folder_of_json(&path, &plan);
-                let modules = ModuleFiles::in_folder(&folder).map_err(Error::new)?;
+                let modules =
+                    ModuleFiles::with_data_folder(&folder, &data_folder()).map_err(Error::new)?;
                 Ok(Self { plan: *plan, folder, modules, is_targeted: false })
             }
             PlanFile::Saved(saved) => {

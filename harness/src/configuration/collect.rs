@@ -5,21 +5,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tfprobe_config::load::{TwinRule, is_module_file, module_file_paths};
-use tfprobe_config::syntax::{ExpressionKind, Source, parse_body};
-use tfprobe_model::Constraint;
+use tfprobe_config::syntax::ExpressionKind;
 
+use super::inputs::UserVariableFile;
 use super::left_out::{LOCK_FILE, is_state};
 use super::literals::{expressions, paths_outside, string};
+use super::lock_file::LockFile;
 use super::namespace::namespace_overrides;
 use super::reading::{Reading, local_source};
 use super::snapshot::{Configuration, Content, ROOT};
 use super::sources::{ModuleSources, REPLACED_BY_INLINE, TEMPLATE_SUFFIX};
 use super::surroundings::{Budget, entries, placed};
 use super::tree::{Entry, Tree};
-use super::variable_files::{VariableFile, is_loaded_unasked};
 use crate::error::{Context, Error, Result, bail};
-use crate::files::{self, join_lexically};
+use crate::files::join_lexically;
 use crate::hcl::Names;
+use tfprobe_config::VariableFile;
 
 pub(super) struct Collector<'a> {
     /// The case's namespace, if it has a cluster.
@@ -47,7 +48,8 @@ impl<'a> Collector<'a> {
         let mut collector = Self::new(namespace);
         collector.add_folder(folder, Path::new(ROOT), inline, names)?;
         let real = collector.folders[Path::new(ROOT)].clone();
-        let beside = module_file_paths(&real, |name| name == LOCK_FILE || is_loaded_unasked(name));
+        let beside =
+            module_file_paths(&real, |name| name == LOCK_FILE || VariableFile::is_automatic(name));
         let mut configuration = collector.finish(&real, beside.map_err(Error::new)?)?;
         configuration.real_root = Some(real);
         configuration.add_surroundings();
@@ -71,7 +73,7 @@ impl<'a> Collector<'a> {
             let children = tree.below(&place).filter(|(it, _)| it.parent() == Some(&place));
             for (link, _) in children.filter(|(_, entry)| matches!(entry, Entry::Link(_))) {
                 let name = link.file_name().unwrap_or_default().to_string_lossy();
-                if is_module_file(&name) || is_loaded_unasked(&name) {
+                if is_module_file(&name) || VariableFile::is_automatic(&name) {
                     collector.configuration.loaded_links.push(link.clone());
                 }
             }
@@ -88,20 +90,25 @@ impl<'a> Collector<'a> {
 
     /// `beside` has files of the root module's folder, by name. `shown` is what errors call that.
     fn finish(mut self, shown: &Path, beside: BTreeMap<String, PathBuf>) -> Result<Configuration> {
-        let Configuration { root, tree, readings, reach, modules, .. } = &mut self.configuration;
+        let Configuration { root, tree, readings, reach, modules, automatic_files, .. } =
+            &mut self.configuration;
         *readings =
             TwinRule::ALL.map(|rule| (rule, Reading::of(&self.sources, tree, root, rule))).into();
         modules.extend(self.sources.keys().cloned());
         // A variable file that cannot be read is the engine's to report.
-        let loaded = beside.iter().filter(|(name, _)| is_loaded_unasked(name));
-        for file in loaded.filter_map(|(name, path)| VariableFile::read(name, path).ok()) {
-            file.values.values().for_each(|value| reach.add_value(value, root));
+        let automatic = beside.iter().filter(|(name, _)| VariableFile::is_automatic(name));
+        automatic_files
+            .extend(automatic.flat_map(|(name, path)| UserVariableFile::read(name, path)));
+        for (_, value) in automatic_files.iter().flat_map(|file| file.contents.values()) {
+            reach.add_value(value, root);
         }
         if let Some(sources) = self.sources.remove(root) {
             self.note_root(shown, &sources)?;
         }
         if let Some(path) = beside.get(LOCK_FILE) {
-            self.honour_lock_file(path)?;
+            let Configuration { lock_file, requirements, .. } = &mut self.configuration;
+            *lock_file = LockFile::read(path)?;
+            lock_file.bind(requirements, None);
         }
         Ok(self.configuration)
     }
@@ -117,10 +124,14 @@ impl<'a> Collector<'a> {
         requirements.add_for_any_engine(sources);
         sources.parsed().for_each(|file| reach.add_body(&file.body, place, root));
         for (name, file) in &sources.0 {
-            let (text, checksum) = (file.text.clone(), file.checksum.clone());
-            let is_in_tree = self.folders.is_empty() && !file.is_edited;
-            let content =
-                Content::Source { text, checksum, is_parsed: file.parsed.is_ok(), is_in_tree };
+            let content = Content::Source {
+                text: file.text.clone(),
+                checksum: file.checksum.clone(),
+                is_parsed: file.parsed.is_ok(),
+                is_in_tree: self.folders.is_empty() && file.state_settings.is_none(),
+                state_settings: file.state_settings.clone(),
+                real: file.real.clone(),
+            };
             files.insert(place.join(name), content);
         }
         for (name, text) in self.namespace.iter().flat_map(|it| namespace_overrides(sources, it)) {
@@ -241,6 +252,12 @@ impl<'a> Collector<'a> {
         }
         let blocks = |kind| sources.parsed().flat_map(move |file| file.body.blocks_of(kind));
         self.configuration.variables.extend(blocks("variable").map(|it| it.label(0).to_owned()));
+        for block in blocks("variable") {
+            if let Some(written) = block.body.attribute("type") {
+                let name = block.label(0).to_owned();
+                self.configuration.variable_types.insert(name, written.value.clone());
+            }
+        }
         self.configuration.is_understood = sources.0.values().all(|file| file.parsed.is_ok());
 
         // Locals can refer to resources, so they stay only if a provider may need them.
@@ -252,25 +269,6 @@ impl<'a> Collector<'a> {
         let kept =
             sources.parsed().map(|it| (it.name.clone(), it.text_without(None, |it| !is_kept(it))));
         self.configuration.provider_sources = kept.collect();
-        Ok(())
-    }
-
-    /// Its versions only: its checksums are of one registry's builds.
-    fn honour_lock_file(&mut self, path: &Path) -> Result<()> {
-        let lock = Source::new(&path.display().to_string(), files::read_text(path)?);
-        let body = parse_body(&lock)
-            .map_err(|it| Error::new(it.message).at(lock.name(), lock.text(), it.span.range))?;
-        for entry in body.blocks_of("provider") {
-            let version = string(&entry.body, "version").and_then(|text| text.parse().ok());
-            let (Ok(source), Some(version)) = (entry.label(0).parse(), version) else { continue };
-            for requirements in self.configuration.all_requirements() {
-                if let Some(constraint) = requirements.providers.get_mut(&source)
-                    && constraint.allows(&version)
-                {
-                    constraint.narrow(&Constraint::exactly(&version));
-                }
-            }
-        }
         Ok(())
     }
 }

@@ -9,8 +9,8 @@ use tfprobe_config::load::{is_module_file, module_file_paths};
 use super::git::{Checkout, Status, tracked};
 use super::left_out::belongs_to_a_tool;
 use super::tree::relative_path;
-use super::variable_files::is_loaded_unasked;
 use crate::error::{Context, Result, bail};
+use tfprobe_config::VariableFile;
 
 pub struct Commit {
     /// The root module's folder in the checkout.
@@ -32,7 +32,8 @@ impl Commit {
         if !root.is_dir() {
             bail!("{git_ref} has no folder {}", inside.display());
         }
-        let names = module_file_paths(&root, is_loaded_unasked).unwrap_or_default().into_keys();
+        let names =
+            module_file_paths(&root, VariableFile::is_automatic).unwrap_or_default().into_keys();
         let mut variable_files = BTreeSet::from_iter(names.map(PathBuf::from));
         for path in tracked(top, &["*.tfvars", "*.tfvars.json"])? {
             // A file beside another root module is that one's.

@@ -1,16 +1,18 @@
 //! What git knows of a module's releases: its tags, and the names under which it is published.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use semver::Version;
 
 use super::git::ask;
 use crate::error::{Context, Error, Result, bail};
 
-/// The version in a tag such as `v1.2.0`. In a repository of several modules the tag may start
-/// with the module's folder, as in `vpc-v1.2.0` and `modules/vpc/1.2.0`; then `true` comes with it.
-fn version_in(tag: &str, folder_name: &str) -> Option<(bool, Version)> {
+/// The version in a tag such as `v1.2.0`, after how many parts of the module's path the tag names.
+///
+/// In a repository of several modules a tag may start with the end of that path, as `vpc-v1.2.0` and
+/// `aws/vpc/1.2.0` do for `modules/aws/vpc`. `folder` is the path, from the repository's own name on.
+fn version_in(tag: &str, folder: &[String]) -> Option<(usize, Version)> {
     let parse = |text: &str| {
         let text = text.strip_prefix('v').unwrap_or(text);
         let version = Version::parse(text).or_else(|_| Version::parse(&format!("{text}.0")));
@@ -18,23 +20,36 @@ fn version_in(tag: &str, folder_name: &str) -> Option<(bool, Version)> {
     };
     let named = || {
         let (prefix, version) = tag.rsplit_once(['/', '-', '@', '_'])?;
-        (prefix.rsplit('/').next() == Some(folder_name)).then(|| parse(version))?
+        let is_named = |count: &usize| {
+            let end = &folder[folder.len() - count..];
+            end.join("/") == prefix || end.join("-") == prefix
+        };
+        Some(((1..=folder.len()).find(is_named)?, parse(version)?))
     };
-    parse(tag).map(|it| (false, it)).or_else(|| Some((true, named()?)))
+    parse(tag).map(|version| (0, version)).or_else(named)
 }
 
 /// The highest release among the ancestors of the working tree. One that is just what the working
 /// tree holds is passed over, so that a job which runs on a new tag checks that release.
 pub fn last_release(folder: &Path) -> Result<String> {
     let real = folder.canonicalize().cannot("open", folder)?;
-    let name = real.file_name().unwrap_or_default().to_string_lossy();
+
     let git = |words: &[&str]| ask(&real, words).cannot("read the git history of", folder);
     let tags = git(&["tag", "--merged", "HEAD"])?;
+    let top = PathBuf::from(git(&["rev-parse", "--show-toplevel"])?);
+    let inside = git(&["rev-parse", "--show-prefix"])?;
+    let path = top.file_name().into_iter().chain(Path::new(&inside));
+    let path = Vec::from_iter(path.map(|part| part.to_string_lossy().into_owned()));
+    // `vpc/v1.0.0` is no release of `aws/vpc` if the top of the repository has a `vpc` too.
+    let is_anothers = |count: usize| {
+        (1..path.len() - 1).contains(&count)
+            && top.join(path[path.len() - count..].join("/")).is_dir()
+    };
     let mut releases =
-        BTreeSet::from_iter(tags.lines().filter_map(|tag| Some((version_in(tag, &name)?, tag))));
-    if releases.iter().any(|((is_named, _), _)| *is_named) {
-        releases.retain(|((is_named, _), _)| *is_named);
-    }
+        BTreeSet::from_iter(tags.lines().filter_map(|tag| Some((version_in(tag, &path)?, tag))));
+    releases.retain(|((count, _), _)| !is_anothers(*count));
+    let most_exact = releases.last().map(|((count, _), _)| *count);
+    releases.retain(|((count, _), _)| Some(*count) == most_exact);
     let at_head = git(&["tag", "--points-at", "HEAD"])?;
     let changes = ["status", "--porcelain", "--", "*.tf", "*.tofu", "*.tf.json", "*.tofu.json"];
     let is_unchanged = git(&[&["--no-optional-locks"][..], &changes].concat())?.is_empty()
@@ -101,12 +116,14 @@ mod tests {
 
     #[test]
     fn a_release_is_a_final_version_of_this_module() {
-        let read = |tag| version_in(tag, "vpc").map(|(is_named, it)| (is_named, it.to_string()));
-        assert_eq!(read("v1.10.0"), Some((false, "1.10.0".into())));
-        assert_eq!(read("2.1"), Some((false, "2.1.0".into())));
-        assert_eq!(read("modules/vpc/v3.0.0"), Some((true, "3.0.0".into())));
-        assert_eq!(read("vpc-v3.0.0"), Some((true, "3.0.0".into())));
-        for other in ["v2.0.0-rc1", "db-v3.0.0", "latest", "v2", "2024-01-01"] {
+        let path = ["infra", "modules", "vpc"].map(str::to_owned);
+        let read = |tag| version_in(tag, &path).map(|(parts, it)| (parts, it.to_string()));
+        assert_eq!(read("v1.10.0"), Some((0, "1.10.0".into())));
+        assert_eq!(read("2.1"), Some((0, "2.1.0".into())));
+        assert_eq!(read("modules/vpc/v3.0.0"), Some((2, "3.0.0".into())));
+        assert_eq!(read("modules-vpc-v3.0.0"), Some((2, "3.0.0".into())));
+        assert_eq!(read("vpc-v3.0.0"), Some((1, "3.0.0".into())));
+        for other in ["gcp/vpc/v3.0.0", "v2.0.0-rc1", "db-v3.0.0", "latest", "v2", "2024-01-01"] {
             assert_eq!(read(other), None, "{other}");
         }
     }

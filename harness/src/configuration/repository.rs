@@ -11,9 +11,9 @@ use super::left_out::{belongs_to_a_tool, holds_reports, is_cache, is_state};
 use super::snapshot::{Configuration, ROOT};
 use super::surroundings::{Budget, listed, walk_through_links};
 use super::tree::{Entry, Tree};
-use super::variable_files::is_loaded_unasked;
 use crate::error::{Context, Error, Result, bail};
 use crate::files::join_lexically;
+use tfprobe_config::VariableFile;
 
 /// The most that one ignored folder may hold and still be copied.
 const IGNORED: Budget = Budget { files: 2_000, bytes: 64 << 20 };
@@ -234,7 +234,9 @@ impl Lister<'_> {
         let place_of = |path: &Path| PathBuf::from_iter(self.top.join(path).components());
         let is_variables = |path: &&PathBuf| {
             place_of(path).parent() == Some(root)
-                && path.file_name().is_some_and(|it| is_loaded_unasked(&it.to_string_lossy()))
+                && path
+                    .file_name()
+                    .is_some_and(|it| VariableFile::is_automatic(&it.to_string_lossy()))
         };
         // Git also lists a folder as ignored when it merely holds nothing else, with its files.
         let ignored = BTreeSet::from_iter(status.ignored.iter().map(PathBuf::as_path));

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_config::load::TwinRule;
 use tfprobe_config::syntax::{Attribute, Block, ExpressionKind};
-use tfprobe_model::{Constraint, ProviderSource};
+use tfprobe_model::{AttributePath, Constraint, ProviderSource, PublicRegistry};
 
 use super::literals::text;
 use super::reading::local_source;
+use super::reads::open_reads;
 use super::side_effects;
 use super::sources::ModuleSources;
 use crate::providers::Serving;
@@ -16,15 +17,21 @@ use crate::providers::Serving;
 pub struct Requirements {
     /// Every provider that some module names, the stub included.
     pub providers: BTreeMap<ProviderSource, Constraint>,
+    /// The public registry that a provider's `source` names, if it names one.
+    pub hosts: BTreeMap<ProviderSource, PublicRegistry>,
     /// Each name that some module declares for a provider.
     pub local_names: BTreeSet<(String, ProviderSource)>,
     /// The type of every resource, data source, ephemeral resource and action.
     pub types: BTreeSet<String>,
+    /// The type and path of each read of a part that no schema describes.
+    pub open_reads: BTreeSet<(String, AttributePath)>,
     pub has_modules: bool,
     /// Whether the engine has to fetch some module, whose own needs are not yet known.
     pub has_remote_modules: bool,
     pub has_provisioners: bool,
     pub has_imports: bool,
+    /// The providers that could reach a service, in words.
+    pub services: BTreeSet<String>,
     /// Whatever else in it could reach beyond the case, in words.
     pub(super) reaches_out: BTreeSet<String>,
     /// A resource type or provider that cannot work without a cluster.
@@ -42,13 +49,20 @@ impl Requirements {
     }
 
     pub(super) fn add_module(&mut self, blocks: &[&Block]) {
-        let declared: Vec<_> = (blocks.iter().filter(|block| block.kind == "terraform"))
-            .flat_map(|block| block.body.blocks_of("required_providers"))
-            .flat_map(|block| block.body.attributes())
-            .map(|entry| (entry.name.as_str(), requirement(entry)))
-            .collect();
+        let entries = Vec::from_iter(
+            (blocks.iter().filter(|block| block.kind == "terraform"))
+                .flat_map(|block| block.body.blocks_of("required_providers"))
+                .flat_map(|block| block.body.attributes()),
+        );
+        for entry in &entries {
+            if let Some(host) = field(entry, "source").and_then(PublicRegistry::named_in) {
+                self.hosts.insert(requirement(entry).0, host);
+            }
+        }
+        let declared =
+            Vec::from_iter(entries.iter().map(|entry| (entry.name.as_str(), requirement(entry))));
         // Each counts here, since an override or a `.tofu` file may give a name another source.
-        self.reaches_out.extend(
+        self.services.extend(
             declared.iter().filter_map(|(_, (source, _))| side_effects::in_provider(source)),
         );
         let declared: BTreeMap<_, _> = declared.into_iter().collect();
@@ -61,6 +75,7 @@ impl Requirements {
             self.has_remote_modules |= kind == "module"
                 && block.body.attribute("source").is_some()
                 && local_source(block).is_none();
+            self.open_reads.extend(open_reads(&block.body));
             self.has_imports |= kind == "import";
             self.has_provisioners |= block.body.blocks_of("provisioner").next().is_some();
             let checked = block.body.blocks_of("data").filter(|_| kind == "check");
@@ -75,10 +90,11 @@ impl Requirements {
                 if let Some(own) = version.and_then(|it| text(&it.value)?.parse().ok()) {
                     self.require(source, &own);
                 }
-                self.reaches_out.extend(
+                self.services.extend(
                     side_effects::in_provider(source)
-                        .or_else(|| side_effects::in_block(user, source)),
+                        .or_else(|| side_effects::in_provider_block(user, source)),
                 );
+                self.reaches_out.extend(side_effects::in_type(user));
                 if source.talks_to_a_cluster()
                     || Serving::of(source) == Serving::Stub
                         && matches!(user.label(0), "stub_object" | "stub_wait")
@@ -96,16 +112,16 @@ impl Requirements {
     }
 }
 
+fn field<'a>(entry: &'a Attribute, name: &str) -> Option<&'a str> {
+    let ExpressionKind::Object(fields) = &entry.value.kind else { return None };
+    text(&fields.iter().rfind(|(key, _)| text(key) == Some(name))?.1)
+}
+
 /// An entry of `required_providers`. What is malformed is left for the engine to report.
 pub(super) fn requirement(entry: &Attribute) -> (ProviderSource, Constraint) {
-    let field = |wanted| match &entry.value.kind {
-        ExpressionKind::Object(fields) => {
-            text(&fields.iter().rfind(|(key, _)| text(key) == Some(wanted))?.1)
-        }
-        _ => None,
-    };
-    let source = field("source").and_then(|text| text.parse().ok());
-    let constraint = field("version").or(text(&entry.value)).and_then(|text| text.parse().ok());
+    let source = field(entry, "source").and_then(|text| text.parse().ok());
+    let constraint =
+        field(entry, "version").or(text(&entry.value)).and_then(|text| text.parse().ok());
     let implied = || ProviderSource::implied_by(&entry.name);
     (source.unwrap_or_else(implied), constraint.unwrap_or_default())
 }

@@ -1,15 +1,17 @@
 //! Whether applying a configuration could reach anything beyond the working copy and its cluster.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde_json::Value as Json;
 use tfprobe_config::syntax::{Block, ExpressionKind, Item};
-use tfprobe_model::ProviderSource;
-use tfprobe_model::plan::Plan;
+use tfprobe_model::plan::{Change, Plan};
+use tfprobe_model::{Address, ProviderSource, Value};
 
 use super::requirements::Requirements;
 use super::sources::ModuleSources;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::providers::Serving;
 
 /// HashiCorp's providers that need no account anywhere.
@@ -58,12 +60,35 @@ pub(super) fn in_provider(source: &ProviderSource) -> Option<String> {
     (!is_contained).then(|| format!("the provider {source}"))
 }
 
-pub(super) fn in_block(block: &Block, source: &ProviderSource) -> Option<String> {
-    match (block.kind.as_str(), block.label(0)) {
-        ("provider", name) => names_a_cluster(block, source)
-            .then(|| format!("a provider block for {name} that points at a cluster of its own")),
-        (_, name) => REACHING_TYPES.contains(&name).then(|| format!("a {name}")),
-    }
+pub(super) fn in_provider_block(block: &Block, source: &ProviderSource) -> Option<String> {
+    (block.kind == "provider" && names_a_cluster(block, source)).then(|| {
+        format!("a provider block for {} that points at a cluster of its own", block.label(0))
+    })
+}
+
+pub(super) fn in_type(block: &Block) -> Option<String> {
+    let name = block.label(0);
+    (block.kind != "provider" && REACHING_TYPES.contains(&name)).then(|| format!("a {name}"))
+}
+
+/// The resources whose planned file is not known to be inside `folder`. Their providers overwrite a
+/// file that is there, and delete it when it is destroyed. Names are from `root`.
+pub fn files_outside<'a>(plan: &'a Plan, root: &Path, folder: &Path) -> Vec<&'a Address> {
+    let is_inside = |name: &str| {
+        files::resolved(root, Path::new(name)).is_some_and(|path| path.starts_with(folder))
+    };
+    let outside = plan.resource_changes.iter().filter(|entry| {
+        let argument = match entry.address.type_name() {
+            "local_file" | "local_sensitive_file" => "filename",
+            "archive_file" => "output_path",
+            _ => return false,
+        };
+        let Change { before, after, .. } = &entry.change;
+        let object = if after.is_null() { before } else { after };
+        entry.address.is_managed()
+            && !object.get(argument).and_then(Value::as_str).is_some_and(is_inside)
+    });
+    outside.map(|entry| &entry.address).collect()
 }
 
 /// What the engine's own plan shows to reach out, whatever we made of the source.
@@ -114,6 +139,6 @@ impl Requirements {
     pub fn check_no_side_effects(&self) -> Result<()> {
         let flagged = [(self.has_imports, IMPORT), (self.has_provisioners, PROVISIONER)];
         let flagged = flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, it)| it.to_owned());
-        refuse_side_effects(self.reaches_out.iter().cloned().chain(flagged))
+        refuse_side_effects(self.reaches_out.union(&self.services).cloned().chain(flagged))
     }
 }

@@ -7,21 +7,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tfprobe_config::load::{Module, TwinRule, is_module_file};
-use tfprobe_model::EngineVersion;
+use tfprobe_config::syntax::Expression;
+use tfprobe_model::{EngineVersion, Value};
 
 use super::collect::Collector;
+use super::inputs::UserVariableFile;
 use super::left_out::LOCK_FILE;
+use super::lock_file::LockFile;
 use super::reach::Reach;
 use super::reading::Reading;
 use super::requirements::Requirements;
 use super::sources::ModuleSources;
 use super::surroundings::Budget;
 use super::tree::{Entry, Tree, make_way, relative_path};
-use super::variable_files::{VariableFile, is_loaded_unasked};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::hcl::Names;
 use crate::providers::Serving;
+use tfprobe_config::VariableFile;
 
 /// Where a scenario's root module lies in a working copy. It is the same for every step, so that the state
 /// and generated files stay put, and deep, so that `../` stays inside.
@@ -37,6 +40,9 @@ pub(super) enum Content {
         is_parsed: bool,
         /// Whether the tree has the file already, byte for byte.
         is_in_tree: bool,
+        /// The `terraform` blocks as they were written, if state settings were taken out of them.
+        state_settings: Option<String>,
+        real: Option<PathBuf>,
     },
     /// A file of the harness's own.
     Generated(String),
@@ -60,14 +66,19 @@ pub struct Configuration {
     /// The places of the source files and variable files that are links.
     pub(super) loaded_links: Vec<PathBuf>,
     pub(super) reach: Reach,
-    /// The file that the engine is given with `-var-file`, in place of a step's variables.
-    pub(super) variable_file: Option<Arc<VariableFile>>,
+    /// The variable files that the engine loads without a flag, less any that does not parse.
+    pub(super) automatic_files: Vec<UserVariableFile>,
+    /// The files that the engine is given with `-var-file`, before a step's variables.
+    pub(super) given_files: Vec<Arc<UserVariableFile>>,
+    pub(super) lock_file: LockFile,
     /// What the working copy lacks, or has otherwise than the user's own folders.
     pub warnings: BTreeSet<String>,
     /// The root module's files, cut down to what configures providers.
     pub(super) provider_sources: BTreeMap<String, String>,
     /// The root module's variables.
     pub variables: BTreeSet<String>,
+    /// The `type` of each root variable that has one.
+    pub(super) variable_types: BTreeMap<String, Expression>,
     /// False when a file of the root module did not parse, so that `variables` may lack some.
     pub is_understood: bool,
     pub requirements: Requirements,
@@ -76,25 +87,24 @@ pub struct Configuration {
 
 impl Default for Configuration {
     fn default() -> Self {
-        let (files, provider_sources, variables, is_understood, requirements) = Default::default();
-        let readings = TwinRule::ALL.map(|rule| (rule, Reading::default())).into();
-        let (real_root, tree, modules, loaded_links, reach, variable_file, warnings) =
-            Default::default();
         Self {
             root: ROOT.into(),
-            real_root,
-            files,
-            tree,
-            modules,
-            loaded_links,
-            reach,
-            variable_file,
-            warnings,
-            provider_sources,
-            variables,
-            is_understood,
-            requirements,
-            readings,
+            real_root: None,
+            files: BTreeMap::new(),
+            tree: Arc::default(),
+            modules: BTreeSet::new(),
+            loaded_links: Vec::new(),
+            reach: Reach::default(),
+            automatic_files: Vec::new(),
+            given_files: Vec::new(),
+            lock_file: LockFile::default(),
+            warnings: BTreeSet::new(),
+            provider_sources: BTreeMap::new(),
+            variables: BTreeSet::new(),
+            variable_types: BTreeMap::new(),
+            is_understood: false,
+            requirements: Requirements::default(),
+            readings: TwinRule::ALL.map(|rule| (rule, Reading::default())).into(),
         }
     }
 }
@@ -139,24 +149,42 @@ impl Configuration {
         &self.root
     }
 
-    pub fn with_variable_file(mut self, file: Arc<VariableFile>) -> Self {
-        file.values.values().for_each(|value| self.reach.add_value(value, &self.root));
-        Self { variable_file: Some(file), ..self }
+    /// `values` are the further values that its variables get, in which paths may stand too.
+    pub(super) fn give_files<'a>(
+        &mut self,
+        files: Vec<Arc<UserVariableFile>>,
+        values: impl Iterator<Item = &'a Value>,
+    ) {
+        let mut all = Vec::from_iter(values.cloned());
+        all.extend(files.iter().flat_map(|file| file.contents.values()).map(|it| it.1.clone()));
+        if let Some(wider) = self.reaching(&all) {
+            *self = wider;
+        }
+        all.iter().for_each(|value| self.reach.add_value(value, &self.root));
+        self.given_files = files;
     }
 
-    /// The place of the file that the engine is given with `-var-file`, if it has one.
-    pub fn variable_file_place(&self) -> Option<&'static str> {
-        let is_json = self.variable_file.as_ref()?.is_json;
-        Some(if is_json { "var-file.tfvars.json" } else { "var-file.tfvars" })
+    /// Each file that the engine is given with `-var-file`, with its place in the working copy.
+    pub fn given_files(&self) -> impl Iterator<Item = (String, &UserVariableFile)> {
+        self.given_files.iter().zip(1..).map(|(file, number)| {
+            let suffix = if file.contents.is_json { ".json" } else { "" };
+            (format!("var-file-{number}.tfvars{suffix}"), &**file)
+        })
     }
 
-    pub fn variable_file(&self) -> Option<&VariableFile> {
-        self.variable_file.as_deref()
+    /// The automatic variable files and the given ones.
+    pub fn variable_files(&self) -> impl Iterator<Item = &UserVariableFile> {
+        self.automatic_files.iter().chain(self.given_files.iter().map(|file| &**file))
     }
 
-    /// What that file gives each variable.
-    pub fn given_values(&self) -> impl Iterator<Item = (&String, &tfprobe_model::Value)> {
-        self.variable_file.iter().flat_map(|file| &file.values)
+    /// The user's file behind this path from the root module.
+    pub fn real_file(&self, path: &Path) -> Option<PathBuf> {
+        let place = files::join_lexically(&self.root, path)?;
+        match self.files.get(&place) {
+            Some(Content::Source { real, .. }) => real.clone(),
+            Some(Content::Copy(real)) => Some(real.clone()),
+            _ => self.tree.file(&place).map(Path::to_owned),
+        }
     }
 
     /// False only if nothing in it can read a file, beyond the source and the variables.
@@ -167,6 +195,7 @@ impl Configuration {
             || *has_remote_modules
             || *has_provisioners
             || !self.requirements.reaches_out.is_empty()
+            || !self.requirements.services.is_empty()
             || providers.keys().any(|source| Serving::of(source) != Serving::Stub)
     }
 
@@ -178,7 +207,7 @@ impl Configuration {
             |it: &PathBuf| self.tree.resolve(it).is_some_and(|it| it.starts_with(place));
         self.modules.iter().any(|module| module.starts_with(place))
             || self.modules.contains(folder) && is_module_file(&name)
-            || folder == self.root && (is_loaded_unasked(&name) || name == LOCK_FILE)
+            || folder == self.root && (VariableFile::is_automatic(&name) || name == LOCK_FILE)
             || self.loaded_links.iter().any(is_behind_a_link)
     }
 
@@ -210,7 +239,8 @@ impl Configuration {
         Ok(requirements)
     }
 
-    /// What this engine requires, with the modules that it fetched into these folders.
+    /// What this engine requires, with the modules that it fetched into these folders, and at the
+    /// versions of the lock file.
     pub fn requirements_of(
         &self,
         engine: &EngineVersion,
@@ -221,10 +251,11 @@ impl Configuration {
             let module = ModuleSources::in_folder(folder)?.module(TwinRule::of(engine));
             requirements.add_module(&module.blocks.iter().collect::<Vec<_>>());
         }
+        self.lock_file.bind(&mut requirements, Some(engine.name));
         Ok(requirements)
     }
 
-    pub(super) fn all_requirements(&mut self) -> impl Iterator<Item = &mut Requirements> {
+    fn all_requirements(&mut self) -> impl Iterator<Item = &mut Requirements> {
         let of_each_engine = self.readings.values_mut().map(|it| &mut it.requirements);
         of_each_engine.chain([&mut self.requirements])
     }
@@ -238,7 +269,8 @@ impl Configuration {
         }
         for requirements in bare.all_requirements() {
             let providers = std::mem::take(&mut requirements.providers);
-            *requirements = Requirements { providers, ..Requirements::default() };
+            let hosts = std::mem::take(&mut requirements.hosts);
+            *requirements = Requirements { providers, hosts, ..Requirements::default() };
         }
         bare
     }
@@ -282,8 +314,10 @@ impl Configuration {
                 Content::Copy(real) => Entry::File(real.clone()).write(copy, place)?,
             }
         }
-        let given = self.variable_file_place().zip(self.variable_file.as_ref());
-        given.map_or(Ok(()), |(place, file)| files::write(&copy.join(place), &file.text))
+        for (place, file) in self.given_files() {
+            files::write(&copy.join(place), file.contents.source.text())?;
+        }
+        Ok(())
     }
 
     /// The source files, by their path from the root module.
@@ -295,6 +329,16 @@ impl Configuration {
             _ => None,
         };
         self.files.iter().filter_map(source).collect()
+    }
+
+    /// The state settings that were taken out of the source files, each as if it were one more file
+    /// of its module. They may refer to credentials that the remaining source defines.
+    pub fn state_settings(&self) -> impl Iterator<Item = (String, String)> {
+        self.files.iter().filter_map(|(place, content)| {
+            let Content::Source { state_settings: Some(text), .. } = content else { return None };
+            let name = format!("state settings of {}", place.file_name()?.display());
+            Some((self.path_from_root(&place.with_file_name(name)), text.clone()))
+        })
     }
 
     /// What else lies in the folders of the modules of a repository, up to a scenario's limit.

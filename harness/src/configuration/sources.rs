@@ -14,7 +14,7 @@ use crate::files;
 use crate::hcl::{Names, read_source};
 
 /// Blocks in `terraform {}` that would move the state elsewhere, or make it unreadable.
-const STATE_SETTINGS: [&str; 4] = ["backend", "cloud", "state_store", "encryption"];
+pub const STATE_SETTINGS: [&str; 4] = ["backend", "cloud", "state_store", "encryption"];
 pub(super) const TEMPLATE_SUFFIX: &str = ".tftpl";
 /// The file that a step's `inline` becomes, and the twin that OpenTofu would read in its place.
 pub(super) const REPLACED_BY_INLINE: [&str; 2] = ["main.tf", "main.tofu"];
@@ -25,8 +25,10 @@ pub(super) struct SourceFile {
     pub text: String,
     pub parsed: Result<ModuleFile, SyntaxError>,
     pub checksum: String,
-    /// Whether it had state settings.
-    pub is_edited: bool,
+    /// The file's `terraform` blocks as they were written, if they had state settings.
+    pub state_settings: Option<String>,
+    /// The user's file or template. A step's `inline` has none.
+    pub real: Option<PathBuf>,
 }
 
 impl SourceFile {
@@ -37,8 +39,10 @@ impl SourceFile {
         if let Ok(file) = &parsed {
             text = file.text_without(Some("terraform"), |kind| STATE_SETTINGS.contains(&kind));
         }
-        let is_edited = text != original;
-        if is_edited {
+        let mut state_settings = None;
+        if text != original {
+            state_settings =
+                parsed.ok().map(|file| file.text_without(None, |kind| kind != "terraform"));
             parsed = parse(&text);
         }
         // Evidence documents store digests of these checksums, so what is summed must not change.
@@ -46,7 +50,8 @@ impl SourceFile {
             true => json_without_state_settings(original).unwrap_or_else(|| original.to_owned()),
             false => text.clone(),
         };
-        Self { checksum: files::sha256(summed.replace("\r\n", "\n")), text, parsed, is_edited }
+        let checksum = files::sha256(summed.replace("\r\n", "\n"));
+        Self { text, parsed, checksum, state_settings, real: None }
     }
 }
 
@@ -87,7 +92,7 @@ impl ModuleSources {
                 Some(rendered) => (rendered, names.render(&read_source(&shown, &path)?)?),
                 None => (name.as_str(), files::read_exact_text(&path)?),
             };
-            let file = SourceFile::isolated(name, &text);
+            let file = SourceFile { real: Some(path), ..SourceFile::isolated(name, &text) };
             // The engine may accept it, and would then miss the modules that we did not gather.
             // Any other mistake is left for the engine to report.
             if let Err(SyntaxError { kind: SyntaxErrorKind::Limit, message, span }) = file.parsed {
@@ -113,7 +118,7 @@ impl ModuleSources {
         let mut sources = BTreeMap::new();
         for (name, path) in files.into_iter().filter(|(name, _)| is_module_file(name)) {
             let file = SourceFile::isolated(&name, &read_source_text(&path).map_err(Error::new)?);
-            sources.insert(name, file);
+            sources.insert(name, SourceFile { real: Some(path), ..file });
         }
         Ok(Self(sources))
     }

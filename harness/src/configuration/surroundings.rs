@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::left_out::{belongs_to_a_tool, holds_reports, is_cache, is_state};
 use super::snapshot::{Configuration, ROOT};
 use super::tree::{Entry, Tree};
-use super::variable_files::is_loaded_unasked;
+use tfprobe_config::VariableFile;
 
 /// How much may still be copied.
 #[derive(Clone, Copy)]
@@ -141,7 +141,7 @@ impl Configuration {
             }
             tree.0.retain(|place, entry| {
                 let name = place.file_name().unwrap_or_default().to_string_lossy();
-                let is_loaded = is_module_file(&name) || is_loaded_unasked(&name);
+                let is_loaded = is_module_file(&name) || VariableFile::is_automatic(&name);
                 !(place == root && *entry != Entry::Folder
                     || place.parent() == Some(root) && is_loaded)
             });

@@ -8,15 +8,15 @@ use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, Constraint, Feature, ProviderSource};
 
 use super::crash::{logged_trace, printed_trace};
-use super::environment::{for_fetching_modules, with_provider_log, with_proxies};
+use super::environment::{for_downloads, with_provider_log};
 use super::output::{Ran, validation_errors};
 use super::request::{PlanMode, PlanOptions, StateCommand};
 use super::workspace::Workspace;
-use crate::configuration::is_loaded_unasked;
 use crate::error::{Context, ErrorKind, Result};
 use crate::process::{Command, Deadline, Output};
 use crate::results::Diagnostic;
 use crate::{files, progress};
+use tfprobe_config::VariableFile;
 
 fn flag(name: &str, path: &Path) -> OsString {
     let mut flag = OsString::from(format!("-{name}="));
@@ -66,8 +66,8 @@ impl Workspace {
         })
     }
 
-    fn var_file(&self) -> OsString {
-        flag("var-file", &self.variables_path())
+    fn var_files(&self) -> Vec<OsString> {
+        self.variable_paths().iter().map(|path| flag("var-file", path)).collect()
     }
 
     fn plan_path(&self) -> PathBuf {
@@ -76,27 +76,30 @@ impl Workspace {
 
     /// An engine that evaluates variables in module sources takes them in every command that loads
     /// modules.
-    fn early_variables(&self) -> Option<OsString> {
+    fn early_variables(&self) -> Vec<OsString> {
         let engine = self.engine.id.release();
-        (engine.has(Feature::EarlyVariables) || engine.has(Feature::ConstVariables))
-            .then(|| self.var_file())
+        if engine.has(Feature::EarlyVariables) || engine.has(Feature::ConstVariables) {
+            self.var_files()
+        } else {
+            Vec::new()
+        }
     }
 
     /// From 1.11, OpenTofu loads `terraform.tfvars` and its like again to apply a saved plan, and
     /// fails over a value there that the plan's `-var-file` had overridden.
     fn rereads_variable_files(&self) -> bool {
         let engine = self.engine.id.release();
-        let mut entries = self.root().read_dir().into_iter().flatten().flatten();
+
         engine.has(Feature::EarlyVariables)
             && engine.has(Feature::Ephemeral)
-            && entries.any(|it| is_loaded_unasked(&it.file_name().to_string_lossy()))
+            && !VariableFile::automatic_in(&self.root()).is_empty()
     }
 
     /// Installs modules only, which is much cheaper than `init`.
     pub fn get(&self) -> Result<Ran> {
         let command = |get: Command| {
             let get = get.args(self.early_variables()).before_exec(None);
-            get.environment(for_fetching_modules(&self.environment))
+            get.environment(for_downloads(&self.environment))
         };
         Ok(Ran { command: "init", ..self.run_text("get", command)? })
     }
@@ -125,7 +128,10 @@ impl Workspace {
             json!({ "terraform": { "required_providers": required } }).to_string(),
         )?;
         let init = self.subcommand("init").dir(folder).before_exec(None);
-        let init = init.environment(with_proxies(&self.environment));
+        let mut environment = for_downloads(&self.environment);
+        // The folder is no part of the case, so it has only the default workspace.
+        environment.remove(std::ffi::OsStr::new("TF_WORKSPACE"));
+        let init = init.environment(environment);
         Ran::read("init", init.run(deadline)?, false)?.or_error()?;
         Ok(folder.join(".terraform/providers"))
     }
@@ -140,7 +146,8 @@ impl Workspace {
         };
         self.run_stream("plan", |plan| {
             let plan = plan
-                .args([self.var_file(), flag("out", &self.plan_path())])
+                .args(self.var_files())
+                .arg(flag("out", &self.plan_path()))
                 .args(mode)
                 .args(self.is_beside.then_some("-lock=false"))
                 .args(options.skip_refresh.then_some("-refresh=false"));
@@ -178,18 +185,22 @@ impl Workspace {
     pub fn apply(&self) -> Result<Ran> {
         let needs_ephemeral =
             self.has_ephemeral_variables && self.engine.id.release().has(Feature::Ephemeral);
-        let variables = (needs_ephemeral || self.rereads_variable_files()).then(|| self.var_file());
+        let variables = if needs_ephemeral || self.rereads_variable_files() {
+            self.var_files()
+        } else {
+            Vec::new()
+        };
         self.run_stream("apply", |apply| apply.args(variables).arg(self.plan_path()))
     }
 
     /// Plans and applies in one launch, for callers that do not need the plan.
     pub fn apply_directly(&self) -> Result<Ran> {
-        self.run_stream("apply", |apply| apply.arg("-auto-approve").arg(self.var_file()))
+        self.run_stream("apply", |apply| apply.arg("-auto-approve").args(self.var_files()))
     }
 
     pub fn destroy(&self, refresh: bool) -> Result<Ran> {
         self.run_stream("destroy", |it| {
-            it.arg("-auto-approve").arg(self.var_file()).arg(format!("-refresh={refresh}"))
+            it.arg("-auto-approve").args(self.var_files()).arg(format!("-refresh={refresh}"))
         })
     }
 
@@ -224,10 +235,10 @@ impl Workspace {
             StateCommand::Import(address, id) => ("import", vec![address], Some(id)),
         };
         let variables = match command {
-            StateCommand::Import(..) => Some(self.var_file()),
+            StateCommand::Import(..) => self.var_files(),
             // Terraform's `untaint` loads no module, and refuses the flag.
             StateCommand::Untaint(_) if !self.engine.id.release().has(Feature::EarlyVariables) => {
-                None
+                Vec::new()
             }
             _ => self.early_variables(),
         };

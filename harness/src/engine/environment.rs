@@ -2,38 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
+use tfprobe_config::load::DEFAULT_DATA_FOLDER;
 use tfprobe_model::ProviderSource;
 
 use crate::error::{Error, Result};
 use crate::process::Environment;
 
 const ALLOWED: [&str; 5] = ["PATH", "LANG", "LC_ALL", "SSL_CERT_FILE", "SSL_CERT_DIR"];
-/// Only the commands that download get these.
-const PROXIES: [&str; 8] = [
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "ALL_PROXY",
-    "NO_PROXY",
-    "http_proxy",
-    "https_proxy",
-    "all_proxy",
-    "no_proxy",
-];
-/// How git finds the user's settings and credentials. Only the command that fetches modules gets
-/// these, and it runs no provider and nothing from the configuration.
-const GIT_ACCESS: [&str; 7] = [
-    "HOME",
-    "XDG_CONFIG_HOME",
-    "XDG_RUNTIME_DIR",
-    "DBUS_SESSION_BUS_ADDRESS",
-    "NETRC",
-    "SSH_AUTH_SOCK",
-    "GIT_ASKPASS",
-];
-const GIT_ACCESS_PREFIXES: [&str; 3] = ["GIT_CONFIG", "GIT_SSH", "GIT_SSL"];
+/// The starts of the names of the user's variables that would add flags or log lines to a command.
+const ALTERING: [&str; 2] = ["TF_CLI_ARGS", "TF_LOG"];
+
+/// The variables that lead to the user's CLI configuration and plugin cache, by a path that may
+/// be relative.
+const USER_PATHS: [&str; 3] = ["TF_CLI_CONFIG_FILE", "TERRAFORM_CONFIG", "TF_PLUGIN_CACHE_DIR"];
 pub(super) const REATTACH: &str = "TF_REATTACH_PROVIDERS";
 /// Each of these could lead the engine to the user's own state.
 const RESERVED: [&str; 3] = [REATTACH, "TF_DATA_DIR", "TF_WORKSPACE"];
@@ -71,8 +55,25 @@ fn inherited<'a>(names: &'a [&str]) -> impl Iterator<Item = (OsString, OsString)
     names.iter().filter_map(|name| Some((name.into(), std::env::var_os(name)?)))
 }
 
-pub(super) fn with_proxies(environment: &Environment) -> Environment {
-    inherited(&PROXIES).chain(environment.clone()).collect()
+/// The user's whole environment, less what would alter a command or its output.
+fn users_environment() -> Environment {
+    let mut environment: Environment = std::env::vars_os().collect();
+    environment
+        .retain(|name, _| !ALTERING.iter().any(|start| name.to_string_lossy().starts_with(start)));
+    environment
+}
+
+/// The folder in which the user's own engine keeps modules, as a path from a root module.
+pub fn data_folder() -> PathBuf {
+    let named = std::env::var_os("TF_DATA_DIR").filter(|path| !path.is_empty());
+    named.map_or(DEFAULT_DATA_FOLDER.into(), PathBuf::from)
+}
+
+/// The registry tokens that the commands which download get, and may repeat in an error.
+pub fn download_secrets() -> impl Iterator<Item = String> {
+    let tokens =
+        std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("TF_TOKEN_"));
+    tokens.filter_map(|(_, token)| token.into_string().ok())
 }
 
 /// Has providers' errors logged to a file, unless the user has passed log settings of their own.
@@ -85,13 +86,22 @@ pub(super) fn with_provider_log(environment: &Environment, log: &Path) -> Enviro
     environment
 }
 
-pub(super) fn for_fetching_modules(environment: &Environment) -> Environment {
-    let is_gits = |name: &OsString| {
-        GIT_ACCESS_PREFIXES.iter().any(|it| name.to_string_lossy().starts_with(it))
-    };
-    let mut environment = with_proxies(environment);
-    environment.extend(inherited(&GIT_ACCESS));
-    environment.extend(std::env::vars_os().filter(|(name, _)| is_gits(name)));
+/// The environment of the commands that download modules and providers. They run no provider and
+/// nothing from the configuration, and need whatever the user's CLI configuration, credential
+/// helpers, proxies and git need. `isolated` is the environment of the case's other commands.
+pub(super) fn for_downloads(isolated: &Environment) -> Environment {
+    let mut environment = users_environment();
+    environment.retain(|name, _| {
+        !RESERVED.iter().any(|reserved| name == reserved)
+            && !name.to_string_lossy().starts_with("TF_VAR_")
+    });
+    // `init` does not install a provider that is attached.
+    let left_out = ["HOME", "TF_CLI_CONFIG_FILE", REATTACH];
+    let own = isolated.iter().filter(|(name, _)| !left_out.iter().any(|known| name == known));
+    environment.extend(own.map(|(name, value)| (name.clone(), value.clone())));
+    for (name, path) in inherited(&USER_PATHS) {
+        environment.extend(std::path::absolute(path).map(|path| (name, path.into())));
+    }
     // A prompt would wait for ever, in a process group that has no terminal.
     environment.insert("GIT_TERMINAL_PROMPT".into(), "0".into());
     environment
@@ -128,12 +138,9 @@ pub(super) fn isolated(
 }
 
 /// The environment for a command in the user's own folder, which needs their settings to find its
-/// providers. Those that would add flags or log lines are left out. `stub` is a reattach entry and its sources.
+/// providers. `stub` is a reattach entry and its sources.
 pub(super) fn inherited_from_user(stub: Option<(&Json, &[&ProviderSource])>) -> Environment {
-    let mut environment: Environment = std::env::vars_os().collect();
-    environment.retain(|name, _| {
-        !["TF_CLI_ARGS", "TF_LOG"].iter().any(|it| name.to_string_lossy().starts_with(it))
-    });
+    let mut environment = users_environment();
     environment.insert("CHECKPOINT_DISABLE".into(), "1".into());
     if let Some((name, value)) = stub.map(|(entry, sources)| reattach_variable(entry, sources)) {
         environment.insert(name.into(), value.into());

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value as Json;
+use tfprobe_config::VariableFile;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::schema::{ProviderSchema, parse_provider_schemas};
 use tfprobe_model::state::ShownState;
@@ -32,6 +33,8 @@ pub struct Ran {
     pub events: Vec<ReportedCall>,
     /// The objects that its stream says will change. It does not give the order of a replacement.
     pub announced: Vec<(Address, ActionSummary)>,
+    /// The objects that its stream says will leave the state without being destroyed.
+    pub forgotten: Vec<Address>,
     /// How many objects the stream's summary says will be added, changed and removed.
     pub totals: Option<[u64; 3]>,
     /// What it printed, if the command has no `-json` stream.
@@ -75,6 +78,7 @@ impl Ran {
             ran.has_folded_warnings = warnings.iter().any(|it| it.says(FOLDED_WARNINGS));
             ran.diagnostics.extend(warnings);
         }
+        ran.diagnostics.iter_mut().for_each(withhold_variable_file);
         if let Some(trace) =
             provider_crash(&ran.diagnostics, &output.stderr).filter(|_| !ran.succeeded)
         {
@@ -98,6 +102,14 @@ impl Ran {
             bail!("{} failed: {}: {}", self.command, error.summary, error.detail);
         }
         Ok(self)
+    }
+
+    /// The same for `destroy`, which OpenTofu fails merely for having forgotten an object.
+    pub fn destroyed_or_error(mut self) -> Result<Self> {
+        if !self.forgotten.is_empty() {
+            self.diagnostics.retain(|it| !it.summary.contains("left behind forgotten instances"));
+        }
+        self.or_error()
     }
 
     /// The plan that `show` printed.
@@ -159,6 +171,10 @@ impl Ran {
                 self.values_in_errors.extend(values.into_iter().flatten().map(read));
             }
             match kind {
+                "planned_change" if message["change"]["action"] == "remove" => {
+                    let address = message["change"]["resource"]["addr"].as_str();
+                    self.forgotten.extend(address.and_then(|text| text.parse().ok()));
+                }
                 "planned_change" => self.announced.extend(announced(&message["change"])),
                 "change_summary" => {
                     let count = |name| message["changes"][name].as_u64().unwrap_or_default();
@@ -198,6 +214,16 @@ pub(super) fn validation_errors(output: &Output) -> Result<Vec<Diagnostic>> {
         bail!("the engine's `validate` failed without a diagnostic: {}", output.output_tail());
     }
     Ok(errors)
+}
+
+/// The detail of a syntax error quotes the text that the parser met, and in a variable file that
+/// may be a secret. An error about a value that was read, such as a failed validation, stays whole.
+fn withhold_variable_file(diagnostic: &mut Diagnostic) {
+    let file = diagnostic.place.as_deref().and_then(|place| place.rsplit_once(':'));
+    let is_in_one = file.is_some_and(|(name, _)| VariableFile::is_usual_name(name));
+    if is_in_one && !diagnostic.summary.starts_with("Invalid value for") {
+        diagnostic.detail.clear();
+    }
 }
 
 fn announced(change: &Json) -> Option<(Address, ActionSummary)> {

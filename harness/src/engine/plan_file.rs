@@ -125,6 +125,14 @@ fn not_a_plan(text: &str, failure: Option<(usize, serde_json::Error)>) -> Error 
             "is an encrypted plan",
             "run `tofu show -json PLAN | tfprobe why -` where the key is set up",
         ),
+        _ if has("remote_plan_format") => (
+            "is only a bookmark of a run on HCP Terraform, which `plan -out` writes with a `cloud` block",
+            "run `terraform show -json PLAN | tfprobe why -` where you are logged in",
+        ),
+        _ if has("resource_changes") && !has("planned_values") => (
+            "is plan JSON that has been trimmed: it lacks `planned_values`, and may lack changes too",
+            "give all that `show -json` prints",
+        ),
         _ if has("@level") => ("is the `-json` stream of a command, which has no values", SHOW),
         Some((_, error)) if text.contains("\"planned_values\"") => {
             let cause = if error.is_eof() { "cut short" } else { "damaged" };

@@ -13,6 +13,7 @@ use tfprobe_analysis::Sources;
 use tfprobe_config::load::{ModuleFiles, is_module_file, module_file_paths};
 use tfprobe_model::plan::Plan;
 
+use super::environment::data_folder;
 use super::saved_plan::SavedPlan;
 
 const UNIT_FILES: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];
@@ -113,7 +114,8 @@ impl PlanPlaces<'_> {
         let fits = |folder: &&PathBuf| {
             let fits = |modules| Sources { folder, modules: &modules }.has_root_module_of(plan);
             // A large module takes long to parse, so the only candidate is not read here.
-            folders.len() == 1 || ModuleFiles::in_folder(folder).is_ok_and(fits)
+            folders.len() == 1
+                || ModuleFiles::with_data_folder(folder, &data_folder()).is_ok_and(fits)
         };
         folders.iter().find(fits).or(folders.first()).map_or(self.start(), |it| it).to_owned()
     }
@@ -127,7 +129,7 @@ impl PlanPlaces<'_> {
             let texts =
                 ModuleFiles::in_folder(folder).map(|it| root_texts(&it)).unwrap_or_default();
             let differs = planned.iter().any(|(name, text)| texts.get(name) != Some(text));
-            (differs, !folder.join(".terraform").is_dir())
+            (differs, !folder.join(data_folder()).is_dir())
         };
         self.candidates(path).into_iter().min_by_key(faults).unwrap_or_else(|| self.start().into())
     }

@@ -14,6 +14,7 @@ use super::binary::Engine;
 use super::environment::{self, PassedEnvironment, REATTACH, reattach_each, reattach_variable};
 use super::saved_state::SavedState;
 use super::state_reader::StateReader;
+use super::workspace_name::WorkspaceName;
 use crate::configuration::{Configuration, LOCK_FILE, ROOT};
 use crate::error::{Context, Error, Result};
 use crate::files;
@@ -37,6 +38,7 @@ pub struct Workspace {
     /// Whether it shares the working copy with others, and so may only plan.
     pub(super) is_beside: bool,
     pub(super) environment: Environment,
+    name: WorkspaceName,
     state_reader: StateReader,
     written: Option<Arc<Configuration>>,
 }
@@ -71,6 +73,7 @@ impl Workspace {
             copy: folder.join("copy"),
             is_beside: false,
             environment,
+            name: WorkspaceName::default(),
             state_reader: StateReader::default(),
             written: None,
         })
@@ -89,6 +92,7 @@ impl Workspace {
             copy: self.copy.clone(),
             is_beside: true,
             environment: self.environment.clone(),
+            name: self.name.clone(),
             state_reader: StateReader::default(),
             written: self.written.clone(),
             ..*self
@@ -100,13 +104,21 @@ impl Workspace {
         self.copy.join(self.written.as_ref().map_or(Path::new(ROOT), |it| it.root()))
     }
 
+    /// Has the engine work in the workspace of this name.
+    pub fn select(&mut self, name: WorkspaceName) {
+        if !name.is_default() {
+            self.environment.insert("TF_WORKSPACE".into(), name.to_string().into());
+        }
+        self.name = name;
+    }
+
     pub fn state_path(&self) -> PathBuf {
-        self.root().join("terraform.tfstate")
+        self.name.state_folder(&self.root()).join("terraform.tfstate")
     }
 
     /// Whether an engine has ended without releasing the state, and so without saving all of it.
     pub fn state_is_locked(&self) -> bool {
-        self.root().join(".terraform.tfstate.lock.info").exists()
+        self.state_path().with_file_name(".terraform.tfstate.lock.info").exists()
     }
 
     pub fn state(&self) -> Result<StateFile> {
@@ -134,6 +146,8 @@ impl Workspace {
         }
         configuration
             .write_to(&self.copy, self.written.replace(configuration.clone()).as_deref())?;
+        // `init` refuses a workspace that does not exist yet.
+        files::create_dir(&self.name.state_folder(&self.root()))?;
         Ok(true)
     }
 
@@ -161,10 +175,10 @@ impl Workspace {
         self.command(program).environment(environment)
     }
 
-    /// The configuration's own variable file if it has one, and otherwise the step's variables.
-    pub(super) fn variables_path(&self) -> PathBuf {
-        let own = self.written.as_ref().and_then(|it| it.variable_file_place());
-        own.map_or_else(|| self.step_variables_path(), |place| self.copy.join(place))
+    /// The files for `-var-file`: those of the configuration, and then the step's variables.
+    pub(super) fn variable_paths(&self) -> Vec<PathBuf> {
+        let given = self.written.iter().flat_map(|configuration| configuration.given_files());
+        given.map(|(place, _)| self.copy.join(place)).chain([self.step_variables_path()]).collect()
     }
 
     fn step_variables_path(&self) -> PathBuf {
@@ -190,7 +204,7 @@ impl Workspace {
     pub fn module_folders(&self) -> Result<Vec<PathBuf>> {
         let files = ModuleFiles::in_folder(&self.root()).context("the engine fetched modules")?;
         let mut folders = Vec::new();
-        for (key, folder) in files.installed() {
+        for (key, folder) in files.called_from_the_root() {
             // The list keeps the modules of an earlier configuration, whose files are gone.
             let Ok(real) = self.root().join(folder).canonicalize() else { continue };
             if !real.starts_with(&self.copy) {

@@ -7,7 +7,7 @@ mod text;
 mod write;
 
 pub use checksum::{digest, sha256, sha256_of_file};
-pub use path::join_lexically;
+pub use path::{join_lexically, resolved};
 pub use read::{read_exact_text, read_text};
 pub use text::{shell_words, single_spaced, tail, tail_keeping};
 pub use write::{

@@ -1,4 +1,4 @@
-//! Paths, without looking at the disk.
+//! Joining paths, by their names alone or as the kernel would.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -14,4 +14,21 @@ pub fn join_lexically(base: &Path, relative: &Path) -> Option<PathBuf> {
         }
     }
     Some(joined)
+}
+
+/// Where `path` leads from the real folder `base`, even if its end does not exist yet. A `..` after
+/// a link starts from where the link leads. `None` if a link on the way leads nowhere.
+pub fn resolved(base: &Path, path: &Path) -> Option<PathBuf> {
+    let mut resolved = base.to_owned();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            resolved.pop();
+        } else {
+            resolved.push(part);
+        }
+        if resolved.is_symlink() {
+            resolved = resolved.canonicalize().ok()?;
+        }
+    }
+    Some(resolved)
 }

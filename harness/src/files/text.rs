@@ -51,9 +51,26 @@ pub fn shell_words(words: &[String]) -> String {
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=@:,+".contains(c))
     };
     let quoted = words.iter().map(|word| {
-        if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+        if is_plain(word) {
+            word.clone()
+        } else if word.contains(char::is_control) {
+            escaped_word(word)
+        } else {
+            format!("'{}'", word.replace('\'', r"'\''"))
+        }
     });
     quoted.collect::<Vec<_>>().join(" ")
+}
+
+/// A word in the form `$'...'`, which stays on one line however a report indents or cleans it.
+fn escaped_word(word: &str) -> String {
+    let escaped = word.chars().map(|c| match c {
+        '\\' | '\'' => format!("\\{c}"),
+        '\n' => r"\n".to_owned(),
+        _ if c.is_control() => c.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect(),
+        _ => c.to_string(),
+    });
+    format!("$'{}'", String::from_iter(escaped))
 }
 
 #[cfg(test)]

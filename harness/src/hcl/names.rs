@@ -1,7 +1,7 @@
 //! Evaluating expressions and templates, with errors in the user's terms.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use tfprobe_config::eval::{
@@ -52,15 +52,20 @@ pub struct Names {
     file_checksums: Arc<FileChecksums>,
 }
 
-/// The path that each file function was given, and a checksum of what it found there.
 #[derive(Debug, Default)]
-struct FileChecksums(Mutex<BTreeSet<(String, String)>>);
+struct FileChecksums {
+    /// Each call of a file function, with a checksum of what it found.
+    calls: Mutex<BTreeSet<(String, String)>>,
+    /// The path that each call was given.
+    paths: Mutex<BTreeSet<String>>,
+}
 
 impl FileObserver for FileChecksums {
     fn saw(&self, function: &str, arguments: &[Value], result: &EvalResult) {
         let call = format!("{function}({})", arguments.first().unwrap_or(Value::MISSING));
         let found = result.as_ref().map(Value::to_string).unwrap_or_default();
-        lock(&self.0).insert((call, files::sha256(found)));
+        lock(&self.calls).insert((call, files::sha256(found)));
+        lock(&self.paths).extend(arguments.first().and_then(Value::as_str).map(str::to_owned));
     }
 }
 
@@ -84,7 +89,13 @@ impl Names {
 
     /// Each call of a file function so far, with a checksum of its result.
     pub fn file_checksums(&self) -> BTreeSet<(String, String)> {
-        lock(&self.file_checksums.0).clone()
+        lock(&self.file_checksums.calls).clone()
+    }
+
+    /// The files that the file functions have been asked for so far.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        let folder = self.environment.base_folder().unwrap_or(Path::new(""));
+        lock(&self.file_checksums.paths).iter().map(|path| folder.join(path)).collect()
     }
 
     pub fn evaluate(&self, expression: &Expression) -> Result<Value> {

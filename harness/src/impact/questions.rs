@@ -55,7 +55,10 @@ pub struct Baseline<'a> {
     /// The commonest key of the module's instances.
     pub instance_key: Option<String>,
     pub environment: Environment,
+    /// Hides secrets only.
     pub redactor: Redactor,
+    /// Also hides the private values that applying the module has not shown.
+    pub private_redactor: Redactor,
 }
 
 impl Baseline<'_> {
@@ -72,7 +75,7 @@ impl Baseline<'_> {
             input.is_sensitive || !self.redactor.ranges(&present.to_string()).is_empty();
         let (secrecy, all) = match (given.is_empty(), is_secret) {
             (false, _) => {
-                let all = given.iter().map(|it| Variation::to("given", &[], present, it.clone()));
+                let all = given.iter().map(|it| Variation::given(present, it.clone()));
                 (if is_secret { Secrecy::BothValues } else { Secrecy::Open }, all.collect())
             }
             (true, is_secret) => {
@@ -106,6 +109,10 @@ impl Baseline<'_> {
             }
             false => questions,
         }
+    }
+
+    fn is_public(&self, value: &Value) -> bool {
+        !self.private_redactor.finds_any(&value.to_string())
     }
 
     fn whole_value(&self, input: &Input, variation: &Variation, part: Value) -> Value {
@@ -145,14 +152,28 @@ impl Baseline<'_> {
             if secrecy == Secrecy::BothValues {
                 secrets.add_value(&whole);
             }
+            // A value that is made from a private one gives it away, and one from `--set` is private.
+            if variation.is_given() || !self.is_public(&variation.old) {
+                secrets.add_private_variable(&input.name, &part);
+            } else {
+                secrets.add_public_value(&part);
+            }
             step.variables.insert(input.name.clone(), whole.clone());
             let planned = planner.plan(&step, &secrets);
+            let mut path = variation.part.to_string();
+            let is_shown = |values: &[&Value]| {
+                let redactor = planned.as_ref().map(|side| &side.redactor);
+                redactor
+                    .is_ok_and(|it| !values.iter().any(|value| it.finds_any(&value.to_string())))
+            };
+            let shows_part = secrecy == Secrecy::Open && is_shown(&[&variation.old, &part]);
+            let shows_whole = secrecy != Secrecy::BothValues && is_shown(&[&whole]);
+            planned.as_ref().map_or(&self.private_redactor, |side| &side.redactor).text(&mut path);
             let (mut change, errors) =
                 self.change(format!("var.{}", input.name), variation.how, planned)?;
-            change.part = variation.part.to_string();
-            change.values =
-                (secrecy == Secrecy::Open).then(|| [variation.old.to_json(), part.to_json()]);
-            change.value = (secrecy != Secrecy::BothValues).then(|| whole.to_string());
+            change.part = path;
+            change.values = shows_part.then(|| [variation.old.to_json(), part.to_json()]);
+            change.value = shows_whole.then(|| whole.to_string());
             Ok((change, errors))
         };
         for _ in 0..MAX_VALUES {
@@ -194,8 +215,8 @@ impl Baseline<'_> {
         let (seen, plan) = match planned {
             Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
             Err(error) => return unplanned(ChangeOutcome::Failed, error.to_string()),
-            Ok(SidePlan { observation, plan: Some(plan) }) => (observation, plan),
-            Ok(SidePlan { observation, plan: None }) => {
+            Ok(SidePlan { observation, plan: Some(plan), .. }) => (observation, plan),
+            Ok(SidePlan { observation, plan: None, .. }) => {
                 let mut errors = Vec::from_iter(observation.errors());
                 errors.sort_by_key(|it| (protected_in(it).is_none(), it.one_line()));
                 let protected = Vec::from_iter(errors.iter().filter_map(|it| protected_in(it)));

@@ -46,11 +46,20 @@ fn scenario(impact: &Impact, change: &Change, folder: &Path) -> Result<String> {
         Ok(format!("{decode}(file({}))", from_here(path)?))
     };
     let files = impact.var_files.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let variables = match &files[..] {
-        [] => String::new(),
-        [only] => format!("  variables = {only}\n"),
-        all => format!("  variables = merge({})\n", all.join(", ")),
+    let mut values = match &files[..] {
+        [only] => only.clone(),
+        all => format!("merge({})", all.join(", ")),
     };
+    // A scenario refuses a key that is not declared, and its own values win over `TF_VAR_`.
+    let left_out = impact.undeclared_variables.iter().chain(&impact.given_variables);
+    let left_out = Vec::from_iter(left_out.map(|name| quoted(name))).join(", ");
+    if !left_out.is_empty() {
+        values = format!(
+            "{{ for name, value in {values} : name => value if !contains([{left_out}], name) }}"
+        );
+    }
+    let variables =
+        if files.is_empty() { String::new() } else { format!("  variables = {values}\n") };
     let event = match (change.subject.strip_prefix("var."), &change.value) {
         (None, _) => format!("replace = [{}]", quoted(&change.subject)),
         (Some(name), Some(json)) => {

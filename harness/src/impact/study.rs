@@ -1,7 +1,7 @@
 //! The case behind `tfprobe impact`: it applies the module, and asks every question beside a plan that
 //! changes nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -11,14 +11,15 @@ use tfprobe_model::{Address, EngineVersion, Key, Value};
 
 use super::inputs::{Input, inputs_of};
 use super::questions::{Baseline, Question};
-use crate::configuration::{Configuration, VariableFile};
+use crate::configuration::{Configuration, GivenFiles, Inputs};
+use crate::engine::WorkspaceName;
 use crate::engine_spec::EngineSpec;
 use crate::error::{Error, Result, bail};
 use crate::guard::Guard;
 use crate::progress::{self, plural};
 use crate::report::describe_problem;
 use crate::results::impact::{Change, Impact};
-use crate::results::{Combination, Observation, ScenarioInfo, StepCommand, Verdict};
+use crate::results::{Combination, Observation, Redactor, ScenarioInfo, StepCommand, Verdict};
 use crate::run::{CaseHooks, Runner, RunningCase, Selection, in_parallel, run_all};
 use crate::scenario::{ClusterNeed, Scenario, Script, Step};
 use crate::sync::lock;
@@ -30,29 +31,32 @@ const WRITING_PROVIDERS: [&str; 2] = ["archive", "external"];
 #[derive(Clone)]
 pub struct Study {
     pub folder: PathBuf,
-    pub var_files: Vec<PathBuf>,
+    pub inputs: Inputs,
     /// Each variable's name with a value to try, as `-var` would take it.
     pub given: Vec<(String, String)>,
     /// The subjects to ask about, or none for all.
     pub only: Vec<String>,
-    pub allows_real: bool,
-    pub is_simulated: bool,
+    pub guard: Guard,
+    pub workspace: WorkspaceName,
     pub jobs: usize,
 }
 
 struct ImpactScript {
     folder: PathBuf,
-    variables: BTreeMap<String, Value>,
+    inputs: Inputs,
+    files: GivenFiles,
     has_cluster: bool,
 }
 
 impl Script for ImpactScript {
     fn steps(&self, _: &Combination, namespace: &str) -> Result<Vec<Step>> {
-        let read = Configuration::as_written(&self.folder, self.has_cluster.then_some(namespace))?;
-        let configuration = Arc::new(read.reaching(self.variables.values()).unwrap_or(read));
-        let step = |(name, command): (&str, _)| Step {
-            variables: self.variables.clone(),
-            ..Step::new(name.to_owned(), command, configuration.clone())
+        let mut configuration =
+            Configuration::as_written(&self.folder, self.has_cluster.then_some(namespace))?;
+        let values = self.inputs.give_to(&mut configuration, &self.files)?;
+        let configuration = Arc::new(configuration);
+        let step = |(name, command): (&str, _)| {
+            Step::new(name.to_owned(), command, configuration.clone())
+                .with_private_variables(values.clone())
         };
         Ok([("apply", StepCommand::Apply), ("plan each change", StepCommand::Plan)]
             .map(step)
@@ -83,17 +87,26 @@ struct Measured {
 impl Study {
     pub fn run(&self, runner: &Runner, spec: &EngineSpec) -> Result<Impact> {
         let configuration = Configuration::as_written(&self.folder, None)?;
-        let guard = Guard::new(self.allows_real, self.is_simulated);
+        let mut guard = self.guard;
+        guard.simulate_if_needed(std::slice::from_ref(&configuration));
         guard.check_source(&configuration.requirements)?;
         let engine = runner.engine(spec)?.id.release();
         let environment = Environment::new(engine.clone());
         let inputs = inputs_of(&configuration.root_module(&engine)?, &environment);
-        let variables = self.variables(&configuration)?;
+        let files = self.inputs.read_files(&self.folder)?;
+        self.inputs.check_names(std::slice::from_ref(&configuration), &files)?;
+        let given_variables =
+            self.inputs.give_to(&mut configuration.clone(), &files)?.into_keys().collect();
+        let keys = files.values().flat_map(|file| file.contents.assignments.keys());
+        let undeclared = BTreeSet::from_iter(
+            keys.filter(|name| !configuration.variables.contains(*name)).cloned(),
+        );
+        let var_files = Vec::from_iter(self.inputs.files().cloned());
         let given = self.given_values(&inputs, &environment)?;
 
-        let has_cluster = configuration.requirements.cluster_user.is_some() && !self.is_simulated;
+        let has_cluster = configuration.requirements.cluster_user.is_some() && !guard.is_simulated;
         let (folder, digest) =
-            (self.folder.display().to_string(), configuration.digest_with(&self.var_files)?);
+            (self.folder.display().to_string(), configuration.digest_with(&var_files)?);
         let info = ScenarioInfo {
             name: "impact".to_owned(),
             question: "What does each change destroy?".to_owned(),
@@ -103,8 +116,14 @@ impl Study {
             ..ScenarioInfo::default()
         };
         let cluster = if has_cluster { ClusterNeed::Shared } else { ClusterNeed::None };
-        let steps = Box::new(ImpactScript { folder: self.folder.clone(), variables, has_cluster });
-        let scenarios = [Scenario::built(info, cluster, vec![Combination::new()], steps)];
+        let steps = Box::new(ImpactScript {
+            folder: self.folder.clone(),
+            inputs: self.inputs.clone(),
+            files,
+            has_cluster,
+        });
+        let scenarios =
+            [Scenario::built(info, cluster, guard.simulate(), vec![Combination::new()], steps)];
         let hooks =
             ImpactHooks { study: self, guard, engine, inputs, given, measured: Mutex::default() };
         let selection = Selection::new(&scenarios, &[], None)?.with_hooks(&hooks);
@@ -121,7 +140,10 @@ impl Study {
             format: 1,
             tfprobe: env!("CARGO_PKG_VERSION").to_owned(),
             folder,
-            var_files: self.var_files.iter().map(|it| it.display().to_string()).collect(),
+            var_files: var_files.iter().map(|it| it.display().to_string()).collect(),
+            given_variables,
+            undeclared_variables: undeclared.into_iter().collect(),
+            workspace: (!self.workspace.is_default()).then(|| self.workspace.to_string()),
             digest,
             engine: Some(case.engine),
             providers: case.steps.swap_remove(0).providers,
@@ -131,26 +153,6 @@ impl Study {
             always_destroyed,
             changes,
         })
-    }
-
-    /// A later file wins, as it does for an engine.
-    fn variables(&self, configuration: &Configuration) -> Result<BTreeMap<String, Value>> {
-        let mut all = BTreeMap::new();
-        for path in &self.var_files {
-            let name = path.display().to_string();
-            let values = VariableFile::read(&name, path)?.values;
-            let is_declared = |it: &&String| {
-                !configuration.is_understood || configuration.variables.contains(*it)
-            };
-            if let Some(unknown) = values.keys().find(|it| !is_declared(it)) {
-                let error = Error::new(format!(
-                    "{name} sets `{unknown}`, which the module does not declare"
-                ));
-                return Err(error.suggest(unknown, &configuration.variables));
-            }
-            all.extend(values);
-        }
-        Ok(all)
     }
 
     fn given_values(
@@ -210,7 +212,7 @@ impl ImpactHooks<'_> {
     }
 
     fn ask_all(&self, case: &mut RunningCase, step: &Step, plan: &Plan) -> Result<Measured> {
-        let redactor = case.redactor();
+        let redactor = Redactor::new(&case.secrets().without_private(), Vec::new());
         let shown = |address: &Address| {
             let mut address = address.clone();
             redactor.address(&mut address);
@@ -237,6 +239,7 @@ impl ImpactHooks<'_> {
             always_destroyed,
             environment: Environment::new(self.engine.clone()),
             redactor,
+            private_redactor: Redactor::new(case.secrets(), Vec::new()),
         };
         let questions = self.questions(&baseline, &addresses)?;
 

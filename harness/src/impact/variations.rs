@@ -16,6 +16,7 @@ const MAX_ENTRIES: usize = 5;
 /// The most entries that are changed in a value without a type, which may be an object.
 const MAX_ATTRIBUTES: usize = 32;
 const NEW_KEY: &str = "added";
+const GIVEN: &str = "given";
 
 /// One change, with the values to fall back on if the first is rejected.
 #[derive(Clone, Debug)]
@@ -64,6 +65,15 @@ impl Variation {
             candidates: [new].into(),
             avoided,
         }
+    }
+
+    /// To a whole value from `--set`.
+    pub fn given(old: &Value, new: Value) -> Self {
+        Self::to(GIVEN, &[], old, new)
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.how == GIVEN
     }
 
     fn admits(&self, value: &Value) -> bool {

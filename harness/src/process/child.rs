@@ -113,7 +113,11 @@ impl Command {
 
     fn try_spawn(&self) -> io::Result<Child> {
         // Files, not pipes: a pipe would stay open for as long as any grandchild lives.
-        let file = || tempfile::tempfile_in(temporary_folder());
+        // A program in a sandbox can open `/dev/stderr` only if that leads into one of its own folders.
+        let own = self.environment.as_ref().and_then(|it| it.get(OsStr::new("TMPDIR")));
+        let folder =
+            own.filter(|_| self.before_exec.is_some()).map_or_else(temporary_folder, PathBuf::from);
+        let file = || tempfile::tempfile_in(&folder);
         let (stdout, stderr) = (file()?, file()?);
         let before_exec = self.before_exec.clone();
         let mut command = duct::cmd(self.program.as_os_str(), &self.args)

@@ -8,5 +8,5 @@ mod watchdog;
 
 pub use child::{BeforeExec, Child, Command, Environment, Output, Uncuttable};
 pub use deadline::Deadline;
-pub use scratch::{Scratch, is_scratch, remove_tree, temporary_folder};
+pub use scratch::{Scratch, is_scratch, protect_state, remove_tree, temporary_folder};
 pub use signals::{catch_signals, is_interrupted};

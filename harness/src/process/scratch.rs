@@ -8,10 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Context, Error, Result};
+use crate::{files, progress};
 
 const PREFIX: &str = "tfprobe-tmp-";
 /// Locked for as long as the folder's owner lives. A folder without it is never swept.
 const LOCK: &str = "owner.lock";
+/// A folder in a temporary one has this file while its state may list real objects.
+const HOLDS_REAL_OBJECTS: &str = "holds-real-objects";
 /// A socket's path may have about 100 bytes, and providers add some 40 to ours.
 const MAX_SOCKET_PARENT_BYTES: usize = 24;
 /// Leaves room for the deepest path in a working copy, which is that of a provider.
@@ -130,7 +133,7 @@ fn remove(scratch: &Path) {
     }
 }
 
-/// Removes this user's folders whose runs were killed.
+/// Removes this user's folders whose runs were killed, except one with a state of real objects.
 fn sweep(parent: &Path) {
     let user = nix::unistd::geteuid().as_raw();
     for entry in entries(parent) {
@@ -138,7 +141,25 @@ fn sweep(parent: &Path) {
             && entry.metadata().is_ok_and(|folder| folder.is_dir() && folder.uid() == user)
             && File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
         {
-            remove(&entry.path());
+            let protected = Vec::from_iter(
+                entries(&entry.path()).filter(|case| case.path().join(HOLDS_REAL_OBJECTS).exists()),
+            );
+            if protected.is_empty() {
+                remove(&entry.path());
+            } else if fs::remove_file(entry.path().join(LOCK)).is_ok() {
+                for case in protected {
+                    let state = fs::read_to_string(case.path().join(HOLDS_REAL_OBJECTS))
+                        .unwrap_or_default();
+                    progress::note(&format!(
+                        "warning: an earlier run was killed, so objects that it created may remain; its state is kept in {state}"
+                    ));
+                }
+            }
         }
     }
+}
+
+/// Keeps a later run from removing this case's folder, should this run be killed.
+pub fn protect_state(case_folder: &Path, state: &Path) -> Result<()> {
+    files::write(&case_folder.join(HOLDS_REAL_OBJECTS), state.as_os_str().as_encoded_bytes())
 }

@@ -58,9 +58,15 @@ pub fn explanation_text(explanation: &Explanation, layout: Layout) -> String {
     printer.out
 }
 
-/// For one plan, its document. For several, those documents under `plans`, each with its `file`.
-pub fn write_answers_json(answers: &[Answer], out: &mut dyn Write) -> io::Result<()> {
-    if let [only] = answers {
+/// For one plan, its document. With `is_list`, the documents under `plans`, each with its `file`.
+pub fn write_answers_json(
+    answers: &[Answer],
+    is_list: bool,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if let [only] = answers
+        && !is_list
+    {
         return only.explanation.iter().try_for_each(|it| write_json(it, "", out));
     }
     writeln!(out, "{{\"format\": 1, \"plans\": [")?;

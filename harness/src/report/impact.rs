@@ -16,7 +16,7 @@ use super::{html, output};
 use crate::error::Result;
 use crate::files::{self, Staged, commit_together, write_json_lines};
 use crate::progress::plural;
-use crate::results::impact::{Change, FILE_NAME, Impact, ImpactDiff};
+use crate::results::impact::{Change, Impact, ImpactDiff};
 
 const SCRIPT: &str = concat!(
     include_str!("html/dom.js"),
@@ -244,7 +244,7 @@ pub fn widening_text(comparison: &ImpactDiff, file: &str, layout: Layout) -> Str
             "",
             &[(
                 identity,
-                &format!("If that is meant, put the new {FILE_NAME} in place of {file}."),
+                &format!("If that is meant, put this run's JSON file in place of {file}."),
             )],
         );
     }
@@ -294,13 +294,14 @@ fn page_data(impact: &Impact) -> Json {
     json!({ "overview": overview(impact), "warnings": impact.warnings, "objects": impact.objects, "changes": changes })
 }
 
-pub fn write_impact(impact: &mut Impact, folder: &Path) -> Result<()> {
+/// `file_name` is that of the JSON file.
+pub fn write_impact(impact: &mut Impact, folder: &Path, file_name: &str) -> Result<()> {
     files::create_dir(folder)?;
     let markdown = format!("# What each input destroys\n\n{}\n", impact_table(impact));
     let data = page_data(impact);
     let changes = std::mem::take(&mut impact.changes);
     let json =
-        Staged::new(&folder.join(FILE_NAME), |out| write_json_lines(out, impact, changes.iter()));
+        Staged::new(&folder.join(file_name), |out| write_json_lines(out, impact, changes.iter()));
     impact.changes = changes;
     let staged = [
         json?,

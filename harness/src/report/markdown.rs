@@ -23,8 +23,20 @@ pub(super) fn escape(text: &str) -> String {
             && chars.get(at + 1).is_none_or(|c| *c == ' ' || *c == chars[at])
     };
     let mut out = String::new();
+    let mut mention_end = 0;
     for (at, c) in chars.iter().enumerate() {
         match c {
+            _ if at < mention_end => {}
+            // No escape keeps a forge from notifying `@name`. Only code does.
+            '@' if !at
+                .checked_sub(1)
+                .is_some_and(|before| chars[before].is_ascii_alphanumeric()) =>
+            {
+                let is_of_a_name = |c: &&char| c.is_alphanumeric() || "@-_/.".contains(**c);
+                let mention = String::from_iter(chars[at..].iter().take_while(is_of_a_name));
+                mention_end = at + mention.chars().count();
+                out += &format!("`{mention}`");
+            }
             '<' => out += "&lt;",
             '>' => out += "&gt;",
             '&' => out += "&amp;",

@@ -38,6 +38,15 @@ pub struct Impact {
     pub folder: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub var_files: Vec<String>,
+    /// The variables whose values came from `--var` or `TF_VAR_`. The values are not stored.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub given_variables: Vec<String>,
+    /// The keys in the files of variables that the module does not declare.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub undeclared_variables: Vec<String>,
+    /// The workspace, unless it was the default one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub workspace: Option<String>,
     /// The digest of the module's files and of the files of variables.
     #[serde(default)]
     pub digest: String,

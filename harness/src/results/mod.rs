@@ -14,6 +14,7 @@ mod file;
 mod merge;
 mod observation;
 mod provider;
+mod public_text;
 mod redact;
 mod secrets;
 #[cfg(test)]
@@ -36,7 +37,8 @@ pub use observation::{
     Phase, Severity, StepCommand, SuggestedMoves, Unsure, Witness,
 };
 pub use provider::{ProviderBuild, RanWith};
-pub use redact::{HIDDEN, Redactor};
+pub use public_text::{PublicText, Vocabulary};
+pub use redact::{HIDDEN, Redactor, without_var_values};
 pub use secrets::Secrets;
 pub use tfprobe_analysis::{
     Cause, Chain, Coverage, Effect, Explained, Explanation, Hop, Move, Note,

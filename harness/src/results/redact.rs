@@ -17,6 +17,22 @@ use super::secrets::Secrets;
 /// What results show in place of a secret.
 pub const HIDDEN: &str = "(sensitive)";
 
+/// The words of a command line, without each value of `--var` that `is_withheld`.
+pub fn without_var_values(
+    mut words: Vec<String>,
+    is_withheld: impl Fn(&str) -> bool,
+) -> Vec<String> {
+    for at in 1..words.len() {
+        if words[at - 1] == "--var"
+            && let Some((name, value)) = words[at].split_once('=')
+            && is_withheld(value)
+        {
+            words[at] = format!("{name}={HIDDEN}");
+        }
+    }
+    words
+}
+
 pub struct Redactor {
     finder: Option<AhoCorasick>,
     /// For each pattern: what stands for it, and whether only a whole word counts.
@@ -51,7 +67,7 @@ impl Redactor {
         found.map(|it| it.range()).collect()
     }
 
-    fn finds_any(&self, text: &str) -> bool {
+    pub fn finds_any(&self, text: &str) -> bool {
         self.finder.as_ref().is_none_or(|finder| !self.matches(finder, text).is_empty())
     }
 

@@ -9,7 +9,21 @@ use tfprobe_model::{Value, ValueKind};
 use unicode_normalization::UnicodeNormalization;
 
 use super::case::value_label;
+use super::public_text::{PublicText, SHORTEST_TELLING};
 use crate::files::single_spaced;
+
+/// The last words of the names of variables that hold a credential, whether they are marked or not.
+const CREDENTIAL_ENDINGS: [&str; 9] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "secret_key",
+    "access_key",
+    "private_key",
+    "api_key",
+];
 
 /// Anything shorter is hidden only as a whole word, or `1` would be cut out of every number.
 const SHORTEST_IN_A_WORD: usize = 4;
@@ -28,6 +42,10 @@ pub struct Secrets {
     words: BTreeSet<String>,
     /// The names of blocks, arguments and attributes.
     names: BTreeSet<String>,
+    /// What comes from a flag, the environment, or a file that git does not track or ignores. Such
+    /// a value is hidden unless the public text has it too.
+    private: BTreeSet<String>,
+    pub public: PublicText,
 }
 
 impl Extend<String> for Secrets {
@@ -41,6 +59,43 @@ impl Secrets {
         self.values.extend(other.values);
         self.words.extend(other.words);
         self.names.extend(other.names);
+        self.private.extend(other.private);
+        self.public.add_all(other.public);
+    }
+
+    /// The secrets that stay hidden even where the plan or the source shows them.
+    pub fn without_private(&self) -> Self {
+        Self { private: BTreeSet::new(), ..self.clone() }
+    }
+
+    /// Adds each string, number and key in a value that only the plan or the source may reveal.
+    pub fn add_private(&mut self, value: &Value) {
+        let (scalars, keys) = scalars_and_keys(value);
+        self.private.extend(
+            scalars.into_iter().chain(keys).filter(|text| text.trim().len() >= SHORTEST_TELLING),
+        );
+    }
+
+    pub fn add_private_variable(&mut self, name: &str, value: &Value) {
+        let name = name.to_lowercase().replace('-', "_");
+        if CREDENTIAL_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+            self.add_credential(value);
+        } else {
+            self.add_private(value);
+        }
+    }
+
+    /// A short credential is a placeholder such as `test`, which may well be a name in the plan too.
+    /// It is only private, and any other is a secret.
+    pub fn add_credential(&mut self, value: &Value) {
+        self.add_private(value);
+        let (scalars, _) = scalars_and_keys(value);
+        self.values.extend(scalars.into_iter().filter(|text| text.len() >= SHORTEST_DISTINCTIVE));
+    }
+
+    pub fn add_public_value(&mut self, value: &Value) {
+        let (scalars, keys) = scalars_and_keys(value);
+        self.public.add(&[scalars, keys].concat().join("\n"));
     }
 
     /// Adds each string, number and key in a secret value.
@@ -87,12 +142,26 @@ impl Secrets {
     pub(super) fn patterns(&self) -> BTreeMap<String, bool> {
         let words = self.words.difference(&self.names).map(|it| (it, SHORTEST_DISTINCTIVE));
         let values = self.values.iter().map(|it| (it, SHORTEST_IN_A_WORD));
-        let mut patterns = BTreeMap::new();
+        let mut patterns = self.private_patterns();
         for (secret, shortest) in words.chain(values) {
             let written = spellings(secret).into_iter().filter(|it| !it.trim().is_empty());
             patterns.extend(written.map(|text| (text.clone(), text.len() < shortest)));
         }
         patterns
+    }
+
+    /// The engine may print a private value in one spelling, such as base64, and not in another.
+    fn private_patterns(&self) -> BTreeMap<String, bool> {
+        let private = Vec::from_iter(self.private.difference(&self.names).map(String::as_str));
+        let shown = self.public.occurring(&private);
+        let hidden = private.iter().filter(|value| !shown.contains(*value));
+        let written = BTreeSet::from_iter(hidden.flat_map(|value| spellings(value)));
+        let written = Vec::from_iter(
+            written.iter().map(String::as_str).filter(|text| !text.trim().is_empty()),
+        );
+        let shown = self.public.occurring(&written);
+        let hidden = written.iter().filter(|text| !shown.contains(*text));
+        hidden.map(|text| ((*text).to_owned(), text.len() < SHORTEST_DISTINCTIVE)).collect()
     }
 }
 

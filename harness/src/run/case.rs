@@ -9,11 +9,13 @@ use super::probe::Probe;
 use super::runner::Runner;
 use super::secrets::CaseSecrets;
 use super::selection::Job;
+use crate::engine::download_secrets;
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::shell_words;
 use crate::judge::{Seen, judge};
 use crate::results::{
     Behaviour, Case, Outcome, RanWith, Redactor, Role, Secrets, StepResult, Verdict,
+    without_var_values,
 };
 use crate::scenario::{ClusterNeed, Step};
 use crate::sync::lock;
@@ -66,18 +68,21 @@ impl Runner {
             provider_files: Default::default(),
             simulated: None,
             milliseconds: 0,
-            rerun: self.rerun_command(job),
+            rerun: String::new(),
             steps: Vec::new(),
             steps_as: None,
         };
         // A case that never starts shows these steps, with every block untested. If they cannot be
         // evaluated, `Probe::evaluate` tries again and reports the error.
         let unstarted = job.scenario.steps(job.matrix, None).unwrap_or_default();
-        secrets.met.extend(self.passed.secrets().map(str::to_owned));
+        secrets.met.extend(self.passed.secrets().map(str::to_owned).chain(download_secrets()));
+        secrets.met.add(job.scenario.secrets.clone());
+        let rerun = self.rerun_words(job);
+        secrets.met.public.add(&without_var_values(rerun.clone(), |_| true).join(" "));
         secrets.note_steps(&unstarted);
         let warnings = unstarted.iter().flat_map(|step| &step.configuration.warnings);
         case.warnings.extend(BTreeSet::from_iter(warnings).into_iter().cloned());
-        case.steps = step_results(job, &unstarted, Vec::new(), &case).0;
+        case.steps = step_results(job, &unstarted, Vec::new(), &case, secrets).0;
 
         let mut places = [&self.scratch, &self.sockets]
             .map(|it| (it.path().display().to_string(), "<tmp>"))
@@ -100,7 +105,15 @@ impl Runner {
         }
         case.warnings.extend(unchecked_pass(job, &case));
         tracing::info!(verdict = %case.verdict, milliseconds = case.milliseconds, "the case ended");
-        secrets.redact(&mut case, places);
+        let redactor = Redactor::new(&secrets.met, places);
+        let mut rerun = without_var_values(rerun, |value| redactor.finds_any(value));
+        rerun.extend(
+            RanWith::all_of(&case)
+                .into_iter()
+                .flat_map(|build| ["--ran-with".to_owned(), build.to_string()]),
+        );
+        case.rerun = shell_words(&rerun);
+        redactor.case(&mut case);
         Some(case)
     }
 
@@ -141,12 +154,11 @@ impl Runner {
         });
         case.milliseconds = started.elapsed().as_millis() as u64;
 
-        (case.steps, case.verdict, case.reason) = step_results(job, &steps, seen, case);
+        (case.steps, case.verdict, case.reason) = step_results(job, &steps, seen, case, secrets);
         probe.providers.record(case);
+        case.warnings.append(&mut probe.warnings);
         probe.simulation.iter().for_each(|simulation| simulation.record(self, case));
-        for build in RanWith::all_of(case) {
-            case.rerun += &format!(" --ran-with {}", shell_words(&[build.to_string()]));
-        }
+
         if ran.is_err() {
             // What was seen on the way to an error is kept, but nothing is concluded from it.
             let judged = case.steps.iter_mut().flat_map(|step| &mut step.judgements);
@@ -157,12 +169,12 @@ impl Runner {
         ran.and(closed).and(logged.transpose().map(drop))
     }
 
-    fn rerun_command(&self, job: &Job) -> String {
+    fn rerun_words(&self, job: &Job) -> Vec<String> {
         let mut words = vec!["tfprobe".to_owned()];
         words.extend(job.scenario.arguments(job.matrix));
         words.extend(["--engine".to_owned(), job.engine.spec.to_string()]);
         words.extend(self.options.rerun_flags.iter().cloned());
-        shell_words(&words)
+        words
     }
 }
 
@@ -180,6 +192,7 @@ fn step_results(
     steps: &[Step],
     seen: Vec<Seen>,
     case: &Case,
+    secrets: &mut CaseSecrets,
 ) -> (Vec<StepResult>, Verdict, Option<String>) {
     let ruling = judge(steps, &seen, &case.engine, |step, seen| job.hooks.judge(step, seen));
     let mut seen = seen.into_iter();
@@ -191,8 +204,12 @@ fn step_results(
         results.push(StepResult {
             name: step.name.clone(),
             command: step.command,
-            does: step.does.clone(),
-            configuration: if is_new { step.configuration.sources() } else { Default::default() },
+            does: secrets.shown_doings(step),
+            configuration: if is_new {
+                secrets.shown_source(&step.configuration)
+            } else {
+                Default::default()
+            },
             engine: engine.filter(|_| step.engine.is_some()),
             providers: Default::default(),
             observation,

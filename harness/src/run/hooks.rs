@@ -14,8 +14,8 @@ use crate::engine::PlanOptions;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::judge::Seen;
-use crate::results::{Explained, Judgement, Observation};
-use crate::scenario::Step;
+use crate::results::{Explained, Judgement, Observation, Secrets};
+use crate::scenario::{Simulate, Step};
 use crate::why::{Base, explain_against};
 
 /// An error from any hook ends the case with the verdict `error`. The defaults are what a scenario
@@ -24,6 +24,12 @@ pub trait CaseHooks: Sync {
     /// Called for each step before the first one runs.
     fn before_case(&self, _case: &mut RunningCase, _step: &Step) -> Result<()> {
         Ok(())
+    }
+
+    /// Whether the user could see this step's plan, so that reports may show what it prints. A plan
+    /// that only sets up a state to start from is tfprobe's own.
+    fn is_users_plan(&self, _step: &Step) -> bool {
+        true
     }
 
     /// Called once a step has a plan, and before that is applied.
@@ -61,13 +67,15 @@ pub(super) struct DefaultHooks;
 
 impl CaseHooks for DefaultHooks {}
 
-/// `root` is the root module's folder, and `applied` the step that the state comes from.
+/// `root` is the root module's folder, and `applied` the step that the state comes from. `secrets`
+/// are those of the case, with this plan's.
 pub(super) fn explain_step(
     root: &Path,
     applied: Option<&Step>,
     step: &Step,
     plan: &Plan,
     asked: Asked,
+    secrets: &Secrets,
 ) -> Result<Vec<Explained>> {
     // The user cannot open a line in a file of ours.
     let modules =
@@ -75,7 +83,7 @@ pub(super) fn explain_step(
     let base = applied.map(|Step { configuration, variables, .. }| {
         Base::of_step((configuration, variables), (&step.configuration, &step.variables), root)
     });
-    Ok(explain_against(plan, root, &modules, base.transpose()?.as_ref(), asked)?.changes)
+    Ok(explain_against(plan, root, &modules, base.transpose()?.as_ref(), asked, secrets)?.changes)
 }
 
 /// What a hook may do with a case.
@@ -94,6 +102,15 @@ impl RunningCase<'_, '_> {
 
     pub fn state(&self) -> &StateFile {
         &self.0.state
+    }
+
+    pub fn is_simulated(&self) -> bool {
+        self.0.simulation.is_some()
+    }
+
+    /// Makes the case a simulated one. No provider may have run yet.
+    pub fn simulate(&mut self) -> Result<()> {
+        self.0.start_simulation(Simulate::All)
     }
 
     /// Neither a failed step nor an empty state may pass for a finding that nothing is destroyed.
@@ -125,7 +142,7 @@ impl RunningCase<'_, '_> {
 
     /// It names the edits since the last step that applied something.
     pub fn explain_plan(&self, step: &Step, plan: &Plan, asked: Asked) -> Result<Vec<Explained>> {
-        explain_step(&self.root(), self.0.accepted.as_ref(), step, plan, asked)
+        explain_step(&self.root(), self.0.accepted.as_ref(), step, plan, asked, &self.0.secrets.met)
     }
 
     /// Plans again with one more file in the root module, or gives `None` if the engine refuses.

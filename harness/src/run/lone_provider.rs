@@ -65,6 +65,7 @@ impl Runner {
         let (build, (folder, sockets)) = (self.providers.identify(package)?, self.new_folders()?);
         files::create_dir(&folder)?;
         let surroundings = Surroundings {
+            writable_folders: vec![folder.clone(), sockets.clone()],
             own_folder: folder.join("simulated"),
             working_folder: folder,
             temporary_folder: sockets,

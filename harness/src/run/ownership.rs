@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use tfprobe_model::state::{StateFile, StoredInstance};
-use tfprobe_model::{Address, Value};
+use tfprobe_model::{ActionSummary, Address, Value};
 
 use super::observed_plan::ObservedPlan;
 use crate::engine::{Ran, StateCommand};
-use crate::results::Operation;
+use crate::error::{Error, Result};
+use crate::results::{EngineId, ObservedChange, Operation};
+use crate::scenario::Step;
 
 /// Follows imported objects through moves and replacements. In doubt, an object counts as imported.
 #[derive(Default)]
@@ -16,6 +18,10 @@ pub(super) struct Ownership {
     /// The identities of imported objects, which find them even after a move that we did not see.
     adopted: BTreeSet<(String, String)>,
     created: BTreeSet<(String, String)>,
+    /// The objects that a step has tainted, and so has asked to have replaced.
+    tainted: BTreeSet<Address>,
+    /// The real objects that teardown could only forget.
+    pub forgotten: BTreeSet<Address>,
     /// A provisioner can have made something real for any resource.
     pub has_provisioners: bool,
     /// The engine or a provider died in mid-apply, so the state may lack something that exists.
@@ -27,6 +33,8 @@ impl Ownership {
         match command {
             StateCommand::Import(address, _) => drop(self.imported.insert(address.clone())),
             StateCommand::Move(from, to) => self.follow(from, to),
+            StateCommand::Taint(address) => drop(self.tainted.insert(address.clone())),
+            StateCommand::Untaint(address) => drop(self.tainted.remove(address)),
             _ => {}
         }
     }
@@ -41,6 +49,37 @@ impl Ownership {
         let imported =
             state.instances.iter().filter(|instance| self.imported.contains(&instance.address));
         self.adopted.extend(imported.filter_map(identity));
+    }
+
+    /// Refuses a plan that destroys an object from outside the case, unless the step asks for that
+    /// or expects it.
+    pub fn check_spares_imports(
+        &self,
+        step: &Step,
+        engine: &EngineId,
+        plan: &ObservedPlan,
+        state: &StateFile,
+    ) -> Result<()> {
+        let not_ours = self.not_ours(state);
+        for object in plan.objects.iter().filter(|object| object.change.action.destroys()) {
+            let ObservedChange { address, action, imported, moved_from, .. } = &object.change;
+            let identity = identity_in(address, &object.before);
+            let is_arriving = *imported && !identity.is_some_and(|it| self.created.contains(&it));
+            let is_foreign =
+                is_arriving || not_ours.contains(moved_from.as_ref().unwrap_or(address));
+            if is_foreign
+                && !self.tainted.contains(address)
+                && !step.agrees_to_destroy(address, *action, engine)
+            {
+                let verb = ActionSummary::from(*action);
+                return Err(Error::new(format!(
+                "the plan would {verb} {address}, which was imported from outside the case, so it was not applied"
+            )).help(format!(
+                "to see the plan only, write `command = \"plan\"`; if the object may go, name it in the step's `replace`, or expect its {verb} in `actions`"
+            )));
+            }
+        }
+        Ok(())
     }
 
     pub fn before_apply(&mut self, plan: &ObservedPlan) {
@@ -88,6 +127,10 @@ impl Ownership {
 
 /// What tells this object from any other, whichever address it has.
 fn identity(instance: &StoredInstance) -> Option<(String, String)> {
-    let id = instance.attributes.get("uid").and_then(Value::as_str).or(instance.id())?;
-    Some((instance.address.type_name().to_owned(), id.to_owned()))
+    identity_in(&instance.address, &instance.attributes)
+}
+
+fn identity_in(address: &Address, attributes: &Value) -> Option<(String, String)> {
+    let id = ["uid", "id"].into_iter().find_map(|name| attributes.get(name)?.as_str())?;
+    Some((address.type_name().to_owned(), id.to_owned()))
 }

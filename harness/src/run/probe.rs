@@ -47,6 +47,8 @@ pub(super) struct Probe<'a> {
     pub folder: PathBuf,
     pub sockets: PathBuf,
     pub provider_table: ProviderTable,
+    /// What teardown has to say beside the verdict.
+    pub warnings: Vec<String>,
     is_initialised: bool,
 }
 
@@ -69,8 +71,8 @@ impl<'a> Probe<'a> {
             access,
             &runner.passed,
         )?;
-        let simulation = CaseSimulation::of(runner, job.scenario)?;
-        workspace.confinement = simulation.as_ref().map(|it| it.sandbox.offline());
+        workspace.select(runner.options.workspace.clone());
+
         let asked = runner.options.logs.as_ref();
         let logs = asked.map(|it| CaseLogs::create(folder.with_extension("logs"), it.level));
         let logs = logs.transpose()?;
@@ -79,7 +81,7 @@ impl<'a> Probe<'a> {
         }
         let scope = namespace.as_ref().map(|it| it.scope.clone());
         let stub = runner.serve_stub(&sockets, scope)?;
-        Ok(Self {
+        let mut probe = Self {
             runner,
             hooks: job.hooks,
             workspace,
@@ -92,13 +94,18 @@ impl<'a> Probe<'a> {
             watched: BTreeMap::new(),
             secrets: CaseSecrets::default(),
             providers: CaseProviders::default(),
-            simulation,
+            simulation: None,
             logs,
             folder,
             sockets,
             provider_table: ProviderTable::default(),
+            warnings: Vec::new(),
             is_initialised: false,
-        })
+        };
+        if let Some(choice) = runner.options.simulation.choice_for(job.scenario) {
+            probe.start_simulation(choice)?;
+        }
+        Ok(probe)
     }
 
     /// Text that differs from run to run, and what stands for it in results.
@@ -221,11 +228,10 @@ impl<'a> Probe<'a> {
     /// Enters the configuration's providers in the table. Returns the engine's `get`, if it ran.
     fn gather_requirements(&mut self, configuration: &Configuration) -> Result<Option<Ran>> {
         let engine = self.workspace.engine.id.release();
-        let mut requirements = configuration.read_by(&engine).requirements.clone();
+        let mut requirements = configuration.requirements_of(&engine, &[])?;
         let mut sources = requirements.providers.keys();
         // `init` installs local modules too.
-        let will_init = self.simulation.is_none()
-            && sources.any(|source| self.serving_of(source) == Serving::Direct);
+        let will_init = sources.any(|source| self.serving_of(source) == Serving::Direct);
         let mut got = None;
         if requirements.has_remote_modules || requirements.has_modules && !will_init {
             if !got.insert(self.workspace.get()?).succeeded {
@@ -234,7 +240,7 @@ impl<'a> Probe<'a> {
             requirements =
                 configuration.requirements_of(&engine, &self.workspace.module_folders()?)?;
         }
-        self.prepare_simulation(&mut requirements)?;
+        self.prepare_simulation(configuration, &mut requirements)?;
         self.ownership.has_provisioners |= requirements.has_provisioners;
         self.require_providers(requirements);
         self.providers.served.forget_schemas();

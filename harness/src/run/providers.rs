@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tfprobe_model::{Constraint, ProviderSource};
+use tfprobe_model::{Constraint, ProviderSource, PublicRegistry};
 use tfprobe_provider_stub::simulated::Doubts;
 
 use super::probe::Probe;
@@ -31,6 +31,8 @@ pub(super) struct CaseProviders {
     /// What had been requested at the last step whose configuration the engine accepted.
     accepted: BuildRequests,
     local_names: BTreeSet<(String, ProviderSource)>,
+    /// The public registry that a provider's source names, if it names one.
+    hosts: BTreeMap<ProviderSource, PublicRegistry>,
     /// A bare binary or an attached provider is taken to satisfy any constraint. These are the
     /// constraints that each has met so far, by its source and its file, if it has one.
     stood_for: BTreeMap<(ProviderSource, Option<PathBuf>), Constraint>,
@@ -161,13 +163,18 @@ impl Probe<'_> {
         let is_simulated = self.simulation.as_ref().is_some_and(|it| it.covers(source));
         match Serving::of(source) {
             Serving::Relayed if is_simulated => Serving::Simulated,
-            Serving::Relayed if !self.runner.options.relay => Serving::Direct,
+            // Only through the relay can a simulation hold back a provider's actions.
+            Serving::Relayed if !self.runner.options.relay && self.simulation.is_none() => {
+                Serving::Direct
+            }
             usual => usual,
         }
     }
 
     pub(super) fn require_providers(&mut self, requirements: Requirements) {
         self.providers.local_names.extend(requirements.local_names);
+        self.providers.hosts.retain(|source, _| !requirements.providers.contains_key(source));
+        self.providers.hosts.extend(requirements.hosts);
         for (source, versions) in requirements.providers {
             let serving = self.serving_of(&source);
             self.provider_table.require_as(source, serving, versions);
@@ -260,6 +267,7 @@ impl Probe<'_> {
             self.runner.runtime.handle(),
             socket,
             launcher,
+            self.local_provider_rules(),
             &self.workspace.deadline,
         )
     }
@@ -307,17 +315,21 @@ impl Probe<'_> {
             (_, Some(then)) if versions.selects(then) => wanted = Constraint::exactly(then),
             _ => {}
         }
+        let hosted = &match self.providers.hosts.get(source) {
+            Some(registry) => source.in_registry(*registry),
+            None => source.clone(),
+        };
         let fetch = |folder: &Path, deadline: &Deadline| {
-            self.workspace.fetch_provider(source, &wanted, folder, deadline)
+            self.workspace.fetch_provider(hosted, &wanted, folder, deadline)
         };
         let providers = &self.runner.providers;
         let package = match choice {
-            Some(ProviderChoice::Release(version)) => providers.release(source, version, &fetch)?,
+            Some(ProviderChoice::Release(version)) => providers.release(hosted, version, &fetch)?,
             _ if self.runner.options.attachments.0.contains_key(source) => {
                 return Ok((None, ProviderBuild { attached: true, ..ProviderBuild::default() }));
             }
             Some(ProviderChoice::Build(path)) => ProviderPackage::built_at(source, path)?,
-            None => providers.get(source, &wanted, &fetch)?,
+            None => providers.get(hosted, &wanted, &fetch)?,
         };
         let build = providers.identify(&package)?;
         Ok((Some(package), build))
@@ -332,7 +344,7 @@ impl Probe<'_> {
         let mirror = self.workspace.fresh_mirror()?;
         for (source, versions) in direct {
             if let Some((Some(package), _)) = self.providers.current.get(source) {
-                package.link_into(&mirror, versions)?;
+                package.link_into(&mirror, source, versions)?;
             }
         }
         let ran = self.workspace.init(&mirror)?;

@@ -15,7 +15,7 @@ use super::logs::LogOptions;
 use super::providers::Builds;
 use super::simulation::SimulationOptions;
 use crate::cluster::{Cluster, ClusterOptions};
-use crate::engine::{Engine, PassedEnvironment};
+use crate::engine::{Engine, PassedEnvironment, WorkspaceName};
 use crate::engine_spec::EngineSpec;
 use crate::error::{Context, Result, bail};
 use crate::files;
@@ -50,6 +50,7 @@ pub struct Options {
     pub logs: Option<LogOptions>,
     pub simulation: SimulationOptions,
     pub pass_env: Vec<String>,
+    pub workspace: WorkspaceName,
     pub timeout: Duration,
     pub keep: bool,
     pub repeat: usize,
@@ -68,6 +69,7 @@ impl Default for Options {
             logs: None,
             simulation: SimulationOptions::default(),
             pass_env: Vec::new(),
+            workspace: WorkspaceName::default(),
             timeout: DEFAULT_TIMEOUT,
             keep: false,
             repeat: 1,

@@ -1,16 +1,21 @@
 //! Gathers the secrets of a case from its source, its variables and its providers' schemas.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use tfprobe_config::load::ModuleFiles;
 
 use super::probe::Probe;
+use crate::configuration::Configuration;
 use crate::error::Result;
-use crate::results::{Case, HIDDEN, Redactor, Secrets};
+use crate::results::{HIDDEN, Redactor, Secrets};
 use crate::scenario::Step;
-use crate::secrets::{ModuleTree, SensitiveArguments, SourceSecrets};
+use crate::secrets::{ModuleTree, SensitiveArguments, SourceSecrets, is_ignored, note_source};
 use crate::sync::lock;
+
+/// What results hold in place of a source file that git ignores.
+const IGNORED_SOURCE: &str = "# Git ignores this file, so reports leave it out.\n";
 
 #[derive(Clone, Default)]
 pub(super) struct CaseSecrets {
@@ -21,16 +26,17 @@ pub(super) struct CaseSecrets {
 }
 
 impl CaseSecrets {
-    /// The source's modules and secrets, or `None` if a glance shows that it has no secret.
-    fn read(&self, sources: &BTreeMap<String, String>) -> Option<(ModuleTree, SourceSecrets)> {
-        let has = |word: &&str| sources.values().any(|text| text.contains(word));
-        if self.arguments.is_empty() && !["sensitive", "ephemeral", "module"].iter().any(has) {
-            return None;
-        }
-        let mut tree = ModuleTree::of(sources);
+    /// Notes what a configuration holds, and returns its modules and its secrets.
+    fn note_configuration(&mut self, configuration: &Configuration) -> (ModuleTree, SourceSecrets) {
+        let mut sources = configuration.sources();
+        sources.extend(configuration.state_settings());
+        let mut tree = ModuleTree::of(&sources);
         tree.complete_from(&self.installed);
         let found = SourceSecrets::find(&tree, &self.arguments);
-        Some((tree, found))
+        found.note_literals(&mut self.met);
+        note_source(&mut self.met, &tree, &found, &|path| configuration.real_file(path));
+        configuration.warnings.iter().for_each(|warning| self.met.public.add(warning));
+        (tree, found)
     }
 
     /// Notes what the steps declare, since they are reported even if they fail or never run.
@@ -40,12 +46,22 @@ impl CaseSecrets {
         }
         for same in steps.chunk_by(|a, b| Arc::ptr_eq(&a.configuration, &b.configuration)) {
             let configuration = &same[0].configuration;
-            let (_, found) = self.read(&configuration.sources()).unwrap_or_default();
-            found.note_literals(&mut self.met);
-            for (name, value) in
-                same.iter().flat_map(|step| &step.variables).chain(configuration.given_values())
-            {
+            let (_, found) = self.note_configuration(configuration);
+            let mut values = Vec::new();
+            for step in same {
+                values
+                    .extend(step.variables.iter().map(|value| (value, step.has_private_variables)));
+            }
+            for file in configuration.variable_files() {
+                values.extend(file.contents.values().map(|value| (value, !file.is_tracked)));
+            }
+            for ((name, value), is_private) in values {
                 found.note_variable(&mut self.met, name, value);
+                if is_private {
+                    self.met.add_private_variable(name, value);
+                } else if !found.has_variable(name) {
+                    self.met.add_public_value(value);
+                }
                 // Its declaration may be in a file that does not parse.
                 if !configuration.is_understood && !configuration.variables.contains(name) {
                     self.met.add_ingredient(value);
@@ -54,21 +70,32 @@ impl CaseSecrets {
         }
     }
 
-    /// Hides each secret where the source or a step writes it, and then wherever it was copied.
-    pub fn redact(&mut self, case: &mut Case, places: Vec<(String, &'static str)>) {
-        let mut found = SourceSecrets::default();
-        for step in &mut case.steps {
-            if !step.configuration.is_empty() {
-                (_, found) = self.read(&step.configuration).unwrap_or_default();
-                found.note_literals(&mut self.met);
-                found.hide_in(&mut step.configuration);
-            }
-            for start in found.whole_variables().map(|name| Step::sets_variable(name)) {
-                let lines = step.does.iter_mut().filter(|line| line.starts_with(&start));
-                lines.for_each(|line| *line = format!("{start}{HIDDEN}"));
-            }
+    /// The source files as results hold them: with each secret hidden where it is written.
+    pub fn shown_source(&mut self, configuration: &Configuration) -> BTreeMap<String, String> {
+        let (_, found) = self.note_configuration(configuration);
+        let mut sources = configuration.sources();
+        for (path, text) in &mut sources {
+            *text = if is_ignored(Path::new(path), &|path| configuration.real_file(path)) {
+                IGNORED_SOURCE.to_owned()
+            } else {
+                found.hidden_in(path, text)
+            };
         }
-        Redactor::new(&self.met, places).case(case);
+        sources
+    }
+
+    /// What the step does, without the value of any variable that may be secret as a whole.
+    pub fn shown_doings(&mut self, step: &Step) -> Vec<String> {
+        let mut does = step.does.clone();
+        if step.variables.is_empty() {
+            return does;
+        }
+        let (_, found) = self.note_configuration(&step.configuration);
+        for start in found.whole_variables().map(|name| Step::sets_variable(name)) {
+            let lines = does.iter_mut().filter(|line| line.starts_with(&start));
+            lines.for_each(|line| *line = format!("{start}{HIDDEN}"));
+        }
+        does
     }
 }
 
@@ -83,16 +110,15 @@ impl Probe<'_> {
                 std::mem::replace(&mut self.secrets.installed, ModuleTree::read(&modules));
             self.secrets.installed.complete_from(&earlier);
         }
-        let read = self.secrets.read(&step.configuration.sources());
-        self.workspace.has_ephemeral_variables =
-            read.iter().any(|(tree, _)| !tree.root_variables_with("ephemeral").is_empty());
-        if let Some((_, found)) = read {
-            let met = &mut self.secrets.met;
-            found.note_literals(met);
-            found.note_files(met, &root);
-            for (name, value) in self.workspace.given_variables() {
-                found.note_variable(met, &name, &value);
-            }
+        let (tree, found) = self.secrets.note_configuration(&step.configuration);
+        self.workspace.has_ephemeral_variables = !tree.root_variables_with("ephemeral").is_empty();
+        let met = &mut self.secrets.met;
+        found.note_files(met, &root);
+        let automatic = self.workspace.automatic_variables();
+        let files = step.configuration.variable_files().flat_map(|file| file.contents.values());
+        let given = files.chain(&step.variables);
+        for (name, value) in automatic.iter().map(|(name, value)| (name, value)).chain(given) {
+            found.note_variable(met, name, value);
         }
         self.keep_secrets_whole();
     }

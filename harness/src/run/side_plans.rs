@@ -39,12 +39,14 @@ pub struct SidePlan {
     pub observation: Observation,
     /// `None` if planning failed.
     pub plan: Option<Plan>,
+    /// Hides what neither this plan nor the case so far has made public.
+    pub redactor: Redactor,
 }
 
 impl RunningCase<'_, '_> {
-    /// Hides the secrets that the case has met so far.
-    pub fn redactor(&self) -> Redactor {
-        Redactor::new(&self.0.secrets.met, Vec::new())
+    /// The secrets that the case has met so far.
+    pub fn secrets(&self) -> &Secrets {
+        &self.0.secrets.met
     }
 
     /// Lends `count` planners to `work`, whose time does not count against the case's limit. Each of
@@ -89,9 +91,9 @@ impl SidePlanner {
         let (mut observation, mut met) = (Observation::default(), self.secrets.clone());
         met.add(secrets.clone());
         self.workspace.deadline = Deadline::after(self.timeout);
-        let planned = self.observe(step, &mut observation);
+        let planned = self.observe(step, &mut observation, &mut met);
         self.served.forget_calls();
-        planned.iter().flatten().for_each(|plan| met.add_plan(plan));
+
         let redactor = Redactor::new(&met, self.places.clone());
         redactor.observation(&mut observation);
         let plan = planned.map_err(|error| {
@@ -99,10 +101,15 @@ impl SidePlanner {
             redactor.text(&mut text);
             Error::new(text).with_kind(error.kind)
         })?;
-        Ok(SidePlan { observation, plan })
+        Ok(SidePlan { observation, plan, redactor })
     }
 
-    fn observe(&self, step: &Step, observation: &mut Observation) -> Result<Option<Plan>> {
+    fn observe(
+        &self,
+        step: &Step,
+        observation: &mut Observation,
+        secrets: &mut Secrets,
+    ) -> Result<Option<Plan>> {
         let workspace = &self.workspace;
         workspace.set_variables(&step.variables)?;
         self.doubts.take();
@@ -115,10 +122,12 @@ impl SidePlanner {
         }
         let mut plan = workspace.read_plan()?;
         plan.remember_reads(&self.state);
+        secrets.add_plan(&plan);
+        secrets.public.add_plan(&plan);
         let observed = ObservedPlan::of(&plan)?;
         if plan.resource_changes.iter().any(|it| it.change.action.destroys()) {
             let (root, applied) = (workspace.root(), self.applied.as_ref());
-            observation.why = explain_step(&root, applied, step, &plan, Asked::Destroyed)?;
+            observation.why = explain_step(&root, applied, step, &plan, Asked::Destroyed, secrets)?;
         }
         if let Some((cloud, repeated)) = &self.simulation {
             let (plans, doubts) = ((&plan, &observed), self.doubts.take());

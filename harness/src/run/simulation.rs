@@ -6,13 +6,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use tfprobe_model::{Address, ProviderSource};
-use tfprobe_provider_stub::simulated::{Cloud, Doubts, Settings, Simulator, reaches_no_service};
+use tfprobe_config::load::is_module_file;
+use tfprobe_model::plan::Plan;
+use tfprobe_model::{Address, ProviderSource, Value};
+use tfprobe_provider_stub::simulated::{
+    Cloud, Doubts, RUNS_PROGRAMS, Redirect, Settings, Simulator, reaches_no_service,
+};
 
 use super::probe::Probe;
 use super::runner::Runner;
-use crate::configuration::Requirements;
+use crate::configuration::{Configuration, Requirements, files_outside};
 use crate::error::{Error, Result, bail};
+use crate::files;
 use crate::process::Deadline;
 use crate::providers::{Serving, is_called};
 use crate::results::{Case, ProviderBuild, Simulated};
@@ -119,12 +124,11 @@ impl Drop for Processes {
 }
 
 impl CaseSimulation {
-    pub fn of(runner: &Runner, scenario: &Scenario) -> Result<Option<Self>> {
-        let Some(choice) = runner.options.simulation.choice_for(scenario) else { return Ok(None) };
+    fn new(runner: &Runner, choice: Simulate) -> Result<Self> {
         if !runner.options.attachments.0.is_empty() {
             bail!("a simulation cannot use --attach: that provider would run outside its sandbox");
         }
-        Ok(Some(Self {
+        Ok(Self {
             choice,
             sandbox: runner.sandbox()?,
             cloud: Cloud::new(runner.mocks.all.clone()),
@@ -134,11 +138,12 @@ impl CaseSimulation {
             repeated: BTreeMap::new(),
             warnings: runner.mocks.warnings.clone(),
             has_blamed_an_invention: AtomicBool::new(false),
-        }))
+        })
     }
 
     pub fn covers(&self, source: &ProviderSource) -> bool {
         match &self.choice {
+            _ if source.name == RUNS_PROGRAMS && !self.sandbox.is_sealed() => true,
             Simulate::All => !reaches_no_service(&source.full_names()[0]),
             Simulate::Named(names) => names.iter().any(|name| is_called(source, name)),
         }
@@ -169,9 +174,72 @@ impl CaseSimulation {
 }
 
 impl Probe<'_> {
+    /// Puts every later command but the downloads into the sandbox.
+    pub(super) fn start_simulation(&mut self, choice: Simulate) -> Result<()> {
+        let simulation = CaseSimulation::new(self.runner, choice)?;
+        self.workspace.confinement = Some(simulation.sandbox.offline(&self.writable_folders())?);
+        self.simulation = Some(simulation);
+        Ok(())
+    }
+
+    fn writable_folders(&self) -> Vec<PathBuf> {
+        let logs = self.logs.as_ref().map(|_| self.folder.with_extension("logs"));
+        [self.folder.clone(), self.sockets.clone()].into_iter().chain(logs).collect()
+    }
+
+    /// Refuses a plan that would write a file outside the case. Not every machine's sandbox could stop
+    /// that, and where one can, this says more clearly what is wrong.
+    pub(super) fn check_simulated_files(&self, plan: &Plan) -> Result<()> {
+        let is_faked = |address: &Address| {
+            let entry = plan.resource_changes.iter().find(|entry| entry.address == *address);
+            entry.is_some_and(|entry| self.cloud_of(entry.provider.as_ref()).is_some())
+        };
+        let Some(simulation) = &self.simulation else { return Ok(()) };
+        let outside = files_outside(plan, &self.workspace.root(), &self.folder);
+        // A name that is still unknown may well be inside, and a sealed sandbox stops it if not.
+        let may_wait =
+            |address: &Address| simulation.sandbox.is_sealed() && has_unknown_name(plan, address);
+        match outside.into_iter().find(|address| !is_faked(address) && !may_wait(address)) {
+        Some(address) => Err(Error::new(format!(
+            "it has a file that is not known to be in the working copy, {address}, so nothing was applied"
+        )).help("a simulation writes only in its own folders; start the name with `${path.module}`")),
+        None => Ok(()),
+    }
+    }
+
+    /// What keeps a provider that runs for real from acting outside a simulated case.
+    pub(super) fn local_provider_rules(&self) -> Option<(Arc<Cloud>, Redirect)> {
+        let (root, folder) = (self.workspace.root(), self.folder.clone());
+        let redirect = move |path: &str| {
+            let real = files::resolved(&root, Path::new(path))?;
+            (!real.starts_with(&folder))
+                .then(|| folder.join("outside").join(real.strip_prefix("/").unwrap_or(&real)))
+        };
+        Some((self.simulation.as_ref()?.cloud.clone(), Arc::new(redirect)))
+    }
+
     /// Readies the working copy, whose modules have all been fetched, for a simulation.
-    pub(super) fn prepare_simulation(&mut self, requirements: &mut Requirements) -> Result<()> {
+    pub(super) fn prepare_simulation(
+        &mut self,
+        configuration: &Configuration,
+        requirements: &mut Requirements,
+    ) -> Result<()> {
         let Some(simulation) = &mut self.simulation else { return Ok(()) };
+        simulation.cloud.expect_reads(requirements.open_reads.iter().cloned());
+        if !simulation.sandbox.is_sealed() {
+            if requirements.types.contains("local_command") {
+                bail!(
+                    "a local_command is not run, since this machine cannot keep it from your files"
+                );
+            }
+            if requirements.types.contains(RUNS_PROGRAMS) {
+                let mut sums = configuration.checksums()?;
+                sums.retain(|(path, _)| !is_module_file(path.rsplit('/').next().unwrap_or(path)));
+                simulation
+                    .cloud
+                    .set_program_digest(files::digest(serde_json::json!(sums).to_string()));
+            }
+        }
         simulation.types.extend(requirements.types.iter().cloned());
         for provider in simulation.providers.values() {
             provider.simulator.keep_types(simulation.types.iter().cloned());
@@ -209,8 +277,10 @@ impl Probe<'_> {
         build: (&ProviderPackage, &ProviderBuild),
         socket: &Path,
     ) -> Result<ServedProvider> {
+        let writable_folders = self.writable_folders();
         let Some(simulation) = &mut self.simulation else { bail!("the case is not simulated") };
         let surroundings = Surroundings {
+            writable_folders,
             working_folder: self.workspace.root(),
             own_folder: self.folder.join("simulated").join(socket.file_name().unwrap_or_default()),
             temporary_folder: self.sockets.clone(),
@@ -234,4 +304,13 @@ impl Probe<'_> {
         let is_simulated = self.provider_table.serving(provider) == Serving::Simulated;
         self.simulation.as_ref().filter(|_| is_simulated).map(|it| &*it.cloud)
     }
+}
+
+fn has_unknown_name(plan: &Plan, address: &Address) -> bool {
+    let mut entries = plan.resource_changes.iter().filter(|entry| entry.address == *address);
+    entries.any(|entry| {
+        ["filename", "output_path"]
+            .iter()
+            .any(|name| entry.change.after.get(name).is_some_and(Value::is_unknown))
+    })
 }

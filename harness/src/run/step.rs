@@ -157,6 +157,11 @@ impl Probe<'_> {
         let whole_plan = record.whole_plan.insert(whole_plan);
         whole_plan.remember_reads(&self.state);
         self.secrets.met.add_plan(whole_plan);
+        if self.hooks.is_users_plan(step) {
+            self.secrets.met.public.add_plan(whole_plan);
+        } else {
+            self.secrets.met.public.add_keys(whole_plan);
+        }
         self.keep_secrets_whole();
         let plan = record.plan.insert(ObservedPlan::of(whole_plan)?);
         record.calls.learn_plan(plan, &self.provider_table);
@@ -167,8 +172,11 @@ impl Probe<'_> {
             return Ok(());
         }
 
+        self.check_simulated_files(whole_plan)?;
+        self.ownership.check_spares_imports(step, &self.workspace.engine.id, plan, &self.state)?;
         self.accept(step);
         self.ownership.before_apply(plan);
+        self.note_real_objects(whole_plan)?;
         let applied = self.apply(step).map_err(|error| self.note_broken_apply(error))?;
         self.ownership.after_apply(&applied, &self.workspace.state()?);
         if self.note(record, Phase::Apply, applied) && step.target.is_empty() {

@@ -1,15 +1,17 @@
 //! Destroys what the case created, and nothing else.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use tfprobe_model::plan::Plan;
 use tfprobe_model::state::StoredInstance;
-use tfprobe_model::{AttributePath, ProviderSource, Value};
+use tfprobe_model::{Address, AttributePath, ProviderSource};
 
 use super::probe::Probe;
 use crate::configuration::Configuration;
 use crate::engine::{Ran, StateCommand};
 use crate::error::{Error, ErrorKind, Result};
-use crate::process::{Deadline, remove_tree};
+use crate::process::{Deadline, protect_state, remove_tree};
 use crate::progress;
 use crate::providers::Serving;
 use crate::scenario::Step;
@@ -47,6 +49,27 @@ impl Probe<'_> {
         error.followed_by(format_args!("\n{INCOMPLETE_STATE}"))
     }
 
+    /// Has the state outlive even a kill of this run, if the plan may make something that does too.
+    pub(super) fn note_real_objects(&self, plan: &Plan) -> Result<()> {
+        let has_own_cluster =
+            self.namespace.as_ref().is_some_and(|namespace| namespace.cluster.is_ours());
+        let outlives = |source: &ProviderSource| {
+            let goes_with_the_run =
+                source.name == "local" || has_own_cluster && source.talks_to_a_cluster();
+            !self.keeps_nothing(Some(source)) && !goes_with_the_run
+        };
+        let is_real = self.ownership.has_provisioners
+            || plan
+                .resource_changes
+                .iter()
+                .filter_map(|entry| entry.provider.as_ref())
+                .any(outlives);
+        if is_real && self.simulation.is_none() {
+            protect_state(&self.folder, &self.workspace.state_path())?;
+        }
+        Ok(())
+    }
+
     pub(super) fn close(&mut self, id: &str) -> Result<()> {
         let _span = tracing::info_span!("teardown").entered();
         let deadline = Deadline::for_teardown(self.runner.options.timeout.max(MIN_TIMEOUT));
@@ -58,11 +81,24 @@ impl Probe<'_> {
         let cleaned =
             self.namespace.as_ref().map_or(Ok(()), |namespace| namespace.close(&deadline));
         remove_tree(&self.sockets);
-        if destroyed.is_err() || self.ownership.is_incomplete {
-            let warning = match self.ownership.is_incomplete {
-                true => format!("warning: {INCOMPLETE_STATE}"),
-                false => "not everything was destroyed".to_owned(),
-            };
+        let warning = if self.ownership.is_incomplete {
+            Some(format!("warning: {INCOMPLETE_STATE}"))
+        } else if destroyed.is_err() {
+            Some("not everything was destroyed".to_owned())
+        } else if self.ownership.forgotten.is_empty() {
+            None
+        } else {
+            let blocks = BTreeSet::from_iter(
+                self.ownership.forgotten.iter().map(|it| it.without_keys().to_string()),
+            );
+            let warning = format!(
+                "teardown only forgot {}, because of `destroy = false`",
+                Vec::from_iter(blocks).join(", ")
+            );
+            self.warnings.push(warning.clone());
+            Some(format!("warning: {warning}"))
+        };
+        if let Some(warning) = warning {
             self.runner.scratch.keep();
             progress::note(&format!(
                 "{id}: {warning}; the state is kept in {}",
@@ -79,7 +115,10 @@ impl Probe<'_> {
 
     /// Whether the object exists only in the state or in the case's stub.
     fn is_state_only(&self, instance: &StoredInstance) -> bool {
-        let provider = instance.provider.as_ref();
+        self.keeps_nothing(instance.provider.as_ref())
+    }
+
+    fn keeps_nothing(&self, provider: Option<&ProviderSource>) -> bool {
         let keeps_nothing = |source: &ProviderSource| {
             source.is_built_in()
                 || STATE_ONLY_PROVIDERS.iter().any(|it| *source == ProviderSource::implied_by(it))
@@ -100,12 +139,8 @@ impl Probe<'_> {
                 && namespace.cluster.is_ours()
                 && namespace_of(instance) == Some(&namespace.name)
         });
-        // With no network a provider can have made only files, and most are in the working copy.
-        let goes_with_the_copy = self.simulation.is_some()
-            && instance.attributes.get("filename").and_then(Value::as_str).is_none_or(|name| {
-                let real = self.workspace.root().join(name).canonicalize();
-                real.is_ok_and(|it| it.starts_with(&self.folder))
-            });
+        // A simulation can have made only files, and those are in the working copy.
+        let goes_with_the_copy = self.simulation.is_some();
         self.ownership.has_provisioners
             || !(self.is_state_only(instance) || goes_with_the_namespace || goes_with_the_copy)
     }
@@ -115,7 +150,23 @@ impl Probe<'_> {
         for address in self.ownership.not_ours(&self.workspace.state()?) {
             self.workspace.change_state(&StateCommand::Remove(address))?.or_error()?;
         }
-        self.workspace.destroy(refresh)?.or_error().map(drop)
+        let before = self.workspace.state()?;
+        let saved = self.workspace.save_state()?;
+        let destroyed = self.workspace.destroy(refresh)?;
+        let is_real = |address: &&Address| {
+            before.instances.iter().any(|it| it.address == **address && self.is_real(it))
+        };
+        let forgotten = Vec::from_iter(destroyed.forgotten.iter().filter(is_real).cloned());
+        if !forgotten.is_empty() {
+            // The objects still exist, and the state is all that the user has to find them by.
+            let left =
+                self.workspace.state()?.instances.into_iter().map(|instance| instance.address);
+            let kept =
+                Vec::from_iter(left.chain(forgotten.clone()).map(|address| address.with_key(None)));
+            self.workspace.restore_state(&saved, |resource| kept.contains(resource))?;
+            self.ownership.forgotten.extend(forgotten);
+        }
+        destroyed.destroyed_or_error().map(drop)
     }
 
     fn destroy(&mut self) -> Result<()> {

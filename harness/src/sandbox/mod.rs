@@ -1,4 +1,5 @@
-//! Runs a program, and all that it starts, with no network.
+//! Runs a program, and all that it starts, with no network. It can write files and connect to unix
+//! sockets only in folders of its own.
 //!
 //! A program may be given one address, [`API_ADDRESS`], whose connections come to this process
 //! through a [`Gateway`]. Everything is set up between `fork` and `exec`, so no helper program is

@@ -1,5 +1,7 @@
 //! Where nothing guarantees that a program stays off the network, no sandbox can be had.
 
+use std::path::PathBuf;
+
 use super::Connection;
 use crate::error::{Error, Result};
 use crate::process::BeforeExec;
@@ -14,13 +16,18 @@ impl Sandbox {
             .help("run it in a Linux container or virtual machine"))
     }
 
-    pub fn offline(&self) -> BeforeExec {
+    pub fn is_sealed(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn offline(&self, _own_folders: &[PathBuf]) -> Result<BeforeExec> {
         match *self {}
     }
 
     pub fn with_gateway(
         &self,
-        _serve: impl Fn(Connection) + Send + 'static,
+        _own_folders: &[PathBuf],
+        _serve: impl Fn(Connection) + Send + Sync + 'static,
     ) -> Result<(BeforeExec, Gateway)> {
         match *self {}
     }

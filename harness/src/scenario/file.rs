@@ -11,14 +11,15 @@ use super::declared;
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
 use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script, Simulate};
-use super::secrets::{variable_from_matrix, written_values};
+use super::secrets::{suspect_values, variable_from_matrix, written_values};
 use super::step::{Carried, Step, StepReader, Used};
-use crate::configuration::Checkouts;
+use crate::configuration::{Checkouts, Tracking};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::hcl::{Names, parse_file, read_source};
 use crate::process::{Scratch, is_interrupted};
-use crate::results::{Combination, ScenarioInfo, label, value_label};
+use crate::results::{Combination, ScenarioInfo, Secrets, label, value_label};
+use crate::secrets::note_data_file;
 
 const MAX_COMBINATIONS: usize = 10_000;
 
@@ -40,6 +41,8 @@ pub(super) struct Location {
 struct File {
     argument: String,
     has_cluster: bool,
+    /// Whether git ignores the file.
+    is_ignored: bool,
     source: Arc<Source>,
     names: Names,
     exact_values: ExactValues,
@@ -53,7 +56,8 @@ impl Scenario {
     /// Reads the file and evaluates it for every combination, so that no mistake waits for a case.
     pub(super) fn load(location: Location, checkouts: Arc<Checkouts>) -> Result<Self> {
         let source = read_source(&location.file, &location.path)?;
-        let body = parse_file(&source)?;
+        let body = parse_file(&source)
+            .map_err(|error| error.hiding(source.name(), &suspect_values(source.text())))?;
         let values = written_values(&body);
         Self::read(location, checkouts, source.clone(), body)
             .map_err(|error| error.hiding(source.name(), &values))
@@ -89,6 +93,7 @@ impl Scenario {
         let file = File {
             argument: location.argument,
             has_cluster: cluster != ClusterNeed::None,
+            is_ignored: Tracking::of(&location.path) == Tracking::Ignored,
             folder,
             names,
             exact_values,
@@ -101,7 +106,12 @@ impl Scenario {
         let mut used = Used::default();
         (info.digest, info.claims) = file.check(&combinations, &mut used)?;
         info.lock_digest = Some(lock_digest(&used)?);
-        Ok(Self { info, cluster, simulate, combinations, engines, script: Box::new(file) })
+        let mut secrets = Secrets::default();
+        if !file.is_ignored {
+            secrets.public.add(file.source.text());
+        }
+        file.names.files_read().iter().for_each(|path| note_data_file(&mut secrets, path));
+        Ok(Self { info, cluster, simulate, combinations, secrets, engines, script: Box::new(file) })
     }
 }
 
@@ -151,7 +161,7 @@ impl File {
             if !step_names.insert(step.name.clone()) {
                 return Err(inner.error(format!("an earlier step is also called {:?}", step.name)));
             }
-            steps.push(step);
+            steps.push(Step { has_private_variables: self.is_ignored, ..step });
         }
         if steps.is_empty() {
             return Err(top.error("the scenario has no step").help(r#"add `step "create" {}`"#));

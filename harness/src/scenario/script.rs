@@ -6,7 +6,7 @@ use tfprobe_model::EngineName;
 use super::engines::EngineFilter;
 use super::step::Step;
 use crate::error::Result;
-use crate::results::{Combination, ScenarioInfo, label};
+use crate::results::{Combination, ScenarioInfo, Secrets, label};
 
 /// Stands for the namespace while a scenario is checked, before any case has one.
 pub const SOME_NAMESPACE: &str = "tfprobe-namespace";
@@ -46,6 +46,8 @@ pub struct Scenario {
     pub cluster: ClusterNeed,
     pub simulate: Option<Simulate>,
     pub combinations: Vec<Combination>,
+    /// What the scenario's own file, and the files that it reads, make public or hold in private.
+    pub secrets: Secrets,
     pub(super) engines: EngineFilter,
     pub(super) script: Box<dyn Script>,
 }
@@ -56,14 +58,16 @@ impl Scenario {
     pub fn built(
         info: ScenarioInfo,
         cluster: ClusterNeed,
+        simulate: Option<Simulate>,
         combinations: Vec<Combination>,
         script: Box<dyn Script>,
     ) -> Self {
         Self {
             info: ScenarioInfo { combinations: combinations.iter().map(label).collect(), ..info },
             cluster,
-            simulate: None,
+            simulate,
             combinations,
+            secrets: Secrets::default(),
             engines: EngineFilter::default(),
             script,
         }

@@ -1,11 +1,14 @@
 //! Keeps the values of secret variables out of case names and out of a scenario's error messages.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use tfprobe_config::syntax::{Body, Expression, ExpressionKind, Operator};
 use tfprobe_model::Value;
 
 use super::step::Step;
+use crate::error::may_hold_secrets;
 use crate::results::Combination;
 use crate::secrets::{ModuleTree, SourceSecrets};
 
@@ -49,8 +52,48 @@ fn scalars(value: &Value) -> Vec<String> {
 /// Where steps write the values of variables. Which of them are secret is known only once the
 /// scenario has been read without an error.
 pub(super) fn written_values(scenario: &Body) -> Vec<Range<usize>> {
-    let values = variable_values(scenario).into_iter();
-    values.filter(|it| it.as_literal().is_some()).map(|it| it.span.range.clone()).collect()
+    let is_written_out = |value: &&Expression| match &value.kind {
+        ExpressionKind::Literal(_) => true,
+        // A name that is not defined may be a secret without its quotes.
+        ExpressionKind::Variable(name) => !["matrix", "namespace"].contains(&name.as_str()),
+        _ => false,
+    };
+    let values = variable_values(scenario).into_iter().filter(is_written_out);
+    let inline = scenario.blocks_of("step").filter_map(|step| step.body.attribute("inline"));
+    let inline = inline.map(|it| &it.value).filter(|it| may_hold_secrets(it.span.text()));
+    values.chain(inline).map(|it| it.span.range.clone()).collect()
+}
+
+/// The same for a scenario that does not parse, in which only braces tell where a value ends.
+pub(super) fn suspect_values(text: &str) -> Vec<Range<usize>> {
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b(variables|inline)\s*=?").expect("the pattern is valid"));
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?<name>[\w-]+[ \t]*=)|"(\\.|[^"\\\n])*"|[{}\n]|[^\s{}",]+"#)
+            .expect("the pattern is valid")
+    });
+    let mut ranges = Vec::new();
+    let mut position = 0;
+    while let Some(start) = START.find_at(text, position) {
+        position = start.end();
+        if start.as_str().starts_with("inline") && !may_hold_secrets(text) {
+            continue;
+        }
+        // A heredoc starts on the next line, and then nothing tells where it ends.
+        let mut depth = usize::from(text[position..].trim_start().starts_with("<<"));
+        while let Some(token) = TOKEN.captures_at(text, position) {
+            let whole = token.get_match();
+            position = whole.end();
+            match whole.as_str() {
+                "{" => depth += 1,
+                "}" => depth = depth.saturating_sub(1),
+                "\n" if depth == 0 => break,
+                _ if token.name("name").is_some() => {}
+                _ => ranges.push(whole.range()),
+            }
+        }
+    }
+    ranges
 }
 
 /// Every expression in the values of each step's `variables`, at any depth.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tfprobe_config::syntax::{self, Block, ExpressionKind};
-use tfprobe_model::{Address, Value, Word};
+use tfprobe_model::{Action, Address, Value, Word};
 use tfprobe_provider_stub::Declarations;
 
 use super::assertion::{Assertion, Check};
@@ -52,6 +52,9 @@ pub struct Step {
     pub configuration: Arc<Configuration>,
     /// Those of this and earlier steps that the configuration declares.
     pub variables: BTreeMap<String, Value>,
+    /// Whether the variables come from flags, the environment or an ignored file, and so stand in
+    /// no source that reports may show.
+    pub has_private_variables: bool,
     pub engine: Option<EngineSpec>,
     /// The builds that this step switches to, each with the name of its provider.
     pub providers: Vec<(String, ProviderChoice)>,
@@ -79,6 +82,7 @@ impl Step {
             command,
             configuration,
             variables: BTreeMap::new(),
+            has_private_variables: false,
             engine: None,
             providers: Vec::new(),
             declarations: Arc::default(),
@@ -93,6 +97,10 @@ impl Step {
             assertions: Vec::new(),
             does: Vec::new(),
         }
+    }
+
+    pub fn with_private_variables(self, variables: BTreeMap<String, Value>) -> Self {
+        Self { variables, has_private_variables: true, ..self }
     }
 
     /// The words in [`Self::does`] that come before the value of this variable.
@@ -125,6 +133,29 @@ impl Step {
     pub fn expects_an_error(&self, engine: &EngineId) -> bool {
         let expects = self.assertions.iter().filter(|it| it.block.role == Role::Expect);
         expects.filter(|it| it.applies_to(engine)).any(Assertion::foresees_an_error)
+    }
+
+    /// Whether the step asks for this object to be replaced or deleted, or expects that.
+    pub fn agrees_to_destroy(&self, address: &Address, action: Action, engine: &EngineId) -> bool {
+        let expects = self
+            .assertions
+            .iter()
+            .filter(|it| it.block.role == Role::Expect && it.applies_to(engine));
+        let foresees_it = |check: &Check| match check {
+            Check::Actions { named, others } => {
+                match named.iter().find(|(pattern, _)| pattern.matches(address)) {
+                    Some((_, expected)) => expected.accepts(action),
+                    None => others.is_some_and(|expected| expected.accepts(action)),
+                }
+            }
+            Check::DestroysOnly(patterns) => {
+                patterns.iter().any(|pattern| pattern.matches(address))
+            }
+            _ => false,
+        };
+        self.command == StepCommand::Destroy
+            || self.replace.contains(address)
+            || expects.flat_map(|expect| &expect.checks).any(foresees_it)
     }
 
     /// The checks of the blocks that apply to this engine.
@@ -166,6 +197,7 @@ impl Used {
 #[derive(Default)]
 pub(super) struct Carried {
     config: Option<String>,
+    git_ref: Option<String>,
     configuration: Option<Arc<Configuration>>,
     variables: BTreeMap<String, Value>,
 }
@@ -269,12 +301,18 @@ impl StepReader<'_> {
             does.push(format!("use the configuration in {}", config.str()?));
         }
         let relative = self.carried.config.as_deref().unwrap_or(".");
-        let folder: PathBuf = match &git_ref {
-            Some(git_ref) => {
-                does.push(format!("take the configuration at {}", git_ref.str()?));
-                self.checkouts
-                    .folder(self.folder, relative, &git_ref.text()?)
-                    .map_err(|error| git_ref.place(error))?
+        // An `inline` alone replaces only `main.tf`, so the other files stay those of the commit.
+        if config.is_some() || git_ref.is_some() {
+            self.carried.git_ref = git_ref.as_ref().map(Item::text).transpose()?;
+        }
+        let folder = match &self.carried.git_ref {
+            Some(name) => {
+                does.push(format!("take the configuration at {name}"));
+                let folder = self.checkouts.folder(self.folder, relative, name);
+                folder.map_err(|error| match &git_ref {
+                    Some(written) => written.place(error),
+                    None => error,
+                })?
             }
             None => self.folder.join(relative),
         };

@@ -36,10 +36,6 @@ impl SensitiveArguments {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub(super) fn of(&self, block: &Block) -> impl Iterator<Item = &Selector> {
         let name = if block.kind == "provider" { "" } else { block.label(0) };
         self.0.get(&(block.kind.clone(), name.to_owned())).into_iter().flatten()

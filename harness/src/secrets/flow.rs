@@ -66,6 +66,10 @@ pub(super) fn scalar_text(value: &Value) -> Option<String> {
 pub(super) enum Relation {
     /// It goes to a variable whose declaration is not at hand.
     Unknown,
+    /// It goes into a setting that no plan prints, and that may hold a credential.
+    Private,
+    /// It goes into a setting whose name says that it is a credential.
+    Credential,
     /// The secret is computed from it.
     Ingredient,
     /// It is the secret.

@@ -9,6 +9,7 @@ use tfprobe_config::syntax::Expression;
 use tfprobe_model::{EngineName, EngineVersion, Value};
 
 use super::arguments::SensitiveArguments;
+use super::credentials::mark_credentials;
 use super::flow::{Flow, Relation, Selector, SelectorStep, scalar_text};
 use super::modules::ModuleTree;
 use super::origins;
@@ -30,6 +31,7 @@ impl SourceSecrets {
         let mut flow = Flow::new(tree);
         origins::mark_variables(tree, &mut flow);
         origins::mark_expressions(tree, arguments, &mut flow);
+        mark_credentials(tree, &mut flow);
         Self::at_the_ends_of(flow, tree)
     }
 
@@ -63,6 +65,8 @@ impl SourceSecrets {
     fn add_literal(&mut self, literal: &Expression, relation: Relation) {
         let Some(value) = literal.as_literal() else { return };
         let is_shown = match scalar_text(value) {
+            // A number among the settings of a provider is a limit or a port.
+            Some(_) if relation == Relation::Private && value.as_str().is_none() => true,
             Some(text) => text.trim().is_empty(),
             None => value.is_null() || relation != Relation::Same,
         };
@@ -92,6 +96,11 @@ impl SourceSecrets {
         same.flat_map(|(selector, _)| selected(value, selector)).collect()
     }
 
+    /// Whether any part of this root variable is secret.
+    pub fn has_variable(&self, name: &str) -> bool {
+        self.variables.contains_key(name)
+    }
+
     /// The root variables of which all may be secret.
     pub fn whole_variables(&self) -> impl Iterator<Item = &String> {
         let whole = self.variables.iter().filter(|(_, all)| all.iter().any(|it| it.0.is_empty()));
@@ -109,23 +118,22 @@ impl SourceSecrets {
         }
     }
 
-    /// Takes the secrets out of the texts that they were found in. Every line keeps its number.
-    pub fn hide_in(&self, sources: &mut BTreeMap<String, String>) {
-        for (path, text) in sources {
-            let mut spans = self.spans.get(path).cloned().unwrap_or_default();
-            spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
-            let (mut shown, mut done) = (String::new(), 0);
-            for span in spans {
-                if span.start >= done {
-                    let secret = &text[span.clone()];
-                    let quote = if secret.starts_with('"') { "\"" } else { "" };
-                    let line_ends = "\n".repeat(secret.matches('\n').count());
-                    shown.extend([&text[done..span.start], quote, HIDDEN, quote, &line_ends]);
-                }
-                done = done.max(span.end);
+    /// The text of the file at this path without the secrets that were found in it. Every line keeps
+    /// its number.
+    pub fn hidden_in(&self, path: &str, text: &str) -> String {
+        let mut spans = self.spans.get(path).cloned().unwrap_or_default();
+        spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+        let (mut shown, mut done) = (String::new(), 0);
+        for span in spans {
+            if span.start >= done {
+                let secret = &text[span.clone()];
+                let quote = if secret.starts_with('"') { "\"" } else { "" };
+                let line_ends = "\n".repeat(secret.matches('\n').count());
+                shown.extend([&text[done..span.start], quote, HIDDEN, quote, &line_ends]);
             }
-            *text = shown + &text[done..];
+            done = done.max(span.end);
         }
+        shown + &text[done..]
     }
 }
 
@@ -133,6 +141,8 @@ fn note(secrets: &mut Secrets, value: &Value, relation: Relation) {
     match relation {
         Relation::Same => secrets.add_value(value),
         Relation::Ingredient => secrets.add_ingredient(value),
+        Relation::Credential => secrets.add_credential(value),
+        Relation::Private => secrets.add_private(value),
         Relation::Unknown => {}
     }
 }
@@ -154,7 +164,7 @@ fn selected<'v>(value: &'v Value, selector: &[SelectorStep]) -> Vec<&'v Value> {
 }
 
 /// A scope that has only `path`, for the module in this folder.
-struct Paths<'a>(&'a Path);
+pub(super) struct Paths<'a>(pub &'a Path);
 
 impl Scope for Paths<'_> {
     fn variable(&self, name: &str) -> Option<Value> {

@@ -4,6 +4,8 @@
 //! that succeeds. The literal that it came from is found by following references backwards.
 
 mod arguments;
+mod credentials;
+mod disclosure;
 mod flow;
 mod found;
 mod modules;
@@ -12,5 +14,6 @@ mod origins;
 mod tests;
 
 pub use arguments::SensitiveArguments;
+pub use disclosure::{is_ignored, note_data_file, note_source};
 pub use found::SourceSecrets;
 pub use modules::ModuleTree;

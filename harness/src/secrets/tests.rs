@@ -21,7 +21,8 @@ fn find(root: &str) -> SourceSecrets {
 #[track_caller]
 fn assert_hidden(name: &str, root: &str, arguments: &SensitiveArguments) {
     let mut shown = sources(name, root);
-    SourceSecrets::find(&ModuleTree::of(&shown), arguments).hide_in(&mut shown);
+    let found = SourceSecrets::find(&ModuleTree::of(&shown), arguments);
+    shown.iter_mut().for_each(|(path, text)| *text = found.hidden_in(path, text));
     assert_eq!(shown["m/main.tf"], CHILD);
     let shown = &shown[name];
     assert!(root.contains("hush") && !shown.contains("hush"), "{shown}");

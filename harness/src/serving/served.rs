@@ -11,6 +11,7 @@ use tfprobe_model::ProviderSource;
 use tfprobe_plugin::{
     Endpoint, Fault, Handshake, KnownSchemas, OnDemand, Protocol, RunningProvider, Server,
 };
+use tfprobe_provider_stub::simulated::{Cloud, LocalProvider, Redirect};
 use tfprobe_provider_stub::{Call, Journal};
 use tokio::runtime::Handle;
 
@@ -60,11 +61,13 @@ impl ServedProvider {
         })
     }
 
-    /// Gives each connection that needs one a process of its own.
+    /// Gives each connection that needs one a process of its own. `simulation` is given in a
+    /// simulated case, in which this provider runs for real.
     pub fn relayed(
         runtime: &Handle,
         socket: &Path,
         launcher: Arc<ProgramLauncher>,
+        simulation: Option<(Arc<Cloud>, Redirect)>,
         deadline: &Deadline,
     ) -> Result<Self> {
         let protocol = launcher.find_protocol(deadline);
@@ -72,8 +75,17 @@ impl ServedProvider {
         let protocol = protocol.map_err(|cause| Error::new(Fault::NotStarted(cause)))?;
         let schemas = Arc::new(KnownSchemas::default());
         let of_server = (launcher.clone(), schemas.clone());
-        let connect = move || ready(Ok(OnDemand::new(of_server.0.clone(), of_server.1.clone())));
-        let mut served = Self::start(runtime, socket, protocol, connect)?;
+        let real = move || OnDemand::new(of_server.0.clone(), of_server.1.clone());
+        let mut served = match simulation {
+            None => Self::start(runtime, socket, protocol, move || ready(Ok(real())))?,
+            Some((cloud, redirect)) => Self::start(runtime, socket, protocol, move || {
+                ready(Ok(LocalProvider {
+                    real: real(),
+                    cloud: cloud.clone(),
+                    redirect: redirect.clone(),
+                }))
+            })?,
+        };
         served.launcher = Some(launcher);
         served.schemas = schemas;
         Ok(served)

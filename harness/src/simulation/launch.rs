@@ -25,6 +25,8 @@ pub struct Surroundings {
     pub own_folder: PathBuf,
     /// Where a process puts its socket.
     pub temporary_folder: PathBuf,
+    /// The folders in which it may write, which hold the three above.
+    pub writable_folders: Vec<PathBuf>,
     pub log: Option<ProviderLog>,
     /// Environment variables that change only how fast it runs.
     pub tuning: Vec<(String, String)>,
@@ -88,9 +90,10 @@ impl ProviderSandbox {
 
     fn launcher(&self, spec: &ProcessSpec) -> Result<Arc<ProgramLauncher>> {
         let (runtime, mock) = (self.runtime.clone(), spec.api.clone());
-        let (before_exec, gateway) = self
-            .sandbox
-            .with_gateway(move |it| drop(runtime.spawn(api::serve(it, mock.clone()))))?;
+        let (before_exec, gateway) =
+            self.sandbox.with_gateway(&self.surroundings.writable_folders, move |it| {
+                drop(runtime.spawn(api::serve(it, mock.clone())))
+            })?;
         spec.api.count_blocked(gateway.blocked_counter());
         let command = Command::new(&self.program).dir(&self.surroundings.working_folder);
         let command = command.environment(self.environment(spec)?).before_exec(Some(before_exec));
@@ -111,6 +114,10 @@ fn write_program(path: &Path, text: &str) -> Result<()> {
 impl simulated::Sandbox for ProviderSandbox {
     fn api_url(&self) -> Option<String> {
         Some(format!("http://{API_ADDRESS}"))
+    }
+
+    fn is_sealed(&self) -> bool {
+        self.sandbox.is_sealed()
     }
 
     fn launch(&self, spec: &ProcessSpec) -> Result<(Box<dyn ProviderProcess>, Handshake), String> {

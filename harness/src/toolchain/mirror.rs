@@ -15,7 +15,8 @@ use crate::files;
 
 #[derive(Clone, Debug)]
 pub struct ProviderPackage {
-    pub source: ProviderSource,
+    /// For a package in a mirror, this names the host under which the mirror has it.
+    source: ProviderSource,
     /// `None` for a bare binary, unless its name gives one.
     pub version: Option<Version>,
     package: PackageForm,
@@ -54,6 +55,11 @@ impl ProviderPackage {
         let mut parts = name.split('_').skip(1);
         let version = parts.find_map(|part| part.trim_start_matches('v').parse().ok());
         Self { source: source.clone(), version, package: PackageForm::Binary(binary) }
+    }
+
+    /// The same package, to be put into the cache under this source.
+    pub(super) fn filed_under(self, source: &ProviderSource) -> Self {
+        Self { source: source.clone(), ..self }
     }
 
     /// Whether it is a binary outside any mirror, which is taken to satisfy any constraint.
@@ -110,7 +116,7 @@ fn entries(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
 pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Result<Vec<ProviderPackage>> {
     let (prefix, suffix) =
         (format!("terraform-provider-{}_", source.name), format!("_{}.zip", target()));
-    let read = |(name, path): (String, PathBuf)| {
+    let read = |source: &ProviderSource, (name, path): (String, PathBuf)| {
         let (version, package) =
             match name.strip_prefix(&prefix).and_then(|rest| rest.strip_suffix(&suffix)) {
                 Some(version) => (version, PackageForm::Zip(path)),
@@ -124,7 +130,10 @@ pub(super) fn in_mirror(mirror: &Path, source: &ProviderSource) -> Result<Vec<Pr
     };
     let mut found = Vec::new();
     for name in source.full_names() {
-        found.extend(entries(&mirror.join(name))?.into_iter().filter_map(read));
+        let hosted =
+            ProviderSource { host: name.split('/').next().map(str::to_owned), ..source.clone() };
+        let listing = entries(&mirror.join(name))?;
+        found.extend(listing.into_iter().filter_map(|entry| read(&hosted, entry)));
     }
     Ok(found)
 }
@@ -199,11 +208,16 @@ pub(super) fn publish(
 impl ProviderPackage {
     /// Adds this provider to a mirror, under each name that an engine may look for. The engine
     /// takes only an allowed version, so a build that has none goes there under one that is.
-    pub fn link_into(&self, mirror: &Path, versions: &Constraint) -> Result<()> {
+    pub fn link_into(
+        &self,
+        mirror: &Path,
+        source: &ProviderSource,
+        versions: &Constraint,
+    ) -> Result<()> {
         let name = format!("terraform-provider-{}", self.source.name);
         let own = self.version.clone().filter(|it| versions.selects(it));
         let Some(version) = own.or_else(|| versions.example()) else {
-            bail!("no version can satisfy {} {versions}", self.source)
+            bail!("no version can satisfy {source} {versions}")
         };
         let unpacked = Path::new(&version.to_string()).join(target());
         let links = match &self.package {
@@ -216,7 +230,7 @@ impl ProviderPackage {
                 .map(|(name, path)| (unpacked.join(name), path))
                 .collect(),
         };
-        for full_name in self.source.full_names() {
+        for full_name in source.full_names() {
             for (place, real) in &links {
                 let link: PathBuf = mirror.join(&full_name).join(place);
                 link.parent().map_or(Ok(()), files::create_dir)?;

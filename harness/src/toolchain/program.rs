@@ -111,8 +111,12 @@ impl Program {
         };
         let cached = Some(self.cached(cache)).filter(|path| path.is_file());
         cached.or_else(|| {
-            which::which_all(self.tool.file_name())
-                .ok()?
+            // Atlantis installs each version under a name such as `terraform1.15.5`.
+            let name = self.tool.file_name();
+            [format!("{name}{}", self.version), name.to_owned()]
+                .into_iter()
+                .flat_map(which::which_all)
+                .flatten()
                 .filter_map(|path| std::path::absolute(path).ok())
                 .map(|path| match self.tool {
                     Tool::Engine(_) => engine_behind(&path).unwrap_or(path),

@@ -126,13 +126,21 @@ impl Providers {
         if versions.example().is_none() {
             bail!("no version can satisfy {wanted}");
         }
+        // Both public registries offer HashiCorp's providers, built from the same releases.
+        let unhosted =
+            source.to_string().parse::<ProviderSource>().unwrap_or_else(|()| source.clone());
+        let is_hashicorps = unhosted == ProviderSource::implied_by(&source.name);
         let mut offered = Vec::new();
         for folder in &self.plugin_dirs {
             match just_built(folder, source, versions)? {
                 Some(built) if kind == Acceptable::AnyBuild => return Ok(built),
                 named => offered.extend(named),
             }
-            offered.extend(in_mirror(folder, source)?);
+            let mut found = in_mirror(folder, source)?;
+            if found.is_empty() && is_hashicorps {
+                found = in_mirror(folder, &unhosted)?;
+            }
+            offered.extend(found);
         }
         if kind == Acceptable::Release {
             offered = Vec::from_iter(newest(offered, versions));
@@ -165,11 +173,12 @@ impl Providers {
             cached()?.ok_or_else(|| Error::new("it vanished from the cache"))
         };
         let from_conda = || {
-            if source.host.is_some() || source.namespace != "hashicorp" {
+            if !is_hashicorps {
                 bail!("only hashicorp's providers are looked for there");
             }
             let package = format!("terraform-provider-{}", source.name);
-            install(in_conda_prefix(&conda::unpack(&staging, &package, versions)?, source)?)
+            let found = in_conda_prefix(&conda::unpack(&staging, &package, versions)?, &unhosted)?;
+            install(found.into_iter().map(|package| package.filed_under(source)).collect())
         };
         let from_registry = || {
             install(in_mirror(&fetch(&staging.folder.join("init"), &staging.deadline)?, source)?)

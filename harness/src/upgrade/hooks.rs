@@ -32,13 +32,13 @@ pub struct UpgradeHooks {
 }
 
 impl UpgradeHooks {
-    pub(super) fn new(upgrade: &Upgrade) -> Self {
-        let (allowed, guard) = (upgrade.allowed.clone(), upgrade.guard());
-        Self { allowed, guard, examples: Arc::default(), lost: Mutex::default() }
-    }
-
-    pub(super) fn with_examples(self, examples: Arc<Examples>) -> Self {
-        Self { examples, ..self }
+    pub(super) fn new(upgrade: &Upgrade, examples: Arc<Examples>) -> Self {
+        Self {
+            allowed: upgrade.allowed.clone(),
+            guard: upgrade.guard,
+            examples,
+            lost: Mutex::default(),
+        }
     }
 
     fn example_of(&self, step: &Step) -> Option<&Example> {
@@ -65,6 +65,10 @@ impl UpgradeHooks {
 impl CaseHooks for UpgradeHooks {
     fn before_case(&self, case: &mut RunningCase, step: &Step) -> Result<()> {
         self.guard.check_modules(case, step)
+    }
+
+    fn is_users_plan(&self, step: &Step) -> bool {
+        step.command == StepCommand::Plan
     }
 
     fn after_plan(

@@ -4,8 +4,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::hooks::UpgradeHooks;
 use super::script::Upgrade;
-use crate::configuration::{Example, Repository, Side};
+use crate::configuration::{Example, GivenFiles, Repository, Side};
 use crate::error::{Error, Result, bail};
 use crate::progress;
 use crate::results::{Combination, ScenarioInfo, StepCommand, value_label};
@@ -30,11 +31,10 @@ pub(super) fn question(from: &str) -> String {
     format!("Does the release after {from} need a new major version?")
 }
 
-/// The scenario, and the examples behind its cases.
 pub(super) fn scenario(
-    upgrade: Upgrade,
+    mut upgrade: Upgrade,
     repository: Repository,
-) -> Result<(Scenario, Arc<Examples>)> {
+) -> Result<(Scenario, UpgradeHooks)> {
     let (from, all) = (&upgrade.from, repository.examples(Side::Commit));
     let mut notes = Vec::new();
     let mut names = Vec::new();
@@ -66,15 +66,19 @@ pub(super) fn scenario(
 
     let sides = Vec::from_iter(examples.values().flatten().flat_map(|it| it.sides(None)).flatten());
 
+    upgrade.guard.simulate_if_needed(&sides);
+    upgrade.inputs.check_names(&sides, &GivenFiles::new())?;
     let needs_cluster = upgrade.needs_cluster(&sides);
     let combination = |name: &String| Combination::from([(EXAMPLE.into(), name.as_str().into())]);
     let combinations = Vec::from_iter(examples.keys().map(combination));
-    let command = upgrade.arguments("--example", examples.keys().cloned());
+    let command = upgrade.arguments(examples.keys().cloned());
     let info = upgrade.info(ScenarioInfo::RELEASE_CHECK, question(from), command, &sides)?;
     let cluster = if needs_cluster { ClusterNeed::Exclusive } else { ClusterNeed::None };
     let examples = Arc::new(examples);
-    let script = ExampleCases { upgrade, repository, examples: examples.clone(), needs_cluster };
-    Ok((Scenario::built(info, cluster, combinations, Box::new(script)), examples))
+    let hooks = UpgradeHooks::new(&upgrade, examples.clone());
+    let simulate = upgrade.guard.simulate();
+    let script = ExampleCases { upgrade, repository, examples, needs_cluster };
+    Ok((Scenario::built(info, cluster, simulate, combinations, Box::new(script)), hooks))
 }
 
 impl Script for ExampleCases {
@@ -83,29 +87,33 @@ impl Script for ExampleCases {
         let example = self.examples[&name].as_ref().map_err(Clone::clone)?;
         let namespace = self.needs_cluster.then_some(namespace);
         let [mut old, new] = example.sides(namespace)?;
-        [&old, &new]
-            .iter()
-            .try_for_each(|it| self.upgrade.guard().check_source(&it.requirements))?;
+        [&old, &new].iter().try_for_each(|it| self.upgrade.guard.check_source(&it.requirements))?;
         let warnings = self.repository.warnings([&old, &new]);
         old.warnings.extend(warnings.into_iter().chain(example.warnings.clone()));
 
-        let plan = |name: &str, configuration| Step {
-            may_fail: true,
-            ..Step::new(name.to_owned(), StepCommand::Plan, Arc::new(configuration))
+        let step = |name: String, command, mut configuration| {
+            let values = self.upgrade.inputs.give_to(&mut configuration, &GivenFiles::new())?;
+            let step =
+                Step::new(name, command, Arc::new(configuration)).with_private_variables(values);
+            Ok::<_, Error>(Step { may_fail: command == StepCommand::Plan, ..step })
         };
-        let apply = format!("apply {}", self.upgrade.from);
-        let mut steps = vec![Step::new(apply, StepCommand::Apply, Arc::new(old))];
+        let plan =
+            |name: &str, configuration| step(name.to_owned(), StepCommand::Plan, configuration);
+        let mut steps =
+            vec![step(format!("apply {}", self.upgrade.from), StepCommand::Apply, old)?];
         // No provider could be installed for the example as it is.
-        steps.extend(example.conflicts.is_empty().then(|| plan(PLAN_UNCHANGED, new)));
+        if example.conflicts.is_empty() {
+            steps.push(plan(PLAN_UNCHANGED, new)?);
+        }
         if let Some(adapted) = example.adapted(namespace)? {
             let lifted = example.conflicts.iter().map(|it| format!("take any version of {}", it.0));
             let does = example.misfits.iter().map(|it| format!("leave out {it}")).chain(lifted);
-            steps.push(Step { does: does.collect(), ..plan(PLAN_ADAPTED, adapted) });
+            steps.push(Step { does: does.collect(), ..plan(PLAN_ADAPTED, adapted)? });
         }
         Ok(steps)
     }
 
     fn arguments(&self, combination: &Combination) -> Vec<String> {
-        self.upgrade.arguments("--example", combination.values().map(value_label))
+        self.upgrade.arguments(combination.values().map(value_label))
     }
 }

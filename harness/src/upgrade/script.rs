@@ -1,29 +1,27 @@
 //! The scenario behind `tfprobe upgrade`: apply a commit's configuration, then plan today's.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::hooks::UpgradeHooks;
 use super::release;
-use crate::configuration::{Configuration, Repository, Side, VariableFile};
+use crate::configuration::{Configuration, GivenFiles, Inputs, Repository, Side, UserVariableFile};
 use crate::error::{Error, Result};
 use crate::gate::Allowed;
 use crate::guard::Guard;
-use crate::results::{Combination, ScenarioInfo, StepCommand, value_label};
+use crate::results::{Combination, ScenarioInfo, StepCommand, without_var_values};
 use crate::scenario::{ClusterNeed, Scenario, Script, Step};
 use crate::{files, progress};
 
-/// The matrix key under which each fixture is a case.
-const FIXTURE: &str = "var_file";
+/// The matrix key under which a case names its variable files.
+const VAR_FILE: &str = "var_file";
 
 pub struct Upgrade {
     pub from: String,
     pub folder: PathBuf,
-    pub var_files: Vec<PathBuf>,
+    pub inputs: Inputs,
     pub allowed: Vec<Allowed>,
-    pub allows_real: bool,
-    pub is_simulated: bool,
+    pub guard: Guard,
     pub subject: UpgradeSubject,
     /// The examples to check, or none for all of them.
     pub examples: Vec<String>,
@@ -37,47 +35,37 @@ pub enum UpgradeSubject {
     Folder,
     /// The folder's examples, or the folder itself if the commit has none.
     Examples,
-    /// The same, unless the folder is a root module.
-    ExamplesOfAModule,
+    /// The examples in a simulation of a folder that is no root module, and else the folder.
+    Unstated,
 }
 
-struct Prepared {
+/// The one case of a root module.
+struct FolderCase {
     upgrade: Upgrade,
     repository: Repository,
-    fixtures: BTreeMap<String, Fixture>,
-}
-
-/// A `--var-file`.
-struct Fixture {
-    /// `None` if the commit does not have the file, so that today's serves both sides.
-    at_commit: Option<Arc<VariableFile>>,
-    today: Arc<VariableFile>,
+    /// The variable files as the commit has them. Today's stands in for one that the commit lacks.
+    old_files: GivenFiles,
+    new_files: GivenFiles,
+    needs_cluster: bool,
 }
 
 impl Upgrade {
-    /// What follows `tfprobe` in the command that runs some cases: `flag` with each of `values`.
-    pub(super) fn arguments(
-        &self,
-        flag: &str,
-        values: impl Iterator<Item = String>,
-    ) -> Vec<String> {
+    /// What follows `tfprobe` in the command that checks these examples, or else the folder.
+    pub(super) fn arguments(&self, examples: impl Iterator<Item = String>) -> Vec<String> {
         let mut words = ["upgrade", "--from", &self.from, &self.folder.to_string_lossy()]
             .map(str::to_owned)
             .to_vec();
-        words.extend(values.flat_map(|value| [flag.to_owned(), value]));
+        words.extend(examples.flat_map(|name| ["--example".to_owned(), name]));
+        words.extend(self.inputs.arguments());
         words.extend(self.allowed.iter().flat_map(|it| ["--allow".to_owned(), it.to_string()]));
-        words.extend(self.allows_real.then(|| "--allow-real".to_owned()));
+        words.extend(self.guard.allows_real.then(|| "--allow-real".to_owned()));
         words
-    }
-
-    pub(super) fn guard(&self) -> Guard {
-        Guard::new(self.allows_real, self.is_simulated)
     }
 
     /// A simulated kubernetes provider needs no cluster.
     pub(super) fn needs_cluster(&self, configurations: &[Configuration]) -> bool {
         let uses_one = configurations.iter().any(|it| it.requirements.cluster_user.is_some());
-        self.wants_cluster || uses_one && !self.is_simulated
+        self.wants_cluster || uses_one && !self.guard.is_simulated
     }
 
     /// What results say of the scenario. Its digest changes with any of the `configurations`.
@@ -96,128 +84,114 @@ impl Upgrade {
             question,
             file: folder.clone(),
             argument: folder,
-            command,
+            command: without_var_values(command, |_| true),
             digest: files::digest(serde_json::json!(sums).to_string()),
             ..ScenarioInfo::default()
         })
     }
 
     /// Reads all that the cases need, and refuses what must not be applied.
-    pub fn into_scenario(self) -> Result<(Scenario, UpgradeHooks)> {
+    pub fn into_scenario(mut self) -> Result<(Scenario, UpgradeHooks)> {
         let repository = Repository::open(&self.folder, &self.from)?;
-        let hooks = UpgradeHooks::new(&self);
         let has_examples = !repository.examples(Side::Commit).is_empty();
         let checks_examples = match self.subject {
             UpgradeSubject::Folder => false,
             UpgradeSubject::Examples => has_examples || !self.examples.is_empty(),
-            UpgradeSubject::ExamplesOfAModule => has_examples && !repository.is_a_root_module()?,
+            UpgradeSubject::Unstated if !has_examples || repository.is_a_root_module()? => false,
+            UpgradeSubject::Unstated => {
+                if !self.guard.is_simulated {
+                    self.guard.simulate_if_needed(&self.sides(&repository, None)?);
+                }
+                self.guard.is_simulated
+            }
         };
         if checks_examples {
-            let (scenario, examples) = release::scenario(self, repository)?;
-            return Ok((scenario, hooks.with_examples(examples)));
+            return release::scenario(self, repository);
         }
         if self.subject == UpgradeSubject::Examples {
             let from = &self.from;
             progress::note(&format!("{from} has no examples, so the module itself is applied"));
         }
-        Ok((self.scenario_of_the_folder(repository)?, hooks))
+        self.scenario_of_the_folder(repository)
     }
 
-    fn scenario_of_the_folder(self, repository: Repository) -> Result<Scenario> {
-        let mut fixtures = BTreeMap::new();
-        for path in &self.var_files {
-            let name = path.display().to_string();
-            let placed = |file: VariableFile| Arc::new(file.placed(&self.folder, path));
-            let read = |path| VariableFile::read(&name, path).map(placed);
-            let at_commit = repository.file_at_commit(path).map(read).transpose();
-            let at_commit = at_commit.map_err(|it| it.context(format_args!("at {}", self.from)))?;
-            fixtures.insert(name.clone(), Fixture { at_commit, today: read(path)? });
+    fn scenario_of_the_folder(
+        mut self,
+        repository: Repository,
+    ) -> Result<(Scenario, UpgradeHooks)> {
+        let new_files = self.inputs.read_files(&self.folder)?;
+        let mut old_files = new_files.clone();
+        for (path, file) in &mut old_files {
+            if let Some(real) = repository.file_at_commit(path) {
+                *file = UserVariableFile::given(path, real, &self.folder)
+                    .map_err(|error| error.context(format_args!("at {}", self.from)))?;
+            }
         }
-        let prepared = Prepared { upgrade: self, repository, fixtures };
-        let (upgrade, both) = (&prepared.upgrade, prepared.configurations(None)?);
-        for (configuration, name) in both.iter().zip(prepared.names()) {
-            let checked = upgrade.guard().check_source(&configuration.requirements);
+        let both = self.sides(&repository, None)?;
+        self.guard.simulate_if_needed(&both);
+        for (configuration, name) in both.iter().zip(self.side_names()) {
+            let checked = self.guard.check_source(&configuration.requirements);
             checked.map_err(|error| error.context(name))?;
         }
-        let declared = || both.iter().flat_map(|it| &it.variables);
-        for (file, fixture) in
-            prepared.fixtures.iter().filter(|_| both.iter().all(|it| it.is_understood))
-        {
-            // The engine would only warn, and the fixture would not test what it was meant to.
-            if let Some(name) =
-                fixture.today.values.keys().find(|name| !declared().any(|it| it == *name))
-            {
-                let error = Error::new(format!(
-                    "{file} sets `{name}`, which neither configuration declares"
-                ));
-                return Err(error.suggest(name, declared()));
-            }
+        self.inputs.check_names(&both, &new_files)?;
+        let names = Vec::from_iter(self.inputs.files().map(|path| path.display().to_string()));
+        let mut combination = Combination::new();
+        if !names.is_empty() {
+            combination.insert(VAR_FILE.to_owned(), names.join(" + ").into());
         }
-        let mut combinations: Vec<_> = prepared
-            .fixtures
-            .keys()
-            .map(|file| Combination::from([(FIXTURE.to_owned(), file.as_str().into())]))
-            .collect();
-        combinations.resize(combinations.len().max(1), Combination::new());
-        let needs_cluster = upgrade.needs_cluster(&both);
-
-        let (name, question) = match upgrade.subject {
+        let (name, question) = match self.subject {
             UpgradeSubject::Examples => {
-                (ScenarioInfo::RELEASE_CHECK, release::question(&upgrade.from))
+                (ScenarioInfo::RELEASE_CHECK, release::question(&self.from))
             }
-            _ => {
-                ("upgrade", format!("Is it safe to go from {} to the working tree?", upgrade.from))
-            }
+            _ => ("upgrade", format!("Is it safe to go from {} to the working tree?", self.from)),
         };
-        let command = upgrade.arguments("--var-file", prepared.fixtures.keys().cloned());
-        let info = upgrade.info(name, question, command, &both)?;
-        // The cases take turns at the cluster, because each fixture creates the same cluster-wide objects.
+        let info = self.info(name, question, self.arguments(std::iter::empty()), &both)?;
+        let needs_cluster = self.needs_cluster(&both);
+        // The engines take turns at the cluster, because each creates the same cluster-wide objects.
         let cluster = if needs_cluster { ClusterNeed::Exclusive } else { ClusterNeed::None };
-        let script = Box::new(FixtureCases { prepared, needs_cluster });
-        Ok(Scenario::built(info, cluster, combinations, script))
-    }
-}
-
-impl Prepared {
-    fn names(&self) -> [String; 2] {
-        [format!("the configuration at {}", self.upgrade.from), "the working tree".to_owned()]
+        let hooks = UpgradeHooks::new(&self, Arc::default());
+        let simulate = self.guard.simulate();
+        let script = FolderCase { upgrade: self, repository, old_files, new_files, needs_cluster };
+        Ok((Scenario::built(info, cluster, simulate, vec![combination], Box::new(script)), hooks))
     }
 
-    fn configurations(&self, namespace: Option<&str>) -> Result<[Configuration; 2]> {
+    fn side_names(&self) -> [String; 2] {
+        [format!("the configuration at {}", self.from), "the working tree".to_owned()]
+    }
+
+    /// The folder's configuration at the commit and in the working tree.
+    fn sides(
+        &self,
+        repository: &Repository,
+        namespace: Option<&str>,
+    ) -> Result<[Configuration; 2]> {
         let read = |side, name| {
-            self.repository.configuration(side, namespace).map_err(|error| error.context(name))
+            repository.configuration(side, namespace).map_err(|error: Error| error.context(name))
         };
-        let [old, new] = self.names();
+        let [old, new] = self.side_names();
         Ok([read(Side::Commit, old)?, read(Side::WorkingTree, new)?])
     }
 }
 
-struct FixtureCases {
-    prepared: Prepared,
-    needs_cluster: bool,
-}
-
-impl Script for FixtureCases {
-    fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>> {
-        let Prepared { upgrade, repository, fixtures } = &self.prepared;
+impl Script for FolderCase {
+    fn steps(&self, _: &Combination, namespace: &str) -> Result<Vec<Step>> {
+        let Self { upgrade, repository, .. } = self;
         let [mut old, mut new] =
-            self.prepared.configurations(self.needs_cluster.then_some(namespace))?;
-        let chosen = combination.get(FIXTURE).and_then(|it| fixtures.get_key_value(it.as_str()?));
-        if let Some((name, Fixture { at_commit, today })) = chosen {
-            old = old.with_variable_file(at_commit.as_ref().unwrap_or(today).clone());
-            new = new.with_variable_file(today.clone());
-            new.warnings.extend(at_commit.is_none().then(|| {
-                format!("{} does not have {name}, so both sides got today's", upgrade.from)
-            }));
+            upgrade.sides(repository, self.needs_cluster.then_some(namespace))?;
+        let old_values = upgrade.inputs.give_to(&mut old, &self.old_files)?;
+        let new_values = upgrade.inputs.give_to(&mut new, &self.new_files)?;
+        for path in self.new_files.keys().filter(|path| repository.file_at_commit(path).is_none()) {
+            let (from, path) = (&upgrade.from, path.display());
+            new.warnings.insert(format!("{from} does not have {path}, so both sides got today's"));
         }
         let warnings = repository.warnings([&old, &new]);
         new.warnings.extend(warnings);
-        let step = |name, command, configuration| Step::new(name, command, Arc::new(configuration));
-        let plan = step("plan the working tree".to_owned(), StepCommand::Plan, new);
-        Ok(vec![step(format!("apply {}", upgrade.from), StepCommand::Apply, old), plan])
+        let apply = Step::new(format!("apply {}", upgrade.from), StepCommand::Apply, Arc::new(old));
+        let plan = Step::new("plan the working tree".to_owned(), StepCommand::Plan, Arc::new(new));
+        Ok(vec![apply.with_private_variables(old_values), plan.with_private_variables(new_values)])
     }
 
-    fn arguments(&self, combination: &Combination) -> Vec<String> {
-        self.prepared.upgrade.arguments("--var-file", combination.values().map(value_label))
+    fn arguments(&self, _: &Combination) -> Vec<String> {
+        self.upgrade.arguments(std::iter::empty())
     }
 }

@@ -8,13 +8,15 @@ use tfprobe_analysis::{GivenVariables, Sources, VariableFileUse, VariableTexts};
 use tfprobe_config::load::{ModuleFiles, module_file_paths, read_source_text};
 use tfprobe_model::Value;
 
-use crate::configuration::{
-    Commit, Configuration, NAMESPACE_OVERRIDE, VariableFile, is_loaded_unasked,
-};
+use tfprobe_config::VariableFile;
+
+use super::note_module_secrets;
+use crate::configuration::{Commit, Configuration, NAMESPACE_OVERRIDE};
+use crate::engine::data_folder;
 use crate::error::{Error, Result};
 use crate::process::Scratch;
 use crate::results::Secrets;
-use crate::secrets::{ModuleTree, SensitiveArguments, SourceSecrets};
+use crate::secrets::note_data_file;
 
 pub struct Base {
     /// The root module's folder as it was.
@@ -35,13 +37,13 @@ fn variable_texts(paths: &BTreeSet<PathBuf>, [old, new]: [&Path; 2]) -> Vec<Vari
     let texts = |path: &PathBuf| {
         let name = path.display().to_string();
         let [old, new] = [old, new].map(|root| read_source_text(&root.join(path)).ok());
-        let is_automatic = !name.contains('/') && is_loaded_unasked(&name);
+        let is_automatic = !name.contains('/') && VariableFile::is_automatic(&name);
         let used =
             if is_automatic { VariableFileUse::Automatic } else { VariableFileUse::Possible };
         VariableTexts { name, old, new, used }
     };
     let mut all = Vec::from_iter(paths.iter().map(texts));
-    all.sort_by_key(|it| !it.name.starts_with("terraform.tfvars"));
+    all.sort_by_cached_key(|it| VariableFile::loading_order(&it.name));
     all
 }
 
@@ -49,9 +51,10 @@ impl Base {
     /// `folder` is the root module's, in a git working tree.
     pub fn at_commit(folder: &Path, git_ref: &str) -> Result<Self> {
         let commit = Commit::open(folder, git_ref)?;
+        let modules = ModuleFiles::with_data_folder(&commit.root, &data_folder());
         Ok(Self {
             root: commit.root.clone(),
-            modules: ModuleFiles::in_folder(&commit.root).map_err(Error::new)?,
+            modules: modules.map_err(Error::new)?,
             variable_files: variable_texts(&commit.variable_files, [&commit.root, folder]),
             given: GivenVariables::default(),
             _commit: Some(commit),
@@ -69,18 +72,18 @@ impl Base {
             // Fetched modules read their own files from here.
             let _ = std::os::unix::fs::symlink(folder.join(".terraform"), root.join(".terraform"));
         }
-        let automatic = [&root, folder].map(|it| module_file_paths(it, is_loaded_unasked));
+        let automatic = [&root, folder].map(|it| module_file_paths(it, VariableFile::is_automatic));
         let paths =
             automatic.into_iter().flatten().flat_map(BTreeMap::into_keys).map(PathBuf::from);
         let mut variable_files = variable_texts(&paths.collect(), [&root, folder]);
-        variable_files.extend(new.0.variable_file().and_then(|file| {
-            Some(VariableTexts {
-                name: file.place.clone()?,
-                old: old.0.variable_file().map(|it| it.text.clone()),
-                new: Some(file.text.clone()),
+        for ((_, old), (_, new)) in old.0.given_files().zip(new.0.given_files()) {
+            variable_files.extend(new.place.clone().map(|name| VariableTexts {
+                name,
+                old: Some(old.contents.source.text().to_owned()),
+                new: Some(new.contents.source.text().to_owned()),
                 used: VariableFileUse::Given,
-            })
-        }));
+            }));
+        }
         let modules = ModuleFiles::in_folder(&root).map_err(Error::new)?;
         Ok(Self {
             root,
@@ -97,16 +100,19 @@ impl Base {
         tfprobe_analysis::Base { sources, variable_files: &self.variable_files, given: &self.given }
     }
 
-    /// A secret that was edited away is in no plan, and is still a secret.
-    pub(super) fn note_secrets(&self, secrets: &mut Secrets) {
-        let tree = ModuleTree::read(&self.modules);
-        let found = SourceSecrets::find(&tree, &SensitiveArguments::default());
-        found.note_literals(secrets);
-        found.note_files(secrets, &self.root);
-        let read = |it: &VariableTexts| VariableFile::read(&it.name, &self.root.join(&it.name));
-        let files = Vec::from_iter(self.variable_files.iter().flat_map(read));
-        for (name, value) in files.iter().flat_map(|file| &file.values).chain(&self.given.old) {
-            found.note_variable(secrets, name, value);
+    /// A secret that was edited away is in no plan, and is still a secret. `folder` is the root
+    /// module's as it is now.
+    pub(super) fn note_secrets(&self, secrets: &mut Secrets, folder: &Path) {
+        let found = note_module_secrets(secrets, &self.root, &self.modules);
+        for texts in &self.variable_files {
+            for root in [&self.root, folder] {
+                note_data_file(secrets, &root.join(&texts.name));
+            }
+            if let Some(Ok(file)) =
+                texts.old.as_ref().map(|text| VariableFile::parse(&texts.name, text))
+            {
+                file.values().for_each(|(name, value)| found.note_variable(secrets, name, value));
+            }
         }
     }
 }

@@ -89,6 +89,10 @@ pub struct Cloud {
     /// By whether it is a data source, its type, and its id or else a digest of its state.
     invented_paths: Mutex<BTreeMap<(bool, String, String), Vec<AttributePath>>>,
     notes: Mutex<BTreeSet<String>>,
+    /// The type and path of each part that the source reads and that no schema describes.
+    expected_reads: Mutex<BTreeSet<(String, AttributePath)>>,
+    /// A digest of the files that a program which is not run could consist of.
+    program_digest: Mutex<String>,
 }
 
 fn object_key(is_data_source: bool, type_name: &str, state: &Value) -> (bool, String, String) {
@@ -100,6 +104,25 @@ impl Cloud {
     /// A cloud with nothing in it.
     pub fn new(mocks: Vec<Mock>) -> Arc<Self> {
         Arc::new(Self { mocks, ..Self::default() })
+    }
+
+    /// Has these parts invented too, such as `result.commit` of the type `external`.
+    pub fn expect_reads(&self, reads: impl IntoIterator<Item = (String, AttributePath)>) {
+        lock(&self.expected_reads).extend(reads);
+    }
+
+    pub(super) fn expected_reads(&self, type_name: &str) -> Vec<AttributePath> {
+        let reads = lock(&self.expected_reads);
+        reads.iter().filter(|(name, _)| name == type_name).map(|(_, path)| path.clone()).collect()
+    }
+
+    /// An edited program may give another result, so its invented result changes with this digest.
+    pub fn set_program_digest(&self, digest: String) {
+        *lock(&self.program_digest) = digest;
+    }
+
+    pub(super) fn program_digest(&self) -> String {
+        lock(&self.program_digest).clone()
     }
 
     /// Sentences on what was left out or assumed since this was last called.

@@ -9,8 +9,10 @@ use tfprobe_plugin::messages::{
 };
 use tfprobe_plugin::{
     Bytes, CallError, CallResult, Endpoint, Fault, HttpRequest, Method, RawMessage, StreamResult,
+    call_name,
 };
 
+use super::actions::{is_action, skip_action};
 use super::cloud::Doubts;
 use super::process::Process;
 use super::record::Record;
@@ -21,6 +23,18 @@ use super::validate::validate;
 use crate::backend::lock;
 
 const SOURCE_PRIVATE_FIELD: u32 = 6;
+
+/// The further calls that the real provider gets as they are, since they only compute. Any other is
+/// refused: it may act, and the plugin system's own calls would end the process.
+const HARMLESS_CALLS: [&str; 7] = [
+    "CallFunction",
+    "GetFunctions",
+    "GetMetadata",
+    "UpgradeResourceIdentity",
+    "ValidateActionConfig",
+    "ValidateEphemeralResourceConfig",
+    "ValidateListResourceConfig",
+];
 
 pub struct SimulatedConnection {
     simulator: Arc<Simulator>,
@@ -123,8 +137,10 @@ impl Endpoint for SimulatedConnection {
 
     fn pass_on(&self, request: HttpRequest) -> BoxFuture<'_, StreamResult> {
         Box::pin(async move {
-            // The plugin system's own calls would end the process, or take over its output.
-            if request.uri().path().starts_with("/plugin.") {
+            if is_action(&request) {
+                return skip_action(request, self.simulator.provider.cloud.clone()).await;
+            }
+            if !call_name(&request).is_some_and(|name| HARMLESS_CALLS.contains(&name)) {
                 return Err(CallError::unimplemented());
             }
             self.process().await.relay().await?.pass_on(request).await

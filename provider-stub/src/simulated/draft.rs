@@ -26,6 +26,8 @@ pub struct Subject<'a> {
     pub placement: &'a Placement,
     /// The user's mocks for the type.
     pub defaults: Value,
+    /// The paths that the source reads inside a map or a value of any type.
+    pub expected_reads: Vec<AttributePath>,
     pub seed: String,
     /// What it was before an update, whose values are kept. Otherwise null.
     pub prior: &'a Value,
@@ -161,16 +163,39 @@ impl<'a> Draft<'a> {
                 if mock.is_none() {
                     self.invented.paths.push(AttributePath(path.to_vec()));
                 }
-                let names = mock.iter().filter_map(Value::entries).flat_map(BTreeMap::keys);
+                let names = match mock.as_ref().and_then(Value::entries) {
+                    Some(entries) => entries.keys().cloned().collect(),
+                    None => self.expected_keys(path),
+                };
                 let entries =
-                    names.map(|name| (name, self.make(element, &joined(path, key(name)))));
+                    names.iter().map(|name| (name, self.make(element, &joined(path, key(name)))));
                 Value::map((**element).clone(), Vec::from_iter(entries))
+            }
+            Type::Dynamic if mock.is_none() && !self.expected_keys(path).is_empty() => {
+                self.invented.paths.push(AttributePath(path.to_vec()));
+                let mut entries = Vec::new();
+                for name in self.expected_keys(path) {
+                    let inner = joined(path, key(&name));
+                    let ty = if self.expected_keys(&inner).is_empty() {
+                        Type::String
+                    } else {
+                        Type::Dynamic
+                    };
+                    entries.push((name, self.make(&ty, &inner)));
+                }
+                Value::object(entries)
             }
             _ => match mock.and_then(|it| it.convert(ty).ok()) {
                 Some(supplied) => supplied,
                 None => self.invent(ty, path),
             },
         }
+    }
+
+    /// The keys that the source reads directly below this path.
+    fn expected_keys(&self, path: &[PathStep]) -> BTreeSet<String> {
+        let below = self.subject.expected_reads.iter().filter_map(|read| read.0.strip_prefix(path));
+        below.filter_map(|rest| keys(rest).next()).map(str::to_owned).collect()
     }
 
     fn invent_length(&mut self, ty: &Type, path: &[PathStep]) -> usize {

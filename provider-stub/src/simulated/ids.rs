@@ -41,11 +41,33 @@ impl IdFormat {
     }
 }
 
+/// The id in Azure Resource Manager of an object whose type is such as
+/// `Microsoft.Network/virtualNetworks/subnets@2024-05-01`. azapi checks a `parent_id` against it.
+fn arm_id(parent: &str, kind: &str, name: &str) -> String {
+    let kind = kind.split('@').next().unwrap_or(kind);
+    let parent = parent.trim_end_matches('/');
+    match kind.rsplit_once('/') {
+        Some((outer, last))
+            if outer.contains('/')
+                || kind.eq_ignore_ascii_case("Microsoft.Resources/resourceGroups") =>
+        {
+            format!("{parent}/{last}/{name}")
+        }
+        _ => format!("{parent}/providers/{kind}/{name}"),
+    }
+}
+
 impl Session {
     /// Leaves the `id` open if nothing can be learned.
     pub async fn learn_id(&self, draft: &mut Draft<'_>) {
         if !draft.needs_id() {
             return;
+        }
+        if draft.subject.type_name == "azapi_resource"
+            && let [Some(parent), Some(kind), Some(name)] =
+                draft.build_id(|draft| ["parent_id", "type", "name"].map(|it| draft.text(it)))
+        {
+            return draft.set_id(&arm_id(&parent, &kind, &name), None, true);
         }
         let family = self.provider.profile.family;
         if !matches!(family, Family::Google | Family::Azure) {
@@ -189,6 +211,7 @@ mod tests {
         let (schema, placement) =
             (BlockSchema::default(), Placement { account: "own".into(), ..Placement::default() });
         let subject = Subject {
+            expected_reads: Vec::new(),
             is_data_source: false,
             type_name: "any",
             schema: &schema,

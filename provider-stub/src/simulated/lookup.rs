@@ -9,6 +9,7 @@ use super::connection::encoded;
 use super::draft::Draft;
 use super::formats;
 use super::process::has_error;
+use super::profile::RUNS_PROGRAMS;
 use super::schemas::{Mode, TypeSchema};
 use super::session::{Session, failed_to_connect};
 use super::validate::add_advice;
@@ -20,13 +21,21 @@ impl Session {
         let ConfigRequest { type_name, config } = ConfigRequest::decode(request.clone())?;
         let schema = self.provider.schemas.of(mode, &type_name)?;
         let config = schema.decode(&config)?;
-        let seed = digest(&[
+        let mut seed = digest(&[
             &format!("{mode:?}"),
             &type_name,
             &self.placement.key(),
             &fingerprint(&config),
         ]);
-        let mut answer = match self.try_for_real(mode, &seed, request).await? {
+        let real = if type_name == RUNS_PROGRAMS && !self.provider.sandbox.is_sealed() {
+            let cloud = &self.provider.cloud;
+            cloud.note("No `external` program was run, since this machine cannot keep one from your files. Their results are invented.".to_owned());
+            seed = digest(&[&seed, &cloud.program_digest()]);
+            None
+        } else {
+            self.try_for_real(mode, &seed, request).await?
+        };
+        let mut answer = match real {
             Some(real) if has_error(&real.diagnostics) => real,
             Some(real) => {
                 let state = self.with_mocks(mode, &schema, &config, schema.decode(&real.state)?);

@@ -4,6 +4,7 @@
 //!
 //! This module starts no process by itself: the host supplies a [`Sandbox`].
 
+mod actions;
 mod api;
 mod apply;
 mod assumptions;
@@ -14,6 +15,7 @@ mod examiner;
 mod formats;
 mod ids;
 mod inventions;
+mod local;
 mod lookup;
 mod mocks;
 mod plan;
@@ -34,8 +36,9 @@ pub use api::{ApiRequest, ApiResponse, MockApi};
 pub use cloud::{Cloud, Concern, Doubt, Doubts, SavedDrift};
 pub use examiner::{Complaint, Examined, Examiner, PlannedChange, StoredObject};
 pub use inventions::Invention;
+pub use local::{LocalProvider, Redirect};
 pub use mocks::Mock;
 pub use plan::Outcome;
 pub use process::{ProcessSpec, Sandbox, WAITS_FOR_API};
-pub use profile::reaches_no_service;
+pub use profile::{RUNS_PROGRAMS, reaches_no_service};
 pub use simulator::{Settings, Simulator};

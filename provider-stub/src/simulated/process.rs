@@ -27,6 +27,9 @@ pub trait Sandbox: Send + Sync + 'static {
     /// no listener at all.
     fn api_url(&self) -> Option<String>;
 
+    /// Whether a process can also reach no file and no socket of the user's.
+    fn is_sealed(&self) -> bool;
+
     /// Starts a process with an empty home, and none of the user's environment. It may block.
     fn launch(&self, spec: &ProcessSpec) -> Result<(Box<dyn ProviderProcess>, Handshake), String>;
 }

@@ -59,6 +59,7 @@ impl Session {
             schema: &schema.block,
             placement: &self.placement,
             defaults: self.provider.cloud.defaults(is_data_source, &schema.name),
+            expected_reads: self.provider.cloud.expected_reads(&schema.name),
             seed,
             prior,
         }

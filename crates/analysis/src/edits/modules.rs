@@ -64,7 +64,7 @@ pub fn is_local(call: &Definition) -> bool {
 fn kind_of(block: &str, argument: &str) -> Edited {
     match (block.split('.').next().unwrap_or_default(), argument) {
         ("var", "default") => Edited::Default,
-        ("var", _) => Edited::Type,
+        ("var", _) | ("output", "type") => Edited::Type,
         ("module", "source" | "version") => Edited::ModuleVersion,
         ("provider", _) | ("module", "providers") | (_, "provider") => Edited::Provider,
         (_, "count" | "for_each" | ENABLED) => Edited::Repetition,
@@ -83,7 +83,9 @@ fn default_of(
     let declared = callee.and_then(|it| it.blocks.get(&format!("var.{argument}"))?.get("default"));
     match argument {
         ENABLED => literal(span, true),
-        "type" if block.starts_with("var.") => at(span, ExpressionKind::Variable("any".to_owned())),
+        "type" if block.starts_with("var.") || block.starts_with("output.") => {
+            at(span, ExpressionKind::Variable("any".to_owned()))
+        }
         _ => declared.map_or_else(|| literal(span, Value::NULL), |it| Expression::clone(it)),
     }
 }

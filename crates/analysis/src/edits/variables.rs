@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tfprobe_config::VariableFile;
 use tfprobe_config::eval::{Environment, TypeConstraint, evaluate};
-use tfprobe_config::syntax::{Expression, Source, Span, parse_body, parse_json_body};
+use tfprobe_config::syntax::{Expression, Source, Span};
 use tfprobe_model::Value;
 use tfprobe_model::plan::Plan;
 
@@ -60,11 +61,12 @@ struct File {
 }
 
 fn read(name: &str, text: Option<&String>) -> Side {
-    let Some(source) = text.map(|text| Source::new(name, text)) else { return Side::default() };
-    let body = if name.ends_with(".json") { parse_json_body } else { parse_body }(&source);
-    let attributes = body.iter().flat_map(|body| body.attributes());
-    let values = attributes.map(|it| (it.name.clone(), at(&it.span, it.value.kind.clone())));
-    Side { values: values.collect(), source: Some(source) }
+    let Some(file) = text.and_then(|text| VariableFile::parse(name, text).ok()) else {
+        return Side::default();
+    };
+    let written = file.assignments.into_values().map(|assignment| assignment.written);
+    let values = written.map(|written| (written.name, at(&written.span, written.value.kind)));
+    Side { values: values.collect(), source: Some(file.source) }
 }
 
 struct Planned<'a> {

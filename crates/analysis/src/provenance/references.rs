@@ -91,7 +91,10 @@ impl ValueTracer<'_> {
     ) -> Traced {
         self.remembered(address.clone(), || match block.get("value") {
             Some(expression) => {
-                let value = self.evaluate_planned(expression, &Scope::of(instance));
+                let mut value = self.evaluate_planned(expression, &Scope::of(instance));
+                if let Some(wanted) = block.get("type") {
+                    value = self.with_type(value, wanted, &address, instance);
+                }
                 let value = value.using(secret(&address, Some(block)));
                 value.via(&Route::named(address, Some(expression.clone()), None))
             }
@@ -133,13 +136,7 @@ impl ValueTracer<'_> {
         let value = given.or_else(|| Some(self.evaluate(setting("default")?, &own)));
         let mut value = value.unwrap_or_else(|| Traced::opaque((&instance.prefix, name)));
         if let Some(wanted) = setting("type") {
-            let converted = self.constrained(value.clone(), wanted);
-            let optional = calls(wanted, "optional").then(|| {
-                let name = format!("the type of {}{name}", instance.definition());
-                let own = || Candidate::trace(Optional, name, wanted.span.place());
-                instance.fetched.clone().unwrap_or_else(own)
-            });
-            value = optional.iter().fold(converted, |it, input| it.defaulted_from(&value, input));
+            value = self.with_type(value, wanted, &format!("{}{name}", instance.prefix), instance);
         } else if instance.module.no_source.is_some() {
             // An outline does not have the type to which the engine converted it.
             value = value.untyped(true);
@@ -152,7 +149,24 @@ impl ValueTracer<'_> {
         value.using(secret(&address, block)).via(&Route::named(address, written.cloned(), place))
     }
 
-    /// A variable's value, with its `optional` defaults and converted to its type.
+    /// The value of the variable or output at `address`, which declares the type `wanted`.
+    fn with_type(
+        &self,
+        value: Traced,
+        wanted: &Expression,
+        address: &str,
+        instance: &ModuleInstance,
+    ) -> Traced {
+        let converted = self.constrained(value.clone(), wanted);
+        if !calls(wanted, "optional") {
+            return converted;
+        }
+        let name = format!("the type of {}", without_keys(address));
+        let own = || Candidate::trace(Optional, name, wanted.span.place());
+        converted.defaulted_from(&value, &instance.fetched.clone().unwrap_or_else(own))
+    }
+
+    /// A value with its `optional` defaults and converted to its type.
     pub(super) fn constrained(&self, value: Traced, written: &Expression) -> Traced {
         if let Some(converted) = self.under_edited_type(&value, written) {
             return converted;

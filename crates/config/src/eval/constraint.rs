@@ -45,6 +45,11 @@ impl Scope for NoFunctions {
     }
 }
 
+/// The value of an expression that may use no name and no function.
+pub(crate) fn evaluate_constant(expression: &Expression, environment: &Environment) -> EvalResult {
+    evaluate(expression, &NoFunctions, environment)
+}
+
 fn as_call(expression: &Expression) -> Option<(&str, &[Expression])> {
     match &expression.kind {
         ExpressionKind::Operation(Operator::Call { name, .. }, arguments) => {
@@ -154,7 +159,7 @@ impl TypeConstraint {
     ) -> EvalResult {
         match declared {
             None | Some(Self::Bool | Self::Number | Self::String) => Ok(text.into()),
-            Some(_) => evaluate(&parse_text(text)?, &NoFunctions, environment),
+            Some(_) => evaluate_constant(&parse_text(text)?, environment),
         }
     }
 

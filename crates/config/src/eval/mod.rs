@@ -20,6 +20,7 @@ mod tests;
 mod walk;
 
 pub use apply::apply;
+pub(crate) use constraint::evaluate_constant;
 pub use constraint::{AttributeConstraint, TypeConstraint};
 pub use construct::{ForResult, build_object, build_tuple, iterate};
 pub use environment::{Environment, FileObserver, Limits};

@@ -6,8 +6,9 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::templates::within;
 use super::text::append;
 use super::{Call, Function, Parameter};
-use crate::eval::{EmptyScope, Environment, EvalError, EvalResult, evaluate};
-use crate::syntax::{Expression, ExpressionKind, Operator, Source, is_identifier, parse_body};
+use crate::eval::{Environment, EvalError, EvalResult};
+use crate::syntax::is_identifier;
+use crate::{VariableFile, VariableFileError};
 
 pub(super) fn functions() -> Vec<Function> {
     let value = || [Parameter::any("value").allow_unknown().allow_dynamic()];
@@ -36,32 +37,14 @@ pub(super) fn functions() -> Vec<Function> {
     tofus.into_iter().chain(others).map(Function::may_be_null).collect()
 }
 
-fn has_call(expression: &Expression) -> bool {
-    let mut pending = vec![expression];
-    while let Some(expression) = pending.pop() {
-        if matches!(expression.kind, ExpressionKind::Operation(Operator::Call { .. }, _)) {
-            return true;
-        }
-        pending.extend(expression.children());
-    }
-    false
-}
-
 fn decode_tfvars(call: &Call) -> EvalResult {
-    let body =
-        parse_body(&Source::new("", call.string(0)?)).map_err(|error| within(error.into()))?;
-    if body.blocks().next().is_some() {
-        return Err(EvalError::invalid("a variables file has no blocks"));
-    }
-    // An engine has no functions here, but it overlooks a call in a branch that is not taken.
-    if body.attributes().any(|attribute| has_call(&attribute.value)) {
-        return Err(EvalError::not_computable("the variables file calls a function"));
-    }
-    let entries = body.attributes().map(|attribute| {
-        let value = evaluate(&attribute.value, &EmptyScope, call.environment).map_err(within)?;
-        Ok((attribute.name.clone(), value))
-    });
-    Ok(Value::object(entries.collect::<EvalResult<Vec<_>>>()?))
+    let parsed = VariableFile::parse_for(".tfvars", call.string(0)?, call.environment);
+    let file = parsed.map_err(|error| match error {
+        VariableFileError::Syntax(error) => within(error.into()),
+        VariableFileError::NotConstant { cause, .. } => within(cause),
+        VariableFileError::Block { .. } => EvalError::invalid(error.to_string()),
+    })?;
+    Ok(Value::object(file.values().map(|(name, value)| (name, value.clone()))))
 }
 
 fn encode_object(call: &Call) -> EvalResult {

@@ -16,4 +16,6 @@ pub use archive::PlanArchive;
 pub use error::LoadError;
 pub use file::{ModuleFile, TwinRule, is_module_file};
 pub use module::Module;
-pub use origin::{ModuleFiles, module_file_paths, normalized, read_source_text};
+pub use origin::{
+    DEFAULT_DATA_FOLDER, ModuleFiles, module_file_paths, normalized, read_source_text,
+};

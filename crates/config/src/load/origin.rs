@@ -11,7 +11,9 @@ use tfprobe_model::{EngineVersion, is_local_source};
 use super::{LoadError, Module, PlanArchive, is_module_file};
 
 const MAX_FILE_MIB: u64 = 16;
-const INSTALLED_MANIFEST: &str = ".terraform/modules/modules.json";
+/// The folder in which an engine keeps modules and providers, unless `TF_DATA_DIR` names another.
+pub const DEFAULT_DATA_FOLDER: &str = ".terraform";
+const INSTALLED_MANIFEST: &str = "modules/modules.json";
 const SAVED_MANIFEST: &str = "tfconfig/modules.json";
 
 /// The source of a root module and of the modules that it calls. A module's key is the names of
@@ -49,7 +51,12 @@ struct InstalledManifest {
 impl ModuleFiles {
     /// The root module in `root`, with whatever modules `init` or `get` has installed for it.
     pub fn in_folder(root: &Path) -> Result<Self, LoadError> {
-        let path = root.join(INSTALLED_MANIFEST);
+        Self::with_data_folder(root, Path::new(DEFAULT_DATA_FOLDER))
+    }
+
+    /// The same for an engine that keeps its modules in `data_folder`, which may be a path from `root`.
+    pub fn with_data_folder(root: &Path, data_folder: &Path) -> Result<Self, LoadError> {
+        let path = root.join(data_folder).join(INSTALLED_MANIFEST);
         let records = match read_source_text(&path) {
             Err(LoadError::Unreadable { cause, .. }) if is_absent(&cause) => None,
             text => {
@@ -84,9 +91,13 @@ impl ModuleFiles {
         self
     }
 
-    /// The folders that the engine recorded, by key.
-    pub fn installed(&self) -> &BTreeMap<String, PathBuf> {
-        &self.folders
+    /// The key and folder of each module that the engine recorded for the configuration. It also
+    /// records the modules of test files, under keys such as `test.tests.main.setup`, to which no
+    /// chain of calls leads.
+    pub fn called_from_the_root(&self) -> impl Iterator<Item = (&String, &PathBuf)> {
+        self.folders.iter().filter(|(key, _)| {
+            key.match_indices('.').all(|(end, _)| self.folders.contains_key(&key[..end]))
+        })
     }
 
     /// The folder of the module `key`, which the module in the folder `caller` calls with `source`.

@@ -120,7 +120,7 @@ fn a_folder_gives_local_and_installed_modules_and_never_hides_a_damaged_manifest
     fs::create_dir_all(installed.join("folder.tf")).unwrap();
     fs::write(installed.join("main.tf"), b"# caf\xe9\nlocals {}").unwrap();
     fs::write(installed.join("ours.tf"), "?").unwrap();
-    assert!(ModuleFiles::in_folder(root.path()).unwrap().installed().is_empty());
+    assert!(ModuleFiles::in_folder(root.path()).unwrap().called_from_the_root().next().is_none());
 
     let manifest = installed.with_file_name("modules.json");
     fs::write(&manifest, r#"{"Modules": [{"Key": "m", "Dir": ".terraform/modules/m"}]}"#).unwrap();

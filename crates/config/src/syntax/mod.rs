@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 pub use error::{MAX_HEIGHT, MAX_NESTING, SyntaxError, SyntaxErrorKind};
 pub use json::parse_json_body;
+pub(crate) use json::parse_json_variables;
 pub(crate) use json::{json_properties, top_level_labels};
 use parser::{Newlines, Parser};
 pub use source::{Place, Source, Span};

@@ -10,6 +10,21 @@ use super::{
     parse_json, sequence,
 };
 
+/// An encoded object with another value in one of its string attributes, for a caller that has no
+/// schema. `None` if there is no such string, or `change` gives none.
+pub fn with_string_changed(
+    mut bytes: &[u8],
+    attribute: &str,
+    change: impl FnOnce(&str) -> Option<String>,
+) -> Option<Vec<u8>> {
+    let mut object = rmpv::decode::read_value(&mut bytes).ok()?;
+    let Pack::Map(entries) = &mut object else { return None };
+    let (_, value) = entries.iter_mut().find(|(key, _)| key.as_str() == Some(attribute))?;
+    *value = change(value.as_str()?)?.into();
+    let mut changed = Vec::new();
+    rmpv::encode::write_value(&mut changed, &object).ok().map(|()| changed)
+}
+
 /// Marks are not sent, since the protocol has no place for them.
 pub fn encode(value: &Value, ty: &Type) -> Result<Vec<u8>, CodecError> {
     let mut bytes = Vec::new();

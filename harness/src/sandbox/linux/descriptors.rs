@@ -56,9 +56,10 @@ pub(super) fn receive(channel: BorrowedFd) -> io::Result<OwnedFd> {
 }
 
 /// Returns false once `channel` has been shut, or nothing more can come from `source`.
-pub(super) fn wait_until_readable(source: RawFd, channel: BorrowedFd) -> io::Result<bool> {
+pub(super) fn wait_until_readable(source: RawFd, channel: Option<BorrowedFd>) -> io::Result<bool> {
     let watch = |fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 };
-    let mut watched = [watch(source), watch(channel.as_raw_fd())];
+    // `poll` passes over a negative descriptor.
+    let mut watched = [watch(source), watch(channel.map_or(-1, |it| it.as_raw_fd()))];
     loop {
         // SAFETY: the array has the two entries that the call is told of.
         match Errno::result(unsafe { libc::poll(watched.as_mut_ptr(), 2, -1) }) {

@@ -16,6 +16,9 @@ const ARCHITECTURE: Option<u32> = if cfg!(all(target_arch = "x86_64", target_poi
 } else {
     None
 };
+/// The bits of `socket`'s second argument that hold the type, and not flags.
+pub(super) const SOCKET_TYPE: i32 = 0xf;
+
 /// The x32 interface has x86-64's architecture, and its own numbers from here on.
 const FIRST_X32_CALL: u32 = 0x4000_0000;
 /// These can make a socket, or take another process's, without a call that the filter would see.
@@ -32,7 +35,7 @@ pub(super) enum InternetSockets {
     /// They lead nowhere, because of the program's network namespace.
     Allowed,
     Refused,
-    /// Each `socket` for one, and every `connect`, is answered by this process instead.
+    /// Each `socket` for one is answered by the supervisor instead.
     Supervised,
 }
 
@@ -66,11 +69,12 @@ fn fail(errno: Errno) -> u32 {
 }
 
 impl Filter {
-    pub fn new(sockets: InternetSockets) -> Self {
+    /// `supervised` are the calls that wait for the supervisor's answer.
+    pub fn new(sockets: InternetSockets, supervised: &[libc::c_long]) -> Self {
         use libc::{BPF_JEQ, BPF_JGE, SECCOMP_RET_ALLOW, SECCOMP_RET_USER_NOTIF, seccomp_data};
         use std::mem::offset_of;
 
-        let is_supervised = sockets == InternetSockets::Supervised;
+        let is_supervised = !supervised.is_empty();
         // Another architecture numbers its calls differently, so the rest would mean nothing.
         let mut program = vec![load(offset_of!(seccomp_data, arch))];
         program.extend(answer_unless(ARCHITECTURE.unwrap_or(0), libc::SECCOMP_RET_KILL_PROCESS));
@@ -79,8 +83,8 @@ impl Filter {
         for call in REFUSED_CALLS {
             program.extend(answer_if(BPF_JEQ, call as u32, fail(Errno::ENOSYS)));
         }
-        if is_supervised {
-            program.extend(answer_if(BPF_JEQ, libc::SYS_connect as u32, SECCOMP_RET_USER_NOTIF));
+        for call in supervised {
+            program.extend(answer_if(BPF_JEQ, *call as u32, SECCOMP_RET_USER_NOTIF));
         }
         program.extend(answer_unless(libc::SYS_socket as u32, SECCOMP_RET_ALLOW));
 
@@ -90,15 +94,21 @@ impl Filter {
             InternetSockets::Supervised => (SECCOMP_RET_USER_NOTIF, fail(Errno::EAFNOSUPPORT)),
         };
         program.push(load(offset_of!(seccomp_data, args)));
-        for (family, action) in [
-            (libc::AF_UNIX, SECCOMP_RET_ALLOW),
-            (libc::AF_INET, internet),
-            (libc::AF_INET6, internet),
-            (libc::AF_NETLINK, netlink),
-        ] {
+        for (family, action) in
+            [(libc::AF_INET, internet), (libc::AF_INET6, internet), (libc::AF_NETLINK, netlink)]
+        {
             program.extend(answer_if(BPF_JEQ, family as u32, action));
         }
-        program.push(answer(fail(Errno::EAFNOSUPPORT)));
+        program.extend(answer_unless(libc::AF_UNIX as u32, fail(Errno::EAFNOSUPPORT)));
+        // A datagram can be sent to any path with no `connect`, as to the system's log.
+        program.push(load(offset_of!(seccomp_data, args) + size_of::<u64>()));
+        program.push(instruction(
+            libc::BPF_ALU | libc::BPF_AND | libc::BPF_K,
+            SOCKET_TYPE as u32,
+            [0, 0],
+        ));
+        program.extend(answer_if(BPF_JEQ, libc::SOCK_STREAM as u32, SECCOMP_RET_ALLOW));
+        program.push(answer(fail(Errno::EACCES)));
         Self { program, is_supervised }
     }
 

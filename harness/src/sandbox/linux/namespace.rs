@@ -12,6 +12,7 @@ use std::path::Path;
 use nix::errno::Errno;
 use nix::fcntl::{OFlag, open};
 use nix::libc;
+use nix::mount::{MsFlags, mount};
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
 use nix::sys::stat::Mode;
@@ -21,7 +22,7 @@ use crate::process::is_scratch;
 use crate::sandbox::API_ADDRESS;
 
 /// Where services such as Docker, D-Bus and the resolver listen. Their unix sockets are files, which
-/// a network namespace does not hide.
+/// a network namespace does not hide. They are covered for the sake of a machine with no supervisor.
 const SERVICE_FOLDER: &str = "/run";
 const SERVICE_DEPTH: usize = 4;
 /// The counters that rise when a connection or a datagram has nowhere to go.
@@ -69,14 +70,9 @@ impl Namespace {
 }
 
 fn hide(path: &CStr) -> io::Result<()> {
-    let none = std::ptr::null();
-    // SAFETY: both paths end with a zero, and a bind mount needs neither a type nor data.
-    let mounted = unsafe {
-        libc::mount(c"/dev/null".as_ptr(), path.as_ptr(), none, libc::MS_BIND, none.cast())
-    };
-    match Errno::result(mounted) {
+    match mount(Some(c"/dev/null"), path, None::<&CStr>, MsFlags::MS_BIND, None::<&CStr>) {
         // It has gone since, or the user cannot reach it anyway.
-        Ok(_) | Err(Errno::ENOENT | Errno::EACCES) => Ok(()),
+        Ok(()) | Err(Errno::ENOENT | Errno::EACCES) => Ok(()),
         Err(error) => Err(error.into()),
     }
 }

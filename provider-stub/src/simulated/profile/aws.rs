@@ -1,4 +1,4 @@
-//! The `aws` provider.
+//! The `aws` and `awscc` providers.
 
 use tfprobe_model::Value;
 
@@ -7,19 +7,22 @@ use super::{Arguments, Placement, text};
 const INVENTED_ACCOUNT: &str = "519402736851";
 const DEFAULT_REGION: &str = "us-east-1";
 
-pub(super) fn configure(arguments: &mut Arguments<'_>, has_api: bool) -> Placement {
+pub(super) fn configure(name: &str, arguments: &mut Arguments<'_>, has_api: bool) -> Placement {
     arguments.keep(&["default_tags", "ignore_tags", "skip_region_validation"]);
     let region = text(arguments.given, "region").map(str::to_owned).unwrap_or_else(|| {
         let region = arguments.mocked_or_invented("aws_region", "name", DEFAULT_REGION);
         arguments
             .cloud
-            .note(format!("An aws provider block sets no region, so {region} is assumed."));
+            .note(format!("An {name} provider block sets no region, so {region} is assumed."));
         region
     });
     arguments.set("region", region.as_str());
     arguments.set("access_key", "AKIASIMULATED0000000");
     arguments.set("secret_key", "simulated");
-    arguments.set("skip_metadata_api_check", true);
+    // awscc reads this argument the wrong way round, and would turn the metadata client on.
+    if name == "aws" {
+        arguments.set("skip_metadata_api_check", true);
+    }
     arguments.set("s3_use_path_style", true);
     // Zero would mean the default, which retries for minutes.
     arguments.set("max_retries", 1_i64);
@@ -35,7 +38,12 @@ pub(super) fn configure(arguments: &mut Arguments<'_>, has_api: bool) -> Placeme
 
 /// No role is assumed, but the last one in the chain says which account the objects are in.
 fn stated_account(given: &Value) -> Option<&str> {
-    let items = |name| given.get(name).and_then(Value::items).unwrap_or_default();
+    // What is a list of blocks in aws is one object in awscc.
+    let items = |name| {
+        given
+            .get(name)
+            .map_or(&[][..], |value| value.items().unwrap_or(std::slice::from_ref(value)))
+    };
     let roles = items("assume_role_with_web_identity").iter().chain(items("assume_role"));
     let of_role = roles.rev().find_map(|role| text(role, "role_arn")?.split(':').nth(4));
     let allowed = match items("allowed_account_ids") {

@@ -23,7 +23,20 @@ fn is_uuid(text: &str) -> bool {
 }
 
 pub(super) fn configure(arguments: &mut Arguments<'_>) -> Placement {
-    arguments.keep(&["features", "storage_use_azuread", "default_tags", "default_location"]);
+    arguments.keep(&[
+        "features",
+        "storage_use_azuread",
+        "default_tags",
+        "default_location",
+        "default_name",
+        "disable_default_output",
+    ]);
+    // Otherwise azapi reads the real object to plan any edit to its `body` or its `type`.
+    if arguments.set("ignore_no_op_changes", false)
+        && arguments.given.get("ignore_no_op_changes") != Some(&false.into())
+    {
+        arguments.cloud.note("azapi was not asked whether the real object already has an edited `body`, so a change may be overstated.".to_owned());
+    }
     if let Some(features) = arguments.schema.blocks.get("features")
         && arguments.values.get("features").is_none_or(Value::is_blank)
     {

@@ -28,6 +28,9 @@ const LOCAL_PROVIDERS: [&str; 9] = [
     "time",
 ];
 
+/// The name of the provider, and of its one data source, that runs a program of the user's.
+pub const RUNS_PROGRAMS: &str = "external";
+
 /// Resource types that were seen to call their API while planning. This list is used only where
 /// the sandbox cannot show such calls.
 const ASKING_WHILE_PLANNING: [&str; 8] = [
@@ -143,7 +146,7 @@ impl Profile {
     pub fn new(source: &str, version: Option<&str>) -> Self {
         let name = source.rsplit('/').next().unwrap_or_default().to_owned();
         let family = match name.as_str() {
-            "aws" => Family::Aws,
+            "aws" | "awscc" => Family::Aws,
             "google" | "google-beta" => Family::Google,
             "azurerm" | "azuread" | "azapi" => Family::Azure,
             _ => Family::Other,
@@ -204,7 +207,7 @@ impl Profile {
         let values = schema.empty_value().entries().cloned().unwrap_or_default();
         let mut arguments = Arguments { schema, given, cloud, values };
         let placement = match self.family {
-            Family::Aws => aws::configure(&mut arguments, has_api),
+            Family::Aws => aws::configure(&self.name, &mut arguments, has_api),
             Family::Google => google::configure(&mut arguments),
             Family::Azure => azure::configure(&mut arguments),
             Family::Other => return generic::setup(&self.name, arguments),

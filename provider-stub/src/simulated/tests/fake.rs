@@ -187,6 +187,10 @@ impl ProviderProcess for NoProcess {
 }
 
 impl Sandbox for FakeSandbox {
+    fn is_sealed(&self) -> bool {
+        true
+    }
+
     fn api_url(&self) -> Option<String> {
         Some("http://127.0.0.1:1".into())
     }

@@ -5,6 +5,7 @@
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Context {
     File,
+    VariableFile,
     Terraform,
     RequiredProviders,
     Variable,
@@ -92,7 +93,7 @@ impl Context {
             | (Provisioner, "when" | "on_failure")
             | (Dynamic, "iterator")
             | (Terraform, "experiments") => Strings::Expressions,
-            (File | Terraform | RequiredProviders | Settings | Variable, _)
+            (File | VariableFile | Terraform | RequiredProviders | Settings | Variable, _)
             | (Output, "description")
             | (Provider, "alias" | "version") => Strings::Themselves,
             _ => Strings::Templates,

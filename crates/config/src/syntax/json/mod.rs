@@ -39,6 +39,11 @@ pub fn parse_json_body(source: &Arc<Source>) -> Result<Body, SyntaxError> {
     with_json(source, |json| JsonFile(source).body(json, Context::File))
 }
 
+/// A variable file in the JSON syntax, which has no blocks and no templates.
+pub(crate) fn parse_json_variables(source: &Arc<Source>) -> Result<Body, SyntaxError> {
+    with_json(source, |json| JsonFile(source).body(json, Context::VariableFile))
+}
+
 /// The names of the properties in the file's body, or in the bodies of its blocks of the unlabelled
 /// kind `parent`, each with the range from its name to the end of its value.
 pub(crate) fn json_properties(
