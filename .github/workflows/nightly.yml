@@ -17,13 +17,13 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - run: rustup toolchain install 1.95.0 --profile minimal && cargo +1.95.0 install --locked --path harness --root .
       # An artifact loses its files' modes, and an archive does not.
       - run: gunzip reports/atlas-*.json.gz && tar -cf kit.tar bin/tfprobe reports/*.json
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: kit
           path: kit.tar
@@ -54,13 +54,13 @@ jobs:
       ENGINE: ${{ matrix.engine }}
       SHARD: ${{ matrix.shard }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: kit
       - run: tar -xf kit.tar
       - run: bin/tfprobe run adr-016 kubernetes-provider reported --cluster k3s --engine "$ENGINE" --shard "$SHARD/$SHARDS" --out "shards/$ENGINE-$SHARD"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: shard-${{ matrix.engine }}-${{ matrix.shard }}
           path: shards
@@ -70,7 +70,7 @@ jobs:
       - if: ${{ !cancelled() }}
         run: bin/tfprobe atlas --set refactoring --engine "$ENGINE" --shard "$SHARD/$SHARDS" --verify 25 --out "atlas/refactoring/$ENGINE-$SHARD"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: atlas-${{ matrix.engine }}-${{ matrix.shard }}
           path: atlas
@@ -82,18 +82,18 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: kit
       - run: tar -xf kit.tar
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
           merge-multiple: true
       - run: bin/tfprobe report shards/*/results.json
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: report
           path: tfprobe-report
@@ -112,17 +112,17 @@ jobs:
     env:
       SET: ${{ matrix.set }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: kit
       - run: tar -xf kit.tar
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: atlas-*
           path: atlas
           merge-multiple: true
       - run: bin/tfprobe atlas report "atlas/$SET"/*/atlas.json
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: report-${{ matrix.set }}
           path: tfprobe-report
@@ -139,12 +139,12 @@ jobs:
     env:
       SET: ${{ matrix.set }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: kit
       - run: tar -xf kit.tar
       - run: bin/tfprobe atlas --set "$SET" --engine tofu@latest --engine terraform@latest
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: report-newest-${{ matrix.set }}
           path: tfprobe-report
@@ -162,13 +162,13 @@ jobs:
     env:
       ENGINE: ${{ matrix.engine }}@latest
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: kit
       - run: tar -xf kit.tar
       - run: bin/tfprobe run adr-016 kubernetes-provider reported --cluster k3s --engine "$ENGINE"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: report-newest-${{ matrix.engine }}
           path: tfprobe-report
@@ -181,11 +181,11 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
           init-shell: none

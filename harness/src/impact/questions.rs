@@ -167,7 +167,11 @@ impl Baseline<'_> {
                     .is_ok_and(|it| !values.iter().any(|value| it.finds_any(&value.to_string())))
             };
             let shows_part = secrecy == Secrecy::Open && is_shown(&[&variation.old, &part]);
-            let shows_whole = secrecy != Secrecy::BothValues && is_shown(&[&whole]);
+            let shows_whole = match secrecy {
+                Secrecy::Open => is_shown(&[&whole]),
+                Secrecy::OldValue => true,
+                Secrecy::BothValues => false,
+            };
             planned.as_ref().map_or(&self.private_redactor, |side| &side.redactor).text(&mut path);
             let (mut change, errors) =
                 self.change(format!("var.{}", input.name), variation.how, planned)?;

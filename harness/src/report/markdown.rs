@@ -240,3 +240,14 @@ pub(super) fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String
     let (notice, command) = (notice.unwrap_or_default(), fenced(&shell_words(&words)));
     format!("Observed on {}. {notice}To reproduce:\n\n{command}", escape(&on))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_mention_is_set_as_code_and_an_address_of_mail_is_not() {
+        assert_eq!(
+            super::escape("m[\"@org/every_one\"] a@b.c"),
+            "m\\[\"`@org/every_one`\"\\] a@b.c"
+        );
+    }
+}

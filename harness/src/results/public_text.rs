@@ -16,6 +16,9 @@ const IDENTIFYING: [&str; 3] = ["id", "name", "tags"];
 /// A shorter piece of text, such as a small number, gives nothing away.
 pub(super) const SHORTEST_TELLING: usize = 4;
 
+/// Trying each cut of a word takes time in the square of its length.
+const LONGEST_JOINED: usize = 120;
+
 #[derive(Clone, Default)]
 pub struct PublicText(BTreeSet<Arc<str>>);
 
@@ -86,14 +89,19 @@ pub struct Vocabulary<'a>(HashSet<&'a str>);
 impl Vocabulary<'_> {
     /// Whether the text could have been put together from public text alone.
     pub fn covers(&self, text: &str) -> bool {
-        let is_separator = |c: char| c.is_whitespace() || "=:,;\"'(){}[]".contains(c);
-        let telling = text.split(is_separator).filter(|token| token.len() >= SHORTEST_TELLING);
-        telling.flat_map(words).all(|word| self.0.contains(word))
+        // A template may join two words into one, as `${var.name}-web` does.
+        let is_joined = |word: &str| {
+            word.char_indices()
+                .any(|(at, _)| self.0.contains(&word[..at]) && self.0.contains(&word[at..]))
+        };
+        let mut telling = words(text).filter(|word| word.len() >= SHORTEST_TELLING);
+        telling.all(|word| self.0.contains(word) || word.len() <= LONGEST_JOINED && is_joined(word))
     }
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+    text.split(|c: char| c.is_whitespace() || "=:,;\"'(){}[]<>/\\$@&|".contains(c))
+        .filter(|word| !word.is_empty())
 }
 
 /// Writes a line for each key and plain value in which the two values differ.
@@ -104,6 +112,11 @@ fn write_differences([before, after]: [&Value; 2], printed: &mut String) {
     for side in [before, after] {
         if side.depth() == 0 && !side.is_null() && !side.is_unknown() {
             *printed += &(value_label(&side.to_json()) + "\n");
+        }
+        // The engines print a string that holds JSON as the value that it stands for.
+        let json = side.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
+        if let Some(Ok(document)) = json.map(Value::parse_json) {
+            write_differences([&document, Value::MISSING], printed);
         }
     }
     let steps =
@@ -153,5 +166,6 @@ mod tests {
         let vocabulary = public.vocabulary();
         assert!(vocabulary.covers("HOST=shop-web") && vocabulary.covers("HOST=7"));
         assert!(!vocabulary.covers("HOST=hunter2") && !vocabulary.covers("HOST=a1-b2-c3"));
+        assert!(!vocabulary.covers("name-shop-HOST"), "a passphrase may be made of common words");
     }
 }

@@ -54,13 +54,15 @@ impl CaseSecrets {
             }
             for file in configuration.variable_files() {
                 values.extend(file.contents.values().map(|value| (value, !file.is_tracked)));
+                if file.is_tracked {
+                    let open = file.contents.values().filter(|(name, _)| !found.has_variable(name));
+                    open.for_each(|(_, value)| self.met.add_public_value(value));
+                }
             }
             for ((name, value), is_private) in values {
                 found.note_variable(&mut self.met, name, value);
                 if is_private {
                     self.met.add_private_variable(name, value);
-                } else if !found.has_variable(name) {
-                    self.met.add_public_value(value);
                 }
                 // Its declaration may be in a file that does not parse.
                 if !configuration.is_understood && !configuration.variables.contains(name) {

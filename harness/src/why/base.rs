@@ -13,7 +13,7 @@ use tfprobe_config::VariableFile;
 use super::note_module_secrets;
 use crate::configuration::{Commit, Configuration, NAMESPACE_OVERRIDE};
 use crate::engine::data_folder;
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::process::Scratch;
 use crate::results::Secrets;
 use crate::secrets::note_data_file;
@@ -51,7 +51,9 @@ impl Base {
     /// `folder` is the root module's, in a git working tree.
     pub fn at_commit(folder: &Path, git_ref: &str) -> Result<Self> {
         let commit = Commit::open(folder, git_ref)?;
-        let modules = ModuleFiles::with_data_folder(&commit.root, &data_folder());
+        // The base is read with the modules that are installed today.
+        let installed = std::path::absolute(folder.join(data_folder())).cannot("open", folder)?;
+        let modules = ModuleFiles::with_data_folder(&commit.root, &installed);
         Ok(Self {
             root: commit.root.clone(),
             modules: modules.map_err(Error::new)?,

@@ -46,7 +46,9 @@ impl<'a> Discreet<'a> {
             if !part.old.iter().chain(&part.new).all(|value| self.is_public(value)) {
                 (part.old, part.new) = (None, None);
             }
-            part.at.take_if(|path| has_keys && !self.covers(path.trim_start_matches("an item of")));
+            part.at.take_if(|path| {
+                has_keys && !self.covers(&path.trim_start_matches("an item of").replace('.', " "))
+            });
         }
     }
 }

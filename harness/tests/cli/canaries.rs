@@ -240,6 +240,23 @@ impl Planted {
         self.tfprobe("upgrade --from HEAD s --var-file given.tfvars.json", code)
     }
 
+    /// It has to come before `upgrade`, which edits the round.
+    fn impact(&self) -> String {
+        let only = String::from_iter(
+            ["round", "r0", "r1", "r2"]
+                .iter()
+                .filter(|name| {
+                    self.sandbox.read("s/main.tf").contains(&format!("variable \"{name}\""))
+                        || **name == "round"
+                })
+                .map(|name| format!(" --only var.{name}")),
+        );
+        self.tfprobe(
+            &format!("impact s --var-file given.tfvars.json{only}"),
+            if self.fails_in == 1 { 2 } else { 0 },
+        )
+    }
+
     /// Applies a round that does not fail, and explains the plan for another.
     fn why(&self) -> String {
         let engine = |arguments: &str| {
@@ -285,7 +302,12 @@ fn no_canary_that_is_marked_appears_in_any_output() {
     let (from, to) = seeds.split_once("..").expect("TFPROBE_SECRET_SEEDS is FROM..TO");
     for seed in from.parse().unwrap()..to.parse().unwrap() {
         let it = Planted::new(seed, true);
-        for (command, output) in [("run", it.run()), ("upgrade", it.upgrade()), ("why", it.why())] {
+        for (command, output) in [
+            ("run", it.run()),
+            ("impact", it.impact()),
+            ("upgrade", it.upgrade()),
+            ("why", it.why()),
+        ] {
             let leaks = it.found_in(&output);
             assert!(leaks.is_empty(), "seed {seed}, {command}: {leaks:#?}");
         }

@@ -171,17 +171,15 @@ fn given_values_are_tried_and_what_every_plan_replaces_is_not_blamed_on_them() {
 fn what_must_not_or_cannot_be_measured_is_an_error() {
     let sandbox = module();
     sandbox.write("bad.tfvars", "cdir = 1");
-    sandbox.write("cloud/main.tf", "resource \"aws_vpc\" \"a\" {}");
     sandbox.write("empty/main.tf", "variable \"a\" { default = 1 }");
     sandbox.write(
         "needy/main.tf",
         "variable \"a\" {}\nresource \"terraform_data\" \"a\" { input = var.a }",
     );
     for (arguments, text) in [
-        ("cloud", "--allow-real"),
         ("empty", "it created nothing"),
         ("needy", "No value for required variable"),
-        ("m --var-file bad.tfvars", "cidr"),
+        ("m --var cdir=1", "cidr"),
         ("m --set zone=a", "zones"),
         ("m --set zones=3", "list(string)"),
         ("m --only var.teir", "var.tier"),

@@ -9,8 +9,12 @@ mod canaries;
 mod changes;
 mod checks;
 mod commands;
+#[cfg(target_os = "linux")]
+mod confinement;
 mod declared;
 mod documents;
+#[cfg(target_os = "linux")]
+mod engine_inputs;
 mod evidence;
 mod faults;
 #[cfg(target_os = "linux")]
@@ -25,6 +29,8 @@ mod log;
 mod mistakes;
 #[cfg(target_os = "linux")]
 mod offline;
+#[cfg(target_os = "linux")]
+mod private_values;
 mod providers;
 mod relay;
 #[cfg(target_os = "linux")]

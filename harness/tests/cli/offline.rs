@@ -135,18 +135,20 @@ fn a_simulated_provider_gets_no_variable_and_no_home_of_the_users() {
         "resource \"tls_private_key\" \"a\" { algorithm = \"RSA\" }",
         "step \"a\" { command = \"plan\" }",
     );
-    let (seen, real) = (sandbox.path("seen"), tls_program());
-    let record = format!("{{ export -p; echo \"$HOME\"/.*; }} >>'{}'", seen.display());
+    // A simulated provider can write only in the working copy, which is kept.
+    let real = tls_program();
+    let record = "{ export -p; echo \"$HOME\"/.*; } >>seen";
     sandbox
         .script("plugins/terraform-provider-tls", &format!("{record}\nexec '{}'", real.display()));
     sandbox.write("home/.canary-file", "");
     let run = |flags: &str| {
-        let _ = std::fs::remove_file(&seen);
-        let mut command = sandbox
-            .command(format!("run s --plugin-dir plugins --pass-env TOKEN{flags}").split(' '));
+        let mut command = sandbox.command(
+            format!("run s --keep --plugin-dir plugins --pass-env TOKEN{flags}").split(' '),
+        );
         command.env("TOKEN", "canary-passed").env("AWS_SECRET_ACCESS_KEY", "canary-inherited");
-        Ended::of(command.env("HOME", sandbox.path("home"))).exits(0);
-        sandbox.read("seen")
+        let said = Ended::of(command.env("HOME", sandbox.path("home"))).exits(0).stderr;
+        let kept = said.split_once(": kept ").unwrap().1.lines().next().unwrap();
+        sandbox.read(&format!("{kept}/seen"))
     };
     assert!(run("").contains("canary-passed"), "a real provider gets what is passed");
     let simulated = run(" --simulate");

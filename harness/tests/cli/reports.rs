@@ -14,6 +14,7 @@ fn users_text_stays_text_in_markdown_and_xml() {
     for event in Parser::new_ext(&markdown, Options::ENABLE_TABLES) {
         match event {
             Event::Text(piece) => text += &piece,
+            Event::Code(mention) if mention.starts_with('@') => text += &mention,
             Event::End(_) => text.push('\n'),
             Event::Html(_)
             | Event::InlineHtml(_)

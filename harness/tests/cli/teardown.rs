@@ -163,3 +163,78 @@ fn teardown_follows_a_move_in_a_refresh_runs_provisioners_and_uses_accepted_vari
         [true, false, false]
     );
 }
+
+/// Deleting the imported object removes the file `live`.
+fn importing(step: &str) -> Sandbox {
+    let sandbox = Sandbox::with("", &format!("step \"adopt\" {{\n{step}\n}}"));
+    let main = format!(
+        "import {{\n to = terraform_data.db\n id = \"theirs\"\n}}\n\
+         resource \"terraform_data\" \"db\" {{\n triggers_replace = \"not what it has\"\n\
+         provisioner \"local-exec\" {{\n when = destroy\n command = \"[ ${{self.id}} != theirs ] || rm {}\"\n }}\n}}",
+        sandbox.write("live", "").display()
+    );
+    sandbox.write("s/main.tf", main);
+    sandbox
+}
+
+#[test]
+fn an_imported_object_is_replaced_only_if_the_step_asks_for_that_or_expects_it() {
+    let action =
+        |role, action| format!("{role} {{ actions = {{ \"terraform_data.db\" = \"{action}\" }} }}");
+    for step in [String::new(), action("expect", "no-op"), action("answer", "replace")] {
+        let sandbox = importing(&step);
+        sandbox
+            .tfprobe("run s")
+            .exits(2)
+            .says("would replace terraform_data.db, which was imported");
+        assert!(sandbox.path("live").exists(), "{step}");
+    }
+    for step in [action("expect", "replace"), "replace = [\"terraform_data.db\"]".to_owned()] {
+        let sandbox = importing(&step);
+        sandbox.tfprobe("run s").exits(0);
+        assert!(!sandbox.path("live").exists(), "{step}");
+    }
+}
+
+const HAS_A_PROVISIONER: &str =
+    "resource \"terraform_data\" \"db\" {\n provisioner \"local-exec\" { command = \"true\" }\n}";
+
+/// The path that follows these words in what a run said.
+fn kept_state(said: &str) -> String {
+    let path = said.split_once("is kept in ").unwrap().1.lines().next().unwrap();
+    std::fs::read_to_string(path).unwrap()
+}
+
+/// The wrapper does what the sources of OpenTofu 1.12 and Terraform 1.16 do for `destroy = false`.
+#[test]
+fn a_teardown_that_only_forgets_an_object_says_so_and_keeps_the_state() {
+    let forgets = r#"{"@level":"info","type":"planned_change","change":{"resource":{"addr":"terraform_data.db"},"action":"remove"}}"#;
+    let fails = r#"{"@level":"error","type":"diagnostic","diagnostic":{"severity":"error","summary":"Destroy was successful but left behind forgotten instances"}}"#;
+    for ending in ["exit 0".to_owned(), format!("echo '{fails}'; exit 1")] {
+        let sandbox = Sandbox::with(HAS_A_PROVISIONER, "step \"a\" {}");
+        let start = r#"echo '{"type":"version"}'"#;
+        sandbox.wrap_engine(&format!("destroy) \"$real\" state rm terraform_data.db >&2; {start}; echo '{forgets}'; {ending} ;;"));
+        let ended = sandbox
+            .tfprobe("run s --engine ./engine")
+            .exits(0)
+            .says("teardown only forgot terraform_data.db");
+        assert!(kept_state(&ended.stderr).contains("\"db\""));
+        assert!(sandbox.read("tfprobe-report/report.md").contains("teardown only forgot"));
+    }
+}
+
+#[test]
+fn the_state_of_real_objects_outlives_a_run_that_was_killed() {
+    let sandbox = Sandbox::with(HAS_A_PROVISIONER, "");
+    let wait =
+        format!("[\"sh\", \"-c\", \": > {}; sleep 100\"]", sandbox.path("applied").display());
+    sandbox
+        .write("s/it.probe.hcl", format!("question = \"q\"\nstep \"a\" {{ exec_after = {wait} }}"));
+    let mut running = Running::start(&mut sandbox.command(["run", "s"]));
+    crate::support::eventually("the apply", || sandbox.path("applied").exists());
+    running.end(Signal::SIGKILL);
+    sandbox.write("s/it.probe.hcl", "question = \"q\"\nstep \"a\" { command = \"plan\" }");
+    let next = sandbox.tfprobe("run s").exits(0).says("an earlier run was killed");
+    sandbox.tfprobe("run s").exits(0).does_not_say("killed");
+    assert!(kept_state(&next.stderr).contains("\"db\""));
+}

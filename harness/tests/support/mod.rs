@@ -195,6 +195,36 @@ pub fn mirror_with_null() -> PathBuf {
     cache().join("providers")
 }
 
+/// A mirror in the sandbox that offers these releases of HashiCorp's providers to either engine.
+pub fn mirror_with(sandbox: &Sandbox, providers: &[(&str, &str)]) -> PathBuf {
+    let mirror = sandbox.path("hashicorp-mirror");
+    for (name, version) in providers {
+        let release = format!("hashicorp/{name}/{version}");
+        let cached = cache().join("providers/registry.terraform.io").join(&release);
+        if !cached.exists() {
+            Sandbox::with(&requires(name, version), "step \"a\" { command = \"plan\" }")
+                .tfprobe("run s")
+                .exits(0);
+        }
+        // An engine does not look behind a link for the platforms of a release.
+        for entry in walkdir::WalkDir::new(&cached)
+            .into_iter()
+            .flatten()
+            .filter(|it| it.file_type().is_file())
+        {
+            for host in ["registry.terraform.io", "registry.opentofu.org"] {
+                let link = mirror
+                    .join(host)
+                    .join(&release)
+                    .join(entry.path().strip_prefix(&cached).unwrap());
+                fs::create_dir_all(link.parent().unwrap()).unwrap();
+                std::os::unix::fs::symlink(entry.path(), link).unwrap();
+            }
+        }
+    }
+    mirror
+}
+
 pub fn requires(provider: &str, version: &str) -> String {
     format!(
         "terraform {{\n required_providers {{\n {provider} = {{ source = \"hashicorp/{provider}\", version = \"{version}\" }}\n }}\n}}\n"

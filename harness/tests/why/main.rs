@@ -8,6 +8,7 @@ mod documented;
 mod editable;
 mod edits;
 mod edits_base;
+mod finding_plans;
 mod generator;
 mod in_ci;
 mod inputs;

@@ -76,7 +76,7 @@ fn a_refactor_is_not_safe_until_it_has_the_suggested_moves() {
 }
 
 #[test]
-fn each_fixture_is_a_case_and_an_output_alone_can_be_unsafe() {
+fn variable_files_are_layered_and_an_output_alone_can_be_unsafe() {
     let variables = "variable \"ha\" { default = false }\nvariable \"key\" {\n default = \"\"\n sensitive = true\n}\n";
     let with = |port| {
         format!(
@@ -90,21 +90,19 @@ fn each_fixture_is_a_case_and_an_output_alone_can_be_unsafe() {
     sandbox
         .tfprobe(both)
         .exits(1)
-        .says("\nSAFE  tofu 1.11.5 with small.tfvars")
-        .says("NOT SAFE  tofu 1.11.5 with ha.tfvars.json")
+        .says("NOT SAFE  tofu 1.11.5 with small.tfvars + ha.tfvars.json")
         .says("443 → 8443");
     assert!(!sandbox.read("tfprobe-report/results.json").contains("hunter2"));
     let rerun = sandbox.results()["cases"][0]["rerun"].as_str().unwrap().replace("tfprobe ", "");
+    sandbox.tfprobe(&format!("{rerun} --allow output.port")).exits(0).says("allowed: output.port");
     sandbox
-        .tfprobe(&format!("{rerun} --allow output.port"))
-        .exits(0)
-        .says("ha.tfvars.json")
-        .does_not_say("small");
+        .tfprobe("upgrade --from HEAD r --var-file ha.tfvars.json --var-file small.tfvars")
+        .exits(0);
     sandbox.write("typo.tfvars", "hha = true");
     sandbox
         .tfprobe("upgrade --from HEAD r --var-file typo.tfvars")
-        .exits(2)
-        .says("did you mean `ha`");
+        .exits(0)
+        .says("typo.tfvars: hha");
 }
 
 #[test]
@@ -129,25 +127,41 @@ fn what_could_not_run_is_never_safe() {
     let sandbox = repository(sound, sound);
     sandbox.tfprobe("upgrade --from v9 r").exits(2).says("no commit `v9`");
     sandbox.tfprobe("upgrade --from HEAD r --shard 2/2").exits(2).says("no case ran");
-    sandbox.tfprobe("upgrade --help").exits(0).says("REALLY APPLIES");
+    sandbox.tfprobe("upgrade --help").exits(0).says("Only --allow-real reaches a service");
 }
 
 #[test]
-fn what_could_reach_real_things_is_refused_before_any_engine_runs() {
+fn what_could_reach_real_things_is_simulated_or_refused_before_any_engine_runs() {
     let sound = "resource \"stub_resource\" \"a\" {}";
     let provider = |name: &str, body: &str| format!("provider \"{name}\" {{\n {body}\n}}");
     let risky = [
         ("import {\n to = stub_resource.a\n id = \"x\"\n}".to_owned(), "an import block"),
         ("resource \"terraform_data\" \"p\" {\n provisioner \"local-exec\" { command = \"true\" }\n}".to_owned(), "a provisioner"),
-        (provider("kubernetes", "config_context = \"mine\""), "a cluster of its own"),
-        (provider("helm", "kubernetes = { config_path = \"mine\" }"), "a cluster of its own"),
-        ("resource \"acme_thing\" \"t\" {}".to_owned(), "the provider hashicorp/acme"),
-        (requires("null", "3.3.0").replace("hashicorp", "someone"), "the provider someone/null"),
+
         ("data \"terraform_remote_state\" \"s\" {}".to_owned(), "terraform_remote_state"),
         ("resource {{".to_owned(), "cannot be checked"),
 ("data \"local_command\" \"c\" {}".to_owned(), "local_command"),
-(requires("random", "1").replace("/random", "/tls") + &requires("random", "1"), "hashicorp/tls"),
+];
+    let served = [
+        (provider("kubernetes", "config_context = \"mine\""), "a cluster of its own"),
+        (provider("helm", "kubernetes = { config_path = \"mine\" }"), "a cluster of its own"),
+        ("resource \"acme_thing\" \"t\" {}".to_owned(), "the provider hashicorp/acme"),
+        (
+            "check \"c\" {\n data \"acme_thing\" \"t\" {}\n}".to_owned(),
+            "the provider hashicorp/acme",
+        ),
+        (requires("null", "3.3.0").replace("hashicorp", "someone"), "the provider someone/null"),
+        (
+            requires("random", "1").replace("/random", "/tls") + &requires("random", "1"),
+            "hashicorp/tls",
+        ),
     ];
+    for (text, message) in &served {
+        for (old, new) in [(text.as_str(), sound), (sound, text)] {
+            let ended = repository(old, new).tfprobe("upgrade --from HEAD r --engine ./absent");
+            ended.exits(2).says("simulating, because").says(message).says("--allow-real");
+        }
+    }
     for (text, message) in &risky {
         for (old, new, which) in [(text.as_str(), sound, "at HEAD"), (sound, text, "working tree")]
         {
@@ -165,9 +179,12 @@ fn what_could_reach_real_things_is_refused_before_any_engine_runs() {
     for (json, message) in [
         (format!("{{{provisioned}}}"), "a provisioner"),
         (format!("[{{{provisioned}}}]"), "a provisioner"),
-        (format!("{{{provisioned}, \"resource\": {{\"t\": {{\"n\": {{}}}}}}}}"), "a provisioner"),
+        (
+            format!("{{{provisioned}, \"resource\": {{\"terraform_data\": {{\"n\": {{}}}}}}}}"),
+            "a provisioner",
+        ),
         (format!("{{{provisioned},}}"), "cannot be checked"),
-        (r#"{"check": {"c": {"data": {"acme_thing": {"t": {}}}}}}"#.to_owned(), "hashicorp/acme"),
+        (r#"{"check": {"c": {"data": {"local_command": {"t": {}}}}}}"#.to_owned(), "local_command"),
     ] {
         sandbox.write("r/p.tf.json", json);
         sandbox.tfprobe("upgrade --from HEAD r").exits(2).says(message);
