@@ -181,8 +181,19 @@ async fn aliases_of_a_running_provider_each_meet_their_own_configuration() {
     for alias in [&west, &east, &east] {
         alias.call(Method::Read, Bytes::new()).await.unwrap();
     }
+    let mut action = HttpRequest::default();
+    *action.uri_mut() = "http://localhost/tfplugin6.Provider/InvokeAction".parse().unwrap();
+    west.pass_on(action).await.unwrap();
     assert_eq!(
         *recorder.0.lock().unwrap(),
-        ["ConfigureEast", "ConfigureWest", "Read", "ConfigureEast", "Read", "Read"]
+        [
+            "ConfigureEast",
+            "ConfigureWest",
+            "Read",
+            "ConfigureEast",
+            "Read",
+            "Read",
+            "ConfigureWest"
+        ]
     );
 }

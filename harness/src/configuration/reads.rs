@@ -40,3 +40,19 @@ fn steps_of(expression: &Expression) -> Option<Vec<Option<&str>>> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tfprobe_config::syntax::{Source, parse_body};
+
+    use super::*;
+
+    #[test]
+    fn a_read_is_found_behind_the_key_of_an_instance_and_in_either_notation() {
+        let text = "a = [data.external.git[0].result[\"commit\"], azapi_resource.x.output.properties.host, t.x.result.y]";
+        let body = parse_body(&Source::new("", text)).unwrap();
+        let found = Vec::from_iter(open_reads(&body).map(|(name, path)| format!("{name} {path}")));
+        assert_eq!(found[..2], ["external result.commit", "azapi_resource output.properties.host"]);
+        assert!(!found.iter().any(|read| read.starts_with("t ")));
+    }
+}

@@ -79,7 +79,9 @@ impl PublicText {
     }
 
     pub fn vocabulary(&self) -> Vocabulary<'_> {
-        Vocabulary(self.0.iter().flat_map(|piece| words(piece)).collect())
+        let whole = self.0.iter().flat_map(|piece| words(piece));
+        // A reference such as `data.a.b.result.key` makes each of its names public.
+        Vocabulary(whole.flat_map(|word| word.split('.').chain([word])).collect())
     }
 }
 

@@ -9,6 +9,8 @@ use std::cell::OnceCell;
 use serde_json::Value as Json;
 use tfprobe_analysis::{Explained, Hop, Layer, Redact};
 
+use tfprobe_model::Address;
+
 use crate::results::{PublicText, Redactor, Vocabulary};
 
 pub(super) struct Discreet<'a> {
@@ -26,6 +28,10 @@ impl<'a> Discreet<'a> {
         self.vocabulary.get_or_init(|| self.public.vocabulary()).covers(text)
     }
 
+    fn covers_path(&self, path: &str) -> bool {
+        self.covers(&path.replace('.', " "))
+    }
+
     fn is_public(&self, value: &Json) -> bool {
         match value {
             Json::Null | Json::Bool(_) => true,
@@ -39,6 +45,14 @@ impl<'a> Discreet<'a> {
     }
 
     fn withhold_values(&self, hop: &mut Hop) {
+        // The keys of a data source's map are printed no more than its values are.
+        let is_data_source =
+            hop.address.parse::<Address>().is_ok_and(|it| hop.action.is_some() && !it.is_managed());
+        if let Some(path) = hop.attribute.as_mut().filter(|_| is_data_source)
+            && !self.covers_path(path)
+        {
+            path.truncate(path.find(['.', '[']).unwrap_or(path.len()));
+        }
         hop.values.take_if(|values| !values.iter().all(|value| self.is_public(value)));
         let Some(difference) = &mut hop.difference else { return };
         let has_keys = difference.within.last() != Some(&Layer::Text);
@@ -47,7 +61,7 @@ impl<'a> Discreet<'a> {
                 (part.old, part.new) = (None, None);
             }
             part.at.take_if(|path| {
-                has_keys && !self.covers(&path.trim_start_matches("an item of").replace('.', " "))
+                has_keys && !self.covers_path(path.trim_start_matches("an item of"))
             });
         }
     }

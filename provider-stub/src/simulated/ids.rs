@@ -250,4 +250,15 @@ mod tests {
             format!("{network}/?/subnets/s")
         );
     }
+
+    #[test]
+    fn an_azapi_object_has_the_id_of_its_place_in_resource_manager() {
+        let group =
+            arm_id("/subscriptions/s", "Microsoft.Resources/resourceGroups@2024-03-01", "g");
+        let network = arm_id(&group, "Microsoft.Network/virtualNetworks@2024-05-01", "n");
+        assert_eq!(
+            arm_id(&network, "Microsoft.Network/virtualNetworks/subnets@2024-05-01", "a"),
+            "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualNetworks/n/subnets/a"
+        );
+    }
 }
