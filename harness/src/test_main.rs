@@ -5,16 +5,17 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use tfprobe_results::{Case, Verdict};
+use tfprobe_session::LogOptions;
+use tfprobe_session::serving::{Attachments, LogLevel};
+use tfprobe_system::engine_spec::EngineSpec;
+use tfprobe_system::error::{Context, Error, Result, bail};
+use tfprobe_system::process::{catch_signals, is_interrupted};
+use tfprobe_system::{log, progress};
 
-use crate::engine_spec::EngineSpec;
-use crate::error::{Context, Error, Result, bail};
-use crate::process::{catch_signals, is_interrupted};
 use crate::report::describe_problem;
-use crate::results::{Case, Verdict};
-use crate::run::{Job, LogOptions, Options, Runner, default_jobs};
+use crate::scenario::run::{Job, Options, Runner, default_jobs};
 use crate::scenario::{Scenario, discover};
-use crate::serving::{Attachments, LogLevel};
-use crate::{log, progress};
 
 /// The `main` of a test target in which each case is a test of its own.
 ///
@@ -33,7 +34,7 @@ use crate::{log, progress};
 /// }
 /// ```
 pub fn test_main(paths: impl IntoIterator<Item: Into<PathBuf>>) -> ExitCode {
-    crate::cluster::find_docker();
+    tfprobe_session::cluster::find_docker();
     progress::honour_no_color();
     run(&paths.into_iter().map(Into::into).collect::<Vec<_>>()).unwrap_or_else(|error| {
         eprint!("{}", error.render(console::colors_enabled_stderr()));

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use tfprobe_model::Value;
 use tfprobe_plugin::codec::json::with_type;
+use tfprobe_plugin::{Drift, DriftError, lock};
 use tokio::sync::Notify;
 
 use crate::attributes::ObjectAttributes;
 use crate::cluster::Scope;
 use crate::declared::Api;
-use crate::drift::{Drift, DriftError};
 use crate::failure::Failure;
 use crate::resources::{ResourceType, resource};
 use crate::tokens::Tokens;
@@ -31,11 +31,6 @@ pub(crate) struct Backend {
     pub tokens: Tokens,
     last_id: AtomicUsize,
     stop: Notify,
-}
-
-/// A panic in one call must not take the others with it.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Backend {

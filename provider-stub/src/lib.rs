@@ -8,12 +8,11 @@ mod attributes;
 mod backend;
 pub mod cluster;
 mod declared;
-mod drift;
 mod failure;
-mod journal;
+#[cfg(test)]
+mod journal_tests;
 mod provider;
 mod resources;
-pub mod simulated;
 mod stub;
 mod tokens;
 
@@ -21,7 +20,6 @@ pub use declared::{
     Conversion, Declarations, DeclaredType, Field, FitError, Formula, PlanModifier, Shape, fit,
     object_type,
 };
-pub use drift::{DRIFTABLE, Drift, DriftError};
-pub use journal::{Call, Journal, Operation};
 pub use provider::schema;
+pub use resources::resource::DRIFTABLE;
 pub use stub::{SavedObjects, Stub};

@@ -8,10 +8,11 @@ use tfprobe_model::schema::ProviderSchema;
 use tfprobe_plugin::codec::json;
 use tfprobe_plugin::{
     Answer, ChangeRequest, MoveRequest, PlannedObject, Provider, Refusal, Reply, ResourceObject,
+    lock,
 };
 
 use crate::attributes::ObjectAttributes;
-use crate::backend::{Backend, lock};
+use crate::backend::Backend;
 use crate::declared::{self, Declarations, DeclaredResource, Problem};
 use crate::failure::Failure;
 use crate::resources::{ResourceAnswer, ResourcePlan, ResourceState, ResourceType, lookup};

@@ -9,14 +9,12 @@ use std::sync::atomic::Ordering;
 use serde_json::Value as Json;
 use tfprobe_model::Value;
 use tfprobe_model::state::StoredInstance;
-use tfprobe_plugin::{Protocol, Served, Server};
+use tfprobe_plugin::{Call, Drift, DriftError, Journal, Protocol, Served, Server, lock};
 use tokio::runtime::Handle;
 
-use crate::backend::{Backend, lock};
+use crate::backend::Backend;
 use crate::cluster::Scope;
 use crate::declared::Declarations;
-use crate::drift::{Drift, DriftError};
-use crate::journal::{Call, Journal};
 use crate::provider::StubProvider;
 
 /// Every `stub_resource` at some moment, for [`Stub::restore_objects`].

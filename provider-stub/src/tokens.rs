@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use tfprobe_model::Value;
-
-use crate::backend::lock;
+use tfprobe_plugin::lock;
 
 #[derive(Default)]
 pub(crate) struct Tokens {

@@ -14,7 +14,9 @@ mod module_source;
 mod path;
 pub mod plan;
 mod provider;
+mod provider_build;
 pub mod schema;
+mod secret_names;
 pub mod state;
 mod value;
 mod words;
@@ -27,6 +29,8 @@ pub use glob::glob_matches;
 pub use module_source::is_local_source;
 pub use path::{AttributePath, PathStep};
 pub use provider::{ProviderSource, PublicRegistry};
+pub use provider_build::ProviderBuild;
+pub use secret_names::names_a_secret;
 pub use value::{
     ConversionError, ConversionProblem, JsonError, Mapping, Marks, Number, NumberError,
     Refinements, Sequence, Type, Unknown, Value, ValueKind,

@@ -12,8 +12,10 @@
 mod attached;
 mod client;
 pub mod codec;
+mod drift;
 mod endpoint;
 mod handshake;
+mod journal;
 pub mod messages;
 mod on_demand;
 mod protocol;
@@ -23,6 +25,7 @@ mod relay;
 mod schema;
 mod served;
 mod server;
+mod sync;
 #[cfg(test)]
 mod tests;
 mod write_only;
@@ -30,8 +33,10 @@ mod write_only;
 pub use attached::{Attached, RunningProvider};
 pub use bytes::Bytes;
 pub use client::Client;
+pub use drift::{Drift, DriftError};
 pub use endpoint::{CallError, CallResult, Endpoint, Fault, StreamResult, answer_once, call_name};
 pub use handshake::{Handshake, HandshakeError, LAUNCH_VARIABLES, ListenAddress};
+pub use journal::{Call, Journal, Operation};
 pub use on_demand::{KnownSchemas, OnDemand};
 pub use protocol::{Method, Protocol};
 pub use provider::{
@@ -43,6 +48,7 @@ pub use relay::{Launcher, ProviderProcess, Relay};
 pub use schema::WireSchemas;
 pub use served::Served;
 pub use server::Server;
+pub use sync::lock;
 
 /// A call of any kind, as it travels.
 pub type HttpRequest = tonic::codegen::http::Request<tonic::body::Body>;

@@ -3,16 +3,14 @@
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use tfprobe_results::Results;
+use tfprobe_system::error::Result;
+use tfprobe_system::process::{catch_signals, is_interrupted};
+use tfprobe_system::{log, progress};
 
 use super::exit::{Exit, print};
-use super::{
-    atlas, completions, diff, doctor, evidence, forces, impact, list, new, report, run, stub,
-    upgrade, why,
-};
-use crate::error::Result;
-use crate::process::{catch_signals, is_interrupted};
-use crate::results::Results;
-use crate::{log, progress};
+use super::{completions, diff, doctor, list, new, report, run, stub};
+use crate::commands::{atlas, evidence, forces, impact, upgrade, why};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -83,7 +81,7 @@ fn dispatch(command: TopCommand) -> Result<Exit> {
 
 /// The `tfprobe` program.
 pub fn main() -> ExitCode {
-    crate::cluster::find_docker();
+    tfprobe_session::cluster::find_docker();
     progress::honour_no_color();
     let exit = dispatch(Arguments::parse().command).unwrap_or_else(|error| {
         progress::note(error.render(console::colors_enabled_stderr()).trim_end());

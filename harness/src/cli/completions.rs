@@ -2,9 +2,9 @@
 
 use clap::{Args, Command};
 use clap_complete::Shell;
+use tfprobe_system::error::Result;
 
 use super::exit::{Exit, print};
-use crate::error::Result;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use tfprobe_results::{Results, Verdict, diff};
+use tfprobe_system::error::{Result, bail};
 
 use super::exit::{Exit, print};
-use crate::error::{Result, bail};
 use crate::report;
-use crate::results::{Results, Verdict, diff};
 
 /// List the behaviour that changed between two results files
 #[derive(Args)]

@@ -2,10 +2,10 @@
 
 use clap::Args;
 use console::style;
+use tfprobe_system::error::Result;
 
+use super::checkup::{Availability, check_up};
 use super::exit::{Exit, print};
-use crate::checkup::{Availability, check_up};
-use crate::error::Result;
 
 const EXAMPLES: &str = "\
 It installs nothing. The exit status is 2 if something is broken; what is only missing is optional, \

@@ -2,9 +2,10 @@
 
 use std::io::{BufWriter, ErrorKind, Write};
 
-use crate::error::{Context, Result};
+use tfprobe_results::{Results, Verdict};
+use tfprobe_system::error::{Context, Result};
+
 use crate::report::Layout;
-use crate::results::{Results, Verdict};
 
 /// Ordered so that the greater one wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tfprobe_model::Word;
+use tfprobe_results::{RanWith, Shard};
+use tfprobe_session::LogOptions;
+use tfprobe_session::cluster::{ClusterChoice, ClusterOptions, K3S_IMAGE};
+use tfprobe_session::engine::WorkspaceName;
+use tfprobe_session::serving::{Attachments, LogLevel};
+use tfprobe_system::engine_spec::EngineSpec;
+use tfprobe_system::error::{Error, Result};
 
 use super::input_flags::selected_workspace;
-use crate::cluster::{ClusterChoice, ClusterOptions, K3S_IMAGE};
-use crate::engine::WorkspaceName;
-use crate::engine_spec::EngineSpec;
-use crate::error::{Error, Result};
-use crate::guard::Guard;
-use crate::results::{RanWith, Shard};
-use crate::run::{DEFAULT_TIMEOUT, LogOptions, Options, SimulationOptions};
-use crate::serving::{Attachments, LogLevel};
+use crate::commands::guard::Guard;
+use crate::scenario::run::{DEFAULT_TIMEOUT, Options, SimulationOptions};
 
 pub const DEFAULT_OUT: &str = "tfprobe-report";
 

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::{ArgMatches, Args, FromArgMatches};
-
-use crate::configuration::{Inputs, VariableFlag};
-use crate::engine::{WorkspaceName, data_folder};
-use crate::error::{Error, Result};
-use crate::{files, progress};
+use tfprobe_session::configuration::{Inputs, VariableFlag};
+use tfprobe_session::engine::{WorkspaceName, data_folder};
+use tfprobe_system::error::{Error, Result};
+use tfprobe_system::{files, progress};
 
 #[derive(Args)]
 struct Unordered {

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tfprobe_scenarios::SUITES;
+use tfprobe_system::error::Result;
+use tfprobe_system::progress::plural;
 
 use super::exit::{Exit, print};
-use crate::error::Result;
-use crate::progress::plural;
 use crate::scenario::discover;
 
 /// Check scenarios and list their questions, without running anything

@@ -1,24 +1,19 @@
 //! The command line.
 
 mod app;
-mod atlas;
+mod checkup;
 mod completions;
 mod diff;
 mod doctor;
-mod evidence;
-mod exit;
-mod flags;
-mod forces;
-mod impact;
-mod input_flags;
+pub mod exit;
+pub mod flags;
+pub mod input_flags;
 mod list;
 mod new;
-mod report;
-mod run;
+pub mod report;
+pub mod run;
+mod starter;
 mod stub;
-mod upgrade;
-mod version_file;
-mod why;
-mod why_input;
+pub mod version_file;
 
 pub use app::main;

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use tfprobe_system::error::Result;
+use tfprobe_system::files::shell_words;
 
 use super::exit::{Exit, print};
-use crate::error::Result;
-use crate::files::shell_words;
-use crate::starter;
+use super::starter;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -4,14 +4,15 @@ use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use tfprobe_results::{Results, Verdict, merge};
+use tfprobe_system::error::{Error, Result};
+use tfprobe_system::files::shell_words;
+use tfprobe_system::process::temporary_folder;
+use tfprobe_system::progress;
 
 use super::exit::{Exit, print};
 use super::flags::DEFAULT_OUT;
-use crate::error::{Error, Result};
-use crate::files::shell_words;
-use crate::process::temporary_folder;
-use crate::results::{Results, Verdict, merge};
-use crate::{progress, report};
+use crate::report;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,12 +44,12 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
 }
 
 /// For results that exist only in memory: if the folder cannot take them, they are saved elsewhere.
-pub(super) fn publish(results: &Results, folder: &Path) -> Result<Exit> {
+pub fn publish(results: &Results, folder: &Path) -> Result<Exit> {
     publish_or(results, folder, |error| save_elsewhere(results, error))
 }
 
 /// Adds to the error where the results were saved instead.
-pub(super) fn save_elsewhere(results: &Results, error: Error) -> Error {
+pub fn save_elsewhere(results: &Results, error: Error) -> Error {
     match save_to_temporary_file(results) {
         Ok(path) => error.help(format!(
             "the results are saved; write the reports with: tfprobe report {} --out DIR",

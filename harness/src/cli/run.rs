@@ -4,15 +4,16 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::Args;
+use tfprobe_results::Results;
+use tfprobe_system::error::{Error, Result};
+use tfprobe_system::progress;
 
 use super::exit::Exit;
 use super::flags::{CaseFlags, RunFlags, pair};
 use super::report::publish;
-use crate::error::{Error, Result};
-use crate::results::Results;
-use crate::run::{Options, Runner, Selection, default_jobs, run_all};
+use crate::report;
+use crate::scenario::run::{Options, Runner, Selection, default_jobs, run_all};
 use crate::scenario::{DEFAULT_SUITE, discover};
-use crate::{progress, report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,11 +51,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     publish(&run_selection(&selection, &arguments.flags, options)?, &arguments.flags.out)
 }
 
-pub(super) fn run_selection(
-    selection: &Selection,
-    flags: &RunFlags,
-    options: Options,
-) -> Result<Results> {
+pub fn run_selection(selection: &Selection, flags: &RunFlags, options: Options) -> Result<Results> {
     let logs = options.logs.as_ref().map(|it| it.folder.clone());
     let (specs, runner) = (flags.specs()?, Runner::new(options)?);
     report::prepare_folder(&flags.out)?;

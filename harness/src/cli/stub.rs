@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use clap::Args;
+use tfprobe_session::cluster::Namespace;
+use tfprobe_session::engine::reattach_variable;
+use tfprobe_session::providers::ProviderTable;
+use tfprobe_system::error::Result;
+use tfprobe_system::files::{self, shell_words};
+use tfprobe_system::process::{Deadline, Scratch, is_interrupted};
+use tfprobe_system::progress;
 
 use super::exit::{Exit, print};
 use super::flags::ClusterFlags;
-use crate::cluster::Namespace;
-use crate::engine::reattach_variable;
-use crate::error::Result;
-use crate::files::{self, shell_words};
-use crate::process::{Deadline, Scratch, is_interrupted};
-use crate::progress;
-use crate::providers::ProviderTable;
-use crate::run::{Options, Runner};
+use crate::scenario::run::{Options, Runner};
 
 const EXAMPLES: &str = "\
 It prints `export` lines to paste into the shell where you run the engine, then each call that it \

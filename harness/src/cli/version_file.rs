@@ -4,9 +4,8 @@ use std::path::Path;
 
 use semver::Version;
 use tfprobe_model::EngineName;
-
-use crate::error::Result;
-use crate::{files, progress};
+use tfprobe_system::error::Result;
+use tfprobe_system::{files, progress};
 
 /// In one folder, the first wins.
 const FILES: [(&str, EngineName); 2] =

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use tfprobe_results::{Case, Tally, value_label};
+
 use super::table::{Row, Table};
-use crate::results::{Case, Tally, value_label};
 
 const MAX_ROWS: usize = 12;
 
@@ -25,7 +26,7 @@ fn answers(cases: &[(&Case, bool)], keys: &[&String]) -> Option<Vec<(Vec<String>
 
 /// It has only the keys that matter, with the last across. `None` if the answer varies by engine or
 /// from run to run, or the table would be long.
-pub(super) fn answer_grid(tally: &Tally) -> Option<Table> {
+pub fn answer_grid(tally: &Tally) -> Option<Table> {
     let sides = [(&tally.held, true), (&tally.broken, false)];
     let mut cases =
         Vec::from_iter(sides.iter().flat_map(|(all, holds)| all.iter().map(|it| (*it, *holds))));
@@ -69,9 +70,10 @@ pub(super) fn answer_grid(tally: &Tally) -> Option<Table> {
 
 #[cfg(test)]
 mod tests {
+    use tfprobe_results::Combination;
+
     use super::*;
-    use crate::results::Combination;
-    use crate::results::tests::recorded;
+    use crate::report::recorded;
 
     #[test]
     fn cases_with_different_matrix_keys_have_no_grid() {

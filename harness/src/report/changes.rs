@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::progress::plural;
-use crate::results::{Case, Diff};
+use tfprobe_results::{Case, Diff};
+use tfprobe_system::progress::plural;
 
 pub fn changes(diff: &Diff) -> String {
     let mut out = String::new();

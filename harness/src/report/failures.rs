@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use tfprobe_results::{Case, Outcome, Role, StepResult};
+use tfprobe_system::progress::plural;
+
 use super::problem::error_lines;
-use crate::progress::plural;
-use crate::results::{Case, Outcome, Role, StepResult};
 
 /// Each failed step of the case in which a claim or an answer broke, with a line that says so.
 fn failed_steps(case: &Case) -> impl Iterator<Item = (String, &StepResult)> {
@@ -19,7 +20,7 @@ fn failed_steps(case: &Case) -> impl Iterator<Item = (String, &StepResult)> {
 }
 
 /// Whole lines, or nothing. A failure that several cases share is shown once.
-pub(super) fn behind_a_no(cases: &[&Case]) -> String {
+pub fn behind_a_no(cases: &[&Case]) -> String {
     let mut shared = BTreeMap::new();
     for case in cases {
         for (headline, step) in failed_steps(case) {

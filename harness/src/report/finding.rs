@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use tfprobe_model::Word;
-
-use super::answer_grid::answer_grid;
-use super::table::{Table, tables};
-use crate::progress::plural;
-use crate::results::{
+use tfprobe_results::{
     Case, ClaimSummary, ClaimVerdict, EngineId, Outcome, Results, Role, ScenarioInfo, Split, Tally,
     Verdict, label,
 };
+use tfprobe_system::progress::plural;
+
+use super::answer_grid::answer_grid;
+use super::table::{Table, tables};
 
 pub struct Finding<'a> {
     pub scenario: &'a ScenarioInfo,
@@ -19,14 +19,14 @@ pub struct Finding<'a> {
     /// Whether the scenario has an `answer` block; without one its table is the answer.
     pub is_answered: bool,
     /// What the answer ends with, such as that some cases did not pass.
-    pub(super) remarks: String,
+    pub remarks: String,
     /// The answer as a table, if it depends on more than a sentence says well.
-    pub(super) grid: Option<Table>,
-    pub(super) claims: Vec<ClaimLine<'a>>,
-    pub(super) tables: Vec<Table>,
+    pub grid: Option<Table>,
+    pub claims: Vec<ClaimLine<'a>>,
+    pub tables: Vec<Table>,
 }
 
-pub(super) struct ClaimLine<'a> {
+pub struct ClaimLine<'a> {
     pub name: &'a str,
     pub text: &'a str,
     pub verdict: ClaimVerdict,
@@ -173,7 +173,7 @@ impl<'a> Finding<'a> {
     }
 
     /// What stands in place of the answer where its grid is shown.
-    pub(super) fn above_grid(&self) -> String {
+    pub fn above_grid(&self) -> String {
         format!("It depends:{}", self.remarks)
     }
 
@@ -185,7 +185,7 @@ impl<'a> Finding<'a> {
     }
 
     /// The warnings of all its cases, each once.
-    pub(super) fn warnings(&self) -> BTreeSet<&'a str> {
+    pub fn warnings(&self) -> BTreeSet<&'a str> {
         self.cases.iter().flat_map(|case| &case.warnings).map(String::as_str).collect()
     }
 
@@ -195,7 +195,7 @@ impl<'a> Finding<'a> {
 }
 
 /// `12 pass, 1 fail`.
-pub(super) fn counts<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
+pub fn counts<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
     let count = |verdict: &Verdict| {
         (cases.clone().filter(|case| case.verdict == *verdict).count(), *verdict)
     };
@@ -209,7 +209,7 @@ pub(super) fn counts<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> Strin
 }
 
 /// `tofu 1.9.1, 1.11.5; terraform 1.5.7`.
-pub(super) fn engine_list(engines: &[&EngineId]) -> String {
+pub fn engine_list(engines: &[&EngineId]) -> String {
     let line = |same: &[&EngineId]| {
         format!(
             "{} {}",
@@ -221,7 +221,7 @@ pub(super) fn engine_list(engines: &[&EngineId]) -> String {
 }
 
 /// The sentence by which a report says that these cases were simulated, if any was.
-pub(super) fn simulation_notice<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Option<String> {
+pub fn simulation_notice<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Option<String> {
     let all = Vec::from_iter(cases.into_iter().filter(|case| case.verdict != Verdict::Skip));
     let simulated = Vec::from_iter(all.iter().filter_map(|case| case.simulated.as_ref()));
     let providers = BTreeSet::from_iter(simulated.iter().flat_map(|it| &it.providers));
@@ -235,7 +235,7 @@ pub(super) fn simulation_notice<'a>(cases: impl IntoIterator<Item = &'a Case>) -
 }
 
 /// `share` is empty, or such as ` in 2 cases`.
-pub(super) fn simulation_sentence<'a>(
+pub fn simulation_sentence<'a>(
     share: &str,
     providers: impl IntoIterator<Item = &'a String>,
 ) -> String {
@@ -245,7 +245,7 @@ pub(super) fn simulation_sentence<'a>(
 }
 
 /// What ran, on what, and whether that is all of it.
-pub(super) fn overview(results: &Results) -> String {
+pub fn overview(results: &Results) -> String {
     let mut text = match results.cases.len() {
         0 => "No case ran.".to_owned(),
         count => format!(

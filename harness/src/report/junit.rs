@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use tfprobe_results::Verdict;
 
 use super::failures::behind_a_no;
 use super::finding::{Finding, simulation_notice};
 use super::problem::describe_problem;
-use crate::results::Verdict;
 
-pub(super) fn junit(findings: &[Finding]) -> Report {
+pub fn junit(findings: &[Finding]) -> Report {
     let mut report = Report::new("tfprobe");
     for Finding { scenario, cases, .. } in findings {
         let mut suite = TestSuite::new(xml_text(&scenario.name));

@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tfprobe_results::{Case, ClaimVerdict, Results, ScenarioInfo, Verdict};
+use tfprobe_system::engine_spec::EngineSpec;
+use tfprobe_system::files::shell_words;
+
 use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, engine_list, overview, simulation_notice};
 use super::problem::describe_problem;
 use super::table::Table;
-use crate::engine_spec::EngineSpec;
-use crate::files::shell_words;
-use crate::results::{Case, ClaimVerdict, Results, ScenarioInfo, Verdict};
 
 /// Makes any text a single line that Markdown shows as it is.
-pub(super) fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let chars: Vec<char> = text.trim().chars().collect();
     let is_in_a_word = |at: usize| {
         at > 0
@@ -51,22 +52,22 @@ pub(super) fn escape(text: &str) -> String {
 }
 
 /// A code block whose fence is longer than any run of backticks in it.
-pub(super) fn fenced(text: &str) -> String {
+pub fn fenced(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}text\n{}\n{fence}\n", text.replace('\r', " "))
 }
 
-pub(super) fn row(cells: impl IntoIterator<Item = String>) -> String {
+pub fn row(cells: impl IntoIterator<Item = String>) -> String {
     format!("| {} |\n", cells.into_iter().collect::<Vec<_>>().join(" | "))
 }
 
-pub(super) fn header(names: impl IntoIterator<Item: AsRef<str>>) -> String {
+pub fn header(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     let names: Vec<_> = names.into_iter().map(|name| escape(name.as_ref())).collect();
     format!("{}{}|\n", row(names.clone()), "|---".repeat(names.len()))
 }
 
-pub(super) fn table(table: &Table) -> String {
+pub fn table(table: &Table) -> String {
     let mut out = format!("Step: {}\n\n{}", escape(&table.caption), header(&table.header));
     for line in &table.rows {
         let cell = |(column, text): (usize, &String)| match escape(text) {
@@ -91,14 +92,14 @@ fn verdict(claim: &ClaimLine) -> String {
     if claim.detail.is_empty() { word } else { format!("{word}: {}", escape(&claim.detail)) }
 }
 
-pub(super) fn claims<'a>(claims: impl IntoIterator<Item = &'a ClaimLine<'a>>) -> String {
+pub fn claims<'a>(claims: impl IntoIterator<Item = &'a ClaimLine<'a>>) -> String {
     let rows: String =
         claims.into_iter().map(|it| row([escape(it.name), escape(it.text), verdict(it)])).collect();
     if rows.is_empty() { rows } else { header(["Claim", "Statement", "Verdict"]) + &rows }
 }
 
 /// The answers and claims alone.
-pub(super) fn summary(results: &Results, findings: &[Finding]) -> String {
+pub fn summary(results: &Results, findings: &[Finding]) -> String {
     let mut out = format!(
         "# tfprobe report\n\n{}\n\n## Answers\n\n{}",
         escape(&overview(results)),
@@ -135,7 +136,7 @@ pub(super) fn summary(results: &Results, findings: &[Finding]) -> String {
 }
 
 /// One claim, and how it fared in each scenario that states it.
-pub(super) fn claim<'a>(
+pub fn claim<'a>(
     whole: &ClaimLine,
     each: impl Iterator<Item = (&'a ScenarioInfo, ClaimLine<'a>)>,
 ) -> String {
@@ -151,7 +152,7 @@ pub(super) fn claim<'a>(
     )
 }
 
-pub(super) fn problems(findings: &[Finding]) -> String {
+pub fn problems(findings: &[Finding]) -> String {
     let mut out = String::new();
     if findings.iter().flat_map(|finding| &finding.cases).any(|case| case.verdict != Verdict::Pass)
     {
@@ -183,7 +184,7 @@ pub(super) fn problems(findings: &[Finding]) -> String {
     out
 }
 
-pub(super) fn markdown(results: &Results, findings: &[Finding]) -> String {
+pub fn markdown(results: &Results, findings: &[Finding]) -> String {
     let mut out = summary(results, findings) + &problems(findings) + "\n## What was observed\n";
     for finding in findings {
         out += &format!("\n### {}\n\n{}\n", escape(&finding.scenario.name), scenario(finding));
@@ -192,7 +193,7 @@ pub(super) fn markdown(results: &Results, findings: &[Finding]) -> String {
 }
 
 /// One scenario: question, answer, claims, tables, engines and the command that reproduces it.
-pub(super) fn scenario(finding: &Finding) -> String {
+pub fn scenario(finding: &Finding) -> String {
     let mut parts =
         vec![format!("**{}** {}\n", escape(&finding.scenario.question), escape(&finding.answer))];
     parts.extend(Some(claims(&finding.claims)).filter(|table| !table.is_empty()));
@@ -208,7 +209,7 @@ pub(super) fn scenario(finding: &Finding) -> String {
 }
 
 /// The engines on which these cases were observed, and the command that runs them again.
-pub(super) fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String {
+pub fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String {
     let spec = |case: &&Case| EngineSpec::Release(case.engine.name, case.engine.version.clone());
     let observed = cases.iter().filter(|case| case.was_observed());
     let engines: BTreeMap<_, _> = observed.clone().map(|case| (spec(case), &case.engine)).collect();

@@ -1,42 +1,33 @@
 //! Reports. Each is a pure function of the results.
 
 mod answer_grid;
-mod atlas;
-mod chains;
+pub mod chains;
 mod changes;
-mod comment;
-mod evidence;
-mod explanation;
 mod failures;
-mod finding;
-mod forces;
-mod gate;
-mod html;
-mod impact;
+pub mod finding;
+pub mod html;
 mod junit;
-mod markdown;
+pub mod markdown;
 mod moved;
-mod output;
-mod problem;
-mod release;
+pub mod output;
+pub mod problem;
+pub mod release;
 #[cfg(test)]
 mod snapshot_tests;
 mod table;
-mod terminal;
-mod upgrade;
+pub mod terminal;
 
-pub use atlas::{atlas_changes, atlas_summary, write_atlas};
 pub use chains::Layout;
 pub use changes::changes;
-pub use comment::explanation_markdown;
-pub use evidence::Subject;
-pub use explanation::{Answer, explanation_text, plan_heading, write_answers_json};
 pub use finding::Finding;
-pub use forces::forces_text;
-pub use gate::gate_text;
-pub use impact::{impact_table, impact_text, widening_text, write_impact};
 pub use moved::{moved_heading, moved_text};
 pub use output::{prepare_folder, summarise_changes, write_all};
 pub use problem::describe_problem;
 pub use terminal::terminal;
-pub use upgrade::{release_text, upgrade_text};
+
+/// The results of a real run, from `tests/recorded`.
+#[cfg(test)]
+pub fn recorded(name: &str) -> tfprobe_results::Results {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recorded");
+    tfprobe_results::Results::read(&folder.join(name)).unwrap()
+}

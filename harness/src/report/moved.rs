@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use tfprobe_analysis::{Doubt, Renames};
 use tfprobe_model::{Address, EngineName};
+use tfprobe_results::Redactor;
+use tfprobe_system::files::shell_words;
 
 use super::terminal::plain;
-use crate::files::shell_words;
-use crate::results::Redactor;
 
 const SECRET_KEY: &str = "A key here is a secret, which has to be filled in.";
 

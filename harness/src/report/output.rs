@@ -4,11 +4,12 @@ use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::Path;
 
+use tfprobe_results::Results;
+use tfprobe_system::error::{Context, Result};
+use tfprobe_system::files::{self, Staged};
+
 use super::finding::Finding;
 use super::{html, junit, markdown};
-use crate::error::{Context, Result};
-use crate::files::{self, Staged};
-use crate::results::Results;
 
 /// GitHub drops a step's summary whole if it is over 1 MiB, and one step may write several.
 const MAX_SUMMARY_BYTES: usize = 300_000;
@@ -43,7 +44,7 @@ pub fn summarise_changes(changes: &str) -> Result<()> {
     })
 }
 
-pub(super) fn add_to_step_summary(markdown: impl FnOnce() -> String) -> Result<()> {
+pub fn add_to_step_summary(markdown: impl FnOnce() -> String) -> Result<()> {
     let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
         return Ok(());
     };

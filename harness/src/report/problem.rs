@@ -1,13 +1,14 @@
 //! Why one case did not pass, in plain text.
 
-use super::chains::{Layout, chain_tree};
-use super::terminal::plain;
-use crate::results::{
+use tfprobe_results::{
     Case, Comparison, Explained, Outcome, Role, ScenarioInfo, StepResult, Verdict,
 };
 
+use super::chains::{Layout, chain_tree};
+use super::terminal::plain;
+
 /// Why the step destroys what it does, less what an upgrade allows, and which moves would help.
-pub(super) fn causes(step: &StepResult, layout: Layout) -> String {
+pub fn causes(step: &StepResult, layout: Layout) -> String {
     let Some(seen) = &step.observation else { return String::new() };
     let checks = step.judgements.iter().flat_map(|it| &it.checks);
     let allowed =
@@ -27,7 +28,7 @@ pub(super) fn causes(step: &StepResult, layout: Layout) -> String {
 }
 
 /// The engine's errors in a step, each with its place and its detail.
-pub(super) fn error_lines(step: &StepResult) -> Vec<String> {
+pub fn error_lines(step: &StepResult) -> Vec<String> {
     let mut lines = Vec::new();
     for error in step.observation.iter().flat_map(|observation| observation.errors()) {
         lines.push(error.error_heading());

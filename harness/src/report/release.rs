@@ -2,29 +2,26 @@
 
 use std::collections::BTreeSet;
 
-use crate::progress::plural;
-use crate::results::{Case, Comparison, Outcome, ScenarioInfo, Verdict, label};
+use tfprobe_results::{Case, Comparison, Outcome, ScenarioInfo, Verdict, label};
+use tfprobe_system::progress::plural;
 
 fn broken(case: &Case) -> impl Iterator<Item = &Comparison> {
     case.judgements().flat_map(|it| &it.checks).filter(|it| it.outcome == Outcome::Broken)
 }
 
 /// The ways in which the example no longer fits the module.
-pub(super) fn interface_breaks(case: &Case) -> impl Iterator<Item = &Comparison> {
+pub fn interface_breaks(case: &Case) -> impl Iterator<Item = &Comparison> {
     broken(case).filter(|it| it.check == Comparison::INTERFACE)
 }
 
 /// The objects that would be destroyed, or else the outputs that would change.
-pub(super) fn losses(case: &Case, of_outputs: bool) -> usize {
+pub fn losses(case: &Case, of_outputs: bool) -> usize {
     let lost = broken(case).filter(|it| it.check == Comparison::UPGRADE).map(|it| &it.subject);
     lost.filter(|it| it.starts_with("output.") == of_outputs).collect::<BTreeSet<_>>().len()
 }
 
 /// Whether the release needs a new major version, and why. `None` for any other scenario.
-pub(super) fn conclusion(
-    scenario: &ScenarioInfo,
-    cases: &[&Case],
-) -> Option<(&'static str, String)> {
+pub fn conclusion(scenario: &ScenarioInfo, cases: &[&Case]) -> Option<(&'static str, String)> {
     if !scenario.is_release_check() {
         return None;
     }

@@ -1,10 +1,12 @@
 //! Each report of recorded results, so that any change to what users read shows in a review.
 
 use insta::assert_snapshot;
+use tfprobe_results::diff;
 
-use super::{Finding, Subject, changes, html, junit, markdown, terminal, upgrade_text};
-use crate::results::diff;
-use crate::results::tests::recorded;
+use super::{Finding, changes, html, junit, markdown, terminal};
+use crate::commands::evidence::text::Subject;
+use crate::commands::upgrade::text::upgrade_text;
+use crate::report::recorded;
 
 #[test]
 fn terminal_report() {

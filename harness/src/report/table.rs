@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_model::{Action, Address};
-
-use crate::results::{
+use tfprobe_results::{
     Case, Comparison, EngineId, Observation, Outcome, Role, StepResult, engine_ranges, label,
 };
 
@@ -15,7 +14,7 @@ const ERROR: &str = "error";
 const NO_VALUE: &str = "–";
 
 #[derive(serde::Serialize)]
-pub(super) struct Table {
+pub struct Table {
     pub caption: String,
     pub header: Vec<String>,
     pub rows: Vec<Row>,
@@ -24,7 +23,7 @@ pub(super) struct Table {
 }
 
 #[derive(serde::Serialize)]
-pub(super) struct Row {
+pub struct Row {
     pub cells: Vec<String>,
     /// Whether engines disagree here.
     pub differs: bool,
@@ -50,7 +49,7 @@ fn distinct<T: Ord + Clone>(items: impl Iterator<Item = T>) -> Vec<T> {
 
 /// Tables for the steps that answer the question: those with claims, else those with expectations,
 /// else the last.
-pub(super) fn tables(cases: &[&Case]) -> Vec<Table> {
+pub fn tables(cases: &[&Case]) -> Vec<Table> {
     let observed: Vec<_> = cases.iter().copied().filter(|case| case.was_observed()).collect();
     let steps = || observed.iter().flat_map(|case| &case.steps);
     let having = |is_meant: fn(Role) -> bool| {

@@ -1,26 +1,26 @@
 //! The report on standard output.
 
 use console::{Alignment, Style, measure_text_width, pad_str};
+use tfprobe_results::{ClaimVerdict, Results, Verdict};
 
 use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, overview};
 use super::problem::describe_problem;
 use super::table::Table;
-use crate::results::{ClaimVerdict, Results, Verdict};
 
 /// More than this many would push the answers off any screen; the files have them all.
 const MAX_PROBLEMS: usize = 20;
 
 /// Users' text must not be able to move the cursor or change colours.
-pub(super) fn plain(text: &str) -> String {
+pub fn plain(text: &str) -> String {
     text.chars().map(|c| if c.is_control() && c != '\n' { ' ' } else { c }).collect()
 }
 
-pub(super) fn indented(text: &str) -> String {
+pub fn indented(text: &str) -> String {
     text.lines().map(|line| format!("{}\n", format!("  {line}").trim_end())).collect()
 }
 
-pub(super) fn warning_line(text: &str) -> String {
+pub fn warning_line(text: &str) -> String {
     indented(&plain(&format!("warning: {text}")))
 }
 

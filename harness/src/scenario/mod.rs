@@ -1,28 +1,9 @@
-//! Scenario files: finding them, checking them, and turning one into the steps of a case.
+//! Scenarios: `read` turns a file into the steps of a case, `run` carries those out and observes
+//! them, and `judge` compares what was observed with the checks. `language` evaluates the expressions.
 
-mod assertion;
-mod command_line;
-mod declared;
-mod discover;
-mod engines;
-mod file;
-mod late;
-mod message;
-mod outside;
-mod providers;
-mod reader;
-mod reimport;
-mod script;
-mod secrets;
-mod step;
+pub mod judge;
+pub mod language;
+mod read;
+pub mod run;
 
-pub use assertion::{ActionCheck, Assertion, Check, ObjectCheck, Target, Wanted};
-pub use command_line::CommandLine;
-pub use discover::{DEFAULT_SUITE, discover};
-pub use late::{LateExpression, LateNames, Observed};
-pub use message::Message;
-pub use outside::{During, JobControl, KubeAction, Outside};
-pub use providers::ProviderChoice;
-pub use reimport::Reimport;
-pub use script::{ClusterNeed, Scenario, Script, Simulate};
-pub use step::Step;
+pub use read::*;

@@ -7,12 +7,12 @@ use kube::api::ApiResource;
 use kube::config::AuthInfo;
 use kube::discovery::{Discovery, Scope as Reach};
 use kube::{Client, Config};
+use tfprobe_plugin::lock;
 use tokio::time::sleep;
 
 use super::error::{ClusterError, Result};
 use super::retry::{Effect, with_retries};
 use super::{ObjectRef, Scope};
-use crate::backend::lock;
 
 /// A new custom kind reaches discovery a moment after its definition is accepted.
 const DISCOVERY_TRIES: u32 = 10;

@@ -7,12 +7,12 @@ use kube::Client;
 use kube::api::{Api, ApiResource, DeleteParams, DynamicObject, Patch, PatchParams, Preconditions};
 use kube::discovery::Scope as Reach;
 use serde_json::Value as Json;
+use tfprobe_plugin::lock;
 use tokio::time::{Instant, sleep};
 
 use super::error::{ClusterError, Result};
 use super::retry::{Effect, with_retries};
 use super::{Connection, Goal, ObjectRef};
-use crate::backend::lock;
 
 /// Waits poll instead of watching: a poll cannot expire, and survives a missing object or kind.
 const POLL: Duration = Duration::from_millis(100);

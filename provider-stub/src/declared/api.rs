@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tfprobe_model::Value;
+use tfprobe_plugin::{Drift, DriftError};
 
 use super::field::{Field, typed};
 use super::response::{Counters, Write};
 use super::stored::{convert, fit};
 use super::{Declarations, DeclaredType, Problem};
 use crate::attributes::ObjectAttributes;
-use crate::drift::{Drift, DriftError};
 
 /// A type's name, and the text of an object's id.
 pub(super) type Key = (String, String);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tfprobe_model::schema::Presence;
 use tfprobe_model::{AttributePath, PathStep, Value};
-use tfprobe_plugin::{ChangeRequest, MoveRequest, PlannedObject, ResourceObject};
+use tfprobe_plugin::{ChangeRequest, MoveRequest, PlannedObject, ResourceObject, lock};
 
 use super::api::{ApiObject, Key};
 use super::field::Field;
@@ -12,7 +12,7 @@ use super::plan::plan;
 use super::response::{Counters, Write, saved};
 use super::{DeclaredType, Problem};
 use crate::attributes::ObjectAttributes;
-use crate::backend::{Backend, lock};
+use crate::backend::Backend;
 use crate::failure::Failure;
 
 /// What the framework checks in a configuration, and an engine does not.

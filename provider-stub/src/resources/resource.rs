@@ -6,13 +6,28 @@ use std::time::Duration;
 use serde::Deserialize;
 use tfprobe_model::schema::Presence;
 use tfprobe_model::{Type, Value};
+use tfprobe_plugin::lock;
 
 use super::framework::{
     Attribute, Definition, ResourceAnswer, ResourcePlan, ResourceState, argument, duration,
 };
 use crate::attributes::ObjectAttributes;
-use crate::backend::{Backend, lock};
+use crate::backend::Backend;
 use crate::failure::Failure;
+
+/// The attributes of `stub_resource` that a drift can change.
+pub const DRIFTABLE: [&str; 10] = [
+    "name",
+    "value",
+    "tags",
+    "items",
+    "setting",
+    "force_value",
+    "force_tags",
+    "force_items",
+    "force_setting",
+    "output",
+];
 
 pub(crate) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
     let setting = || vec![Attribute::optional_string("value")];

@@ -3,31 +3,12 @@
 use std::collections::HashSet;
 
 use tfprobe_model::PathStep;
+pub use tfprobe_model::names_a_secret;
 
 use super::finder::{EditFinder, EditsInTrace, scope_in};
 use crate::provenance::{Trace, Traced};
 use crate::sides::Sides;
 use crate::source::{Definition, EditId};
-
-/// Nothing declares a credential in a provider's block sensitive, so its name has to tell.
-const SECRET_WORDS: [&str; 9] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "secret",
-    "token",
-    "credential",
-    "private_key",
-    "api_key",
-    "access_key",
-];
-
-/// Whether a name, or a text with names in it, says that it holds a secret. A name that ends in
-/// `_wo` is that of a write-only argument.
-pub fn names_a_secret(text: &str) -> bool {
-    let text = text.to_lowercase().replace('-', "_");
-    text.ends_with("_wo") || SECRET_WORDS.iter().any(|word| text.contains(word))
-}
 
 pub fn is_declared_secret(block: &Definition) -> bool {
     let is_set = |flag| block.get(flag).is_some() && block.flag(flag) != Some(false);

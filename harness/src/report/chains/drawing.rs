@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::convert::identity;
 
 use console::Style;
+use tfprobe_results::Note;
+use tfprobe_system::progress::plural;
 
 use super::entries::{ChangeId, Entries, Entry};
 use super::folding::{Below, Folded, Gap, choose};
@@ -14,8 +16,6 @@ use super::printer::{Paint, Printer};
 use super::tree::{Node, tree};
 use super::wording::counts;
 use super::{Drawn, Layout, MAX_LISTED};
-use crate::progress::plural;
-use crate::results::Note;
 
 const MAX_INDENT: usize = 24;
 /// The width for which lists are cut when lines are not wrapped.

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use tfprobe_results::{Cause, Explained, Hop};
+
 use super::labels::without_keys;
 use super::wording::{own_cause, shared_cause};
 use super::{Layout, is_in_fetched_folder};
-use crate::results::{Cause, Explained, Hop};
 
 /// A position in [`Entries::hops`]. Equal hops have the same one.
 pub(super) type HopId = usize;
@@ -30,14 +31,14 @@ enum RootCause<'a> {
     Own(String, Option<Cause>),
 }
 
-pub(in crate::report) struct Heading {
+pub struct Heading {
     pub text: String,
     pub is_uncertain: bool,
     is_vendored: bool,
 }
 
 /// A root cause and all that it leads to.
-pub(in crate::report) struct Entry {
+pub struct Entry {
     /// Several edits share an entry if they lead to just the same chains.
     pub headings: Vec<Heading>,
     /// What the chains end at, and whether each chain to it has an uncertain hop.
@@ -45,7 +46,7 @@ pub(in crate::report) struct Entry {
     pub(super) first_links: Vec<usize>,
 }
 
-pub(in crate::report) struct Entries<'a> {
+pub struct Entries<'a> {
     pub changes: &'a [Explained],
     /// The user's own lines come first, and then the causes with the most victims.
     pub all: Vec<Entry>,

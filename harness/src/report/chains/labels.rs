@@ -88,9 +88,7 @@ pub(super) fn label<'a>(addresses: impl IntoIterator<Item = &'a str>) -> String 
 }
 
 /// A label for each block, in the order of their first instances, with the number of those.
-pub(in crate::report) fn labels<'a>(
-    addresses: impl IntoIterator<Item = &'a str>,
-) -> Vec<(String, usize)> {
+pub fn labels<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Vec<(String, usize)> {
     let (mut positions, mut blocks) = (HashMap::new(), Vec::<Vec<_>>::new());
     for address in addresses {
         let position = *positions.entry(without_keys(address)).or_insert(blocks.len());
@@ -102,7 +100,7 @@ pub(in crate::report) fn labels<'a>(
 
 /// As many labels as fit in about `room` bytes, and at least one. The rest are counted. A module
 /// that all of them are in is named once.
-pub(in crate::report) fn listed(addresses: &[&str], room: usize) -> String {
+pub fn listed(addresses: &[&str], room: usize) -> String {
     let module = addresses.first().map_or("", |first| module_of(first));
     let is_shared = labels(addresses.iter().copied()).len() > 1
         && addresses.iter().all(|address| address.starts_with(module));

@@ -5,6 +5,8 @@ use std::convert::identity;
 
 use console::Style;
 use tfprobe_model::ActionSummary;
+use tfprobe_results::{Explained, Note};
+use tfprobe_system::progress::plural;
 
 use super::folding::Gap;
 use super::labels::without_keys;
@@ -12,8 +14,6 @@ use super::printer::{Paint, Printer};
 use super::tree::Node;
 use super::wording::{argument_of, describe};
 use super::{Layout, MAX_LISTED};
-use crate::progress::plural;
-use crate::results::{Explained, Note};
 
 pub(super) fn mark(is_uncertain: bool) -> (Paint, &'static str) {
     (Style::magenta, if is_uncertain { "UNCERTAIN" } else { "" })

@@ -14,12 +14,12 @@ mod tests;
 mod tree;
 mod wording;
 
-pub(super) use entries::{Entries, Entry};
-pub(super) use labels::{labels, listed};
-pub(super) use printer::{Paint, Printer};
-pub(super) use wording::counts;
+pub use entries::{Entries, Entry};
+pub use labels::{labels, listed};
+pub use printer::{Paint, Printer};
+pub use wording::counts;
 
-use crate::results::{Explained, Hop};
+use tfprobe_results::{Explained, Hop};
 
 /// Where the engines put the modules that they fetch, unless they are told another folder.
 const FETCHED_FOLDER: &str = ".terraform/modules/";
@@ -57,16 +57,16 @@ fn is_in_fetched_folder(place: &str) -> bool {
     place.contains(FETCHED_FOLDER)
 }
 
-pub(super) struct Drawn {
+pub struct Drawn {
     pub text: String,
     /// The full layout would show more.
     pub is_folded: bool,
 }
 
-pub(super) fn draw(entries: &Entries, layout: Layout) -> Drawn {
+pub fn draw(entries: &Entries, layout: Layout) -> Drawn {
     drawing::Drawing::new(entries, layout).finish()
 }
 
-pub(super) fn chain_tree(changes: &[Explained], layout: Layout) -> String {
+pub fn chain_tree(changes: &[Explained], layout: Layout) -> String {
     draw(&Entries::of(changes, layout), layout).text
 }

@@ -6,13 +6,13 @@ use textwrap::{Options, WordSeparator, WordSplitter};
 use super::Layout;
 use crate::report::terminal::plain;
 
-pub(in crate::report) type Paint = fn(Style) -> Style;
+pub type Paint = fn(Style) -> Style;
 
 const GAP: &str = "  ";
 /// However deep a line is indented, it gets this many columns.
 const MIN_ROOM: usize = 12;
 
-pub(in crate::report) struct Printer {
+pub struct Printer {
     pub out: String,
     style: Style,
     width: usize,

@@ -5,10 +5,11 @@ use rand::{Rng, SeedableRng};
 use serde_json::json;
 use tfprobe_analysis::Chain;
 use tfprobe_model::ActionSummary;
+use tfprobe_results::{Cause, Coverage, Effect, Explanation};
 
 use super::*;
-use crate::report::{Answer, explanation_markdown};
-use crate::results::{Cause, Coverage, Effect, Explanation};
+use crate::commands::why::comment::explanation_markdown;
+use crate::commands::why::text::Answer;
 
 const SHORT: Layout = Layout { colour: false, width: Some(100), is_full: false, fetched: &[] };
 const FULL: Layout = Layout { is_full: true, ..SHORT };

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
+use tfprobe_results::Hop;
+
 use super::entries::{ChangeId, Entries, Entry, HopId};
 use super::labels::{label, without_keys};
 use super::wording::argument_of;
-use crate::results::Hop;
 
 /// One line of the tree: a hop, or the like hops of several instances of one block.
 #[derive(Default)]

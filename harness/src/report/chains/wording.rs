@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use tfprobe_model::ActionSummary;
+use tfprobe_results::{Cause, Effect, Hop};
 
 use super::labels::label;
-use crate::results::{Cause, Effect, Hop};
 
 /// Such as `2 to replace, 1 to delete`.
-pub(in crate::report) fn counts(actions: impl IntoIterator<Item = ActionSummary>) -> String {
+pub fn counts(actions: impl IntoIterator<Item = ActionSummary>) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
     actions.into_iter().for_each(|action| *counts.entry(action).or_default() += 1);
     let count = |(action, count): (&ActionSummary, &usize)| match action {

@@ -1,8 +1,7 @@
 //! What one case comes down to: the step that answers its question, and what happened there.
 
 use tfprobe_model::Action;
-
-use crate::results::{Case, Outcome, Role, StepResult};
+use tfprobe_results::{Case, Outcome, Role, StepResult};
 
 /// The first step that went wrong, or else the last of those with an answer, a claim or any check.
 pub(super) fn telling_step(case: &Case) -> Option<usize> {

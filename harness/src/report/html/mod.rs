@@ -8,13 +8,13 @@ use std::io::{self, Write};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
+use tfprobe_results::{Case, Outcome, Results, Role, Tally, label, value_label};
 
 use self::gist::{telling_step, what_happened};
 use super::chains::Layout;
 use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, overview};
 use super::problem::causes;
-use crate::results::{Case, Outcome, Results, Role, Tally, label, value_label};
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");
@@ -26,7 +26,7 @@ const SCRIPT: &str = concat!(
 );
 
 /// The frame that every page shares. Its policy lets nothing run or load but its own style and script.
-pub(super) fn page(
+pub fn page(
     out: &mut dyn Write,
     title: &str,
     main: &str,
@@ -48,11 +48,7 @@ pub(super) fn page(
     writeln!(out, "<script>{script}</script>\n</body>\n</html>")
 }
 
-pub(super) fn write(
-    results: &Results,
-    findings: &[Finding],
-    out: &mut dyn Write,
-) -> io::Result<()> {
+pub fn write(results: &Results, findings: &[Finding], out: &mut dyn Write) -> io::Result<()> {
     page(out, "tfprobe report", include_str!("report.html"), SCRIPT, |out| {
         write_data(results, findings, out)
     })
@@ -92,7 +88,7 @@ fn write_data(results: &Results, findings: &[Finding], out: &mut dyn Write) -> i
 }
 
 /// Each `<` is escaped, so that nothing in the data can end the element or start a comment.
-pub(super) fn data(out: &mut dyn Write, id: &str, json: &Json) -> io::Result<()> {
+pub fn data(out: &mut dyn Write, id: &str, json: &Json) -> io::Result<()> {
     writeln!(
         out,
         r#"<script type="application/json" id="{id}">{}</script>"#,

@@ -1,0 +1,35 @@
+//! The lines that explain a comparison, and how it becomes unsure.
+
+use crate::case::{Comparison, Outcome};
+
+const MAX_DETAILS: usize = 24;
+
+impl Comparison {
+    /// Adds the lines, unless the check holds.
+    pub fn explained_by<Lines: IntoIterator<Item = String>>(
+        mut self,
+        lines: impl FnOnce() -> Lines,
+    ) -> Self {
+        if self.outcome != Outcome::Held {
+            let mut lines = lines().into_iter();
+            self.details.extend(lines.by_ref().take(MAX_DETAILS));
+            let rest = lines.count();
+            self.details.extend((rest > 0).then(|| format!("and {rest} more")));
+        }
+        self
+    }
+
+    /// As [`Self::made_unsure`], but the lines that explain it stay.
+    pub fn kept_unsure(self, reason: &str) -> Self {
+        let lines = self.details.clone();
+        self.made_unsure([reason.to_owned()].into_iter().chain(lines))
+    }
+
+    /// A check that names nothing stays a mistake.
+    pub fn made_unsure(self, reasons: impl IntoIterator<Item = String>) -> Self {
+        if !matches!(self.outcome, Outcome::Held | Outcome::Broken) {
+            return self;
+        }
+        Self { outcome: Outcome::Unsure, details: Vec::new(), ..self }.explained_by(|| reasons)
+    }
+}

@@ -1,0 +1,48 @@
+//! What a run found: the types of `results.json`, and what follows from them alone.
+//! This crate starts no process.
+//!
+//! Its interface is not stable: it serves the `tfprobe` crate, which depends on one exact version
+//! of it.
+
+#![allow(missing_docs, reason = "the interface is internal to tfprobe")]
+
+mod behaviour;
+mod case;
+mod claims;
+mod compact;
+mod comparison;
+mod diff;
+mod differences;
+mod file;
+mod merge;
+mod observation;
+mod provider;
+mod public_text;
+mod redact;
+mod secrets;
+#[cfg(test)]
+mod tests;
+
+pub use behaviour::Behaviour;
+pub use case::{
+    Case, CheckBlock, ClusterInfo, ClusterKind, Combination, Comparison, EngineId, Judgement,
+    Outcome, Role, Simulated, StepResult, Verdict, engine_ranges, label, value_label,
+};
+pub use claims::{ClaimSummary, ClaimVerdict, Split, Tally};
+pub use diff::{Diff, diff};
+pub use differences::{
+    differences, hidden, null_paths, parts_marked_in, paths_overlap, unknown_paths,
+};
+pub use file::{Results, ScenarioInfo, Shard, read_stored};
+pub use merge::{check_shards, merge};
+pub use observation::{
+    AttributeChange, Call, Diagnostic, Observation, ObservedChange, ObservedDrift, Operation,
+    Phase, Severity, StepCommand, SuggestedMoves, Unsure, Witness, is_default,
+};
+pub use provider::RanWith;
+pub use public_text::{PublicText, Vocabulary};
+pub use redact::{HIDDEN, Redactor, without_var_values};
+pub use secrets::Secrets;
+pub use tfprobe_analysis::{
+    Cause, Chain, Coverage, Effect, Explained, Explanation, Hop, Move, Note,
+};

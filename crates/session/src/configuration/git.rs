@@ -1,0 +1,289 @@
+//! Configurations as they are at a commit.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::symlink;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tfprobe_system::error::{Context, Error, Result, bail};
+use tfprobe_system::files::{self, join_lexically};
+use tfprobe_system::process::{Command, Deadline, Environment, Scratch};
+use tfprobe_system::sync::lock;
+
+const TIMEOUT: Duration = Duration::from_secs(600);
+const LINK_MODE: &str = "120000 ";
+const SUBMODULE_MODE: &str = "160000 ";
+
+/// Each commit is unpacked once, so that all cases see the same one even if a branch moves.
+#[derive(Default)]
+pub struct Checkouts(Mutex<BTreeMap<(PathBuf, String), Checkout>>);
+
+impl Checkouts {
+    /// Where `relative`, seen from the folder `base` of a repository, lies in a copy of `git_ref`.
+    pub fn folder(&self, base: &Path, relative: &str, git_ref: &str) -> Result<PathBuf> {
+        let mut checkouts = lock(&self.0);
+        let base = base.canonicalize().cannot("open", base)?;
+        let wanted = base.join(relative);
+        let wanted = wanted
+            .canonicalize()
+            .ok()
+            .or_else(|| join_lexically(&base, Path::new(relative)))
+            .unwrap_or(wanted);
+        // The folder may exist only in the past.
+        let existing = wanted.ancestors().find(|folder| folder.is_dir()).unwrap_or(&base);
+        let key = (existing.to_owned(), git_ref.to_owned());
+        if !checkouts.contains_key(&key) {
+            checkouts.insert(key.clone(), Checkout::of(existing, git_ref)?);
+        }
+        let checkout = &checkouts[&key];
+        let inside =
+            wanted.strip_prefix(&checkout.top).cannot("find in its repository", &wanted)?;
+        let folder = checkout.tree().join(inside);
+        if !folder.is_dir() {
+            bail!("{git_ref} has no folder {}", inside.display());
+        }
+        Ok(folder)
+    }
+
+    /// A warning for each submodule that is missing from the checkout which holds `folder`.
+    pub fn warnings(&self, folder: &Path) -> Vec<String> {
+        let checkouts = lock(&self.0);
+        let holding = checkouts.iter().filter(|(_, it)| folder.starts_with(it.tree()));
+        let mut warnings = Vec::new();
+        for ((_, git_ref), checkout) in holding {
+            warnings.extend(checkout.missing_submodules.iter().map(|path| {
+                format!(
+                    "{git_ref} lacks the submodule {}: its commit has not been fetched",
+                    path.display()
+                )
+            }));
+        }
+        warnings
+    }
+}
+
+/// A commit as a plain checkout has it, with its submodules. Its links lead to its own files where
+/// they would lead into the repository, and otherwise to what they would reach from there.
+pub(super) struct Checkout {
+    /// The user's working tree.
+    pub top: PathBuf,
+    /// The submodules whose recorded commit is not at hand, by their path from the top.
+    pub missing_submodules: Vec<PathBuf>,
+    scratch: Scratch,
+}
+
+impl Checkout {
+    pub fn of(folder: &Path, git_ref: &str) -> Result<Self> {
+        which::which("git").map_err(|_| {
+            Error::new("taking a configuration from a commit needs git").help("install git")
+        })?;
+        let top = ask(folder, &["rev-parse", "--show-toplevel"]);
+        let top = PathBuf::from(top.cannot("find the git repository of", folder)?);
+        let top = top.canonicalize().cannot("open", &top)?;
+        let wanted = format!("{git_ref}^{{commit}}");
+        let commit = ask(&top, &["rev-parse", "--verify", "--end-of-options", &wanted]);
+        let commit = commit.map_err(|_| {
+            Error::new(format!("the repository has no commit `{git_ref}`"))
+                .help("a shallow clone may lack it; fetch the history")
+        })?;
+        let store = PathBuf::from(ask(&top, &["rev-parse", "--absolute-git-dir"])?);
+        let mut checkout = Self { top, missing_submodules: Vec::new(), scratch: Scratch::new()? };
+        let mut links = Vec::new();
+        checkout.unpack(&store, &commit, Path::new(""), &mut links)?;
+        links.iter().try_for_each(|link| checkout.repoint(link))?;
+        Ok(checkout)
+    }
+
+    pub fn tree(&self) -> PathBuf {
+        self.scratch.path().join("tree")
+    }
+
+    /// Unpacks a commit from the git folder `store` at `path`, and adds its links to `links`.
+    fn unpack(
+        &mut self,
+        store: &Path,
+        commit: &str,
+        path: &Path,
+        links: &mut Vec<PathBuf>,
+    ) -> Result<()> {
+        let (tree, index) = (self.tree().join(path), self.scratch.path().join("index"));
+        files::create_dir(&tree)?;
+        // With an index and a work tree of our own, the repository stays untouched, and line ends
+        // follow the commit's `.gitattributes` and not today's.
+        let mut environment = git_environment();
+        for (name, value) in [("DIR", store), ("WORK_TREE", &tree), ("INDEX_FILE", &index)] {
+            environment.insert(format!("GIT_{name}").into(), value.into());
+        }
+        let settings =
+            ["sparseCheckout=false", "splitIndex=false", "fsmonitor=false", "hooksPath=/dev/null"];
+        let settings = settings.map(|it| ["-c".to_owned(), format!("core.{it}")]).concat();
+        let git = |words: &[&str]| {
+            let command = Command::new("git").dir(&tree).environment(environment.clone());
+            command.args(&settings).args(words).read(&Deadline::after(TIMEOUT))
+        };
+        let _ = std::fs::remove_file(&index);
+        git(&["read-tree", "--no-recurse-submodules", commit])?;
+        git(&["checkout-index", "--all"])?;
+        let listing = git(&["ls-files", "--stage", "-z"])?;
+        links.extend(with_mode(&listing, LINK_MODE).map(|(_, link)| path.join(link)));
+        for (commit, inner) in with_mode(&listing, SUBMODULE_MODE) {
+            // A submodule that has since been moved or removed is still kept under its name.
+            let names = ["config", "-z", "-f", ".gitmodules", "--get-regexp", "[.]path$"];
+            let names = git(&names).unwrap_or_default();
+            let name = names.split('\0').find_map(|it| {
+                it.strip_prefix("submodule.")?.strip_suffix(inner)?.strip_suffix(".path\n")
+            });
+            let place = path.join(inner);
+            let stores = [
+                self.top.join(&place).join(".git"),
+                store.join("modules").join(name.unwrap_or(inner)),
+            ];
+            match stores.iter().find_map(|it| store_with(it, commit, &tree)) {
+                Some(store) => self.unpack(&store, commit, &place, links)?,
+                None => self.missing_submodules.push(place),
+            }
+        }
+        Ok(())
+    }
+
+    fn repoint(&self, link: &Path) -> Result<()> {
+        let path = self.tree().join(link);
+        // Under `core.symlinks=false` a link is checked out as a file.
+        let Ok(text) = path.read_link() else { return Ok(()) };
+        let target = match LinkTarget::of(&self.top, link, &text) {
+            LinkTarget::Inside(inside) => self.tree().join(inside),
+            LinkTarget::Outside(outside) => outside,
+        };
+        std::fs::remove_file(&path).and_then(|()| symlink(target, &path)).cannot("link", &path)
+    }
+}
+
+/// Where a link in a repository points.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum LinkTarget {
+    /// A path from the top of the repository, without `..`.
+    Inside(PathBuf),
+    Outside(PathBuf),
+}
+
+impl LinkTarget {
+    /// `link` is a path from `top`, and `text` is what the link holds. Links on the way are followed
+    /// only until the path is in the repository, since those in it differ from commit to commit.
+    pub fn of(top: &Path, link: &Path, text: &Path) -> Self {
+        let mut path = top.join(link.parent().unwrap_or(link));
+        for component in text.components() {
+            if component == Component::ParentDir {
+                path.pop();
+            } else {
+                path.push(component);
+            }
+            if !path.starts_with(top) {
+                path = path.canonicalize().unwrap_or(path);
+            }
+        }
+        match path.strip_prefix(top) {
+            Ok(inside) => Self::Inside(inside.components().collect()),
+            Err(_) => Self::Outside(path),
+        }
+    }
+}
+
+/// The object and the path of each entry of `ls-files --stage -z` that has this mode.
+fn with_mode<'a>(listing: &'a str, mode: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    listing.split('\0').filter_map(move |line| {
+        let (object, path) = line.strip_prefix(mode)?.split_once('\t')?;
+        Some((object.split(' ').next()?, path))
+    })
+}
+
+/// The git folder that `store` is or names, if it has the commit. Git wants some work tree for it.
+fn store_with(store: &Path, commit: &str, work_tree: &Path) -> Option<PathBuf> {
+    let git = Command::new("git").environment(git_environment()).arg("--git-dir").arg(store);
+    let git = git.arg("--work-tree").arg(work_tree);
+    let git = git.args(["rev-parse", "--absolute-git-dir", "--verify"]);
+    let answer = git.arg(format!("{commit}^{{commit}}")).read(&Deadline::after(TIMEOUT)).ok()?;
+    Some(answer.trim_end().rsplit_once('\n')?.0.into())
+}
+
+/// What git knows of a working tree. Each path is from its top.
+#[derive(Default)]
+pub(super) struct Status {
+    /// The files and whole folders that git ignores.
+    pub ignored: Vec<PathBuf>,
+    pub untracked: Vec<PathBuf>,
+    /// The submodules that are not checked out.
+    pub missing_submodules: Vec<PathBuf>,
+    /// Whether a sparse checkout has left out some tracked files.
+    pub is_sparse: bool,
+}
+
+impl Status {
+    pub fn of(top: &Path) -> Result<Self> {
+        let (mut status, mut pending) = (Self::default(), vec![PathBuf::new()]);
+        while let Some(inner) = pending.pop() {
+            let list =
+                |words: &[&str]| ask(&top.join(&inner), &[&["ls-files", "-z"], words].concat());
+            let paths = |listing: String| {
+                Vec::from_iter(listing.split_terminator('\0').map(|it| inner.join(it)))
+            };
+            let others = ["--others", "--exclude-standard"];
+            status.untracked.extend(paths(list(&others)?));
+            status
+                .ignored
+                .extend(paths(list(&[&others[..], &["--ignored", "--directory"]].concat())?));
+            let is_absent = |path| top.join(&inner).join(path).symlink_metadata().is_err();
+            let tagged = list(&["-t"])?;
+            status.is_sparse |=
+                tagged.split('\0').filter_map(|it| it.strip_prefix("S ")).any(is_absent);
+            for (_, path) in with_mode(&list(&["--stage"])?, SUBMODULE_MODE) {
+                match inner.join(path) {
+                    path if top.join(&path).join(".git").exists() => pending.push(path),
+                    path => status.missing_submodules.push(path),
+                }
+            }
+        }
+        Ok(status)
+    }
+}
+
+/// The tracked files of a working tree whose names match, by their path from its top.
+pub(super) fn tracked(top: &Path, patterns: &[&str]) -> Result<Vec<PathBuf>> {
+    let listing = ask(top, &[&["ls-files", "-z", "--"], patterns].concat())?;
+    Ok(listing.split_terminator('\0').map(PathBuf::from).collect())
+}
+
+/// What git prints in a folder, less its last line end.
+pub(super) fn ask(folder: &Path, words: &[&str]) -> Result<String> {
+    let git = Command::new("git").dir(folder).environment(git_environment()).args(words);
+    Ok(git.read(&Deadline::after(TIMEOUT))?.trim_end_matches('\n').to_owned())
+}
+
+/// Without the variables that a hook exports, which name another repository's folders.
+fn git_environment() -> Environment {
+    let mut environment: Environment = std::env::vars_os().collect();
+    environment.retain(|name, _| {
+        !["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].iter().any(|it| name == it)
+    });
+    environment
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_is_inside_the_repository_however_it_gets_there() {
+        let folder = tempfile::tempdir().unwrap();
+        let outer = folder.path().canonicalize().unwrap();
+        let top = outer.join("top");
+        std::fs::create_dir(&top).unwrap();
+        symlink(&top, outer.join("alias")).unwrap();
+        let target = |text: PathBuf| LinkTarget::of(&top, Path::new("a/link"), &text);
+        let absolute = [top.join("b/c"), outer.join("alias/b/c")];
+        for text in ["../b/./c", "../../top/b/c"].map(PathBuf::from).into_iter().chain(absolute) {
+            assert_eq!(target(text), LinkTarget::Inside("b/c".into()));
+        }
+        assert_eq!(target("../../b".into()), LinkTarget::Outside(outer.join("b")));
+    }
+}

@@ -1,0 +1,41 @@
+//! A user's configuration, read into a form that is safe to run: local modules gathered, templates
+//! rendered, and whatever would reach the user's real state taken out.
+
+mod collect;
+mod commit;
+mod examples;
+mod git;
+mod inputs;
+mod interface;
+mod left_out;
+mod literals;
+mod lock_file;
+mod namespace;
+mod reach;
+mod reading;
+mod reads;
+mod releases;
+mod repository;
+mod requirements;
+mod side_effects;
+mod snapshot;
+mod sources;
+mod surroundings;
+mod tracking;
+mod tree;
+
+pub use commit::Commit;
+pub use examples::Example;
+pub use git::Checkouts;
+pub use inputs::{GivenFiles, Inputs, UserVariableFile, VariableFlag};
+pub use left_out::{LOCK_FILE, is_cache};
+pub use literals::expressions;
+pub use namespace::NAMESPACE_OVERRIDE;
+pub use releases::last_release;
+pub use repository::{Repository, Side};
+pub use requirements::Requirements;
+pub use side_effects::{files_outside, refuse_side_effects, side_effects_in_plan};
+pub use snapshot::{Configuration, ROOT};
+pub use sources::{STATE_SETTINGS, Templates};
+pub use tracking::Tracking;
+pub use tree::relative_path;

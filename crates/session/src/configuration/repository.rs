@@ -1,0 +1,299 @@
+//! A whole repository, as it was at a commit and as it is now, at one place in a working copy.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tfprobe_config::VariableFile;
+use tfprobe_system::error::{Context, Error, Result, bail};
+use tfprobe_system::files::join_lexically;
+use walkdir::WalkDir;
+
+use super::git::{Checkout, LinkTarget, Status};
+use super::left_out::{belongs_to_a_tool, holds_reports, is_cache, is_state};
+use super::snapshot::{Configuration, ROOT};
+use super::surroundings::{Budget, listed, walk_through_links};
+use super::tree::{Entry, Tree};
+
+/// The most that one ignored folder may hold and still be copied.
+const IGNORED: Budget = Budget { files: 2_000, bytes: 64 << 20 };
+
+/// One side of a comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Commit,
+    WorkingTree,
+}
+
+/// Why something is not on each side as it was or is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Omission {
+    Untracked,
+    TooLarge,
+    Unreadable,
+    State,
+    LinkOutside,
+    OldSubmodule,
+    NewSubmodule,
+}
+
+impl Omission {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Untracked => "both sides got today's copy of what git does not track",
+            Self::TooLarge => "neither side has these caches and large ignored files",
+            Self::Unreadable => "what cannot be read was left out",
+            Self::State => "state files are never copied",
+            Self::LinkOutside => {
+                "both sides got today's copy of what is linked from outside the repository"
+            }
+            Self::OldSubmodule => "the old side lacks submodules whose commit has not been fetched",
+            Self::NewSubmodule => "the working tree lacks submodules that are not checked out",
+        }
+    }
+}
+
+pub struct Repository {
+    checkout: Checkout,
+    /// The place of the repository's top, and that of the root module. Both sides have the same, so
+    /// that `path.cwd` and `abspath` do not differ.
+    pub(super) top: PathBuf,
+    pub(super) root: PathBuf,
+    pub(super) old: Arc<Tree>,
+    pub(super) new: Arc<Tree>,
+    omissions: BTreeSet<(Omission, PathBuf)>,
+    is_sparse: bool,
+}
+
+impl Repository {
+    /// The repository that holds the root module `folder`.
+    pub fn open(folder: &Path, git_ref: &str) -> Result<Self> {
+        let real = folder.canonicalize().cannot("open", folder)?;
+        let checkout = Checkout::of(&real, git_ref)?;
+        let status = Status::of(&checkout.top)?;
+        let top =
+            Path::new(ROOT).with_file_name(checkout.top.file_name().unwrap_or("top".as_ref()));
+        let inside = real.strip_prefix(&checkout.top).cannot("find in its repository", &real)?;
+        let root: PathBuf = top.join(inside).components().collect();
+        let mut lister = Lister { top: &top, omissions: BTreeSet::new() };
+        let (mut old, mut new) = (Tree::default(), Tree::default());
+        lister.add(&mut old, &checkout.tree(), Path::new(""), |_| false);
+        lister.add_working_tree(&mut new, &mut old, &checkout.top, &status, &root);
+        let mut omissions = lister.omissions;
+        let at = |omission, paths: &[PathBuf]| {
+            Vec::from_iter(paths.iter().map(|it| (omission, top.join(it))))
+        };
+        omissions.extend(at(Omission::OldSubmodule, &checkout.missing_submodules));
+        omissions.extend(at(Omission::NewSubmodule, &status.missing_submodules));
+        let (old, new, is_sparse) = (Arc::new(old), Arc::new(new), status.is_sparse);
+        let repository = Self { checkout, top, root, old, new, omissions, is_sparse };
+
+        // A link that has changed would otherwise compare the new folder with its own past.
+        let named = repository.place_of(folder).unwrap_or_else(|| repository.root.clone());
+        match repository.old.folder(&named) {
+            Some(then) if then == repository.root => Ok(repository),
+            Some(then) => Err(Error::new(format!(
+                "{} is the folder {} now, but was {} at {git_ref}",
+                folder.display(),
+                repository.shown(&repository.root).display(),
+                repository.shown(&then).display()
+            ))
+            .help("the root module has to be the same folder on both sides")),
+            None => bail!("{git_ref} has no folder {}", repository.shown(&named).display()),
+        }
+    }
+
+    /// The place of a path that the user gave, if that is in the repository.
+    fn place_of(&self, path: &Path) -> Option<PathBuf> {
+        let absolute = std::path::absolute(path).ok()?;
+        match LinkTarget::of(&self.checkout.top, Path::new(""), &absolute) {
+            LinkTarget::Inside(inside) => join_lexically(&self.top, &inside),
+            LinkTarget::Outside(_) => None,
+        }
+    }
+
+    fn shown<'a>(&self, place: &'a Path) -> &'a Path {
+        place.strip_prefix(&self.top).unwrap_or(place)
+    }
+
+    /// `namespace` is the case's, if it has a cluster.
+    pub fn configuration(&self, side: Side, namespace: Option<&str>) -> Result<Configuration> {
+        Configuration::in_tree(self.tree(side), &self.root, namespace)
+    }
+
+    pub(super) fn tree(&self, side: Side) -> &Arc<Tree> {
+        if side == Side::Commit { &self.old } else { &self.new }
+    }
+
+    /// The top of the user's working tree.
+    pub(super) fn real_top(&self) -> &Path {
+        &self.checkout.top
+    }
+
+    /// What a file of the user's held at the commit. `None` if git has no record of that.
+    pub fn file_at_commit(&self, path: &Path) -> Option<&Path> {
+        let real = self.old.file(&self.place_of(path)?)?;
+        real.starts_with(self.checkout.tree()).then_some(real)
+    }
+
+    /// What could not be reproduced and may matter to these configurations of its two sides.
+    pub fn warnings(&self, both: [&Configuration; 2]) -> Vec<String> {
+        let may_read_files = both.iter().any(|it| it.may_read_files());
+        let matters = |omission: Omission, place: &Path| {
+            may_read_files
+                || matches!(omission, Omission::OldSubmodule | Omission::NewSubmodule)
+                || both.iter().any(|it| it.loads_from(place))
+        };
+        let omissions = Vec::from_iter(
+            self.omissions.iter().filter(|(omission, place)| matters(*omission, place)),
+        );
+        let mut warnings = Vec::new();
+        for same in omissions.chunk_by(|a, b| a.0 == b.0) {
+            // What an engine is sure to load comes first, since a long list is cut.
+            let mut places = Vec::from_iter(same.iter().map(|(_, place)| place));
+            places.sort_by_cached_key(|place| !both.iter().any(|it| it.loads_from(place)));
+            let names = listed(places.into_iter().map(|place| self.shown(place)));
+            warnings.push(format!("{}: {names}", same[0].0.words()));
+        }
+        if self.is_sparse {
+            warnings.push("the working tree is a sparse checkout, and lacks some files".to_owned());
+        }
+        if may_read_files {
+            let absolute = both.iter().flat_map(|it| it.reach.existing_absolute_paths());
+            let absolute = BTreeSet::from_iter(absolute);
+            warnings.extend((!absolute.is_empty()).then(|| {
+                format!("these paths do not lead into either side's copy: {}", listed(&absolute))
+            }));
+            let depth = self.shown(both[0].root()).components().count();
+            let climbers = both.iter().flat_map(|it| it.reach.beyond(depth));
+            let climbers = BTreeSet::from_iter(climbers);
+            warnings.extend((!climbers.is_empty()).then(|| {
+                let names = listed(&climbers);
+                format!("neither side has what is outside the repository, where these paths may lead: {names}")
+            }));
+        }
+        warnings
+    }
+}
+
+/// Lists the files of both sides, and notes what it cannot give them.
+struct Lister<'a> {
+    top: &'a Path,
+    omissions: BTreeSet<(Omission, PathBuf)>,
+}
+
+impl Lister<'_> {
+    /// Adds `start`, a path from the real folder `top`, and all below it that is not skipped.
+    fn add(
+        &mut self,
+        tree: &mut Tree,
+        top: &Path,
+        start: &Path,
+        mut skips: impl FnMut(&Path) -> bool,
+    ) {
+        let from_top = |path: &Path| path.strip_prefix(top).unwrap_or(path).to_owned();
+        let walk = WalkDir::new(top.join(start)).follow_root_links(false).into_iter();
+        let walk = walk.filter_entry(|it| {
+            it.path() == top || !belongs_to_a_tool(it.file_name()) && !skips(&from_top(it.path()))
+        });
+        for found in walk {
+            let path = found.as_ref().map_or_else(|it| it.path().unwrap_or(top), |it| it.path());
+            let place: PathBuf = self.top.join(from_top(path)).components().collect();
+            let entry = match found.as_ref().map(|it| it.file_type()) {
+                Ok(kind) if kind.is_dir() => Ok(Entry::Folder),
+                Ok(kind) if kind.is_symlink() => {
+                    let text = path.read_link().unwrap_or_default();
+                    match LinkTarget::of(top, &from_top(path), &text) {
+                        LinkTarget::Inside(inside) => Ok(Entry::Link(self.top.join(inside))),
+                        LinkTarget::Outside(outside) => Err(add_outside(tree, &outside, &place)),
+                    }
+                }
+                Ok(kind) if !kind.is_file() => continue,
+                Ok(_) if is_state(path) => Err(Omission::State),
+                Ok(_) if std::fs::File::open(path).is_ok() => Ok(Entry::File(path.to_owned())),
+                _ => Err(Omission::Unreadable),
+            };
+            match entry {
+                Ok(entry) => drop(tree.0.insert(place, entry)),
+                Err(omission) => drop(self.omissions.insert((omission, place))),
+            }
+        }
+    }
+
+    /// What git ignores stays where it is when a commit is checked out, so the old side gets it too.
+    /// The same goes for an untracked variable file that the engine loads unasked. Any other
+    /// untracked file is a part of the change.
+    fn add_working_tree(
+        &mut self,
+        new: &mut Tree,
+        old: &mut Tree,
+        top: &Path,
+        status: &Status,
+        root: &Path,
+    ) {
+        let place_of = |path: &Path| PathBuf::from_iter(self.top.join(path).components());
+        let is_variables = |path: &&PathBuf| {
+            place_of(path).parent() == Some(root)
+                && path
+                    .file_name()
+                    .is_some_and(|it| VariableFile::is_automatic(&it.to_string_lossy()))
+        };
+        // Git also lists a folder as ignored when it merely holds nothing else, with its files.
+        let ignored = BTreeSet::from_iter(status.ignored.iter().map(PathBuf::as_path));
+        let outermost =
+            ignored.iter().filter(|it| !it.ancestors().skip(1).any(|up| ignored.contains(up)));
+        let variables = status.untracked.iter().filter(is_variables).map(PathBuf::as_path);
+        let shared = BTreeSet::from_iter(outermost.copied().chain(variables));
+
+        let mut caches = Vec::new();
+        let mut is_output = |path: &Path| {
+            let real = top.join(path);
+            if old.0.contains_key(&place_of(path)) || !real.is_dir() {
+                return false;
+            }
+            caches.extend(is_cache(&real).then(|| (Omission::TooLarge, place_of(path))));
+            is_cache(&real) || holds_reports(&real)
+        };
+        self.add(new, top, Path::new(""), |path| shared.contains(path) || is_output(path));
+        let mut places = Vec::new();
+        for path in shared {
+            if path.iter().any(belongs_to_a_tool) || is_output(path) {
+                continue;
+            }
+            if !IGNORED.covers(&top.join(path)) {
+                self.omissions.insert((Omission::TooLarge, place_of(path)));
+                continue;
+            }
+            self.add(new, top, path, &mut is_output);
+            places.push(place_of(path));
+        }
+        self.omissions.extend(caches);
+        for start in places {
+            for (place, entry) in new.below(&start) {
+                // Where the commit has a file or a link of its own on the way, that stands.
+                let is_free = |it: &Path| old.0.get(it).is_none_or(|it| *it == Entry::Folder);
+                if *entry == Entry::Folder
+                    || old.0.contains_key(place)
+                    || !place.ancestors().all(is_free)
+                {
+                    continue;
+                }
+                for folder in place.ancestors().skip(1).take_while(|it| *it != self.top) {
+                    old.0.insert(folder.to_owned(), Entry::Folder);
+                }
+                old.0.insert(place.clone(), entry.clone());
+                self.omissions.insert((Omission::Untracked, start.clone()));
+            }
+        }
+    }
+}
+
+/// Puts a copy of what a link leads to in its place, so that no write can go through it.
+fn add_outside(tree: &mut Tree, outside: &Path, place: &Path) -> Omission {
+    let mut budget = Budget::COPY;
+    let Some(found) = walk_through_links(outside, place, &mut budget) else {
+        return Omission::TooLarge;
+    };
+    tree.0.extend(found.tree.0);
+    Omission::LinkOutside
+}

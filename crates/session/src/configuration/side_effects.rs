@@ -1,0 +1,144 @@
+//! Whether applying a configuration could reach anything beyond the working copy and its cluster.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::Value as Json;
+use tfprobe_config::syntax::{Block, ExpressionKind, Item};
+use tfprobe_model::plan::{Change, Plan};
+use tfprobe_model::{Address, ProviderSource, Value};
+use tfprobe_system::error::{Error, Result};
+use tfprobe_system::files;
+
+use super::requirements::Requirements;
+use super::sources::ModuleSources;
+use crate::providers::Serving;
+
+/// HashiCorp's providers that need no account anywhere.
+const CONTAINED: [&str; 6] = ["kubernetes", "helm", "time", "null", "random", "local"];
+
+/// Types that reach out although their providers do not.
+const REACHING_TYPES: [&str; 2] = ["terraform_remote_state", "local_command"];
+const IMPORT: &str = "an import block";
+const PROVISIONER: &str = "a provisioner";
+
+/// Whether a `provider` block for kubernetes or helm says which cluster to use.
+fn names_a_cluster(provider: &Block, source: &ProviderSource) -> bool {
+    let is_about_access = |setting: &Item| {
+        let name = setting.name();
+        let is_empty = match setting {
+            Item::Attribute(it) => {
+                matches!(&it.value.kind, ExpressionKind::Object(it) if it.is_empty())
+            }
+            Item::Block(it) => it.body.items.is_empty(),
+        };
+        match source.name.as_str() {
+            "helm" => matches!(name, "kubernetes" | "dynamic" | "_") && !is_empty,
+            _ => {
+                !matches!(name, "alias" | "version" | "for_each" | "experiments")
+                    && !name.starts_with("ignore_")
+            }
+        }
+    };
+    source.talks_to_a_cluster() && provider.body.items.iter().any(is_about_access)
+}
+
+pub(super) fn in_files(sources: &ModuleSources) -> impl Iterator<Item = String> {
+    // The parser's message is left out, since it quotes the file, which may hold secrets.
+    let errors = sources.0.values().filter_map(|file| file.parsed.as_ref().err());
+    errors
+        .map(|it| format!("a file that cannot be checked, since it does not parse at {}", it.span))
+}
+
+pub(super) fn in_provider(source: &ProviderSource) -> Option<String> {
+    let is_hashicorps = *source == ProviderSource::implied_by(&source.name);
+    let is_built_in =
+        source.name == "terraform" && (is_hashicorps || source.namespace == "builtin");
+    let is_contained = Serving::of(source) == Serving::Stub
+        || is_built_in
+        || is_hashicorps && CONTAINED.contains(&source.name.as_str());
+    (!is_contained).then(|| format!("the provider {source}"))
+}
+
+pub(super) fn in_provider_block(block: &Block, source: &ProviderSource) -> Option<String> {
+    (block.kind == "provider" && names_a_cluster(block, source)).then(|| {
+        format!("a provider block for {} that points at a cluster of its own", block.label(0))
+    })
+}
+
+pub(super) fn in_type(block: &Block) -> Option<String> {
+    let name = block.label(0);
+    (block.kind != "provider" && REACHING_TYPES.contains(&name)).then(|| format!("a {name}"))
+}
+
+/// The resources whose planned file is not known to be inside `folder`. Their providers overwrite a
+/// file that is there, and delete it when it is destroyed. Names are from `root`.
+pub fn files_outside<'a>(plan: &'a Plan, root: &Path, folder: &Path) -> Vec<&'a Address> {
+    let is_inside = |name: &str| {
+        files::resolved(root, Path::new(name)).is_some_and(|path| path.starts_with(folder))
+    };
+    let outside = plan.resource_changes.iter().filter(|entry| {
+        let argument = match entry.address.type_name() {
+            "local_file" | "local_sensitive_file" => "filename",
+            "archive_file" => "output_path",
+            _ => return false,
+        };
+        let Change { before, after, .. } = &entry.change;
+        let object = if after.is_null() { before } else { after };
+        entry.address.is_managed()
+            && !object.get(argument).and_then(Value::as_str).is_some_and(is_inside)
+    });
+    outside.map(|entry| &entry.address).collect()
+}
+
+/// What the engine's own plan shows to reach out, whatever we made of the source.
+pub fn side_effects_in_plan(plan: &Plan) -> BTreeSet<String> {
+    fn members(json: &Json) -> impl Iterator<Item = &Json> {
+        let named = json.as_object().into_iter().flat_map(|it| it.values());
+        named.chain(json.as_array().into_iter().flatten())
+    }
+    let configured = members(&plan.configuration["provider_config"]);
+    let configured = configured.filter_map(|it| it["full_name"].as_str()?.parse().ok());
+    let used = plan.resource_changes.iter().filter_map(|it| it.provider.clone());
+    let mut found = BTreeSet::from_iter(configured.chain(used).filter_map(|it| in_provider(&it)));
+    found.extend(plan.resource_changes.iter().any(|it| it.change.is_import).then(|| IMPORT.into()));
+    let mut modules = vec![&plan.configuration["root_module"]];
+    while let Some(module) = modules.pop() {
+        modules.extend(members(&module["module_calls"]).map(|call| &call["module"]));
+        for resource in members(&module["resources"]) {
+            found.extend(members(&resource["provisioners"]).map(|_| PROVISIONER.to_owned()));
+            let name = resource["type"].as_str().filter(|it| REACHING_TYPES.contains(it));
+            found.extend(name.map(|name| format!("a {name}")));
+        }
+    }
+    found
+}
+
+/// The error for a configuration that has these things, unless it has none.
+pub fn refuse_side_effects(reasons: impl IntoIterator<Item = String>) -> Result<()> {
+    let reasons: Vec<_> = reasons.into_iter().collect();
+    if reasons.is_empty() {
+        return Ok(());
+    }
+    Err(Error::new(format!("it has {}, so nothing was applied", reasons.join(" and "))).help(
+        "this command really applies and then destroys; give --allow-real only if all that this can \
+         reach is disposable",
+    ))
+}
+
+impl Requirements {
+    /// A simulation has no network and leaves provisioners out, so only these types still reach
+    /// anything: they read the user's state or run a program.
+    pub fn check_no_side_effects_when_simulated(&self) -> Result<()> {
+        let reaching = REACHING_TYPES.iter().filter(|name| self.types.contains(**name));
+        refuse_side_effects(reaching.map(|name| format!("a {name}"))).map_err(|error| {
+            error.help("that cannot be simulated; --allow-real lets it run, still with no network")
+        })
+    }
+
+    pub fn check_no_side_effects(&self) -> Result<()> {
+        let flagged = [(self.has_imports, IMPORT), (self.has_provisioners, PROVISIONER)];
+        let flagged = flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, it)| it.to_owned());
+        refuse_side_effects(self.reaches_out.union(&self.services).cloned().chain(flagged))
+    }
+}

@@ -1,0 +1,119 @@
+//! The earlier source that a plan's source is compared with: a commit, or an earlier step.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tfprobe_analysis::{GivenVariables, Sources, VariableFileUse, VariableTexts};
+use tfprobe_config::VariableFile;
+use tfprobe_config::load::{ModuleFiles, module_file_paths, read_source_text};
+use tfprobe_model::Value;
+use tfprobe_results::Secrets;
+use tfprobe_system::error::{Context, Error, Result};
+use tfprobe_system::process::Scratch;
+
+use super::note_module_secrets;
+use crate::configuration::{Commit, Configuration, NAMESPACE_OVERRIDE};
+use crate::engine::data_folder;
+use crate::secrets::note_data_file;
+
+pub struct Base {
+    /// The root module's folder as it was.
+    root: PathBuf,
+    modules: ModuleFiles,
+    variable_files: Vec<VariableTexts>,
+    given: GivenVariables,
+    /// These remove their folders when they are dropped.
+    _commit: Option<Commit>,
+    _copy: Option<Scratch>,
+}
+
+/// A step's configuration, and the variables that it is given.
+type StepSource<'a> = (&'a Arc<Configuration>, &'a BTreeMap<String, Value>);
+
+/// Each file on both sides, with those that engines load by themselves in their order.
+fn variable_texts(paths: &BTreeSet<PathBuf>, [old, new]: [&Path; 2]) -> Vec<VariableTexts> {
+    let texts = |path: &PathBuf| {
+        let name = path.display().to_string();
+        let [old, new] = [old, new].map(|root| read_source_text(&root.join(path)).ok());
+        let is_automatic = !name.contains('/') && VariableFile::is_automatic(&name);
+        let used =
+            if is_automatic { VariableFileUse::Automatic } else { VariableFileUse::Possible };
+        VariableTexts { name, old, new, used }
+    };
+    let mut all = Vec::from_iter(paths.iter().map(texts));
+    all.sort_by_cached_key(|it| VariableFile::loading_order(&it.name));
+    all
+}
+
+impl Base {
+    /// `folder` is the root module's, in a git working tree.
+    pub fn at_commit(folder: &Path, git_ref: &str) -> Result<Self> {
+        let commit = Commit::open(folder, git_ref)?;
+        // The base is read with the modules that are installed today.
+        let installed = std::path::absolute(folder.join(data_folder())).cannot("open", folder)?;
+        let modules = ModuleFiles::with_data_folder(&commit.root, &installed);
+        Ok(Self {
+            root: commit.root.clone(),
+            modules: modules.map_err(Error::new)?,
+            variable_files: variable_texts(&commit.variable_files, [&commit.root, folder]),
+            given: GivenVariables::default(),
+            _commit: Some(commit),
+            _copy: None,
+        })
+    }
+
+    /// `folder` is the root module's in the working copy, which holds the `new` step.
+    pub fn of_step(old: StepSource, new: StepSource, folder: &Path) -> Result<Self> {
+        let copy = (!Arc::ptr_eq(old.0, new.0)).then(Scratch::new).transpose()?;
+        let mut root = folder.to_owned();
+        if let Some(copy) = &copy {
+            old.0.write_to(copy.path(), None)?;
+            root = copy.path().join(old.0.root());
+            // Fetched modules read their own files from here.
+            let _ = std::os::unix::fs::symlink(folder.join(".terraform"), root.join(".terraform"));
+        }
+        let automatic = [&root, folder].map(|it| module_file_paths(it, VariableFile::is_automatic));
+        let paths =
+            automatic.into_iter().flatten().flat_map(BTreeMap::into_keys).map(PathBuf::from);
+        let mut variable_files = variable_texts(&paths.collect(), [&root, folder]);
+        for ((_, old), (_, new)) in old.0.given_files().zip(new.0.given_files()) {
+            variable_files.extend(new.place.clone().map(|name| VariableTexts {
+                name,
+                old: Some(old.contents.source.text().to_owned()),
+                new: Some(new.contents.source.text().to_owned()),
+                used: VariableFileUse::Given,
+            }));
+        }
+        let modules = ModuleFiles::in_folder(&root).map_err(Error::new)?;
+        Ok(Self {
+            root,
+            modules: modules.without_file(NAMESPACE_OVERRIDE),
+            variable_files,
+            given: GivenVariables { old: old.1.clone(), new: new.1.clone() },
+            _commit: None,
+            _copy: copy,
+        })
+    }
+
+    pub(super) fn borrowed(&self) -> tfprobe_analysis::Base<'_> {
+        let sources = Sources { folder: &self.root, modules: &self.modules };
+        tfprobe_analysis::Base { sources, variable_files: &self.variable_files, given: &self.given }
+    }
+
+    /// A secret that was edited away is in no plan, and is still a secret. `folder` is the root
+    /// module's as it is now.
+    pub(super) fn note_secrets(&self, secrets: &mut Secrets, folder: &Path) {
+        let found = note_module_secrets(secrets, &self.root, &self.modules);
+        for texts in &self.variable_files {
+            for root in [&self.root, folder] {
+                note_data_file(secrets, &root.join(&texts.name));
+            }
+            if let Some(Ok(file)) =
+                texts.old.as_ref().map(|text| VariableFile::parse(&texts.name, text))
+            {
+                file.values().for_each(|(name, value)| found.note_variable(secrets, name, value));
+            }
+        }
+    }
+}

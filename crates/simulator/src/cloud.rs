@@ -1,0 +1,280 @@
+//! What stands in for the service: everything that the simulated providers of one case remember.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use tfprobe_model::{AttributePath, Type, Value};
+use tfprobe_plugin::{Drift, DriftError, lock};
+
+use crate::inventions::{Invention, Ledger};
+use crate::mocks::{self, Mock};
+use crate::schemas::TypeSchema;
+use crate::values::{digest, fingerprint, is_set, key, text, with_part};
+
+/// A reason why the action that was planned for one object may not be the real one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    /// The object's type.
+    pub type_name: String,
+    /// Its `id`, or empty if it has none.
+    pub id: String,
+    /// Its state before the change, which may hold secrets.
+    pub prior: Value,
+    /// Such as `replaced unless the cloud already has tenancy = default`. It shows no value that
+    /// the schema calls sensitive, but a provider cannot know what else the configuration does.
+    pub reason: String,
+    /// Which part of the planned action is in doubt.
+    pub concern: Concern,
+}
+
+/// What a [`Doubt`] is about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Concern {
+    /// Whether the object is replaced.
+    Replacement,
+    /// It surely stays, and it is only open whether it is updated.
+    Update,
+    /// Whether its changed arguments replace it. Unknown ones do so anyway, for as long as they are
+    /// unknown in a real plan too.
+    ChangedArguments,
+}
+
+/// Gathers the doubts about the plans of one engine at a time.
+#[derive(Default)]
+pub struct Doubts(Mutex<Vec<Doubt>>);
+
+impl Doubts {
+    /// The doubts that were raised since this was last called.
+    pub fn take(&self) -> Vec<Doubt> {
+        let mut doubts = std::mem::take(&mut *lock(&self.0));
+        doubts.sort_by(|a, b| (&a.type_name, &a.id).cmp(&(&b.type_name, &b.id)));
+        doubts
+    }
+
+    pub(super) fn add(&self, doubt: Doubt) {
+        let mut doubts = lock(&self.0);
+        if !doubts.contains(&doubt) {
+            doubts.push(doubt);
+        }
+    }
+}
+
+/// An object that was applied, and what has happened to it behind the engine's back.
+#[derive(Clone)]
+pub(super) struct Remote {
+    type_name: String,
+    ty: Type,
+    /// As an engine last got it.
+    pub state: Value,
+    pub changed: BTreeMap<String, Value>,
+    pub is_deleted: bool,
+    pub is_unreadable: bool,
+}
+
+/// By the serial in each object's record.
+type Remotes = BTreeMap<String, Remote>;
+
+/// The drift of every object at some moment, for [`Cloud::restore`].
+pub struct SavedDrift(Remotes);
+
+/// Shared by all simulated providers of one case, whatever their versions.
+#[derive(Default)]
+pub struct Cloud {
+    pub(super) mocks: Vec<Mock>,
+    ledger: Mutex<Ledger>,
+    remotes: Mutex<Remotes>,
+    /// How many objects have been created from each configuration.
+    created: Mutex<BTreeMap<String, u64>>,
+    /// By whether it is a data source, its type, and its id or else a digest of its state.
+    invented_paths: Mutex<BTreeMap<(bool, String, String), Vec<AttributePath>>>,
+    notes: Mutex<BTreeSet<String>>,
+    /// The type and path of each part that the source reads and that no schema describes.
+    expected_reads: Mutex<BTreeSet<(String, AttributePath)>>,
+    /// A digest of the files that a program which is not run could consist of.
+    program_digest: Mutex<String>,
+}
+
+fn object_key(is_data_source: bool, type_name: &str, state: &Value) -> (bool, String, String) {
+    let id = text(state, "id").map_or_else(|| fingerprint(state), str::to_owned);
+    (is_data_source, type_name.to_owned(), id)
+}
+
+impl Cloud {
+    /// A cloud with nothing in it.
+    pub fn new(mocks: Vec<Mock>) -> Arc<Self> {
+        Arc::new(Self { mocks, ..Self::default() })
+    }
+
+    /// Has these parts invented too, such as `result.commit` of the type `external`.
+    pub fn expect_reads(&self, reads: impl IntoIterator<Item = (String, AttributePath)>) {
+        lock(&self.expected_reads).extend(reads);
+    }
+
+    pub(super) fn expected_reads(&self, type_name: &str) -> Vec<AttributePath> {
+        let reads = lock(&self.expected_reads);
+        reads.iter().filter(|(name, _)| name == type_name).map(|(_, path)| path.clone()).collect()
+    }
+
+    /// An edited program may give another result, so its invented result changes with this digest.
+    pub fn set_program_digest(&self, digest: String) {
+        *lock(&self.program_digest) = digest;
+    }
+
+    pub(super) fn program_digest(&self) -> String {
+        lock(&self.program_digest).clone()
+    }
+
+    /// Sentences on what was left out or assumed since this was last called.
+    pub fn take_notes(&self) -> Vec<String> {
+        Vec::from_iter(std::mem::take(&mut *lock(&self.notes)))
+    }
+
+    /// Changes the object that has this state behind the engine's back.
+    pub fn drift(&self, type_name: &str, state: &Value, drift: &Drift) -> Result<(), DriftError> {
+        let mut remotes = lock(&self.remotes);
+        let with_id = remotes.values_mut().filter(|it| {
+            it.type_name == type_name
+                && !it.is_deleted
+                && text(&it.state, "id") == text(state, "id")
+        });
+        let mut candidates = Vec::from_iter(with_id);
+        // Objects in two regions may share an id, and some types have none.
+        if candidates.len() > 1 {
+            candidates.retain(|it| it.state.has_same_content(state));
+        }
+        let [remote] = &mut candidates[..] else { return Err(DriftError::NotSimulated) };
+        match drift {
+            Drift::ExpireToken => return Err(DriftError::NoToken),
+            Drift::Delete => remote.is_deleted = true,
+            Drift::Unreadable(is_unreadable) => remote.is_unreadable = *is_unreadable,
+            Drift::Set(values) => {
+                let typed = values.iter().map(|(name, given)| {
+                    let value = match &remote.ty {
+                        Type::Object(all) => all.get(name).and_then(|ty| completed(given, ty)),
+                        _ => None,
+                    };
+                    let bad = || DriftError::BadValue(name.clone(), given.clone());
+                    Ok((name.clone(), value.ok_or_else(bad)?))
+                });
+                let typed = typed.collect::<Result<Vec<_>, _>>()?;
+                remote.changed.extend(typed);
+            }
+        }
+        Ok(())
+    }
+
+    /// Every object's drift as it is now.
+    pub fn save(&self) -> SavedDrift {
+        SavedDrift(lock(&self.remotes).clone())
+    }
+
+    /// Puts every object back as it was.
+    pub fn restore(&self, saved: &SavedDrift) {
+        lock(&self.remotes).clone_from(&saved.0);
+    }
+
+    /// The invented values that occur in a text, such as an error or an instance key.
+    pub fn inventions_in(&self, text: &str) -> Vec<Invention> {
+        self.ledger().found_in(text).into_iter().map(|it| it.invention.clone()).collect()
+    }
+
+    /// A value that was invented for this attribute of some object of the type.
+    pub fn invention_at(
+        &self,
+        is_data_source: bool,
+        type_name: &str,
+        attribute: &str,
+    ) -> Option<Invention> {
+        self.ledger().example(is_data_source, type_name, attribute).cloned()
+    }
+
+    /// The parts of this object that were invented for it: single values, collections whose length
+    /// is invented, and sets that hold either.
+    pub fn invented_paths(
+        &self,
+        is_data_source: bool,
+        type_name: &str,
+        object: &Value,
+    ) -> Vec<AttributePath> {
+        let key = object_key(is_data_source, type_name, object);
+        lock(&self.invented_paths).get(&key).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn set_invented_paths(
+        &self,
+        is_data_source: bool,
+        type_name: &str,
+        object: &Value,
+        paths: impl IntoIterator<Item = AttributePath>,
+    ) {
+        let paths = BTreeSet::from_iter(paths.into_iter().map(|mut path| {
+            let set = (1..path.0.len()).find(|end| object.at(&path.0[..*end]).is_some_and(is_set));
+            path.0.truncate(set.unwrap_or(path.0.len()));
+            path
+        }));
+        let key = object_key(is_data_source, type_name, object);
+        lock(&self.invented_paths).insert(key, Vec::from_iter(paths));
+    }
+
+    pub(super) fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        lock(&self.ledger)
+    }
+
+    pub(super) fn defaults(&self, is_data_source: bool, type_name: &str) -> Value {
+        mocks::defaults(&self.mocks, is_data_source, type_name)
+    }
+
+    pub(super) fn note(&self, sentence: String) {
+        lock(&self.notes).insert(sentence);
+    }
+
+    /// A seed that no earlier object had, and that does not depend on unrelated objects.
+    pub(super) fn new_seed(&self, configuration: String) -> String {
+        let mut created = lock(&self.created);
+        let count = created.entry(configuration.clone()).or_default();
+        *count += 1;
+        digest(&[&configuration, &count.to_string()])
+    }
+
+    /// The object as it really is, drift included.
+    pub(super) fn read(&self, serial: &str, schema: &TypeSchema, stored: &Value) -> Option<Remote> {
+        let mut remotes = lock(&self.remotes);
+        let remote = remotes.get_mut(serial)?;
+        if remote.ty != schema.ty {
+            // The object has moved to another type, or the provider has another release.
+            (remote.type_name, remote.ty) = (schema.name.clone(), schema.ty.clone());
+            let fits = |name: &String, value: &Value| {
+                stored.get(name).is_some_and(|it| it.ty() == value.ty())
+            };
+            remote.changed.retain(|name, value| fits(name, value));
+        }
+        let drifted = |state, (name, value): (&String, _)| with_part(&state, &[key(name)], value);
+        remote.state = remote.changed.iter().fold(stored.clone(), drifted);
+        Some(remote.clone())
+    }
+
+    /// An update undoes the drift of those attributes that it writes.
+    pub(super) fn applied(&self, serial: &str, schema: &TypeSchema, prior: &Value, state: &Value) {
+        let mut remotes = lock(&self.remotes);
+        let remote = remotes.entry(serial.to_owned()).or_insert_with(|| Remote {
+            type_name: schema.name.clone(),
+            ty: schema.ty.clone(),
+            state: Value::NULL,
+            changed: BTreeMap::new(),
+            is_deleted: false,
+            is_unreadable: false,
+        });
+        remote.changed.retain(|name, _| prior.get(name) == state.get(name));
+        remote.state = state.clone();
+    }
+
+    pub(super) fn destroyed(&self, serial: &str) {
+        lock(&self.remotes).remove(serial);
+    }
+}
+
+/// Converts a value in which objects may leave attributes out.
+fn completed(given: &Value, ty: &Type) -> Option<Value> {
+    mocks::check(given, ty, &[]).ok()?;
+    given.convert(ty).ok().or_else(|| tfprobe_plugin::codec::json::with_type(given, ty).ok())
+}

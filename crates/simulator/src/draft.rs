@@ -1,0 +1,354 @@
+//! Fills the gaps of one object with invented values. The same seed gives the same values.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use md5::{Digest, Md5};
+use tfprobe_model::schema::{BlockSchema, Presence};
+use tfprobe_model::{AttributePath, Number, PathStep, Type, Value};
+
+use crate::formats::{self, Format, Usage};
+use crate::inventions::{Entry, Invention};
+use crate::mocks::default_at;
+use crate::profile::Placement;
+use crate::values::{blank, digest, joined, key, keys, map_steps, slot};
+
+/// How many strings a data source finds. Modules commonly take three zones.
+const FOUND_STRINGS: usize = 3;
+/// Lists of objects that lie deeper than this are left empty, since some schemas nest without end.
+const MAX_PATH_LENGTH: usize = 8;
+
+/// The object for which values are invented.
+pub struct Subject<'a> {
+    pub is_data_source: bool,
+    pub type_name: &'a str,
+    pub schema: &'a BlockSchema,
+    pub placement: &'a Placement,
+    /// The user's mocks for the type.
+    pub defaults: Value,
+    /// The paths that the source reads inside a map or a value of any type.
+    pub expected_reads: Vec<AttributePath>,
+    pub seed: String,
+    /// What it was before an update, whose values are kept. Otherwise null.
+    pub prior: &'a Value,
+}
+
+/// An object whose gaps are its unknown values.
+pub struct Draft<'a> {
+    pub subject: Subject<'a>,
+    attributes: BTreeMap<String, Value>,
+    /// The attributes that are being filled, which a format therefore cannot refer to.
+    pending: BTreeSet<String>,
+    /// How often each path has been drawn for. The members of a set share theirs.
+    draws: BTreeMap<Vec<PathStep>, usize>,
+    invented: Invented,
+}
+
+/// What was invented for one object.
+#[derive(Default)]
+pub struct Invented {
+    pub entries: Vec<Entry>,
+    /// Of each value, and of each collection whose length is invented.
+    pub paths: Vec<AttributePath>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(subject: Subject<'a>, object: &Value) -> Self {
+        let attributes = object.entries().cloned().unwrap_or_default();
+        let (pending, draws, invented) = Default::default();
+        Self { subject, attributes, pending, draws, invented }
+    }
+
+    /// Whether the `id` is open, and neither a mock nor a special case says what it is.
+    pub fn needs_id(&self) -> bool {
+        self.attributes.get("id").is_some_and(|it| it.is_unknown() && it.ty() == Type::String)
+            && self.subject.defaults.get("id").is_none()
+            && self.subject.prior.is_null()
+            && !self.formats(&[key("id")]).iter().any(|it| it.is_special_case())
+    }
+
+    /// Lets `build` read other attributes, none of which is then made out of the `id`.
+    pub fn build_id<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        self.pending.insert("id".into());
+        let built = build(self);
+        self.pending.remove("id");
+        built
+    }
+
+    pub fn set_id(&mut self, id: &str, marker: Option<String>, is_fact: bool) {
+        self.attributes.insert("id".into(), id.into());
+        if !is_fact {
+            self.record(&[key("id")], &id.into(), marker);
+        }
+    }
+
+    /// Twelve digits that belong to this object and this purpose.
+    pub fn marker(&self, purpose: &str) -> String {
+        digest(&[&self.subject.seed, purpose])[..12].to_owned()
+    }
+
+    /// The strings that the object has without any being invented.
+    pub fn known_texts(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.attributes.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)))
+    }
+
+    /// An attribute, which is filled now if it is still open.
+    pub fn attribute(&mut self, name: &str) -> Option<Value> {
+        let value = self.attributes.get(name)?.clone();
+        if !value.has_unknown() {
+            return Some(value);
+        }
+        if !self.pending.insert(name.to_owned()) {
+            return None;
+        }
+        let filled = self.fill(&value, &[key(name)]);
+        self.pending.remove(name);
+        self.attributes.insert(name.to_owned(), filled.clone());
+        Some(filled)
+    }
+
+    pub fn text(&mut self, name: &str) -> Option<String> {
+        self.attribute(name)?.as_str().filter(|it| !it.is_empty()).map(str::to_owned)
+    }
+
+    pub fn finish(mut self) -> (Value, Invented) {
+        let names = Vec::from_iter(self.attributes.keys().cloned());
+        for name in ["id"].into_iter().chain(names.iter().map(String::as_str)) {
+            self.attribute(name);
+        }
+        (Value::object(self.attributes), self.invented)
+    }
+
+    fn fill(&mut self, value: &Value, path: &[PathStep]) -> Value {
+        match value.is_unknown() {
+            true => match self.subject.prior.at(path).filter(|it| !it.is_null()) {
+                Some(kept) => kept.clone(),
+                None => self.make(&value.ty(), path),
+            },
+            false if !value.has_unknown() => value.clone(),
+            false => map_steps(value, |step, child| self.fill(child, &joined(path, step))),
+        }
+    }
+
+    fn formats(&self, path: &[PathStep]) -> Vec<&'static Format> {
+        formats::for_value(self.subject.is_data_source, self.subject.type_name, path)
+    }
+
+    /// Whether the configuration could have set it. Anything but a blank there can look like a
+    /// setting to the provider, and make it plan a change.
+    fn is_argument(&self, path: &[PathStep]) -> bool {
+        !self.subject.is_data_source
+            && slot(self.subject.schema, path).presence != Presence::Computed
+    }
+
+    fn make(&mut self, ty: &Type, path: &[PathStep]) -> Value {
+        let mock = default_at(&self.subject.defaults, path).cloned();
+        match ty {
+            Type::Object(attributes) => Value::object(Vec::from_iter(
+                attributes.iter().map(|(name, ty)| (name, self.make(ty, &joined(path, key(name))))),
+            )),
+            Type::List(element) | Type::Set(element) => {
+                let length = match &mock {
+                    Some(mock) => mock.items().map_or(1, <[Value]>::len),
+                    None => self.invent_length(ty, path),
+                };
+                let item = |index| self.make(element, &joined(path, PathStep::Index(index)));
+                let items = Vec::from_iter((0..length).map(item));
+                match ty {
+                    Type::Set(_) => Value::set((**element).clone(), items),
+                    _ => Value::list((**element).clone(), items),
+                }
+            }
+            Type::Map(element) => {
+                if mock.is_none() {
+                    self.invented.paths.push(AttributePath(path.to_vec()));
+                }
+                let names = match mock.as_ref().and_then(Value::entries) {
+                    Some(entries) => entries.keys().cloned().collect(),
+                    None => self.expected_keys(path),
+                };
+                let entries =
+                    names.iter().map(|name| (name, self.make(element, &joined(path, key(name)))));
+                Value::map((**element).clone(), Vec::from_iter(entries))
+            }
+            Type::Dynamic if mock.is_none() && !self.expected_keys(path).is_empty() => {
+                self.invented.paths.push(AttributePath(path.to_vec()));
+                let mut entries = Vec::new();
+                for name in self.expected_keys(path) {
+                    let inner = joined(path, key(&name));
+                    let ty = if self.expected_keys(&inner).is_empty() {
+                        Type::String
+                    } else {
+                        Type::Dynamic
+                    };
+                    entries.push((name, self.make(&ty, &inner)));
+                }
+                Value::object(entries)
+            }
+            _ => match mock.and_then(|it| it.convert(ty).ok()) {
+                Some(supplied) => supplied,
+                None => self.invent(ty, path),
+            },
+        }
+    }
+
+    /// The keys that the source reads directly below this path.
+    fn expected_keys(&self, path: &[PathStep]) -> BTreeSet<String> {
+        let below = self.subject.expected_reads.iter().filter_map(|read| read.0.strip_prefix(path));
+        below.filter_map(|rest| keys(rest).next()).map(str::to_owned).collect()
+    }
+
+    fn invent_length(&mut self, ty: &Type, path: &[PathStep]) -> usize {
+        self.invented.paths.push(AttributePath(path.to_vec()));
+        let is_block = slot(self.subject.schema, path).is_block;
+        match ty {
+            _ if path.len() > MAX_PATH_LENGTH => 0,
+            _ if self.formats(path).iter().any(|it| it.template == "-") => 0,
+            // Modules read such blocks as `kubelet_identity[0]`.
+            Type::List(_) if is_block => 1,
+            _ if self.is_argument(path) => 0,
+            _ if let Some(length) = self.formats(path).iter().find_map(|it| it.length) => length,
+            _ if self.subject.is_data_source && ty.element() == Some(&Type::String) => {
+                FOUND_STRINGS
+            }
+            _ => 1,
+        }
+    }
+
+    fn invent(&mut self, ty: &Type, path: &[PathStep]) -> Value {
+        if self.is_unused_prefix(path) {
+            return blank(ty);
+        }
+        let count = self.draws.entry(path.to_vec()).or_default();
+        *count += 1;
+        let place = format!("{}#{count}", AttributePath(path.to_vec()));
+        let random = digest(&[&self.subject.seed, &place]);
+        let is_argument = self.is_argument(path);
+        let is_computed = slot(self.subject.schema, path).presence.is_computed();
+        for format in self.formats(path) {
+            if is_argument && (format.usage == Usage::Guess || !is_computed) {
+                continue;
+            }
+            let mut marker = None;
+            let text = formats::expand(format.template, |name| {
+                self.placeholder(name, path, &random, &mut marker)
+            });
+            let value = match (text, ty) {
+                (Some(_), _) if format.template == "-" => blank(ty),
+                (Some(text), Type::String) => text.into(),
+                (Some(text), Type::Number) => match text.parse::<Number>() {
+                    Ok(number) => number.into(),
+                    Err(_) => continue,
+                },
+                _ => continue,
+            };
+            if format.usage != Usage::Fact {
+                self.record(path, &value, marker);
+            }
+            return value;
+        }
+        let value = blank(ty);
+        self.record(path, &value, None);
+        value
+    }
+
+    /// A provider works out `name_prefix` from a configured `name` by itself, and finds none.
+    fn is_unused_prefix(&self, path: &[PathStep]) -> bool {
+        let [PathStep::Key(attribute)] = path else { return false };
+        attribute.strip_suffix("_prefix").is_some_and(|name| {
+            self.attributes.get(name).is_some_and(|it| it.as_str().is_some())
+                && !self.invented.paths.iter().any(|it| it.0 == [key(name)])
+        })
+    }
+
+    fn record(&mut self, path: &[PathStep], value: &Value, marker: Option<String>) {
+        let Subject { is_data_source, type_name, seed, .. } = &self.subject;
+        let path = AttributePath(path.to_vec());
+        self.invented.paths.push(path.clone());
+        let invention = Invention {
+            is_data_source: *is_data_source,
+            type_name: (*type_name).to_owned(),
+            path,
+            value: value.clone(),
+        };
+        self.invented.entries.push(Entry { invention, marker, owner: seed.clone() });
+    }
+
+    fn placeholder(
+        &mut self,
+        name: &str,
+        path: &[PathStep],
+        random: &str,
+        marker: &mut Option<String>,
+    ) -> Option<String> {
+        if let Some(other) = name.strip_prefix('.') {
+            // What is nested in an object is not named after it.
+            return self.text(other).filter(|_| keys(path).count() == 1);
+        }
+        let placement = self.subject.placement;
+        let number = |at: usize| u64::from_str_radix(&random[at..at + 12], 16).unwrap_or_default();
+        let index = match path.last() {
+            Some(PathStep::Index(index)) => *index,
+            _ => 0,
+        };
+        let attribute = keys(path).next_back().unwrap_or_default();
+        let words = Vec::from_iter(self.subject.type_name.split('_'));
+        let mut marked = |text: String| {
+            *marker = text.get(..8).map(str::to_owned).or(marker.take());
+            text
+        };
+        let text = match name {
+            "account" => placement.account.clone(),
+            "tenant" => placement.tenant.clone(),
+            "region" => placement.region.clone(),
+            "zone" => placement.zone.clone(),
+            "partition" => placement.partition().to_owned(),
+            "service" => (*words.get(1)?).to_owned(),
+            "kind" => (*words.last()?).to_owned(),
+            "stem" => match attribute.strip_suffix("_id") {
+                Some(rest) => rest.rsplit('_').next()?.to_owned(),
+                None => (*words.last()?).to_owned(),
+            },
+            "prefix" if path.len() == 1 => {
+                self.attributes.get(&format!("{attribute}_prefix"))?.as_str()?.to_owned()
+            }
+            "md5" => BASE64_STANDARD.encode(Md5::digest(self.attributes.get("content")?.as_str()?)),
+            "letter" => char::from(b'a' + (index % 26) as u8).to_string(),
+            "number" => (index + 1).to_string(),
+            "host" => format!("{}.{}", number(0) % 256, number(12) % 254 + 1),
+            "policy" => format!(
+                r#"{{"Version":"2012-10-17","Statement":[{{"Sid":"sim{}","Effect":"Deny","Action":"*","Resource":"*"}}]}}"#,
+                marked(random[..12].to_owned())
+            ),
+            "network6" => {
+                let start = format!("2001:db8:{:x}:ab", 0x1000 + number(0) % 0xf000);
+                *marker = Some(start.clone());
+                start
+            }
+            "large" => (49_153 + number(0) % 16_000).to_string(),
+            "network" => {
+                // Subnets that are computed from it start the same way.
+                let start = format!("10.{}.", 129 + number(0) % 120);
+                *marker = Some(start.clone());
+                start
+            }
+            "uuid" => {
+                let part = |from, to| &random[from..to];
+                let parts = [part(0, 8), part(8, 12), part(13, 16), part(17, 20), part(20, 32)];
+                marked(format!(
+                    "{}-{}-4{}-8{}-{}",
+                    parts[0], parts[1], parts[2], parts[3], parts[4]
+                ))
+            }
+            _ => match (name.strip_prefix("hex"), name.strip_prefix("digits")) {
+                (Some(length), _) => marked(random.get(..length.parse().ok()?)?.to_owned()),
+                (_, Some(length)) => {
+                    let digits = random.bytes().map(|it| char::from(b'1' + it % 9));
+                    marked(digits.take(length.parse().ok()?).collect())
+                }
+                _ => return None,
+            },
+        };
+        Some(text).filter(|it| !it.is_empty())
+    }
+}

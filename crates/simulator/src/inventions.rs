@@ -1,0 +1,336 @@
+//! The ledger of invented values. A provider sees no references, so a value is recognised by its
+//! text wherever it turns up again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::ops::Bound;
+
+use tfprobe_model::{AttributePath, PathStep, Value};
+
+use crate::mocks::block_name;
+use crate::values::{keys, unquoted};
+
+/// A shorter text could as well have been written by the user.
+const DISTINCTIVE_LENGTH: usize = 8;
+/// Invented numbers lie above this, and few numbers in a configuration do.
+const DISTINCTIVE_NUMBER: i64 = 49_152;
+/// No two living objects of one type have the same value for one of these.
+const IDENTIFYING: [&str; 9] =
+    ["id", "arn", "self_link", "name", "email", "member", "unique_id", "key_id", "bucket"];
+
+/// A value that only the real service knows, and what was used in its place.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Invention {
+    /// Whether the type is that of a data source.
+    pub is_data_source: bool,
+    /// The type of the object that has the value.
+    pub type_name: String,
+    /// Where in the object it is.
+    pub path: AttributePath,
+    /// What was invented.
+    pub value: Value,
+}
+
+/// Such as `data.aws_ami.id`.
+impl fmt::Display for Invention {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mode = if self.is_data_source { "data." } else { "" };
+        write!(f, "{mode}{}.{}", self.type_name, self.path)
+    }
+}
+
+impl Invention {
+    /// Names the value, and prints the block that supplies another.
+    pub fn advice(&self) -> String {
+        let written = self.value.to_string().replace("${", "$${").replace("%{", "%%{");
+        let inner = self.path.0.iter().skip(1).rev().fold(written, |inner, step| match step {
+            PathStep::Key(key) => format!("{{ {key} = {inner} }}"),
+            PathStep::Index(_) => format!("[{inner}]"),
+        });
+        format!(
+            "The value of {self} is invented: {}. To supply a real one, put it in this block, in a \
+             file that you give to --mock:\n\n{} \"{}\" {{\n  defaults = {{\n    {} = {inner}\n  }}\n}}",
+            self.value,
+            block_name(self.is_data_source),
+            self.type_name,
+            keys(&self.path.0).next().unwrap_or_default(),
+        )
+    }
+
+    fn is_of_same_attribute(&self, other: &Self) -> bool {
+        (self.is_data_source, &self.type_name) == (other.is_data_source, &other.type_name)
+            && keys(&self.path.0).eq(keys(&other.path.0))
+    }
+
+    fn is_identifying(&self) -> bool {
+        !self.is_data_source && IDENTIFYING.contains(&self.path.to_string().as_str())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub invention: Invention,
+    /// A piece of the text that nothing else has, and which outlives `split` and `replace`.
+    pub marker: Option<String>,
+    /// The seed of the object that has it. It is empty for a value of the whole account.
+    pub owner: String,
+}
+
+impl Entry {
+    /// Whether the real values differ too, given that the invented ones do.
+    fn surely_differs_from(&self, other: &Self) -> bool {
+        let (a, b) = (&self.invention, &other.invention);
+        let both_identify = a.is_identifying() && b.is_identifying();
+        let is_arn = |it: &Invention| keys(&it.path.0).eq(["arn"]);
+        a.is_of_same_attribute(b) && (both_identify || self.owner == other.owner)
+            || both_identify && is_arn(a) && is_arn(b)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Piece<'a> {
+    Written(char),
+    Invented(&'a Entry),
+}
+
+impl<'a> Piece<'a> {
+    fn entry(&self) -> Option<&'a Entry> {
+        match self {
+            Self::Written(_) => None,
+            Self::Invented(entry) => Some(entry),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    /// By their text.
+    distinctive: BTreeMap<String, Entry>,
+    /// The text of each that has a marker, by that marker.
+    marked: BTreeMap<String, String>,
+    /// Such as `""`, `1` and `false`, by their text and then by where they were invented.
+    plain: BTreeMap<String, BTreeMap<String, Entry>>,
+    /// One value of each attribute of each type.
+    examples: BTreeMap<(bool, String, String), Invention>,
+}
+
+impl Ledger {
+    pub fn add(&mut self, entry: Entry) {
+        let Invention { is_data_source, type_name, path, value } = &entry.invention;
+        let attribute = keys(&path.0).next().unwrap_or_default().to_owned();
+        let place = (*is_data_source, type_name.clone(), attribute);
+        self.examples.entry(place).or_insert_with(|| entry.invention.clone());
+        match distinctive_text(value) {
+            Some(text) => {
+                self.marked.extend(entry.marker.clone().map(|marker| (marker, text.clone())));
+                self.distinctive.entry(text).or_insert(entry);
+            }
+            None => {
+                let same = self.plain.entry(unquoted(value)).or_default();
+                same.entry(entry.invention.to_string()).or_insert(entry);
+            }
+        }
+    }
+
+    pub fn add_all(&mut self, entries: Vec<Entry>) {
+        entries.into_iter().for_each(|entry| self.add(entry));
+    }
+
+    pub fn example(&self, is_data_source: bool, type_name: &str, name: &str) -> Option<&Invention> {
+        self.examples.get(&(is_data_source, type_name.to_owned(), name.to_owned()))
+    }
+
+    /// The invented values that a text holds, whole or in part.
+    pub fn found_in(&self, text: &str) -> Vec<&Entry> {
+        let (pieces, partial) = self.split(text);
+        let mut seen = BTreeSet::new();
+        let all = pieces.iter().filter_map(Piece::entry).chain(partial);
+        all.filter(|entry| seen.insert(entry.invention.value.to_string())).collect()
+    }
+
+    /// The invention that an argument of this type probably got its value from.
+    pub fn origin(&self, type_name: &str, path: &[PathStep], value: &Value) -> Option<&Entry> {
+        let found = match value.as_str() {
+            Some(text) => self.found_in(text).into_iter().max_by_key(|it| !it.owner.is_empty()),
+            None => distinctive_text(value).and_then(|text| self.distinctive.get(&text)),
+        };
+        found.or_else(|| self.plain_origin(type_name, path, value))
+    }
+
+    /// A value such as `""` is recognised only in an argument whose name resembles its own.
+    fn plain_origin(&self, type_name: &str, path: &[PathStep], value: &Value) -> Option<&Entry> {
+        let name = keys(path).next_back()?;
+        let ends = |long: &str, short: &str| {
+            long.strip_suffix(short).is_some_and(|rest| rest.is_empty() || rest.ends_with('_'))
+        };
+        self.plain.get(&unquoted(value))?.values().find(|entry| {
+            let Invention { is_data_source, type_name: own_type, path, .. } = &entry.invention;
+            let own = keys(&path.0).next_back().unwrap_or_default();
+            match value.as_bool() {
+                _ if !is_data_source && own_type == type_name => false,
+                // A resource has dozens of flags, whose words are all over any configuration.
+                Some(_) if !is_data_source => path.0.len() == 1 && own == name,
+                _ => ends(name, own) || ends(own, name),
+            }
+        })
+    }
+
+    /// Two values of an argument differ. Returns an invention whose real value could make them equal.
+    pub fn might_reconcile(
+        &self,
+        type_name: &str,
+        path: &[PathStep],
+        values: [&Value; 2],
+    ) -> Option<&Entry> {
+        let distinctive = match values.map(Value::as_str) {
+            [Some(a), Some(b)] => self.might_reconcile_texts(a, b),
+            _ if values.iter().any(|it| it.is_null()) => return None,
+            _ => values.iter().find_map(|it| self.distinctive.get(&distinctive_text(it)?)),
+        };
+        distinctive.or_else(|| values.iter().find_map(|it| self.plain_origin(type_name, path, it)))
+    }
+
+    fn might_reconcile_texts(&self, a: &str, b: &str) -> Option<&Entry> {
+        let ((a, partial_a), (b, partial_b)) = (self.split(a), self.split(b));
+        // The text around a fragment is invented too, so nothing can be told from it.
+        let mut partial = partial_a.iter().chain(&partial_b);
+        if let Some(entry) = partial.find(|it| partial_a.contains(it) != partial_b.contains(it)) {
+            return Some(entry);
+        }
+        let start = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
+        let (a, b) = (&a[start..], &b[start..]);
+        let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
+        let (a, b) = (&a[..a.len() - end], &b[..b.len() - end]);
+        let open = |a: &Piece<'_>, b: &Piece<'_>| match (a.entry(), b.entry()) {
+            (Some(a), Some(b)) => !a.surely_differs_from(b),
+            (a, b) => a.or(b).is_some(),
+        };
+        let (first_a, first_b) = (a.first()?, b.first()?);
+        let might_be_equal = open(first_a, first_b) && open(a.last()?, b.last()?);
+        first_a.entry().or(first_b.entry()).filter(|_| might_be_equal)
+    }
+
+    /// A text as written characters and whole inventions, and those of which it has only a marker.
+    fn split(&self, text: &str) -> (Vec<Piece<'_>>, Vec<&Entry>) {
+        let (mut pieces, mut left, mut rest) = (Vec::new(), String::new(), text);
+        while let Some(next) = rest.chars().next() {
+            let (piece, length) = match longest_start(&self.distinctive, rest) {
+                Some((known, entry)) => (Piece::Invented(entry), known.len()),
+                None => (Piece::Written(next), next.len_utf8()),
+            };
+            left.push(if piece.entry().is_some() { ' ' } else { next.to_ascii_lowercase() });
+            pieces.push(piece);
+            rest = &rest[length..];
+        }
+        let markers =
+            left.char_indices().filter_map(|(at, _)| longest_start(&self.marked, &left[at..]));
+        (pieces, markers.filter_map(|(_, text)| self.distinctive.get(text)).collect())
+    }
+}
+
+/// The longest key with which a text starts.
+fn longest_start<'a, T>(
+    all: &'a BTreeMap<String, T>,
+    mut text: &str,
+) -> Option<(&'a String, &'a T)> {
+    loop {
+        let found = all.range::<str, _>((Bound::Unbounded, Bound::Included(text))).next_back()?;
+        if text.starts_with(found.0) {
+            return Some(found);
+        }
+        let mut pairs = text.char_indices().zip(found.0.chars());
+        text = &text[..pairs.find(|((_, a), b)| a != b)?.0.0];
+    }
+}
+
+fn distinctive_text(value: &Value) -> Option<String> {
+    match value.as_str() {
+        Some(text) => (text.len() >= DISTINCTIVE_LENGTH).then(|| text.to_owned()),
+        None => {
+            let number = value.as_number()?.to_i64()?;
+            (number >= DISTINCTIVE_NUMBER).then(|| number.to_string())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn entry(place: &str, owner: &str, value: impl Into<Value>, marker: Option<&str>) -> Entry {
+        let is_data_source = place.starts_with("data.");
+        let (type_name, path) = place.trim_start_matches("data.").split_once('.').unwrap();
+        let (type_name, path) = (type_name.to_owned(), path.parse().unwrap());
+        Entry {
+            invention: Invention { is_data_source, type_name, path, value: value.into() },
+            marker: marker.map(str::to_owned),
+            owner: owner.to_owned(),
+        }
+    }
+
+    fn ledger() -> Ledger {
+        let mut ledger = Ledger::default();
+        for entry in [
+            entry("vpc.id", "1", "vpc-11111111", Some("11111111")),
+            entry("vpc.id", "2", "vpc-22222222", Some("22222222")),
+            entry("cluster.oidc[0].issuer", "3", "https://oidc/3333333a", Some("3333333a")),
+            entry("data.ami.id", "4", "ami-44444444", Some("44444444")),
+            entry("data.ami.id", "5", "ami-55555555", Some("55555555")),
+            entry("data.zones.names[0]", "6", "eu-west-1a", None),
+            entry("data.zones.names[1]", "6", "eu-west-1b", None),
+            entry("data.caller.account_id", "", "777777777777", None),
+            entry("db.kms_key_id", "8", "", None),
+            entry("db.port", "8", 50_000_i64, None),
+        ] {
+            ledger.add(entry);
+        }
+        ledger
+    }
+
+    #[test]
+    fn two_texts_are_in_doubt_only_if_real_values_could_make_them_equal() {
+        let ledger = ledger();
+        for (a, b, rests_on) in [
+            ("one", "two", None),
+            ("vpc-11111111", "vpc-22222222", None),
+            ("vpc-11111111", "vpc-0real", Some("vpc.id")),
+            ("vpc-11111111", "", None),
+            ("ami-44444444", "ami-55555555", Some("data.ami.id")),
+            ("eu-west-1a", "eu-west-1b", None),
+            ("logs-777777777777-a", "logs-777777777777-b", None),
+            ("logs-777777777777", "data-123456789012", None),
+            ("logs-777777777777", "logs-123456789012", Some("data.caller.account_id")),
+            ("oidc/3333333A:sub", "real.example/id/X:sub", Some("cluster.oidc[0].issuer")),
+            ("oidc/3333333a:sub", "oidc/3333333a:aud", None),
+        ] {
+            for pair in [[a, b], [b, a]] {
+                let found = ledger.might_reconcile("t", &[], pair.map(Value::from).each_ref());
+                assert_eq!(
+                    found.map(|it| it.invention.to_string()).as_deref(),
+                    rests_on,
+                    "{a} {b}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_plain_value_is_recognised_by_the_name_of_its_argument() {
+        let ledger = ledger();
+        let rests = |type_name, name: &str, a: Value, b: Value| {
+            ledger.might_reconcile(type_name, &[PathStep::Key(name.into())], [&a, &b]).is_some()
+        };
+        assert!(rests("replica", "source_kms_key_id", "".into(), "key".into()));
+        assert!(!rests("replica", "description", "".into(), "text".into()));
+        assert!(rests("rule", "from", 50_000_i64.into(), 5432_i64.into()));
+        assert!(!rests("rule", "from", 80_i64.into(), 5432_i64.into()));
+    }
+
+    #[test]
+    fn advice_has_the_block_to_add() {
+        let advice = entry("data.cluster.identity[0].issuer", "1", "x", None).invention.advice();
+        let block =
+            "mock_data \"cluster\" {\n  defaults = {\n    identity = [{ issuer = \"x\" }]\n";
+        assert!(advice.contains("data.cluster.identity[0].issuer") && advice.contains(block));
+    }
+}

@@ -1,0 +1,50 @@
+//! A real provider with no service behind it. Its own program validates, upgrades state and plans,
+//! so its own logic decides what is replaced. Apply and read are faked here, with invented values,
+//! and a plan that rests on one of those is reported as a [`Doubt`].
+//!
+//! This crate starts no process by itself: the host supplies a [`Sandbox`].
+//!
+//! Its interface is not stable: it serves the `tfprobe` crate, which depends on one exact version
+//! of it.
+
+#![allow(missing_docs, reason = "the interface is internal to tfprobe")]
+
+mod actions;
+mod api;
+mod apply;
+mod assumptions;
+mod cloud;
+mod connection;
+mod draft;
+mod examiner;
+mod formats;
+pub mod guess;
+mod ids;
+mod inventions;
+mod local;
+mod lookup;
+mod mocks;
+mod plan;
+mod process;
+mod profile;
+mod proposal;
+mod record;
+mod schemas;
+mod session;
+mod settle;
+mod simulator;
+#[cfg(test)]
+mod tests;
+mod validate;
+mod values;
+
+pub use api::{ApiRequest, ApiResponse, MockApi};
+pub use cloud::{Cloud, Concern, Doubt, Doubts, SavedDrift};
+pub use examiner::{Complaint, Examined, Examiner, PlannedChange, StoredObject};
+pub use inventions::Invention;
+pub use local::{LocalProvider, Redirect};
+pub use mocks::Mock;
+pub use plan::Outcome;
+pub use process::{ProcessSpec, Sandbox, WAITS_FOR_API};
+pub use profile::{RUNS_PROGRAMS, reaches_no_service};
+pub use simulator::{Settings, Simulator};

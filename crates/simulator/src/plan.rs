@@ -1,0 +1,299 @@
+//! Planning by the real provider. Where a plan touches an invented value, the provider is asked again
+//! with other values in its place, to see whether the action depends on it.
+
+use prost::Message;
+use tfprobe_model::{AttributePath, Value};
+use tfprobe_plugin::messages::{ChangeMessage, DynamicValue, PlanResponse};
+use tfprobe_plugin::{Bytes, CallError, CallResult, RawMessage};
+
+use crate::assumptions::{Assumption, Ground, Reconciler, higher_value};
+use crate::cloud::{Concern, Doubt, Doubts};
+use crate::process::{Observed, has_error, is_crash};
+use crate::record::Record;
+use crate::schemas::{Mode, TypeSchema};
+use crate::session::Session;
+use crate::validate::add_advice;
+use crate::values::{leaves, text, with_part};
+
+const PRIOR_PRIVATE_FIELD: u32 = 5;
+/// A doubt spells out at most this many conditions, and counts the rest.
+const MAX_CONDITIONS: usize = 3;
+
+/// What an engine makes of a provider's plan for an object that exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// Nothing is to be done.
+    Unchanged,
+    /// It is updated in place.
+    Updated,
+    /// It is destroyed and created anew.
+    Replaced,
+    /// The provider gave an error.
+    Failed,
+}
+
+/// The provider's answer for one prior state.
+struct ProviderPlan {
+    answer: Bytes,
+    planned: Value,
+    outcome: Outcome,
+    is_forced_by_a_known_value: bool,
+    asked_api: bool,
+}
+
+/// The plan of one object that exists and stays in the configuration.
+struct Inquiry<'a> {
+    session: &'a Session,
+    doubts: &'a Doubts,
+    schema: &'a TypeSchema,
+    request: &'a RawMessage,
+    record: &'a Record,
+    prior: Value,
+    proposed: Value,
+    config: Value,
+}
+
+impl Session {
+    pub async fn plan(&self, request: Bytes, doubts: &Doubts) -> CallResult {
+        let change = ChangeMessage::decode(request.clone())?;
+        let schema = self.provider.schemas.of(Mode::Managed, &change.type_name)?;
+        let (record, private) = Record::from_private(&change.private);
+        let mut request = RawMessage::parse(request)?;
+        request.remove(PRIOR_PRIVATE_FIELD);
+        request.overlay(&ChangeMessage { private, ..Default::default() });
+        let is_null = |state: &Option<DynamicValue>| DynamicValue::is_null(state.as_ref());
+        let answer = match is_null(&change.prior_state) || is_null(&change.next_state) {
+            // A create or a delete is the engine's decision, whatever the provider says.
+            true => self.process.plan(request.to_bytes()).await?.answer,
+            false => {
+                let inquiry = Inquiry {
+                    session: self,
+                    doubts,
+                    schema: &schema,
+                    request: &request,
+                    record: &record,
+                    prior: schema.decode(&change.prior_state)?,
+                    proposed: schema.decode(&change.next_state)?,
+                    config: schema.decode(&change.config)?,
+                };
+                inquiry.run().await?
+            }
+        };
+        let PlanResponse { planned_private, mut diagnostics, .. } =
+            Message::decode(answer.clone())?;
+        if has_error(&diagnostics) {
+            let config = schema.decode(&change.config)?;
+            add_advice(&self.provider.cloud, &schema.name, &config, &mut diagnostics);
+        }
+        let planned_private = record.to_private(&planned_private);
+        let mut answer = RawMessage::parse(answer)?;
+        answer.overlay(&PlanResponse { planned_private, diagnostics, ..Default::default() });
+        Ok(answer.to_bytes())
+    }
+}
+
+/// As the engine decides: a path forces a replacement only if its value changes.
+pub fn forcing_paths(
+    prior: &Value,
+    planned: &Value,
+    response: &PlanResponse,
+) -> impl Iterator<Item = AttributePath> {
+    response.requires_replace.iter().map(|it| it.to_path()).filter(move |path| {
+        let [before, after] = [prior, planned].map(|it| it.at(&path.0).unwrap_or(Value::MISSING));
+        !before.has_same_content(after)
+    })
+}
+
+pub fn outcome(prior: &Value, planned: &Value, response: &PlanResponse) -> Outcome {
+    let forces = forcing_paths(prior, planned, response).next().is_some();
+    match () {
+        () if has_error(&response.diagnostics) => Outcome::Failed,
+        () if forces => Outcome::Replaced,
+        () if prior.has_same_content(planned) => Outcome::Unchanged,
+        () => Outcome::Updated,
+    }
+}
+
+impl Inquiry<'_> {
+    async fn plan_from(&self, prior: &Value) -> Result<ProviderPlan, CallError> {
+        let mut request = self.request.clone();
+        if *prior != self.prior {
+            let prior_state = self.schema.encode(prior)?;
+            request.overlay(&ChangeMessage { prior_state, ..Default::default() });
+        }
+        let Observed { answer, asked_api } = self.session.process.plan(request.to_bytes()).await?;
+        let response = PlanResponse::decode(answer.clone())?;
+        let planned = self.schema.decode(&response.planned_state)?;
+        let is_known = |path: AttributePath| !planned.at(&path.0).is_some_and(Value::has_unknown);
+        let is_forced_by_a_known_value = forcing_paths(prior, &planned, &response).any(is_known);
+        let outcome = outcome(prior, &planned, &response);
+        Ok(ProviderPlan { outcome, answer, planned, is_forced_by_a_known_value, asked_api })
+    }
+
+    /// A state that never existed may well crash the provider.
+    async fn outcome_from(&self, prior: &Value) -> Result<Outcome, CallError> {
+        match self.plan_from(prior).await {
+            Err(error) if is_crash(&error) => Ok(Outcome::Failed),
+            plan => Ok(plan?.outcome),
+        }
+    }
+
+    async fn run(&self) -> CallResult {
+        let plan = self.plan_from(&self.prior).await?;
+        let next = if plan.outcome == Outcome::Failed { &self.proposed } else { &plan.planned };
+        let (assumed, mut assumptions, newly_set) = {
+            let provider = &self.session.provider;
+            let reconciler = Reconciler {
+                type_name: &self.schema.name,
+                config: &self.config,
+                record: self.record,
+                ledger: &provider.cloud.ledger(),
+                is_other_release: self.record.release != provider.release,
+            };
+            let (assumed, assumptions) = reconciler.reconcile(&self.prior, next);
+            (assumed, assumptions, reconciler.newly_set(&self.prior))
+        };
+        if plan.outcome == Outcome::Failed {
+            return self.recover(plan, &assumed, &assumptions).await;
+        }
+        if self.rests_on_api(&plan) {
+            let reason = "the provider asked its API while planning, and the real answer may change \
+                          what it plans";
+            self.doubt(reason.to_owned(), Concern::Replacement);
+        } else if plan.outcome == Outcome::Replaced {
+            if !assumptions.is_empty() {
+                self.question_replacement(&plan, &assumed, assumptions).await?;
+            }
+        } else {
+            let is_all_assumed = plan.outcome == Outcome::Updated
+                && !assumptions.is_empty()
+                && self.outcome_from(&assumed).await? == Outcome::Unchanged;
+            let is_new = |it: &Assumption| assumptions.iter().all(|known| known.path != it.path);
+            let unnoticed = Vec::from_iter(newly_set.into_iter().filter(is_new));
+            assumptions.extend(unnoticed);
+            self.question_survival(plan.outcome, &assumptions, is_all_assumed).await?;
+        }
+        Ok(plan.answer)
+    }
+
+    fn rests_on_api(&self, plan: &ProviderPlan) -> bool {
+        let provider = &self.session.provider;
+        let is_unseen = provider.sandbox.api_url().is_none()
+            && provider.profile.is_known_to_ask_while_planning(&self.schema.name);
+        (plan.asked_api || is_unseen) && plan.outcome != Outcome::Unchanged
+    }
+
+    /// The provider replaces the object. Would it if all assumptions held?
+    async fn question_replacement(
+        &self,
+        plan: &ProviderPlan,
+        assumed: &Value,
+        all: Vec<Assumption>,
+    ) -> Result<(), CallError> {
+        let other = match self.plan_from(assumed).await {
+            Err(error) if is_crash(&error) => None,
+            other => Some(other?).filter(|it| it.outcome == Outcome::Replaced),
+        };
+        let (needed, concern) = match other {
+            None => (self.needed(assumed, all).await?, Concern::Replacement),
+            Some(other) if plan.is_forced_by_a_known_value && !other.is_forced_by_a_known_value => {
+                (all, Concern::ChangedArguments)
+            }
+            Some(_) => return Ok(()),
+        };
+        self.doubt(format!("replaced unless {}", self.conditions(&needed)), concern);
+        Ok(())
+    }
+
+    /// Leaves out the assumptions that have nothing to do with the replacement.
+    async fn needed(
+        &self,
+        assumed: &Value,
+        all: Vec<Assumption>,
+    ) -> Result<Vec<Assumption>, CallError> {
+        let mut needed = Vec::new();
+        for assumption in all.iter().filter(|_| all.len() > 1) {
+            let path = &assumption.path.0;
+            let without = with_part(assumed, path, self.prior.at(path).unwrap_or(Value::MISSING));
+            if self.outcome_from(&without).await? == Outcome::Replaced {
+                needed.push(assumption.clone());
+            }
+        }
+        Ok(if needed.is_empty() { all } else { needed })
+    }
+
+    /// The provider keeps the object. Would it with other values in place of the invented ones?
+    async fn question_survival(
+        &self,
+        outcome: Outcome,
+        assumptions: &[Assumption],
+        is_all_assumed: bool,
+    ) -> Result<(), CallError> {
+        let mut is_update_hidden = false;
+        for assumption in assumptions.iter().filter(|it| !matches!(it.ground, Ground::StoredBy(_)))
+        {
+            let Some(other) = higher_value(&assumption.value) else { continue };
+            let prior = with_part(&self.prior, &assumption.path.0, &other);
+            match self.outcome_from(&prior).await? {
+                Outcome::Replaced => {
+                    let condition = self.conditions(std::slice::from_ref(assumption));
+                    self.doubt(format!("may be replaced unless {condition}"), Concern::Replacement);
+                    return Ok(());
+                }
+                Outcome::Updated => is_update_hidden |= outcome == Outcome::Unchanged,
+                Outcome::Unchanged | Outcome::Failed => {}
+            }
+        }
+        if is_all_assumed || is_update_hidden {
+            self.doubt(format!("updated unless {}", self.conditions(assumptions)), Concern::Update);
+        }
+        Ok(())
+    }
+
+    /// The provider could not plan. If that is the fault of an invented value in the state, the plan
+    /// from the assumed state is given instead.
+    async fn recover(
+        &self,
+        failed: ProviderPlan,
+        assumed: &Value,
+        all: &[Assumption],
+    ) -> CallResult {
+        let has_value = |it: &&Assumption| leaves(&it.value).iter().any(|leaf| !leaf.1.is_blank());
+        let chosen = all.iter().filter(|it| matches!(it.ground, Ground::Chosen)).filter(has_value);
+        let chosen = Vec::from_iter(chosen.cloned());
+        if chosen.is_empty() {
+            return Ok(failed.answer);
+        }
+        let plan = self.plan_from(assumed).await?;
+        if plan.outcome == Outcome::Failed {
+            return Ok(failed.answer);
+        }
+        self.doubt(
+            format!("may be replaced unless {}", self.conditions(&chosen)),
+            Concern::Replacement,
+        );
+        Ok(plan.answer)
+    }
+
+    fn conditions(&self, assumptions: &[Assumption]) -> String {
+        let release = &self.session.provider.release;
+        let mut all =
+            Vec::from_iter(assumptions.iter().map(|it| it.condition(&self.schema.block, release)));
+        all.dedup();
+        if all.len() > MAX_CONDITIONS {
+            let more = all.split_off(MAX_CONDITIONS).len();
+            all.push(format!("likewise for {more} more"));
+        }
+        all.join(" and ")
+    }
+
+    fn doubt(&self, reason: String, concern: Concern) {
+        self.doubts.add(Doubt {
+            type_name: self.schema.name.clone(),
+            id: text(&self.prior, "id").unwrap_or_default().to_owned(),
+            prior: self.prior.clone(),
+            reason,
+            concern,
+        });
+    }
+}

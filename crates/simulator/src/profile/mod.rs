@@ -1,0 +1,223 @@
+//! How each provider is configured without the user's credentials. Its configuration is built anew
+//! from the few arguments that are known to be harmless and to matter to a plan.
+
+mod aws;
+mod azure;
+mod generic;
+mod google;
+
+use std::collections::BTreeMap;
+
+use tfprobe_model::Value;
+use tfprobe_model::schema::BlockSchema;
+
+use crate::cloud::Cloud;
+use crate::inventions::{Entry, Invention};
+use crate::values::{key, text, unknowns_as_null};
+
+/// Providers that do all of their work on this machine.
+const LOCAL_PROVIDERS: [&str; 9] = [
+    "archive",
+    "cloudinit",
+    "external",
+    "local",
+    "null",
+    "random",
+    "template",
+    "terraform",
+    "time",
+];
+
+/// The name of the provider, and of its one data source, that runs a program of the user's.
+pub const RUNS_PROGRAMS: &str = "external";
+
+/// Resource types that were seen to call their API while planning. This list is used only where
+/// the sandbox cannot show such calls.
+const ASKING_WHILE_PLANNING: [&str; 8] = [
+    "aws_cloudcontrolapi_resource",
+    "aws_dx_gateway_association_proposal",
+    "aws_dynamodb_table",
+    "aws_elasticsearch_domain",
+    "aws_opensearch_domain",
+    "aws_sfn_state_machine",
+    "aws_snapshot_create_volume_permission",
+    "google_storage_object_acl",
+];
+
+/// Whether there is nothing to simulate about the provider with this source address.
+pub fn reaches_no_service(source: &str) -> bool {
+    let mut segments = source.rsplit('/');
+    segments.next().is_some_and(|name| LOCAL_PROVIDERS.contains(&name))
+        && segments.next().is_none_or(|it| ["hashicorp", "opentofu", "builtin"].contains(&it))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Aws,
+    Google,
+    Azure,
+    Other,
+}
+
+/// Where a configuration of a provider puts its objects. What does not apply is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Placement {
+    /// An account of AWS, a project of Google or a subscription of Azure.
+    pub account: String,
+    pub tenant: String,
+    pub region: String,
+    pub zone: String,
+}
+
+impl Placement {
+    pub fn key(&self) -> String {
+        format!("{}/{}", self.account, self.region)
+    }
+
+    pub fn partition(&self) -> &'static str {
+        match &self.region {
+            region if region.starts_with("cn-") => "aws-cn",
+            region if region.starts_with("us-gov-") => "aws-us-gov",
+            _ => "aws",
+        }
+    }
+}
+
+pub struct Setup {
+    /// The arguments to configure the provider with, to be tried in this order. It is never empty.
+    pub attempts: Vec<Value>,
+    pub placement: Placement,
+    /// What to tell the user if none works.
+    pub advice: String,
+}
+
+/// A provider's new configuration, which starts empty.
+struct Arguments<'a> {
+    schema: &'a BlockSchema,
+    given: &'a Value,
+    cloud: &'a Cloud,
+    values: BTreeMap<String, Value>,
+}
+
+impl Arguments<'_> {
+    fn keep(&mut self, names: &[&str]) {
+        for name in names {
+            if let Some(value) = self.given.get(name).filter(|it| !it.is_null()) {
+                self.values.insert((*name).to_owned(), value.clone());
+            }
+        }
+    }
+
+    /// Returns whether this release of the provider has the argument.
+    fn set(&mut self, name: &str, value: impl Into<Value>) -> bool {
+        let ty = self.schema.attributes.get(name).map(|it| it.implied_type());
+        let value = ty.and_then(|ty| value.into().convert(&ty).ok());
+        value.map(|value| self.values.insert(name.to_owned(), value)).is_some()
+    }
+
+    /// An id that only the real service knows, unless a mock of this data source supplies it.
+    fn mocked_or_invented(&self, data_source: &str, attribute: &str, invented: &str) -> String {
+        if let Some(mocked) = text(&self.cloud.defaults(true, data_source), attribute) {
+            return mocked.to_owned();
+        }
+        let invention = Invention {
+            is_data_source: true,
+            type_name: data_source.to_owned(),
+            path: tfprobe_model::AttributePath(vec![key(attribute)]),
+            value: invented.into(),
+        };
+        let entry = Entry { invention, marker: None, owner: String::new() };
+        self.cloud.ledger().add(entry);
+        invented.to_owned()
+    }
+
+    fn to_value(&self) -> Value {
+        Value::object(self.values.clone())
+    }
+}
+
+pub struct Profile {
+    name: String,
+    major_version: Option<u64>,
+    pub family: Family,
+}
+
+impl Profile {
+    pub fn new(source: &str, version: Option<&str>) -> Self {
+        let name = source.rsplit('/').next().unwrap_or_default().to_owned();
+        let family = match name.as_str() {
+            "aws" | "awscc" => Family::Aws,
+            "google" | "google-beta" => Family::Google,
+            "azurerm" | "azuread" | "azapi" => Family::Azure,
+            _ => Family::Other,
+        };
+        let major_version = version.and_then(|it| it.split('.').next()?.parse().ok());
+        Self { name, major_version, family }
+    }
+
+    /// Whether only its data sources reach a service, so that its resources can be real.
+    pub fn has_local_resources(&self) -> bool {
+        self.name == "tls"
+    }
+
+    pub fn is_known_to_ask_while_planning(&self, type_name: &str) -> bool {
+        ASKING_WHILE_PLANNING.contains(&type_name)
+            || type_name.starts_with("azurerm_palo_alto_next_generation_firewall")
+    }
+
+    /// For a process that has not been configured yet.
+    pub fn default_placement(&self) -> Placement {
+        if self.family == Family::Azure { azure::default_placement() } else { Placement::default() }
+    }
+
+    pub fn environment(&self, api_url: Option<&str>) -> Vec<(String, String)> {
+        let mut all = Vec::new();
+        if let Some(url) = api_url {
+            all.extend([("HTTP_PROXY", url), ("HTTPS_PROXY", url)]);
+        }
+        match self.family {
+            Family::Aws => all.extend(api_url.map(|url| ("AWS_ENDPOINT_URL", url))),
+            // The provider asks the metadata server even when it is given a token.
+            Family::Google => {
+                let host = api_url.map_or("127.0.0.1:1", |url| url.trim_start_matches("http://"));
+                all.push(("GCE_METADATA_HOST", host));
+            }
+            // It would fetch the list of locations. Release 5 does not, and rejects the variable.
+            Family::Azure if self.major_version.is_none_or(|major| major < 5) => {
+                all.push(("ARM_PROVIDER_ENHANCED_VALIDATION", "false"));
+            }
+            Family::Azure | Family::Other => {}
+        }
+        all.push(("AWS_EC2_METADATA_DISABLED", "true"));
+        all.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+    }
+
+    pub fn programs(&self, placement: &Placement) -> Vec<(&'static str, String)> {
+        Vec::from_iter((self.family == Family::Azure).then(|| ("az", azure::cli(placement))))
+    }
+
+    pub fn setup(
+        &self,
+        schema: &BlockSchema,
+        given: &Value,
+        has_api: bool,
+        cloud: &Cloud,
+    ) -> Setup {
+        let given = &unknowns_as_null(given);
+        let values = schema.empty_value().entries().cloned().unwrap_or_default();
+        let mut arguments = Arguments { schema, given, cloud, values };
+        let placement = match self.family {
+            Family::Aws => aws::configure(&self.name, &mut arguments, has_api),
+            Family::Google => google::configure(&mut arguments),
+            Family::Azure => azure::configure(&mut arguments),
+            Family::Other => return generic::setup(&self.name, arguments),
+        };
+        let advice = format!(
+            "The {} provider was given stand-in credentials, and from its block only the region, \
+             project, default tags and similar settings. Check those against the error above.",
+            self.name
+        );
+        // These providers retry nothing here, so a busy machine can fail one attempt.
+        Setup { attempts: vec![arguments.to_value(); 2], placement, advice }
+    }
+}

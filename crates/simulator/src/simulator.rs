@@ -1,0 +1,215 @@
+//! One provider binary in one case: its schemas, and a process for each distinct configuration.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use prost::Message;
+use tfprobe_model::Value;
+use tfprobe_plugin::messages::{ConfigureRequest, DiagnosticMessage, DynamicValue, SchemaOutcome};
+use tfprobe_plugin::{Bytes, CallError, Endpoint, Fault, Method, Protocol, RawMessage};
+use tokio::sync::Mutex;
+
+use crate::cloud::{Cloud, Doubts};
+use crate::connection::SimulatedConnection;
+use crate::ids::IdFormat;
+use crate::mocks;
+use crate::process::{Process, ProcessSpec, Sandbox, has_error};
+use crate::profile::{Placement, Profile, Setup};
+use crate::schemas::{Fetched, Mode, Schemas};
+use crate::session::{Session, error};
+
+/// How many processes are kept that no engine is using. Each holds 70 to 300 MB.
+const MAX_IDLE_PROCESSES: usize = 4;
+
+/// What a [`Simulator`] is made of.
+pub struct Settings {
+    /// Such as `registry.opentofu.org/hashicorp/aws`. Its last segment decides how it is configured.
+    pub source: String,
+    /// Such as `6.46.0`.
+    pub version: Option<String>,
+    /// Starts the provider's program.
+    pub sandbox: Arc<dyn Sandbox>,
+    /// A folder for the schemas of this binary and no other.
+    pub schema_cache: Option<PathBuf>,
+    /// Shared with the case's other simulated providers.
+    pub cloud: Arc<Cloud>,
+}
+
+/// A simulated provider. Its processes end when it is dropped.
+pub struct Simulator {
+    pub(super) provider: Arc<SimulatedProvider>,
+    pool: Mutex<Pool>,
+}
+
+/// What does not depend on the provider's configuration.
+pub(super) struct SimulatedProvider {
+    pub profile: Profile,
+    /// Its version, or failing that something else that tells two builds apart.
+    pub release: String,
+    pub sandbox: Arc<dyn Sandbox>,
+    pub cloud: Arc<Cloud>,
+    pub schemas: Schemas,
+    /// What its importers have told about the ids of each type.
+    pub id_formats: std::sync::Mutex<BTreeMap<String, Option<IdFormat>>>,
+}
+
+struct Pool {
+    /// Validates until a first configuration takes it over.
+    unconfigured: Option<Arc<Process>>,
+    /// With the arguments that each got. The one that was used last comes last.
+    sessions: Vec<(Value, Arc<Session>)>,
+}
+
+fn spec(profile: &Profile, sandbox: &dyn Sandbox, placement: &Placement) -> ProcessSpec {
+    let env = profile.environment(sandbox.api_url().as_deref());
+    ProcessSpec { env, programs: profile.programs(placement), api: Arc::default() }
+}
+
+async fn fetch(process: &Process) -> Result<Fetched, CallError> {
+    let schemas = process.call(Method::GetSchema, Bytes::new()).await?;
+    let diagnostics = SchemaOutcome::decode(schemas.clone())?.diagnostics;
+    if let Some(error) = diagnostics.into_iter().find(DiagnosticMessage::is_error) {
+        return Err(Fault::NotStarted(format!("it has no schema: {}", error.summary)).into());
+    }
+    let identities = match process.call(Method::GetIdentitySchemas, Bytes::new()).await {
+        Err(error) if error.is_unimplemented() => None,
+        answer => Some(answer?),
+    };
+    let protocol = process.relay().await?.client().protocol().number();
+    Ok(Fetched { schemas, identities, protocol })
+}
+
+impl Simulator {
+    /// Starts a process only if the schemas are not in the cache.
+    pub async fn new(settings: Settings) -> Result<Arc<Self>, Fault> {
+        let Settings { source, version, sandbox, schema_cache, cloud } = settings;
+        let profile = Profile::new(&source, version.as_deref());
+        let mut unconfigured = None;
+        let schemas = match schema_cache.as_deref().and_then(Schemas::load) {
+            Some(cached) => cached,
+            None => {
+                let spec = spec(&profile, &*sandbox, &profile.default_placement());
+                let process = unconfigured.insert(Process::new(sandbox.clone(), spec, true));
+                let fetched = fetch(process).await.map_err(|error| match error {
+                    CallError::Fault(fault) => fault,
+                    CallError::Status(_) => Fault::NotStarted(format!("it {error}")),
+                })?;
+                if let Some(folder) = &schema_cache {
+                    fetched.save(folder);
+                }
+                Schemas::new(fetched).map_err(Fault::Refused)?
+            }
+        };
+        let release = version.unwrap_or_else(|| format!("build {}", schemas.size()));
+        let id_formats = Default::default();
+        let provider =
+            Arc::new(SimulatedProvider { profile, release, sandbox, cloud, schemas, id_formats });
+        let pool = Mutex::new(Pool { unconfigured, sessions: Vec::new() });
+        Ok(Arc::new(Self { provider, pool }))
+    }
+
+    /// The version of the protocol that the real provider speaks, and so this one.
+    pub fn protocol(&self) -> Protocol {
+        self.provider.schemas.protocol
+    }
+
+    /// Adds to the resource, data source and ephemeral types whose schemas engines are given. Until
+    /// this is called they get all.
+    pub fn keep_types(&self, types: impl IntoIterator<Item = String>) {
+        self.provider.schemas.keep(types);
+    }
+
+    /// The endpoint for one connection of an engine, and where to put the doubts about its plans.
+    pub fn connect(self: &Arc<Self>, doubts: &Arc<Doubts>) -> impl Endpoint + use<> {
+        SimulatedConnection::new(self.clone(), doubts.clone())
+    }
+
+    /// Whether it has a resource, data source or ephemeral resource of this name.
+    pub fn has_type(&self, type_name: &str) -> bool {
+        let all = &self.provider.schemas.wire.response;
+        [&all.resource_schemas, &all.data_source_schemas, &all.ephemeral_resource_schemas]
+            .iter()
+            .any(|types| types.contains_key(type_name))
+    }
+
+    /// The error names the first mock of one of this provider's types that does not fit its schema.
+    pub fn check_mocks(&self) -> Result<(), String> {
+        self.provider.cloud.mocks.iter().try_for_each(|mock| {
+            let mode = if mock.is_data_source { Mode::Data } else { Mode::Managed };
+            let Ok(schema) = self.provider.schemas.of(mode, &mock.type_name) else { return Ok(()) };
+            mocks::check(&Value::object(mock.defaults.clone()), &schema.ty, &[]).map_err(
+                |problem| {
+                    let block = mocks::block_name(mock.is_data_source);
+                    format!("{block} \"{}\": {problem}", mock.type_name)
+                },
+            )
+        })
+    }
+
+    fn new_process(&self, spec: ProcessSpec) -> Arc<Process> {
+        let SimulatedProvider { sandbox, schemas, .. } = &*self.provider;
+        Process::new(sandbox.clone(), spec, schemas.is_needed_by_each_process())
+    }
+
+    /// For the calls that need no configuration.
+    pub(super) async fn any_process(&self) -> Arc<Process> {
+        let mut pool = self.pool.lock().await;
+        if let Some((_, session)) = pool.sessions.last() {
+            return session.process.clone();
+        }
+        let SimulatedProvider { profile, sandbox, .. } = &*self.provider;
+        let spec = || spec(profile, &**sandbox, &profile.default_placement());
+        pool.unconfigured.get_or_insert_with(|| self.new_process(spec())).clone()
+    }
+
+    /// Answers an engine's `Configure`, of which the real provider sees only what is harmless.
+    pub(super) async fn session(
+        &self,
+        request: Bytes,
+    ) -> Result<Result<Arc<Session>, Vec<DiagnosticMessage>>, CallError> {
+        let SimulatedProvider { profile, sandbox, schemas, cloud, .. } = &*self.provider;
+        let schema = schemas.wire.provider()?.block;
+        let ty = schema.implied_type();
+        let given = ConfigureRequest::decode(request.clone())?.config;
+        let given = DynamicValue::read(given.as_ref(), &ty)?;
+        let Setup { attempts, placement, advice } =
+            profile.setup(&schema, &given, sandbox.api_url().is_some(), cloud);
+
+        let mut pool = self.pool.lock().await;
+        let is_same =
+            |it: &(Value, Arc<Session>)| it.0 == attempts[0] && it.1.placement == placement;
+        if let Some(index) = pool.sessions.iter().position(is_same) {
+            let known = pool.sessions.remove(index);
+            pool.sessions.push(known.clone());
+            return Ok(Ok(known.1));
+        }
+        let spec = spec(profile, &**sandbox, &placement);
+        let spare = pool.unconfigured.take().filter(|it| it.spec().programs == spec.programs);
+        let process = spare.unwrap_or_else(|| self.new_process(spec));
+        process.spec().api.set_placement(placement.clone());
+        let mut diagnostics = Vec::new();
+        for arguments in &attempts {
+            let mut message = RawMessage::parse(request.clone())?;
+            message.overlay(&ConfigureRequest { config: Some(DynamicValue::of(arguments, &ty)?) });
+            diagnostics = process.configure(message.to_bytes()).await?;
+            if !has_error(&diagnostics) {
+                break;
+            }
+        }
+        if !process.is_configured() {
+            diagnostics
+                .push(error("This provider cannot be simulated as it is configured", advice));
+            return Ok(Err(diagnostics));
+        }
+        let is_idle = |it: &(Value, Arc<Session>)| Arc::strong_count(&it.1) == 1;
+        if pool.sessions.iter().filter(|it| is_idle(it)).count() >= MAX_IDLE_PROCESSES
+            && let Some(oldest) = pool.sessions.iter().position(is_idle)
+        {
+            pool.sessions.remove(oldest);
+        }
+        let session = Arc::new(Session::new(self.provider.clone(), process, placement));
+        pool.sessions.push((attempts[0].clone(), session.clone()));
+        Ok(Ok(session))
+    }
+}

@@ -1,0 +1,74 @@
+//! Validation by the real provider, which must not fail a configuration for what was invented.
+
+use prost::Message;
+use tfprobe_model::Value;
+use tfprobe_plugin::messages::{ConfigRequest, DiagnosticMessage, DiagnosticsResponse};
+use tfprobe_plugin::{Bytes, CallResult, Method, RawMessage};
+
+use crate::cloud::Cloud;
+use crate::inventions::Invention;
+use crate::process::{Process, has_error};
+use crate::schemas::Mode;
+use crate::simulator::SimulatedProvider;
+use crate::values::{leaves, map_leaves};
+
+/// If the provider rejects a configuration, it is asked again with the invented values unknown, as
+/// they were in the plan before they were invented. What it still rejects is the user's mistake.
+pub async fn validate(
+    provider: &SimulatedProvider,
+    process: &Process,
+    method: Method,
+    request: Bytes,
+) -> CallResult {
+    let answer = process.call(method, request.clone()).await?;
+    if !has_error(&DiagnosticsResponse::decode(answer.clone())?.diagnostics) {
+        return Ok(answer);
+    }
+    let ConfigRequest { type_name, config } = ConfigRequest::decode(request.clone())?;
+    let mode = if method == Method::ValidateResource { Mode::Managed } else { Mode::Data };
+    let Ok(schema) = provider.schemas.of(mode, &type_name) else { return Ok(answer) };
+    let config = schema.decode(&config)?;
+    let masked = map_leaves(&config, &mut |path, leaf| {
+        // The account is well formed, so a name that holds it is wrong for another reason.
+        match provider.cloud.ledger().origin(&type_name, path, leaf) {
+            Some(entry) if !entry.owner.is_empty() => Value::unknown(leaf.ty()),
+            _ => leaf.clone(),
+        }
+    });
+    if masked == config {
+        return Ok(answer);
+    }
+    let mut request = RawMessage::parse(request)?;
+    request.overlay(&ConfigRequest { config: schema.encode(&masked)?, ..Default::default() });
+    let answer = process.call(method, request.to_bytes()).await?;
+    if !has_error(&DiagnosticsResponse::decode(answer.clone())?.diagnostics) {
+        provider.cloud.note(format!(
+            "An argument of {type_name} that holds an invented value was not validated."
+        ));
+    }
+    Ok(answer)
+}
+
+/// Adds to each error how to replace the invented values that it quotes or points at.
+pub fn add_advice(
+    cloud: &Cloud,
+    type_name: &str,
+    config: &Value,
+    diagnostics: &mut [DiagnosticMessage],
+) {
+    for diagnostic in diagnostics.iter_mut().filter(|it| it.is_error()) {
+        let mut found =
+            cloud.inventions_in(&format!("{} {}", diagnostic.summary, diagnostic.detail));
+        if found.is_empty()
+            && let Some(path) = diagnostic.attribute.as_ref().map(|it| it.to_path())
+        {
+            let ledger = cloud.ledger();
+            let below = leaves(config).into_iter().filter(|(at, _)| at.0.starts_with(&path.0));
+            let origins = below.filter_map(|(at, leaf)| ledger.origin(type_name, &at.0, &leaf));
+            found.extend(origins.take(1).map(|it| it.invention.clone()));
+        }
+        for advice in found.iter().map(Invention::advice) {
+            diagnostic.detail = format!("{}\n\n{advice}", diagnostic.detail).trim().to_owned();
+        }
+    }
+}

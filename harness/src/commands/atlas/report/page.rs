@@ -1,0 +1,89 @@
+//! `atlas.html`.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde_json::{Value as Json, json};
+
+use super::{about_traps, overview, title, verdict};
+use crate::commands::atlas::cells::{Atlas, Cell, CheckedStatement, Group, Insights};
+use crate::report::html;
+
+const SCRIPT: &str = concat!(include_str!("../../../report/html/dom.js"), include_str!("page.js"));
+
+/// Things that many cells share are stored once, and a cell has their numbers.
+struct Shared<T>(BTreeMap<T, usize>);
+
+impl<T: Ord> Shared<T> {
+    fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    fn number(&mut self, item: T) -> usize {
+        let next = self.0.len();
+        *self.0.entry(item).or_insert(next)
+    }
+
+    fn into_list(self) -> Vec<T> {
+        let mut all = Vec::from_iter(self.0);
+        all.sort_by_key(|it| it.1);
+        all.into_iter().map(|it| it.0).collect()
+    }
+}
+
+fn groups(all: &[Group]) -> Json {
+    let group = |it: &Group| json!({ "about": it.about, "outcome": it.outcome, "count": it.cells.len(), "example": it.cells[0].to_string() });
+    all.iter().map(group).collect()
+}
+
+fn statement(it: &CheckedStatement) -> Json {
+    json!({
+        "words": it.words,
+        "count": it.holds.len(),
+        "example": it.holds.first().map(Cell::to_string),
+        "exceptions": groups(&it.exceptions),
+        "contradictions": groups(&it.contradictions),
+    })
+}
+
+/// A cell of the set that was not observed is listed too, so that the page can tell it from one that
+/// does not exist.
+fn data(atlas: &Atlas, insights: &Insights) -> Json {
+    let (mut labels, mut outcomes, mut sources) = (Shared::new(), Shared::new(), Shared::new());
+    let cell = |cell: Cell| {
+        let position = cell.position();
+        let place = position.grid.into_iter().chain([position.row, position.column]);
+        let place = Vec::from_iter(place.map(|it| labels.number(it)));
+        let Some(observed) = atlas.cells.get(&cell) else {
+            return json!([cell.to_string(), place]);
+        };
+        let safe = insights.nearest_safe.get(&cell).map(Cell::to_string);
+        json!([
+            cell.to_string(),
+            place,
+            outcomes.number(observed),
+            sources.number(cell.configuration()),
+            safe
+        ])
+    };
+    let cells = Vec::from_iter(atlas.set.cells().into_iter().map(cell));
+    json!({
+        "overview": overview(atlas),
+        "verdict": verdict(atlas, insights),
+        "about_traps": about_traps(atlas.set),
+        "engines": Vec::from_iter(atlas.engines.iter().map(ToString::to_string)),
+        "statements": Vec::from_iter(insights.statements.iter().map(statement)),
+        "traps": groups(&insights.traps),
+        "differences": groups(&insights.differences),
+        "cells": cells,
+        "labels": labels.into_list(),
+        "outcomes": outcomes.into_list(),
+        "sources": sources.into_list(),
+    })
+}
+
+pub(super) fn write(atlas: &Atlas, insights: &Insights, out: &mut dyn Write) -> io::Result<()> {
+    html::page(out, &title(atlas.set), include_str!("page.html"), SCRIPT, |out| {
+        html::data(out, "atlas", &data(atlas, insights))
+    })
+}

@@ -1,0 +1,95 @@
+//! `tfprobe forces`.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use tfprobe_model::ProviderSource;
+use tfprobe_system::error::{Error, Result};
+
+use super::text::forces_text;
+use super::{Target, survey};
+use crate::cli::exit::{Exit, print, print_with, terminal_layout};
+use crate::scenario::ProviderChoice;
+use crate::scenario::run::{Options, Runner, cores};
+
+/// A cloud's provider takes hundreds of megabytes.
+const USUAL_MAX_JOBS: usize = 8;
+
+const EXAMPLES: &str = "\
+The provider runs with no network and no credentials, and no engine is needed.
+
+Examples:
+  tfprobe forces aws@6.46.0 aws_db_instance
+  tfprobe forces aws@6.46.0 aws_instance.user_data
+  tfprobe forces google@7.33.0 --json > google.json
+  tfprobe forces aws@6.46.0 aws_instance --against 5.100.0
+  tfprobe forces acme/notes@./terraform-provider-notes --against 1.4.0";
+
+/// Ask a provider which arguments force a replacement
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A name or a source, then a version or the path of your own build
+    #[arg(value_name = "PROVIDER@VERSION")]
+    provider: String,
+    /// Resource types, or TYPE.ARGUMENT for one argument or block [default: all]
+    #[arg(value_name = "TYPE")]
+    targets: Vec<String>,
+    /// List the arguments whose effect was another in this release, or in the build at this path
+    #[arg(long, value_name = "VERSION")]
+    against: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Give each example in the JSON its two whole configurations
+    #[arg(long, requires = "json")]
+    configurations: bool,
+    /// A provider mirror, or a folder with a provider's binary; repeatable
+    #[arg(long = "plugin-dir", value_name = "DIR")]
+    plugin_dirs: Vec<PathBuf>,
+    /// Provider processes to run at once [default: the cores, up to 8]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+}
+
+pub fn main(arguments: Arguments) -> Result<Exit> {
+    let Arguments { provider, targets, against, json, configurations, plugin_dirs, jobs } =
+        arguments;
+    let (name, version) =
+        provider.split_once('@').map_or((&*provider, None), |it| (it.0, Some(it.1)));
+    let source: ProviderSource = name.parse().map_err(|()| {
+        Error::new(format!("{name:?} is not a provider"))
+            .help("write aws@6.46.0, or acme/notes@1.2.0")
+    })?;
+    let choice = |text: &str| ProviderChoice::parse(text, Path::new(""));
+    let (choice, earlier) =
+        (version.map(choice).transpose()?, against.as_deref().map(choice).transpose()?);
+
+    let runner = Runner::new(Options { plugin_dirs, ..Options::default() })?;
+    let package = runner.provider_package(&source, choice.as_ref(), true)?;
+    let earlier =
+        earlier.map(|it| runner.provider_package(&source, Some(&it), false)).transpose()?;
+    if let Some(earlier) = &earlier
+        && earlier.file()? == package.file()?
+    {
+        return Err(Error::new("--against names the same build, so nothing could differ"));
+    }
+    let targets = Vec::from_iter(targets.iter().map(|it| Target::from(it.as_str())));
+    let jobs = jobs.map_or(cores().min(USUAL_MAX_JOBS), NonZero::get);
+    let measure = |package, is_strict| {
+        survey(&runner, (&source, package), (&targets, is_strict), configurations, jobs)
+    };
+    let mut forces = measure(&package, true)?;
+    if let Some(earlier) = &earlier {
+        forces.compare_with(measure(earlier, false)?);
+    }
+    match json {
+        true => print_with(|out| {
+            serde_json::to_writer_pretty(&mut *out, &forces)?;
+            writeln!(out)
+        })?,
+        false => print(&forces_text(&forces, targets.is_empty(), terminal_layout()))?,
+    }
+    Ok(Exit::Held)
+}

@@ -1,0 +1,155 @@
+//! What `tfprobe forces` prints.
+
+use std::collections::BTreeMap;
+use std::convert::identity;
+
+use console::Style;
+use serde_json::Value as Json;
+use tfprobe_model::{ProviderBuild, Word};
+use tfprobe_system::progress::plural;
+
+use super::stored::{Against, ArgumentEffect, Example, Forces, Measurement};
+use crate::report::chains::{Layout, Paint, Printer};
+
+/// A longer list of the arguments that update, or are unmeasured, is only counted.
+const MAX_LISTED: usize = 300;
+const MAX_VALUE_LENGTH: usize = 48;
+const MAX_BESIDE: usize = 3;
+const HANGING: &str = "              ";
+
+fn paint(effect: ArgumentEffect) -> Paint {
+    match effect {
+        ArgumentEffect::Replace => |style| style.red().bold(),
+        ArgumentEffect::Depends => |style| style.yellow().bold(),
+        ArgumentEffect::Update => Style::green,
+        ArgumentEffect::Unmeasured => Style::dim,
+    }
+}
+
+fn value(json: &Json) -> String {
+    let text = if json.is_null() { "not set".to_owned() } else { json.to_string() };
+    console::truncate_str(&text, MAX_VALUE_LENGTH, "…").into_owned()
+}
+
+fn change(example: &Example) -> String {
+    let beside = example.with.iter().map(|(path, it)| format!("{path} = {}", value(it)));
+    let more = example.with.len().saturating_sub(MAX_BESIDE);
+    let more = (more > 0).then(|| format!("and {more} more"));
+    let beside = Vec::from_iter(beside.take(MAX_BESIDE).chain(more)).join(", ");
+    let with = if beside.is_empty() { beside } else { format!(", with {beside}") };
+    format!("{} → {}{with}", value(&example.from), value(&example.to))
+}
+
+fn write_examples(printer: &mut Printer, measurement: &Measurement) {
+    for (word, example) in [("replace:", &measurement.replace), ("update: ", &measurement.update)] {
+        let Some(example) = example else { continue };
+        let start = format!("{HANGING}  {word} ");
+        printer.line(&start, &" ".repeat(start.len()), &[(identity, &change(example))]);
+    }
+}
+
+fn write_type(
+    printer: &mut Printer,
+    arguments: &BTreeMap<String, Measurement>,
+    is_brief: bool,
+    colour: bool,
+) {
+    for effect in ArgumentEffect::ALL.iter().copied() {
+        let having = Vec::from_iter(arguments.iter().filter(|it| it.1.effect == effect));
+        let label =
+            paint(effect)(Style::new().force_styling(colour)).apply_to(format!("{effect:10}"));
+        let line = |printer: &mut Printer, text: &str| {
+            printer.line(&format!("  {label}  "), HANGING, &[(identity, text)]);
+        };
+        let names =
+            |all: &[(&String, _)]| Vec::from_iter(all.iter().map(|it| it.0.as_str())).join(", ");
+        match effect {
+            _ if having.is_empty() => {}
+            ArgumentEffect::Depends => having.iter().for_each(|(path, measurement)| {
+                line(printer, path);
+                write_examples(printer, measurement);
+            }),
+            ArgumentEffect::Update | ArgumentEffect::Unmeasured
+                if is_brief || having.len() > MAX_LISTED =>
+            {
+                line(printer, &plural(having.len(), "argument"));
+            }
+            ArgumentEffect::Unmeasured => {
+                let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+                having.iter().for_each(|it| by_reason.entry(&it.1.reason).or_default().push(*it));
+                for (reason, all) in by_reason {
+                    line(
+                        printer,
+                        &format!("{} ({})", names(&all), reason.as_deref().unwrap_or_default()),
+                    );
+                }
+            }
+            _ => line(printer, &names(&having)),
+        }
+    }
+}
+
+fn name(build: &ProviderBuild) -> String {
+    match (&build.path, &build.version) {
+        (None, Some(version)) => version.to_string(),
+        _ => build.to_string(),
+    }
+}
+
+fn write_changes(printer: &mut Printer, forces: &Forces, against: &Against) {
+    for it in &against.changed {
+        let (path, was) =
+            (format!("{}.{}", it.type_name, it.argument), format!("{} →", it.was.effect));
+        let now = it.now.effect;
+        printer.line("", "  ", &[(Style::bold, &path), (identity, &was), (paint(now), now.word())]);
+        [&it.was, &it.now]
+            .into_iter()
+            .filter(|it| it.effect == ArgumentEffect::Depends)
+            .for_each(|it| write_examples(printer, it));
+    }
+    if !against.changed.is_empty() {
+        printer.blank_line();
+    }
+    let mut summary = format!(
+        "From {} {} to {}, the effect changed for {} of the {} that were measured in both.",
+        forces.provider,
+        name(&against.build),
+        name(&forces.build),
+        against.changed.len(),
+        plural(against.compared, "argument")
+    );
+    if !against.measured_in_one.is_empty() {
+        let count = against.measured_in_one.len();
+        summary +=
+            &format!(" Cannot tell for {count} that were measured in only one; --json lists them.");
+    }
+    printer.line("", "", &[(identity, &summary)]);
+}
+
+/// With `is_brief`, only the arguments that can replace are named.
+pub fn forces_text(forces: &Forces, is_brief: bool, layout: Layout) -> String {
+    let mut printer = Printer::new(layout);
+    if let Some(against) = &forces.against {
+        write_changes(&mut printer, forces, against);
+        return printer.out;
+    }
+    for (type_name, arguments) in &forces.types {
+        printer.line("", "", &[(Style::bold, type_name)]);
+        write_type(&mut printer, arguments, is_brief, layout.colour);
+        printer.blank_line();
+    }
+    let all = || forces.types.values().flat_map(BTreeMap::values);
+    let count = |effect: &ArgumentEffect| {
+        format!("{} {effect}", all().filter(|it| it.effect == *effect).count())
+    };
+    let summary = format!(
+        "{} {}, {} of {}: {}. The provider planned each change; no real service was asked.",
+        forces.provider,
+        name(&forces.build),
+        plural(all().count(), "argument"),
+        plural(forces.types.len(), "type"),
+        Vec::from_iter(ArgumentEffect::ALL.iter().map(count)).join(", ")
+    );
+    printer.line("", "", &[(identity, &summary)]);
+    printer.out
+}

@@ -1,0 +1,268 @@
+//! Plans each change, and tries another value where one is rejected.
+
+use std::collections::BTreeMap;
+
+use tfprobe_config::eval::{Environment, TypeConstraint};
+use tfprobe_model::{Action, Address, Value};
+use tfprobe_results::{Diagnostic, Redactor, Secrets};
+use tfprobe_system::error::{ErrorKind, Result};
+use tfprobe_system::files::single_spaced;
+
+use super::avoidable::avoidable;
+use super::inputs::Input;
+use super::stored::{Change, ChangeOutcome};
+use super::variations::{Variation, variations, with_part};
+use crate::scenario::Step;
+use crate::scenario::run::{SidePlan, SidePlanner};
+
+/// The most values of one variation that the engine is asked to plan.
+const MAX_PLANS: usize = 4;
+/// The most values that are considered, including those that a validation is seen to refuse.
+const MAX_VALUES: usize = 40;
+const MAX_REASON_LENGTH: usize = 300;
+
+/// The object in an error about `prevent_destroy`, for which the engines have no code and no field.
+fn protected_in(error: &Diagnostic) -> Option<Address> {
+    let (subject, _) = error.detail.split_once("prevent_destroy set")?.0.rsplit_once(" has ")?;
+    subject.strip_prefix("Resource ")?.trim_start_matches("instance ").parse().ok()
+}
+
+pub enum Question<'a> {
+    Vary {
+        input: &'a Input,
+        variation: Box<Variation>,
+        secrecy: Secrecy,
+    },
+    Replace(&'a Address),
+    /// An input for which there is nothing to try, and why.
+    Unanswerable(&'a Input, &'static str),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Secrecy {
+    Open,
+    /// The present value is secret, and the new one is made up without it.
+    OldValue,
+    BothValues,
+}
+
+/// What every question starts from.
+pub struct Baseline<'a> {
+    pub step: &'a Step,
+    /// The value of each variable, converted to its type.
+    pub values: BTreeMap<String, Value>,
+    pub always_destroyed: Vec<Address>,
+    /// The commonest key of the module's instances.
+    pub instance_key: Option<String>,
+    pub environment: Environment,
+    /// Hides secrets only.
+    pub redactor: Redactor,
+    /// Also hides the private values that applying the module has not shown.
+    pub private_redactor: Redactor,
+}
+
+impl Baseline<'_> {
+    /// `given` are the values from `--set`, which take the place of our own.
+    pub fn questions_about<'a>(&self, input: &'a Input, given: &[Value]) -> Vec<Question<'a>> {
+        let Some(present) = self.values.get(&input.name).filter(|_| !input.is_ephemeral) else {
+            let reason = match input.is_ephemeral {
+                true => "it is ephemeral, so no state depends on it",
+                false => "its present value could not be read from the plan",
+            };
+            return vec![Question::Unanswerable(input, reason)];
+        };
+        let is_secret =
+            input.is_sensitive || !self.redactor.ranges(&present.to_string()).is_empty();
+        let (secrecy, all) = match (given.is_empty(), is_secret) {
+            (false, _) => {
+                let all = given.iter().map(|it| Variation::given(present, it.clone()));
+                (if is_secret { Secrecy::BothValues } else { Secrecy::Open }, all.collect())
+            }
+            (true, is_secret) => {
+                let constraint = input.constraint.as_ref().unwrap_or(&TypeConstraint::Any);
+                let model = if is_secret { Value::MISSING } else { present };
+                let secrecy = if is_secret { Secrecy::OldValue } else { Secrecy::Open };
+                (
+                    secrecy,
+                    variations(
+                        &input.name,
+                        constraint,
+                        model,
+                        &input.hints,
+                        self.instance_key.as_deref(),
+                    ),
+                )
+            }
+        };
+        let differs = |it: &Variation| {
+            let whole = it.current().map(|part| self.whole_value(input, it, part));
+            !whole
+                .and_then(|it| input.converted(&it))
+                .is_some_and(|it| it.has_same_content(present))
+        };
+        let question =
+            |variation| Question::Vary { input, variation: Box::new(variation), secrecy };
+        let questions = Vec::from_iter(all.into_iter().filter(differs).map(question));
+        match questions.is_empty() {
+            true => {
+                vec![Question::Unanswerable(input, "no other value is known; give one with --set")]
+            }
+            false => questions,
+        }
+    }
+
+    fn is_public(&self, value: &Value) -> bool {
+        !self.private_redactor.finds_any(&value.to_string())
+    }
+
+    fn whole_value(&self, input: &Input, variation: &Variation, part: Value) -> Value {
+        with_part(&self.values[&input.name], &variation.part.0, part)
+    }
+
+    pub fn answer(&self, question: &Question, planner: &mut SidePlanner) -> Result<Change> {
+        match question {
+            Question::Unanswerable(input, why) => {
+                let change = Change::new(format!("var.{}", input.name), "", ChangeOutcome::NoValue);
+                Ok(Change { reason: Some((*why).to_owned()), ..change })
+            }
+            Question::Replace(address) => {
+                let step = Step { replace: vec![(*address).clone()], ..self.step.clone() };
+                let mut shown = (*address).clone();
+                self.redactor.address(&mut shown);
+                let planned = planner.plan(&step, &Secrets::default());
+                Ok(self.change(shown.to_string(), "replaced", planned)?.0)
+            }
+            Question::Vary { input, variation, secrecy } => {
+                self.vary(input, (**variation).clone(), *secrecy, planner)
+            }
+        }
+    }
+
+    fn vary(
+        &self,
+        input: &Input,
+        mut variation: Variation,
+        secrecy: Secrecy,
+        planner: &mut SidePlanner,
+    ) -> Result<Change> {
+        let (first, mut tried, mut plans) = (variation.current(), Vec::new(), Vec::new());
+        let mut plan = |variation: &Variation, part: Value| {
+            let whole = self.whole_value(input, variation, part.clone());
+            let (mut step, mut secrets) = (self.step.clone(), Secrets::default());
+            if secrecy == Secrecy::BothValues {
+                secrets.add_value(&whole);
+            }
+            // A value that is made from a private one gives it away, and one from `--set` is private.
+            if variation.is_given() || !self.is_public(&variation.old) {
+                secrets.add_private_variable(&input.name, &part);
+            } else {
+                secrets.add_public_value(&part);
+            }
+            step.variables.insert(input.name.clone(), whole.clone());
+            let planned = planner.plan(&step, &secrets);
+            let mut path = variation.part.to_string();
+            let is_shown = |values: &[&Value]| {
+                let redactor = planned.as_ref().map(|side| &side.redactor);
+                redactor
+                    .is_ok_and(|it| !values.iter().any(|value| it.finds_any(&value.to_string())))
+            };
+            let shows_part = secrecy == Secrecy::Open && is_shown(&[&variation.old, &part]);
+            let shows_whole = match secrecy {
+                Secrecy::Open => is_shown(&[&whole]),
+                Secrecy::OldValue => true,
+                Secrecy::BothValues => false,
+            };
+            planned.as_ref().map_or(&self.private_redactor, |side| &side.redactor).text(&mut path);
+            let (mut change, errors) =
+                self.change(format!("var.{}", input.name), variation.how, planned)?;
+            change.part = path;
+            change.values = shows_part.then(|| [variation.old.to_json(), part.to_json()]);
+            change.value = shows_whole.then(|| whole.to_string());
+            Ok((change, errors))
+        };
+        for _ in 0..MAX_VALUES {
+            let Some(part) = variation.current().filter(|_| plans.len() < MAX_PLANS) else { break };
+            let whole = self.whole_value(input, &variation, part.clone());
+            let refusal = input.refusal(&whole, &self.values, &self.environment);
+            let errors = match refusal.or_else(|| tried.contains(&part).then(String::new)) {
+                Some(refusal) => refusal,
+                None => match plan(&variation, part.clone())? {
+                    (change, errors) if change.outcome == ChangeOutcome::Rejected => {
+                        plans.push(change);
+                        errors
+                    }
+                    (change, _) => return Ok(change),
+                },
+            };
+            tried.push(part);
+            variation.reject(&errors);
+        }
+        match plans.into_iter().next() {
+            Some(rejected) => Ok(rejected),
+            // Our own reading of the validations refused every value, so the engine is asked too.
+            None => plan(&variation, first.unwrap_or_default()).map(|it| it.0),
+        }
+    }
+
+    /// Also returns the whole text of the errors.
+    fn change(
+        &self,
+        subject: String,
+        how: &str,
+        planned: Result<SidePlan>,
+    ) -> Result<(Change, String)> {
+        let unplanned = |outcome, errors: String| {
+            let line = single_spaced(errors.lines().next().unwrap_or_default());
+            let reason = Some(console::truncate_str(&line, MAX_REASON_LENGTH, "…").into_owned());
+            Ok((Change { reason, ..Change::new(subject.clone(), how, outcome) }, errors))
+        };
+        let (seen, plan) = match planned {
+            Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
+            Err(error) => return unplanned(ChangeOutcome::Failed, error.to_string()),
+            Ok(SidePlan { observation, plan: Some(plan), .. }) => (observation, plan),
+            Ok(SidePlan { observation, plan: None, .. }) => {
+                let mut errors = Vec::from_iter(observation.errors());
+                errors.sort_by_key(|it| (protected_in(it).is_none(), it.one_line()));
+                let protected = Vec::from_iter(errors.iter().filter_map(|it| protected_in(it)));
+                let outcome = if protected.is_empty() {
+                    ChangeOutcome::Rejected
+                } else {
+                    ChangeOutcome::Prevented
+                };
+                let whole =
+                    |it: &&Diagnostic| format!("{}\n{}\n{}", it.one_line(), it.summary, it.detail);
+                let (change, errors) =
+                    unplanned(outcome, errors.iter().take(1).map(whole).collect())?;
+                return Ok((Change { protected, ..change }, errors));
+            }
+        };
+        let counts = |address: &Address| {
+            !self.always_destroyed.contains(address) || address.to_string() == subject
+        };
+        let having = |is_meant: fn(Action) -> bool| {
+            let managed = seen.changes.iter().flatten().filter(|it| it.address.is_managed());
+            Vec::from_iter(
+                managed
+                    .filter(|it| is_meant(it.action))
+                    .map(|it| it.address.clone())
+                    .filter(counts),
+            )
+        };
+        let why = Vec::from_iter(seen.why.iter().filter(|it| counts(&it.address)).cloned());
+        let change = Change {
+            destroys: having(Action::destroys),
+            updates: having(|it| it == Action::Update),
+            creates: having(|it| it == Action::Create),
+            avoidable: avoidable(&plan, &why),
+            unsure: seen
+                .unsure
+                .iter()
+                .filter(|it| !it.stays && it.address.is_managed() && !it.address.is_output())
+                .cloned()
+                .collect(),
+            why,
+            ..Change::new(subject.clone(), how, ChangeOutcome::Planned)
+        };
+        Ok((change, String::new()))
+    }
+}

@@ -1,0 +1,292 @@
+//! What `impact` found: the types of `impact.json`, and the comparison of two such files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use tfprobe_model::{Address, ProviderBuild, words};
+use tfprobe_results::{EngineId, Explained, Simulated, Unsure, is_default, read_stored};
+use tfprobe_system::error::Result;
+
+pub const FILE_NAME: &str = "impact.json";
+
+words! {
+    /// Whether a change was measured, or why not.
+    ChangeOutcome {
+        Planned = "planned",
+        /// The module or a provider refused each value that was tried.
+        Rejected = "rejected",
+        /// It would destroy an object that has `prevent_destroy`, so there is no plan.
+        Prevented = "prevented",
+        /// No other value could be thought of.
+        NoValue = "no-value",
+        /// A program crashed or ran out of time.
+        Failed = "failed",
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Impact {
+    pub format: u64,
+    #[serde(default)]
+    pub tfprobe: String,
+    /// The module's folder and the files of variables, as they were given.
+    #[serde(default)]
+    pub folder: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub var_files: Vec<String>,
+    /// The variables whose values came from `--var` or `TF_VAR_`. The values are not stored.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub given_variables: Vec<String>,
+    /// The keys in the files of variables that the module does not declare.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub undeclared_variables: Vec<String>,
+    /// The workspace, unless it was the default one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub workspace: Option<String>,
+    /// The digest of the module's files and of the files of variables.
+    #[serde(default)]
+    pub digest: String,
+    #[serde(default)]
+    pub engine: Option<EngineId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub providers: BTreeMap<String, ProviderBuild>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub simulated: Option<Simulated>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub warnings: Vec<String>,
+    /// Each managed object, with the blocks that it depends on.
+    #[serde(default)]
+    pub objects: BTreeMap<Address, Vec<Address>>,
+    /// What is replaced even if nothing changes. No change counts it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub always_destroyed: Vec<Address>,
+    /// The worst first.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Change {
+    /// The subject, a slash and a number.
+    #[serde(default)]
+    pub id: String,
+    /// `var.NAME`, or the address of the object that is replaced.
+    pub subject: String,
+    /// The part of the variable that changes, such as `[0].size`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub part: String,
+    /// Such as `raised` or `reordered`.
+    #[serde(default)]
+    pub how: String,
+    /// The old and the new value of that part, unless they may be secret.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub values: Option<[Json; 2]>,
+    /// The variable's whole new value as JSON text, unless it may be secret.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub value: Option<String>,
+    pub outcome: ChangeOutcome,
+    /// The first error, if it was not planned.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<String>,
+    /// What is replaced or deleted.
+    pub destroys: Vec<Address>,
+    /// What it would destroy, if `prevent_destroy` did not stop the plan. There may be more behind these.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub protected: Vec<Address>,
+    /// The destroyed objects that go only because a value is unknown or a read is deferred, with the remedy.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub avoidable: BTreeMap<Address, String>,
+    /// The objects that a real service might destroy or keep otherwise.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unsure: Vec<Unsure>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub updates: Vec<Address>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub creates: Vec<Address>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub why: Vec<Explained>,
+}
+
+impl Change {
+    pub fn new(subject: String, how: &str, outcome: ChangeOutcome) -> Self {
+        let (id, part, values, value, reason, destroys) = Default::default();
+        let (protected, avoidable, unsure, updates, creates, why) = Default::default();
+        let how = how.to_owned();
+        Self {
+            id,
+            subject,
+            part,
+            how,
+            values,
+            value,
+            outcome,
+            reason,
+            destroys,
+            protected,
+            avoidable,
+            unsure,
+            updates,
+            creates,
+            why,
+        }
+    }
+
+    /// The subject, with the part that changes.
+    pub fn title(&self) -> String {
+        let dot = if self.part.is_empty() || self.part.starts_with('[') { "" } else { "." };
+        format!("{}{dot}{}", self.subject, self.part)
+    }
+
+    pub fn is_of_an_input(&self) -> bool {
+        self.subject.starts_with("var.")
+    }
+
+    pub fn is_measured(&self) -> bool {
+        matches!(self.outcome, ChangeOutcome::Planned | ChangeOutcome::Prevented)
+    }
+
+    /// What it destroys or would destroy, less the object whose replacement was asked for.
+    pub fn victims(&self) -> impl Iterator<Item = &Address> {
+        self.destroys.iter().chain(&self.protected).filter(|it| it.to_string() != self.subject)
+    }
+
+    pub fn is_unsure_of(&self, address: &Address) -> bool {
+        self.unsure.iter().any(|it| it.address == *address)
+    }
+
+    /// The victims, and the objects that may turn out to be.
+    pub fn endangered(&self) -> BTreeSet<&Address> {
+        self.victims().chain(self.unsure.iter().map(|it| &it.address)).collect()
+    }
+}
+
+/// A change that is worse than it was.
+pub struct Widening<'a> {
+    pub change: &'a Change,
+    /// What it surely destroys, and did not before.
+    pub destroys: Vec<&'a Address>,
+    /// What it may destroy, and surely did not before.
+    pub may_destroy: Vec<&'a Address>,
+}
+
+#[derive(Default)]
+pub struct ImpactDiff<'a> {
+    pub widened: Vec<Widening<'a>>,
+    /// What is now replaced by every plan, and was not.
+    pub always_destroyed: Vec<&'a Address>,
+    /// For each subject, one of its changes that were measured before and now are not.
+    pub no_longer_measured: Vec<&'a Change>,
+}
+
+impl Impact {
+    pub fn read(path: &Path) -> Result<Self> {
+        read_stored(path, FILE_NAME)
+    }
+
+    /// The changes of each subject, with the subjects in the order of their worst.
+    pub fn by_subject(&self) -> Vec<Vec<&Change>> {
+        let (mut places, mut groups) = (BTreeMap::new(), Vec::<Vec<_>>::new());
+        for change in &self.changes {
+            let place = *places.entry(&change.subject).or_insert(groups.len());
+            groups.resize_with(groups.len().max(place + 1), Vec::new);
+            groups[place].push(change);
+        }
+        groups
+    }
+
+    /// A change is compared with those of `earlier` that varied the same part in the same way, or else
+    /// with all of its subject.
+    pub fn compared_with(&self, earlier: &Self) -> ImpactDiff<'_> {
+        let before = earlier.by_subject().into_iter().map(|all| (&all[0].subject, all));
+        let (before, mut comparison) = (BTreeMap::from_iter(before), ImpactDiff::default());
+        for changes in self.by_subject() {
+            let measured = before.get(&changes[0].subject).into_iter().flatten();
+            let measured = Vec::from_iter(measured.filter(|it| it.is_measured()));
+            let is_all_lost = !measured.is_empty() && !changes.iter().any(|it| it.is_measured());
+            let is_lost = |change: &&&Change| {
+                let is_alike = |it: &Change| (&it.part, &it.how) == (&change.part, &change.how);
+                is_all_lost
+                    || measured.iter().any(|it| is_alike(it))
+                        && !changes.iter().any(|it| is_alike(it) && it.is_measured())
+            };
+            comparison.no_longer_measured.extend(changes.iter().find(is_lost));
+            for change in changes {
+                let is_alike = |it: &Change| (&it.part, &it.how) == (&change.part, &change.how);
+                let has_alike = measured.iter().any(|it| is_alike(it));
+                let peers = measured.iter().filter(|it| !has_alike || is_alike(it));
+                let mut known = BTreeSet::from_iter(peers.flat_map(|it| {
+                    // What was protected or unsure, and no longer is, counts as new.
+                    let is_known = |address: &&Address| {
+                        (!it.protected.contains(address) || change.protected.contains(address))
+                            && (!it.is_unsure_of(address) || change.is_unsure_of(address))
+                    };
+                    Vec::from_iter(it.endangered().into_iter().filter(is_known))
+                }));
+                known.extend(&earlier.always_destroyed);
+                let new = change.endangered().into_iter().filter(|it| !known.contains(it));
+                let (may_destroy, destroys): (Vec<_>, Vec<_>) =
+                    new.partition(|it| change.is_unsure_of(it));
+                if !destroys.is_empty() || !may_destroy.is_empty() {
+                    comparison.widened.push(Widening { change, destroys, may_destroy });
+                }
+            }
+        }
+        let always =
+            self.always_destroyed.iter().filter(|it| !earlier.always_destroyed.contains(it));
+        ImpactDiff { always_destroyed: always.collect(), ..comparison }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn impact(rows: &[(&str, &str, &str, &[&str])]) -> Impact {
+        let row = |it: &(_, _, _, _)| json!({"subject": it.0, "how": it.1, "outcome": it.2, "destroys": it.3});
+        serde_json::from_value(
+            json!({"format": 1, "changes": Vec::from_iter(rows.iter().map(row))}),
+        )
+        .unwrap()
+    }
+
+    #[test]
+    fn a_change_is_held_to_its_like_and_a_lost_measurement_is_no_pass() {
+        let earlier = impact(&[
+            ("var.size", "lowered", "planned", &["t.disk"]),
+            ("var.size", "raised", "planned", &[]),
+            ("var.name", "", "planned", &["t.disk", "t.vm"]),
+            ("var.zone", "changed", "planned", &[]),
+        ]);
+        let now = impact(&[
+            ("var.size", "raised", "planned", &["t.disk"]),
+            ("var.size", "lowered", "planned", &["t.disk"]),
+            ("var.name", "changed", "planned", &["t.vm"]),
+            ("var.zone", "changed", "rejected", &[]),
+            ("var.new", "changed", "planned", &["t.vm"]),
+            ("t.new", "replaced", "planned", &["t.new"]),
+        ]);
+        let found = now.compared_with(&earlier);
+        let widened =
+            found.widened.iter().map(|it| format!("{} {}", it.change.subject, it.change.how));
+        assert_eq!(Vec::from_iter(widened), ["var.size raised", "var.new changed"]);
+        assert_eq!(found.no_longer_measured[0].subject, "var.zone");
+        assert!(now.compared_with(&now).widened.is_empty());
+    }
+
+    #[test]
+    fn a_doubt_that_becomes_certain_is_wider_and_one_lost_variation_is_no_pass() {
+        let rows = |lowered| {
+            impact(&[("var.n", "raised", "planned", &["t.a"]), ("var.n", "lowered", lowered, &[])])
+        };
+        let (mut earlier, now) = (rows("planned"), rows("rejected"));
+        earlier.changes[0].unsure =
+            serde_json::from_value(json!([{"address": "t.a", "reason": "?"}])).unwrap();
+        let found = now.compared_with(&earlier);
+        assert_eq!(found.widened[0].destroys, [&"t.a".parse().unwrap()]);
+        assert_eq!(found.no_longer_measured[0].how, "lowered");
+        assert!(earlier.compared_with(&now).widened.is_empty());
+    }
+}

@@ -1,0 +1,111 @@
+//! `tfprobe upgrade`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use tfprobe_session::configuration::last_release;
+use tfprobe_system::error::{Result, bail};
+use tfprobe_system::progress;
+
+use super::text::{release_text, upgrade_text};
+use super::{Upgrade, UpgradeSubject};
+use crate::cli::exit::{Exit, print, terminal_layout};
+use crate::cli::flags::{CaseFlags, RunFlags};
+use crate::cli::input_flags::VariableFlags;
+use crate::cli::report::save_elsewhere;
+use crate::cli::run::run_selection;
+use crate::cli::version_file::pinned_engine;
+use crate::commands::why::gate::Allowed;
+use crate::report;
+use crate::scenario::run::Selection;
+
+const EXAMPLES: &str = "\
+This applies the old configuration in a private copy with a state of its own, and never opens your \
+state or backend. Where a provider could reach a service, or with --simulate, the real providers \
+plan, but nothing is created and no account is needed. Only --allow-real reaches a service.
+
+Without --from it checks a module's next release: each example of the last release tag is applied, \
+and then planned unchanged against the working tree's module.
+
+It exits 0 if the upgrade is safe, 1 if something would be destroyed, an output would change or an \
+example no longer fits, 2 if it could not run, and 3 if a simulation is unsure.
+
+Examples:
+  tfprobe upgrade --simulate
+  tfprobe upgrade --simulate --from main envs/prod
+  tfprobe upgrade --from v1.4.0
+  tfprobe upgrade --from main modules/db --var-file common.tfvars --var-file prod.tfvars
+  tfprobe upgrade --from HEAD --allow 'random_id.suffix[*]' --allow output.version --engine all";
+
+/// Apply a commit's configuration, then see what the working tree's would destroy
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The commit, tag or branch whose configuration is applied first [default: the last release tag]
+    #[arg(long, value_name = "GIT_REF")]
+    from: Option<String>,
+    /// The root module's folder, or without --from that of a module with examples [default: .]
+    #[arg(value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// Check this example of the module, and not all of them; repeatable
+    #[arg(long = "example", value_name = "NAME", conflicts_with = "var_files")]
+    examples: Vec<String>,
+    #[command(flatten)]
+    variables: VariableFlags,
+    /// An instance, block, module or output.NAME that may be destroyed or change; takes `*`; repeatable
+    #[arg(long = "allow", value_name = "ADDRESS")]
+    allowed: Vec<Allowed>,
+    /// Really apply, even with a provider for a service, import blocks or provisioners
+    #[arg(long)]
+    allow_real: bool,
+    #[command(flatten)]
+    flags: RunFlags,
+    #[command(flatten)]
+    case: CaseFlags,
+}
+
+pub fn main(arguments: Arguments) -> Result<Exit> {
+    let Arguments { from, folder, examples, variables, allowed, allow_real, mut flags, mut case } =
+        arguments;
+    let inputs = variables.into_inputs()?;
+    let subject = if inputs.files().next().is_some() {
+        UpgradeSubject::Folder
+    } else if from.is_none() || !examples.is_empty() {
+        UpgradeSubject::Examples
+    } else if folder.is_none() {
+        UpgradeSubject::Unstated
+    } else {
+        UpgradeSubject::Folder
+    };
+    let folder = folder.unwrap_or_else(|| ".".into());
+    case.select_workspace_of(&folder)?;
+    let guard = case.guard(allow_real)?;
+    let options = case.options(&flags.out);
+    if flags.engines.is_empty() {
+        flags.engines.extend(pinned_engine(&folder)?);
+    }
+    let from = from.map_or_else(|| last_release(&folder), Ok)?;
+    let wants_cluster = case.cluster.is_given();
+    let upgrade =
+        Upgrade { from, folder, inputs, allowed, guard, subject, examples, wants_cluster };
+    let (scenario, hooks) = upgrade.into_scenario()?;
+    let scenarios = [scenario];
+    let selection = Selection::new(&scenarios, &[], flags.shard)?.with_hooks(&hooks);
+    let results = run_selection(&selection, &flags, options)?;
+    if results.cases.is_empty() {
+        bail!("no case ran: there are more shards than examples and engines");
+    }
+    let written = report::write_all(&results, &report::Finding::all(&results), &flags.out)
+        .map_err(|error| save_elsewhere(&results, error));
+    print(&format!("\n{}", upgrade_text(&results, terminal_layout())))?;
+    written?;
+    let all_ran = results.cases.iter().all(|case| case.was_observed());
+    for unused in hooks.unused_allowances().into_iter().filter(|_| all_ran) {
+        progress::note(&format!(
+            "warning: --allow {unused} matches nothing that is destroyed or changes"
+        ));
+    }
+    print(&format!("The results and reports are in {}\n", flags.out.display()))?;
+    print(&release_text(&results, console::colors_enabled()))?;
+    Ok(Exit::of(&results))
+}

@@ -1,0 +1,43 @@
+//! Finds `moved` blocks with which the engine really keeps objects that it would destroy.
+
+use std::collections::BTreeSet;
+
+use tfprobe_analysis::{likely_moves, summarise_moves};
+use tfprobe_model::plan::Plan;
+use tfprobe_results::{Move, SuggestedMoves};
+use tfprobe_system::error::Result;
+
+use super::verdict::losses;
+use crate::scenario::run::RunningCase;
+
+const MOVES_FILE: &str = "tfprobe_moves.tf";
+/// Dropping a move that does not help can spoil another, so the rest are tried again.
+const MAX_TRIALS: usize = 4;
+
+pub(super) fn plan_with(case: &RunningCase, moves: &[Move]) -> Result<Option<Plan>> {
+    case.plan_with_file(MOVES_FILE, &String::from_iter(moves.iter().map(Move::to_string)))
+}
+
+/// `plan_with` plans again with some moves, and gives `None` if the engine refuses them.
+pub(super) fn suggest(
+    plan: &Plan,
+    plan_with: impl Fn(&[Move]) -> Result<Option<Plan>>,
+) -> Result<Option<SuggestedMoves>> {
+    let mut candidates = likely_moves(plan);
+    for _ in 0..MAX_TRIALS {
+        let moves = summarise_moves(plan, &candidates);
+        if moves.is_empty() {
+            break;
+        }
+        let Some(again) = plan_with(&moves)? else { break };
+        let still_lost: BTreeSet<_> = losses(&again)?.into_iter().map(|it| it.address).collect();
+        let tried = candidates.len();
+        candidates.retain(|it| !still_lost.contains(&it.from) && !still_lost.contains(&it.to));
+        if candidates.len() == tried {
+            let lost = losses(plan)?.into_iter().map(|it| it.address);
+            let saves = lost.filter(|address| !still_lost.contains(address)).collect();
+            return Ok(Some(SuggestedMoves { moves, saves }));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,168 @@
+//! What `tfprobe upgrade` prints.
+
+use std::collections::BTreeMap;
+
+use console::Style;
+use tfprobe_model::{Action, ProviderBuild};
+use tfprobe_results::{Case, Outcome, Results, ScenarioInfo, Verdict, value_label};
+use tfprobe_system::progress::plural;
+
+use crate::report::chains::Layout;
+use crate::report::finding::simulation_notice;
+use crate::report::problem::describe_problem;
+use crate::report::release::{conclusion, interface_breaks, losses};
+use crate::report::terminal::{indented, plain, warning_line};
+
+fn title(case: &Case) -> String {
+    if let Some(example) = case.matrix.get("example") {
+        return plain(&format!("{} on {}", value_label(example), case.engine));
+    }
+    let fixture: String =
+        case.matrix.values().map(|file| format!(" with {}", value_label(file))).collect();
+    plain(&format!("{}{fixture}", case.engine))
+}
+
+/// What the step found, in a few words.
+fn tally(case: &Case) -> String {
+    let checks = || case.judgements().flat_map(|it| &it.checks).filter(|it| !it.subject.is_empty());
+    let allowed: Vec<_> =
+        checks().filter(|it| it.outcome == Outcome::Held).map(|it| it.subject.clone()).collect();
+    let created = case.steps.first().and_then(|step| step.observation.as_ref()?.changes.as_ref());
+    let created = created.into_iter().flatten().filter(|it| it.address.is_managed()).count();
+    let planned =
+        case.steps[1..].iter().rev().find_map(|it| it.observation.as_ref()?.changes.as_ref());
+    if planned.is_none() {
+        return "it no longer plans, so what it would destroy is not known".to_owned();
+    }
+    let forgotten = planned
+        .into_iter()
+        .flatten()
+        .filter(|it| matches!(it.action, Action::Forget | Action::CreateForget));
+    let listed = |name, all: Vec<String>| {
+        if all.is_empty() { String::new() } else { format!("; {name}: {}", all.join(", ")) }
+    };
+    let allowed = listed("allowed", allowed)
+        + &listed("forgotten, not destroyed", forgotten.map(|it| it.address.to_string()).collect());
+    let unsure = match checks().filter(|it| it.outcome == Outcome::Unsure).count() {
+        0 => String::new(),
+        count => format!(", {count} unsure"),
+    };
+    let is_partial = case.steps.iter().any(|step| !step.does.is_empty());
+    format!(
+        "{}{} of {} would be destroyed, {} would change{unsure}{allowed}",
+        if is_partial { "in what still fits, " } else { "" },
+        losses(case, false),
+        plural(created, "object"),
+        plural(losses(case, true), "output")
+    )
+}
+
+/// A heading with its lines below it, or nothing if there are none.
+fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
+    let lines = String::from_iter(lines.map(|line| indented(&line)));
+    if lines.is_empty() { lines } else { plain(&format!("{heading}\n{lines}\n")) }
+}
+
+/// What no longer fits, what is unsure, and why each thing is lost.
+fn findings(case: &Case, layout: Layout) -> String {
+    let breaks = interface_breaks(case).map(|it| match it.subject.as_str() {
+        "" => it.observed.clone(),
+        place => format!("{place}: {}", it.observed),
+    });
+    let adaptations = case.steps.iter().flat_map(|step| step.does.clone());
+    let checks = case.judgements().flat_map(|it| &it.checks);
+    let unsure = checks.filter(|it| it.outcome == Outcome::Unsure);
+    let unsure =
+        unsure.map(|it| format!("{}  [{}]\n  {}", it.subject, it.observed, it.details.join("; ")));
+    section("The interface is broken:", breaks)
+        + &section("To plan the rest, tfprobe had to:", adaptations)
+        + &section("Only the real service could tell:", unsure)
+        + &String::from_iter(
+            case.steps.iter().map(|step| crate::report::problem::causes(step, layout)),
+        )
+}
+
+/// A line for each provider that is another build in the plan than in the apply.
+fn provider_changes(case: &Case) -> String {
+    let Some((applied, planned)) = case.steps.split_first() else { return String::new() };
+    let builds = BTreeMap::from_iter(planned.iter().flat_map(|step| &step.providers));
+    let name = |it: &ProviderBuild| it.version.as_ref().map_or(it.to_string(), ToString::to_string);
+    let label = if case.verdict == Verdict::Pass { "note" } else { "possible cause" };
+    let line = |(source, new): (&String, &ProviderBuild)| {
+        let old = applied.providers.get(source).filter(|old| *old != new)?;
+        Some(format!(
+            "{label}: the provider {source} changes from {} to {}\n",
+            name(old),
+            name(new)
+        ))
+    };
+    indented(&plain(&String::from_iter(builds.into_iter().filter_map(line))))
+}
+
+/// The last line of a release check, or nothing for any other upgrade.
+pub fn release_text(results: &Results, colour: bool) -> String {
+    let cases = Vec::from_iter(&results.cases);
+    let line = |scenario: &ScenarioInfo| {
+        let (word, why) = conclusion(scenario, &cases)?;
+        let word = Style::new().force_styling(colour).bold().apply_to(word);
+        Some(format!("\n{} {word}: {why}.\n", plain(&scenario.question)))
+    };
+    results.scenarios.iter().filter_map(line).collect()
+}
+
+pub fn upgrade_text(results: &Results, layout: Layout) -> String {
+    // The chains are indented by two columns.
+    let layout = Layout { width: layout.width.map(|width| width - 2), ..layout };
+    let bold = Style::new().force_styling(layout.colour).bold();
+    let mut out = String::new();
+    let mut shown = Vec::<(String, String)>::new();
+    for case in &results.cases {
+        let (word, details) = match (case.verdict, results.scenario(&case.scenario)) {
+            (Verdict::Pass, _) => (bold.clone().green().apply_to("SAFE"), String::new()),
+            (Verdict::Fail, _) => {
+                let is_only_the_interface = losses(case, false) + losses(case, true) == 0;
+                let word = if is_only_the_interface { "BROKEN INTERFACE" } else { "NOT SAFE" };
+                (bold.clone().red().apply_to(word), findings(case, layout))
+            }
+            (Verdict::Unsure, _) => {
+                (bold.clone().yellow().apply_to("UNSURE"), findings(case, layout))
+            }
+            (_, scenario) => (
+                bold.clone().red().apply_to("COULD NOT RUN"),
+                plain(&scenario.map(|it| describe_problem(case, it)).unwrap_or_default()),
+            ),
+        };
+        let tally =
+            if case.was_observed() { format!(": {}", plain(&tally(case))) } else { String::new() };
+        out += &format!("{word}  {}{tally}\n\n", title(case));
+        let warnings = case.warnings.iter().map(|text| warning_line(text));
+        let remarks = provider_changes(case) + &String::from_iter(warnings);
+        if !remarks.is_empty() {
+            out += &format!("{remarks}\n");
+        }
+        match shown.iter().find(|(_, earlier)| *earlier == details) {
+            _ if details.is_empty() => {}
+            Some((earlier, _)) => out += &format!("  The same as for {earlier}.\n\n"),
+            None => {
+                out += &format!("{}\n", indented(details.trim_end()));
+                shown.push((title(case), details));
+            }
+        }
+    }
+    let steps = results.cases.iter().flat_map(|case| &case.steps);
+    let mut moves = steps
+        .filter_map(|step| step.observation.as_ref()?.rescue.as_ref())
+        .flat_map(|it| &it.moves);
+    let mut targets = BTreeMap::new();
+    if let Some(contested) = moves.find(|it| *targets.entry(&it.from).or_insert(&it.to) != &it.to) {
+        out += &plain(&format!(
+            "The cases move {} to different places, so no one `moved` block suits them all.\n",
+            contested.from
+        ));
+    }
+    out.extend(simulation_notice(&results.cases).map(|notice| plain(&notice) + "\n"));
+    if results.interrupted {
+        out += "The run was interrupted, so some cases did not run.\n";
+    }
+    out
+}

@@ -1,0 +1,81 @@
+//! The verdict on an upgrade: nothing is destroyed and no output changes, except what is allowed.
+//! It rests on the engine's plan alone.
+
+use std::collections::BTreeMap;
+
+use tfprobe_model::plan::Plan;
+use tfprobe_model::{Action, ActionSummary, Address};
+use tfprobe_results::{CheckBlock, Comparison, Judgement, Outcome, Role, Unsure};
+use tfprobe_system::error::{Context, Result};
+
+use crate::commands::why::gate::Allowed;
+
+/// An object that is replaced or deleted, or a root output that changes or goes.
+pub(super) struct Loss {
+    pub address: Address,
+    pub action: ActionSummary,
+}
+
+/// Ordered by address.
+pub(super) fn losses(plan: &Plan) -> Result<Vec<Loss>> {
+    let mut found = Vec::new();
+    for entry in plan.resource_changes.iter().filter(|it| it.address.is_managed()) {
+        let action = entry.change.action.into();
+        if matches!(action, ActionSummary::Replace | ActionSummary::Delete) {
+            found.push(Loss { address: entry.address.clone(), action });
+        }
+    }
+    for (name, change) in &plan.output_changes {
+        if matches!(change.action, Action::Update | Action::Delete) {
+            let address = format!("output.{name}").parse().context("the plan has a bad output")?;
+            found.push(Loss { address, action: change.action.into() });
+        }
+    }
+    found.sort_by(|a, b| a.address.cmp(&b.address));
+    Ok(found)
+}
+
+/// One comparison for each loss, and for each object that may be lost although the plan keeps it.
+pub(super) fn compare_losses(
+    losses: &[Loss],
+    unsure: &[Unsure],
+    allowed: &[Allowed],
+) -> Vec<Comparison> {
+    let comparison = |subject, observed, outcome| {
+        Comparison::new(Comparison::UPGRADE, subject, "kept", observed, outcome)
+    };
+    let is_allowed = |address: &Address| allowed.iter().any(|entry| entry.covers(address));
+    let mut doubts = BTreeMap::from_iter(unsure.iter().map(|it| (&it.address, it)));
+    let doubtful = |it: &Unsure, observed| Comparison {
+        details: vec![it.reason.clone()],
+        ..comparison(it.address.to_string(), observed, Outcome::Unsure)
+    };
+    let mut checks = Vec::new();
+    for Loss { address, action } in losses {
+        checks.push(match doubts.remove(address) {
+            _ if is_allowed(address) => {
+                comparison(address.to_string(), format!("{action} (allowed)"), Outcome::Held)
+            }
+            Some(doubt) => doubtful(doubt, action.to_string()),
+            None => comparison(address.to_string(), action.to_string(), Outcome::Broken),
+        });
+    }
+    // What merely follows a kept object adds nothing, unless that object is allowed to go.
+    let adds_something = |it: &&Unsure| !it.stays && it.follows.as_ref().is_none_or(is_allowed);
+    let kept = doubts.into_values().filter(adds_something).filter(|it| !is_allowed(&it.address));
+    checks.extend(kept.map(|it| doubtful(it, "kept".to_owned())));
+    if checks.is_empty() {
+        checks.push(comparison(String::new(), "kept".to_owned(), Outcome::Held));
+    }
+    checks
+}
+
+/// Without comparisons it is untested.
+pub(super) fn judgement(checks: Vec<Comparison>) -> Judgement {
+    Judgement {
+        // The check stands in no file, which a line of 0 says.
+        block: CheckBlock { role: Role::Expect, name: None, line: 0 },
+        outcome: checks.iter().map(|check| check.outcome).max().unwrap_or(Outcome::Untested),
+        checks,
+    }
+}

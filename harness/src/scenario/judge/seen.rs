@@ -1,0 +1,113 @@
+//! What the runner hands to the judge.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value as Json;
+use tfprobe_model::plan::{Change, Plan};
+use tfprobe_model::{Address, AttributePath, Type, Value};
+use tfprobe_provider_stub::cluster::ObjectRef;
+use tfprobe_results::{Diagnostic, EngineId, Observation, ObservedChange};
+
+use crate::scenario::{LateNames, Observed};
+
+/// One step as the runner saw it.
+pub struct Seen {
+    pub engine: EngineId,
+    pub observation: Observation,
+    pub values: Values,
+    /// `None` if the step made no plan.
+    pub plan: Option<Plan>,
+}
+
+/// The whole values behind an observation. The judge needs them; they are too large and too
+/// sensitive to be stored.
+#[derive(Debug, Default)]
+pub struct Values {
+    /// Each object as it is planned.
+    pub planned: BTreeMap<Address, Value>,
+    /// Each object in the plan, as it was before.
+    pub before: BTreeMap<Address, Value>,
+    /// Each instance after the step. Filled only when a check asks for it.
+    pub state: BTreeMap<Address, Value>,
+    /// Each instance before the step. Filled only when a check asks for it.
+    pub previous: BTreeMap<Address, Value>,
+    /// Each declared root output after the step, sensitive or not.
+    pub outputs: BTreeMap<String, Value>,
+    /// The root outputs that were not null before the step.
+    pub outputs_before: BTreeMap<String, Value>,
+    /// The types of `planned` and `state`. Filled only when a check turns on one.
+    pub planned_types: BTreeMap<Address, Type>,
+    pub state_types: BTreeMap<Address, Type>,
+    /// The type of each output that is not null. Filled only when a check asks for an output.
+    pub output_types: BTreeMap<String, Type>,
+    /// Every managed instance in state after the step.
+    pub instances: Vec<Address>,
+    /// Every managed instance in state before the step.
+    pub instances_before: Vec<Address>,
+    /// What the step's own `import` brought in, before its plan.
+    pub imported: Vec<Address>,
+    /// Each old address and its new one, from `state_mv` and from the plan.
+    pub moves: Vec<(Address, Address)>,
+    /// Whether the engine showed one warning for several that have the same summary.
+    pub has_folded_warnings: bool,
+    /// Made only when a check asks for it.
+    pub further_plan: Option<FurtherPlan>,
+    /// What each `reimport` block gave, by its position.
+    pub reimported: BTreeMap<usize, Reimported>,
+    /// The UID that each watched cluster object had before the step.
+    pub uids_before: BTreeMap<ObjectRef, Json>,
+    /// Each watched cluster object that exists after the step.
+    pub objects: BTreeMap<ObjectRef, Json>,
+    /// Watched objects that have existed at some point of the case.
+    pub ever_seen: Vec<ObjectRef>,
+    /// Watched objects whose kind the cluster does not serve.
+    pub unknown_kinds: Vec<ObjectRef>,
+    /// Filled only in a simulation, when a check looks at values.
+    pub invented: Invented,
+}
+
+/// What a simulation made up among a step's values.
+#[derive(Debug, Default)]
+pub struct Invented {
+    pub paths: BTreeMap<Address, Vec<AttributePath>>,
+    /// The invented strings, by which their copies are found.
+    pub texts: Vec<String>,
+}
+
+impl Values {
+    /// What an expression sees of these values.
+    pub fn late_names(&self) -> LateNames {
+        let by_address = |objects: &BTreeMap<Address, Value>| {
+            Value::object(objects.iter().map(|(address, it)| (address.to_string(), it.clone())))
+        };
+        let names = [
+            (Observed::State, by_address(&self.state)),
+            (Observed::Previous, by_address(&self.previous)),
+            (Observed::Planned, by_address(&self.planned)),
+            (Observed::Outputs, Value::object(self.outputs.clone())),
+        ];
+        names.map(|(name, value)| (name.to_string(), value)).into()
+    }
+
+    pub(super) fn type_of_outputs(&self) -> Type {
+        let type_of = |name| self.output_types.get(name).cloned().unwrap_or(Type::Dynamic);
+        Type::object(self.outputs.keys().map(|name| (name, type_of(name))))
+    }
+}
+
+/// The plan that was made after the step.
+#[derive(Debug)]
+pub enum FurtherPlan {
+    /// Each object comes with its value as the plan found it.
+    Made { objects: Vec<(ObservedChange, Value)>, outputs: BTreeMap<String, Change> },
+    /// With the engine's errors.
+    Failed(Vec<Diagnostic>),
+}
+
+/// An object that was imported afresh after the step.
+#[derive(Debug)]
+pub enum Reimported {
+    As(Value),
+    /// With the engine's errors.
+    Failed(Vec<Diagnostic>),
+}

@@ -1,0 +1,123 @@
+//! Judges each block of each step, and then the case.
+
+use tfprobe_results::{EngineId, Judgement, Outcome, Role, Verdict};
+
+use super::compare::{StepEvidence, worst};
+use super::seen::Seen;
+use super::values::turns_on_a_type;
+use super::{condition, diagnostics};
+use crate::scenario::{Assertion, Check, Step};
+
+pub struct Ruling {
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    /// For each step, reached or not.
+    pub judgements: Vec<Vec<Judgement>>,
+}
+
+/// `seen` has an entry for each step that was reached. `engine` is the one that the case began with.
+/// `extra` may give a step a judgement that comes from none of its blocks.
+pub fn judge(
+    steps: &[Step],
+    seen: &[Seen],
+    engine: &EngineId,
+    extra: impl Fn(&Step, Option<&Seen>) -> Option<Judgement>,
+) -> Ruling {
+    let (mut failure, mut mistake, mut doubt) = (None, None, None);
+    let mut judgements = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        let engine = seen.get(index).or(seen.last()).map_or(engine, |seen| &seen.engine);
+        let evidence = seen.get(index).map(|it| StepEvidence::new(step, it));
+        let mut judged: Vec<_> =
+            step.assertions.iter().map(|it| judge_block(it, engine, evidence.as_ref())).collect();
+        judged.extend(extra(step, seen.get(index)));
+
+        let is_foreseen = |it: &Judgement| {
+            it.block.role == Role::Expect
+                && it.checks.iter().any(|c| c.check == "error" && c.outcome == Outcome::Held)
+        };
+        let surprise = evidence
+            .and_then(|it| it.observation.failure())
+            .filter(|_| !step.may_fail && !judged.iter().any(is_foreseen));
+        if let Some(surprise) = surprise {
+            failure.get_or_insert(format!("step {:?}: {surprise}", step.name));
+            // A failure that the scenario did not allow for says nothing about its claims.
+            for claim in judged
+                .iter_mut()
+                .filter(|it| it.block.role != Role::Expect && it.outcome != Outcome::NotApplicable)
+            {
+                (claim.outcome, claim.checks) = (Outcome::Untested, Vec::new());
+            }
+        }
+        for Judgement { block, outcome, checks } in &judged {
+            let Some(check) = checks.iter().find(|check| check.outcome == *outcome) else {
+                continue;
+            };
+            let reason = || check.as_reason(&step.name);
+            match (block.role, outcome) {
+                (Role::Expect, Outcome::Broken | Outcome::Unmatched) => {
+                    failure = failure.or_else(|| Some(reason()));
+                }
+                // A claim that names nothing is neither refuted nor passed over: the case is in error.
+                (_, Outcome::Unmatched) => mistake = mistake.or_else(|| Some(reason())),
+                (_, Outcome::Unsure) => doubt = doubt.or_else(|| Some(reason())),
+                _ => {}
+            }
+        }
+        judgements.push(judged);
+    }
+    // Where nothing is checked, what was observed is the answer.
+    if judgements.iter().all(Vec::is_empty) {
+        let first =
+            seen.iter().flat_map(|it| &it.observation.unsure).find(|it| it.follows.is_none());
+        doubt = first.map(|it| format!("{}: {}", it.address, it.reason));
+    }
+    let (verdict, reason) = match (failure, mistake, doubt) {
+        (Some(reason), ..) => (Verdict::Fail, Some(reason)),
+        (None, Some(reason), _) => (Verdict::Error, Some(reason)),
+        (None, None, Some(reason)) => (Verdict::Unsure, Some(reason)),
+        (None, None, None) => (Verdict::Pass, None),
+    };
+    Ruling { verdict, reason, judgements }
+}
+
+/// Whether the types in the providers' schemas could change how the step is judged.
+pub fn needs_schemas(step: &Step, seen: &Seen) -> bool {
+    let values = &seen.values;
+    step.checks_on(&seen.engine).any(|check| match check {
+        Check::Planned(targets) => turns_on_a_type(targets, &values.planned),
+        Check::State(targets) => turns_on_a_type(targets, &values.state),
+        Check::Condition(it) => condition::turns_on_a_type(&StepEvidence::new(step, seen), it),
+        Check::Reimport(it) => it.ignore.iter().any(|path| path.0.len() > 1),
+        Check::ReplacePaths(paths) => {
+            let evidence = StepEvidence::new(step, seen);
+            let is_nested = |path: &String| path.contains(['.', '[']);
+            paths.iter().any(|(_, all)| all.iter().any(is_nested))
+                && worst(&evidence.compare(check)) != Outcome::Held
+        }
+        _ => false,
+    })
+}
+
+fn judge_block(
+    assertion: &Assertion,
+    engine: &EngineId,
+    evidence: Option<&StepEvidence>,
+) -> Judgement {
+    let unjudged =
+        |outcome| Judgement { block: assertion.block.clone(), outcome, checks: Vec::new() };
+    if !assertion.applies_to(engine) {
+        return unjudged(Outcome::NotApplicable);
+    }
+    let Some(evidence) = evidence else { return unjudged(Outcome::Untested) };
+    let mut checks: Vec<_> =
+        assertion.checks.iter().flat_map(|check| evidence.compare(check)).collect();
+    // A claim that mentions no error claims that the step works.
+    if evidence.observation.failed.is_some()
+        && assertion.block.role != Role::Expect
+        && !checks.iter().any(|check| check.check == "error")
+    {
+        checks.push(diagnostics::error(evidence, None));
+    }
+    Judgement { block: assertion.block.clone(), outcome: worst(&checks), checks }
+}

@@ -1,0 +1,28 @@
+//! Scenario files: finding them, checking them, and turning one into the steps of a case.
+
+mod assertion;
+mod command_line;
+mod declared;
+mod discover;
+mod engines;
+mod file;
+mod late;
+mod message;
+mod outside;
+mod providers;
+mod reader;
+mod reimport;
+mod script;
+mod secrets;
+mod step;
+
+pub use assertion::{ActionCheck, Assertion, Check, ObjectCheck, Target, Wanted};
+pub use command_line::CommandLine;
+pub use discover::{DEFAULT_SUITE, discover};
+pub use late::{LateExpression, LateNames, Observed};
+pub use message::Message;
+pub use outside::{During, Outside};
+pub use providers::ProviderChoice;
+pub use reimport::Reimport;
+pub use script::{ClusterNeed, Scenario, Script, Simulate};
+pub use step::Step;

@@ -1,0 +1,318 @@
+//! A simulated case: which of its providers are simulated, and how they are served.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::future::ready;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use tfprobe_config::load::is_module_file;
+use tfprobe_model::plan::Plan;
+use tfprobe_model::{Address, ProviderBuild, ProviderSource, Value};
+use tfprobe_results::{Case, Simulated};
+use tfprobe_session::configuration::{Configuration, Requirements, files_outside};
+use tfprobe_session::providers::{Serving, is_called};
+use tfprobe_session::serving::ServedProvider;
+use tfprobe_session::simulation::{
+    ProviderSandbox, Surroundings, leave_out_provisioners, without_logs,
+};
+use tfprobe_simulator::{
+    Cloud, Doubts, RUNS_PROGRAMS, Redirect, Settings, Simulator, reaches_no_service,
+};
+use tfprobe_system::error::{Error, Result, bail};
+use tfprobe_system::files;
+use tfprobe_system::process::Deadline;
+use tfprobe_system::sandbox::Sandbox;
+use tfprobe_system::toolchain::ProviderPackage;
+
+use super::probe::Probe;
+use super::runner::Runner;
+use crate::scenario::{Scenario, Simulate};
+
+#[derive(Clone, Default)]
+pub struct SimulationOptions {
+    /// Whether every case is simulated, and not only those whose scenario says so.
+    pub is_asked_for: bool,
+    pub mock_files: Vec<PathBuf>,
+}
+
+impl SimulationOptions {
+    pub fn flags(&self) -> Vec<String> {
+        let mocks =
+            self.mock_files.iter().flat_map(|it| ["--mock".into(), it.display().to_string()]);
+        self.is_asked_for.then(|| "--simulate".to_owned()).into_iter().chain(mocks).collect()
+    }
+
+    /// `None` if the scenario's cases really apply.
+    pub fn choice_for(&self, scenario: &Scenario) -> Option<Simulate> {
+        self.is_asked_for.then_some(Simulate::All).or_else(|| scenario.simulate.clone())
+    }
+}
+
+pub(super) struct CaseSimulation {
+    choice: Simulate,
+    pub sandbox: Arc<Sandbox>,
+    pub cloud: Arc<Cloud>,
+    /// The providers' doubts about the case's own plans. Each side planner has its own.
+    pub doubts: Arc<Doubts>,
+    pub providers: BTreeMap<ProviderSource, SimulatedProvider>,
+    /// The resource and data source types of every configuration so far, and so of the state too.
+    /// Only their schemas are served.
+    pub types: BTreeSet<String>,
+    /// The blocks whose `count` or `for_each` has named an invented value in any plan so far.
+    pub repeated: BTreeMap<Address, String>,
+    warnings: BTreeSet<String>,
+    /// Whether an error of the last command that failed had to do with an invented value.
+    pub has_blamed_an_invention: AtomicBool,
+}
+
+pub(super) struct SimulatedProvider {
+    pub simulator: Arc<Simulator>,
+    processes: Processes,
+}
+
+impl SimulatedProvider {
+    /// Offers it to engines at one more socket. `doubts` gets those about their plans.
+    pub fn serve(
+        &self,
+        runner: &Runner,
+        socket: &Path,
+        doubts: &Arc<Doubts>,
+    ) -> Result<ServedProvider> {
+        let (simulator, doubts) = (self.simulator.clone(), doubts.clone());
+        let connect = move || ready(Ok(simulator.connect(&doubts)));
+        ServedProvider::start(runner.runtime.handle(), socket, self.simulator.protocol(), connect)
+    }
+}
+
+impl Runner {
+    pub(super) fn simulate(
+        &self,
+        source: &ProviderSource,
+        (package, build): (&ProviderPackage, &ProviderBuild),
+        surroundings: Surroundings,
+        cloud: Arc<Cloud>,
+        deadline: &Deadline,
+    ) -> Result<SimulatedProvider> {
+        let (runtime, program) = (self.runtime.handle(), self.providers.program(package)?);
+        let processes = Processes(ProviderSandbox::new(
+            self.sandbox()?,
+            runtime.clone(),
+            program,
+            surroundings,
+        ));
+        let started = Simulator::new(Settings {
+            source: source.full_names().swap_remove(0),
+            version: build.version.as_ref().map(ToString::to_string),
+            sandbox: processes.0.clone(),
+            schema_cache: build
+                .sha256
+                .as_ref()
+                .map(|it| self.cache.root().join("schemas").join(it)),
+            cloud,
+        });
+        let simulator = deadline.block_on(runtime, started)?.map_err(Error::new)?;
+        Ok(SimulatedProvider { simulator, processes })
+    }
+}
+
+/// Ends a provider's processes when it is dropped, without waiting for its connections to go.
+struct Processes(Arc<ProviderSandbox>);
+
+impl Drop for Processes {
+    fn drop(&mut self) {
+        self.0.end_all();
+    }
+}
+
+impl CaseSimulation {
+    fn new(runner: &Runner, choice: Simulate) -> Result<Self> {
+        if !runner.options.attachments.0.is_empty() {
+            bail!("a simulation cannot use --attach: that provider would run outside its sandbox");
+        }
+        Ok(Self {
+            choice,
+            sandbox: runner.sandbox()?,
+            cloud: Cloud::new(runner.mocks.all.clone()),
+            doubts: Arc::default(),
+            providers: BTreeMap::new(),
+            types: BTreeSet::new(),
+            repeated: BTreeMap::new(),
+            warnings: runner.mocks.warnings.clone(),
+            has_blamed_an_invention: AtomicBool::new(false),
+        })
+    }
+
+    pub fn covers(&self, source: &ProviderSource) -> bool {
+        match &self.choice {
+            _ if source.name == RUNS_PROGRAMS && !self.sandbox.is_sealed() => true,
+            Simulate::All => !reaches_no_service(&source.full_names()[0]),
+            Simulate::Named(names) => names.iter().any(|name| is_called(source, name)),
+        }
+    }
+
+    pub fn has_providers(&self) -> bool {
+        !self.providers.is_empty()
+    }
+
+    pub fn end_processes(&self) {
+        self.providers.values().for_each(|it| it.processes.0.end_all());
+    }
+
+    /// Enters the simulated providers and the notes in the result.
+    pub fn record(&self, runner: &Runner, case: &mut Case) {
+        let providers = self.providers.keys().map(ToString::to_string).collect();
+        case.simulated = Some(Simulated { providers, flags: runner.options.simulation.flags() });
+        let is_known = |name: &str| self.providers.values().any(|it| it.simulator.has_type(name));
+        let mocked = runner.mocks.all.iter().map(|it| it.type_name.as_str());
+        let unknown =
+            BTreeSet::from_iter(mocked.filter(|it| self.has_providers() && !is_known(it)));
+        case.warnings.extend((!unknown.is_empty()).then(|| {
+            let names = Vec::from_iter(unknown).join(", ");
+            format!("no simulated provider has these types, so their mocks were not used: {names}")
+        }));
+        case.warnings.extend(self.warnings.iter().cloned().chain(self.cloud.take_notes()));
+    }
+}
+
+impl Probe<'_> {
+    /// Puts every later command but the downloads into the sandbox.
+    pub(super) fn start_simulation(&mut self, choice: Simulate) -> Result<()> {
+        let simulation = CaseSimulation::new(self.runner, choice)?;
+        self.workspace.confinement = Some(simulation.sandbox.offline(&self.writable_folders())?);
+        self.simulation = Some(simulation);
+        Ok(())
+    }
+
+    fn writable_folders(&self) -> Vec<PathBuf> {
+        let logs = self.logs.as_ref().map(|_| self.folder.with_extension("logs"));
+        [self.folder.clone(), self.sockets.clone()].into_iter().chain(logs).collect()
+    }
+
+    /// Refuses a plan that would write a file outside the case. Not every machine's sandbox could stop
+    /// that, and where one can, this says more clearly what is wrong.
+    pub(super) fn check_simulated_files(&self, plan: &Plan) -> Result<()> {
+        let is_faked = |address: &Address| {
+            let entry = plan.resource_changes.iter().find(|entry| entry.address == *address);
+            entry.is_some_and(|entry| self.cloud_of(entry.provider.as_ref()).is_some())
+        };
+        let Some(simulation) = &self.simulation else { return Ok(()) };
+        let outside = files_outside(plan, &self.workspace.root(), &self.folder);
+        // A name that is still unknown may well be inside, and a sealed sandbox stops it if not.
+        let may_wait =
+            |address: &Address| simulation.sandbox.is_sealed() && has_unknown_name(plan, address);
+        match outside.into_iter().find(|address| !is_faked(address) && !may_wait(address)) {
+        Some(address) => Err(Error::new(format!(
+            "it has a file that is not known to be in the working copy, {address}, so nothing was applied"
+        )).help("a simulation writes only in its own folders; start the name with `${path.module}`")),
+        None => Ok(()),
+    }
+    }
+
+    /// What keeps a provider that runs for real from acting outside a simulated case.
+    pub(super) fn local_provider_rules(&self) -> Option<(Arc<Cloud>, Redirect)> {
+        let (root, folder) = (self.workspace.root(), self.folder.clone());
+        let redirect = move |path: &str| {
+            let real = files::resolved(&root, Path::new(path))?;
+            (!real.starts_with(&folder))
+                .then(|| folder.join("outside").join(real.strip_prefix("/").unwrap_or(&real)))
+        };
+        Some((self.simulation.as_ref()?.cloud.clone(), Arc::new(redirect)))
+    }
+
+    /// Readies the working copy, whose modules have all been fetched, for a simulation.
+    pub(super) fn prepare_simulation(
+        &mut self,
+        configuration: &Configuration,
+        requirements: &mut Requirements,
+    ) -> Result<()> {
+        let Some(simulation) = &mut self.simulation else { return Ok(()) };
+        simulation.cloud.expect_reads(requirements.open_reads.iter().cloned());
+        if !simulation.sandbox.is_sealed() {
+            if requirements.types.contains("local_command") {
+                bail!(
+                    "a local_command is not run, since this machine cannot keep it from your files"
+                );
+            }
+            if requirements.types.contains(RUNS_PROGRAMS) {
+                let mut sums = configuration.checksums()?;
+                sums.retain(|(path, _)| !is_module_file(path.rsplit('/').next().unwrap_or(path)));
+                simulation
+                    .cloud
+                    .set_program_digest(files::digest(serde_json::json!(sums).to_string()));
+            }
+        }
+        simulation.types.extend(requirements.types.iter().cloned());
+        for provider in simulation.providers.values() {
+            provider.simulator.keep_types(simulation.types.iter().cloned());
+        }
+        let is_cut_off = |it: &&ProviderSource| it.talks_to_a_cluster() && !simulation.covers(it);
+        if let Some(source) = requirements.providers.keys().find(is_cut_off) {
+            return Err(Error::new(format!("{source} cannot reach a cluster in a simulated case"))
+                .help("simulate it too, or write `simulate = true`"));
+        }
+        if std::mem::take(&mut requirements.has_provisioners) {
+            let folders = [self.workspace.module_folders()?, vec![self.workspace.root()]].concat();
+            let notes = leave_out_provisioners(&folders)?.into_iter();
+            let note = |holder| format!("the provisioners of {holder} were left out");
+            simulation.warnings.extend(notes.map(note));
+        }
+        Ok(())
+    }
+
+    /// A misspelt name would leave the provider that was meant unsimulated.
+    pub(super) fn check_simulated_names(&self) -> Result<()> {
+        let Some(CaseSimulation { choice: Simulate::Named(names), .. }) = &self.simulation else {
+            return Ok(());
+        };
+        let sources = Vec::from_iter(self.provider_table.real().map(|(source, _)| source));
+        match names.iter().find(|name| !sources.iter().any(|it| is_called(it, name))) {
+            None => Ok(()),
+            Some(name) => Err(Error::new(format!("simulate: the case has no provider `{name}`"))
+                .suggest(name, sources.iter().map(|it| &it.name))),
+        }
+    }
+
+    pub(super) fn serve_simulated(
+        &mut self,
+        source: &ProviderSource,
+        build: (&ProviderPackage, &ProviderBuild),
+        socket: &Path,
+    ) -> Result<ServedProvider> {
+        let writable_folders = self.writable_folders();
+        let Some(simulation) = &mut self.simulation else { bail!("the case is not simulated") };
+        let surroundings = Surroundings {
+            writable_folders,
+            working_folder: self.workspace.root(),
+            own_folder: self.folder.join("simulated").join(socket.file_name().unwrap_or_default()),
+            temporary_folder: self.sockets.clone(),
+            log: self.logs.as_ref().map(|logs| logs.of_provider(source)),
+            tuning: if self.logs.is_some() { Vec::new() } else { without_logs(&source.name) },
+        };
+        let (cloud, deadline) = (simulation.cloud.clone(), &self.workspace.deadline);
+        let provider = self.runner.simulate(source, build, surroundings, cloud, deadline)?;
+        provider
+            .simulator
+            .check_mocks()
+            .map_err(|problem| Error::new(problem).context("--mock"))?;
+        provider.simulator.keep_types(simulation.types.iter().cloned());
+        let served = provider.serve(self.runner, socket, &simulation.doubts)?;
+        simulation.providers.insert(source.clone(), provider);
+        Ok(served)
+    }
+
+    /// The case's cloud, if this provider is simulated in it.
+    pub(super) fn cloud_of(&self, provider: Option<&ProviderSource>) -> Option<&Cloud> {
+        let is_simulated = self.provider_table.serving(provider) == Serving::Simulated;
+        self.simulation.as_ref().filter(|_| is_simulated).map(|it| &*it.cloud)
+    }
+}
+
+fn has_unknown_name(plan: &Plan, address: &Address) -> bool {
+    let mut entries = plan.resource_changes.iter().filter(|entry| entry.address == *address);
+    entries.any(|entry| {
+        ["filename", "output_path"]
+            .iter()
+            .any(|name| entry.change.after.get(name).is_some_and(Value::is_unknown))
+    })
+}
