@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use tfprobe_config::tree::{Definitions, ModulePath};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, ActionSummary, Address};
 
@@ -11,7 +12,7 @@ use crate::chain::{Coverage, Explained, Explanation, Hop, Note};
 use crate::edits::{Base, EditFinder, with_finder};
 use crate::objects::{Object, Objects};
 use crate::provenance::ValueTracer;
-use crate::source::{self, Definitions, Sources};
+use crate::source::Sources;
 use crate::stack::with_stack;
 
 /// Takes secrets out of an explanation. Each hop is given once, however many chains share it.
@@ -80,7 +81,7 @@ pub fn explain_against(
     redactor: &dyn Redact,
 ) -> Result<Explanation, ExplainError> {
     with_stack(|| {
-        let (objects, root) = (Objects::of(plan), source::load(sources, plan));
+        let (objects, root) = (Objects::of(plan), sources.load(plan));
         let find = |edits: Option<&EditFinder>| {
             find_chains(&objects, (sources, &root), edits, asked, redactor)
         };
@@ -117,7 +118,7 @@ fn find_chains(
     blocked.retain(|_| plan.may_have_failed());
     blocked.extend(tracer.find_without_provider());
     let (coverage, mut notes) = coverage(plan, &blocked, &missing);
-    notes.extend(sourceless("", root));
+    notes.extend(sourceless(&ModulePath::default(), root));
 
     let is_about =
         |address: &Address| matches!(asked, Asked::About(asked) if asked.contains(address));
@@ -212,12 +213,19 @@ fn coverage(plan: &Plan, blocked: &[Blocked], missing: &[String]) -> (Coverage, 
 }
 
 /// A note for each topmost module that has no source.
-fn sourceless(address: &str, module: &Definitions) -> BTreeSet<String> {
-    match &module.no_source {
-        Some(why) if address.is_empty() => {
-            [format!("There is no source ({why}), so some hops are uncertain and none has a line. Name its folder with --config.")].into()
+fn sourceless(path: &ModulePath, module: &Definitions) -> BTreeSet<String> {
+    let Some(why) = &module.no_source else {
+        let children = module.children.iter();
+        return children.flat_map(|(name, child)| sourceless(&path.child(name), child)).collect();
+    };
+    let note = match path.call() {
+        Some(call) => {
+            format!("There is no source for {call} ({why}), so hops in it are uncertain.")
         }
-        Some(why) => [format!("There is no source for {} ({why}), so hops in it are uncertain.", &address[1..])].into(),
-        None => module.children.iter().flat_map(|(name, child)| sourceless(&format!("{address}.module.{name}"), child)).collect(),
-    }
+        None => format!(
+            "There is no source ({why}), so some hops are uncertain and none has a line. Name its \
+             folder with --config."
+        ),
+    };
+    [note].into()
 }

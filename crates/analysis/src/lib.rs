@@ -11,7 +11,6 @@
 
 mod causes;
 mod chain;
-mod dependencies;
 mod difference;
 mod edits;
 mod explain;
@@ -20,6 +19,7 @@ mod hash;
 mod moves;
 mod objects;
 mod provenance;
+pub mod secrets;
 mod sides;
 mod source;
 mod stack;
@@ -31,7 +31,7 @@ pub use chain::{
     Cause, Chain, Coverage, Difference, Edit, EditAction, Edited, Effect, Explained, Explanation,
     Hop, Layer, Note, Part, PartChange, Spelling,
 };
-pub use edits::{Base, GivenVariables, VariableFileUse, VariableTexts, names_a_secret};
+pub use edits::{Base, GivenVariables, VariableFileUse, VariableTexts};
 pub use explain::{Asked, ExplainError, Redact, explain_against};
 pub use moves::{Doubt, Move, Renames, Shift, find_renames, likely_moves, summarise_moves};
 pub use source::Sources;

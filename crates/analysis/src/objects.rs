@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use tfprobe_config::tree::BlockAddress;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::state::ShownResource;
 use tfprobe_model::{Action, ActionReason, Address, AttributePath, Key, ProviderSource};
@@ -71,7 +72,7 @@ pub struct Objects<'a> {
     /// By module instance and block, such as `module.a[0].b.c`.
     by_block: HashMap<String, Vec<ObjectId>>,
     /// The same without the modules' keys.
-    by_definition: HashMap<String, Vec<ObjectId>>,
+    by_definition: HashMap<BlockAddress, Vec<ObjectId>>,
     by_call: HashMap<String, BTreeMap<Option<Key>, PlannedModule>>,
 }
 
@@ -180,10 +181,10 @@ impl<'a> Objects<'a> {
                 .entry(address.clone().with_key(None).to_string())
                 .or_default()
                 .push(id);
-            objects.by_definition.entry(address.without_keys().to_string()).or_default().push(id);
+            objects.by_definition.entry(BlockAddress::of(address)).or_default().push(id);
             let mut call = String::new();
             for (name, key) in address.module_path().filter(|_| address.is_managed()) {
-                call += &format!("module.{name}");
+                call += &Address::of_call(name).to_string();
                 let instances = objects.by_call.entry(call.clone()).or_default();
                 let fresh = PlannedModule { first: id, existed: false, stays: false };
                 let instance = instances.entry(key.cloned()).or_insert(fresh);
@@ -199,7 +200,7 @@ impl<'a> Objects<'a> {
         self.by_block.get(address).map_or(&[], Vec::as_slice)
     }
 
-    pub fn of_definition(&self, address: &str) -> &[ObjectId] {
+    pub fn of_definition(&self, address: &BlockAddress) -> &[ObjectId] {
         self.by_definition.get(address).map_or(&[], Vec::as_slice)
     }
 

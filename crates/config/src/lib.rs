@@ -10,6 +10,7 @@ pub mod eval;
 pub mod functions;
 pub mod load;
 pub mod syntax;
+pub mod tree;
 mod variable_file;
 
 pub use dialect::Dialect;

@@ -15,7 +15,7 @@ use crate::observation::{AttributeChange, Observation, Unsure};
 use crate::secrets::Secrets;
 
 /// What results show in place of a secret.
-pub const HIDDEN: &str = "(sensitive)";
+pub use tfprobe_analysis::secrets::HIDDEN;
 
 /// The words of a command line, without each value of `--var` that `is_withheld`.
 pub fn without_var_values(

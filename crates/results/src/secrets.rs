@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
+use tfprobe_analysis::secrets::{Relation, SecretStore};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Value, ValueKind};
 use tfprobe_system::files::single_spaced;
@@ -51,6 +52,22 @@ pub struct Secrets {
 impl Extend<String> for Secrets {
     fn extend<T: IntoIterator<Item = String>>(&mut self, values: T) {
         self.values.extend(values);
+    }
+}
+
+impl SecretStore for Secrets {
+    fn note(&mut self, value: &Value, relation: Relation) {
+        match relation {
+            Relation::Same => self.add_value(value),
+            Relation::Ingredient => self.add_ingredient(value),
+            Relation::Credential => self.add_credential(value),
+            Relation::Private => self.add_private(value),
+            Relation::Unknown => {}
+        }
+    }
+
+    fn note_names(&mut self, names: &BTreeSet<String>) {
+        self.add_names(names.iter().cloned());
     }
 }
 

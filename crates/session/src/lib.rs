@@ -14,7 +14,6 @@ pub mod logs;
 pub mod observed_plan;
 mod parallel;
 pub mod providers;
-mod references;
 pub mod secrets;
 pub mod serving;
 pub mod simulation;

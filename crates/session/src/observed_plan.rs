@@ -9,8 +9,6 @@ use tfprobe_results::{
 };
 use tfprobe_system::error::{Result, bail};
 
-use crate::references;
-
 pub struct ObservedPlan {
     pub objects: Vec<ObservedObject>,
     pub drift: Vec<ObservedDrift>,
@@ -70,7 +68,7 @@ impl ObservedPlan {
             before: it.values.clone(),
             after: it.values.clone(),
         }));
-        let dependencies = references::dependencies(&plan.configuration);
+        let dependencies = plan.configuration.direct_dependencies();
         for change in objects.iter_mut().map(|object| &mut object.change) {
             let named = dependencies.get(&change.address.without_keys());
             change.dependencies.extend(named.into_iter().flatten().cloned());

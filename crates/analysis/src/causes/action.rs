@@ -2,6 +2,7 @@
 //! it is not what it was.
 
 use tfprobe_config::syntax::Expression;
+use tfprobe_config::tree::{BlockAddress, IGNORE_CHANGES, REPLACE_TRIGGERED_BY, Traversal};
 use tfprobe_model::state::ShownResource;
 use tfprobe_model::{Action, ActionReason, AttributePath, Feature, Key, PathStep};
 
@@ -10,7 +11,6 @@ use super::tracer::{CauseTracer, Question, Subject};
 use crate::chain::{Cause, Effect, Hop, Note};
 use crate::graph::{Link, NodeId};
 use crate::objects::ObjectId;
-use crate::source::{IGNORE_CHANGES, REPLACE_TRIGGERED_BY, Reference};
 use crate::text::{path_text, place_text};
 
 impl CauseTracer<'_> {
@@ -61,7 +61,7 @@ impl CauseTracer<'_> {
         let changing = stored
             .into_iter()
             .flat_map(ShownResource::dependencies)
-            .flat_map(|block| objects.of_definition(&block.to_string()))
+            .flat_map(|block| objects.of_definition(&BlockAddress::of(&block)))
             .filter(|id| !matches!(objects[**id].action, Action::NoOp | Action::Read));
         let suspects: Vec<_> = changing.map(|id| self.ask(Question::Action(*id))).collect();
         hop.uncertain = true;
@@ -138,12 +138,15 @@ impl CauseTracer<'_> {
         it: &Subject,
         entry: &Expression,
     ) -> Option<(Vec<ObjectId>, Vec<PathStep>)> {
-        let (type_name, keys) = Reference::split(entry)?;
-        let steps = keys.into_iter().map(|key| self.values.evaluate(key, &it.scope).to_step());
-        let steps: Vec<_> = steps.collect::<Option<_>>()?;
-        let [PathStep::Key(name), steps @ ..] = &steps[..] else { return None };
+        let (first, keys) = Traversal::split(entry)?;
+        let mut steps = vec![PathStep::Key(first.to_owned())];
+        for key in keys {
+            steps.push(self.values.evaluate(key, &it.scope).to_step()?);
+        }
+        let traversal = Traversal { steps };
+        let (name, steps) = traversal.block()?;
         let objects = self.values.objects;
-        let all = objects.of_block(&format!("{}{type_name}.{name}", it.scope.instance.prefix));
+        let all = objects.of_block(&it.scope.instance.address_of(&name));
         Some(
             match steps
                 .split_first()

@@ -3,21 +3,20 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use tfprobe_config::syntax::Expression;
+use tfprobe_config::tree::{BlockAddress, Node, references};
 use tfprobe_model::{Action, ActionReason, PathStep};
 
 use super::remedies::{self, Wait};
 use super::tracer::{CauseTracer, Question, Subject};
 use crate::chain::{Cause, Effect, Hop};
-use crate::dependencies::named_by;
 use crate::graph::NodeId;
 use crate::objects::ObjectId;
 use crate::provenance::ModuleInstance;
-use crate::source::references;
 use crate::text::place_text;
 
 /// For a node of the dependency graph, the pending changes at or above it.
 #[derive(Default)]
-pub(super) struct Waits(HashMap<String, Vec<ObjectId>>);
+pub(super) struct Waits(HashMap<BlockAddress, Vec<ObjectId>>);
 
 impl CauseTracer<'_> {
     pub(super) fn deferral(&mut self, it: &Subject) -> Vec<NodeId> {
@@ -102,37 +101,35 @@ impl CauseTracer<'_> {
         within: &ModuleInstance,
         reach: &dyn Fn(bool) -> Option<bool>,
     ) -> Vec<ObjectId> {
-        let (objects, prefix) = (self.values.objects, within.definition());
-        let pending = |block: &String| {
-            let all = objects.of_definition(block).iter().copied();
-            all.filter(|id| {
-                objects[*id].address.is_managed()
-                    && !objects[*id].is_output()
-                    && objects[*id].action != Action::NoOp
-            })
-            .collect::<Vec<_>>()
+        let objects = self.values.objects;
+        let is_pending = |id: &&ObjectId| {
+            let object = &objects[**id];
+            object.address.is_managed() && !object.is_output() && object.action != Action::NoOp
         };
         let mut ids = Vec::new();
-        for reference in references(expression) {
-            let node = named_by(&reference, &prefix, &within.module);
-            match reach(!matches!(reference.word(0), "module" | "var" | "local")) {
+        for traversal in references(expression) {
+            let Some((block, _)) = self.dependencies().resolve(&within.path, &traversal) else {
+                continue;
+            };
+            match reach(block.name.resource_mode().is_some()) {
                 None => {}
-                Some(false) => ids.extend(
-                    objects
-                        .of_block(&format!("{}{}", within.prefix, reference.block().0))
-                        .iter()
-                        .filter(|id| {
-                            objects[**id].address.is_managed()
-                                && objects[**id].action != Action::NoOp
-                        }),
-                ),
+                Some(false) => {
+                    ids.extend(
+                        objects.of_block(&within.address_of(&block.name)).iter().filter(is_pending),
+                    );
+                }
                 Some(true) => {
-                    if !self.waits.0.contains_key(&node) {
-                        let above =
-                            self.dependencies().above(vec![node.clone()], &mut HashSet::new());
-                        self.waits.0.insert(node.clone(), above.iter().flat_map(pending).collect());
+                    if !self.waits.0.contains_key(&block) {
+                        let start = vec![Node::Block(block.clone())];
+                        let upstream =
+                            self.dependencies().dependencies_of(start, &mut HashSet::new());
+                        let blocks = upstream.iter().filter_map(Node::block);
+                        let instances = blocks.flat_map(|block| objects.of_definition(block));
+                        self.waits
+                            .0
+                            .insert(block.clone(), instances.filter(is_pending).copied().collect());
                     }
-                    ids.extend(&self.waits.0[&node]);
+                    ids.extend(&self.waits.0[&block]);
                 }
             }
         }

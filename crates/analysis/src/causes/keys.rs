@@ -5,6 +5,7 @@ use std::mem::discriminant;
 use std::rc::Rc;
 
 use tfprobe_config::syntax::{ExpressionKind, Operator};
+use tfprobe_config::tree::{Definition, Definitions, ENABLED, references};
 use tfprobe_model::Key;
 
 use super::origins::Suspects;
@@ -15,7 +16,6 @@ use crate::graph::NodeId;
 use crate::provenance::{
     Candidate, CandidateKind, ModuleInstance, Origin, Scope, Trace, Traced, without_keys,
 };
-use crate::source::{Definition, Definitions, ENABLED, references};
 use crate::text::place_text;
 
 /// Whether a `count` or `for_each` has this key, if we can tell.
@@ -55,7 +55,7 @@ impl CauseTracer<'_> {
         }
         let objects = self.values.objects;
         for (caller, instance) in it.scope.instance.calls() {
-            let call = format!("{}{}", caller.instance.prefix, caller.call);
+            let call = caller.address();
             let is_new = objects.module_instance(&call, &caller.key).is_some_and(|it| !it.existed);
             let Some(block) = caller.block().filter(|_| is_new) else { continue };
             let key = caller.key.as_ref();
@@ -103,7 +103,7 @@ impl CauseTracer<'_> {
         for (caller, instance) in it.scope.instance.calls() {
             let Some(block) = caller.block() else { break };
             let all = self.values.repetition(block, &Scope::of(&caller.instance));
-            let call = format!("{}{}", caller.instance.prefix, caller.call);
+            let call = caller.address();
             let planned = self.values.objects.module_instance(&call, &caller.key);
             let enabled = self.values.enabled(block, &Scope::of(&caller.instance));
             let is_single = || {
@@ -300,5 +300,5 @@ fn has_fixed_resource(module: &Definitions) -> bool {
         let switch = block.repetition().map(|it| it.1).or(block.enabled());
         switch.is_none_or(|it| references(it).is_empty())
     };
-    module.resources().any(is_fixed)
+    module.managed_resources().any(is_fixed)
 }

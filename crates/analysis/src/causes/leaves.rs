@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use tfprobe_config::syntax::Expression;
+use tfprobe_config::tree::{IGNORE_CHANGES, Traversal};
 use tfprobe_model::{PathStep, Value};
 
 use super::providers::other_attribute;
@@ -13,7 +14,6 @@ use crate::provenance::{
     CandidateKind, Inherited, MERGED, Traced, UsedProvider, fits, fits_in_order,
 };
 use crate::sides::Sides;
-use crate::source::{IGNORE_CHANGES, Reference};
 use crate::text::path_text;
 
 /// A part of an argument that differs.
@@ -48,7 +48,7 @@ impl<'a> Subject<'a> {
     /// The entry of `ignore_changes` that covers `path` or a part of it.
     pub fn ignoring(&self, path: &[PathStep]) -> Option<String> {
         let entries = self.block?.listed(IGNORE_CHANGES).iter();
-        path_text(&entries.filter_map(Reference::of).find(|it| it.covers(path))?.steps)
+        path_text(&entries.filter_map(Traversal::of).find(|it| it.covers(path))?.steps)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Differences that come from a provider and not from the block: imports, new releases, and the
 //! settings in a `provider` block.
 
+use tfprobe_config::tree::Directive;
 use tfprobe_model::Value;
 
 use super::leaves::Leaf;
@@ -78,7 +79,7 @@ impl CauseTracer<'_> {
 
     pub(super) fn imported(&mut self, it: &Subject, mut hop: Hop) -> Vec<NodeId> {
         let block = it.object.address.without_keys();
-        let place = it.named_by("import").and_then(|import| import.place.as_ref());
+        let place = it.named_by(Directive::Import).and_then(|import| import.place.as_ref());
         let at = at_place(place);
         hop.root_cause =
             Some(format!("The import of {block}{at} gives other values than its block has"));

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use tfprobe_config::syntax::Place;
+use tfprobe_config::tree::BlockName;
 use tfprobe_model::{Action, Address};
 
 use crate::chain::Note;
@@ -50,7 +51,7 @@ pub fn unknown_on_update(upstream: &Address) -> Note {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Wait {
     /// The `depends_on` of this module call.
-    Module(String),
+    Module(BlockName),
     DependsOn,
     Reference,
 }

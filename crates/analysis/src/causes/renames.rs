@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use tfprobe_config::tree::{BlockName, Definition, Directive, MovedBlock};
 use tfprobe_model::{Action, Address};
 
 use super::remedies;
@@ -10,7 +11,6 @@ use super::tracer::{CauseTracer, Subject};
 use crate::chain::{Cause, Hop};
 use crate::graph::NodeId;
 use crate::moves::likely_moves;
-use crate::source::Definition;
 use crate::text::{at_place, place_text};
 
 /// A block or module call that is gone, and the new one that has its objects. Neither has keys.
@@ -52,7 +52,7 @@ impl CauseTracer<'_> {
                 None => return call,
             }
         }
-        names.next().filter(|_| !module.blocks.contains_key(&address.block_name()))
+        names.next().filter(|_| module.block_of(address).is_none())
     }
 
     fn find_renames(&self) -> LikelyRenames {
@@ -118,12 +118,13 @@ impl CauseTracer<'_> {
         let gone = self.gone_block(address).unwrap_or_else(|| address.without_keys().to_string());
         hop.root_cause = Some(format!("{gone} was removed"));
         if let Some(from) = it.object.moved_from {
-            hop.place = place_text(it.named_by("moved").and_then(|moved| moved.place.as_ref()));
+            hop.place =
+                place_text(it.named_by(Directive::Moved).and_then(|moved| moved.place.as_ref()));
             hop.root_cause = Some(format!("A `moved` block leads to {gone}, which is not there"));
             hop.notes.push(
                 format!("a `moved` block sends {from} to this address, which no block has").into(),
             );
-        } else if let Some(removed) = it.named_by("removed") {
+        } else if let Some(removed) = it.named_by(Directive::Removed) {
             hop.place = place_text(removed.place.as_ref());
             hop.notes.push(remedies::removed_block(it.object.action));
         } else if let Some(rename) = self.rename_of(address) {
@@ -144,7 +145,7 @@ impl CauseTracer<'_> {
             callers.chain([&*it.scope.instance]).filter(|it| !it.module.moves.is_empty());
         let (prefix, moved) = modules.find_map(|instance| {
             let inside: Address = whole.strip_prefix(&instance.prefix)?.parse().ok()?;
-            let is_named = |moved: &&crate::source::MovedBlock| {
+            let is_named = |moved: &&MovedBlock| {
                 // With a key on either side, a block moves only the one instance.
                 let is_exact = || {
                     let rest =
@@ -174,15 +175,14 @@ impl CauseTracer<'_> {
 
 impl Subject<'_> {
     /// The `removed`, `moved` or `import` block that names it or a module around it.
-    pub(super) fn named_by(&self, kind: &str) -> Option<&Definition> {
-        let whole = self.object.address.without_keys().to_string();
+    pub(super) fn named_by(&self, directive: Directive) -> Option<&Definition> {
+        let whole = Vec::from_iter(self.object.address.names().map(str::to_owned));
         let callers = self.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
         let mut modules = callers.chain([&*self.scope.instance]).zip(0..);
         modules.find_map(|(instance, depth)| {
-            let inside = whole.splitn(2 * depth + 1, '.').last()?;
-            let ends = inside.match_indices('.').map(|(at, _)| at).chain([inside.len()]);
-            ends.into_iter()
-                .find_map(|end| instance.module.blocks.get(&format!("{kind}.{}", &inside[..end])))
+            let inside = &whole[2 * depth..];
+            let named = |end| BlockName::Directive(directive, inside[..end].to_vec());
+            (1..=inside.len()).find_map(|end| instance.module.blocks.get(&named(end)))
         })
     }
 }

@@ -4,33 +4,29 @@
 use std::collections::HashSet;
 
 use tfprobe_config::syntax::Expression;
+use tfprobe_config::tree::{BlockAddress, Definition, Node, Traversal, calls, references};
 use tfprobe_model::{PathStep, Value};
 
 use super::tracer::{CauseTracer, Subject};
 use crate::chain::{Difference, Hop, Spelling};
-use crate::dependencies::named_by;
 use crate::difference::{MAX_SHOWN, between};
 use crate::objects::Object;
 use crate::provenance::ModuleInstance;
-use crate::source::{Definition, calls, references};
 
 impl CauseTracer<'_> {
     /// The blocks that hold a secret or depend on one.
-    fn exposed(&self) -> &HashSet<String> {
+    fn exposed(&self) -> &HashSet<BlockAddress> {
         self.exposed.get_or_init(|| {
             let objects = self.values.objects.all.iter().filter(|it| it.sides.has_sensitive());
             let addresses = objects.flat_map(|it| [Some(&it.address), it.moved_from]).flatten();
-            let mut secrets: Vec<_> = addresses.map(|it| it.without_keys().to_string()).collect();
-            if self.root.has_sensitive() || !secrets.is_empty() {
-                let blocks = self.dependencies().blocks.iter();
-                secrets.extend(
-                    blocks
-                        .filter(|(_, block)| block.has_sensitive())
-                        .map(|(address, _)| address.clone()),
-                );
-                return self.dependencies().below(secrets);
+            let mut secrets: Vec<_> = addresses.map(BlockAddress::of).collect();
+            if secrets.is_empty() && !self.root.has_sensitive() {
+                return HashSet::new();
             }
-            HashSet::new()
+            let declared = self.dependencies().blocks().filter(|(_, block)| block.has_sensitive());
+            secrets.extend(declared.map(|(address, _)| address));
+            let exposed = self.dependencies().dependents_of(secrets.into_iter().map(Node::Block));
+            exposed.iter().filter_map(Node::block).cloned().collect()
         })
     }
 
@@ -40,7 +36,7 @@ impl CauseTracer<'_> {
         let objects = self.values.objects;
         let mut used = object.stored.into_iter().flat_map(|it| it.dependencies());
         used.any(|dependency| {
-            let block = dependency.without_keys().to_string();
+            let block = BlockAddress::of(&dependency);
             // A data source that is no longer read leaves no values, and so no marks.
             self.exposed().contains(&block)
                 || !dependency.is_managed() && objects.of_definition(&block).is_empty()
@@ -58,16 +54,17 @@ impl CauseTracer<'_> {
         if exposed.is_empty() || expression.as_literal().is_some() {
             return false;
         }
-        let prefix = instance.definition();
+        let is_exposed = |traversal: Traversal| {
+            let named = self.dependencies().resolve(&instance.path, &traversal);
+            named.is_some_and(|(block, _)| exposed.contains(&block))
+        };
         let repetition = block.and_then(|block| block.repetition());
         let named =
             [expression].into_iter().chain(repetition.map(|(_, it)| &**it)).flat_map(references);
         // An outline does not show all that is upstream.
         !self.root.has_all_source()
             || calls(expression, "sensitive")
-            || named
-                .into_iter()
-                .any(|it| exposed.contains(&named_by(&it, &prefix, &instance.module)))
+            || named.into_iter().any(is_exposed)
     }
 
     fn may_show(&self, it: &Subject, path: &[PathStep]) -> bool {
@@ -89,7 +86,7 @@ impl CauseTracer<'_> {
         };
         exposed.is_empty()
             || self.root.has_all_source()
-                && !exposed.contains(&it.object.address.without_keys().to_string())
+                && !exposed.contains(&BlockAddress::of(&it.object.address))
                 && !is_from_provider()
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use tfprobe_config::tree::BlockAddress;
 use tfprobe_model::{AttributePath, Key, PathStep};
 
 use super::keys::Choice;
@@ -12,7 +13,7 @@ use crate::provenance::Trace;
 #[derive(Default)]
 pub(super) struct Siblings {
     /// By block and path: each old value, and the keys that had it.
-    old_values: HashMap<(String, String), HashMap<String, BTreeSet<Key>>>,
+    old_values: HashMap<(BlockAddress, String), HashMap<String, BTreeSet<Key>>>,
     replacing_paths: HashMap<String, Vec<AttributePath>>,
     /// By block: the changes to its `for_each`, by the key of the instance that each comes from.
     pub changes_by_key: HashMap<String, HashMap<Key, Vec<Trace>>>,
@@ -29,7 +30,7 @@ impl Siblings {
         let Some(own) = position(object).filter(|key| pattern(key) != key.to_string()) else {
             return false;
         };
-        let block = object.address.without_keys().to_string();
+        let block = BlockAddress::of(&object.address);
         let key = (block.clone(), AttributePath(path.to_vec()).to_string());
         let old_values = self.old_values.entry(key).or_insert_with(|| {
             let mut values = HashMap::<_, BTreeSet<_>>::new();

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
+use tfprobe_config::tree::{BlockAddress, Definition, Definitions, DependencyGraph};
 use tfprobe_model::{AttributePath, PathStep};
 
 use super::deferral::Waits;
@@ -12,11 +13,10 @@ use super::renames::LikelyRenames;
 use super::shared::Suspected;
 use super::siblings::Siblings;
 use crate::chain::{Cause, Effect, Hop};
-use crate::dependencies::Dependencies;
 use crate::graph::{Graph, Link, NodeId};
 use crate::objects::{Object, ObjectId};
 use crate::provenance::{Leg, Origin, Remark, Route, Scope, Trace, ValueTracer};
-use crate::source::{Definition, Definitions, place_of};
+use crate::source::place_of;
 use crate::stack::with_stack;
 use crate::text::{path_text, place_text};
 
@@ -38,11 +38,11 @@ pub struct CauseTracer<'a> {
     pub(super) waits: Waits,
     pub(super) siblings: Siblings,
     pub(super) root: &'a Definitions,
-    pub(super) exposed: OnceCell<HashSet<String>>,
+    pub(super) exposed: OnceCell<HashSet<BlockAddress>>,
     pub(super) secret_texts: OnceCell<HashSet<String>>,
     pub(super) renames: OnceCell<LikelyRenames>,
     pub(super) suspected: Vec<Suspected>,
-    dependencies: OnceCell<Dependencies<'a>>,
+    dependencies: OnceCell<DependencyGraph<'a>>,
     asked: BTreeMap<Question, NodeId>,
     /// A list and not recursion, because a cascade can be as long as the plan.
     open: Vec<(Question, NodeId)>,
@@ -137,8 +137,8 @@ impl<'a> CauseTracer<'a> {
         node
     }
 
-    pub(super) fn dependencies(&self) -> &Dependencies<'a> {
-        self.dependencies.get_or_init(|| Dependencies::of(self.root))
+    pub(super) fn dependencies(&self) -> &DependencyGraph<'a> {
+        self.dependencies.get_or_init(|| DependencyGraph::of(self.root))
     }
 
     pub(super) fn subject(&self, id: ObjectId) -> Subject<'a> {
@@ -147,7 +147,7 @@ impl<'a> CauseTracer<'a> {
         let module = address
             .module_path()
             .try_fold(self.root, |it, (name, _)| it.children.get(name).map(|it| &**it));
-        let block = module.and_then(|module| module.blocks.get(&address.block_name()));
+        let block = module.and_then(|module| module.block_of(address));
         let scope = Scope::of(&self.values.instance_of(address));
         let scope = block.map_or(scope.clone(), |it| self.values.enter(it, address.key(), &scope));
         Subject { id, object, block, scope }

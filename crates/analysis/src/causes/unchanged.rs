@@ -4,12 +4,15 @@
 use std::collections::{BTreeSet, HashMap};
 
 use tfprobe_config::syntax::Expression;
+use tfprobe_config::tree::{
+    BlockAddress, CREATE_BEFORE_DESTROY, Definition, DependencyGraph, Node, REPLACE_TRIGGERED_BY,
+    references,
+};
 use tfprobe_model::{Action, ActionSummary, PathStep};
 
 use super::tracer::{CauseTracer, Subject};
 use crate::chain::{Cause, Chain, Hop, Note};
 use crate::objects::ObjectId;
-use crate::source::{CREATE_BEFORE_DESTROY, REPLACE_TRIGGERED_BY, references};
 use crate::text::{path_text, place_text};
 
 impl CauseTracer<'_> {
@@ -73,7 +76,7 @@ impl CauseTracer<'_> {
         let objects = self.values.objects;
         let blocks: Vec<_> = references(expression)
             .iter()
-            .map(|named| format!("{}{}", it.scope.instance.prefix, named.block().0))
+            .filter_map(|named| Some(it.scope.instance.address_of(&named.block()?.0)))
             .collect();
         blocks.into_iter().filter_map(move |block| {
             let upstream = objects
@@ -98,13 +101,13 @@ impl CauseTracer<'_> {
             return HashMap::new();
         }
         let (dependencies, argument) = (self.dependencies(), CREATE_BEFORE_DESTROY);
-        let setters = dependencies.made_first_by();
+        let setters = made_first_by(dependencies);
         let order = |id: &ObjectId| {
-            let setter = *setters.get(&objects[*id].address.without_keys().to_string())?;
+            let setter = setters.get(&BlockAddress::of(&objects[*id].address))?;
             let first = Hop {
-                address: setter.to_owned(),
+                address: setter.to_string(),
                 attribute: Some(argument.to_owned()),
-                place: place_text(dependencies.blocks.get(setter)?.place_of(argument).as_ref()),
+                place: place_text(dependencies.definition(setter)?.place_of(argument).as_ref()),
                 cause: Some(Cause::CreateBeforeDestroy),
                 ..Hop::default()
             };
@@ -112,4 +115,24 @@ impl CauseTracer<'_> {
         };
         made_first.into_iter().filter_map(order).collect()
     }
+}
+
+/// Returns, for each block that something with `create_before_destroy` depends on, one such
+/// dependent. A block that sets that argument itself is left out.
+fn made_first_by(graph: &DependencyGraph) -> HashMap<BlockAddress, BlockAddress> {
+    let is_set = |block: &Definition| block.flag(CREATE_BEFORE_DESTROY) == Some(true);
+    let setters = graph.blocks().filter(|(_, block)| is_set(block));
+    let mut setters = Vec::from_iter(setters.map(|(address, _)| address));
+    setters.sort_by_cached_key(ToString::to_string);
+    let mut seen = std::collections::HashSet::new();
+    let mut found = HashMap::new();
+    for setter in setters {
+        let direct = graph.direct_dependencies_of(&Node::Block(setter.clone())).to_vec();
+        for block in graph.dependencies_of(direct, &mut seen).iter().filter_map(Node::block) {
+            if !graph.definition(block).is_some_and(is_set) {
+                found.insert(block.clone(), setter.clone());
+            }
+        }
+    }
+    found
 }

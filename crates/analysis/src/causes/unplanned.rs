@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use tfprobe_config::tree::{BlockName, ENABLED, ResourceMode};
 use tfprobe_model::{ActionSummary, Address, Key};
 
 use super::keys::has_key;
@@ -13,7 +14,6 @@ use crate::objects::ObjectId;
 use crate::provenance::{
     Candidate, CandidateKind, ModuleInstance, Scope, Trace, Traced, UsedProvider,
 };
-use crate::source::ENABLED;
 use crate::text::place_text;
 
 /// A block that a failed plan could not expand, or an instance that it could not plan.
@@ -42,25 +42,17 @@ impl CauseTracer<'_> {
         missing: &mut Vec<String>,
     ) {
         for (name, block) in &instance.module.blocks {
-            let kind = name.split('.').next().unwrap_or_default();
-            let address = format!("{}{name}", instance.prefix);
+            let is_data = name.resource_mode() == Some(ResourceMode::Data);
+            let is_managed = name.resource_mode() == Some(ResourceMode::Managed);
+            let is_call = matches!(name, BlockName::Module(_));
+            if !(is_managed || is_data || is_call) {
+                continue;
+            }
+            let address = instance.address_of(name);
             let objects = self.values.objects;
-            let is_planned = objects
-                .of_block(&address)
-                .iter()
-                .any(|id| objects[*id].is_planned || kind == "data");
-            if matches!(
-                kind,
-                "var"
-                    | "local"
-                    | "output"
-                    | "removed"
-                    | "moved"
-                    | "ephemeral"
-                    | "provider"
-                    | "import"
-            ) || is_planned && !objects.plan.errored
-            {
+            let is_planned =
+                objects.of_block(&address).iter().any(|id| objects[*id].is_planned || is_data);
+            if is_planned && !objects.plan.errored {
                 continue;
             }
             let all = self.values.repetition(block, &Scope::of(instance));
@@ -78,13 +70,17 @@ impl CauseTracer<'_> {
                     place,
                     because,
                 }));
-            } else if let Some(call) = name.strip_prefix("module.") {
-                for key in self.values.keys_of(call, block, instance) {
-                    self.find_unplanned(&instance.child(call, key.as_ref()), blocked, missing);
+            } else if is_call {
+                for key in self.values.keys_of(name, block, instance) {
+                    self.find_unplanned(
+                        &instance.child(name.label(), key.as_ref()),
+                        blocked,
+                        missing,
+                    );
                 }
             } else if all.is_none()
                 && is_off.is_none()
-                && kind != "data"
+                && is_managed
                 && objects.of_block(&address).is_empty()
                 && instance.module.no_source.is_none()
             {

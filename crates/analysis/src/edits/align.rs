@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use tfprobe_config::syntax::{Expression, ExpressionKind};
+use tfprobe_config::tree::{Reference, Traversal};
 
 use crate::hash::hash_of;
-use crate::source::Reference;
 use crate::stack::with_stack;
 
 /// Unlike items are compared with each other only if that makes no more pairs than this.
@@ -62,15 +62,18 @@ pub fn align(old: &[u64], new: &[u64], likeness: &dyn Fn(usize, usize) -> usize)
 }
 
 /// Equal for expressions that differ only in layout, comments and the order of an object's entries.
-/// `name` says what to call each block that is referred to.
-pub fn fingerprint(expression: &Expression, name: &dyn Fn(String) -> String) -> u64 {
-    if let Some(reference) = Reference::of(expression) {
-        let (block, used) = reference.block();
-        let is_named = (0..used).all(|at| !reference.word(at).is_empty());
-        let rest = reference.steps.get(if is_named { used } else { 0 }..);
-        return hash_of((name(block), rest));
+/// `renamed` gives the reference that each one counts as, or `None` for one that equals no other.
+pub fn fingerprint(
+    expression: &Expression,
+    renamed: &dyn Fn(Reference) -> Option<Reference>,
+) -> u64 {
+    if let Some(traversal) = Traversal::of(expression) {
+        let (reference, used) = traversal.reference();
+        let is_named = (0..used).all(|position| !traversal.word(position).is_empty());
+        let rest = traversal.steps.get(if is_named { used } else { 0 }..);
+        return hash_of((renamed(reference), rest));
     }
-    let inner = |it| with_stack(|| fingerprint(it, name));
+    let inner = |it| with_stack(|| fingerprint(it, renamed));
     let children = || Vec::from_iter(expression.children().into_iter().map(inner));
     match &expression.kind {
         ExpressionKind::Literal(value) => match value.as_str() {
@@ -109,7 +112,7 @@ mod tests {
 
     #[test]
     fn layout_does_not_count_and_all_else_does() {
-        let of = |text| fingerprint(&parse_expression(&Source::new("", text)).unwrap(), &|it| it);
+        let of = |text| fingerprint(&parse_expression(&Source::new("", text)).unwrap(), &Some);
         assert_eq!(of("{ a = (1), b = x.y }"), of("{\n \"b\": \"${x.y}\" # z\n a = 1.0\n}"));
         let unlike = ["1", "\"1\"", "[1]", "x", "x[0]", "x[1]", "x.y", "x.y[0]", "x.z", "f(x)"];
         assert_eq!(HashSet::<u64>::from_iter(unlike.map(of)).len(), unlike.len());

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use tfprobe_config::tree::{BlockName, Directive, REPLACE_TRIGGERED_BY, Traversal, references};
+use tfprobe_model::names_a_secret;
 use tfprobe_model::{Action, Address, AttributePath, Key};
 
 use super::arguments::Argument;
 use super::finder::{EditDoubt, EditFinder, Finding};
 use super::log::LogEntry;
-use super::secrecy::names_a_secret;
 use crate::chain::{Cause, Chain, Edit, Edited, Effect, Hop, Note};
 use crate::graph::Graph;
-use crate::source::{EditId, Mark, REPLACE_TRIGGERED_BY};
+use crate::source::{EditId, Mark};
 
 impl EditDoubt {
     fn words(self) -> &'static str {
@@ -44,6 +45,16 @@ fn may_be_edited(cause: Cause) -> bool {
     )
 }
 
+/// Reads a hop's address as an instance of a root provider block, such as `provider.aws.by["eu"]`.
+fn provider_instance(address: &str) -> Option<(BlockName, Option<Key>)> {
+    let (block, key) = address.strip_prefix("provider.")?.split_once('[')?;
+    let (name, alias) =
+        block.split_once('.').map_or((block, None), |(name, alias)| (name, Some(alias)));
+    let key = key.strip_suffix(']').and_then(|quoted| serde_json::from_str(quoted).ok());
+    let block = BlockName::Provider { name: name.to_owned(), alias: alias.map(str::to_owned) };
+    Some((block, key.map(Key::Name)))
+}
+
 impl EditFinder<'_> {
     /// Whether edits account for the change at this hop, so that nothing else needs to be suspected.
     pub fn accounts_for(&self, hop: &Hop) -> bool {
@@ -56,14 +67,9 @@ impl EditFinder<'_> {
     }
 
     fn find(&self, hop: &Hop, is_root: bool) -> Finding {
-        if let Some((block, key)) =
-            hop.address.split_once('[').filter(|it| it.0.starts_with("provider."))
-        {
-            let key =
-                key.strip_suffix(']').and_then(|it| serde_json::from_str(it).ok()).map(Key::Name);
-            return self
-                .at_block(&self.values.root, block, key.as_ref(), true, is_root)
-                .unwrap_or_default();
+        if let Some((provider, key)) = provider_instance(&hop.address) {
+            let found = self.at_block(&self.values.root, &provider, key.as_ref(), true, is_root);
+            return found.unwrap_or_default();
         }
         let Ok(address) = hop.address.parse::<Address>() else { return Finding::default() };
         if let Some(edits) = self.behind_cause(hop, &address).filter(|it| !it.is_empty()) {
@@ -91,11 +97,12 @@ impl EditFinder<'_> {
         if let Some(list @ (REPLACE_TRIGGERED_BY | "depends_on")) = attribute {
             return Finding::of(self.marks_in(&address, list, |id, mark| {
                 let (Mark::Added(new) | Mark::Changed { new, .. }) = mark else { return None };
-                let upstream = crate::source::Reference::split(new)
-                    .and_then(|_| crate::source::references(new).into_iter().next())?;
-                let block =
-                    format!("{}{}", self.values.instance_of(&address).prefix, upstream.block().0);
-                let ids = objects.of_block(&block);
+                let upstream =
+                    Traversal::split(new).and_then(|_| references(new).into_iter().next())?;
+                let instance = self.values.instance_of(&address);
+                let ids = upstream
+                    .block()
+                    .map_or(&[][..], |(name, _)| objects.of_block(&instance.address_of(&name)));
                 let changes =
                     ids.is_empty() || ids.iter().any(|id| objects[*id].action != Action::NoOp);
                 let is_here = list != REPLACE_TRIGGERED_BY
@@ -130,7 +137,10 @@ impl EditFinder<'_> {
         Some(match hop.cause? {
             Cause::ProviderUpgrade => self.providers.version_edits(address).to_vec(),
             Cause::Imported => {
-                let block = format!("import.{}", address.without_keys());
+                let block = BlockName::Directive(
+                    Directive::Import,
+                    address.names().map(str::to_owned).collect(),
+                );
                 Vec::from_iter(self.base.pairs.blocks.get(&block).copied())
             }
             Cause::InvalidRepetition => self.marks_in(address, "for_each", |id, _| Some(id)),
@@ -176,7 +186,8 @@ impl EditFinder<'_> {
             // It has moved into a block that the base does not have, with nothing to compare that to.
             let pairs = self.base.pairs_to(&instance);
             let calls = instance.calls();
-            let names = calls.iter().map(|(it, _)| it.call.clone()).chain([address.block_name()]);
+            let names =
+                calls.iter().map(|(it, _)| it.call.clone()).chain([BlockName::of(&address)]);
             found
                 .edits
                 .extend(pairs.iter().zip(names).find_map(|(pair, name)| pair.blocks.get(&name)));
@@ -221,7 +232,7 @@ impl EditFinder<'_> {
     fn variables_among(&self, ids: &BTreeSet<EditId>) -> Vec<String> {
         let log = self.base.log.borrow();
         let name = |id: &EditId| match log.get(*id) {
-            LogEntry::Variable(name) => Some(format!("var.{name}")),
+            LogEntry::Variable(name) => Some(name.to_string()),
             LogEntry::Edit(_) => None,
         };
         ids.iter().filter_map(name).collect()

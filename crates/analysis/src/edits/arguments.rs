@@ -1,12 +1,13 @@
 //! The edits that change an argument of an object, checked against the state.
 
+use tfprobe_config::tree::{IGNORE_CHANGES, Traversal};
 use tfprobe_model::{Address, PathStep, Value};
 
 use super::finder::{EditDoubt, EditFinder, Finding, scope_in};
 use crate::objects::{Object, ObjectId};
 use crate::provenance::{EditsMade, Shape, Traced, ValueTracer, fits};
 use crate::sides::Sides;
-use crate::source::{Definition, EditId, IGNORE_CHANGES, Mark, Reference};
+use crate::source::{EditId, Mark};
 
 /// The part at `path`, as far down as the value has parts, with the plan's sides at that depth.
 fn part_at<'s>(mut value: Traced, mut sides: Sides<'s>, path: &[PathStep]) -> (Traced, Sides<'s>) {
@@ -49,7 +50,7 @@ impl EditFinder<'_> {
         it: &Argument<'s>,
     ) -> Option<(Traced, Sides<'s>)> {
         let instance = values.instance_of(address);
-        let block = instance.module.blocks.get(&address.block_name())?;
+        let block = instance.module.block_of(address)?;
         let (scope, sides) = (scope_in(values, block, address), it.object.sides);
         let written = |name: &str| Some(values.argument(it.id, block.get(name)?, &scope));
         Some(match it.path {
@@ -118,7 +119,7 @@ impl EditFinder<'_> {
         take: impl Fn(EditId, Mark<&tfprobe_config::syntax::Expression>) -> Option<T>,
     ) -> Vec<T> {
         let instance = self.values.instance_of(address);
-        let block: Option<&Definition> = instance.module.blocks.get(&address.block_name());
+        let block = instance.module.block_of(address);
         let marks = block.and_then(|block| block.get(argument)).map(|it| Mark::all_in(it));
         marks.into_iter().flatten().filter_map(|(id, mark)| take(id, mark)).collect()
     }
@@ -127,7 +128,7 @@ impl EditFinder<'_> {
     pub(super) fn no_longer_ignoring(&self, address: &Address, path: &[PathStep]) -> Vec<EditId> {
         self.marks_in(address, IGNORE_CHANGES, |id, mark| {
             let (Mark::Removed(old) | Mark::Changed { old, .. }) = mark else { return None };
-            Reference::of(old)?.covers(path).then_some(id)
+            Traversal::of(old)?.covers(path).then_some(id)
         })
     }
 }

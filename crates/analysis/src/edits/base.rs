@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use tfprobe_config::load::{LoadError, read_source_text};
+use tfprobe_config::tree::{Definition, Definitions};
 use tfprobe_model::{EngineVersion, Key};
 
 use super::log::{Holder, Log};
-use super::modules::{ModulePair, is_local, source_of};
+use super::modules::ModulePair;
 use super::variables::{GivenVariables, VariableTexts};
 use super::wording::only_line_that_differs;
 use crate::chain::{EditAction, Edited};
 use crate::provenance::{BaseEvaluator, ModuleInstance, ValueTracer};
-use crate::source::{Definition, Definitions, EditId, Sources};
+use crate::source::{EditId, Sources};
 
 /// What the planned source is compared with: the configuration that was last applied.
 pub struct Base<'a> {
@@ -36,11 +37,7 @@ pub struct BaseLoader<'a> {
 }
 
 fn package_of(call: &Definition) -> String {
-    source_of(call).split('?').next().unwrap_or_default().to_owned()
-}
-
-fn calls(module: &Definitions) -> impl Iterator<Item = (&str, &Definition)> {
-    module.blocks.iter().filter_map(|(name, call)| Some((name.strip_prefix("module.")?, call)))
+    call.source().and_then(|source| source.split('?').next()).unwrap_or_default().to_owned()
 }
 
 impl<'a> BaseLoader<'a> {
@@ -52,9 +49,9 @@ impl<'a> BaseLoader<'a> {
         let mut loader = Self { sources, engine, fetched: HashMap::new(), local: HashMap::new() };
         let mut pending = vec![planned];
         while let Some(module) = pending.pop() {
-            for (name, call) in calls(module) {
+            for (name, call) in module.calls() {
                 match module.children.get(name) {
-                    Some(child) if is_local(call) => pending.push(child),
+                    Some(child) if call.calls_a_local_module() => pending.push(child),
                     Some(child) => drop(loader.fetched.insert(package_of(call), child.clone())),
                     None => {}
                 }
@@ -68,18 +65,15 @@ impl<'a> BaseLoader<'a> {
         folder: &Path,
         planned: Option<&Definitions>,
     ) -> Result<Definitions, LoadError> {
-        let mut module =
-            Definitions::of_module(&self.sources.modules.load("", folder, &self.engine)?);
-        module.folder = Some(folder.display().to_string())
-            .filter(|it| !it.is_empty())
-            .unwrap_or(".".to_owned());
+        let merged = self.sources.modules.load("", folder, &self.engine)?;
+        let mut module = Definitions::of_module(&merged, folder);
         let mut children = Vec::new();
-        for (name, call) in calls(&module) {
-            let planned = planned.and_then(|it| it.children.get(name));
-            let inner = self.sources.modules.folder_of("", Some(folder), source_of(call));
-            let child = match inner.filter(|_| is_local(call)) {
-                Some(inner) => self.local_module(inner, planned)?,
-                None => planned.or(self.fetched.get(&package_of(call))).cloned(),
+        for (name, call) in module.calls() {
+            let planned = planned.and_then(|planned| planned.children.get(name));
+            let source = call.source().unwrap_or_default();
+            let child = match self.sources.modules.folder_of("", Some(folder), source) {
+                Some(inner) if call.calls_a_local_module() => self.local_module(inner, planned)?,
+                _ => planned.or(self.fetched.get(&package_of(call))).cloned(),
             };
             children.extend(child.map(|child| (name.to_owned(), child)));
         }
@@ -122,7 +116,7 @@ impl EvaluatedBase<'_> {
     pub fn pairs_to(&self, instance: &ModuleInstance) -> Vec<&ModulePair> {
         let mut pairs = vec![self.pairs];
         for (caller, _) in instance.calls() {
-            match pairs[pairs.len() - 1].children.get(&caller.call["module.".len()..]) {
+            match pairs[pairs.len() - 1].children.get(caller.call.label()) {
                 Some(child) => pairs.push(child),
                 None => break,
             }
@@ -149,16 +143,15 @@ impl BaseEvaluator for EvaluatedBase<'_> {
     fn instance(&self, instance: &ModuleInstance) -> Rc<ModuleInstance> {
         let (pairs, mut old) = (self.pairs_to(instance), self.values.root.clone());
         for (depth, (caller, _)) in instance.calls().into_iter().enumerate() {
-            let name = pairs
-                .get(depth)
-                .map_or(caller.call.as_str(), |it| it.renames.old_name(&caller.call));
+            let name =
+                pairs.get(depth).map_or(&caller.call, |it| it.renames.old_name(&caller.call));
             let key =
                 match (old.module.blocks.get(name).and_then(Definition::repetition), &caller.key) {
                     (None, _) => None,
                     (Some(("count", _)), None) => Some(Key::Index(0)),
                     (_, key) => key.clone(),
                 };
-            old = old.child(&name["module.".len()..], key.as_ref());
+            old = old.child(name.label(), key.as_ref());
         }
         old
     }

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::mem::discriminant;
 
 use tfprobe_config::syntax::{Expression, ExpressionKind, For, Operator, Span, Splat};
+use tfprobe_config::tree::{BlockName, Reference, Traversal, at};
 use tfprobe_model::Value;
 
 use super::align::{Aligned, align, fingerprint};
 use super::log::{Holder, Log};
-use crate::source::{EditId, Mark, Reference, at};
+use crate::source::{EditId, Mark};
 use crate::stack::with_stack;
 
 type Entry = (Expression, Expression);
@@ -17,7 +18,7 @@ pub struct Merger<'a> {
     pub log: &'a mut Log,
     pub holder: Holder,
     /// The new name of each block that was renamed. A reference that follows a rename is no edit.
-    pub new_names: &'a BTreeMap<String, String>,
+    pub new_names: &'a BTreeMap<BlockName, BlockName>,
     /// The edit that gave the module another folder, and so another `path.module`.
     pub other_folder: Option<EditId>,
 }
@@ -27,7 +28,8 @@ pub fn literal(span: &Span, value: impl Into<Value>) -> Expression {
 }
 
 fn is_module_folder(expression: &Expression) -> bool {
-    Reference::of(expression).is_some_and(|it| it.block().0 == "path.module")
+    Traversal::of(expression)
+        .is_some_and(|traversal| traversal.reference().0 == Reference::ModuleFolder)
 }
 
 /// An entry that stands for an argument of a nested block has its name in its value's span.
@@ -73,12 +75,19 @@ fn lines_of(expression: &Expression) -> Option<Vec<Expression>> {
 
 impl Merger<'_> {
     fn of_old(&self, old: &Expression) -> u64 {
-        fingerprint(old, &|name| self.new_names.get(&name).cloned().unwrap_or(name))
+        fingerprint(old, &|reference| match reference {
+            Reference::Block(name) => {
+                Some(Reference::Block(self.new_names.get(&name).cloned().unwrap_or(name)))
+            }
+            other => Some(other),
+        })
     }
 
     fn of_new(&self, new: &Expression) -> u64 {
-        let is_moved = |name: &str| self.other_folder.is_some() && name == "path.module";
-        fingerprint(new, &|name| if is_moved(&name) { String::new() } else { name })
+        fingerprint(new, &|reference| match reference {
+            Reference::ModuleFolder if self.other_folder.is_some() => None,
+            other => Some(other),
+        })
     }
 
     pub fn is_same(&self, old: &Expression, new: &Expression) -> bool {
@@ -91,7 +100,7 @@ impl Merger<'_> {
             (ExpressionKind::Operation(a, _), ExpressionKind::Operation(b, _)) => a == b,
             (a, b) => discriminant(a) == discriminant(b),
         };
-        if !is_one_kind || Reference::of(old).is_some() {
+        if !is_one_kind || Traversal::of(old).is_some() {
             return 0;
         }
         let parts: HashSet<_> = old.children().into_iter().map(|it| self.of_old(it)).collect();
@@ -111,7 +120,7 @@ impl Merger<'_> {
     /// `None` if the two are not built alike.
     fn merge_parts(&mut self, old: &Expression, new: &Expression) -> Option<ExpressionKind> {
         use ExpressionKind::{Object, Operation, Tuple};
-        if [old, new].iter().any(|it| Reference::of(it).is_some()) {
+        if [old, new].iter().any(|it| Traversal::of(it).is_some()) {
             return None;
         }
         if [old, new].iter().all(|it| it.span.text().trim().contains('\n'))
@@ -270,7 +279,7 @@ impl Merger<'_> {
         for (entry, partner) in new.iter().zip(partners) {
             let outer = self.holder.is_secret;
             let name = entry.0.as_literal().and_then(Value::as_str);
-            self.holder.is_secret |= name.is_some_and(super::secrecy::names_a_secret);
+            self.holder.is_secret |= name.is_some_and(tfprobe_model::names_a_secret);
             merged.push(match partner.map(|at| &old[at]) {
                 Some((key, value)) => (self.merge(key, &entry.0), self.merge(value, &entry.1)),
                 None => (self.added(&entry.0, &span_of(entry)), entry.1.clone()),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use tfprobe_config::load::LoadError;
+use tfprobe_config::tree::{Definition, Definitions};
 use tfprobe_model::{Address, Key};
 
 use super::base::{Base, BaseLoader, EvaluatedBase};
@@ -14,7 +15,7 @@ use super::providers::{Providers, lock_file_edits};
 use super::variables;
 use crate::objects::{ObjectId, Objects};
 use crate::provenance::{Comparison, EditsMade, Origin, Remark, Scope, Trace, ValueTracer};
-use crate::source::{Definition, Definitions, EditId, Sources};
+use crate::source::{EditId, Sources};
 use crate::stack::with_stack;
 
 /// With more edits than this in one value, they are not tried one by one.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use tfprobe_config::syntax::{Expression, Source, Span};
+use tfprobe_config::tree::BlockName;
 
 use super::wording::{self, LineMaps};
 use crate::chain::{Edit, EditAction, Edited};
@@ -15,7 +16,7 @@ const MAX_WORDS: usize = 8;
 pub enum LogEntry {
     Edit(Edit),
     /// A root variable whose value does not come from a tracked file.
-    Variable(String),
+    Variable(BlockName),
 }
 
 /// What holds an edit.
@@ -37,8 +38,8 @@ pub struct Log {
 }
 
 impl Holder {
-    pub fn new(kind: Edited, subject: &str) -> Self {
-        Self { kind, subject: subject.to_owned(), is_secret: false, stands_for_all: None }
+    pub fn new(kind: Edited, subject: impl ToString) -> Self {
+        Self { kind, subject: subject.to_string(), is_secret: false, stands_for_all: None }
     }
 
     pub fn edit(&self, action: EditAction, place: String, [old, new]: [Option<String>; 2]) -> Edit {
@@ -62,7 +63,7 @@ impl Log {
     }
 
     pub fn variable(&mut self, name: &str) -> EditId {
-        self.all.push((LogEntry::Variable(name.to_owned()), false));
+        self.all.push((LogEntry::Variable(BlockName::Variable(name.to_owned())), false));
         self.all.len() - 1
     }
 

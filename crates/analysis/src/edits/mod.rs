@@ -22,5 +22,4 @@ mod wording;
 
 pub use base::Base;
 pub use finder::{EditFinder, with_finder};
-pub use secrecy::names_a_secret;
 pub use variables::{GivenVariables, VariableFileUse, VariableTexts};

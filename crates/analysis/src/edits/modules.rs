@@ -5,18 +5,18 @@ use std::path::Path;
 use std::rc::Rc;
 
 use tfprobe_config::syntax::{Expression, ExpressionKind, Span};
-use tfprobe_model::{Value, is_local_source};
+use tfprobe_config::tree::{
+    BlockName, Definition, Definitions, ENABLED, IGNORE_CHANGES, REPLACE_TRIGGERED_BY, at,
+};
+use tfprobe_model::Value;
+use tfprobe_model::names_a_secret;
 
 use super::expressions::{Merger, literal};
 use super::log::{Holder, Log};
 use super::renames::BlockRenames;
-use super::secrecy::{is_declared_secret, names_a_secret};
 use super::wording;
 use crate::chain::{EditAction, Edited};
-use crate::source::{
-    Definition, Definitions, ENABLED, EditId, IF_NULL, IGNORE_CHANGES, Mark, REPLACE_TRIGGERED_BY,
-    at,
-};
+use crate::source::{EditId, IF_NULL, Mark};
 
 const LISTS: [&str; 3] = [IGNORE_CHANGES, REPLACE_TRIGGERED_BY, "depends_on"];
 
@@ -27,9 +27,9 @@ pub struct ModulePair {
     pub merged: Rc<Definitions>,
     pub renames: BlockRenames,
     /// Blocks that were added, removed or renamed, by their old and their new name.
-    pub blocks: HashMap<String, EditId>,
+    pub blocks: HashMap<BlockName, EditId>,
     /// Blocks that gained, lost or swapped `count` and `for_each`.
-    pub repetitions: HashMap<String, EditId>,
+    pub repetitions: HashMap<BlockName, EditId>,
     /// The edits to the call that fetched another version, if the old one is not at hand.
     pub versions: Vec<EditId>,
     /// By the name of the call.
@@ -53,20 +53,14 @@ pub struct ModuleMerger<'a> {
     merged: HashMap<([*const Definitions; 2], CallEdit), Rc<ModulePair>>,
 }
 
-pub fn source_of(call: &Definition) -> &str {
-    call.get("source").and_then(|it| it.as_literal()?.as_str()).unwrap_or_default()
-}
-
-pub fn is_local(call: &Definition) -> bool {
-    is_local_source(source_of(call))
-}
-
-fn kind_of(block: &str, argument: &str) -> Edited {
-    match (block.split('.').next().unwrap_or_default(), argument) {
-        ("var", "default") => Edited::Default,
-        ("var", _) | ("output", "type") => Edited::Type,
-        ("module", "source" | "version") => Edited::ModuleVersion,
-        ("provider", _) | ("module", "providers") | (_, "provider") => Edited::Provider,
+fn kind_of(block: &BlockName, argument: &str) -> Edited {
+    match (block, argument) {
+        (BlockName::Variable(_), "default") => Edited::Default,
+        (BlockName::Variable(_), _) | (BlockName::Output(_), "type") => Edited::Type,
+        (BlockName::Module(_), "source" | "version") => Edited::ModuleVersion,
+        (BlockName::Provider { .. }, _) | (BlockName::Module(_), "providers") | (_, "provider") => {
+            Edited::Provider
+        }
         (_, "count" | "for_each" | ENABLED) => Edited::Repetition,
         _ if argument.starts_with("lifecycle.") => Edited::Lifecycle,
         _ => Edited::Value,
@@ -76,14 +70,14 @@ fn kind_of(block: &str, argument: &str) -> Edited {
 /// What an argument that is left out amounts to.
 fn default_of(
     argument: &str,
-    block: &str,
+    block: &BlockName,
     callee: Option<&Definitions>,
     span: &Span,
 ) -> Expression {
-    let declared = callee.and_then(|it| it.blocks.get(&format!("var.{argument}"))?.get("default"));
+    let declared = callee.and_then(|callee| callee.variable(argument)?.get("default"));
     match argument {
         ENABLED => literal(span, true),
-        "type" if block.starts_with("var.") || block.starts_with("output.") => {
+        "type" if matches!(block, BlockName::Variable(_) | BlockName::Output(_)) => {
             at(span, ExpressionKind::Variable("any".to_owned()))
         }
         _ => declared.map_or_else(|| literal(span, Value::NULL), |it| Expression::clone(it)),
@@ -109,22 +103,20 @@ impl<'a> ModuleMerger<'a> {
             let Some(was) = old.blocks.get(&old_name).filter(|_| block.span.is_some()) else {
                 continue;
             };
-            let called = name.strip_prefix("module.").zip(old_name.strip_prefix("module."));
             let mut callee = None;
-            if let Some((name, old_name)) = called
-                && let Some((old, new)) = old.children.get(old_name).zip(new.children.get(name))
+            if let (BlockName::Module(label), BlockName::Module(old_label)) = (name, &old_name)
+                && let Some((old, new)) = old.children.get(old_label).zip(new.children.get(label))
             {
                 let child = self.child(name, [was, block], [old, new], call);
-                merged.children.insert(name.to_owned(), child.merged.clone());
+                merged.children.insert(label.clone(), child.merged.clone());
                 callee = Some([old.clone(), child.merged.clone()]);
-                pair.children.insert(name.to_owned(), child);
+                pair.children.insert(label.clone(), child);
             }
             let block = self.block(name, [was, block], callee, call, &mut pair);
             merged.blocks.insert(name.clone(), block);
         }
         for (name, wanted) in &new.requirements {
-            let holder =
-                Holder::new(Edited::ProviderVersion, &format!("required_providers.{name}"));
+            let holder = Holder::new(Edited::ProviderVersion, format!("required_providers.{name}"));
             let new_names = &pair.renames.new_names;
             let mut merger = Merger { log: self.log, holder, new_names, other_folder: None };
             let merged = old.requirements.get(name).map(|old| merger.merge(old, wanted));
@@ -141,7 +133,7 @@ impl<'a> ModuleMerger<'a> {
         call: CallEdit,
         pair: &mut ModulePair,
     ) {
-        let holder = |name| Holder {
+        let holder = |name: &BlockName| Holder {
             stands_for_all: call.stands_for_all,
             ..Holder::new(Edited::Block, name)
         };
@@ -151,7 +143,7 @@ impl<'a> ModuleMerger<'a> {
             match pair.renames.old_names.get(name) {
                 Some((_, true)) => {}
                 Some((was, false)) => {
-                    let names = [was, name].map(|it| Some(it.clone()));
+                    let names = [was, name].map(|name| Some(name.to_string()));
                     let id = self.log.add(&holder, holder.edit(EditAction::Renamed, place, names));
                     pair.blocks.extend([(was.clone(), id), (name.clone(), id)]);
                 }
@@ -176,7 +168,7 @@ impl<'a> ModuleMerger<'a> {
 
     fn child(
         &mut self,
-        name: &str,
+        name: &BlockName,
         [was, call]: [&Definition; 2],
         [old, new]: [&Rc<Definitions>; 2],
         outer: CallEdit,
@@ -184,7 +176,7 @@ impl<'a> ModuleMerger<'a> {
         let mut edits = Vec::new();
         for argument in ["source", "version"] {
             let Some(span) = &call.span else { continue };
-            let holder = Holder::new(Edited::ModuleVersion, &format!("module.{name}.{argument}"));
+            let holder = Holder::new(Edited::ModuleVersion, format!("{name}.{argument}"));
             let holder = Holder { stands_for_all: outer.stands_for_all, ..holder };
             let mut merger =
                 Merger { log: self.log, holder, new_names: &BTreeMap::new(), other_folder: None };
@@ -192,13 +184,13 @@ impl<'a> ModuleMerger<'a> {
             let merged = merger.optional(old, new, &literal(span, Value::NULL), span);
             edits.extend(merged.iter().flat_map(Mark::all_in).map(|(id, _)| id));
         }
-        if !is_local(was) || old.no_source.is_some() || new.no_source.is_some() {
+        if !was.calls_a_local_module() || old.no_source.is_some() || new.no_source.is_some() {
             return Rc::new(of_unseen_version(new, edits));
         }
         let edit = edits.first().copied().or(outer.other_folder);
         // A folder that is gone has been moved, and the lines in it still count by themselves.
-        let is_another =
-            old.folder != new.folder && (!is_local(call) || self.folder.join(&old.folder).is_dir());
+        let is_another = old.folder != new.folder
+            && (!call.calls_a_local_module() || self.folder.join(&old.folder).is_dir());
         let call = CallEdit {
             stands_for_all: outer.stands_for_all.or(edit.filter(|_| is_another)),
             other_folder: edit.filter(|_| old.folder != new.folder),
@@ -214,7 +206,7 @@ impl<'a> ModuleMerger<'a> {
     /// `callee` is the module that the block calls: as it was, and merged.
     fn block(
         &mut self,
-        name: &str,
+        name: &BlockName,
         [was, block]: [&Definition; 2],
         callee: Option<[Rc<Definitions>; 2]>,
         call: CallEdit,
@@ -227,17 +219,14 @@ impl<'a> ModuleMerger<'a> {
         let arguments: BTreeSet<_> = was.arguments.keys().chain(block.arguments.keys()).collect();
         for argument in arguments {
             let kind = kind_of(name, argument);
-            let is_whole = name.starts_with("local.") || name.starts_with("output.");
-            let subject = if is_whole { name.to_owned() } else { format!("{name}.{argument}") };
-            let mut declared =
-                callee.iter().flatten().filter_map(|it| it.blocks.get(&format!("var.{argument}")));
-            let is_secret = [was, block].into_iter().any(is_declared_secret)
-                || declared.any(is_declared_secret)
-                || names_a_secret(if is_whole || name.starts_with("var.") {
-                    name
-                } else {
-                    argument
-                });
+            let subject = match name {
+                BlockName::Local(_) | BlockName::Output(_) => name.to_string(),
+                _ => format!("{name}.{argument}"),
+            };
+            let mut declared = callee.iter().flatten().filter_map(|side| side.variable(argument));
+            let is_secret = [was, block].into_iter().any(Definition::is_declared_secret)
+                || declared.any(Definition::is_declared_secret)
+                || names_a_secret(if name.is_named_value() { name.label() } else { argument });
             let holder = Holder { kind, subject, is_secret, stands_for_all: call.stands_for_all };
             let mut merger =
                 Merger { log: self.log, holder, new_names, other_folder: call.other_folder };
@@ -291,7 +280,7 @@ fn of_unseen_version(new: &Rc<Definitions>, versions: Vec<EditId>) -> ModulePair
         return ModulePair { merged: new.clone(), ..ModulePair::default() };
     }
     let mut merged = Definitions::clone(new);
-    let outputs = merged.blocks.iter_mut().filter(|(name, _)| name.starts_with("output."));
+    let outputs = merged.blocks.iter_mut().filter(|(name, _)| matches!(name, BlockName::Output(_)));
     for value in outputs.filter_map(|(_, output)| output.arguments.get_mut("value")) {
         let mark = |inner, id: &EditId| Mark::Unseen(inner).written(*id);
         *value = Rc::new(versions.iter().fold(Expression::clone(value), mark));

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use tfprobe_config::tree::{BlockName, Directive};
 use tfprobe_model::{Address, Key};
 
 use super::finder::{EditDoubt, EditFinder, EditsInTrace, Finding};
@@ -9,7 +10,11 @@ use crate::provenance::{BaseEvaluator, EditsMade, ModuleInstance, Scope, Traced,
 use crate::source::EditId;
 
 /// What decides which instances a block has. `None` if there is no such block.
-fn decider(values: &ValueTracer, instance: &Rc<ModuleInstance>, name: &str) -> Option<Traced> {
+fn decider(
+    values: &ValueTracer,
+    instance: &Rc<ModuleInstance>,
+    name: &BlockName,
+) -> Option<Traced> {
     let (block, scope) = (instance.module.blocks.get(name)?, Scope::of(instance));
     Some(match block.enabled() {
         Some(enabled) => values.evaluate(enabled, &scope).settled(),
@@ -39,13 +44,11 @@ impl EditFinder<'_> {
         let whole = self.values.instance_of(address);
         let calls = whole.calls();
         let calls = calls.iter().map(|(it, _)| (&it.instance, it.call.clone(), it.key.as_ref()));
-        let own = (!address.is_module()).then(|| (&whole, address.block_name(), address.key()));
+        let own = (!address.is_module()).then(|| (&whole, BlockName::of(address), address.key()));
         let mut found = Finding::default();
         for (instance, name, key) in calls.chain(own) {
-            let module = self
-                .values
-                .objects
-                .module_instance(&format!("{}{name}", instance.prefix), &key.cloned());
+            let module =
+                self.values.objects.module_instance(&instance.address_of(&name), &key.cloned());
             if module.is_some_and(|it| if goes { it.stays } else { it.existed }) {
                 continue;
             }
@@ -65,7 +68,7 @@ impl EditFinder<'_> {
     pub(super) fn at_block(
         &self,
         instance: &Rc<ModuleInstance>,
-        name: &str,
+        name: &BlockName,
         key: Option<&Key>,
         goes: bool,
         is_root: bool,
@@ -75,9 +78,9 @@ impl EditFinder<'_> {
         let of_block = pair.and_then(|pair| pair.blocks.get(name));
         let Some(now) = decider(&self.values, instance, name) else {
             // A `moved` block can send an object to an address that no block has.
-            return Some(named(
-                of_block.or(pair.and_then(|it| it.blocks.get(&format!("moved.{name}")))),
-            ));
+            let moved =
+                BlockName::Directive(Directive::Moved, name.words().map(str::to_owned).collect());
+            return Some(named(of_block.or(pair.and_then(|pair| pair.blocks.get(&moved)))));
         };
         if of_block.is_some() {
             let doubt = goes.then_some(EditDoubt::NotApplied);
@@ -97,7 +100,7 @@ impl EditFinder<'_> {
             return Some(named(Some(id)));
         }
 
-        let block = format!("{}{name}", instance.prefix);
+        let block = instance.address_of(name);
         let all = || Rc::new(EditsInTrace::all_in(&now.own_changes()));
         let suspects = self.key_suspects.borrow_mut().entry(block).or_insert_with(all).clone();
         let differs = |values: &ValueTracer, made| {

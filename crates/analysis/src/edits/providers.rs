@@ -6,6 +6,7 @@ use std::path::Path;
 
 use tfprobe_config::load::read_source_text;
 use tfprobe_config::syntax::{Expression, Source, parse_body};
+use tfprobe_config::tree::BlockName;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, PathStep};
 
@@ -21,7 +22,7 @@ pub struct Providers<'a> {
     /// The edits to each provider's version, by its name.
     versions: BTreeMap<String, Vec<EditId>>,
     /// The provider configuration of each block, such as `aws.east`, by its address.
-    configurations: OnceCell<HashMap<String, &'a str>>,
+    configurations: OnceCell<HashMap<Address, BlockName>>,
 }
 
 /// The providers whose locked version differs between the two folders, by name.
@@ -37,7 +38,10 @@ pub fn lock_file_edits(folders: [&Path; 2], log: &mut Log) -> Vec<(String, EditI
     });
     let edit = |(name, new): (String, Expression)| {
         let old = old.get(&name).filter(|old| old.as_literal() != new.as_literal())?;
-        let holder = Holder::new(Edited::ProviderVersion, &format!("provider.{name}"));
+        let holder = Holder::new(
+            Edited::ProviderVersion,
+            BlockName::Provider { name: name.clone(), alias: None },
+        );
         Some((name, log.changed(&holder, old, &new)))
     };
     new.into_iter().filter_map(edit).collect()
@@ -48,18 +52,20 @@ impl<'a> Providers<'a> {
         Self { plan, versions, configurations: OnceCell::new() }
     }
 
-    fn configuration_of(&self, address: &Address) -> Option<&'a str> {
+    fn configuration_of(&self, address: &Address) -> Option<&BlockName> {
         let all = self.configurations.get_or_init(|| {
-            let blocks = self.plan.declared_blocks().into_iter();
-            blocks
-                .filter_map(|(name, it)| Some((name, it["provider_config_key"].as_str()?)))
-                .collect()
+            let resources = self.plan.configuration.resources().into_iter();
+            let configured = resources.filter_map(|(address, resource)| {
+                let (name, alias) = resource.provider.clone()?;
+                Some((address, BlockName::Provider { name, alias }))
+            });
+            configured.collect()
         });
-        all.get(&address.without_keys().to_string())?.rsplit(':').next()
+        all.get(&address.without_keys())
     }
 
     pub fn version_edits(&self, address: &Address) -> &[EditId] {
-        let name = self.configuration_of(address).and_then(|it| it.split('.').next());
+        let name = self.configuration_of(address).map(BlockName::label);
         name.and_then(|name| self.versions.get(name)).map_or(&[], Vec::as_slice)
     }
 
@@ -73,11 +79,11 @@ impl<'a> Providers<'a> {
     ) -> Option<Traced> {
         let setting = |name: &str| {
             let mut instance = values.instance_of(address);
-            let block = format!("provider.{}", self.configuration_of(address)?);
-            while !instance.module.blocks.contains_key(&block) {
+            let block = self.configuration_of(address)?;
+            while !instance.module.blocks.contains_key(block) {
                 instance = instance.caller.as_ref()?.instance.clone();
             }
-            let expression = instance.module.blocks[&block].get(name)?;
+            let expression = instance.module.blocks[block].get(name)?;
             Some(values.evaluate(expression, &Scope::of(&instance)))
         };
         let (defaults, own) = match name {

@@ -3,17 +3,11 @@
 use std::collections::HashSet;
 
 use tfprobe_model::PathStep;
-pub use tfprobe_model::names_a_secret;
 
 use super::finder::{EditFinder, EditsInTrace, scope_in};
 use crate::provenance::{Trace, Traced};
 use crate::sides::Sides;
-use crate::source::{Definition, EditId};
-
-pub fn is_declared_secret(block: &Definition) -> bool {
-    let is_set = |flag| block.get(flag).is_some() && block.flag(flag) != Some(false);
-    is_set("sensitive") || is_set("ephemeral")
-}
+use crate::source::EditId;
 
 /// The changes in the parts of a value that the plan marks as sensitive.
 fn in_sensitive_parts(value: &Traced, sides: Sides) -> Trace {
@@ -38,7 +32,7 @@ impl EditFinder<'_> {
             for (id, object) in self.values.objects.all.iter().enumerate() {
                 let (address, instance) =
                     (&object.address, self.values.instance_of(&object.address));
-                let Some(block) = instance.module.blocks.get(&address.block_name()) else {
+                let Some(block) = instance.module.block_of(address) else {
                     continue;
                 };
                 for (name, expression) in block.settings() {

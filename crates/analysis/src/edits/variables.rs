@@ -8,16 +8,17 @@ use std::sync::Arc;
 use tfprobe_config::VariableFile;
 use tfprobe_config::eval::{Environment, TypeConstraint, evaluate};
 use tfprobe_config::syntax::{Expression, Source, Span};
+use tfprobe_config::tree::{BlockName, Definition, Definitions, at};
 use tfprobe_model::Value;
+use tfprobe_model::names_a_secret;
 use tfprobe_model::plan::Plan;
 
 use super::base::Base;
 use super::expressions::{Merger, literal};
 use super::log::{Holder, Log};
-use super::secrecy::{is_declared_secret, names_a_secret};
 use super::wording;
 use crate::chain::Edited;
-use crate::source::{Definition, Definitions, EditId, GIVEN, Mark, at};
+use crate::source::{EditId, GIVEN, Mark};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum VariableFileUse {
@@ -79,7 +80,7 @@ impl Planned<'_> {
     /// Whether the expression is the variable's value in the plan. `None` if it has none there.
     fn has(&self, name: &str, expression: &Expression) -> Option<bool> {
         let planned = self.plan.variables.get(name)?;
-        let written = self.root.blocks.get(&format!("var.{name}"))?.get("type");
+        let written = self.root.variable(name)?.get("type");
         let wanted = written.and_then(|it| TypeConstraint::parse(it, &self.environment).ok());
         let converted = |value: &Value| wanted.clone().unwrap_or_default().convert(value).ok();
         let value = evaluate(expression, &BTreeMap::<String, Value>::new(), &self.environment).ok();
@@ -118,8 +119,8 @@ pub fn bind(
     let used = Vec::from_iter(files.iter().filter(is_used));
 
     let mut unsure = Vec::new();
-    for (block_name, block) in new.blocks.iter().filter(|(name, _)| name.starts_with("var.")) {
-        let name = &block_name["var.".len()..];
+    for (name, block) in new.variables() {
+        let block_name = &BlockName::Variable(name.to_owned());
         let (Some(value), Some(span), Some(was), Some(marked)) = (
             plan.variables.get(name),
             &block.span,
@@ -153,7 +154,7 @@ pub fn bind(
     }
     // A variable that only the base has is still read by the expressions that were edited.
     for (name, was) in old.blocks.iter_mut().filter(|(name, _)| !new.blocks.contains_key(*name)) {
-        let Some((name, span)) = name.strip_prefix("var.").zip(was.span.clone()) else { continue };
+        let (BlockName::Variable(name), Some(span)) = (name, was.span.clone()) else { continue };
         let in_file = used.iter().rev().find_map(|file| file.old.values.get(name)).cloned();
         let given = base.given.old.get(name).map(|it| literal(&span, it.clone())).or(in_file);
         was.arguments.extend(given.map(|it| (GIVEN.to_owned(), Rc::new(it))));
@@ -195,12 +196,12 @@ impl Variable<'_> {
             self.marked.arguments.insert(GIVEN.to_owned(), Rc::new(unseen));
             return None;
         };
-        let is_secret = is_declared_secret(self.was)
-            || is_declared_secret(self.block)
+        let is_secret = self.was.is_declared_secret()
+            || self.block.is_declared_secret()
             || names_a_secret(self.name);
         let holder = Holder {
             is_secret,
-            ..Holder::new(Edited::VariableFile, &format!("var.{}", self.name))
+            ..Holder::new(Edited::VariableFile, BlockName::Variable(self.name.to_owned()))
         };
         let changed =
             |new: &Expression, id| Mark::Changed { new: new.clone(), old: old.clone() }.written(id);

@@ -6,7 +6,7 @@ use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, PathStep};
 
 use super::leaves::{Leaves, Path};
-use super::outline::{Outline, Refers};
+use super::outline::{DeclaredBlocks, Refers};
 use super::pairing::Pair;
 
 /// Only arguments are named. The keys and values inside them may be secrets.
@@ -35,7 +35,7 @@ fn mentions(text: &str) -> impl Iterator<Item = &str> {
 
 /// For each pair, in their order.
 pub(super) fn find(plan: &Plan, pairs: &[Pair]) -> Vec<Option<Doubt>> {
-    let outline = Outline::of(plan);
+    let outline = DeclaredBlocks::of(plan);
     let sides = |pair: &Pair| [&pair.old.change.before, &pair.new.change.after].map(Leaves::of);
     let sides = Vec::from_iter(pairs.iter().map(sides));
     // An argument that refers to a renamed object is unknown, because that one is created anew.

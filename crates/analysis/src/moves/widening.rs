@@ -9,7 +9,7 @@ use std::rc::Rc;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, ActionReason, Address};
 
-use super::outline::Outline;
+use super::outline::DeclaredBlocks;
 use super::{Move, spare_address};
 
 /// What one end of a `moved` block stands for. An address without a key can be either.
@@ -84,7 +84,7 @@ struct Contents {
 
 #[derive(Clone)]
 pub(super) struct Widener<'a> {
-    outline: Rc<Outline<'a>>,
+    outline: Rc<DeclaredBlocks<'a>>,
     contents: HashMap<MoveEnd, Contents>,
     /// The module instances that the engine says are not declared.
     undeclared: HashSet<Address>,
@@ -118,7 +118,7 @@ impl<'a> Widener<'a> {
         for end in stored.filter(|it| it.is_managed()).flat_map(enclosing_ends) {
             contents.entry(end).or_default().has_state = true;
         }
-        Self { outline: Rc::new(Outline::of(plan)), contents, undeclared }
+        Self { outline: Rc::new(DeclaredBlocks::of(plan)), contents, undeclared }
     }
 
     /// The same after these blocks have put their objects at their targets.

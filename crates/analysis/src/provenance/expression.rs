@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use tfprobe_config::eval::{Environment, build_object, build_tuple};
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Span};
+use tfprobe_config::tree::{Definitions, Traversal, references};
 use tfprobe_model::{Address, Feature};
 
 use super::candidates::{Candidate, CandidateKind, Candidates};
@@ -17,7 +18,7 @@ use super::scope::{ModuleInstance, Scope};
 use super::trace::{Origin, Remark, Trace};
 use super::traced::Traced;
 use crate::objects::{ObjectId, Objects};
-use crate::source::{Definitions, Reference, Sources, references};
+use crate::source::Sources;
 use crate::stack::with_stack;
 use crate::text::at_place;
 
@@ -93,7 +94,7 @@ impl<'a> ValueTracer<'a> {
             return unseen(format!("values refer to each other more than {MAX_DEPTH} deep"));
         }
         let is_costly = scope.depth() > 0 && !matches!(expression.kind, ExpressionKind::Literal(_));
-        let reference = Reference::of(expression);
+        let reference = Traversal::of(expression);
         let key = (is_costly && reference.is_none())
             .then(|| (&raw const *expression, scope.instance.prefix.clone(), scope.is_earlier));
         if let Some(known) = key.as_ref().and_then(|key| self.shared.borrow().get(key).cloned()) {
@@ -221,7 +222,7 @@ impl<'a> ValueTracer<'a> {
     ) -> Traced {
         // An error in a part is an error of the whole, and an opaque part may be one. That cannot
         // be so for a part of a named value, which the engine has evaluated already.
-        if value.collection().is_some() && Reference::of(written).is_none() {
+        if value.collection().is_some() && Traversal::of(written).is_none() {
             if value.has_opaque() {
                 value = uncomputed("`try`", &[value], span);
             } else if value.earlier().has_failed() {

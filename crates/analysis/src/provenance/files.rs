@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use tfprobe_config::syntax::{Expression, Source, Span, parse_template};
+use tfprobe_config::tree::{Traversal, calls, references};
 
 use super::candidates::{Candidate, CandidateKind};
 use super::expression::ValueTracer;
@@ -86,12 +87,12 @@ impl ValueTracer<'_> {
             let text = self.call("file", std::slice::from_ref(path), span).to_text()?;
             let template = parse_template(&Source::new(name, text)).ok()?;
             // Whether a template may render another is left to the evaluator.
-            (!crate::source::calls(&template, "templatefile")).then(|| Rc::new(template))
+            (!calls(&template, "templatefile")).then(|| Rc::new(template))
         };
         let template =
             self.templates.borrow_mut().entry(name.to_owned()).or_insert_with(parse).clone()?;
-        let is_given = |it: &crate::source::Reference| names.iter().any(|name| name == it.word(0));
-        if !crate::source::references(&template).iter().all(is_given) {
+        let is_given = |used: &Traversal| names.iter().any(|name| name == used.word(0));
+        if !references(&template).iter().all(is_given) {
             return None;
         }
         let bound = names.iter().zip(variables.items()?);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use tfprobe_config::eval::{evaluate, splat_items, splat_result};
 use tfprobe_config::syntax::{Expression, For, SPLAT_ITEM, Span, Splat};
+use tfprobe_config::tree::Definition;
 use tfprobe_model::{Key, PathStep};
 
 use super::expression::ValueTracer;
@@ -12,7 +13,6 @@ use super::operators::uncomputed;
 use super::scope::Scope;
 use super::trace::{Remark, Trace};
 use super::traced::Traced;
-use crate::source::Definition;
 
 const FOR_EXPRESSION: &str = "a `for` expression";
 

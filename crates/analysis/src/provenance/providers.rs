@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Place};
+use tfprobe_config::tree::{BlockName, Definition};
 use tfprobe_model::{Key, PathStep};
 
 use super::candidates::{Candidate, CandidateKind};
@@ -10,7 +11,7 @@ use super::expression::ValueTracer;
 use super::scope::{ModuleInstance, Scope};
 use super::trace::Route;
 use super::traced::Traced;
-use crate::source::{Definition, place_of};
+use crate::source::place_of;
 
 /// An attribute in which a provider merges its own defaults with one of a resource's arguments.
 pub struct Merged {
@@ -28,7 +29,7 @@ pub const MERGED: [Merged; 2] = [
 /// One instance of a `provider` block.
 pub struct UsedProvider {
     /// Such as `provider.aws.west`.
-    name: String,
+    name: BlockName,
     module: Rc<ModuleInstance>,
     /// Which instance, if the block has OpenTofu's `for_each`.
     pub key: Option<Traced>,
@@ -48,7 +49,7 @@ pub struct Inherited {
 
 impl UsedProvider {
     pub fn address(&self) -> String {
-        format!("{}{}", self.module.prefix, self.name)
+        self.module.address_of(&self.name)
     }
 
     pub fn block(&self) -> &Definition {
@@ -60,22 +61,26 @@ impl UsedProvider {
     }
 }
 
-/// The `aws.west` of `aws.west[each.key]`, and the key.
-fn provider_named(expression: &Expression) -> Option<(String, Option<&Expression>)> {
-    Some(match &expression.kind {
+/// Returns the provider block that an expression such as `aws.west[each.key]` names, and the key.
+fn provider_named(expression: &Expression) -> Option<(BlockName, Option<&Expression>)> {
+    let (name, alias) = match &expression.kind {
         ExpressionKind::Operation(Operator::Index, operands) => {
-            (provider_named(operands.first()?)?.0, operands.get(1))
+            return Some((provider_named(operands.first()?)?.0, operands.get(1)));
         }
         ExpressionKind::Operation(Operator::Attribute, operands) => {
-            let alias = operands.get(1)?.as_literal()?.as_str()?;
-            (format!("{}.{alias}", provider_named(operands.first()?)?.0), None)
+            let (default, _) = provider_named(operands.first()?)?;
+            (default.label().to_owned(), Some(operands.get(1)?.as_literal()?.as_str()?))
         }
         ExpressionKind::Variable(name) => (name.clone(), None),
         // The name of the `null` provider is read as the value.
         ExpressionKind::Literal(name) if name.is_null() => ("null".to_owned(), None),
-        ExpressionKind::Literal(quoted) => (quoted.as_str()?.to_owned(), None),
+        ExpressionKind::Literal(quoted) => match quoted.as_str()?.split_once('.') {
+            Some((name, alias)) => (name.to_owned(), Some(alias)),
+            None => (quoted.as_str()?.to_owned(), None),
+        },
         _ => return None,
-    })
+    };
+    Some((BlockName::Provider { name, alias: alias.map(str::to_owned) }, None))
 }
 
 impl ValueTracer<'_> {
@@ -88,17 +93,19 @@ impl ValueTracer<'_> {
     ) -> Option<UsedProvider> {
         let (mut name, key) = match block.and_then(|block| block.get("provider")) {
             Some(written) => provider_named(written)?,
-            None => (type_name.split('_').next()?.to_owned(), None),
+            None => {
+                let name = type_name.split('_').next()?.to_owned();
+                (BlockName::Provider { name, alias: None }, None)
+            }
         };
         let mut key = key.map(|key| self.evaluate(key, scope));
         let mut module = scope.instance.clone();
         loop {
-            let own = format!("provider.{name}");
             // An empty block in a child module only says that the caller passes one in.
             let is_set = |it: &Definition| it.arguments.keys().any(|name| name != "alias");
-            let found = module.module.blocks.get(&own);
+            let found = module.module.blocks.get(&name);
             if found.is_some_and(|it| is_set(it) || module.caller.is_none()) {
-                return Some(UsedProvider { name: own, module, key });
+                return Some(UsedProvider { name, module, key });
             }
             let caller = module.caller.as_ref()?;
             let call = caller.block()?;

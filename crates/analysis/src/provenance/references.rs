@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use tfprobe_config::eval::TypeConstraint;
 use tfprobe_config::syntax::Expression;
+use tfprobe_config::tree::{BlockName, Definition, Reference, ResourceMode, Traversal, calls};
 use tfprobe_model::{Key, Value};
 
 use super::candidates::CandidateKind::{Ambient, Location, Optional, Secret};
@@ -13,13 +14,13 @@ use super::operation::{Depth, Operation};
 use super::scope::{ModuleInstance, Scope};
 use super::trace::{Origin, Route, Trace};
 use super::traced::Traced;
-use crate::source::{Definition, GIVEN, IF_NULL, Reference, calls};
+use crate::source::{GIVEN, IF_NULL};
 
 /// A `count` beyond this is taken from the plan and not from the source.
 const MAX_COUNT: usize = 1 << 20;
 
 impl ValueTracer<'_> {
-    pub(super) fn resolve(&self, reference: &Reference, scope: &Scope) -> Traced {
+    pub(super) fn resolve(&self, reference: &Traversal, scope: &Scope) -> Traced {
         let (value, used) = match scope.get(reference.word(0)) {
             Some((value, depth)) => {
                 self.outermost_read.update(|read| read.min(depth));
@@ -31,43 +32,65 @@ impl ValueTracer<'_> {
         if scope.is_earlier { value.earlier() } else { value }
     }
 
-    /// The value that a reference starts with, and how many of its steps that takes.
-    fn find(&self, reference: &Reference, instance: &Rc<ModuleInstance>) -> (Traced, usize) {
-        let (name, used) = reference.block();
-        let address = format!("{}{name}", instance.prefix);
-        let value = match (reference.word(0), instance.module.blocks.get(&name)) {
-            ("path" | "terraform" | "tofu", _) => {
-                let (value, kind) = match name.as_str() {
-                    "path.module" => (Traced::scalar(instance.module.folder.as_str()), Location),
-                    "path.root" => (Traced::scalar("."), Location),
-                    "path.cwd" => (Traced::opaque(&address), Ambient),
-                    _ => (Traced::opaque(&address), Location),
-                };
-                value.using(Candidate::trace(kind, name, None))
+    /// Returns the value that a traversal starts with, and how many of its steps name that value.
+    fn find(&self, traversal: &Traversal, instance: &Rc<ModuleInstance>) -> (Traced, usize) {
+        let (reference, used) = traversal.reference();
+        let address = format!("{}{reference}", instance.prefix);
+        let of_the_run =
+            |value: Traced, kind| value.using(Candidate::trace(kind, reference.to_string(), None));
+        let missing = || unseen(format!("{address} is not in the plan or the source"));
+        let value = match &reference {
+            Reference::ModuleFolder => {
+                of_the_run(Traced::scalar(instance.module.folder.as_str()), Location)
             }
-            ("ephemeral", _) => Traced::opaque(&address),
-            ("var", block) => self.remembered(address, || self.variable(&name, block, instance)),
-            (_, None) => unseen(format!("{address} is not in the plan or the source")),
-            ("local", Some(block)) => self.defined(address, block, instance),
-            ("module", Some(call)) => {
-                // One output alone, since another may depend on the block that asks for this one.
-                let key = call.repetition().and(reference.steps.get(2)).map(Key::from);
-                let used = if key.is_some() { 3 } else { 2 };
-                let planned = self.objects.module_instance(&address, &key);
-                let is_always_there = key.is_none() && call.enabled().is_none();
-                let child = (key.is_none() == call.repetition().is_none()
-                    && (is_always_there || planned.is_some_and(|it| it.stays && it.existed)))
-                .then(|| instance.child(reference.word(1), key.as_ref()));
-                match child.and_then(|child| self.output(&child, reference.word(used))) {
-                    Some(output) => return (output, used + 1),
-                    None => {
-                        self.remembered(address, || self.module(reference.word(1), call, instance))
-                    }
+            Reference::RootFolder => of_the_run(Traced::scalar("."), Location),
+            Reference::WorkingFolder => of_the_run(Traced::opaque(&address), Ambient),
+            Reference::Run { .. } => of_the_run(Traced::opaque(&address), Location),
+            Reference::Instance { .. } => missing(),
+            Reference::Block(name) => match (name, instance.module.blocks.get(name)) {
+                (BlockName::Resource { mode: ResourceMode::Ephemeral, .. }, _) => {
+                    Traced::opaque(&address)
                 }
-            }
-            (_, Some(block)) => self.remembered(address.clone(), || self.resource(&address, block)),
+                (BlockName::Variable(_), block) => {
+                    self.remembered(address, || self.variable(name, block, instance))
+                }
+                (_, None) => missing(),
+                (BlockName::Local(_), Some(block)) => self.defined(address, block, instance),
+                (BlockName::Module(_), Some(call)) => {
+                    if let Some(found) = self.one_output(traversal, &address, call, instance) {
+                        return found;
+                    }
+                    self.remembered(address, || self.module(name, call, instance))
+                }
+                (_, Some(block)) => {
+                    self.remembered(address.clone(), || self.resource(&address, block))
+                }
+            },
         };
         (value, used)
+    }
+
+    /// Returns the one output that a traversal into the call at `address` names, and the number of
+    /// steps to it. The other outputs are left alone, since they may depend on the block that asks.
+    fn one_output(
+        &self,
+        traversal: &Traversal,
+        address: &str,
+        call: &Definition,
+        caller: &Rc<ModuleInstance>,
+    ) -> Option<(Traced, usize)> {
+        let key = match call.repetition() {
+            Some(_) => Some(Key::from(traversal.steps.get(2)?)),
+            None => None,
+        };
+        let used = if key.is_some() { 3 } else { 2 };
+        let is_always_there = key.is_none() && call.enabled().is_none();
+        let planned = self.objects.module_instance(address, &key);
+        if !is_always_there && !planned.is_some_and(|planned| planned.stays && planned.existed) {
+            return None;
+        }
+        let child = caller.child(traversal.word(1), key.as_ref());
+        Some((self.output(&child, traversal.word(used))?, used + 1))
     }
 
     pub(super) fn remembered(&self, address: String, compute: impl FnOnce() -> Traced) -> Traced {
@@ -103,20 +126,22 @@ impl ValueTracer<'_> {
     }
 
     fn output(&self, instance: &Rc<ModuleInstance>, name: &str) -> Option<Traced> {
-        let block = instance.module.blocks.get(&format!("output.{name}"))?;
-        Some(self.defined(format!("{}output.{name}", instance.prefix), block, instance))
+        let name = BlockName::Output(name.to_owned());
+        let block = instance.module.blocks.get(&name)?;
+        Some(self.defined(instance.address_of(&name), block, instance))
     }
 
     fn variable(
         &self,
-        name: &str,
+        name: &BlockName,
         block: Option<&Definition>,
         instance: &Rc<ModuleInstance>,
     ) -> Traced {
-        let (short, own) = (name.trim_start_matches("var."), Scope::of(instance));
+        let address = instance.address_of(name);
+        let own = Scope::of(instance);
         let setting = |key: &str| block.and_then(|block| block.get(key));
         let call = instance.caller.as_ref().and_then(|caller| Some((caller, caller.block()?)));
-        let written = call.and_then(|(_, call)| call.get(short));
+        let written = call.and_then(|(_, call)| call.get(name.label()));
         let given = match call {
             Some((caller, call)) => written.map(|expression| {
                 let scope = self.enter(call, caller.key.as_ref(), &Scope::of(&caller.instance));
@@ -124,7 +149,7 @@ impl ValueTracer<'_> {
             }),
             None => match setting(GIVEN) {
                 Some(written) => Some(self.evaluate(written, &own)),
-                None => self.objects.plan.variables.get(short).map(Traced::from),
+                None => self.objects.plan.variables.get(name.label()).map(Traced::from),
             },
         };
         let refuses_null = block.and_then(|block| block.flag("nullable")) == Some(false);
@@ -136,7 +161,7 @@ impl ValueTracer<'_> {
         let value = given.or_else(|| Some(self.evaluate(setting("default")?, &own)));
         let mut value = value.unwrap_or_else(|| Traced::opaque((&instance.prefix, name)));
         if let Some(wanted) = setting("type") {
-            value = self.with_type(value, wanted, &format!("{}{name}", instance.prefix), instance);
+            value = self.with_type(value, wanted, &address, instance);
         } else if instance.module.no_source.is_some() {
             // An outline does not have the type to which the engine converted it.
             value = value.untyped(true);
@@ -145,7 +170,6 @@ impl ValueTracer<'_> {
             value = value.using(Origin::Input.into());
         }
         let place = block.and_then(|block| block.place.clone());
-        let address = format!("{}{name}", instance.prefix);
         value.using(secret(&address, block)).via(&Route::named(address, written.cloned(), place))
     }
 
@@ -196,25 +220,23 @@ impl ValueTracer<'_> {
 
     /// What a module that goes gave. Its resources are there only as they were.
     fn earlier_outputs(&self, instance: &Rc<ModuleInstance>) -> Traced {
-        let output = |(name, block): (&String, &Definition)| {
-            let name = name.strip_prefix("output.")?.to_owned();
+        let output = |(name, block): (&str, &Definition)| {
             let was = self.evaluate_planned(block.get("value")?, &Scope::of(instance).earlier());
-            Some((name, was.earlier()))
+            Some((name.to_owned(), was.earlier()))
         };
-        Traced::object(instance.module.blocks.iter().filter_map(output))
+        Traced::object(instance.module.outputs().filter_map(output))
     }
 
     /// The keys of a module call's instances; `[None]` if it is not repeated.
     pub fn keys_of(
         &self,
-        name: &str,
+        name: &BlockName,
         call: &Definition,
         caller: &Rc<ModuleInstance>,
     ) -> Vec<Option<Key>> {
         let Some(all) = self.repetition(call, &Scope::of(caller)) else {
             let enabled = self.enabled(call, &Scope::of(caller)).map(|it| it.to_bool());
-            let planned =
-                self.objects.module_instance(&format!("{}module.{name}", caller.prefix), &None);
+            let planned = self.objects.module_instance(&caller.address_of(name), &None);
             let is_there = enabled.is_none_or(|it| it.unwrap_or(planned.is_none_or(|it| it.stays)));
             return Vec::from_iter(is_there.then_some(None));
         };
@@ -222,20 +244,18 @@ impl ValueTracer<'_> {
             (Some(count), _) => (0..count as u64).map(|at| Some(Key::Index(at))).collect(),
             (_, Some(map)) => map.keys.iter().map(|key| Some(Key::Name(key.clone()))).collect(),
             _ => {
-                let planned =
-                    self.objects.module_instances(&format!("{}module.{name}", caller.prefix));
+                let planned = self.objects.module_instances(&caller.address_of(name));
                 planned.filter(|(_, it)| it.stays).map(|(key, _)| key.clone()).collect()
             }
         }
     }
 
-    fn module(&self, name: &str, call: &Definition, caller: &Rc<ModuleInstance>) -> Traced {
+    fn module(&self, name: &BlockName, call: &Definition, caller: &Rc<ModuleInstance>) -> Traced {
         let outputs = |key: Option<&Key>| {
-            let instance = caller.child(name, key);
-            let names = instance.module.blocks.keys().filter_map(|it| it.strip_prefix("output."));
-            Traced::object(
-                names.filter_map(|it| Some((it.to_owned(), self.output(&instance, it)?))),
-            )
+            let instance = caller.child(name.label(), key);
+            let named =
+                |(name, _): (&str, _)| Some((name.to_owned(), self.output(&instance, name)?));
+            Traced::object(instance.module.outputs().filter_map(named))
         };
         let mut members: Vec<_> = self
             .keys_of(name, call, caller)
@@ -243,16 +263,14 @@ impl ValueTracer<'_> {
             .map(|key| Member { now: Some(outputs(key.as_ref())), key, ..Member::default() })
             .collect();
         let present = members.len();
-        for (key, planned) in
-            self.objects.module_instances(&format!("{}module.{name}", caller.prefix))
-        {
+        for (key, planned) in self.objects.module_instances(&caller.address_of(name)) {
             let because = Trace::from(Origin::Instance(planned.first));
             match members[..present].binary_search_by(|it| it.key.cmp(key)) {
                 Ok(at) if !planned.existed => members[at].comes_or_goes = because,
                 Ok(_) => {}
                 Err(_) => {
                     let was = Some(match key {
-                        None => self.earlier_outputs(&caller.child(name, None)),
+                        None => self.earlier_outputs(&caller.child(name.label(), None)),
                         Some(_) => Traced::opaque((name, key)),
                     });
                     members.push(Member {

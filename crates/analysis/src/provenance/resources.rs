@@ -1,5 +1,6 @@
 //! A resource's planned values, each with the change that the plan makes to it.
 
+use tfprobe_config::tree::Definition;
 use tfprobe_model::{AttributePath, PathStep, Value};
 
 use super::candidates::{Candidate, CandidateKind, without_keys};
@@ -9,7 +10,6 @@ use super::trace::{Origin, Trace};
 use super::traced::Traced;
 use crate::objects::ObjectId;
 use crate::sides::Sides;
-use crate::source::Definition;
 
 impl ValueTracer<'_> {
     pub(super) fn resource(&self, address: &str, block: &Definition) -> Traced {

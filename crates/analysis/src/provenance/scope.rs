@@ -2,17 +2,19 @@
 
 use std::rc::Rc;
 
+use tfprobe_config::tree::{BlockName, Definition, Definitions, ModulePath};
 use tfprobe_model::Key;
 
 use super::candidates::{Candidate, CandidateKind};
 use super::trace::Trace;
 use super::traced::Traced;
-use crate::source::{Definition, Definitions};
 
 /// One instance of a module.
 pub struct ModuleInstance {
     /// Such as `module.app["a"].`; empty for the root.
     pub prefix: String,
+    /// The module's place in the configuration, which all of its instances share.
+    pub path: ModulePath,
     pub module: Rc<Definitions>,
     pub caller: Option<ModuleCall>,
     /// If `init` fetched it or a module around it, the outermost such call as an input.
@@ -22,7 +24,7 @@ pub struct ModuleInstance {
 pub struct ModuleCall {
     pub instance: Rc<ModuleInstance>,
     /// Such as `module.app`.
-    pub call: String,
+    pub call: BlockName,
     pub key: Option<Key>,
 }
 
@@ -30,38 +32,41 @@ impl ModuleCall {
     pub fn block(&self) -> Option<&Definition> {
         self.instance.module.blocks.get(&self.call)
     }
+
+    /// Returns the address of the call, without the key of this instance.
+    pub fn address(&self) -> String {
+        self.instance.address_of(&self.call)
+    }
 }
 
 impl ModuleInstance {
     pub fn root(module: Rc<Definitions>) -> Rc<Self> {
-        Rc::new(Self { prefix: String::new(), module, caller: None, fetched: None })
+        let path = ModulePath::default();
+        Rc::new(Self { prefix: String::new(), path, module, caller: None, fetched: None })
     }
 
     /// One that the configuration no longer calls has an empty module.
     pub fn child(self: &Rc<Self>, name: &str, key: Option<&Key>) -> Rc<Self> {
         let index = key.map(ToString::to_string).unwrap_or_default();
+        let call = BlockName::Module(name.to_owned());
         let fetched = self.fetched.clone().or_else(|| {
-            let call = self.module.blocks.get(&format!("module.{name}"))?;
-            let source = call.get("source")?.as_literal()?.as_str()?;
-            let name = format!("the call of {}module.{name}", self.definition());
-            (!source.starts_with('.'))
-                .then(|| Candidate::trace(CandidateKind::Fetched, name, call.place.clone()))
+            let block = self.module.call(name)?;
+            let shown = || format!("the call of {}", self.path.block(call.clone()));
+            (!block.source()?.starts_with('.'))
+                .then(|| Candidate::trace(CandidateKind::Fetched, shown(), block.place.clone()))
         });
         Rc::new(Self {
             fetched,
-            prefix: format!("{}module.{name}{index}.", self.prefix),
+            prefix: format!("{}{index}.", self.address_of(&call)),
+            path: self.path.child(name),
             module: self.module.children.get(name).cloned().unwrap_or_default(),
-            caller: Some(ModuleCall {
-                instance: self.clone(),
-                call: format!("module.{name}"),
-                key: key.cloned(),
-            }),
+            caller: Some(ModuleCall { instance: self.clone(), call, key: key.cloned() }),
         })
     }
 
-    /// Its prefix without keys, such as `module.app.`.
-    pub fn definition(&self) -> String {
-        self.calls().iter().map(|(caller, _)| format!("{}.", caller.call)).collect()
+    /// Returns the address of a block in this instance, such as `module.app["a"].var.region`.
+    pub fn address_of(&self, name: &BlockName) -> String {
+        format!("{}{name}", self.prefix)
     }
 
     /// The calls that lead here, from the root down, each with the instance that it makes.

@@ -16,7 +16,7 @@ use tfprobe_model::{Type, Value};
 use super::trace::Origin;
 use super::{Scope, Traced, ValueTracer};
 use crate::objects::Objects;
-use crate::source::{Sources, load};
+use crate::source::Sources;
 use crate::tests::Sketch;
 
 /// `S`, `L` and `M` stand for an expression that is usually a scalar, a list or a map.
@@ -142,7 +142,7 @@ fn a_traced_value_is_the_evaluators_both_now_and_without_the_changes() {
     let rounds =
         std::env::var("TFPROBE_TRACED_EXPRESSIONS").map_or(3_000, |it| it.parse().unwrap());
     for round in 0..rounds {
-        let tracer = ValueTracer::new(&objects, load(&sources, &plan), &sources);
+        let tracer = ValueTracer::new(&objects, sources.load(&plan), &sources);
         let bind = |scope: Scope, (id, (name, was, is)): (usize, (&str, Value, Value))| {
             scope.with(name, Traced::from(&is).blame(Origin::Instance(id).into(), (&was).into()))
         };

@@ -2,8 +2,8 @@
 //! and the source that was planned. A mark is a call of a function whose name no identifier can be.
 
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator};
+use tfprobe_config::tree::at;
 
-use super::nested::at;
 use crate::stack::with_stack;
 
 pub type EditId = usize;

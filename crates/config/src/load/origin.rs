@@ -67,6 +67,11 @@ impl ModuleFiles {
         Ok(Self::new(Origin::Folder(root.to_owned()), records.unwrap_or_default()))
     }
 
+    /// Finds the root module in `root` and the local modules that it calls, but no fetched module.
+    pub fn local_only(root: &Path) -> Self {
+        Self::new(Origin::Folder(root.to_owned()), Vec::new())
+    }
+
     pub fn in_saved_plan(archive: &PlanArchive) -> Result<Self, LoadError> {
         let manifest = archive.member(SAVED_MANIFEST).unwrap_or_default();
         let records: Vec<Record> = serde_json::from_slice(manifest)

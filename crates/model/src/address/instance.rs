@@ -35,9 +35,29 @@ impl Address {
         parts
     }
 
-    /// The address under which reports list a root output.
+    /// Returns the address, without keys, that is spelt with these words.
+    pub fn from_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(names.into_iter().map(|name| Part { name: name.to_owned(), key: None }).collect())
+    }
+
+    /// Returns the address under which reports list a root output.
     pub fn of_output(name: &str) -> Self {
-        Self(["output", name].map(|name| Part { name: name.to_owned(), key: None }).into())
+        Self::from_names(["output", name])
+    }
+
+    /// Returns the address of a module call within its own module.
+    pub fn of_call(name: &str) -> Self {
+        Self::from_names(["module", name])
+    }
+
+    /// Returns this address as one inside `module`. `None` stands for the root module.
+    pub fn within(&self, module: Option<&Self>) -> Self {
+        Self(module.into_iter().chain([self]).flat_map(|address| address.0.to_vec()).collect())
+    }
+
+    /// Returns the words that the address is spelt with, less its keys.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|part| part.name.as_str())
     }
 
     pub fn is_module(&self) -> bool {
@@ -87,11 +107,6 @@ impl Address {
     pub fn module_path(&self) -> impl Iterator<Item = (&str, Option<&Key>)> {
         let modules = &self.0[..self.0.len() - self.resource().len()];
         modules.iter().skip(1).step_by(2).map(|part| (part.name.as_str(), part.key.as_ref()))
-    }
-
-    /// What its block is called within its module, such as `data.a.b`.
-    pub fn block_name(&self) -> String {
-        self.resource().iter().map(|part| part.name.as_str()).collect::<Vec<_>>().join(".")
     }
 
     /// Each module call and module instance around it, and then its own block: the widest first.

@@ -6,9 +6,10 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
-use super::{Change, ResourceChange};
+use super::change::{Change, ResourceChange};
+use super::outline::Outline;
 use crate::state::{ShownState, StateFile};
-use crate::{Address, EngineName, EngineVersion, Feature, Key, Value, is_local_source};
+use crate::{Address, EngineName, EngineVersion, Feature, Key, Value};
 
 #[derive(Deserialize)]
 pub struct Plan {
@@ -37,7 +38,7 @@ pub struct Plan {
     pub variables: BTreeMap<String, Value>,
     /// The engine's outline of the configuration.
     #[serde(default)]
-    pub configuration: Json,
+    pub configuration: Outline,
     /// What each data source gave before this plan read it again, where that is known.
     #[serde(skip)]
     pub earlier_reads: BTreeMap<Address, Value>,
@@ -121,38 +122,6 @@ impl Plan {
         self.errored || !self.engine().has(Feature::ErroredField)
     }
 
-    /// The resources, data sources and module calls in the outline, by their addresses without keys.
-    pub fn declared_blocks(&self) -> BTreeMap<String, &Json> {
-        let mut blocks = BTreeMap::new();
-        let mut pending = vec![(String::new(), &self.configuration["root_module"])];
-        while let Some((prefix, module)) = pending.pop() {
-            for resource in module["resources"].as_array().into_iter().flatten() {
-                let name = resource["address"].as_str().unwrap_or_default();
-                blocks.insert(format!("{prefix}{name}"), resource);
-            }
-            for (name, call) in module["module_calls"].as_object().into_iter().flatten() {
-                blocks.insert(format!("{prefix}module.{name}"), call);
-                pending.push((format!("{prefix}module.{name}."), &call["module"]));
-            }
-        }
-        blocks
-    }
-
-    /// The outermost module calls whose source is not a local path, such as `module.app.module.vpc`.
-    pub fn fetched_modules(&self) -> Vec<String> {
-        let mut fetched = Vec::<String>::new();
-        for (name, block) in self.declared_blocks() {
-            let is_around =
-                |call: &String| name.strip_prefix(call).is_some_and(|it| it.starts_with('.'));
-            if block["source"].as_str().is_some_and(|it| !is_local_source(it))
-                && !fetched.iter().any(is_around)
-            {
-                fetched.push(name);
-            }
-        }
-        fetched
-    }
-
     /// Takes what the data sources gave from the state that the plan started from.
     pub fn remember_reads(&mut self, state: &StateFile) {
         let shown: BTreeMap<_, _> =
@@ -171,10 +140,13 @@ impl Plan {
         let changes = entries.map(|entry| &entry.change).chain(self.output_changes.values());
         let values = changes.flat_map(|it| [&it.before, &it.after]);
         let values = values.chain(stored).chain(self.earlier_reads.values());
-        let declared = &self.configuration["root_module"]["variables"];
-        let variables =
-            self.variables.iter().filter(|(name, _)| declared[name]["sensitive"] == true);
-        values.flat_map(Value::sensitive_parts).chain(variables.map(|it| it.1.clone())).collect()
+        let mut secrets = Vec::from_iter(values.flat_map(Value::sensitive_parts));
+        for (name, variable) in &self.configuration.root.variables {
+            if variable.is_sensitive {
+                secrets.extend(self.variables.get(name).cloned());
+            }
+        }
+        secrets
     }
 }
 

@@ -7,15 +7,16 @@ use std::sync::Arc;
 use tfprobe_config::VariableFile;
 use tfprobe_config::load::{TwinRule, is_module_file, module_file_paths};
 use tfprobe_config::syntax::ExpressionKind;
+use tfprobe_config::tree::{CallBlock, ModuleTree, WrittenModule, expressions};
 use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::files::join_lexically;
 
 use super::inputs::UserVariableFile;
 use super::left_out::{LOCK_FILE, is_state};
-use super::literals::{expressions, paths_outside, string};
+use super::literals::paths_outside;
 use super::lock_file::LockFile;
 use super::namespace::namespace_overrides;
-use super::reading::{Reading, local_source};
+use super::reading::Reading;
 use super::snapshot::{Configuration, Content, ROOT};
 use super::sources::{ModuleSources, REPLACED_BY_INLINE, TEMPLATE_SUFFIX, Templates};
 use super::surroundings::{Budget, entries, placed};
@@ -27,14 +28,19 @@ pub(super) struct Collector<'a> {
     configuration: Configuration,
     /// The real folder behind each place of a scenario's module.
     folders: BTreeMap<PathBuf, PathBuf>,
-    sources: BTreeMap<PathBuf, ModuleSources>,
+    modules: ModuleTree,
     budget: Budget,
 }
 
 impl<'a> Collector<'a> {
     fn new(namespace: Option<&'a str>) -> Self {
-        let (configuration, folders, sources) = Default::default();
-        Self { namespace, configuration, folders, sources, budget: Budget::COPY }
+        Self {
+            namespace,
+            configuration: Configuration::default(),
+            folders: BTreeMap::new(),
+            modules: ModuleTree::default(),
+            budget: Budget::COPY,
+        }
     }
 
     /// Without `templates`, the folder is read as an engine would, and none is rendered.
@@ -62,29 +68,29 @@ impl<'a> Collector<'a> {
         namespace: Option<&'a str>,
     ) -> Result<Configuration> {
         let mut collector = Self::new(namespace);
-        (collector.configuration.tree, collector.configuration.root) =
-            (tree.clone(), root.to_owned());
-        let mut pending = vec![root.to_owned()];
-        while let Some(place) = pending.pop() {
-            if collector.sources.contains_key(&place) {
-                continue;
-            }
-            let children = tree.below(&place).filter(|(it, _)| it.parent() == Some(&place));
-            for (link, _) in children.filter(|(_, entry)| matches!(entry, Entry::Link(_))) {
-                let name = link.file_name().unwrap_or_default().to_string_lossy();
-                if is_module_file(&name) || VariableFile::is_automatic(&name) {
-                    collector.configuration.loaded_links.push(link.clone());
-                }
-            }
-            let sources = ModuleSources::as_written(tree.files_in(&place))?;
-            // A missing folder is the engine's to report, with the line that names it.
-            for source in collector.add_sources(&place, &sources)? {
-                pending.extend(tree.folder(&place_of(&place, source)?));
-            }
-            collector.sources.insert(place, sources);
-        }
+        collector.configuration.tree = tree.clone();
+        collector.configuration.root = root.to_owned();
+        // A missing folder is the engine's to report, with the line that names it.
+        let locate = |_: &_, caller: &Path, call: CallBlock| match call.local_source() {
+            Some(source) => Ok(tree.folder(&place_of(caller, source)?)),
+            None => Ok(None),
+        };
+        collector.modules =
+            ModuleTree::follow(root, |_, place| collector.add_from_tree(tree, place), locate)?;
         let name = root.file_name().map_or(root, Path::new);
         collector.finish(name, tree.files_in(root))
+    }
+
+    /// Notes the module at a place in a tree that is copied whole.
+    fn add_from_tree(&mut self, tree: &Tree, place: &Path) -> Result<WrittenModule> {
+        let children = tree.below(place).filter(|(child, _)| child.parent() == Some(place));
+        for (link, _) in children.filter(|(_, entry)| matches!(entry, Entry::Link(_))) {
+            let name = link.file_name().unwrap_or_default().to_string_lossy();
+            if is_module_file(&name) || VariableFile::is_automatic(&name) {
+                self.configuration.loaded_links.push(link.clone());
+            }
+        }
+        self.add_sources(place, ModuleSources::as_written(tree.files_in(place))?)
     }
 
     /// `beside` has files of the root module's folder, by name. `shown` is what errors call that.
@@ -92,8 +98,8 @@ impl<'a> Collector<'a> {
         let Configuration { root, tree, readings, reach, modules, automatic_files, .. } =
             &mut self.configuration;
         *readings =
-            TwinRule::ALL.map(|rule| (rule, Reading::of(&self.sources, tree, root, rule))).into();
-        modules.extend(self.sources.keys().cloned());
+            TwinRule::ALL.map(|rule| (rule, Reading::of(&self.modules, tree, root, rule))).into();
+        modules.extend(self.modules.modules().map(|(place, _)| place.to_owned()));
         // A variable file that cannot be read is the engine's to report.
         let automatic = beside.iter().filter(|(name, _)| VariableFile::is_automatic(name));
         automatic_files
@@ -101,8 +107,8 @@ impl<'a> Collector<'a> {
         for (_, value) in automatic_files.iter().flat_map(|file| file.contents.values()) {
             reach.add_value(value, root);
         }
-        if let Some(sources) = self.sources.remove(root) {
-            self.note_root(shown, &sources)?;
+        if let Some(module) = self.modules.module(root) {
+            note_root(&mut self.configuration, shown, module)?;
         }
         if let Some(path) = beside.get(LOCK_FILE) {
             let Configuration { lock_file, requirements, .. } = &mut self.configuration;
@@ -113,37 +119,34 @@ impl<'a> Collector<'a> {
     }
 
     /// Notes what any engine could read of a module, so that one working copy serves them all.
-    /// Returns the sources of the local modules that it calls.
-    fn add_sources<'s>(
-        &mut self,
-        place: &Path,
-        sources: &'s ModuleSources,
-    ) -> Result<Vec<&'s str>> {
+    fn add_sources(&mut self, place: &Path, sources: ModuleSources) -> Result<WrittenModule> {
         let Configuration { root, files, reach, requirements, .. } = &mut self.configuration;
-        requirements.add_for_any_engine(sources);
-        sources.parsed().for_each(|file| reach.add_body(&file.body, place, root));
-        for (name, file) in &sources.0 {
+        let module = sources.written;
+        requirements.add_for_any_engine(&module);
+        module.files().for_each(|file| reach.add_body(&file.body, place, root));
+        for (name, file) in sources.files {
             let content = Content::Source {
-                text: file.text.clone(),
-                checksum: file.checksum.clone(),
-                is_parsed: file.parsed.is_ok(),
+                text: file.text,
+                checksum: file.checksum,
+                is_parsed: module.0[&name].is_ok(),
                 is_in_tree: self.folders.is_empty() && file.state_settings.is_none(),
-                state_settings: file.state_settings.clone(),
-                real: file.real.clone(),
+                state_settings: file.state_settings,
+                real: file.real,
             };
             files.insert(place.join(name), content);
         }
-        for (name, text) in self.namespace.iter().flat_map(|it| namespace_overrides(sources, it)) {
-            files.insert(place.join(name), Content::Generated(text));
+        if let Some(namespace) = self.namespace {
+            for (name, text) in namespace_overrides(&module, namespace) {
+                files.insert(place.join(name), Content::Generated(text));
+            }
         }
-        let calls = || sources.parsed().flat_map(|file| file.body.blocks_of("module"));
         // Engines link to such a module instead of copying it, so `path.module` would be the user's folder.
-        let mut called = calls().filter_map(|it| string(&it.body, "source"));
-        if let Some(source) = called.find(|it| it.starts_with('/') || it.starts_with("file:")) {
+        let is_absolute = |source: &&str| source.starts_with('/') || source.starts_with("file:");
+        if let Some(source) = module.calls().filter_map(CallBlock::source).find(is_absolute) {
             return Err(Error::new(format!("the module source {source} cannot be isolated"))
                 .help("write it as a path that starts with ./ or ../"));
         }
-        Ok(calls().filter_map(local_source).collect())
+        Ok(module)
     }
 
     /// Gathers a scenario's module, those that it calls, and the files that its literals name.
@@ -177,19 +180,20 @@ impl<'a> Collector<'a> {
             Some(templates) => ModuleSources::local(&real, inline, templates)?,
             None => ModuleSources::in_folder(&real)?,
         };
-        let called = self.add_sources(place, &sources)?;
+        let module = self.add_sources(place, sources)?;
+        let called = Vec::from_iter(module.calls().filter_map(CallBlock::local_source));
         // A missing folder is the engine's to report, with the line that names it.
         for source in called.iter().filter(|it| real.join(it).is_dir()) {
             self.add_folder(&real.join(source), &place_of(place, source)?, None, templates)?;
         }
         let mentioned: BTreeSet<_> =
-            sources.parsed().flat_map(|file| paths_outside(&file.body)).collect();
+            module.files().flat_map(|file| paths_outside(&file.body)).collect();
         for path in mentioned.into_iter().filter(|it| !called.contains(it)) {
             if Path::new(path).file_name().is_some() && real.join(path).exists() {
                 self.add_files(&real.join(path), &place_of(place, path)?)?;
             }
         }
-        self.sources.insert(place.to_owned(), sources);
+        self.modules.insert(place.to_owned(), module);
         Ok(())
     }
 
@@ -242,34 +246,42 @@ impl<'a> Collector<'a> {
         }
         Ok(())
     }
+}
 
-    fn note_root(&mut self, real: &Path, sources: &ModuleSources) -> Result<()> {
-        if sources.0.is_empty() {
-            let error = Error::new(format!("{} holds no configuration", real.display()));
-            return Err(error
-                .help("put a .tf or .tf.tftpl file there, or name another folder with `config`"));
-        }
-        let blocks = |kind| sources.parsed().flat_map(move |file| file.body.blocks_of(kind));
-        self.configuration.variables.extend(blocks("variable").map(|it| it.label(0).to_owned()));
-        for block in blocks("variable") {
-            if let Some(written) = block.body.attribute("type") {
-                let name = block.label(0).to_owned();
-                self.configuration.variable_types.insert(name, written.value.clone());
-            }
-        }
-        self.configuration.is_understood = sources.0.values().all(|file| file.parsed.is_ok());
-
-        // Locals can refer to resources, so they stay only if a provider may need them.
-        let uses_locals = (blocks("provider").flat_map(|it| expressions(&it.body)))
-            .any(|it| matches!(&it.kind, ExpressionKind::Variable(name) if name == "local"));
-        let is_kept = |kind: &str| {
-            matches!(kind, "terraform" | "provider" | "variable") || uses_locals && kind == "locals"
-        };
-        let kept =
-            sources.parsed().map(|it| (it.name.clone(), it.text_without(None, |it| !is_kept(it))));
-        self.configuration.provider_sources = kept.collect();
-        Ok(())
+/// Notes the root module's variables, and the source that its providers need. Errors call the
+/// module's folder `shown`.
+fn note_root(
+    configuration: &mut Configuration,
+    shown: &Path,
+    module: &WrittenModule,
+) -> Result<()> {
+    if module.0.is_empty() {
+        let error = Error::new(format!("{} holds no configuration", shown.display()));
+        return Err(
+            error.help("put a .tf or .tf.tftpl file there, or name another folder with `config`")
+        );
     }
+    let names = module.blocks_of("variable").map(|block| block.label(0).to_owned());
+    configuration.variables.extend(names);
+    for block in module.blocks_of("variable") {
+        if let Some(written) = block.body.attribute("type") {
+            configuration.variable_types.insert(block.label(0).to_owned(), written.value.clone());
+        }
+    }
+    configuration.is_understood = module.errors().next().is_none();
+
+    // Locals can refer to resources, so they stay only if a provider may need them.
+    let mut in_providers = module.blocks_of("provider").flat_map(|block| expressions(&block.body));
+    let uses_locals = in_providers
+        .any(|part| matches!(&part.kind, ExpressionKind::Variable(name) if name == "local"));
+    let is_kept = |kind: &str| {
+        matches!(kind, "terraform" | "provider" | "variable") || uses_locals && kind == "locals"
+    };
+    let kept = module
+        .files()
+        .map(|file| (file.name.clone(), file.text_without(None, |kind| !is_kept(kind))));
+    configuration.provider_sources = kept.collect();
+    Ok(())
 }
 
 fn place_of(module: &Path, relative: &str) -> Result<PathBuf> {

@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use tfprobe_config::load::{ModuleFile, is_module_file};
 use tfprobe_config::syntax::{Block, ExpressionKind, Span};
+use tfprobe_config::tree::{BlockName, CallBlock};
 use tfprobe_model::{Address, Constraint, ProviderSource};
 use tfprobe_system::error::Result;
 use tfprobe_system::files::{self, join_lexically};
 use tfprobe_system::process::Scratch;
 
-use super::interface::{Interface, misfits};
-use super::literals::{string, text};
-use super::reading::local_source;
+use super::interface::{Interface, incompatible_blocks};
+use super::literals::text;
 use super::releases::{RemoteSource, repository_names};
 use super::repository::{Repository, Side};
 use super::requirements::requirement;
@@ -34,7 +34,7 @@ pub struct Example {
     /// The same, less whatever in the example no longer fits the module, if anything is left.
     adapted: Option<Arc<Tree>>,
     /// The module calls, resources and outputs that do not fit, or that depend on one which does not.
-    pub misfits: Vec<Address>,
+    pub incompatible_blocks: Vec<Address>,
     /// Each provider of which no version suits both the example and the new module, with what they
     /// ask for together. The adapted example takes any version.
     pub conflicts: Vec<(ProviderSource, String)>,
@@ -89,7 +89,7 @@ impl Edits {
         to: &mut Tree,
     ) -> Result<()> {
         for (name, mut edits) in self.0 {
-            let mut text = sources.0[&name].text.clone();
+            let mut text = sources.files[&name].text.clone();
             edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
             edits.into_iter().for_each(|(range, with)| text.replace_range(range, &with));
             files::write(&folder.join(&name), text)?;
@@ -107,7 +107,10 @@ fn blocks_of<'a>(
     sources: &'a ModuleSources,
     kind: &'a str,
 ) -> impl Iterator<Item = (&'a ModuleFile, &'a Block)> {
-    sources.parsed().flat_map(move |file| file.body.blocks_of(kind).map(move |it| (file, it)))
+    sources
+        .written
+        .files()
+        .flat_map(move |file| file.body.blocks_of(kind).map(move |it| (file, it)))
 }
 
 impl Repository {
@@ -153,35 +156,39 @@ impl Repository {
 
         let sources = module_at(&new, &root)?;
         let (mut interfaces, mut unused_losses) = (BTreeMap::new(), BTreeSet::new());
-        for (_, call) in blocks_of(&sources, "module") {
+        for call in sources.written.calls() {
             if let Some(place) =
-                local_source(call).and_then(|it| join_lexically(&root, it.as_ref()))
+                call.local_source().and_then(|source| join_lexically(&root, source.as_ref()))
             {
                 let [was, is] = [module_at(&old, &place)?, module_at(&new, &place)?];
-                if let [Some(old), Some(new)] = [&was, &is].map(Interface::of)
-                    && is.0.values().all(|file| file.parsed.is_ok())
+                if let [Some(old), Some(new)] = [&was.written, &is.written].map(Interface::of)
+                    && is.written.errors().next().is_none()
                 {
                     let folder = relative_path(&self.root, &place).display().to_string();
                     unused_losses
                         .extend(old.lost_in(&new).into_iter().map(|it| (folder.clone(), it)));
                 }
-                interfaces.insert(call.label(0), Interface::of(&is));
+                interfaces.insert(call.name(), Interface::of(&is.written));
             }
         }
-        let misfits = misfits(&sources, &interfaces);
-        unused_losses.retain(|_| misfits.is_empty());
-        let is_kept = |name: &&str| !misfits.iter().any(|it| it.name == format!("module.{name}"));
-        let needs_adapting = !misfits.is_empty() || !conflicts.is_empty();
+        let incompatible = incompatible_blocks(&sources.written, &interfaces);
+        let names = Vec::from_iter(incompatible.iter().filter_map(|block| block.name.clone()));
+        unused_losses.retain(|_| incompatible.is_empty());
+        let is_kept = |call: &&str| !names.contains(&BlockName::Module((*call).to_owned()));
+        let needs_adapting = !incompatible.is_empty() || !conflicts.is_empty();
         let mut adapted = None;
         if needs_adapting && interfaces.keys().any(is_kept) {
             let (mut edits, mut tree) = (Edits::default(), Tree::clone(&new));
-            misfits.iter().for_each(|it| edits.remove(it.file, it.span));
+            incompatible.iter().for_each(|block| edits.remove(block.file, block.span));
             lift_versions(&sources, &conflicts, &mut edits);
             edits.apply(&sources, &scratch.path().join("adapted"), &root, &mut tree)?;
             adapted = Some(Arc::new(tree));
         }
         Ok(Example {
-            misfits: misfits.iter().filter_map(|it| it.name.parse().ok()).collect(),
+            incompatible_blocks: names
+                .iter()
+                .map(|name| Address::from_names(name.words()))
+                .collect(),
             calls_the_module: before.modules.iter().any(|place| !place.starts_with(&all)),
             _edited_files: scratch,
             root,
@@ -199,13 +206,13 @@ impl Repository {
         let mut names = repository_names(self.real_top());
         let module_name = self.root.file_name().unwrap_or_default().to_string_lossy();
         names.insert(module_name.to_lowercase());
-        let calls = || blocks_of(example, "module");
+        let calls = || blocks_of(example, "module").map(|(file, block)| (file, CallBlock(block)));
         // If no name of the repository is a published one, a call is known by its arguments.
         let goes_by_arguments = !names.iter().any(|it| it.starts_with("terraform-"))
-            && calls().all(|(_, call)| local_source(call).is_none());
+            && calls().all(|(_, call)| call.local_source().is_none());
         let (mut edits, mut warnings) = (Edits::default(), Vec::new());
         for (file, call) in calls() {
-            let Some(source) = string(&call.body, "source") else { continue };
+            let Some(source) = call.source() else { continue };
             let Some(remote) = RemoteSource::parse(source) else { continue };
             let places =
                 [&self.root, &self.top].map(|it| join_lexically(it, remote.folder.as_ref()));
@@ -213,21 +220,23 @@ impl Repository {
             else {
                 continue;
             };
-            let Some(interface) = Interface::of(&module_at(&self.old, &place)?) else { continue };
+            let Some(interface) = Interface::of(&module_at(&self.old, &place)?.written) else {
+                continue;
+            };
             let is_ours = names.contains(&remote.repository)
                 || goes_by_arguments && interface.is_meant_by(call);
             if !is_ours {
                 continue;
             }
             let path = format!("{}/", relative_path(root, &place).display());
-            for attribute in call.body.attributes() {
+            for attribute in call.0.body.attributes() {
                 match attribute.name.as_str() {
                     "source" => edits.replace(file, &attribute.value.span, &format!("{path:?}")),
                     "version" => edits.remove(file, &attribute.span),
                     _ => {}
                 }
             }
-            let name = call.label(0);
+            let name = call.name();
             warnings.push(format!("module.{name} calls {path} in place of its published source"));
         }
         Ok((edits, warnings))

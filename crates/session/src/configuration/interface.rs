@@ -6,13 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_config::load::ModuleFile;
-use tfprobe_config::syntax::{Block, Body, Expression, ExpressionKind, Operator, Span};
-
-use super::literals::{expressions, text};
-use super::sources::ModuleSources;
-
-const META_ARGUMENTS: [&str; 6] =
-    ["source", "version", "count", "for_each", "providers", "depends_on"];
+use tfprobe_config::syntax::{Block, Expression, Span};
+use tfprobe_config::tree::{
+    BlockName, CallBlock, DependencyGraph, ModulePath, Node, Traversal, WrittenModule, expressions,
+    with_parts,
+};
+use tfprobe_model::PathStep;
 
 /// A module's variables and outputs.
 pub(super) struct Interface {
@@ -21,15 +20,12 @@ pub(super) struct Interface {
     outputs: BTreeSet<String>,
 }
 
-fn arguments(call: &Block) -> impl Iterator<Item = &str> {
-    call.body.attributes().map(|it| it.name.as_str()).filter(|it| !META_ARGUMENTS.contains(it))
-}
-
 impl Interface {
-    /// `None` if there is no module.
-    pub fn of(module: &ModuleSources) -> Option<Self> {
-        let (mut variables, mut outputs) = (BTreeMap::new(), BTreeSet::new());
-        for block in module.written_blocks() {
+    /// Returns `None` if the folder holds no module.
+    pub fn of(module: &WrittenModule) -> Option<Self> {
+        let mut variables = BTreeMap::new();
+        let mut outputs = BTreeSet::new();
+        for block in module.blocks() {
             let name = block.label(0).to_owned();
             if block.kind == "variable" {
                 *variables.entry(name).or_insert(true) &= block.body.attribute("default").is_none();
@@ -53,103 +49,96 @@ impl Interface {
             .collect()
     }
 
-    fn accepts(&self, call: &Block) -> bool {
+    fn accepts(&self, call: CallBlock) -> bool {
         let mut required = self.variables.iter().filter(|(_, is_required)| **is_required);
-        arguments(call).all(|name| self.variables.contains_key(name))
-            && required.all(|(name, _)| call.body.attribute(name).is_some())
+        call.inputs().all(|input| self.variables.contains_key(&input.name))
+            && required.all(|(name, _)| call.0.body.attribute(name).is_some())
     }
 
     /// Whether the call gives some arguments, and just those that this module takes.
-    pub fn is_meant_by(&self, call: &Block) -> bool {
-        self.accepts(call) && arguments(call).next().is_some()
+    pub fn is_meant_by(&self, call: CallBlock) -> bool {
+        self.accepts(call) && call.inputs().next().is_some()
     }
 }
 
 /// A top-level block, or one local value.
 pub(super) struct Declaration<'a> {
-    /// As a reference spells it, such as `module.db`, `data.a.b` or `local.name`. An output is
-    /// `output.NAME`. It is empty for a block that nothing can refer to.
-    pub name: String,
+    /// The name of a resource, a module call, a local value or an output. Other blocks have none.
+    pub name: Option<BlockName>,
     pub file: &'a ModuleFile,
     pub span: &'a Span,
-    /// The names in each of its references, without keys: `module.db[0].id` is `module db id`.
-    references: Vec<Vec<&'a str>>,
+    block: &'a Block,
+    /// The declaration's references, without their keys.
+    references: Vec<Traversal>,
 }
 
-fn names_in(expression: &Expression) -> Option<Vec<&str>> {
-    match &expression.kind {
-        ExpressionKind::Variable(name) => Some(vec![name]),
-        ExpressionKind::Operation(Operator::Index, operands) => names_in(operands.first()?),
-        ExpressionKind::Operation(Operator::Attribute, operands) => {
-            Some([names_in(operands.first()?)?, vec![text(operands.get(1)?)?]].concat())
-        }
-        ExpressionKind::Splat(splat) => {
-            Some([&names_in(&splat.source)?, &names_in(&splat.each)?[1..]].concat())
-        }
-        _ => None,
+impl Declaration<'_> {
+    fn dependencies(&self) -> impl Iterator<Item = Node> {
+        self.references.iter().filter_map(Traversal::block).map(|(name, _)| node(name))
+    }
+
+    /// Whether this is a call that its module does not accept, or reads an output that is not there.
+    fn is_incompatible_with(&self, modules: &BTreeMap<&str, Option<Interface>>) -> bool {
+        let is_refused = |call: CallBlock| match modules.get(call.name()) {
+            Some(Some(interface)) => !interface.accepts(call),
+            Some(None) => true,
+            None => false,
+        };
+        let is_missing = |reference: &Traversal| match reference.block() {
+            Some((BlockName::Module(call), [PathStep::Key(output), ..])) => {
+                let interface = modules.get(call.as_str()).and_then(Option::as_ref);
+                interface.is_some_and(|interface| !interface.outputs.contains(output))
+            }
+            _ => false,
+        };
+        CallBlock::of(self.block).is_some_and(is_refused) || self.references.iter().any(is_missing)
     }
 }
 
-fn references(body: &Body) -> Vec<Vec<&str>> {
-    expressions(body).into_iter().filter_map(names_in).collect()
+fn node(name: BlockName) -> Node {
+    Node::Block(ModulePath::default().block(name))
 }
 
-fn references_of(expression: &Expression) -> Vec<Vec<&str>> {
-    let inner = expression.children().into_iter().flat_map(references_of);
-    names_in(expression).into_iter().chain(inner).collect()
-}
-
-fn declarations(file: &ModuleFile) -> Vec<(Declaration<'_>, &Block)> {
+fn declarations(file: &ModuleFile) -> Vec<Declaration<'_>> {
     let mut found = Vec::new();
     for block in file.body.blocks() {
-        let labels = Vec::from_iter(block.labels.iter().map(|it| it.text.as_str())).join(".");
-        let name = match block.kind.as_str() {
-            "locals" => {
-                found.extend(block.body.attributes().map(|it| {
-                    let (name, references) =
-                        (format!("local.{}", it.name), references_of(&it.value));
-                    (Declaration { name, file, span: &it.span, references }, block)
-                }));
-                continue;
-            }
-            "resource" => labels,
-            kind @ ("module" | "data" | "ephemeral" | "output") => format!("{kind}.{labels}"),
-            _ => String::new(),
+        let mut declare = |name, span, parts: Vec<&Expression>| {
+            let references = parts.into_iter().filter_map(Traversal::without_keys).collect();
+            found.push(Declaration { name, file, span, block, references });
         };
-        let references = references(&block.body);
-        found.push((Declaration { name, file, span: &block.span, references }, block));
+        if block.kind == "locals" {
+            for local in block.body.attributes() {
+                let name = BlockName::Local(local.name.clone());
+                declare(Some(name), &local.span, with_parts(vec![&local.value]));
+            }
+        } else {
+            let name = BlockName::declared_by(block).filter(|name| {
+                !matches!(name, BlockName::Variable(_) | BlockName::Provider { .. })
+            });
+            declare(name, &block.span, expressions(&block.body));
+        }
     }
     found
 }
 
-/// The calls that the modules do not accept, whatever reads an output that they lack, and all that
-/// refers to any of those. `modules` has the local modules, by the name of their call.
-pub(super) fn misfits<'a>(
-    caller: &'a ModuleSources,
+/// Returns the calls that the modules do not accept and whatever reads an output that they lack,
+/// followed by all that depends on those. `modules` has the local modules, by the name of their call.
+pub(super) fn incompatible_blocks<'a>(
+    caller: &'a WrittenModule,
     modules: &BTreeMap<&str, Option<Interface>>,
 ) -> Vec<Declaration<'a>> {
-    let lacks = |reference: &Vec<&str>| match reference[..] {
-        ["module", call, output, ..] => modules
-            .get(call)
-            .and_then(Option::as_ref)
-            .is_some_and(|it| !it.outputs.contains(output)),
-        _ => false,
-    };
-    let is_refused = |block: &Block| {
-        let called = modules.get(block.label(0)).filter(|_| block.kind == "module");
-        called.is_some_and(|module| !module.as_ref().is_some_and(|it| it.accepts(block)))
-    };
-    let (mut found, mut rest) = (Vec::new(), Vec::new());
-    for (declaration, block) in caller.parsed().flat_map(declarations) {
-        let is_misfit = is_refused(block) || declaration.references.iter().any(lacks);
-        if is_misfit { &mut found } else { &mut rest }.push(declaration);
+    let (mut found, mut rest): (Vec<_>, Vec<_>) = (caller.files().flat_map(declarations))
+        .partition(|declaration| declaration.is_incompatible_with(modules));
+    let mut graph = DependencyGraph::default();
+    for declaration in &rest {
+        if let Some(name) = &declaration.name {
+            declaration.dependencies().for_each(|needed| graph.add(node(name.clone()), needed));
+        }
     }
-    let mut next = 0;
-    while let Some(gone) = found.get(next).map(|it| it.name.clone()) {
-        let gone = Vec::from_iter(gone.split('.'));
-        let needs_it = |it: &mut Declaration| it.references.iter().any(|it| it.starts_with(&gone));
-        found.extend(rest.extract_if(.., needs_it));
-        next += 1;
+    let incompatible = found.iter().filter_map(|declaration| declaration.name.clone());
+    for gone in graph.dependents_of(incompatible.map(node)) {
+        found
+            .extend(rest.extract_if(.., |other| other.dependencies().any(|needed| needed == gone)));
     }
     found
 }
@@ -158,10 +147,9 @@ pub(super) fn misfits<'a>(
 mod tests {
     use super::*;
 
-    fn module(text: &str) -> ModuleSources {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, text).unwrap();
-        ModuleSources::as_written([("main.tf".to_owned(), file.path().to_owned())].into()).unwrap()
+    fn module(text: &str) -> WrittenModule {
+        let file = ModuleFile::parse("".as_ref(), "main.tf", text);
+        WrittenModule([("main.tf".to_owned(), file)].into())
     }
 
     #[test]
@@ -183,7 +171,8 @@ mod tests {
         );
         let calls = ["fits", "renamed", "bare"].map(|name| (name, Interface::of(&called)));
         let modules = calls.into_iter().chain([("gone", None)]).collect();
-        let names = Vec::from_iter(misfits(&caller, &modules).into_iter().map(|it| it.name));
+        let found = incompatible_blocks(&caller, &modules);
+        let names = Vec::from_iter(found.into_iter().map(|block| block.name.unwrap().to_string()));
         let expected = "module.renamed module.bare module.gone output.removed local.lost t.user output.downstream";
         assert_eq!(names.join(" "), expected);
     }

@@ -9,7 +9,7 @@ use tfprobe_model::{Constraint, EngineName, ProviderSource, PublicRegistry};
 use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 
-use super::literals::string;
+use super::literals::text;
 use super::requirements::Requirements;
 
 #[derive(Clone, Debug, Default)]
@@ -30,7 +30,7 @@ impl LockFile {
             Some(LockedProvider {
                 source: block.label(0).parse().ok()?,
                 registry: PublicRegistry::named_in(block.label(0)),
-                version: string(&block.body, "version")?.parse().ok()?,
+                version: text(&block.body.attribute("version")?.value)?.parse().ok()?,
             })
         });
         Ok(Self(entries.collect()))

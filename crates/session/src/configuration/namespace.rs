@@ -1,8 +1,7 @@
 //! Points hashicorp/kubernetes at the case's namespace.
 
 use tfprobe_config::load::{Module, TwinRule};
-
-use super::sources::ModuleSources;
+use tfprobe_config::tree::WrittenModule;
 
 pub const NAMESPACE_OVERRIDE: &str = "tfprobe_override.tf";
 const TOFU_NAMESPACE_OVERRIDE: &str = "tfprobe_override.tofu";
@@ -35,10 +34,10 @@ const NOT_IN_THE_CASES_NAMESPACE: [&str; 19] = [
 /// kubeconfig says, and cases would collide there. An override file moves each into the case's own.
 /// Returns the files by name. There are two if the engines find different resources in the module.
 pub(super) fn namespace_overrides(
-    sources: &ModuleSources,
+    module: &WrittenModule,
     namespace: &str,
 ) -> Vec<(&'static str, String)> {
-    let text = |rule| override_text(&sources.module(rule), namespace);
+    let text = |rule| override_text(&module.merged(rule), namespace);
     let (common, tofu) = (text(TwinRule::IgnoresTofuFiles), text(TwinRule::PrefersTofuFiles));
     let twin = (tofu != common).then_some((TOFU_NAMESPACE_OVERRIDE, tofu));
     twin.into_iter().chain((!common.is_empty()).then_some((NAMESPACE_OVERRIDE, common))).collect()

@@ -7,9 +7,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use tfprobe_config::syntax::{Body, Expression, ExpressionKind, Operator};
+use tfprobe_config::tree::expressions;
 use tfprobe_model::Value;
 
-use super::literals::{expressions, text};
+use super::literals::text;
 use super::tree::climb;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,9 +1,10 @@
 //! The parts of an object that the source reads, where no schema tells which parts there are.
 
 use tfprobe_config::syntax::{Body, Expression, ExpressionKind, Operator};
+use tfprobe_config::tree::expressions;
 use tfprobe_model::{AttributePath, PathStep};
 
-use super::literals::{expressions, text};
+use super::literals::text;
 
 /// The attribute of a type whose keys only a program or an API decides.
 fn open_attribute(type_name: &str) -> Option<&'static str> {

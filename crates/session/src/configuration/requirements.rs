@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_config::load::TwinRule;
 use tfprobe_config::syntax::{Attribute, Block, ExpressionKind};
+use tfprobe_config::tree::{CallBlock, WrittenModule};
 use tfprobe_model::{AttributePath, Constraint, ProviderSource, PublicRegistry};
 
 use super::literals::text;
-use super::reading::local_source;
 use super::reads::open_reads;
 use super::side_effects;
-use super::sources::ModuleSources;
 use crate::providers::Serving;
 
 #[derive(Clone, Debug, Default)]
@@ -40,11 +39,11 @@ pub struct Requirements {
 
 impl Requirements {
     /// Adds what the module asks of whichever engine reads it, and all that is written in it.
-    pub(super) fn add_for_any_engine(&mut self, sources: &ModuleSources) {
-        self.reaches_out.extend(side_effects::in_files(sources));
-        self.add_module(&sources.written_blocks());
+    pub(super) fn add_for_any_engine(&mut self, module: &WrittenModule) {
+        self.reaches_out.extend(side_effects::in_files(module));
+        self.add_module(&Vec::from_iter(module.blocks()));
         for rule in TwinRule::ALL {
-            self.add_module(&sources.module(rule).blocks.iter().collect::<Vec<_>>());
+            self.add_module(&Vec::from_iter(&module.merged(rule).blocks));
         }
     }
 
@@ -71,10 +70,11 @@ impl Requirements {
 
         for &block in blocks {
             let kind = block.kind.as_str();
-            self.has_modules |= kind == "module";
-            self.has_remote_modules |= kind == "module"
-                && block.body.attribute("source").is_some()
-                && local_source(block).is_none();
+            if let Some(call) = CallBlock::of(block) {
+                self.has_modules = true;
+                self.has_remote_modules |=
+                    block.body.attribute("source").is_some() && call.local_source().is_none();
+            }
             self.open_reads.extend(open_reads(&block.body));
             self.has_imports |= kind == "import";
             self.has_provisioners |= block.body.blocks_of("provisioner").next().is_some();

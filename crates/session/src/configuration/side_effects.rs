@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use serde_json::Value as Json;
 use tfprobe_config::syntax::{Block, ExpressionKind, Item};
+use tfprobe_config::tree::WrittenModule;
 use tfprobe_model::plan::{Change, Plan};
 use tfprobe_model::{Address, ProviderSource, Value};
 use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 
 use super::requirements::Requirements;
-use super::sources::ModuleSources;
 use crate::providers::Serving;
 
 /// HashiCorp's providers that need no account anywhere.
@@ -43,11 +42,11 @@ fn names_a_cluster(provider: &Block, source: &ProviderSource) -> bool {
     source.talks_to_a_cluster() && provider.body.items.iter().any(is_about_access)
 }
 
-pub(super) fn in_files(sources: &ModuleSources) -> impl Iterator<Item = String> {
+pub(super) fn in_files(module: &WrittenModule) -> impl Iterator<Item = String> {
     // The parser's message is left out, since it quotes the file, which may hold secrets.
-    let errors = sources.0.values().filter_map(|file| file.parsed.as_ref().err());
-    errors
-        .map(|it| format!("a file that cannot be checked, since it does not parse at {}", it.span))
+    module.errors().map(|error| {
+        format!("a file that cannot be checked, since it does not parse at {}", error.span)
+    })
 }
 
 pub(super) fn in_provider(source: &ProviderSource) -> Option<String> {
@@ -93,22 +92,20 @@ pub fn files_outside<'a>(plan: &'a Plan, root: &Path, folder: &Path) -> Vec<&'a 
 
 /// What the engine's own plan shows to reach out, whatever we made of the source.
 pub fn side_effects_in_plan(plan: &Plan) -> BTreeSet<String> {
-    fn members(json: &Json) -> impl Iterator<Item = &Json> {
-        let named = json.as_object().into_iter().flat_map(|it| it.values());
-        named.chain(json.as_array().into_iter().flatten())
+    let used = plan.resource_changes.iter().filter_map(|entry| entry.provider.as_ref());
+    let providers = plan.configuration.providers.iter().chain(used);
+    let mut found = BTreeSet::from_iter(providers.filter_map(in_provider));
+    if plan.resource_changes.iter().any(|entry| entry.change.is_import) {
+        found.insert(IMPORT.to_owned());
     }
-    let configured = members(&plan.configuration["provider_config"]);
-    let configured = configured.filter_map(|it| it["full_name"].as_str()?.parse().ok());
-    let used = plan.resource_changes.iter().filter_map(|it| it.provider.clone());
-    let mut found = BTreeSet::from_iter(configured.chain(used).filter_map(|it| in_provider(&it)));
-    found.extend(plan.resource_changes.iter().any(|it| it.change.is_import).then(|| IMPORT.into()));
-    let mut modules = vec![&plan.configuration["root_module"]];
-    while let Some(module) = modules.pop() {
-        modules.extend(members(&module["module_calls"]).map(|call| &call["module"]));
-        for resource in members(&module["resources"]) {
-            found.extend(members(&resource["provisioners"]).map(|_| PROVISIONER.to_owned()));
-            let name = resource["type"].as_str().filter(|it| REACHING_TYPES.contains(it));
-            found.extend(name.map(|name| format!("a {name}")));
+    for (_, module) in plan.configuration.modules() {
+        for resource in &module.resources {
+            if !resource.provisioners.is_empty() {
+                found.insert(PROVISIONER.to_owned());
+            }
+            if REACHING_TYPES.contains(&resource.type_name.as_str()) {
+                found.insert(format!("a {}", resource.type_name));
+            }
         }
     }
     found

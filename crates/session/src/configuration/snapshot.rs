@@ -233,7 +233,7 @@ impl Configuration {
     pub fn requirements_with(&self, folders: &[PathBuf]) -> Result<Requirements> {
         let mut requirements = self.requirements.clone();
         for folder in folders {
-            requirements.add_for_any_engine(&ModuleSources::in_folder(folder)?);
+            requirements.add_for_any_engine(&ModuleSources::in_folder(folder)?.written);
         }
         Ok(requirements)
     }
@@ -247,7 +247,7 @@ impl Configuration {
     ) -> Result<Requirements> {
         let mut requirements = self.read_by(engine).requirements.clone();
         for folder in folders {
-            let module = ModuleSources::in_folder(folder)?.module(TwinRule::of(engine));
+            let module = ModuleSources::in_folder(folder)?.written.merged(TwinRule::of(engine));
             requirements.add_module(&module.blocks.iter().collect::<Vec<_>>());
         }
         self.lock_file.bind(&mut requirements, Some(engine.name));

@@ -5,15 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-use tfprobe_config::load::{
-    Module, ModuleFile, TwinRule, is_module_file, module_file_paths, read_source_text,
-};
-use tfprobe_config::syntax::{Block, Source, SyntaxError, SyntaxErrorKind};
+use tfprobe_config::load::{ModuleFile, is_module_file, module_file_paths, read_source_text};
+use tfprobe_config::syntax::{Source, SyntaxError, SyntaxErrorKind};
+use tfprobe_config::tree::{STATE_SETTINGS, WrittenModule};
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::files::{self, read_source};
 
-/// Blocks in `terraform {}` that would move the state elsewhere, or make it unreadable.
-pub const STATE_SETTINGS: [&str; 4] = ["backend", "cloud", "state_store", "encryption"];
 pub(super) const TEMPLATE_SUFFIX: &str = ".tftpl";
 /// The file that a step's `inline` becomes, and the twin that OpenTofu would read in its place.
 pub(super) const REPLACED_BY_INLINE: [&str; 2] = ["main.tf", "main.tofu"];
@@ -22,7 +19,7 @@ pub(super) struct SourceFile {
     /// Without its state settings. In a file that does not parse they stay, harmlessly: the engine
     /// is never asked to initialise a backend, and refuses to plan without.
     pub text: String,
-    pub parsed: Result<ModuleFile, SyntaxError>,
+
     pub checksum: String,
     /// The file's `terraform` blocks as they were written, if they had state settings.
     pub state_settings: Option<String>,
@@ -31,7 +28,8 @@ pub(super) struct SourceFile {
 }
 
 impl SourceFile {
-    fn isolated(name: &str, original: &str) -> Self {
+    /// Returns the file without its state settings, and what it then parses as.
+    fn isolated(name: &str, original: &str) -> (Self, Result<ModuleFile, SyntaxError>) {
         let original = original.trim_start_matches('\u{feff}');
         let parse = |text: &str| ModuleFile::parse(Path::new(""), name, text);
         let (mut text, mut parsed) = (original.to_owned(), parse(original));
@@ -50,7 +48,7 @@ impl SourceFile {
             false => text.clone(),
         };
         let checksum = files::sha256(summed.replace("\r\n", "\n"));
-        Self { text, parsed, checksum, state_settings, real: None }
+        (Self { text, checksum, state_settings, real: None }, parsed)
     }
 }
 
@@ -73,7 +71,12 @@ pub trait Templates {
 }
 
 /// Every file in a module's folder that some engine could read, by name.
-pub(super) struct ModuleSources(pub BTreeMap<String, SourceFile>);
+#[derive(Default)]
+pub(super) struct ModuleSources {
+    pub files: BTreeMap<String, SourceFile>,
+    /// What those files parse as.
+    pub written: WrittenModule,
+}
 
 impl ModuleSources {
     /// A module of the user's, with its templates rendered.
@@ -83,33 +86,30 @@ impl ModuleSources {
             is_module_file(name) && !(inline.is_some() && REPLACED_BY_INLINE.contains(&name))
         };
         let [main, _] = REPLACED_BY_INLINE;
-        let inline = inline.map(|text| (main.to_owned(), SourceFile::isolated(main, text)));
-        if let Some(Err(error)) = inline.as_ref().map(|(_, file)| &file.parsed)
-            && error.kind == SyntaxErrorKind::Limit
-        {
+        let mut sources = Self::default();
+        if let Some(error) = inline.and_then(|text| sources.add(main, text, None)) {
             bail!("{}", error.message);
         }
-        let mut sources = BTreeMap::from_iter(inline);
         for (name, path) in module_file_paths(folder, is_source).map_err(Error::new)? {
             let shown = path.display().to_string();
             let (name, text) = match name.strip_suffix(TEMPLATE_SUFFIX) {
                 Some(rendered) => (rendered, templates.render(&read_source(&shown, &path)?)?),
                 None => (name.as_str(), files::read_exact_text(&path)?),
             };
-            let file = SourceFile { real: Some(path), ..SourceFile::isolated(name, &text) };
+            let is_duplicate = sources.files.contains_key(name);
             // The engine may accept it, and would then miss the modules that we did not gather.
             // Any other mistake is left for the engine to report.
-            if let Err(SyntaxError { kind: SyntaxErrorKind::Limit, message, span }) = file.parsed {
+            if let Some(SyntaxError { message, span, .. }) = sources.add(name, &text, Some(path)) {
                 return Err(Error::new(message).at(&shown, span.source.text(), span.range));
             }
-            if sources.insert(name.to_owned(), file).is_some() {
+            if is_duplicate {
                 bail!(
                     "{} holds both {name} and the template that is rendered to that name",
                     folder.display()
                 );
             }
         }
-        Ok(Self(sources))
+        Ok(sources)
     }
 
     /// The module in this folder, with nothing rendered.
@@ -119,36 +119,22 @@ impl ModuleSources {
 
     /// The module among these files, by name, just as an engine would read it: nothing is rendered.
     pub fn as_written(files: BTreeMap<String, PathBuf>) -> Result<Self> {
-        let mut sources = BTreeMap::new();
+        let mut sources = Self::default();
         for (name, path) in files.into_iter().filter(|(name, _)| is_module_file(name)) {
-            let file = SourceFile::isolated(&name, &read_source_text(&path).map_err(Error::new)?);
-            sources.insert(name, SourceFile { real: Some(path), ..file });
+            let text = read_source_text(&path).map_err(Error::new)?;
+            sources.add(&name, &text, Some(path));
         }
-        Ok(Self(sources))
+        Ok(sources)
     }
 
-    pub fn parsed(&self) -> impl Iterator<Item = &ModuleFile> {
-        self.0.values().filter_map(|file| file.parsed.as_ref().ok())
-    }
-
-    /// Every block as it is written, including those that a twin hides or an override changes.
-    pub fn written_blocks(&self) -> Vec<&Block> {
-        self.parsed().flat_map(|file| file.body.blocks()).collect()
-    }
-
-    pub fn read_under(&self, rule: TwinRule) -> impl Iterator<Item = &SourceFile> {
-        let is_read = move |name: &str| rule.reads(name, |twin| self.0.contains_key(twin));
-        self.0.iter().filter(move |(name, _)| is_read(name)).map(|(_, file)| file)
-    }
-
-    /// The module that an engine with this rule sees. If the files do not merge, the engine will
-    /// say why, and until then all their blocks count.
-    pub fn module(&self, rule: TwinRule) -> Module {
-        let files = || self.read_under(rule).filter_map(|file| file.parsed.as_ref().ok());
-        Module::from_files(files().cloned().collect()).unwrap_or_else(|_| Module {
-            files: files().map(|file| file.source.clone()).collect(),
-            blocks: files().flat_map(|file| file.body.blocks()).cloned().collect(),
-        })
+    /// Adds a file. Returns the parser's error if the file is beyond one of the parser's limits.
+    fn add(&mut self, name: &str, text: &str, real: Option<PathBuf>) -> Option<SyntaxError> {
+        let (file, parsed) = SourceFile::isolated(name, text);
+        let limit =
+            parsed.as_ref().err().filter(|error| error.kind == SyntaxErrorKind::Limit).cloned();
+        self.files.insert(name.to_owned(), SourceFile { real, ..file });
+        self.written.0.insert(name.to_owned(), parsed);
+        limit
     }
 }
 
@@ -158,12 +144,14 @@ mod tests {
 
     #[test]
     fn a_checksum_ignores_line_ends_and_state_settings_but_the_text_keeps_its_line_ends() {
-        let file = SourceFile::isolated("a.tf", "\u{feff}terraform {\r\ncloud {\r\n}\r\n}\r\n");
+        let (file, _) =
+            SourceFile::isolated("a.tf", "\u{feff}terraform {\r\ncloud {\r\n}\r\n}\r\n");
         assert_eq!(file.text, "terraform {\r\n       \r\n \r\n}\r\n");
         assert_eq!(file.checksum, files::sha256("terraform {\n       \n \n}\n"));
 
-        let file = SourceFile::isolated("a.tf.json", r#"{"terraform": {"cloud": {"token": "t"}}}"#);
-        assert!(file.parsed.is_ok() && !file.text.contains("token"));
+        let (file, parsed) =
+            SourceFile::isolated("a.tf.json", r#"{"terraform": {"cloud": {"token": "t"}}}"#);
+        assert!(parsed.is_ok() && !file.text.contains("token"));
         assert_eq!(file.checksum, files::sha256("{\n  \"terraform\": {}\n}\n"));
     }
 }

@@ -7,6 +7,7 @@ use prost::Message;
 use semver::Version;
 use serde_json::Value as Json;
 use tfprobe_config::load::{ModuleFiles, PlanArchive};
+use tfprobe_config::tree::ModuleTree;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::state::StateFile;
 use tfprobe_model::{EngineName, Feature, ProviderSource, Word};
@@ -17,7 +18,6 @@ use super::binary::Engine;
 use super::environment;
 use super::output::Ran;
 use crate::configuration::LOCK_FILE;
-use crate::secrets::ModuleTree;
 
 const SHOW_TIMEOUT: Duration = Duration::from_secs(600);
 

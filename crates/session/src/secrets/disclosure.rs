@@ -2,17 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use tfprobe_analysis::secrets::{PathScope, SourceSecrets};
 use tfprobe_config::VariableFile;
 use tfprobe_config::eval::{Environment, evaluate};
 use tfprobe_config::load::{normalized, read_source_text};
 use tfprobe_config::syntax::{Expression, ExpressionKind};
+use tfprobe_config::tree::{ModuleTree, expressions, function_name};
 use tfprobe_model::{EngineName, EngineVersion};
 use tfprobe_results::Secrets;
 
-use super::flow::function_name;
-use super::found::{Paths, SourceSecrets};
-use super::modules::ModuleTree;
-use crate::configuration::{Tracking, expressions};
+use crate::configuration::Tracking;
 
 /// Gives the user's file behind a path from the root module, if there is one.
 pub type Locate<'a> = &'a dyn Fn(&Path) -> Option<PathBuf>;
@@ -29,8 +28,8 @@ pub fn note_source(
     found: &SourceSecrets,
     locate: Locate,
 ) {
-    for (folder, files) in &tree.files {
-        for file in files {
+    for (folder, module) in tree.modules() {
+        for file in module.files() {
             let all = expressions(&file.body);
             let name = file.source.name();
             if is_ignored(Path::new(name), locate) {
@@ -71,7 +70,7 @@ fn path_read_by(expression: &Expression, folder: &Path) -> Option<PathBuf> {
         return None;
     }
     let environment = Environment::new(EngineVersion::newest(EngineName::Tofu));
-    let path = evaluate(arguments.first()?, &Paths(folder), &environment).ok()?;
+    let path = evaluate(arguments.first()?, &PathScope(folder), &environment).ok()?;
     let path = normalized(Path::new(path.as_str()?));
     (path.is_relative() && !path.starts_with("~")).then_some(path)
 }

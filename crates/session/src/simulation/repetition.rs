@@ -1,38 +1,65 @@
-//! The blocks whose number of instances, or whose keys, come straight from an invented value.
+//! The blocks whose number of instances, or whose keys, come from an invented value.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use serde_json::Value as Json;
-use tfprobe_model::Address;
+use tfprobe_config::load::ModuleFiles;
+use tfprobe_config::tree::{BlockAddress, BlockName, Definitions, DependencyGraph, ResourceMode};
+use tfprobe_model::plan::Plan;
+use tfprobe_model::{Address, Key, PathStep};
 
 use super::unsure::Inventions;
 
-/// The resource blocks and module calls whose `count` or `for_each` names an invented attribute of
-/// a data source, each with that reference. `configuration` is the outline in a plan, which does not
-/// show what a local value or a variable holds.
+/// Returns the resources and module calls whose `count` or `for_each` reads an invented attribute of
+/// a data source, directly or through local values, variables and outputs. Each comes with the name
+/// of that attribute. `root` is the folder of the planned root module.
 pub fn repeated_by_inventions(
-    configuration: &Json,
+    plan: &Plan,
+    root: &Path,
     inventions: &dyn Inventions,
 ) -> BTreeMap<Address, String> {
-    let is_invented = |reference: &&str| match Vec::from_iter(reference.split('.'))[..] {
-        ["data", type_name, _, attribute] => inventions.include_result(type_name, attribute),
-        _ => false,
-    };
     let mut found = BTreeMap::new();
-    let mut modules = vec![(String::new(), &configuration["root_module"])];
-    while let Some((prefix, module)) = modules.pop() {
-        let resources = module["resources"].as_array().into_iter().flatten();
-        let resources = resources.filter_map(|it| Some((it["address"].as_str()?.to_owned(), it)));
-        let calls = module["module_calls"].as_object().into_iter().flatten();
-        for (name, block) in resources.chain(calls.map(|(name, it)| (format!("module.{name}"), it)))
+    if plan.configuration.resources().keys().all(Address::is_managed) {
+        return found;
+    }
+    // If the list of installed modules is damaged, the plan's outline stands in for those modules.
+    let files = ModuleFiles::in_folder(root).unwrap_or_else(|_| ModuleFiles::local_only(root));
+    let modules = Definitions::of_plan(plan, &files, root);
+    let graph = DependencyGraph::of(&modules);
+    for (address, block) in graph.blocks() {
+        if let BlockName::Resource { .. } | BlockName::Module(_) = address.name
+            && let Some((_, expression)) = block.repetition()
         {
-            let lists =
-                ["count_expression", "for_each_expression"].map(|it| &block[it]["references"]);
-            let references = lists.into_iter().filter_map(Json::as_array).flatten();
-            let invented = references.filter_map(Json::as_str).find(is_invented);
-            found.extend(format!("{prefix}{name}").parse().ok().zip(invented.map(str::to_owned)));
-            modules.extend(block.get("module").map(|inner| (format!("{prefix}{name}."), inner)));
+            let read = graph.resources_behind(&address.module, expression);
+            let invented = |(resource, steps): &(BlockAddress, Vec<PathStep>)| {
+                let is_repeated = graph.definition(resource)?.repetition().is_some();
+                invented_attribute(resource, is_repeated, steps, inventions)
+            };
+            if let Some(attribute) = read.iter().find_map(invented) {
+                found.insert(address.to_address(), attribute);
+            }
         }
     }
     found
+}
+
+/// Returns a name such as `data.a.b[0].c`, if `steps` lead to an invented result of a data source.
+fn invented_attribute(
+    resource: &BlockAddress,
+    is_repeated: bool,
+    steps: &[PathStep],
+    inventions: &dyn Inventions,
+) -> Option<String> {
+    let BlockName::Resource { mode: ResourceMode::Data, type_name, .. } = &resource.name else {
+        return None;
+    };
+    let (key, attribute) = match steps {
+        [key, PathStep::Key(attribute), ..] if is_repeated => {
+            (Key::from(key).to_string(), attribute)
+        }
+        [PathStep::Key(attribute), ..] if !is_repeated => (String::new(), attribute),
+        _ => return None,
+    };
+    let is_invented = inventions.include_result(type_name, attribute);
+    is_invented.then(|| format!("{}{key}.{attribute}", resource.name))
 }

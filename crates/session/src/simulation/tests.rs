@@ -61,12 +61,19 @@ fn explained(address: &str, chains: &[&str]) -> Explained {
 }
 
 /// The unsure addresses. `t.behind` depends on `t.a`.
-fn unsure(mut plan: Json, why: &[Explained], doubts: &[Doubt]) -> String {
+fn unsure(plan: Json, why: &[Explained], doubts: &[Doubt]) -> String {
+    unsure_with_source("", plan, why, doubts)
+}
+
+/// `source` is the root module's. If it lacks a block of the plan, the plan's outline stands in.
+fn unsure_with_source(source: &str, mut plan: Json, why: &[Explained], doubts: &[Doubt]) -> String {
+    let root = tempfile::tempdir().unwrap();
+    std::fs::write(root.path().join("main.tf"), source).unwrap();
     (plan["format_version"], plan["planned_values"]) = (json!("1.2"), json!({}));
     let plan = Plan::parse(&plan.to_string()).unwrap();
     let [behind, upstream] = ["t.behind", "t.a"].map(|it| it.parse::<Address>().unwrap());
     let dependencies = BTreeMap::from([(&behind, std::slice::from_ref(&upstream))]);
-    let repeated = &repeated_by_inventions(&plan.configuration, &MadeUp);
+    let repeated = &repeated_by_inventions(&plan, root.path(), &MadeUp);
     let simulated = SimulatedPlan { plan: &plan, why, dependencies, repeated, inventions: &MadeUp };
     Vec::from_iter(simulated.unsure(doubts).iter().map(|it| it.address.to_string())).join(" ")
 }
@@ -128,10 +135,38 @@ fn an_instance_that_an_invented_key_or_count_removes_is_unsure_unless_all_go() {
     ];
     let count = json!({ "references": ["data.t.d.names", "data.t.d"] });
     let calls = json!({ "m": { "count_expression": count, "module": {} } });
-    let configuration = json!({ "root_module": { "module_calls": calls } });
+    let module = json!({ "module_calls": calls, "resources": [{ "address": "data.t.d" }] });
+    let configuration = json!({ "root_module": module });
     let found =
         unsure(json!({ "resource_changes": changes, "configuration": configuration }), &[], &[]);
     assert_eq!(found, "module.m[1].t.counted t.keyed[\"made-up\"]");
+}
+
+#[test]
+fn a_count_is_as_unsure_through_a_local_value_as_it_is_directly() {
+    let changes = [
+        entry("t.a[0]", "no-op", None),
+        entry("t.a[1]", "delete", Some("delete_because_count_index")),
+    ];
+    let module = json!({ "resources": [{ "address": "data.t.d" }, { "address": "t.a" }] });
+    let plan = json!({ "resource_changes": changes, "configuration": { "root_module": module } });
+    for (count, expected) in [
+        ("length(data.t.d.names)", "t.a[1]"),
+        ("length(local.zones)", "t.a[1]"),
+        ("length(local.settings.zones)", "t.a[1]"),
+        ("local.settings.size", ""),
+        ("length(data.t.d.given)", ""),
+    ] {
+        let source = format!(
+            r#"data "t" "d" {{}}
+               locals {{
+                 zones    = data.t.d.names
+                 settings = {{ zones = local.zones, size = 1 }}
+               }}
+               resource "t" "a" {{ count = {count} }}"#
+        );
+        assert_eq!(unsure_with_source(&source, plan.clone(), &[], &[]), expected, "{count}");
+    }
 }
 
 #[test]

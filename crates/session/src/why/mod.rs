@@ -5,9 +5,11 @@ mod discreet;
 
 use std::path::Path;
 
+use tfprobe_analysis::secrets::{SensitiveArguments, SourceSecrets};
 use tfprobe_analysis::{Asked, ExplainError, Explanation, Sources};
 use tfprobe_config::VariableFile;
 use tfprobe_config::load::{ModuleFiles, module_file_paths};
+use tfprobe_config::tree::ModuleTree;
 use tfprobe_model::plan::Plan;
 
 pub use self::base::Base;
@@ -15,7 +17,7 @@ use tfprobe_results::{Redactor, Secrets};
 use tfprobe_system::error::{Error, ErrorKind, Result};
 
 use self::discreet::Discreet;
-use crate::secrets::{ModuleTree, SensitiveArguments, SourceSecrets, note_data_file, note_source};
+use crate::secrets::{note_data_file, note_source};
 
 /// `folder` is the root module's, from which expressions read files.
 /// With a base, it names the edits since then. `secrets` have to cover the plan and both sources.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use tfprobe_config::eval::{Environment, Scope, TypeConstraint, evaluate};
 use tfprobe_config::load::Module;
 use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Operator};
+use tfprobe_config::tree::expressions;
 use tfprobe_model::Value;
-use tfprobe_session::configuration::expressions;
 use tfprobe_simulator::guess::{choices_in, suggested_by};
 
 pub struct Input {

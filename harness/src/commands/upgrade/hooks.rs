@@ -48,7 +48,7 @@ impl UpgradeHooks {
     /// Whether the step's configuration lacks this only because it was left out of an example.
     fn is_left_out(&self, step: &Step, address: &Address) -> bool {
         let example = self.example_of(step).filter(|_| step.name != PLAN_UNCHANGED);
-        example.is_some_and(|it| it.misfits.iter().any(|misfit| misfit.contains(address)))
+        example.is_some_and(|it| it.incompatible_blocks.iter().any(|block| block.contains(address)))
     }
 
     fn losses(&self, step: &Step, plan: &Plan) -> Result<Vec<Loss>> {

@@ -16,7 +16,7 @@ fn refusals<'a>(example: &Example, observation: &'a Observation) -> Vec<&'a Diag
     let lies_in_the_example = |error: &&Diagnostic| match &error.place {
         Some(place) => Path::new(place).components().count() == 1 && error.address.is_none(),
         None => {
-            let mut calls = example.misfits.iter().filter(|it| it.is_module());
+            let mut calls = example.incompatible_blocks.iter().filter(|it| it.is_module());
             observation.failed.as_deref() == Some("init")
                 && calls.any(|call| error.says(&format!("module \"{}\"", call.name())))
         }

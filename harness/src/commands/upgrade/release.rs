@@ -108,7 +108,11 @@ impl Script for ExampleCases {
         }
         if let Some(adapted) = example.adapted(namespace)? {
             let lifted = example.conflicts.iter().map(|it| format!("take any version of {}", it.0));
-            let does = example.misfits.iter().map(|it| format!("leave out {it}")).chain(lifted);
+            let does = example
+                .incompatible_blocks
+                .iter()
+                .map(|it| format!("leave out {it}"))
+                .chain(lifted);
             steps.push(Step { does: does.collect(), ..plan(PLAN_ADAPTED, adapted)? });
         }
         Ok(steps)

@@ -176,7 +176,13 @@ impl<'a> Invocation<'a> {
         let explanation =
             self.explain(&input, self.address.as_ref().map_or(Asked::Destroyed, Asked::About));
         let gate = self.gate(&input, explanation.as_ref().ok().map(|it| it.plan));
-        Answer { name, explanation, fetched: input.plan.fetched_modules(), gate }
+        let fetched = input.plan.configuration.fetched_modules();
+        Answer {
+            name,
+            explanation,
+            fetched: fetched.iter().map(Address::to_string).collect(),
+            gate,
+        }
     }
 
     /// Returns the gate's verdict on each plan, and the status apart from those.

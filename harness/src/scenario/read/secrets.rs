@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use tfprobe_analysis::secrets::SourceSecrets;
 use tfprobe_config::syntax::{Body, Expression, ExpressionKind, Operator};
+use tfprobe_config::tree::ModuleTree;
 use tfprobe_model::Value;
 use tfprobe_results::Combination;
-use tfprobe_session::secrets::{ModuleTree, SourceSecrets};
 use tfprobe_system::error::may_hold_secrets;
 
 use super::step::Step;

@@ -2,10 +2,13 @@
 //! is not empty although nothing changed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::atomic::Ordering;
 
+use tfprobe_config::syntax::{Source, parse_expression};
+use tfprobe_config::tree::{BlockName, ResourceMode, Traversal};
 use tfprobe_model::plan::Plan;
-use tfprobe_model::{Address, Value};
+use tfprobe_model::{Address, PathStep, Value};
 use tfprobe_results::{Explained, Observation, Severity, StepCommand, Unsure};
 use tfprobe_session::engine::{Ran, StateCommand};
 use tfprobe_session::observed_plan::ObservedPlan;
@@ -22,18 +25,20 @@ const MAX_ADVICE: usize = 3;
 
 /// The invented attribute that a reference such as `data.aws_ami.this[0].id` leads to.
 fn invention_behind(cloud: &Cloud, reference: &str) -> Option<Invention> {
-    let names = Vec::from_iter(reference.split('.').map(|it| it.split('[').next().unwrap_or(it)));
-    match names[..] {
-        ["data", type_name, _, attribute, ..] => cloud.invention_at(true, type_name, attribute),
-        [type_name, _, attribute, ..] => cloud.invention_at(false, type_name, attribute),
+    let expression = parse_expression(&Source::new("", reference)).ok()?;
+    match Traversal::without_keys(&expression)?.block()? {
+        (BlockName::Resource { mode, type_name, .. }, [PathStep::Key(attribute), ..]) => {
+            cloud.invention_at(mode == ResourceMode::Data, &type_name, attribute)
+        }
         _ => None,
     }
 }
 
 /// `repeated` has the blocks whose instances came from an invented value in earlier plans, and gets
-/// those of this one.
+/// those of this one. `root` is the folder of the planned root module.
 pub(super) fn unsure_in(
     (plan, observed): (&Plan, &ObservedPlan),
+    root: &Path,
     why: &[Explained],
     doubts: &[Doubt],
     inventions: &Cloud,
@@ -41,7 +46,7 @@ pub(super) fn unsure_in(
 ) -> Vec<Unsure> {
     let changes = observed.objects.iter().map(|it| &it.change);
     let dependencies = changes.map(|it| (&it.address, &it.dependencies[..])).collect();
-    repeated.extend(repeated_by_inventions(&plan.configuration, inventions));
+    repeated.extend(repeated_by_inventions(plan, root, inventions));
     SimulatedPlan { plan, why, dependencies, repeated, inventions }.unsure(doubts)
 }
 
@@ -61,7 +66,8 @@ impl Probe<'_> {
             return;
         };
         let (cloud, repeated) = (&simulation.cloud, &mut simulation.repeated);
-        observation.unsure = unsure_in(plans, &observation.why, doubts, cloud, repeated);
+        observation.unsure =
+            unsure_in(plans, &self.workspace.root(), &observation.why, doubts, cloud, repeated);
     }
 
     /// Tells the judge which of the step's values were invented.

@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
+use tfprobe_analysis::secrets::SensitiveArguments;
 use tfprobe_provider_stub::Stub;
 use tfprobe_provider_stub::cluster::Scope;
 use tfprobe_results::RanWith;
 use tfprobe_session::cluster::{Cluster, ClusterOptions};
 use tfprobe_session::engine::{Engine, PassedEnvironment, WorkspaceName};
 use tfprobe_session::logs::LogOptions;
-use tfprobe_session::secrets::SensitiveArguments;
 use tfprobe_session::serving::Attachments;
 use tfprobe_session::simulation::Mocks;
 use tfprobe_system::engine_spec::EngineSpec;

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use tfprobe_analysis::secrets::{SensitiveArguments, SourceSecrets};
 use tfprobe_config::load::ModuleFiles;
+use tfprobe_config::tree::ModuleTree;
 use tfprobe_results::{HIDDEN, Redactor, Secrets};
 use tfprobe_session::configuration::Configuration;
-use tfprobe_session::secrets::{
-    ModuleTree, SensitiveArguments, SourceSecrets, is_ignored, note_source,
-};
+use tfprobe_session::secrets::{is_ignored, note_source};
 use tfprobe_system::error::Result;
 use tfprobe_system::sync::lock;
 

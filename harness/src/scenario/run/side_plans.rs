@@ -131,8 +131,14 @@ impl SidePlanner {
         }
         if let Some((cloud, repeated)) = &self.simulation {
             let (plans, doubts) = ((&plan, &observed), self.doubts.take());
-            observation.unsure =
-                unsure_in(plans, &observation.why, &doubts, cloud, &mut repeated.clone());
+            observation.unsure = unsure_in(
+                plans,
+                &workspace.root(),
+                &observation.why,
+                &doubts,
+                cloud,
+                &mut repeated.clone(),
+            );
         }
         observation.changes = Some(observed.objects.into_iter().map(|it| it.change).collect());
         Ok(Some(plan))

@@ -41,7 +41,7 @@ pub enum Incomplete {
     Partial,
     /// It has no instance of this resource, which has neither `count` nor `for_each`. Only the
     /// source tells whether OpenTofu's `enabled` accounts for that.
-    Lacks(String),
+    Lacks(Address),
 }
 
 pub struct GateVerdict {
@@ -105,11 +105,11 @@ pub fn incompleteness(
     if plan.complete == Some(false) || stored.any(|it| it.is_managed() && !planned.contains(it)) {
         return Some(Incomplete::Partial);
     }
-    let planned: HashSet<_> = planned.iter().map(|it| it.without_keys().to_string()).collect();
-    let blocks = plan.declared_blocks();
-    let absent =
-        blocks.iter().filter(|(name, it)| it["mode"] == "managed" && !planned.contains(*name));
-    let absent = Vec::from_iter(absent.map(|(name, _)| name));
+    let planned: HashSet<_> = planned.into_iter().map(Address::without_keys).collect();
+    let blocks = plan.configuration.bodies();
+    let absent = Vec::from_iter(
+        blocks.keys().filter(|block| block.is_managed() && !planned.contains(*block)),
+    );
     // A plan that destroys everything passes over what is not there.
     let destroys_all = plan.resource_changes.iter().any(|it| {
         it.change.action == Action::Delete
@@ -120,13 +120,8 @@ pub fn incompleteness(
     if plan.complete.is_some() || absent.is_empty() || destroys_all {
         return None;
     }
-    let is_repeated = |name: &str| {
-        let repeats = |key| blocks.get(name).is_some_and(|block| block.get(key).is_some());
-        repeats("count_expression") || repeats("for_each_expression")
-    };
-    let has_one_instance = |name: &&String| {
-        !is_repeated(name) && !name.match_indices('.').any(|(end, _)| is_repeated(&name[..end]))
-    };
+    let is_repeated = |block: Address| blocks.get(&block).is_some_and(|body| body.is_repeated());
+    let has_one_instance = |resource: &&Address| !resource.enclosing().any(is_repeated);
     match by_source() {
         Some(coverage) => (coverage != Coverage::Complete).then_some(Incomplete::Partial),
         None => absent.into_iter().find(has_one_instance).cloned().map(Incomplete::Lacks),

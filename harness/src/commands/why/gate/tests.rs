@@ -62,7 +62,7 @@ fn a_plan_is_incomplete_by_its_own_word_or_by_what_it_lacks() {
         incompleteness(&plan(&[], json!({ "configuration": configuration })), || coverage)
     };
     let counted = || json!({ "count_expression": {} });
-    assert_eq!(lacking(json!({}), None), Some(Incomplete::Lacks("module.m.t.b".to_owned())));
+    assert_eq!(lacking(json!({}), None), Some(Incomplete::Lacks("module.m.t.b".parse().unwrap())));
     assert_eq!(lacking(json!({}), Some(Coverage::Complete)), None);
     assert_eq!(lacking(counted(), None), None);
     assert_eq!(lacking(counted(), Some(Coverage::Partial)), Some(Incomplete::Partial));

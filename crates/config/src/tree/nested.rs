@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use tfprobe_config::syntax::{
+use crate::syntax::{
     Block, Body, Expression, ExpressionKind, For, Item, Operator, SPLAT_ITEM, Span, Splat,
 };
 

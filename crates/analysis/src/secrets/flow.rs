@@ -5,9 +5,8 @@ use std::path::Path;
 use std::rc::Rc;
 
 use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Operator, SPLAT_ITEM};
+use tfprobe_config::tree::{BlockName, ModuleTree, Reference, function_name};
 use tfprobe_model::Value;
-
-use super::modules::ModuleTree;
 
 /// A longer selector is cut short, and an expression that is asked for more parts is taken whole.
 /// Both hide more than is needed, and keep the work linear.
@@ -63,7 +62,7 @@ pub(super) fn scalar_text(value: &Value) -> Option<String> {
 
 /// How a value is related to a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Relation {
+pub enum Relation {
     /// It goes to a variable whose declaration is not at hand.
     Unknown,
     /// It goes into a setting that no plan prints, and that may hold a credential.
@@ -123,12 +122,14 @@ impl<'a> Scope<'a> {
     }
 }
 
-type Sources<'a> = Vec<(Scope<'a>, &'a Expression)>;
+/// A place that a value can be read from: a module's folder, a block in that module, and for a
+/// resource one of its arguments.
+type Slot<'a> = (&'a Path, BlockName, Option<String>);
 
 #[derive(Default)]
 pub(super) struct Flow<'a> {
-    /// What gives a value to each `local.x`, `var.x`, `output.x` and `TYPE.NAME.ARGUMENT` of a module.
-    sources: HashMap<(&'a Path, String), Sources<'a>>,
+    /// The expressions that give each slot its value.
+    sources: HashMap<Slot<'a>, Vec<(Scope<'a>, &'a Expression)>>,
     pub callees: BTreeMap<(&'a Path, &'a str), BTreeSet<&'a Path>>,
     outputs: HashMap<&'a Path, BTreeSet<&'a str>>,
     pending: Vec<(Scope<'a>, &'a Expression, Selector, Relation)>,
@@ -145,29 +146,34 @@ impl<'a> Flow<'a> {
     pub fn new(tree: &'a ModuleTree) -> Self {
         let mut flow = Self { callees: tree.callees(), ..Self::default() };
         for (folder, block) in tree.blocks() {
-            let (first, second) = (block.label(0), block.label(1));
+            let declared = BlockName::declared_by(block);
             for attribute in block.body.attributes() {
-                let name = attribute.name.as_str();
-                let given = match (block.kind.as_str(), name) {
-                    ("locals", _) => vec![(folder, format!("local.{name}"))],
-                    ("variable", "default") => vec![(folder, format!("var.{first}"))],
-                    ("output", "value") => {
-                        flow.outputs.entry(folder).or_default().insert(first);
-                        vec![(folder, format!("output.{first}"))]
+                let argument = || attribute.name.clone();
+                let slots = match (&declared, attribute.name.as_str()) {
+                    (None, _) if block.kind == "locals" => {
+                        vec![(folder, BlockName::Local(argument()), None)]
                     }
-                    ("module", _) => {
-                        let callees = flow.callees[&(folder, first)].iter();
-                        callees.map(|callee| (*callee, format!("var.{name}"))).collect()
+                    (Some(name @ BlockName::Variable(_)), "default") => {
+                        vec![(folder, name.clone(), None)]
                     }
-                    ("resource", _) => vec![(folder, format!("{first}.{second}.{name}"))],
-                    (kind @ ("data" | "ephemeral"), _) => {
-                        vec![(folder, format!("{kind}.{first}.{second}.{name}"))]
+                    (Some(name @ BlockName::Output(_)), "value") => {
+                        flow.outputs.entry(folder).or_default().insert(block.label(0));
+                        vec![(folder, name.clone(), None)]
+                    }
+                    (Some(BlockName::Module(_)), _) => {
+                        let callees = flow.callees[&(folder, block.label(0))].iter();
+                        callees
+                            .map(|callee| (*callee, BlockName::Variable(argument()), None))
+                            .collect()
+                    }
+                    (Some(name @ BlockName::Resource { .. }), _) => {
+                        vec![(folder, name.clone(), Some(argument()))]
                     }
                     _ => Vec::new(),
                 };
-                for name in given {
+                for slot in slots {
                     let source = (Scope::of(folder, block), &attribute.value);
-                    flow.sources.entry(name).or_default().push(source);
+                    flow.sources.entry(slot).or_default().push(source);
                 }
             }
         }
@@ -180,12 +186,12 @@ impl<'a> Flow<'a> {
         scope: &Scope<'a>,
         it: &'a Expression,
         parts: &[SelectorStep],
-        how: Relation,
+        relation: Relation,
     ) {
         let followed = self.followed.entry(it).or_default();
         let length = if followed.len() < MAX_SELECTORS { parts.len().min(MAX_STEPS) } else { 0 };
-        if followed.insert((parts[..length].to_vec(), how)) {
-            self.pending.push((scope.clone(), it, parts[..length].to_vec(), how));
+        if followed.insert((parts[..length].to_vec(), relation)) {
+            self.pending.push((scope.clone(), it, parts[..length].to_vec(), relation));
         }
     }
 
@@ -194,30 +200,24 @@ impl<'a> Flow<'a> {
         folder: &'a Path,
         name: &str,
         parts: &[SelectorStep],
-        how: Relation,
+        relation: Relation,
     ) {
         if folder.as_os_str().is_empty() {
-            self.root_variables.insert((name.to_owned(), parts.to_vec(), how));
+            self.root_variables.insert((name.to_owned(), parts.to_vec(), relation));
         }
-        self.mark_named(folder, format!("var.{name}"), parts, how);
+        self.mark_slot(&(folder, BlockName::Variable(name.to_owned()), None), parts, relation);
     }
 
-    fn mark_named(
-        &mut self,
-        folder: &'a Path,
-        name: String,
-        parts: &[SelectorStep],
-        how: Relation,
-    ) {
-        for (scope, source) in self.sources.get(&(folder, name)).cloned().unwrap_or_default() {
-            self.mark(&scope, source, parts, how);
+    fn mark_slot(&mut self, slot: &Slot<'a>, parts: &[SelectorStep], relation: Relation) {
+        for (scope, source) in self.sources.get(slot).cloned().unwrap_or_default() {
+            self.mark(&scope, source, parts, relation);
         }
     }
 
     /// Follows everything that has been marked to its ends.
     pub fn run(&mut self) {
-        while let Some((scope, expression, parts, how)) = self.pending.pop() {
-            self.follow(&scope, expression, &parts, how);
+        while let Some((scope, expression, parts, relation)) = self.pending.pop() {
+            self.follow(&scope, expression, &parts, relation);
         }
     }
 
@@ -226,16 +226,17 @@ impl<'a> Flow<'a> {
         scope: &Scope<'a>,
         it: &'a Expression,
         parts: &[SelectorStep],
-        how: Relation,
+        relation: Relation,
     ) {
-        let (rest, derived) = (parts.get(1..).unwrap_or_default(), how.min(Relation::Ingredient));
+        let (rest, derived) =
+            (parts.get(1..).unwrap_or_default(), relation.min(Relation::Ingredient));
         match &it.kind {
-            ExpressionKind::Literal(_) => self.literals.push((it, how)),
-            ExpressionKind::Variable(name) => self.follow_name(scope, name, parts, how),
+            ExpressionKind::Literal(_) => self.literals.push((it, relation)),
+            ExpressionKind::Variable(name) => self.follow_name(scope, name, parts, relation),
             ExpressionKind::Tuple(items) => {
                 for (index, item) in items.iter().enumerate() {
                     if let Some(rest) = SelectorStep::for_item(parts, index) {
-                        self.mark(scope, item, rest, how);
+                        self.mark(scope, item, rest, relation);
                     }
                 }
             }
@@ -244,27 +245,32 @@ impl<'a> Flow<'a> {
                     match (SelectorStep::of(key), parts.first()) {
                         (SelectorStep::Key(key), Some(step)) if !step.admits(&key) => continue,
                         (_, Some(_)) => {}
-                        (SelectorStep::Key(_), None) => self.keys.push((key, how)),
+                        (SelectorStep::Key(_), None) => self.keys.push((key, relation)),
                         (SelectorStep::Any, None) => self.mark(scope, key, &[], derived),
                     }
-                    self.mark(scope, value, rest, how);
+                    self.mark(scope, value, rest, relation);
                 }
             }
             ExpressionKind::For(each) => {
                 let inner = scope.with(&each.value_name, &each.collection, false);
-                self.mark(&inner, &each.value, rest, how);
+                self.mark(&inner, &each.value, rest, relation);
                 if let Some(key) = each.key.as_ref().filter(|_| parts.is_empty()) {
                     self.mark(&inner, key, &[], derived);
                 }
             }
             ExpressionKind::Splat(splat) => {
-                self.mark(&scope.with(SPLAT_ITEM, &splat.source, false), &splat.each, rest, how);
+                self.mark(
+                    &scope.with(SPLAT_ITEM, &splat.source, false),
+                    &splat.each,
+                    rest,
+                    relation,
+                );
             }
             ExpressionKind::Operation(operator, operands) => {
                 let function = function_name(it).unwrap_or_default();
                 let selects = matches!(operator, Operator::Attribute | Operator::Index)
                     || matches!(function, "lookup" | "element");
-                let (operands, parts, how) = match &operands[..] {
+                let (operands, parts, relation) = match &operands[..] {
                     // What chooses a secret is not a part of it.
                     [collection, key, default @ ..] if selects => {
                         let step = if function == "element" {
@@ -272,19 +278,19 @@ impl<'a> Flow<'a> {
                         } else {
                             SelectorStep::of(key)
                         };
-                        self.mark(scope, collection, &[&[step], parts].concat(), how);
-                        (default, parts, how)
+                        self.mark(scope, collection, &[&[step], parts].concat(), relation);
+                        (default, parts, relation)
                     }
                     [_, results @ ..] if *operator == Operator::Conditional => {
-                        (results, parts, how)
+                        (results, parts, relation)
                     }
                     _ if matches!(function, "file" | "filebase64") => {
-                        return self.reads.push((scope.folder, it, how));
+                        return self.reads.push((scope.folder, it, relation));
                     }
-                    all if KEEPS_SHAPE.contains(&function) => (all, parts, how),
+                    all if KEEPS_SHAPE.contains(&function) => (all, parts, relation),
                     all => (all, &[][..], derived),
                 };
-                operands.iter().for_each(|operand| self.mark(scope, operand, parts, how));
+                operands.iter().for_each(|operand| self.mark(scope, operand, parts, relation));
             }
         }
     }
@@ -294,7 +300,7 @@ impl<'a> Flow<'a> {
         scope: &Scope<'a>,
         name: &str,
         parts: &[SelectorStep],
-        how: Relation,
+        relation: Relation,
     ) {
         let folder = scope.folder;
         if let Some(Binding { collection, is_pair, outer, .. }) = scope.binding(name) {
@@ -303,32 +309,48 @@ impl<'a> Flow<'a> {
                 [_, rest @ ..] if *is_pair => rest,
                 all => all,
             };
-            return self.mark(outer, collection, &[&[SelectorStep::Any], within].concat(), how);
+            return self.mark(
+                outer,
+                collection,
+                &[&[SelectorStep::Any], within].concat(),
+                relation,
+            );
         }
-        let [SelectorStep::Key(second), rest @ ..] = parts else { return };
-        match (name, rest) {
-            ("var", _) => self.mark_variable(folder, second, rest, how),
-            ("local", _) => self.mark_named(folder, format!("local.{second}"), rest, how),
-            ("module", _) => {
-                let callees = self.callees.get(&(folder, second.as_str())).cloned();
-                for callee in callees.unwrap_or_default() {
-                    let outputs = self.outputs.get(callee).cloned().unwrap_or_default();
-                    let is_output =
-                        matches!(rest, [SelectorStep::Key(it), ..] if outputs.contains(&**it));
-                    // What is not the name of an output is the key of an instance.
-                    let steps = rest.get(usize::from(!is_output)..).unwrap_or_default();
-                    for output in outputs {
-                        if steps.first().is_none_or(|step| step.admits(output)) {
-                            let within = steps.get(1..).unwrap_or_default();
-                            self.mark_named(callee, format!("output.{output}"), within, how);
-                        }
-                    }
+        let word = |position: usize| match position.checked_sub(1).map(|step| parts.get(step)) {
+            None => name,
+            Some(Some(SelectorStep::Key(word))) => word,
+            Some(_) => "",
+        };
+        let (Reference::Block(block), used) = Reference::read(word) else { return };
+        let Some(rest) = parts.get(used - 1..) else { return };
+        match &block {
+            BlockName::Variable(name) => self.mark_variable(folder, name, rest, relation),
+            BlockName::Module(call) => self.mark_outputs(folder, call, rest, relation),
+            BlockName::Resource { .. } => self.mark_argument(folder, &block, rest, relation),
+            _ => self.mark_slot(&(folder, block, None), rest, relation),
+        }
+    }
+
+    /// Marks the outputs that `parts` select in the value of a module call.
+    fn mark_outputs(
+        &mut self,
+        folder: &'a Path,
+        call: &str,
+        parts: &[SelectorStep],
+        relation: Relation,
+    ) {
+        for callee in self.callees.get(&(folder, call)).cloned().unwrap_or_default() {
+            let outputs = self.outputs.get(callee).cloned().unwrap_or_default();
+            let is_output =
+                matches!(parts, [SelectorStep::Key(key), ..] if outputs.contains(&**key));
+            // What is not the name of an output is the key of an instance.
+            let steps = parts.get(usize::from(!is_output)..).unwrap_or_default();
+            for output in outputs {
+                if steps.first().is_none_or(|step| step.admits(output)) {
+                    let slot = (callee, BlockName::Output(output.to_owned()), None);
+                    self.mark_slot(&slot, steps.get(1..).unwrap_or_default(), relation);
                 }
             }
-            ("data" | "ephemeral", [SelectorStep::Key(third), rest @ ..]) => {
-                self.mark_argument(folder, &format!("{name}.{second}.{third}"), rest, how);
-            }
-            _ => self.mark_argument(folder, &format!("{name}.{second}"), rest, how),
         }
     }
 
@@ -337,24 +359,15 @@ impl<'a> Flow<'a> {
     fn mark_argument(
         &mut self,
         folder: &'a Path,
-        block: &str,
+        block: &BlockName,
         parts: &[SelectorStep],
-        how: Relation,
+        relation: Relation,
     ) {
         for (at, step) in parts.iter().enumerate().take(2) {
             if let SelectorStep::Key(argument) = step {
-                let (name, how) = (format!("{block}.{argument}"), how.min(Relation::Ingredient));
-                self.mark_named(folder, name, &parts[at + 1..], how);
+                let slot = (folder, block.clone(), Some(argument.clone()));
+                self.mark_slot(&slot, &parts[at + 1..], relation.min(Relation::Ingredient));
             }
         }
-    }
-}
-
-pub(super) fn function_name(expression: &Expression) -> Option<&str> {
-    match &expression.kind {
-        ExpressionKind::Operation(Operator::Call { name, .. }, _) => {
-            Some(name.strip_prefix("core::").unwrap_or(name))
-        }
-        _ => None,
     }
 }

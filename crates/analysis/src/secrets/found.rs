@@ -1,4 +1,4 @@
-//! The secrets of one configuration's source, and how they are taken out of it.
+//! The secrets of one configuration's source, and relation they are taken out of it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -6,18 +6,30 @@ use std::path::{Path, PathBuf};
 
 use tfprobe_config::eval::{Environment, Scope, evaluate};
 use tfprobe_config::syntax::Expression;
+use tfprobe_config::tree::ModuleTree;
 use tfprobe_model::{EngineName, EngineVersion, Value};
-use tfprobe_results::{HIDDEN, Secrets};
 
 use super::arguments::SensitiveArguments;
 use super::credentials::mark_credentials;
 use super::flow::{Flow, Relation, Selector, SelectorStep, scalar_text};
-use super::modules::ModuleTree;
 use super::origins;
+
+/// The text that stands in the place of a secret.
+pub const HIDDEN: &str = "(sensitive)";
+
+/// Keeps the secrets that are found, so that their copies can be hidden in other text.
+pub trait SecretStore {
+    fn note(&mut self, value: &Value, relation: Relation);
+
+    /// Notes the words that the source uses openly, as the names of blocks and attributes.
+    fn note_names(&mut self, names: &BTreeSet<String>);
+}
 
 #[derive(Default)]
 pub struct SourceSecrets {
-    literals: Secrets,
+    literals: Vec<(Value, Relation)>,
+    /// The words that name a block, an argument or an attribute.
+    names: BTreeSet<String>,
     /// Where secrets are written, by the path of each file.
     spans: BTreeMap<String, Vec<Range<usize>>>,
     /// The secret parts of each root variable.
@@ -53,12 +65,13 @@ impl SourceSecrets {
                 found.add_literal(key, Relation::Ingredient.min(*relation));
             }
         }
-        found.literals.add_names(names);
+        found.names = names;
         for (name, selector, relation) in flow.root_variables {
             found.variables.entry(name).or_default().insert((selector, relation));
         }
         let reads = flow.reads.into_iter();
-        found.reads = reads.map(|(folder, call, how)| (folder.into(), call.clone(), how)).collect();
+        found.reads =
+            reads.map(|(folder, call, relation)| (folder.into(), call.clone(), relation)).collect();
         found
     }
 
@@ -73,19 +86,20 @@ impl SourceSecrets {
         if !is_shown {
             let span = &literal.span;
             self.spans.entry(span.source.name().to_owned()).or_default().push(span.range.clone());
-            note(&mut self.literals, value, relation);
+            self.literals.push((value.clone(), relation));
         }
     }
 
     /// Notes the literals, so that their copies are hidden too.
-    pub fn note_literals(&self, secrets: &mut Secrets) {
-        secrets.add(self.literals.clone());
+    pub fn note_literals(&self, secrets: &mut impl SecretStore) {
+        self.literals.iter().for_each(|(value, relation)| secrets.note(value, *relation));
+        secrets.note_names(&self.names);
     }
 
     /// Notes the secret parts of a value that is given to a root variable.
-    pub fn note_variable(&self, secrets: &mut Secrets, name: &str, value: &Value) {
+    pub fn note_variable(&self, secrets: &mut impl SecretStore, name: &str, value: &Value) {
         for (selector, relation) in self.variables.get(name).into_iter().flatten() {
-            selected(value, selector).into_iter().for_each(|part| note(secrets, part, *relation));
+            selected(value, selector).into_iter().for_each(|part| secrets.note(part, *relation));
         }
     }
 
@@ -108,12 +122,12 @@ impl SourceSecrets {
     }
 
     /// Notes the contents of secret files whose paths depend on nothing but `path`.
-    pub fn note_files(&self, secrets: &mut Secrets, root: &Path) {
+    pub fn note_files(&self, secrets: &mut impl SecretStore, root: &Path) {
         let engine = EngineVersion::newest(EngineName::Tofu);
         let environment = Environment::new(engine).with_base_folder(root);
         for (folder, call, relation) in &self.reads {
-            if let Ok(contents) = evaluate(call, &Paths(folder), &environment) {
-                note(secrets, &contents, *relation);
+            if let Ok(contents) = evaluate(call, &PathScope(folder), &environment) {
+                secrets.note(&contents, *relation);
             }
         }
     }
@@ -137,16 +151,6 @@ impl SourceSecrets {
     }
 }
 
-fn note(secrets: &mut Secrets, value: &Value, relation: Relation) {
-    match relation {
-        Relation::Same => secrets.add_value(value),
-        Relation::Ingredient => secrets.add_ingredient(value),
-        Relation::Credential => secrets.add_credential(value),
-        Relation::Private => secrets.add_private(value),
-        Relation::Unknown => {}
-    }
-}
-
 fn selected<'v>(value: &'v Value, selector: &[SelectorStep]) -> Vec<&'v Value> {
     match (selector.split_first(), value.entries(), value.items()) {
         (Some((step, rest)), Some(entries), _) => {
@@ -164,9 +168,9 @@ fn selected<'v>(value: &'v Value, selector: &[SelectorStep]) -> Vec<&'v Value> {
 }
 
 /// A scope that has only `path`, for the module in this folder.
-pub(super) struct Paths<'a>(pub &'a Path);
+pub struct PathScope<'a>(pub &'a Path);
 
-impl Scope for Paths<'_> {
+impl Scope for PathScope<'_> {
     fn variable(&self, name: &str) -> Option<Value> {
         let module = Value::string(&Path::new(".").join(self.0).to_string_lossy());
         let paths = [("module", module), ("root", ".".into()), ("cwd", ".".into())];

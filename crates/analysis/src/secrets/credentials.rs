@@ -3,12 +3,11 @@
 //! Schemas do not mark every credential: `aws` marks neither `secret_key` nor `token`. So a setting
 //! is withheld unless its name says that it is a place or a label.
 
-use tfprobe_analysis::names_a_secret;
 use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Item};
+use tfprobe_config::tree::{ModuleTree, STATE_SETTINGS};
+use tfprobe_model::names_a_secret;
 
 use super::flow::{Flow, Relation, Scope};
-use super::modules::ModuleTree;
-use crate::configuration::STATE_SETTINGS;
 
 /// The last words of settings that say where a credential is kept.
 const FILES: [&str; 5] = ["path", "paths", "file", "files", "dir"];

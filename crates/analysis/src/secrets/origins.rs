@@ -3,13 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Item, Operator, SPLAT_ITEM};
+use tfprobe_config::tree::{CallBlock, ModuleTree, function_name, has_flag};
 
 use super::arguments::SensitiveArguments;
-use super::flow::{Flow, Relation, Scope, SelectorStep, function_name};
-use super::modules::{ModuleTree, has_flag};
-
-const CALL_SETTINGS: [&str; 6] =
-    ["source", "version", "count", "for_each", "providers", "depends_on"];
+use super::flow::{Flow, Relation, Scope, SelectorStep};
 
 fn is_secret(block: &Block) -> bool {
     has_flag(block, "sensitive") || has_flag(block, "ephemeral")
@@ -33,15 +30,16 @@ pub(super) fn mark_expressions<'a>(
     let declared: HashSet<_> = variables.map(|(folder, block)| (folder, block.label(0))).collect();
     for (folder, block) in tree.blocks() {
         let scope = Scope::of(folder, block);
-        for attribute in block.body.attributes() {
-            let name = attribute.name.as_str();
-            if block.kind == "output" && name == "value" && is_secret(block) {
-                flow.mark(&scope, &attribute.value, &[], Relation::Same);
-            } else if block.kind == "module" && !CALL_SETTINGS.contains(&name) {
-                let callees = &flow.callees[&(folder, block.label(0))];
-                if !callees.iter().any(|callee| declared.contains(&(*callee, name))) {
-                    flow.mark(&scope, &attribute.value, &[], Relation::Unknown);
-                }
+        if block.kind == "output"
+            && is_secret(block)
+            && let Some(value) = block.body.attribute("value")
+        {
+            flow.mark(&scope, &value.value, &[], Relation::Same);
+        }
+        for input in CallBlock::of(block).into_iter().flat_map(CallBlock::inputs) {
+            let callees = &flow.callees[&(folder, block.label(0))];
+            if !callees.iter().any(|callee| declared.contains(&(*callee, input.name.as_str()))) {
+                flow.mark(&scope, &input.value, &[], Relation::Unknown);
             }
         }
         let checked = block.body.blocks_of("data").filter(|_| block.kind == "check");
