@@ -7,23 +7,14 @@ use tfprobe_config::tree::{Definitions, ModulePath};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, ActionSummary, Address};
 
-use crate::causes::{Blocked, CauseTracer};
+use crate::causes::{Blocked, CauseTracer, find_unplanned, find_without_provider};
 use crate::chain::{Coverage, Explained, Explanation, Hop, Note};
 use crate::edits::{Base, EditFinder, with_finder};
+use crate::graph::Redact;
 use crate::objects::{Object, Objects};
 use crate::provenance::ValueTracer;
 use crate::source::Sources;
 use crate::stack::with_stack;
-
-/// Takes secrets out of an explanation. Each hop is given once, however many chains share it.
-pub trait Redact {
-    fn hop(&self, hop: &mut Hop);
-
-    fn explained(&self, explained: &mut Explained);
-
-    /// A sentence in which addresses may have secrets as their keys.
-    fn keys_in(&self, text: &mut String);
-}
 
 #[derive(Debug, thiserror::Error)]
 pub enum ExplainError {
@@ -104,10 +95,9 @@ fn find_chains(
     let plan = objects.plan;
     let values = ValueTracer::new(objects, root.clone(), sources);
     let is_edited = |hop: &Hop| edits.is_some_and(|it| it.accounts_for(hop));
-    let mut tracer = CauseTracer::new(&values, root);
-    tracer.is_edited = &is_edited;
+    let mut tracer = CauseTracer::new(&values, &is_edited);
     let (mut blocked, mut missing) = (Vec::new(), Vec::new());
-    tracer.find_unplanned(&values.root, &mut blocked, &mut missing);
+    find_unplanned(&values, &values.root, &mut blocked, &mut missing);
     // A plan that destroys everything passes over what is not there.
     let destroys_all = objects.all.iter().any(|it| {
         it.action == Action::Delete && it.reason.is_none() && !it.is_deposed && !it.is_output()
@@ -116,7 +106,7 @@ fn find_chains(
     let left_out = objects.all.iter().filter(|it| !it.is_planned && it.address.is_managed());
     missing.extend(left_out.map(|it| it.address.to_string()));
     blocked.retain(|_| plan.may_have_failed());
-    blocked.extend(tracer.find_without_provider());
+    blocked.extend(find_without_provider(&values));
     let (coverage, mut notes) = coverage(plan, &blocked, &missing);
     notes.extend(sourceless(&ModulePath::default(), root));
 

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use crate::chain::{Chain, Effect, Hop, Note};
-use crate::explain::Redact;
+use crate::chain::{Chain, Effect, Explained, Hop, Note};
 
 pub type NodeId = usize;
 
@@ -188,4 +187,14 @@ impl Graph {
         }
         chains
     }
+}
+
+/// Takes secrets out of an explanation. Each hop is given once, however many chains share it.
+pub trait Redact {
+    fn hop(&self, hop: &mut Hop);
+
+    fn explained(&self, explained: &mut Explained);
+
+    /// A sentence in which addresses may have secrets as their keys.
+    fn keys_in(&self, text: &mut String);
 }

@@ -32,6 +32,7 @@ pub use chain::{
     Hop, Layer, Note, Part, PartChange, Spelling,
 };
 pub use edits::{Base, GivenVariables, VariableFileUse, VariableTexts};
-pub use explain::{Asked, ExplainError, Redact, explain_against};
+pub use explain::{Asked, ExplainError, explain_against};
+pub use graph::Redact;
 pub use moves::{Doubt, Move, Renames, Shift, find_renames, likely_moves, summarise_moves};
 pub use source::Sources;

@@ -1,16 +1,16 @@
 //! Why the engine creates, updates, replaces, reads or deletes an object, and why an attribute of
 //! it is not what it was.
 
-use tfprobe_config::syntax::Expression;
-use tfprobe_config::tree::{BlockAddress, IGNORE_CHANGES, REPLACE_TRIGGERED_BY, Traversal};
+use tfprobe_config::tree::{BlockAddress, IGNORE_CHANGES, REPLACE_TRIGGERED_BY};
 use tfprobe_model::state::ShownResource;
-use tfprobe_model::{Action, ActionReason, AttributePath, Feature, Key, PathStep};
+use tfprobe_model::{Action, ActionReason, AttributePath, PathStep};
 
 use super::remedies;
-use super::tracer::{CauseTracer, Question, Subject};
+use super::subject::Subject;
+use super::tracer::{CauseTracer, Question};
+use super::unchanged::fires_triggers;
 use crate::chain::{Cause, Effect, Hop, Note};
 use crate::graph::{Link, NodeId};
-use crate::objects::ObjectId;
 use crate::text::{path_text, place_text};
 
 impl CauseTracer<'_> {
@@ -49,15 +49,11 @@ impl CauseTracer<'_> {
         causes
     }
 
-    pub(super) fn root(&mut self, hop: Hop, cause: Cause) -> NodeId {
-        self.graph.hop(Hop { cause: Some(cause), ..hop }, [])
-    }
-
     /// A hop whose cause cannot be followed. Whatever changes among the blocks that the state lists
     /// as its dependencies may be it.
     pub(super) fn untraced(&mut self, it: &Subject, mut hop: Hop, why: &str) -> Vec<NodeId> {
         let objects = self.values.objects;
-        let stored = it.object.stored.filter(|_| !self.root.has_all_source());
+        let stored = it.object.stored.filter(|_| !self.values.root.module.has_all_source());
         let changing = stored
             .into_iter()
             .flat_map(ShownResource::dependencies)
@@ -132,54 +128,13 @@ impl CauseTracer<'_> {
         hops
     }
 
-    /// The instances that an entry of `replace_triggered_by` names, and the attribute in them.
-    pub(super) fn trigger_of(
-        &self,
-        it: &Subject,
-        entry: &Expression,
-    ) -> Option<(Vec<ObjectId>, Vec<PathStep>)> {
-        let (first, keys) = Traversal::split(entry)?;
-        let mut steps = vec![PathStep::Key(first.to_owned())];
-        for key in keys {
-            steps.push(self.values.evaluate(key, &it.scope).to_step()?);
-        }
-        let traversal = Traversal { steps };
-        let (name, steps) = traversal.block()?;
-        let objects = self.values.objects;
-        let all = objects.of_block(&it.scope.instance.address_of(&name));
-        Some(
-            match steps
-                .split_first()
-                .filter(|_| all.iter().any(|id| objects[*id].address.key().is_some()))
-            {
-                Some((key, path)) => {
-                    let found = all.binary_search_by(|id| {
-                        objects[*id].address.key().cmp(&Some(&Key::from(key)))
-                    });
-                    (Vec::from_iter(found.ok().map(|at| all[at])), path.to_vec())
-                }
-                None => (all.to_vec(), steps.to_vec()),
-            },
-        )
-    }
-
-    /// Whether this action upstream counts for `replace_triggered_by`.
-    pub(super) fn fires_triggers(&self, action: Action) -> bool {
-        match action {
-            Action::Create | Action::CreateForget => {
-                self.values.objects.plan.engine().has(Feature::TriggersOnCreate)
-            }
-            _ => action == Action::Update || action.is_replace(),
-        }
-    }
-
     fn triggers(&mut self, it: &Subject) -> Vec<NodeId> {
         let mut hops = Vec::new();
         for entry in it.block.map_or(&[][..], |block| block.listed(REPLACE_TRIGGERED_BY)) {
-            let Some((ids, path)) = self.trigger_of(it, entry) else { continue };
+            let Some((ids, path)) = it.trigger_of(entry) else { continue };
             for id in ids {
                 let upstream = &self.values.objects[id];
-                let fires = self.fires_triggers(upstream.action)
+                let fires = fires_triggers(self.values.objects, upstream.action)
                     && (path.is_empty() || upstream.sides.at(&path).differs());
                 if !fires {
                     continue;
@@ -237,7 +192,7 @@ impl CauseTracer<'_> {
         let mut hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
         let is_refreshed = object.address.is_managed() && sides.is_read_differently();
         if is_refreshed && (!sides.differs() || causes.is_empty()) {
-            self.show(it, path, [sides.last_applied, sides.refreshed], &mut hop);
+            self.secrecy.show(it, path, [sides.last_applied, sides.refreshed], &mut hop);
             if !sides.has_drifted() {
                 let type_name = object.address.type_name();
                 hop.root_cause =

@@ -2,9 +2,10 @@
 
 use tfprobe_model::{AttributePath, PathStep};
 
-use super::leaves::Leaf;
+use super::leaves::{Leaf, leaves};
 use super::remedies;
-use super::tracer::{CauseTracer, Subject};
+use super::subject::Subject;
+use super::tracer::CauseTracer;
 use crate::chain::{Cause, Effect, Hop};
 use crate::graph::NodeId;
 use crate::provenance::{Remark, fits, fits_loosely};
@@ -14,7 +15,7 @@ use crate::text::{path_text, place_text};
 impl CauseTracer<'_> {
     /// Hops for the differences at `path` that the source sets.
     pub(super) fn configured(&mut self, it: &Subject, path: &[PathStep]) -> Vec<NodeId> {
-        let leaves = self.leaves(it, path);
+        let leaves = leaves(it, path);
         leaves
             .iter()
             .filter(|leaf| !leaf.is_computed())
@@ -31,7 +32,7 @@ impl CauseTracer<'_> {
     ) -> Vec<NodeId> {
         let mut hops = Vec::new();
         for path in paths {
-            let leaves = self.leaves(it, &path.0);
+            let leaves = leaves(it, &path.0);
             let is_set = |leaf: &Leaf| !leaf.is_computed();
             let is_telling = |leaf: &Leaf| {
                 !leaf.sides.is_unknown() || it.no_source().is_some() && !path.0.is_empty()
@@ -65,14 +66,14 @@ impl CauseTracer<'_> {
         }
         if sides.reverts_drift() && !it.object.sides.refreshed.is_null() {
             let mut drift = Hop { effect: Some(Effect::Changed), ..hop.clone() };
-            self.show(it, path, [sides.last_applied, sides.refreshed], &mut drift);
+            self.secrecy.show(it, path, [sides.last_applied, sides.refreshed], &mut drift);
             hops.push(self.root(drift, Cause::Drift));
         }
         if !is_unknown {
             if sides.is_as_last_applied() {
                 return hops;
             }
-            self.show(it, path, [sides.last_applied, sides.planned], &mut hop);
+            self.secrecy.show(it, path, [sides.last_applied, sides.planned], &mut hop);
         }
         let counts = !it.object.action.is_replace()
             || it.object.replace_paths.iter().any(|it| it.0.first() == path.first());
@@ -144,7 +145,7 @@ impl CauseTracer<'_> {
                     hops.extend(self.configured(it, &step));
                 }
             } else if let Some(cause) =
-                self.follow(&self.values.evaluate(expression, &it.scope).settled().all_changes())
+                self.follow(&it.evaluate(expression).settled().all_changes())
             {
                 hops.push(
                     self.graph

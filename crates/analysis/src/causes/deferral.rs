@@ -1,22 +1,21 @@
 //! Why a data source is not read until apply.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use tfprobe_config::syntax::Expression;
-use tfprobe_config::tree::{BlockAddress, Node, references};
+use tfprobe_config::tree::references;
 use tfprobe_model::{Action, ActionReason, PathStep};
 
-use super::remedies::{self, Wait};
-use super::tracer::{CauseTracer, Question, Subject};
+use super::dependencies::is_pending;
+use super::remedies;
+use super::remedies::Wait;
+use super::subject::Subject;
+use super::tracer::{CauseTracer, Question};
 use crate::chain::{Cause, Effect, Hop};
 use crate::graph::NodeId;
 use crate::objects::ObjectId;
 use crate::provenance::ModuleInstance;
 use crate::text::place_text;
-
-/// For a node of the dependency graph, the pending changes at or above it.
-#[derive(Default)]
-pub(super) struct Waits(HashMap<BlockAddress, Vec<ObjectId>>);
 
 impl CauseTracer<'_> {
     pub(super) fn deferral(&mut self, it: &Subject) -> Vec<NodeId> {
@@ -30,7 +29,7 @@ impl CauseTracer<'_> {
         let mut hops = Vec::new();
         for (name, expression) in block.settings() {
             let is_unknown = it.object.sides.child(&PathStep::Key(name.clone())).has_unknown();
-            let value = self.values.evaluate(expression, &it.scope);
+            let value = it.evaluate(expression);
             let because = if value.has_opaque() { value.all_changes() } else { value.unknowns() };
             if let Some(cause) = self.follow(&because).filter(|_| is_unknown) {
                 hops.push(
@@ -95,42 +94,30 @@ impl CauseTracer<'_> {
     /// Each pending change that `expression` waits for. `reach` is told whether a reference is to a
     /// resource, and answers whether what is above it counts too, or `None` to pass over it.
     fn waiting_for(
-        &mut self,
+        &self,
         it: &Subject,
         expression: &Expression,
         within: &ModuleInstance,
         reach: &dyn Fn(bool) -> Option<bool>,
     ) -> Vec<ObjectId> {
         let objects = self.values.objects;
-        let is_pending = |id: &&ObjectId| {
-            let object = &objects[**id];
-            object.address.is_managed() && !object.is_output() && object.action != Action::NoOp
-        };
         let mut ids = Vec::new();
         for traversal in references(expression) {
-            let Some((block, _)) = self.dependencies().resolve(&within.path, &traversal) else {
+            let Some((block, _)) = self.dependencies.graph().resolve(&within.path, &traversal)
+            else {
                 continue;
             };
             match reach(block.name.resource_mode().is_some()) {
                 None => {}
                 Some(false) => {
                     ids.extend(
-                        objects.of_block(&within.address_of(&block.name)).iter().filter(is_pending),
+                        objects
+                            .of_block(&within.address_of(&block.name))
+                            .iter()
+                            .filter(|id| is_pending(&objects[**id])),
                     );
                 }
-                Some(true) => {
-                    if !self.waits.0.contains_key(&block) {
-                        let start = vec![Node::Block(block.clone())];
-                        let upstream =
-                            self.dependencies().dependencies_of(start, &mut HashSet::new());
-                        let blocks = upstream.iter().filter_map(Node::block);
-                        let instances = blocks.flat_map(|block| objects.of_definition(block));
-                        self.waits
-                            .0
-                            .insert(block.clone(), instances.filter(is_pending).copied().collect());
-                    }
-                    ids.extend(&self.waits.0[&block]);
-                }
+                Some(true) => ids.extend(self.dependencies.pending_upstream_of(block, objects)),
             }
         }
         // Another instance of the data source's own module does not hold it up.

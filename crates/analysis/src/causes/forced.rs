@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 
 use tfprobe_model::{AttributePath, PathStep};
 
-use super::tracer::{CauseTracer, Subject};
+use super::subject::Subject;
+use super::suspects::Suspects;
+use super::tracer::CauseTracer;
 use crate::chain::{Cause, Effect, Hop, Note};
 use crate::graph::NodeId;
 
@@ -65,8 +67,7 @@ impl CauseTracer<'_> {
     fn write_only(&mut self, it: &Subject, name: &str, others: &[NodeId]) -> Vec<NodeId> {
         let path = argument(name);
         let sides = it.object.sides.at(&path.0);
-        let value =
-            it.argument(&path.0).map(|(written, _)| self.values.evaluate(written, &it.scope));
+        let value = it.argument(&path.0).map(|(written, _)| it.evaluate(written));
         let is_set = value.is_some_and(|it| !it.is_null());
         if !sides.planned.is_null()
             || !sides.refreshed.is_null()
@@ -119,8 +120,7 @@ impl CauseTracer<'_> {
 
     fn rooted_at(&mut self, it: &Subject, name: &str, hop: Hop) -> Vec<NodeId> {
         let written = it.block.and_then(|block| block.get(name));
-        let suspects =
-            written.map(|it_is| self.suspects_in(&self.values.evaluate(it_is, &it.scope)));
+        let suspects = written.map(|it_is| Suspects::in_value(self.values, &it.evaluate(it_is)));
         self.rooted_in(it, suspects.unwrap_or_default(), hop, Cause::ChangedArgument)
     }
 }

@@ -8,9 +8,12 @@ use tfprobe_config::syntax::{ExpressionKind, Operator};
 use tfprobe_config::tree::{Definition, Definitions, ENABLED, references};
 use tfprobe_model::Key;
 
-use super::origins::Suspects;
 use super::remedies;
-use super::tracer::{CauseTracer, Subject};
+use super::renames::{blocked_move, removed};
+use super::siblings::Choice;
+use super::subject::Subject;
+use super::suspects::Suspects;
+use super::tracer::CauseTracer;
 use crate::chain::{Cause, Effect, Hop};
 use crate::graph::NodeId;
 use crate::provenance::{
@@ -28,14 +31,6 @@ pub(super) fn has_key(repetition: &Traced, key: Option<&Key>) -> Option<bool> {
     }
 }
 
-/// A `count` or `for_each` that is a conditional.
-pub(super) struct Choice {
-    condition: Trace,
-    /// The inputs of the result that is taken. `None` if that is a constant, such as 0.
-    taken: Option<Trace>,
-    other: Traced,
-}
-
 /// A repeated block and one of its keys.
 struct Keyed<'a> {
     address: String,
@@ -49,7 +44,7 @@ impl CauseTracer<'_> {
         if it.object.existed() {
             return self.not_found(it);
         }
-        if let Some(rename) = self.rename_of(&it.object.address) {
+        if let Some(rename) = self.renames().of(&it.object.address) {
             let hop = Hop { root_cause: Some(rename.sentence()), ..it.hop() };
             return vec![self.root(hop, Cause::NewBlock)];
         }
@@ -97,8 +92,8 @@ impl CauseTracer<'_> {
             return vec![self.root(Hop { notes: vec![note.into()], ..it.hop() }, Cause::Deposed)];
         }
         let is_unmoved = it.object.reason.is_some() && it.object.moved_from.is_none();
-        if let Some(hops) = is_unmoved.then(|| self.blocked_move(it)).flatten() {
-            return hops;
+        if is_unmoved && let Some(hop) = blocked_move(it) {
+            return vec![self.root(hop, Cause::BlockedMove)];
         }
         for (caller, instance) in it.scope.instance.calls() {
             let Some(block) = caller.block() else { break };
@@ -124,7 +119,10 @@ impl CauseTracer<'_> {
                 return self.module_key(it, instance, &keyed, Cause::RemovedKey);
             }
         }
-        let Some(keyed) = it.keyed() else { return self.removed(it) };
+        let Some(keyed) = it.keyed() else {
+            let hop = removed(it, self.renames());
+            return vec![self.root(hop, Cause::RemovedBlock)];
+        };
         let all = self.values.repetition(keyed.block, &Scope::of(keyed.instance));
         let is_wanted = all.map_or(Some(keyed.key.is_none()), |all| has_key(&all, keyed.key));
         if it.object.reason.is_none() && is_wanted != Some(false) {
@@ -179,7 +177,10 @@ impl CauseTracer<'_> {
             }
             None => {
                 let inputs = self.inputs_to_key(keyed, &all, cause == Cause::NewKey);
-                let suspects = Suspects { has_opaque: all.is_opaque(), ..self.suspects(inputs) };
+                let suspects = Suspects {
+                    has_opaque: all.is_opaque(),
+                    ..Suspects::among(self.values, inputs)
+                };
                 self.rooted_in(it, suspects, hop, cause)
             }
         }
@@ -196,7 +197,7 @@ impl CauseTracer<'_> {
         }
         let values = Some([(!is_on).into(), is_on.into()]).filter(|_| !is_on);
         let cause = if is_on { Cause::Enabled } else { Cause::Disabled };
-        self.rooted_in(it, self.suspects_in(&enabled), Hop { values, ..hop }, cause)
+        self.rooted_in(it, Suspects::in_value(self.values, &enabled), Hop { values, ..hop }, cause)
     }
 
     /// The inputs that can have brought the key, or taken it away. In `on ? length(list) : 0`, that
@@ -234,7 +235,9 @@ impl CauseTracer<'_> {
         let mut around = it.block.map(|block| (block, &it.scope.instance)).into_iter().chain(calls);
         let all =
             around.find_map(|(block, module)| self.values.repetition(block, &Scope::of(module)));
-        let Some(keys) = all.map(|all| self.suspects(all.key_inputs())) else { return };
+        let Some(keys) = all.map(|all| Suspects::among(self.values, all.key_inputs())) else {
+            return;
+        };
         let is_shared = |key: &Rc<Candidate>| {
             !key.name.is_empty()
                 && key.kind != CandidateKind::Fetched

@@ -5,13 +5,12 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use tfprobe_config::syntax::Expression;
-use tfprobe_config::tree::{IGNORE_CHANGES, Traversal};
 use tfprobe_model::{PathStep, Value};
 
-use super::providers::other_attribute;
-use super::tracer::{CauseTracer, Subject};
+use super::subject::Subject;
+use super::suspects::Suspects;
 use crate::provenance::{
-    CandidateKind, Inherited, MERGED, Traced, UsedProvider, fits, fits_in_order,
+    CandidateKind, Inherited, MERGED, Traced, UsedProvider, ValueTracer, fits, fits_in_order,
 };
 use crate::sides::Sides;
 use crate::text::path_text;
@@ -27,29 +26,6 @@ pub(super) struct Leaf<'a> {
     pub has_computed_parts: bool,
     /// Where it comes from, if that is the provider's block.
     pub inherited: Option<Rc<Inherited>>,
-}
-
-impl<'a> Subject<'a> {
-    /// The argument that `path` is in, and the rest of the path. An output has only its value.
-    pub fn argument<'p>(&self, path: &'p [PathStep]) -> Option<(&'a Expression, &'p [PathStep])> {
-        match path.split_first() {
-            _ if self.object.is_output() => Some((self.block?.get("value")?, path)),
-            Some((PathStep::Key(name), rest)) => {
-                Some((self.block?.settings().find(|it| it.0 == name)?.1, rest))
-            }
-            _ => None,
-        }
-    }
-
-    pub fn configures(&self, path: &[PathStep]) -> bool {
-        self.argument(path).is_some()
-    }
-
-    /// The entry of `ignore_changes` that covers `path` or a part of it.
-    pub fn ignoring(&self, path: &[PathStep]) -> Option<String> {
-        let entries = self.block?.listed(IGNORE_CHANGES).iter();
-        path_text(&entries.filter_map(Traversal::of).find(|it| it.covers(path))?.steps)
-    }
 }
 
 /// A single nested block is a list in one syntax and an object in the other.
@@ -179,78 +155,83 @@ impl Leaf<'_> {
     }
 }
 
-impl CauseTracer<'_> {
-    pub(super) fn leaves<'s>(&self, it: &Subject<'s>, wanted: &[PathStep]) -> Vec<Leaf<'s>> {
-        let all = it.object.sides;
-        let starts: Vec<_> = match wanted.first() {
-            _ if it.object.is_output() => vec![Vec::new()],
-            Some(name) => vec![vec![name.clone()]],
-            None => all.steps().into_iter().map(|name| vec![name]).collect(),
-        };
-        let is_resource = |value: &Traced| {
-            let deciding = self.suspects(value.key_inputs()).found;
-            deciding.iter().any(|it| matches!(it.kind, CandidateKind::Schema(_)))
-        };
-        let provider = OnceCell::new();
-        let mut leaves = Vec::new();
-        for path in starts.into_iter().filter(|path| all.at(path).differs()) {
-            let (sides, rest) = (all.at(&path), wanted.get(path.len()..).unwrap_or_default());
-            let written = it.argument(&path).map(|(expression, _)| expression);
-            let own = written.map_or(Traced::scalar(Value::NULL), |expression| {
-                self.values.argument(it.id, expression, &it.scope)
-            });
-            let provider = own.is_null().then(|| provider.get_or_init(|| self.provider(it)));
-            let inherited = provider.and_then(|it| self.taken_from(it.as_ref()?, &path, sides));
-            let value = inherited.as_ref().map_or(own, |it| it.value.clone());
-            let (is_accounted_for, has_computed_parts) = Default::default();
-            let whole =
-                Leaf { path, value, sides, is_accounted_for, has_computed_parts, inherited };
-            let first = leaves.len();
-            find_leaves(whole, rest, &is_resource, &mut leaves);
-            if let Some(written) = written {
-                leaves[first..].iter_mut().for_each(|leaf| self.as_stored(it, written, leaf));
-            }
-        }
-        leaves.retain(|leaf| !is_echo(leaf, all));
-        leaves
-    }
-
-    /// What the provider's block gives for an attribute, if that is what the plan has.
-    fn taken_from(
-        &self,
-        provider: &UsedProvider,
-        path: &[PathStep],
-        sides: Sides,
-    ) -> Option<Rc<Inherited>> {
-        let [PathStep::Key(name)] = path else { return None };
-        let from = self.values.inherited(provider, name)?;
-        let value = &from.value;
-        let is_it = match MERGED.iter().any(|it| it.attribute == name) {
-            true => !sides.is_unknown() || value.has_unknown(),
-            false if sides.has_unknown() || value.has_unknown() => {
-                sides.has_unknown() && value.has_unknown()
-            }
-            false => {
-                value.as_scalar().is_some_and(|it| !it.is_null()) && fits(value, sides.planned)
-            }
-        };
-        is_it.then(|| Rc::new(from))
-    }
-
-    /// Takes into account what the provider makes of the value: it may add to it, or keep a digest.
-    fn as_stored(&self, it: &Subject, written: &Expression, leaf: &mut Leaf) {
-        let (value, sides) = (&leaf.value, leaf.sides);
-        if sides.has_unknown() {
-            leaf.has_computed_parts = !sides.is_unknown()
-                && value.collection().is_some()
-                && !value.has_unknown()
-                && !value.has_opaque()
-                && !self.values.mentioned(written, &it.scope).has_unknown();
-        } else if value.as_scalar().is_some()
-            && !fits(value, sides.planned)
-            && let Some(digest) = self.values.digested(value, sides.planned, &written.span)
-        {
-            leaf.value = digest;
+pub(super) fn leaves<'s>(it: &Subject<'s>, wanted: &[PathStep]) -> Vec<Leaf<'s>> {
+    let all = it.object.sides;
+    let starts: Vec<_> = match wanted.first() {
+        _ if it.object.is_output() => vec![Vec::new()],
+        Some(name) => vec![vec![name.clone()]],
+        None => all.steps().into_iter().map(|name| vec![name]).collect(),
+    };
+    let is_resource = |value: &Traced| {
+        let deciding = Suspects::among(it.values, value.key_inputs()).found;
+        deciding.iter().any(|it| matches!(it.kind, CandidateKind::Schema(_)))
+    };
+    let provider = OnceCell::new();
+    let mut leaves = Vec::new();
+    for path in starts.into_iter().filter(|path| all.at(path).differs()) {
+        let (sides, rest) = (all.at(&path), wanted.get(path.len()..).unwrap_or_default());
+        let written = it.argument(&path).map(|(expression, _)| expression);
+        let own = written.map_or(Traced::scalar(Value::NULL), |expression| {
+            it.values.argument(it.id, expression, &it.scope)
+        });
+        let provider = own.is_null().then(|| provider.get_or_init(|| it.provider()));
+        let inherited =
+            provider.and_then(|used| taken_from(it.values, used.as_ref()?, &path, sides));
+        let value = inherited.as_ref().map_or(own, |it| it.value.clone());
+        let (is_accounted_for, has_computed_parts) = Default::default();
+        let whole = Leaf { path, value, sides, is_accounted_for, has_computed_parts, inherited };
+        let first = leaves.len();
+        find_leaves(whole, rest, &is_resource, &mut leaves);
+        if let Some(written) = written {
+            leaves[first..].iter_mut().for_each(|leaf| as_stored(it, written, leaf));
         }
     }
+    leaves.retain(|leaf| !is_echo(leaf, all));
+    leaves
+}
+
+/// What the provider's block gives for an attribute, if that is what the plan has.
+fn taken_from(
+    values: &ValueTracer,
+    provider: &UsedProvider,
+    path: &[PathStep],
+    sides: Sides,
+) -> Option<Rc<Inherited>> {
+    let [PathStep::Key(name)] = path else { return None };
+    let from = values.inherited(provider, name)?;
+    let value = &from.value;
+    let is_it = match MERGED.iter().any(|it| it.attribute == name) {
+        true => !sides.is_unknown() || value.has_unknown(),
+        false if sides.has_unknown() || value.has_unknown() => {
+            sides.has_unknown() && value.has_unknown()
+        }
+        false => value.as_scalar().is_some_and(|it| !it.is_null()) && fits(value, sides.planned),
+    };
+    is_it.then(|| Rc::new(from))
+}
+
+/// Takes into account what the provider makes of the value: it may add to it, or keep a digest.
+fn as_stored(it: &Subject, written: &Expression, leaf: &mut Leaf) {
+    let (value, sides) = (&leaf.value, leaf.sides);
+    if sides.has_unknown() {
+        leaf.has_computed_parts = !sides.is_unknown()
+            && value.collection().is_some()
+            && !value.has_unknown()
+            && !value.has_opaque()
+            && !it.values.mentioned(written, &it.scope).has_unknown();
+    } else if value.as_scalar().is_some()
+        && !fits(value, sides.planned)
+        && let Some(digest) = it.values.digested(value, sides.planned, &written.span)
+    {
+        leaf.value = digest;
+    }
+}
+
+/// An attribute that only one of the two has, in an object that otherwise has the same ones.
+pub(super) fn other_attribute(old: &Value, new: &Value) -> Option<String> {
+    let (old, new) = old.entries().zip(new.entries())?;
+    let common = old.keys().filter(|key| new.contains_key(*key)).count();
+    let mut others = new.keys().chain(old.keys());
+    let is_alike = common >= 3 && old.len() + new.len() - 2 * common <= common / 2 + 1;
+    others.find(|key| is_alike && old.contains_key(*key) != new.contains_key(*key)).cloned()
 }

@@ -8,40 +8,22 @@ use tfprobe_model::PathStep;
 
 use super::leaves::Leaf;
 use super::remedies;
-use super::tracer::{CauseTracer, Subject};
+use super::subject::Subject;
+use super::suspects::Suspects;
+use super::tracer::CauseTracer;
 use crate::chain::{Cause, Effect, Hop, Spelling};
 use crate::graph::NodeId;
 use crate::objects::ObjectId;
 use crate::provenance::{Candidate, CandidateKind, Origin, Trace, Traced, without_keys};
 use crate::text::path_text;
 
-/// What may have changed in a value.
-#[derive(Default)]
-pub(super) struct Suspects {
-    pub inputs: Trace,
-    /// Those of the inputs that have not been ruled out.
-    pub found: BTreeSet<Rc<Candidate>>,
-    pub has_opaque: bool,
-    /// What is known to have changed, which then heads the root cause.
-    pub certain: Option<String>,
-}
-
 impl CauseTracer<'_> {
-    pub(super) fn suspects(&self, inputs: Trace) -> Suspects {
-        let found = BTreeSet::clone(&self.values.candidates.borrow_mut().of(&inputs));
-        Suspects { inputs, found, ..Suspects::default() }
-    }
-
-    pub(super) fn suspects_in(&self, value: &Traced) -> Suspects {
-        Suspects { has_opaque: value.has_opaque(), ..self.suspects(value.all_inputs()) }
-    }
-
     pub(super) fn edited(&mut self, it: &Subject, leaf: &Leaf, mut hop: Hop) -> Vec<NodeId> {
         if it.object.is_imported {
             return self.imported(it, hop);
         }
         let value = leaf.value.settled();
-        let mut suspects = self.suspects_in(&value);
+        let mut suspects = Suspects::in_value(self.values, &value);
         if self.siblings.has_shifted(self.values.objects, it.object, &leaf.path) {
             hop.notes.push(remedies::shifted(it.object.address.last_index().is_some()));
             self.narrow_to_keys(it, &mut suspects);
@@ -126,7 +108,7 @@ impl CauseTracer<'_> {
             });
         }
         if read.is_empty() {
-            return vec![self.suspected(hop, cause, named, suspects.certain)];
+            return vec![self.shared.add(&mut self.graph, hop, cause, named, suspects.certain)];
         }
 
         // A data source whose arguments change is the likely one.
@@ -138,7 +120,13 @@ impl CauseTracer<'_> {
             hop.notes.push("the plan does not say which of the values in this changed".into());
         }
         if fed.is_empty() && !named.is_empty() {
-            hops.push(self.suspected(hop.clone(), cause, named, suspects.certain));
+            hops.push(self.shared.add(
+                &mut self.graph,
+                hop.clone(),
+                cause,
+                named,
+                suspects.certain,
+            ));
         }
         let followed = if fed.is_empty() { read } else { fed };
         let strands = suspects.inputs.strands().into_iter().filter_map(|(origin, strand)| {
@@ -153,7 +141,7 @@ impl CauseTracer<'_> {
     fn has_changed_arguments(&self, id: ObjectId) -> bool {
         let read = self.subject(id);
         let mut settings = read.block.iter().flat_map(|block| block.settings());
-        settings.any(|(_, expression)| self.values.evaluate(expression, &read.scope).is_changed())
+        settings.any(|(_, expression)| read.evaluate(expression).is_changed())
             || (self.is_edited)(&read.hop())
     }
 
@@ -162,12 +150,12 @@ impl CauseTracer<'_> {
         let sides = it.object.sides.at(path);
         let mut hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
         // Some data sources only repeat a setting of their provider, such as its region.
-        let mut settings = self.provider_settings(it).into_iter().map(|it| it.value);
+        let mut settings = it.provider_settings().into_iter().map(|it| it.value);
         let repeated = settings.find(|value| {
             sides.planned.as_str().is_some_and(|text| value.to_text().as_deref() == Some(text))
         });
         if it.object.knows_last_applied {
-            self.show(it, path, [sides.last_applied, sides.planned], &mut hop);
+            self.secrecy.show(it, path, [sides.last_applied, sides.planned], &mut hop);
         }
         if let Some(cause) = repeated.as_ref().and_then(|it| self.follow(&it.all_changes())) {
             return vec![self.graph.hop(hop, [cause])];
@@ -179,12 +167,12 @@ impl CauseTracer<'_> {
                 "plan JSON does not hold what a data source gave before; a saved plan does".into(),
             );
             let settings = it.block.iter().flat_map(|block| block.settings());
-            suspects.extend(settings.map(|(_, written)| self.values.evaluate(written, &it.scope)));
+            suspects.extend(settings.map(|(_, written)| it.evaluate(written)));
         }
         if suspects.is_empty() {
             return vec![self.root(hop, Cause::ChangedRead)];
         }
-        let suspects = self.suspects_in(&Traced::tuple(suspects));
+        let suspects = Suspects::in_value(self.values, &Traced::tuple(suspects));
         self.rooted_in(it, suspects, hop, Cause::ChangedRead)
     }
 }

@@ -4,14 +4,15 @@
 use tfprobe_config::tree::Directive;
 use tfprobe_model::Value;
 
-use super::leaves::Leaf;
-use super::origins::Suspects;
+use super::leaves::{Leaf, other_attribute};
 use super::remedies;
-use super::tracer::{CauseTracer, Subject};
+use super::subject::Subject;
+use super::suspects::Suspects;
+use super::tracer::CauseTracer;
 use crate::chain::{Cause, Effect, Hop, Spelling};
 use crate::graph::NodeId;
 use crate::objects::Object;
-use crate::provenance::{CandidateKind, Inherited, Origin, Trace, UsedProvider};
+use crate::provenance::{CandidateKind, Origin, Trace};
 use crate::text::at_place;
 
 fn release_of(object: &Object) -> String {
@@ -20,15 +21,6 @@ fn release_of(object: &Object) -> String {
         Some(provider) => format!("the provider {provider}"),
         None => "its provider".to_owned(),
     }
-}
-
-/// An attribute that only one of the two has, in an object that otherwise has the same ones.
-pub(super) fn other_attribute(old: &Value, new: &Value) -> Option<String> {
-    let (old, new) = old.entries().zip(new.entries())?;
-    let common = old.keys().filter(|key| new.contains_key(*key)).count();
-    let mut others = new.keys().chain(old.keys());
-    let is_alike = common >= 3 && old.len() + new.len() - 2 * common <= common / 2 + 1;
-    others.find(|key| is_alike && old.contains_key(*key) != new.contains_key(*key)).cloned()
 }
 
 /// The same anywhere within them, JSON strings included.
@@ -44,20 +36,10 @@ fn other_attribute_within(old: &Value, new: &Value) -> Option<String> {
 }
 
 impl CauseTracer<'_> {
-    pub(super) fn provider(&self, it: &Subject) -> Option<UsedProvider> {
-        self.values.provider_of(it.object.address.type_name(), it.block, &it.scope)
-    }
-
-    pub(super) fn provider_settings(&self, it: &Subject) -> Vec<Inherited> {
-        let Some(provider) = self.provider(it) else { return Vec::new() };
-        let names = provider.block().settings();
-        names.filter_map(|(name, _)| self.values.inherited(&provider, name)).collect()
-    }
-
     /// Refreshing did not find the object. A provider whose settings change may have looked in
     /// another place.
     pub(super) fn not_found(&mut self, it: &Subject) -> Vec<NodeId> {
-        let settings = self.provider_settings(it).into_iter();
+        let settings = it.provider_settings().into_iter();
         let changes = Trace::any(settings.map(|it| it.value.all_changes()));
         let mut hop = it.hop();
         if let Some(cause) = self.follow(&changes) {
@@ -128,7 +110,13 @@ impl CauseTracer<'_> {
             .found
             .iter()
             .filter(|it| !it.name.is_empty() && it.kind > CandidateKind::Revealed);
-        Some(vec![self.suspected(hop, Cause::ProviderUpgrade, named.cloned().collect(), None)])
+        Some(vec![self.shared.add(
+            &mut self.graph,
+            hop,
+            Cause::ProviderUpgrade,
+            named.cloned().collect(),
+            None,
+        )])
     }
 
     /// The value holds a whole object, which has gained or lost an attribute.

@@ -3,14 +3,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use tfprobe_config::tree::{BlockName, Definition, Directive, MovedBlock};
+use tfprobe_config::tree::{Definitions, Directive, MovedBlock};
 use tfprobe_model::{Action, Address};
 
 use super::remedies;
-use super::tracer::{CauseTracer, Subject};
-use crate::chain::{Cause, Hop};
-use crate::graph::NodeId;
+use super::subject::Subject;
+use crate::chain::Hop;
 use crate::moves::likely_moves;
+use crate::objects::Objects;
 use crate::text::{at_place, place_text};
 
 /// A block or module call that is gone, and the new one that has its objects. Neither has keys.
@@ -41,26 +41,26 @@ fn blocks_around(address: &Address) -> impl Iterator<Item = String> {
         .into_iter()
 }
 
-impl CauseTracer<'_> {
-    /// The outermost module call or block around it that the configuration does not have.
-    fn gone_block(&self, address: &Address) -> Option<String> {
-        let (mut module, mut names) = (self.root, blocks_around(address));
-        for (name, _) in address.module_path() {
-            let call = names.next();
-            match module.children.get(name) {
-                Some(child) => module = child,
-                None => return call,
-            }
+/// The outermost module call or block around it that the configuration does not have.
+fn gone_block(root: &Definitions, address: &Address) -> Option<String> {
+    let mut module = root;
+    let mut names = blocks_around(address);
+    for (name, _) in address.module_path() {
+        let call = names.next();
+        match module.children.get(name) {
+            Some(child) => module = child,
+            None => return call,
         }
-        names.next().filter(|_| module.block_of(address).is_none())
     }
+    if module.block_of(address).is_some() { None } else { names.next() }
+}
 
-    fn find_renames(&self) -> LikelyRenames {
-        let objects = self.values.objects;
+impl LikelyRenames {
+    pub fn find(objects: &Objects, root: &Definitions) -> Self {
         let managed = || objects.all.iter().filter(|it| it.address.is_managed() && !it.is_output());
         let mut sizes = HashMap::<_, usize>::new();
         for it in managed().filter(|it| it.action == Action::Delete && !it.is_deposed) {
-            self.gone_block(&it.address)
+            gone_block(root, &it.address)
                 .into_iter()
                 .for_each(|it| *sizes.entry(it).or_default() += 1);
         }
@@ -73,7 +73,7 @@ impl CauseTracer<'_> {
             managed().filter(|it| it.existed()).flat_map(|it| blocks_around(&it.address)).collect();
         let mut votes = BTreeMap::<_, (usize, bool)>::new();
         for pair in likely_moves(objects.plan) {
-            let Some(from) = self.gone_block(&pair.from) else { continue };
+            let Some(from) = gone_block(root, &pair.from) else { continue };
             let [was, is] = [&pair.from, &pair.to].map(|it| it.without_keys().to_string());
             let Some(to) = is.strip_suffix(&was[from.len()..]).filter(|it| !old.contains(*it))
             else {
@@ -99,90 +99,73 @@ impl CauseTracer<'_> {
         renames
     }
 
-    fn renames(&self) -> &LikelyRenames {
-        self.renames.get_or_init(|| self.find_renames())
-    }
-
     /// The rename that takes an object away from this address, or brings one to it.
-    pub(super) fn rename_of(&self, address: &Address) -> Option<&Rename> {
-        let renames = Some(self.renames()).filter(|it| !it.all.is_empty())?;
-        blocks_around(address).find_map(|name| Some(&renames.all[*renames.by_name.get(&name)?]))
-    }
-
-    /// Its block, or a module call around it, is no longer in the configuration.
-    pub(super) fn removed(&mut self, it: &Subject) -> Vec<NodeId> {
-        let (mut hop, address) = (it.hop(), &it.object.address);
-        if it.object.is_output() {
-            return vec![self.root(hop, Cause::RemovedBlock)];
+    pub fn of(&self, address: &Address) -> Option<&Rename> {
+        if self.all.is_empty() {
+            return None;
         }
-        let gone = self.gone_block(address).unwrap_or_else(|| address.without_keys().to_string());
-        hop.root_cause = Some(format!("{gone} was removed"));
-        if let Some(from) = it.object.moved_from {
-            hop.place =
-                place_text(it.named_by(Directive::Moved).and_then(|moved| moved.place.as_ref()));
-            hop.root_cause = Some(format!("A `moved` block leads to {gone}, which is not there"));
-            hop.notes.push(
-                format!("a `moved` block sends {from} to this address, which no block has").into(),
-            );
-        } else if let Some(removed) = it.named_by(Directive::Removed) {
-            hop.place = place_text(removed.place.as_ref());
-            hop.notes.push(remedies::removed_block(it.object.action));
-        } else if let Some(rename) = self.rename_of(address) {
-            hop.root_cause = Some(rename.sentence());
-            let ends = rename.is_one_move.then_some([rename.from.as_str(), &rename.to]);
-            hop.notes.push(remedies::removed(true, ends));
-        } else {
-            hop.notes.push(remedies::removed(self.renames().creates_anything, None));
-        }
-        vec![self.root(hop, Cause::RemovedBlock)]
-    }
-
-    /// A `moved` block names it, and yet it is deleted where it was.
-    pub(super) fn blocked_move(&mut self, it: &Subject) -> Option<Vec<NodeId>> {
-        let whole = it.object.address.to_string();
-        let callers = it.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
-        let mut modules =
-            callers.chain([&*it.scope.instance]).filter(|it| !it.module.moves.is_empty());
-        let (prefix, moved) = modules.find_map(|instance| {
-            let inside: Address = whole.strip_prefix(&instance.prefix)?.parse().ok()?;
-            let is_named = |moved: &&MovedBlock| {
-                // With a key on either side, a block moves only the one instance.
-                let is_exact = || {
-                    let rest =
-                        inside.to_string().strip_prefix(&moved.from.to_string()).map(str::to_owned);
-                    rest.is_some_and(|rest| !rest.starts_with('['))
-                };
-                moved.from.contains(&inside)
-                    && (moved.to.key().is_none() || is_exact())
-                    && !(moved.from.key().is_none() && moved.to.contains(&inside))
-            };
-            Some((instance.prefix.clone(), instance.module.moves.iter().find(is_named)?))
-        })?;
-        let (from, to) = (format!("{prefix}{}", moved.from), format!("{prefix}{}", moved.to));
-        let at = at_place(moved.place.as_ref());
-        let hop = Hop {
-            place: place_text(moved.place.as_ref()),
-            root_cause: Some(format!(
-                "The engine could not move {} to {}, as the `moved` block{at} asks",
-                moved.from, moved.to
-            )),
-            notes: vec![remedies::blocked_move(&from, &to)],
-            ..it.hop()
-        };
-        Some(vec![self.root(hop, Cause::BlockedMove)])
+        blocks_around(address).find_map(|name| Some(&self.all[*self.by_name.get(&name)?]))
     }
 }
 
-impl Subject<'_> {
-    /// The `removed`, `moved` or `import` block that names it or a module around it.
-    pub(super) fn named_by(&self, directive: Directive) -> Option<&Definition> {
-        let whole = Vec::from_iter(self.object.address.names().map(str::to_owned));
-        let callers = self.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
-        let mut modules = callers.chain([&*self.scope.instance]).zip(0..);
-        modules.find_map(|(instance, depth)| {
-            let inside = &whole[2 * depth..];
-            let named = |end| BlockName::Directive(directive, inside[..end].to_vec());
-            (1..=inside.len()).find_map(|end| instance.module.blocks.get(&named(end)))
-        })
+/// Its block, or a module call around it, is no longer in the configuration.
+pub(super) fn removed(it: &Subject, renames: &LikelyRenames) -> Hop {
+    let (mut hop, address) = (it.hop(), &it.object.address);
+    if it.object.is_output() {
+        return hop;
     }
+    let gone = gone_block(&it.values.root.module, address)
+        .unwrap_or_else(|| address.without_keys().to_string());
+    hop.root_cause = Some(format!("{gone} was removed"));
+    if let Some(from) = it.object.moved_from {
+        hop.place =
+            place_text(it.named_by(Directive::Moved).and_then(|moved| moved.place.as_ref()));
+        hop.root_cause = Some(format!("A `moved` block leads to {gone}, which is not there"));
+        hop.notes.push(
+            format!("a `moved` block sends {from} to this address, which no block has").into(),
+        );
+    } else if let Some(removed) = it.named_by(Directive::Removed) {
+        hop.place = place_text(removed.place.as_ref());
+        hop.notes.push(remedies::removed_block(it.object.action));
+    } else if let Some(rename) = renames.of(address) {
+        hop.root_cause = Some(rename.sentence());
+        let ends = rename.is_one_move.then_some([rename.from.as_str(), &rename.to]);
+        hop.notes.push(remedies::removed(true, ends));
+    } else {
+        hop.notes.push(remedies::removed(renames.creates_anything, None));
+    }
+    hop
+}
+
+/// A `moved` block names it, and yet it is deleted where it was.
+pub(super) fn blocked_move(it: &Subject) -> Option<Hop> {
+    let whole = it.object.address.to_string();
+    let callers = it.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
+    let mut modules = callers.chain([&*it.scope.instance]).filter(|it| !it.module.moves.is_empty());
+    let (prefix, moved) = modules.find_map(|instance| {
+        let inside: Address = whole.strip_prefix(&instance.prefix)?.parse().ok()?;
+        let is_named = |moved: &&MovedBlock| {
+            // With a key on either side, a block moves only the one instance.
+            let is_exact = || {
+                let rest =
+                    inside.to_string().strip_prefix(&moved.from.to_string()).map(str::to_owned);
+                rest.is_some_and(|rest| !rest.starts_with('['))
+            };
+            moved.from.contains(&inside)
+                && (moved.to.key().is_none() || is_exact())
+                && !(moved.from.key().is_none() && moved.to.contains(&inside))
+        };
+        Some((instance.prefix.clone(), instance.module.moves.iter().find(is_named)?))
+    })?;
+    let (from, to) = (format!("{prefix}{}", moved.from), format!("{prefix}{}", moved.to));
+    let at = at_place(moved.place.as_ref());
+    Some(Hop {
+        place: place_text(moved.place.as_ref()),
+        root_cause: Some(format!(
+            "The engine could not move {} to {}, as the `moved` block{at} asks",
+            moved.from, moved.to
+        )),
+        notes: vec![remedies::blocked_move(&from, &to)],
+        ..it.hop()
+    })
 }

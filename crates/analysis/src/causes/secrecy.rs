@@ -1,31 +1,48 @@
 //! Which values may be shown. Engines lose the sensitive mark on some copies, and a copy may then be
 //! encoded, so nothing is shown from an argument that has a secret anywhere upstream of it.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use tfprobe_config::syntax::Expression;
 use tfprobe_config::tree::{BlockAddress, Definition, Node, Traversal, calls, references};
 use tfprobe_model::{PathStep, Value};
 
-use super::tracer::{CauseTracer, Subject};
+use super::dependencies::Dependencies;
+use super::subject::Subject;
 use crate::chain::{Difference, Hop, Spelling};
 use crate::difference::{MAX_SHOWN, between};
 use crate::objects::Object;
-use crate::provenance::ModuleInstance;
+use crate::provenance::{ModuleInstance, ValueTracer};
 
-impl CauseTracer<'_> {
+pub(super) struct Secrecy<'a> {
+    values: &'a ValueTracer<'a>,
+    dependencies: Rc<Dependencies<'a>>,
+    exposed: OnceCell<HashSet<BlockAddress>>,
+    /// Every string that the plan marks as sensitive.
+    secret_texts: OnceCell<HashSet<String>>,
+}
+
+impl<'a> Secrecy<'a> {
+    pub fn new(values: &'a ValueTracer<'a>, dependencies: Rc<Dependencies<'a>>) -> Self {
+        Self { values, dependencies, exposed: OnceCell::new(), secret_texts: OnceCell::new() }
+    }
+
     /// The blocks that hold a secret or depend on one.
     fn exposed(&self) -> &HashSet<BlockAddress> {
         self.exposed.get_or_init(|| {
             let objects = self.values.objects.all.iter().filter(|it| it.sides.has_sensitive());
             let addresses = objects.flat_map(|it| [Some(&it.address), it.moved_from]).flatten();
             let mut secrets: Vec<_> = addresses.map(BlockAddress::of).collect();
-            if secrets.is_empty() && !self.root.has_sensitive() {
+            if secrets.is_empty() && !self.values.root.module.has_sensitive() {
                 return HashSet::new();
             }
-            let declared = self.dependencies().blocks().filter(|(_, block)| block.has_sensitive());
+            let declared =
+                self.dependencies.graph().blocks().filter(|(_, block)| block.has_sensitive());
             secrets.extend(declared.map(|(address, _)| address));
-            let exposed = self.dependencies().dependents_of(secrets.into_iter().map(Node::Block));
+            let exposed =
+                self.dependencies.graph().dependents_of(secrets.into_iter().map(Node::Block));
             exposed.iter().filter_map(Node::block).cloned().collect()
         })
     }
@@ -44,7 +61,7 @@ impl CauseTracer<'_> {
     }
 
     /// Whether a secret may get into what `expression` gives, in this block or module.
-    pub(super) fn may_be_secret(
+    fn may_be_secret(
         &self,
         expression: &Expression,
         block: Option<&Definition>,
@@ -55,14 +72,14 @@ impl CauseTracer<'_> {
             return false;
         }
         let is_exposed = |traversal: Traversal| {
-            let named = self.dependencies().resolve(&instance.path, &traversal);
+            let named = self.dependencies.graph().resolve(&instance.path, &traversal);
             named.is_some_and(|(block, _)| exposed.contains(&block))
         };
         let repetition = block.and_then(|block| block.repetition());
         let named =
             [expression].into_iter().chain(repetition.map(|(_, it)| &**it)).flat_map(references);
         // An outline does not show all that is upstream.
-        !self.root.has_all_source()
+        !self.values.root.module.has_all_source()
             || calls(expression, "sensitive")
             || named.into_iter().any(is_exposed)
     }
@@ -77,15 +94,14 @@ impl CauseTracer<'_> {
         let exposed = self.exposed();
         let is_from_provider = || {
             let Some(PathStep::Key(name)) = path.first() else { return false };
-            let from =
-                self.provider(it).and_then(|provider| self.values.inherited(&provider, name));
+            let from = it.provider().and_then(|provider| self.values.inherited(&provider, name));
             from.is_some_and(|from| {
                 let instance = &from.scope.instance;
                 from.expression.iter().any(|written| self.may_be_secret(written, None, instance))
             })
         };
         exposed.is_empty()
-            || self.root.has_all_source()
+            || self.values.root.module.has_all_source()
                 && !exposed.contains(&BlockAddress::of(&it.object.address))
                 && !is_from_provider()
     }
@@ -106,7 +122,7 @@ impl CauseTracer<'_> {
 
     /// Puts the two values of the attribute at `path` on the hop, or the difference inside them, as
     /// far as that gives nothing away.
-    pub(super) fn show(&self, it: &Subject, path: &[PathStep], values: [&Value; 2], hop: &mut Hop) {
+    pub fn show(&self, it: &Subject, path: &[PathStep], values: [&Value; 2], hop: &mut Hop) {
         let is_short = |it: &&Value| {
             it.depth() == 0
                 && !it.is_unknown()

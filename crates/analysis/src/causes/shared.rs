@@ -7,9 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::tracer::CauseTracer;
 use crate::chain::{Cause, Hop};
-use crate::graph::NodeId;
+use crate::graph::{Graph, NodeId};
 use crate::provenance::{Candidate, CandidateKind, without_keys};
 
 const MAX_ORIGINS: usize = 20;
@@ -19,7 +18,7 @@ const MAX_NAMED: usize = 3;
 type Set = BTreeSet<Rc<Candidate>>;
 
 /// A first hop, and its candidates.
-pub(super) struct Suspected {
+struct Suspected {
     node: NodeId,
     candidates: Set,
     certain: Option<String>,
@@ -80,10 +79,15 @@ fn own_edit(hop: &Hop) -> Option<String> {
     }
 }
 
-impl CauseTracer<'_> {
+/// The first hops whose root cause is still to be named.
+#[derive(Default)]
+pub(super) struct SharedCauses(Vec<Suspected>);
+
+impl SharedCauses {
     /// Makes `hop` a root cause that one of `candidates` may be behind.
-    pub(super) fn suspected(
+    pub fn add(
         &mut self,
+        graph: &mut Graph,
         mut hop: Hop,
         cause: Cause,
         candidates: Vec<Rc<Candidate>>,
@@ -98,20 +102,18 @@ impl CauseTracer<'_> {
         if is_open && is_own {
             hop.root_cause = own_edit(&hop);
         }
-        let node = self.graph.hop(hop, []);
-        self.suspected.extend((is_open && !is_own).then_some(Suspected {
-            node,
-            candidates,
-            certain,
-        }));
+        let node = graph.hop(hop, []);
+        if is_open && !is_own {
+            self.0.push(Suspected { node, candidates, certain });
+        }
         node
     }
 
     /// Gives each suspected hop its sentence, once all of them are known.
-    pub fn name_root_causes(&mut self) {
+    pub fn name_in(&mut self, graph: &mut Graph) {
         let mut by_certain = BTreeMap::<_, Vec<_>>::new();
         let mut by_likeliest = BTreeMap::<_, Vec<_>>::new();
-        for it in std::mem::take(&mut self.suspected) {
+        for it in std::mem::take(&mut self.0) {
             match it.certain.clone() {
                 Some(certain) => by_certain.entry(certain).or_default().push(it),
                 None => {
@@ -159,7 +161,7 @@ impl CauseTracer<'_> {
             sentences.extend(members.iter().map(|it| (it.node, sentence.clone())));
         }
         for (node, sentence) in sentences {
-            self.graph.hop_mut(node).into_iter().for_each(|hop| {
+            graph.hop_mut(node).into_iter().for_each(|hop| {
                 hop.root_cause.get_or_insert(sentence.clone());
             });
         }

@@ -5,9 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use tfprobe_config::tree::BlockAddress;
 use tfprobe_model::{AttributePath, Key, PathStep};
 
-use super::keys::Choice;
 use crate::objects::{Object, Objects};
-use crate::provenance::Trace;
+use crate::provenance::{Trace, Traced};
 
 /// Kept so that the siblings are scanned once.
 #[derive(Default)]
@@ -59,4 +58,12 @@ impl Siblings {
         };
         self.replacing_paths.entry(type_name.to_owned()).or_insert_with(find).clone()
     }
+}
+
+/// A `count` or `for_each` that is a conditional.
+pub(super) struct Choice {
+    pub condition: Trace,
+    /// The inputs of the result that is taken. `None` if that is a constant, such as 0.
+    pub taken: Option<Trace>,
+    pub other: Traced,
 }

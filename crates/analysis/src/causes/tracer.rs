@@ -1,21 +1,22 @@
 //! Keeps the questions that are still open, and turns traces into nodes of the graph.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use tfprobe_config::tree::{BlockAddress, Definition, Definitions, DependencyGraph};
 use tfprobe_model::{AttributePath, PathStep};
 
-use super::deferral::Waits;
+use super::dependencies::Dependencies;
 use super::remedies;
 use super::renames::LikelyRenames;
-use super::shared::Suspected;
+use super::secrecy::Secrecy;
+use super::shared::SharedCauses;
 use super::siblings::Siblings;
+use super::subject::Subject;
 use crate::chain::{Cause, Effect, Hop};
 use crate::graph::{Graph, Link, NodeId};
-use crate::objects::{Object, ObjectId};
-use crate::provenance::{Leg, Origin, Remark, Route, Scope, Trace, ValueTracer};
+use crate::objects::ObjectId;
+use crate::provenance::{Leg, Origin, Remark, Route, Trace, ValueTracer};
 use crate::source::place_of;
 use crate::stack::with_stack;
 use crate::text::{path_text, place_text};
@@ -33,94 +34,52 @@ pub(super) enum Question {
 pub struct CauseTracer<'a> {
     pub graph: Graph,
     /// Whether edits since a base account for the change at a hop.
-    pub is_edited: &'a dyn Fn(&Hop) -> bool,
+    pub(super) is_edited: &'a dyn Fn(&Hop) -> bool,
     pub(super) values: &'a ValueTracer<'a>,
-    pub(super) waits: Waits,
+    pub(super) dependencies: Rc<Dependencies<'a>>,
+    pub(super) secrecy: Secrecy<'a>,
     pub(super) siblings: Siblings,
-    pub(super) root: &'a Definitions,
-    pub(super) exposed: OnceCell<HashSet<BlockAddress>>,
-    pub(super) secret_texts: OnceCell<HashSet<String>>,
-    pub(super) renames: OnceCell<LikelyRenames>,
-    pub(super) suspected: Vec<Suspected>,
-    dependencies: OnceCell<DependencyGraph<'a>>,
+    pub(super) shared: SharedCauses,
+    renames: OnceCell<LikelyRenames>,
     asked: BTreeMap<Question, NodeId>,
     /// A list and not recursion, because a cascade can be as long as the plan.
-    open: Vec<(Question, NodeId)>,
+    pub(super) open: Vec<(Question, NodeId)>,
     /// Each entry keeps its key's allocation alive, so that the address is not used again.
     followed: HashMap<*const Origin, (Trace, NodeId)>,
     travelled: HashMap<(*const Leg, Effect, NodeId), (Route, NodeId)>,
 }
 
-/// An object, and where it is defined.
-pub(super) struct Subject<'a> {
-    pub id: ObjectId,
-    pub object: &'a Object<'a>,
-    /// `None` once it has been taken out of the configuration.
-    pub block: Option<&'a Definition>,
-    pub scope: Scope,
-}
-
-impl Subject<'_> {
-    pub fn hop(&self) -> Hop {
-        Hop {
-            address: self.object.address.to_string(),
-            action: Some(self.object.action.into()),
-            place: place_text(self.block.and_then(|block| block.place.as_ref())),
-            ..Hop::default()
-        }
-    }
-
-    /// A hop at one of the block's arguments.
-    pub fn hop_at(&self, argument: &str) -> Hop {
-        let hop = self.hop();
-        let place = place_text(self.block.and_then(|block| block.place_of(argument)).as_ref());
-        Hop { attribute: Some(argument.to_owned()), place: place.or(hop.place.clone()), ..hop }
-    }
-
-    pub fn no_source(&self) -> Option<&String> {
-        self.scope.instance.module.no_source.as_ref()
-    }
-}
-
 impl<'a> CauseTracer<'a> {
-    pub fn new(values: &'a ValueTracer<'a>, root: &'a Definitions) -> Self {
-        let (graph, waits, siblings, dependencies, asked, open, followed, travelled) =
-            Default::default();
+    pub fn new(values: &'a ValueTracer<'a>, is_edited: &'a dyn Fn(&Hop) -> bool) -> Self {
+        let dependencies = Rc::new(Dependencies::of(&values.root.module));
         Self {
-            graph,
-            is_edited: &|_| false,
+            graph: Graph::default(),
+            is_edited,
             values,
-            waits,
-            siblings,
-            root,
-            exposed: OnceCell::new(),
-            secret_texts: OnceCell::new(),
-            renames: OnceCell::new(),
-            suspected: Vec::new(),
+            secrecy: Secrecy::new(values, dependencies.clone()),
             dependencies,
-            asked,
-            open,
-            followed,
-            travelled,
+            siblings: Siblings::default(),
+            shared: SharedCauses::default(),
+            renames: OnceCell::new(),
+            asked: BTreeMap::new(),
+            open: Vec::new(),
+            followed: HashMap::new(),
+            travelled: HashMap::new(),
         }
     }
 
-    /// The node at which the chains for this object end.
-    pub fn trace(&mut self, id: ObjectId) -> NodeId {
-        let node = self.ask(Question::Action(id));
-        self.answer_all();
-        node
+    pub(super) fn subject(&self, id: ObjectId) -> Subject<'a> {
+        Subject::of(self.values, id)
     }
 
-    pub(super) fn answer_all(&mut self) {
-        while let Some((question, node)) = self.open.pop() {
-            let causes = match question {
-                Question::Action(id) => self.action(&self.subject(id)),
-                Question::Pending(id) => self.pending(&self.subject(id)),
-                Question::Attribute(id, path) => self.attribute(&self.subject(id), &path.0),
-            };
-            self.graph.connect(causes, node);
-        }
+    pub(super) fn renames(&self) -> &LikelyRenames {
+        self.renames
+            .get_or_init(|| LikelyRenames::find(self.values.objects, &self.values.root.module))
+    }
+
+    /// Adds a hop that is a root cause.
+    pub(super) fn root(&mut self, hop: Hop, cause: Cause) -> NodeId {
+        self.graph.hop(Hop { cause: Some(cause), ..hop }, [])
     }
 
     pub(super) fn ask(&mut self, question: Question) -> NodeId {
@@ -135,22 +94,6 @@ impl<'a> CauseTracer<'a> {
         self.asked.insert(question.clone(), node);
         self.open.push((question, node));
         node
-    }
-
-    pub(super) fn dependencies(&self) -> &DependencyGraph<'a> {
-        self.dependencies.get_or_init(|| DependencyGraph::of(self.root))
-    }
-
-    pub(super) fn subject(&self, id: ObjectId) -> Subject<'a> {
-        let object = &self.values.objects[id];
-        let address = &object.address;
-        let module = address
-            .module_path()
-            .try_fold(self.root, |it, (name, _)| it.children.get(name).map(|it| &**it));
-        let block = module.and_then(|module| module.block_of(address));
-        let scope = Scope::of(&self.values.instance_of(address));
-        let scope = block.map_or(scope.clone(), |it| self.values.enter(it, address.key(), &scope));
-        Subject { id, object, block, scope }
     }
 
     pub(super) fn follow(&mut self, trace: &Trace) -> Option<NodeId> {

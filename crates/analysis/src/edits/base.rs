@@ -11,20 +11,10 @@ use tfprobe_model::{EngineVersion, Key};
 
 use super::log::{Holder, Log};
 use super::modules::ModulePair;
-use super::variables::{GivenVariables, VariableTexts};
 use super::wording::only_line_that_differs;
 use crate::chain::{EditAction, Edited};
 use crate::provenance::{BaseEvaluator, ModuleInstance, ValueTracer};
 use crate::source::{EditId, Sources};
-
-/// What the planned source is compared with: the configuration that was last applied.
-pub struct Base<'a> {
-    /// Only local modules are read from here.
-    pub sources: Sources<'a>,
-    /// Those that engines load by themselves come in the order in which they do.
-    pub variable_files: &'a [VariableTexts],
-    pub given: &'a GivenVariables,
-}
 
 /// Reads the base. A fetched module is taken from the planned source, since a checkout has none.
 pub struct BaseLoader<'a> {

@@ -8,7 +8,8 @@ use tfprobe_config::load::LoadError;
 use tfprobe_config::tree::{Definition, Definitions};
 use tfprobe_model::{Address, Key};
 
-use super::base::{Base, BaseLoader, EvaluatedBase};
+use super::base::{BaseLoader, EvaluatedBase};
+use super::inputs::Base;
 use super::log::Log;
 use super::modules::{ModuleMerger, ModulePair};
 use super::providers::{Providers, lock_file_edits};

@@ -11,6 +11,7 @@ mod arguments;
 mod base;
 mod expressions;
 mod finder;
+mod inputs;
 mod log;
 mod modules;
 mod presence;
@@ -20,6 +21,5 @@ mod secrecy;
 mod variables;
 mod wording;
 
-pub use base::Base;
 pub use finder::{EditFinder, with_finder};
-pub use variables::{GivenVariables, VariableFileUse, VariableTexts};
+pub use inputs::{Base, GivenVariables, VariableFileUse, VariableTexts};

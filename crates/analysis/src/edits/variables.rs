@@ -9,42 +9,15 @@ use tfprobe_config::VariableFile;
 use tfprobe_config::eval::{Environment, TypeConstraint, evaluate};
 use tfprobe_config::syntax::{Expression, Source, Span};
 use tfprobe_config::tree::{BlockName, Definition, Definitions, at};
-use tfprobe_model::Value;
-use tfprobe_model::names_a_secret;
 use tfprobe_model::plan::Plan;
+use tfprobe_model::{Value, names_a_secret};
 
-use super::base::Base;
 use super::expressions::{Merger, literal};
+use super::inputs::{Base, GivenVariables, VariableFileUse, VariableTexts};
 use super::log::{Holder, Log};
 use super::wording;
 use crate::chain::Edited;
 use crate::source::{EditId, GIVEN, Mark};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum VariableFileUse {
-    /// Engines load it without being asked.
-    Automatic,
-    /// It was given with `-var-file`.
-    Given,
-    /// It may have been.
-    Possible,
-}
-
-/// A file of variables on each side that has it.
-pub struct VariableTexts {
-    /// Its path from the root module.
-    pub name: String,
-    pub old: Option<String>,
-    pub new: Option<String>,
-    pub used: VariableFileUse,
-}
-
-/// The values that were given in no tracked file, where both sides' are known.
-#[derive(Default)]
-pub struct GivenVariables {
-    pub old: BTreeMap<String, Value>,
-    pub new: BTreeMap<String, Value>,
-}
 
 #[derive(Default)]
 struct Side {

@@ -1,74 +1,19 @@
 //! What a value is made from that may have changed without the plan showing it.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fmt;
 use std::rc::Rc;
 
 use tfprobe_config::syntax::Place;
 use tfprobe_model::{Address, PathStep};
 
-use super::trace::{Leg, Origin, Route, Trace};
-use crate::objects::ObjectId;
+use super::trace::{Candidate, CandidateKind, Leg, Origin, Route, Trace};
 use crate::source::place_of;
 use crate::stack::with_stack;
 
 /// A value may be made from thousands of literals, and thousands of instances may use it.
 const MAX_KEPT: usize = 64;
 
-/// In the order in which a reader should look at them.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum CandidateKind {
-    /// Something that there is no source for. Its name says why.
-    Unseen,
-    /// What makes a value sensitive.
-    Secret,
-    /// A call of `nonsensitive`.
-    Revealed,
-    /// What depends on where or when the engine runs, such as `path.cwd`.
-    Ambient,
-    /// A variable of the root module, or a literal in it.
-    Root,
-    File,
-    /// The default, or the null, that `optional` gives an attribute which is left out.
-    Optional,
-    /// A literal in a local child module.
-    Child,
-    /// A name that seldom changes, such as `path.module`.
-    Location,
-    /// The call of a module that `init` fetched, which stands for all that is written in it.
-    Fetched,
-    /// A data source whose earlier result the plan lacks.
-    Read(ObjectId),
-    /// The list of attributes of an object that is used whole.
-    Schema(ObjectId),
-}
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Candidate {
-    pub kind: CandidateKind,
-    /// Empty for a literal that has not passed a local, variable or output.
-    pub name: String,
-    pub place: Option<Place>,
-}
-
 pub type CandidateSet = Rc<BTreeSet<Rc<Candidate>>>;
-
-impl Candidate {
-    pub fn trace(kind: CandidateKind, name: impl Into<String>, place: Option<Place>) -> Trace {
-        Origin::Candidate(Rc::new(Self { kind, name: name.into(), place })).into()
-    }
-
-    fn awaits_name(&self) -> bool {
-        self.name.is_empty() && matches!(self.kind, CandidateKind::Root | CandidateKind::Child)
-    }
-}
-
-impl fmt::Display for Candidate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)?;
-        self.place.iter().try_for_each(|place| write!(f, " ({place})"))
-    }
-}
 
 /// Such as `module.a.var.b` for `module.a["x"].var.b`: a line is the same for every instance.
 pub fn without_keys(address: &str) -> String {

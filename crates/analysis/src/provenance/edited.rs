@@ -2,56 +2,16 @@
 //! the value carries it and what it was, and it is dropped where it makes no difference.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use tfprobe_config::syntax::{Expression, ExpressionKind, Source, Span};
 use tfprobe_model::{Type, Value};
 
-use super::expression::{ValueTracer, trace_object, trace_tuple};
-use super::scope::{ModuleInstance, Scope};
+use super::construct::{trace_object, trace_tuple};
+use super::scope::Scope;
 use super::trace::{Origin, Remark, Trace};
 use super::traced::Traced;
+use super::tracer::{Comparison, EditsMade, ValueTracer};
 use crate::source::{EditId, Mark, with_edits};
-
-/// What a tracer of marked expressions needs to know of the base.
-pub trait BaseEvaluator {
-    /// Evaluates the base, with each object as it was last applied.
-    fn values(&self) -> &ValueTracer<'_>;
-
-    /// The instance that this one was in the base.
-    fn instance(&self, instance: &ModuleInstance) -> Rc<ModuleInstance>;
-
-    /// The edit to a file that differs from the base's. `member` is its name in a `fileset`.
-    fn file_edit(&self, path: &str, member: Option<&str>) -> EditId;
-
-    /// Counts work, so that trying edits one by one can stop in time.
-    fn spend(&self, steps: usize);
-}
-
-/// Which of the edits are made.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum EditsMade {
-    /// All, and each value carries those that change it.
-    Traced,
-    AllBut(EditId),
-    Only(EditId),
-}
-
-impl EditsMade {
-    fn includes(self, id: EditId) -> bool {
-        match self {
-            Self::Traced => true,
-            Self::AllBut(other) => id != other,
-            Self::Only(other) => id == other,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Comparison<'a> {
-    pub base: &'a dyn BaseEvaluator,
-    pub made: EditsMade,
-}
 
 /// Blames the edits, unless the value would be `was` anyway.
 fn blamed(now: Traced, edits: impl IntoIterator<Item = EditId>, was: Traced) -> Traced {

@@ -1,94 +1,23 @@
 //! Walks expressions, and keeps the values that are asked for again.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
-use std::rc::Rc;
-
-use tfprobe_config::eval::{Environment, build_object, build_tuple};
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Span};
-use tfprobe_config::tree::{Definitions, Traversal, references};
-use tfprobe_model::{Address, Feature};
+use tfprobe_config::tree::{Traversal, references};
+use tfprobe_model::Feature;
 
-use super::candidates::{Candidate, CandidateKind, Candidates};
-use super::edited::Comparison;
+use super::construct::{trace_object, trace_tuple, uncomputed, unseen};
 use super::files::reads_a_file;
-use super::operation::{Depth, Operation};
-use super::operators::uncomputed;
-use super::scope::{ModuleInstance, Scope};
-use super::trace::{Origin, Remark, Trace};
+use super::scope::Scope;
+use super::trace::{Candidate, CandidateKind, Remark, Trace};
 use super::traced::Traced;
-use crate::objects::{ObjectId, Objects};
-use crate::source::Sources;
+use super::tracer::ValueTracer;
+use crate::objects::ObjectId;
 use crate::stack::with_stack;
 use crate::text::at_place;
 
 /// Expressions nest this deep at most, counting through the locals that they refer to.
 const MAX_DEPTH: usize = 30_000;
 
-pub struct ValueTracer<'a> {
-    pub objects: &'a Objects<'a>,
-    pub root: Rc<ModuleInstance>,
-    pub(super) environment: Environment,
-    /// Whether the files that the engine read can be expected in the environment's folder.
-    pub(super) has_folder: bool,
-    /// By address. `None` while it is being evaluated.
-    pub(super) named: RefCell<HashMap<String, Option<Traced>>>,
-    /// What every instance of a block would compute alike, by expression, module and moment.
-    shared: RefCell<HashMap<(*const Expression, String, bool), Traced>>,
-    pub(super) templates: RefCell<HashMap<String, Option<Rc<Expression>>>>,
-    pub candidates: RefCell<Candidates>,
-    /// The depth of the outermost bound name that the current expression has read.
-    pub(super) outermost_read: Cell<usize>,
-    depth: Cell<usize>,
-    /// Only for a tree that has marks of edits in it.
-    pub(super) comparison: Option<Comparison<'a>>,
-}
-
-impl<'a> ValueTracer<'a> {
-    pub fn new(objects: &'a Objects<'a>, root: Rc<Definitions>, sources: &Sources) -> Self {
-        let environment = Environment::new(objects.plan.engine()).with_base_folder(sources.folder);
-        Self::fresh(
-            objects,
-            ModuleInstance::root(root),
-            environment,
-            sources.has_configuration_in_folder(),
-        )
-    }
-
-    /// Another tracer of the same tree, which follows the marks of edits in it.
-    pub fn comparing(&self, comparison: Comparison<'a>) -> Self {
-        let fresh =
-            Self::fresh(self.objects, self.root.clone(), self.environment.clone(), self.has_folder);
-        Self { comparison: Some(comparison), ..fresh }
-    }
-
-    /// One that has evaluated nothing yet.
-    fn fresh(
-        objects: &'a Objects<'a>,
-        root: Rc<ModuleInstance>,
-        environment: Environment,
-        has_folder: bool,
-    ) -> Self {
-        Self {
-            objects,
-            root,
-            environment,
-            has_folder,
-            named: RefCell::default(),
-            shared: RefCell::default(),
-            templates: RefCell::default(),
-            candidates: RefCell::default(),
-            outermost_read: Cell::new(usize::MAX),
-            depth: Cell::new(0),
-            comparison: None,
-        }
-    }
-
-    /// The instance of the module that an object is in, or that a module's address names.
-    pub fn instance_of(&self, address: &Address) -> Rc<ModuleInstance> {
-        address.module_path().fold(self.root.clone(), |outer, (name, key)| outer.child(name, key))
-    }
-
+impl ValueTracer<'_> {
     pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Traced {
         if self.depth.get() >= MAX_DEPTH {
             return unseen(format!("values refer to each other more than {MAX_DEPTH} deep"));
@@ -245,34 +174,4 @@ fn made_from(expression: &Expression, mentioned: &Traced, doubt: &str) -> Traced
     let from = |all: &Traced| Traced::opaque((&raw const *expression, all.fingerprint()));
     let changes = mentioned.all_changes().remark(|| Remark::Doubt(doubt.to_owned()));
     from(mentioned).compared(changes, from(&mentioned.earlier())).using(mentioned.all_inputs())
-}
-
-pub(super) fn unseen(why: String) -> Traced {
-    Traced::opaque(&why).using(Trace::from(Origin::Unseen(why)))
-}
-
-/// It fails if an item does, and otherwise does not look at its items.
-pub(super) fn trace_tuple(items: Vec<Traced>, span: &Span) -> Traced {
-    if !items.iter().any(Traced::is_failed) {
-        return Traced::tuple(items);
-    }
-    let run = |items: &[Traced]| Some(Traced::tuple(items.to_vec()));
-    let depths = Vec::from_iter(
-        items.iter().map(|it| if it.is_failed() { Depth::Surface } else { Depth::Passed }),
-    );
-    let failure = Operation::new("a list", span, &depths, &run).apply(&items);
-    failure.with_error(|| build_tuple(&Vec::from_iter(items.iter().map(Traced::result))))
-}
-
-pub(super) fn trace_object(keys: &[Traced], values: &[Traced], span: &Span) -> Traced {
-    let run = |lists: &[Traced]| {
-        let keys: Option<Vec<_>> = lists[0].items()?.iter().map(Traced::to_text).collect();
-        let values = lists[1].items()?;
-        Some(keys.map_or_else(Traced::failed, |keys| Traced::object(keys.into_iter().zip(values))))
-    };
-    let lists = [keys, values].map(|items| trace_tuple(items.to_vec(), span));
-    let object = Operation::new("an object's key", span, &[Depth::Whole, Depth::Surface], &run)
-        .apply(&lists);
-    let entries = keys.iter().zip(values).map(|(key, value)| (key.result(), value.result()));
-    object.with_error(|| build_object(&Vec::from_iter(entries)))
 }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use tfprobe_config::syntax::{Expression, Source, Span, parse_template};
 use tfprobe_config::tree::{Traversal, calls, references};
 
-use super::candidates::{Candidate, CandidateKind};
-use super::expression::ValueTracer;
-use super::operators::uncomputed;
+use super::construct::uncomputed;
 use super::scope::Scope;
+use super::trace::{Candidate, CandidateKind};
 use super::traced::Traced;
+use super::tracer::ValueTracer;
 
 pub(super) fn reads_a_file(function: &str) -> bool {
     function.starts_with("file") || function == "templatefile"

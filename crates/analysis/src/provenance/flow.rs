@@ -130,9 +130,15 @@ fn only_item(operands: &[Traced]) -> Option<Traced> {
 
 /// Finds where a rearranging function puts each item, by calling it with numbers in their place.
 #[derive(Default)]
-pub(super) struct Placeholders(Vec<Traced>);
+pub(super) struct Placeholders(pub Vec<Traced>);
 
 impl Placeholders {
+    /// Keeps an item, and returns the number that stands for it.
+    pub fn stand_in_for(&mut self, item: Traced) -> Value {
+        self.0.push(item);
+        Value::from(self.0.len() - 1)
+    }
+
     pub fn substitute(&mut self, operand: &Traced, depth: Depth) -> Option<Value> {
         let Some(all) = operand.collection().filter(|_| depth != Whole) else {
             return operand.value();
@@ -141,8 +147,7 @@ impl Placeholders {
             if depth == Lists && item.collection().is_some_and(|it| !it.has_keys()) {
                 return self.substitute(&item, depth);
             }
-            self.0.push(item);
-            Some(Value::from(self.0.len() - 1))
+            Some(self.stand_in_for(item))
         };
         let items: Vec<_> =
             operand.items()?.into_iter().map(&mut stand_in).collect::<Option<_>>()?;

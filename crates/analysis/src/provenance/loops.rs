@@ -2,56 +2,37 @@
 
 use std::collections::BTreeMap;
 
-use tfprobe_config::eval::{evaluate, splat_items, splat_result};
+use tfprobe_config::eval::{Environment, ForResult, evaluate, splat_items, splat_result};
 use tfprobe_config::syntax::{Expression, For, SPLAT_ITEM, Span, Splat};
 use tfprobe_config::tree::Definition;
-use tfprobe_model::{Key, PathStep};
+use tfprobe_model::{Key, PathStep, Value};
 
-use super::expression::ValueTracer;
+use super::construct::uncomputed;
+use super::flow::Placeholders;
 use super::operation::{Depth, Operation};
-use super::operators::uncomputed;
 use super::scope::Scope;
 use super::trace::{Remark, Trace};
 use super::traced::Traced;
+use super::tracer::ValueTracer;
 
 const FOR_EXPRESSION: &str = "a `for` expression";
 
 /// What a `for` expression or a splat does with each item.
 struct Loop<'a> {
-    key_name: Option<&'a str>,
-    value_name: &'a str,
-    key: Option<&'a Expression>,
+    /// The `for` expression. A splat has none.
+    written: Option<&'a For>,
     value: &'a Expression,
-    condition: Option<&'a Expression>,
-    groups: bool,
     span: &'a Span,
 }
 
 impl ValueTracer<'_> {
     pub(super) fn for_expression(&self, each: &For, span: &Span, scope: &Scope) -> Traced {
-        let body = Loop {
-            key_name: each.key_name.as_deref(),
-            value_name: &each.value_name,
-            key: each.key.as_ref(),
-            value: &each.value,
-            condition: each.condition.as_ref(),
-            groups: each.groups,
-            span,
-        };
+        let body = Loop { written: Some(each), value: &each.value, span };
         self.repeat(&body, &self.evaluate(&each.collection, scope), scope)
     }
 
     pub(super) fn splat(&self, splat: &Splat, span: &Span, scope: &Scope) -> Traced {
-        let (key_name, key, condition, groups) = Default::default();
-        let body = Loop {
-            key_name,
-            value_name: SPLAT_ITEM,
-            key,
-            value: &splat.each,
-            condition,
-            groups,
-            span,
-        };
+        let body = Loop { written: None, value: &splat.each, span };
         let as_sequence = |operands: &[Traced]| {
             let source = operands.first()?;
             Some(match source.collection().filter(|all| !all.has_keys()) {
@@ -101,12 +82,13 @@ impl ValueTracer<'_> {
             return (other, all.own_changes());
         };
         let is_set = all.collection().is_some_and(|it| it.is_set());
-        let (mut rows, mut selectors) = (Vec::new(), Vec::new());
-        // Engines try the condition once even if there are no items.
-        let mut is_invalid = each
-            .condition
-            .filter(|_| entries.is_empty())
-            .is_some_and(|condition| self.evaluate(condition, &each.bind_any(scope)).is_failed());
+        let mut gathered = Gathered::new(each, &self.environment);
+        let mut selectors = Vec::new();
+        if let Some(condition) = each.condition()
+            && entries.is_empty()
+        {
+            gathered.try_condition(&self.evaluate(condition, &each.bind_any(scope)));
+        }
         for (step, item) in entries {
             let key = match step {
                 _ if is_set => item.clone(),
@@ -118,25 +100,23 @@ impl ValueTracer<'_> {
                 selectors.push(self.evaluate(expression, &inner));
                 selectors[selectors.len() - 1].settled()
             };
-            let condition = each.condition.map(&mut selector);
-            match condition.as_ref().map(Traced::to_bool) {
-                Some(Some(false)) => continue,
-                Some(None) => is_invalid = true,
-                _ => {}
+            let condition = each.condition().map(&mut selector);
+            if condition.as_ref().is_some_and(|condition| gathered.skips(condition)) {
+                continue;
             }
-            let key = each.key.map(&mut selector);
+            let key = each.key().map(&mut selector);
             let mut value = self.evaluate(each.value, &inner);
             let own = Trace::any(condition.iter().chain(&key).map(Traced::own_changes));
             if !own.is_empty() {
                 value = value.blame(own, Traced::failed());
             }
-            rows.push((key, value));
+            gathered.push(key, value);
         }
         let selectors = Traced::tuple(selectors);
         let deciding = Trace::any([all.own_changes(), selectors.settled().all_changes()]);
         let mut result = match selectors.settled().has_opaque() {
             true => self.guess(each, all, scope),
-            false => each.gather(rows).filter(|_| !is_invalid).unwrap_or_else(Traced::failed),
+            false => gathered.finish(),
         };
         result = result.sized_by(Trace::any([all.key_inputs(), selectors.all_inputs()]));
         if selectors.has_unknown() {
@@ -150,7 +130,7 @@ impl ValueTracer<'_> {
     /// Where we cannot tell the items, whatever the expression mentions may be in the result.
     fn guess(&self, each: &Loop, all: &Traced, scope: &Scope) -> Traced {
         let inner = each.bind_any(scope);
-        let body = each.key.into_iter().chain(each.condition).chain([each.value]);
+        let body = each.key().into_iter().chain(each.condition()).chain([each.value]);
         let mut parts = vec![all.clone(), Traced::opaque(&raw const *each.value)];
         parts.extend(body.map(|expression| self.evaluate_planned(expression, &inner)));
         // An unknown in the body leaves the result known unless some item uses it, which we cannot tell.
@@ -210,34 +190,77 @@ impl ValueTracer<'_> {
     }
 }
 
-impl Loop<'_> {
+impl<'a> Loop<'a> {
+    fn key(&self) -> Option<&'a Expression> {
+        self.written?.key.as_ref()
+    }
+
+    fn condition(&self) -> Option<&'a Expression> {
+        self.written?.condition.as_ref()
+    }
+
     fn bind(&self, key: Traced, value: Traced, scope: &Scope) -> Scope {
-        let scope = self.key_name.map_or(scope.clone(), |name| scope.with(name, key));
-        scope.with(self.value_name, value)
+        match self.written {
+            None => scope.with(SPLAT_ITEM, value),
+            Some(For { key_name: None, value_name, .. }) => scope.with(value_name, value),
+            Some(For { key_name: Some(key_name), value_name, .. }) => {
+                scope.with(key_name, key).with(value_name, value)
+            }
+        }
     }
 
     /// The scope for an item of which nothing is known.
     fn bind_any(&self, scope: &Scope) -> Scope {
         self.bind(Traced::opaque("key"), Traced::opaque("value"), scope)
     }
+}
 
-    /// `None` for an error.
-    fn gather(&self, rows: Vec<(Option<Traced>, Traced)>) -> Option<Traced> {
-        if rows.iter().any(|(_, value)| value.is_failed()) {
-            return None;
+/// The items of a loop so far. The evaluator's [`ForResult`] applies the rules of a `for`
+/// expression. It is given a number in place of each value, so that the value keeps its trace.
+struct Gathered<'a> {
+    /// A splat has no such rules, and gives a tuple of its values.
+    rules: Option<ForResult>,
+    environment: &'a Environment,
+    values: Placeholders,
+    has_failed: bool,
+}
+
+impl<'a> Gathered<'a> {
+    fn new(each: &Loop, environment: &'a Environment) -> Self {
+        // The caller has seen to it that the collection is known, and marks are not traced.
+        let collection = Value::tuple([]);
+        let rules = each.written.map(|written| ForResult::new(written, &collection, environment));
+        Self { rules, environment, values: Placeholders::default(), has_failed: false }
+    }
+
+    /// Checks the condition of a loop over no items, which engines evaluate once all the same.
+    fn try_condition(&mut self, condition: &Traced) {
+        if let Some(rules) = &mut self.rules {
+            self.has_failed |= rules.check_condition(condition.result()).is_err();
         }
-        if self.key.is_none() {
-            return Some(Traced::tuple(rows.into_iter().map(|(_, value)| value)));
+    }
+
+    /// Whether the condition is known to be false. The item of any other condition is still traced.
+    fn skips(&mut self, condition: &Traced) -> bool {
+        let is_taken = self.rules.as_mut().is_none_or(|rules| rules.condition(condition.result()));
+        !is_taken && condition.to_bool().is_some()
+    }
+
+    fn push(&mut self, key: Option<Traced>, value: Traced) {
+        self.has_failed |= value.is_failed();
+        let placeholder = self.values.stand_in_for(value);
+        if let Some(rules) = &mut self.rules {
+            let key = key.and_then(|key| rules.key(key.result()));
+            self.has_failed |= rules.push(key, Ok(placeholder), self.environment).is_err();
         }
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for (key, value) in rows {
-            groups.entry(key?.to_text()?).or_default().push(value);
+    }
+
+    fn finish(self) -> Traced {
+        match self.rules.map(ForResult::finish) {
+            _ if self.has_failed => Traced::failed(),
+            None => Traced::tuple(self.values.0),
+            Some(Ok(result)) if !result.is_unknown() => self.values.restore(&result),
+            Some(_) => Traced::failed(),
         }
-        let entry = |(key, values): (String, Vec<Traced>)| match (self.groups, &values[..]) {
-            (true, _) => Some((key, Traced::tuple(values))),
-            (false, [only]) => Some((key, only.clone())),
-            _ => None,
-        };
-        Some(Traced::object(groups.into_iter().map(entry).collect::<Option<Vec<_>>>()?))
     }
 }

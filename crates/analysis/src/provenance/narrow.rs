@@ -6,8 +6,9 @@ use std::rc::Rc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tfprobe_model::Value;
 
-use super::candidates::{Candidate, Candidates};
+use super::candidates::Candidates;
 use super::compare::{fits, has_parts};
+use super::trace::Candidate;
 use super::traced::Traced;
 
 /// Everything that is nested deeper than this in a value stays a candidate.

@@ -2,16 +2,17 @@
 
 use std::rc::Rc;
 
-use tfprobe_config::eval::{self, EvalErrorKind, EvalResult};
+use tfprobe_config::eval;
+use tfprobe_config::eval::{EvalErrorKind, EvalResult};
 use tfprobe_config::syntax::{BinaryOperator, Operator, Span};
 use tfprobe_model::{PathStep, Value};
 
-use super::candidates::{Candidate, CandidateKind};
-use super::expression::ValueTracer;
+use super::construct::uncomputed;
 use super::flow::{Flow, Placeholders, flow_of, is_one_to_one, is_present, matched_by_content};
 use super::operation::{Depth, Operation};
-use super::trace::{Origin, Trace};
+use super::trace::{Candidate, CandidateKind, Origin, Trace};
 use super::traced::{TemplateParts, Traced};
+use super::tracer::ValueTracer;
 
 pub(super) fn function(name: &str) -> Operator {
     Operator::Call { name: name.to_owned(), expands: false }
@@ -272,11 +273,6 @@ impl ValueTracer<'_> {
         };
         Operation::new("`formatlist`", span, &[Depth::Surface], &run).apply(operands)
     }
-}
-
-/// Some result that depends on the operands in a way that we cannot tell.
-pub(super) fn uncomputed(name: &str, operands: &[Traced], span: &Span) -> Traced {
-    Operation::new(name, span, &[Depth::Whole], &|_| None).apply(operands)
 }
 
 /// `try` and `can`. An opaque operand may be an error or not, so they cannot get past it.

@@ -6,11 +6,10 @@ use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Place};
 use tfprobe_config::tree::{BlockName, Definition};
 use tfprobe_model::{Key, PathStep};
 
-use super::candidates::{Candidate, CandidateKind};
-use super::expression::ValueTracer;
 use super::scope::{ModuleInstance, Scope};
-use super::trace::Route;
+use super::trace::{Candidate, CandidateKind, Route};
 use super::traced::Traced;
+use super::tracer::ValueTracer;
 use crate::source::place_of;
 
 /// An attribute in which a provider merges its own defaults with one of a resource's arguments.

@@ -3,11 +3,12 @@
 use tfprobe_config::tree::Definition;
 use tfprobe_model::{AttributePath, PathStep, Value};
 
-use super::candidates::{Candidate, CandidateKind, without_keys};
-use super::expression::{ValueTracer, unseen};
-use super::references::{Member, assemble};
-use super::trace::{Origin, Trace};
+use super::candidates::without_keys;
+use super::construct::unseen;
+use super::members::{Member, assemble};
+use super::trace::{Candidate, CandidateKind, Origin, Trace};
 use super::traced::Traced;
+use super::tracer::ValueTracer;
 use crate::objects::ObjectId;
 use crate::sides::Sides;
 

@@ -5,8 +5,7 @@ use std::rc::Rc;
 use tfprobe_config::tree::{BlockName, Definition, Definitions, ModulePath};
 use tfprobe_model::Key;
 
-use super::candidates::{Candidate, CandidateKind};
-use super::trace::Trace;
+use super::trace::{Candidate, CandidateKind, Trace};
 use super::traced::Traced;
 
 /// One instance of a module.

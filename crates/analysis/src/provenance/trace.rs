@@ -1,12 +1,12 @@
 //! Where a value comes from: a shared graph, so that joining two traces copies neither.
 
 use std::collections::{HashSet, VecDeque};
+use std::fmt;
 use std::rc::Rc;
 
 use tfprobe_config::syntax::{Expression, Place};
 use tfprobe_model::{AttributePath, PathStep};
 
-use super::candidates::Candidate;
 use crate::chain::Effect;
 use crate::objects::ObjectId;
 use crate::stack::{release, with_stack};
@@ -163,5 +163,58 @@ impl Route {
 
     pub fn down(&self, step: &PathStep) -> Self {
         Self(self.0.as_ref().map(|_| Rc::new(Leg::Into(self.clone(), step.clone()))))
+    }
+}
+
+/// In the order in which a reader should look at them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CandidateKind {
+    /// Something that there is no source for. Its name says why.
+    Unseen,
+    /// What makes a value sensitive.
+    Secret,
+    /// A call of `nonsensitive`.
+    Revealed,
+    /// What depends on where or when the engine runs, such as `path.cwd`.
+    Ambient,
+    /// A variable of the root module, or a literal in it.
+    Root,
+    File,
+    /// The default, or the null, that `optional` gives an attribute which is left out.
+    Optional,
+    /// A literal in a local child module.
+    Child,
+    /// A name that seldom changes, such as `path.module`.
+    Location,
+    /// The call of a module that `init` fetched, which stands for all that is written in it.
+    Fetched,
+    /// A data source whose earlier result the plan lacks.
+    Read(ObjectId),
+    /// The list of attributes of an object that is used whole.
+    Schema(ObjectId),
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    pub kind: CandidateKind,
+    /// Empty for a literal that has not passed a local, variable or output.
+    pub name: String,
+    pub place: Option<Place>,
+}
+
+impl Candidate {
+    pub fn trace(kind: CandidateKind, name: impl Into<String>, place: Option<Place>) -> Trace {
+        Origin::Candidate(Rc::new(Self { kind, name: name.into(), place })).into()
+    }
+
+    pub(super) fn awaits_name(&self) -> bool {
+        self.name.is_empty() && matches!(self.kind, CandidateKind::Root | CandidateKind::Child)
+    }
+}
+
+impl fmt::Display for Candidate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        self.place.iter().try_for_each(|place| write!(f, " ({place})"))
     }
 }

@@ -1,0 +1,53 @@
+//! Joins the instances of a block into the value that a reference to the whole block gives.
+
+use tfprobe_config::tree::Definition;
+use tfprobe_model::{Key, Value};
+
+use super::trace::Trace;
+use super::traced::Traced;
+
+/// One instance of a repeated block.
+#[derive(Default)]
+pub(super) struct Member {
+    pub key: Option<Key>,
+    /// `None` for one that goes.
+    pub now: Option<Traced>,
+    /// For one that goes.
+    pub was: Option<Traced>,
+    pub comes_or_goes: Trace,
+}
+
+/// What a reference to the whole block gives: its one instance, or a list or map of them.
+pub(super) fn assemble(block: &Definition, mut members: Vec<Member>) -> Traced {
+    members.sort_by(|a, b| a.key.cmp(&b.key));
+    let build = |pick: &dyn Fn(&Member) -> Option<Traced>| {
+        let mut picked = members.iter().filter_map(|it| Some((it.key.as_ref(), pick(it)?)));
+        match block.repetition() {
+            None => match picked.find(|(key, _)| key.is_none()) {
+                Some((_, value)) => value,
+                None if block.enabled().is_some() => Traced::scalar(Value::NULL),
+                None => Traced::failed(),
+            },
+            Some(("count", _)) => Traced::tuple(
+                picked
+                    .filter_map(|(key, value)| matches!(key, Some(Key::Index(_))).then_some(value)),
+            ),
+            Some(_) => Traced::object(picked.filter_map(|(key, value)| match key? {
+                Key::Name(key) => Some((key.clone(), value)),
+                _ => None,
+            })),
+        }
+    };
+    let now = build(&|it| it.now.clone());
+    let changes = Trace::any(members.iter().map(|it| it.comes_or_goes.clone()));
+    if changes.is_empty()
+        || block.repetition().is_none() && block.enabled().is_none() && !now.is_failed()
+    {
+        return now;
+    }
+    let was = build(&|it| match &it.now {
+        Some(now) => it.comes_or_goes.is_empty().then(|| now.earlier()),
+        None => it.was.clone(),
+    });
+    now.blame(changes, was)
+}
