@@ -27,7 +27,8 @@ pub fn json_document(text: &str) -> Option<Value> {
 
 fn from_base64(text: &str) -> Option<String> {
     let decoded = String::from_utf8(BASE64_STANDARD.decode(text).ok()?).ok()?;
-    let is_text = decoded.chars().all(|it| !it.is_control() || it.is_whitespace());
+    let is_text =
+        decoded.chars().all(|character| !character.is_control() || character.is_whitespace());
     (text.len() >= SHORTEST_BASE64 && is_text).then_some(decoded)
 }
 
@@ -38,7 +39,7 @@ fn is_hollow(value: &Value) -> bool {
 
 /// Whether they differ at most in how they write what is empty, or lay out JSON.
 pub fn says_the_same(a: &Value, b: &Value) -> bool {
-    let part = |it: &'_ Value, key| it.get(key).unwrap_or(Value::MISSING).clone();
+    let part = |value: &'_ Value, key| value.get(key).unwrap_or(Value::MISSING).clone();
     match (a.entries().zip(b.entries()), a.items().zip(b.items()), a.as_str().zip(b.as_str())) {
         _ if a.has_same_content(b) || is_hollow(a) && is_hollow(b) => true,
         (Some((ours, theirs)), ..) => {
@@ -64,15 +65,16 @@ pub fn between(old: &Value, new: &Value) -> Option<Difference> {
         (_, Some(_)) => {
             found.within.push(Layer::Set);
             in_value(old, new, &mut Vec::new(), &mut found.parts);
-            found.only = found.parts.is_empty().then_some(Spelling::Order);
-            found.only = found.only.filter(|_| !new.has_unknown() && !says_the_same(old, new));
+            if found.parts.is_empty() && !new.has_unknown() && !says_the_same(old, new) {
+                found.only = Some(Spelling::Order);
+            }
         }
         _ if old.depth() + new.depth() > 0 => in_value(old, new, &mut Vec::new(), &mut found.parts),
         _ => return None,
     }
     // A flag that only one side has is often a default which the provider filled in.
-    let is_flag = |it: &Part| {
-        it.change != PartChange::Changed && it.old.iter().chain(&it.new).any(Json::is_boolean)
+    let is_flag = |part: &Part| {
+        part.change != PartChange::Changed && part.old.iter().chain(&part.new).any(Json::is_boolean)
     };
     found.parts.sort_by_key(is_flag);
     found.more = found.parts.len().saturating_sub(MAX_PARTS);
@@ -92,11 +94,15 @@ fn in_text(old: &str, new: &str, found: &mut Difference) {
     } else if let Some((old, new)) = json_document(old).zip(json_document(new)) {
         found.within.push(Layer::Json);
         in_value(&old, &new, &mut Vec::new(), &mut found.parts);
-        found.only = found.parts.is_empty().then_some(match () {
-            () if old.has_same_content(&new) => Spelling::Formatting,
-            () if says_the_same(&old, &new) => Spelling::Emptiness,
-            () => Spelling::Order,
-        });
+        found.only = if !found.parts.is_empty() {
+            None
+        } else if old.has_same_content(&new) {
+            Some(Spelling::Formatting)
+        } else if says_the_same(&old, &new) {
+            Some(Spelling::Emptiness)
+        } else {
+            Some(Spelling::Order)
+        };
     } else if old.split_whitespace().eq(new.split_whitespace()) {
         found.only = Some(Spelling::WhiteSpace);
     } else if !found.within.is_empty() || old.contains('\n') || new.contains('\n') {
@@ -111,13 +117,13 @@ fn in_lines(old: &str, new: &str) -> Vec<Part> {
     let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines()));
     let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_slices(&old, &new);
     let mut parts = Vec::new();
-    for (tag, before, after) in diff.ops().iter().map(|it| it.as_tag_tuple()) {
+    for (tag, before, after) in diff.ops().iter().map(|operation| operation.as_tag_tuple()) {
         let length = if tag == DiffTag::Equal { 0 } else { before.len().max(after.len()) };
         for offset in 0..length {
-            let [was, is] = [&before, &after].map(|it| it.clone().nth(offset));
+            let [was, is] = [&before, &after].map(|range| range.clone().nth(offset));
             let line = is.or(was).map(|at| format!("line {}", at + 1));
             let [was, is] =
-                [was.map(|at| old[at]), is.map(|at| new[at])].map(|it| it.map(Value::from));
+                [was.map(|at| old[at]), is.map(|at| new[at])].map(|line| line.map(Value::from));
             parts.push(part(line, was.as_ref(), is.as_ref()));
         }
     }
@@ -141,8 +147,10 @@ fn part(at: Option<String>, old: Option<&Value>, new: Option<&Value>) -> Part {
 fn without_blanks(value: &Value) -> Value {
     match value.entries() {
         Some(all) => {
-            let kept = all.iter().filter(|(_, it)| !is_hollow(it) && !it.is_unknown());
-            Value::object(kept.map(|(key, it)| (key, without_blanks(it))))
+            let kept = all
+                .iter()
+                .filter(|(_, attribute)| !is_hollow(attribute) && !attribute.is_unknown());
+            Value::object(kept.map(|(key, attribute)| (key, without_blanks(attribute))))
         }
         None => value.map_children(without_blanks),
     }
@@ -152,18 +160,20 @@ fn in_value(old: &Value, new: &Value, path: &mut Vec<PathStep>, parts: &mut Vec<
     if new.is_unknown() || says_the_same(old, new) {
         return;
     }
-    let is_both = |test: fn(&Value) -> bool| [old, new].iter().all(|it| test(it) || it.is_null());
-    if is_both(|it| it.entries().is_some()) {
-        let steps: BTreeSet<_> = old.children().chain(new.children()).map(|it| it.0).collect();
+    let is_both =
+        |test: fn(&Value) -> bool| [old, new].iter().all(|side| test(side) || side.is_null());
+    if is_both(|value| value.entries().is_some()) {
+        let steps: BTreeSet<_> =
+            old.children().chain(new.children()).map(|child| child.0).collect();
         for step in steps {
-            let [old, new] = [old, new].map(|it| it.child(&step).unwrap_or(Value::MISSING));
+            let [old, new] = [old, new].map(|side| side.child(&step).unwrap_or(Value::MISSING));
             path.push(step);
             in_value(old, new, path, parts);
             path.pop();
         }
-    } else if is_both(|it| it.items().is_some()) {
+    } else if is_both(|value| value.items().is_some()) {
         let [gone, come] = [unmatched(old, new), unmatched(new, old)];
-        let is_edited = gone.len() == come.len() && come.iter().all(|it| it.1.depth() > 0);
+        let is_edited = gone.len() == come.len() && come.iter().all(|item| item.1.depth() > 0);
         if is_edited {
             for ((_, old), (step, new)) in gone.into_iter().zip(come) {
                 path.push(step);
@@ -173,10 +183,10 @@ fn in_value(old: &Value, new: &Value, path: &mut Vec<PathStep>, parts: &mut Vec<
             return;
         }
         let at = path_text(path).map(|path| format!("an item of {path}"));
-        parts.extend(gone.iter().map(|it| part(at.clone(), Some(it.1), None)));
-        parts.extend(come.iter().map(|it| part(at.clone(), None, Some(it.1))));
+        parts.extend(gone.iter().map(|item| part(at.clone(), Some(item.1), None)));
+        parts.extend(come.iter().map(|item| part(at.clone(), None, Some(item.1))));
     } else {
-        let [old, new] = [old, new].map(|it| Some(it).filter(|it| !it.is_null()));
+        let [old, new] = [old, new].map(|side| Some(side).filter(|value| !value.is_null()));
         parts.push(part(path_text(path), old, new));
     }
 }
@@ -184,18 +194,22 @@ fn in_value(old: &Value, new: &Value, path: &mut Vec<PathStep>, parts: &mut Vec<
 /// The items of `list` that `other` does not have as often.
 fn unmatched<'a>(list: &'a Value, other: &Value) -> Vec<(PathStep, &'a Value)> {
     // What the provider computes in one member, it computes in all.
-    let members = list.children().chain(other.children()).flat_map(|it| it.1.children());
-    let computed: BTreeSet<_> = members.filter(|it| it.1.is_unknown()).map(|it| it.0).collect();
+    let members = list.children().chain(other.children()).flat_map(|item| item.1.children());
+    let computed: BTreeSet<_> =
+        members.filter(|attribute| attribute.1.is_unknown()).map(|attribute| attribute.0).collect();
     let content = |item: &Value| match item.entries() {
         Some(all) => {
-            let kept = all.iter().filter(|it| !computed.contains(&PathStep::Key(it.0.clone())));
-            without_blanks(&Value::object(kept.map(|(key, it)| (key, it.clone())))).to_string()
+            let kept =
+                all.iter().filter(|entry| !computed.contains(&PathStep::Key(entry.0.clone())));
+            without_blanks(&Value::object(kept.map(|(key, attribute)| (key, attribute.clone()))))
+                .to_string()
         }
         None => item.to_string(),
     };
     let mut left = HashMap::<_, usize>::new();
     other.children().for_each(|(_, item)| *left.entry(content(item)).or_default() += 1);
-    let mut take = |item| left.get_mut(&content(item)).filter(|it| **it > 0).map(|it| *it -= 1);
+    let mut take =
+        |item| left.get_mut(&content(item)).filter(|count| **count > 0).map(|count| *count -= 1);
     list.children().filter(|(_, item)| take(item).is_none()).collect()
 }
 

@@ -46,7 +46,7 @@ impl Asked<'_> {
             Self::About(address) => [Some(&object.address), object.moved_from]
                 .into_iter()
                 .flatten()
-                .any(|it| address.contains(it)),
+                .any(|own| address.contains(own)),
             Self::DestroyedAndOutputs if object.is_output() => {
                 matches!(object.action, Action::Update | Action::Delete)
             }
@@ -76,12 +76,16 @@ pub fn explain_against(
         let find = |edits: Option<&EditFinder>| {
             find_chains(&objects, (sources, &root), edits, asked, redactor)
         };
-        let Some(base) = base.filter(|_| root.no_source.is_none()) else { return find(None) };
-        with_finder(base, &objects, (sources, &root), |it| find(Some(it))).unwrap_or_else(|error| {
-            let mut explanation = find(None)?;
-            explanation.notes.push(format!("No edit is named: the base cannot be read ({error})."));
-            Ok(explanation)
-        })
+        let (Some(base), None) = (base, &root.no_source) else { return find(None) };
+        with_finder(base, &objects, (sources, &root), |finder| find(Some(finder))).unwrap_or_else(
+            |error| {
+                let mut explanation = find(None)?;
+                explanation
+                    .notes
+                    .push(format!("No edit is named: the base cannot be read ({error})."));
+                Ok(explanation)
+            },
+        )
     })
 }
 
@@ -94,17 +98,21 @@ fn find_chains(
 ) -> Result<Explanation, ExplainError> {
     let plan = objects.plan;
     let values = ValueTracer::new(objects, root.clone(), sources);
-    let is_edited = |hop: &Hop| edits.is_some_and(|it| it.accounts_for(hop));
+    let is_edited = |hop: &Hop| edits.is_some_and(|finder| finder.accounts_for(hop));
     let mut tracer = CauseTracer::new(&values, &is_edited);
     let (mut blocked, mut missing) = (Vec::new(), Vec::new());
     find_unplanned(&values, &values.root, &mut blocked, &mut missing);
     // A plan that destroys everything passes over what is not there.
-    let destroys_all = objects.all.iter().any(|it| {
-        it.action == Action::Delete && it.reason.is_none() && !it.is_deposed && !it.is_output()
+    let destroys_all = objects.all.iter().any(|object| {
+        object.action == Action::Delete
+            && object.reason.is_none()
+            && !object.is_deposed
+            && !object.is_output()
     });
     missing.retain(|_| !destroys_all);
-    let left_out = objects.all.iter().filter(|it| !it.is_planned && it.address.is_managed());
-    missing.extend(left_out.map(|it| it.address.to_string()));
+    let left_out =
+        objects.all.iter().filter(|object| !object.is_planned && object.address.is_managed());
+    missing.extend(left_out.map(|object| object.address.to_string()));
     blocked.retain(|_| plan.may_have_failed());
     blocked.extend(find_without_provider(&values));
     let (coverage, mut notes) = coverage(plan, &blocked, &missing);
@@ -112,9 +120,9 @@ fn find_chains(
 
     let is_about =
         |address: &Address| matches!(asked, Asked::About(asked) if asked.contains(address));
-    blocked.retain(|it| !matches!(asked, Asked::About(_)) || is_about(&it.address));
+    blocked.retain(|block| !matches!(asked, Asked::About(_)) || is_about(&block.address));
     let is_blocked = |object: &Object| {
-        !object.is_planned && blocked.iter().any(|it| it.address.contains(&object.address))
+        !object.is_planned && blocked.iter().any(|block| block.address.contains(&object.address))
     };
     let ids: Vec<_> = (0..objects.all.len())
         .filter(|id| asked.includes(&objects[*id]) && !is_blocked(&objects[*id]))
@@ -123,12 +131,12 @@ fn find_chains(
         && ids.is_empty()
         && blocked.is_empty()
     {
-        let known = objects.all.iter().map(|it| it.address.clone()).collect();
+        let known = objects.all.iter().map(|object| object.address.clone()).collect();
         return Err(ExplainError::NotInPlan { address: address.clone(), coverage, known });
     }
 
     let mut ends: Vec<_> = ids.iter().map(|id| tracer.trace(*id)).collect();
-    ends.extend(blocked.iter().map(|it| tracer.trace_blocked(it)));
+    ends.extend(blocked.iter().map(|block| tracer.trace_blocked(block)));
     tracer.name_root_causes();
     let mut orders = tracer.orders(&ids);
     if let Some(edits) = edits {
@@ -147,12 +155,12 @@ fn find_chains(
     let planned = ids.iter().map(|id| {
         let object = &objects[*id];
         let is_left_out = !object.is_planned && object.address.is_managed();
-        let mut notes = Vec::from_iter(
-            object
-                .moved_from
-                .filter(|_| object.stays())
-                .map(|from| Note::from(format!("it is moved here from {from}"))),
-        );
+        let mut notes = Vec::new();
+        if let Some(from) = object.moved_from
+            && object.stays()
+        {
+            notes.push(Note::from(format!("it is moved here from {from}")));
+        }
         if is_left_out && object.sides.has_drifted() {
             notes.push("it changed outside the engine".into());
         }
@@ -168,7 +176,7 @@ fn find_chains(
             ..explained(&object.address, action)
         }
     });
-    let unplanned = blocked.iter().map(|it| explained(&it.address, ActionSummary::Unplanned));
+    let unplanned = blocked.iter().map(|block| explained(&block.address, ActionSummary::Unplanned));
     let mut changes: Vec<_> = planned.chain(unplanned).collect();
 
     for (change, chains) in changes.iter_mut().zip(tracer.graph.chains(&ends, redactor)) {

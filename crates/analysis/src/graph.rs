@@ -134,7 +134,7 @@ impl Graph {
         for nodes in Vec::from_iter(alike.into_values().filter(|nodes| nodes.len() > 1)) {
             let mut edits = Vec::new();
             for node in &nodes {
-                edits.extend(self.hop_mut(*node).into_iter().flat_map(|it| it.edits.drain(..)));
+                edits.extend(self.hop_mut(*node).into_iter().flat_map(|hop| hop.edits.drain(..)));
             }
             nodes[1..].iter().for_each(|node| self.steps[*node] = Link::Join);
             let mut seen = HashSet::new();
@@ -167,7 +167,7 @@ impl Graph {
         let mut last_reached_from = vec![usize::MAX; self.steps.len()];
         for (root, nodes) in self.roots().enumerate() {
             let mut queue: VecDeque<_> =
-                nodes.into_iter().map(|it| (it, Walk::default())).collect();
+                nodes.into_iter().map(|node| (node, Walk::default())).collect();
             while let Some((node, walk)) = queue.pop_front() {
                 if std::mem::replace(&mut last_reached_from[node], root) == root {
                     continue;
@@ -177,7 +177,9 @@ impl Graph {
                     chains[*position].push(walk.chain.clone());
                 }
                 // Only hops count towards the length, so the other steps are taken first.
-                for next in self.onward[node].iter().filter(|it| last_reached_from[**it] != root) {
+                for next in
+                    self.onward[node].iter().filter(|onward| last_reached_from[**onward] != root)
+                {
                     match self.steps[*next] {
                         Link::Hop(_) => queue.push_back((*next, walk.clone())),
                         _ => queue.push_front((*next, walk.clone())),

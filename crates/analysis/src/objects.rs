@@ -101,21 +101,21 @@ fn list<'a>(plan: &'a Plan) -> Vec<Object<'a>> {
         sides,
         knows_last_applied: true,
     };
-    let current = plan.prior_state.resources().filter(|it| !it.deposed);
-    let mut stored: HashMap<_, _> = current.map(|it| (&it.address, it)).collect();
-    let drifted = plan.resource_drift.iter().filter(|it| it.deposed.is_none());
-    let drift: HashMap<_, _> = drifted.map(|it| (&it.address, &it.change)).collect();
+    let current = plan.prior_state.resources().filter(|resource| !resource.deposed);
+    let mut stored: HashMap<_, _> = current.map(|resource| (&resource.address, resource)).collect();
+    let drifted = plan.resource_drift.iter().filter(|entry| entry.deposed.is_none());
+    let drift: HashMap<_, _> = drifted.map(|entry| (&entry.address, &entry.change)).collect();
     let mut all = Vec::new();
     for entry in &plan.resource_changes {
         let state = entry.deposed.is_none().then(|| stored.remove(&entry.address)).flatten();
         all.push(Object {
             is_deposed: entry.deposed.is_some(),
-            is_tainted: state.is_some_and(|it| it.tainted),
+            is_tainted: state.is_some_and(|stored| stored.tainted),
             is_imported: entry.change.is_import,
             is_stored_differently: entry.previous_address.is_none()
                 && drift
                     .get(&entry.address)
-                    .is_some_and(|it| it.before.has_same_content(&it.after)),
+                    .is_some_and(|change| change.before.has_same_content(&change.after)),
             provider: entry.provider.as_ref(),
             reason: entry.reason.as_ref(),
             replace_paths: entry.change.replace_paths.clone(),
@@ -131,15 +131,15 @@ fn list<'a>(plan: &'a Plan) -> Vec<Object<'a>> {
             ..object(state.address.clone(), Action::NoOp, sides)
         });
     }
-    for it in all.iter_mut().filter(|it| !it.is_deposed) {
-        if it.address.is_managed() {
+    for listed in all.iter_mut().filter(|object| !object.is_deposed) {
+        if listed.address.is_managed() {
             let last_applied =
-                drift.get(&it.address).map_or(it.sides.last_applied, |drift| &drift.before);
-            it.sides = Sides::new(last_applied, it.sides.refreshed, it.sides.planned);
-        } else if let Some(earlier) = plan.earlier_reads.get(&it.address) {
-            it.sides = Sides::new(earlier, earlier, it.sides.planned);
+                drift.get(&listed.address).map_or(listed.sides.last_applied, |drift| &drift.before);
+            listed.sides = Sides::new(last_applied, listed.sides.refreshed, listed.sides.planned);
+        } else if let Some(earlier) = plan.earlier_reads.get(&listed.address) {
+            listed.sides = Sides::new(earlier, earlier, listed.sides.planned);
         } else {
-            it.knows_last_applied = false;
+            listed.knows_last_applied = false;
         }
     }
     for (name, change) in &plan.output_changes {
@@ -157,14 +157,17 @@ impl<'a> Objects<'a> {
     /// The objects that the last apply left, at the addresses and with the values of that time.
     /// Each keeps its id.
     pub fn as_last_applied(&self) -> Self {
-        let earlier = |it: &Object<'a>| {
-            let value =
-                if it.knows_last_applied { it.sides.last_applied } else { it.sides.planned };
+        let earlier = |object: &Object<'a>| {
+            let value = if object.knows_last_applied {
+                object.sides.last_applied
+            } else {
+                object.sides.planned
+            };
             Object {
-                address: it.moved_from.unwrap_or(&it.address).clone(),
+                address: object.moved_from.unwrap_or(&object.address).clone(),
                 action: Action::NoOp,
                 sides: Sides::new(value, value, value),
-                ..it.clone()
+                ..object.clone()
             }
         };
         Self::indexed(self.plan, self.all.iter().map(earlier).collect(), |id| self[id].existed())
@@ -173,7 +176,7 @@ impl<'a> Objects<'a> {
     fn indexed(plan: &'a Plan, all: Vec<Object<'a>>, is_there: impl Fn(ObjectId) -> bool) -> Self {
         let (by_block, by_definition, by_call) = Default::default();
         let mut objects = Self { plan, all, by_block, by_definition, by_call };
-        let current = objects.all.iter().enumerate().filter(|(_, it)| !it.is_deposed);
+        let current = objects.all.iter().enumerate().filter(|(_, object)| !object.is_deposed);
         for (id, object) in current.filter(|(id, _)| is_there(*id)) {
             let address = &object.address;
             objects
@@ -182,8 +185,11 @@ impl<'a> Objects<'a> {
                 .or_default()
                 .push(id);
             objects.by_definition.entry(BlockAddress::of(address)).or_default().push(id);
+            if !address.is_managed() {
+                continue;
+            }
             let mut call = String::new();
-            for (name, key) in address.module_path().filter(|_| address.is_managed()) {
+            for (name, key) in address.module_path() {
                 call += &Address::of_call(name).to_string();
                 let instances = objects.by_call.entry(call.clone()).or_default();
                 let fresh = PlannedModule { first: id, existed: false, stays: false };

@@ -29,9 +29,8 @@ impl<'a> Sides<'a> {
 
     /// A part that is not there is null, and a part of an unknown is unknown.
     pub fn child(&self, step: &PathStep) -> Self {
-        let down = |value: &'a Value| match value.is_unknown() {
-            true => value,
-            false => value.child(step).unwrap_or(Value::MISSING),
+        let down = |value: &'a Value| {
+            if value.is_unknown() { value } else { value.child(step).unwrap_or(Value::MISSING) }
         };
         let child = Self::new(down(self.last_applied), down(self.refreshed), down(self.planned));
         Self { is_sensitive: self.is_sensitive || child.is_sensitive, ..child }
@@ -76,8 +75,9 @@ impl<'a> Sides<'a> {
     /// Whether it has drifted in a part that the plan does not leave as it is now.
     pub fn reverts_drift(&self) -> bool {
         let [was, is, will] = [self.last_applied, self.refreshed, self.planned];
-        let has_same_steps =
-            |other: &Value| other.children().map(|it| it.0).eq(is.children().map(|it| it.0));
+        let has_same_steps = |other: &Value| {
+            other.children().map(|child| child.0).eq(is.children().map(|child| child.0))
+        };
         if is.depth() == 0 || !self.has_drifted() || !has_same_steps(was) || !has_same_steps(will) {
             return self.has_drifted() && self.differs();
         }

@@ -13,7 +13,7 @@ pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
 
 /// For the `Drop` of a link in a long chain, which frees the next link in turn.
 pub fn release<T: ?Sized>(link: &mut Option<Rc<T>>) {
-    if let Some(last) = link.take().filter(|it| Rc::strong_count(it) == 1) {
+    if let Some(last) = link.take().filter(|strong| Rc::strong_count(strong) == 1) {
         with_stack(|| drop(last));
     }
 }

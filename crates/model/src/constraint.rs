@@ -117,8 +117,9 @@ fn parse_clause(clause: &str) -> Option<Vec<(Operator, Version)>> {
 
 impl fmt::Display for Constraint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let sign =
-            |operator| OPERATORS.iter().find(|(_, known)| *known == operator).map_or("", |it| it.0);
+        let sign = |operator| {
+            OPERATORS.iter().find(|(_, known)| *known == operator).map_or("", |spelling| spelling.0)
+        };
         let clauses: Vec<_> = self.0.iter().map(|(op, v)| format!("{} {v}", sign(*op))).collect();
         f.write_str(&if clauses.is_empty() { "*".to_owned() } else { clauses.join(", ") })
     }

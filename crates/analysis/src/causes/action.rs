@@ -14,36 +14,41 @@ use crate::graph::{Link, NodeId};
 use crate::text::{path_text, place_text};
 
 impl CauseTracer<'_> {
-    pub(super) fn action(&mut self, it: &Subject) -> Vec<NodeId> {
-        let causes = match it.object.action {
-            Action::NoOp if it.object.address.is_managed() => return Vec::new(),
-            Action::NoOp => return self.read_again(it, &[], false),
-            Action::Create => self.creation(it),
-            Action::Delete | Action::Forget => self.deletion(it),
-            Action::Read => self.deferral(it),
-            Action::Update if !it.object.sides.differs() => {
+    pub(super) fn action(&mut self, subject: &Subject) -> Vec<NodeId> {
+        let causes = match subject.object.action {
+            Action::NoOp if subject.object.address.is_managed() => return Vec::new(),
+            Action::NoOp => return self.read_again(subject, &[], false),
+            Action::Create => self.creation(subject),
+            Action::Delete | Action::Forget => self.deletion(subject),
+            Action::Read => self.deferral(subject),
+            Action::Update if !subject.object.sides.differs() => {
                 let note = "only its type or its sensitivity changes";
-                vec![
-                    self.root(Hop { notes: vec![note.into()], ..it.hop() }, Cause::ChangedArgument),
-                ]
+                vec![self.root(
+                    Hop { notes: vec![note.into()], ..subject.hop() },
+                    Cause::ChangedArgument,
+                )]
             }
-            Action::Update => self.changed_arguments(it, &[AttributePath::default()]),
+            Action::Update => self.changed_arguments(subject, &[AttributePath::default()]),
             Action::DeleteCreate | Action::CreateDelete | Action::CreateForget => {
-                self.replacement(it)
+                self.replacement(subject)
             }
         };
         if causes.is_empty() {
-            return self.untraced(it, it.hop(), "neither the plan nor the source shows a reason");
+            return self.untraced(
+                subject,
+                subject.hop(),
+                "neither the plan nor the source shows a reason",
+            );
         }
         causes
     }
 
-    pub(super) fn pending(&mut self, it: &Subject) -> Vec<NodeId> {
-        let mut causes = vec![self.ask(Question::Action(it.id))];
-        if it.object.action.is_replace() {
-            let names = it.object.sides.steps().into_iter().map(|name| [name]);
-            for name in names.filter(|name| it.ignoring(name).is_none()) {
-                causes.extend(self.configured(it, &name));
+    pub(super) fn pending(&mut self, subject: &Subject) -> Vec<NodeId> {
+        let mut causes = vec![self.ask(Question::Action(subject.id))];
+        if subject.object.action.is_replace() {
+            let names = subject.object.sides.steps().into_iter().map(|name| [name]);
+            for name in names.filter(|name| subject.ignoring(name).is_none()) {
+                causes.extend(self.configured(subject, &name));
             }
         }
         causes
@@ -51,9 +56,10 @@ impl CauseTracer<'_> {
 
     /// A hop whose cause cannot be followed. Whatever changes among the blocks that the state lists
     /// as its dependencies may be it.
-    pub(super) fn untraced(&mut self, it: &Subject, mut hop: Hop, why: &str) -> Vec<NodeId> {
+    pub(super) fn untraced(&mut self, subject: &Subject, mut hop: Hop, why: &str) -> Vec<NodeId> {
         let objects = self.values.objects;
-        let stored = it.object.stored.filter(|_| !self.values.root.module.has_all_source());
+        let stored =
+            if self.values.root.module.has_all_source() { None } else { subject.object.stored };
         let changing = stored
             .into_iter()
             .flat_map(ShownResource::dependencies)
@@ -69,26 +75,29 @@ impl CauseTracer<'_> {
         vec![self.graph.hop(hop, suspects)]
     }
 
-    fn replacement(&mut self, it: &Subject) -> Vec<NodeId> {
-        let object = it.object;
-        let mut causes = self.triggers(it);
+    fn replacement(&mut self, subject: &Subject) -> Vec<NodeId> {
+        let object = subject.object;
+        let mut causes = self.triggers(subject);
         if object.reason == Some(&ActionReason::ReplaceByTriggers) && causes.is_empty() {
             causes = self.untraced(
-                it,
-                it.hop_at(REPLACE_TRIGGERED_BY),
+                subject,
+                subject.hop_at(REPLACE_TRIGGERED_BY),
                 "a plan does not say which trigger fired",
             );
         }
         if object.reason == Some(&ActionReason::ReplaceByRequest) {
-            causes.push(self.root(it.hop(), Cause::ReplaceFlag));
+            causes.push(self.root(subject.hop(), Cause::ReplaceFlag));
         }
         if object.is_tainted || object.reason == Some(&ActionReason::ReplaceBecauseTainted) {
             causes.push(
-                self.root(Hop { notes: vec![remedies::tainted()], ..it.hop() }, Cause::Tainted),
+                self.root(
+                    Hop { notes: vec![remedies::tainted()], ..subject.hop() },
+                    Cause::Tainted,
+                ),
             );
-            causes.extend(self.hidden_by_taint(it));
+            causes.extend(self.hidden_by_taint(subject));
         } else if object.reason.is_none() && object.replace_paths.is_empty() {
-            let changed = self.changed_arguments(it, &[AttributePath::default()]);
+            let changed = self.changed_arguments(subject, &[AttributePath::default()]);
             causes.extend(
                 self.doubted(
                     changed,
@@ -97,7 +106,7 @@ impl CauseTracer<'_> {
             );
         }
         if !object.replace_paths.is_empty() {
-            causes.extend(self.forced(it));
+            causes.extend(self.forced(subject));
         }
         causes
     }
@@ -109,8 +118,8 @@ impl CauseTracer<'_> {
 
     /// For a tainted object the engine does not say what else would replace it. Its own type's
     /// argument is known to, and so may one that replaces another object of that type.
-    fn hidden_by_taint(&mut self, it: &Subject) -> Vec<NodeId> {
-        let type_name = it.object.address.type_name();
+    fn hidden_by_taint(&mut self, subject: &Subject) -> Vec<NodeId> {
+        let type_name = subject.object.address.type_name();
         let (paths, is_sure) = match type_name {
             "terraform_data" => {
                 (vec![AttributePath(vec![PathStep::Key("triggers_replace".into())])], true)
@@ -118,8 +127,8 @@ impl CauseTracer<'_> {
             _ => (self.siblings.replacing_paths(self.values.objects, type_name), false),
         };
         let unignored: Vec<_> =
-            paths.into_iter().filter(|path| it.ignoring(&path.0).is_none()).collect();
-        let mut hops = self.changed_arguments(it, &unignored);
+            paths.into_iter().filter(|path| subject.ignoring(&path.0).is_none()).collect();
+        let mut hops = self.changed_arguments(subject, &unignored);
         if !is_sure {
             let why = "the plan names only the taint; this argument forces the replacement of \
                        another object of the type";
@@ -128,10 +137,10 @@ impl CauseTracer<'_> {
         hops
     }
 
-    fn triggers(&mut self, it: &Subject) -> Vec<NodeId> {
+    fn triggers(&mut self, subject: &Subject) -> Vec<NodeId> {
         let mut hops = Vec::new();
-        for entry in it.block.map_or(&[][..], |block| block.listed(REPLACE_TRIGGERED_BY)) {
-            let Some((ids, path)) = it.trigger_of(entry) else { continue };
+        for entry in subject.block.map_or(&[][..], |block| block.listed(REPLACE_TRIGGERED_BY)) {
+            let Some((ids, path)) = subject.trigger_of(entry) else { continue };
             for id in ids {
                 let upstream = &self.values.objects[id];
                 let fires = fires_triggers(self.values.objects, upstream.action)
@@ -139,17 +148,19 @@ impl CauseTracer<'_> {
                 if !fires {
                     continue;
                 }
-                let mut hop = it.hop_at(REPLACE_TRIGGERED_BY);
+                let mut hop = subject.hop_at(REPLACE_TRIGGERED_BY);
                 hop.place = place_text(entry.span.place().as_ref()).or(hop.place);
                 let is_update = upstream.action == Action::Update;
                 hop.notes
                     .extend((is_update && path.is_empty()).then(remedies::triggered_by_update));
-                let is_ignoring = it.block.is_some_and(|it| it.get(IGNORE_CHANGES).is_some());
+                let is_ignoring =
+                    subject.block.is_some_and(|block| block.get(IGNORE_CHANGES).is_some());
                 hop.notes
                     .extend(is_ignoring.then(|| Note::from("ignore_changes has no say in this")));
-                let cause = self.ask(match path.is_empty() {
-                    true => Question::Pending(id),
-                    false => Question::Attribute(id, AttributePath(path.clone())),
+                let cause = self.ask(if path.is_empty() {
+                    Question::Pending(id)
+                } else {
+                    Question::Attribute(id, AttributePath(path.clone()))
                 });
                 hops.push(self.graph.hop(hop, [cause]));
             }
@@ -157,42 +168,43 @@ impl CauseTracer<'_> {
         hops
     }
 
-    pub(super) fn attribute(&mut self, it: &Subject, path: &[PathStep]) -> Vec<NodeId> {
-        let (object, sides) = (it.object, it.object.sides.at(path));
+    pub(super) fn attribute(&mut self, subject: &Subject, path: &[PathStep]) -> Vec<NodeId> {
+        let (object, sides) = (subject.object, subject.object.sides.at(path));
         let mut causes = Vec::new();
         if object.action == Action::NoOp && !object.address.is_managed()
             || object.action == Action::Read && !sides.has_unknown()
         {
-            causes = self.read_again(it, path, true);
+            causes = self.read_again(subject, path, true);
         } else if object.action == Action::Create || object.action == Action::Read {
-            causes.push(self.ask(Question::Action(it.id)));
+            causes.push(self.ask(Question::Action(subject.id)));
             if object.action == Action::Read {
-                causes.extend(self.read_again(it, path, false));
+                causes.extend(self.read_again(subject, path, false));
             } else if object.existed() {
-                causes.extend(self.configured(it, path));
+                causes.extend(self.configured(subject, path));
             }
         } else if sides.differs() {
             // The engine's own type copies `input` to `output`.
             let is_copy = object.address.type_name() == "terraform_data"
                 && path.first() == Some(&PathStep::Key("output".into()));
-            causes = self.configured(it, path);
-            if causes.is_empty() || it.ignoring(path).is_some() {
-                causes.push(self.ask(Question::Action(it.id)));
+            causes = self.configured(subject, path);
+            if causes.is_empty() || subject.ignoring(path).is_some() {
+                causes.push(self.ask(Question::Action(subject.id)));
             }
             if is_copy && object.action.is_replace() {
-                causes.extend(self.configured(it, &[PathStep::Key("input".into())]));
+                causes.extend(self.configured(subject, &[PathStep::Key("input".into())]));
             }
-            if object.action == Action::Update && sides.is_unknown() && !it.configures(path) {
+            if object.action == Action::Update && sides.is_unknown() && !subject.configures(path) {
                 causes = vec![
                     self.graph
                         .add(Link::Note(remedies::unknown_on_update(&object.address)), causes),
                 ];
             }
         }
-        let mut hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
+        let mut hop =
+            Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..subject.hop() };
         let is_refreshed = object.address.is_managed() && sides.is_read_differently();
         if is_refreshed && (!sides.differs() || causes.is_empty()) {
-            self.secrecy.show(it, path, [sides.last_applied, sides.refreshed], &mut hop);
+            self.secrecy.show(subject, path, [sides.last_applied, sides.refreshed], &mut hop);
             if !sides.has_drifted() {
                 let type_name = object.address.type_name();
                 hop.root_cause =
@@ -200,7 +212,7 @@ impl CauseTracer<'_> {
             }
             causes.push(self.root(hop, Cause::Drift));
         } else if causes.is_empty() {
-            causes = self.untraced(it, hop, "neither the plan nor the source shows a reason");
+            causes = self.untraced(subject, hop, "neither the plan nor the source shows a reason");
         }
         causes
     }

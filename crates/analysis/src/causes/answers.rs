@@ -62,8 +62,8 @@ impl CauseTracer<'_> {
     }
 
     fn provider_gone(&mut self, id: ObjectId, last: &mut Hop) -> Vec<NodeId> {
-        let it = self.subject(id);
-        let Some((provider, key, all)) = provider_instance(&it) else { return Vec::new() };
+        let subject = self.subject(id);
+        let Some((provider, key, all)) = provider_instance(&subject) else { return Vec::new() };
         last.notes.push(remedies::provider_key_gone(&format!("{}{key}", provider.address())));
         let hop = Hop {
             address: format!("{}{key}", provider.address()),
@@ -71,7 +71,12 @@ impl CauseTracer<'_> {
             place: place_text(provider.block().place_of("for_each").as_ref()),
             ..Hop::default()
         };
-        self.rooted_in(&it, Suspects::among(self.values, all.key_inputs()), hop, Cause::RemovedKey)
+        self.rooted_in(
+            &subject,
+            Suspects::among(self.values, all.key_inputs()),
+            hop,
+            Cause::RemovedKey,
+        )
     }
 
     /// Gives each root cause its sentence. All objects must have been traced.

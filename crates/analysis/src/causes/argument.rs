@@ -14,12 +14,12 @@ use crate::text::{path_text, place_text};
 
 impl CauseTracer<'_> {
     /// Hops for the differences at `path` that the source sets.
-    pub(super) fn configured(&mut self, it: &Subject, path: &[PathStep]) -> Vec<NodeId> {
-        let leaves = leaves(it, path);
+    pub(super) fn configured(&mut self, subject: &Subject, path: &[PathStep]) -> Vec<NodeId> {
+        let leaves = leaves(subject, path);
         leaves
             .iter()
             .filter(|leaf| !leaf.is_computed())
-            .flat_map(|leaf| self.leaf(it, leaf))
+            .flat_map(|leaf| self.leaf(subject, leaf))
             .collect()
     }
 
@@ -27,35 +27,38 @@ impl CauseTracer<'_> {
     /// none, then an argument was taken out and its default applies, or the value drifted.
     pub(super) fn changed_arguments(
         &mut self,
-        it: &Subject,
+        subject: &Subject,
         paths: &[AttributePath],
     ) -> Vec<NodeId> {
         let mut hops = Vec::new();
         for path in paths {
-            let leaves = leaves(it, &path.0);
+            let leaves = leaves(subject, &path.0);
             let is_set = |leaf: &Leaf| !leaf.is_computed();
             let is_telling = |leaf: &Leaf| {
-                !leaf.sides.is_unknown() || it.no_source().is_some() && !path.0.is_empty()
+                !leaf.sides.is_unknown() || subject.no_source().is_some() && !path.0.is_empty()
             };
             let choices: [&dyn Fn(&Leaf) -> bool; 3] =
-                [&|leaf| is_set(leaf) && !leaf.is_ignored(it), &is_set, &is_telling];
+                [&|leaf| is_set(leaf) && !leaf.is_ignored(subject), &is_set, &is_telling];
             if let Some(counts) = choices.into_iter().find(|counts| leaves.iter().any(counts)) {
                 hops.extend(
-                    leaves.iter().filter(|leaf| counts(leaf)).flat_map(|leaf| self.leaf(it, leaf)),
+                    leaves
+                        .iter()
+                        .filter(|leaf| counts(leaf))
+                        .flat_map(|leaf| self.leaf(subject, leaf)),
                 );
             }
         }
         hops
     }
 
-    fn leaf(&mut self, it: &Subject, leaf: &Leaf) -> Vec<NodeId> {
+    fn leaf(&mut self, subject: &Subject, leaf: &Leaf) -> Vec<NodeId> {
         let Leaf { path, value, sides, .. } = leaf;
         let (argument, is_unknown) =
-            (it.argument(path), sides.has_unknown() && !leaf.has_computed_parts);
+            (subject.argument(path), sides.has_unknown() && !leaf.has_computed_parts);
         let mut hop = Hop {
             attribute: path_text(path),
             effect: Some(if is_unknown { Effect::Unknown } else { Effect::Changed }),
-            ..it.hop()
+            ..subject.hop()
         };
         hop.place =
             place_text(argument.and_then(|(expression, rest)| place_of(expression, rest)).as_ref())
@@ -64,25 +67,28 @@ impl CauseTracer<'_> {
         if let Some(from) = &leaf.inherited {
             hop.notes.push(format!("it comes from {} in {}", from.argument, from.provider).into());
         }
-        if sides.reverts_drift() && !it.object.sides.refreshed.is_null() {
+        if sides.reverts_drift() && !subject.object.sides.refreshed.is_null() {
             let mut drift = Hop { effect: Some(Effect::Changed), ..hop.clone() };
-            self.secrecy.show(it, path, [sides.last_applied, sides.refreshed], &mut drift);
+            self.secrecy.show(subject, path, [sides.last_applied, sides.refreshed], &mut drift);
             hops.push(self.root(drift, Cause::Drift));
         }
         if !is_unknown {
             if sides.is_as_last_applied() {
                 return hops;
             }
-            self.secrecy.show(it, path, [sides.last_applied, sides.planned], &mut hop);
+            self.secrecy.show(subject, path, [sides.last_applied, sides.planned], &mut hop);
         }
-        let counts = !it.object.action.is_replace()
-            || it.object.replace_paths.iter().any(|it| it.0.first() == path.first());
-        if let Some(entry) = it.ignoring(path).filter(|_| counts && !leaf.is_ignored(it)) {
+        let counts = !subject.object.action.is_replace()
+            || subject.object.replace_paths.iter().any(|forcing| forcing.0.first() == path.first());
+        if let Some(entry) = subject.ignoring(path)
+            && counts
+            && !leaf.is_ignored(subject)
+        {
             hop.notes.push(remedies::not_ignored(&entry, sides.is_unknown()));
         }
         // If the provider respells the new value, it has respelt the old one too.
         let is_respelt =
-            it.object.address.type_name() != "terraform_data" && !fits(value, sides.planned);
+            subject.object.address.type_name() != "terraform_data" && !fits(value, sides.planned);
         let fits = if is_respelt { fits_loosely } else { fits };
         if !is_unknown && !fits(value, sides.planned) {
             hop.uncertain = true;
@@ -97,8 +103,9 @@ impl CauseTracer<'_> {
         if is_unknown && !value.has_unknown() && !value.has_opaque() {
             let why =
                 || Remark::Doubt("tfprobe finds this value known, and the engine does not".into());
-            let mentioned = argument
-                .map(|(expression, _)| self.values.mentioned(expression, &it.scope).unknowns());
+            let mentioned = argument.map(|(expression, _)| {
+                self.values.mentioned(expression, &subject.scope).unknowns()
+            });
             changes = mentioned.unwrap_or_default().remark(why);
         }
         let cause = self.follow(&changes);
@@ -113,18 +120,20 @@ impl CauseTracer<'_> {
             }
             None if is_unknown => {
                 hops.extend(self.untraced(
-                    it,
+                    subject,
                     hop,
                     "nothing that tfprobe can see makes this unknown",
                 ));
                 return hops;
             }
             None => true,
-            Some(_) => it.object.knows_last_applied && !fits(&value.earlier(), sides.last_applied),
+            Some(_) => {
+                subject.object.knows_last_applied && !fits(&value.earlier(), sides.last_applied)
+            }
         };
         if is_edited {
             hop.effect = Some(Effect::Changed);
-            hops.extend(self.edited(it, leaf, hop));
+            hops.extend(self.edited(subject, leaf, hop));
         }
         hops
     }
@@ -133,28 +142,30 @@ impl CauseTracer<'_> {
     /// changes to its arguments count.
     pub(super) fn read_again(
         &mut self,
-        it: &Subject,
+        subject: &Subject,
         path: &[PathStep],
         is_sure: bool,
     ) -> Vec<NodeId> {
         let mut hops = Vec::new();
-        for (name, expression) in it.block.iter().flat_map(|block| block.settings()) {
+        for (name, expression) in subject.block.iter().flat_map(|block| block.settings()) {
             let step = [PathStep::Key(name.clone())];
-            if it.object.knows_last_applied {
-                if !it.object.sides.at(&step).has_unknown() {
-                    hops.extend(self.configured(it, &step));
+            if subject.object.knows_last_applied {
+                if !subject.object.sides.at(&step).has_unknown() {
+                    hops.extend(self.configured(subject, &step));
                 }
             } else if let Some(cause) =
-                self.follow(&it.evaluate(expression).settled().all_changes())
+                self.follow(&subject.evaluate(expression).settled().all_changes())
             {
                 hops.push(
-                    self.graph
-                        .hop(Hop { effect: Some(Effect::Changed), ..it.hop_at(name) }, [cause]),
+                    self.graph.hop(
+                        Hop { effect: Some(Effect::Changed), ..subject.hop_at(name) },
+                        [cause],
+                    ),
                 );
             }
         }
         if hops.is_empty() && is_sure {
-            hops = self.read_differently(it, path);
+            hops = self.read_differently(subject, path);
         }
         hops
     }

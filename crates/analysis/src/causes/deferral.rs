@@ -17,24 +17,37 @@ use crate::objects::ObjectId;
 use crate::provenance::ModuleInstance;
 use crate::text::place_text;
 
+/// The pending changes that a reference makes a data source wait for.
+enum Reach {
+    Nothing,
+    /// The changes of the named resource.
+    Resource,
+    /// The changes of the named block, and of all that it depends on.
+    Upstream,
+}
+
 impl CauseTracer<'_> {
-    pub(super) fn deferral(&mut self, it: &Subject) -> Vec<NodeId> {
-        if it.object.reason == Some(&ActionReason::ReadBecauseCheckNested) {
+    pub(super) fn deferral(&mut self, subject: &Subject) -> Vec<NodeId> {
+        if subject.object.reason == Some(&ActionReason::ReadBecauseCheckNested) {
             let note = "a data source in a check block is read in every apply";
             return vec![
-                self.root(Hop { notes: vec![note.into()], ..it.hop() }, Cause::AlwaysUnknown),
+                self.root(Hop { notes: vec![note.into()], ..subject.hop() }, Cause::AlwaysUnknown),
             ];
         }
-        let Some(block) = it.block else { return Vec::new() };
+        let Some(block) = subject.block else { return Vec::new() };
         let mut hops = Vec::new();
         for (name, expression) in block.settings() {
-            let is_unknown = it.object.sides.child(&PathStep::Key(name.clone())).has_unknown();
-            let value = it.evaluate(expression);
+            let is_unknown = subject.object.sides.child(&PathStep::Key(name.clone())).has_unknown();
+            let value = subject.evaluate(expression);
             let because = if value.has_opaque() { value.all_changes() } else { value.unknowns() };
-            if let Some(cause) = self.follow(&because).filter(|_| is_unknown) {
+            if let Some(cause) = self.follow(&because)
+                && is_unknown
+            {
                 hops.push(
-                    self.graph
-                        .hop(Hop { effect: Some(Effect::Unknown), ..it.hop_at(name) }, [cause]),
+                    self.graph.hop(
+                        Hop { effect: Some(Effect::Unknown), ..subject.hop_at(name) },
+                        [cause],
+                    ),
                 );
             }
         }
@@ -46,23 +59,27 @@ impl CauseTracer<'_> {
         for (name, expression) in &block.arguments {
             let is_explicit = name == "depends_on";
             let reach = |is_resource: bool| {
-                (has_conditions || is_explicit && !is_resource)
-                    .then_some(true)
-                    .or(is_resource.then_some(false))
+                if has_conditions || is_explicit && !is_resource {
+                    Reach::Upstream
+                } else if is_resource {
+                    Reach::Resource
+                } else {
+                    Reach::Nothing
+                }
             };
-            let ids = self.waiting_for(it, expression, &it.scope.instance, &reach);
+            let ids = self.waiting_for(subject, expression, &subject.scope.instance, &reach);
             let why = if is_explicit { Wait::DependsOn } else { Wait::Reference };
-            waits.push((why, it.hop_at(name), ids));
+            waits.push((why, subject.hop_at(name), ids));
         }
-        for (caller, _) in it.scope.instance.calls() {
+        for (caller, _) in subject.scope.instance.calls() {
             let Some(expression) = caller.block().and_then(|call| call.get("depends_on")) else {
                 continue;
             };
             let hop = Hop {
                 place: place_text(expression.span.place().as_ref()),
-                ..it.hop_at("depends_on")
+                ..subject.hop_at("depends_on")
             };
-            let ids = self.waiting_for(it, expression, &caller.instance, &|_| Some(true));
+            let ids = self.waiting_for(subject, expression, &caller.instance, &|_| Reach::Upstream);
             waits.push((Wait::Module(caller.call.clone()), hop, ids));
         }
         waits.retain(|(.., ids)| !ids.is_empty());
@@ -73,13 +90,18 @@ impl CauseTracer<'_> {
             let is_there =
                 |action: fn(Action) -> bool| ids.iter().all(|id| action(objects[*id].action));
             match why {
-                Wait::Reference => !has_conditions && is_there(|it| it == Action::Update),
-                Wait::DependsOn => is_there(|it| matches!(it, Action::Update | Action::Delete)),
+                Wait::Reference => !has_conditions && is_there(|planned| planned == Action::Update),
+                Wait::DependsOn => {
+                    is_there(|planned| matches!(planned, Action::Update | Action::Delete))
+                }
                 Wait::Module(_) => true,
             }
         };
         let has_remedy = hops.is_empty() && waits.iter().all(can_end);
-        let all: BTreeSet<_> = waits.iter().map(|it| it.0.clone()).filter(|_| has_remedy).collect();
+        let mut all = BTreeSet::new();
+        if has_remedy {
+            all.extend(waits.iter().map(|(wait, ..)| wait.clone()));
+        }
         for (why, mut hop, ids) in waits {
             hop.notes.push(remedies::deferred(&why, &all));
             // An argument that names a resource puts off the read, though its value is known.
@@ -95,10 +117,10 @@ impl CauseTracer<'_> {
     /// resource, and answers whether what is above it counts too, or `None` to pass over it.
     fn waiting_for(
         &self,
-        it: &Subject,
+        subject: &Subject,
         expression: &Expression,
         within: &ModuleInstance,
-        reach: &dyn Fn(bool) -> Option<bool>,
+        reach: &dyn Fn(bool) -> Reach,
     ) -> Vec<ObjectId> {
         let objects = self.values.objects;
         let mut ids = Vec::new();
@@ -108,8 +130,8 @@ impl CauseTracer<'_> {
                 continue;
             };
             match reach(block.name.resource_mode().is_some()) {
-                None => {}
-                Some(false) => {
+                Reach::Nothing => {}
+                Reach::Resource => {
                     ids.extend(
                         objects
                             .of_block(&within.address_of(&block.name))
@@ -117,15 +139,17 @@ impl CauseTracer<'_> {
                             .filter(|id| is_pending(&objects[**id])),
                     );
                 }
-                Some(true) => ids.extend(self.dependencies.pending_upstream_of(block, objects)),
+                Reach::Upstream => {
+                    ids.extend(self.dependencies.pending_upstream_of(block, objects))
+                }
             }
         }
         // Another instance of the data source's own module does not hold it up.
-        let own = &it.object.address;
+        let own = &subject.object.address;
         ids.retain(|id: &ObjectId| {
             let other = &objects[*id].address;
             other.module_path().eq(own.module_path())
-                || !other.module_path().map(|it| it.0).eq(own.module_path().map(|it| it.0))
+                || !other.module_path().map(|call| call.0).eq(own.module_path().map(|call| call.0))
         });
         ids
     }

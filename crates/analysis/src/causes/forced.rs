@@ -16,14 +16,14 @@ fn argument(name: &str) -> AttributePath {
 }
 
 impl CauseTracer<'_> {
-    pub(super) fn forced(&mut self, it: &Subject) -> Vec<NodeId> {
+    pub(super) fn forced(&mut self, subject: &Subject) -> Vec<NodeId> {
         let (mut hops, mut silent) = (Vec::new(), BTreeSet::new());
-        for path in &it.object.replace_paths {
-            let found = self.changed_arguments(it, std::slice::from_ref(path));
+        for path in &subject.object.replace_paths {
+            let found = self.changed_arguments(subject, std::slice::from_ref(path));
             if let (true, Some(PathStep::Key(name))) = (found.is_empty(), path.0.first()) {
                 silent.insert((
                     name.as_str(),
-                    path.0.len() > 1 && !it.object.sides.at(&path.0).differs(),
+                    path.0.len() > 1 && !subject.object.sides.at(&path.0).differs(),
                 ));
             }
             hops.extend(found);
@@ -31,9 +31,10 @@ impl CauseTracer<'_> {
         let mut unexplained = Vec::new();
         for (name, is_misplaced) in silent {
             // An index into a set need not be where the plan prints that member.
-            let found = match is_misplaced {
-                true => self.changed_arguments(it, &[argument(name)]),
-                false => self.write_only(it, name, &hops),
+            let found = if is_misplaced {
+                self.changed_arguments(subject, &[argument(name)])
+            } else {
+                self.write_only(subject, name, &hops)
             };
             unexplained.extend(found.is_empty().then_some(name));
             hops.extend(found);
@@ -41,17 +42,18 @@ impl CauseTracer<'_> {
         if !hops.is_empty() {
             return hops;
         }
-        let differs = |name: &&&str| it.object.sides.at(&argument(name).0).differs();
+        let differs = |name: &&&str| subject.object.sides.at(&argument(name).0).differs();
         if let Some(computed) = unexplained.iter().find(differs) {
-            hops = self.changed_arguments(it, &[AttributePath::default()]);
+            hops = self.changed_arguments(subject, &[AttributePath::default()]);
             let note =
                 format!("the provider then changes `{computed}`, which forces the replacement");
             self.note_on(&hops, &note.into());
         } else if unexplained.is_empty() {
-            hops = self.changed_arguments(it, &[AttributePath::default()]);
+            hops = self.changed_arguments(subject, &[AttributePath::default()]);
         }
         if hops.is_empty() {
-            hops = unexplained.into_iter().flat_map(|name| self.unexplained(it, name)).collect();
+            hops =
+                unexplained.into_iter().flat_map(|name| self.unexplained(subject, name)).collect();
         }
         hops
     }
@@ -64,11 +66,11 @@ impl CauseTracer<'_> {
 
     /// An argument that the block sets and that neither side of the plan holds. What the provider
     /// goes by is its `_version`, or the plain argument that it takes the place of.
-    fn write_only(&mut self, it: &Subject, name: &str, others: &[NodeId]) -> Vec<NodeId> {
+    fn write_only(&mut self, subject: &Subject, name: &str, others: &[NodeId]) -> Vec<NodeId> {
         let path = argument(name);
-        let sides = it.object.sides.at(&path.0);
-        let value = it.argument(&path.0).map(|(written, _)| it.evaluate(written));
-        let is_set = value.is_some_and(|it| !it.is_null());
+        let sides = subject.object.sides.at(&path.0);
+        let value = subject.argument(&path.0).map(|(written, _)| subject.evaluate(written));
+        let is_set = value.is_some_and(|value| !value.is_null());
         if !sides.planned.is_null()
             || !sides.refreshed.is_null()
             || !is_set && !name.ends_with("_wo")
@@ -79,48 +81,50 @@ impl CauseTracer<'_> {
             "`{name}` forces the replacement; it is write-only, so no plan or state holds it"
         );
         let mut hop =
-            Hop { effect: Some(Effect::Changed), notes: vec![note.into()], ..it.hop_at(name) };
+            Hop { effect: Some(Effect::Changed), notes: vec![note.into()], ..subject.hop_at(name) };
         let plain = name.strip_suffix("_wo").unwrap_or(name);
-        let plain_sides = it.object.sides.at(&argument(plain).0);
+        let plain_sides = subject.object.sides.at(&argument(plain).0);
         if plain_sides.differs() && is_set == plain_sides.planned.is_null() {
             let (new, old) = if is_set { (name, plain) } else { (plain, name) };
-            let block = it.object.address.without_keys();
+            let block = subject.object.address.without_keys();
             hop.root_cause = Some(format!("{block} now sets {new} in place of {old}"));
             for node in others {
-                let other = self.graph.hop_mut(*node).filter(|it| it.cause.is_some());
-                if let Some(other) = other.filter(|it| it.attribute.as_deref() == Some(plain)) {
+                let other = self.graph.hop_mut(*node).filter(|other| other.cause.is_some());
+                if let Some(other) = other.filter(|other| other.attribute.as_deref() == Some(plain))
+                {
                     other.root_cause.clone_from(&hop.root_cause);
                 }
             }
             return vec![self.root(hop, Cause::ChangedArgument)];
         }
-        let version = self.changed_arguments(it, &[argument(&format!("{name}_version"))]);
+        let version = self.changed_arguments(subject, &[argument(&format!("{name}_version"))]);
         if !version.is_empty() {
             self.note_on(&version, &hop.notes[0]);
             return version;
         }
-        self.rooted_at(it, name, hop)
+        self.rooted_at(subject, name, hop)
     }
 
-    fn unexplained(&mut self, it: &Subject, name: &str) -> Vec<NodeId> {
-        let mut hop = it.hop_at(name);
-        let sides = it.object.sides.at(&argument(name).0);
+    fn unexplained(&mut self, subject: &Subject, name: &str) -> Vec<NodeId> {
+        let mut hop = subject.hop_at(name);
+        let sides = subject.object.sides.at(&argument(name).0);
         if sides.differs() {
             hop.effect = Some(if sides.has_unknown() { Effect::Unknown } else { Effect::Changed });
             let why = "the engine says that this forces the replacement, but no argument changes";
-            return self.untraced(it, hop, why);
+            return self.untraced(subject, hop, why);
         }
         hop.notes.push(
             "the engine says that this forces the replacement, though it looks unchanged: a plan does \
              not show a change of type, such as from a tuple to a list"
                 .into(),
         );
-        self.rooted_at(it, name, hop)
+        self.rooted_at(subject, name, hop)
     }
 
-    fn rooted_at(&mut self, it: &Subject, name: &str, hop: Hop) -> Vec<NodeId> {
-        let written = it.block.and_then(|block| block.get(name));
-        let suspects = written.map(|it_is| Suspects::in_value(self.values, &it.evaluate(it_is)));
-        self.rooted_in(it, suspects.unwrap_or_default(), hop, Cause::ChangedArgument)
+    fn rooted_at(&mut self, subject: &Subject, name: &str, hop: Hop) -> Vec<NodeId> {
+        let written = subject.block.and_then(|block| block.get(name));
+        let suspects =
+            written.map(|written| Suspects::in_value(self.values, &subject.evaluate(written)));
+        self.rooted_in(subject, suspects.unwrap_or_default(), hop, Cause::ChangedArgument)
     }
 }

@@ -45,8 +45,8 @@ fn has_other_members(at: &Leaf) -> bool {
     let is_set = at.value.collection().is_some_and(|all| all.is_set());
     let differing = || old.iter().zip(new).filter(|(old, new)| !old.has_same_content(new));
     let has_moved = || {
-        let gone: HashSet<_> = differing().map(|it| it.0.to_string()).collect();
-        differing().any(|it| gone.contains(&it.1.to_string()))
+        let gone: HashSet<_> = differing().map(|pair| pair.0.to_string()).collect();
+        differing().any(|pair| gone.contains(&pair.1.to_string()))
     };
     let is_plain = !at.value.is_changed() && !at.value.has_opaque() && !at.sides.has_drifted();
     is_set && !at.sides.has_unknown() || is_plain && (old.len() != new.len() || has_moved())
@@ -55,23 +55,25 @@ fn has_other_members(at: &Leaf) -> bool {
 /// Whether a leaf of `tags` or `tags_all` only repeats a difference in the other one.
 fn is_echo(leaf: &Leaf, all: Sides) -> bool {
     let Some(PathStep::Key(name)) = leaf.path.first() else { return false };
-    let Some(pair) = MERGED.iter().find(|it| it.own == name || it.attribute == name) else {
+    let Some(pair) = MERGED.iter().find(|merged| merged.own == name || merged.attribute == name)
+    else {
         return false;
     };
-    let [own, merged] = [pair.own, pair.attribute].map(|it| all.child(&PathStep::Key(it.into())));
+    let [own, merged] =
+        [pair.own, pair.attribute].map(|attribute| all.child(&PathStep::Key(attribute.into())));
     let here = if name == pair.own { own } else { merged };
     let keys = leaf.path.get(1).map_or_else(|| here.steps(), |key| [key.clone()].into());
     let is_own = |key: &PathStep| {
         let own = own.child(key);
         !own.planned.is_null() || !own.last_applied.is_null()
     };
-    let is_repeated = |key: &PathStep| match name == pair.own {
-        // Once the defaults change, the provider reads an old default back as the resource's own.
-        true => {
+    let is_repeated = |key: &PathStep| {
+        if name == pair.own {
             let was = merged.child(key).last_applied;
             !is_own(key) && was.has_same_content(own.child(key).refreshed)
+        } else {
+            is_own(key) || merged.child(key).is_as_last_applied()
         }
-        false => is_own(key) || merged.child(key).is_as_last_applied(),
     };
     let mut differing = keys.iter().filter(|key| here.child(key).differs()).peekable();
     let is_explained = name == pair.own || own.differs();
@@ -130,7 +132,7 @@ fn find_leaves<'a>(
 impl Leaf<'_> {
     /// Whether it differs only because a replacement is planned anew, without `ignore_changes`. That
     /// does not hold for a wholly unknown map, nor for an item of a wholly unknown list.
-    pub fn is_ignored(&self, it: &Subject) -> bool {
+    pub fn is_ignored(&self, subject: &Subject) -> bool {
         let holds = |entry: String| {
             let is_inside = Some(&entry) != path_text(&self.path).as_ref()
                 && entry.starts_with(&path_text(&self.path).unwrap_or_default());
@@ -138,7 +140,7 @@ impl Leaf<'_> {
                 || !(is_inside
                     || self.sides.is_unknown() && self.sides.refreshed.entries().is_some())
         };
-        it.object.action.is_replace() && it.ignoring(&self.path).is_some_and(holds)
+        subject.object.action.is_replace() && subject.ignoring(&self.path).is_some_and(holds)
     }
 
     /// Whether the provider and not the source gives it its planned value.
@@ -155,35 +157,41 @@ impl Leaf<'_> {
     }
 }
 
-pub(super) fn leaves<'s>(it: &Subject<'s>, wanted: &[PathStep]) -> Vec<Leaf<'s>> {
-    let all = it.object.sides;
+pub(super) fn leaves<'s>(subject: &Subject<'s>, wanted: &[PathStep]) -> Vec<Leaf<'s>> {
+    let all = subject.object.sides;
     let starts: Vec<_> = match wanted.first() {
-        _ if it.object.is_output() => vec![Vec::new()],
+        _ if subject.object.is_output() => vec![Vec::new()],
         Some(name) => vec![vec![name.clone()]],
         None => all.steps().into_iter().map(|name| vec![name]).collect(),
     };
     let is_resource = |value: &Traced| {
-        let deciding = Suspects::among(it.values, value.key_inputs()).found;
-        deciding.iter().any(|it| matches!(it.kind, CandidateKind::Schema(_)))
+        let deciding = Suspects::among(subject.values, value.key_inputs()).found;
+        deciding.iter().any(|input| matches!(input.kind, CandidateKind::Schema(_)))
     };
     let provider = OnceCell::new();
     let mut leaves = Vec::new();
     for path in starts.into_iter().filter(|path| all.at(path).differs()) {
         let (sides, rest) = (all.at(&path), wanted.get(path.len()..).unwrap_or_default());
-        let written = it.argument(&path).map(|(expression, _)| expression);
+        let written = subject.argument(&path).map(|(expression, _)| expression);
         let own = written.map_or(Traced::scalar(Value::NULL), |expression| {
-            it.values.argument(it.id, expression, &it.scope)
+            subject.values.argument(subject.id, expression, &subject.scope)
         });
-        let provider = own.is_null().then(|| provider.get_or_init(|| it.provider()));
+        let provider = own.is_null().then(|| provider.get_or_init(|| subject.provider()));
         let inherited =
-            provider.and_then(|used| taken_from(it.values, used.as_ref()?, &path, sides));
-        let value = inherited.as_ref().map_or(own, |it| it.value.clone());
-        let (is_accounted_for, has_computed_parts) = Default::default();
-        let whole = Leaf { path, value, sides, is_accounted_for, has_computed_parts, inherited };
+            provider.and_then(|used| taken_from(subject.values, used.as_ref()?, &path, sides));
+        let value = inherited.as_ref().map_or(own, |from| from.value.clone());
+        let whole = Leaf {
+            path,
+            value,
+            sides,
+            is_accounted_for: false,
+            has_computed_parts: false,
+            inherited,
+        };
         let first = leaves.len();
         find_leaves(whole, rest, &is_resource, &mut leaves);
         if let Some(written) = written {
-            leaves[first..].iter_mut().for_each(|leaf| as_stored(it, written, leaf));
+            leaves[first..].iter_mut().for_each(|leaf| as_stored(subject, written, leaf));
         }
     }
     leaves.retain(|leaf| !is_echo(leaf, all));
@@ -200,28 +208,28 @@ fn taken_from(
     let [PathStep::Key(name)] = path else { return None };
     let from = values.inherited(provider, name)?;
     let value = &from.value;
-    let is_it = match MERGED.iter().any(|it| it.attribute == name) {
-        true => !sides.is_unknown() || value.has_unknown(),
-        false if sides.has_unknown() || value.has_unknown() => {
-            sides.has_unknown() && value.has_unknown()
-        }
-        false => value.as_scalar().is_some_and(|it| !it.is_null()) && fits(value, sides.planned),
+    let is_planned = if MERGED.iter().any(|merged| merged.attribute == name) {
+        !sides.is_unknown() || value.has_unknown()
+    } else if sides.has_unknown() || value.has_unknown() {
+        sides.has_unknown() && value.has_unknown()
+    } else {
+        value.as_scalar().is_some_and(|scalar| !scalar.is_null()) && fits(value, sides.planned)
     };
-    is_it.then(|| Rc::new(from))
+    is_planned.then(|| Rc::new(from))
 }
 
 /// Takes into account what the provider makes of the value: it may add to it, or keep a digest.
-fn as_stored(it: &Subject, written: &Expression, leaf: &mut Leaf) {
+fn as_stored(subject: &Subject, written: &Expression, leaf: &mut Leaf) {
     let (value, sides) = (&leaf.value, leaf.sides);
     if sides.has_unknown() {
         leaf.has_computed_parts = !sides.is_unknown()
             && value.collection().is_some()
             && !value.has_unknown()
             && !value.has_opaque()
-            && !it.values.mentioned(written, &it.scope).has_unknown();
+            && !subject.values.mentioned(written, &subject.scope).has_unknown();
     } else if value.as_scalar().is_some()
         && !fits(value, sides.planned)
-        && let Some(digest) = it.values.digested(value, sides.planned, &written.span)
+        && let Some(digest) = subject.values.digested(value, sides.planned, &written.span)
     {
         leaf.value = digest;
     }

@@ -18,28 +18,28 @@ use crate::provenance::{Candidate, CandidateKind, Origin, Trace, Traced, without
 use crate::text::path_text;
 
 impl CauseTracer<'_> {
-    pub(super) fn edited(&mut self, it: &Subject, leaf: &Leaf, mut hop: Hop) -> Vec<NodeId> {
-        if it.object.is_imported {
-            return self.imported(it, hop);
+    pub(super) fn edited(&mut self, subject: &Subject, leaf: &Leaf, mut hop: Hop) -> Vec<NodeId> {
+        if subject.object.is_imported {
+            return self.imported(subject, hop);
         }
         let value = leaf.value.settled();
         let mut suspects = Suspects::in_value(self.values, &value);
-        if self.siblings.has_shifted(self.values.objects, it.object, &leaf.path) {
-            hop.notes.push(remedies::shifted(it.object.address.last_index().is_some()));
-            self.narrow_to_keys(it, &mut suspects);
-            return self.rooted_in(it, suspects, hop, Cause::ShiftedKey);
+        if self.siblings.has_shifted(self.values.objects, subject.object, &leaf.path) {
+            hop.notes.push(remedies::shifted(subject.object.address.last_index().is_some()));
+            self.narrow_to_keys(subject, &mut suspects);
+            return self.rooted_in(subject, suspects, hop, Cause::ShiftedKey);
         }
         let narrowed =
             self.values.candidates.borrow_mut().that_differ(&value, leaf.sides.last_applied);
         suspects.found = narrowed;
-        if let Some(hops) = self.upgraded(it, leaf, &suspects, &hop) {
+        if let Some(hops) = self.upgraded(subject, leaf, &suspects, &hop) {
             return hops;
         }
-        let has = |suspects: &Suspects, kind| suspects.found.iter().any(|it| it.kind == kind);
-        let only = hop.difference.as_ref().and_then(|it| it.only);
+        let has = |suspects: &Suspects, kind| suspects.found.iter().any(|input| input.kind == kind);
+        let only = hop.difference.as_ref().and_then(|difference| difference.only);
         if only == Some(Spelling::LineEnds) {
             if has(&suspects, CandidateKind::File) {
-                suspects.found.retain(|it| it.kind == CandidateKind::File);
+                suspects.found.retain(|input| input.kind == CandidateKind::File);
             }
             hop.notes.push(remedies::line_ends());
         }
@@ -47,23 +47,23 @@ impl CauseTracer<'_> {
             hop.notes.push(remedies::optional_is_null());
         }
         if has(&suspects, CandidateKind::Ambient) {
-            suspects.found.retain(|it| it.kind != CandidateKind::Location);
+            suspects.found.retain(|input| input.kind != CandidateKind::Location);
         }
-        let ambient = suspects.found.iter().filter(|it| it.kind == CandidateKind::Ambient);
-        hop.notes.extend(ambient.map(|it| remedies::ambient(&it.name)));
+        let ambient = suspects.found.iter().filter(|input| input.kind == CandidateKind::Ambient);
+        hop.notes.extend(ambient.map(|input| remedies::ambient(&input.name)));
         if let Some(from) = &leaf.inherited {
-            let place = from.place.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+            let place = from.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
             let provider = without_keys(&from.provider);
             suspects.certain = Some(format!("{} of {provider}{place} changed", from.argument));
-            suspects.found.retain(|it| it.name != provider);
+            suspects.found.retain(|input| input.name != provider);
         }
-        self.rooted_in(it, suspects, hop, Cause::ChangedArgument)
+        self.rooted_in(subject, suspects, hop, Cause::ChangedArgument)
     }
 
     /// Makes `hop` a root cause, or continues to the data sources that are among the suspects.
     pub(super) fn rooted_in(
         &mut self,
-        it: &Subject,
+        subject: &Subject,
         suspects: Suspects,
         mut hop: Hop,
         cause: Cause,
@@ -76,7 +76,7 @@ impl CauseTracer<'_> {
             match candidate.kind {
                 CandidateKind::Unseen => {
                     let why = format!("the cause may lie further up: {}", candidate.name);
-                    return self.untraced(it, hop, &why);
+                    return self.untraced(subject, hop, &why);
                 }
                 CandidateKind::Read(id) => read.extend([id]),
                 CandidateKind::Schema(id) => {
@@ -88,7 +88,7 @@ impl CauseTracer<'_> {
                 _ => named.extend((!candidate.name.is_empty()).then(|| candidate.clone())),
             }
         }
-        if it.no_source().is_some() && (suspects.has_opaque || it.block.is_none()) {
+        if subject.no_source().is_some() && (suspects.has_opaque || subject.block.is_none()) {
             hop.uncertain = true;
             hop.notes.push("without the source, the cause may lie further up".into());
         }
@@ -146,33 +146,36 @@ impl CauseTracer<'_> {
     }
 
     /// A data source's result differs, though nothing that the plan changes goes into it.
-    pub(super) fn read_differently(&mut self, it: &Subject, path: &[PathStep]) -> Vec<NodeId> {
-        let sides = it.object.sides.at(path);
-        let mut hop = Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..it.hop() };
+    pub(super) fn read_differently(&mut self, subject: &Subject, path: &[PathStep]) -> Vec<NodeId> {
+        let sides = subject.object.sides.at(path);
+        let mut hop =
+            Hop { attribute: path_text(path), effect: Some(Effect::Changed), ..subject.hop() };
         // Some data sources only repeat a setting of their provider, such as its region.
-        let mut settings = it.provider_settings().into_iter().map(|it| it.value);
+        let mut settings = subject.provider_settings().into_iter().map(|setting| setting.value);
         let repeated = settings.find(|value| {
             sides.planned.as_str().is_some_and(|text| value.to_text().as_deref() == Some(text))
         });
-        if it.object.knows_last_applied {
-            self.secrecy.show(it, path, [sides.last_applied, sides.planned], &mut hop);
+        if subject.object.knows_last_applied {
+            self.secrecy.show(subject, path, [sides.last_applied, sides.planned], &mut hop);
         }
-        if let Some(cause) = repeated.as_ref().and_then(|it| self.follow(&it.all_changes())) {
+        if let Some(cause) =
+            repeated.as_ref().and_then(|setting| self.follow(&setting.all_changes()))
+        {
             return vec![self.graph.hop(hop, [cause])];
         }
         let mut suspects = Vec::from_iter(repeated);
-        if !it.object.knows_last_applied {
+        if !subject.object.knows_last_applied {
             hop.uncertain = true;
             hop.notes.push(
                 "plan JSON does not hold what a data source gave before; a saved plan does".into(),
             );
-            let settings = it.block.iter().flat_map(|block| block.settings());
-            suspects.extend(settings.map(|(_, written)| it.evaluate(written)));
+            let settings = subject.block.iter().flat_map(|block| block.settings());
+            suspects.extend(settings.map(|(_, written)| subject.evaluate(written)));
         }
         if suspects.is_empty() {
             return vec![self.root(hop, Cause::ChangedRead)];
         }
         let suspects = Suspects::in_value(self.values, &Traced::tuple(suspects));
-        self.rooted_in(it, suspects, hop, Cause::ChangedRead)
+        self.rooted_in(subject, suspects, hop, Cause::ChangedRead)
     }
 }

@@ -26,22 +26,22 @@ fn release_of(object: &Object) -> String {
 /// The same anywhere within them, JSON strings included.
 fn other_attribute_within(old: &Value, new: &Value) -> Option<String> {
     if let Some((old, new)) = old.as_str().zip(new.as_str()) {
-        let [old, new] =
-            [old, new].map(|it| Value::parse_json(it).ok().filter(|it| it.depth() > 0));
+        let [old, new] = [old, new]
+            .map(|text| Value::parse_json(text).ok().filter(|document| document.depth() > 0));
         return other_attribute_within(&old?, &new?);
     }
     let mut below =
-        new.children().filter_map(|(step, it)| other_attribute_within(old.child(&step)?, it));
+        new.children().filter_map(|(step, part)| other_attribute_within(old.child(&step)?, part));
     other_attribute(old, new).or_else(|| below.next())
 }
 
 impl CauseTracer<'_> {
     /// Refreshing did not find the object. A provider whose settings change may have looked in
     /// another place.
-    pub(super) fn not_found(&mut self, it: &Subject) -> Vec<NodeId> {
-        let settings = it.provider_settings().into_iter();
-        let changes = Trace::any(settings.map(|it| it.value.all_changes()));
-        let mut hop = it.hop();
+    pub(super) fn not_found(&mut self, subject: &Subject) -> Vec<NodeId> {
+        let settings = subject.provider_settings().into_iter();
+        let changes = Trace::any(settings.map(|setting| setting.value.all_changes()));
+        let mut hop = subject.hop();
         if let Some(cause) = self.follow(&changes) {
             let note =
                 "its provider did not find it, perhaps only because the provider's settings change";
@@ -49,7 +49,7 @@ impl CauseTracer<'_> {
                 self.graph.hop(Hop { uncertain: true, notes: vec![note.into()], ..hop }, [cause]),
             ];
         }
-        hop.notes.push(match it.object.address.type_name() {
+        hop.notes.push(match subject.object.address.type_name() {
             "local_file" | "local_sensitive_file" => {
                 "its file is missing or has other content on this machine, as in a fresh checkout"
                     .into()
@@ -59,13 +59,13 @@ impl CauseTracer<'_> {
         vec![self.root(hop, Cause::Drift)]
     }
 
-    pub(super) fn imported(&mut self, it: &Subject, mut hop: Hop) -> Vec<NodeId> {
-        let block = it.object.address.without_keys();
-        let place = it.named_by(Directive::Import).and_then(|import| import.place.as_ref());
+    pub(super) fn imported(&mut self, subject: &Subject, mut hop: Hop) -> Vec<NodeId> {
+        let block = subject.object.address.without_keys();
+        let place = subject.named_by(Directive::Import).and_then(|import| import.place.as_ref());
         let at = at_place(place);
         hop.root_cause =
             Some(format!("The import of {block}{at} gives other values than its block has"));
-        hop.notes.push(remedies::imported(it.object.action.is_replace()));
+        hop.notes.push(remedies::imported(subject.object.action.is_replace()));
         vec![self.root(hop, Cause::Imported)]
     }
 
@@ -73,7 +73,7 @@ impl CauseTracer<'_> {
     /// an upgrade shows only by its traces.
     pub(super) fn upgraded(
         &mut self,
-        it: &Subject,
+        subject: &Subject,
         leaf: &Leaf,
         suspects: &Suspects,
         hop: &Hop,
@@ -82,19 +82,19 @@ impl CauseTracer<'_> {
         if let Some(hops) = self.reshaped(leaf, suspects, hop) {
             return Some(hops);
         }
-        let is_external = it.object.provider.is_some_and(|it| !it.is_built_in());
+        let is_external = subject.object.provider.is_some_and(|provider| !provider.is_built_in());
         let has_nulls =
-            |it: &Value| it.entries().is_some_and(|all| all.values().any(Value::is_null));
+            |value: &Value| value.entries().is_some_and(|all| all.values().any(Value::is_null));
         let is_zero = old.is_blank()
             || old.as_bool() == Some(false)
-            || old.as_number().is_some_and(|it| it.to_f64() == 0.);
-        let why = match hop.difference.as_ref().and_then(|it| it.only) {
+            || old.as_number().is_some_and(|number| number.to_f64() == 0.);
+        let why = match hop.difference.as_ref().and_then(|difference| difference.only) {
             _ if !is_external || leaf.inherited.is_some() => return None,
             Some(Spelling::Emptiness) if has_nulls(old) || has_nulls(new) => {
                 "only a key with a null value differs, which one release of a provider may drop and \
                  another keep"
             }
-            _ if it.object.is_stored_differently && is_zero => {
+            _ if subject.object.is_stored_differently && is_zero => {
                 "the object was stored in another form than its provider now writes, so the upgrade \
                  of its state may have lost this value"
             }
@@ -104,12 +104,12 @@ impl CauseTracer<'_> {
         hop.notes.push(format!("{why}; the plan cannot tell that from an edit").into());
         hop.root_cause = Some(format!(
             "Either an upgrade of {} reads the state another way, or an argument changed",
-            release_of(it.object)
+            release_of(subject.object)
         ));
         let named = suspects
             .found
             .iter()
-            .filter(|it| !it.name.is_empty() && it.kind > CandidateKind::Revealed);
+            .filter(|input| !input.name.is_empty() && input.kind > CandidateKind::Revealed);
         Some(vec![self.shared.add(
             &mut self.graph,
             hop,
@@ -122,7 +122,7 @@ impl CauseTracer<'_> {
     /// The value holds a whole object, which has gained or lost an attribute.
     fn reshaped(&mut self, leaf: &Leaf, suspects: &Suspects, hop: &Hop) -> Option<Vec<NodeId>> {
         let is_schema = |kind| matches!(kind, CandidateKind::Schema(_));
-        suspects.found.iter().find(|it| is_schema(it.kind))?;
+        suspects.found.iter().find(|input| is_schema(input.kind))?;
         let attribute = other_attribute_within(leaf.sides.last_applied, leaf.sides.planned)?;
         let mut causes = Vec::new();
         for (origin, strand) in suspects.inputs.strands() {

@@ -92,15 +92,16 @@ pub fn tainted() -> Note {
 }
 
 pub fn shifted(is_count: bool) -> Note {
-    match is_count {
-        true => note(
+    if is_count {
+        note(
             "another index had this value, so the items of `count` have moved",
             "use for_each with stable keys, and a `moved` block for each instance",
-        ),
-        false => note(
+        )
+    } else {
+        note(
             "another key had this value: the keys of `for_each` are positions, and the items have moved",
             "key each item by its content, with a `moved` block for each instance",
-        ),
+        )
     }
 }
 
@@ -157,9 +158,10 @@ pub fn impure(function: &str) -> Note {
 
 /// `name` is that of a function call, or `path.cwd`.
 pub fn ambient(name: &str) -> Note {
-    let when = match name.starts_with("plantimestamp") {
-        true => "with the time of the plan",
-        false => "with the folder in which the engine runs, as in another checkout",
+    let when = if name.starts_with("plantimestamp") {
+        "with the time of the plan"
+    } else {
+        "with the folder in which the engine runs, as in another checkout"
     };
     note(format!("{name} changes {when}"), "put the argument that takes it in ignore_changes")
 }

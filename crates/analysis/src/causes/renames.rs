@@ -37,7 +37,7 @@ impl Rename {
 
 /// Each module call around it and then its block, without keys.
 fn blocks_around(address: &Address) -> impl Iterator<Item = String> {
-    Vec::from_iter(address.without_keys().enclosing().step_by(2).map(|it| it.to_string()))
+    Vec::from_iter(address.without_keys().enclosing().step_by(2).map(|block| block.to_string()))
         .into_iter()
 }
 
@@ -57,42 +57,46 @@ fn gone_block(root: &Definitions, address: &Address) -> Option<String> {
 
 impl LikelyRenames {
     pub fn find(objects: &Objects, root: &Definitions) -> Self {
-        let managed = || objects.all.iter().filter(|it| it.address.is_managed() && !it.is_output());
+        let managed = || {
+            objects.all.iter().filter(|object| object.address.is_managed() && !object.is_output())
+        };
         let mut sizes = HashMap::<_, usize>::new();
-        for it in managed().filter(|it| it.action == Action::Delete && !it.is_deposed) {
-            gone_block(root, &it.address)
-                .into_iter()
-                .for_each(|it| *sizes.entry(it).or_default() += 1);
+        let deleted =
+            managed().filter(|object| object.action == Action::Delete && !object.is_deposed);
+        for gone in deleted.filter_map(|object| gone_block(root, &object.address)) {
+            *sizes.entry(gone).or_default() += 1;
         }
-        let creates_anything = managed().any(|it| !it.existed());
+        let creates_anything = managed().any(|object| !object.existed());
         let mut renames = LikelyRenames { creates_anything, ..LikelyRenames::default() };
         if sizes.is_empty() || !creates_anything {
             return renames;
         }
-        let old: HashSet<_> =
-            managed().filter(|it| it.existed()).flat_map(|it| blocks_around(&it.address)).collect();
+        let old: HashSet<_> = managed()
+            .filter(|object| object.existed())
+            .flat_map(|object| blocks_around(&object.address))
+            .collect();
         let mut votes = BTreeMap::<_, (usize, bool)>::new();
         for pair in likely_moves(objects.plan) {
             let Some(from) = gone_block(root, &pair.from) else { continue };
-            let [was, is] = [&pair.from, &pair.to].map(|it| it.without_keys().to_string());
-            let Some(to) = is.strip_suffix(&was[from.len()..]).filter(|it| !old.contains(*it))
+            let [was, is] =
+                [&pair.from, &pair.to].map(|address| address.without_keys().to_string());
+            let Some(to) = is.strip_suffix(&was[from.len()..]).filter(|name| !old.contains(*name))
             else {
                 continue;
             };
             let moved = from.parse().ok().zip(to.parse().ok());
             let moved = moved.and_then(|(from, to)| pair.from.moved(&from, &to));
-            let has_keys_above = pair
-                .from
-                .enclosing()
-                .any(|it| it.key().is_some() && it.without_keys().to_string().len() < from.len());
+            let has_keys_above = pair.from.enclosing().any(|outer| {
+                outer.key().is_some() && outer.without_keys().to_string().len() < from.len()
+            });
             let (count, is_one_move) = votes.entry((from, to.to_owned())).or_insert((0, true));
             *count += 1;
             *is_one_move &= moved.as_ref() == Some(&pair.to) && !has_keys_above;
         }
         for ((from, to), (count, is_one_move)) in votes {
-            let is_free = [&from, &to].iter().all(|it| !renames.by_name.contains_key(*it));
+            let is_free = [&from, &to].iter().all(|name| !renames.by_name.contains_key(*name));
             if is_free && 2 * count >= sizes.get(&from).copied().unwrap_or_default() {
-                renames.by_name.extend([&from, &to].map(|it| (it.clone(), renames.all.len())));
+                renames.by_name.extend([&from, &to].map(|name| (name.clone(), renames.all.len())));
                 renames.all.push(Rename { from, to, is_one_move });
             }
         }
@@ -109,24 +113,24 @@ impl LikelyRenames {
 }
 
 /// Its block, or a module call around it, is no longer in the configuration.
-pub(super) fn removed(it: &Subject, renames: &LikelyRenames) -> Hop {
-    let (mut hop, address) = (it.hop(), &it.object.address);
-    if it.object.is_output() {
+pub(super) fn removed(subject: &Subject, renames: &LikelyRenames) -> Hop {
+    let (mut hop, address) = (subject.hop(), &subject.object.address);
+    if subject.object.is_output() {
         return hop;
     }
-    let gone = gone_block(&it.values.root.module, address)
+    let gone = gone_block(&subject.values.root.module, address)
         .unwrap_or_else(|| address.without_keys().to_string());
     hop.root_cause = Some(format!("{gone} was removed"));
-    if let Some(from) = it.object.moved_from {
+    if let Some(from) = subject.object.moved_from {
         hop.place =
-            place_text(it.named_by(Directive::Moved).and_then(|moved| moved.place.as_ref()));
+            place_text(subject.named_by(Directive::Moved).and_then(|moved| moved.place.as_ref()));
         hop.root_cause = Some(format!("A `moved` block leads to {gone}, which is not there"));
         hop.notes.push(
             format!("a `moved` block sends {from} to this address, which no block has").into(),
         );
-    } else if let Some(removed) = it.named_by(Directive::Removed) {
+    } else if let Some(removed) = subject.named_by(Directive::Removed) {
         hop.place = place_text(removed.place.as_ref());
-        hop.notes.push(remedies::removed_block(it.object.action));
+        hop.notes.push(remedies::removed_block(subject.object.action));
     } else if let Some(rename) = renames.of(address) {
         hop.root_cause = Some(rename.sentence());
         let ends = rename.is_one_move.then_some([rename.from.as_str(), &rename.to]);
@@ -138,10 +142,12 @@ pub(super) fn removed(it: &Subject, renames: &LikelyRenames) -> Hop {
 }
 
 /// A `moved` block names it, and yet it is deleted where it was.
-pub(super) fn blocked_move(it: &Subject) -> Option<Hop> {
-    let whole = it.object.address.to_string();
-    let callers = it.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
-    let mut modules = callers.chain([&*it.scope.instance]).filter(|it| !it.module.moves.is_empty());
+pub(super) fn blocked_move(subject: &Subject) -> Option<Hop> {
+    let whole = subject.object.address.to_string();
+    let callers = subject.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
+    let mut modules = callers
+        .chain([&*subject.scope.instance])
+        .filter(|instance| !instance.module.moves.is_empty());
     let (prefix, moved) = modules.find_map(|instance| {
         let inside: Address = whole.strip_prefix(&instance.prefix)?.parse().ok()?;
         let is_named = |moved: &&MovedBlock| {
@@ -166,6 +172,6 @@ pub(super) fn blocked_move(it: &Subject) -> Option<Hop> {
             moved.from, moved.to
         )),
         notes: vec![remedies::blocked_move(&from, &to)],
-        ..it.hop()
+        ..subject.hop()
     })
 }

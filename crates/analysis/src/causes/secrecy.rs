@@ -32,8 +32,10 @@ impl<'a> Secrecy<'a> {
     /// The blocks that hold a secret or depend on one.
     fn exposed(&self) -> &HashSet<BlockAddress> {
         self.exposed.get_or_init(|| {
-            let objects = self.values.objects.all.iter().filter(|it| it.sides.has_sensitive());
-            let addresses = objects.flat_map(|it| [Some(&it.address), it.moved_from]).flatten();
+            let objects =
+                self.values.objects.all.iter().filter(|object| object.sides.has_sensitive());
+            let addresses =
+                objects.flat_map(|object| [Some(&object.address), object.moved_from]).flatten();
             let mut secrets: Vec<_> = addresses.map(BlockAddress::of).collect();
             if secrets.is_empty() && !self.values.root.module.has_sensitive() {
                 return HashSet::new();
@@ -51,7 +53,7 @@ impl<'a> Secrecy<'a> {
     /// which argument used which dependency, and the source may have changed since.
     fn was_exposed(&self, object: &Object) -> bool {
         let objects = self.values.objects;
-        let mut used = object.stored.into_iter().flat_map(|it| it.dependencies());
+        let mut used = object.stored.into_iter().flat_map(|stored| stored.dependencies());
         used.any(|dependency| {
             let block = BlockAddress::of(&dependency);
             // A data source that is no longer read leaves no values, and so no marks.
@@ -76,25 +78,28 @@ impl<'a> Secrecy<'a> {
             named.is_some_and(|(block, _)| exposed.contains(&block))
         };
         let repetition = block.and_then(|block| block.repetition());
-        let named =
-            [expression].into_iter().chain(repetition.map(|(_, it)| &**it)).flat_map(references);
+        let named = [expression]
+            .into_iter()
+            .chain(repetition.map(|(_, written)| &**written))
+            .flat_map(references);
         // An outline does not show all that is upstream.
         !self.values.root.module.has_all_source()
             || calls(expression, "sensitive")
             || named.into_iter().any(is_exposed)
     }
 
-    fn may_show(&self, it: &Subject, path: &[PathStep]) -> bool {
-        if it.object.sides.at(path).has_sensitive() || self.was_exposed(it.object) {
+    fn may_show(&self, subject: &Subject, path: &[PathStep]) -> bool {
+        if subject.object.sides.at(path).has_sensitive() || self.was_exposed(subject.object) {
             return false;
         }
-        if let Some((expression, _)) = it.argument(path) {
-            return !self.may_be_secret(expression, it.block, &it.scope.instance);
+        if let Some((expression, _)) = subject.argument(path) {
+            return !self.may_be_secret(expression, subject.block, &subject.scope.instance);
         }
         let exposed = self.exposed();
         let is_from_provider = || {
             let Some(PathStep::Key(name)) = path.first() else { return false };
-            let from = it.provider().and_then(|provider| self.values.inherited(&provider, name));
+            let from =
+                subject.provider().and_then(|provider| self.values.inherited(&provider, name));
             from.is_some_and(|from| {
                 let instance = &from.scope.instance;
                 from.expression.iter().any(|written| self.may_be_secret(written, None, instance))
@@ -102,7 +107,7 @@ impl<'a> Secrecy<'a> {
         };
         exposed.is_empty()
             || self.values.root.module.has_all_source()
-                && !exposed.contains(&BlockAddress::of(&it.object.address))
+                && !exposed.contains(&BlockAddress::of(&subject.object.address))
                 && !is_from_provider()
     }
 
@@ -122,17 +127,19 @@ impl<'a> Secrecy<'a> {
 
     /// Puts the two values of the attribute at `path` on the hop, or the difference inside them, as
     /// far as that gives nothing away.
-    pub fn show(&self, it: &Subject, path: &[PathStep], values: [&Value; 2], hop: &mut Hop) {
-        let is_short = |it: &&Value| {
-            it.depth() == 0
-                && !it.is_unknown()
-                && it.as_str().is_none_or(|it| it.len() <= MAX_SHOWN)
+    pub fn show(&self, subject: &Subject, path: &[PathStep], values: [&Value; 2], hop: &mut Hop) {
+        let is_short = |value: &&Value| {
+            value.depth() == 0
+                && !value.is_unknown()
+                && value.as_str().is_none_or(|text| text.len() <= MAX_SHOWN)
         };
         let (are_short, difference) = (values.iter().all(is_short), between(values[0], values[1]));
-        let may_show = (are_short || difference.is_some()) && self.may_show(it, path);
+        let may_show = (are_short || difference.is_some()) && self.may_show(subject, path);
         hop.values = (may_show && are_short).then(|| values.map(Value::to_json));
         hop.difference = difference.and_then(|difference| match difference.only {
-            _ if may_show && !values.iter().any(|it| self.is_a_secret(it)) => Some(difference),
+            _ if may_show && !values.iter().any(|value| self.is_a_secret(value)) => {
+                Some(difference)
+            }
             only @ Some(Spelling::LineEnds | Spelling::WhiteSpace) => {
                 Some(Difference { only, ..Difference::default() })
             }

@@ -26,14 +26,14 @@ struct Suspected {
 
 /// Those that the user is most likely to have changed. All else is inside modules.
 fn likeliest(candidates: &Set) -> Set {
-    let own = candidates.iter().filter(|it| it.kind <= CandidateKind::Optional);
-    Some(own.cloned().collect::<Set>()).filter(|it| !it.is_empty()).unwrap_or(candidates.clone())
+    let own = candidates.iter().filter(|candidate| candidate.kind <= CandidateKind::Optional);
+    Some(own.cloned().collect::<Set>()).filter(|own| !own.is_empty()).unwrap_or(candidates.clone())
 }
 
 /// Such as `var.a (main.tf:1), local.b (main.tf:4, 6) or 2 more`, and whether that is only one.
 fn listed(candidates: &Set) -> (String, bool) {
     let mut names = Vec::<(&Candidate, Vec<usize>)>::new();
-    let file = |it: &Candidate| it.place.as_ref().map(|place| place.file.clone());
+    let file = |candidate: &Candidate| candidate.place.as_ref().map(|place| place.file.clone());
     for candidate in candidates {
         let line = candidate.place.as_ref().map(|place| place.line);
         match names.last_mut() {
@@ -59,9 +59,10 @@ fn listed(candidates: &Set) -> (String, bool) {
     let mut texts = Vec::from_iter(names.iter().take(shown).map(text));
     texts.extend((names.len() > shown).then(|| format!("{} more", names.len() - shown)));
     let last = texts.pop().unwrap_or_default();
-    match texts.is_empty() {
-        true => (last, true),
-        false => (format!("one of {} or {last}", texts.join(", ")), false),
+    if texts.is_empty() {
+        (last, true)
+    } else {
+        (format!("one of {} or {last}", texts.join(", ")), false)
     }
 }
 
@@ -113,12 +114,12 @@ impl SharedCauses {
     pub fn name_in(&mut self, graph: &mut Graph) {
         let mut by_certain = BTreeMap::<_, Vec<_>>::new();
         let mut by_likeliest = BTreeMap::<_, Vec<_>>::new();
-        for it in std::mem::take(&mut self.0) {
-            match it.certain.clone() {
-                Some(certain) => by_certain.entry(certain).or_default().push(it),
+        for suspected in std::mem::take(&mut self.0) {
+            match suspected.certain.clone() {
+                Some(certain) => by_certain.entry(certain).or_default().push(suspected),
                 None => {
-                    let set = likeliest(&it.candidates);
-                    by_likeliest.entry((set.len(), set)).or_default().push(it);
+                    let set = likeliest(&suspected.candidates);
+                    by_likeliest.entry((set.len(), set)).or_default().push(suspected);
                 }
             }
         }
@@ -126,15 +127,17 @@ impl SharedCauses {
         let mut groups = Vec::<(Set, Vec<Suspected>, Option<String>)>::new();
         let mut filed = BTreeMap::<Rc<Candidate>, Vec<usize>>::new();
         for (certain, members) in by_certain {
-            let all = members.iter().flat_map(|it| it.candidates.iter().cloned()).collect();
+            let all = members.iter().flat_map(|member| member.candidates.iter().cloned()).collect();
             groups.push((likeliest(&all), members, Some(certain)));
         }
         for ((_, set), members) in by_likeliest {
-            let near = set.iter().filter_map(|it| filed.get(it)).flatten().copied();
+            let near = set.iter().filter_map(|candidate| filed.get(candidate)).flatten().copied();
             match near.filter(|at| groups[*at].0.is_subset(&set)).min() {
                 Some(at) => groups[at].1.extend(members),
                 None => {
-                    let rarest = set.iter().min_by_key(|it| filed.get(*it).map_or(0, Vec::len));
+                    let rarest = set
+                        .iter()
+                        .min_by_key(|candidate| filed.get(*candidate).map_or(0, Vec::len));
                     filed
                         .entry(rarest.cloned().expect("a set is not empty"))
                         .or_default()
@@ -145,8 +148,9 @@ impl SharedCauses {
         }
         let mut sentences = HashMap::new();
         for (mut set, members, certain) in groups {
-            let is_common =
-                |it: &&Rc<Candidate>| members.iter().all(|m| m.candidates.contains(*it));
+            let is_common = |candidate: &&Rc<Candidate>| {
+                members.iter().all(|m| m.candidates.contains(*candidate))
+            };
             set.extend(Vec::from_iter(members[0].candidates.iter().filter(is_common).cloned()));
             let sentence = match (certain, listed(&set)) {
                 (Some(certain), _) if set.is_empty() => certain,
@@ -158,7 +162,7 @@ impl SharedCauses {
                     format!("Either {names} changed, or what uses them was edited")
                 }
             };
-            sentences.extend(members.iter().map(|it| (it.node, sentence.clone())));
+            sentences.extend(members.iter().map(|member| (member.node, sentence.clone())));
         }
         for (node, sentence) in sentences {
             graph.hop_mut(node).into_iter().for_each(|hop| {

@@ -25,7 +25,8 @@ impl Siblings {
     pub fn has_shifted(&mut self, objects: &Objects, object: &Object, path: &[PathStep]) -> bool {
         let position = |object: &Object| object.address.keys().next_back().cloned();
         // Such as `[2]`, `["2"]` and `["rule-2"]`.
-        let pattern = |key: &Key| key.to_string().replace(|it: char| it.is_ascii_digit(), "");
+        let pattern =
+            |key: &Key| key.to_string().replace(|character: char| character.is_ascii_digit(), "");
         let Some(own) = position(object).filter(|key| pattern(key) != key.to_string()) else {
             return false;
         };
@@ -45,15 +46,18 @@ impl Siblings {
         !new.is_null()
             && !new.has_unknown()
             && old_values.get(&new.to_string()).is_some_and(|had| {
-                had.len() == 1 && had.iter().all(|it| *it != own && pattern(it) == pattern(&own))
+                had.len() == 1
+                    && had.iter().all(|other| *other != own && pattern(other) == pattern(&own))
             })
     }
 
     /// The arguments that force the replacement of some object of this type.
     pub fn replacing_paths(&mut self, objects: &Objects, type_name: &str) -> Vec<AttributePath> {
         let find = || {
-            let of_type = objects.all.iter().filter(|it| it.address.type_name() == type_name);
-            let paths: BTreeSet<_> = of_type.flat_map(|it| &it.replace_paths).cloned().collect();
+            let of_type =
+                objects.all.iter().filter(|sibling| sibling.address.type_name() == type_name);
+            let paths: BTreeSet<_> =
+                of_type.flat_map(|sibling| &sibling.replace_paths).cloned().collect();
             paths.into_iter().collect()
         };
         self.replacing_paths.entry(type_name.to_owned()).or_insert_with(find).clone()

@@ -64,7 +64,7 @@ impl<'a> Subject<'a> {
         match path.split_first() {
             _ if self.object.is_output() => Some((self.block?.get("value")?, path)),
             Some((PathStep::Key(name), rest)) => {
-                Some((self.block?.settings().find(|it| it.0 == name)?.1, rest))
+                Some((self.block?.settings().find(|setting| setting.0 == name)?.1, rest))
             }
             _ => None,
         }
@@ -77,7 +77,7 @@ impl<'a> Subject<'a> {
     /// The entry of `ignore_changes` that covers `path` or a part of it.
     pub fn ignoring(&self, path: &[PathStep]) -> Option<String> {
         let entries = self.block?.listed(IGNORE_CHANGES).iter();
-        path_text(&entries.filter_map(Traversal::of).find(|it| it.covers(path))?.steps)
+        path_text(&entries.filter_map(Traversal::of).find(|entry| entry.covers(path))?.steps)
     }
 
     /// The `removed`, `moved` or `import` block that names it or a module around it.
@@ -113,19 +113,14 @@ impl<'a> Subject<'a> {
         let (name, steps) = traversal.block()?;
         let objects = self.values.objects;
         let all = objects.of_block(&self.scope.instance.address_of(&name));
-        Some(
-            match steps
-                .split_first()
-                .filter(|_| all.iter().any(|id| objects[*id].address.key().is_some()))
-            {
-                Some((key, path)) => {
-                    let found = all.binary_search_by(|id| {
-                        objects[*id].address.key().cmp(&Some(&Key::from(key)))
-                    });
-                    (Vec::from_iter(found.ok().map(|at| all[at])), path.to_vec())
-                }
-                None => (all.to_vec(), steps.to_vec()),
-            },
-        )
+        let has_keys = all.iter().any(|id| objects[*id].address.key().is_some());
+        match steps.split_first() {
+            Some((key, path)) if has_keys => {
+                let key = Key::from(key);
+                let found = all.binary_search_by(|id| objects[*id].address.key().cmp(&Some(&key)));
+                Some((Vec::from_iter(found.ok().map(|position| all[position])), path.to_vec()))
+            }
+            _ => Some((all.to_vec(), steps.to_vec())),
+        }
     }
 }

@@ -114,7 +114,7 @@ impl<'a> CauseTracer<'a> {
             Origin::Attribute(id, path) => self.ask(Question::Attribute(*id, path.clone())),
             Origin::Instance(id) => self.ask(Question::Action(*id)),
             Origin::Any(all) => {
-                let causes: Vec<_> = all.iter().filter_map(|it| self.follow(it)).collect();
+                let causes: Vec<_> = all.iter().filter_map(|inner| self.follow(inner)).collect();
                 self.graph.add(Link::Join, causes)
             }
             Origin::Through(route, effect, inner) => {

@@ -13,32 +13,34 @@ use crate::objects::Objects;
 use crate::text::path_text;
 
 /// For an object that was asked about and is left alone.
-pub(super) fn why_unchanged(it: &Subject) -> Vec<Note> {
+pub(super) fn why_unchanged(subject: &Subject) -> Vec<Note> {
     let mut notes = BTreeSet::new();
-    for (name, expression) in it.block.iter().flat_map(|block| block.settings()) {
-        let value = it.evaluate(expression);
-        match it.ignoring(&[PathStep::Key(name.clone())]) {
+    for (name, expression) in subject.block.iter().flat_map(|block| block.settings()) {
+        let value = subject.evaluate(expression);
+        match subject.ignoring(&[PathStep::Key(name.clone())]) {
             Some(entry) if value.is_changed() => {
                 notes.insert(format!("{name} would change, and ignore_changes on `{entry}` holds"));
             }
-            _ => notes.extend(
-                changing(it, expression)
-                    .map(|it| format!("{it}, but what {name} takes from it stays the same")),
-            ),
+            _ => notes.extend(changing(subject, expression).map(|upstream| {
+                format!("{upstream}, but what {name} takes from it stays the same")
+            })),
         }
     }
-    let listed = |name| it.block.map_or(&[][..], |block| block.listed(name));
-    let ordered = listed("depends_on").iter().flat_map(|entry| changing(it, entry));
-    notes.extend(ordered.map(|it| format!("{it}, but depends_on only orders the two")));
-    for (ids, path) in listed(REPLACE_TRIGGERED_BY).iter().filter_map(|entry| it.trigger_of(entry))
+    let listed = |name| subject.block.map_or(&[][..], |block| block.listed(name));
+    let ordered = listed("depends_on").iter().flat_map(|entry| changing(subject, entry));
+    notes.extend(ordered.map(|upstream| format!("{upstream}, but depends_on only orders the two")));
+    for (ids, path) in
+        listed(REPLACE_TRIGGERED_BY).iter().filter_map(|entry| subject.trigger_of(entry))
     {
-        for upstream in
-            ids.iter().map(|id| &it.values.objects[*id]).filter(|it| it.action != Action::NoOp)
+        for upstream in ids
+            .iter()
+            .map(|id| &subject.values.objects[*id])
+            .filter(|upstream| upstream.action != Action::NoOp)
         {
             let named = path_text(&path).unwrap_or_default();
             let why = match path.first() {
                 _ if upstream.action == Action::Create
-                    && !fires_triggers(it.values.objects, upstream.action) =>
+                    && !fires_triggers(subject.values.objects, upstream.action) =>
                 {
                     "creating it fires no trigger".to_owned()
                 }
@@ -63,18 +65,18 @@ pub(super) fn why_unchanged(it: &Subject) -> Vec<Note> {
 }
 
 /// `ADDRESS is to ACTION`, for the first changing instance of each resource that `expression` names.
-fn changing(it: &Subject, expression: &Expression) -> impl Iterator<Item = String> {
-    let objects = it.values.objects;
+fn changing(subject: &Subject, expression: &Expression) -> impl Iterator<Item = String> {
+    let objects = subject.values.objects;
     let blocks: Vec<_> = references(expression)
         .iter()
-        .filter_map(|named| Some(it.scope.instance.address_of(&named.block()?.0)))
+        .filter_map(|named| Some(subject.scope.instance.address_of(&named.block()?.0)))
         .collect();
     blocks.into_iter().filter_map(move |block| {
         let upstream = objects
             .of_block(&block)
             .iter()
             .map(|id| &objects[*id])
-            .find(|it| it.action != Action::NoOp)?;
+            .find(|upstream| upstream.action != Action::NoOp)?;
         Some(format!(
             "the plan is to {} {}",
             ActionSummary::from(upstream.action),

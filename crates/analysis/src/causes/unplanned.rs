@@ -54,8 +54,8 @@ pub fn find_unplanned(
         }
         let all = values.repetition(block, &Scope::of(instance));
         let is_off = values.enabled(block, &Scope::of(instance));
-        let is_off = is_off.filter(|it| it.to_bool() != Some(true));
-        let switch = block.enabled().map(|it| (ENABLED, it));
+        let is_off = is_off.filter(|enabled| enabled.to_bool() != Some(true));
+        let switch = block.enabled().map(|enabled| (ENABLED, enabled));
         if let Some((argument, expression)) = block.repetition().or(switch)
             && let Some(value) = all.as_ref().or(is_off.as_ref())
             && let Some(because) = obstacle(values, &address, argument, value)
@@ -101,13 +101,13 @@ fn obstacle(
         return None;
     }
     let found = Suspects::among(values, value.key_inputs()).found;
-    let secrets = found.iter().filter(|it| it.kind == CandidateKind::Secret);
+    let secrets = found.iter().filter(|input| input.kind == CandidateKind::Secret);
     let secrets = Vec::from_iter(secrets.cloned());
-    let is_revealed = found.iter().any(|it| it.kind == CandidateKind::Revealed);
+    let is_revealed = found.iter().any(|input| input.kind == CandidateKind::Revealed);
     let is_planned = || {
         let block = address.parse::<Address>().ok();
-        let mut inside = objects.all.iter().filter(|it| it.is_planned);
-        inside.any(|it| block.as_ref().is_some_and(|block| block.contains(&it.address)))
+        let mut inside = objects.all.iter().filter(|object| object.is_planned);
+        inside.any(|object| block.as_ref().is_some_and(|block| block.contains(&object.address)))
     };
     (!secrets.is_empty() && !is_revealed && !is_planned()).then_some(Obstacle::Sensitive(secrets))
 }
@@ -119,23 +119,23 @@ pub fn find_without_provider<'a>(values: &'a ValueTracer<'a>) -> impl Iterator<I
         objects.plan.errored && !objects[*id].is_planned && objects[*id].address.is_managed()
     });
     left_out.filter_map(move |id| {
-        let it = Subject::of(values, id);
-        let (_, key, all) = provider_instance(&it)?;
+        let subject = Subject::of(values, id);
+        let (_, key, all) = provider_instance(&subject)?;
         (has_key(&all, Some(&key)) == Some(false)).then(|| Blocked {
-            address: it.object.address.clone(),
+            address: subject.object.address.clone(),
             argument: "provider",
-            place: it.hop_at("provider").place,
+            place: subject.hop_at("provider").place,
             because: Obstacle::ProviderGone(id),
         })
     })
 }
 
 /// Its provider block, its key there, and that block's `for_each`.
-pub(super) fn provider_instance(it: &Subject) -> Option<(UsedProvider, Key, Traced)> {
-    let provider = it.provider()?;
-    let all = it.values.repetition(provider.block(), &provider.outer_scope())?;
+pub(super) fn provider_instance(subject: &Subject) -> Option<(UsedProvider, Key, Traced)> {
+    let provider = subject.provider()?;
+    let all = subject.values.repetition(provider.block(), &provider.outer_scope())?;
     // `each.value` of a key that is gone has no value, and is that key if it came from a set.
-    let own = || it.object.address.keys().next_back().cloned();
+    let own = || subject.object.address.keys().next_back().cloned();
     let key = provider.key.as_ref()?.to_text().map(Key::Name).or_else(own)?;
     Some((provider, key, all))
 }

@@ -26,7 +26,7 @@ pub fn align(old: &[u64], new: &[u64], likeness: &dyn Fn(usize, usize) -> usize)
     // Leaving out what only one side has keeps the comparison fast when most items were edited.
     let shared = |own: &[u64], other: &[u64]| -> (Vec<usize>, Vec<u64>) {
         let other: HashSet<_> = other.iter().collect();
-        own.iter().copied().enumerate().filter(|(_, it)| other.contains(it)).unzip()
+        own.iter().copied().enumerate().filter(|(_, item)| other.contains(item)).unzip()
     };
     let ((old_at, old_shared), (new_at, new_shared)) = (shared(old, new), shared(new, old));
     let mut anchors = Vec::new();
@@ -44,9 +44,10 @@ pub fn align(old: &[u64], new: &[u64], likeness: &dyn Fn(usize, usize) -> usize)
                 let scored = pairs.map(|(a, b)| (likeness(a, b), std::cmp::Reverse((a, b))));
                 scored.max().filter(|(score, _)| *score > 0).map(|(_, pair)| pair.0)
             };
-            let pair = match old_length == new_length {
-                true => Some((from, to)),
-                false => (old_length * new_length <= MAX_COMPARED).then(alike).flatten(),
+            let pair = if old_length == new_length {
+                Some((from, to))
+            } else {
+                (old_length * new_length <= MAX_COMPARED).then(alike).flatten()
             };
             let Some((a, b)) = pair else { break };
             slots.extend((from..a).map(Aligned::Removed).chain((to..b).map(Aligned::Added)));
@@ -73,7 +74,7 @@ pub fn fingerprint(
         let rest = traversal.steps.get(if is_named { used } else { 0 }..);
         return hash_of((renamed(reference), rest));
     }
-    let inner = |it| with_stack(|| fingerprint(it, renamed));
+    let inner = |part| with_stack(|| fingerprint(part, renamed));
     let children = || Vec::from_iter(expression.children().into_iter().map(inner));
     match &expression.kind {
         ExpressionKind::Literal(value) => match value.as_str() {

@@ -59,8 +59,10 @@ impl EditFinder<'_> {
     /// Whether edits account for the change at this hop, so that nothing else needs to be suspected.
     pub fn accounts_for(&self, hop: &Hop) -> bool {
         let found = self.find(hop, true);
-        let is_read =
-            hop.address.parse().is_ok_and(|it: Address| !it.is_managed() && !it.is_module());
+        let is_read = hop
+            .address
+            .parse()
+            .is_ok_and(|address: Address| !address.is_managed() && !address.is_module());
         !found.edits.is_empty()
             && self.variables_among(&found.edits).is_empty()
             && (found.doubt.is_none() || is_read && found.doubt == Some(EditDoubt::Unchecked))
@@ -72,18 +74,17 @@ impl EditFinder<'_> {
             return found.unwrap_or_default();
         }
         let Ok(address) = hop.address.parse::<Address>() else { return Finding::default() };
-        if let Some(edits) = self.behind_cause(hop, &address).filter(|it| !it.is_empty()) {
+        if let Some(edits) = self.behind_cause(hop, &address).filter(|edits| !edits.is_empty()) {
             return Finding::of(edits);
         }
         let (objects, attribute) = (self.values.objects, hop.attribute.as_deref());
         let is_at_keys = is_root || attribute.is_some();
         if address.is_module() {
             let call = address.clone().with_key(None).to_string();
-            let planned =
-                objects.module_instance(&call, &address.key().cloned()).filter(|_| is_at_keys);
-            return planned.map_or_else(Finding::default, |it| {
-                self.in_presence(&address, !it.stays, is_root)
-            });
+            return match objects.module_instance(&call, &address.key().cloned()) {
+                Some(module) if is_at_keys => self.in_presence(&address, !module.stays, is_root),
+                _ => Finding::default(),
+            };
         }
         let Some(&id) = self.by_address.get(&address) else { return Finding::default() };
         let object = &objects[id];
@@ -106,11 +107,12 @@ impl EditFinder<'_> {
                 let changes =
                     ids.is_empty() || ids.iter().any(|id| objects[*id].action != Action::NoOp);
                 let is_here = list != REPLACE_TRIGGERED_BY
-                    || new.span.place().map(|it| it.to_string()) == hop.place;
+                    || new.span.place().map(|place| place.to_string()) == hop.place;
                 (changes && is_here).then_some(id)
             }));
         }
-        let path = attribute.and_then(|it| it.parse::<AttributePath>().ok()).unwrap_or_default();
+        let path =
+            attribute.and_then(|text| text.parse::<AttributePath>().ok()).unwrap_or_default();
         let is_result = !object.address.is_managed()
             && !object.knows_last_applied
             && object.action != Action::Read;
@@ -125,7 +127,7 @@ impl EditFinder<'_> {
         let mut found = self.in_argument(&Argument { id, object, path }, is_root);
         if !ignored.is_empty() {
             // While it was ignored, the state did not follow the source.
-            found.doubt = found.doubt.filter(|it| *it != EditDoubt::NotApplied);
+            found.doubt = found.doubt.filter(|doubt| *doubt != EditDoubt::NotApplied);
             found.edits.extend(ignored);
             found.unseen.clear();
         }
@@ -146,7 +148,7 @@ impl EditFinder<'_> {
             Cause::InvalidRepetition => self.marks_in(address, "for_each", |id, _| Some(id)),
             Cause::BlockedMove => {
                 let (log, instance) = (self.base.log.borrow(), self.values.instance_of(address));
-                let is_here = |id: &EditId| matches!(log.get(*id), LogEntry::Edit(it) if Some(&it.place) == hop.place.as_ref());
+                let is_here = |id: &EditId| matches!(log.get(*id), LogEntry::Edit(edit) if Some(&edit.place) == hop.place.as_ref());
                 let pairs = self.base.pairs_to(&instance);
                 pairs
                     .iter()
@@ -165,7 +167,7 @@ impl EditFinder<'_> {
         let versions: BTreeSet<_> = found.unseen.iter().filter(is_edit).copied().collect();
         if !versions.is_empty() {
             let subject = |id: &EditId| match log.get(*id) {
-                LogEntry::Edit(edit) => edit.subject.rsplit_once('.').map(|it| it.0),
+                LogEntry::Edit(edit) => edit.subject.rsplit_once('.').map(|halves| halves.0),
                 LogEntry::Variable(_) => None,
             };
             let has_rival = found.has_unseen_read
@@ -186,8 +188,10 @@ impl EditFinder<'_> {
             // It has moved into a block that the base does not have, with nothing to compare that to.
             let pairs = self.base.pairs_to(&instance);
             let calls = instance.calls();
-            let names =
-                calls.iter().map(|(it, _)| it.call.clone()).chain([BlockName::of(&address)]);
+            let names = calls
+                .iter()
+                .map(|(caller, _)| caller.call.clone())
+                .chain([BlockName::of(&address)]);
             found
                 .edits
                 .extend(pairs.iter().zip(names).find_map(|(pair, name)| pair.blocks.get(&name)));
@@ -195,10 +199,13 @@ impl EditFinder<'_> {
         if found.edits.is_empty() && found.doubt != Some(EditDoubt::NotApplied) {
             found.edits.extend(self.marks_in(&address, "provider", |id, _| Some(id)));
             for (call, _) in instance.calls() {
-                let passed = call.block().and_then(|it| it.get("providers"));
-                found
-                    .edits
-                    .extend(passed.into_iter().flat_map(|it| Mark::all_in(it)).map(|it| it.0));
+                let passed = call.block().and_then(|block| block.get("providers"));
+                found.edits.extend(
+                    passed
+                        .into_iter()
+                        .flat_map(|providers| Mark::all_in(providers))
+                        .map(|mark| mark.0),
+                );
             }
         }
         if found.edits.is_empty() && found.unseen.is_empty() {
@@ -221,7 +228,7 @@ impl EditFinder<'_> {
             |text: &str| text.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
         if !is_named
             && (found.is_sensitive
-                || texts.any(|it| names_a_secret(it) || has_login(it))
+                || texts.any(|text| names_a_secret(text) || has_login(text))
                 || self.is_secret(id))
         {
             (edit.old, edit.new) = (None, None);
@@ -247,7 +254,7 @@ impl EditFinder<'_> {
             (self.variables_among(&found.edits), self.variables_among(&found.unseen));
         // The base rules out every candidate that it shows to be as it was.
         let is_left =
-            |origin: &String| changed.iter().any(|it| origin.split(' ').next() == Some(it));
+            |origin: &String| changed.iter().any(|name| origin.split(' ').next() == Some(name));
         let is_narrowed = !hop.edits.is_empty() || hop.origins.iter().any(is_left);
         let says_more = hop.edits.is_empty() || !hop.origins.iter().all(is_left);
         if is_narrowed && found.doubt.is_none() && says_more {
@@ -263,7 +270,9 @@ impl EditFinder<'_> {
         });
         if !hop.edits.is_empty() {
             hop.notes.extend(found.doubt.map(|doubt| Note::from(doubt.words())));
-            hop.notes.extend(untracked.filter(|_| found.doubt.is_some()).map(Note::from));
+            if found.doubt.is_some() {
+                hop.notes.extend(untracked.map(Note::from));
+            }
             hop.uncertain |= found.doubt.is_some();
             hop.edits.iter_mut().for_each(|edit| edit.uncertain = hop.uncertain);
         } else if found.was_compared
@@ -272,8 +281,8 @@ impl EditFinder<'_> {
         {
             let contradicted = found
                 .doubt
-                .filter(|it| *it == EditDoubt::NotApplied)
-                .map(|it| it.words().to_owned());
+                .filter(|doubt| *doubt == EditDoubt::NotApplied)
+                .map(|doubt| doubt.words().to_owned());
             let why = untracked.or(contradicted).map(|why| format!("; {why}")).unwrap_or_default();
             hop.notes.push(format!("no edit since the base leads here{why}").into());
         }
@@ -283,12 +292,13 @@ impl EditFinder<'_> {
     pub fn annotate(&self, graph: &mut Graph) {
         let (roots, others): (Vec<_>, Vec<_>) =
             graph.hops().partition(|(_, hop)| hop.cause.is_some());
-        let is_edit =
-            |hop: &Hop| hop.cause.is_some_and(|it| may_be_edited(it) && it != Cause::Drift);
+        let is_edit = |hop: &Hop| {
+            hop.cause.is_some_and(|cause| may_be_edited(cause) && cause != Cause::Drift)
+        };
         let rooted: HashSet<_> = roots
             .iter()
-            .filter(|it| is_edit(it.1))
-            .map(|(_, it)| (&it.address, &it.attribute))
+            .filter(|root| is_edit(root.1))
+            .map(|(_, hop)| (&hop.address, &hop.attribute))
             .collect();
         let mut forks = Vec::new();
         for (node, hop) in others {
@@ -299,13 +309,13 @@ impl EditFinder<'_> {
             }
             let found = self.find(hop, false);
             if self.variables_among(&found.edits).len() < found.edits.len() {
-                let cause = match hop
-                    .action
-                    .filter(|_| !matches!(hop.attribute.as_deref(), Some("count" | "for_each")))
-                {
-                    Some(_) => Cause::ChangedArgument,
-                    None if self.goes(hop) => Cause::RemovedKey,
-                    None => Cause::NewKey,
+                let is_repetition = matches!(hop.attribute.as_deref(), Some("count" | "for_each"));
+                let cause = if hop.action.is_some() && !is_repetition {
+                    Cause::ChangedArgument
+                } else if self.goes(hop) {
+                    Cause::RemovedKey
+                } else {
+                    Cause::NewKey
                 };
                 let mut root =
                     Hop { cause: Some(cause), effect: Some(Effect::Changed), ..hop.clone() };
@@ -314,7 +324,7 @@ impl EditFinder<'_> {
             }
         }
         for node in Vec::from_iter(roots.into_iter().map(|(node, _)| node)) {
-            let Some(hop) = graph.hop_mut(node).filter(|it| it.cause.is_some_and(may_be_edited))
+            let Some(hop) = graph.hop_mut(node).filter(|hop| hop.cause.is_some_and(may_be_edited))
             else {
                 continue;
             };
@@ -334,7 +344,9 @@ impl EditFinder<'_> {
             Some(id) => !objects[*id].stays(),
             None => {
                 let call = address.clone().with_key(None).to_string();
-                objects.module_instance(&call, &address.key().cloned()).is_some_and(|it| !it.stays)
+                objects
+                    .module_instance(&call, &address.key().cloned())
+                    .is_some_and(|module| !module.stays)
             }
         })
     }

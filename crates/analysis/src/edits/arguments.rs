@@ -47,14 +47,14 @@ impl EditFinder<'_> {
         &self,
         values: &ValueTracer,
         address: &Address,
-        it: &Argument<'s>,
+        argument: &Argument<'s>,
     ) -> Option<(Traced, Sides<'s>)> {
         let instance = values.instance_of(address);
         let block = instance.module.block_of(address)?;
-        let (scope, sides) = (scope_in(values, block, address), it.object.sides);
-        let written = |name: &str| Some(values.argument(it.id, block.get(name)?, &scope));
-        Some(match it.path {
-            path if it.object.is_output() => part_at(written("value")?, sides, path),
+        let (scope, sides) = (scope_in(values, block, address), argument.object.sides);
+        let written = |name: &str| Some(values.argument(argument.id, block.get(name)?, &scope));
+        Some(match argument.path {
+            path if argument.object.is_output() => part_at(written("value")?, sides, path),
             [step @ PathStep::Key(name), rest @ ..] => {
                 let value = self.providers.with_defaults(values, address, name, &written);
                 part_at(value.unwrap_or(Traced::scalar(Value::NULL)), sides.child(step), rest)
@@ -68,14 +68,14 @@ impl EditFinder<'_> {
     }
 
     /// Unless `is_root`, a change upstream is known to reach the argument as well.
-    pub(super) fn in_argument(&self, it: &Argument, is_root: bool) -> Finding {
-        let address = &it.object.address;
-        let Some((now, sides)) = self.value_of(&self.values, address, it) else {
+    pub(super) fn in_argument(&self, argument: &Argument, is_root: bool) -> Finding {
+        let address = &argument.object.address;
+        let Some((now, sides)) = self.value_of(&self.values, address, argument) else {
             return Finding::default();
         };
         let (planned, earlier) = (now.settled(), now.earlier());
         let differs = |values: &ValueTracer, made| {
-            self.value_of(values, address, it).is_none_or(|(value, _)| match made {
+            self.value_of(values, address, argument).is_none_or(|(value, _)| match made {
                 EditsMade::Only(_) => !value.earlier().is_same(&earlier),
                 _ => !value.settled().is_same(&planned),
             })
@@ -87,14 +87,16 @@ impl EditFinder<'_> {
         }
 
         let versions = self.base.versions_around(&self.values.instance_of(address));
-        let old_address = it.object.moved_from.unwrap_or(address);
-        let old = match versions.is_empty() {
-            true => self.value_of(&self.base.values, old_address, it).map(|(value, _)| value),
-            false => Some(earlier.clone()),
+        let old_address = argument.object.moved_from.unwrap_or(address);
+        let old = if versions.is_empty() {
+            self.value_of(&self.base.values, old_address, argument).map(|(value, _)| value)
+        } else {
+            Some(earlier.clone())
         };
-        let is_applied = match it.object.knows_last_applied {
-            true => old.as_ref().and_then(|old| was_applied(old, sides.last_applied)),
-            false => None,
+        let is_applied = if argument.object.knows_last_applied {
+            old.as_ref().and_then(|old| was_applied(old, sides.last_applied))
+        } else {
+            None
         };
         found.doubt = match is_applied {
             Some(false) => Some(EditDoubt::NotApplied),
@@ -120,7 +122,8 @@ impl EditFinder<'_> {
     ) -> Vec<T> {
         let instance = self.values.instance_of(address);
         let block = instance.module.block_of(address);
-        let marks = block.and_then(|block| block.get(argument)).map(|it| Mark::all_in(it));
+        let marks =
+            block.and_then(|block| block.get(argument)).map(|written| Mark::all_in(written));
         marks.into_iter().flatten().filter_map(|(id, mark)| take(id, mark)).collect()
     }
 

@@ -84,7 +84,7 @@ impl<'a> BaseLoader<'a> {
             return Ok(planned.cloned());
         }
         self.local.insert(folder.clone(), None);
-        let module = Some(Rc::new(self.module(&folder, planned.map(|it| &**it))?));
+        let module = Some(Rc::new(self.module(&folder, planned.map(|module| &**module))?));
         self.local.insert(folder, module.clone());
         Ok(module)
     }
@@ -134,7 +134,7 @@ impl BaseEvaluator for EvaluatedBase<'_> {
         let (pairs, mut old) = (self.pairs_to(instance), self.values.root.clone());
         for (depth, (caller, _)) in instance.calls().into_iter().enumerate() {
             let name =
-                pairs.get(depth).map_or(&caller.call, |it| it.renames.old_name(&caller.call));
+                pairs.get(depth).map_or(&caller.call, |pair| pair.renames.old_name(&caller.call));
             let key =
                 match (old.module.blocks.get(name).and_then(Definition::repetition), &caller.key) {
                     (None, _) => None,

@@ -34,9 +34,10 @@ fn is_module_folder(expression: &Expression) -> bool {
 
 /// An entry that stands for an argument of a nested block has its name in its value's span.
 fn span_of((key, value): &Entry) -> Span {
-    match key.span.range.end <= value.span.range.start {
-        true => value.span.source.span(key.span.range.start..value.span.range.end),
-        false => value.span.clone(),
+    if key.span.range.end <= value.span.range.start {
+        value.span.source.span(key.span.range.start..value.span.range.end)
+    } else {
+        value.span.clone()
     }
 }
 
@@ -58,7 +59,7 @@ fn lines_of(expression: &Expression) -> Option<Vec<Expression>> {
         let (span, written) = (&operand.span, operand.span.text());
         // The span of a whole heredoc starts on the line before its text.
         let is_whole = std::ptr::eq(operand, expression);
-        let mut done = written.find('\n').filter(|_| is_whole).map_or(0, |end| end + 1);
+        let mut done = if is_whole { written.find('\n').map_or(0, |end| end + 1) } else { 0 };
         for line in text.split_inclusive('\n') {
             let rest = &written[done..];
             let start = done + rest.find(line.trim()).unwrap_or(0);
@@ -103,8 +104,8 @@ impl Merger<'_> {
         if !is_one_kind || Traversal::of(old).is_some() {
             return 0;
         }
-        let parts: HashSet<_> = old.children().into_iter().map(|it| self.of_old(it)).collect();
-        new.children().into_iter().filter(|it| parts.contains(&self.of_new(it))).count()
+        let parts: HashSet<_> = old.children().into_iter().map(|part| self.of_old(part)).collect();
+        new.children().into_iter().filter(|part| parts.contains(&self.of_new(part))).count()
     }
 
     pub fn merge(&mut self, old: &Expression, new: &Expression) -> Expression {
@@ -120,10 +121,10 @@ impl Merger<'_> {
     /// `None` if the two are not built alike.
     fn merge_parts(&mut self, old: &Expression, new: &Expression) -> Option<ExpressionKind> {
         use ExpressionKind::{Object, Operation, Tuple};
-        if [old, new].iter().any(|it| Traversal::of(it).is_some()) {
+        if [old, new].iter().any(|side| Traversal::of(side).is_some()) {
             return None;
         }
-        if [old, new].iter().all(|it| it.span.text().trim().contains('\n'))
+        if [old, new].iter().all(|side| side.span.text().trim().contains('\n'))
             && let Some((old, lines)) = lines_of(old).zip(lines_of(new))
         {
             return Some(Operation(Operator::Template, self.items(&old, &lines, &new.span)));
@@ -160,8 +161,9 @@ impl Merger<'_> {
     }
 
     fn merge_loop(&mut self, old: &For, new: &For, span: &Span) -> Option<For> {
-        let form =
-            |it: &For| (it.key_name.clone(), it.value_name.clone(), it.key.is_some(), it.groups);
+        let form = |each: &For| {
+            (each.key_name.clone(), each.value_name.clone(), each.key.is_some(), each.groups)
+        };
         if form(old) != form(new) {
             return None;
         }
@@ -199,22 +201,28 @@ impl Merger<'_> {
     /// One edit for the whole. Where one side wraps something like the other, the edits within
     /// that count by themselves, and this one only if the wrapping makes a difference.
     fn replace(&mut self, old: &Expression, new: &Expression) -> Expression {
-        let id = match self.other_folder.filter(|_| is_module_folder(old) && is_module_folder(new))
-        {
-            Some(id) => id,
-            None => self.log.changed(&self.holder, old, new),
+        let id = match self.other_folder {
+            Some(id) if is_module_folder(old) && is_module_folder(new) => id,
+            _ => self.log.changed(&self.holder, old, new),
         };
         let best = |scores: Vec<usize>| {
-            scores.into_iter().zip(0_usize..).filter(|(score, _)| *score > 0).max().map(|it| it.1)
+            scores
+                .into_iter()
+                .zip(0_usize..)
+                .filter(|(score, _)| *score > 0)
+                .max()
+                .map(|scored| scored.1)
         };
         let mut merged = new.clone();
         if let ExpressionKind::Operation(Operator::Call { .. } | Operator::Conditional, operands) =
             &mut merged.kind
-            && let Some(at) = best(operands.iter().map(|it| self.likeness(old, it)).collect())
+            && let Some(at) =
+                best(operands.iter().map(|operand| self.likeness(old, operand)).collect())
         {
             operands[at] = self.merge(old, &operands[at]);
         } else if let ExpressionKind::Operation(_, operands) = &old.kind
-            && let Some(at) = best(operands.iter().map(|it| self.likeness(it, new)).collect())
+            && let Some(at) =
+                best(operands.iter().map(|operand| self.likeness(operand, new)).collect())
         {
             merged = self.merge(&operands[at], new);
         }
@@ -227,8 +235,8 @@ impl Merger<'_> {
         new: &[Expression],
         within: &Span,
     ) -> Vec<Expression> {
-        let was = Vec::from_iter(old.iter().map(|it| self.of_old(it)));
-        let now = Vec::from_iter(new.iter().map(|it| self.of_new(it)));
+        let was = Vec::from_iter(old.iter().map(|item| self.of_old(item)));
+        let now = Vec::from_iter(new.iter().map(|item| self.of_new(item)));
         let slots = align(&was, &now, &|a, b| self.likeness(&old[a], &new[b]));
         let item = |slot| match slot {
             Aligned::Both(a, b) => self.merge(&old[a], &new[b]),
@@ -262,12 +270,13 @@ impl Merger<'_> {
             };
             let mut free = HashMap::<_, VecDeque<_>>::new();
             for (at, entry) in old.iter().enumerate().filter(|(at, _)| !is_taken[*at]) {
-                part(entry, &|it| self.of_old(it))
+                part(entry, &|part| self.of_old(part))
                     .into_iter()
-                    .for_each(|it| free.entry(it).or_default().push_back(at));
+                    .for_each(|hash| free.entry(hash).or_default().push_back(at));
             }
-            for (entry, partner) in new.iter().zip(&mut partners).filter(|it| it.1.is_none()) {
-                let found = part(entry, &|it| self.of_new(it)).and_then(|it| free.get_mut(&it));
+            for (entry, partner) in new.iter().zip(&mut partners).filter(|pair| pair.1.is_none()) {
+                let found =
+                    part(entry, &|part| self.of_new(part)).and_then(|hash| free.get_mut(&hash));
                 *partner = found.and_then(VecDeque::pop_front);
                 partner.iter().for_each(|at| is_taken[*at] = true);
             }

@@ -113,13 +113,13 @@ pub fn with_finder<T>(
         files: RefCell::default(),
     };
     let comparison = Comparison { base: &evaluated, made: EditsMade::Traced };
-    let current = objects.all.iter().zip(0..).filter(|(it, _)| !it.is_deposed);
+    let current = objects.all.iter().zip(0..).filter(|(object, _)| !object.is_deposed);
     let finder = EditFinder {
         base: &evaluated,
         values: ValueTracer::new(objects, pairs.merged.clone(), sources).comparing(comparison),
         providers: Providers::new(plan, versions),
         in_unsure_files: in_unsure_files.into_iter().collect(),
-        by_address: current.map(|(it, id)| (&it.address, id)).collect(),
+        by_address: current.map(|(object, id)| (&object.address, id)).collect(),
         secret: OnceCell::new(),
         key_suspects: RefCell::default(),
         trials: RefCell::default(),
@@ -140,7 +140,8 @@ impl EditsInTrace {
         let (mut found, mut seen) = (Self::default(), HashSet::new());
         let mut pending = vec![trace];
         while let Some(trace) = pending.pop() {
-            if let Some(origin) = trace.0.as_ref().filter(|it| seen.insert(Rc::as_ptr(it))) {
+            if let Some(origin) = trace.0.as_ref().filter(|origin| seen.insert(Rc::as_ptr(origin)))
+            {
                 pending.extend(found.note(origin));
             }
         }

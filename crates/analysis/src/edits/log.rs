@@ -81,8 +81,10 @@ impl Log {
 
     pub fn add_words(&mut self, id: EditId, expression: &Expression) {
         let (mut pending, mut left) = (vec![expression], MAX_WORDS);
-        while let Some(next) = pending.pop().filter(|_| left > 0) {
-            if let Some(word) = next.as_literal().and_then(|it| it.as_str()) {
+        while let Some(next) = pending.pop()
+            && left > 0
+        {
+            if let Some(word) = next.as_literal().and_then(|value| value.as_str()) {
                 self.add_word(id, word);
                 left -= 1;
             }
@@ -95,7 +97,7 @@ impl Log {
             wording::place(&new.span, wording::first_line_that_differs(&old.span, &new.span));
         let id =
             self.add(holder, holder.edit(EditAction::Changed, place, wording::texts_of(old, new)));
-        [old, new].into_iter().for_each(|it| self.add_words(id, it));
+        [old, new].into_iter().for_each(|side| self.add_words(id, side));
         id
     }
 
@@ -106,9 +108,10 @@ impl Log {
 
     /// `within` is what held it, as that is now.
     pub fn removed(&mut self, holder: &Holder, old: &Span, within: &Span) -> EditId {
-        let line = match old.source.name() == within.source.name() {
-            true => self.lines.line_in(&within.source, old),
-            false => 0,
+        let line = if old.source.name() == within.source.name() {
+            self.lines.line_in(&within.source, old)
+        } else {
+            0
         };
         let last = within.source.span(within.range.end..within.range.end).line();
         let is_within = (within.line()..=last).contains(&line);

@@ -80,7 +80,8 @@ fn default_of(
         "type" if matches!(block, BlockName::Variable(_) | BlockName::Output(_)) => {
             at(span, ExpressionKind::Variable("any".to_owned()))
         }
-        _ => declared.map_or_else(|| literal(span, Value::NULL), |it| Expression::clone(it)),
+        _ => declared
+            .map_or_else(|| literal(span, Value::NULL), |default| Expression::clone(default)),
     }
 }
 
@@ -100,7 +101,7 @@ impl<'a> ModuleMerger<'a> {
         self.whole_blocks(old, new, call, &mut pair);
         for (name, block) in &new.blocks {
             let old_name = pair.renames.old_name(name).to_owned();
-            let Some(was) = old.blocks.get(&old_name).filter(|_| block.span.is_some()) else {
+            let (Some(was), Some(_)) = (old.blocks.get(&old_name), &block.span) else {
                 continue;
             };
             let mut callee = None;
@@ -159,7 +160,7 @@ impl<'a> ModuleMerger<'a> {
             {
                 let file_name = Path::new(span.source.name()).file_name();
                 let file =
-                    new.files.iter().find(|it| Path::new(it.name()).file_name() == file_name);
+                    new.files.iter().find(|file| Path::new(file.name()).file_name() == file_name);
                 let id = self.log.removed_from(&holder(name), span, file, None);
                 pair.blocks.insert(name.clone(), id);
             }
@@ -180,7 +181,7 @@ impl<'a> ModuleMerger<'a> {
             let holder = Holder { stands_for_all: outer.stands_for_all, ..holder };
             let mut merger =
                 Merger { log: self.log, holder, new_names: &BTreeMap::new(), other_folder: None };
-            let [old, new] = [was, call].map(|it| it.get(argument).map(|it| &**it));
+            let [old, new] = [was, call].map(|side| side.get(argument).map(|value| &**value));
             let merged = merger.optional(old, new, &literal(span, Value::NULL), span);
             edits.extend(merged.iter().flat_map(Mark::all_in).map(|(id, _)| id));
         }
@@ -192,8 +193,8 @@ impl<'a> ModuleMerger<'a> {
         let is_another = old.folder != new.folder
             && (!call.calls_a_local_module() || self.folder.join(&old.folder).is_dir());
         let call = CallEdit {
-            stands_for_all: outer.stands_for_all.or(edit.filter(|_| is_another)),
-            other_folder: edit.filter(|_| old.folder != new.folder),
+            stands_for_all: outer.stands_for_all.or(if is_another { edit } else { None }),
+            other_folder: if old.folder == new.folder { None } else { edit },
         };
         let key = ([old, new].map(Rc::as_ptr), call);
         if !self.merged.contains_key(&key) {
@@ -215,7 +216,7 @@ impl<'a> ModuleMerger<'a> {
         let (mut merged, new_names) = (block.clone(), &pair.renames.new_names);
         let Some(span) = &block.span else { return merged };
         let repeated_by =
-            |it: &Definition| ["count", "for_each"].map(|name| it.get(name).is_some());
+            |side: &Definition| ["count", "for_each"].map(|name| side.get(name).is_some());
         let arguments: BTreeSet<_> = was.arguments.keys().chain(block.arguments.keys()).collect();
         for argument in arguments {
             let kind = kind_of(name, argument);
@@ -230,8 +231,9 @@ impl<'a> ModuleMerger<'a> {
             let holder = Holder { kind, subject, is_secret, stands_for_all: call.stands_for_all };
             let mut merger =
                 Merger { log: self.log, holder, new_names, other_folder: call.other_folder };
-            let [old, new] = [was, block].map(|it| it.get(argument).map(|it| &**it));
-            let default = || default_of(argument, name, callee.as_ref().map(|it| &*it[1]), span);
+            let [old, new] = [was, block].map(|side| side.get(argument).map(|value| &**value));
+            let default =
+                || default_of(argument, name, callee.as_ref().map(|sides| &*sides[1]), span);
             let marked = match argument.as_str() {
                 _ if kind == Edited::ModuleVersion => continue,
                 _ if old.zip(new).is_some_and(|(old, new)| merger.is_same(old, new)) => continue,
@@ -243,7 +245,9 @@ impl<'a> ModuleMerger<'a> {
                             None => merger.log.added(&merger.holder, &new.span),
                         };
                         pair.repetitions.insert(name.to_owned(), id);
-                    } else if let Some(old) = old.filter(|_| repeated_by(block) == [false; 2]) {
+                    } else if let Some(old) = old
+                        && repeated_by(block) == [false; 2]
+                    {
                         let id = merger.log.removed(&merger.holder, &old.span, span);
                         pair.repetitions.insert(name.to_owned(), id);
                     }
@@ -251,15 +255,18 @@ impl<'a> ModuleMerger<'a> {
                 }
                 "nullable" if kind == Edited::Type => {
                     let marked = merger.optional(old, new, &literal(span, true), span);
-                    let if_null = |it: &Definition| match (it.flag("nullable"), it.get("default")) {
-                        (Some(false), Some(default)) => Expression::clone(default),
-                        _ => literal(span, Value::NULL),
-                    };
+                    let if_null =
+                        |side: &Definition| match (side.flag("nullable"), side.get("default")) {
+                            (Some(false), Some(default)) => Expression::clone(default),
+                            _ => literal(span, Value::NULL),
+                        };
                     let mark = |(id, _)| {
                         Mark::Changed { new: if_null(block), old: if_null(was) }.written(id)
                     };
                     let marked = marked.as_ref().and_then(Mark::of).map(mark);
-                    merged.arguments.extend(marked.map(|it| (IF_NULL.to_owned(), Rc::new(it))));
+                    merged
+                        .arguments
+                        .extend(marked.map(|value| (IF_NULL.to_owned(), Rc::new(value))));
                     continue;
                 }
                 list if LISTS.contains(&list) => {
@@ -268,7 +275,7 @@ impl<'a> ModuleMerger<'a> {
                 }
                 _ => merger.optional(old, new, &default(), span),
             };
-            merged.arguments.extend(marked.map(|it| (argument.clone(), Rc::new(it))));
+            merged.arguments.extend(marked.map(|value| (argument.clone(), Rc::new(value))));
         }
         merged
     }

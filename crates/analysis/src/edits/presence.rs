@@ -18,7 +18,7 @@ fn decider(
     let (block, scope) = (instance.module.blocks.get(name)?, Scope::of(instance));
     Some(match block.enabled() {
         Some(enabled) => values.evaluate(enabled, &scope).settled(),
-        None => values.repetition(block, &scope).map_or(Traced::scalar(true), |it| it.settled()),
+        None => values.repetition(block, &scope).map_or(Traced::scalar(true), |all| all.settled()),
     })
 }
 
@@ -32,7 +32,7 @@ fn has_instance(decider: &Traced, key: Option<&Key>) -> Option<bool> {
             decider.to_index().is_some_and(|count| (*index as usize) < count)
         }
         Some(Key::Name(name)) => {
-            decider.collection().is_some_and(|it| it.keys.binary_search(name).is_ok())
+            decider.collection().is_some_and(|map| map.keys.binary_search(name).is_ok())
         }
         _ => decider.to_bool() == Some(true) && decider.to_index().is_none(),
     })
@@ -43,13 +43,15 @@ impl EditFinder<'_> {
     pub(super) fn in_presence(&self, address: &Address, goes: bool, is_root: bool) -> Finding {
         let whole = self.values.instance_of(address);
         let calls = whole.calls();
-        let calls = calls.iter().map(|(it, _)| (&it.instance, it.call.clone(), it.key.as_ref()));
+        let calls = calls
+            .iter()
+            .map(|(caller, _)| (&caller.instance, caller.call.clone(), caller.key.as_ref()));
         let own = (!address.is_module()).then(|| (&whole, BlockName::of(address), address.key()));
         let mut found = Finding::default();
         for (instance, name, key) in calls.chain(own) {
             let module =
                 self.values.objects.module_instance(&instance.address_of(&name), &key.cloned());
-            if module.is_some_and(|it| if goes { it.stays } else { it.existed }) {
+            if module.is_some_and(|module| if goes { module.stays } else { module.existed }) {
                 continue;
             }
             if let Some(level) = self.at_block(instance, &name, key, goes, is_root) {
@@ -111,11 +113,10 @@ impl EditFinder<'_> {
                 (_, None) => !tried.is_same(&now) && matches!(made, EditsMade::AllBut(_)),
             }
         };
-        let mut found = match had.is_some() && had == has {
-            true => Finding::default(),
-            false => {
-                self.narrowed(&suspects, !is_root || suspects.has_object, key.into_iter(), &differs)
-            }
+        let mut found = if had.is_some() && had == has {
+            Finding::default()
+        } else {
+            self.narrowed(&suspects, !is_root || suspects.has_object, key.into_iter(), &differs)
         };
         if had.is_some() && had == has {
             found.doubt = Some(EditDoubt::NotApplied);

@@ -88,8 +88,8 @@ impl<'a> Providers<'a> {
         };
         let (defaults, own) = match name {
             "tags_all" => {
-                let tags = |it: Traced| {
-                    it.child(&PathStep::Index(0)).child(&PathStep::Key("tags".to_owned()))
+                let tags = |defaults: Traced| {
+                    defaults.child(&PathStep::Index(0)).child(&PathStep::Key("tags".to_owned()))
                 };
                 (setting("default_tags").map(tags), written("tags"))
             }
@@ -98,7 +98,8 @@ impl<'a> Providers<'a> {
             }
             _ => {
                 let own = written(name);
-                let is_unset = own.as_ref().is_none_or(|it| it.is_null() && !it.is_changed());
+                let is_unset =
+                    own.as_ref().is_none_or(|value| value.is_null() && !value.is_changed());
                 return is_unset.then(|| setting(name)).flatten().or(own);
             }
         };

@@ -12,16 +12,14 @@ use crate::source::EditId;
 /// The changes in the parts of a value that the plan marks as sensitive.
 fn in_sensitive_parts(value: &Traced, sides: Sides) -> Trace {
     let has_keys = value.collection().is_some_and(|all| all.has_keys());
-    match sides.has_sensitive() {
-        false => Trace::default(),
-        true if sides.is_sensitive || !has_keys || sides.planned.entries().is_none() => {
-            value.all_changes()
-        }
-        true => {
-            let part = |step: &PathStep| in_sensitive_parts(&value.child(step), sides.child(step));
-            Trace::any(sides.steps().iter().map(part))
-        }
+    if !sides.has_sensitive() {
+        return Trace::default();
     }
+    if sides.is_sensitive || !has_keys || sides.planned.entries().is_none() {
+        return value.all_changes();
+    }
+    let part = |step: &PathStep| in_sensitive_parts(&value.child(step), sides.child(step));
+    Trace::any(sides.steps().iter().map(part))
 }
 
 impl EditFinder<'_> {
@@ -36,9 +34,10 @@ impl EditFinder<'_> {
                     continue;
                 };
                 for (name, expression) in block.settings() {
-                    let sides = match object.is_output() {
-                        true => object.sides,
-                        false => object.sides.child(&PathStep::Key(name.clone())),
+                    let sides = if object.is_output() {
+                        object.sides
+                    } else {
+                        object.sides.child(&PathStep::Key(name.clone()))
                     };
                     if sides.has_sensitive() || name.ends_with("_wo") {
                         let value = self.values.argument(

@@ -54,7 +54,8 @@ impl Planned<'_> {
     fn has(&self, name: &str, expression: &Expression) -> Option<bool> {
         let planned = self.plan.variables.get(name)?;
         let written = self.root.variable(name)?.get("type");
-        let wanted = written.and_then(|it| TypeConstraint::parse(it, &self.environment).ok());
+        let wanted =
+            written.and_then(|written| TypeConstraint::parse(written, &self.environment).ok());
         let converted = |value: &Value| wanted.clone().unwrap_or_default().convert(value).ok();
         let value = evaluate(expression, &BTreeMap::<String, Value>::new(), &self.environment).ok();
         let both = value.as_ref().and_then(converted).zip(converted(planned));
@@ -73,21 +74,22 @@ pub fn bind(
 ) -> Vec<EditId> {
     let planned = Planned { plan, root: new, environment: Environment::new(plan.engine()) };
     let file = |texts: &VariableTexts| {
-        let [old, new] = [&texts.old, &texts.new].map(|it| read(&texts.name, it.as_ref()));
+        let [old, new] = [&texts.old, &texts.new].map(|text| read(&texts.name, text.as_ref()));
         let with = |wanted| {
-            let all = new.values.iter().filter(|(name, it)| planned.has(name, it) == Some(wanted));
+            let all =
+                new.values.iter().filter(|(name, value)| planned.has(name, value) == Some(wanted));
             all.map(|(name, _)| name.clone()).collect()
         };
         File { used: texts.used, matching: with(true), others: with(false), old, new }
     };
     let mut files = Vec::from_iter(base.variable_files.iter().map(file));
-    files.sort_by_key(|it| it.used);
+    files.sort_by_key(|file| file.used);
     // A file of which nothing matches says nothing about this plan.
-    let is_used = |it: &&File| {
-        it.used != VariableFileUse::Possible
-            || it.others.is_empty()
-                && it.new.source.is_some()
-                && (!it.matching.is_empty() || it.new.values.is_empty())
+    let is_used = |file: &&File| {
+        file.used != VariableFileUse::Possible
+            || file.others.is_empty()
+                && file.new.source.is_some()
+                && (!file.matching.is_empty() || file.new.values.is_empty())
     };
     let used = Vec::from_iter(files.iter().filter(is_used));
 
@@ -104,24 +106,28 @@ pub fn bind(
         };
         let mut variable = Variable { name, value, span, was, block, marked, log };
         let mut sources = used.clone();
+        let is_explained = variable
+            .source(&sources, |file| &file.new)
+            .or(block.get("default").map(|default| &**default));
         let is_explained =
-            variable.source(&sources, |it| &it.new).or(block.get("default").map(|it| &**it));
-        let is_explained = is_explained.is_some_and(|it| planned.has(name, it) == Some(true));
+            is_explained.is_some_and(|source| planned.has(name, source) == Some(true));
         // Some of a file's values may have been overridden, by another file or by `-var`.
-        let partly = files.iter().filter(|it| it.matching.iter().any(|it| it == name));
-        let partly = partly.max_by_key(|it| it.matching.len()).filter(|_| !is_explained);
+        let partly =
+            files.iter().filter(|file| file.matching.iter().any(|matched| matched == name));
+        let partly =
+            if is_explained { None } else { partly.max_by_key(|file| file.matching.len()) };
         sources.extend(partly);
         let Some(expression) =
             variable.bind(&sources, base.given, is_explained || partly.is_some())
         else {
             continue;
         };
-        let is_overridden = |name: &String| used.iter().any(|it| it.matching.contains(name));
-        let rivals = used.iter().filter(|it| {
-            it.used == VariableFileUse::Possible
-                && (it.new.values.contains_key(name) || it.old.values.contains_key(name))
+        let is_overridden = |name: &String| used.iter().any(|file| file.matching.contains(name));
+        let rivals = used.iter().filter(|file| {
+            file.used == VariableFileUse::Possible
+                && (file.new.values.contains_key(name) || file.old.values.contains_key(name))
         });
-        if partly.is_some_and(|it| !it.others.iter().all(is_overridden)) || rivals.count() > 1 {
+        if partly.is_some_and(|file| !file.others.iter().all(is_overridden)) || rivals.count() > 1 {
             unsure.extend(Mark::all_in(&expression).into_iter().map(|(id, _)| id));
         }
     }
@@ -129,8 +135,8 @@ pub fn bind(
     for (name, was) in old.blocks.iter_mut().filter(|(name, _)| !new.blocks.contains_key(*name)) {
         let (BlockName::Variable(name), Some(span)) = (name, was.span.clone()) else { continue };
         let in_file = used.iter().rev().find_map(|file| file.old.values.get(name)).cloned();
-        let given = base.given.old.get(name).map(|it| literal(&span, it.clone())).or(in_file);
-        was.arguments.extend(given.map(|it| (GIVEN.to_owned(), Rc::new(it))));
+        let given = base.given.old.get(name).map(|value| literal(&span, value.clone())).or(in_file);
+        was.arguments.extend(given.map(|value| (GIVEN.to_owned(), Rc::new(value))));
     }
     unsure
 }
@@ -158,13 +164,13 @@ impl Variable<'_> {
         is_from_source: bool,
     ) -> Option<Rc<Expression>> {
         let (old_file, new_file) =
-            (self.source(files, |it| &it.old), self.source(files, |it| &it.new));
-        let old_given = given.old.get(self.name).map(|it| literal(self.span, it.clone()));
+            (self.source(files, |file| &file.old), self.source(files, |file| &file.new));
+        let old_given = given.old.get(self.name).map(|value| literal(self.span, value.clone()));
         let old_default = self.was.get("default").cloned();
         let old = old_given.as_ref().or(old_file).or(old_default.as_deref()).cloned();
         let planned = literal(self.span, self.value.clone());
         let is_given = old_given.is_some() || given.new.contains_key(self.name);
-        let Some(old) = old.filter(|_| is_given || is_from_source) else {
+        let (Some(old), true) = (old, is_given || is_from_source) else {
             let unseen = Mark::Unseen(planned).written(self.log.variable(self.name));
             self.marked.arguments.insert(GIVEN.to_owned(), Rc::new(unseen));
             return None;
@@ -184,14 +190,14 @@ impl Variable<'_> {
             (None, Some(new)) => changed(new, self.log.added(&holder, &new.span)),
             (Some(_), new) => {
                 let sets = |side: &Side| side.values.contains_key(self.name);
-                let was_in = files.iter().rfind(|it| sets(&it.old))?;
-                let is_in = files.iter().rfind(|it| sets(&it.new));
+                let was_in = files.iter().rfind(|file| sets(&file.old))?;
+                let is_in = files.iter().rfind(|file| sets(&file.new));
                 // Its line is gone, and the default or a file that it overrode takes over.
-                if !sets(&was_in.new) && is_in.is_none_or(|it| sets(&it.old)) {
+                if !sets(&was_in.new) && is_in.is_none_or(|file| sets(&file.old)) {
                     let (file, text) =
                         (was_in.new.source.as_ref(), wording::on_one_line(old.span.text()));
                     let id = self.log.removed_from(&holder, &old.span, file, text);
-                    changed(new.or(self.marked.get("default").map(|it| &**it))?, id)
+                    changed(new.or(self.marked.get("default").map(|default| &**default))?, id)
                 } else {
                     let new_names = &BTreeMap::new();
                     Merger { log: self.log, holder, new_names, other_folder: None }

@@ -36,7 +36,7 @@ pub fn text_of(expression: &Expression) -> Option<String> {
         |(name, value): &(&str, &str)| is_identifier(name.trim()) && !value.starts_with(['=', '>']);
     match expression.as_literal() {
         // Text within a template has no quotes.
-        Some(value) if value.as_str().is_some_and(|it| it.trim() == text.trim()) => {
+        Some(value) if value.as_str().is_some_and(|literal| literal.trim() == text.trim()) => {
             on_one_line(text)
         }
         Some(value) if value.depth() == 0 => on_one_line(&value.to_string()),
@@ -46,9 +46,9 @@ pub fn text_of(expression: &Expression) -> Option<String> {
 
 /// Two strings that are one word each need no quotes.
 pub fn texts_of(old: &Expression, new: &Expression) -> [Option<String>; 2] {
-    let word = |it: &Expression| {
-        let text = it.as_literal().and_then(Value::as_str)?;
-        on_one_line(text).filter(|_| !text.contains(char::is_whitespace))
+    let word = |side: &Expression| {
+        let text = side.as_literal().and_then(Value::as_str)?;
+        if text.contains(char::is_whitespace) { None } else { on_one_line(text) }
     };
     match (word(old), word(new), text_of(old), text_of(new)) {
         (Some(old), Some(new), ..) => [Some(old), Some(new)],
@@ -63,7 +63,7 @@ fn line_fingerprints(text: &str) -> Vec<u64> {
 
 /// The first line of `new` that is not as in `old`.
 pub fn first_line_that_differs(old: &Span, new: &Span) -> usize {
-    let [old_lines, new_lines] = [old, new].map(|it| line_fingerprints(it.text()));
+    let [old_lines, new_lines] = [old, new].map(|side| line_fingerprints(side.text()));
     let same = old_lines.iter().zip(&new_lines).take_while(|(a, b)| a == b).count();
     new.line() + if same < new_lines.len() { same } else { 0 }
 }
@@ -88,7 +88,7 @@ impl LineMaps {
     pub fn line_in(&mut self, new: &Arc<Source>, old: &Span) -> usize {
         let files = [old.source.clone(), new.clone()];
         let (_, lines) = self.0.entry(files.each_ref().map(Arc::as_ptr)).or_insert_with(|| {
-            let [old, new] = files.each_ref().map(|it| line_fingerprints(it.text()));
+            let [old, new] = files.each_ref().map(|file| line_fingerprints(file.text()));
             let (mut lines, mut next) = (Vec::new(), 0);
             for slot in align(&old, &new, &|_, _| 0) {
                 match slot {

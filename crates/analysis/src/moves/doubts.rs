@@ -29,7 +29,7 @@ fn arguments<'a>(paths: impl Iterator<Item = &'a Path>) -> BTreeSet<String> {
 
 /// The text, and the pieces of it that may be another object's id or ARN.
 fn mentions(text: &str) -> impl Iterator<Item = &str> {
-    let pieces = text.split(['"', ',', ' ', '\n']).map(|it| it.trim_end_matches("/*"));
+    let pieces = text.split(['"', ',', ' ', '\n']).map(|piece| piece.trim_end_matches("/*"));
     [text].into_iter().chain(pieces)
 }
 
@@ -49,15 +49,15 @@ pub(super) fn find(plan: &Plan, pairs: &[Pair]) -> Vec<Option<Doubt>> {
             });
             // A provider may copy an argument into an attribute that it computes.
             let [given, own] =
-                [given, own].map(|all| BTreeSet::from_iter(all.iter().map(|it| &**it.1)));
+                [given, own].map(|all| BTreeSet::from_iter(all.iter().map(|leaf| &**leaf.1)));
             computed.extend(own.difference(&given).copied());
         }
     }
     let ids_of_others = |are_destroyed: bool| {
-        let others = plan.resource_changes.iter().filter(|it| !kept.contains(&it.address));
-        let others = others.filter(|it| it.change.action.destroys() == are_destroyed);
-        let ids =
-            others.flat_map(|it| ["id", "arn"].map(|name| it.change.before.get(name)?.as_str()));
+        let others = plan.resource_changes.iter().filter(|entry| !kept.contains(&entry.address));
+        let others = others.filter(|entry| entry.change.action.destroys() == are_destroyed);
+        let ids = others
+            .flat_map(|entry| ["id", "arn"].map(|name| entry.change.before.get(name)?.as_str()));
         HashSet::<&str>::from_iter(ids.flatten())
     };
     let [destroyed, staying] = [true, false].map(ids_of_others);
@@ -65,7 +65,7 @@ pub(super) fn find(plan: &Plan, pairs: &[Pair]) -> Vec<Option<Doubt>> {
     let doubt = |(pair, [old, new]): (&Pair, &[Leaves; 2])| {
         let refers = |path: &Path| outline.refers(&pair.new.address, path);
         let is_open = |(path, text): &(&Path, &String)| {
-            let is_among = |ids: &HashSet<&str>| mentions(text).any(|it| ids.contains(it));
+            let is_among = |ids: &HashSet<&str>| mentions(text).any(|piece| ids.contains(piece));
             new.unknown_at(path).is_some()
                 && match refers(path) {
                     Refers::Nothing => false,
@@ -74,7 +74,7 @@ pub(super) fn find(plan: &Plan, pairs: &[Pair]) -> Vec<Option<Doubt>> {
                 }
         };
         let differences = arguments(new.differences(old));
-        let open = arguments(old.known.iter().filter(is_open).map(|it| it.0));
+        let open = arguments(old.known.iter().filter(is_open).map(|leaf| leaf.0));
         let has_evidence = new.has_values
             || pair.old.address.name() == pair.new.address.name()
             || new.unknown.iter().any(|path| refers(path) == Refers::ToAnObject);

@@ -35,8 +35,9 @@ impl Leaves {
             if value.is_unknown() {
                 leaves.unknown.insert(path);
             } else if value.is_collection() {
-                pending
-                    .extend(value.children().map(|(step, it)| ([&path[..], &[step]].concat(), it)));
+                pending.extend(
+                    value.children().map(|(step, part)| ([&path[..], &[step]].concat(), part)),
+                );
             } else if !value.is_null() {
                 leaves.has_values = true;
                 let text = value.as_str().map_or_else(|| value.to_string(), canonical);

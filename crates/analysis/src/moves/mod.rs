@@ -56,14 +56,15 @@ fn spare_address(address: &Address) -> Address {
 /// The objects that the plan deletes, and those that it creates at an address that is free. The
 /// engine moves objects before it finds that one was deleted outside it.
 fn deleted_and_created(plan: &Plan) -> [Vec<&ResourceChange>; 2] {
-    let deposed = plan.resource_changes.iter().filter(|it| it.deposed.is_some());
-    let taken: HashSet<_> = deposed.chain(&plan.resource_drift).map(|it| &it.address).collect();
+    let deposed = plan.resource_changes.iter().filter(|entry| entry.deposed.is_some());
+    let taken: HashSet<_> =
+        deposed.chain(&plan.resource_drift).map(|entry| &entry.address).collect();
     [Action::Delete, Action::Create].map(|action| {
-        let counts = |it: &&ResourceChange| {
-            it.change.action == action
-                && it.deposed.is_none()
-                && it.address.is_managed()
-                && (action == Action::Delete || !taken.contains(&it.address))
+        let counts = |entry: &&ResourceChange| {
+            entry.change.action == action
+                && entry.deposed.is_none()
+                && entry.address.is_managed()
+                && (action == Action::Delete || !taken.contains(&entry.address))
         };
         plan.resource_changes.iter().filter(counts).collect()
     })
@@ -72,7 +73,7 @@ fn deleted_and_created(plan: &Plan) -> [Vec<&ResourceChange>; 2] {
 /// Pairs of a deleted and a created instance of one type, the most alike first, each used once.
 pub fn likely_moves(plan: &Plan) -> Vec<Move> {
     let [mut deleted, created] = deleted_and_created(plan);
-    deleted.retain(|it| it.previous_address.is_none());
+    deleted.retain(|entry| entry.previous_address.is_none());
     pairing::pair(&deleted, &created).iter().map(pairing::Pair::as_move).collect()
 }
 
@@ -95,8 +96,9 @@ pub struct Renames {
 /// Finds renamed and shifted objects from the plan alone, without the source or a second plan.
 pub fn find_renames(plan: &Plan) -> Renames {
     let shifts = shifts::find(plan);
-    let shifted: HashSet<_> = shifts.iter().flat_map(|it| &it.steps).flatten().collect();
-    let is_free = |it: &&ResourceChange| !it.address.enclosing().any(|it| shifted.contains(&it));
+    let shifted: HashSet<_> = shifts.iter().flat_map(|shift| &shift.steps).flatten().collect();
+    let is_free =
+        |entry: &&ResourceChange| !entry.address.enclosing().any(|outer| shifted.contains(&outer));
     let [deleted, created] =
         deleted_and_created(plan).map(|all| Vec::from_iter(all.into_iter().filter(is_free)));
     let pairs = pairing::pair(&deleted, &created);
@@ -111,16 +113,18 @@ pub fn find_renames(plan: &Plan) -> Renames {
 
     let widener = Widener::new(plan);
     let certain = widener.widen(&certain, Reach::MostlyThese);
-    let carried: HashSet<_> = certain.iter().flat_map(|it| &it.ends).collect();
-    let is_carried = |it: &Address| widening::enclosing_ends(it).any(|end| carried.contains(&end));
-    doubtful.retain(|(it, _)| !is_carried(&it.from) && !is_carried(&it.to));
+    let carried: HashSet<_> = certain.iter().flat_map(|block| &block.ends).collect();
+    let is_carried =
+        |address: &Address| widening::enclosing_ends(address).any(|end| carried.contains(&end));
+    doubtful.retain(|(exact, _)| !is_carried(&exact.from) && !is_carried(&exact.to));
     let (doubtful, doubts): (Vec<_>, Vec<_>) = doubtful.into_iter().unzip();
     // A module's block would be refused once a certain move has put something at its target.
     let doubtful = widener.having_made(&certain).widen(&doubtful, Reach::OnlyThese);
 
     let mut implied = implied_moves(plan);
-    let blocks = certain.iter().map(|it| (it, None));
-    let blocks = blocks.chain(doubtful.iter().map(|it| (it, Some(doubts[it.first].clone()))));
+    let blocks = certain.iter().map(|block| (block, None));
+    let blocks =
+        blocks.chain(doubtful.iter().map(|block| (block, Some(doubts[block.first].clone()))));
     let blocks = blocks.map(|(block, doubt)| {
         let named = BTreeSet::from([&block.wide.from, &block.wide.to].map(Address::without_keys));
         let mut moves = Vec::new();
@@ -143,8 +147,10 @@ pub fn find_renames(plan: &Plan) -> Renames {
 /// `moved` block names that resource, so they have to be written out beside one that does.
 fn implied_moves(plan: &Plan) -> HashMap<Address, Vec<Move>> {
     let mut implied = HashMap::<_, Vec<_>>::new();
-    for entry in plan.resource_changes.iter().filter(|it| it.deposed.is_none()) {
-        if let Some(from) = entry.previous_address.as_ref().filter(|_| is_implied_move(entry)) {
+    for entry in plan.resource_changes.iter().filter(|entry| entry.deposed.is_none()) {
+        if let Some(from) = entry.previous_address.as_ref()
+            && is_implied_move(entry)
+        {
             implied.entry(from.without_keys()).or_default().push(Move::new(from, &entry.address));
         }
     }

@@ -233,7 +233,7 @@ impl Pairing<'_, '_> {
         for (rank, old, new) in &ranked {
             [Ok(old), Err(new)]
                 .into_iter()
-                .for_each(|it| *rivals.entry((rank, it)).or_default() += 1);
+                .for_each(|claim| *rivals.entry((rank, claim)).or_default() += 1);
         }
         for (rank, old, new) in &ranked {
             self.join(*old, *new, rivals[&(rank, Ok(old))] > 1 || rivals[&(rank, Err(new))] > 1);
@@ -246,7 +246,7 @@ fn likeness(old: &Value, new: &Value) -> (usize, usize) {
     if new.depth() > 0 {
         let parts = new
             .children()
-            .map(|(step, it)| likeness(old.child(&step).unwrap_or(Value::MISSING), it));
+            .map(|(step, part)| likeness(old.child(&step).unwrap_or(Value::MISSING), part));
         return parts.fold((0, 0), |(a, b), (c, d)| (a + c, b + d));
     }
     match new {
@@ -261,8 +261,8 @@ pub(super) fn pair<'a>(old: &[&'a ResourceChange], new: &[&'a ResourceChange]) -
     if old.is_empty() || new.is_empty() {
         return Vec::new();
     }
-    let old_leaves = Vec::from_iter(old.iter().map(|it| Leaves::of(&it.change.before)));
-    let new_leaves = Vec::from_iter(new.iter().map(|it| Leaves::of(&it.change.after)));
+    let old_leaves = Vec::from_iter(old.iter().map(|entry| Leaves::of(&entry.change.before)));
+    let new_leaves = Vec::from_iter(new.iter().map(|entry| Leaves::of(&entry.change.after)));
     let index = Index::of((0..old.len()).map(|id| (id, &old[id].address, &old_leaves[id])));
     let mut alike = HashMap::<_, Vec<_>>::new();
     for (id, leaves) in new_leaves.iter().enumerate() {

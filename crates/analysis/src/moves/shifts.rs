@@ -23,11 +23,12 @@ pub struct Shift {
 /// The old and the new instance of each object of one resource that has changed places. Objects are
 /// told apart by the values that the plan changes.
 fn pairs<'a>(instances: &[&'a ResourceChange]) -> Vec<[&'a ResourceChange; 2]> {
-    let sides = |it: &&ResourceChange| [&it.change.before, &it.change.after].map(Leaves::of);
+    let sides =
+        |entry: &&ResourceChange| [&entry.change.before, &entry.change.after].map(Leaves::of);
     let sides = Vec::from_iter(instances.iter().map(sides));
     let is_kept =
-        |it: &ResourceChange| !matches!(it.change.action, Action::Create | Action::Delete);
-    let kept = instances.iter().zip(&sides).filter(|(it, _)| is_kept(it));
+        |entry: &ResourceChange| !matches!(entry.change.action, Action::Create | Action::Delete);
+    let kept = instances.iter().zip(&sides).filter(|(entry, _)| is_kept(entry));
     let changing: HashSet<_> = kept.flat_map(|(_, [old, new])| new.differences(old)).collect();
 
     let mut by_values = HashMap::<_, [Vec<_>; 2]>::new();
@@ -67,8 +68,8 @@ fn steps(
     let chains = targets.keys().filter(|from| !reached.contains(from));
     for start in chains.chain(targets.keys()) {
         let mut path = vec![start];
-        while let Some(next) =
-            targets.get(path[path.len() - 1]).filter(|_| done.insert(path[path.len() - 1]))
+        while let Some(next) = targets.get(path[path.len() - 1])
+            && done.insert(path[path.len() - 1])
         {
             path.extend((next != start).then_some(next));
         }
@@ -82,17 +83,21 @@ fn steps(
 }
 
 pub(super) fn find(plan: &Plan) -> Vec<Shift> {
-    let current =
-        plan.resource_changes.iter().filter(|it| it.deposed.is_none() && it.address.is_managed());
+    let current = plan
+        .resource_changes
+        .iter()
+        .filter(|entry| entry.deposed.is_none() && entry.address.is_managed());
     let mut resources = BTreeMap::<_, Vec<_>>::new();
-    current.clone().for_each(|it| resources.entry(it.address.without_keys()).or_default().push(it));
+    current
+        .clone()
+        .for_each(|entry| resources.entry(entry.address.without_keys()).or_default().push(entry));
     let has_shift = |instances: &&Vec<&ResourceChange>| {
-        let mut actions = instances.iter().map(|it| it.change.action);
+        let mut actions = instances.iter().map(|entry| entry.change.action);
         instances.len() > 1
-            && actions.clone().any(|it| it.is_replace() || it == Action::Update)
+            && actions.clone().any(|action| action.is_replace() || action == Action::Update)
             && actions.any(Action::destroys)
             // After a `moved` block, the state has other addresses than the plan.
-            && instances.iter().all(|it| it.previous_address.is_none() || is_implied_move(it))
+            && instances.iter().all(|entry| entry.previous_address.is_none() || is_implied_move(entry))
     };
     let is_rename = |[old, new]: &[&ResourceChange; 2]| {
         old.change.action == Action::Delete && new.change.action == Action::Create
@@ -110,23 +115,27 @@ pub(super) fn find(plan: &Plan) -> Vec<Shift> {
     let mut uses = HashMap::<_, usize>::new();
     ends.iter()
         .flat_map(|ends| ends.iter().zip(0..2))
-        .for_each(|it| *uses.entry(it).or_default() += 1);
+        .for_each(|end| *uses.entry(end).or_default() += 1);
     let is_clear = |(end, side): (&Address, i32)| {
-        let mut around = end.enclosing().filter(|it| it != end);
+        let mut around = end.enclosing().filter(|outer| outer != end);
         uses[&(end, side)] == 1
-            && !around.any(|it| (0..2).any(|side| uses.contains_key(&(&it, side))))
+            && !around.any(|outer| (0..2).any(|side| uses.contains_key(&(&outer, side))))
     };
     let mut blocks = BTreeMap::<_, BTreeMap<_, _>>::new();
     for [from, to] in ends.iter().filter(|ends| ends.iter().zip(0..2).all(is_clear)) {
         blocks.entry(from.without_keys()).or_default().insert(from.clone(), to.clone());
     }
 
-    let stored =
-        current.clone().filter(|it| it.change.action != Action::Create).map(|it| &it.address);
-    let stored = stored.chain(plan.resource_drift.iter().map(|it| &it.address));
-    let taken: HashSet<_> = stored.flat_map(|it| it.enclosing().skip(1).step_by(2)).collect();
-    let mut in_state: HashMap<_, _> =
-        current.filter_map(|it| Some((&it.address, it.previous_address.as_ref()?))).collect();
+    let stored = current
+        .clone()
+        .filter(|entry| entry.change.action != Action::Create)
+        .map(|entry| &entry.address);
+    let stored = stored.chain(plan.resource_drift.iter().map(|entry| &entry.address));
+    let taken: HashSet<_> =
+        stored.flat_map(|address| address.enclosing().skip(1).step_by(2)).collect();
+    let mut in_state: HashMap<_, _> = current
+        .filter_map(|entry| Some((&entry.address, entry.previous_address.as_ref()?)))
+        .collect();
     let shift = |(block, targets)| {
         let mut steps = steps(&targets, |address| taken.contains(address));
         for [from, _] in &mut steps {

@@ -32,7 +32,7 @@ pub(super) fn enclosing_ends(address: &Address) -> impl Iterator<Item = MoveEnd>
     address
         .enclosing()
         .zip([MoveEnd::Whole, MoveEnd::Instance].into_iter().cycle())
-        .map(|(it, end)| end(it))
+        .map(|(outer, end)| end(outer))
 }
 
 /// The blocks that would make this move among others, the widest first.
@@ -40,17 +40,17 @@ fn wider(Move { from, to, .. }: &Move) -> Vec<[MoveEnd; 2]> {
     let levels = |address: &Address| Vec::from_iter(address.enclosing().skip(1).step_by(2));
     let mut found = Vec::new();
     for (from, to) in levels(from).into_iter().rev().zip(levels(to).into_iter().rev()) {
-        let depths = [&from, &to].map(|it| it.module_path().count());
+        let depths = [&from, &to].map(|side| side.module_path().count());
         if from == to || depths[0] != depths[1] && (from.contains(&to) || to.contains(&from)) {
             break;
         }
         if from.is_module() && (from.key().is_some() || to.key().is_some()) {
-            found.push([&from, &to].map(|it| MoveEnd::Instance(it.clone())));
+            found.push([&from, &to].map(|side| MoveEnd::Instance(side.clone())));
         }
         if from.key() != to.key() {
             break;
         }
-        found.push([&from, &to].map(|it| MoveEnd::Whole(it.clone().with_key(None))));
+        found.push([&from, &to].map(|side| MoveEnd::Whole(side.clone().with_key(None))));
         if from.name() != to.name() {
             break;
         }
@@ -93,7 +93,7 @@ pub(super) struct Widener<'a> {
 impl<'a> Widener<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         let (mut contents, mut undeclared) = (HashMap::<_, Contents>::new(), HashSet::new());
-        for entry in plan.resource_changes.iter().filter(|it| it.address.is_managed()) {
+        for entry in plan.resource_changes.iter().filter(|entry| entry.address.is_managed()) {
             let is_deleted = entry.change.action == Action::Delete;
             for end in enclosing_ends(&entry.address) {
                 let contents = contents.entry(end).or_default();
@@ -113,9 +113,9 @@ impl<'a> Widener<'a> {
                 }
             }
         }
-        let stored = plan.prior_state.resources().map(|it| &it.address);
-        let stored = stored.chain(plan.resource_drift.iter().map(|it| &it.address));
-        for end in stored.filter(|it| it.is_managed()).flat_map(enclosing_ends) {
+        let stored = plan.prior_state.resources().map(|resource| &resource.address);
+        let stored = stored.chain(plan.resource_drift.iter().map(|entry| &entry.address));
+        for end in stored.filter(|address| address.is_managed()).flat_map(enclosing_ends) {
             contents.entry(end).or_default().has_state = true;
         }
         Self { outline: Rc::new(DeclaredBlocks::of(plan)), contents, undeclared }
@@ -137,15 +137,15 @@ impl<'a> Widener<'a> {
     fn is_undeclared(&self, end: &MoveEnd) -> bool {
         let is_gone = |end: MoveEnd| match &end {
             MoveEnd::Whole(block) => self.outline.block(block).is_none(),
-            MoveEnd::Instance(it) => {
-                !self.outline.may_declare(it)
-                    || it.key().is_some()
-                        && self.undeclared.contains(it)
+            MoveEnd::Instance(instance) => {
+                !self.outline.may_declare(instance)
+                    || instance.key().is_some()
+                        && self.undeclared.contains(instance)
                         && !self.contents(&end).is_in_use
             }
         };
         let mut around = Vec::from_iter(enclosing_ends(end.address()));
-        around.truncate(around.iter().position(|it| it == end).map_or(0, |at| at + 1));
+        around.truncate(around.iter().position(|outer| outer == end).map_or(0, |at| at + 1));
         around.into_iter().any(is_gone)
     }
 
@@ -158,9 +158,9 @@ impl<'a> Widener<'a> {
         let (mut leaving, mut entering, mut making) =
             (HashMap::new(), HashMap::new(), HashMap::new());
         for exact in moves {
-            enclosing_ends(&exact.from).for_each(|it| *leaving.entry(it).or_insert(0) += 1);
-            enclosing_ends(&exact.to).for_each(|it| *entering.entry(it).or_insert(0) += 1);
-            wider(exact).into_iter().for_each(|it| *making.entry(it).or_insert(0_usize) += 1);
+            enclosing_ends(&exact.from).for_each(|end| *leaving.entry(end).or_insert(0) += 1);
+            enclosing_ends(&exact.to).for_each(|end| *entering.entry(end).or_insert(0) += 1);
+            wider(exact).into_iter().for_each(|ends| *making.entry(ends).or_insert(0_usize) += 1);
         }
         let serves = |ends: &[MoveEnd; 2]| {
             let (made, contents) = (making[ends], self.contents(&ends[0]));
@@ -175,7 +175,8 @@ impl<'a> Widener<'a> {
         };
         let (mut blocks, mut positions) = (Vec::<WideMove>::new(), HashMap::new());
         for (first, exact) in moves.iter().enumerate() {
-            let alone = || [&exact.from, &exact.to].map(|it| MoveEnd::Instance(it.clone()));
+            let alone =
+                || [&exact.from, &exact.to].map(|address| MoveEnd::Instance(address.clone()));
             let ends = wider(exact).into_iter().find(serves).unwrap_or_else(alone);
             let position = *positions.entry(ends.clone()).or_insert(blocks.len());
             if position == blocks.len() {
@@ -197,7 +198,9 @@ impl<'a> Widener<'a> {
         let is_read_as_whole = matches!(block.ends[0], MoveEnd::Instance(_))
             && from.key().is_none()
             && to.key().is_none();
-        if is_read_as_whole && !self.is_possible(&[from, to].map(|it| MoveEnd::Whole(it.clone()))) {
+        if is_read_as_whole
+            && !self.is_possible(&[from, to].map(|address| MoveEnd::Whole(address.clone())))
+        {
             return vec![
                 Move::new(from, &spare_address(from)),
                 Move::new(&spare_address(from), to),

@@ -66,7 +66,7 @@ impl Traced {
         let (Shape::Scalar(_, parts) | Shape::Opaque(_, parts)) = &self.shape else {
             return Vec::new();
         };
-        let all = parts.all.as_deref().filter(|_| parts.is_encoded == is_encoded);
+        let all = if parts.is_encoded == is_encoded { parts.all.as_deref() } else { None };
         all.into_iter().flatten().map(|part| part.clone().via(&self.route)).collect()
     }
 

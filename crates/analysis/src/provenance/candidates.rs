@@ -18,7 +18,7 @@ pub type CandidateSet = Rc<BTreeSet<Rc<Candidate>>>;
 /// Such as `module.a.var.b` for `module.a["x"].var.b`: a line is the same for every instance.
 pub fn without_keys(address: &str) -> String {
     let parsed = address.contains('[').then(|| address.parse::<Address>().ok()).flatten();
-    parsed.map_or_else(|| address.to_owned(), |it| it.without_keys().to_string())
+    parsed.map_or_else(|| address.to_owned(), |parsed| parsed.without_keys().to_string())
 }
 
 /// The first name on a route, without a path, which may hold the keys of a sensitive map.
@@ -27,7 +27,7 @@ fn start_of(route: &Route, below: &[PathStep]) -> Option<(String, Option<Place>)
         Leg::Then(first, _) => with_stack(|| start_of(first, below)),
         Leg::Into(route, step) => start_of(route, &[std::slice::from_ref(step), below].concat()),
         Leg::Named { address, definition, place } => {
-            let written = definition.as_ref().and_then(|it| place_of(it, below));
+            let written = definition.as_ref().and_then(|expression| place_of(expression, below));
             Some((without_keys(address), written.or(place.clone())))
         }
     }
@@ -74,15 +74,21 @@ impl Candidates {
             }
             Origin::Through(route, _, inner) => {
                 let found = self.of(inner);
-                let start = found.iter().any(|it| it.awaits_name()).then(|| start_of(route, &[]));
+                let start = found
+                    .iter()
+                    .any(|candidate| candidate.awaits_name())
+                    .then(|| start_of(route, &[]));
                 let Some((name, place)) = start.flatten() else { return found };
-                let named = |it: &Rc<Candidate>| match it.awaits_name() {
-                    true => Rc::new(Candidate {
-                        kind: it.kind,
-                        name: name.clone(),
-                        place: it.place.clone().or(place.clone()),
-                    }),
-                    false => it.clone(),
+                let named = |candidate: &Rc<Candidate>| {
+                    if candidate.awaits_name() {
+                        Rc::new(Candidate {
+                            kind: candidate.kind,
+                            name: name.clone(),
+                            place: candidate.place.clone().or(place.clone()),
+                        })
+                    } else {
+                        candidate.clone()
+                    }
                 };
                 Rc::new(found.iter().map(named).collect())
             }

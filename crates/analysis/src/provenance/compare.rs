@@ -17,7 +17,7 @@ pub fn fits(value: &Traced, stored: &Value) -> bool {
     let (Some(all), Some(stored)) = (value.collection(), stored.items()) else { return false };
     let mut left: Vec<_> = stored.iter().collect();
     let mut take =
-        |item: &Traced| left.iter().position(|it| fits(item, it)).map(|at| left.remove(at));
+        |item: &Traced| left.iter().position(|other| fits(item, other)).map(|at| left.remove(at));
     all.len() == stored.len() && all.items.iter().all(|item| take(item).is_some())
 }
 
@@ -43,7 +43,7 @@ pub fn fits_in_order(value: &Traced, stored: &Value) -> bool {
         }
         (Shape::Many(all), None) => {
             let mut entries = all.keys.iter().zip(&all.items);
-            entries.all(|(key, it)| fits(it, stored.get(key).unwrap_or(Value::MISSING)))
+            entries.all(|(key, item)| fits(item, stored.get(key).unwrap_or(Value::MISSING)))
                 && (all.has_keys() || all.len() == 0)
         }
     }
@@ -63,11 +63,11 @@ fn is_same_scalar(given: &Value, stored: &Value) -> bool {
     if let Some(stored) = stored.as_number() {
         // A provider keeps a fraction as a machine float.
         let given = given.convert(&tfprobe_model::Type::Number).unwrap_or_default();
-        return given
-            .as_number()
-            .is_some_and(|it| it == stored || !it.is_integer() && it.to_f64() == stored.to_f64());
+        return given.as_number().is_some_and(|number| {
+            number == stored || !number.is_integer() && number.to_f64() == stored.to_f64()
+        });
     }
-    let [a, b] = [given, stored].map(|it| Traced::from(it).to_text().unwrap_or_default());
+    let [a, b] = [given, stored].map(|side| Traced::from(side).to_text().unwrap_or_default());
     a == b
         || a.lines().eq(b.lines())
         || json_document(&a).zip(json_document(&b)).is_some_and(|(a, b)| is_same_document(&a, &b))
@@ -76,24 +76,26 @@ fn is_same_scalar(given: &Value, stored: &Value) -> bool {
 /// Whether a provider could have normalised the JSON document `given` to `stored`. It may sort a
 /// list, write a list of one as its item, quote a number, and add or drop flags and empty values.
 fn is_same_document(given: &Value, stored: &Value) -> bool {
-    let is_default = |it: &Value| {
-        it.is_blank()
-            || it.as_bool().is_some()
-            || it.as_number().is_some_and(|it| it.to_f64() == 0.)
+    let is_default = |value: &Value| {
+        value.is_blank()
+            || value.as_bool().is_some()
+            || value.as_number().is_some_and(|number| number.to_f64() == 0.)
     };
     match (given.entries(), stored.entries(), given.items(), stored.items()) {
         _ if given.is_blank() && stored.is_blank() => true,
         (Some(ours), Some(theirs), ..) => {
-            let is_kept = |(key, it): (&String, &Value)| {
-                theirs.get(key).map_or(is_default(it), |other| is_same_document(it, other))
+            let is_kept = |(key, part): (&String, &Value)| {
+                theirs.get(key).map_or(is_default(part), |other| is_same_document(part, other))
             };
             ours.iter().all(is_kept)
-                && theirs.iter().all(|(key, it)| ours.contains_key(key) || is_default(it))
+                && theirs.iter().all(|(key, part)| ours.contains_key(key) || is_default(part))
         }
         (.., Some(ours), Some(theirs)) => {
             let mut left: VecDeque<_> = theirs.iter().collect();
             let mut take = |item| {
-                left.iter().position(|it| is_same_document(item, it)).map(|at| left.remove(at))
+                left.iter()
+                    .position(|other| is_same_document(item, other))
+                    .map(|at| left.remove(at))
             };
             ours.len() == theirs.len() && ours.iter().all(|item| take(item).is_some())
         }
@@ -108,7 +110,9 @@ fn is_same_document(given: &Value, stored: &Value) -> bool {
 /// Europe` is stored as `westeurope`, and a host's name without its last dot.
 pub fn fits_loosely(value: &Traced, stored: &Value) -> bool {
     let letters = |text: &str| {
-        String::from_iter(text.to_lowercase().chars().filter(|it| it.is_alphanumeric()))
+        String::from_iter(
+            text.to_lowercase().chars().filter(|character| character.is_alphanumeric()),
+        )
     };
     let has_loosely =
         |item: &Traced| stored.items().into_iter().flatten().any(|other| fits_loosely(item, other));
@@ -116,10 +120,10 @@ pub fn fits_loosely(value: &Traced, stored: &Value) -> bool {
         || match (value.to_text(), stored.as_str(), value.collection()) {
             (Some(ours), Some(theirs), _) => letters(&ours) == letters(theirs),
             (.., Some(all)) if all.has_keys() => (all.keys.iter().zip(&all.items))
-                .all(|(key, it)| fits_loosely(it, stored.get(key).unwrap_or(Value::MISSING))),
+                .all(|(key, item)| fits_loosely(item, stored.get(key).unwrap_or(Value::MISSING))),
             // A set drops what is repeated.
             (.., Some(all)) => {
-                stored.items().is_some_and(|it| it.len() <= all.len() && all.len() > 0)
+                stored.items().is_some_and(|members| members.len() <= all.len() && all.len() > 0)
                     && all.items.iter().all(has_loosely)
             }
             _ => false,

@@ -14,7 +14,7 @@ pub(super) fn trace_tuple(items: Vec<Traced>, span: &Span) -> Traced {
     }
     let run = |items: &[Traced]| Some(Traced::tuple(items.to_vec()));
     let depths = Vec::from_iter(
-        items.iter().map(|it| if it.is_failed() { Depth::Surface } else { Depth::Passed }),
+        items.iter().map(|item| if item.is_failed() { Depth::Surface } else { Depth::Passed }),
     );
     let failure = Operation::new("a list", span, &depths, &run).apply(&items);
     failure.with_error(|| build_tuple(&Vec::from_iter(items.iter().map(Traced::result))))

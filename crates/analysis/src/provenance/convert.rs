@@ -22,7 +22,8 @@ impl Traced {
             // The evaluator gave up over a part whose type we could not tell it.
             _ if computed.is_unknown() => return self.clone().untyped(true),
             (Shape::Many(_), Some(Form::Set(element))) => {
-                let members = self.items().into_iter().flatten().map(|it| it.converted(&element));
+                let members =
+                    self.items().into_iter().flatten().map(|member| member.converted(&element));
                 let set = Self::set(&element, members.collect()).using(self.own_inputs());
                 let set = set.sized_by(self.own_extent());
                 return was().map_or(set.clone(), |was| set.compared(self.own_changes(), was));
@@ -31,14 +32,16 @@ impl Traced {
                 let conform = |(step, part): (_, &Value)| {
                     all.get(&step).map_or_else(|| part.into(), |item| item.conformed(part))
                 };
-                let keys = computed.entries().into_iter().flat_map(|it| it.keys().cloned());
+                let keys =
+                    computed.entries().into_iter().flat_map(|entries| entries.keys().cloned());
                 Collection::shape(form, keys.collect(), computed.children().map(conform).collect())
             }
             (Shape::Many(_), _) => {
                 let fresh = Self::from(computed).using(self.all_inputs());
-                return match self.is_changed() {
-                    true => fresh.compared(self.all_changes(), self.earlier()),
-                    false => fresh,
+                return if self.is_changed() {
+                    fresh.compared(self.all_changes(), self.earlier())
+                } else {
+                    fresh
                 };
             }
             _ => Self::from(computed).shape,
@@ -116,11 +119,13 @@ fn is_as_long(all: &Collection, computed: &Value) -> bool {
 
 fn in_order(element: &Type, members: &[Traced]) -> Traced {
     let mut by_text = HashMap::<_, VecDeque<_>>::new();
-    let values = Vec::from_iter(members.iter().map(|it| it.value().unwrap_or(Value::UNKNOWN)));
+    let values =
+        Vec::from_iter(members.iter().map(|member| member.value().unwrap_or(Value::UNKNOWN)));
     for (value, member) in values.iter().zip(members) {
         by_text.entry(value.to_string()).or_default().push_back(member.clone());
     }
     let set = Value::set(element.clone(), values);
-    let items = set.children().filter_map(|(_, it)| by_text.get_mut(&it.to_string())?.pop_front());
+    let items =
+        set.children().filter_map(|(_, member)| by_text.get_mut(&member.to_string())?.pop_front());
     Collection::shape(Form::Set(element.clone()), Vec::new(), items.collect()).into()
 }

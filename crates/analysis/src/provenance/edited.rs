@@ -47,16 +47,19 @@ impl ValueTracer<'_> {
 
     /// Those of the values that are maps, merged.
     pub fn merged(&self, maps: impl IntoIterator<Item = Traced>) -> Traced {
-        let or_empty = |map: Traced| match map.is_failed() {
-            true => Traced::object([]).compared(map.own_changes(), map.earlier()),
-            false => map,
+        let or_empty = |map: Traced| {
+            if map.is_failed() {
+                Traced::object([]).compared(map.own_changes(), map.earlier())
+            } else {
+                map
+            }
         };
         let maps = Vec::from_iter(maps.into_iter().map(or_empty));
         self.call("merge", &maps, &Source::new("", "").span(0..0))
     }
 
     fn is_made(&self, id: EditId, scope: &Scope) -> bool {
-        self.comparison.is_some_and(|it| match it.made {
+        self.comparison.is_some_and(|comparison| match comparison.made {
             EditsMade::Traced => !scope.is_earlier,
             made => made.includes(id),
         })
@@ -73,7 +76,7 @@ impl ValueTracer<'_> {
 
     fn with_other_items(&self, expression: &Expression, scope: &Scope) -> Option<Traced> {
         let comes_or_goes =
-            |it| matches!(Mark::of(it), Some((_, Mark::Added(_) | Mark::Removed(_))));
+            |part| matches!(Mark::of(part), Some((_, Mark::Added(_) | Mark::Removed(_))));
         let slots: Vec<(_, Option<&Expression>)> = match &expression.kind {
             ExpressionKind::Tuple(all) | ExpressionKind::Operation(_, all)
                 if all.iter().any(comes_or_goes) =>
@@ -93,16 +96,19 @@ impl ValueTracer<'_> {
                 Some((id, Mark::Added(new))) => {
                     edits.push(id);
                     if self.is_made(id, scope) {
-                        now.extend(parts(new).map(|it| self.evaluate(it, scope)));
+                        now.extend(parts(new).map(|part| self.evaluate(part, scope)));
                     }
                 }
                 Some((id, Mark::Removed(old))) => {
                     edits.push(id);
-                    let old = Vec::from_iter(parts(old).filter_map(|it| self.in_base(it, scope)));
-                    now.extend(old.iter().filter(|_| !self.is_made(id, scope)).cloned());
+                    let old =
+                        Vec::from_iter(parts(old).filter_map(|part| self.in_base(part, scope)));
+                    if !self.is_made(id, scope) {
+                        now.extend_from_slice(&old);
+                    }
                     was.extend(old);
                 }
-                _ => parts(first).map(|it| self.evaluate(it, scope)).for_each(|value| {
+                _ => parts(first).map(|part| self.evaluate(part, scope)).for_each(|value| {
                     was.push(value.earlier());
                     now.push(value);
                 }),
@@ -163,7 +169,9 @@ impl ValueTracer<'_> {
             };
         }
         let members = |set: &Traced| {
-            BTreeSet::from_iter(set.items().into_iter().flatten().filter_map(|it| it.to_text()))
+            BTreeSet::from_iter(
+                set.items().into_iter().flatten().filter_map(|member| member.to_text()),
+            )
         };
         let (old, new) = (members(&was), members(&now.earlier()));
         let edit = |member: &String| base.file_edit(&format!("{path}/{member}"), Some(member));
@@ -175,7 +183,7 @@ impl ValueTracer<'_> {
             (true, true) => true,
             (_, is_new) => is_new == self.is_made(edit(member), scope),
         };
-        let there = old.union(&new).filter(is_there).map(|it| Value::from(it.as_str()));
+        let there = old.union(&new).filter(is_there).map(|member| Value::from(member.as_str()));
         Traced::from(&Value::set(Type::String, there))
     }
 }

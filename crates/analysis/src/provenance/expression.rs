@@ -39,7 +39,9 @@ impl ValueTracer<'_> {
         if value.is_past_limits() {
             value = uncomputed("a value this large", &[value], &expression.span);
         }
-        if let Some(key) = key.filter(|_| self.outermost_read.get() > scope.depth()) {
+        if let Some(key) = key
+            && self.outermost_read.get() > scope.depth()
+        {
             self.shared.borrow_mut().insert(key, value.clone());
         }
         self.outermost_read.update(|read| read.min(read_before));
@@ -119,7 +121,7 @@ impl ValueTracer<'_> {
 
     /// Everything that an expression refers to, whether or not it comes to use it.
     pub fn mentioned(&self, expression: &Expression, scope: &Scope) -> Traced {
-        Traced::tuple(references(expression).iter().map(|it| self.resolve(it, scope)))
+        Traced::tuple(references(expression).iter().map(|traversal| self.resolve(traversal, scope)))
     }
 
     /// An argument of one object.

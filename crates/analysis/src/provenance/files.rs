@@ -29,7 +29,7 @@ impl ValueTracer<'_> {
             // A path may be made from a secret.
             Some(_) if self.may_be_secret(&operands[0]) => format!("what `{name}` reads"),
             Some(folder) if name == "fileset" => {
-                let pattern = operands.get(1).filter(|it| !self.may_be_secret(it));
+                let pattern = operands.get(1).filter(|pattern| !self.may_be_secret(pattern));
                 let pattern = pattern.and_then(Traced::to_text).unwrap_or_else(|| "*".to_owned());
                 format!(
                     "the set of files {}",
@@ -39,9 +39,9 @@ impl ValueTracer<'_> {
             Some(shown) => format!("the file {shown}"),
             None => format!("what `{name}` reads"),
         };
-        let place = span.place().filter(|_| shown.is_none() || name == "fileset");
+        let place = if shown.is_none() || name == "fileset" { span.place() } else { None };
         let input = match &scope.instance.fetched {
-            Some(call) if shown.is_some_and(|it| it.starts_with(".terraform/")) => call.clone(),
+            Some(call) if shown.is_some_and(|path| path.starts_with(".terraform/")) => call.clone(),
             _ => Candidate::trace(CandidateKind::File, input, place),
         };
         // Here a missing file does not show that the engine missed it too.
@@ -50,13 +50,16 @@ impl ValueTracer<'_> {
         }
         let Some(shown) = shown else { return self.call(name, operands, span).using(input) };
         // The file's name says all that its folder and the literals beside it would.
-        let is_plain = |it: &Rc<Candidate>| it.name.is_empty() || it.name.starts_with("path.");
+        let is_plain = |candidate: &Rc<Candidate>| {
+            candidate.name.is_empty() || candidate.name.starts_with("path.")
+        };
         let plain = |(at, operand): (usize, &Traced)| {
             let is_path = (at == 0 || name == "fileset") && !operand.is_changed();
             let candidates =
                 is_path.then(|| self.candidates.borrow_mut().of(&operand.all_inputs()));
-            let is_named =
-                |it: &Rc<Candidate>| matches!(it.kind, CandidateKind::Read(_)) || !is_plain(it);
+            let is_named = |candidate: &Rc<Candidate>| {
+                matches!(candidate.kind, CandidateKind::Read(_)) || !is_plain(candidate)
+            };
             match (candidates.is_some_and(|all| !all.iter().any(is_named)), operand.as_scalar()) {
                 (true, Some(text)) => Traced::from(text),
                 _ => operand.clone(),
@@ -69,7 +72,7 @@ impl ValueTracer<'_> {
 
     fn may_be_secret(&self, value: &Traced) -> bool {
         let candidates = self.candidates.borrow_mut().of(&value.all_inputs());
-        candidates.iter().any(|it| it.kind == CandidateKind::Secret)
+        candidates.iter().any(|candidate| candidate.kind == CandidateKind::Secret)
     }
 
     /// Traces each variable through the template, so that one which it does not use is no cause.

@@ -33,8 +33,12 @@ pub(super) fn flow_of(operator: &Operator) -> (&'static [Depth], Flow) {
         "lookup" => (&[Passed, Surface, Passed], Selects(lookup)),
         "element" => (&[Surface], Selects(element)),
         "one" => (&[Surface], Selects(only_item)),
-        "coalesce" => (&[Surface], Selects(|all| all.iter().find(|it| is_present(it)).cloned())),
-        "coalescelist" => (&[Surface], Selects(|all| all.iter().find(|it| has_items(it)).cloned())),
+        "coalesce" => {
+            (&[Surface], Selects(|all| all.iter().find(|operand| is_present(operand)).cloned()))
+        }
+        "coalescelist" => {
+            (&[Surface], Selects(|all| all.iter().find(|operand| has_items(operand)).cloned()))
+        }
         "tomap" => (&[Passed], Selects(|all| all.first().cloned())),
         "chunklist" | "concat" | "merge" | "reverse" | "setproduct" | "slice" | "tolist"
         | "toset" | "values" => (&[Surface], Rearranges),
@@ -77,7 +81,7 @@ pub(super) fn is_one_to_one(operator: &Operator) -> bool {
 
 /// Whether `coalesce` would take it.
 pub(super) fn is_present(value: &Traced) -> bool {
-    value.as_scalar().is_none_or(|it| !it.is_null() && it.as_str() != Some(""))
+    value.as_scalar().is_none_or(|scalar| !scalar.is_null() && scalar.as_str() != Some(""))
 }
 
 fn has_items(value: &Traced) -> bool {
@@ -107,9 +111,10 @@ fn lookup(operands: &[Traced]) -> Option<Traced> {
         return Some(found);
     }
     let default = default.clone().using(found.all_inputs());
-    Some(match found.is_changed() {
-        true => default.compared(found.own_changes(), found.earlier()),
-        false => default,
+    Some(if found.is_changed() {
+        default.compared(found.own_changes(), found.earlier())
+    } else {
+        default
     })
 }
 
@@ -140,11 +145,12 @@ impl Placeholders {
     }
 
     pub fn substitute(&mut self, operand: &Traced, depth: Depth) -> Option<Value> {
-        let Some(all) = operand.collection().filter(|_| depth != Whole) else {
-            return operand.value();
+        let all = match operand.collection() {
+            Some(all) if depth != Whole => all,
+            _ => return operand.value(),
         };
         let mut stand_in = |item: Traced| {
-            if depth == Lists && item.collection().is_some_and(|it| !it.has_keys()) {
+            if depth == Lists && item.collection().is_some_and(|inner| !inner.has_keys()) {
                 return self.substitute(&item, depth);
             }
             Some(self.stand_in_for(item))
@@ -161,7 +167,7 @@ impl Placeholders {
     /// The function's result, with the items back in place of their numbers.
     pub fn restore(&self, result: &Value) -> Traced {
         let items = result.children().map(|(_, item)| self.restore(item));
-        let item = result.as_number().and_then(|it| self.0.get(it.to_usize()?));
+        let item = result.as_number().and_then(|number| self.0.get(number.to_usize()?));
         match (result.entries(), result.items()) {
             (Some(entries), _) => Traced::object(entries.keys().cloned().zip(items)),
             (_, Some(_)) => Traced::tuple(items),

@@ -81,7 +81,7 @@ impl ValueTracer<'_> {
                 if all.is_opaque() { self.guess(each, all, scope) } else { Traced::failed() };
             return (other, all.own_changes());
         };
-        let is_set = all.collection().is_some_and(|it| it.is_set());
+        let is_set = all.collection().is_some_and(|collection| collection.is_set());
         let mut gathered = Gathered::new(each, &self.environment);
         let mut selectors = Vec::new();
         if let Some(condition) = each.condition()
@@ -114,9 +114,10 @@ impl ValueTracer<'_> {
         }
         let selectors = Traced::tuple(selectors);
         let deciding = Trace::any([all.own_changes(), selectors.settled().all_changes()]);
-        let mut result = match selectors.settled().has_opaque() {
-            true => self.guess(each, all, scope),
-            false => gathered.finish(),
+        let mut result = if selectors.settled().has_opaque() {
+            self.guess(each, all, scope)
+        } else {
+            gathered.finish()
         };
         result = result.sized_by(Trace::any([all.key_inputs(), selectors.all_inputs()]));
         if selectors.has_unknown() {

@@ -21,7 +21,8 @@ pub(super) struct Member {
 pub(super) fn assemble(block: &Definition, mut members: Vec<Member>) -> Traced {
     members.sort_by(|a, b| a.key.cmp(&b.key));
     let build = |pick: &dyn Fn(&Member) -> Option<Traced>| {
-        let mut picked = members.iter().filter_map(|it| Some((it.key.as_ref(), pick(it)?)));
+        let mut picked =
+            members.iter().filter_map(|member| Some((member.key.as_ref(), pick(member)?)));
         match block.repetition() {
             None => match picked.find(|(key, _)| key.is_none()) {
                 Some((_, value)) => value,
@@ -38,16 +39,16 @@ pub(super) fn assemble(block: &Definition, mut members: Vec<Member>) -> Traced {
             })),
         }
     };
-    let now = build(&|it| it.now.clone());
-    let changes = Trace::any(members.iter().map(|it| it.comes_or_goes.clone()));
+    let now = build(&|member| member.now.clone());
+    let changes = Trace::any(members.iter().map(|member| member.comes_or_goes.clone()));
     if changes.is_empty()
         || block.repetition().is_none() && block.enabled().is_none() && !now.is_failed()
     {
         return now;
     }
-    let was = build(&|it| match &it.now {
-        Some(now) => it.comes_or_goes.is_empty().then(|| now.earlier()),
-        None => it.was.clone(),
+    let was = build(&|member| match &member.now {
+        Some(now) => member.comes_or_goes.is_empty().then(|| now.earlier()),
+        None => member.was.clone(),
     });
     now.blame(changes, was)
 }

@@ -48,7 +48,7 @@ impl Candidates {
         let mut found = self.all(value);
         for part in &parts {
             let own = self.of(&part.all_inputs());
-            found.retain(|it| !own.contains(it));
+            found.retain(|candidate| !own.contains(candidate));
         }
         for (part, old) in suspects {
             found.extend(match old {
@@ -69,7 +69,7 @@ impl Candidates {
         if !all.has_keys() && left.len() <= MAX_MATCHED {
             pairs.retain(|(_, item)| {
                 let was = item.earlier();
-                let at = left.iter().position(|(_, it)| is_as_it_was(&was, it));
+                let at = left.iter().position(|(_, other)| is_as_it_was(&was, other));
                 at.map(|at| left.remove(at)).is_none()
             });
             if pairs.len() == left.len() {
@@ -91,8 +91,8 @@ impl Candidates {
             }
         }
         // A provider adds flags and empty values of its own, which tell of no lost key.
-        let is_telling = |it: &Value| !it.is_blank() && it.as_bool().is_none();
-        has_other_keys |= left.iter().any(|(step, it)| !steps.contains(step) && is_telling(it));
+        let is_telling = |part: &Value| !part.is_blank() && part.as_bool().is_none();
+        has_other_keys |= left.iter().any(|(step, part)| !steps.contains(step) && is_telling(part));
         if has_other_keys || !differs {
             found.extend(self.of(&value.key_inputs()).iter().cloned());
         }
@@ -104,8 +104,8 @@ impl Candidates {
 fn is_as_it_was(value: &Traced, old: &Value) -> bool {
     let lost_a_key = |entries: &std::collections::BTreeMap<String, Value>| {
         let keys = value.collection().map_or(&[][..], |all| &all.keys);
-        let is_lost = |(key, it): (&String, &Value)| {
-            keys.binary_search(key).is_err() && it.as_str().is_some_and(|it| !it.is_empty())
+        let is_lost = |(key, part): (&String, &Value)| {
+            keys.binary_search(key).is_err() && part.as_str().is_some_and(|text| !text.is_empty())
         };
         entries.iter().any(is_lost)
     };
@@ -126,7 +126,7 @@ fn decoded(inner: &Traced, old: &str) -> Option<Value> {
 /// The parts of a template that alone account for its text having been `old`, if that can be told,
 /// each with what it was.
 fn parts_that_differ(parts: &[Traced], old: &str) -> Option<Vec<(Traced, Option<Value>)>> {
-    let texts: Vec<_> = parts.iter().map(|it| it.earlier().to_text()).collect();
+    let texts: Vec<_> = parts.iter().map(|part| part.earlier().to_text()).collect();
     if texts.contains(&None) {
         let uncomputed = parts.iter().zip(&texts).filter(|(_, text)| text.is_none());
         let uncomputed = uncomputed.map(|(part, _)| (part.clone(), None));
@@ -134,11 +134,11 @@ fn parts_that_differ(parts: &[Traced], old: &str) -> Option<Vec<(Traced, Option<
     }
     let texts: Vec<_> = texts.into_iter().flatten().collect();
     let left_by = |at: usize| {
-        let rest = texts[..at].iter().try_fold(old, |rest, it| rest.strip_prefix(it))?;
-        texts[at + 1..].iter().try_rfold(rest, |rest, it| rest.strip_suffix(it))
+        let rest = texts[..at].iter().try_fold(old, |rest, text| rest.strip_prefix(text))?;
+        texts[at + 1..].iter().try_rfold(rest, |rest, text| rest.strip_suffix(text))
     };
     let mut fitting = (0..parts.len()).filter_map(|at| Some((at, left_by(at)?)));
-    let (at, was) = fitting.next().filter(|_| fitting.next().is_none())?;
+    let (Some((at, was)), None) = (fitting.next(), fitting.next()) else { return None };
     // If its text is still there, something beside it may have been taken out instead.
     let is_still_there =
         !texts[at].is_empty() && (was.starts_with(&texts[at]) || was.ends_with(&texts[at]));

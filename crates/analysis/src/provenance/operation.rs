@@ -47,11 +47,12 @@ const MAX_TRIED: usize = 8;
 /// The nodes of `value` whose surface is looked at.
 fn surfaces(value: &Traced, depth: Depth) -> Vec<Traced> {
     let mut found = Vec::from_iter((depth != Depth::Passed).then(|| value.clone()));
-    let is_list = |it: &Traced| it.collection().is_some_and(|it| !it.has_keys());
+    let is_list =
+        |part: &Traced| part.collection().is_some_and(|collection| !collection.has_keys());
     if depth == Depth::Lists && is_list(value) {
-        let may_be_list = |it: &Traced| {
-            matches!(&it.shape, Shape::Opaque(_, parts) if parts.is_empty())
-                || is_list(&it.settled())
+        let may_be_list = |item: &Traced| {
+            matches!(&item.shape, Shape::Opaque(_, parts) if parts.is_empty())
+                || is_list(&item.settled())
         };
         let lists = value.items().into_iter().flatten().filter(may_be_list);
         found.extend(lists.flat_map(|list| surfaces(&list, depth)));
@@ -86,7 +87,9 @@ impl<'a> Operation<'a> {
 
     fn fails_on(&self, operands: &[Traced]) -> bool {
         !self.catches
-            && self.each(operands).any(|(it, depth)| depth != Depth::Passed && it.is_failed())
+            && self
+                .each(operands)
+                .any(|(operand, depth)| depth != Depth::Passed && operand.is_failed())
     }
 
     /// Whether it looks at something that we could not compute.
@@ -111,7 +114,7 @@ impl<'a> Operation<'a> {
             _ => Trace::any(
                 surfaces(operand, depth)
                     .iter()
-                    .filter(|it| it.is_unknown())
+                    .filter(|surface| surface.is_unknown())
                     .map(Traced::own_changes),
             ),
         };
@@ -189,7 +192,7 @@ impl<'a> Operation<'a> {
         }
 
         // An operand is not blamed if it makes no difference, either alone or beside the others.
-        let changed = operands.iter().filter(|it| it.is_changed()).count();
+        let changed = operands.iter().filter(|operand| operand.is_changed()).count();
         let swapped = |all: &[Traced], at: usize, with: &Traced| {
             self.result(&[&all[..at], std::slice::from_ref(with), &all[at + 1..]].concat())
         };

@@ -108,8 +108,10 @@ impl ValueTracer<'_> {
 
     /// What follows an operand that is and was there counts only for its type.
     fn coalesce(&self, operands: &[Traced], span: &Span) -> Traced {
-        let decides = |it: &Traced| {
-            !it.is_opaque() && is_present(&it.if_unchanged()) && is_present(&it.earlier())
+        let decides = |operand: &Traced| {
+            !operand.is_opaque()
+                && is_present(&operand.if_unchanged())
+                && is_present(&operand.earlier())
         };
         let used = operands.iter().position(decides).map_or(operands.len(), |at| at + 1);
         let coalesce = function("coalesce");
@@ -135,7 +137,9 @@ impl ValueTracer<'_> {
             ..Operation::new(&name, span, depths, &run)
         };
         if matches!(flow, Flow::Computes) && operands.iter().any(Traced::has_unknown) {
-            let has_set = operands.iter().any(|it| it.collection().is_some_and(|it| it.is_set()));
+            let has_set = operands
+                .iter()
+                .any(|operand| operand.collection().is_some_and(|collection| collection.is_set()));
             // The evaluator knows when an unknown matters: not in `false && x`, and to the length
             // of a set but not of a list.
             match self.ask_evaluator(operator, operands.iter().map(Traced::result)) {
@@ -170,7 +174,8 @@ impl ValueTracer<'_> {
             (_, Computed::Value(value)) if value.has_unknown() => return None,
             (Flow::Filters, Computed::Value(value)) => Some(matched_by_content(operands, value)),
             (Flow::Computes, Computed::Value(value)) => {
-                return new_value(operator, operands, value).map(|it| it.untyped(is_untyped));
+                return new_value(operator, operands, value)
+                    .map(|result| result.untyped(is_untyped));
             }
         };
         let result = match (handed_on, computed) {
@@ -192,8 +197,10 @@ impl ValueTracer<'_> {
     ) -> Option<Traced> {
         let mut placeholders = Placeholders::default();
         let depth = |at: usize| depths[at.min(depths.len() - 1)];
-        let stand_ins =
-            operands.iter().enumerate().map(|(at, it)| placeholders.substitute(it, depth(at)));
+        let stand_ins = operands
+            .iter()
+            .enumerate()
+            .map(|(at, operand)| placeholders.substitute(operand, depth(at)));
         let stand_ins: Vec<_> = stand_ins.collect::<Option<_>>()?;
         match self.ask_evaluator(operator, stand_ins.into_iter().map(Ok)) {
             Computed::Value(result) => Some(placeholders.restore(&result)),
@@ -209,8 +216,9 @@ impl ValueTracer<'_> {
         operands: &[Traced],
         span: &Span,
     ) -> Traced {
-        let decides =
-            |it: &Traced| [it, &it.earlier()].iter().all(|it| it.to_bool() == Some(decisive));
+        let decides = |operand: &Traced| {
+            [operand, &operand.earlier()].iter().all(|side| side.to_bool() == Some(decisive))
+        };
         if operands.iter().any(decides) && operands.iter().any(Traced::is_opaque) {
             return Traced::scalar(decisive).using(Traced::tuple(operands.to_vec()).all_inputs());
         }
@@ -219,7 +227,7 @@ impl ValueTracer<'_> {
             return result;
         }
         // If the result was the other one, then every operand was, so only a decisive one changed.
-        let deciding = operands.iter().filter(|it| it.to_bool() == Some(decisive));
+        let deciding = operands.iter().filter(|operand| operand.to_bool() == Some(decisive));
         Traced { inputs: Trace::any(deciding.map(Traced::all_inputs)), ..result }
     }
 
@@ -233,8 +241,10 @@ impl ValueTracer<'_> {
         };
         // Such a provider may decode base64 first.
         let decoded = self.call("base64decode", std::slice::from_ref(value), span);
-        let digests = [value.clone(), decoded].map(|it| self.call(name, &[it], span));
-        digests.into_iter().find(|it| it.as_scalar().and_then(Value::as_str) == stored.as_str())
+        let digests = [value.clone(), decoded].map(|input| self.call(name, &[input], span));
+        digests
+            .into_iter()
+            .find(|digest| digest.as_scalar().and_then(Value::as_str) == stored.as_str())
     }
 
     /// A call whose last argument is followed by `...`.
@@ -254,12 +264,18 @@ impl ValueTracer<'_> {
     /// `formatlist`, in which each item is unknown or changed by itself.
     fn format_each(&self, operands: &[Traced], span: &Span) -> Traced {
         let run = |operands: &[Traced]| {
-            let is_list = |it: &Traced| it.collection().is_some_and(|all| !all.has_keys());
-            let lists = operands.iter().filter(|it| is_list(it));
-            let length = lists.filter_map(|it| Some(it.collection()?.len())).next().unwrap_or(1);
+            let is_list =
+                |operand: &Traced| operand.collection().is_some_and(|all| !all.has_keys());
+            let lists = operands.iter().filter(|operand| is_list(operand));
+            let length =
+                lists.filter_map(|list| Some(list.collection()?.len())).next().unwrap_or(1);
             let item = |at: usize| {
-                let pick = |it: &Traced| {
-                    if is_list(it) { it.child(&PathStep::Index(at)) } else { it.clone() }
+                let pick = |operand: &Traced| {
+                    if is_list(operand) {
+                        operand.child(&PathStep::Index(at))
+                    } else {
+                        operand.clone()
+                    }
                 };
                 self.call("format", &Vec::from_iter(operands.iter().map(pick)), span)
             };
@@ -277,9 +293,10 @@ impl ValueTracer<'_> {
 
 /// `try` and `can`. An opaque operand may be an error or not, so they cannot get past it.
 fn attempt(name: &str, operands: &[Traced], span: &Span) -> Traced {
-    let failed = operands.iter().take_while(|it| it.is_failed()).count();
+    let failed = operands.iter().take_while(|operand| operand.is_failed()).count();
     let first_that_works = |all: &[Traced]| {
-        let first = all.iter().find(|it| !it.is_failed()).cloned().unwrap_or_else(Traced::failed);
+        let first =
+            all.iter().find(|operand| !operand.is_failed()).cloned().unwrap_or_else(Traced::failed);
         (!first.is_opaque()).then_some(first)
     };
     let works = |all: &[Traced]| Some(Traced::scalar(!all.first()?.is_failed()));
@@ -330,7 +347,8 @@ fn join_parts(separator: &Traced, lists: &[Traced]) -> Option<Rc<[Traced]>> {
 fn format_parts(format: &Traced, arguments: &[Traced]) -> Option<Vec<Traced>> {
     let format = format.to_text()?;
     let literals: Vec<_> = format.split("%s").collect();
-    if literals.len() != arguments.len() + 1 || literals.iter().any(|it| it.contains('%')) {
+    if literals.len() != arguments.len() + 1 || literals.iter().any(|literal| literal.contains('%'))
+    {
         return None;
     }
     let arguments = arguments.iter().cloned().map(Some).chain([None]);

@@ -101,21 +101,22 @@ impl ValueTracer<'_> {
         let mut module = scope.instance.clone();
         loop {
             // An empty block in a child module only says that the caller passes one in.
-            let is_set = |it: &Definition| it.arguments.keys().any(|name| name != "alias");
+            let is_set = |block: &Definition| block.arguments.keys().any(|name| name != "alias");
             let found = module.module.blocks.get(&name);
-            if found.is_some_and(|it| is_set(it) || module.caller.is_none()) {
+            if found.is_some_and(|block| is_set(block) || module.caller.is_none()) {
                 return Some(UsedProvider { name, module, key });
             }
             let caller = module.caller.as_ref()?;
             let call = caller.block()?;
-            if let Some(ExpressionKind::Object(passed)) = call.get("providers").map(|it| &it.kind)
+            if let Some(ExpressionKind::Object(passed)) =
+                call.get("providers").map(|written| &written.kind)
                 && let Some((_, outer)) = passed
                     .iter()
-                    .find(|(inner, _)| provider_named(inner).is_some_and(|it| it.0 == name))
+                    .find(|(inner, _)| provider_named(inner).is_some_and(|named| named.0 == name))
             {
                 let (outer, outer_key) = provider_named(outer)?;
                 let scope = self.enter(call, caller.key.as_ref(), &Scope::of(&caller.instance));
-                (name, key) = (outer, outer_key.map(|it| self.evaluate(it, &scope)).or(key));
+                (name, key) = (outer, outer_key.map(|key| self.evaluate(key, &scope)).or(key));
             }
             module = caller.instance.clone();
         }
@@ -123,10 +124,11 @@ impl ValueTracer<'_> {
 
     /// The provider's defaults for a merged attribute, or else its argument of the same name.
     pub fn inherited(&self, provider: &UsedProvider, attribute: &str) -> Option<Inherited> {
-        let merged = MERGED.iter().find(|it| it.attribute == attribute);
-        let (argument, inner) = merged.map_or((attribute, None), |it| it.defaults);
+        let merged = MERGED.iter().find(|merged| merged.attribute == attribute);
+        let (argument, inner) = merged.map_or((attribute, None), |merged| merged.defaults);
         let (block, address) = (provider.block(), provider.address());
-        let expression = block.settings().find(|it| it.0 == argument).map(|it| it.1.clone());
+        let expression =
+            block.settings().find(|setting| setting.0 == argument).map(|setting| setting.1.clone());
         if expression.is_none() && merged.is_none() || argument == "alias" {
             return None;
         }
@@ -140,14 +142,14 @@ impl ValueTracer<'_> {
             };
             let steps = inner.map(|name| [PathStep::Index(0), PathStep::Key(name.to_owned())]);
             let value = steps.iter().flatten().fold(value, |value, step| match step {
-                PathStep::Index(_) if value.collection().is_some_and(|it| it.has_keys()) => value,
+                PathStep::Index(_) if value.collection().is_some_and(|map| map.has_keys()) => value,
                 _ => value.child(step),
             });
             // The defaults may have been taken out, and then that is what changed.
             let is_absent = merged.is_some() && (value.is_failed() || value.is_null());
             let absent = || Candidate::trace(CandidateKind::Root, "", block.place.clone());
             let value = if is_absent { Traced::object([]).using(absent()) } else { value };
-            let place = expression.as_ref().and_then(|it| place_of(it, &[]));
+            let place = expression.as_ref().and_then(|written| place_of(written, &[]));
             value.via(&Route::named(address.clone(), None, place.or(block.place.clone())))
         });
         Some(Inherited {

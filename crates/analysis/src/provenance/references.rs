@@ -155,10 +155,10 @@ impl ValueTracer<'_> {
             },
         };
         let refuses_null = block.and_then(|block| block.flag("nullable")) == Some(false);
-        let if_null = setting(IF_NULL).or(setting("default").filter(|_| refuses_null));
-        let given = given.map(|it| match if_null {
-            Some(default) => it.or_if_null(|| self.evaluate(default, &own)),
-            None => it,
+        let if_null = setting(IF_NULL).or(if refuses_null { setting("default") } else { None });
+        let given = given.map(|value| match if_null {
+            Some(default) => value.or_if_null(|| self.evaluate(default, &own)),
+            None => value,
         });
         let value = given.or_else(|| Some(self.evaluate(setting("default")?, &own)));
         let mut value = value.unwrap_or_else(|| Traced::opaque((&instance.prefix, name)));
@@ -237,9 +237,10 @@ impl ValueTracer<'_> {
         caller: &Rc<ModuleInstance>,
     ) -> Vec<Option<Key>> {
         let Some(all) = self.repetition(call, &Scope::of(caller)) else {
-            let enabled = self.enabled(call, &Scope::of(caller)).map(|it| it.to_bool());
+            let enabled = self.enabled(call, &Scope::of(caller)).map(|enabled| enabled.to_bool());
             let planned = self.objects.module_instance(&caller.address_of(name), &None);
-            let is_there = enabled.is_none_or(|it| it.unwrap_or(planned.is_none_or(|it| it.stays)));
+            let is_there = enabled
+                .is_none_or(|is_on| is_on.unwrap_or(planned.is_none_or(|module| module.stays)));
             return Vec::from_iter(is_there.then_some(None));
         };
         match (all.to_index().filter(|count| *count <= MAX_COUNT), all.collection()) {
@@ -247,7 +248,7 @@ impl ValueTracer<'_> {
             (_, Some(map)) => map.keys.iter().map(|key| Some(Key::Name(key.clone()))).collect(),
             _ => {
                 let planned = self.objects.module_instances(&caller.address_of(name));
-                planned.filter(|(_, it)| it.stays).map(|(key, _)| key.clone()).collect()
+                planned.filter(|(_, module)| module.stays).map(|(key, _)| key.clone()).collect()
             }
         }
     }
@@ -267,7 +268,7 @@ impl ValueTracer<'_> {
         let present = members.len();
         for (key, planned) in self.objects.module_instances(&caller.address_of(name)) {
             let because = Trace::from(Origin::Instance(planned.first));
-            match members[..present].binary_search_by(|it| it.key.cmp(key)) {
+            match members[..present].binary_search_by(|member| member.key.cmp(key)) {
                 Ok(at) if !planned.existed => members[at].comes_or_goes = because,
                 Ok(_) => {}
                 Err(_) => {
@@ -291,6 +292,7 @@ impl ValueTracer<'_> {
 /// The input that stands for a variable or an output being sensitive, if it is.
 fn secret(address: &str, block: Option<&Definition>) -> Trace {
     let marked = block.filter(|block| block.flag("sensitive") == Some(true));
-    let trace = |it: &Definition| Candidate::trace(Secret, without_keys(address), it.place.clone());
+    let trace =
+        |marked: &Definition| Candidate::trace(Secret, without_keys(address), marked.place.clone());
     marked.map(trace).unwrap_or_default()
 }

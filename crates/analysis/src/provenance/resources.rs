@@ -15,7 +15,7 @@ use crate::sides::Sides;
 impl ValueTracer<'_> {
     pub(super) fn resource(&self, address: &str, block: &Definition) -> Traced {
         let ids = self.objects.of_block(address);
-        self.comparison.iter().for_each(|it| it.base.spend(10 * ids.len()));
+        self.comparison.iter().for_each(|comparison| comparison.base.spend(10 * ids.len()));
         if ids.is_empty() && block.repetition().is_none() && block.enabled().is_none() {
             return unseen(format!("{address} is not in the plan"));
         }
@@ -35,9 +35,10 @@ impl ValueTracer<'_> {
                     attributes.trace(&mut AttributePath::default(), object.sides).sized_by(schema())
                 }),
                 was: (!stays).then(|| from_plan(object.sides.last_applied)),
-                comes_or_goes: match stays && object.existed() {
-                    true => Trace::default(),
-                    false => Origin::Instance(id).into(),
+                comes_or_goes: if stays && object.existed() {
+                    Trace::default()
+                } else {
+                    Origin::Instance(id).into()
                 },
             }
         };
@@ -60,16 +61,19 @@ struct Attributes {
 impl Attributes {
     fn trace(&self, path: &mut AttributePath, sides: Sides) -> Traced {
         let value = self.changes(path, sides);
-        value
-            .using(self.secret.clone().filter(|_| sides.planned.is_sensitive()).unwrap_or_default())
+        match &self.secret {
+            Some(secret) if sides.planned.is_sensitive() => value.using(secret.clone()),
+            _ => value,
+        }
     }
 
     fn changes(&self, path: &mut AttributePath, sides: Sides) -> Traced {
         let origin = |path: &AttributePath| Trace::from(Origin::Attribute(self.id, path.clone()));
         if sides.is_unknown() {
-            let last_applied = match self.knows_last_applied {
-                true => from_plan(sides.last_applied),
-                false => Traced::opaque((self.id, path.to_string())),
+            let last_applied = if self.knows_last_applied {
+                from_plan(sides.last_applied)
+            } else {
+                Traced::opaque((self.id, path.to_string()))
             };
             return Traced::unknown(origin(path), last_applied);
         }
@@ -80,9 +84,10 @@ impl Attributes {
         let steps: Vec<_> = sides.planned.children().map(|(step, _)| step).collect();
         if steps.is_empty() {
             let value = from_plan(sides.planned);
-            return match self.knows_last_applied {
-                true => value.blame(origin(path), from_plan(sides.last_applied)),
-                false => value.using(origin(path)),
+            return if self.knows_last_applied {
+                value.blame(origin(path), from_plan(sides.last_applied))
+            } else {
+                value.using(origin(path))
             };
         }
         // The keys of a sensitive map are sensitive too, so the path ends at the map.
@@ -101,9 +106,10 @@ impl Attributes {
         let is_read = !self.knows_last_applied && !path.0.is_empty();
         let value =
             value.untyped(true).sized_by(if is_read { origin(path) } else { Default::default() });
-        let was = match sides.last_applied.is_null() && path.0.is_empty() {
-            true => Traced::failed(),
-            false => from_plan(sides.last_applied),
+        let was = if sides.last_applied.is_null() && path.0.is_empty() {
+            Traced::failed()
+        } else {
+            from_plan(sides.last_applied)
         };
         if !self.knows_last_applied || was.is_same(&value.earlier()) {
             return value;

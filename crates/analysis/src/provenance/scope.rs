@@ -70,8 +70,11 @@ impl ModuleInstance {
 
     /// The calls that lead here, from the root down, each with the instance that it makes.
     pub fn calls(&self) -> Vec<(&ModuleCall, &Self)> {
-        let upwards = std::iter::successors(Some(self), |it| Some(&*it.caller.as_ref()?.instance));
-        let mut calls: Vec<_> = upwards.filter_map(|it| Some((it.caller.as_ref()?, it))).collect();
+        let upwards = std::iter::successors(Some(self), |instance| {
+            Some(&*instance.caller.as_ref()?.instance)
+        });
+        let mut calls: Vec<_> =
+            upwards.filter_map(|instance| Some((instance.caller.as_ref()?, instance))).collect();
         calls.reverse();
         calls
     }
@@ -119,7 +122,7 @@ impl Scope {
 
     /// A bound name's value, and the depth at which it was bound.
     pub(super) fn get(&self, name: &str) -> Option<(&Traced, usize)> {
-        std::iter::successors(self.innermost.as_ref(), |it| it.outer.as_ref())
+        std::iter::successors(self.innermost.as_ref(), |binding| binding.outer.as_ref())
             .find(|binding| binding.name == name)
             .map(|binding| (&binding.value, binding.depth))
     }

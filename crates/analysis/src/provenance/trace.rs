@@ -86,8 +86,8 @@ impl Trace {
     }
 
     pub fn any(traces: impl IntoIterator<Item = Self>) -> Self {
-        let mut traces: Vec<_> = traces.into_iter().filter(|it| !it.is_empty()).collect();
-        traces.dedup_by_key(|it| it.0.as_ref().map(Rc::as_ptr));
+        let mut traces: Vec<_> = traces.into_iter().filter(|trace| !trace.is_empty()).collect();
+        traces.dedup_by_key(|trace| trace.0.as_ref().map(Rc::as_ptr));
         if traces.len() > 1 { Origin::Any(traces).into() } else { traces.pop().unwrap_or_default() }
     }
 
@@ -114,7 +114,7 @@ impl Trace {
             }
             match &*node {
                 Origin::Any(all) => {
-                    queue.extend(all.iter().filter_map(|it| Some((it.0.clone()?, around))));
+                    queue.extend(all.iter().filter_map(|inner| Some((inner.0.clone()?, around))));
                 }
                 Origin::Through(.., inner) | Origin::Remark(_, inner) => {
                     queue.extend(inner.0.clone().map(|inner| (inner, Some(passed.len()))));

@@ -68,7 +68,8 @@ impl TemplateParts {
     }
 
     pub(super) fn via(&self, route: &Route) -> Self {
-        let all = self.all.as_ref().map(|all| all.iter().map(|it| it.clone().via(route)).collect());
+        let all =
+            self.all.as_ref().map(|all| all.iter().map(|part| part.clone().via(route)).collect());
         Self { all, is_encoded: self.is_encoded }
     }
 }
@@ -139,8 +140,8 @@ impl Collection {
             has_opaque: items.iter().any(Traced::has_opaque),
             has_failed: items.iter().any(Traced::has_failed),
             has_untyped: items.iter().any(Traced::has_untyped),
-            depth: 1 + nested().map(|it| it.depth).max().unwrap_or(0),
-            parts: nested().map(|it| it.parts).fold(items.len(), usize::saturating_add),
+            depth: 1 + nested().map(|inner| inner.depth).max().unwrap_or(0),
+            parts: nested().map(|inner| inner.parts).fold(items.len(), usize::saturating_add),
             items,
             value: OnceCell::new(),
             fingerprint: OnceCell::new(),
@@ -182,9 +183,10 @@ impl Collection {
     fn value(&self) -> &Value {
         self.value.get_or_init(|| {
             let items = self.items.iter().map(|item| item.value().unwrap_or(Value::UNKNOWN));
-            let loose = match self.has_keys() {
-                true => Value::object(self.keys.iter().zip(items)),
-                false => Value::tuple(items),
+            let loose = if self.has_keys() {
+                Value::object(self.keys.iter().zip(items))
+            } else {
+                Value::tuple(items)
             };
             let ty = match self.form.clone() {
                 Form::List(element) => Type::list(element),
@@ -193,7 +195,7 @@ impl Collection {
                 Form::Tuple | Form::Object => return loose,
             };
             // What an item would have been under other circumstances may be of another type.
-            loose.convert(&ty).ok().filter(|it| !it.is_unknown()).unwrap_or(loose)
+            loose.convert(&ty).ok().filter(|converted| !converted.is_unknown()).unwrap_or(loose)
         })
     }
 }
@@ -209,13 +211,15 @@ impl From<Shape> for Traced {
 impl From<&Value> for Traced {
     fn from(value: &Value) -> Self {
         let Some(form) = Form::of(value) else {
-            return match value.is_unknown() {
-                true => Self::opaque("unknown"),
-                false => Shape::Scalar(value.unmarked(), TemplateParts::default()).into(),
+            return if value.is_unknown() {
+                Self::opaque("unknown")
+            } else {
+                Shape::Scalar(value.unmarked(), TemplateParts::default()).into()
             };
         };
         let keys = value.entries().into_iter().flat_map(|all| all.keys().cloned()).collect();
-        Collection::shape(form, keys, value.children().map(|(_, it)| it.into()).collect()).into()
+        Collection::shape(form, keys, value.children().map(|(_, item)| item.into()).collect())
+            .into()
     }
 }
 
@@ -293,7 +297,8 @@ impl Traced {
     }
 
     pub(super) fn is_past_limits(&self) -> bool {
-        self.nested().is_some_and(|it| it.depth > MAX_DEPTH || it.parts > MAX_PARTS)
+        self.nested()
+            .is_some_and(|collection| collection.depth > MAX_DEPTH || collection.parts > MAX_PARTS)
     }
 
     pub(super) fn untyped(self, is_untyped: bool) -> Self {
@@ -335,7 +340,9 @@ impl Traced {
     }
 
     pub fn is_changed(&self) -> bool {
-        self.was.is_some() || self.is_unknown() || self.collection().is_some_and(|it| it.is_changed)
+        self.was.is_some()
+            || self.is_unknown()
+            || self.collection().is_some_and(|collection| collection.is_changed)
     }
 
     pub fn as_scalar(&self) -> Option<&Value> {

@@ -43,7 +43,8 @@ impl SensitiveArguments {
 }
 
 fn in_block(block: &BlockSchema) -> Vec<Selector> {
-    let nested = block.blocks.iter().flat_map(|(name, it)| below(name, None, in_block(&it.block)));
+    let nested =
+        block.blocks.iter().flat_map(|(name, inner)| below(name, None, in_block(&inner.block)));
     nested.chain(in_attributes(&block.attributes)).collect()
 }
 

@@ -75,8 +75,10 @@ pub(super) fn mark_credentials<'a>(tree: &'a ModuleTree, flow: &mut Flow<'a>) {
         match (block.kind.as_str(), block.label(0)) {
             ("provider", _) => mark_block(flow, &scope, block),
             ("terraform", _) => {
-                let settings =
-                    block.body.blocks().filter(|it| STATE_SETTINGS.contains(&it.kind.as_str()));
+                let settings = block
+                    .body
+                    .blocks()
+                    .filter(|inner| STATE_SETTINGS.contains(&inner.kind.as_str()));
                 settings.for_each(|settings| mark_block(flow, &scope, settings));
             }
             ("data", "terraform_remote_state") => {
@@ -111,9 +113,10 @@ fn mark_setting<'a>(
     is_of_a_backend: bool,
 ) {
     // A backend's `key` is the path of the state.
-    let Some(relation) = relation_of(name).filter(|_| !(is_of_a_backend && name == "key")) else {
+    if is_of_a_backend && name == "key" {
         return;
-    };
+    }
+    let Some(relation) = relation_of(name) else { return };
     match &value.kind {
         // An object may be a nested block in another form, with settings of its own.
         ExpressionKind::Object(entries) if relation == Relation::Private => {

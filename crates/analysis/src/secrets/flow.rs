@@ -98,7 +98,7 @@ impl<'a> Scope<'a> {
 
     /// The scope inside a nested block, which may be `dynamic`.
     pub fn inside(&self, block: &'a Block) -> Self {
-        let iterator = block.body.attribute("iterator").map(|it| &it.value.kind);
+        let iterator = block.body.attribute("iterator").map(|iterator| &iterator.value.kind);
         match iterator {
             _ if block.kind != "dynamic" => self.clone(),
             Some(ExpressionKind::Variable(name)) => self.repeated(name, block),
@@ -108,7 +108,7 @@ impl<'a> Scope<'a> {
 
     fn repeated(&self, name: &'a str, block: &'a Block) -> Self {
         let for_each = block.body.attribute("for_each");
-        for_each.map_or_else(|| self.clone(), |it| self.with(name, &it.value, true))
+        for_each.map_or_else(|| self.clone(), |for_each| self.with(name, &for_each.value, true))
     }
 
     pub fn with(&self, name: &'a str, collection: &'a Expression, is_pair: bool) -> Self {
@@ -117,8 +117,10 @@ impl<'a> Scope<'a> {
     }
 
     fn binding(&self, name: &str) -> Option<&Binding<'a>> {
-        std::iter::successors(self.innermost.as_deref(), |it| it.outer.innermost.as_deref())
-            .find(|it| it.name == name)
+        std::iter::successors(self.innermost.as_deref(), |binding| {
+            binding.outer.innermost.as_deref()
+        })
+        .find(|binding| binding.name == name)
     }
 }
 
@@ -184,14 +186,14 @@ impl<'a> Flow<'a> {
     pub fn mark(
         &mut self,
         scope: &Scope<'a>,
-        it: &'a Expression,
+        expression: &'a Expression,
         parts: &[SelectorStep],
         relation: Relation,
     ) {
-        let followed = self.followed.entry(it).or_default();
+        let followed = self.followed.entry(expression).or_default();
         let length = if followed.len() < MAX_SELECTORS { parts.len().min(MAX_STEPS) } else { 0 };
         if followed.insert((parts[..length].to_vec(), relation)) {
-            self.pending.push((scope.clone(), it, parts[..length].to_vec(), relation));
+            self.pending.push((scope.clone(), expression, parts[..length].to_vec(), relation));
         }
     }
 
@@ -224,14 +226,14 @@ impl<'a> Flow<'a> {
     fn follow(
         &mut self,
         scope: &Scope<'a>,
-        it: &'a Expression,
+        expression: &'a Expression,
         parts: &[SelectorStep],
         relation: Relation,
     ) {
         let (rest, derived) =
             (parts.get(1..).unwrap_or_default(), relation.min(Relation::Ingredient));
-        match &it.kind {
-            ExpressionKind::Literal(_) => self.literals.push((it, relation)),
+        match &expression.kind {
+            ExpressionKind::Literal(_) => self.literals.push((expression, relation)),
             ExpressionKind::Variable(name) => self.follow_name(scope, name, parts, relation),
             ExpressionKind::Tuple(items) => {
                 for (index, item) in items.iter().enumerate() {
@@ -254,7 +256,9 @@ impl<'a> Flow<'a> {
             ExpressionKind::For(each) => {
                 let inner = scope.with(&each.value_name, &each.collection, false);
                 self.mark(&inner, &each.value, rest, relation);
-                if let Some(key) = each.key.as_ref().filter(|_| parts.is_empty()) {
+                if let Some(key) = each.key.as_ref()
+                    && parts.is_empty()
+                {
                     self.mark(&inner, key, &[], derived);
                 }
             }
@@ -267,7 +271,7 @@ impl<'a> Flow<'a> {
                 );
             }
             ExpressionKind::Operation(operator, operands) => {
-                let function = function_name(it).unwrap_or_default();
+                let function = function_name(expression).unwrap_or_default();
                 let selects = matches!(operator, Operator::Attribute | Operator::Index)
                     || matches!(function, "lookup" | "element");
                 let (operands, parts, relation) = match &operands[..] {
@@ -285,7 +289,7 @@ impl<'a> Flow<'a> {
                         (results, parts, relation)
                     }
                     _ if matches!(function, "file" | "filebase64") => {
-                        return self.reads.push((scope.folder, it, relation));
+                        return self.reads.push((scope.folder, expression, relation));
                     }
                     all if KEEPS_SHAPE.contains(&function) => (all, parts, relation),
                     all => (all, &[][..], derived),

@@ -61,7 +61,7 @@ impl SourceSecrets {
             found.add_literal(literal, *relation);
         }
         for (key, relation) in &flow.keys {
-            if !key.as_literal().and_then(Value::as_str).is_some_and(|it| names.contains(it)) {
+            if !key.as_literal().and_then(Value::as_str).is_some_and(|text| names.contains(text)) {
                 found.add_literal(key, Relation::Ingredient.min(*relation));
             }
         }
@@ -117,7 +117,8 @@ impl SourceSecrets {
 
     /// The root variables of which all may be secret.
     pub fn whole_variables(&self) -> impl Iterator<Item = &String> {
-        let whole = self.variables.iter().filter(|(_, all)| all.iter().any(|it| it.0.is_empty()));
+        let whole =
+            self.variables.iter().filter(|(_, all)| all.iter().any(|part| part.0.is_empty()));
         whole.map(|(name, _)| name)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Item, Operator, SPLAT_ITEM};
-use tfprobe_config::tree::{CallBlock, ModuleTree, function_name, has_flag};
+use tfprobe_config::tree::{CallBlock, ModuleTree, function_name, has_flag, with_scoped_data};
 
 use super::arguments::SensitiveArguments;
 use super::flow::{Flow, Relation, Scope, SelectorStep};
@@ -14,7 +14,9 @@ fn is_secret(block: &Block) -> bool {
 
 /// Marks each sensitive or ephemeral variable, in every module.
 pub(super) fn mark_variables<'a>(tree: &'a ModuleTree, flow: &mut Flow<'a>) {
-    for (folder, block) in tree.blocks().filter(|(_, it)| it.kind == "variable" && is_secret(it)) {
+    for (folder, block) in
+        tree.blocks().filter(|(_, block)| block.kind == "variable" && is_secret(block))
+    {
         flow.mark_variable(folder, block.label(0), &[], Relation::Same);
     }
 }
@@ -42,8 +44,7 @@ pub(super) fn mark_expressions<'a>(
                 flow.mark(&scope, &input.value, &[], Relation::Unknown);
             }
         }
-        let checked = block.body.blocks_of("data").filter(|_| block.kind == "check");
-        for user in checked.chain([block]) {
+        for user in with_scoped_data(block) {
             arguments.of(user).for_each(|selector| mark_argument(flow, &scope, user, selector));
         }
         visit(&scope, block, &mut |scope, expression| {
@@ -63,13 +64,15 @@ fn mark_argument<'a>(
     let Some((step, rest)) = selector.split_first() else { return };
     for item in &block.body.items {
         match item {
-            Item::Attribute(it) if step.admits(&it.name) => {
-                flow.mark(scope, &it.value, rest, Relation::Same);
+            Item::Attribute(attribute) if step.admits(&attribute.name) => {
+                flow.mark(scope, &attribute.value, rest, Relation::Same);
             }
-            Item::Block(it) if step.admits(&it.kind) => mark_argument(flow, scope, it, rest),
-            Item::Block(it) if it.kind == "dynamic" && step.admits(it.label(0)) => {
-                for content in it.body.blocks_of("content") {
-                    mark_argument(flow, &scope.inside(it), content, rest);
+            Item::Block(inner) if step.admits(&inner.kind) => {
+                mark_argument(flow, scope, inner, rest)
+            }
+            Item::Block(inner) if inner.kind == "dynamic" && step.admits(inner.label(0)) => {
+                for content in inner.body.blocks_of("content") {
+                    mark_argument(flow, &scope.inside(inner), content, rest);
                 }
             }
             _ => {}
@@ -84,20 +87,23 @@ fn visit<'a>(
     each: &mut impl FnMut(&Scope<'a>, &'a Expression),
 ) {
     block.body.blocks().for_each(|inner| visit(&scope.inside(inner), inner, each));
-    let mut pending = Vec::from_iter(block.body.attributes().map(|it| (scope.clone(), &it.value)));
+    let mut pending =
+        Vec::from_iter(block.body.attributes().map(|attribute| (scope.clone(), &attribute.value)));
     while let Some((scope, expression)) = pending.pop() {
         each(&scope, expression);
         match &expression.kind {
-            ExpressionKind::For(it) => {
-                let inner = scope.with(&it.value_name, &it.collection, false);
-                pending.extend(it.body().map(|part| (inner.clone(), part)));
-                pending.push((scope, &it.collection));
+            ExpressionKind::For(each_item) => {
+                let inner = scope.with(&each_item.value_name, &each_item.collection, false);
+                pending.extend(each_item.body().map(|part| (inner.clone(), part)));
+                pending.push((scope, &each_item.collection));
             }
-            ExpressionKind::Splat(it) => {
-                pending.push((scope.with(SPLAT_ITEM, &it.source, false), &it.each));
-                pending.push((scope, &it.source));
+            ExpressionKind::Splat(splat) => {
+                pending.push((scope.with(SPLAT_ITEM, &splat.source, false), &splat.each));
+                pending.push((scope, &splat.source));
             }
-            _ => pending.extend(expression.children().into_iter().map(|it| (scope.clone(), it))),
+            _ => {
+                pending.extend(expression.children().into_iter().map(|part| (scope.clone(), part)))
+            }
         }
     }
 }
@@ -105,15 +111,15 @@ fn visit<'a>(
 /// The words that name something: blocks, arguments, attributes, and the keys of objects that are
 /// no secret, which include the attributes of types.
 pub(super) fn names(tree: &ModuleTree, flow: &Flow) -> BTreeSet<String> {
-    let secret_keys: HashSet<_> = flow.keys.iter().map(|it| std::ptr::from_ref(it.0)).collect();
-    let text = |it: &Expression| Some(it.as_literal()?.as_str()?.to_owned());
+    let secret_keys: HashSet<_> = flow.keys.iter().map(|key| std::ptr::from_ref(key.0)).collect();
+    let text = |expression: &Expression| Some(expression.as_literal()?.as_str()?.to_owned());
     let mut names = BTreeSet::new();
     for (folder, block) in tree.blocks() {
         let mut blocks = vec![block];
         while let Some(block) = blocks.pop() {
             names.insert(block.kind.clone());
             names.extend(block.labels.iter().map(|label| label.text.clone()));
-            names.extend(block.body.attributes().map(|it| it.name.clone()));
+            names.extend(block.body.attributes().map(|attribute| attribute.name.clone()));
             blocks.extend(block.body.blocks());
         }
         visit(&Scope::of(folder, block), block, &mut |_, expression| match &expression.kind {

@@ -71,7 +71,7 @@ impl<'a> Mark<&'a Expression> {
 
 /// A type without its marks: with the edits that `is_made` accepts, and without the others.
 pub fn with_edits(written: &Expression, is_made: &dyn Fn(EditId) -> bool) -> Option<Expression> {
-    let inner = |it| with_stack(|| with_edits(it, is_made));
+    let inner = |part| with_stack(|| with_edits(part, is_made));
     let kind = match (Mark::of(written), &written.kind) {
         (Some((id, Mark::Changed { new, old })), _) => {
             return inner(if is_made(id) { new } else { old });

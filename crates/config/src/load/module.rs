@@ -26,7 +26,8 @@ impl Module {
         engine: &EngineVersion,
     ) -> Result<Self, LoadError> {
         let rule = TwinRule::of(engine);
-        let read = texts.iter().filter(|(name, _)| rule.reads(name, |it| texts.contains_key(it)));
+        let read =
+            texts.iter().filter(|(name, _)| rule.reads(name, |twin| texts.contains_key(twin)));
         let files = read.map(|(name, text)| ModuleFile::parse(folder, name, text));
         Self::from_files(files.collect::<Result<_, _>>().map_err(LoadError::Syntax)?)
     }
@@ -80,8 +81,10 @@ fn top_level_block(item: Item) -> Result<Block, LoadError> {
 }
 
 fn provider_alias(block: &Block) -> Option<&str> {
-    let alias = block.body.attribute("alias").filter(|_| block.kind == "provider")?;
-    alias.value.as_literal()?.as_str()
+    if block.kind != "provider" {
+        return None;
+    }
+    block.body.attribute("alias")?.value.as_literal()?.as_str()
 }
 
 /// What tells a block from all others in its module, for the kinds that have a name.
@@ -135,7 +138,9 @@ impl Builder {
                 return twice(&format!("local.{}", local.name), &local.span, first);
             }
         }
-        if let Some(inner) = block.body.blocks().next().filter(|_| block.kind == "locals") {
+        if let Some(inner) = block.body.blocks().next()
+            && block.kind == "locals"
+        {
             return Err(LoadError::invalid(&inner.span, "`locals` cannot hold blocks".to_owned()));
         }
         blocks.push(block);

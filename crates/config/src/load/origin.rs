@@ -85,7 +85,8 @@ impl ModuleFiles {
     }
 
     fn new(origin: Origin, records: Vec<Record>) -> Self {
-        let folders = records.into_iter().map(|it| (it.key, normalized(&it.dir))).collect();
+        let folders =
+            records.into_iter().map(|record| (record.key, normalized(&record.dir))).collect();
         Self { origin, folders, left_out: Vec::new() }
     }
 
@@ -158,7 +159,7 @@ pub fn module_file_paths(
     for entry in fs::read_dir(folder).map_err(unreadable)? {
         let entry = entry.map_err(unreadable)?;
         let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
-        if is_wanted(&name) && path.metadata().ok().is_none_or(|it| it.is_file()) {
+        if is_wanted(&name) && path.metadata().ok().is_none_or(|metadata| metadata.is_file()) {
             paths.insert(name, path);
         }
     }

@@ -71,7 +71,7 @@ fn merge_lifecycle(resource: &mut Body, mut overriding: Block) -> Result<(), Loa
     };
     // An empty list takes nothing back, and no list takes back `all`.
     let ignores_all = base.attribute("ignore_changes").is_some_and(
-        |it| matches!(&it.value.kind, ExpressionKind::Variable(word) if word == "all"),
+        |list| matches!(&list.value.kind, ExpressionKind::Variable(word) if word == "all"),
     );
     items.retain(|item| item.name() != "ignore_changes" || !(ignores_all || is_empty(item)));
     replace_items(base, items);
@@ -96,11 +96,12 @@ pub(super) struct ReplacedSettings {
 
 impl ReplacedSettings {
     pub fn add(&mut self, overriding: &Body) {
-        self.settings.extend(overriding.attributes().map(|it| it.name.clone()));
+        self.settings.extend(overriding.attributes().map(|setting| setting.name.clone()));
         if overriding.blocks().any(|block| STATE_STORAGE.contains(&block.kind.as_str())) {
             self.settings.extend(STATE_STORAGE.map(str::to_owned));
         }
-        let providers = overriding.blocks_of("required_providers").flat_map(|it| &it.body.items);
+        let providers =
+            overriding.blocks_of("required_providers").flat_map(|list| &list.body.items);
         self.providers.extend(providers.map(|entry| entry.name().to_owned()));
     }
 

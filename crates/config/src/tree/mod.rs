@@ -26,4 +26,6 @@ pub use planned::has_root_module_of;
 pub use reference::{
     Reference, Traversal, calls, expressions, function_name, references, with_parts,
 };
-pub use written::{CallBlock, ModuleTree, STATE_SETTINGS, WrittenModule, has_flag};
+pub use written::{
+    CallBlock, ModuleTree, STATE_SETTINGS, WrittenModule, has_flag, with_scoped_data,
+};

@@ -26,8 +26,11 @@ pub(super) fn arguments(body: &Body) -> BTreeMap<String, Expression> {
     let mut nested = BTreeMap::<&str, Vec<Expression>>::new();
     for item in &body.items {
         match item {
-            Item::Attribute(it) => {
-                arguments.insert(it.name.clone(), at(&it.span, it.value.kind.clone()));
+            Item::Attribute(attribute) => {
+                arguments.insert(
+                    attribute.name.clone(),
+                    at(&attribute.span, attribute.value.kind.clone()),
+                );
             }
             Item::Block(block) if block.kind == "dynamic" && !block.labels.is_empty() => {
                 nested.entry(block.label(0)).or_default().extend(dynamic(block));
@@ -72,10 +75,11 @@ fn dynamic(block: &Block) -> Option<Expression> {
         let each = For { key_name, value_name, collection, key, value, condition, groups };
         at(span, ExpressionKind::For(Box::new(each)))
     };
-    let iterator = block.body.attribute("iterator").and_then(|it| match &it.value.kind {
-        ExpressionKind::Variable(name) => Some(name.as_str()),
-        _ => it.value.as_literal()?.as_str(),
-    });
+    let iterator =
+        block.body.attribute("iterator").and_then(|iterator| match &iterator.value.kind {
+            ExpressionKind::Variable(name) => Some(name.as_str()),
+            _ => iterator.value.as_literal()?.as_str(),
+        });
     let named = |name: &str| (name.to_owned(), at(span, ExpressionKind::Variable(name.to_owned())));
     let collection = block.body.attribute("for_each")?.value.clone();
     let pairs = over(collection, Some("key"), "value", object(span, ["key", "value"].map(named)));

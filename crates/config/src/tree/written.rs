@@ -27,6 +27,15 @@ pub fn has_flag(block: &Block, flag: &str) -> bool {
     })
 }
 
+/// Returns the data sources inside a `check` block, and then the block itself, of whatever kind.
+pub fn with_scoped_data(block: &Block) -> Vec<&Block> {
+    if block.kind == "check" {
+        block.body.blocks_of("data").chain([block]).collect()
+    } else {
+        vec![block]
+    }
+}
+
 /// A `module` block as it is written.
 #[derive(Clone, Copy)]
 pub struct CallBlock<'a>(pub &'a Block);

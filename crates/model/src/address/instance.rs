@@ -112,7 +112,8 @@ impl Address {
     /// Each module call and module instance around it, and then its own block: the widest first.
     pub fn enclosing(&self) -> impl Iterator<Item = Self> {
         let ends = (1..=self.module_path().count()).map(|depth| 2 * depth).chain([self.0.len()]);
-        ends.map(|end| Self(self.0[..end].into())).flat_map(|it| [it.clone().with_key(None), it])
+        ends.map(|end| Self(self.0[..end].into()))
+            .flat_map(|instance| [instance.clone().with_key(None), instance])
     }
 
     pub fn with_key(mut self, key: Option<Key>) -> Self {

@@ -103,8 +103,11 @@ pub(crate) fn with_masks(value: &Value, unknown: &Json, sensitive: &Json) -> Val
         let omitted = unknown.as_object().into_iter().flatten();
         let omitted =
             omitted.filter(|(key, mask)| value.get(key).is_none() && marks_anything(mask));
-        let keys =
-            value.entries().into_iter().flat_map(|it| it.keys()).chain(omitted.map(|it| it.0));
+        let keys = value
+            .entries()
+            .into_iter()
+            .flat_map(|entries| entries.keys())
+            .chain(omitted.map(|entry| entry.0));
         Value::object(keys.map(|key| (key, part(value.get(key), &unknown[key], &sensitive[key]))))
     } else {
         value.clone()

@@ -57,8 +57,9 @@ fn without_ephemeral<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ResourceC
     // Their actions are of a kind of their own, so they are dropped before those are read.
     let mut changes = Vec::new();
     for entry in Vec::<Box<RawValue>>::deserialize(from)? {
-        let is_ephemeral =
-            || serde_json::from_str::<Head>(entry.get()).is_ok_and(|it| it.address.is_ephemeral());
+        let is_ephemeral = || {
+            serde_json::from_str::<Head>(entry.get()).is_ok_and(|head| head.address.is_ephemeral())
+        };
         match serde_json::from_str::<ResourceChange>(entry.get()) {
             Ok(change) => changes.extend((!change.address.is_ephemeral()).then_some(change)),
             Err(_) if is_ephemeral() => {}
@@ -79,11 +80,14 @@ fn with_addresses<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ResourceChan
                 *word == "managed" && *at == usize::from(fields.contains_key("module_address"))
             };
             let block =
-                Vec::from_iter(words.filter(|it| !is_mode(it)).map(|(_, word)| word)).join(".");
-            let key = part("index").and_then(|it| {
-                it.as_u64().map(Key::Index).or(it.as_str().map(|it| Key::Name(it.to_owned())))
+                Vec::from_iter(words.filter(|word| !is_mode(word)).map(|(_, word)| word)).join(".");
+            let key = part("index").and_then(|index| {
+                index
+                    .as_u64()
+                    .map(Key::Index)
+                    .or(index.as_str().map(|name| Key::Name(name.to_owned())))
             });
-            let address = format!("{block}{}", key.map(|it| it.to_string()).unwrap_or_default());
+            let address = format!("{block}{}", key.map(|key| key.to_string()).unwrap_or_default());
             fields.insert("address".to_owned(), serde_json::value::to_raw_value(&address)?);
         }
         serde_json::from_str(&serde_json::to_string(&fields)?)
@@ -112,9 +116,10 @@ impl Plan {
         let newest = EngineVersion::newest(EngineName::Terraform);
         let version = self.terraform_version.parse().unwrap_or(newest.version);
         let terraform = EngineVersion::new(EngineName::Terraform, version);
-        match terraform.has(Feature::CompleteField) && self.complete.is_none() {
-            true => EngineVersion { name: EngineName::Tofu, ..terraform },
-            false => terraform,
+        if terraform.has(Feature::CompleteField) && self.complete.is_none() {
+            EngineVersion { name: EngineName::Tofu, ..terraform }
+        } else {
+            terraform
         }
     }
 
@@ -124,8 +129,11 @@ impl Plan {
 
     /// Takes what the data sources gave from the state that the plan started from.
     pub fn remember_reads(&mut self, state: &StateFile) {
-        let shown: BTreeMap<_, _> =
-            self.prior_state.resources().map(|it| (&it.address, &it.values)).collect();
+        let shown: BTreeMap<_, _> = self
+            .prior_state
+            .resources()
+            .map(|resource| (&resource.address, &resource.values))
+            .collect();
         let read = |instance: &crate::state::StoredInstance| {
             let shown = shown.get(&instance.address).copied().unwrap_or(Value::MISSING);
             (instance.address.clone(), instance.attributes_shaped_like(shown))
@@ -135,10 +143,10 @@ impl Plan {
 
     /// The values that it marks as sensitive.
     pub fn secrets(&self) -> Vec<Value> {
-        let stored = self.prior_state.resources().map(|it| &it.values);
+        let stored = self.prior_state.resources().map(|resource| &resource.values);
         let entries = self.resource_changes.iter().chain(&self.resource_drift);
         let changes = entries.map(|entry| &entry.change).chain(self.output_changes.values());
-        let values = changes.flat_map(|it| [&it.before, &it.after]);
+        let values = changes.flat_map(|change| [&change.before, &change.after]);
         let values = values.chain(stored).chain(self.earlier_reads.values());
         let mut secrets = Vec::from_iter(values.flat_map(Value::sensitive_parts));
         for (name, variable) in &self.configuration.root.variables {

@@ -95,13 +95,18 @@ impl StateFile {
         for resource in document.resources {
             let block = resource.address()?;
             let list = if block.is_managed() { &mut state.instances } else { &mut state.reads };
-            for entry in resource.instances.into_iter().filter(|_| !block.is_ephemeral()) {
-                let index = entry.index_key.as_number().and_then(|it| it.to_usize());
+            if block.is_ephemeral() {
+                continue;
+            }
+            for entry in resource.instances {
+                let index = entry.index_key.as_number().and_then(|number| number.to_usize());
                 let name = entry.index_key.as_str().map(|name| Key::Name(name.to_owned()));
                 let provider = entry.provider.as_ref().or(resource.provider.as_ref());
                 list.push(StoredInstance {
-                    address: block.clone().with_key(index.map(|it| Key::Index(it as u64)).or(name)),
-                    provider: provider.and_then(|it| ProviderSource::of_configuration(it)),
+                    address: block
+                        .clone()
+                        .with_key(index.map(|index| Key::Index(index as u64)).or(name)),
+                    provider: provider.and_then(|name| ProviderSource::of_configuration(name)),
                     tainted: entry.status.as_deref() == Some("tainted"),
                     deposed: entry.deposed.is_some(),
                     dependencies: entry.dependencies,
@@ -119,7 +124,11 @@ impl StateFile {
 
     /// Each address's object, leaving out deposed ones.
     pub fn current(&self) -> BTreeMap<&Address, &StoredInstance> {
-        self.instances.iter().filter(|it| !it.deposed).map(|it| (&it.address, it)).collect()
+        self.instances
+            .iter()
+            .filter(|instance| !instance.deposed)
+            .map(|instance| (&instance.address, instance))
+            .collect()
     }
 }
 
@@ -136,18 +145,18 @@ impl StoredInstance {
 }
 
 fn shaped_like(stored: &Value, shown: &Value) -> Value {
-    let wrapped = |it: &Value| {
-        let entries = it.entries().filter(|all| all.len() == 2 && all.contains_key("type"))?;
+    let wrapped = |value: &Value| {
+        let entries = value.entries().filter(|all| all.len() == 2 && all.contains_key("type"))?;
         entries.get("value").cloned()
     };
     let part = |step, part| shaped_like(part, shown.child(&step).unwrap_or(Value::MISSING));
     let shaped = match (wrapped(stored), stored.entries()) {
         (Some(inner), _) if wrapped(shown).is_none() => with_marks_of(&inner, shown),
-        (_, Some(entries)) => {
-            Value::object(entries.keys().zip(stored.children().map(|(step, it)| part(step, it))))
-        }
+        (_, Some(entries)) => Value::object(
+            entries.keys().zip(stored.children().map(|(step, item)| part(step, item))),
+        ),
         _ if stored.items().is_some() => {
-            Value::tuple(stored.children().map(|(step, it)| part(step, it)))
+            Value::tuple(stored.children().map(|(step, item)| part(step, item)))
         }
         _ => stored.clone(),
     };

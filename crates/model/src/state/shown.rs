@@ -69,7 +69,7 @@ impl ShownResource {
     /// The blocks that it depended on when it was last applied.
     pub fn dependencies(&self) -> Vec<Address> {
         let lists =
-            self.depends_on.iter().flat_map(|it| serde_json::from_str::<Vec<String>>(it.get()));
+            self.depends_on.iter().flat_map(|list| serde_json::from_str::<Vec<String>>(list.get()));
         lists.flatten().filter_map(|address| address.parse().ok()).collect()
     }
 }
@@ -91,7 +91,9 @@ impl ShownState {
             pending.extend(&module.child_modules);
             Some(module)
         });
-        modules.flat_map(|module| &module.resources).filter(|it| !it.address.is_ephemeral())
+        modules
+            .flat_map(|module| &module.resources)
+            .filter(|resource| !resource.address.is_ephemeral())
     }
 }
 

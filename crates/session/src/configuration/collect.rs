@@ -183,12 +183,12 @@ impl<'a> Collector<'a> {
         let module = self.add_sources(place, sources)?;
         let called = Vec::from_iter(module.calls().filter_map(CallBlock::local_source));
         // A missing folder is the engine's to report, with the line that names it.
-        for source in called.iter().filter(|it| real.join(it).is_dir()) {
+        for source in called.iter().filter(|source| real.join(source).is_dir()) {
             self.add_folder(&real.join(source), &place_of(place, source)?, None, templates)?;
         }
         let mentioned: BTreeSet<_> =
             module.files().flat_map(|file| paths_outside(&file.body)).collect();
-        for path in mentioned.into_iter().filter(|it| !called.contains(it)) {
+        for path in mentioned.into_iter().filter(|path| !called.contains(path)) {
             if Path::new(path).file_name().is_some() && real.join(path).exists() {
                 self.add_files(&real.join(path), &place_of(place, path)?)?;
             }

@@ -110,7 +110,7 @@ fn blocks_of<'a>(
     sources
         .written
         .files()
-        .flat_map(move |file| file.body.blocks_of(kind).map(move |it| (file, it)))
+        .flat_map(move |file| file.body.blocks_of(kind).map(move |block| (file, block)))
 }
 
 impl Repository {
@@ -152,7 +152,8 @@ impl Repository {
         let required = Configuration::in_tree(&new, &root, None)?.requirements.providers;
         warnings.extend(dropped_majors(&before.requirements.providers, &required));
         let conflicts = required.into_iter().filter(|(_, versions)| versions.example().is_none());
-        let conflicts = Vec::from_iter(conflicts.map(|(source, it)| (source, it.to_string())));
+        let conflicts =
+            Vec::from_iter(conflicts.map(|(source, versions)| (source, versions.to_string())));
 
         let sources = module_at(&new, &root)?;
         let (mut interfaces, mut unused_losses) = (BTreeMap::new(), BTreeSet::new());
@@ -166,7 +167,7 @@ impl Repository {
                 {
                     let folder = relative_path(&self.root, &place).display().to_string();
                     unused_losses
-                        .extend(old.lost_in(&new).into_iter().map(|it| (folder.clone(), it)));
+                        .extend(old.lost_in(&new).into_iter().map(|loss| (folder.clone(), loss)));
                 }
                 interfaces.insert(call.name(), Interface::of(&is.written));
             }
@@ -208,15 +209,16 @@ impl Repository {
         names.insert(module_name.to_lowercase());
         let calls = || blocks_of(example, "module").map(|(file, block)| (file, CallBlock(block)));
         // If no name of the repository is a published one, a call is known by its arguments.
-        let goes_by_arguments = !names.iter().any(|it| it.starts_with("terraform-"))
+        let goes_by_arguments = !names.iter().any(|name| name.starts_with("terraform-"))
             && calls().all(|(_, call)| call.local_source().is_none());
         let (mut edits, mut warnings) = (Edits::default(), Vec::new());
         for (file, call) in calls() {
             let Some(source) = call.source() else { continue };
             let Some(remote) = RemoteSource::parse(source) else { continue };
             let places =
-                [&self.root, &self.top].map(|it| join_lexically(it, remote.folder.as_ref()));
-            let Some(place) = places.into_iter().flatten().find_map(|it| self.old.folder(&it))
+                [&self.root, &self.top].map(|start| join_lexically(start, remote.folder.as_ref()));
+            let Some(place) =
+                places.into_iter().flatten().find_map(|place| self.old.folder(&place))
             else {
                 continue;
             };
@@ -250,7 +252,8 @@ fn dropped_majors(
 ) -> Vec<String> {
     let dropped = |(source, versions): (&ProviderSource, &Constraint)| {
         let (before, after) = (old.get(source)?, versions.example()?);
-        let earlier = before.example().filter(|it| it.major < after.major && !before.is_any())?;
+        let earlier =
+            before.example().filter(|version| version.major < after.major && !before.is_any())?;
         (before.allows(&after) && !versions.allows(&earlier)).then(|| {
             format!(
                 "{source} {}.x is no longer allowed, so its users must upgrade it, which was not tested",
@@ -267,9 +270,10 @@ fn lift_versions(example: &ModuleSources, of: &[(ProviderSource, String)], edits
         let lists = settings.body.blocks_of("required_providers");
         for entry in lists.flat_map(|list| list.body.attributes()) {
             let version = match &entry.value.kind {
-                ExpressionKind::Object(fields) => {
-                    fields.iter().find(|(key, _)| text(key) == Some("version")).map(|it| &it.1)
-                }
+                ExpressionKind::Object(fields) => fields
+                    .iter()
+                    .find(|(key, _)| text(key) == Some("version"))
+                    .map(|field| &field.1),
                 _ => Some(&entry.value),
             };
             if let Some(version) = version

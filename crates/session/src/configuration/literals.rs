@@ -13,7 +13,7 @@ pub(super) fn text(expression: &Expression) -> Option<&str> {
 pub(super) fn paths_outside(body: &Body) -> BTreeSet<&str> {
     let mut paths = BTreeSet::new();
     for expression in expressions(body) {
-        paths.extend(text(expression).map(|it| it.trim_start_matches("./")));
+        paths.extend(text(expression).map(|literal| literal.trim_start_matches("./")));
         if let ExpressionKind::Operation(Operator::Template, parts) = &expression.kind {
             paths.extend(parts.iter().filter_map(|part| text(part)?.strip_prefix('/')));
         }

@@ -56,7 +56,8 @@ fn override_text(module: &Module, namespace: &str) -> String {
             continue;
         }
         // An override replaces a nested block whole.
-        let settings = metadata.body.attributes().map(|it| format!("    {}\n", it.span.text()));
+        let settings =
+            metadata.body.attributes().map(|setting| format!("    {}\n", setting.span.text()));
         text += &format!(
             "{} \"{}\" \"{}\" {{\n  metadata {{\n{}    namespace = \"{namespace}\"\n  }}\n}}\n",
             block.kind,

@@ -53,27 +53,32 @@ fn path_attribute(expression: &Expression) -> Option<&str> {
 impl Reach {
     /// The most folders above the root module that a path may climb.
     pub fn levels(&self) -> usize {
-        let continued: usize = self.continuations.iter().map(|it| climbs(it)).sum();
+        let continued: usize = self.continuations.iter().map(|path| climbs(path)).sum();
         self.from_known_start.last().map_or(0, |(levels, _)| *levels) + continued
     }
 
     /// The strings by which a path may climb more than `levels` folders above the root module.
     pub fn beyond(&self, levels: usize) -> Vec<&String> {
-        let alone = self.from_known_start.iter().filter(|it| it.0 > levels).map(|it| &it.1);
-        alone.chain(self.continuations.iter().filter(|_| self.levels() > levels)).collect()
+        let alone =
+            self.from_known_start.iter().filter(|climb| climb.0 > levels).map(|climb| &climb.1);
+        if self.levels() > levels {
+            alone.chain(&self.continuations).collect()
+        } else {
+            alone.collect()
+        }
     }
 
     /// Adds a file of the module at `place`, or a variable file if that is `root`.
     pub fn add_body(&mut self, body: &Body, place: &Path, root: &Path) {
         self.start_at(place, ".", root);
         // The loader follows a literal source, and a template has seen to its own parts.
-        let sources = body.blocks_of("module").filter_map(|it| it.body.attribute("source"));
-        let sources = sources.map(|it| &it.value).filter(|it| text(it).is_some());
+        let sources = body.blocks_of("module").filter_map(|call| call.body.attribute("source"));
+        let sources = sources.map(|source| &source.value).filter(|source| text(source).is_some());
         // A description is never a path, though it may hold a link.
         let described =
-            body.blocks().filter(|it| matches!(it.kind.as_str(), "variable" | "output"));
+            body.blocks().filter(|block| matches!(block.kind.as_str(), "variable" | "output"));
         let descriptions =
-            described.filter_map(|it| Some(&it.body.attribute("description")?.value));
+            described.filter_map(|block| Some(&block.body.attribute("description")?.value));
         let mut seen: HashSet<*const Expression> =
             sources.chain(descriptions).map(std::ptr::from_ref).collect();
         for expression in expressions(body) {
@@ -105,7 +110,7 @@ impl Reach {
         let mut pending = vec![value];
         while let Some(value) = pending.pop() {
             pending.extend(value.items().into_iter().flatten());
-            pending.extend(value.entries().into_iter().flat_map(|it| it.values()));
+            pending.extend(value.entries().into_iter().flat_map(|entries| entries.values()));
             if let Some(path) = value.as_str() {
                 self.add_string(path, false, root, root);
             }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_config::load::TwinRule;
 use tfprobe_config::syntax::{Attribute, Block, ExpressionKind};
-use tfprobe_config::tree::{CallBlock, WrittenModule};
+use tfprobe_config::tree::{CallBlock, WrittenModule, with_scoped_data};
 use tfprobe_model::{AttributePath, Constraint, ProviderSource, PublicRegistry};
 
 use super::literals::text;
@@ -66,7 +66,8 @@ impl Requirements {
         );
         let declared: BTreeMap<_, _> = declared.into_iter().collect();
         declared.values().for_each(|(source, constraint)| self.require(source, constraint));
-        self.local_names.extend(declared.iter().map(|(name, it)| ((*name).into(), it.0.clone())));
+        self.local_names
+            .extend(declared.iter().map(|(name, required)| ((*name).into(), required.0.clone())));
 
         for &block in blocks {
             let kind = block.kind.as_str();
@@ -78,16 +79,17 @@ impl Requirements {
             self.open_reads.extend(open_reads(&block.body));
             self.has_imports |= kind == "import";
             self.has_provisioners |= block.body.blocks_of("provisioner").next().is_some();
-            let checked = block.body.blocks_of("data").filter(|_| kind == "check");
-            for user in checked.chain([block]) {
+            for user in with_scoped_data(block) {
                 let Some(name) = local_provider_name(user) else { continue };
                 self.types.extend((user.kind != "provider").then(|| user.label(0).to_owned()));
                 let implied = (ProviderSource::implied_by(name), Constraint::default());
                 let (source, constraint) = declared.get(name).unwrap_or(&implied);
                 self.require(source, constraint);
                 // A `provider` block's own `version` is deprecated, but it still holds.
-                let version = user.body.attribute("version").filter(|_| kind == "provider");
-                if let Some(own) = version.and_then(|it| text(&it.value)?.parse().ok()) {
+                if kind == "provider"
+                    && let Some(version) = user.body.attribute("version")
+                    && let Some(own) = text(&version.value).and_then(|text| text.parse().ok())
+                {
                     self.require(source, &own);
                 }
                 self.services.extend(

@@ -26,10 +26,10 @@ fn names_a_cluster(provider: &Block, source: &ProviderSource) -> bool {
     let is_about_access = |setting: &Item| {
         let name = setting.name();
         let is_empty = match setting {
-            Item::Attribute(it) => {
-                matches!(&it.value.kind, ExpressionKind::Object(it) if it.is_empty())
+            Item::Attribute(attribute) => {
+                matches!(&attribute.value.kind, ExpressionKind::Object(entries) if entries.is_empty())
             }
-            Item::Block(it) => it.body.items.is_empty(),
+            Item::Block(block) => block.body.items.is_empty(),
         };
         match source.name.as_str() {
             "helm" => matches!(name, "kubernetes" | "dynamic" | "_") && !is_empty,
@@ -135,7 +135,8 @@ impl Requirements {
 
     pub fn check_no_side_effects(&self) -> Result<()> {
         let flagged = [(self.has_imports, IMPORT), (self.has_provisioners, PROVISIONER)];
-        let flagged = flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, it)| it.to_owned());
+        let flagged =
+            flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, reason)| reason.to_owned());
         refuse_side_effects(self.reaches_out.union(&self.services).cloned().chain(flagged))
     }
 }

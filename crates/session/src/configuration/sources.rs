@@ -43,9 +43,10 @@ impl SourceFile {
             parsed = parse(&text);
         }
         // Evidence documents store digests of these checksums, so what is summed must not change.
-        let summed = match name.ends_with(".json") {
-            true => json_without_state_settings(original).unwrap_or_else(|| original.to_owned()),
-            false => text.clone(),
+        let summed = if name.ends_with(".json") {
+            json_without_state_settings(original).unwrap_or_else(|| original.to_owned())
+        } else {
+            text.clone()
         };
         let checksum = files::sha256(summed.replace("\r\n", "\n"));
         (Self { text, checksum, state_settings, real: None }, parsed)
@@ -57,7 +58,9 @@ fn json_without_state_settings(text: &str) -> Option<String> {
     fn remove(settings: &mut Json) -> usize {
         match settings {
             Json::Array(blocks) => blocks.iter_mut().map(remove).sum(),
-            Json::Object(block) => STATE_SETTINGS.iter().filter_map(|it| block.remove(*it)).count(),
+            Json::Object(block) => {
+                STATE_SETTINGS.iter().filter_map(|kind| block.remove(*kind)).count()
+            }
             _ => 0,
         }
     }

@@ -49,40 +49,42 @@ impl SimulatedPlan<'_> {
     /// Ordered by address.
     pub fn unsure(&self, doubts: &[Doubt]) -> Vec<Unsure> {
         let (partial, whole): (Vec<_>, Vec<_>) =
-            doubts.iter().partition(|it| it.concern == Concern::ChangedArguments);
+            doubts.iter().partition(|doubt| doubt.concern == Concern::ChangedArguments);
         let (mut found, partly) = (self.doubted(&whole), self.doubted(&partial));
         found.extend(self.lost_instances().chain(self.changed_outputs()));
         // An object is unsure only if each chain to it is, so each one found can bring more.
         loop {
-            let open = self.why.iter().filter(|it| !found.contains_key(&it.address));
-            let more =
-                Vec::from_iter(open.filter_map(|it| self.explained_unsurely(it, &found, &partly)));
+            let open = self.why.iter().filter(|explained| !found.contains_key(&explained.address));
+            let more = Vec::from_iter(
+                open.filter_map(|explained| self.explained_unsurely(explained, &found, &partly)),
+            );
             if more.is_empty() {
                 break;
             }
-            found.extend(more.into_iter().map(|it| (it.address.clone(), it)));
+            found.extend(more.into_iter().map(|unsure| (unsure.address.clone(), unsure)));
         }
         let dependents = self.dependents(&found);
-        found.extend(dependents.into_iter().map(|it| (it.address.clone(), it)));
+        found.extend(dependents.into_iter().map(|unsure| (unsure.address.clone(), unsure)));
         found.into_values().collect()
     }
 
     fn managed(&self) -> impl Iterator<Item = &ResourceChange> {
-        self.plan.resource_changes.iter().filter(|it| it.address.is_managed())
+        self.plan.resource_changes.iter().filter(|entry| entry.address.is_managed())
     }
 
     fn doubted(&self, doubts: &[&Doubt]) -> BTreeMap<Address, Unsure> {
         let mut by_identity = BTreeMap::<_, Vec<_>>::new();
-        for entry in self.managed().filter(|it| !it.change.before.is_null()) {
+        for entry in self.managed().filter(|entry| !entry.change.before.is_null()) {
             let id = entry.change.before.get("id").and_then(Value::as_str).unwrap_or_default();
             by_identity.entry((entry.address.type_name(), id)).or_default().push(entry);
         }
         let mut reasons = BTreeMap::<_, BTreeSet<&str>>::new();
         let mut endangered = BTreeSet::new();
-        for doubt in doubts.iter().filter(|it| !it.prior.is_null()) {
+        for doubt in doubts.iter().filter(|doubt| !doubt.prior.is_null()) {
             let alike = by_identity.get(&(doubt.type_name.as_str(), doubt.id.as_str()));
-            let is_it = |it: &&&ResourceChange| doubt.prior.has_same_content(&it.change.before);
-            let mut meant = Vec::from_iter(alike.into_iter().flatten().filter(is_it));
+            let is_meant =
+                |entry: &&&ResourceChange| doubt.prior.has_same_content(&entry.change.before);
+            let mut meant = Vec::from_iter(alike.into_iter().flatten().filter(is_meant));
             // A doubt that fits no object exactly must not get lost.
             if meant.is_empty() {
                 let of_its_type = by_identity.iter().filter(|(key, _)| key.0 == doubt.type_name);
@@ -91,9 +93,9 @@ impl SimulatedPlan<'_> {
                     |all| all.iter().collect(),
                 );
             }
-            let applies = |it: &&&ResourceChange| {
-                !is_the_engines_doing(it)
-                    && (doubt.concern != Concern::Update || !it.change.action.destroys())
+            let applies = |entry: &&&ResourceChange| {
+                !is_the_engines_doing(entry)
+                    && (doubt.concern != Concern::Update || !entry.change.action.destroys())
             };
             for entry in meant.into_iter().filter(applies) {
                 reasons.entry(&entry.address).or_default().insert(&doubt.reason);
@@ -110,20 +112,25 @@ impl SimulatedPlan<'_> {
     /// The instances that go because of an invented key or count. If a block loses all of them, it
     /// does not matter which it had.
     fn lost_instances(&self) -> impl Iterator<Item = (Address, Unsure)> {
-        let is_deleted = |it: &&ResourceChange| it.change.action == Action::Delete;
-        let living = self.managed().filter(|it| !is_deleted(it));
-        let living = BTreeSet::from_iter(living.map(|it| it.address.without_keys()));
-        let lost = self.managed().filter(is_deleted).filter(|it| it.deposed.is_none());
-        let lost = lost.map(|it| &it.address).filter(move |it| living.contains(&it.without_keys()));
+        let is_deleted = |entry: &&ResourceChange| entry.change.action == Action::Delete;
+        let living = self.managed().filter(|entry| !is_deleted(entry));
+        let living = BTreeSet::from_iter(living.map(|entry| entry.address.without_keys()));
+        let lost = self.managed().filter(is_deleted).filter(|entry| entry.deposed.is_none());
+        let lost = lost
+            .map(|entry| &entry.address)
+            .filter(move |address| living.contains(&address.without_keys()));
         lost.filter_map(|address| {
-            let reason =
-                match address.without_keys().enclosing().find_map(|it| self.repeated.get(&it)) {
-                    Some(name) => format!("which instances there are rests on the invented {name}"),
-                    None => {
-                        address.keys().find(|it| self.inventions.occur_in(&it.to_string()))?;
-                        "its key is an invented value".to_owned()
-                    }
-                };
+            let reason = match address
+                .without_keys()
+                .enclosing()
+                .find_map(|block| self.repeated.get(&block))
+            {
+                Some(name) => format!("which instances there are rests on the invented {name}"),
+                None => {
+                    address.keys().find(|key| self.inventions.occur_in(&key.to_string()))?;
+                    "its key is an invented value".to_owned()
+                }
+            };
             Some((address.clone(), own(address, reason)))
         })
     }
@@ -133,18 +140,20 @@ impl SimulatedPlan<'_> {
         let changed = self.plan.output_changes.iter().filter(|(_, change)| {
             let wrapped = |value: &Value| Value::object([("value", value.unmarked_deeply())]);
             let differing = differences(&wrapped(&change.before), &wrapped(&change.after));
-            let is_invented = |it: &serde_json::Value| self.inventions.occur_in(&it.to_string());
+            let is_invented =
+                |value: &serde_json::Value| self.inventions.occur_in(&value.to_string());
             change.action == Action::Update
                 && !change.after.has_unknown()
                 && !differing.is_empty()
-                && differing.iter().all(|it| {
-                    !it.after.is_null() && (is_invented(&it.before) || is_invented(&it.after))
+                && differing.iter().all(|difference| {
+                    !difference.after.is_null()
+                        && (is_invented(&difference.before) || is_invented(&difference.after))
                 })
         });
         let reason = "it changes unless the cloud gives the same value for both";
         changed
             .map(|(name, _)| Address::of_output(name))
-            .map(|it| (it.clone(), own(&it, reason.into())))
+            .map(|output| (output.clone(), own(&output, reason.into())))
     }
 
     /// What the chain's end owes to the simulation: an unsure object, or an invented result.
@@ -156,7 +165,7 @@ impl SimulatedPlan<'_> {
     ) -> Option<Unsure> {
         let hops = chain.hops();
         hops.iter().zip(hops.iter().skip(1)).find_map(|(hop, next)| {
-            let address = hop.address.parse::<Address>().ok().filter(|it| it != end)?;
+            let address = hop.address.parse::<Address>().ok().filter(|passed| passed != end)?;
             if found.contains_key(&address) {
                 return Some(following(end, &address));
             }
@@ -173,23 +182,28 @@ impl SimulatedPlan<'_> {
     /// `partly` has the objects whose changed arguments are in doubt, but not their unknown ones.
     fn explained_unsurely(
         &self,
-        it: &Explained,
+        explained: &Explained,
         found: &BTreeMap<Address, Unsure>,
         partly: &BTreeMap<Address, Unsure>,
     ) -> Option<Unsure> {
         let link = |chain: &Chain| match chain.hops().first()?.cause {
-            _ if let Some(own) = partly.get(&it.address)
+            _ if let Some(own) = partly.get(&explained.address)
                 && chain.backwards().next()?.effect == Some(Effect::Changed) =>
             {
                 Some(own.clone())
             }
             // Where the source does not tell, the dependencies have to.
-            Some(Cause::Untraced) => self.weak_link(chain, &it.address, found).or_else(|| {
-                Some(following(&it.address, self.upstream(&it.address, found.keys())?))
-            }),
-            _ => self.weak_link(chain, &it.address, found),
+            Some(Cause::Untraced) => {
+                self.weak_link(chain, &explained.address, found).or_else(|| {
+                    Some(following(
+                        &explained.address,
+                        self.upstream(&explained.address, found.keys())?,
+                    ))
+                })
+            }
+            _ => self.weak_link(chain, &explained.address, found),
         };
-        it.chains.iter().map(link).collect::<Option<Vec<_>>>()?.into_iter().next()
+        explained.chains.iter().map(link).collect::<Option<Vec<_>>>()?.into_iter().next()
     }
 
     fn upstream<'a>(
@@ -198,25 +212,29 @@ impl SimulatedPlan<'_> {
         mut candidates: impl Iterator<Item = &'a Address>,
     ) -> Option<&'a Address> {
         let dependencies = self.dependencies.get(address)?;
-        candidates.find(|it| *it != address && dependencies.iter().any(|block| block.contains(it)))
+        candidates.find(|candidate| {
+            *candidate != address && dependencies.iter().any(|block| block.contains(candidate))
+        })
     }
 
     /// The objects that are kept, and might fare otherwise if an unsure one did. One that stays as it
     /// is although its upstream is replaced would stay so in any case.
     fn dependents(&self, found: &BTreeMap<Address, Unsure>) -> Vec<Unsure> {
         let unsure = Vec::from_iter(
-            self.managed().filter(|it| found.get(&it.address).is_some_and(|it| !it.stays)),
+            self.managed()
+                .filter(|entry| found.get(&entry.address).is_some_and(|unsure| !unsure.stays)),
         );
-        let kept =
-            self.managed().filter(|it| matches!(it.change.action, Action::NoOp | Action::Update));
+        let kept = self
+            .managed()
+            .filter(|entry| matches!(entry.change.action, Action::NoOp | Action::Update));
         let dependent = |entry: &ResourceChange| {
-            let matters = |it: &&&ResourceChange| {
-                !it.change.action.destroys() || entry.change.after.has_unknown()
+            let matters = |other: &&&ResourceChange| {
+                !other.change.action.destroys() || entry.change.after.has_unknown()
             };
-            let candidates = unsure.iter().filter(matters).map(|it| &it.address);
+            let candidates = unsure.iter().filter(matters).map(|entry| &entry.address);
             Some(following(&entry.address, self.upstream(&entry.address, candidates)?))
         };
-        kept.filter(|it| !found.contains_key(&it.address)).filter_map(dependent).collect()
+        kept.filter(|entry| !found.contains_key(&entry.address)).filter_map(dependent).collect()
     }
 }
 

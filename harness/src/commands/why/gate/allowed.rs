@@ -25,9 +25,10 @@ impl FromStr for Allowed {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.contains('*') {
-            true => text.parse().map(Self::Matching),
-            false => text.parse().map(Self::Within),
+        if text.contains('*') {
+            text.parse().map(Self::Matching)
+        } else {
+            text.parse().map(Self::Within)
         }
     }
 }

@@ -66,7 +66,7 @@ impl Gate<'_> {
         let also = (action == Action::CreateForget).then_some(ActionSummary::Forget);
         // To drop a data source from the state destroys nothing.
         let counts = entry.address.is_managed() || action == Action::Read;
-        [action.into()].into_iter().chain(also).find(|it| counts && self.actions.contains(it))
+        [action.into()].into_iter().chain(also).find(|named| counts && self.actions.contains(named))
     }
 
     pub fn judge(&self, plan: &Plan, incomplete: Option<Incomplete>) -> GateVerdict {
@@ -97,12 +97,14 @@ pub fn incompleteness(
     plan: &Plan,
     by_source: impl FnOnce() -> Option<Coverage>,
 ) -> Option<Incomplete> {
-    let planned: HashSet<_> = plan.resource_changes.iter().map(|it| &it.address).collect();
-    let mut stored = plan.prior_state.resources().map(|it| &it.address);
+    let planned: HashSet<_> = plan.resource_changes.iter().map(|entry| &entry.address).collect();
+    let mut stored = plan.prior_state.resources().map(|resource| &resource.address);
     if plan.errored {
         return Some(Incomplete::Failed);
     }
-    if plan.complete == Some(false) || stored.any(|it| it.is_managed() && !planned.contains(it)) {
+    if plan.complete == Some(false)
+        || stored.any(|address| address.is_managed() && !planned.contains(address))
+    {
         return Some(Incomplete::Partial);
     }
     let planned: HashSet<_> = planned.into_iter().map(Address::without_keys).collect();
@@ -111,11 +113,11 @@ pub fn incompleteness(
         blocks.keys().filter(|block| block.is_managed() && !planned.contains(*block)),
     );
     // A plan that destroys everything passes over what is not there.
-    let destroys_all = plan.resource_changes.iter().any(|it| {
-        it.change.action == Action::Delete
-            && it.reason.is_none()
-            && it.deposed.is_none()
-            && it.address.is_managed()
+    let destroys_all = plan.resource_changes.iter().any(|entry| {
+        entry.change.action == Action::Delete
+            && entry.reason.is_none()
+            && entry.deposed.is_none()
+            && entry.address.is_managed()
     });
     if plan.complete.is_some() || absent.is_empty() || destroys_all {
         return None;

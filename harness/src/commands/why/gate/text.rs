@@ -13,7 +13,7 @@ const MAX_SINGLE: usize = 8;
 
 /// Such as `FAILED --fail-on replace,delete: 2 to replace; 1 allowed`.
 pub fn gate_sentence(verdict: &GateVerdict) -> String {
-    let found = counts(verdict.offenders.iter().map(|it| it.action));
+    let found = counts(verdict.offenders.iter().map(|offender| offender.action));
     let incomplete = verdict.incomplete.as_ref().map(|why| match why {
         Incomplete::Failed => "the plan failed, so it may not show everything".to_owned(),
         Incomplete::Partial => "the plan is partial, so it may not show everything".to_owned(),
@@ -23,7 +23,7 @@ pub fn gate_sentence(verdict: &GateVerdict) -> String {
         ),
     });
     let allowed = (verdict.allowed > 0).then(|| format!("{} allowed", verdict.allowed));
-    let parts = [Some(found).filter(|it| !it.is_empty()), allowed, incomplete];
+    let parts = [Some(found).filter(|text| !text.is_empty()), allowed, incomplete];
     let parts = String::from_iter(parts.iter().flatten().map(|part| format!("; {part}")));
     let actions = Vec::from_iter(verdict.actions.iter().map(ToString::to_string)).join(",");
     let word = if verdict.passes() { "PASSED" } else { "FAILED" };
@@ -40,7 +40,8 @@ pub fn offenders(verdict: &GateVerdict, is_full: bool) -> BTreeMap<String, Vec<S
     }
     if !is_full && verdict.offenders.len() > MAX_SINGLE {
         for names in by_action.values_mut() {
-            *names = labels(names.iter().map(String::as_str)).into_iter().map(|it| it.0).collect();
+            *names =
+                labels(names.iter().map(String::as_str)).into_iter().map(|label| label.0).collect();
         }
     }
     by_action
