@@ -17,10 +17,10 @@ pub const MAX_SHOWN: usize = 120;
 const MAX_PARTS: usize = 5;
 /// Shorter words, such as `test`, are valid base64 by chance.
 const SHORTEST_BASE64: usize = 12;
-/// After this, two texts are compared coarsely.
+/// Two texts that take longer than this to compare are compared coarsely.
 const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// The object or array that a string holds as JSON.
+/// Returns the object or array that a string holds as JSON.
 pub fn json_document(text: &str) -> Option<Value> {
     text.trim_start().starts_with(['{', '[']).then(|| Value::parse_json(text).ok()).flatten()
 }
@@ -32,12 +32,12 @@ fn from_base64(text: &str) -> Option<String> {
     (text.len() >= SHORTEST_BASE64 && is_text).then_some(decoded)
 }
 
-/// Null, empty, or a map of such values.
+/// Whether a value is null, empty, or a map of such values.
 fn is_hollow(value: &Value) -> bool {
     value.is_blank() || value.entries().is_some_and(|all| all.values().all(is_hollow))
 }
 
-/// Whether they differ at most in how they write what is empty, or lay out JSON.
+/// Whether two values differ at most in how they write what is empty, or in how they lay out JSON.
 pub fn says_the_same(a: &Value, b: &Value) -> bool {
     let part = |value: &'_ Value, key| value.get(key).unwrap_or(Value::MISSING).clone();
     match (a.entries().zip(b.entries()), a.items().zip(b.items()), a.as_str().zip(b.as_str())) {
@@ -55,7 +55,8 @@ pub fn says_the_same(a: &Value, b: &Value) -> bool {
     }
 }
 
-/// `None` where the two values themselves say it best.
+/// Returns the difference inside two values, or `None` where showing the values themselves is
+/// clearer.
 pub fn between(old: &Value, new: &Value) -> Option<Difference> {
     let mut found = Difference::default();
     match (old.as_str().zip(new.as_str()), old.items().zip(new.items())) {
@@ -143,7 +144,7 @@ fn part(at: Option<String>, old: Option<&Value>, new: Option<&Value>) -> Part {
     Part { change, at, old: shown(old), new: shown(new) }
 }
 
-/// Without the attributes that are empty, or that the provider has yet to compute.
+/// Returns a value without the attributes that are empty, or that the provider has yet to compute.
 fn without_blanks(value: &Value) -> Value {
     match value.entries() {
         Some(all) => {
@@ -191,7 +192,7 @@ fn in_value(old: &Value, new: &Value, path: &mut Vec<PathStep>, parts: &mut Vec<
     }
 }
 
-/// The items of `list` that `other` does not have as often.
+/// Returns the items of `list` that `other` does not have as often.
 fn unmatched<'a>(list: &'a Value, other: &Value) -> Vec<(PathStep, &'a Value)> {
     // What the provider computes in one member, it computes in all.
     let members = list.children().chain(other.children()).flat_map(|item| item.1.children());

@@ -210,7 +210,7 @@ fn coverage(plan: &Plan, blocked: &[Blocked], missing: &[String]) -> (Coverage, 
     }
 }
 
-/// A note for each topmost module that has no source.
+/// Returns a note for each topmost module that has no source.
 fn sourceless(path: &ModulePath, module: &Definitions) -> BTreeSet<String> {
     let Some(why) = &module.no_source else {
         let children = module.children.iter();

@@ -8,9 +8,10 @@ pub type NodeId = usize;
 
 pub enum Link {
     Join,
-    /// One with a `cause` is a root.
+    /// A hop of a chain. A hop with a `cause` is a root.
     Hop(Box<Hop>),
-    /// This and the variants below are no hops. They add to the next hop of the chain.
+    /// The attribute that the next hop reads. Like the variants below, this only adds to the next
+    /// hop.
     Reads(String),
     Note(Note),
     /// The value is hidden in a larger unknown one.
@@ -21,7 +22,7 @@ pub enum Link {
 #[derive(Default)]
 pub struct Graph {
     steps: Vec<Link>,
-    /// For each node, those that it leads to.
+    /// The nodes that each node leads to.
     onward: Vec<Vec<NodeId>>,
 }
 
@@ -32,7 +33,8 @@ struct Walk {
     reads: Option<String>,
     notes: Vec<Note>,
     is_uncertain: bool,
-    /// What travels is a known change to an argument, which by itself makes nothing unknown.
+    /// Whether a known change to an argument is being followed, which by itself makes nothing
+    /// unknown.
     is_known: bool,
 }
 
@@ -122,8 +124,8 @@ impl Graph {
         self.onward[added] = self.onward[node].clone();
     }
 
-    /// Where several parts of one argument have the same effects, the first stands for them all,
-    /// with all their edits.
+    /// Joins the parts of one argument that have the same effects. The first part stands for them
+    /// all, and gets all their edits.
     pub fn gather_edits(&mut self) {
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         for (node, hop) in self.hops().filter(|(_, hop)| !hop.edits.is_empty()) {
@@ -143,8 +145,8 @@ impl Graph {
         }
     }
 
-    /// The nodes of each root cause. Changes within one argument of one object are one cause, and
-    /// so are changes that come from the same edits.
+    /// Returns the nodes of each root cause. Changes within one argument of one object are one
+    /// cause, and so are changes that come from the same edits.
     fn roots(&self) -> impl Iterator<Item = Vec<NodeId>> {
         let mut roots = BTreeMap::<_, Vec<_>>::new();
         for (node, step) in self.steps.iter().enumerate() {
@@ -160,7 +162,7 @@ impl Graph {
         roots.into_values()
     }
 
-    /// For each of `ends`, the shortest chain from each root cause that reaches it.
+    /// Returns, for each of `ends`, the shortest chain from each root cause that reaches it.
     pub fn chains(&self, ends: &[NodeId], redactor: &dyn Redact) -> Vec<Vec<Chain>> {
         let positions: HashMap<_, usize> = ends.iter().zip(0..).collect();
         let mut chains = vec![Vec::new(); ends.len()];
@@ -197,6 +199,6 @@ pub trait Redact {
 
     fn explained(&self, explained: &mut Explained);
 
-    /// A sentence in which addresses may have secrets as their keys.
+    /// Takes the secrets out of the keys of the addresses in a sentence.
     fn keys_in(&self, text: &mut String);
 }

@@ -19,18 +19,19 @@ pub struct Object<'a> {
     pub is_deposed: bool,
     pub is_tainted: bool,
     pub is_imported: bool,
-    /// Whether the plan lists it as drifted though no value of it differs. That is the trace of a
-    /// state that another release of the provider wrote.
+    /// Whether the plan lists the object as drifted though none of its values differs. That happens
+    /// to a state that another release of the provider wrote.
     pub is_stored_differently: bool,
     pub provider: Option<&'a ProviderSource>,
-    /// False for one that is only in the state.
+    /// Whether the plan has an entry for the object, which may otherwise be only in the state.
     pub is_planned: bool,
     pub reason: Option<&'a ActionReason>,
     pub replace_paths: Vec<AttributePath>,
     pub moved_from: Option<&'a Address>,
     pub stored: Option<&'a ShownResource>,
     pub sides: Sides<'a>,
-    /// A plan does not record what a data source gave before.
+    /// Whether the object's values at the last apply are known. A plan does not record what a data
+    /// source gave before.
     pub knows_last_applied: bool,
 }
 
@@ -47,8 +48,8 @@ impl Object<'_> {
         self.address.is_output()
     }
 
-    /// The paths that force its replacement. The keys of a sensitive map are sensitive too, so a
-    /// path ends at such a map.
+    /// Returns the paths that force the object's replacement. The keys of a sensitive map are
+    /// sensitive too, so a path ends at such a map.
     pub fn forced_by(&self) -> Vec<String> {
         let shown = |path: &AttributePath| {
             let end = (1..path.0.len()).find(|end| self.sides.at(&path.0[..*end]).is_sensitive);
@@ -69,9 +70,9 @@ pub struct PlannedModule {
 pub struct Objects<'a> {
     pub plan: &'a Plan,
     pub all: Vec<Object<'a>>,
-    /// By module instance and block, such as `module.a[0].b.c`.
+    /// The objects by module instance and block, such as `module.a[0].b.c`.
     by_block: HashMap<String, Vec<ObjectId>>,
-    /// The same without the modules' keys.
+    /// The objects by block, in all instances of the block's module.
     by_definition: HashMap<BlockAddress, Vec<ObjectId>>,
     by_call: HashMap<String, BTreeMap<Option<Key>, PlannedModule>>,
 }
@@ -154,8 +155,8 @@ impl<'a> Objects<'a> {
         Self::indexed(plan, list(plan), |_| true)
     }
 
-    /// The objects that the last apply left, at the addresses and with the values of that time.
-    /// Each keeps its id.
+    /// Returns the objects that the last apply left, at the addresses and with the values of that
+    /// time. Each keeps its id.
     pub fn as_last_applied(&self) -> Self {
         let earlier = |object: &Object<'a>| {
             let value = if object.knows_last_applied {

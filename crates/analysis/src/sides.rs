@@ -9,11 +9,11 @@ use crate::difference::says_the_same;
 
 #[derive(Clone, Copy)]
 pub struct Sides<'a> {
-    /// What everything downstream was built from.
+    /// The value after the last apply, from which everything downstream was built.
     pub last_applied: &'a Value,
     pub refreshed: &'a Value,
     pub planned: &'a Value,
-    /// Whether it, or a value around it, is sensitive at any of those moments.
+    /// Whether the value, or one around it, is sensitive at any of those moments.
     pub is_sensitive: bool,
 }
 
@@ -27,7 +27,8 @@ impl<'a> Sides<'a> {
         Self::new(&change.before, &change.before, &change.after)
     }
 
-    /// A part that is not there is null, and a part of an unknown is unknown.
+    /// Returns the sides one step down. A part that is not there is null, and a part of an unknown
+    /// is unknown.
     pub fn child(&self, step: &PathStep) -> Self {
         let down = |value: &'a Value| {
             if value.is_unknown() { value } else { value.child(step).unwrap_or(Value::MISSING) }
@@ -60,19 +61,19 @@ impl<'a> Sides<'a> {
         self.has_unknown() || !self.refreshed.has_same_content(self.planned)
     }
 
-    /// Whether refreshing gave it another value, or only another spelling.
+    /// Whether refreshing gave another value, or even another spelling.
     pub fn is_read_differently(&self) -> bool {
         !std::ptr::eq(self.last_applied, self.refreshed)
             && !self.last_applied.has_same_content(self.refreshed)
     }
 
-    /// Whether it changed outside the engine. Providers often read a null back as empty, or a JSON
-    /// document in another layout, and neither is a change.
+    /// Whether the value changed outside the engine. Providers often read a null back as empty, or
+    /// a JSON document in another layout, and neither is a change.
     pub fn has_drifted(&self) -> bool {
         self.is_read_differently() && !says_the_same(self.last_applied, self.refreshed)
     }
 
-    /// Whether it has drifted in a part that the plan does not leave as it is now.
+    /// Whether the value has drifted in a part that the plan does not leave as it is now.
     pub fn reverts_drift(&self) -> bool {
         let [was, is, will] = [self.last_applied, self.refreshed, self.planned];
         let has_same_steps = |other: &Value| {
@@ -85,7 +86,7 @@ impl<'a> Sides<'a> {
         parts.filter(|part| !part.is_unknown()).any(|part| part.reverts_drift())
     }
 
-    /// Whether the plan leaves it as the last apply did, or puts it back to that.
+    /// Whether the plan leaves the value as the last apply did, or puts it back to that.
     pub fn is_as_last_applied(&self) -> bool {
         !self.has_unknown() && self.last_applied.has_same_content(self.planned)
     }
@@ -94,7 +95,7 @@ impl<'a> Sides<'a> {
         self.refreshed.child(step).or(self.planned.child(step)).is_some()
     }
 
-    /// The keys or indexes that it has before or after the plan.
+    /// Returns the keys or indexes that the value has before or after the plan.
     pub fn steps(&self) -> BTreeSet<PathStep> {
         self.planned.children().chain(self.refreshed.children()).map(|(step, _)| step).collect()
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-/// Enough for a walk over the deepest value or expression that the limits allow.
+/// This much stack is enough for a walk over the deepest value or expression that the limits allow.
 const MARGIN_BYTES: usize = 2 << 20;
 const GROWTH_BYTES: usize = 16 << 20;
 
@@ -11,7 +11,8 @@ pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(MARGIN_BYTES, GROWTH_BYTES, work)
 }
 
-/// For the `Drop` of a link in a long chain, which frees the next link in turn.
+/// Frees a link of a long chain from its owner's `Drop`, with enough stack for the links that
+/// follow.
 pub fn release<T: ?Sized>(link: &mut Option<Rc<T>>) {
     if let Some(last) = link.take().filter(|strong| Rc::strong_count(strong) == 1) {
         with_stack(|| drop(last));

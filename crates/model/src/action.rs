@@ -21,7 +21,7 @@ crate::words! {
 }
 
 impl Action {
-    /// The action that a plan's `actions` list stands for.
+    /// Returns the action that a plan's `actions` list stands for.
     pub fn from_steps(steps: &[impl AsRef<str>]) -> Option<Self> {
         Some(match steps.iter().map(AsRef::as_ref).collect::<Vec<_>>()[..] {
             ["no-op"] => Self::NoOp,
@@ -89,7 +89,7 @@ macro_rules! reasons {
         impl ActionReason {
             pub const KNOWN: &[Self] = &[$(Self::$variant),*];
 
-            /// As a plan spells it.
+            /// Returns the reason as a plan spells it.
             pub fn as_str(&self) -> &str {
                 match self {
                     $(Self::$variant => $word,)*

@@ -31,7 +31,8 @@ const OPERATORS: [(&str, Operator); 6] = [
 pub struct Constraint(Vec<(Operator, Version)>);
 
 impl Constraint {
-    /// A pre-release counts as the release that it leads to.
+    /// Whether a version is within the bounds. A pre-release counts as the release that it leads
+    /// to.
     pub fn allows(&self, version: &Version) -> bool {
         let triple = |v: &Version| (v.major, v.minor, v.patch);
         self.0.iter().all(|(operator, bound)| {
@@ -69,7 +70,7 @@ impl Constraint {
         self.0.is_empty()
     }
 
-    /// Some version that is allowed, if there is one.
+    /// Returns some version that is allowed, if there is one.
     pub fn example(&self) -> Option<Version> {
         let near = self.0.iter().flat_map(|(_, v)| {
             [0, 1].map(|up| Version::new(v.major, v.minor, v.patch.saturating_add(up)))

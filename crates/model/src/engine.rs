@@ -3,7 +3,7 @@
 use semver::Version;
 
 crate::words! {
-    /// Which engine.
+    /// The name of an engine.
     EngineName {
         Tofu = "tofu",
         Terraform = "terraform",
@@ -13,26 +13,29 @@ crate::words! {
 /// Something that an engine does from some version on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
-    /// tfprobe can drive it.
+    /// tfprobe can drive the engine.
     Supported,
-    /// It reads `x.tofu`, and then ignores `x.tf`.
+    /// The engine reads `x.tofu`, and then ignores `x.tf`.
     TofuFiles,
-    /// It evaluates variables in module sources, so each command that loads modules takes them.
+    /// The engine evaluates variables in module sources, so each command that loads modules takes
+    /// them.
     EarlyVariables,
-    /// It evaluates `const` variables whenever it loads modules, so such commands need their values.
+    /// The engine evaluates `const` variables whenever it loads modules, so such commands need
+    /// their values.
     ConstVariables,
     /// `try` and `can` look at their argument's value. Before, they were unknown as soon as the
     /// argument mentioned anything that was partly unknown.
     TryEvaluatesUnknowns,
-    /// It has the function `plantimestamp`.
+    /// The engine has the function `plantimestamp`.
     PlanTimestamp,
-    /// It has the function `strcontains`.
+    /// The engine has the function `strcontains`.
     StrContains,
-    /// It has the function `templatestring`.
+    /// The engine has the function `templatestring`.
     TemplateString,
-    /// It has the functions `base64gunzip`, `cidrcontains` and `urldecode`.
+    /// The engine has the functions `base64gunzip`, `cidrcontains` and `urldecode`.
     TofuFunctions,
-    /// It has the functions of the built-in provider, such as `provider::terraform::encode_expr`.
+    /// The engine has the functions of the built-in provider, such as
+    /// `provider::terraform::encode_expr`.
     TerraformProviderFunctions,
     /// The built-in provider's functions are OpenTofu's own, which take fewer kinds of value.
     TofuProviderFunctions,
@@ -54,14 +57,14 @@ pub enum Feature {
     YamlMergesLists,
     /// `cidrsubnets` extends a prefix by more than 32 bits.
     WideSubnets,
-    /// Every build of it uses Go 1.22 or later, which changed details of JSON, regular expressions
-    /// and formats. An earlier release behaves as the Go that it was built with.
+    /// Every build of the engine uses Go 1.22 or later, which changed details of JSON, regular
+    /// expressions and formats. An earlier release behaves as the Go that it was built with.
     BuiltWithGo122,
     /// The JSON of a failed plan says `errored`. Before, it looked like that of a targeted one.
     ErroredField,
     /// Plan JSON says whether the plan is `complete`.
     CompleteField,
-    /// It remembers more about an unknown than its type, such as that it is not null.
+    /// The engine remembers more about an unknown than its type, such as that it is not null.
     Refinements,
     /// A call that is unknown because an argument is keeps the marks of its arguments.
     UnknownCallsKeepMarks,
@@ -84,7 +87,7 @@ pub enum Feature {
     ContainsNull,
     /// `nonsensitive` accepts a value that is not sensitive.
     LenientNonsensitive,
-    /// It has `issensitive`.
+    /// The engine has `issensitive`.
     IsSensitive,
     /// `issensitive` of an unknown is unknown. Before, it was false unless the unknown was marked.
     IsSensitiveAwaitsUnknown,
@@ -92,17 +95,18 @@ pub enum Feature {
     IsSensitiveTrustsMark,
     /// `a["b"]` of an unknown object has the attribute's type, as `a.b` always has.
     IndexesUnknownObjects,
-    /// It has ephemeral values, and `ephemeralasnull`.
+    /// The engine has ephemeral values, and `ephemeralasnull`.
     Ephemeral,
     /// `replace_triggered_by` also fires when its upstream is created, or is created anew in place
     /// of one that `lifecycle { destroy = false }` leaves behind. Read in the source, and not run.
     TriggersOnCreate,
-    /// It has `convert`.
+    /// The engine has `convert`.
     ConvertFunction,
 }
 
 impl Feature {
-    /// The first minor version of release 1 that has it, or `None` if no version does.
+    /// Returns the first minor version of release 1 that has the feature, or `None` if no version
+    /// does.
     pub fn first_minor(self, engine: EngineName) -> Option<u64> {
         let (tofu, terraform) = match self {
             Self::Supported => (Some(6), Some(3)),
@@ -161,12 +165,12 @@ impl EngineVersion {
         Self { name, version }
     }
 
-    /// A version that has everything that this engine is known to have gained.
+    /// Returns a version that has everything that this engine is known to have gained.
     pub fn newest(name: EngineName) -> Self {
         Self::new(name, Version::new(1, u64::MAX, 0))
     }
 
-    /// A pre-release counts as the release that it leads to.
+    /// Whether this release has a feature. A pre-release counts as the release that it leads to.
     pub fn has(&self, feature: Feature) -> bool {
         let first = feature.first_minor(self.name);
         first.is_some_and(|minor| (self.version.major, self.version.minor) >= (1, minor))

@@ -28,7 +28,7 @@ fn is_name_char(c: char) -> bool {
 }
 
 impl PathStep {
-    /// The value one step down.
+    /// Returns the value one step down.
     pub fn of<'a>(&self, json: &'a Json) -> Option<&'a Json> {
         match self {
             Self::Key(key) => json.get(key),
@@ -38,7 +38,7 @@ impl PathStep {
 }
 
 impl AttributePath {
-    /// The value at this path; `None` when it is missing or null.
+    /// Returns the value at this path; `None` when it is missing or null.
     pub fn get<'a>(&self, json: &'a Json) -> Option<&'a Json> {
         self.0.iter().try_fold(json, |json, step| step.of(json)).filter(|json| !json.is_null())
     }

@@ -24,7 +24,7 @@ impl PublicRegistry {
         }
     }
 
-    /// The registry that a source such as `registry.terraform.io/acme/db` starts with.
+    /// Returns the registry that a source such as `registry.terraform.io/acme/db` starts with.
     pub fn named_in(source: &str) -> Option<Self> {
         Self::from_word(&source.split('/').next()?.to_lowercase())
     }
@@ -32,19 +32,19 @@ impl PublicRegistry {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ProviderSource {
-    /// `None` for either public host.
+    /// The registry's host, unless that is one of the two public ones.
     pub host: Option<String>,
     pub namespace: String,
     pub name: String,
 }
 
 impl ProviderSource {
-    /// The provider that a local name stands for when `required_providers` does not say.
+    /// Returns the provider that a local name stands for when `required_providers` does not say.
     pub fn implied_by(name: &str) -> Self {
         Self { host: None, namespace: "hashicorp".to_owned(), name: name.to_lowercase() }
     }
 
-    /// The provider in the address of a provider's configuration, such as
+    /// Returns the provider in the address of a provider's configuration, such as
     /// `module.db.provider["registry.opentofu.org/acme/db"].west`.
     pub(crate) fn of_configuration(address: &str) -> Option<Self> {
         address.split_once("provider[\"")?.1.split_once('"')?.0.parse().ok()
@@ -57,7 +57,7 @@ impl ProviderSource {
         Ok(Option::<String>::deserialize(from)?.and_then(|name| name.parse().ok()))
     }
 
-    /// Whether it is the provider of `terraform_data`, which is part of each engine.
+    /// Whether this is the provider of `terraform_data`, which is part of each engine.
     pub fn is_built_in(&self) -> bool {
         self.host.as_deref() == Some("terraform.io") && self.namespace == "builtin"
     }
@@ -66,12 +66,12 @@ impl ProviderSource {
         self.namespace == "hashicorp" && matches!(self.name.as_str(), "kubernetes" | "helm")
     }
 
-    /// This provider in one registry only, for finding its program.
+    /// Returns this provider in one registry only, for finding its program.
     pub fn in_registry(&self, registry: PublicRegistry) -> Self {
         Self { host: Some(registry.to_string()), ..self.clone() }
     }
 
-    /// Every `host/namespace/name` under which an engine may ask for it.
+    /// Returns every `host/namespace/name` under which an engine may ask for the provider.
     pub fn full_names(&self) -> Vec<String> {
         let hosts =
             self.host.as_deref().map_or(PublicRegistry::words().collect(), |host| vec![host]);

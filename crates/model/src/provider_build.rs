@@ -15,16 +15,18 @@ const SHORT_CHECKSUM: usize = 12;
 )]
 #[serde(default)]
 pub struct ProviderBuild {
-    /// Absent unless a registry, a mirror's layout or the file's name gives one.
+    /// The version is absent unless a registry, a mirror's layout or the file's name gives one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<Version>,
-    /// Of the binary, or of the archive in a packed mirror. Absent for an attached provider.
+    /// The checksum of the binary, or of the archive in a packed mirror. An attached provider has
+    /// none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,
-    /// The file, if the user supplied it. It is from the run's folder, if it is below that.
+    /// The file, if the user supplied it. The path starts at the run's folder, if the file is below
+    /// that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    /// The user had started it, so nothing is known of its build.
+    /// Whether the user had started the provider, so that nothing is known of its build.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub attached: bool,
 }
@@ -35,7 +37,7 @@ impl ProviderBuild {
     }
 }
 
-/// `3.2.4 (sha256 0123456789ab)`.
+/// A build is shown as in `3.2.4 (sha256 0123456789ab)`.
 impl fmt::Display for ProviderBuild {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.version, &self.path) {

@@ -54,8 +54,8 @@ impl CauseTracer<'_> {
         causes
     }
 
-    /// A hop whose cause cannot be followed. Whatever changes among the blocks that the state lists
-    /// as its dependencies may be it.
+    /// Adds a hop whose cause cannot be followed. Any changing block that the state lists among the
+    /// object's dependencies may be the cause.
     pub(super) fn untraced(&mut self, subject: &Subject, mut hop: Hop, why: &str) -> Vec<NodeId> {
         let objects = self.values.objects;
         let stored =
@@ -116,8 +116,9 @@ impl CauseTracer<'_> {
         hops
     }
 
-    /// For a tainted object the engine does not say what else would replace it. Its own type's
-    /// argument is known to, and so may one that replaces another object of that type.
+    /// Adds hops for the arguments that would replace a tainted object anyway, which the engine
+    /// does not name. `triggers_replace` of `terraform_data` is known to. An argument that replaces
+    /// another object of the same type may.
     fn hidden_by_taint(&mut self, subject: &Subject) -> Vec<NodeId> {
         let type_name = subject.object.address.type_name();
         let (paths, is_sure) = match type_name {

@@ -16,7 +16,7 @@ use crate::objects::ObjectId;
 use crate::text::place_text;
 
 impl CauseTracer<'_> {
-    /// The node at which the chains for this object end.
+    /// Returns the node at which the chains for this object end.
     pub fn trace(&mut self, id: ObjectId) -> NodeId {
         let node = self.ask(Question::Action(id));
         self.answer_all();
@@ -34,7 +34,7 @@ impl CauseTracer<'_> {
         }
     }
 
-    /// The node at which the chains for a block that could not be planned end.
+    /// Returns the node at which the chains for a block that could not be planned end.
     pub fn trace_blocked(&mut self, blocked: &Blocked) -> NodeId {
         let mut hop = Hop {
             address: blocked.address.to_string(),
@@ -89,7 +89,8 @@ impl CauseTracer<'_> {
         why_unchanged(&self.subject(id))
     }
 
-    /// For each of `ids` that is made first without asking for that, the dependent that asks.
+    /// Returns a chain for each object that is created before it is destroyed only because a
+    /// dependent asks for that order.
     pub fn orders(&self, ids: &[ObjectId]) -> HashMap<ObjectId, Chain> {
         let objects = self.values.objects;
         let made_first: Vec<_> =

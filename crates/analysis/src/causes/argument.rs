@@ -13,7 +13,7 @@ use crate::source::place_of;
 use crate::text::{path_text, place_text};
 
 impl CauseTracer<'_> {
-    /// Hops for the differences at `path` that the source sets.
+    /// Adds hops for the differences at `path` that the source sets.
     pub(super) fn configured(&mut self, subject: &Subject, path: &[PathStep]) -> Vec<NodeId> {
         let leaves = leaves(subject, path);
         leaves
@@ -23,8 +23,8 @@ impl CauseTracer<'_> {
             .collect()
     }
 
-    /// Hops for the differences that make the engine act, at each of `paths`. If the source sets
-    /// none, then an argument was taken out and its default applies, or the value drifted.
+    /// Adds hops for the differences that make the engine act, at each of `paths`. If the source
+    /// sets none, then an argument was taken out and its default applies, or the value drifted.
     pub(super) fn changed_arguments(
         &mut self,
         subject: &Subject,
@@ -138,8 +138,8 @@ impl CauseTracer<'_> {
         hops
     }
 
-    /// Why a data source gives another result. Unless `is_sure` that it does, only upstream
-    /// changes to its arguments count.
+    /// Adds hops for why a data source gives another result. Unless `is_sure` says that it does,
+    /// only upstream changes to its arguments count.
     pub(super) fn read_again(
         &mut self,
         subject: &Subject,

@@ -113,8 +113,8 @@ impl CauseTracer<'_> {
         hops
     }
 
-    /// Each pending change that `expression` waits for. `reach` is told whether a reference is to a
-    /// resource, and answers whether what is above it counts too, or `None` to pass over it.
+    /// Returns each pending change that `expression` waits for. `reach` is told whether a reference
+    /// names a resource, and answers which changes count.
     fn waiting_for(
         &self,
         subject: &Subject,

@@ -64,8 +64,9 @@ impl CauseTracer<'_> {
         }
     }
 
-    /// An argument that the block sets and that neither side of the plan holds. What the provider
-    /// goes by is its `_version`, or the plain argument that it takes the place of.
+    /// Adds hops for a write-only argument, which the block sets and neither side of the plan
+    /// holds. The provider goes by the argument's `_version`, or by the plain argument that it
+    /// replaces.
     fn write_only(&mut self, subject: &Subject, name: &str, others: &[NodeId]) -> Vec<NodeId> {
         let path = argument(name);
         let sides = subject.object.sides.at(&path.0);

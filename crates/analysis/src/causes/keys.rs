@@ -152,7 +152,7 @@ impl CauseTracer<'_> {
         vec![self.graph.hop(subject.hop(), causes)]
     }
 
-    /// Why a block gains or loses a key.
+    /// Adds hops for why a block gains or loses a key.
     fn key(&mut self, subject: &Subject, keyed: &Keyed, mut hop: Hop, cause: Cause) -> Vec<NodeId> {
         let all = self.values.repetition(keyed.block, &Scope::of(keyed.instance));
         if let Some(enabled) = keyed.block.enabled()
@@ -196,7 +196,7 @@ impl CauseTracer<'_> {
         }
     }
 
-    /// Why `lifecycle.enabled` has become true or false.
+    /// Adds hops for why `lifecycle.enabled` has become true or false.
     fn switched(&mut self, subject: &Subject, keyed: &Keyed, hop: Hop, is_on: bool) -> Vec<NodeId> {
         let enabled = self.values.enabled(keyed.block, &Scope::of(keyed.instance));
         let enabled = enabled.unwrap_or_else(Traced::failed);
@@ -217,8 +217,9 @@ impl CauseTracer<'_> {
         )
     }
 
-    /// The inputs that can have brought the key, or taken it away. In `on ? length(list) : 0`, that
-    /// is only `on` while it is false, and only `list` for a key that is lost while it is true.
+    /// Returns the inputs that can have brought the key, or taken it away. In
+    /// `on ? length(list) : 0`, that is only `on` while it is false, and only `list` for a key that
+    /// is lost while it is true.
     fn inputs_to_key(&mut self, keyed: &Keyed, all: &Traced, is_there: bool) -> Trace {
         let values = self.values;
         let choice = self.siblings.choices.entry(keyed.address.clone()).or_insert_with(|| {
@@ -245,7 +246,8 @@ impl CauseTracer<'_> {
         }
     }
 
-    /// Items that move are one cause with the keys that come or go, if they share a name.
+    /// Makes the inputs of the block's keys the suspects, if one of those is a suspect already.
+    /// Items that move then share a root cause with the keys that come or go.
     pub(super) fn narrow_to_keys(&mut self, subject: &Subject, suspects: &mut Suspects) {
         let calls = subject.scope.instance.calls().into_iter().rev();
         let calls = calls.filter_map(|(caller, _)| Some((caller.block()?, &caller.instance)));
@@ -266,7 +268,8 @@ impl CauseTracer<'_> {
         }
     }
 
-    /// Of the changes that decide the keys, those about this one, if they can be told apart.
+    /// Returns the changes that concern this key, if they can be told from those that concern the
+    /// block's other keys.
     fn changes_to_key(&mut self, keyed: &Keyed, all: &Traced) -> Trace {
         let objects = self.values.objects;
         let by_key =

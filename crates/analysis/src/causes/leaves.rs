@@ -20,15 +20,17 @@ pub(super) struct Leaf<'a> {
     pub path: Vec<PathStep>,
     pub value: Traced,
     pub sides: Sides<'a>,
-    /// Upstream changes account for the whole list around it, whose items may have moved.
+    /// Whether upstream changes account for the whole list around this part. The list's items may
+    /// have moved.
     pub is_accounted_for: bool,
-    /// All that is unknown in it is what the provider adds to what the source gives.
+    /// Whether the only unknown parts are those that the provider adds to what the source gives.
     pub has_computed_parts: bool,
-    /// Where it comes from, if that is the provider's block.
+    /// The setting of the provider block that the value comes from, if it comes from one.
     pub inherited: Option<Rc<Inherited>>,
 }
 
-/// A single nested block is a list in one syntax and an object in the other.
+/// Gives a single nested block the shape that the plan has for it. A single nested block is a list
+/// in one syntax and an object in the other.
 fn aligned(value: Traced, planned: &Value) -> Traced {
     match value.collection().map(|all| (all.len(), all.keys.len())) {
         Some((1, 0)) if planned.entries().is_some() => value.child(&PathStep::Index(0)),
@@ -130,8 +132,9 @@ fn find_leaves<'a>(
 }
 
 impl Leaf<'_> {
-    /// Whether it differs only because a replacement is planned anew, without `ignore_changes`. That
-    /// does not hold for a wholly unknown map, nor for an item of a wholly unknown list.
+    /// Whether the part differs only because a replacement is planned anew, without
+    /// `ignore_changes`. That does not hold for a wholly unknown map, nor for an item of a wholly
+    /// unknown list.
     pub fn is_ignored(&self, subject: &Subject) -> bool {
         let holds = |entry: String| {
             let is_inside = Some(&entry) != path_text(&self.path).as_ref()
@@ -143,7 +146,7 @@ impl Leaf<'_> {
         subject.object.action.is_replace() && subject.ignoring(&self.path).is_some_and(holds)
     }
 
-    /// Whether the provider and not the source gives it its planned value.
+    /// Whether the planned value comes from the provider and not from the source.
     pub fn is_computed(&self) -> bool {
         let (value, sides) = (&self.value, self.sides);
         // A `dynamic` block over nothing is as good as no block.
@@ -198,7 +201,7 @@ pub(super) fn leaves<'s>(subject: &Subject<'s>, wanted: &[PathStep]) -> Vec<Leaf
     leaves
 }
 
-/// What the provider's block gives for an attribute, if that is what the plan has.
+/// Returns what the provider's block gives for an attribute, if that is what the plan has.
 fn taken_from(
     values: &ValueTracer,
     provider: &UsedProvider,
@@ -218,7 +221,8 @@ fn taken_from(
     is_planned.then(|| Rc::new(from))
 }
 
-/// Takes into account what the provider makes of the value: it may add to it, or keep a digest.
+/// Adjusts a leaf for what the provider makes of its value. The provider may add to the value, or
+/// keep only a digest.
 fn as_stored(subject: &Subject, written: &Expression, leaf: &mut Leaf) {
     let (value, sides) = (&leaf.value, leaf.sides);
     if sides.has_unknown() {
@@ -235,7 +239,8 @@ fn as_stored(subject: &Subject, written: &Expression, leaf: &mut Leaf) {
     }
 }
 
-/// An attribute that only one of the two has, in an object that otherwise has the same ones.
+/// Returns an attribute that only one of two objects has, if their other attributes are much the
+/// same.
 pub(super) fn other_attribute(old: &Value, new: &Value) -> Option<String> {
     let (old, new) = old.entries().zip(new.entries())?;
     let common = old.keys().filter(|key| new.contains_key(*key)).count();

@@ -145,7 +145,8 @@ impl CauseTracer<'_> {
             || (self.is_edited)(&read.hop())
     }
 
-    /// A data source's result differs, though nothing that the plan changes goes into it.
+    /// Adds hops for a data source whose result differs, though nothing that the plan changes goes
+    /// into it.
     pub(super) fn read_differently(&mut self, subject: &Subject, path: &[PathStep]) -> Vec<NodeId> {
         let sides = subject.object.sides.at(path);
         let mut hop =

@@ -23,7 +23,7 @@ fn release_of(object: &Object) -> String {
     }
 }
 
-/// The same anywhere within them, JSON strings included.
+/// Applies [`other_attribute`] at any depth of two values, including inside JSON strings.
 fn other_attribute_within(old: &Value, new: &Value) -> Option<String> {
     if let Some((old, new)) = old.as_str().zip(new.as_str()) {
         let [old, new] = [old, new]
@@ -36,8 +36,8 @@ fn other_attribute_within(old: &Value, new: &Value) -> Option<String> {
 }
 
 impl CauseTracer<'_> {
-    /// Refreshing did not find the object. A provider whose settings change may have looked in
-    /// another place.
+    /// Adds hops for an object that refreshing did not find. A provider whose settings change may
+    /// have looked in another place.
     pub(super) fn not_found(&mut self, subject: &Subject) -> Vec<NodeId> {
         let settings = subject.provider_settings().into_iter();
         let changes = Trace::any(settings.map(|setting| setting.value.all_changes()));
@@ -69,8 +69,9 @@ impl CauseTracer<'_> {
         vec![self.root(hop, Cause::Imported)]
     }
 
-    /// A plan names no provider's version, and holds the state only as the new release reads it. So
-    /// an upgrade shows only by its traces.
+    /// Adds hops for a difference that a provider upgrade may have caused. A plan names no
+    /// provider's version, and holds the state only as the new release reads it. So an upgrade
+    /// shows only by its traces.
     pub(super) fn upgraded(
         &mut self,
         subject: &Subject,
@@ -119,7 +120,8 @@ impl CauseTracer<'_> {
         )])
     }
 
-    /// The value holds a whole object, which has gained or lost an attribute.
+    /// Adds hops for a value that holds a whole object, if that object has gained or lost an
+    /// attribute.
     fn reshaped(&mut self, leaf: &Leaf, suspects: &Suspects, hop: &Hop) -> Option<Vec<NodeId>> {
         let is_schema = |kind| matches!(kind, CandidateKind::Schema(_));
         suspects.found.iter().find(|input| is_schema(input.kind))?;

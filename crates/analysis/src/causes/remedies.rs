@@ -13,7 +13,8 @@ fn note(text: impl Into<String>, remedy: &str) -> Note {
     Note { text: text.into(), remedy: Some(remedy.to_owned()) }
 }
 
-/// `until` is the minor version from which the engine no longer does it.
+/// Returns the note for an operation that makes known parts unknown. `until` is the minor version
+/// from which the engine no longer does so.
 pub fn widened(by: &str, place: Option<&Place>, until: Option<u64>) -> Note {
     let at = at_place(place);
     let when = until.map(|minor| format!(", before version 1.{minor},")).unwrap_or_default();
@@ -56,7 +57,8 @@ pub enum Wait {
     Reference,
 }
 
-/// `to_end` are all the waits of the data source, or none if ending them would not do.
+/// Returns the note for one wait of a data source. `to_end` has all of its waits, or none if ending
+/// them would not help.
 pub fn deferred(wait: &Wait, to_end: &BTreeSet<Wait>) -> Note {
     let text = match wait {
         Wait::Module(call) => format!(
@@ -112,7 +114,8 @@ pub fn other_repetition(now: &str) -> Note {
     )
 }
 
-/// `ends` are those of one `moved` block that would do.
+/// Returns the note for a block that is gone. `ends` are the `from` and `to` of one `moved` block
+/// that would keep its objects.
 pub fn removed(may_be_renamed: bool, ends: Option<[&str; 2]>) -> Note {
     let ends = ends.map(|[from, to]| format!(" from {from} to {to}")).unwrap_or_default();
     Note {
@@ -156,7 +159,8 @@ pub fn impure(function: &str) -> Note {
     )
 }
 
-/// `name` is that of a function call, or `path.cwd`.
+/// Returns the note for a value that depends on where or when the engine runs. `name` is a function
+/// call, or `path.cwd`.
 pub fn ambient(name: &str) -> Note {
     let when = if name.starts_with("plantimestamp") {
         "with the time of the plan"

@@ -24,7 +24,7 @@ pub(super) struct Rename {
 #[derive(Default)]
 pub(super) struct LikelyRenames {
     all: Vec<Rename>,
-    /// By either name.
+    /// The position in `all` of each rename, by its old name and by its new name.
     by_name: HashMap<String, usize>,
     creates_anything: bool,
 }
@@ -35,13 +35,14 @@ impl Rename {
     }
 }
 
-/// Each module call around it and then its block, without keys.
+/// Returns each module call around an address and then the address's own block, all without keys.
 fn blocks_around(address: &Address) -> impl Iterator<Item = String> {
     Vec::from_iter(address.without_keys().enclosing().step_by(2).map(|block| block.to_string()))
         .into_iter()
 }
 
-/// The outermost module call or block around it that the configuration does not have.
+/// Returns the outermost module call or block around an address that the configuration does not
+/// have.
 fn gone_block(root: &Definitions, address: &Address) -> Option<String> {
     let mut module = root;
     let mut names = blocks_around(address);
@@ -103,7 +104,7 @@ impl LikelyRenames {
         renames
     }
 
-    /// The rename that takes an object away from this address, or brings one to it.
+    /// Returns the rename that takes an object away from this address, or brings one to it.
     pub fn of(&self, address: &Address) -> Option<&Rename> {
         if self.all.is_empty() {
             return None;
@@ -112,7 +113,8 @@ impl LikelyRenames {
     }
 }
 
-/// Its block, or a module call around it, is no longer in the configuration.
+/// Returns the first hop for an object whose block, or a module call around it, is no longer in the
+/// configuration.
 pub(super) fn removed(subject: &Subject, renames: &LikelyRenames) -> Hop {
     let (mut hop, address) = (subject.hop(), &subject.object.address);
     if subject.object.is_output() {
@@ -141,7 +143,8 @@ pub(super) fn removed(subject: &Subject, renames: &LikelyRenames) -> Hop {
     hop
 }
 
-/// A `moved` block names it, and yet it is deleted where it was.
+/// Returns the first hop for an object that is deleted where it was, although a `moved` block names
+/// it.
 pub(super) fn blocked_move(subject: &Subject) -> Option<Hop> {
     let whole = subject.object.address.to_string();
     let callers = subject.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);

@@ -29,7 +29,7 @@ impl<'a> Secrecy<'a> {
         Self { values, dependencies, exposed: OnceCell::new(), secret_texts: OnceCell::new() }
     }
 
-    /// The blocks that hold a secret or depend on one.
+    /// Returns the blocks that hold a secret or depend on one.
     fn exposed(&self) -> &HashSet<BlockAddress> {
         self.exposed.get_or_init(|| {
             let objects =
@@ -111,8 +111,8 @@ impl<'a> Secrecy<'a> {
                 && !is_from_provider()
     }
 
-    /// Whether the plan marks this very text somewhere. Once it is decoded or cut into lines, it
-    /// would no longer be recognised.
+    /// Whether the plan marks this very text as sensitive somewhere. The text would no longer be
+    /// recognised once it is decoded or cut into lines.
     fn is_a_secret(&self, value: &Value) -> bool {
         let texts = self.secret_texts.get_or_init(|| {
             let (mut texts, mut pending) = (HashSet::new(), self.values.objects.plan.secrets());

@@ -24,13 +24,15 @@ struct Suspected {
     certain: Option<String>,
 }
 
-/// Those that the user is most likely to have changed. All else is inside modules.
+/// Returns the candidates that the user is most likely to have changed. The others are inside
+/// modules.
 fn likeliest(candidates: &Set) -> Set {
     let own = candidates.iter().filter(|candidate| candidate.kind <= CandidateKind::Optional);
     Some(own.cloned().collect::<Set>()).filter(|own| !own.is_empty()).unwrap_or(candidates.clone())
 }
 
-/// Such as `var.a (main.tf:1), local.b (main.tf:4, 6) or 2 more`, and whether that is only one.
+/// Returns a list such as `one of var.a (main.tf:1), local.b (main.tf:4, 6) or 2 more`, and whether
+/// the list has only one name.
 fn listed(candidates: &Set) -> (String, bool) {
     let mut names = Vec::<(&Candidate, Vec<usize>)>::new();
     let file = |candidate: &Candidate| candidate.place.as_ref().map(|place| place.file.clone());
@@ -66,7 +68,8 @@ fn listed(candidates: &Set) -> (String, bool) {
     }
 }
 
-/// For a hop without candidates, what it shares with the other instances of its block.
+/// Returns the root cause that a hop without candidates shares with the other instances of its
+/// block.
 fn own_edit(hop: &Hop) -> Option<String> {
     let block = Some(without_keys(&hop.address)).filter(|block| *block != hop.address)?;
     match hop.cause? {

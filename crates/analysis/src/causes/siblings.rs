@@ -8,15 +8,15 @@ use tfprobe_model::{AttributePath, Key, PathStep};
 use crate::objects::{Object, Objects};
 use crate::provenance::{Trace, Traced};
 
-/// Kept so that the siblings are scanned once.
+/// What is known about the instances of each block, so that they are scanned only once.
 #[derive(Default)]
 pub(super) struct Siblings {
-    /// By block and path: each old value, and the keys that had it.
+    /// The keys that had each old value, by block and attribute path.
     old_values: HashMap<(BlockAddress, String), HashMap<String, BTreeSet<Key>>>,
     replacing_paths: HashMap<String, Vec<AttributePath>>,
-    /// By block: the changes to its `for_each`, by the key of the instance that each comes from.
+    /// The changes to each block's `for_each`, by the key of the instance that a change comes from.
     pub changes_by_key: HashMap<String, HashMap<Key, Vec<Trace>>>,
-    /// By block, if its `count` or `for_each` is a conditional.
+    /// The conditional that is each block's `count` or `for_each`, where there is one.
     pub choices: HashMap<String, Option<Choice>>,
 }
 
@@ -51,7 +51,7 @@ impl Siblings {
             })
     }
 
-    /// The arguments that force the replacement of some object of this type.
+    /// Returns the arguments that force the replacement of some object of this type.
     pub fn replacing_paths(&mut self, objects: &Objects, type_name: &str) -> Vec<AttributePath> {
         let find = || {
             let of_type =

@@ -13,7 +13,7 @@ use crate::text::{path_text, place_text};
 pub(super) struct Subject<'a> {
     pub id: ObjectId,
     pub object: &'a Object<'a>,
-    /// `None` once it has been taken out of the configuration.
+    /// The object's block, unless that has been taken out of the configuration.
     pub block: Option<&'a Definition>,
     pub scope: Scope,
     pub values: &'a ValueTracer<'a>,
@@ -48,7 +48,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// A hop at one of the block's arguments.
+    /// Returns a hop at one of the block's arguments.
     pub fn hop_at(&self, argument: &str) -> Hop {
         let hop = self.hop();
         let place = place_text(self.block.and_then(|block| block.place_of(argument)).as_ref());
@@ -59,7 +59,8 @@ impl<'a> Subject<'a> {
         self.scope.instance.module.no_source.as_ref()
     }
 
-    /// The argument that `path` is in, and the rest of the path. An output has only its value.
+    /// Returns the argument that `path` is in, and the rest of the path. An output has only its
+    /// value.
     pub fn argument<'p>(&self, path: &'p [PathStep]) -> Option<(&'a Expression, &'p [PathStep])> {
         match path.split_first() {
             _ if self.object.is_output() => Some((self.block?.get("value")?, path)),
@@ -74,13 +75,14 @@ impl<'a> Subject<'a> {
         self.argument(path).is_some()
     }
 
-    /// The entry of `ignore_changes` that covers `path` or a part of it.
+    /// Returns the entry of `ignore_changes` that covers `path` or a part of it.
     pub fn ignoring(&self, path: &[PathStep]) -> Option<String> {
         let entries = self.block?.listed(IGNORE_CHANGES).iter();
         path_text(&entries.filter_map(Traversal::of).find(|entry| entry.covers(path))?.steps)
     }
 
-    /// The `removed`, `moved` or `import` block that names it or a module around it.
+    /// Returns the `removed`, `moved` or `import` block that names the object or a module around
+    /// it.
     pub fn named_by(&self, directive: Directive) -> Option<&Definition> {
         let whole = Vec::from_iter(self.object.address.names().map(str::to_owned));
         let callers = self.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
@@ -102,7 +104,8 @@ impl<'a> Subject<'a> {
         names.filter_map(|(name, _)| self.values.inherited(&provider, name)).collect()
     }
 
-    /// The instances that an entry of `replace_triggered_by` names, and the attribute in them.
+    /// Returns the instances that an entry of `replace_triggered_by` names, and the attribute in
+    /// them.
     pub fn trigger_of(&self, entry: &Expression) -> Option<(Vec<ObjectId>, Vec<PathStep>)> {
         let (first, keys) = Traversal::split(entry)?;
         let mut steps = vec![PathStep::Key(first.to_owned())];

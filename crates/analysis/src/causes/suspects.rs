@@ -9,7 +9,7 @@ use crate::provenance::{Candidate, Trace, Traced, ValueTracer};
 #[derive(Default)]
 pub(super) struct Suspects {
     pub inputs: Trace,
-    /// Those of the inputs that have not been ruled out.
+    /// The inputs that have not been ruled out.
     pub found: BTreeSet<Rc<Candidate>>,
     pub has_opaque: bool,
     /// What is known to have changed, which then heads the root cause.

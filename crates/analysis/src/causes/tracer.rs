@@ -25,7 +25,7 @@ use crate::text::{path_text, place_text};
 pub(super) enum Question {
     /// Why does the engine do this to the object?
     Action(ObjectId),
-    /// Why does it do anything? For a replacement, that includes what would have been an update.
+    /// Why does the engine do anything to the object?
     Pending(ObjectId),
     /// Why is this attribute not what it was?
     Attribute(ObjectId, AttributePath),
@@ -42,9 +42,11 @@ pub struct CauseTracer<'a> {
     pub(super) shared: SharedCauses,
     renames: OnceCell<LikelyRenames>,
     asked: BTreeMap<Question, NodeId>,
-    /// A list and not recursion, because a cascade can be as long as the plan.
+    /// The questions that have no answer yet. They are kept in a list, because a cascade can be too
+    /// long for recursion.
     pub(super) open: Vec<(Question, NodeId)>,
-    /// Each entry keeps its key's allocation alive, so that the address is not used again.
+    /// The node of each origin that was followed. Each entry keeps its key's allocation alive, so
+    /// that the address is not used again.
     followed: HashMap<*const Origin, (Trace, NodeId)>,
     travelled: HashMap<(*const Leg, Effect, NodeId), (Route, NodeId)>,
 }

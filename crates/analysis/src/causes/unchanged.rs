@@ -12,7 +12,7 @@ use crate::chain::Note;
 use crate::objects::Objects;
 use crate::text::path_text;
 
-/// For an object that was asked about and is left alone.
+/// Returns notes on why an object that was asked about is left alone.
 pub(super) fn why_unchanged(subject: &Subject) -> Vec<Note> {
     let mut notes = BTreeSet::new();
     for (name, expression) in subject.block.iter().flat_map(|block| block.settings()) {
@@ -64,7 +64,8 @@ pub(super) fn why_unchanged(subject: &Subject) -> Vec<Note> {
     notes.into_iter().map(Note::from).collect()
 }
 
-/// `ADDRESS is to ACTION`, for the first changing instance of each resource that `expression` names.
+/// Returns a phrase such as "the plan is to update a.b" for each changing resource that
+/// `expression` names.
 fn changing(subject: &Subject, expression: &Expression) -> impl Iterator<Item = String> {
     let objects = subject.values.objects;
     let blocks: Vec<_> = references(expression)

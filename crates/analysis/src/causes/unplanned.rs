@@ -24,14 +24,14 @@ pub struct Blocked {
 
 pub(super) enum Obstacle {
     Unknown(Trace),
-    /// With what makes its `for_each` sensitive.
+    /// The `for_each` is sensitive, because of these inputs.
     Sensitive(Vec<Rc<Candidate>>),
-    /// The instance of a provider block that the object was made with.
+    /// The instance of the provider block that made this object is gone.
     ProviderGone(ObjectId),
 }
 
-/// The blocks whose `count` or `for_each` is unknown, and the resources that should be in the
-/// plan and are not.
+/// Adds to `blocked` the blocks whose `count` or `for_each` the engine could not use, and to
+/// `missing` the resources that should be in the plan and are not.
 pub fn find_unplanned(
     values: &ValueTracer,
     instance: &Rc<ModuleInstance>,
@@ -112,7 +112,8 @@ fn obstacle(
     (!secrets.is_empty() && !is_revealed && !is_planned()).then_some(Obstacle::Sensitive(secrets))
 }
 
-/// The objects that a failed plan left out, and whose instance of the provider block is gone.
+/// Returns the objects that a failed plan left out, and whose instance of the provider block is
+/// gone.
 pub fn find_without_provider<'a>(values: &'a ValueTracer<'a>) -> impl Iterator<Item = Blocked> {
     let objects = values.objects;
     let left_out = (0..objects.all.len()).filter(|id| {
@@ -130,7 +131,8 @@ pub fn find_without_provider<'a>(values: &'a ValueTracer<'a>) -> impl Iterator<I
     })
 }
 
-/// Its provider block, its key there, and that block's `for_each`.
+/// Returns an object's provider block, the key of its instance of that block, and that block's
+/// `for_each`.
 pub(super) fn provider_instance(subject: &Subject) -> Option<(UsedProvider, Key, Traced)> {
     let provider = subject.provider()?;
     let all = subject.values.repetition(provider.block(), &provider.outer_scope())?;

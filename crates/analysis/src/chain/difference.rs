@@ -28,7 +28,7 @@ words! {
         Formatting = "formatting",
         Order = "order",
         LetterCase = "letter-case",
-        /// One is null or absent where the other is empty or has only nulls.
+        /// One value is null or absent where the other is empty or has only nulls.
         Emptiness = "emptiness",
     }
 }
@@ -46,10 +46,10 @@ words! {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Part {
     pub change: PartChange,
-    /// Such as `[0].image` or `line 3`. A member of a set has none.
+    /// The part's place, such as `[0].image` or `line 3`. A member of a set has none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub at: Option<String>,
-    /// This and `new` are left out where there is none, or it is long or unknown.
+    /// The old value. It is left out, as `new` is, if there is none or it is long or unknown.
     #[serde(default, skip_serializing_if = "is_default")]
     pub old: Option<Json>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -59,13 +59,13 @@ pub struct Part {
 /// The difference inside a value that is encoded, or too large to compare by eye.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Difference {
-    /// From the outside in.
+    /// The layers that were opened to find the difference, from the outside in.
     #[serde(default, skip_serializing_if = "is_default")]
     pub within: Vec<Layer>,
-    /// If nothing else differs. There are no `parts` then.
+    /// The way in which the spelling differs, if nothing else does. There are no `parts` then.
     #[serde(default, skip_serializing_if = "is_default")]
     pub only: Option<Spelling>,
-    /// The first few.
+    /// The first few parts that differ.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parts: Vec<Part>,
     /// How many parts are left out.
@@ -74,7 +74,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// A line for each part, such as `in the JSON, [0].image: "app:1" → "app:2"`.
+    /// Returns a line for each part, such as `in the JSON, [0].image: "app:1" → "app:2"`.
     pub fn lines(&self) -> Vec<String> {
         let within = match self.within[..] {
             [Layer::Base64, .., Layer::Json] => "in the base64 JSON, ",

@@ -45,9 +45,9 @@ words! {
     Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 pub struct Edit {
-    /// `file:line`, with the path from the root module and the line in the new file. For what was
-    /// removed, it is the line of what held it, or else the line at which it would now stand. A
-    /// data file, or a file that is gone, may have no line.
+    /// The edit's `file:line`, with the path from the root module and the line in the new file. For
+    /// what was removed, it is the line of what held it, or else the line at which it would now
+    /// stand. A data file, or a file that is gone, may have no line.
     pub place: String,
     pub kind: Edited,
     pub action: EditAction,
@@ -56,18 +56,18 @@ pub struct Edit {
     /// The text before the edit, on one line. It is left out if it is long or may be a secret.
     #[serde(default, skip_serializing_if = "is_default")]
     pub old: Option<String>,
-    /// The same for the text after the edit.
+    /// The text after the edit, on one line. It is left out if it is long or may be a secret.
     #[serde(default, skip_serializing_if = "is_default")]
     pub new: Option<String>,
-    /// Where it stood in the base, for what was removed.
+    /// The place in the base of what was removed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub old_place: Option<String>,
-    /// It may not be the cause; a note of its hop says why.
+    /// Whether the edit may not be the cause. A note on its hop says why.
     #[serde(default, skip_serializing_if = "is_default")]
     pub uncertain: bool,
 }
 
-/// Such as `main.tf:6 was edited: "blue" → "green"`.
+/// An edit is shown as in `main.tf:6 was edited: "blue" → "green"`.
 impl std::fmt::Display for Edit {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { place, subject, .. } = self;

@@ -34,7 +34,7 @@ words! {
         RemovedBlock = "removed-block",
         /// OpenTofu's `lifecycle.enabled` has become true.
         Enabled = "enabled",
-        /// It has become false.
+        /// OpenTofu's `lifecycle.enabled` has become false.
         Disabled = "disabled",
         /// The object is imported with other values than its block has.
         Imported = "imported",
@@ -48,7 +48,8 @@ words! {
         AlwaysUnknown = "always-unknown",
         Deposed = "deposed",
         DestroyPlan = "destroy-plan",
-        /// Only in a chain that explains the order of a replacement.
+        /// A dependent sets `create_before_destroy`. Only a chain that explains the order of a
+        /// replacement has this cause.
         CreateBeforeDestroy = "create-before-destroy",
         /// The plan and the source do not tell.
         Untraced = "untraced",
@@ -58,9 +59,9 @@ words! {
 words! {
     /// What happens to a value.
     Effect {
-        /// It is known, and differs.
+        /// The value is known, and differs.
         Changed = "changed",
-        /// It is unknown until apply, and may come out the same.
+        /// The value is unknown until apply, and may come out the same.
         Unknown = "unknown",
     }
 }
@@ -96,7 +97,7 @@ pub struct Hop {
     /// The argument, or the part of the value, that the change gets to here.
     #[serde(default, skip_serializing_if = "is_default")]
     pub attribute: Option<String>,
-    /// `file:line`.
+    /// The place in the source, as `file:line`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub place: Option<String>,
     /// The attribute of the resource in the hop before that brings the change here.
@@ -112,19 +113,19 @@ pub struct Hop {
     /// What differs inside a JSON string, a set, or base64 or other long text. Never a secret.
     #[serde(default, skip_serializing_if = "is_default")]
     pub difference: Option<Difference>,
-    /// On the first hop only.
+    /// The kind of root cause. Only the first hop has one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cause: Option<Cause>,
-    /// On the first hop, where the root cause lies outside this object: that cause as a sentence.
+    /// The root cause as a sentence, if it lies outside this object. Only the first hop has one.
     /// All chains that have the same sentence share one root cause, whatever their `cause`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub root_cause: Option<String>,
-    /// For a changed argument or key: the variables, locals and files that the new value comes
-    /// from. No plan records their earlier values, so they are not hops.
+    /// The variables, locals and files that a changed argument or key gets its new value from. No
+    /// plan records their earlier values, so they are not hops.
     #[serde(default, skip_serializing_if = "is_default")]
     pub origins: Vec<String>,
-    /// On the first hop only, where the earlier source is known: the edits that lead to the
-    /// object at the end of this chain.
+    /// The edits that lead to the object at the end of this chain. Only the first hop has them, and
+    /// only if the earlier source is known.
     #[serde(default, skip_serializing_if = "is_default")]
     pub edits: Vec<Edit>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -144,7 +145,7 @@ impl Chain {
         Self(Some(Arc::new((hop, self.clone()))))
     }
 
-    /// From the last hop to the first.
+    /// Returns the hops from the last to the first.
     pub fn backwards(&self) -> impl Iterator<Item = &Hop> {
         std::iter::successors(self.0.as_deref(), |link| link.1.0.as_deref()).map(|link| &link.0)
     }
@@ -162,7 +163,7 @@ impl FromIterator<Hop> for Chain {
     }
 }
 
-/// In a loop, because recursion would overflow the stack on a long chain.
+/// The links are freed in a loop, because recursion would overflow the stack on a long chain.
 impl Drop for Chain {
     fn drop(&mut self) {
         while let Some((_, mut earlier)) = self.0.take().and_then(Arc::into_inner) {

@@ -20,8 +20,9 @@ pub enum Aligned {
     Added(usize),
 }
 
-/// Equal items are paired first. Those between them are paired by position if they are as many on
-/// each side, and otherwise where `likeness` finds something in common.
+/// Pairs the items of two sequences by their fingerprints. Equal items are paired first. Those
+/// between them are paired by position if they are as many on each side, and otherwise where
+/// `likeness` finds something in common.
 pub fn align(old: &[u64], new: &[u64], likeness: &dyn Fn(usize, usize) -> usize) -> Vec<Aligned> {
     // Leaving out what only one side has keeps the comparison fast when most items were edited.
     let shared = |own: &[u64], other: &[u64]| -> (Vec<usize>, Vec<u64>) {
@@ -62,8 +63,9 @@ pub fn align(old: &[u64], new: &[u64], likeness: &dyn Fn(usize, usize) -> usize)
     slots
 }
 
-/// Equal for expressions that differ only in layout, comments and the order of an object's entries.
-/// `renamed` gives the reference that each one counts as, or `None` for one that equals no other.
+/// Returns a hash that is equal for expressions which differ only in layout, comments and the order
+/// of an object's entries. `renamed` gives the reference that each reference counts as, or `None`
+/// for one that equals no other.
 pub fn fingerprint(
     expression: &Expression,
     renamed: &dyn Fn(Reference) -> Option<Reference>,

@@ -134,7 +134,7 @@ impl EditFinder<'_> {
         found
     }
 
-    /// The edits behind a cause that the plan itself shows, and that lies in no value.
+    /// Returns the edits behind a cause that the plan itself shows, and that lies in no value.
     fn behind_cause(&self, hop: &Hop, address: &Address) -> Option<Vec<EditId>> {
         Some(match hop.cause? {
             Cause::ProviderUpgrade => self.providers.version_edits(address).to_vec(),
@@ -160,7 +160,8 @@ impl EditFinder<'_> {
         })
     }
 
-    /// Where the edits that can be followed fall short, names those that cannot.
+    /// Names the edits that cannot be followed, if those that can be followed do not explain the
+    /// hop.
     fn by_elimination(&self, hop: &Hop, found: &mut Finding) {
         let log = self.base.log.borrow();
         let is_edit = |id: &&EditId| matches!(log.get(**id), LogEntry::Edit(_));
@@ -288,7 +289,8 @@ impl EditFinder<'_> {
         }
     }
 
-    /// An edit further down a chain, such as a reference to another resource, becomes a root too.
+    /// Writes the edits into each root cause. An edit further down a chain, such as a reference to
+    /// another resource, becomes a root too.
     pub fn annotate(&self, graph: &mut Graph) {
         let (roots, others): (Vec<_>, Vec<_>) =
             graph.hops().partition(|(_, hop)| hop.cause.is_some());
@@ -351,7 +353,8 @@ impl EditFinder<'_> {
         })
     }
 
-    /// A chain that explains the order of a replacement, with the edit that asked for that order.
+    /// Returns a chain that explains the order of a replacement, with the edit that asked for that
+    /// order.
     pub fn with_order_edits(&self, order: &Chain) -> Chain {
         let mut hops = Vec::from_iter(order.hops().into_iter().cloned());
         if let Some(first) = hops.first_mut()

@@ -9,7 +9,8 @@ use crate::provenance::{EditsMade, Shape, Traced, ValueTracer, fits};
 use crate::sides::Sides;
 use crate::source::{EditId, Mark};
 
-/// The part at `path`, as far down as the value has parts, with the plan's sides at that depth.
+/// Returns the part at `path`, as far down as the value has parts, with the plan's sides at that
+/// depth.
 fn part_at<'s>(mut value: Traced, mut sides: Sides<'s>, path: &[PathStep]) -> (Traced, Sides<'s>) {
     for step in path {
         // A single nested block is a list in one syntax and an object in the other.
@@ -38,7 +39,7 @@ fn was_applied(old: &Traced, stored: &Value) -> Option<bool> {
 pub(super) struct Argument<'a> {
     pub id: ObjectId,
     pub object: &'a Object<'a>,
-    /// Empty for all the arguments of a data source.
+    /// The path into the argument. An empty path stands for all the arguments of a data source.
     pub path: &'a [PathStep],
 }
 
@@ -67,7 +68,8 @@ impl EditFinder<'_> {
         })
     }
 
-    /// Unless `is_root`, a change upstream is known to reach the argument as well.
+    /// Finds the edits that change an argument. Unless `is_root`, an upstream change is known to
+    /// reach the argument as well.
     pub(super) fn in_argument(&self, argument: &Argument, is_root: bool) -> Finding {
         let address = &argument.object.address;
         let Some((now, sides)) = self.value_of(&self.values, address, argument) else {
@@ -113,7 +115,7 @@ impl EditFinder<'_> {
         found
     }
 
-    /// The marks in one of the arguments that go to the engine.
+    /// Returns the marks in one of the arguments that go to the engine.
     pub(super) fn marks_in<T>(
         &self,
         address: &Address,
@@ -127,7 +129,7 @@ impl EditFinder<'_> {
         marks.into_iter().flatten().filter_map(|(id, mark)| take(id, mark)).collect()
     }
 
-    /// The entries of `ignore_changes` that covered the path, and are gone.
+    /// Returns the entries of `ignore_changes` that covered the path, and are gone.
     pub(super) fn no_longer_ignoring(&self, address: &Address, path: &[PathStep]) -> Vec<EditId> {
         self.marks_in(address, IGNORE_CHANGES, |id, mark| {
             let (Mark::Removed(old) | Mark::Changed { old, .. }) = mark else { return None };

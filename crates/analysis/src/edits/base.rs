@@ -22,7 +22,8 @@ pub struct BaseLoader<'a> {
     engine: EngineVersion,
     /// The planned source's fetched modules, by their `source` without a revision.
     fetched: HashMap<String, Rc<Definitions>>,
-    /// `None` while it is being read, which ends a circle of calls.
+    /// The local modules by folder. An entry is `None` while its module is being read, which ends a
+    /// circle of calls.
     local: HashMap<PathBuf, Option<Rc<Definitions>>>,
 }
 
@@ -102,7 +103,8 @@ pub struct EvaluatedBase<'a> {
 }
 
 impl EvaluatedBase<'_> {
-    /// The pair of each module on the way to an instance, from the root down, while there is one.
+    /// Returns the pair of each module on the way to an instance, from the root down, while there
+    /// is one.
     pub fn pairs_to(&self, instance: &ModuleInstance) -> Vec<&ModulePair> {
         let mut pairs = vec![self.pairs];
         for (caller, _) in instance.calls() {
@@ -114,12 +116,12 @@ impl EvaluatedBase<'_> {
         pairs
     }
 
-    /// The pair of the instance's own module.
+    /// Returns the pair of the instance's own module.
     pub fn pair_of(&self, instance: &ModuleInstance) -> Option<&ModulePair> {
         self.pairs_to(instance).get(instance.calls().len()).copied()
     }
 
-    /// The edits that fetched another version of a module around the instance.
+    /// Returns the edits that fetched another version of a module around the instance.
     pub fn versions_around(&self, instance: &ModuleInstance) -> Vec<EditId> {
         self.pairs_to(instance).iter().flat_map(|pair| pair.versions.clone()).collect()
     }

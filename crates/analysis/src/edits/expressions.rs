@@ -32,7 +32,8 @@ fn is_module_folder(expression: &Expression) -> bool {
         .is_some_and(|traversal| traversal.reference().0 == Reference::ModuleFolder)
 }
 
-/// An entry that stands for an argument of a nested block has its name in its value's span.
+/// Returns the span of an entry, from its key to its value. An entry that stands for an argument of
+/// a nested block has its name in its value's span.
 fn span_of((key, value): &Entry) -> Span {
     if key.span.range.end <= value.span.range.start {
         value.span.source.span(key.span.range.start..value.span.range.end)
@@ -41,7 +42,7 @@ fn span_of((key, value): &Entry) -> Span {
     }
 }
 
-/// The operands of a string of several lines, with its text cut at each line end.
+/// Returns the operands of a string of several lines, with its text cut at each line end.
 fn lines_of(expression: &Expression) -> Option<Vec<Expression>> {
     let operands = match &expression.kind {
         ExpressionKind::Operation(Operator::Template, operands) => operands,
@@ -95,7 +96,7 @@ impl Merger<'_> {
         self.of_old(old) == self.of_new(new)
     }
 
-    /// How many parts two expressions of one kind have in common.
+    /// Returns how many parts two expressions of one kind have in common.
     fn likeness(&self, old: &Expression, new: &Expression) -> usize {
         let is_one_kind = match (&old.kind, &new.kind) {
             (ExpressionKind::Operation(a, _), ExpressionKind::Operation(b, _)) => a == b,
@@ -118,7 +119,7 @@ impl Merger<'_> {
         }
     }
 
-    /// `None` if the two are not built alike.
+    /// Merges the parts of two expressions, or returns `None` if the two are not built alike.
     fn merge_parts(&mut self, old: &Expression, new: &Expression) -> Option<ExpressionKind> {
         use ExpressionKind::{Object, Operation, Tuple};
         if [old, new].iter().any(|side| Traversal::of(side).is_some()) {
@@ -179,7 +180,7 @@ impl Merger<'_> {
         })
     }
 
-    /// Something that either side may leave out, and that then counts as `default`.
+    /// Merges an expression that either side may leave out, and that then counts as `default`.
     pub fn optional(
         &mut self,
         old: Option<&Expression>,
@@ -198,8 +199,9 @@ impl Merger<'_> {
         Some(Mark::Changed { new: new.unwrap_or(default).clone(), old }.written(id))
     }
 
-    /// One edit for the whole. Where one side wraps something like the other, the edits within
-    /// that count by themselves, and this one only if the wrapping makes a difference.
+    /// Marks the whole expression as one edit. If one side wraps something like the other, the
+    /// edits inside count by themselves, and the whole edit counts only if the wrapping makes a
+    /// difference.
     fn replace(&mut self, old: &Expression, new: &Expression) -> Expression {
         let id = match self.other_folder {
             Some(id) if is_module_folder(old) && is_module_folder(new) => id,
@@ -258,7 +260,8 @@ impl Merger<'_> {
         Mark::Removed(old.clone()).written(id)
     }
 
-    /// Entries are paired by key. Of the rest, two with one value are a key that was edited.
+    /// Merges the entries of two objects, which are paired by key. Two unpaired entries with the
+    /// same value count as an edited key.
     fn entries(&mut self, old: &[Entry], new: &[Entry], within: &Span) -> Vec<Entry> {
         let mut partners = vec![None; new.len()];
         let mut is_taken = vec![false; old.len()];

@@ -19,7 +19,7 @@ use crate::provenance::{Comparison, EditsMade, Origin, Remark, Scope, Trace, Val
 use crate::source::{EditId, Sources};
 use crate::stack::with_stack;
 
-/// With more edits than this in one value, they are not tried one by one.
+/// A value with more edits than this does not have them tried one by one.
 pub(super) const MAX_TRIED: usize = 24;
 /// All the work that may go into trying edits one by one, in steps of evaluation.
 const MAX_TRYING_STEPS: usize = 300_000;
@@ -31,11 +31,11 @@ pub(super) enum EditDoubt {
     NotApplied,
     /// The value in the base cannot be computed, and so cannot be checked.
     Unchecked,
-    /// It is one of several that could not be told apart.
+    /// The edit is one of several that could not be told apart.
     AmongOthers,
-    /// It is in a variable file that the plan may not have used.
+    /// The edit is in a variable file that the plan may not have used.
     UnusedFile,
-    /// It cannot be followed, and is named because nothing else accounts for the change.
+    /// The edit cannot be followed, and is named because nothing else accounts for the change.
     ByElimination,
 }
 
@@ -44,9 +44,10 @@ pub(super) enum EditDoubt {
 pub(super) struct Finding {
     pub edits: BTreeSet<EditId>,
     pub doubt: Option<EditDoubt>,
-    /// Variables and versions of modules that go into it, and whose earlier values are not known.
+    /// The variables and module versions that go into the value, and whose earlier values are not
+    /// known.
     pub unseen: BTreeSet<EditId>,
-    /// Whether a data source goes into it whose earlier result is not known.
+    /// Whether the value uses a data source whose earlier result is not known.
     pub has_unseen_read: bool,
     /// Whether the edited text may be a secret.
     pub is_sensitive: bool,
@@ -79,7 +80,8 @@ pub struct EditFinder<'a> {
     pub(super) key_suspects: RefCell<HashMap<String, Rc<EditsInTrace>>>,
     trials: RefCell<HashMap<EditsMade, Rc<ValueTracer<'a>>>>,
     trying_steps: Cell<usize>,
-    /// Each entry keeps its key's allocation alive, so that the address is not used again.
+    /// The edits in each origin that was visited. Each entry keeps its key's allocation alive, so
+    /// that the address is not used again.
     suspects: RefCell<HashMap<*const Origin, (Trace, Rc<EditsInTrace>)>>,
 }
 
@@ -129,13 +131,13 @@ pub fn with_finder<T>(
     Ok(work(&finder))
 }
 
-/// The scope of an object's arguments.
+/// Returns the scope of an object's arguments.
 pub(super) fn scope_in(values: &ValueTracer, block: &Definition, address: &Address) -> Scope {
     values.enter(block, address.key(), &Scope::of(&values.instance_of(address)))
 }
 
 impl EditsInTrace {
-    /// With no limit on their number.
+    /// Returns all the edits in a trace, however many there are.
     pub fn all_in(trace: &Trace) -> Self {
         let (mut found, mut seen) = (Self::default(), HashSet::new());
         let mut pending = vec![trace];
@@ -185,9 +187,9 @@ impl<'a> EditFinder<'a> {
         found
     }
 
-    /// The edits that are left when each is undone alone, and made alone. `differs` is given a
-    /// tracer for that, and whether to compare with the planned outcome or with the base's. `None`
-    /// if they are too many to try.
+    /// Returns the edits that make a difference when they alone are undone, or when they alone are
+    /// made. `differs` gets a tracer for each such trial, and says whether the outcome differs.
+    /// Returns `None` if there are too many edits to try.
     fn tried(
         &self,
         edits: &BTreeSet<EditId>,
@@ -208,8 +210,8 @@ impl<'a> EditFinder<'a> {
         Some(left)
     }
 
-    /// Narrows the edits in a value down to those that matter. `must_try` says that a single one
-    /// is not sure to. Where they cannot be tried, those are taken that name one of the `keys`.
+    /// Narrows the edits in a value down to those that matter. With `must_try`, even a single edit
+    /// has to be tried. If the edits cannot be tried, those that name one of the `keys` are taken.
     pub(super) fn narrowed<'k>(
         &self,
         suspects: &EditsInTrace,

@@ -10,24 +10,24 @@ use crate::source::Sources;
 pub struct Base<'a> {
     /// Only local modules are read from here.
     pub sources: Sources<'a>,
-    /// Those that engines load by themselves come in the order in which they do.
+    /// The variable files. Those that engines load by themselves come in the engines' order.
     pub variable_files: &'a [VariableTexts],
     pub given: &'a GivenVariables,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum VariableFileUse {
-    /// Engines load it without being asked.
+    /// Engines load the file without being asked.
     Automatic,
-    /// It was given with `-var-file`.
+    /// The file was given with `-var-file`.
     Given,
-    /// It may have been.
+    /// The file is a tracked one that the plan may have used.
     Possible,
 }
 
 /// A file of variables on each side that has it.
 pub struct VariableTexts {
-    /// Its path from the root module.
+    /// The file's path from the root module.
     pub name: String,
     pub old: Option<String>,
     pub new: Option<String>,

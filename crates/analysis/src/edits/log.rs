@@ -53,7 +53,7 @@ impl Log {
         &self.all[id].0
     }
 
-    /// Whether it was made in something that is declared sensitive.
+    /// Whether the edit was made in something that is declared sensitive.
     pub fn is_secret(&self, id: EditId) -> bool {
         self.all[id].1
     }
@@ -106,7 +106,8 @@ impl Log {
         self.add(holder, holder.edit(EditAction::Added, place, [None, text]))
     }
 
-    /// `within` is what held it, as that is now.
+    /// Logs the removal of the text at `old`. `within` is the span that held that text, in the new
+    /// source.
     pub fn removed(&mut self, holder: &Holder, old: &Span, within: &Span) -> EditId {
         let line = if old.source.name() == within.source.name() {
             self.lines.line_in(&within.source, old)
@@ -119,7 +120,8 @@ impl Log {
         self.removed_at(holder, old, place, wording::on_one_line(old.text()))
     }
 
-    /// `file` is the file that held it, if that is still there.
+    /// Logs the removal of the text at `old` from a file. `file` is the new version of that file,
+    /// if there is one.
     pub fn removed_from(
         &mut self,
         holder: &Holder,

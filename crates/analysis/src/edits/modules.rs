@@ -32,14 +32,15 @@ pub struct ModulePair {
     pub repetitions: HashMap<BlockName, EditId>,
     /// The edits to the call that fetched another version, if the old one is not at hand.
     pub versions: Vec<EditId>,
-    /// By the name of the call.
+    /// The pairs of the called modules, by the name of the call.
     pub children: HashMap<String, Rc<ModulePair>>,
 }
 
 /// How the call of a local module was edited.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct CallEdit {
-    /// It calls another module, so this edit stands for all that differs in there.
+    /// The edit that made the call lead to another module. It stands for all that differs in that
+    /// module.
     stands_for_all: Option<EditId>,
     other_folder: Option<EditId>,
 }
@@ -67,7 +68,7 @@ fn kind_of(block: &BlockName, argument: &str) -> Edited {
     }
 }
 
-/// What an argument that is left out amounts to.
+/// Returns what an argument that is left out amounts to.
 fn default_of(
     argument: &str,
     block: &BlockName,
@@ -204,7 +205,8 @@ impl<'a> ModuleMerger<'a> {
         self.merged[&key].clone()
     }
 
-    /// `callee` is the module that the block calls: as it was, and merged.
+    /// Merges the two versions of a block. `callee` is the module that the block calls, as it was
+    /// and merged.
     fn block(
         &mut self,
         name: &BlockName,
@@ -281,7 +283,8 @@ impl<'a> ModuleMerger<'a> {
     }
 }
 
-/// A module whose old source is not at hand. If its call was edited, any output may differ.
+/// Returns the pair for a module whose old source is not at hand. If its call was edited, any
+/// output may differ.
 fn of_unseen_version(new: &Rc<Definitions>, versions: Vec<EditId>) -> ModulePair {
     if versions.is_empty() {
         return ModulePair { merged: new.clone(), ..ModulePair::default() };

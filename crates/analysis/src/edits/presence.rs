@@ -9,7 +9,7 @@ use super::finder::{EditDoubt, EditFinder, EditsInTrace, Finding};
 use crate::provenance::{BaseEvaluator, EditsMade, ModuleInstance, Scope, Traced, ValueTracer};
 use crate::source::EditId;
 
-/// What decides which instances a block has. `None` if there is no such block.
+/// Returns what decides which instances a block has. `None` if there is no such block.
 fn decider(
     values: &ValueTracer,
     instance: &Rc<ModuleInstance>,
@@ -22,7 +22,7 @@ fn decider(
     })
 }
 
-/// `None` if that cannot be computed.
+/// Whether a block with this [`decider`] has the instance `key`, if that can be computed.
 fn has_instance(decider: &Traced, key: Option<&Key>) -> Option<bool> {
     if decider.is_opaque() || decider.is_failed() {
         return None;
@@ -66,7 +66,8 @@ impl EditFinder<'_> {
         found
     }
 
-    /// `None` if the instance is not decided at this block.
+    /// Finds the edits that make a block's instance come or go, or returns `None` if this block
+    /// does not decide that.
     pub(super) fn at_block(
         &self,
         instance: &Rc<ModuleInstance>,

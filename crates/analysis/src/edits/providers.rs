@@ -25,7 +25,7 @@ pub struct Providers<'a> {
     configurations: OnceCell<HashMap<Address, BlockName>>,
 }
 
-/// The providers whose locked version differs between the two folders, by name.
+/// Returns the providers whose locked version differs between the two folders, by name.
 pub fn lock_file_edits(folders: [&Path; 2], log: &mut Log) -> Vec<(String, EditId)> {
     let [old, new] = folders.map(|folder| -> BTreeMap<String, Expression> {
         let text = read_source_text(&folder.join(LOCK_FILE)).unwrap_or_default();
@@ -69,7 +69,8 @@ impl<'a> Providers<'a> {
         name.and_then(|name| self.versions.get(name)).map_or(&[], Vec::as_slice)
     }
 
-    /// An argument as the provider takes it: what the block sets, over the provider's own default.
+    /// Returns an argument as the provider takes it: what the block sets, over the provider's own
+    /// default.
     pub fn with_defaults(
         &self,
         values: &ValueTracer,

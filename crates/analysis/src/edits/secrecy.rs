@@ -9,7 +9,7 @@ use crate::provenance::{Trace, Traced};
 use crate::sides::Sides;
 use crate::source::EditId;
 
-/// The changes in the parts of a value that the plan marks as sensitive.
+/// Returns the changes in the parts of a value that the plan marks as sensitive.
 fn in_sensitive_parts(value: &Traced, sides: Sides) -> Trace {
     let has_keys = value.collection().is_some_and(|all| all.has_keys());
     if !sides.has_sensitive() {

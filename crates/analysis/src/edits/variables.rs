@@ -29,7 +29,8 @@ struct File {
     used: VariableFileUse,
     old: Side,
     new: Side,
-    /// The variables to which it now gives the plan's value, and those to which it gives another.
+    /// The variables to which the file now gives the plan's value. It gives another value to the
+    /// `others`.
     matching: Vec<String>,
     others: Vec<String>,
 }
@@ -152,7 +153,7 @@ struct Variable<'a> {
 }
 
 impl Variable<'_> {
-    /// The last file that sets it wins.
+    /// Returns the variable's expression in the last of the files that sets it.
     fn source<'f>(&self, files: &[&'f File], side: fn(&File) -> &Side) -> Option<&'f Expression> {
         files.iter().rev().find_map(|file| side(file).values.get(self.name))
     }

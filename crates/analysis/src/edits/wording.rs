@@ -16,7 +16,8 @@ pub fn place(span: &Span, line: usize) -> String {
     format!("{}:{line}", span.source.name())
 }
 
-/// Source text on one line. `None` if it is long, or has a comment, which could say anything.
+/// Returns source text on one line, or `None` if the text is long or has a comment, which could say
+/// anything.
 pub fn on_one_line(text: &str) -> Option<String> {
     let text = text.trim();
     let has_lines = text.contains('\n');
@@ -29,7 +30,8 @@ pub fn on_one_line(text: &str) -> Option<String> {
     (text.chars().count() <= MAX_SHOWN && !text.contains(char::is_control)).then_some(text)
 }
 
-/// The span of an argument's value starts at its name, which is left out here.
+/// Returns the text of an expression. The span of an argument's value starts at the argument's
+/// name, which is left out.
 pub fn text_of(expression: &Expression) -> Option<String> {
     let text = expression.span.text();
     let name =
@@ -44,7 +46,7 @@ pub fn text_of(expression: &Expression) -> Option<String> {
     }
 }
 
-/// Two strings that are one word each need no quotes.
+/// Returns the texts of an edit's two sides. Two strings that are one word each need no quotes.
 pub fn texts_of(old: &Expression, new: &Expression) -> [Option<String>; 2] {
     let word = |side: &Expression| {
         let text = side.as_literal().and_then(Value::as_str)?;
@@ -61,14 +63,14 @@ fn line_fingerprints(text: &str) -> Vec<u64> {
     text.lines().map(|line| hash_of(Vec::from_iter(line.split_whitespace()))).collect()
 }
 
-/// The first line of `new` that is not as in `old`.
+/// Returns the first line of `new` that is not as in `old`.
 pub fn first_line_that_differs(old: &Span, new: &Span) -> usize {
     let [old_lines, new_lines] = [old, new].map(|side| line_fingerprints(side.text()));
     let same = old_lines.iter().zip(&new_lines).take_while(|(a, b)| a == b).count();
     new.line() + if same < new_lines.len() { same } else { 0 }
 }
 
-/// The line of a data file that was edited, if all that differs is on one line.
+/// Returns the line of a data file that was edited, if all that differs is on one line.
 pub fn only_line_that_differs(old: &str, new: &str) -> Option<usize> {
     let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines()));
     let before = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
@@ -77,11 +79,12 @@ pub fn only_line_that_differs(old: &str, new: &str) -> Option<usize> {
     (new.len() - after == 1 && old.len() - after <= 1).then_some(before + 1)
 }
 
-/// For pairs of an old and a new file: the line at which each old line stands, or would stand.
+/// The line at which each line of an old file stands, or would stand, in a new file.
 #[derive(Default)]
 pub struct LineMaps(HashMap<[*const Source; 2], LineMap>);
 
-/// It keeps its files alive, so that their addresses are not used again.
+/// The map for one pair of files. It keeps the files alive, so that their addresses are not used
+/// again.
 type LineMap = ([Arc<Source>; 2], Vec<usize>);
 
 impl LineMaps {

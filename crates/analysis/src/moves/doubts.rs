@@ -9,12 +9,13 @@ use super::leaves::{Leaves, Path};
 use super::outline::{DeclaredBlocks, Refers};
 use super::pairing::Pair;
 
-/// Only arguments are named. The keys and values inside them may be secrets.
+/// Why the two objects of a pair may not be one. Only arguments are named. The keys and values
+/// inside them may be secrets.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Doubt {
     Differs(BTreeSet<String>),
     LooksAlike,
-    /// They are unknown, and what they held is not among the objects that move.
+    /// These arguments are unknown, and their old values belong to no moved resource.
     Unknown(BTreeSet<String>),
     NoValues,
 }
@@ -27,13 +28,13 @@ fn arguments<'a>(paths: impl Iterator<Item = &'a Path>) -> BTreeSet<String> {
     paths.filter_map(name).collect()
 }
 
-/// The text, and the pieces of it that may be another object's id or ARN.
+/// Returns the text, and the pieces of it that may be another object's id or ARN.
 fn mentions(text: &str) -> impl Iterator<Item = &str> {
     let pieces = text.split(['"', ',', ' ', '\n']).map(|piece| piece.trim_end_matches("/*"));
     [text].into_iter().chain(pieces)
 }
 
-/// For each pair, in their order.
+/// Returns the doubt about each pair, in the order of the pairs.
 pub(super) fn find(plan: &Plan, pairs: &[Pair]) -> Vec<Option<Doubt>> {
     let outline = DeclaredBlocks::of(plan);
     let sides = |pair: &Pair| [&pair.old.change.before, &pair.new.change.after].map(Leaves::of);

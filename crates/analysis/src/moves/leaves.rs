@@ -9,14 +9,16 @@ pub(super) type Path = Vec<PathStep>;
 
 #[derive(Default, PartialEq, Eq, Hash)]
 pub(super) struct Leaves {
-    /// Without null, `""`, `false` and 0, which providers store for what was not set.
+    /// The known values, less null, `""`, `false` and 0, which providers store for what was not
+    /// set.
     pub known: BTreeMap<Path, String>,
     pub unknown: BTreeSet<Path>,
-    /// Some value is known and not null.
+    /// Whether some value is known and not null.
     pub has_values: bool,
 }
 
-/// Providers store a JSON document in a spelling of their own.
+/// Returns a JSON document in one standard spelling, since providers respell them. Other text is
+/// returned as it is.
 fn canonical(text: &str) -> String {
     let is_document = text.trim_start().starts_with(['{', '[']);
     match is_document.then(|| serde_json::from_str::<Json>(text)) {
@@ -51,12 +53,12 @@ impl Leaves {
         leaves
     }
 
-    /// The unknown value that this path leads to or into.
+    /// Returns the unknown value that this path leads to or into.
     pub fn unknown_at(&self, path: &[PathStep]) -> Option<&Path> {
         (0..=path.len()).find_map(|length| self.unknown.get(&path[..length]))
     }
 
-    /// Where these planned values are known to be other than the `old` ones.
+    /// Returns where these planned values are known to be other than the `old` ones.
     pub fn differences<'a>(&'a self, old: &'a Self) -> impl Iterator<Item = &'a Path> {
         let changed = self.known.iter().filter(|(path, text)| old.known.get(*path) != Some(text));
         let is_dropped =

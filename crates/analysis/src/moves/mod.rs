@@ -28,7 +28,7 @@ use widening::{Reach, Widener};
 pub struct Move {
     pub from: Address,
     pub to: Address,
-    /// Another object looks just the same, so they may be the other way round.
+    /// Whether another object looks just the same, so that the two may be the other way round.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_a_guess: bool,
 }
@@ -48,13 +48,13 @@ impl std::fmt::Display for Move {
     }
 }
 
-/// An address in the same block, at which an object can wait on its way.
+/// Returns an address in the same block, at which an object can wait on its way.
 fn spare_address(address: &Address) -> Address {
     address.clone().with_key(Some(Key::Name("tfprobe-spare".to_owned())))
 }
 
-/// The objects that the plan deletes, and those that it creates at an address that is free. The
-/// engine moves objects before it finds that one was deleted outside it.
+/// Returns the objects that the plan deletes, and those that it creates at an address that is free.
+/// The engine moves objects before it finds that one was deleted outside it.
 fn deleted_and_created(plan: &Plan) -> [Vec<&ResourceChange>; 2] {
     let deposed = plan.resource_changes.iter().filter(|entry| entry.deposed.is_some());
     let taken: HashSet<_> =
@@ -70,15 +70,16 @@ fn deleted_and_created(plan: &Plan) -> [Vec<&ResourceChange>; 2] {
     })
 }
 
-/// Pairs of a deleted and a created instance of one type, the most alike first, each used once.
+/// Returns pairs of a deleted and a created instance of one type. The most alike are paired first,
+/// and no instance is used twice.
 pub fn likely_moves(plan: &Plan) -> Vec<Move> {
     let [mut deleted, created] = deleted_and_created(plan);
     deleted.retain(|entry| entry.previous_address.is_none());
     pairing::pair(&deleted, &created).iter().map(pairing::Pair::as_move).collect()
 }
 
-/// The same moves in fewer blocks: one for a whole module or resource that is no longer in the
-/// configuration, where that takes each of its objects to the right place.
+/// Returns the same moves in fewer blocks: one for a whole module or resource that is no longer in
+/// the configuration, where that takes each of its objects to the right place.
 pub fn summarise_moves(plan: &Plan, moves: &[Move]) -> Vec<Move> {
     let blocks = Widener::new(plan).widen(moves, Reach::OnlyThese);
     blocks.into_iter().map(|block| block.wide).collect()
@@ -143,8 +144,8 @@ pub fn find_renames(plan: &Plan) -> Renames {
     Renames { blocks: blocks.collect(), shifts }
 }
 
-/// The moves between no key and index 0, by resource. The engine makes them by itself only while no
-/// `moved` block names that resource, so they have to be written out beside one that does.
+/// Returns the moves between no key and index 0, by resource. The engine makes them by itself only
+/// while no `moved` block names that resource, so they have to be written out beside one that does.
 fn implied_moves(plan: &Plan) -> HashMap<Address, Vec<Move>> {
     let mut implied = HashMap::<_, Vec<_>>::new();
     for entry in plan.resource_changes.iter().filter(|entry| entry.deposed.is_none()) {

@@ -18,7 +18,7 @@ const MAX_CANDIDATES: usize = 32;
 pub(super) struct Pair<'a> {
     pub old: &'a ResourceChange,
     pub new: &'a ResourceChange,
-    /// Another object would do just as well.
+    /// Whether another object would do just as well.
     pub has_rival: bool,
 }
 
@@ -47,9 +47,9 @@ struct Signature {
 enum Clue {
     /// No other object has these values.
     ValuesAlone,
-    /// It has the same name and key in the module instance to which its neighbours went.
+    /// The object has the same name and key in the module instance to which its neighbours went.
     Neighbours,
-    /// It has the keys that others with its old keys got.
+    /// Other resources were moved from the same old keys to the same new keys.
     NewKeys {
         and_name: bool,
     },
@@ -59,7 +59,7 @@ enum Clue {
     SameName,
 }
 
-/// The strongest first. What is left at the end is told by elimination.
+/// The clues, the strongest first. What is left at the end is told by elimination.
 const CLUES: [Clue; 7] = [
     Clue::Neighbours,
     Clue::NewKeys { and_name: true },
@@ -137,7 +137,8 @@ impl<'a> Index<'a> {
         index
     }
 
-    /// For each of these values the objects that have it, and then all of the type: the fewest first.
+    /// Returns the objects that have each of these values, and all objects of the type. The
+    /// shortest list comes first.
     fn sharing(&self, kind: &'a str, leaves: &'a Leaves) -> Vec<&[usize]> {
         let lists = leaves.known.iter().map(|(path, text)| self.by_value.get(&(kind, path, text)));
         let lists = lists.chain([self.by_type.get(kind)]);
@@ -241,7 +242,7 @@ impl Pairing<'_, '_> {
     }
 }
 
-/// How many of the values planned for `new` are those of `old`, and how many are not.
+/// Returns how many of the values planned for `new` are those of `old`, and how many are not.
 fn likeness(old: &Value, new: &Value) -> (usize, usize) {
     if new.depth() > 0 {
         let parts = new
@@ -256,7 +257,8 @@ fn likeness(old: &Value, new: &Value) -> (usize, usize) {
     }
 }
 
-/// Ordered by the old address. No object is in two pairs.
+/// Pairs deleted with created objects, in the order of the old addresses. No object is in two
+/// pairs.
 pub(super) fn pair<'a>(old: &[&'a ResourceChange], new: &[&'a ResourceChange]) -> Vec<Pair<'a>> {
     if old.is_empty() || new.is_empty() {
         return Vec::new();

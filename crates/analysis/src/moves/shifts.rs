@@ -16,12 +16,12 @@ use super::{is_implied_move, spare_address};
 pub struct Shift {
     /// The resource or module call whose instances have changed places.
     pub block: Address,
-    /// From and to, in an order in which each target is free.
+    /// The source and the target of each move, in an order in which each target is free.
     pub steps: Vec<[Address; 2]>,
 }
 
-/// The old and the new instance of each object of one resource that has changed places. Objects are
-/// told apart by the values that the plan changes.
+/// Returns the old and the new instance of each object of one resource that has changed places.
+/// Objects are told apart by the values that the plan changes.
 fn pairs<'a>(instances: &[&'a ResourceChange]) -> Vec<[&'a ResourceChange; 2]> {
     let sides =
         |entry: &&ResourceChange| [&entry.change.before, &entry.change.after].map(Leaves::of);
@@ -50,8 +50,8 @@ fn pairs<'a>(instances: &[&'a ResourceChange]) -> Vec<[&'a ResourceChange; 2]> {
     pairs
 }
 
-/// The two addresses up to the last key in which they differ, so that a module's instance moves
-/// with everything in it.
+/// Returns the two addresses up to the last key in which they differ, so that a module's instance
+/// moves with everything in it.
 fn differing_ends(from: &Address, to: &Address) -> Option<[Address; 2]> {
     let levels = from.enclosing().zip(to.enclosing());
     levels.filter(|(from, to)| from.key() != to.key()).last().map(Into::into)
@@ -150,7 +150,7 @@ pub(super) fn find(plan: &Plan) -> Vec<Shift> {
 mod tests {
     use super::*;
 
-    /// The steps that take each first index to the second, when `0..taken` have objects.
+    /// Returns the steps that take each first index to the second, when `0..taken` have objects.
     fn steps_of(moves: &[(u64, u64)], taken: u64) -> Vec<String> {
         let at = |index| format!("a.b[{index}]").parse::<Address>().unwrap();
         let targets = moves.iter().map(|(from, to)| (at(*from), at(*to))).collect();

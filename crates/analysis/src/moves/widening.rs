@@ -27,7 +27,7 @@ impl MoveEnd {
     }
 }
 
-/// All that an address lies in, the widest first.
+/// Returns all that an address lies in, the widest first.
 pub(super) fn enclosing_ends(address: &Address) -> impl Iterator<Item = MoveEnd> {
     address
         .enclosing()
@@ -35,7 +35,7 @@ pub(super) fn enclosing_ends(address: &Address) -> impl Iterator<Item = MoveEnd>
         .map(|(outer, end)| end(outer))
 }
 
-/// The blocks that would make this move among others, the widest first.
+/// Returns the blocks that would make this move among others, the widest first.
 fn wider(Move { from, to, .. }: &Move) -> Vec<[MoveEnd; 2]> {
     let levels = |address: &Address| Vec::from_iter(address.enclosing().skip(1).step_by(2));
     let mut found = Vec::new();
@@ -63,21 +63,22 @@ fn wider(Move { from, to, .. }: &Move) -> Vec<[MoveEnd; 2]> {
 #[derive(Clone, Copy)]
 pub(super) enum Reach {
     OnlyThese,
-    /// Also others that the plan deletes, as long as they are not the greater part.
+    /// The block may also move other objects that the plan deletes, as long as those are not the
+    /// greater part.
     MostlyThese,
 }
 
 pub(super) struct WideMove {
     pub wide: Move,
     pub ends: [MoveEnd; 2],
-    /// The position of the first of the moves that it makes.
+    /// The position of the first of the moves that this block makes.
     pub first: usize,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Contents {
     deleted: usize,
-    /// Something in it is not deleted, or is moved already.
+    /// Whether some object at this end is not deleted, or is moved already.
     is_in_use: bool,
     has_state: bool,
 }
@@ -121,7 +122,8 @@ impl<'a> Widener<'a> {
         Self { outline: Rc::new(DeclaredBlocks::of(plan)), contents, undeclared }
     }
 
-    /// The same after these blocks have put their objects at their targets.
+    /// Returns the widener for the state after these blocks have put their objects at their
+    /// targets.
     pub fn having_made(&self, blocks: &[WideMove]) -> Self {
         let mut after = self.clone();
         for end in blocks.iter().flat_map(|block| enclosing_ends(&block.wide.to)) {
@@ -153,7 +155,7 @@ impl<'a> Widener<'a> {
         !self.contents(to).has_state && self.is_undeclared(from)
     }
 
-    /// In the order of the moves. No block has one object twice.
+    /// Joins moves into wider blocks, in the order of the moves. No block has one object twice.
     pub fn widen(&self, moves: &[Move], reach: Reach) -> Vec<WideMove> {
         let (mut leaving, mut entering, mut making) =
             (HashMap::new(), HashMap::new(), HashMap::new());
@@ -191,8 +193,9 @@ impl<'a> Widener<'a> {
         blocks
     }
 
-    /// Between two addresses without keys, the engine moves the whole resource. Where that cannot
-    /// be, the one instance goes by way of an address with a key.
+    /// Returns the `moved` blocks to write for a wide move. Between two addresses without keys, the
+    /// engine moves the whole resource. Where that cannot be, the one instance goes by way of an
+    /// address with a key.
     pub fn spelt_out(&self, block: &WideMove) -> Vec<Move> {
         let Move { from, to, .. } = &block.wide;
         let is_read_as_whole = matches!(block.ends[0], MoveEnd::Instance(_))

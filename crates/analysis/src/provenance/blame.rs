@@ -9,7 +9,8 @@ use super::traced::{Collection, Shape, TemplateParts, Traced};
 use crate::chain::Effect;
 
 impl Traced {
-    /// Notes that it would be `was` but for `changes`, and any that it carries already.
+    /// Records that the value would be `was` without `changes` and the changes that it carries
+    /// already.
     pub fn blame(mut self, changes: Trace, was: Self) -> Self {
         if let Shape::Unknown(_) = self.shape {
             let inner = self.if_unchanged().blame(changes, was);
@@ -22,12 +23,12 @@ impl Traced {
         Self { was: Some(Rc::new(was)), ..self }
     }
 
-    /// Blames `changes`, unless it has come out as it was after all.
+    /// Blames `changes`, unless the value has come out as it was after all.
     pub fn compared(self, changes: Trace, was: Self) -> Self {
         if self.is_same(&was) { was.using(self.all_inputs()) } else { self.blame(changes, was) }
     }
 
-    /// With `default` in place of a null, now and in what it was.
+    /// Replaces null with `default` in the planned and the previous value.
     pub(super) fn or_if_null(self, default: impl FnOnce() -> Self) -> Self {
         let was = self.earlier();
         match (self.is_null(), was.is_null()) {
@@ -46,7 +47,7 @@ impl Traced {
         Self { inputs: Trace::any([rooted.inputs.clone(), inputs]), ..rooted }
     }
 
-    /// Notes inputs that decide which items it has.
+    /// Records inputs that decide which items the collection has.
     pub(super) fn sized_by(self, inputs: Trace) -> Self {
         if inputs.is_empty() {
             return self;
@@ -70,12 +71,12 @@ impl Traced {
         all.into_iter().flatten().map(|part| part.clone().via(&self.route)).collect()
     }
 
-    /// What a template made this string from.
+    /// Returns what a template made this string from.
     pub fn parts(&self) -> Vec<Self> {
         self.made_from(false)
     }
 
-    /// What `jsonencode` or `base64encode` made this string from.
+    /// Returns what `jsonencode` or `base64encode` made this string from.
     pub(super) fn before_encoding(&self) -> Option<Self> {
         self.made_from(true).pop()
     }
@@ -84,7 +85,8 @@ impl Traced {
         Self { route: self.route.then(route), ..self }
     }
 
-    /// With its route handed down, so that a trace added now does not seem to have taken it.
+    /// Hands the value's route down to its parts, so that a trace which is added now does not seem
+    /// to have taken that route.
     fn rooted(self) -> Self {
         if self.route.0.is_none() {
             return self;
@@ -123,7 +125,7 @@ impl Traced {
         self.routed(&self.extent, Effect::Changed)
     }
 
-    /// The inputs that decide a collection's keys or length, and not what is in its items.
+    /// Returns the inputs that decide a collection's keys or length, and not what is in its items.
     pub fn key_inputs(&self) -> Trace {
         match &self.shape {
             Shape::Unknown(_) => Trace::any([self.own_inputs(), self.if_unchanged().key_inputs()]),
@@ -132,7 +134,7 @@ impl Traced {
         }
     }
 
-    /// The changes that make it, or any part of it, unknown.
+    /// Returns the changes that make the value, or any part of it, unknown.
     pub fn unknowns(&self) -> Trace {
         match &self.shape {
             Shape::Unknown(_) => Trace::any([self.own_changes(), self.if_unchanged().unknowns()]),
@@ -162,8 +164,8 @@ impl Traced {
         Trace::any([self.own_inputs(), self.own_extent(), below])
     }
 
-    /// One step down. The item takes on this node's changes only if its own do not account for the
-    /// difference, which is what keeps a new or changed sibling from being blamed.
+    /// Returns the item one step down. The item takes on this node's changes only if its own do not
+    /// account for the difference, which is what keeps a new or changed sibling from being blamed.
     pub fn child(&self, step: &PathStep) -> Self {
         let item = match &self.shape {
             Shape::Unknown(_) => {
@@ -186,7 +188,7 @@ impl Traced {
         item.via(&self.route.down(step))
     }
 
-    /// The same, as an expression takes the step, for which a set has no items.
+    /// Returns the item that an index expression gives. A set has no such items.
     pub fn index(&self, step: &PathStep) -> Self {
         match self.collection() {
             Some(all) if all.is_set() => Self::failed(),
@@ -194,7 +196,8 @@ impl Traced {
         }
     }
 
-    /// One step down. Which item of a list is at an index depends on which items the list has.
+    /// Returns the item one step down. An item of a list also takes on the inputs that decide which
+    /// items the list has.
     pub fn placed_child(&self, step: &PathStep) -> Self {
         match self.collection() {
             Some(all) if !all.has_keys() => self.child(step).using(self.own_extent()),
@@ -202,7 +205,7 @@ impl Traced {
         }
     }
 
-    /// The keys or indexes of a collection, each with its item.
+    /// Returns the keys or indexes of a collection, each with its item.
     pub fn entries(&self) -> Option<Vec<(PathStep, Self)>> {
         Some(self.collection()?.steps().map(|step| (step.clone(), self.child(&step))).collect())
     }

@@ -10,18 +10,20 @@ use super::trace::{Candidate, CandidateKind, Leg, Origin, Route, Trace};
 use crate::source::place_of;
 use crate::stack::with_stack;
 
-/// A value may be made from thousands of literals, and thousands of instances may use it.
+/// The most candidates that are kept for one value. A value may be made from thousands of literals,
+/// and thousands of instances may use it.
 const MAX_KEPT: usize = 64;
 
 pub type CandidateSet = Rc<BTreeSet<Rc<Candidate>>>;
 
-/// Such as `module.a.var.b` for `module.a["x"].var.b`: a line is the same for every instance.
+/// Returns an address without its keys, such as `module.a.var.b` for `module.a["x"].var.b`.
 pub fn without_keys(address: &str) -> String {
     let parsed = address.contains('[').then(|| address.parse::<Address>().ok()).flatten();
     parsed.map_or_else(|| address.to_owned(), |parsed| parsed.without_keys().to_string())
 }
 
-/// The first name on a route, without a path, which may hold the keys of a sensitive map.
+/// Returns the first name on a route, and its place. The path into the value is left out, because
+/// it may hold the keys of a sensitive map.
 fn start_of(route: &Route, below: &[PathStep]) -> Option<(String, Option<Place>)> {
     match &**route.0.as_ref()? {
         Leg::Then(first, _) => with_stack(|| start_of(first, below)),
@@ -36,7 +38,8 @@ fn start_of(route: &Route, below: &[PathStep]) -> Option<(String, Option<Place>)
 /// Lists the candidates in traces, and visits each node once however many traces share it.
 #[derive(Default)]
 pub struct Candidates {
-    /// Each entry keeps its key's allocation alive, so that the address is not used again.
+    /// The candidates of each origin that was visited. Each entry keeps its key's allocation alive,
+    /// so that the address is not used again.
     listed: HashMap<*const Origin, (Trace, CandidateSet)>,
 }
 

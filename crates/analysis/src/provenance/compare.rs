@@ -21,7 +21,7 @@ pub fn fits(value: &Traced, stored: &Value) -> bool {
     all.len() == stored.len() && all.items.iter().all(|item| take(item).is_some())
 }
 
-/// The same, with each item of a list at its own index.
+/// Whether the value [`fits`] with each item of a list at its own index.
 pub fn fits_in_order(value: &Traced, stored: &Value) -> bool {
     match (&value.shape, stored.items()) {
         _ if stored.is_unknown() => true,
@@ -106,8 +106,8 @@ fn is_same_document(given: &Value, stored: &Value) -> bool {
     }
 }
 
-/// The same as [`fits`], where a provider may also change case, spaces and punctuation: `West
-/// Europe` is stored as `westeurope`, and a host's name without its last dot.
+/// Whether the value [`fits`] if the provider may also change case, spaces and punctuation.
+/// `West Europe` is stored as `westeurope`, and a host's name without its last dot.
 pub fn fits_loosely(value: &Traced, stored: &Value) -> bool {
     let letters = |text: &str| {
         String::from_iter(

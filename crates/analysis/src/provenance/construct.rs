@@ -7,7 +7,8 @@ use super::operation::{Depth, Operation};
 use super::trace::{Origin, Trace};
 use super::traced::Traced;
 
-/// It fails if an item does, and otherwise does not look at its items.
+/// Builds a tuple. The tuple fails if an item does, and otherwise does not depend on what its items
+/// are.
 pub(super) fn trace_tuple(items: Vec<Traced>, span: &Span) -> Traced {
     if !items.iter().any(Traced::is_failed) {
         return Traced::tuple(items);
@@ -37,7 +38,7 @@ pub(super) fn unseen(why: String) -> Traced {
     Traced::opaque(&why).using(Trace::from(Origin::Unseen(why)))
 }
 
-/// Some result that depends on the operands in a way that we cannot tell.
+/// Returns some result that depends on the operands in a way that we cannot tell.
 pub(super) fn uncomputed(name: &str, operands: &[Traced], span: &Span) -> Traced {
     Operation::new(name, span, &[Depth::Whole], &|_| None).apply(operands)
 }

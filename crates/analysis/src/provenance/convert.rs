@@ -10,7 +10,8 @@ use super::trace::{Remark, Trace};
 use super::traced::{Collection, Form, Shape, Traced};
 
 impl Traced {
-    /// `computed` is this value after a conversion, which may also add or drop attributes.
+    /// Gives the value the shape and types of `computed`, which is the same value after a
+    /// conversion. A conversion may also add or drop attributes.
     pub(super) fn conformed(&self, computed: &Value) -> Self {
         let is_leaf = matches!(self.shape, Shape::Opaque(..) | Shape::Failed(_));
         if is_leaf || !self.has_unknown() && self.value().as_ref() == Some(computed) {
@@ -49,7 +50,8 @@ impl Traced {
         Self { shape, was: was().map(Rc::new), ..self.clone() }
     }
 
-    /// With `input` on each attribute that `given` left out, and which a type's `optional` added.
+    /// Adds `input` to each attribute that `given` left out, and that a type's `optional` filled
+    /// in.
     pub(super) fn defaulted_from(self, given: &Self, input: &Trace) -> Self {
         let (Some(all), Some(before)) = (self.collection(), given.collection()) else {
             return self;
@@ -67,13 +69,14 @@ impl Traced {
         Self { shape: Collection::shape(all.form.clone(), all.keys.clone(), items), ..self }
     }
 
-    /// Left as it is if it does not convert.
+    /// Converts the value to a type, or returns it unchanged if it does not convert.
     pub(super) fn converted(&self, ty: &Type) -> Self {
         let computed = self.value().and_then(|value| value.convert(ty).ok());
         computed.map_or_else(|| self.clone(), |computed| self.conformed(&computed))
     }
 
-    /// With the types of its collections known, as after a conversion to `ty`.
+    /// Records that the types of the value's collections are known, as they are after a conversion
+    /// to `ty`.
     pub(super) fn typed(self, ty: &Type) -> Self {
         if !self.has_untyped() || *ty == Type::Dynamic {
             return self;
@@ -92,7 +95,7 @@ impl Traced {
         Self { shape, is_untyped: false, ..self }
     }
 
-    /// A change to one member can move the others, or make two of them one.
+    /// Builds a set. A change to one member can move the others, or make two of them one.
     fn set(element: &Type, members: Vec<Self>) -> Self {
         let all = Self::tuple(members.clone());
         if all.has_opaque() {

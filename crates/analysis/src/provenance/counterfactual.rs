@@ -4,7 +4,7 @@ use super::traced::{Shape, Traced};
 use crate::hash::hash_of;
 
 impl Traced {
-    /// For an unknown value, what it will be if what makes it unknown comes out as it was.
+    /// Returns what an unknown value will be if whatever makes it unknown comes out as it was.
     pub fn if_unchanged(&self) -> Self {
         match &self.shape {
             Shape::Unknown(inner) => Self::clone(inner).via(&self.route),
@@ -12,7 +12,7 @@ impl Traced {
         }
     }
 
-    /// The same for every unknown part.
+    /// Applies [`Self::if_unchanged`] to every unknown part.
     pub fn settled(&self) -> Self {
         match &self.shape {
             Shape::Unknown(_) => self.if_unchanged().settled(),
@@ -24,7 +24,7 @@ impl Traced {
         }
     }
 
-    /// What it would be if nothing upstream had changed.
+    /// Returns what the value would be if nothing upstream had changed.
     pub fn earlier(&self) -> Self {
         match (&self.was, &self.shape) {
             (Some(was), _) => Self::clone(was),
@@ -37,7 +37,8 @@ impl Traced {
         }
     }
 
-    /// Equal for values with the same content. The kind of a collection does not count.
+    /// Returns a hash that is equal for values with the same content. The kind of a collection does
+    /// not count.
     pub fn fingerprint(&self) -> u64 {
         match &self.shape {
             Shape::Opaque(identity, _) => *identity,

@@ -26,7 +26,8 @@ fn blamed(now: Traced, edits: impl IntoIterator<Item = EditId>, was: Traced) -> 
 }
 
 impl ValueTracer<'_> {
-    /// `None` unless the expression is a mark, or has items that were added or removed.
+    /// Evaluates an expression that is a mark, or has items that were added or removed. Returns
+    /// `None` for any other.
     pub(super) fn edited(&self, expression: &Expression, scope: &Scope) -> Option<Traced> {
         let Comparison { base, made } = self.comparison?;
         base.spend(1);
@@ -45,7 +46,7 @@ impl ValueTracer<'_> {
         })
     }
 
-    /// Those of the values that are maps, merged.
+    /// Merges those of the values that are maps.
     pub fn merged(&self, maps: impl IntoIterator<Item = Traced>) -> Traced {
         let or_empty = |map: Traced| {
             if map.is_failed() {
@@ -129,7 +130,7 @@ impl ValueTracer<'_> {
         Some(if is_traced { blamed(build(now), edits, build(was)) } else { build(now) })
     }
 
-    /// A variable's value under a type that was edited. `None` if it was not.
+    /// Returns a variable's value under its type, if that type was edited.
     pub(super) fn under_edited_type(&self, value: &Traced, written: &Expression) -> Option<Traced> {
         let made = self.comparison?.made;
         let edits = Vec::from_iter(Mark::all_in(written).into_iter().map(|(id, _)| id));
@@ -142,7 +143,7 @@ impl ValueTracer<'_> {
         Some(blamed(now, edits, was))
     }
 
-    /// What a function that reads files gives, beside what it gives in the base.
+    /// Compares what a function that reads files gives now with what it gives in the base.
     pub(super) fn with_file_edits(
         &self,
         now: Traced,

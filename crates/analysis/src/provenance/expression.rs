@@ -56,7 +56,7 @@ impl ValueTracer<'_> {
         expressions.into_iter().map(|expression| self.evaluate(expression, scope)).collect()
     }
 
-    /// What is written at `span`, as an input. A template file is an input as a whole.
+    /// Returns what is written at `span`, as an input. A template file is an input as a whole.
     pub(super) fn written(&self, span: &Span, scope: &Scope) -> Trace {
         if self.comparison.is_some() || self.templates.borrow().contains_key(span.source.name()) {
             return Trace::default();
@@ -66,7 +66,7 @@ impl ValueTracer<'_> {
         scope.instance.fetched.clone().unwrap_or_else(|| Candidate::trace(kind, "", span.place()))
     }
 
-    /// An attribute's name or an object's key, which is no part of any value.
+    /// Evaluates an attribute's name or an object's key, which is no input of any value.
     fn name(&self, expression: &Expression, scope: &Scope) -> Traced {
         expression.as_literal().map_or_else(|| self.evaluate(expression, scope), Traced::from)
     }
@@ -119,19 +119,20 @@ impl ValueTracer<'_> {
         }
     }
 
-    /// Everything that an expression refers to, whether or not it comes to use it.
+    /// Returns everything that an expression refers to, whether or not it comes to use it.
     pub fn mentioned(&self, expression: &Expression, scope: &Scope) -> Traced {
         Traced::tuple(references(expression).iter().map(|traversal| self.resolve(traversal, scope)))
     }
 
-    /// An argument of one object.
+    /// Evaluates an argument of one object, and remembers the value.
     pub fn argument(&self, object: ObjectId, expression: &Expression, scope: &Scope) -> Traced {
         self.remembered(format!("{object} {expression:p}"), || {
             self.evaluate_planned(expression, scope)
         })
     }
 
-    /// For an expression that the engine did evaluate. If that fails here, the value is only opaque.
+    /// Evaluates an expression that the engine did evaluate. If that fails here, the value is only
+    /// opaque.
     pub(super) fn evaluate_planned(&self, expression: &Expression, scope: &Scope) -> Traced {
         let value = self.evaluate(expression, scope);
         if !value.is_failed() {
@@ -143,7 +144,7 @@ impl ValueTracer<'_> {
         made_from(expression, &self.mentioned(expression, scope), &why).using(value.all_inputs())
     }
 
-    /// An operand as `try` and `can` see it.
+    /// Returns an operand as `try` and `can` see it.
     fn as_tried(
         &self,
         written: &Expression,
@@ -171,7 +172,7 @@ impl ValueTracer<'_> {
     }
 }
 
-/// Some value that `expression` makes from `mentioned`.
+/// Returns some value that `expression` makes from `mentioned`.
 fn made_from(expression: &Expression, mentioned: &Traced, doubt: &str) -> Traced {
     let from = |all: &Traced| Traced::opaque((&raw const *expression, all.fingerprint()));
     let changes = mentioned.all_changes().remark(|| Remark::Doubt(doubt.to_owned()));

@@ -20,7 +20,8 @@ pub(super) enum Flow {
     Filters,
 }
 
-/// The depths are by operand, and the last holds for the rest.
+/// Returns how far an operator looks into each operand, and how it makes its result. The last depth
+/// holds for all further operands.
 pub(super) fn flow_of(operator: &Operator) -> (&'static [Depth], Flow) {
     use Flow::{Computes, Filters, Rearranges, Selects};
     let name = match operator {
@@ -79,7 +80,7 @@ pub(super) fn is_one_to_one(operator: &Operator) -> bool {
     }
 }
 
-/// Whether `coalesce` would take it.
+/// Whether `coalesce` would take this value.
 pub(super) fn is_present(value: &Traced) -> bool {
     value.as_scalar().is_none_or(|scalar| !scalar.is_null() && scalar.as_str() != Some(""))
 }
@@ -164,7 +165,7 @@ impl Placeholders {
         })
     }
 
-    /// The function's result, with the items back in place of their numbers.
+    /// Returns the function's result, with the items back in place of their numbers.
     pub fn restore(&self, result: &Value) -> Traced {
         let items = result.children().map(|(_, item)| self.restore(item));
         let item = result.as_number().and_then(|number| self.0.get(number.to_usize()?));
@@ -176,7 +177,8 @@ impl Placeholders {
     }
 }
 
-/// The items of a filter's result, each as the first item of an operand that it could have been.
+/// Returns the items of a filter's result, each as the first item of an operand that it could have
+/// been.
 pub(super) fn matched_by_content(operands: &[Traced], result: &Value) -> Traced {
     let content = |item: &Traced| item.to_text().ok_or_else(|| item.fingerprint());
     let mut given = HashMap::new();

@@ -70,7 +70,7 @@ impl ValueTracer<'_> {
         if was.is_same(&now.earlier()) { now } else { now.compared(deciding, was) }
     }
 
-    /// The result, and the changes that have a say in which items it has.
+    /// Returns the loop's result, and the changes that have a say in which items it has.
     fn over(&self, each: &Loop, all: &Traced, scope: &Scope) -> (Traced, Trace) {
         if all.is_unknown() {
             let (if_unchanged, deciding) = self.over(each, &all.if_unchanged(), scope);
@@ -128,7 +128,8 @@ impl ValueTracer<'_> {
         (result, deciding)
     }
 
-    /// Where we cannot tell the items, whatever the expression mentions may be in the result.
+    /// Returns the result of a loop whose items cannot be told. Whatever the loop mentions may be
+    /// in that result.
     fn guess(&self, each: &Loop, all: &Traced, scope: &Scope) -> Traced {
         let inner = each.bind_any(scope);
         let body = each.key().into_iter().chain(each.condition()).chain([each.value]);
@@ -145,7 +146,7 @@ impl ValueTracer<'_> {
         result
     }
 
-    /// A block's `count` as it is, or its `for_each` as a map.
+    /// Returns a block's `count` as it is, or its `for_each` as a map.
     pub fn repetition(&self, block: &Definition, scope: &Scope) -> Option<Traced> {
         let (name, expression) = block.repetition()?;
         let keyed_by_member = |operands: &[Traced]| {
@@ -169,7 +170,7 @@ impl ValueTracer<'_> {
         }))
     }
 
-    /// The scope of one instance of a block, with `count` or `each` in it.
+    /// Returns the scope of one instance of a block, with `count` or `each` in it.
     pub fn enter(&self, block: &Definition, key: Option<&Key>, scope: &Scope) -> Scope {
         let object = |attributes: Vec<(&str, Traced)>| {
             Traced::object(attributes.into_iter().map(|(name, value)| (name.to_owned(), value)))
@@ -210,7 +211,7 @@ impl<'a> Loop<'a> {
         }
     }
 
-    /// The scope for an item of which nothing is known.
+    /// Returns the scope for an item of which nothing is known.
     fn bind_any(&self, scope: &Scope) -> Scope {
         self.bind(Traced::opaque("key"), Traced::opaque("value"), scope)
     }

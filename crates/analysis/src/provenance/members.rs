@@ -10,14 +10,14 @@ use super::traced::Traced;
 #[derive(Default)]
 pub(super) struct Member {
     pub key: Option<Key>,
-    /// `None` for one that goes.
+    /// The instance's planned value. An instance that goes has none.
     pub now: Option<Traced>,
-    /// For one that goes.
+    /// The earlier value of an instance that goes.
     pub was: Option<Traced>,
     pub comes_or_goes: Trace,
 }
 
-/// What a reference to the whole block gives: its one instance, or a list or map of them.
+/// Returns what a reference to the whole block gives: its one instance, or a list or map of them.
 pub(super) fn assemble(block: &Definition, mut members: Vec<Member>) -> Traced {
     members.sort_by(|a, b| a.key.cmp(&b.key));
     let build = |pick: &dyn Fn(&Member) -> Option<Traced>| {

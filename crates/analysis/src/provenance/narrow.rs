@@ -19,7 +19,7 @@ const MAX_MATCHED: usize = 200;
 type Found = BTreeSet<Rc<Candidate>>;
 
 impl Candidates {
-    /// The candidates that can account for `value` having been `old`.
+    /// Returns the candidates that can account for `value` having been `old`.
     pub fn that_differ(&mut self, value: &Traced, old: &Value) -> Found {
         self.narrowed(value, old, 0)
     }
@@ -100,7 +100,8 @@ impl Candidates {
     }
 }
 
-/// Unlike [`fits`], this takes nothing on trust that is null or cannot be computed.
+/// Whether a value is known to match `old`. Unlike [`fits`], this takes nothing on trust that is
+/// null or cannot be computed.
 fn is_as_it_was(value: &Traced, old: &Value) -> bool {
     let lost_a_key = |entries: &std::collections::BTreeMap<String, Value>| {
         let keys = value.collection().map_or(&[][..], |all| &all.keys);
@@ -115,7 +116,7 @@ fn is_as_it_was(value: &Traced, old: &Value) -> bool {
         && !old.entries().is_some_and(lost_a_key)
 }
 
-/// What `old` was before `jsonencode` or `base64encode`.
+/// Returns what `old` was before `jsonencode` or `base64encode`.
 fn decoded(inner: &Traced, old: &str) -> Option<Value> {
     if inner.collection().is_some() {
         return Value::parse_json(old).ok();
@@ -123,8 +124,8 @@ fn decoded(inner: &Traced, old: &str) -> Option<Value> {
     Some(String::from_utf8(BASE64_STANDARD.decode(old).ok()?).ok()?.into())
 }
 
-/// The parts of a template that alone account for its text having been `old`, if that can be told,
-/// each with what it was.
+/// Returns the parts of a template that alone account for its text having been `old`, if that can
+/// be told, each with what it was.
 fn parts_that_differ(parts: &[Traced], old: &str) -> Option<Vec<(Traced, Option<Value>)>> {
     let texts: Vec<_> = parts.iter().map(|part| part.earlier().to_text()).collect();
     if texts.contains(&None) {

@@ -10,41 +10,42 @@ use crate::text::at_place;
 /// How far an operation looks into an operand.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Depth {
-    /// It only hands the operand on.
+    /// The operation only hands the operand on.
     Passed,
-    /// It hands the operand on, but gives up unless all of it is known.
+    /// The operation hands the operand on, but gives up unless all of the operand is known.
     Guarded,
-    /// It looks at a scalar, or at which items a collection has.
+    /// The operation looks at a scalar, or at which items a collection has.
     Surface,
-    /// The same for each list within it.
+    /// The operation looks at which items the operand has, and each list within it.
     Lists,
     Whole,
 }
 
 pub(super) struct Operation<'a> {
-    /// What notes call it, such as "`merge`" or "a conditional".
+    /// The operation's name in notes, such as "`merge`" or "a conditional".
     pub name: &'a str,
     pub span: &'a Span,
-    /// By operand; the last holds for the rest.
+    /// The depth for each operand. The last one holds for all further operands.
     pub depths: &'a [Depth],
-    /// Gets operands that are known as far as it looks. `None` if we cannot compute the result.
+    /// Computes the result from operands that are known to their depths, or gives `None` if we
+    /// cannot.
     pub run: &'a dyn Fn(&[Traced]) -> Option<Traced>,
-    /// Whether it can succeed with a failed operand, as `try` does.
+    /// Whether the operation can succeed with a failed operand, as `try` does.
     pub catches: bool,
     /// Whether one operand can decide the result, whatever the others are, as in `coalesce`.
     pub short_circuits: bool,
     /// Whether different operands give different results, even where we cannot compute them.
     pub is_one_to_one: bool,
-    /// Whether its result is its operands as one string.
+    /// Whether the result is the operands joined into one string.
     pub is_template: bool,
-    /// Whether the user is told when it makes the known parts of a collection unknown.
+    /// Whether the user is told when the operation makes the known parts of a collection unknown.
     pub notes_widening: bool,
 }
 
-/// With more changed operands than this, all are blamed without trying each.
+/// If more operands than this have changed, all are blamed without trying each.
 const MAX_TRIED: usize = 8;
 
-/// The nodes of `value` whose surface is looked at.
+/// Returns the nodes of `value` whose surface is looked at.
 fn surfaces(value: &Traced, depth: Depth) -> Vec<Traced> {
     let mut found = Vec::from_iter((depth != Depth::Passed).then(|| value.clone()));
     let is_list =
@@ -92,7 +93,7 @@ impl<'a> Operation<'a> {
                 .any(|(operand, depth)| depth != Depth::Passed && operand.is_failed())
     }
 
-    /// Whether it looks at something that we could not compute.
+    /// Whether the operation looks at something that we could not compute.
     fn is_hidden_in(&self, operands: &[Traced]) -> bool {
         self.each(operands).any(|(operand, depth)| match depth {
             Depth::Whole => operand.has_opaque(),
@@ -144,7 +145,7 @@ impl<'a> Operation<'a> {
         Traced::unknown(because, if_unchanged)
     }
 
-    /// The result, or `None` where we cannot compute it.
+    /// Returns the result, or `None` where we cannot compute it.
     fn compute(&self, operands: &[Traced]) -> Option<Traced> {
         if self.fails_on(operands) {
             return Some(Traced::failed());

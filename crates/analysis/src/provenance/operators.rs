@@ -106,7 +106,8 @@ impl ValueTracer<'_> {
         }
     }
 
-    /// What follows an operand that is and was there counts only for its type.
+    /// Traces `coalesce`. The operands after one that is present, and was before, count only for
+    /// their types.
     fn coalesce(&self, operands: &[Traced], span: &Span) -> Traced {
         let decides = |operand: &Traced| {
             !operand.is_opaque()
@@ -155,7 +156,8 @@ impl ValueTracer<'_> {
         operation.apply(operands)
     }
 
-    /// `None` if we cannot compute the result.
+    /// Has the evaluator compute an operation and traces the result, or returns `None` if we cannot
+    /// compute it.
     fn run(
         &self,
         operator: &Operator,
@@ -208,7 +210,8 @@ impl ValueTracer<'_> {
         }
     }
 
-    /// `&&` and `||`. An operand that is and was `decisive` settles it, even beside an opaque one.
+    /// Traces `&&` and `||`. An operand that is `decisive`, and was before, settles the result even
+    /// beside an opaque one.
     fn logical(
         &self,
         operator: &Operator,
@@ -231,7 +234,8 @@ impl ValueTracer<'_> {
         Traced { inputs: Trace::any(deciding.map(Traced::all_inputs)), ..result }
     }
 
-    /// The value as a provider stores it that keeps only a digest, if that gives `stored`.
+    /// Returns the digest of a value, if a provider that keeps only a digest would have stored it
+    /// as `stored`.
     pub fn digested(&self, value: &Traced, stored: &Value, span: &Span) -> Option<Traced> {
         let name = match stored.as_str()?.len() {
             32 => "md5",
@@ -247,7 +251,7 @@ impl ValueTracer<'_> {
             .find(|digest| digest.as_scalar().and_then(Value::as_str) == stored.as_str())
     }
 
-    /// A call whose last argument is followed by `...`.
+    /// Traces a call whose last argument is followed by `...`.
     fn call_expanded(&self, name: &str, operands: &[Traced], span: &Span) -> Traced {
         let run = |operands: &[Traced]| {
             let (last, others) = operands.split_last()?;
@@ -261,7 +265,7 @@ impl ValueTracer<'_> {
         Operation::new(&format!("`{name}`"), span, &depths, &run).apply(operands)
     }
 
-    /// `formatlist`, in which each item is unknown or changed by itself.
+    /// Traces `formatlist`, in which each item is unknown or changed by itself.
     fn format_each(&self, operands: &[Traced], span: &Span) -> Traced {
         let run = |operands: &[Traced]| {
             let is_list =
@@ -291,7 +295,7 @@ impl ValueTracer<'_> {
     }
 }
 
-/// `try` and `can`. An opaque operand may be an error or not, so they cannot get past it.
+/// Traces `try` and `can`. An opaque operand may be an error or not, so they cannot get past it.
 fn attempt(name: &str, operands: &[Traced], span: &Span) -> Traced {
     let failed = operands.iter().take_while(|operand| operand.is_failed()).count();
     let first_that_works = |all: &[Traced]| {
@@ -311,7 +315,7 @@ fn attempt(name: &str, operands: &[Traced], span: &Span) -> Traced {
         .apply(operands)
 }
 
-/// The result of an operation that hands nothing on. `None` if it rests on a guessed type.
+/// Returns the result of an operation that hands nothing on. `None` if it rests on a guessed type.
 fn new_value(operator: &Operator, operands: &[Traced], value: &Value) -> Option<Traced> {
     let result = Traced::from(value);
     Some(match (operator, operands) {
@@ -337,13 +341,13 @@ fn new_value(operator: &Operator, operands: &[Traced], value: &Value) -> Option<
     })
 }
 
-/// The items of a list, with the separator between them.
+/// Returns the items of a list, with the separator between them.
 fn join_parts(separator: &Traced, lists: &[Traced]) -> Option<Rc<[Traced]>> {
     let items = lists.iter().map(Traced::items).collect::<Option<Vec<_>>>()?;
     Some(items.into_iter().flatten().flat_map(|item| [separator.clone(), item]).skip(1).collect())
 }
 
-/// The parts of a format whose only verb is `%s`, which makes it a template.
+/// Returns the parts of a format whose only verb is `%s`, which makes it a template.
 fn format_parts(format: &Traced, arguments: &[Traced]) -> Option<Vec<Traced>> {
     let format = format.to_text()?;
     let literals: Vec<_> = format.split("%s").collect();

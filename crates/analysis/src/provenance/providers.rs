@@ -27,10 +27,10 @@ pub const MERGED: [Merged; 2] = [
 
 /// One instance of a `provider` block.
 pub struct UsedProvider {
-    /// Such as `provider.aws.west`.
+    /// The block's name, such as `provider.aws.west`.
     name: BlockName,
     module: Rc<ModuleInstance>,
-    /// Which instance, if the block has OpenTofu's `for_each`.
+    /// The key of the instance, if the block has OpenTofu's `for_each`.
     pub key: Option<Traced>,
 }
 
@@ -83,7 +83,8 @@ fn provider_named(expression: &Expression) -> Option<(BlockName, Option<&Express
 }
 
 impl ValueTracer<'_> {
-    /// `None` if the provider has no block. `block` is `None` once the resource has none either.
+    /// Returns the provider block that a resource uses, if there is one. `block` is the resource's
+    /// own, unless that is gone.
     pub fn provider_of(
         &self,
         type_name: &str,
@@ -122,7 +123,8 @@ impl ValueTracer<'_> {
         }
     }
 
-    /// The provider's defaults for a merged attribute, or else its argument of the same name.
+    /// Returns the provider's defaults for a merged attribute, or else its argument of the same
+    /// name.
     pub fn inherited(&self, provider: &UsedProvider, attribute: &str) -> Option<Inherited> {
         let merged = MERGED.iter().find(|merged| merged.attribute == attribute);
         let (argument, inner) = merged.map_or((attribute, None), |merged| merged.defaults);

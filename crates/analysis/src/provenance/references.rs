@@ -107,7 +107,7 @@ impl ValueTracer<'_> {
         value
     }
 
-    /// A local or an output.
+    /// Evaluates a local value or an output.
     fn defined(
         &self,
         address: String,
@@ -175,7 +175,7 @@ impl ValueTracer<'_> {
         value.using(secret(&address, block)).via(&Route::named(address, written.cloned(), place))
     }
 
-    /// The value of the variable or output at `address`, which declares the type `wanted`.
+    /// Returns the value of the variable or output at `address`, which declares the type `wanted`.
     fn with_type(
         &self,
         value: Traced,
@@ -192,7 +192,7 @@ impl ValueTracer<'_> {
         converted.defaulted_from(&value, &instance.fetched.clone().unwrap_or_else(own))
     }
 
-    /// A value with its `optional` defaults and converted to its type.
+    /// Returns a value with its `optional` defaults and converted to its type.
     pub(super) fn constrained(&self, value: Traced, written: &Expression) -> Traced {
         if let Some(converted) = self.under_edited_type(&value, written) {
             return converted;
@@ -215,12 +215,13 @@ impl ValueTracer<'_> {
             .apply(&[value])
     }
 
-    /// A block's `lifecycle.enabled`, which only OpenTofu has.
+    /// Returns a block's `lifecycle.enabled`, which only OpenTofu has.
     pub fn enabled(&self, block: &Definition, scope: &Scope) -> Option<Traced> {
         Some(self.evaluate_planned(block.enabled()?, scope))
     }
 
-    /// What a module that goes gave. Its resources are there only as they were.
+    /// Returns the outputs that a module gave before it was removed. Its resources are there only
+    /// as they were.
     fn earlier_outputs(&self, instance: &Rc<ModuleInstance>) -> Traced {
         let output = |(name, block): (&str, &Definition)| {
             let was = self.evaluate_planned(block.get("value")?, &Scope::of(instance).earlier());
@@ -229,7 +230,7 @@ impl ValueTracer<'_> {
         Traced::object(instance.module.outputs().filter_map(output))
     }
 
-    /// The keys of a module call's instances; `[None]` if it is not repeated.
+    /// Returns the keys of a module call's instances; `[None]` if it is not repeated.
     pub fn keys_of(
         &self,
         name: &BlockName,
@@ -289,7 +290,7 @@ impl ValueTracer<'_> {
     }
 }
 
-/// The input that stands for a variable or an output being sensitive, if it is.
+/// Returns the input that stands for a variable or an output being sensitive, if it is.
 fn secret(address: &str, block: Option<&Definition>) -> Trace {
     let marked = block.filter(|block| block.flag("sensitive") == Some(true));
     let trace =

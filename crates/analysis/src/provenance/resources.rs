@@ -54,7 +54,8 @@ fn from_plan(value: &Value) -> Traced {
 struct Attributes {
     id: ObjectId,
     knows_last_applied: bool,
-    /// The input for its sensitive attributes, which matter only to why a plan failed.
+    /// The input that stands for the object's sensitive attributes. It matters only to why a plan
+    /// failed.
     secret: Option<Trace>,
 }
 

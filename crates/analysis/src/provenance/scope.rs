@@ -10,19 +10,20 @@ use super::traced::Traced;
 
 /// One instance of a module.
 pub struct ModuleInstance {
-    /// Such as `module.app["a"].`; empty for the root.
+    /// The start of each address in this instance, such as `module.app["a"].`. The root's is empty.
     pub prefix: String,
     /// The module's place in the configuration, which all of its instances share.
     pub path: ModulePath,
     pub module: Rc<Definitions>,
     pub caller: Option<ModuleCall>,
-    /// If `init` fetched it or a module around it, the outermost such call as an input.
+    /// The input that stands for the outermost call that `init` fetched, if this module is inside
+    /// one.
     pub(super) fetched: Option<Trace>,
 }
 
 pub struct ModuleCall {
     pub instance: Rc<ModuleInstance>,
-    /// Such as `module.app`.
+    /// The call's name, such as `module.app`.
     pub call: BlockName,
     pub key: Option<Key>,
 }
@@ -44,7 +45,8 @@ impl ModuleInstance {
         Rc::new(Self { prefix: String::new(), path, module, caller: None, fetched: None })
     }
 
-    /// One that the configuration no longer calls has an empty module.
+    /// Returns an instance of a called module. If the configuration no longer has the call, the
+    /// module is empty.
     pub fn child(self: &Rc<Self>, name: &str, key: Option<&Key>) -> Rc<Self> {
         let index = key.map(ToString::to_string).unwrap_or_default();
         let call = BlockName::Module(name.to_owned());
@@ -68,7 +70,7 @@ impl ModuleInstance {
         format!("{}{name}", self.prefix)
     }
 
-    /// The calls that lead here, from the root down, each with the instance that it makes.
+    /// Returns the calls that lead here, from the root down, each with the instance that it makes.
     pub fn calls(&self) -> Vec<(&ModuleCall, &Self)> {
         let upwards = std::iter::successors(Some(self), |instance| {
             Some(&*instance.caller.as_ref()?.instance)
@@ -104,12 +106,13 @@ impl Scope {
         Self { is_earlier: true, ..self.clone() }
     }
 
-    /// The same names, as they were, in the instance that this one was in a base.
+    /// Returns a scope with the same names at their earlier values, in the matching instance of a
+    /// base.
     pub(super) fn earlier_in(&self, instance: Rc<ModuleInstance>) -> Self {
         Self { instance, ..self.earlier() }
     }
 
-    /// How many names are bound.
+    /// Returns how many names are bound.
     pub(super) fn depth(&self) -> usize {
         self.innermost.as_ref().map_or(0, |binding| binding.depth)
     }
@@ -120,7 +123,7 @@ impl Scope {
         Self { innermost: Some(Rc::new(binding)), ..self.clone() }
     }
 
-    /// A bound name's value, and the depth at which it was bound.
+    /// Returns a bound name's value, and the depth at which it was bound.
     pub(super) fn get(&self, name: &str) -> Option<(&Traced, usize)> {
         std::iter::successors(self.innermost.as_ref(), |binding| binding.outer.as_ref())
             .find(|binding| binding.name == name)

@@ -36,7 +36,7 @@ pub enum Origin {
 
 #[derive(Clone)]
 pub enum Remark {
-    /// This made known parts of a value unknown.
+    /// An operation made known parts of a value unknown.
     Widened {
         by: String,
         place: Option<Place>,
@@ -102,7 +102,7 @@ impl Trace {
         if self.is_empty() { self } else { Origin::Remark(remark(), self).into() }
     }
 
-    /// Each source, with a trace that leads from it alone.
+    /// Returns each source, with a trace that leads from it alone.
     pub fn strands(&self) -> Vec<(Rc<Origin>, Self)> {
         // Each entry is a wrapper that was passed, and the entry of the one around it.
         let mut passed: Vec<(Rc<Origin>, Option<usize>)> = Vec::new();
@@ -134,7 +134,7 @@ impl Trace {
         strands
     }
 
-    /// The route that a strand takes.
+    /// Returns the route that a strand takes.
     pub fn route(&self) -> Route {
         with_stack(|| match self.0.as_deref() {
             Some(Origin::Through(route, _, inner)) => inner.route().then(route),
@@ -166,7 +166,7 @@ impl Route {
     }
 }
 
-/// In the order in which a reader should look at them.
+/// The kinds of candidate, in the order in which a reader should look at them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CandidateKind {
     /// Something that there is no source for. Its name says why.
@@ -197,7 +197,7 @@ pub enum CandidateKind {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Candidate {
     pub kind: CandidateKind,
-    /// Empty for a literal that has not passed a local, variable or output.
+    /// The name is empty for a literal that has not passed a local, a variable or an output.
     pub name: String,
     pub place: Option<Place>,
 }

@@ -23,16 +23,21 @@ pub struct Traced {
     /// The changes that made this node what it is; its items have their own. For an unknown value,
     /// the changes that make it unknown.
     pub(super) changes: Trace,
-    /// What it would be without them. Shared lazily with the items: see [`Traced::child`].
+    /// What the value would be without those changes. [`Traced::child`] hands this down to an item
+    /// only when the item is read.
     pub(super) was: Option<Rc<Traced>>,
-    /// The variables, files and data sources in it, which may have changed without our knowing.
+    /// The variables, files and data sources in the value, which may have changed without our
+    /// knowing.
     pub(super) inputs: Trace,
-    /// Those that decide only which items it has. An item that is there does not take them on.
+    /// The inputs that decide only which items a collection has. An item that is there does not
+    /// take them on.
     pub(super) extent: Trace,
-    /// Not yet added to the traces here and below, so that passing a large value costs nothing.
+    /// The names that the value has passed. They are not yet in the traces here and below, so that
+    /// passing a large value costs nothing.
     pub(super) route: Route,
-    /// A plan's JSON does not tell a list from a set, or a map from an object. The type of a
-    /// collection that comes from it is a guess, on which no answer may rest.
+    /// Whether the type of a collection is a guess. A plan's JSON does not tell a list from a set,
+    /// or a map from an object. The type of a collection that comes from it is a guess, on which no
+    /// answer may rest.
     pub(super) is_untyped: bool,
 }
 
@@ -41,10 +46,11 @@ pub enum Shape {
     /// A string, number, bool or null, without marks.
     Scalar(Value, TemplateParts),
     Many(Rc<Collection>),
-    /// Unknown to the engine. It holds what it will be if every unknown comes out as it was.
+    /// A value that is unknown to the engine. This holds what it will be if every unknown comes out
+    /// as it was.
     Unknown(Rc<Traced>),
-    /// Known to the engine but not to us: it may be any value, or an error. Two with the same
-    /// number are the same. If it is a template, it has its parts.
+    /// A value that the engine knows and we do not. It may be any value, or an error. Two with the
+    /// same number are the same, and a template has its parts.
     Opaque(u64, TemplateParts),
     /// An evaluation error, or a key that is not there. The evaluator's error has a type, which a
     /// conditional takes into account even for the branch that it does not take.
@@ -244,13 +250,14 @@ impl Traced {
         Collection::shape(Form::Tuple, Vec::new(), items.into_iter().collect()).into()
     }
 
-    /// The last entry with a key wins.
+    /// Builds an object. The last entry with a key wins.
     pub fn object(entries: impl IntoIterator<Item = (String, Self)>) -> Self {
         let (keys, items) = entries.into_iter().collect::<BTreeMap<_, _>>().into_iter().unzip();
         Collection::shape(Form::Object, keys, items).into()
     }
 
-    /// What the evaluator is given, in which opaque parts are unknown too. `None` for an error.
+    /// Returns what the evaluator is given, in which opaque parts are unknown too. `None` for an
+    /// error.
     pub fn value(&self) -> Option<Value> {
         Some(match &self.shape {
             Shape::Scalar(value, _) => value.clone(),
@@ -265,7 +272,7 @@ impl Traced {
         })
     }
 
-    /// The same, as an operand.
+    /// Returns the value or its error, as the evaluator takes an operand.
     pub(super) fn result(&self) -> EvalResult {
         self.value().ok_or_else(|| match &self.shape {
             Shape::Failed(Some(error)) => EvalError::clone(error),
@@ -273,7 +280,7 @@ impl Traced {
         })
     }
 
-    /// If it failed, with the error that `evaluate` gives.
+    /// Gives a failed value the error that `evaluate` returns.
     pub(super) fn with_error(mut self, evaluate: impl FnOnce() -> EvalResult) -> Self {
         if let Shape::Failed(error) = &mut self.shape {
             *error = evaluate().err().map(Rc::new);
@@ -288,7 +295,7 @@ impl Traced {
         }
     }
 
-    /// The collection that it is, or that it will be once it is known.
+    /// Returns the collection that the value is, or that it will be once it is known.
     fn nested(&self) -> Option<&Collection> {
         match &self.shape {
             Shape::Unknown(inner) => inner.nested(),
@@ -322,7 +329,7 @@ impl Traced {
         matches!(self.shape, Shape::Failed(_))
     }
 
-    /// Only what a value would have been can have a part that failed.
+    /// Whether the value or a part of it failed. Only an earlier value can have a failed part.
     pub(super) fn has_failed(&self) -> bool {
         self.is_failed() || self.collection().is_some_and(|all| all.has_failed)
     }
@@ -352,7 +359,8 @@ impl Traced {
         }
     }
 
-    /// This and the next three convert it as an engine would where it needs that type.
+    /// Converts the value as an engine does where it needs a string. The next three methods do so
+    /// for other types.
     pub fn to_text(&self) -> Option<String> {
         Some(self.as_scalar()?.convert(&Type::String).ok()?.as_str()?.to_owned())
     }

@@ -22,7 +22,7 @@ pub struct ValueTracer<'a> {
     pub(super) environment: Environment,
     /// Whether the files that the engine read can be expected in the environment's folder.
     pub(super) has_folder: bool,
-    /// By address. `None` while it is being evaluated.
+    /// The named values by address. An entry is `None` while it is being evaluated.
     pub(super) named: RefCell<HashMap<String, Option<Traced>>>,
     /// What every instance of a block would compute alike, by expression, module and moment.
     pub(super) shared: RefCell<HashMap<(*const Expression, String, bool), Traced>>,
@@ -31,7 +31,7 @@ pub struct ValueTracer<'a> {
     /// The depth of the outermost bound name that the current expression has read.
     pub(super) outermost_read: Cell<usize>,
     pub(super) depth: Cell<usize>,
-    /// Only for a tree that has marks of edits in it.
+    /// The base to compare with, if the tree has marks of edits in it.
     pub(super) comparison: Option<Comparison<'a>>,
 }
 
@@ -46,14 +46,14 @@ impl<'a> ValueTracer<'a> {
         )
     }
 
-    /// Another tracer of the same tree, which follows the marks of edits in it.
+    /// Returns another tracer of the same tree, which follows the marks of edits in it.
     pub fn comparing(&self, comparison: Comparison<'a>) -> Self {
         let fresh =
             Self::fresh(self.objects, self.root.clone(), self.environment.clone(), self.has_folder);
         Self { comparison: Some(comparison), ..fresh }
     }
 
-    /// One that has evaluated nothing yet.
+    /// Returns a tracer that has evaluated nothing yet.
     fn fresh(
         objects: &'a Objects<'a>,
         root: Rc<ModuleInstance>,
@@ -75,7 +75,7 @@ impl<'a> ValueTracer<'a> {
         }
     }
 
-    /// The instance of the module that an object is in, or that a module's address names.
+    /// Returns the instance of the module that an object is in, or that a module's address names.
     pub fn instance_of(&self, address: &Address) -> Rc<ModuleInstance> {
         address.module_path().fold(self.root.clone(), |outer, (name, key)| outer.child(name, key))
     }
@@ -83,13 +83,14 @@ impl<'a> ValueTracer<'a> {
 
 /// What a tracer of marked expressions needs to know of the base.
 pub trait BaseEvaluator {
-    /// Evaluates the base, with each object as it was last applied.
+    /// Returns the tracer that evaluates the base, with each object as it was last applied.
     fn values(&self) -> &ValueTracer<'_>;
 
-    /// The instance that this one was in the base.
+    /// Returns the instance that this one was in the base.
     fn instance(&self, instance: &ModuleInstance) -> Rc<ModuleInstance>;
 
-    /// The edit to a file that differs from the base's. `member` is its name in a `fileset`.
+    /// Returns the edit to a file that differs from the base's. `member` is its name in a
+    /// `fileset`.
     fn file_edit(&self, path: &str, member: Option<&str>) -> EditId;
 
     /// Counts work, so that trying edits one by one can stop in time.
@@ -99,7 +100,7 @@ pub trait BaseEvaluator {
 /// Which of the edits are made.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum EditsMade {
-    /// All, and each value carries those that change it.
+    /// All edits are made, and each value carries those that change it.
     Traced,
     AllBut(EditId),
     Only(EditId),

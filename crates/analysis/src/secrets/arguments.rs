@@ -7,8 +7,8 @@ use tfprobe_model::schema::{AttributeSchema, AttributeType, BlockSchema, Nesting
 
 use super::flow::{Selector, SelectorStep};
 
-/// By the kind of block and its type. All `provider` blocks share one entry, since a module may
-/// call a provider by any name.
+/// The sensitive arguments, by the kind of block and its type. All `provider` blocks share one
+/// entry, since a module may call a provider by any name.
 #[derive(Clone, Default)]
 pub struct SensitiveArguments(BTreeMap<(String, String), BTreeSet<Selector>>);
 

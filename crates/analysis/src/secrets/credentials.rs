@@ -50,7 +50,7 @@ const OPEN: [&str; 30] = [
     "zone",
 ];
 
-/// How a setting of this name is treated, or `None` if it may be shown.
+/// Returns how a setting of this name is treated, or `None` if it may be shown.
 fn relation_of(name: &str) -> Option<Relation> {
     let ends_in = |words: &[&str]| {
         words

@@ -33,7 +33,7 @@ pub(super) enum SelectorStep {
     Any,
 }
 
-/// The way to the parts of a value that are secret. An empty one means all of it.
+/// The way to the parts of a value that are secret. An empty selector means the whole value.
 pub(super) type Selector = Vec<SelectorStep>;
 
 impl SelectorStep {
@@ -45,8 +45,8 @@ impl SelectorStep {
         !matches!(self, Self::Key(wanted) if wanted != key)
     }
 
-    /// What is left of `selector` for an item of a list. A name goes on to every item, because a
-    /// schema's way into nested blocks has no index.
+    /// Returns what is left of `selector` for an item of a list. A name goes on to every item,
+    /// because a schema's way into nested blocks has no index.
     pub fn for_item(selector: &[Self], index: usize) -> Option<&[Self]> {
         match selector {
             [Self::Key(key), ..] if key.parse::<usize>().is_err() => Some(selector),
@@ -63,15 +63,15 @@ pub(super) fn scalar_text(value: &Value) -> Option<String> {
 /// How a value is related to a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Relation {
-    /// It goes to a variable whose declaration is not at hand.
+    /// The value goes to a variable whose declaration is not at hand.
     Unknown,
-    /// It goes into a setting that no plan prints, and that may hold a credential.
+    /// The value goes into a setting that no plan prints, and that may hold a credential.
     Private,
-    /// It goes into a setting whose name says that it is a credential.
+    /// The value goes into a setting whose name says that it is a credential.
     Credential,
-    /// The secret is computed from it.
+    /// The secret is computed from the value.
     Ingredient,
-    /// It is the secret.
+    /// The value is the secret.
     Same,
 }
 
@@ -91,12 +91,12 @@ struct Binding<'a> {
 }
 
 impl<'a> Scope<'a> {
-    /// The scope of a top-level block's arguments.
+    /// Returns the scope of a top-level block's arguments.
     pub fn of(folder: &'a Path, block: &'a Block) -> Self {
         Self { folder, innermost: None }.repeated("each", block)
     }
 
-    /// The scope inside a nested block, which may be `dynamic`.
+    /// Returns the scope inside a nested block, which may be `dynamic`.
     pub fn inside(&self, block: &'a Block) -> Self {
         let iterator = block.body.attribute("iterator").map(|iterator| &iterator.value.kind);
         match iterator {
@@ -358,8 +358,9 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// An attribute of a resource is taken to come from the argument of the same name. The key of
-    /// an instance may stand before that name.
+    /// Marks the argument that an attribute of a resource comes from. An attribute of a resource is
+    /// taken to come from the argument of the same name. The key of an instance may stand before
+    /// that name.
     fn mark_argument(
         &mut self,
         folder: &'a Path,

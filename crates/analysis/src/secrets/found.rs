@@ -47,7 +47,8 @@ impl SourceSecrets {
         Self::at_the_ends_of(flow, tree)
     }
 
-    /// Only what goes to a variable that some module declares sensitive or ephemeral.
+    /// Finds only the secrets that go to a variable which some module declares sensitive or
+    /// ephemeral.
     pub fn of_variables(tree: &ModuleTree) -> Self {
         let mut flow = Flow::new(tree);
         origins::mark_variables(tree, &mut flow);
@@ -103,7 +104,7 @@ impl SourceSecrets {
         }
     }
 
-    /// The parts of a root variable's value that are secrets as they stand.
+    /// Returns the parts of a root variable's value that are secrets as they stand.
     pub fn secret_parts<'v>(&self, name: &str, value: &'v Value) -> Vec<&'v Value> {
         let same = self.variables.get(name).into_iter().flatten();
         let same = same.filter(|(_, relation)| *relation == Relation::Same);
@@ -115,7 +116,7 @@ impl SourceSecrets {
         self.variables.contains_key(name)
     }
 
-    /// The root variables of which all may be secret.
+    /// Returns the root variables whose whole value may be secret.
     pub fn whole_variables(&self) -> impl Iterator<Item = &String> {
         let whole =
             self.variables.iter().filter(|(_, all)| all.iter().any(|part| part.0.is_empty()));
@@ -133,8 +134,8 @@ impl SourceSecrets {
         }
     }
 
-    /// The text of the file at this path without the secrets that were found in it. Every line keeps
-    /// its number.
+    /// Returns the text of the file at this path without the secrets that were found in it. Every
+    /// line keeps its number.
     pub fn hidden_in(&self, path: &str, text: &str) -> String {
         let mut spans = self.spans.get(path).cloned().unwrap_or_default();
         spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));

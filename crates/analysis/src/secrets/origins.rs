@@ -108,8 +108,8 @@ fn visit<'a>(
     }
 }
 
-/// The words that name something: blocks, arguments, attributes, and the keys of objects that are
-/// no secret, which include the attributes of types.
+/// Returns the words that name something: blocks, arguments, attributes, and the keys of objects
+/// that are no secret, which include the attributes of types.
 pub(super) fn names(tree: &ModuleTree, flow: &Flow) -> BTreeSet<String> {
     let secret_keys: HashSet<_> = flow.keys.iter().map(|key| std::ptr::from_ref(key.0)).collect();
     let text = |expression: &Expression| Some(expression.as_literal()?.as_str()?.to_owned());

@@ -13,17 +13,17 @@ pub const GIVEN: &str = "<given>";
 /// The argument of a variable that stands for a null which it is given, if `nullable` was edited.
 pub const IF_NULL: &str = "<if null>";
 
-/// `E` is an expression, or a reference to one.
+/// An edit at one place in an expression. `E` is an expression, or a reference to one.
 #[derive(Clone, Copy)]
 pub enum Mark<E> {
     Changed {
         new: E,
         old: E,
     },
-    /// This and the next are an item, an operand, or the key of an entry.
+    /// An item, an operand or the key of an entry was added. `Removed` is the opposite.
     Added(E),
     Removed(E),
-    /// What it was in the base is not known.
+    /// The expression's value in the base is not known.
     Unseen(E),
 }
 
@@ -58,7 +58,7 @@ impl<'a> Mark<&'a Expression> {
         Some((operands[0].as_literal()?.as_number()?.to_usize()?, mark))
     }
 
-    /// The marks anywhere in an expression.
+    /// Returns the marks anywhere in an expression.
     pub fn all_in(expression: &'a Expression) -> Vec<(EditId, Self)> {
         let (mut found, mut pending) = (Vec::new(), vec![expression]);
         while let Some(next) = pending.pop() {
@@ -69,7 +69,7 @@ impl<'a> Mark<&'a Expression> {
     }
 }
 
-/// A type without its marks: with the edits that `is_made` accepts, and without the others.
+/// Returns a type without its marks: with the edits that `is_made` accepts, and without the others.
 pub fn with_edits(written: &Expression, is_made: &dyn Fn(EditId) -> bool) -> Option<Expression> {
     let inner = |part| with_stack(|| with_edits(part, is_made));
     let kind = match (Mark::of(written), &written.kind) {

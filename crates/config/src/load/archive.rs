@@ -36,7 +36,7 @@ impl PlanArchive {
         self.members.get(name).map(Vec::as_slice)
     }
 
-    /// The members whose names start with `prefix`, by the rest of their names.
+    /// Returns the members whose names start with `prefix`, by the rest of their names.
     pub(super) fn below<'a>(
         &'a self,
         prefix: &'a str,

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use crate::syntax::{Span, SyntaxError};
 
-/// Each message is complete, so none has a source to be printed after it.
+/// Why a module could not be loaded. Each message is complete, so none has a source to be printed
+/// after it.
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
     #[error("cannot read {}: {cause}", path.display())]

@@ -8,7 +8,8 @@ use tfprobe_model::{EngineVersion, Feature};
 
 use crate::syntax::{Body, Source, SyntaxError, json_properties, parse_body, parse_json_body};
 
-/// `main.tofu.json` is the stem `main`, for OpenTofu only, in JSON.
+/// The parts of a file's name. `main.tofu.json` has the stem `main`, is for OpenTofu only, and is
+/// in JSON.
 struct FileName<'a> {
     stem: &'a str,
     is_tofu: bool,
@@ -16,7 +17,7 @@ struct FileName<'a> {
 }
 
 impl<'a> FileName<'a> {
-    /// `None` for a file that no engine reads as part of a module.
+    /// Returns `None` for a file that no engine reads as part of a module.
     fn parse(name: &'a str) -> Option<Self> {
         let native = name.strip_suffix(".json").unwrap_or(name);
         let (stem, extension) = native.rsplit_once('.')?;
@@ -35,7 +36,7 @@ pub fn is_module_file(name: &str) -> bool {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum TwinRule {
     IgnoresTofuFiles,
-    /// It reads `x.tofu`, and then ignores `x.tf`.
+    /// The engine reads `x.tofu`, and then ignores `x.tf`.
     PrefersTofuFiles,
 }
 
@@ -58,14 +59,14 @@ impl TwinRule {
 /// One parsed file, in either syntax.
 #[derive(Clone)]
 pub struct ModuleFile {
-    /// Without its folder.
+    /// The file's name, without its folder.
     pub name: String,
     pub source: Arc<Source>,
     pub body: Body,
 }
 
 impl ModuleFile {
-    /// Places in it are shown as in `folder`, which is empty for the root module.
+    /// Parses a file. Its places are shown as in `folder`, which is empty for the root module.
     pub fn parse(folder: &Path, name: &str, text: &str) -> Result<Self, SyntaxError> {
         let source = Source::new(&folder.join(name).to_string_lossy(), text);
         let body = if name.ends_with(".json") { parse_json_body } else { parse_body }(&source)?;
@@ -81,8 +82,9 @@ impl ModuleFile {
         stem == "override" || stem.ends_with("_override")
     }
 
-    /// The text without the blocks whose kind `is_dropped`: those at the top, or those directly in
-    /// the unlabelled top-level blocks of the kind `parent`. All else stays on its line.
+    /// Returns the text without the blocks whose kind `is_dropped`: those at the top, or those
+    /// directly in the unlabelled top-level blocks of the kind `parent`. All else stays on its
+    /// line.
     pub fn text_without(&self, parent: Option<&str>, is_dropped: impl Fn(&str) -> bool) -> String {
         let text = self.source.text();
         let (mut kept, mut end) = (String::new(), 0);

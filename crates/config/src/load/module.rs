@@ -19,7 +19,8 @@ pub struct Module {
 }
 
 impl Module {
-    /// The module in a folder that holds these texts, by file name. Places are shown as in `folder`.
+    /// Loads the module in a folder that holds these texts, by file name. Places are shown as in
+    /// `folder`.
     pub fn from_texts(
         folder: &Path,
         texts: &BTreeMap<String, String>,
@@ -54,7 +55,7 @@ impl Module {
         self.blocks_of("locals").flat_map(|block| block.body.attributes())
     }
 
-    /// The entries of `required_providers`.
+    /// Returns the entries of `required_providers`.
     pub fn required_providers(&self) -> impl Iterator<Item = &Attribute> {
         let settings = self.blocks_of("terraform").map(|block| &block.body);
         let lists = settings.flat_map(|body| body.blocks_of("required_providers"));
@@ -62,7 +63,8 @@ impl Module {
     }
 }
 
-/// A block of a kind that we do not know is let through, since a newer engine may know it.
+/// Checks that an item is a block with the right number of labels. A block of a kind that we do not
+/// know is let through, since a newer engine may know it.
 fn top_level_block(item: Item) -> Result<Block, LoadError> {
     let block = match item {
         Item::Block(block) => block,
@@ -87,7 +89,7 @@ fn provider_alias(block: &Block) -> Option<&str> {
     block.body.attribute("alias")?.value.as_literal()?.as_str()
 }
 
-/// What tells a block from all others in its module, for the kinds that have a name.
+/// Returns what tells a block from all others in its module, for the kinds that have a name.
 fn identity(block: &Block) -> Option<String> {
     top_level_labels(&block.kind).filter(|count| *count > 0)?;
     let labels = block.labels.iter().map(|label| label.text.as_str()).chain(provider_alias(block));

@@ -49,12 +49,13 @@ struct InstalledManifest {
 }
 
 impl ModuleFiles {
-    /// The root module in `root`, with whatever modules `init` or `get` has installed for it.
+    /// Finds the root module in `root`, with whatever modules `init` or `get` has installed for it.
     pub fn in_folder(root: &Path) -> Result<Self, LoadError> {
         Self::with_data_folder(root, Path::new(DEFAULT_DATA_FOLDER))
     }
 
-    /// The same for an engine that keeps its modules in `data_folder`, which may be a path from `root`.
+    /// Finds the modules of an engine that keeps them in `data_folder`, which may be a path from
+    /// `root`.
     pub fn with_data_folder(root: &Path, data_folder: &Path) -> Result<Self, LoadError> {
         let path = root.join(data_folder).join(INSTALLED_MANIFEST);
         let records = match read_source_text(&path) {
@@ -90,24 +91,24 @@ impl ModuleFiles {
         Self { origin, folders, left_out: Vec::new() }
     }
 
-    /// The same, as if no module had a file of this name, or its `.tofu` twin.
+    /// Leaves the file of this name, and its `.tofu` twin, out of every module.
     pub fn without_file(mut self, name: &str) -> Self {
         self.left_out.push(name.to_owned());
         self.left_out.extend(name.strip_suffix(".tf").map(|stem| format!("{stem}.tofu")));
         self
     }
 
-    /// The key and folder of each module that the engine recorded for the configuration. It also
-    /// records the modules of test files, under keys such as `test.tests.main.setup`, to which no
-    /// chain of calls leads.
+    /// Returns the key and folder of each module that the engine recorded for the configuration.
+    /// The engine also records the modules of test files, under keys such as
+    /// `test.tests.main.setup`, and those are left out.
     pub fn called_from_the_root(&self) -> impl Iterator<Item = (&String, &PathBuf)> {
         self.folders.iter().filter(|(key, _)| {
             key.match_indices('.').all(|(end, _)| self.folders.contains_key(&key[..end]))
         })
     }
 
-    /// The folder of the module `key`, which the module in the folder `caller` calls with `source`.
-    /// `None` if it is not installed. A local module in a folder needs no installing.
+    /// Returns the folder of the module `key`, which the module in the folder `caller` calls with
+    /// `source`. `None` if it is not installed. A local module in a folder needs no installing.
     pub fn folder_of(&self, key: &str, caller: Option<&Path>, source: &str) -> Option<PathBuf> {
         match self.origin {
             Origin::Folder(_) if is_local_source(source) => Some(normalized(&caller?.join(source))),
@@ -115,7 +116,7 @@ impl ModuleFiles {
         }
     }
 
-    /// The texts of all the files that any engine could read for the module, by file name.
+    /// Returns the texts of all the files that any engine could read for the module, by file name.
     pub fn texts(&self, key: &str, folder: &Path) -> Result<BTreeMap<String, String>, LoadError> {
         let mut texts = match &self.origin {
             Origin::SavedPlan(modules) => modules.get(key).cloned().unwrap_or_default(),
@@ -128,7 +129,8 @@ impl ModuleFiles {
         Ok(texts)
     }
 
-    /// The module `key` in `folder`, as `engine` reads it. Places are paths from the root module.
+    /// Loads the module `key` in `folder`, as `engine` reads it. Places are paths from the root
+    /// module.
     pub fn load(
         &self,
         key: &str,
@@ -148,8 +150,8 @@ impl ModuleFiles {
     }
 }
 
-/// The files directly in `folder` whose names are wanted, by name. A link to nowhere is among
-/// them, so that reading it fails as it does for an engine.
+/// Returns the files directly in `folder` whose names are wanted, by name. A link to nowhere is
+/// among them, so that reading it fails as it does for an engine.
 pub fn module_file_paths(
     folder: &Path,
     is_wanted: impl Fn(&str) -> bool,
@@ -166,7 +168,7 @@ pub fn module_file_paths(
     Ok(paths)
 }
 
-/// A source file's text, with its line ends as they are.
+/// Returns a source file's text, with its line ends as they are.
 pub fn read_source_text(path: &Path) -> Result<String, LoadError> {
     let mut bytes = Vec::new();
     let length = fs::File::open(path)
@@ -178,7 +180,8 @@ pub fn read_source_text(path: &Path) -> Result<String, LoadError> {
     Ok(text(&bytes))
 }
 
-/// The engines accept any bytes in a comment, so bytes that are not UTF-8 are no error here.
+/// Decodes a file. The engines accept any bytes in a comment, so bytes that are not UTF-8 are no
+/// error here.
 fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
@@ -187,7 +190,7 @@ fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
-/// Without `.`, and with `..` only at the start.
+/// Returns a path without `.`, and with `..` only at its start.
 pub fn normalized(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {

@@ -12,8 +12,9 @@ const CONDITIONS: [&str; 3] = ["precondition", "postcondition", "validation"];
 /// A module has at most one of these.
 const STATE_STORAGE: [&str; 3] = ["backend", "cloud", "state_store"];
 
-/// An argument replaces the one of its name, and the nested blocks of a kind replace all of that
-/// kind, `dynamic` ones included. Only `lifecycle` is merged argument by argument.
+/// Merges an overriding body into a block. An argument replaces the one of its name, and the nested
+/// blocks of a kind replace all of that kind, `dynamic` ones included. Only `lifecycle` is merged
+/// argument by argument.
 pub(super) fn merge(base: &mut Block, overriding: Body) -> Result<(), LoadError> {
     let is_resource = matches!(base.kind.as_str(), "resource" | "data" | "ephemeral");
     let mut items = Vec::new();
@@ -42,7 +43,8 @@ fn cannot_override(item: &Item) -> LoadError {
     LoadError::invalid(item.span(), format!("an override file cannot set `{}`", item.name()))
 }
 
-/// Arguments and blocks share their names, because the JSON syntax writes a block as an argument.
+/// Replaces the items that have the same names as the new ones. Arguments and blocks share their
+/// names, because the JSON syntax writes a block as an argument.
 fn replace_items(base: &mut Body, items: Vec<Item>) {
     fn name(item: &Item) -> &str {
         match item {

@@ -19,7 +19,7 @@ pub(super) fn object(
     at(span, ExpressionKind::Object(entries.into_iter().map(entry).collect()))
 }
 
-/// A body's attributes and kinds of nested block, by name.
+/// Returns a body's attributes and kinds of nested block, by name.
 pub(super) fn arguments(body: &Body) -> BTreeMap<String, Expression> {
     let mut arguments = BTreeMap::new();
     // For each kind of nested block, the lists that together make it up.
@@ -66,7 +66,8 @@ fn content(block: &Block) -> Expression {
     object(&block.span, arguments(&block.body))
 }
 
-/// `[for ITERATOR in [for key, value in COLLECTION : { key = key, value = value }] : CONTENT]`.
+/// Writes a `dynamic` block as `[for ITERATOR in PAIRS : CONTENT]`, where `PAIRS` is `[for key,
+/// value in COLLECTION : { key = key, value = value }]`.
 fn dynamic(block: &Block) -> Option<Expression> {
     let span = &block.span;
     let over = |collection, key_name: Option<&str>, value_name: &str, value| {

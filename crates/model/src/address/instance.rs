@@ -8,7 +8,7 @@ use crate::PathStep;
 pub enum Key {
     Index(u64),
     Name(String),
-    /// `[*]`, in a pattern only.
+    /// The key `[*]`, which only a pattern can have.
     Any,
 }
 
@@ -24,7 +24,7 @@ pub(super) struct Part {
 pub struct Address(pub(super) Box<[Part]>);
 
 impl Address {
-    /// The parts after the module path: none, `TYPE NAME`, or `data TYPE NAME`.
+    /// Returns the parts after the module path: none, `TYPE NAME`, or `data TYPE NAME`.
     pub(super) fn resource(&self) -> &[Part] {
         let mut parts = &self.0[..];
         while let [first, _, rest @ ..] = parts
@@ -72,7 +72,7 @@ impl Address {
         self.resource().iter().nth_back(1).map_or("", |part| &part.name)
     }
 
-    /// The last name, without its key.
+    /// Returns the last name, without its key.
     pub fn name(&self) -> &str {
         self.0.last().map_or("", |part| &part.name)
     }
@@ -81,7 +81,8 @@ impl Address {
         matches!(self.resource(), [mode, _, _] if mode.name == "ephemeral")
     }
 
-    /// A root output is written `output.NAME`, which no provider's type can be.
+    /// Whether this is a root output. One is written `output.NAME`, and no provider has a type
+    /// `output`.
     pub fn is_output(&self) -> bool {
         self.0.len() == 2 && self.type_name() == "output"
     }
@@ -90,12 +91,12 @@ impl Address {
         self.0.last()?.key.as_ref()
     }
 
-    /// Those of its modules, and then its own.
+    /// Returns the keys of the address's modules, and then its own key.
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &Key> {
         self.0.iter().filter_map(|part| part.key.as_ref())
     }
 
-    /// Its innermost key, if that comes from a `count`.
+    /// Returns the innermost key, if that comes from a `count`.
     pub fn last_index(&self) -> Option<u64> {
         match self.keys().next_back()? {
             Key::Index(index) => Some(*index),
@@ -103,13 +104,14 @@ impl Address {
         }
     }
 
-    /// The name and key of each module that it is in, from the root down.
+    /// Returns the name and key of each module that the address is in, from the root down.
     pub fn module_path(&self) -> impl Iterator<Item = (&str, Option<&Key>)> {
         let modules = &self.0[..self.0.len() - self.resource().len()];
         modules.iter().skip(1).step_by(2).map(|part| (part.name.as_str(), part.key.as_ref()))
     }
 
-    /// Each module call and module instance around it, and then its own block: the widest first.
+    /// Returns each module call and module instance around the address, and then its block and
+    /// itself. The widest comes first.
     pub fn enclosing(&self) -> impl Iterator<Item = Self> {
         let ends = (1..=self.module_path().count()).map(|depth| 2 * depth).chain([self.0.len()]);
         ends.map(|end| Self(self.0[..end].into()))
@@ -123,7 +125,7 @@ impl Address {
         self
     }
 
-    /// The block in the configuration that this is an instance of.
+    /// Returns the block in the configuration that this is an instance of.
     pub fn without_keys(&self) -> Self {
         Self(self.0.iter().map(|part| Part { name: part.name.clone(), key: None }).collect())
     }
@@ -136,7 +138,7 @@ impl Address {
             })
     }
 
-    /// Where this address goes when `from` is moved to `to`.
+    /// Returns where this address goes when `from` is moved to `to`.
     pub fn moved(&self, from: &Self, to: &Self) -> Option<Self> {
         if !from.contains(self) {
             return None;

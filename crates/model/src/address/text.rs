@@ -95,7 +95,7 @@ impl fmt::Display for Address {
     }
 }
 
-/// With its brackets.
+/// A key is shown with its brackets.
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let key = match self {

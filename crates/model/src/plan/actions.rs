@@ -23,7 +23,7 @@ struct ChangeOutline {
 }
 
 impl Plan {
-    /// Each object's action, without the cost of reading any value.
+    /// Returns each object's action, without the cost of reading any value.
     pub fn parse_actions(text: &str) -> Result<Vec<(Address, Action)>, PlanError> {
         let entries = serde_json::from_str::<PlanOutline>(text)?.resource_changes;
         let read = |EntryOutline { address, change }| match Action::from_steps(&change.actions) {

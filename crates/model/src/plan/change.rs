@@ -20,14 +20,15 @@ pub struct ResourceChange {
     pub change: Change,
 }
 
-/// Unknown and sensitive parts, which the JSON lists apart, are in the values themselves.
+/// The values of an object before and after a plan. Unknown and sensitive parts, which the JSON
+/// lists apart, are in the values themselves.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "PrintedChange")]
 pub struct Change {
     pub action: Action,
-    /// After refreshing. Null for an object that is to be created.
+    /// The value after refreshing. It is null for an object that is to be created.
     pub before: Value,
-    /// Null for an object that is to be deleted.
+    /// The planned value. It is null for an object that is to be deleted.
     pub after: Value,
     /// The attributes that force a replacement.
     pub replace_paths: Vec<AttributePath>,
@@ -64,7 +65,8 @@ impl TryFrom<PrintedChange> for Change {
     }
 }
 
-/// A step into a set is the whole member, which no path can name, so the path ends at the set.
+/// Reads a path that forces a replacement. A step into a set is the whole member, which no path can
+/// name, so the path ends at the set.
 fn path_of(steps: &[Json]) -> AttributePath {
     let step = |step: &Json| match step {
         Json::String(key) => Some(PathStep::Key(key.clone())),
@@ -81,8 +83,9 @@ fn marks_anything(mask: &Json) -> bool {
     }
 }
 
-/// A mask has the shape of its value, with `true` at each part that it applies to. The value
-/// itself leaves out an unknown attribute, and has null for an unknown item.
+/// Puts the unknown and sensitive parts into a value. A mask has the shape of its value, with
+/// `true` at each part that it applies to. The value itself leaves out an unknown attribute, and
+/// has null for an unknown item.
 pub(crate) fn with_masks(value: &Value, unknown: &Json, sensitive: &Json) -> Value {
     let marks = if *sensitive == true { Marks::SENSITIVE } else { Marks::NONE };
     let has_unknown = marks_anything(unknown);

@@ -21,7 +21,8 @@ pub struct Plan {
     _planned_values: serde::de::IgnoredAny,
     #[serde(default)]
     pub errored: bool,
-    /// See [`Feature::CompleteField`].
+    /// Whether the plan covers the whole configuration. Only engines with
+    /// [`Feature::CompleteField`] say so.
     pub complete: Option<bool>,
     #[serde(default, deserialize_with = "without_ephemeral")]
     pub resource_changes: Vec<ResourceChange>,
@@ -30,7 +31,7 @@ pub struct Plan {
     pub resource_drift: Vec<ResourceChange>,
     #[serde(default)]
     pub output_changes: BTreeMap<String, Change>,
-    /// After refreshing, and with the data sources that the plan has read.
+    /// The state after refreshing, with the data sources that the plan has read.
     #[serde(default)]
     pub prior_state: ShownState,
     /// The root module's variables as they were given, before any conversion to their types.
@@ -48,7 +49,8 @@ pub struct Plan {
 #[error("this is not a plan: {0}")]
 pub struct PlanError(#[from] serde_json::Error);
 
-/// OpenTofu lists ephemeral resources too, which are opened and closed within one command.
+/// Reads the changes, less those of ephemeral resources. OpenTofu lists ephemeral resources too,
+/// which are opened and closed within one command.
 fn without_ephemeral<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ResourceChange>, D::Error> {
     #[derive(Deserialize)]
     struct Head {
@@ -69,7 +71,7 @@ fn without_ephemeral<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ResourceC
     Ok(changes)
 }
 
-/// Terraform 1.0 gives only the parts of a drifted object's address.
+/// Reads the drifted objects. Terraform 1.0 gives only the parts of a drifted object's address.
 fn with_addresses<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<ResourceChange>, D::Error> {
     let read = |mut fields: BTreeMap<String, Box<RawValue>>| {
         if !fields.contains_key("address") {
@@ -110,8 +112,9 @@ impl Plan {
         Ok(serde_json::from_str(text)?)
     }
 
-    /// The engine that made it. A plan has only the version, but from 1.8 on Terraform's have a
-    /// field that OpenTofu's lack. Before that the two plan alike, and it is taken for Terraform's.
+    /// Returns the engine that made the plan. A plan has only the version, but from 1.8 on
+    /// Terraform's plans have a field that OpenTofu's lack. Before that the two plan alike, and the
+    /// plan is taken for Terraform's.
     pub fn engine(&self) -> EngineVersion {
         let newest = EngineVersion::newest(EngineName::Terraform);
         let version = self.terraform_version.parse().unwrap_or(newest.version);
@@ -141,7 +144,7 @@ impl Plan {
         self.earlier_reads = state.reads.iter().map(read).collect();
     }
 
-    /// The values that it marks as sensitive.
+    /// Returns the values that the plan marks as sensitive.
     pub fn secrets(&self) -> Vec<Value> {
         let stored = self.prior_state.resources().map(|resource| &resource.values);
         let entries = self.resource_changes.iter().chain(&self.resource_drift);

@@ -15,7 +15,8 @@ pub struct AttributeSchema {
     pub ty: AttributeType,
     pub presence: Presence,
     pub sensitive: bool,
-    /// The provider sees its value in the configuration, but it is null in every plan and state.
+    /// Whether the attribute is null in every plan and state, although the provider sees its
+    /// configured value.
     pub write_only: bool,
 }
 
@@ -31,9 +32,9 @@ pub enum AttributeType {
 pub enum Presence {
     Required,
     Optional,
-    /// The provider does, and the configuration may not.
+    /// The provider gives the value, and the configuration may not.
     Computed,
-    /// The provider does, unless the configuration has.
+    /// The provider gives the value, unless the configuration has given one.
     OptionalComputed,
 }
 
@@ -60,7 +61,7 @@ crate::words! {
 }
 
 impl Nesting {
-    /// The type of the value that holds objects of this type.
+    /// Returns the type of the value that holds objects of this type.
     pub fn gather(self, object: Type) -> Type {
         match self {
             Self::Single | Self::Group => object,
@@ -72,7 +73,7 @@ impl Nesting {
 }
 
 impl Presence {
-    /// `None` for a combination of flags that means nothing.
+    /// Reads a schema's flags, or returns `None` for a combination that means nothing.
     pub fn from_flags(required: bool, optional: bool, computed: bool) -> Option<Self> {
         match (required, optional, computed) {
             (true, false, false) => Some(Self::Required),
@@ -118,7 +119,7 @@ fn attribute_types(
 }
 
 impl NestedBlockSchema {
-    /// Any number of blocks.
+    /// Returns the schema for any number of such blocks.
     pub fn new(nesting: Nesting, block: BlockSchema) -> Self {
         Self { nesting, block, min_items: 0, max_items: None }
     }
@@ -132,12 +133,13 @@ impl NestedBlockSchema {
         }
     }
 
-    /// The value when no such block is written.
+    /// Returns the value when no such block is written.
     pub fn empty_value(&self) -> Value {
         self.empty_value_of(self.block.implied_type())
     }
 
-    /// The same, given the implied type of one block. A large schema's is costly to build and to hold.
+    /// Returns the empty value from the implied type of one block, which is costly to build for a
+    /// large schema.
     pub fn empty_value_of(&self, object: Type) -> Value {
         let no_entries = BTreeMap::<String, Value>::new();
         match self.nesting {
@@ -153,13 +155,13 @@ impl NestedBlockSchema {
 }
 
 impl BlockSchema {
-    /// The object type of its configuration, of its planned values and of its state.
+    /// Returns the object type of the block's configuration, planned values and state.
     pub fn implied_type(&self) -> Type {
         let blocks = self.blocks.iter().map(|(name, nested)| (name, nested.implied_type()));
         Type::object(attribute_types(&self.attributes).chain(blocks))
     }
 
-    /// The value of a block with nothing in it.
+    /// Returns the value of a block with nothing in it.
     pub fn empty_value(&self) -> Value {
         let nulls = attribute_types(&self.attributes).map(|(name, ty)| (name, Value::null(ty)));
         let blocks = self.blocks.iter().map(|(name, nested)| (name, nested.empty_value()));

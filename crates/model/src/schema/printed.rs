@@ -26,7 +26,7 @@ struct Document {
     format_version: String,
     #[serde(default)]
     provider_schemas: BTreeMap<String, PrintedProvider>,
-    /// A plan or a state has a format too, but it also has this.
+    /// A plan or a state has a format version too, and is told from a schema by this field.
     terraform_version: Option<serde::de::IgnoredAny>,
 }
 

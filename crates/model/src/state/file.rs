@@ -15,7 +15,8 @@ pub struct StateFile {
     pub reads: Vec<StoredInstance>,
     /// The root outputs that are not null. A sensitive one is marked.
     pub outputs: BTreeMap<String, Value>,
-    /// Their types, which the values do not have: each list or set in those is a tuple.
+    /// The types of the outputs, which the values do not have: each list or set in a value is a
+    /// tuple.
     pub output_types: BTreeMap<String, Type>,
 }
 
@@ -26,7 +27,8 @@ pub struct StoredInstance {
     pub tainted: bool,
     pub deposed: bool,
     pub dependencies: Vec<Address>,
-    /// Here the value of a dynamic attribute is wrapped in an object, beside its type.
+    /// The stored attributes. The value of a dynamic attribute is wrapped in an object, beside its
+    /// type.
     pub attributes: Value,
 }
 
@@ -76,7 +78,7 @@ struct Document {
 }
 
 impl StoredResource {
-    /// Without the key of an instance.
+    /// Returns the resource's address, without the key of an instance.
     pub fn address(&self) -> Result<Address, StateError> {
         let mode = Some(&self.mode).filter(|mode| *mode != "managed");
         let parts = [self.module.as_ref(), mode, Some(&self.type_name), Some(&self.name)];
@@ -122,7 +124,7 @@ impl StateFile {
         Ok(state)
     }
 
-    /// Each address's object, leaving out deposed ones.
+    /// Returns each address's object, leaving out deposed ones.
     pub fn current(&self) -> BTreeMap<&Address, &StoredInstance> {
         self.instances
             .iter()
@@ -137,7 +139,7 @@ impl StoredInstance {
         self.attributes.get("id")?.as_str()
     }
 
-    /// The attributes as `show -json` would print them. `shown` is what it printed for this
+    /// Returns the attributes as `show -json` would print them. `shown` is what it printed for this
     /// object at some time: that tells a wrapper from a map with the same keys, and has the marks.
     pub fn attributes_shaped_like(&self, shown: &Value) -> Value {
         shaped_like(&self.attributes, shown)

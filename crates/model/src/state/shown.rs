@@ -34,9 +34,10 @@ pub struct ShownResource {
     pub address: Address,
     pub deposed: bool,
     pub tainted: bool,
-    /// With the sensitive parts marked.
+    /// The attributes, with their sensitive parts marked.
     pub values: Value,
-    /// Left as text, because it lists everything upstream and so can be most of a plan.
+    /// The dependencies are left as text, because they list everything upstream and so can be most
+    /// of a plan.
     depends_on: Option<Box<RawValue>>,
 }
 
@@ -66,7 +67,7 @@ impl From<PrintedResource> for ShownResource {
 }
 
 impl ShownResource {
-    /// The blocks that it depended on when it was last applied.
+    /// Returns the blocks that the object depended on when it was last applied.
     pub fn dependencies(&self) -> Vec<Address> {
         let lists =
             self.depends_on.iter().flat_map(|list| serde_json::from_str::<Vec<String>>(list.get()));
@@ -83,7 +84,7 @@ impl ShownState {
         Ok(state)
     }
 
-    /// Managed instances and data sources, in every module.
+    /// Returns managed instances and data sources, in every module.
     pub fn resources(&self) -> impl Iterator<Item = &ShownResource> {
         let mut pending = vec![&self.values.root_module];
         let modules = std::iter::from_fn(move || {

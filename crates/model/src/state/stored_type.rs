@@ -2,7 +2,8 @@
 
 use crate::{Type, Value};
 
-/// The schema's type, with each dynamic part given the type that the state file wraps it in.
+/// Returns the schema's type, with each dynamic part given the type that the state file wraps it
+/// in.
 pub fn stored_type(schema: &Type, stored: &Value) -> Type {
     match (schema, stored.entries(), stored.items()) {
         _ if !schema.has_dynamic() => schema.clone(),

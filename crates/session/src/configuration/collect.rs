@@ -43,7 +43,8 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Without `templates`, the folder is read as an engine would, and none is rendered.
+    /// Gathers the module in a folder. Without `templates`, the folder is read as an engine would
+    /// read it, and nothing is rendered.
     pub fn from_folder(
         folder: &Path,
         inline: Option<&str>,
@@ -61,7 +62,7 @@ impl<'a> Collector<'a> {
         Ok(configuration)
     }
 
-    /// The module at `root` in a tree that is copied whole.
+    /// Gathers the module at `root` in a tree that is copied whole.
     pub fn from_tree(
         tree: &Arc<Tree>,
         root: &Path,
@@ -93,7 +94,8 @@ impl<'a> Collector<'a> {
         self.add_sources(place, ModuleSources::as_written(tree.files_in(place))?)
     }
 
-    /// `beside` has files of the root module's folder, by name. `shown` is what errors call that.
+    /// Completes the configuration. `beside` has files of the root module's folder, by name, and
+    /// errors call that folder `shown`.
     fn finish(mut self, shown: &Path, beside: BTreeMap<String, PathBuf>) -> Result<Configuration> {
         let Configuration { root, tree, readings, reach, modules, automatic_files, .. } =
             &mut self.configuration;

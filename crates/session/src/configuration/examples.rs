@@ -24,30 +24,32 @@ use super::tree::{Entry, Tree, relative_path};
 
 const EXAMPLES: &str = "examples";
 
-/// One example of the commit, in three trees. All have it at the same place.
+/// One example of the commit, in three trees. All three have the example at the same place.
 pub struct Example {
     root: PathBuf,
-    /// With the module of the commit.
+    /// The tree with the module of the commit.
     old: Arc<Tree>,
-    /// With the module of the working tree.
+    /// The tree with the module of the working tree.
     new: Arc<Tree>,
-    /// The same, less whatever in the example no longer fits the module, if anything is left.
+    /// The new tree, less whatever in the example no longer fits the module, if any call is left.
     adapted: Option<Arc<Tree>>,
     /// The module calls, resources and outputs that do not fit, or that depend on one which does not.
     pub incompatible_blocks: Vec<Address>,
     /// Each provider of which no version suits both the example and the new module, with what they
     /// ask for together. The adapted example takes any version.
     pub conflicts: Vec<(ProviderSource, String)>,
-    /// What the modules that it calls have lost although it fits them, each with the module's folder.
+    /// What the called modules have lost although the example fits them, each with the module's
+    /// folder.
     pub unused_losses: BTreeSet<(String, String)>,
-    /// An example that does not call the module would test nothing.
+    /// Whether the example calls the module. An example that does not would test nothing.
     pub calls_the_module: bool,
     pub warnings: Vec<String>,
     _edited_files: Scratch,
 }
 
 impl Example {
-    /// With the old module and with the new one. `namespace` is the case's, if it has a cluster.
+    /// Returns the example with the old module and with the new one. `namespace` is the case's, if
+    /// it has a cluster.
     pub fn sides(&self, namespace: Option<&str>) -> Result<[Configuration; 2]> {
         let read = |tree| Configuration::in_tree(tree, &self.root, namespace);
         Ok([read(&self.old)?, read(&self.new)?])
@@ -58,7 +60,7 @@ impl Example {
         self.adapted.as_ref().map(read).transpose()
     }
 
-    /// Its place in the working copy.
+    /// Returns the example's place in the working copy.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -75,7 +77,8 @@ impl Edits {
         self.0.entry(file.name.clone()).or_default().push(edit);
     }
 
-    /// In JSON, a comment in a property's place keeps the commas around it right.
+    /// Removes the text at a span. In JSON, a comment in a property's place keeps the commas around
+    /// it right.
     fn remove(&mut self, file: &ModuleFile, span: &Span) {
         self.replace(file, span, if file.is_json() { "\"//\": null" } else { "" });
     }
@@ -114,7 +117,8 @@ fn blocks_of<'a>(
 }
 
 impl Repository {
-    /// The outermost folders in `examples` that hold a configuration, by their path from the module.
+    /// Returns the outermost folders in `examples` that hold a configuration, by their path from
+    /// the module.
     pub fn examples(&self, side: Side) -> Vec<String> {
         let (tree, all) = (self.tree(side), self.root.join(EXAMPLES));
         let sources = tree.below(&all).map(|(place, _)| place).filter(|place| {
@@ -134,7 +138,7 @@ impl Repository {
         Ok(blocks_of(&module_at(&self.old, &self.root)?, "provider").next().is_some())
     }
 
-    /// `name` is one of the commit's [`Self::examples`].
+    /// Prepares an example. `name` is one of the commit's [`Self::examples`].
     pub fn example(&self, name: &str) -> Result<Example> {
         let (all, root) = (self.root.join(EXAMPLES), self.root.join(name));
         let scratch = Scratch::new()?;
@@ -245,7 +249,8 @@ impl Repository {
     }
 }
 
-/// Both sides take the newest version that they allow, so a caller on an older one is not tested.
+/// Returns a warning for each provider whose older major version is no longer allowed. Both sides
+/// take the newest version that they allow, so a caller on an older one is not tested.
 fn dropped_majors(
     old: &BTreeMap<ProviderSource, Constraint>,
     new: &BTreeMap<ProviderSource, Constraint>,

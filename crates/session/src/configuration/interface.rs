@@ -36,7 +36,7 @@ impl Interface {
         (!module.0.is_empty()).then_some(Self { variables, outputs })
     }
 
-    /// What would break some caller of this module if it were given `new`.
+    /// Returns what would break some caller of this module if it were given `new`.
     pub fn lost_in(&self, new: &Self) -> Vec<String> {
         let gone = self.variables.keys().filter(|name| !new.variables.contains_key(*name));
         let required = new.variables.iter().filter(|(name, is_required)| {

@@ -31,13 +31,13 @@ fn climbs(path: &str) -> usize {
     path.split('/').filter(|part| *part == "..").count()
 }
 
-/// Whether it climbs first and then names something, as `../data/a.json` does.
+/// Whether a path climbs first and then names something, as `../data/a.json` does.
 fn is_plain(path: &str) -> bool {
     let rest = path.trim_start_matches("./").trim_start_matches("../");
     climbs(rest) == 0 && Path::new(rest).file_name().is_some()
 }
 
-/// The `module` of `path.module`.
+/// Returns the `module` of `path.module`.
 fn path_attribute(expression: &Expression) -> Option<&str> {
     match &expression.kind {
         ExpressionKind::Operation(Operator::Attribute, both) => match &both[..] {
@@ -51,13 +51,14 @@ fn path_attribute(expression: &Expression) -> Option<&str> {
 }
 
 impl Reach {
-    /// The most folders above the root module that a path may climb.
+    /// Returns the most folders above the root module that a path may climb.
     pub fn levels(&self) -> usize {
         let continued: usize = self.continuations.iter().map(|path| climbs(path)).sum();
         self.from_known_start.last().map_or(0, |(levels, _)| *levels) + continued
     }
 
-    /// The strings by which a path may climb more than `levels` folders above the root module.
+    /// Returns the strings by which a path may climb more than `levels` folders above the root
+    /// module.
     pub fn beyond(&self, levels: usize) -> Vec<&String> {
         let alone =
             self.from_known_start.iter().filter(|climb| climb.0 > levels).map(|climb| &climb.1);
@@ -117,7 +118,8 @@ impl Reach {
         }
     }
 
-    /// `is_gathered` says whether a plain path of this kind is copied without this bound.
+    /// Adds a string that may be a path. `is_gathered` says whether a plain path of this kind is
+    /// copied without this bound.
     fn add_string(&mut self, path: &str, is_gathered: bool, place: &Path, root: &Path) {
         if path.starts_with('/') || path.starts_with("~/") {
             self.absolute.insert(path.to_owned());
@@ -154,7 +156,8 @@ impl Reach {
         self.from_known_start.insert((levels, path.to_owned()));
     }
 
-    /// Each such expression counts by itself, even if another is written alike.
+    /// Counts an expression that climbs one folder. Each counts by itself, even if another is
+    /// written alike.
     fn climb_once(&mut self, expression: &Expression) {
         let span = &expression.span;
         self.continue_with(&format!("../ (byte {} of {})", span.range.start, span.source.name()));
@@ -167,7 +170,7 @@ impl Reach {
         }
     }
 
-    /// The absolute paths, or the folders that they start with, that are on this machine.
+    /// Returns the absolute paths, or the folders that they start with, that are on this machine.
     pub fn existing_absolute_paths(&self) -> BTreeSet<PathBuf> {
         let existing = |path: &String| {
             let known = match path.split_once('*') {

@@ -21,7 +21,8 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// `modules` has every local module, by its place in the working copy.
+    /// Reads the configuration as an engine with this rule does. `modules` has every local module,
+    /// by its place in the working copy.
     pub(super) fn of(modules: &ModuleTree, tree: &Tree, root: &Path, rule: TwinRule) -> Self {
         let mut reading = Self::default();
         let locate =

@@ -6,7 +6,7 @@ use tfprobe_model::{AttributePath, PathStep};
 
 use super::literals::text;
 
-/// The attribute of a type whose keys only a program or an API decides.
+/// Returns the attribute of a type whose keys only a program or an API decides.
 fn open_attribute(type_name: &str) -> Option<&'static str> {
     match type_name {
         "external" => Some("result"),
@@ -15,7 +15,7 @@ fn open_attribute(type_name: &str) -> Option<&'static str> {
     }
 }
 
-/// Each type and path that a reference such as `data.external.git.result.commit` names.
+/// Returns each type and path that a reference such as `data.external.git.result.commit` names.
 pub(super) fn open_reads(body: &Body) -> impl Iterator<Item = (String, AttributePath)> {
     expressions(body).into_iter().filter_map(|expression| {
         let steps = steps_of(expression)?;
@@ -29,7 +29,7 @@ pub(super) fn open_reads(body: &Body) -> impl Iterator<Item = (String, Attribute
     })
 }
 
-/// The steps of a reference, with `None` for one that is no literal string.
+/// Returns the steps of a reference, with `None` for one that is no literal string.
 fn steps_of(expression: &Expression) -> Option<Vec<Option<&str>>> {
     match &expression.kind {
         ExpressionKind::Variable(name) => Some(vec![Some(name)]),

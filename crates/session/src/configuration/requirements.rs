@@ -31,7 +31,7 @@ pub struct Requirements {
     pub has_imports: bool,
     /// The providers that could reach a service, in words.
     pub services: BTreeSet<String>,
-    /// Whatever else in it could reach beyond the case, in words.
+    /// Whatever else in the configuration could reach beyond the case, in words.
     pub(super) reaches_out: BTreeSet<String>,
     /// A resource type or provider that cannot work without a cluster.
     pub cluster_user: Option<String>,
@@ -119,7 +119,7 @@ fn field<'a>(entry: &'a Attribute, name: &str) -> Option<&'a str> {
     text(&fields.iter().rfind(|(key, _)| text(key) == Some(name))?.1)
 }
 
-/// An entry of `required_providers`. What is malformed is left for the engine to report.
+/// Reads an entry of `required_providers`. What is malformed is left for the engine to report.
 pub(super) fn requirement(entry: &Attribute) -> (ProviderSource, Constraint) {
     let source = field(entry, "source").and_then(|text| text.parse().ok());
     let constraint =
@@ -128,7 +128,7 @@ pub(super) fn requirement(entry: &Attribute) -> (ProviderSource, Constraint) {
     (source.unwrap_or_else(implied), constraint.unwrap_or_default())
 }
 
-/// The name that the block's provider has in its module.
+/// Returns the name that the block's provider has in its module.
 fn local_provider_name(block: &Block) -> Option<&str> {
     match block.kind.as_str() {
         "provider" => return Some(block.label(0)),

@@ -70,8 +70,8 @@ pub(super) fn in_type(block: &Block) -> Option<String> {
     (block.kind != "provider" && REACHING_TYPES.contains(&name)).then(|| format!("a {name}"))
 }
 
-/// The resources whose planned file is not known to be inside `folder`. Their providers overwrite a
-/// file that is there, and delete it when it is destroyed. Names are from `root`.
+/// Returns the resources whose planned file is not known to be inside `folder`. Their providers
+/// overwrite a file that is there, and delete it when it is destroyed. Names are from `root`.
 pub fn files_outside<'a>(plan: &'a Plan, root: &Path, folder: &Path) -> Vec<&'a Address> {
     let is_inside = |name: &str| {
         files::resolved(root, Path::new(name)).is_some_and(|path| path.starts_with(folder))
@@ -90,7 +90,7 @@ pub fn files_outside<'a>(plan: &'a Plan, root: &Path, folder: &Path) -> Vec<&'a 
     outside.map(|entry| &entry.address).collect()
 }
 
-/// What the engine's own plan shows to reach out, whatever we made of the source.
+/// Returns what the engine's own plan shows to reach out, whatever we made of the source.
 pub fn side_effects_in_plan(plan: &Plan) -> BTreeSet<String> {
     let used = plan.resource_changes.iter().filter_map(|entry| entry.provider.as_ref());
     let providers = plan.configuration.providers.iter().chain(used);
@@ -111,7 +111,7 @@ pub fn side_effects_in_plan(plan: &Plan) -> BTreeSet<String> {
     found
 }
 
-/// The error for a configuration that has these things, unless it has none.
+/// Returns the error for a configuration that has these things, unless it has none.
 pub fn refuse_side_effects(reasons: impl IntoIterator<Item = String>) -> Result<()> {
     let reasons: Vec<_> = reasons.into_iter().collect();
     if reasons.is_empty() {
@@ -124,8 +124,9 @@ pub fn refuse_side_effects(reasons: impl IntoIterator<Item = String>) -> Result<
 }
 
 impl Requirements {
-    /// A simulation has no network and leaves provisioners out, so only these types still reach
-    /// anything: they read the user's state or run a program.
+    /// Refuses what a simulation cannot contain. A simulation has no network and leaves
+    /// provisioners out, so only these types still reach anything: they read the user's state or
+    /// run a program.
     pub fn check_no_side_effects_when_simulated(&self) -> Result<()> {
         let reaching = REACHING_TYPES.iter().filter(|name| self.types.contains(**name));
         refuse_side_effects(reaching.map(|name| format!("a {name}"))).map_err(|error| {

@@ -16,8 +16,8 @@ pub(super) const TEMPLATE_SUFFIX: &str = ".tftpl";
 pub(super) const REPLACED_BY_INLINE: [&str; 2] = ["main.tf", "main.tofu"];
 
 pub(super) struct SourceFile {
-    /// Without its state settings. In a file that does not parse they stay, harmlessly: the engine
-    /// is never asked to initialise a backend, and refuses to plan without.
+    /// The file's text without its state settings. In a file that does not parse they stay,
+    /// harmlessly: the engine is never asked to initialise a backend, and refuses to plan without.
     pub text: String,
 
     pub checksum: String,
@@ -53,7 +53,7 @@ impl SourceFile {
     }
 }
 
-/// The document in a standard form and without its state settings, if it has any.
+/// Returns the document in a standard form and without its state settings, if it has any.
 fn json_without_state_settings(text: &str) -> Option<String> {
     fn remove(settings: &mut Json) -> usize {
         match settings {
@@ -82,7 +82,7 @@ pub(super) struct ModuleSources {
 }
 
 impl ModuleSources {
-    /// A module of the user's, with its templates rendered.
+    /// Reads a module of the user's, and renders its templates.
     pub fn local(folder: &Path, inline: Option<&str>, templates: &dyn Templates) -> Result<Self> {
         let is_source = |name: &str| {
             let name = name.strip_suffix(TEMPLATE_SUFFIX).unwrap_or(name);
@@ -115,12 +115,12 @@ impl ModuleSources {
         Ok(sources)
     }
 
-    /// The module in this folder, with nothing rendered.
+    /// Reads the module in this folder, and renders nothing.
     pub fn in_folder(folder: &Path) -> Result<Self> {
         Self::as_written(module_file_paths(folder, is_module_file).map_err(Error::new)?)
     }
 
-    /// The module among these files, by name, just as an engine would read it: nothing is rendered.
+    /// Reads the module among these files just as an engine would, and renders nothing.
     pub fn as_written(files: BTreeMap<String, PathBuf>) -> Result<Self> {
         let mut sources = Self::default();
         for (name, path) in files.into_iter().filter(|(name, _)| is_module_file(name)) {

@@ -46,7 +46,7 @@ fn is_the_engines_doing(entry: &ResourceChange) -> bool {
 }
 
 impl SimulatedPlan<'_> {
-    /// Ordered by address.
+    /// Returns everything in the plan that the doubts make unsure, ordered by address.
     pub fn unsure(&self, doubts: &[Doubt]) -> Vec<Unsure> {
         let (partial, whole): (Vec<_>, Vec<_>) =
             doubts.iter().partition(|doubt| doubt.concern == Concern::ChangedArguments);
@@ -109,8 +109,8 @@ impl SimulatedPlan<'_> {
         reasons.into_iter().map(unsure).collect()
     }
 
-    /// The instances that go because of an invented key or count. If a block loses all of them, it
-    /// does not matter which it had.
+    /// Returns the instances that go because of an invented key or count. If a block loses all of
+    /// them, it does not matter which it had.
     fn lost_instances(&self) -> impl Iterator<Item = (Address, Unsure)> {
         let is_deleted = |entry: &&ResourceChange| entry.change.action == Action::Delete;
         let living = self.managed().filter(|entry| !is_deleted(entry));
@@ -135,7 +135,8 @@ impl SimulatedPlan<'_> {
         })
     }
 
-    /// The outputs that differ only where an invented value stands against some other value.
+    /// Returns the outputs that differ only where an invented value stands against some other
+    /// value.
     fn changed_outputs(&self) -> impl Iterator<Item = (Address, Unsure)> {
         let changed = self.plan.output_changes.iter().filter(|(_, change)| {
             let wrapped = |value: &Value| Value::object([("value", value.unmarked_deeply())]);
@@ -156,7 +157,8 @@ impl SimulatedPlan<'_> {
             .map(|output| (output.clone(), own(&output, reason.into())))
     }
 
-    /// What the chain's end owes to the simulation: an unsure object, or an invented result.
+    /// Returns what the chain's end owes to the simulation: an unsure object, or an invented
+    /// result.
     fn weak_link(
         &self,
         chain: &Chain,
@@ -179,7 +181,8 @@ impl SimulatedPlan<'_> {
         })
     }
 
-    /// `partly` has the objects whose changed arguments are in doubt, but not their unknown ones.
+    /// Returns why an object is unsure, if every chain to it is. `partly` has the objects whose
+    /// changed arguments are in doubt, but not their unknown ones.
     fn explained_unsurely(
         &self,
         explained: &Explained,
@@ -217,8 +220,8 @@ impl SimulatedPlan<'_> {
         })
     }
 
-    /// The objects that are kept, and might fare otherwise if an unsure one did. One that stays as it
-    /// is although its upstream is replaced would stay so in any case.
+    /// Returns the objects that are kept, and might fare otherwise if an unsure one did. One that
+    /// stays as it is although its upstream is replaced would stay so in any case.
     fn dependents(&self, found: &BTreeMap<Address, Unsure>) -> Vec<Unsure> {
         let unsure = Vec::from_iter(
             self.managed()

@@ -39,8 +39,8 @@ pub struct Offender {
 pub enum Incomplete {
     Failed,
     Partial,
-    /// It has no instance of this resource, which has neither `count` nor `for_each`. Only the
-    /// source tells whether OpenTofu's `enabled` accounts for that.
+    /// The plan has no instance of this resource, which has neither `count` nor `for_each`. Only
+    /// the source tells whether OpenTofu's `enabled` accounts for that.
     Lacks(Address),
 }
 
@@ -90,9 +90,10 @@ impl Gate<'_> {
     }
 }
 
-/// Only Terraform from 1.8 on says whether a plan is complete. In other plans a resource may have no
-/// instance because the engine passed over it, or because it should have none. Only then is
-/// `by_source` asked, which gives `None` if there is no source.
+/// Returns why a plan is incomplete, if it is. Only Terraform from 1.8 on says whether a plan is
+/// complete. In other plans a resource may have no instance because the engine passed over it, or
+/// because it should have none. Only then is `by_source` asked, which gives `None` if there is no
+/// source.
 pub fn incompleteness(
     plan: &Plan,
     by_source: impl FnOnce() -> Option<Coverage>,

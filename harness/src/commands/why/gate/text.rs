@@ -11,7 +11,7 @@ use crate::report::chains::{Layout, Paint, Printer, counts, labels};
 /// The most offenders that the short view names one by one. If there are more, it names their blocks.
 const MAX_SINGLE: usize = 8;
 
-/// Such as `FAILED --fail-on replace,delete: 2 to replace; 1 allowed`.
+/// Returns a sentence such as `FAILED --fail-on replace,delete: 2 to replace; 1 allowed`.
 pub fn gate_sentence(verdict: &GateVerdict) -> String {
     let found = counts(verdict.offenders.iter().map(|offender| offender.action));
     let incomplete = verdict.incomplete.as_ref().map(|why| match why {
@@ -30,7 +30,7 @@ pub fn gate_sentence(verdict: &GateVerdict) -> String {
     format!("{word} --fail-on {actions}{}", parts.replacen(';', ":", 1))
 }
 
-/// For each action, such as `delete (deposed)`, the names of its offenders.
+/// Returns the names of the offenders for each action, such as `delete (deposed)`.
 pub fn offenders(verdict: &GateVerdict, is_full: bool) -> BTreeMap<String, Vec<String>> {
     let mut by_action = BTreeMap::<_, Vec<_>>::new();
     for offender in &verdict.offenders {
@@ -47,7 +47,7 @@ pub fn offenders(verdict: &GateVerdict, is_full: bool) -> BTreeMap<String, Vec<S
     by_action
 }
 
-/// `plan` is its name, where there are several.
+/// Returns the gate's verdict as text. `plan` names the plan, where there are several.
 pub fn gate_text(plan: Option<&str>, verdict: &GateVerdict, layout: Layout) -> String {
     let mut printer = Printer::new(layout);
     let paint: Paint = if verdict.passes() { Style::green } else { Style::red };
