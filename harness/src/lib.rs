@@ -3,6 +3,7 @@
 //! Most of it is used through the `tfprobe` program. This library has one function, [`test_main`],
 //! which runs a crate's own scenarios under `cargo test`.
 
+mod cases;
 mod cli;
 mod commands;
 mod report;

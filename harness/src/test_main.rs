@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use tfprobe_results::{Case, Verdict};
-use tfprobe_session::LogOptions;
 use tfprobe_session::serving::{Attachments, LogLevel};
+use tfprobe_session::{Lab, LogOptions, Options, default_jobs};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::process::{catch_signals, is_interrupted};
 use tfprobe_system::{log, progress};
 
+use crate::cases::Job;
 use crate::report::describe_problem;
-use crate::scenario::run::{Job, Options, Runner, default_jobs};
 use crate::scenario::{Scenario, discover};
 
 /// The `main` of a test target in which each case is a test of its own.
@@ -71,7 +71,7 @@ fn run(paths: &[PathBuf]) -> Result<ExitCode> {
     let listed: Vec<_> = listed.split(',').filter(|spec| !spec.trim().is_empty()).collect();
     let specs = EngineSpec::parse_list(&listed)
         .map_err(|problem| Error::new(problem).context("TFPROBE_ENGINES"))?;
-    let runner = Arc::new(Runner::new(options()?)?);
+    let lab = Arc::new(Lab::new(options()?)?);
 
     let mut trials = Vec::new();
     for scenario in discover(paths)?.into_iter().map(Arc::new) {
@@ -80,9 +80,7 @@ fn run(paths: &[PathBuf]) -> Result<ExitCode> {
                 // A release is known by its name, so listing tests installs nothing.
                 let (name, version) = match spec {
                     EngineSpec::Release(name, version) => (*name, version.clone()),
-                    other => {
-                        runner.engine(other).map(|engine| (engine.id.name, engine.id.version))?
-                    }
+                    other => lab.engine(other).map(|engine| (engine.id.name, engine.id.version))?,
                 };
                 let folder = scenario
                     .info
@@ -91,13 +89,11 @@ fn run(paths: &[PathBuf]) -> Result<ExitCode> {
                     .map_or(String::new(), |(folder, _)| format!("{folder}/"));
                 let title = folder + &Case::id_of(&scenario.info.name, matrix, name, &version);
                 let skipped = scenario.skips(name, &version);
-                let (runner, scenario, spec) = (runner.clone(), scenario.clone(), spec.clone());
+                let (lab, scenario, spec) = (lab.clone(), scenario.clone(), spec.clone());
                 let is_skipped = skipped.is_some();
                 let test = move || match skipped {
                     Some(reason) => Ok(Completion::ignored_with(reason)),
-                    None => {
-                        run_case(&runner, &scenario, index, &spec).map(|()| Completion::Completed)
-                    }
+                    None => run_case(&lab, &scenario, index, &spec).map(|()| Completion::Completed),
                 };
                 trials.push((is_skipped, Trial::ignorable_test(title, test)));
             }
@@ -111,16 +107,11 @@ fn run(paths: &[PathBuf]) -> Result<ExitCode> {
     Ok(if is_interrupted() { ExitCode::from(130) } else { conclusion.exit_code() })
 }
 
-fn run_case(
-    runner: &Runner,
-    scenario: &Scenario,
-    index: usize,
-    spec: &EngineSpec,
-) -> Result<(), Failed> {
-    let engine = runner.engine(spec).map_err(|error| error.with_help())?;
-    let job = Job::new(scenario, &scenario.combinations[index], &engine);
-    let (case, _) =
-        (!is_interrupted()).then(|| runner.run_case(&job)).flatten().ok_or("interrupted")?;
+fn run_case(lab: &Lab, scenario: &Scenario, index: usize, spec: &EngineSpec) -> Result<(), Failed> {
+    let engine = lab.engine(spec).map_err(|error| error.with_help())?;
+    let job = Job { experiment: scenario, matrix: &scenario.combinations[index], engine: &engine };
+    let finished = if is_interrupted() { None } else { job.run(lab) };
+    let case = finished.ok_or("interrupted")?.case;
     match case.verdict {
         Verdict::Pass => Ok(()),
         _ => Err(describe_problem(&case, &scenario.info).into()),

@@ -10,7 +10,10 @@ const FORBIDDEN: [(&str, &[&str]); 5] = [
     ("scenario", &["report", "commands", "cli"]),
     ("scenario/language", &["judge", "run"]),
     ("scenario/read", &["judge", "run"]),
-    ("scenario/judge", &["run", "process", "toolchain", "tfprobe_session::engine", "tfprobe_session::cluster"]),
+    (
+        "scenario/judge",
+        &["run", "process", "toolchain", "tfprobe_session::engine", "tfprobe_session::cluster"],
+    ),
 ];
 
 #[test]

@@ -213,6 +213,14 @@ pub struct Judgement {
     pub checks: Vec<Comparison>,
 }
 
+impl Judgement {
+    /// Takes back whatever was concluded.
+    pub fn leave_untested(&mut self) {
+        self.outcome = Outcome::Untested;
+        self.checks.clear();
+    }
+}
+
 /// Expected beside observed, for one subject of one check.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Comparison {

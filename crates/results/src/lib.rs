@@ -11,11 +11,13 @@ mod case;
 mod claims;
 mod compact;
 mod comparison;
+mod details;
 mod diff;
 mod differences;
 mod file;
 mod merge;
 mod observation;
+mod pending;
 mod provider;
 mod public_text;
 mod redact;
@@ -29,6 +31,7 @@ pub use case::{
     Outcome, Role, Simulated, StepResult, Verdict, engine_ranges, label, value_label,
 };
 pub use claims::{ClaimSummary, ClaimVerdict, Split, Tally};
+pub use details::{changed_attributes, differing_parts, shown};
 pub use diff::{Diff, diff};
 pub use differences::{
     differences, hidden, null_paths, parts_marked_in, paths_overlap, unknown_paths,
@@ -39,6 +42,7 @@ pub use observation::{
     AttributeChange, Call, Diagnostic, Observation, ObservedChange, ObservedDrift, Operation,
     Phase, Severity, StepCommand, SuggestedMoves, Unsure, Witness, is_default,
 };
+pub use pending::{Pending, pending_in};
 pub use provider::RanWith;
 pub use public_text::{PublicText, Vocabulary};
 pub use redact::{HIDDEN, Redactor, without_var_values};

@@ -103,6 +103,14 @@ pub struct Observation {
 }
 
 impl Observation {
+    /// What [`Self::failed`] calls the installing of modules and providers, whichever command did it.
+    pub const INSTALL: &str = "init";
+
+    /// Whether the engine never got its modules or its providers.
+    pub fn failed_to_install(&self) -> bool {
+        self.failed.as_deref() == Some(Self::INSTALL)
+    }
+
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
     }
@@ -182,6 +190,11 @@ pub struct ObservedChange {
 }
 
 impl ObservedChange {
+    /// The address, with a note if the object is deposed.
+    pub fn subject(&self) -> String {
+        format!("{}{}", self.address, if self.deposed { " (deposed)" } else { "" })
+    }
+
     pub fn new(address: Address, action: Action) -> Self {
         Self {
             address,

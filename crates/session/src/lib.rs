@@ -1,25 +1,41 @@
 //! A working copy, an engine and its providers. This crate knows no step, check or verdict.
 //!
+//! A [`Lab`] holds what a whole run shares, and opens each [`Session`].
+//!
 //! Its interface is not stable: it serves the `tfprobe` crate, which depends on one exact version
 //! of it.
 
 #![allow(missing_docs, reason = "the interface is internal to tfprobe")]
 
-mod attribution;
-pub mod calls;
 pub mod cluster;
 pub mod configuration;
 pub mod engine;
-pub mod logs;
-pub mod observed_plan;
-mod parallel;
 pub mod providers;
-mod references;
 pub mod secrets;
 pub mod serving;
 pub mod simulation;
 pub mod why;
-pub mod witness;
 
+mod attribution;
+mod calls;
+mod lab;
+mod logs;
+mod observed_plan;
+mod parallel;
+mod references;
+mod saved_plan;
+mod session;
+mod setup;
+mod standalone_provider;
+mod witness;
+
+pub use lab::{DEFAULT_TIMEOUT, Lab, Options, SimulationOptions, cores, default_jobs};
 pub use logs::LogOptions;
 pub use parallel::in_parallel;
+pub use saved_plan::show_saved_plan;
+pub use session::{
+    Audience, Builds, Checkpoint, Ended, FurtherPlan, KnownSecrets, PlannedVariant, Planner,
+    Recording, Reimported, Session, Summary, UnreadVariable, Variant,
+};
+pub use setup::{ClusterNeed, Needs, ProviderChoice, Setup, Simulate};
+pub use standalone_provider::StandaloneProvider;

@@ -24,12 +24,12 @@ pub struct LogOptions {
 
 /// The logs as they are written. They stay in a private folder until the case's secrets are known.
 #[derive(Clone)]
-pub struct CaseLogs {
+pub struct SessionLogs {
     raw: PathBuf,
     pub level: LogLevel,
 }
 
-impl CaseLogs {
+impl SessionLogs {
     pub fn create(raw: PathBuf, level: LogLevel) -> Result<Self> {
         let logs = Self { raw, level };
         files::write(&logs.of_engine(), "").map(|()| logs)

@@ -213,7 +213,8 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Turns any error into an [`Error`] that says what was being done. One of ours keeps only its kind.
+/// Turns any error into an [`Error`] that says what was being done. One of ours keeps its kind, its
+/// place and its help.
 pub trait Context<T>: Sized {
     fn context(self, doing: impl Display) -> Result<T>;
 
@@ -225,10 +226,9 @@ pub trait Context<T>: Sized {
 
 impl<T, E: Display + Any> Context<T> for Result<T, E> {
     fn context(self, doing: impl Display) -> Result<T> {
-        self.map_err(|cause| {
-            let ours = (&cause as &dyn Any).downcast_ref::<Error>();
-            Error::new(format!("{doing}: {cause}"))
-                .with_kind(ours.map_or(ErrorKind::Other, |it| it.kind))
+        self.map_err(|cause| match (&cause as &dyn Any).downcast_ref::<Error>() {
+            Some(ours) => ours.clone().context(doing),
+            None => Error::new(format!("{doing}: {cause}")),
         })
     }
 }
@@ -248,10 +248,16 @@ mod tests {
     }
 
     #[test]
-    fn an_interruption_is_still_one_when_it_gets_a_context() {
-        let error = Err::<(), _>(Error::interrupted()).context("cannot run git").unwrap_err();
+    fn an_error_keeps_its_kind_its_place_and_its_help_when_it_gets_a_context() {
+        let error = Error::interrupted().help("wait").at("a.tf", "x = 1", 4..5);
+        let error = Err::<(), _>(error).context("cannot run git").unwrap_err();
         assert_eq!(error.kind, ErrorKind::Interrupted);
-        assert_eq!(error.to_string(), "cannot run git: interrupted");
+        assert_eq!(
+            error.with_help(),
+            "cannot run git: interrupted
+help: wait"
+        );
+        assert!(error.render(false).contains("a.tf:1:5"));
     }
 
     #[test]

@@ -6,16 +6,15 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use tfprobe_model::Word;
 use tfprobe_results::{RanWith, Shard};
-use tfprobe_session::LogOptions;
 use tfprobe_session::cluster::{ClusterChoice, ClusterOptions, K3S_IMAGE};
 use tfprobe_session::engine::WorkspaceName;
 use tfprobe_session::serving::{Attachments, LogLevel};
+use tfprobe_session::{DEFAULT_TIMEOUT, LogOptions, Options, SimulationOptions};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result};
 
 use super::input_flags::selected_workspace;
 use crate::commands::guard::Guard;
-use crate::scenario::run::{DEFAULT_TIMEOUT, Options, SimulationOptions};
 
 pub const DEFAULT_OUT: &str = "tfprobe-report";
 
@@ -167,7 +166,6 @@ impl CaseFlags {
             workspace: self.workspace.clone().unwrap_or_default(),
             timeout: self.timeout.into(),
             keep: self.keep,
-            repeat: 1,
             rerun_flags: dirs
                 .chain(names)
                 .chain(self.workspace.iter().map(|name| ("--workspace", name.to_string())))

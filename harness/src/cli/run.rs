@@ -5,14 +5,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tfprobe_results::Results;
+use tfprobe_session::{Lab, Options, default_jobs};
 use tfprobe_system::error::{Error, Result};
 use tfprobe_system::progress;
 
 use super::exit::Exit;
 use super::flags::{CaseFlags, RunFlags, pair};
 use super::report::publish;
+use crate::cases::{Experiment, Selection, run_all};
 use crate::report;
-use crate::scenario::run::{Options, Runner, Selection, default_jobs, run_all};
 use crate::scenario::{DEFAULT_SUITE, discover};
 
 const EXAMPLES: &str = "\
@@ -41,25 +42,31 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
-    let scenarios = discover(&arguments.paths)?;
+    let repeat = arguments.repeat.get();
+    let mut scenarios = discover(&arguments.paths)?;
+    scenarios.iter_mut().for_each(|scenario| scenario.repeat = repeat);
     let selection = Selection::new(&scenarios, &arguments.matrix, arguments.flags.shard)?;
-    let mut options =
-        Options { repeat: arguments.repeat.get(), ..arguments.case.options(&arguments.flags.out) };
-    if options.repeat > 1 {
-        options.rerun_flags.extend(["--repeat".to_owned(), options.repeat.to_string()]);
+    let mut options = arguments.case.options(&arguments.flags.out);
+    if repeat > 1 {
+        options.rerun_flags.extend(["--repeat".to_owned(), repeat.to_string()]);
     }
-    publish(&run_selection(&selection, &arguments.flags, options)?, &arguments.flags.out)
+    let (results, _) = run_selection(&selection, &arguments.flags, options)?;
+    publish(&results, &arguments.flags.out)
 }
 
-pub fn run_selection(selection: &Selection, flags: &RunFlags, options: Options) -> Result<Results> {
+pub fn run_selection<E: Experiment>(
+    selection: &Selection<E>,
+    flags: &RunFlags,
+    options: Options,
+) -> Result<(Results, Vec<E::Finding>)> {
     let logs = options.logs.as_ref().map(|it| it.folder.clone());
-    let (specs, runner) = (flags.specs()?, Runner::new(options)?);
+    let (specs, lab) = (flags.specs()?, Lab::new(options)?);
     report::prepare_folder(&flags.out)?;
-    let results =
-        run_all(&runner, selection, &specs, flags.jobs.map_or_else(default_jobs, NonZero::get))?;
+    let (results, findings) =
+        run_all(&lab, selection, &specs, flags.jobs.map_or_else(default_jobs, NonZero::get))?;
     logs.iter().for_each(|it| progress::note(&format!("The logs are in {}", it.display())));
     if results.interrupted && results.cases.is_empty() {
         return Err(Error::interrupted());
     }
-    Ok(results)
+    Ok((results, findings))
 }

@@ -6,6 +6,7 @@ use clap::Args;
 use tfprobe_session::cluster::Namespace;
 use tfprobe_session::engine::reattach_variable;
 use tfprobe_session::providers::ProviderTable;
+use tfprobe_session::{Lab, Options};
 use tfprobe_system::error::Result;
 use tfprobe_system::files::{self, shell_words};
 use tfprobe_system::process::{Deadline, Scratch, is_interrupted};
@@ -13,7 +14,6 @@ use tfprobe_system::progress;
 
 use super::exit::{Exit, print};
 use super::flags::ClusterFlags;
-use crate::scenario::run::{Options, Runner};
 
 const EXAMPLES: &str = "\
 It prints `export` lines to paste into the shell where you run the engine, then each call that it \
@@ -32,16 +32,15 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
-    let runner =
-        Runner::new(Options { cluster: arguments.cluster.options(), ..Options::default() })?;
+    let lab = Lab::new(Options { cluster: arguments.cluster.options(), ..Options::default() })?;
     let folder = Scratch::for_sockets()?;
     let patience = Duration::from_secs(120);
-    let cluster = arguments.cluster.is_given().then(|| runner.cluster()).transpose()?;
+    let cluster = arguments.cluster.is_given().then(|| lab.cluster()).transpose()?;
     let namespace = cluster
         .map(|cluster| Namespace::create(cluster, false, &Deadline::after(patience)))
         .transpose()?;
     let scope = namespace.as_ref().map(|namespace| namespace.scope.clone());
-    let stub = runner.serve_stub(folder.path(), scope)?;
+    let stub = lab.serve_stub(folder.path(), scope)?;
 
     let mut exports = Vec::new();
     if let Some(namespace) = &namespace {

@@ -3,21 +3,21 @@
 use std::path::Path;
 
 use tfprobe_model::plan::Plan;
+use tfprobe_results::Observation;
 use tfprobe_session::configuration::{
     Configuration, Requirements, files_outside, refuse_side_effects, side_effects_in_plan,
 };
-use tfprobe_system::error::Result;
+use tfprobe_session::engine::PlanOptions;
+use tfprobe_session::{Audience, Session, Setup, Simulate};
+use tfprobe_system::error::{Error, Result};
 use tfprobe_system::progress;
-
-use crate::scenario::run::RunningCase;
-use crate::scenario::{Simulate, Step};
 
 /// Decides whether a command applies the user's code, simulates it, or refuses it.
 #[derive(Clone, Copy)]
 pub struct Guard {
     /// Whether the user gave `--allow-real`.
     pub allows_real: bool,
-    /// Whether it is known before any case starts that the cases are simulated.
+    /// Whether it is known before any session opens that all are simulated.
     pub is_simulated: bool,
 }
 
@@ -29,7 +29,7 @@ impl Guard {
         }
     }
 
-    /// Tells the user if the answer is yes.
+    /// Returns whether these requirements newly call for a simulation, and tells the user if so.
     fn needs_simulation(self, requirements: &Requirements) -> bool {
         let needs_it = !self.allows_real && !self.is_simulated && !requirements.services.is_empty();
         if needs_it {
@@ -41,7 +41,7 @@ impl Guard {
         needs_it
     }
 
-    /// What a scenario says in order to be simulated.
+    /// What a session needs in order to be simulated.
     pub fn simulate(self) -> Option<Simulate> {
         self.is_simulated.then_some(Simulate::All)
     }
@@ -57,37 +57,61 @@ impl Guard {
     }
 
     /// Only the engine knows for sure which modules it loads, and what a remote one holds. If one
-    /// of them could reach a service, the case becomes a simulated one.
-    pub fn check_modules(mut self, case: &mut RunningCase, step: &Step) -> Result<()> {
-        self.is_simulated = case.is_simulated();
-        let local = &step.configuration.requirements;
+    /// of them could reach a service, the session becomes a simulated one. With `may_fail`, a module that
+    /// cannot be fetched is left for the plan to report.
+    pub fn check_modules(
+        mut self,
+        session: &mut Session,
+        setup: &Setup,
+        may_fail: bool,
+    ) -> Result<()> {
+        self.is_simulated = session.is_simulated();
+        let local = &setup.configuration.requirements;
         let has_unread_modules =
             if self.is_simulated { local.has_remote_modules } else { local.has_modules };
         if self.allows_real || !has_unread_modules {
             return Ok(());
         }
-        let requirements = match case.fetch_modules(step) {
-            Ok(folders) => step.configuration.requirements_with(&folders)?,
-            // An example may call a module that is gone, which its step is there to find out.
-            Err(_) if step.may_fail => return Ok(()),
+        let requirements = match session.fetch_modules(setup) {
+            Ok(folders) => setup.configuration.requirements_with(&folders)?,
+            Err(_) if may_fail => return Ok(()),
             Err(error) => return Err(error),
         };
         if self.needs_simulation(&requirements) {
-            case.simulate()?;
+            session.start_simulation(Simulate::All)?;
             self.is_simulated = true;
         }
         self.check_source(&requirements)
     }
 
-    pub fn check_before_apply(self, plan: &Plan, case: &RunningCase) -> Result<()> {
-        if self.allows_real || case.is_simulated() {
-            return Ok(());
+    /// Loads, plans and applies the user's code, to get a state to plan from. A plan that would
+    /// reach something real is refused. A command that fails is only recorded.
+    pub fn apply(self, session: &mut Session, setup: &Setup, audience: Audience) -> Result<()> {
+        if session.load(setup)?
+            && let Some(plan) = session.plan(&PlanOptions::default(), audience)?
+        {
+            if !self.allows_real && !session.is_simulated() {
+                check_plan(&plan, &session.workspace.root(), session.folder())?;
+            }
+            session.apply()?;
         }
-        check_plan(plan, &case.root(), case.folder())
+        session.settle()
     }
 }
 
-/// `root` is the root module's folder, and `folder` is all that belongs to the case.
+/// Neither a failed command nor an empty state may pass for a finding that nothing is destroyed.
+pub fn check_has_objects(session: &Session, observation: &Observation) -> Result<()> {
+    if let Some(failure) = observation.failure() {
+        return Err(Error::new(failure));
+    }
+    if !session.state().instances.iter().any(|instance| instance.address.is_managed()) {
+        let error = Error::new("it created nothing, so there is nothing to keep");
+        return Err(error.help("give it variables with --var-file"));
+    }
+    Ok(())
+}
+
+/// `root` is the root module's folder, and `folder` is all that belongs to the session.
 pub fn check_plan(plan: &Plan, root: &Path, folder: &Path) -> Result<()> {
     refuse_side_effects(side_effects_in_plan(plan))?;
     let reason = |address| format!("a file that is not known to be in the working copy, {address}");

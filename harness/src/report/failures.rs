@@ -33,7 +33,7 @@ pub fn behind_a_no(cases: &[&Case]) -> String {
             1 => format!("{headline} ({})\n", first.id),
             _ => format!("{headline} ({}, such as {})\n", plural(count, "case"), first.id),
         };
-        out.extend(error_lines(step).iter().map(|line| format!("  {line}\n")));
+        out.extend(step.observation.iter().flat_map(error_lines).map(|line| format!("  {line}\n")));
     }
     out
 }

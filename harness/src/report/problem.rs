@@ -1,7 +1,7 @@
 //! Why one case did not pass, in plain text.
 
 use tfprobe_results::{
-    Case, Comparison, Explained, Outcome, Role, ScenarioInfo, StepResult, Verdict,
+    Case, Comparison, Explained, Observation, Outcome, Role, ScenarioInfo, StepResult, Verdict,
 };
 
 use super::chains::{Layout, chain_tree};
@@ -28,9 +28,9 @@ pub fn causes(step: &StepResult, layout: Layout) -> String {
 }
 
 /// The engine's errors in a step, each with its place and its detail.
-pub fn error_lines(step: &StepResult) -> Vec<String> {
+pub fn error_lines(observation: &Observation) -> Vec<String> {
     let mut lines = Vec::new();
-    for error in step.observation.iter().flat_map(|observation| observation.errors()) {
+    for error in observation.errors() {
         lines.push(error.error_heading());
         lines.extend(error.detail.lines().map(|line| format!("  {line}")));
     }
@@ -77,7 +77,7 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
             && !repeats_reason
             && matches!(case.verdict, Verdict::Fail | Verdict::Error);
         if lines.len() > before || is_blamed {
-            lines.extend(error_lines(step));
+            lines.extend(step.observation.iter().flat_map(error_lines));
         }
     }
     // A reason that is just the first comparison would say the same thing twice.

@@ -7,14 +7,14 @@ use serde_json::json;
 use tfprobe_config::VariableFile;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, Constraint, Feature, ProviderSource};
-use tfprobe_results::Diagnostic;
+use tfprobe_results::{Diagnostic, Observation};
 use tfprobe_system::error::{Context, ErrorKind, Result};
 use tfprobe_system::process::{Command, Deadline, Output};
 use tfprobe_system::{files, progress};
 
 use super::crash::{logged_trace, printed_trace};
 use super::environment::{for_downloads, with_provider_log};
-use super::output::{Ran, validation_errors};
+use super::output::{CommandOutput, validation_errors};
 use super::request::{PlanMode, PlanOptions, StateCommand};
 use super::workspace::Workspace;
 
@@ -41,15 +41,19 @@ impl Workspace {
         self.after_command.as_ref().map_or(Ok(()), |check| check(name)).map(|()| output)
     }
 
-    fn run_text(&self, name: &'static str, build: impl FnOnce(Command) -> Command) -> Result<Ran> {
-        Ran::read(name, self.run(name, build(self.subcommand(name)))?, false)
+    fn run_text(
+        &self,
+        name: &'static str,
+        build: impl FnOnce(Command) -> Command,
+    ) -> Result<CommandOutput> {
+        CommandOutput::read(name, self.run(name, build(self.subcommand(name)))?, false)
     }
 
     fn run_stream(
         &self,
         name: &'static str,
         build: impl FnOnce(Command) -> Command,
-    ) -> Result<Ran> {
+    ) -> Result<CommandOutput> {
         let log = self.folder.join("providers.log");
         let _ = std::fs::remove_file(&log);
         let environment = with_provider_log(&self.environment, &log);
@@ -57,7 +61,7 @@ impl Workspace {
         let command = self.subcommand(name).environment(environment);
         let output = self.run(name, build(command.arg("-json")))?;
         let lacks_trace = printed_trace(&output.stderr).is_none();
-        Ran::read(name, output, true).map_err(|error| {
+        CommandOutput::read(name, output, true).map_err(|error| {
             let is_needed = lacks_trace && error.kind == ErrorKind::ProviderCrashed;
             match is_needed.then(|| logged_trace(&std::fs::read_to_string(log).ok()?)).flatten() {
                 Some(trace) => error.followed_by(format_args!("\n{trace}")),
@@ -96,17 +100,17 @@ impl Workspace {
     }
 
     /// Installs modules only, which is much cheaper than `init`.
-    pub fn get(&self) -> Result<Ran> {
+    pub fn get(&self) -> Result<CommandOutput> {
         let command = |get: Command| {
             let get = get.args(self.early_variables()).before_exec(None);
             get.environment(for_downloads(&self.environment))
         };
-        Ok(Ran { command: "init", ..self.run_text("get", command)? })
+        Ok(CommandOutput { command: Observation::INSTALL, ..self.run_text("get", command)? })
     }
 
     /// Never initialises a backend, and takes providers from the mirror alone.
-    pub fn init(&self, mirror: &Path) -> Result<Ran> {
-        self.run_text("init", |init| {
+    pub fn init(&self, mirror: &Path) -> Result<CommandOutput> {
+        self.run_text(Observation::INSTALL, |init| {
             init.arg("-backend=false").arg(flag("plugin-dir", mirror)).args(self.early_variables())
         })
     }
@@ -132,11 +136,11 @@ impl Workspace {
         // The folder is no part of the case, so it has only the default workspace.
         environment.remove(std::ffi::OsStr::new("TF_WORKSPACE"));
         let init = init.environment(environment);
-        Ran::read("init", init.run(deadline)?, false)?.or_error()?;
+        CommandOutput::read("init", init.run(deadline)?, false)?.or_error()?;
         Ok(folder.join(".terraform/providers"))
     }
 
-    pub fn plan(&self, options: &PlanOptions) -> Result<Ran> {
+    pub fn plan(&self, options: &PlanOptions) -> Result<CommandOutput> {
         // A failed plan may or may not write its file, and must never leave an earlier one to be read.
         let _ = std::fs::remove_file(self.plan_path());
         let mode = match options.mode {
@@ -157,7 +161,7 @@ impl Workspace {
         })
     }
 
-    pub fn show_plan(&self) -> Result<Ran> {
+    pub fn show_plan(&self) -> Result<CommandOutput> {
         self.run_text("show", |show| {
             show.arg("-json").args(self.early_variables()).arg(self.plan_path())
         })
@@ -168,11 +172,11 @@ impl Workspace {
         self.show_plan()?.or_error()?.shown_plan()
     }
 
-    pub fn show_state(&self) -> Result<Ran> {
+    pub fn show_state(&self) -> Result<CommandOutput> {
         self.run_text("show", |show| show.arg("-json").args(self.early_variables()))
     }
 
-    pub fn show_schemas(&self) -> Result<Ran> {
+    pub fn show_schemas(&self) -> Result<CommandOutput> {
         self.run_text("providers schema", |it| it.arg("-json").args(self.early_variables()))
     }
 
@@ -182,7 +186,7 @@ impl Workspace {
         validation_errors(&self.run("validate", validate)?)
     }
 
-    pub fn apply(&self) -> Result<Ran> {
+    pub fn apply(&self) -> Result<CommandOutput> {
         let needs_ephemeral =
             self.has_ephemeral_variables && self.engine.id.release().has(Feature::Ephemeral);
         let variables = if needs_ephemeral || self.rereads_variable_files() {
@@ -194,11 +198,11 @@ impl Workspace {
     }
 
     /// Plans and applies in one launch, for callers that do not need the plan.
-    pub fn apply_directly(&self) -> Result<Ran> {
+    pub fn apply_directly(&self) -> Result<CommandOutput> {
         self.run_stream("apply", |apply| apply.arg("-auto-approve").args(self.var_files()))
     }
 
-    pub fn destroy(&self, refresh: bool) -> Result<Ran> {
+    pub fn destroy(&self, refresh: bool) -> Result<CommandOutput> {
         self.run_stream("destroy", |it| {
             it.arg("-auto-approve").args(self.var_files()).arg(format!("-refresh={refresh}"))
         })
@@ -209,24 +213,28 @@ impl Workspace {
     }
 
     /// Imports the object afresh into a copy of the state, and leaves the state itself alone.
-    pub fn import_into_a_copy(&self, address: &Address, id: &str) -> Result<Ran> {
+    pub fn import_into_a_copy(&self, address: &Address, id: &str) -> Result<CommandOutput> {
         let (state, copy) = (self.state_path(), self.state_copy_path());
         std::fs::copy(&state, &copy).cannot("copy", &state)?;
         self.change_state_in(Some(&copy), &StateCommand::Remove(address.clone()))?.or_error()?;
         self.change_state_in(Some(&copy), &StateCommand::Import(address.clone(), id.to_owned()))
     }
 
-    pub fn show_state_copy(&self) -> Result<Ran> {
+    pub fn show_state_copy(&self) -> Result<CommandOutput> {
         self.run_text("show", |show| {
             show.arg("-json").args(self.early_variables()).arg(self.state_copy_path())
         })
     }
 
-    pub fn change_state(&self, command: &StateCommand) -> Result<Ran> {
+    pub fn change_state(&self, command: &StateCommand) -> Result<CommandOutput> {
         self.change_state_in(None, command)
     }
 
-    fn change_state_in(&self, file: Option<&Path>, command: &StateCommand) -> Result<Ran> {
+    fn change_state_in(
+        &self,
+        file: Option<&Path>,
+        command: &StateCommand,
+    ) -> Result<CommandOutput> {
         let (name, addresses, id) = match command {
             StateCommand::Taint(address) => ("taint", vec![address], None),
             StateCommand::Untaint(address) => ("untaint", vec![address], None),

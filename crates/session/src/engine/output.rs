@@ -21,7 +21,7 @@ const FOLDED_WARNINGS: &str = "more similar warning";
 
 /// One command that ran to an orderly end, successful or not.
 #[derive(Default)]
-pub struct Ran {
+pub struct CommandOutput {
     pub command: &'static str,
     pub succeeded: bool,
     pub diagnostics: Vec<Diagnostic>,
@@ -50,7 +50,7 @@ pub struct ReportedCall {
     pub succeeded: bool,
 }
 
-impl Ran {
+impl CommandOutput {
     /// A crash or an unexplained failure puts the case in error. It never counts as an observation.
     pub(super) fn read(command: &'static str, output: Output, has_stream: bool) -> Result<Self> {
         let mut ran = Self { command, succeeded: output.status.success(), ..Self::default() };
@@ -306,7 +306,9 @@ mod tests {
 
     #[test]
     fn a_damaged_message_is_an_error_and_a_line_of_a_wrapper_is_not() {
-        let read = |line| Ran::default().read_stream(&format!("{{\"type\":\"version\"}}\n{line}"));
+        let read = |line| {
+            CommandOutput::default().read_stream(&format!("{{\"type\":\"version\"}}\n{line}"))
+        };
         assert!(read("[command]/bin/tofu plan").unwrap());
         assert!(read(r#"{"@level":"info","type":"apply_comp"#).is_err());
     }

@@ -15,7 +15,7 @@ use tfprobe_system::process::{Command, Deadline};
 
 use super::binary::Engine;
 use super::environment;
-use super::output::Ran;
+use super::output::CommandOutput;
 use crate::configuration::LOCK_FILE;
 use crate::secrets::ModuleTree;
 
@@ -99,7 +99,7 @@ impl SavedPlan {
             .dir(folder)
             .environment(environment::inherited_from_user(stub))
             .run(&Deadline::after(SHOW_TIMEOUT))?;
-        let shown = Ran::read("show", output, false)?
+        let shown = CommandOutput::read("show", output, false)?
             .or_error()
             .map_err(|error| error.context(&engine.id).help(self.remedy(engine)))?;
         let mut plan = shown.shown_plan()?;

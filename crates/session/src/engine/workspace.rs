@@ -11,7 +11,7 @@ use tfprobe_model::state::StateFile;
 use tfprobe_model::{Address, ProviderSource, Value};
 use tfprobe_system::error::{Context, Error, Result};
 use tfprobe_system::files;
-use tfprobe_system::process::{BeforeExec, Command, Deadline, Environment, Uncuttable};
+use tfprobe_system::process::{BeforeExec, Command, Deadline, Environment, SecretRanges};
 
 use super::binary::Engine;
 use super::environment::{self, PassedEnvironment, REATTACH, reattach_each, reattach_variable};
@@ -28,7 +28,7 @@ pub struct Workspace {
     pub deadline: Deadline,
     /// A saved plan does not hold such values, so the apply is given the variables again.
     pub has_ephemeral_variables: bool,
-    pub uncuttable: Option<Uncuttable>,
+    pub secret_ranges: Option<SecretRanges>,
     pub after_command: Option<AfterCommand>,
     /// Keeps every program off the network, except the engine when it only downloads.
     pub confinement: Option<BeforeExec>,
@@ -66,7 +66,7 @@ impl Workspace {
             engine,
             deadline,
             has_ephemeral_variables: false,
-            uncuttable: None,
+            secret_ranges: None,
             after_command: None,
             confinement: None,
             folder: folder.to_owned(),
@@ -85,7 +85,7 @@ impl Workspace {
         files::create_dir(&folder)?;
         Ok(Self {
             engine: self.engine.clone(),
-            uncuttable: self.uncuttable.clone(),
+            secret_ranges: self.secret_ranges.clone(),
             after_command: None,
             confinement: self.confinement.clone(),
             folder,
@@ -228,7 +228,7 @@ impl Workspace {
         Command::new(program)
             .dir(&self.root())
             .environment(self.environment.clone())
-            .uncuttable(self.uncuttable.clone())
+            .secret_ranges(self.secret_ranges.clone())
             .before_exec(self.confinement.clone())
     }
 }

@@ -1,4 +1,4 @@
-//! The earlier source that a plan's source is compared with: a commit, or an earlier step.
+//! The earlier source that a plan's source is compared with: a commit, or an earlier setup.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -7,15 +7,15 @@ use std::sync::Arc;
 use tfprobe_analysis::{GivenVariables, Sources, VariableFileUse, VariableTexts};
 use tfprobe_config::VariableFile;
 use tfprobe_config::load::{ModuleFiles, module_file_paths, read_source_text};
-use tfprobe_model::Value;
 use tfprobe_results::Secrets;
 use tfprobe_system::error::{Context, Error, Result};
 use tfprobe_system::process::Scratch;
 
 use super::note_module_secrets;
-use crate::configuration::{Commit, Configuration, NAMESPACE_OVERRIDE};
+use crate::configuration::{Commit, NAMESPACE_OVERRIDE};
 use crate::engine::data_folder;
 use crate::secrets::note_data_file;
+use crate::setup::Setup;
 
 pub struct Base {
     /// The root module's folder as it was.
@@ -27,9 +27,6 @@ pub struct Base {
     _commit: Option<Commit>,
     _copy: Option<Scratch>,
 }
-
-/// A step's configuration, and the variables that it is given.
-type StepSource<'a> = (&'a Arc<Configuration>, &'a BTreeMap<String, Value>);
 
 /// Each file on both sides, with those that engines load by themselves in their order.
 fn variable_texts(paths: &BTreeSet<PathBuf>, [old, new]: [&Path; 2]) -> Vec<VariableTexts> {
@@ -63,13 +60,15 @@ impl Base {
         })
     }
 
-    /// `folder` is the root module's in the working copy, which holds the `new` step.
-    pub fn of_step(old: StepSource, new: StepSource, folder: &Path) -> Result<Self> {
-        let copy = (!Arc::ptr_eq(old.0, new.0)).then(Scratch::new).transpose()?;
+    /// The base of a plan of `new`, whose root module is in the working copy at `folder`.
+    pub fn of_setup(old: &Setup, new: &Setup, folder: &Path) -> Result<Self> {
+        let copy = (!Arc::ptr_eq(&old.configuration, &new.configuration))
+            .then(Scratch::new)
+            .transpose()?;
         let mut root = folder.to_owned();
         if let Some(copy) = &copy {
-            old.0.write_to(copy.path(), None)?;
-            root = copy.path().join(old.0.root());
+            old.configuration.write_to(copy.path(), None)?;
+            root = copy.path().join(old.configuration.root());
             // Fetched modules read their own files from here.
             let _ = std::os::unix::fs::symlink(folder.join(".terraform"), root.join(".terraform"));
         }
@@ -77,7 +76,9 @@ impl Base {
         let paths =
             automatic.into_iter().flatten().flat_map(BTreeMap::into_keys).map(PathBuf::from);
         let mut variable_files = variable_texts(&paths.collect(), [&root, folder]);
-        for ((_, old), (_, new)) in old.0.given_files().zip(new.0.given_files()) {
+        for ((_, old), (_, new)) in
+            old.configuration.given_files().zip(new.configuration.given_files())
+        {
             variable_files.extend(new.place.clone().map(|name| VariableTexts {
                 name,
                 old: Some(old.contents.source.text().to_owned()),
@@ -90,7 +91,7 @@ impl Base {
             root,
             modules: modules.without_file(NAMESPACE_OVERRIDE),
             variable_files,
-            given: GivenVariables { old: old.1.clone(), new: new.1.clone() },
+            given: GivenVariables { old: old.variables.clone(), new: new.variables.clone() },
             _commit: None,
             _copy: copy,
         })

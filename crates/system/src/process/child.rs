@@ -31,7 +31,7 @@ const FULL_DISK: [&str; 3] =
 
 pub type Environment = BTreeMap<OsString, OsString>;
 /// Finds the parts of a text that must stay whole when it is shortened.
-pub type Uncuttable = Arc<dyn Fn(&str) -> Vec<Range<usize>> + Send + Sync>;
+pub type SecretRanges = Arc<dyn Fn(&str) -> Vec<Range<usize>> + Send + Sync>;
 /// Runs in the child between `fork` and `exec`, so it must neither allocate nor take a lock.
 pub type BeforeExec = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
 
@@ -42,7 +42,7 @@ pub struct Command {
     logged: Vec<String>,
     dir: Option<PathBuf>,
     environment: Option<Environment>,
-    uncuttable: Option<Uncuttable>,
+    secret_ranges: Option<SecretRanges>,
     before_exec: Option<BeforeExec>,
 }
 
@@ -50,7 +50,7 @@ pub struct Output {
     pub status: ExitStatus,
     pub stdout: String,
     pub stderr: String,
-    uncuttable: Option<Uncuttable>,
+    secret_ranges: Option<SecretRanges>,
 }
 
 impl Command {
@@ -58,8 +58,8 @@ impl Command {
     pub fn new(program: impl Into<PathBuf>) -> Self {
         let program = program.into();
         let logged = vec![program.display().to_string()];
-        let (args, dir, environment, uncuttable, before_exec) = Default::default();
-        Self { program, logged, args, dir, environment, uncuttable, before_exec }
+        let (args, dir, environment, secret_ranges, before_exec) = Default::default();
+        Self { program, logged, args, dir, environment, secret_ranges, before_exec }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -99,8 +99,8 @@ impl Command {
         self
     }
 
-    pub fn uncuttable(self, uncuttable: Option<Uncuttable>) -> Self {
-        Self { uncuttable, ..self }
+    pub fn secret_ranges(self, secret_ranges: Option<SecretRanges>) -> Self {
+        Self { secret_ranges, ..self }
     }
 
     pub fn before_exec(self, before_exec: Option<BeforeExec>) -> Self {
@@ -143,8 +143,8 @@ impl Command {
         let pid = handle.pids()[0];
         watchdog::watch(pid);
         tracing::debug!(pid, "launched {}", shell_words(&self.logged));
-        let (name, uncuttable) = (self.name(), self.uncuttable.clone());
-        Ok(Child { name, started: Instant::now(), handle, pid, stdout, stderr, uncuttable })
+        let (name, secret_ranges) = (self.name(), self.secret_ranges.clone());
+        Ok(Child { name, started: Instant::now(), handle, pid, stdout, stderr, secret_ranges })
     }
 
     fn name(&self) -> String {
@@ -182,7 +182,7 @@ impl Output {
 
     /// The last lines of some part of the output.
     pub fn tail_of(&self, text: &str) -> String {
-        tail_keeping(text, self.uncuttable.as_ref().map(|find| find(text)).unwrap_or_default())
+        tail_keeping(text, self.secret_ranges.as_ref().map(|find| find(text)).unwrap_or_default())
     }
 
     /// The line in which a program that failed says that a disk is full.
@@ -205,7 +205,7 @@ pub struct Child {
     pid: u32,
     stdout: File,
     stderr: File,
-    uncuttable: Option<Uncuttable>,
+    secret_ranges: Option<SecretRanges>,
 }
 
 impl Child {
@@ -237,8 +237,8 @@ impl Child {
             }
             let Some(ended) = ended else { return Ok(None) };
             let (stdout, stderr) = (contents(&self.stdout)?, contents(&self.stderr)?);
-            let uncuttable = self.uncuttable.clone();
-            Ok(Some(Output { status: ended.status, stdout, stderr, uncuttable }))
+            let secret_ranges = self.secret_ranges.clone();
+            Ok(Some(Output { status: ended.status, stdout, stderr, secret_ranges }))
         };
         wait().context(format_args!("cannot read the output of {}", self.name))
     }

@@ -6,7 +6,7 @@ mod scratch;
 mod signals;
 mod watchdog;
 
-pub use child::{BeforeExec, Child, Command, Environment, Output, Uncuttable};
+pub use child::{BeforeExec, Child, Command, Environment, Output, SecretRanges};
 pub use deadline::Deadline;
 pub use scratch::{Scratch, is_scratch, protect_state, remove_tree, temporary_folder};
 pub use signals::{catch_signals, is_interrupted};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use tfprobe_model::Word;
+use tfprobe_session::{Lab, Options, cores};
 use tfprobe_system::error::Result;
 use tfprobe_system::files::shell_words;
 use tfprobe_system::progress::plural;
@@ -16,7 +17,6 @@ use super::{measure, verify};
 use crate::cli::exit::{Exit, print};
 use crate::cli::flags::{DEFAULT_OUT, RunFlags, pair};
 use crate::report;
-use crate::scenario::run::{Options, Runner, cores};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -120,15 +120,15 @@ fn diff(old: PathBuf, new: PathBuf) -> Result<Exit> {
 
 fn run(Arguments { set, filters, verify: sample, seed, flags, .. }: Arguments) -> Result<Exit> {
     let cells = Filter::new(set, filters)?.select()?;
-    let (specs, runner) = (flags.specs()?, Runner::new(Options::default())?);
+    let (specs, lab) = (flags.specs()?, Lab::new(Options::default())?);
     report::prepare_folder(&flags.out)?;
-    let (engines, jobs) = (runner.engines(&specs)?, flags.jobs.map_or_else(cores, NonZero::get));
-    let atlas = measure(&runner, &engines, (set, cells), flags.shard, jobs, &flags.out)?;
+    let (engines, jobs) = (lab.engines(&specs)?, flags.jobs.map_or_else(cores, NonZero::get));
+    let atlas = measure(&lab, &engines, (set, cells), flags.shard, jobs, &flags.out)?;
     publish(&atlas, &flags.out)?;
     if sample == 0 {
         return Ok(Exit::Held);
     }
-    let (ran, disagreements) = verify(&runner, &engines, &atlas, sample, seed, jobs)?;
+    let (ran, disagreements) = verify(&lab, &engines, &atlas, sample, seed, jobs)?;
     disagreements.iter().try_for_each(|line| print(&format!("{line}\n")))?;
     print(&format!(
         "Of {} run alone, {} agree with the atlas.\n",

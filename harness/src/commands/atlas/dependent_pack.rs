@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 
 use tfprobe_model::{Action, ActionSummary, Address, Value, Word};
 use tfprobe_plugin::Drift;
-use tfprobe_session::engine::{Engine, PlanOptions, Ran, StateCommand, Workspace};
+use tfprobe_session::engine::{CommandOutput, Engine, PlanOptions, StateCommand, Workspace};
+use tfprobe_session::{DEFAULT_TIMEOUT, Lab, Needs, Session};
 use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::files;
 use tfprobe_system::process::Deadline;
@@ -14,7 +15,6 @@ use tfprobe_system::process::Deadline;
 use super::cells::propagation::source::{self, UPSTREAM, UPSTREAM_FILE};
 use super::cells::propagation::{self, Dependent, Disturbance, PackingGroup, Situation};
 use super::cells::{Cell, Observed};
-use crate::scenario::run::{DEFAULT_TIMEOUT, Runner, ScratchWorkspace};
 
 /// An engine parses a whole file again for each error that it reports in it.
 const BLOCKS_IN_A_FILE: usize = 4;
@@ -41,15 +41,24 @@ impl DependentPack<'_> {
     /// Hands over each situation's cells as soon as they are known.
     pub fn run(
         &self,
-        runner: &Runner,
+        lab: &Lab,
+        record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
+    ) -> Result<()> {
+        let work = |session: &mut Session| self.run_in(session, record);
+        lab.with_session("atlas", self.engine, &Needs::default(), lab.known_secrets(), work)
+            .into_result()
+    }
+
+    fn run_in(
+        &self,
+        session: &mut Session,
         mut record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
     ) -> Result<()> {
-        let mut scratch = runner.scratch_workspace(self.engine)?;
-        scratch.workspace.favour_throughput();
-        self.create(&scratch)?;
-        let (state, objects) = (scratch.workspace.save_state()?, scratch.stub.save_objects());
+        session.workspace.favour_throughput();
+        self.create(session)?;
+        let created = session.checkpoint()?;
         let upstream: Address = UPSTREAM.parse().map_err(Error::new)?;
-        let id = scratch
+        let id = session
             .workspace
             .state()?
             .current()
@@ -59,12 +68,11 @@ impl DependentPack<'_> {
             .to_owned();
 
         for (situation, wanted) in &self.wanted {
-            scratch.workspace.deadline = Deadline::after(DEFAULT_TIMEOUT);
-            scratch.workspace.restore_state(&state, |_| true)?;
-            scratch.stub.restore_objects(&objects);
-            scratch.workspace.set_variables(&source::variables(*situation))?;
-            let options = disturb(&scratch, *situation, &upstream, &id)?;
-            let found = self.observe(&scratch, &options, wanted.clone(), &upstream);
+            session.workspace.deadline = Deadline::after(DEFAULT_TIMEOUT);
+            session.restore(&created)?;
+            session.workspace.set_variables(&source::variables(*situation))?;
+            let options = disturb(session, *situation, &upstream, &id)?;
+            let found = self.observe(session, &options, wanted.clone(), &upstream);
             let found = found.map_err(|error| {
                 error.context(format_args!("{}, event {}", self.engine.id, situation.event().name))
             })?;
@@ -77,8 +85,8 @@ impl DependentPack<'_> {
         Ok(())
     }
 
-    fn create(&self, scratch: &ScratchWorkspace) -> Result<()> {
-        let (workspace, root) = (&scratch.workspace, scratch.workspace.root());
+    fn create(&self, session: &Session) -> Result<()> {
+        let (workspace, root) = (&session.workspace, session.workspace.root());
         files::write(&root.join(UPSTREAM_FILE.0), UPSTREAM_FILE.1)?;
         workspace.set_variables(&BTreeMap::new())?;
         if self.dependents.iter().any(|it| it.link().needs_upstream) {
@@ -87,7 +95,7 @@ impl DependentPack<'_> {
         let helpers: BTreeMap<_, _> =
             self.dependents.iter().flat_map(|it| source::helpers(*it)).collect();
         helpers.iter().try_for_each(|(path, text)| files::write(&root.join(path), text))?;
-        self.write_blocks(scratch, &(0..self.dependents.len()).collect())?;
+        self.write_blocks(session, &(0..self.dependents.len()).collect())?;
         if helpers.keys().any(|path| path.contains('/')) {
             workspace.get()?.or_error()?;
         }
@@ -95,11 +103,7 @@ impl DependentPack<'_> {
     }
 
     /// Writes the blocks of the dependents that are `present`, and no others.
-    fn write_blocks(
-        &self,
-        scratch: &ScratchWorkspace,
-        present: &BTreeSet<usize>,
-    ) -> Result<Layout> {
+    fn write_blocks(&self, session: &Session, present: &BTreeSet<usize>) -> Result<Layout> {
         let (mut texts, mut layout) = (BTreeMap::<String, String>::new(), Layout::new());
         for (position, dependent) in self.dependents.iter().enumerate() {
             let path = source::path(*dependent, &format!("cells_{}", position / BLOCKS_IN_A_FILE));
@@ -111,7 +115,7 @@ impl DependentPack<'_> {
             }
         }
         texts.iter().try_for_each(|(path, text)| {
-            files::write(&scratch.workspace.root().join(path), text)
+            files::write(&session.workspace.root().join(path), text)
         })?;
         Ok(layout)
     }
@@ -120,21 +124,21 @@ impl DependentPack<'_> {
     /// that they point at are taken out, and the rest are planned again.
     fn observe(
         &self,
-        scratch: &ScratchWorkspace,
+        session: &Session,
         options: &PlanOptions,
         mut left: BTreeSet<usize>,
         upstream: &Address,
     ) -> Result<Vec<(usize, Observed)>> {
-        let (workspace, mut found) = (&scratch.workspace, Vec::new());
+        let (workspace, mut found) = (&session.workspace, Vec::new());
         let state = workspace.save_state()?;
         while !left.is_empty() {
-            let layout = self.write_blocks(scratch, &left)?;
+            let layout = self.write_blocks(session, &left)?;
             workspace.restore_state(&state, |address| {
                 position(address).is_none_or(|at| left.contains(&at))
             })?;
             let planned = workspace.plan(options)?;
-            scratch.stub.forget_calls();
-            scratch.stub.fault().map_or(Ok(()), |fault| Err(Error::new(fault)))?;
+            session.stub.forget_calls();
+            session.check_health()?;
             if !planned.succeeded {
                 for (position, summaries) in errors_by_cell(&planned, &layout)? {
                     left.remove(&position);
@@ -159,7 +163,11 @@ impl DependentPack<'_> {
 
     /// Objects that stay as they are may be left out. Only `show` gives the order of a replacement,
     /// which nothing but `create_before_destroy` turns round.
-    fn actions(&self, workspace: &Workspace, planned: &Ran) -> Result<Vec<(Address, Action)>> {
+    fn actions(
+        &self,
+        workspace: &Workspace,
+        planned: &CommandOutput,
+    ) -> Result<Vec<(Address, Action)>> {
         if self.dependents.iter().any(|it| it.guard().packing_group == PackingGroup::OwnUpstream) {
             return workspace.show_plan()?.or_error()?.shown_actions();
         }
@@ -172,7 +180,7 @@ impl DependentPack<'_> {
 
 /// Makes the situation's event happen to the upstream, and returns how to plan after it.
 fn disturb(
-    scratch: &ScratchWorkspace,
+    session: &Session,
     situation: Situation,
     upstream: &Address,
     id: &str,
@@ -184,15 +192,15 @@ fn disturb(
     match does {
         Disturbance::Nothing | Disturbance::Change(_) => {}
         Disturbance::Taint => drop(
-            scratch.workspace.change_state(&StateCommand::Taint(upstream.clone()))?.or_error()?,
+            session.workspace.change_state(&StateCommand::Taint(upstream.clone()))?.or_error()?,
         ),
         // There is only one flag, because with several `replace_triggered_by` misses dependents at random.
         Disturbance::ReplaceFlag => options.replace.push(upstream.clone()),
         Disturbance::Delete => {
-            scratch.stub.drift(id, &Drift::Delete).context("cannot delete the upstream")?
+            session.stub.drift(id, &Drift::Delete).context("cannot delete the upstream")?
         }
         Disturbance::Drift(value) => {
-            scratch
+            session
                 .stub
                 .drift(
                     id,
@@ -207,7 +215,10 @@ fn disturb(
 }
 
 /// The summaries of the errors in each block.
-fn errors_by_cell<'a>(planned: &'a Ran, layout: &Layout) -> Result<BTreeMap<usize, Vec<&'a str>>> {
+fn errors_by_cell<'a>(
+    planned: &'a CommandOutput,
+    layout: &Layout,
+) -> Result<BTreeMap<usize, Vec<&'a str>>> {
     let mut blamed = BTreeMap::<_, Vec<_>>::new();
     for error in
         planned.diagnostics.iter().filter(|it| it.severity == tfprobe_results::Severity::Error)

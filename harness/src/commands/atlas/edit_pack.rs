@@ -2,19 +2,19 @@
 
 use tfprobe_provider_stub::Stub;
 use tfprobe_results::{Combination, Severity};
-use tfprobe_session::engine::{Engine, PlanOptions, Ran, Workspace};
-use tfprobe_system::error::{Error, Result};
+use tfprobe_session::engine::{CommandOutput, Engine, PlanOptions, Workspace};
+use tfprobe_session::{DEFAULT_TIMEOUT, Lab, Needs, Session};
+use tfprobe_system::error::Result;
 use tfprobe_system::files;
 use tfprobe_system::process::{Deadline, Scratch};
 
 use super::cells::refactoring::{self, source};
 use super::cells::{Cell, Observed, PlannedEntry};
 use crate::scenario::discover;
-use crate::scenario::run::{DEFAULT_TIMEOUT, Runner};
 
 pub(super) struct EditPack<'a> {
     pub engine: &'a Engine,
-    /// They have one edit, and there is at least one.
+    /// Never empty. All cells test the same edit.
     pub cells: Vec<refactoring::Cell>,
 }
 
@@ -22,31 +22,40 @@ impl EditPack<'_> {
     /// Hands over each cell as soon as it is known.
     pub fn run(
         &self,
-        runner: &Runner,
+        lab: &Lab,
+        record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
+    ) -> Result<()> {
+        let work = |session: &mut Session| self.run_in(session, record);
+        lab.with_session("atlas", self.engine, &Needs::default(), lab.known_secrets(), work)
+            .into_result()
+    }
+
+    fn run_in(
+        &self,
+        session: &mut Session,
         mut record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
     ) -> Result<()> {
-        let (mut scratch, edit) = (runner.scratch_workspace(self.engine)?, self.cells[0].edit);
-        scratch.workspace.favour_throughput();
+        let edit = self.cells[0].edit;
+        session.workspace.favour_throughput();
         if source::new_type(edit).is_some() {
-            declare_types(&scratch.stub, Cell::Refactoring(self.cells[0]))?;
+            declare_types(&session.stub, Cell::Refactoring(self.cells[0]))?;
         }
-        scratch.workspace.set_variables(&Default::default())?;
-        if write(&scratch.workspace, &source::before(edit))? {
-            scratch.workspace.get()?.or_error()?;
+        session.workspace.set_variables(&Default::default())?;
+        if write(&session.workspace, &source::before(edit))? {
+            session.workspace.get()?.or_error()?;
         }
-        scratch.workspace.apply_directly()?.or_error()?;
-        let state = scratch.workspace.save_state()?;
-        scratch.workspace.restore_state(&state, |address| address.name() != source::TWIN)?;
+        session.workspace.apply_directly()?.or_error()?;
+        session.restore_only(&session.checkpoint()?, |address| address.name() != source::TWIN)?;
 
         // The blocks change no module, so the first `get` that succeeds serves them all.
         let mut has_modules = false;
         for cell in &self.cells {
-            scratch.workspace.deadline = Deadline::after(DEFAULT_TIMEOUT);
-            let observed = observe(&scratch.workspace, *cell, &mut has_modules);
+            session.workspace.deadline = Deadline::after(DEFAULT_TIMEOUT);
+            let observed = observe(&session.workspace, *cell, &mut has_modules);
             let cell = Cell::Refactoring(*cell);
             let observed = observed
                 .map_err(|error| error.context(format_args!("{cell} on {}", self.engine.id)))?;
-            scratch.stub.fault().map_or(Ok(()), |fault| Err(Error::new(fault)))?;
+            session.check_health()?;
             record(vec![(cell, observed)])?;
         }
         Ok(())
@@ -59,7 +68,7 @@ fn declare_types(stub: &Stub, cell: Cell) -> Result<()> {
     let folder = scratch.path().join("cell");
     cell.write_scenario(&folder)?;
     let steps = discover(&[folder])?[0].steps(&Combination::new(), None)?;
-    stub.declare(&steps[0].declarations);
+    stub.declare(&steps[0].setup.declarations);
     Ok(())
 }
 
@@ -74,7 +83,7 @@ fn observe(
     cell: refactoring::Cell,
     has_modules: &mut bool,
 ) -> Result<Observed> {
-    let refused = |ran: Ran| {
+    let refused = |ran: CommandOutput| {
         let errors = ran.diagnostics.iter().filter(|it| it.severity == Severity::Error);
         Ok(Observed::refused(errors.map(|it| it.summary.as_str())))
     };

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use tfprobe_results::Shard;
 use tfprobe_session::engine::Engine;
-use tfprobe_session::in_parallel;
+use tfprobe_session::{Lab, in_parallel};
 use tfprobe_system::error::{Error, ErrorKind, Result, bail};
 use tfprobe_system::files;
 use tfprobe_system::progress::{self, plural};
@@ -16,11 +16,10 @@ use tfprobe_system::sync::lock;
 use super::cells::{Atlas, Cell, CellSet};
 use super::pack::{Pack, packs};
 use super::resume::PartialAtlas;
-use crate::scenario::run::Runner;
 
 /// Writes `atlas.json` into `folder`, going on from what an interrupted run left there.
 pub fn measure(
-    runner: &Runner,
+    lab: &Lab,
     engines: &[Engine],
     (set, mut cells): (CellSet, Vec<Cell>),
     shard: Option<Shard>,
@@ -66,7 +65,7 @@ pub fn measure(
     );
     let (partial, tenths_noted) = (Mutex::new(partial), AtomicU64::new(0));
     let ran = in_parallel(&packs, parallel, |pack| {
-        pack.run(runner, |found| {
+        pack.run(lab, |found| {
             bar.inc(found.len() as u64);
             lock(&partial).add(&pack.engine().id, found)
         })?;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_model::EngineName;
+use tfprobe_session::Lab;
 use tfprobe_session::engine::Engine;
 use tfprobe_system::error::Result;
 
@@ -10,7 +11,6 @@ use super::cells::propagation::{Dependent, PackingGroup, Situation};
 use super::cells::{Cell, Observed};
 use super::dependent_pack::DependentPack;
 use super::edit_pack::EditPack;
-use crate::scenario::run::Runner;
 
 const SMALLEST_WORTH_A_WORKER: usize = 60;
 
@@ -36,12 +36,12 @@ impl Pack<'_> {
 
     pub fn run(
         &self,
-        runner: &Runner,
+        lab: &Lab,
         record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
     ) -> Result<()> {
         match self {
-            Self::Dependents(pack) => pack.run(runner, record),
-            Self::Edit(pack) => pack.run(runner, record),
+            Self::Dependents(pack) => pack.run(lab, record),
+            Self::Edit(pack) => pack.run(lab, record),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tfprobe_results::{Combination, Verdict};
 use tfprobe_session::engine::Engine;
-use tfprobe_session::in_parallel;
+use tfprobe_session::{Lab, in_parallel};
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::files;
 use tfprobe_system::process::Scratch;
@@ -12,8 +12,8 @@ use tfprobe_system::progress::{self, plural};
 
 use super::cells::propagation::source::{DOWNSTREAM, UPSTREAM};
 use super::cells::{Atlas, Cell, Observed, PlannedEntry};
+use crate::cases::Job;
 use crate::scenario::discover;
-use crate::scenario::run::{Job, Runner};
 
 /// Takes cells in turn from each combination of outcome and guard, so that rare ones are met too.
 fn sample(atlas: &Atlas, engine: usize, size: usize, seed: u64) -> Vec<Cell> {
@@ -35,7 +35,7 @@ fn sample(atlas: &Atlas, engine: usize, size: usize, seed: u64) -> Vec<Cell> {
 
 /// Returns how many cases ran, and a line for each that disagrees with the atlas.
 pub fn verify(
-    runner: &Runner,
+    lab: &Lab,
     engines: &[Engine],
     atlas: &Atlas,
     size: usize,
@@ -47,7 +47,7 @@ pub fn verify(
     let bar = progress::count(&format!("running {} alone", plural(jobs.len(), "cell")), jobs.len());
     let compared = in_parallel(&jobs, parallel, |(index, cell)| {
         let (packed, engine) = (&atlas.cells[cell][*index], &engines[*index]);
-        let alone = run_alone(runner, engine, *cell)
+        let alone = run_alone(lab, engine, *cell)
             .map_err(|error| error.context(format_args!("{cell} on {}", engine.id)))?;
         bar.inc(1);
         Ok((alone != *packed).then(|| {
@@ -62,14 +62,14 @@ pub fn verify(
     Ok((jobs.len(), compared.into_iter().flatten().collect()))
 }
 
-fn run_alone(runner: &Runner, engine: &Engine, cell: Cell) -> Result<Observed> {
+fn run_alone(lab: &Lab, engine: &Engine, cell: Cell) -> Result<Observed> {
     let scratch = Scratch::new()?;
     let folder = scratch.path().join("cell");
     cell.write_scenario(&folder)?;
     let scenarios = discover(&[folder])?;
     let matrix = Combination::new();
-    let job = Job::new(&scenarios[0], &matrix, engine);
-    let (case, _) = runner.run_case(&job).ok_or_else(Error::interrupted)?;
+    let job = Job { experiment: &scenarios[0], matrix: &matrix, engine };
+    let case = job.run(lab).ok_or_else(Error::interrupted)?.case;
     let Some(seen) = case
         .steps
         .last()

@@ -73,7 +73,8 @@ fn changed_part(then: &ScenarioInfo, now: &Scenario, cases: &[&Case]) -> Result<
         }
         let steps = now.steps(&case.matrix, None)?;
         for (source, version) in &case.providers {
-            let required = steps.iter().flat_map(|step| &step.configuration.requirements.providers);
+            let required =
+                steps.iter().flat_map(|step| &step.setup.configuration.requirements.providers);
             let mut required = required.filter(|(it, _)| it.to_string() == *source).peekable();
             if required.peek().is_some() && !required.any(|(_, allowed)| allowed.allows(version)) {
                 return Ok(Some(format!("the locked version of {source}")));

@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use tfprobe_model::ProviderSource;
+use tfprobe_session::{Lab, Options, ProviderChoice, cores};
 use tfprobe_system::error::{Error, Result};
 
 use super::text::forces_text;
 use super::{Target, survey};
 use crate::cli::exit::{Exit, print, print_with, terminal_layout};
-use crate::scenario::ProviderChoice;
-use crate::scenario::run::{Options, Runner, cores};
 
 /// A cloud's provider takes hundreds of megabytes.
 const USUAL_MAX_JOBS: usize = 8;
@@ -66,10 +65,9 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let (choice, earlier) =
         (version.map(choice).transpose()?, against.as_deref().map(choice).transpose()?);
 
-    let runner = Runner::new(Options { plugin_dirs, ..Options::default() })?;
-    let package = runner.provider_package(&source, choice.as_ref(), true)?;
-    let earlier =
-        earlier.map(|it| runner.provider_package(&source, Some(&it), false)).transpose()?;
+    let lab = Lab::new(Options { plugin_dirs, ..Options::default() })?;
+    let package = lab.provider_package(&source, choice.as_ref(), true)?;
+    let earlier = earlier.map(|it| lab.provider_package(&source, Some(&it), false)).transpose()?;
     if let Some(earlier) = &earlier
         && earlier.file()? == package.file()?
     {
@@ -78,7 +76,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let targets = Vec::from_iter(targets.iter().map(|it| Target::from(it.as_str())));
     let jobs = jobs.map_or(cores().min(USUAL_MAX_JOBS), NonZero::get);
     let measure = |package, is_strict| {
-        survey(&runner, (&source, package), (&targets, is_strict), configurations, jobs)
+        survey(&lab, (&source, package), (&targets, is_strict), configurations, jobs)
     };
     let mut forces = measure(&package, true)?;
     if let Some(earlier) = &earlier {

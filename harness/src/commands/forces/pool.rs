@@ -5,11 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use tfprobe_model::ProviderSource;
+use tfprobe_session::{Lab, StandaloneProvider};
 use tfprobe_system::error::Result;
 use tfprobe_system::sync::lock;
 use tfprobe_system::toolchain::ProviderPackage;
-
-use crate::scenario::run::{LoneProvider, Runner};
 
 const USUAL_HEAP_MIB: u32 = 240;
 /// For a type with a huge schema, which the provider builds and copies many times.
@@ -20,16 +19,16 @@ const SMALL_HEAP_MIB: u32 = 2 * USUAL_HEAP_MIB - LARGE_HEAP_MIB;
 const LIFETIME: Duration = Duration::from_secs(40);
 
 pub struct Pool<'a> {
-    runner: &'a Runner,
+    lab: &'a Lab,
     provider: (&'a ProviderSource, &'a ProviderPackage),
     /// With when each was started.
-    idle: Mutex<Vec<(LoneProvider, Instant)>>,
+    idle: Mutex<Vec<(StandaloneProvider, Instant)>>,
     has_huge_types_left: AtomicBool,
 }
 
 impl<'a> Pool<'a> {
-    pub fn new(runner: &'a Runner, provider: (&'a ProviderSource, &'a ProviderPackage)) -> Self {
-        Self { runner, provider, idle: Mutex::default(), has_huge_types_left: false.into() }
+    pub fn new(lab: &'a Lab, provider: (&'a ProviderSource, &'a ProviderPackage)) -> Self {
+        Self { lab, provider, idle: Mutex::default(), has_huge_types_left: false.into() }
     }
 
     /// It applies to the processes that are started from now on.
@@ -39,13 +38,13 @@ impl<'a> Pool<'a> {
     }
 
     /// Lends a process that nothing else is using.
-    pub fn with_any<T>(&self, work: impl FnOnce(&LoneProvider) -> Result<T>) -> Result<T> {
+    pub fn with_any<T>(&self, work: impl FnOnce(&StandaloneProvider) -> Result<T>) -> Result<T> {
         let is_tight = self.has_huge_types_left.load(Ordering::Relaxed);
         let heap = if is_tight { SMALL_HEAP_MIB } else { USUAL_HEAP_MIB };
         let spare = lock(&self.idle).pop();
         let (provider, started) = match spare {
             Some(spare) => spare,
-            None => (self.runner.lone_provider(self.provider, heap)?, Instant::now()),
+            None => (self.lab.standalone_provider(self.provider, heap)?, Instant::now()),
         };
         let done = work(&provider)?;
         if started.elapsed() < LIFETIME {
@@ -55,7 +54,7 @@ impl<'a> Pool<'a> {
     }
 
     /// Starts a process for one huge type.
-    pub fn with_large<T>(&self, work: impl FnOnce(&LoneProvider) -> Result<T>) -> Result<T> {
-        work(&self.runner.lone_provider(self.provider, LARGE_HEAP_MIB)?)
+    pub fn with_large<T>(&self, work: impl FnOnce(&StandaloneProvider) -> Result<T>) -> Result<T> {
+        work(&self.lab.standalone_provider(self.provider, LARGE_HEAP_MIB)?)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use tfprobe_session::{DEFAULT_TIMEOUT, Lab};
 use tfprobe_simulator::Simulator;
 use tfprobe_system::error::{Error, ErrorKind, Result, bail};
 use tfprobe_system::process::Deadline;
@@ -13,7 +14,6 @@ use super::configuration::Writer;
 use super::negotiation::Negotiation;
 use super::stored::{ArgumentEffect, Measurement};
 use super::trial::{Trials, reason};
-use crate::scenario::run::{DEFAULT_TIMEOUT, Runner};
 
 /// With more arguments than this, a type is measured only in batches.
 const ENORMOUS: usize = 1_000;
@@ -43,12 +43,12 @@ pub struct Request<'a> {
 }
 
 pub fn measure_type(
-    runner: &Runner,
+    lab: &Lab,
     simulator: &Simulator,
     request: Request,
 ) -> Result<BTreeMap<String, Measurement>> {
     let Request { type_name, paths, is_strict, .. } = request;
-    let runtime = runner.runtime.handle();
+    let runtime = lab.runtime.handle();
     let started =
         Deadline::after(DEFAULT_TIMEOUT).block_on(runtime, simulator.examine(type_name))?;
     let examiner = started.map_err(Error::new)?.map_err(|complaints| {

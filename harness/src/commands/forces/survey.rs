@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use tfprobe_model::ProviderSource;
-use tfprobe_session::in_parallel;
+use tfprobe_session::{Lab, StandaloneProvider, in_parallel};
 use tfprobe_system::error::{Error, Result};
 use tfprobe_system::progress::{self, plural};
 use tfprobe_system::toolchain::ProviderPackage;
@@ -12,7 +12,6 @@ use tfprobe_system::toolchain::ProviderPackage;
 use super::pool::Pool;
 use super::resource_type::{Request, measure_type};
 use super::stored::Forces;
-use crate::scenario::run::{LoneProvider, Runner};
 
 /// The size of a schema with several thousand arguments.
 const HUGE_SCHEMA_BYTES: usize = 200_000;
@@ -40,13 +39,13 @@ impl From<&str> for Target {
 
 /// No targets stand for every type. One that the provider lacks is an error only if `is_strict`.
 pub fn survey(
-    runner: &Runner,
+    lab: &Lab,
     (source, package): (&ProviderSource, &ProviderPackage),
     (targets, is_strict): (&[Target], bool),
     keeps_configurations: bool,
     jobs: usize,
 ) -> Result<Forces> {
-    let pool = Pool::new(runner, (source, package));
+    let pool = Pool::new(lab, (source, package));
     let (build, sizes) = pool.with_any(|provider| {
         let sizes = provider.simulator.resource_types().map(|it| (it.0.to_owned(), it.1));
         Ok((provider.build.clone(), BTreeMap::from_iter(sizes)))
@@ -64,10 +63,10 @@ pub fn survey(
     let message = format!("asking {source} about {}", plural(paths.len(), "type"));
     let bar = progress::count(&message, paths.len());
     let is_named = !targets.is_empty();
-    let measure = |provider: &LoneProvider, (type_name, paths): &(&str, Vec<&str>)| {
+    let measure = |provider: &StandaloneProvider, (type_name, paths): &(&str, Vec<&str>)| {
         let (_span, started) = (tracing::info_span!("type", type_name).entered(), Instant::now());
         let request = Request { type_name, paths, is_named, is_strict, keeps_configurations };
-        let measured = measure_type(runner, &provider.simulator, request)?;
+        let measured = measure_type(lab, &provider.simulator, request)?;
         tracing::info!(took = ?started.elapsed(), arguments = measured.len(), "the type was measured");
         bar.inc(1);
         Ok(((*type_name).to_owned(), measured))

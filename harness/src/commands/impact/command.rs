@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+use tfprobe_session::{Lab, cores};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::files::shell_words;
@@ -17,7 +18,6 @@ use crate::cli::flags::{CaseFlags, DEFAULT_OUT, pair};
 use crate::cli::input_flags::VariableFlags;
 use crate::cli::version_file::pinned_engine;
 use crate::report;
-use crate::scenario::run::{Runner, cores};
 
 const EXAMPLES: &str = "\
 This applies the module once in a private copy with a state of its own, and never opens your state \
@@ -120,9 +120,9 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         workspace: options.workspace.clone(),
         jobs: jobs.map_or_else(cores, NonZero::get),
     };
-    let runner = Runner::new(options)?;
+    let lab = Lab::new(options)?;
     report::prepare_folder(&out)?;
-    let mut impact = study.run(&runner, spec)?;
+    let mut impact = study.run(&lab, spec)?;
     let file_name = name_beside(check.as_deref(), &out);
     let written = write_impact(&mut impact, &out, file_name);
     print(&format!("\n{}", impact_text(&impact, terminal_layout())))?;

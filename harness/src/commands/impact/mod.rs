@@ -1,7 +1,7 @@
 //! `tfprobe impact`: applies a module once, and then plans one change at a time from that state.
 //!
-//! `inputs` reads the module's variables, and `variations` thinks of other values for them. `study` is
-//! the case that applies, and `questions` plans each change in it. `avoidable` picks out the victims
+//! `inputs` reads the module's variables, and `variations` thinks of other values for them. `study`
+//! applies it in a session, and `questions` plans each change there. `avoidable` picks out the victims
 //! that need not go, and `scenario` writes a change out so that it runs alone.
 
 mod avoidable;

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use tfprobe_config::eval::{Environment, TypeConstraint};
 use tfprobe_model::{Action, Address, Value};
 use tfprobe_results::{Diagnostic, Redactor, Secrets};
+use tfprobe_session::engine::protected_in;
+use tfprobe_session::{PlannedVariant, Planner, Variant};
 use tfprobe_system::error::{ErrorKind, Result};
 use tfprobe_system::files::single_spaced;
 
@@ -12,20 +14,12 @@ use super::avoidable::avoidable;
 use super::inputs::Input;
 use super::stored::{Change, ChangeOutcome};
 use super::variations::{Variation, variations, with_part};
-use crate::scenario::Step;
-use crate::scenario::run::{SidePlan, SidePlanner};
 
 /// The most values of one variation that the engine is asked to plan.
 const MAX_PLANS: usize = 4;
 /// The most values that are considered, including those that a validation is seen to refuse.
 const MAX_VALUES: usize = 40;
 const MAX_REASON_LENGTH: usize = 300;
-
-/// The object in an error about `prevent_destroy`, for which the engines have no code and no field.
-fn protected_in(error: &Diagnostic) -> Option<Address> {
-    let (subject, _) = error.detail.split_once("prevent_destroy set")?.0.rsplit_once(" has ")?;
-    subject.strip_prefix("Resource ")?.trim_start_matches("instance ").parse().ok()
-}
 
 pub enum Question<'a> {
     Vary {
@@ -47,8 +41,7 @@ pub enum Secrecy {
 }
 
 /// What every question starts from.
-pub struct Baseline<'a> {
-    pub step: &'a Step,
+pub struct Baseline {
     /// The value of each variable, converted to its type.
     pub values: BTreeMap<String, Value>,
     pub always_destroyed: Vec<Address>,
@@ -61,7 +54,7 @@ pub struct Baseline<'a> {
     pub private_redactor: Redactor,
 }
 
-impl Baseline<'_> {
+impl Baseline {
     /// `given` are the values from `--set`, which take the place of our own.
     pub fn questions_about<'a>(&self, input: &'a Input, given: &[Value]) -> Vec<Question<'a>> {
         let Some(present) = self.values.get(&input.name).filter(|_| !input.is_ephemeral) else {
@@ -119,17 +112,17 @@ impl Baseline<'_> {
         with_part(&self.values[&input.name], &variation.part.0, part)
     }
 
-    pub fn answer(&self, question: &Question, planner: &mut SidePlanner) -> Result<Change> {
+    pub fn answer(&self, question: &Question, planner: &mut Planner) -> Result<Change> {
         match question {
             Question::Unanswerable(input, why) => {
                 let change = Change::new(format!("var.{}", input.name), "", ChangeOutcome::NoValue);
                 Ok(Change { reason: Some((*why).to_owned()), ..change })
             }
             Question::Replace(address) => {
-                let step = Step { replace: vec![(*address).clone()], ..self.step.clone() };
+                let variant = Variant { replace: vec![(*address).clone()], ..Variant::default() };
                 let mut shown = (*address).clone();
                 self.redactor.address(&mut shown);
-                let planned = planner.plan(&step, &Secrets::default());
+                let planned = planner.plan(&variant);
                 Ok(self.change(shown.to_string(), "replaced", planned)?.0)
             }
             Question::Vary { input, variation, secrecy } => {
@@ -143,12 +136,12 @@ impl Baseline<'_> {
         input: &Input,
         mut variation: Variation,
         secrecy: Secrecy,
-        planner: &mut SidePlanner,
+        planner: &mut Planner,
     ) -> Result<Change> {
         let (first, mut tried, mut plans) = (variation.current(), Vec::new(), Vec::new());
         let mut plan = |variation: &Variation, part: Value| {
             let whole = self.whole_value(input, variation, part.clone());
-            let (mut step, mut secrets) = (self.step.clone(), Secrets::default());
+            let mut secrets = Secrets::default();
             if secrecy == Secrecy::BothValues {
                 secrets.add_value(&whole);
             }
@@ -158,8 +151,8 @@ impl Baseline<'_> {
             } else {
                 secrets.add_public_value(&part);
             }
-            step.variables.insert(input.name.clone(), whole.clone());
-            let planned = planner.plan(&step, &secrets);
+            let variables = BTreeMap::from([(input.name.clone(), whole.clone())]);
+            let planned = planner.plan(&Variant { variables, secrets, replace: Vec::new() });
             let mut path = variation.part.to_string();
             let is_shown = |values: &[&Value]| {
                 let redactor = planned.as_ref().map(|side| &side.redactor);
@@ -209,7 +202,7 @@ impl Baseline<'_> {
         &self,
         subject: String,
         how: &str,
-        planned: Result<SidePlan>,
+        planned: Result<PlannedVariant>,
     ) -> Result<(Change, String)> {
         let unplanned = |outcome, errors: String| {
             let line = single_spaced(errors.lines().next().unwrap_or_default());
@@ -219,8 +212,8 @@ impl Baseline<'_> {
         let (seen, plan) = match planned {
             Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
             Err(error) => return unplanned(ChangeOutcome::Failed, error.to_string()),
-            Ok(SidePlan { observation, plan: Some(plan), .. }) => (observation, plan),
-            Ok(SidePlan { observation, plan: None, .. }) => {
+            Ok(PlannedVariant { observation, plan: Some(plan), .. }) => (observation, plan),
+            Ok(PlannedVariant { observation, plan: None, .. }) => {
                 let mut errors = Vec::from_iter(observation.errors());
                 errors.sort_by_key(|it| (protected_in(it).is_none(), it.one_line()));
                 let protected = Vec::from_iter(errors.iter().filter_map(|it| protected_in(it)));

@@ -1,32 +1,30 @@
-//! The case behind `tfprobe impact`: it applies the module, and asks every question beside a plan that
-//! changes nothing.
+//! Applies the module in a session, and asks every question from that state.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use tfprobe_config::eval::{Environment, TypeConstraint};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, EngineVersion, Key, Value};
-use tfprobe_results::{Combination, Observation, Redactor, ScenarioInfo, StepCommand, Verdict};
+use tfprobe_results::{Observation, Redactor};
 use tfprobe_session::configuration::{Configuration, GivenFiles, Inputs};
-use tfprobe_session::engine::WorkspaceName;
-use tfprobe_session::in_parallel;
+use tfprobe_session::engine::{Engine, PlanOptions, WorkspaceName};
+use tfprobe_session::{Audience, ClusterNeed, Ended, Lab, Needs, Session, Setup, Summary};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::progress::{self, plural};
-use tfprobe_system::sync::lock;
 
 use super::inputs::{Input, inputs_of};
 use super::questions::{Baseline, Question};
 use super::stored::{Change, Impact};
-use crate::commands::guard::Guard;
-use crate::report::describe_problem;
-use crate::scenario::run::{CaseHooks, Runner, RunningCase, Selection, run_all};
-use crate::scenario::{ClusterNeed, Scenario, Script, Step};
+use crate::cases::{check_variables_are_read, in_step, observe_step};
+use crate::commands::guard::{Guard, check_has_objects};
+use crate::report::problem::error_lines;
 
-/// Data sources of these providers write files while planning, which plans at the same time would share.
-const WRITING_PROVIDERS: [&str; 2] = ["archive", "external"];
+/// What logs and errors call the two parts of the work.
+const APPLY: &str = "apply";
+const PLAN: &str = "plan each change";
 
 /// What the user asks for.
 #[derive(Clone)]
@@ -42,43 +40,15 @@ pub struct Study {
     pub jobs: usize,
 }
 
-struct ImpactScript {
-    folder: PathBuf,
-    inputs: Inputs,
-    files: GivenFiles,
-    has_cluster: bool,
-}
-
-impl Script for ImpactScript {
-    fn steps(&self, _: &Combination, namespace: &str) -> Result<Vec<Step>> {
-        let mut configuration =
-            Configuration::as_written(&self.folder, self.has_cluster.then_some(namespace))?;
-        let values = self.inputs.give_to(&mut configuration, &self.files)?;
-        let configuration = Arc::new(configuration);
-        let step = |(name, command): (&str, _)| {
-            Step::new(name.to_owned(), command, configuration.clone())
-                .with_private_variables(values.clone())
-        };
-        Ok([("apply", StepCommand::Apply), ("plan each change", StepCommand::Plan)]
-            .map(step)
-            .into())
-    }
-
-    fn arguments(&self, _: &Combination) -> Vec<String> {
-        vec!["impact".to_owned(), self.folder.display().to_string()]
-    }
-}
-
-struct ImpactHooks<'a> {
+/// A study whose module has been read.
+struct Inquiry<'a> {
     study: &'a Study,
     guard: Guard,
     engine: EngineVersion,
     inputs: Vec<Input>,
     given: BTreeMap<String, Vec<Value>>,
-    measured: Mutex<Measured>,
 }
 
-#[derive(Default)]
 struct Measured {
     objects: BTreeMap<Address, Vec<Address>>,
     always_destroyed: Vec<Address>,
@@ -86,14 +56,15 @@ struct Measured {
 }
 
 impl Study {
-    pub fn run(&self, runner: &Runner, spec: &EngineSpec) -> Result<Impact> {
+    pub fn run(&self, lab: &Lab, spec: &EngineSpec) -> Result<Impact> {
         let configuration = Configuration::as_written(&self.folder, None)?;
         let mut guard = self.guard;
         guard.simulate_if_needed(std::slice::from_ref(&configuration));
         guard.check_source(&configuration.requirements)?;
-        let engine = runner.engine(spec)?.id.release();
-        let environment = Environment::new(engine.clone());
-        let inputs = inputs_of(&configuration.root_module(&engine)?, &environment);
+        let engine = lab.engine(spec)?;
+        let release = engine.id.release();
+        let environment = Environment::new(release.clone());
+        let inputs = inputs_of(&configuration.root_module(&release)?, &environment);
         let files = self.inputs.read_files(&self.folder)?;
         self.inputs.check_names(std::slice::from_ref(&configuration), &files)?;
         let given_variables =
@@ -106,50 +77,31 @@ impl Study {
         let given = self.given_values(&inputs, &environment)?;
 
         let has_cluster = configuration.requirements.cluster_user.is_some() && !guard.is_simulated;
-        let (folder, digest) =
-            (self.folder.display().to_string(), configuration.digest_with(&var_files)?);
-        let info = ScenarioInfo {
-            name: "impact".to_owned(),
-            question: "What does each change destroy?".to_owned(),
-            file: folder.clone(),
-            argument: folder.clone(),
-            digest: digest.clone(),
-            ..ScenarioInfo::default()
-        };
         let cluster = if has_cluster { ClusterNeed::Shared } else { ClusterNeed::None };
-        let steps = Box::new(ImpactScript {
-            folder: self.folder.clone(),
-            inputs: self.inputs.clone(),
-            files,
-            has_cluster,
-        });
-        let scenarios =
-            [Scenario::built(info, cluster, guard.simulate(), vec![Combination::new()], steps)];
-        let hooks =
-            ImpactHooks { study: self, guard, engine, inputs, given, measured: Mutex::default() };
-        let selection = Selection::new(&scenarios, &[], None)?.with_hooks(&hooks);
-        let mut results = run_all(runner, &selection, std::slice::from_ref(spec), 1)?;
-        let mut case =
-            results.cases.pop().filter(|_| !results.interrupted).ok_or_else(Error::interrupted)?;
-        if !matches!(case.verdict, Verdict::Pass | Verdict::Unsure) {
-            case.rerun.clear();
-            bail!("{}", describe_problem(&case, &scenarios[0].info));
-        }
-        let Measured { objects, always_destroyed, changes } =
-            hooks.measured.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let needs = Needs { cluster, simulate: guard.simulate() };
+        lab.check_can_simulate([&needs])?;
+        let digest = configuration.digest_with(&var_files)?;
+        let inquiry = Inquiry { study: self, guard, engine: release, inputs, given };
+        let (Measured { objects, always_destroyed, changes }, mut summary) =
+            inquiry.run(lab, &engine, &needs, &files)?;
+
+        let mut warnings = Vec::from_iter(configuration.warnings);
+        warnings.append(&mut summary.warnings);
+        let redactor = summary.redactor();
+        warnings.iter_mut().for_each(|warning| redactor.text(warning));
         Ok(Impact {
             format: 1,
             tfprobe: env!("CARGO_PKG_VERSION").to_owned(),
-            folder,
+            folder: self.folder.display().to_string(),
             var_files: var_files.iter().map(|it| it.display().to_string()).collect(),
             given_variables,
             undeclared_variables: undeclared.into_iter().collect(),
             workspace: (!self.workspace.is_default()).then(|| self.workspace.to_string()),
             digest,
-            engine: Some(case.engine),
-            providers: case.steps.swap_remove(0).providers,
-            simulated: case.simulated,
-            warnings: case.warnings,
+            engine: Some(engine.id),
+            providers: summary.builds.swap_remove(0),
+            simulated: summary.simulated,
+            warnings,
             objects,
             always_destroyed,
             changes,
@@ -181,7 +133,73 @@ impl Study {
     }
 }
 
-impl ImpactHooks<'_> {
+impl Inquiry<'_> {
+    fn run(
+        &self,
+        lab: &Lab,
+        engine: &Engine,
+        needs: &Needs,
+        files: &GivenFiles,
+    ) -> Result<(Measured, Summary)> {
+        let mut secrets = lab.known_secrets();
+        secrets.met.public.add(&self.study.folder.display().to_string());
+        secrets.met.public.add(&lab.options.rerun_flags.join(" "));
+        let mut last = Observation::default();
+        let Ended { result, teardown, summary } =
+            lab.with_session("impact", engine, needs, secrets, |session| {
+                let namespace = session.namespace.as_ref().map(|namespace| namespace.name.as_str());
+                let mut configuration = Configuration::as_written(&self.study.folder, namespace)?;
+                let values = self.study.inputs.give_to(&mut configuration, files)?;
+                let setup = Setup::new(Arc::new(configuration)).with_private_variables(values);
+                session.secrets.note_setups(&[&setup]);
+                session.keep_secrets_whole();
+                check_variables_are_read(session, [(APPLY, &setup)])?;
+                in_step(APPLY, self.apply(session, &setup, &mut last))?;
+                in_step(PLAN, self.measure(session, &setup, &mut last))
+            });
+        match result.and_then(|measured| teardown.map(|()| measured)) {
+            Ok(measured) => Ok((measured, summary)),
+            Err(error) => {
+                let redactor = summary.redactor();
+                let mut reason = error.with_help();
+                redactor.text(&mut reason);
+                redactor.observation(&mut last);
+                let lines = [vec![reason], error_lines(&last)].concat();
+                Err(Error::new(lines.join("\n")).with_kind(error.kind))
+            }
+        }
+    }
+
+    /// `last` gets what the engine said.
+    fn apply(&self, session: &mut Session, setup: &Setup, last: &mut Observation) -> Result<()> {
+        self.guard.check_modules(session, setup, false)?;
+        let (recording, ended) = observe_step(session, APPLY, |session| {
+            self.guard.apply(session, setup, Audience::User)
+        });
+        *last = recording.observation;
+        ended?;
+        check_has_objects(session, last)?;
+        session.check_simulation_converges()
+    }
+
+    /// Plans without a change, and then asks every question. `last` gets what the engine said of the first.
+    fn measure(
+        &self,
+        session: &mut Session,
+        setup: &Setup,
+        last: &mut Observation,
+    ) -> Result<Measured> {
+        let (recording, ended) = observe_step(session, PLAN, |session| {
+            if !session.load(setup)? {
+                return Ok(None);
+            }
+            let plan = session.plan(&PlanOptions::default(), Audience::User)?;
+            plan.map(|plan| self.ask_all(session, &plan)).transpose()
+        });
+        *last = recording.observation;
+        ended?.ok_or_else(|| Error::new(last.failure().unwrap_or_default()))
+    }
+
     fn questions<'a>(
         &'a self,
         baseline: &Baseline,
@@ -212,14 +230,15 @@ impl ImpactHooks<'_> {
         Ok(of_inputs.chain(objects.map(Question::Replace)).collect())
     }
 
-    fn ask_all(&self, case: &mut RunningCase, step: &Step, plan: &Plan) -> Result<Measured> {
-        let redactor = Redactor::new(&case.secrets().without_private(), Vec::new());
+    fn ask_all(&self, session: &mut Session, plan: &Plan) -> Result<Measured> {
+        let redactor = Redactor::new(&session.secrets.met.without_private(), Vec::new());
         let shown = |address: &Address| {
             let mut address = address.clone();
             redactor.address(&mut address);
             address
         };
-        let instances = case.state().current().into_values().filter(|it| it.address.is_managed());
+        let instances =
+            session.state().current().into_values().filter(|it| it.address.is_managed());
         let (addresses, objects): (Vec<_>, BTreeMap<_, _>) = instances
             .map(|it| (it.address.clone(), (shown(&it.address), it.dependencies.clone())))
             .unzip();
@@ -235,34 +254,22 @@ impl ImpactHooks<'_> {
         }
         let baseline = Baseline {
             instance_key: keys.into_iter().rev().max_by_key(|it| it.1).map(|it| it.0.clone()),
-            step,
             values: self.inputs.iter().filter_map(value).collect(),
             always_destroyed,
             environment: Environment::new(self.engine.clone()),
             redactor,
-            private_redactor: Redactor::new(case.secrets(), Vec::new()),
+            private_redactor: Redactor::new(&session.secrets.met, Vec::new()),
         };
         let questions = self.questions(&baseline, &addresses)?;
 
-        let mut providers = step.configuration.requirements.providers.keys();
-        let writes_files = providers.any(|it| WRITING_PROVIDERS.contains(&it.name.as_str()));
-        let jobs = if writes_files { 1 } else { self.study.jobs.min(questions.len()) };
         let bar = progress::count(
             &format!("planning {}", plural(questions.len(), "change")),
             questions.len(),
         );
-        let mut changes = case.with_side_planners(jobs, |planners| {
-            let idle = Mutex::new(planners);
-            let idle = || lock(&idle);
-            in_parallel(&questions, jobs, |question| {
-                let spare = idle().pop();
-                let mut planner =
-                    spare.ok_or_else(|| Error::new("there are more jobs than planners"))?;
-                let change = baseline.answer(question, &mut planner);
-                idle().push(planner);
-                bar.inc(1);
-                change
-            })
+        let mut changes = session.plan_each(&questions, self.study.jobs, |question, planner| {
+            let change = baseline.answer(question, planner);
+            bar.inc(1);
+            change
         })?;
         for same in changes.chunk_by_mut(|a, b| a.subject == b.subject) {
             same.iter_mut()
@@ -273,32 +280,5 @@ impl ImpactHooks<'_> {
             (std::cmp::Reverse((it.victims().count(), it.unsure.len())), !it.is_of_an_input())
         });
         Ok(Measured { objects, always_destroyed: baseline.always_destroyed, changes })
-    }
-}
-
-impl CaseHooks for ImpactHooks<'_> {
-    fn before_case(&self, case: &mut RunningCase, step: &Step) -> Result<()> {
-        match step.command {
-            StepCommand::Apply => self.guard.check_modules(case, step),
-            _ => Ok(()),
-        }
-    }
-
-    fn after_plan(
-        &self,
-        case: &mut RunningCase,
-        step: &Step,
-        plan: &Plan,
-        _: &mut Observation,
-    ) -> Result<()> {
-        if step.command == StepCommand::Apply {
-            return self.guard.check_before_apply(plan, case);
-        }
-        *lock(&self.measured) = self.ask_all(case, step, plan)?;
-        Ok(())
-    }
-
-    fn after_step(&self, case: &mut RunningCase, observation: &Observation) -> Result<()> {
-        case.check_has_objects(observation)
     }
 }

@@ -7,8 +7,9 @@ use tfprobe_session::configuration::last_release;
 use tfprobe_system::error::{Result, bail};
 use tfprobe_system::progress;
 
+use super::request::{Upgrade, UpgradeSubject};
 use super::text::{release_text, upgrade_text};
-use super::{Upgrade, UpgradeSubject};
+use crate::cases::Selection;
 use crate::cli::exit::{Exit, print, terminal_layout};
 use crate::cli::flags::{CaseFlags, RunFlags};
 use crate::cli::input_flags::VariableFlags;
@@ -17,7 +18,6 @@ use crate::cli::run::run_selection;
 use crate::cli::version_file::pinned_engine;
 use crate::commands::why::gate::Allowed;
 use crate::report;
-use crate::scenario::run::Selection;
 
 const EXAMPLES: &str = "\
 This applies the old configuration in a private copy with a state of its own, and never opens your \
@@ -88,10 +88,9 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let wants_cluster = case.cluster.is_given();
     let upgrade =
         Upgrade { from, folder, inputs, allowed, guard, subject, examples, wants_cluster };
-    let (scenario, hooks) = upgrade.into_scenario()?;
-    let scenarios = [scenario];
-    let selection = Selection::new(&scenarios, &[], flags.shard)?.with_hooks(&hooks);
-    let results = run_selection(&selection, &flags, options)?;
+    let check = upgrade.into_check()?;
+    let selection = Selection::new(std::slice::from_ref(&check), &[], flags.shard)?;
+    let (results, lost) = run_selection(&selection, &flags, options)?;
     if results.cases.is_empty() {
         bail!("no case ran: there are more shards than examples and engines");
     }
@@ -100,7 +99,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     print(&format!("\n{}", upgrade_text(&results, terminal_layout())))?;
     written?;
     let all_ran = results.cases.iter().all(|case| case.was_observed());
-    for unused in hooks.unused_allowances().into_iter().filter(|_| all_ran) {
+    for unused in check.unused_allowances(&lost.concat()).into_iter().filter(|_| all_ran) {
         progress::note(&format!(
             "warning: --allow {unused} matches nothing that is destroyed or changes"
         ));

@@ -1,19 +1,21 @@
-//! `tfprobe upgrade`: really applies a commit's configuration, and then plans the working tree's.
+//! `tfprobe upgrade`: applies a commit's configuration, and then plans the working tree's.
 //!
-//! `script` makes those two steps into a scenario, and `hooks` adds the rest to the runner: the
-//! guard against reaching real things, the verdict, and the search for `moved` blocks. `release`
-//! is the scenario for a module, in which each of its examples is a case.
+//! `request` decides what is compared: the `folder` itself, or each of a module's `examples`. Either
+//! gives the `sides` of a case. `trial` takes those through a session, with `interface` and `moves`
+//! to ask about a plan, and `verdict` rules on what it found. `check` ties these together.
 
+mod check;
 mod command;
-mod hooks;
+mod examples;
+mod folder;
 mod interface;
 mod moves;
-mod release;
-mod script;
+mod request;
+mod sides;
 #[cfg(test)]
 mod tests;
 pub mod text;
+mod trial;
 mod verdict;
 
 pub use command::{Arguments, main};
-pub use script::{Upgrade, UpgradeSubject};

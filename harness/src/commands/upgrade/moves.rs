@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 use tfprobe_analysis::{likely_moves, summarise_moves};
 use tfprobe_model::plan::Plan;
 use tfprobe_results::{Move, SuggestedMoves};
+use tfprobe_session::Session;
 use tfprobe_system::error::Result;
 
 use super::verdict::losses;
-use crate::scenario::run::RunningCase;
 
 const MOVES_FILE: &str = "tfprobe_moves.tf";
 /// Dropping a move that does not help can spoil another, so the rest are tried again.
 const MAX_TRIALS: usize = 4;
 
-pub(super) fn plan_with(case: &RunningCase, moves: &[Move]) -> Result<Option<Plan>> {
-    case.plan_with_file(MOVES_FILE, &String::from_iter(moves.iter().map(Move::to_string)))
+pub(super) fn plan_with(session: &Session, moves: &[Move]) -> Result<Option<Plan>> {
+    session.plan_with_file(MOVES_FILE, &String::from_iter(moves.iter().map(Move::to_string)))
 }
 
 /// `plan_with` plans again with some moves, and gives `None` if the engine refuses them.

@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, ActionSummary, Address};
-use tfprobe_results::{CheckBlock, Comparison, Judgement, Outcome, Role, Unsure};
+use tfprobe_results::{CheckBlock, Comparison, Judgement, Outcome, Role, Unsure, Verdict};
 use tfprobe_system::error::{Context, Result};
 
+use super::sides::{Role as SideRole, Side};
+use super::trial::Findings;
+use crate::cases::Ruling;
 use crate::commands::why::gate::Allowed;
 
 /// An object that is replaced or deleted, or a root output that changes or goes.
@@ -16,7 +19,7 @@ pub(super) struct Loss {
     pub action: ActionSummary,
 }
 
-/// Ordered by address.
+/// Returns what the plan loses, ordered by address.
 pub(super) fn losses(plan: &Plan) -> Result<Vec<Loss>> {
     let mut found = Vec::new();
     for entry in plan.resource_changes.iter().filter(|it| it.address.is_managed()) {
@@ -70,7 +73,51 @@ pub(super) fn compare_losses(
     checks
 }
 
-/// Without comparisons it is untested.
+/// Rules on a case. `findings` has an entry for each side that was reached.
+pub(super) fn rule(sides: &[&Side], findings: &[Findings], allowed: &[Allowed]) -> Ruling {
+    let mut judgements = Vec::new();
+    for (index, side) in sides.iter().enumerate() {
+        let checks = findings.get(index).map_or(Vec::new(), |found| compare(found, allowed));
+        let has_nothing_to_judge = checks.is_empty() && matches!(side.role, SideRole::Applied(_));
+        judgements.push(if has_nothing_to_judge { Vec::new() } else { vec![judgement(checks)] });
+    }
+    let first_with = |outcome| {
+        sides.iter().zip(&judgements).find_map(|(side, judged)| {
+            let mut checks = judged.iter().flat_map(|judgement: &Judgement| &judgement.checks);
+            Some(checks.find(|check| check.outcome == outcome)?.as_reason(&side.name))
+        })
+    };
+    let (verdict, reason) = if let Some(reason) = first_with(Outcome::Broken) {
+        (Verdict::Fail, Some(reason))
+    } else if let Some(reason) = first_with(Outcome::Unsure) {
+        (Verdict::Unsure, Some(reason))
+    } else if first_with(Outcome::Held).is_some() {
+        (Verdict::Pass, None)
+    } else {
+        (Verdict::Error, Some("nothing could be planned, so nothing was compared".to_owned()))
+    };
+    Ruling { verdict, reason, judgements }
+}
+
+fn compare(findings: &Findings, allowed: &[Allowed]) -> Vec<Comparison> {
+    let mut checks = Vec::new();
+    for found in &findings.interface_breaks {
+        let (subject, problem) = (found.subject.clone(), found.problem.clone());
+        checks.push(Comparison::new(
+            Comparison::INTERFACE,
+            subject,
+            "accepted",
+            problem,
+            Outcome::Broken,
+        ));
+    }
+    if let Some(losses) = &findings.losses {
+        checks.extend(compare_losses(losses, &findings.unsure, allowed));
+    }
+    checks
+}
+
+/// Sums up one side's comparisons. Without any, the side is untested.
 pub(super) fn judgement(checks: Vec<Comparison>) -> Judgement {
     Judgement {
         // The check stands in no file, which a line of 0 says.

@@ -12,8 +12,6 @@ use tfprobe_session::why;
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Context, Error, Result};
 
-use crate::scenario::run;
-
 pub struct PlanInput {
     pub plan: Plan,
     /// The root module's folder.
@@ -45,9 +43,13 @@ fn show(
     folder: &Path,
 ) -> Result<Plan> {
     let here = Path::new(".");
-    run::show_saved_plan(saved, bytes, engine, folder).or_else(|error| match folder == here {
-        true => Err(error),
-        false => run::show_saved_plan(saved, bytes, engine, here).map_err(|_| error),
+    tfprobe_session::show_saved_plan(saved, bytes, engine, folder).or_else(|error| {
+        match folder == here {
+            true => Err(error),
+            false => {
+                tfprobe_session::show_saved_plan(saved, bytes, engine, here).map_err(|_| error)
+            }
+        }
     })
 }
 

@@ -67,7 +67,7 @@ fn unnamed(evidence: &StepEvidence, named: &PatternSet, wanted: ActionCheck) -> 
     let rest = Vec::from_iter(managed.filter(|it| is_shadowed(it) || !named.matches(&it.address)));
     let wrong = rest.iter().filter(|change| !wanted.accepts(change.action));
     let wrong = Vec::from_iter(wrong.map(|it| {
-        let answer = question.about(subject(it)).answer(it.action, false);
+        let answer = question.about(it.subject()).answer(it.action, false);
         evidence
             .unless_unsure([&it.address], answer.explained_by(|| evidence.changed_attributes(it)))
     }));
@@ -83,10 +83,6 @@ fn unnamed(evidence: &StepEvidence, named: &PatternSet, wanted: ActionCheck) -> 
                 .unless_unsure(rest.iter().map(|it| &it.address), question.answer(wanted, true)),
         ]
     }
-}
-
-pub(super) fn subject(change: &ObservedChange) -> String {
-    format!("{}{}", change.address, if change.deposed { " (deposed)" } else { "" })
 }
 
 /// A statement about every resource is empty when there are none.
@@ -107,9 +103,9 @@ pub(super) fn destroys_only(evidence: &StepEvidence, allowed: &[Pattern]) -> Vec
     let holds = destroyed.iter().all(|change| patterns.matches(&change.address));
     let mut found = unknown_patterns(evidence, &question, allowed);
     let details = destroyed.iter().filter(|it| !patterns.matches(&it.address)).flat_map(|it| {
-        evidence.changed_attributes(it).into_iter().map(|line| format!("{}: {line}", subject(it)))
+        evidence.changed_attributes(it).into_iter().map(|line| format!("{}: {line}", it.subject()))
     });
-    let observed = listing(destroyed.iter().copied().map(subject));
+    let observed = listing(destroyed.iter().copied().map(ObservedChange::subject));
     let answer = question.answer(observed, holds).explained_by(|| details);
     let is_forbidden = |it: &&ObservedChange| !patterns.matches(&it.address);
     let forbidden = || evidence.changes().iter().filter(is_forbidden);

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use tfprobe_model::{Address, AttributePath, Pattern, Type, Value};
-use tfprobe_results::{Comparison, Observation, ObservedChange, Outcome, Unsure};
+use tfprobe_results::{
+    Comparison, Observation, ObservedChange, Outcome, Unsure, changed_attributes,
+};
 
-use super::details::changed_attributes;
 use super::paths::{Document, Found, no_such_name};
 use super::patterns::matching;
-use super::seen::{Seen, Values};
+use super::seen::{StepObservation, Values};
 use super::{actions, arrivals, condition, convergence, diagnostics, order, reimport, values};
 use crate::scenario::{Check, Step};
 
@@ -100,7 +101,10 @@ pub(super) fn listing<T: Display>(items: impl IntoIterator<Item = T>) -> String 
 }
 
 impl<'a> StepEvidence<'a> {
-    pub fn new(step: &'a Step, Seen { observation, values, .. }: &'a Seen) -> Self {
+    pub fn new(
+        step: &'a Step,
+        StepObservation { observation, values, .. }: &'a StepObservation,
+    ) -> Self {
         let mut addresses: BTreeMap<_, Vec<&ObservedChange>> =
             values.instances.iter().map(|address| (address.clone(), Vec::new())).collect();
         for change in observation.changes.iter().flatten() {
@@ -160,8 +164,8 @@ impl<'a> StepEvidence<'a> {
     /// Whether the step's source or variables have this word, so that it is no typo in a check.
     pub fn step_mentions(&self, word: &str) -> bool {
         let text = self.text.get_or_init(|| {
-            let variables = self.step.variables.values().map(Value::to_string);
-            Vec::from_iter(self.step.configuration.sources().into_values().chain(variables))
+            let variables = self.step.setup.variables.values().map(Value::to_string);
+            Vec::from_iter(self.step.setup.configuration.sources().into_values().chain(variables))
                 .join("\n")
         });
         let is_in_a_word = |c: char| c.is_alphanumeric() || "_-".contains(c);

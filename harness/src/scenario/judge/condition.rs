@@ -5,10 +5,9 @@ use tfprobe_config::eval::{EvalError, root_name};
 use tfprobe_config::syntax::BinaryOperator::{Equal, NotEqual};
 use tfprobe_config::syntax::{ExpressionKind, Operator};
 use tfprobe_model::{Address, AttributePath, PathStep, Type, Value, Word};
-use tfprobe_results::{Comparison, Diagnostic, HIDDEN, Outcome};
+use tfprobe_results::{Comparison, Diagnostic, HIDDEN, Outcome, shown};
 
 use super::compare::{Question, StepEvidence, listing};
-use super::details::shown;
 use super::looked_at::{Reference, looked_at};
 use super::paths::{Document, Found, no_such_name};
 use super::unsure::INVENTED;

@@ -5,7 +5,6 @@ mod arrivals;
 mod compare;
 mod condition;
 mod convergence;
-mod details;
 mod diagnostics;
 mod looked_at;
 mod order;
@@ -20,6 +19,5 @@ mod unsure;
 mod values;
 mod verdict;
 
-pub use convergence::pending_changes;
-pub use seen::{FurtherPlan, Invented, Reimported, Seen, Values};
+pub use seen::{Invented, StepObservation, Values};
 pub use verdict::{judge, needs_schemas};

@@ -1,13 +1,12 @@
 //! The `reimport` check: whether importing an object gives what the state has for it.
 
 use tfprobe_model::{AttributePath, PathStep, Type, Value};
-use tfprobe_results::{Comparison, differences};
+use tfprobe_results::{Comparison, differences, differing_parts};
+use tfprobe_session::Reimported;
 
 use super::compare::{Question, StepEvidence, listing};
-use super::details::differing_parts;
 use super::diagnostics::describe;
 use super::paths::{Document, Found, no_such_name};
-use super::seen::Reimported;
 use crate::scenario::Reimport;
 
 /// The block in which both of HashiCorp's SDKs take time limits, which no service stores.

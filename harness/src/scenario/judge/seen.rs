@@ -1,22 +1,24 @@
 //! What the runner hands to the judge.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value as Json;
-use tfprobe_model::plan::{Change, Plan};
+use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, AttributePath, Type, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
-use tfprobe_results::{Diagnostic, EngineId, Observation, ObservedChange};
+use tfprobe_results::{EngineId, Observation};
+use tfprobe_session::{FurtherPlan, Reimported};
 
 use crate::scenario::{LateNames, Observed};
 
 /// One step as the runner saw it.
-pub struct Seen {
+pub struct StepObservation {
     pub engine: EngineId,
     pub observation: Observation,
     pub values: Values,
     /// `None` if the step made no plan.
-    pub plan: Option<Plan>,
+    pub plan: Option<Arc<Plan>>,
 }
 
 /// The whole values behind an observation. The judge needs them; they are too large and too
@@ -93,21 +95,4 @@ impl Values {
         let type_of = |name| self.output_types.get(name).cloned().unwrap_or(Type::Dynamic);
         Type::object(self.outputs.keys().map(|name| (name, type_of(name))))
     }
-}
-
-/// The plan that was made after the step.
-#[derive(Debug)]
-pub enum FurtherPlan {
-    /// Each object comes with its value as the plan found it.
-    Made { objects: Vec<(ObservedChange, Value)>, outputs: BTreeMap<String, Change> },
-    /// With the engine's errors.
-    Failed(Vec<Diagnostic>),
-}
-
-/// An object that was imported afresh after the step.
-#[derive(Debug)]
-pub enum Reimported {
-    As(Value),
-    /// With the engine's errors.
-    Failed(Vec<Diagnostic>),
 }

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use tfprobe_model::{Address, AttributePath, Pattern, Type, Value};
 use tfprobe_provider_stub::cluster::ObjectRef;
-use tfprobe_results::Comparison;
+use tfprobe_results::{Comparison, differing_parts};
 
 use super::compare::{Question, StepEvidence};
-use super::details::differing_parts;
 use super::paths::{Document, Found, wrong_kind};
 use super::patterns::matching;
 use super::sets::{Equality, equality};

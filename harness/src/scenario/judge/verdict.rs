@@ -3,26 +3,14 @@
 use tfprobe_results::{EngineId, Judgement, Outcome, Role, Verdict};
 
 use super::compare::{StepEvidence, worst};
-use super::seen::Seen;
+use super::seen::StepObservation;
 use super::values::turns_on_a_type;
 use super::{condition, diagnostics};
+use crate::cases::Ruling;
 use crate::scenario::{Assertion, Check, Step};
 
-pub struct Ruling {
-    pub verdict: Verdict,
-    pub reason: Option<String>,
-    /// For each step, reached or not.
-    pub judgements: Vec<Vec<Judgement>>,
-}
-
 /// `seen` has an entry for each step that was reached. `engine` is the one that the case began with.
-/// `extra` may give a step a judgement that comes from none of its blocks.
-pub fn judge(
-    steps: &[Step],
-    seen: &[Seen],
-    engine: &EngineId,
-    extra: impl Fn(&Step, Option<&Seen>) -> Option<Judgement>,
-) -> Ruling {
+pub fn judge(steps: &[Step], seen: &[StepObservation], engine: &EngineId) -> Ruling {
     let (mut failure, mut mistake, mut doubt) = (None, None, None);
     let mut judgements = Vec::new();
     for (index, step) in steps.iter().enumerate() {
@@ -30,7 +18,6 @@ pub fn judge(
         let evidence = seen.get(index).map(|it| StepEvidence::new(step, it));
         let mut judged: Vec<_> =
             step.assertions.iter().map(|it| judge_block(it, engine, evidence.as_ref())).collect();
-        judged.extend(extra(step, seen.get(index)));
 
         let is_foreseen = |it: &Judgement| {
             it.block.role == Role::Expect
@@ -46,7 +33,7 @@ pub fn judge(
                 .iter_mut()
                 .filter(|it| it.block.role != Role::Expect && it.outcome != Outcome::NotApplicable)
             {
-                (claim.outcome, claim.checks) = (Outcome::Untested, Vec::new());
+                claim.leave_untested();
             }
         }
         for Judgement { block, outcome, checks } in &judged {
@@ -82,7 +69,7 @@ pub fn judge(
 }
 
 /// Whether the types in the providers' schemas could change how the step is judged.
-pub fn needs_schemas(step: &Step, seen: &Seen) -> bool {
+pub fn needs_schemas(step: &Step, seen: &StepObservation) -> bool {
     let values = &seen.values;
     step.checks_on(&seen.engine).any(|check| match check {
         Check::Planned(targets) => turns_on_a_type(targets, &values.planned),

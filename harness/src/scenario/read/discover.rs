@@ -11,7 +11,7 @@ use tfprobe_system::process::{Scratch, is_scratch};
 use walkdir::WalkDir;
 
 use super::file::Location;
-use super::script::Scenario;
+use super::scenario::Scenario;
 
 pub const DEFAULT_SUITE: &str = "adr-016";
 const SUFFIX: &str = ".probe.hcl";

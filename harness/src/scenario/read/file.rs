@@ -9,6 +9,7 @@ use tfprobe_model::{ProviderSource, Value};
 use tfprobe_results::{Combination, ScenarioInfo, Secrets, label, value_label};
 use tfprobe_session::configuration::{Checkouts, Tracking};
 use tfprobe_session::secrets::note_data_file;
+use tfprobe_session::{ClusterNeed, Needs, Simulate};
 use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files::{self, read_source};
 use tfprobe_system::process::{Scratch, is_interrupted};
@@ -16,9 +17,10 @@ use tfprobe_system::process::{Scratch, is_interrupted};
 use super::declared;
 use super::engines::EngineFilter;
 use super::reader::{Item, Reader};
-use super::script::{ClusterNeed, SOME_NAMESPACE, Scenario, Script, Simulate};
+use super::scenario::Scenario;
 use super::secrets::{suspect_values, variable_from_matrix, written_values};
 use super::step::{Carried, Step, StepReader, Used};
+use crate::cases::SOME_NAMESPACE;
 use crate::scenario::language::{Names, parse_file};
 
 const MAX_COMBINATIONS: usize = 10_000;
@@ -38,8 +40,7 @@ pub(super) struct Location {
     pub unpacked: Option<Arc<Scratch>>,
 }
 
-struct File {
-    argument: String,
+pub(super) struct File {
     has_cluster: bool,
     /// Whether git ignores the file.
     is_ignored: bool,
@@ -80,8 +81,7 @@ impl Scenario {
             name: location.name,
             question: reader.required("question")?.text()?.trim().to_owned(),
             file: location.file,
-            argument: location.argument.clone(),
-
+            argument: location.argument,
             racy: reader.flag("racy", false)?,
             link: reader.optional("link", link)?,
             ..ScenarioInfo::default()
@@ -91,7 +91,6 @@ impl Scenario {
         let (combinations, exact_values) = combinations(&reader)?;
         let engines = reader.optional("engines", EngineFilter::read)?.unwrap_or_default();
         let file = File {
-            argument: location.argument,
             has_cluster: cluster != ClusterNeed::None,
             is_ignored: Tracking::of(&location.path) == Tracking::Ignored,
             folder,
@@ -111,27 +110,27 @@ impl Scenario {
             secrets.public.add(file.source.text());
         }
         file.names.files_read().iter().for_each(|path| note_data_file(&mut secrets, path));
-        Ok(Self { info, cluster, simulate, combinations, secrets, engines, script: Box::new(file) })
-    }
-}
-
-impl Script for File {
-    fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>> {
-        self.evaluate(combination, namespace, &mut Used::default())
-    }
-
-    fn has_expectations(&self) -> bool {
-        self.body.blocks_of("step").any(|step| step.body.blocks_of("expect").next().is_some())
-    }
-
-    fn arguments(&self, combination: &Combination) -> Vec<String> {
-        let pair = |(key, value)| ["--matrix".to_owned(), format!("{key}={}", value_label(value))];
-        let words = ["run".to_owned(), self.argument.clone()];
-        words.into_iter().chain(combination.iter().flat_map(pair)).collect()
+        Ok(Self {
+            info,
+            needs: Needs { cluster, simulate },
+            combinations,
+            secrets,
+            repeat: 1,
+            engines,
+            file,
+        })
     }
 }
 
 impl File {
+    pub(super) fn steps(&self, combination: &Combination, namespace: &str) -> Result<Vec<Step>> {
+        self.evaluate(combination, namespace, &mut Used::default())
+    }
+
+    pub(super) fn has_expectations(&self) -> bool {
+        self.body.blocks_of("step").any(|step| step.body.blocks_of("expect").next().is_some())
+    }
+
     fn evaluate(
         &self,
         combination: &Combination,
@@ -157,11 +156,12 @@ impl File {
         let (mut steps, mut step_names) = (Vec::new(), BTreeSet::new());
         for block in self.body.blocks_of("step") {
             let inner = top.enter(block);
-            let Some(step) = reader.read(&inner, block)? else { continue };
+            let Some(mut step) = reader.read(&inner, block)? else { continue };
             if !step_names.insert(step.name.clone()) {
                 return Err(inner.error(format!("an earlier step is also called {:?}", step.name)));
             }
-            steps.push(Step { has_private_variables: self.is_ignored, ..step });
+            step.setup.has_private_variables = self.is_ignored;
+            steps.push(step);
         }
         if steps.is_empty() {
             return Err(top.error("the scenario has no step").help(r#"add `step "create" {}`"#));
@@ -188,8 +188,10 @@ impl File {
                         false => error.context(format_args!("with {}", label(combination))),
                     },
                 )?;
-            for same in steps.chunk_by(|a, b| Arc::ptr_eq(&a.configuration, &b.configuration)) {
-                checksums.extend(same[0].configuration.checksums()?);
+            for same in
+                steps.chunk_by(|a, b| Arc::ptr_eq(&a.setup.configuration, &b.setup.configuration))
+            {
+                checksums.extend(same[0].setup.configuration.checksums()?);
             }
             self.check_sensitive_variables(combination, &steps)?;
             self.note_claims(&steps, &mut claims)?;

@@ -12,7 +12,7 @@ mod outside;
 mod providers;
 mod reader;
 mod reimport;
-mod script;
+mod scenario;
 mod secrets;
 mod step;
 
@@ -22,7 +22,6 @@ pub use discover::{DEFAULT_SUITE, discover};
 pub use late::{LateExpression, LateNames, Observed};
 pub use message::Message;
 pub use outside::{During, Outside};
-pub use providers::ProviderChoice;
 pub use reimport::Reimport;
-pub use script::{ClusterNeed, Scenario, Script, Simulate};
+pub use scenario::Scenario;
 pub use step::Step;

@@ -34,9 +34,11 @@ pub(super) fn variable_from_matrix<'a>(
         scalars(value).iter().any(|secret| matrix.iter().any(|it| is_in(secret, it)))
     };
     steps.iter().find_map(|step| {
-        let mut suspects = step.variables.iter().filter(|(_, value)| holds_one(value)).peekable();
+        let mut suspects =
+            step.setup.variables.iter().filter(|(_, value)| holds_one(value)).peekable();
         suspects.peek()?;
-        let found = SourceSecrets::of_variables(&ModuleTree::of(&step.configuration.sources()));
+        let found =
+            SourceSecrets::of_variables(&ModuleTree::of(&step.setup.configuration.sources()));
         let secret = suspects.find(|it| found.secret_parts(it.0, it.1).into_iter().any(holds_one));
         secret.map(|(name, _)| name.as_str())
     })

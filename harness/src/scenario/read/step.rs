@@ -8,6 +8,7 @@ use tfprobe_config::syntax::{self, Block, ExpressionKind};
 use tfprobe_model::{Action, Address, Value, Word};
 use tfprobe_provider_stub::Declarations;
 use tfprobe_results::{EngineId, Role, StepCommand};
+use tfprobe_session::Setup;
 use tfprobe_session::configuration::{Checkouts, Configuration, LOCK_FILE};
 use tfprobe_session::engine::StateCommand;
 use tfprobe_system::engine_spec::EngineSpec;
@@ -15,11 +16,11 @@ use tfprobe_system::error::{Error, Result};
 
 use super::assertion::{Assertion, Check};
 use super::command_line::CommandLine;
-use super::declared;
 use super::late::{LateExpression, Observed};
 use super::outside::Outside;
-use super::providers::{self, ProviderChoice};
 use super::reader::{Item, Reader};
+use super::{declared, providers};
+use crate::cases::Doings;
 
 const KEYS: [&str; 19] = [
     "when",
@@ -48,18 +49,8 @@ const BLOCKS: [&str; 5] = ["drift", "kube", "expect", "claim", "answer"];
 pub struct Step {
     pub name: String,
     pub command: StepCommand,
-    /// Shared with the step before, unless this one changes it.
-    pub configuration: Arc<Configuration>,
-    /// Those of this and earlier steps that the configuration declares.
-    pub variables: BTreeMap<String, Value>,
-    /// Whether the variables come from flags, the environment or an ignored file, and so stand in
-    /// no source that reports may show.
-    pub has_private_variables: bool,
-    pub engine: Option<EngineSpec>,
-    /// The builds that this step switches to, each with the name of its provider.
-    pub providers: Vec<(String, ProviderChoice)>,
-    /// The stub's declared types. Shared with the step before, unless this one declares something.
-    pub declarations: Arc<Declarations>,
+    /// Its variables are those of this and earlier steps that the configuration declares.
+    pub setup: Setup,
     pub outside: Vec<Outside>,
     pub state_commands: Vec<StateCommand>,
     /// The ids that come from the state. For these, `state_commands` has only the expression's text.
@@ -70,44 +61,10 @@ pub struct Step {
     pub refresh: bool,
     pub may_fail: bool,
     pub assertions: Vec<Assertion>,
-    /// What the step does, in words, for reports.
-    pub does: Vec<String>,
+    pub does: Doings,
 }
 
 impl Step {
-    /// A step that does nothing but run its command.
-    pub fn new(name: String, command: StepCommand, configuration: Arc<Configuration>) -> Self {
-        Self {
-            name,
-            command,
-            configuration,
-            variables: BTreeMap::new(),
-            has_private_variables: false,
-            engine: None,
-            providers: Vec::new(),
-            declarations: Arc::default(),
-            outside: Vec::new(),
-            state_commands: Vec::new(),
-            import_ids: BTreeMap::new(),
-            exec_after: None,
-            replace: Vec::new(),
-            target: Vec::new(),
-            refresh: true,
-            may_fail: false,
-            assertions: Vec::new(),
-            does: Vec::new(),
-        }
-    }
-
-    pub fn with_private_variables(self, variables: BTreeMap<String, Value>) -> Self {
-        Self { variables, has_private_variables: true, ..self }
-    }
-
-    /// The words in [`Self::does`] that come before the value of this variable.
-    pub fn sets_variable(name: &str) -> String {
-        format!("set {name} to ")
-    }
-
     pub fn checks(&self) -> impl Iterator<Item = &Check> {
         self.assertions.iter().flat_map(|assertion| &assertion.checks)
     }
@@ -209,7 +166,8 @@ impl StepReader<'_> {
         if !self.used.applies(reader, &KEYS, &[&BLOCKS[..], &declared::BLOCKS].concat())? {
             return Ok(None);
         }
-        let mut does = declared::read(reader, &mut self.declarations, self.used)?;
+        let mut does = Doings::default();
+        does.extend(declared::read(reader, &mut self.declarations, self.used)?);
         let configuration = self.configuration(reader, &mut does)?;
         let variables = self.variables(reader, &configuration, &mut does)?;
         let configuration = match configuration.reaching(variables.values()) {
@@ -220,21 +178,30 @@ impl StepReader<'_> {
             Ok::<_, Error>(reader.optional(key, |it| it.list(Item::parse))?.unwrap_or_default())
         };
         let command = reader.optional("command", |it| it.word("a command"))?;
-        let mut step = Step {
+        let setup = Setup {
             variables,
             engine: reader.optional("engine", Item::parse)?.map(|spec| match spec {
                 EngineSpec::Path(path) => EngineSpec::Path(self.folder.join(path)),
                 other => other,
             }),
             providers: providers::read(reader, self.folder, &mut does)?,
+            declarations: self.declarations.clone(),
+            ..Setup::new(configuration)
+        };
+        let mut step = Step {
+            name,
+            command: command.unwrap_or(StepCommand::Apply),
+            setup,
             replace: addresses("replace")?,
             target: addresses("target")?,
             refresh: reader.flag("refresh", true)?,
             may_fail: reader.flag("may_fail", false)?,
-            declarations: self.declarations.clone(),
             exec_after: CommandLine::read(reader, "exec_after", Observed::AFTER)?,
             does,
-            ..Step::new(name, command.unwrap_or(StepCommand::Apply), configuration)
+            outside: Vec::new(),
+            state_commands: Vec::new(),
+            import_ids: BTreeMap::new(),
+            assertions: Vec::new(),
         };
         if step.exec_after.is_some() && step.command == StepCommand::Plan {
             let error = reader.error("`exec_after` follows an apply, and this step only plans");
@@ -285,11 +252,7 @@ impl StepReader<'_> {
         Ok(())
     }
 
-    fn configuration(
-        &mut self,
-        reader: &Reader,
-        does: &mut Vec<String>,
-    ) -> Result<Arc<Configuration>> {
+    fn configuration(&mut self, reader: &Reader, does: &mut Doings) -> Result<Arc<Configuration>> {
         let (config, git_ref) = (reader.get("config")?, reader.get("git_ref")?);
         let inline = reader.rendered("inline")?;
         let given = inline.as_ref().or(config.as_ref()).or(git_ref.as_ref());
@@ -339,7 +302,7 @@ impl StepReader<'_> {
         &mut self,
         reader: &Reader,
         configuration: &Configuration,
-        does: &mut Vec<String>,
+        does: &mut Doings,
     ) -> Result<BTreeMap<String, Value>> {
         let is_declared =
             |name: &str| !configuration.is_understood || configuration.variables.contains(name);
@@ -352,7 +315,7 @@ impl StepReader<'_> {
                         &configuration.variables,
                     ));
                 }
-                does.push(format!("{}{}", Step::sets_variable(name.str()?), value.value));
+                does.set_variable(name.text()?, value.value.clone());
                 Ok(self.carried.variables.insert(name.text()?, value.value.clone()))
             })?;
         }

@@ -6,11 +6,11 @@ use tfprobe_model::schema::ProviderSchema;
 use tfprobe_model::state::stored_type;
 use tfprobe_model::{Action, Address, ProviderSource, Type};
 use tfprobe_results::StepCommand;
+use tfprobe_session::Session;
 use tfprobe_system::error::Result;
 
-use super::probe::Probe;
 use crate::scenario::Step;
-use crate::scenario::judge::{Seen, needs_schemas};
+use crate::scenario::judge::{StepObservation, needs_schemas};
 
 type Schemas = BTreeMap<ProviderSource, ProviderSchema>;
 
@@ -25,44 +25,41 @@ fn schema_type(schemas: &Schemas, address: &Address, provider: Option<&ProviderS
     found.map_or(Type::Dynamic, |schema| schema.block.implied_type())
 }
 
-impl Probe<'_> {
-    /// Schemas can be very large, so the engine is asked for them only if a check turns on one.
-    pub(super) fn find_types(&self, step: &Step, seen: &mut Seen) -> Result<()> {
-        seen.values.output_types = self.state.output_types.clone();
-        if !needs_schemas(step, seen) {
-            return Ok(());
-        }
-        let printed = self.workspace.show_schemas()?;
-        let has_failed = seen.observation.failed.is_some();
-        // What made the step fail may also keep the engine from loading its providers.
-        if has_failed && !printed.succeeded {
-            return Ok(());
-        }
-        let schemas = printed.or_error()?.shown_schemas()?;
-
-        let values = &mut seen.values;
-        for instance in
-            self.state.instances.iter().chain(&self.state.reads).filter(|it| !it.deposed)
-        {
-            let schema = schema_type(&schemas, &instance.address, instance.provider.as_ref());
-            values
-                .state_types
-                .insert(instance.address.clone(), stored_type(&schema, &instance.attributes));
-        }
-        let changes = seen.plan.iter().flat_map(|plan| &plan.resource_changes);
-        let changes: BTreeMap<_, _> =
-            changes.filter(|it| it.deposed.is_none()).map(|it| (&it.address, it)).collect();
-        let was_applied = step.command != StepCommand::Plan && !has_failed;
-        for address in values.planned.keys() {
-            let change = changes.get(address);
-            // A plan does not give the type of a dynamic value. The state does, if it holds the same object.
-            let is_stored =
-                was_applied || change.is_some_and(|it| it.change.action == Action::NoOp);
-            let ty = values.state_types.get(address).filter(|_| is_stored).cloned().unwrap_or_else(
-                || schema_type(&schemas, address, change.and_then(|it| it.provider.as_ref())),
-            );
-            values.planned_types.insert(address.clone(), ty);
-        }
-        Ok(())
+/// Schemas can be very large, so the engine is asked for them only if a check turns on one.
+pub(super) fn find_types(session: &Session, step: &Step, seen: &mut StepObservation) -> Result<()> {
+    seen.values.output_types = session.state().output_types.clone();
+    if !needs_schemas(step, seen) {
+        return Ok(());
     }
+    let printed = session.workspace.show_schemas()?;
+    let has_failed = seen.observation.failed.is_some();
+    // What made the step fail may also keep the engine from loading its providers.
+    if has_failed && !printed.succeeded {
+        return Ok(());
+    }
+    let state = session.state();
+    let schemas = printed.or_error()?.shown_schemas()?;
+
+    let values = &mut seen.values;
+    for instance in state.instances.iter().chain(&state.reads).filter(|it| !it.deposed) {
+        let schema = schema_type(&schemas, &instance.address, instance.provider.as_ref());
+        values
+            .state_types
+            .insert(instance.address.clone(), stored_type(&schema, &instance.attributes));
+    }
+    let changes = seen.plan.iter().flat_map(|plan| &plan.resource_changes);
+    let changes: BTreeMap<_, _> =
+        changes.filter(|it| it.deposed.is_none()).map(|it| (&it.address, it)).collect();
+    let was_applied = step.command != StepCommand::Plan && !has_failed;
+    for address in values.planned.keys() {
+        let change = changes.get(address);
+        // A plan does not give the type of a dynamic value. The state does, if it holds the same object.
+        let is_stored = was_applied || change.is_some_and(|it| it.change.action == Action::NoOp);
+        let ty =
+            values.state_types.get(address).filter(|_| is_stored).cloned().unwrap_or_else(|| {
+                schema_type(&schemas, address, change.and_then(|it| it.provider.as_ref()))
+            });
+        values.planned_types.insert(address.clone(), ty);
+    }
+    Ok(())
 }

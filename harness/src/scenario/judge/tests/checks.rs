@@ -3,11 +3,11 @@
 use serde_json::json;
 use tfprobe_results::Outcome::{self, Broken, Held, Unmatched};
 
-use super::{Seen, Values, failed_plan, replacement, ruling, seen};
+use super::{StepObservation, Values, failed_plan, replacement, ruling, seen};
 
 /// Each row is a check, its outcome, and how the observed side that decides it begins.
 #[track_caller]
-pub(super) fn assert_outcomes(seen: Seen, rows: &[(&str, Outcome, &str)]) {
+pub(super) fn assert_outcomes(seen: StepObservation, rows: &[(&str, Outcome, &str)]) {
     let blocks: String =
         rows.iter().map(|(check, ..)| format!("expect {{\n{check}\n}}\n")).collect();
     let judgements = ruling(&format!("step \"s\" {{\n{blocks}}}"), &[seen]).judgements.remove(0);

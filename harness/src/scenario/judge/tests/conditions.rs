@@ -5,9 +5,9 @@ use tfprobe_model::{Marks, Value};
 use tfprobe_results::Outcome::{Broken, Held, Unmatched};
 
 use super::checks::assert_outcomes;
-use super::{Seen, failed_plan, replacement, ruling, value};
+use super::{StepObservation, failed_plan, replacement, ruling, value};
 
-fn with_previous() -> Seen {
+fn with_previous() -> StepObservation {
     let mut seen = replacement();
     let previous = value(r#"{"link": "6", "ports": [80]}"#);
     seen.values.previous.insert("t.db".parse().unwrap(), previous);

@@ -3,13 +3,13 @@
 use serde_json::{Value as Json, json};
 use tfprobe_results::Comparison;
 use tfprobe_results::Outcome::{self, Broken, Held, Unmatched};
+use tfprobe_session::{FurtherPlan, Reimported};
 
 use super::checks::assert_outcomes;
-use super::{Seen, Values, failed_plan, replacement, ruling, seen, steps, value};
+use super::{StepObservation, Values, failed_plan, replacement, ruling, seen, steps, value};
 use crate::scenario::Check;
-use crate::scenario::judge::{FurtherPlan, Reimported};
 
-fn planning(changes: Json, outputs: Json) -> Seen {
+fn planning(changes: Json, outputs: Json) -> StepObservation {
     let changes: Vec<_> = serde_json::from_value(changes).unwrap();
     let objects = changes.into_iter().map(|it| (it, value(r#"{"at": "noon"}"#))).collect();
     let outputs = serde_json::from_str(&outputs.to_string()).unwrap();
@@ -18,7 +18,7 @@ fn planning(changes: Json, outputs: Json) -> Seen {
     seen
 }
 
-fn first_check(check: &str, seen: Seen) -> Comparison {
+fn first_check(check: &str, seen: StepObservation) -> Comparison {
     let text = format!("step \"s\" {{\nexpect {{\n{check}\n}}\n}}");
     ruling(&text, &[seen]).judgements.remove(0).remove(0).checks.remove(0)
 }

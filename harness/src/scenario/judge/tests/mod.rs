@@ -10,8 +10,8 @@ use serde_json::{Value as Json, json};
 use tfprobe_model::{EngineName, Type, Value};
 use tfprobe_results::{Combination, EngineId};
 
-use super::verdict::Ruling;
-use super::{Seen, Values, judge};
+use super::{StepObservation, Values, judge};
+use crate::cases::Ruling;
 use crate::scenario::{Step, discover};
 
 fn tofu() -> EngineId {
@@ -27,13 +27,13 @@ fn steps(steps: &str) -> Vec<Step> {
     discover(&[file]).unwrap()[0].steps(&Combination::new(), None).unwrap()
 }
 
-fn ruling(text: &str, seen: &[Seen]) -> Ruling {
-    judge(&steps(text), seen, &tofu(), |_, _| None)
+fn ruling(text: &str, seen: &[StepObservation]) -> Ruling {
+    judge(&steps(text), seen, &tofu())
 }
 
-fn seen(observation: Json, values: Values) -> Seen {
+fn seen(observation: Json, values: Values) -> StepObservation {
     let observation = serde_json::from_value(observation).unwrap();
-    Seen { engine: tofu(), observation, values, plan: None }
+    StepObservation { engine: tofu(), observation, values, plan: None }
 }
 
 fn value(json: &str) -> Value {
@@ -42,7 +42,7 @@ fn value(json: &str) -> Value {
 
 /// A tainted `t.wait` is replaced, and so is `t.db`, which takes its id. `t.idle` is left alone, and
 /// stays tainted. `t.untargeted` is in the state and not in the plan.
-fn replacement() -> Seen {
+fn replacement() -> StepObservation {
     let call = |operation, address, start, end| {
         json!({ "operation": operation, "address": address, "start": start, "end": end,
                 "phase": "apply", "witness": "journal" })
@@ -91,7 +91,7 @@ fn replacement() -> Seen {
     seen(observation, values)
 }
 
-fn failed_plan() -> Seen {
+fn failed_plan() -> StepObservation {
     let error =
         json!({ "severity": "error", "summary": "Invalid index", "detail": "No such\n key." });
     let warning = json!({ "severity": "warning", "summary": "Deprecated" });

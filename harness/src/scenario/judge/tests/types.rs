@@ -5,7 +5,7 @@ use tfprobe_model::{Address, Type, Value};
 use tfprobe_results::Outcome::{Broken, Held, Unmatched};
 
 use super::checks::assert_outcomes;
-use super::{Seen, Values, seen, steps, value};
+use super::{StepObservation, Values, seen, steps, value};
 use crate::scenario::judge::needs_schemas;
 
 const OBJECT: &str = r#"{
@@ -32,7 +32,7 @@ fn ty() -> Type {
 }
 
 /// `t.a` is updated and loses a tag. The output `o` has the same value.
-fn typed() -> Seen {
+fn typed() -> StepObservation {
     let address: Address = "t.a".parse().unwrap();
     let mut planned = value(OBJECT).entries().unwrap().clone();
     planned.extend(["id", "later"].map(|name| (name.to_owned(), Value::UNKNOWN)));

@@ -1,21 +1,14 @@
-//! A simulated case: which of its providers are simulated, and how they are served.
+//! A simulated session: which of its providers are simulated, and how they are served.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::future::ready;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use tfprobe_config::load::is_module_file;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, ProviderBuild, ProviderSource, Value};
-use tfprobe_results::{Case, Simulated};
-use tfprobe_session::configuration::{Configuration, Requirements, files_outside};
-use tfprobe_session::providers::{Serving, is_called};
-use tfprobe_session::serving::ServedProvider;
-use tfprobe_session::simulation::{
-    ProviderSandbox, Surroundings, leave_out_provisioners, without_logs,
-};
+use tfprobe_results::Simulated;
 use tfprobe_simulator::{
     Cloud, Doubts, RUNS_PROGRAMS, Redirect, Settings, Simulator, reaches_no_service,
 };
@@ -25,35 +18,18 @@ use tfprobe_system::process::Deadline;
 use tfprobe_system::sandbox::Sandbox;
 use tfprobe_system::toolchain::ProviderPackage;
 
-use super::probe::Probe;
-use super::runner::Runner;
-use crate::scenario::{Scenario, Simulate};
+use super::{Session, Summary};
+use crate::configuration::{Configuration, Requirements, files_outside};
+use crate::providers::{Serving, is_called};
+use crate::serving::ServedProvider;
+use crate::simulation::{ProviderSandbox, Surroundings, leave_out_provisioners, without_logs};
+use crate::{Lab, Simulate};
 
-#[derive(Clone, Default)]
-pub struct SimulationOptions {
-    /// Whether every case is simulated, and not only those whose scenario says so.
-    pub is_asked_for: bool,
-    pub mock_files: Vec<PathBuf>,
-}
-
-impl SimulationOptions {
-    pub fn flags(&self) -> Vec<String> {
-        let mocks =
-            self.mock_files.iter().flat_map(|it| ["--mock".into(), it.display().to_string()]);
-        self.is_asked_for.then(|| "--simulate".to_owned()).into_iter().chain(mocks).collect()
-    }
-
-    /// `None` if the scenario's cases really apply.
-    pub fn choice_for(&self, scenario: &Scenario) -> Option<Simulate> {
-        self.is_asked_for.then_some(Simulate::All).or_else(|| scenario.simulate.clone())
-    }
-}
-
-pub(super) struct CaseSimulation {
+pub(super) struct Simulation {
     choice: Simulate,
     pub sandbox: Arc<Sandbox>,
     pub cloud: Arc<Cloud>,
-    /// The providers' doubts about the case's own plans. Each side planner has its own.
+    /// The providers' doubts about the session's own plans. Each planner has its own.
     pub doubts: Arc<Doubts>,
     pub providers: BTreeMap<ProviderSource, SimulatedProvider>,
     /// The resource and data source types of every configuration so far, and so of the state too.
@@ -63,30 +39,25 @@ pub(super) struct CaseSimulation {
     pub repeated: BTreeMap<Address, String>,
     warnings: BTreeSet<String>,
     /// Whether an error of the last command that failed had to do with an invented value.
-    pub has_blamed_an_invention: AtomicBool,
+    pub has_blamed_an_invention: bool,
 }
 
-pub(super) struct SimulatedProvider {
+pub(crate) struct SimulatedProvider {
     pub simulator: Arc<Simulator>,
     processes: Processes,
 }
 
 impl SimulatedProvider {
     /// Offers it to engines at one more socket. `doubts` gets those about their plans.
-    pub fn serve(
-        &self,
-        runner: &Runner,
-        socket: &Path,
-        doubts: &Arc<Doubts>,
-    ) -> Result<ServedProvider> {
+    pub fn serve(&self, lab: &Lab, socket: &Path, doubts: &Arc<Doubts>) -> Result<ServedProvider> {
         let (simulator, doubts) = (self.simulator.clone(), doubts.clone());
         let connect = move || ready(Ok(simulator.connect(&doubts)));
-        ServedProvider::start(runner.runtime.handle(), socket, self.simulator.protocol(), connect)
+        ServedProvider::start(lab.runtime.handle(), socket, self.simulator.protocol(), connect)
     }
 }
 
-impl Runner {
-    pub(super) fn simulate(
+impl Lab {
+    pub(crate) fn simulate(
         &self,
         source: &ProviderSource,
         (package, build): (&ProviderPackage, &ProviderBuild),
@@ -125,21 +96,21 @@ impl Drop for Processes {
     }
 }
 
-impl CaseSimulation {
-    fn new(runner: &Runner, choice: Simulate) -> Result<Self> {
-        if !runner.options.attachments.0.is_empty() {
+impl Simulation {
+    fn new(lab: &Lab, choice: Simulate) -> Result<Self> {
+        if !lab.options.attachments.0.is_empty() {
             bail!("a simulation cannot use --attach: that provider would run outside its sandbox");
         }
         Ok(Self {
             choice,
-            sandbox: runner.sandbox()?,
-            cloud: Cloud::new(runner.mocks.all.clone()),
+            sandbox: lab.sandbox()?,
+            cloud: Cloud::new(lab.mocks.all.clone()),
             doubts: Arc::default(),
             providers: BTreeMap::new(),
             types: BTreeSet::new(),
             repeated: BTreeMap::new(),
-            warnings: runner.mocks.warnings.clone(),
-            has_blamed_an_invention: AtomicBool::new(false),
+            warnings: lab.mocks.warnings.clone(),
+            has_blamed_an_invention: false,
         })
     }
 
@@ -159,26 +130,26 @@ impl CaseSimulation {
         self.providers.values().for_each(|it| it.processes.0.end_all());
     }
 
-    /// Enters the simulated providers and the notes in the result.
-    pub fn record(&self, runner: &Runner, case: &mut Case) {
+    /// Enters the simulated providers and the notes in the summary.
+    pub fn summarise(&self, lab: &Lab, summary: &mut Summary) {
         let providers = self.providers.keys().map(ToString::to_string).collect();
-        case.simulated = Some(Simulated { providers, flags: runner.options.simulation.flags() });
+        summary.simulated = Some(Simulated { providers, flags: lab.options.simulation.flags() });
         let is_known = |name: &str| self.providers.values().any(|it| it.simulator.has_type(name));
-        let mocked = runner.mocks.all.iter().map(|it| it.type_name.as_str());
+        let mocked = lab.mocks.all.iter().map(|it| it.type_name.as_str());
         let unknown =
             BTreeSet::from_iter(mocked.filter(|it| self.has_providers() && !is_known(it)));
-        case.warnings.extend((!unknown.is_empty()).then(|| {
+        summary.warnings.extend((!unknown.is_empty()).then(|| {
             let names = Vec::from_iter(unknown).join(", ");
             format!("no simulated provider has these types, so their mocks were not used: {names}")
         }));
-        case.warnings.extend(self.warnings.iter().cloned().chain(self.cloud.take_notes()));
+        summary.warnings.extend(self.warnings.iter().cloned().chain(self.cloud.take_notes()));
     }
 }
 
-impl Probe<'_> {
-    /// Puts every later command but the downloads into the sandbox.
-    pub(super) fn start_simulation(&mut self, choice: Simulate) -> Result<()> {
-        let simulation = CaseSimulation::new(self.runner, choice)?;
+impl Session<'_> {
+    /// Puts every later command but the downloads into the sandbox. No provider may have run yet.
+    pub fn start_simulation(&mut self, choice: Simulate) -> Result<()> {
+        let simulation = Simulation::new(self.lab, choice)?;
         self.workspace.confinement = Some(simulation.sandbox.offline(&self.writable_folders())?);
         self.simulation = Some(simulation);
         Ok(())
@@ -189,7 +160,7 @@ impl Probe<'_> {
         [self.folder.clone(), self.sockets.clone()].into_iter().chain(logs).collect()
     }
 
-    /// Refuses a plan that would write a file outside the case. Not every machine's sandbox could stop
+    /// Refuses a plan that would write a file outside the session. Not every machine's sandbox could stop
     /// that, and where one can, this says more clearly what is wrong.
     pub(super) fn check_simulated_files(&self, plan: &Plan) -> Result<()> {
         let is_faked = |address: &Address| {
@@ -209,7 +180,7 @@ impl Probe<'_> {
     }
     }
 
-    /// What keeps a provider that runs for real from acting outside a simulated case.
+    /// What keeps a provider that runs for real from acting outside a simulated session.
     pub(super) fn local_provider_rules(&self) -> Option<(Arc<Cloud>, Redirect)> {
         let (root, folder) = (self.workspace.root(), self.folder.clone());
         let redirect = move |path: &str| {
@@ -261,8 +232,8 @@ impl Probe<'_> {
     }
 
     /// A misspelt name would leave the provider that was meant unsimulated.
-    pub(super) fn check_simulated_names(&self) -> Result<()> {
-        let Some(CaseSimulation { choice: Simulate::Named(names), .. }) = &self.simulation else {
+    pub fn check_simulated_names(&self) -> Result<()> {
+        let Some(Simulation { choice: Simulate::Named(names), .. }) = &self.simulation else {
             return Ok(());
         };
         let sources = Vec::from_iter(self.provider_table.real().map(|(source, _)| source));
@@ -290,18 +261,32 @@ impl Probe<'_> {
             tuning: if self.logs.is_some() { Vec::new() } else { without_logs(&source.name) },
         };
         let (cloud, deadline) = (simulation.cloud.clone(), &self.workspace.deadline);
-        let provider = self.runner.simulate(source, build, surroundings, cloud, deadline)?;
+        let provider = self.lab.simulate(source, build, surroundings, cloud, deadline)?;
         provider
             .simulator
             .check_mocks()
             .map_err(|problem| Error::new(problem).context("--mock"))?;
         provider.simulator.keep_types(simulation.types.iter().cloned());
-        let served = provider.serve(self.runner, socket, &simulation.doubts)?;
+        let served = provider.serve(self.lab, socket, &simulation.doubts)?;
         simulation.providers.insert(source.clone(), provider);
         Ok(served)
     }
 
-    /// The case's cloud, if this provider is simulated in it.
+    pub fn is_simulated(&self) -> bool {
+        self.simulation.is_some()
+    }
+
+    /// Whether any provider has been simulated so far. In a simulation, local ones still run for real.
+    pub fn has_simulated_providers(&self) -> bool {
+        self.simulation.as_ref().is_some_and(Simulation::has_providers)
+    }
+
+    /// The simulated cloud, which knows what it has invented.
+    pub fn cloud(&self) -> Option<&Cloud> {
+        self.simulation.as_ref().map(|simulation| &*simulation.cloud)
+    }
+
+    /// The session's cloud, if this provider is simulated in it.
     pub(super) fn cloud_of(&self, provider: Option<&ProviderSource>) -> Option<&Cloud> {
         let is_simulated = self.provider_table.serving(provider) == Serving::Simulated;
         self.simulation.as_ref().filter(|_| is_simulated).map(|it| &*it.cloud)

@@ -2,59 +2,77 @@
 
 use std::collections::BTreeSet;
 
-use tfprobe_results::{Case, Combination, Shard, value_label};
+use tfprobe_results::{Case, Combination, EngineId, ScenarioInfo, Shard, value_label};
 use tfprobe_session::engine::Engine;
+use tfprobe_session::{Lab, Needs};
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::files;
 
-use super::hooks::{CaseHooks, DefaultHooks};
-use crate::scenario::Scenario;
+use super::record::Finished;
 
-/// A case that has yet to run.
-#[derive(Clone, Copy)]
-pub struct Job<'a> {
-    pub scenario: &'a Scenario,
-    pub matrix: &'a Combination,
-    pub engine: &'a Engine,
-    pub(super) hooks: &'a dyn CaseHooks,
-}
+/// Something that runs once for each of its combinations on each engine: a experiment, or an upgrade.
+pub trait Experiment: Sync + Sized {
+    /// What a case finds beside what is stored of it.
+    type Finding: Send;
 
-impl<'a> Job<'a> {
-    pub fn new(scenario: &'a Scenario, matrix: &'a Combination, engine: &'a Engine) -> Self {
-        Self { scenario, matrix, engine, hooks: &DefaultHooks }
+    fn info(&self) -> &ScenarioInfo;
+
+    fn combinations(&self) -> &[Combination];
+
+    fn needs(&self) -> &Needs;
+
+    /// What follows `tfprobe` in the command that runs this combination alone.
+    fn arguments(&self, combination: &Combination) -> Vec<String>;
+
+    /// Why this engine does not run it, if it does not.
+    fn skip_reason(&self, _engine: &EngineId) -> Option<String> {
+        None
     }
 
+    /// Runs one case. Returns `None` if a signal cut it short.
+    fn run(lab: &Lab, job: &Job<Self>) -> Option<Finished<Self::Finding>>;
+}
+
+/// A case that has yet to run.
+pub struct Job<'a, E> {
+    pub experiment: &'a E,
+    pub matrix: &'a Combination,
+    pub engine: &'a Engine,
+}
+
+impl<E: Experiment> Job<'_, E> {
     pub fn id(&self) -> String {
-        Case::id_of(
-            &self.scenario.info.name,
-            self.matrix,
-            self.engine.id.name,
-            &self.engine.id.version,
-        )
+        let engine = &self.engine.id;
+        Case::id_of(&self.experiment.info().name, self.matrix, engine.name, &engine.version)
     }
 
     pub fn skip_reason(&self) -> Option<String> {
-        self.scenario.skips(self.engine.id.name, &self.engine.id.version)
+        self.experiment.skip_reason(&self.engine.id)
+    }
+
+    /// Returns `None` if a signal cut the case short.
+    pub fn run(&self, lab: &Lab) -> Option<Finished<E::Finding>> {
+        let _span = tracing::info_span!("case", id = self.id()).entered();
+        E::run(lab, self)
     }
 }
 
-pub struct Selection<'a> {
-    pub scenarios: Vec<(&'a Scenario, Vec<&'a Combination>)>,
+pub struct Selection<'a, E> {
+    pub experiments: Vec<(&'a E, Vec<&'a Combination>)>,
     pub shard: Option<Shard>,
-    hooks: &'a dyn CaseHooks,
 }
 
-impl<'a> Selection<'a> {
+impl<'a, E: Experiment> Selection<'a, E> {
     /// Keeps the combinations that have, for each key in `wanted`, one of its values there.
     pub fn new(
-        scenarios: &'a [Scenario],
+        experiments: &'a [E],
         wanted: &[(String, String)],
         shard: Option<Shard>,
     ) -> Result<Self> {
         let has = |matrix: &Combination, (key, value): &(String, String)| {
             matrix.get(key).is_some_and(|it| value_label(it) == *value)
         };
-        let all = || scenarios.iter().flat_map(|scenario| &scenario.combinations);
+        let all = || experiments.iter().flat_map(E::combinations);
         if let Some((key, value)) =
             wanted.iter().find(|pair| !all().any(|matrix| has(matrix, pair)))
         {
@@ -70,31 +88,23 @@ impl<'a> Selection<'a> {
                 .iter()
                 .all(|(key, _)| wanted.iter().any(|pair| pair.0 == *key && has(matrix, pair)))
         };
-        let kept = scenarios
+        let kept = experiments
             .iter()
-            .map(|it| (it, it.combinations.iter().filter(fits).collect::<Vec<_>>()));
-        let scenarios: Vec<_> = kept.filter(|(_, combinations)| !combinations.is_empty()).collect();
-        if scenarios.is_empty() {
+            .map(|it| (it, it.combinations().iter().filter(fits).collect::<Vec<_>>()));
+        let experiments: Vec<_> =
+            kept.filter(|(_, combinations)| !combinations.is_empty()).collect();
+        if experiments.is_empty() {
             bail!("no case has all of those matrix values");
         }
-        Ok(Self { scenarios, shard, hooks: &DefaultHooks })
-    }
-
-    pub fn with_hooks(self, hooks: &'a dyn CaseHooks) -> Self {
-        Self { hooks, ..self }
+        Ok(Self { experiments, shard })
     }
 
     /// This shard's jobs, and a digest of the whole selection.
-    pub fn jobs(&self, engines: &'a [Engine]) -> (Vec<Job<'a>>, String) {
+    pub fn jobs(&self, engines: &'a [Engine]) -> (Vec<Job<'a, E>>, String) {
         let mut jobs = Vec::new();
-        for (scenario, combinations) in &self.scenarios {
+        for &(experiment, ref combinations) in &self.experiments {
             for matrix in combinations {
-                jobs.extend(engines.iter().map(|engine| Job {
-                    scenario,
-                    matrix,
-                    engine,
-                    hooks: self.hooks,
-                }));
+                jobs.extend(engines.iter().map(|engine| Job { experiment, matrix, engine }));
             }
         }
         // Cases are dealt to shards by id, so that the order of arguments does not move a case to another shard.

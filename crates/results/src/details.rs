@@ -1,12 +1,11 @@
-//! The lines below a failed check that say which values differ.
+//! Lines that say which values differ.
 
 use tfprobe_model::{Action, Value};
-use tfprobe_results::{
-    AttributeChange, HIDDEN, ObservedChange, differences, hidden, paths_overlap,
-};
+
+use crate::{AttributeChange, HIDDEN, ObservedChange, differences, hidden, paths_overlap};
 
 /// The value without its secrets.
-pub(super) fn shown(value: &Value) -> String {
+pub fn shown(value: &Value) -> String {
     fn without_secrets(value: &Value) -> Value {
         match value.is_sensitive() && !value.is_null() && !value.is_unknown() {
             true => HIDDEN.into(),
@@ -21,12 +20,12 @@ fn line(AttributeChange { path, before, after }: &AttributeChange) -> String {
 }
 
 /// Each part in which two known values differ.
-pub(super) fn differing_parts(before: &Value, after: &Value) -> Vec<String> {
+pub fn differing_parts(before: &Value, after: &Value) -> Vec<String> {
     differences(before, after).iter().map(line).collect()
 }
 
 /// What a change does to each attribute. `before` is the object as the plan found it.
-pub(super) fn changed_attributes(change: &ObservedChange, before: &Value) -> Vec<String> {
+pub fn changed_attributes(change: &ObservedChange, before: &Value) -> Vec<String> {
     if change.action != Action::Update && !change.action.is_replace() {
         return Vec::from_iter(change.reason.iter().map(|it| format!("the engine's reason: {it}")));
     }

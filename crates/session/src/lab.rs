@@ -1,4 +1,4 @@
-//! What the cases of one run share: programs, the cluster and temporary folders.
+//! What the sessions of one run share: programs, the cluster and temporary folders.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZero;
@@ -10,14 +10,8 @@ use std::time::Duration;
 use tfprobe_provider_stub::Stub;
 use tfprobe_provider_stub::cluster::Scope;
 use tfprobe_results::RanWith;
-use tfprobe_session::cluster::{Cluster, ClusterOptions};
-use tfprobe_session::engine::{Engine, PassedEnvironment, WorkspaceName};
-use tfprobe_session::logs::LogOptions;
-use tfprobe_session::secrets::SensitiveArguments;
-use tfprobe_session::serving::Attachments;
-use tfprobe_session::simulation::Mocks;
 use tfprobe_system::engine_spec::EngineSpec;
-use tfprobe_system::error::{Context, Result, bail};
+use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::files;
 use tfprobe_system::process::Scratch;
 use tfprobe_system::sandbox::Sandbox;
@@ -25,12 +19,18 @@ use tfprobe_system::sync::lock;
 use tfprobe_system::toolchain::{Cache, Providers};
 use tokio::runtime::Runtime;
 
-use super::providers::Builds;
-use super::simulation::SimulationOptions;
+use crate::cluster::{Cluster, ClusterOptions};
+use crate::engine::{Engine, PassedEnvironment, WorkspaceName, download_secrets};
+use crate::logs::LogOptions;
+use crate::secrets::SensitiveArguments;
+use crate::serving::Attachments;
+use crate::session::{Builds, KnownSecrets};
+use crate::setup::{Needs, Simulate};
+use crate::simulation::Mocks;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// It is twice the cores, because a case spends much of its time waiting for controllers.
+/// Twice the cores, because a session spends much of its time waiting for controllers.
 pub fn default_jobs() -> usize {
     2 * cores()
 }
@@ -43,7 +43,7 @@ pub fn cores() -> usize {
 pub struct Options {
     pub cluster: ClusterOptions,
     pub plugin_dirs: Vec<PathBuf>,
-    /// If not, the engine launches each real provider itself, and no journal is kept of it.
+    /// Whether calls to real providers go through the relay, which journals them.
     pub relay: bool,
     pub attachments: Attachments,
     pub ran_with: Vec<RanWith>,
@@ -53,7 +53,6 @@ pub struct Options {
     pub workspace: WorkspaceName,
     pub timeout: Duration,
     pub keep: bool,
-    pub repeat: usize,
     /// The flags that these options came from and that a rerun needs too.
     pub rerun_flags: Vec<String>,
 }
@@ -72,39 +71,58 @@ impl Default for Options {
             workspace: WorkspaceName::default(),
             timeout: DEFAULT_TIMEOUT,
             keep: false,
-            repeat: 1,
             rerun_flags: Vec::new(),
         }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct SimulationOptions {
+    /// Whether every session is simulated, and not only those that need it.
+    pub is_asked_for: bool,
+    pub mock_files: Vec<PathBuf>,
+}
+
+impl SimulationOptions {
+    pub fn flags(&self) -> Vec<String> {
+        let mocks =
+            self.mock_files.iter().flat_map(|it| ["--mock".into(), it.display().to_string()]);
+        self.is_asked_for.then(|| "--simulate".to_owned()).into_iter().chain(mocks).collect()
+    }
+
+    /// Returns which providers of a session are simulated, or `None` if all really apply.
+    pub fn choice_for(&self, needs: &Needs) -> Option<Simulate> {
+        if self.is_asked_for { Some(Simulate::All) } else { needs.simulate.clone() }
     }
 }
 
 /// A set of providers, and in a simulation the types that their schemas are pruned to.
 type ServedSchemas = (Builds, Option<BTreeSet<String>>);
 
-pub struct Runner {
-    pub(super) options: Options,
-    pub(super) providers: Providers,
-    pub(super) passed: PassedEnvironment,
-    /// Ordinary cluster cases share this lock, and an exclusive case holds it alone.
-    pub(super) cluster_lock: RwLock<()>,
-    /// An attached provider is one process, which each case configures anew, so they take turns.
-    pub(super) attachment_lock: Mutex<()>,
-    pub(super) scratch: Scratch,
-    pub(super) sockets: Scratch,
+pub struct Lab {
+    pub options: Options,
+    pub(crate) providers: Providers,
+    pub(crate) passed: PassedEnvironment,
+    /// Sessions that share the cluster share this lock, and an exclusive one holds it alone.
+    pub(crate) cluster_lock: RwLock<()>,
+    /// An attached provider is one process, which each session configures anew, so they take turns.
+    pub(crate) attachment_lock: Mutex<()>,
+    pub(crate) scratch: Scratch,
+    pub(crate) sockets: Scratch,
     /// The arguments that each set of providers marks as sensitive.
-    pub(super) sensitive_arguments: Mutex<BTreeMap<ServedSchemas, SensitiveArguments>>,
-    pub(super) mocks: Mocks,
-    pub(super) cache: Cache,
+    pub(crate) sensitive_arguments: Mutex<BTreeMap<ServedSchemas, SensitiveArguments>>,
+    pub(crate) mocks: Mocks,
+    pub(crate) cache: Cache,
     sandbox: OnceLock<Result<Arc<Sandbox>>>,
     engines: Mutex<BTreeMap<EngineSpec, Result<Engine>>>,
-    cases_begun: AtomicUsize,
+    folders_made: AtomicUsize,
     /// This is declared before the runtime so that it is dropped first: stopping it uses the runtime.
     cluster: OnceLock<Result<Cluster>>,
     pub runtime: Runtime,
 }
 
-impl Runner {
-    /// Installs and starts nothing; that waits until a case needs it.
+impl Lab {
+    /// Installs and starts nothing; that waits until a session needs it.
     pub fn new(mut options: Options) -> Result<Self> {
         if !options.attachments.0.is_empty() {
             if !options.relay {
@@ -126,11 +144,31 @@ impl Runner {
             cache,
             sandbox: OnceLock::new(),
             engines: Mutex::default(),
-            cases_begun: AtomicUsize::new(0),
+            folders_made: AtomicUsize::new(0),
             cluster: OnceLock::new(),
             runtime: Runtime::new().context("cannot start the runtime")?,
             options,
         })
+    }
+
+    /// Checks that this machine can run the simulations among these sessions. A failure is then one
+    /// message, and not one for each session.
+    pub fn check_can_simulate<'a>(&self, all: impl IntoIterator<Item = &'a Needs>) -> Result<()> {
+        let simulation = &self.options.simulation;
+        if all.into_iter().any(|needs| simulation.choice_for(needs).is_some()) {
+            self.sandbox()?;
+        } else if !simulation.mock_files.is_empty() {
+            let error = Error::new("--mock is for a simulation, and nothing is simulated");
+            return Err(error.help("add --simulate"));
+        }
+        Ok(())
+    }
+
+    /// The secrets that any session of this run could print: those of the environment.
+    pub fn known_secrets(&self) -> KnownSecrets {
+        let mut secrets = KnownSecrets::default();
+        secrets.met.extend(self.passed.secrets().map(str::to_owned).chain(download_secrets()));
+        secrets
     }
 
     pub fn engine(&self, spec: &EngineSpec) -> Result<Engine> {
@@ -145,13 +183,13 @@ impl Runner {
         started.as_ref().map_err(Clone::clone)
     }
 
-    pub(super) fn sandbox(&self) -> Result<Arc<Sandbox>> {
+    pub(crate) fn sandbox(&self) -> Result<Arc<Sandbox>> {
         self.sandbox.get_or_init(|| Sandbox::detect().map(Arc::new)).clone()
     }
 
     /// A folder to work in and one for sockets, which nothing else in this run has.
-    pub(super) fn new_folders(&self) -> Result<(PathBuf, PathBuf)> {
-        let name = (self.cases_begun.fetch_add(1, Ordering::Relaxed) + 1).to_string();
+    pub(crate) fn new_folders(&self) -> Result<(PathBuf, PathBuf)> {
+        let name = (self.folders_made.fetch_add(1, Ordering::Relaxed) + 1).to_string();
         let sockets = self.sockets.path().join(&name);
         files::create_dir(&sockets).map(|()| (self.scratch.path().join(&name), sockets))
     }

@@ -1,4 +1,4 @@
-//! Destroys what the case created, and nothing else.
+//! Destroys what the session created, and nothing else.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -6,17 +6,17 @@ use std::sync::Arc;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::state::StoredInstance;
 use tfprobe_model::{Address, AttributePath, ProviderSource};
-use tfprobe_session::configuration::Configuration;
-use tfprobe_session::engine::{Ran, StateCommand};
-use tfprobe_session::providers::Serving;
 use tfprobe_system::error::{Error, ErrorKind, Result};
 use tfprobe_system::process::{Deadline, protect_state, remove_tree};
 use tfprobe_system::progress;
 
-use super::probe::Probe;
-use crate::scenario::Step;
+use super::Session;
+use crate::configuration::Configuration;
+use crate::engine::{CommandOutput, StateCommand};
+use crate::providers::Serving;
+use crate::setup::Setup;
 
-/// Teardown has at least this long, however short the case's own timeout is.
+/// Teardown has at least this long, however short the session's own timeout is.
 const MIN_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(120);
 
 /// HashiCorp's providers whose objects exist only in state.
@@ -37,7 +37,7 @@ fn is_from(instance: &StoredInstance, providers: &[&str]) -> bool {
 const INCOMPLETE_STATE: &str =
     "the apply was cut short before its state was saved, so objects that it created may remain";
 
-impl Probe<'_> {
+impl Session<'_> {
     /// An engine that is asked to stop saves its state. One that is killed does not.
     pub(super) fn note_broken_apply(&mut self, error: Error) -> Error {
         let lost_a_provider =
@@ -70,9 +70,9 @@ impl Probe<'_> {
         Ok(())
     }
 
-    pub(super) fn close(&mut self, id: &str) -> Result<()> {
+    pub(super) fn close(&mut self, name: &str) -> Result<()> {
         let _span = tracing::info_span!("teardown").entered();
-        let deadline = Deadline::for_teardown(self.runner.options.timeout.max(MIN_TIMEOUT));
+        let deadline = Deadline::for_teardown(self.lab.options.timeout.max(MIN_TIMEOUT));
         self.workspace.deadline = deadline;
         let _ = self.logs.as_ref().map(|logs| logs.heading("teardown"));
         let destroyed = self.destroy();
@@ -99,21 +99,21 @@ impl Probe<'_> {
             Some(format!("warning: {warning}"))
         };
         if let Some(warning) = warning {
-            self.runner.scratch.keep();
+            self.lab.scratch.keep();
             progress::note(&format!(
-                "{id}: {warning}; the state is kept in {}",
+                "{name}: {warning}; the state is kept in {}",
                 self.workspace.state_path().display()
             ));
-        } else if self.runner.options.keep {
-            self.runner.scratch.keep();
-            progress::note(&format!("{id}: kept {}", self.workspace.root().display()));
+        } else if self.lab.options.keep {
+            self.lab.scratch.keep();
+            progress::note(&format!("{name}: kept {}", self.workspace.root().display()));
         } else {
             remove_tree(&self.folder);
         }
         destroyed.map_err(|error| error.context("teardown")).and(cleaned)
     }
 
-    /// Whether the object exists only in the state or in the case's stub.
+    /// Whether the object exists only in the state or in the session's stub.
     fn is_state_only(&self, instance: &StoredInstance) -> bool {
         self.keeps_nothing(instance.provider.as_ref())
     }
@@ -127,10 +127,10 @@ impl Probe<'_> {
             || provider.is_some_and(keeps_nothing)
     }
 
-    /// Whether the object would outlive the case, or meet a later one, unless the engine destroys it.
+    /// Whether the object would outlive the session, or meet a later one, unless the engine destroys it.
     fn is_real(&self, instance: &StoredInstance) -> bool {
         let goes_with_the_namespace = self.namespace.as_ref().is_some_and(|namespace| {
-            // A chart can also hold cluster-wide objects, which only an exclusive case has swept.
+            // A chart can also hold cluster-wide objects, which only an exclusive session has swept.
             let is_contained = is_from(
                 instance,
                 if namespace.is_swept() { &CLUSTER_PROVIDERS } else { &CLUSTER_PROVIDERS[..1] },
@@ -146,7 +146,7 @@ impl Probe<'_> {
     }
 
     fn destroy_with(&mut self, configuration: &Arc<Configuration>, refresh: bool) -> Result<()> {
-        self.use_configuration(configuration)?.map(Ran::or_error).transpose()?;
+        self.use_configuration(configuration)?.map(CommandOutput::or_error).transpose()?;
         for address in self.ownership.not_ours(&self.workspace.state()?) {
             self.workspace.change_state(&StateCommand::Remove(address))?.or_error()?;
         }
@@ -170,7 +170,7 @@ impl Probe<'_> {
     }
 
     fn destroy(&mut self) -> Result<()> {
-        let Some(Step { configuration, variables, declarations, .. }) = self.accepted.clone()
+        let Some(Setup { configuration, variables, declarations, .. }) = self.applied.clone()
         else {
             return Ok(());
         };

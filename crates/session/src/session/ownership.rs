@@ -1,15 +1,14 @@
-//! Tells the objects that a case created from those that it only imported, which teardown must spare.
+//! Tells the objects that a session created from those that it only imported, which teardown must spare.
 
 use std::collections::BTreeSet;
 
 use tfprobe_model::state::{StateFile, StoredInstance};
-use tfprobe_model::{ActionSummary, Address, Value};
-use tfprobe_results::{EngineId, ObservedChange, Operation};
-use tfprobe_session::engine::{Ran, StateCommand};
-use tfprobe_session::observed_plan::ObservedPlan;
+use tfprobe_model::{Action, ActionSummary, Address, Value};
+use tfprobe_results::{ObservedChange, Operation};
 use tfprobe_system::error::{Error, Result};
 
-use crate::scenario::Step;
+use crate::engine::{CommandOutput, StateCommand};
+use crate::observed_plan::ObservedPlan;
 
 /// Follows imported objects through moves and replacements. In doubt, an object counts as imported.
 #[derive(Default)]
@@ -18,7 +17,7 @@ pub(super) struct Ownership {
     /// The identities of imported objects, which find them even after a move that we did not see.
     adopted: BTreeSet<(String, String)>,
     created: BTreeSet<(String, String)>,
-    /// The objects that a step has tainted, and so has asked to have replaced.
+    /// The objects that the caller has tainted, and so has asked to have replaced.
     tainted: BTreeSet<Address>,
     /// The real objects that teardown could only forget.
     pub forgotten: BTreeSet<Address>,
@@ -51,14 +50,13 @@ impl Ownership {
         self.adopted.extend(imported.filter_map(identity));
     }
 
-    /// Refuses a plan that destroys an object from outside the case, unless the step asks for that
-    /// or expects it.
+    /// Refuses a plan that destroys an object from outside the session, unless the caller has tainted
+    /// it or agrees.
     pub fn check_spares_imports(
         &self,
-        step: &Step,
-        engine: &EngineId,
         plan: &ObservedPlan,
         state: &StateFile,
+        may_destroy: &dyn Fn(&Address, Action) -> bool,
     ) -> Result<()> {
         let not_ours = self.not_ours(state);
         for object in plan.objects.iter().filter(|object| object.change.action.destroys()) {
@@ -67,10 +65,7 @@ impl Ownership {
             let is_arriving = *imported && !identity.is_some_and(|it| self.created.contains(&it));
             let is_foreign =
                 is_arriving || not_ours.contains(moved_from.as_ref().unwrap_or(address));
-            if is_foreign
-                && !self.tainted.contains(address)
-                && !step.agrees_to_destroy(address, *action, engine)
-            {
+            if is_foreign && !self.tainted.contains(address) && !may_destroy(address, *action) {
                 let verb = ActionSummary::from(*action);
                 return Err(Error::new(format!(
                 "the plan would {verb} {address}, which was imported from outside the case, so it was not applied"
@@ -91,7 +86,7 @@ impl Ownership {
         self.imported.extend(arriving);
     }
 
-    pub fn after_apply(&mut self, applied: &Ran, state: &StateFile) {
+    pub fn after_apply(&mut self, applied: &CommandOutput, state: &StateFile) {
         let current = state.current();
         for event in applied
             .events
@@ -110,7 +105,7 @@ impl Ownership {
         }
     }
 
-    /// The imported objects, less those that the case itself created, forgot and imported again.
+    /// The imported objects, less those that the session itself created, forgot and imported again.
     pub fn not_ours(&self, state: &StateFile) -> BTreeSet<Address> {
         let is_adopted = |instance: &StoredInstance| {
             identity(instance).is_some_and(|it| self.adopted.contains(&it))

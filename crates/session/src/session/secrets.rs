@@ -1,33 +1,32 @@
-//! Gathers the secrets of a case from its source, its variables and its providers' schemas.
+//! Gathers the secrets of a session from its source, its variables and its providers' schemas.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use tfprobe_config::load::ModuleFiles;
-use tfprobe_results::{HIDDEN, Redactor, Secrets};
-use tfprobe_session::configuration::Configuration;
-use tfprobe_session::secrets::{
-    ModuleTree, SensitiveArguments, SourceSecrets, is_ignored, note_source,
-};
+use tfprobe_model::Value;
+use tfprobe_results::{Redactor, Secrets};
 use tfprobe_system::error::Result;
 use tfprobe_system::sync::lock;
 
-use super::probe::Probe;
-use crate::scenario::Step;
+use super::Session;
+use crate::configuration::Configuration;
+use crate::secrets::{ModuleTree, SensitiveArguments, SourceSecrets, is_ignored, note_source};
+use crate::setup::Setup;
 
 /// What results hold in place of a source file that git ignores.
 const IGNORED_SOURCE: &str = "# Git ignores this file, so reports leave it out.\n";
 
 #[derive(Clone, Default)]
-pub(super) struct CaseSecrets {
+pub struct KnownSecrets {
     pub met: Secrets,
     /// The modules of the working copy, with those that the engine has fetched.
     installed: ModuleTree,
     arguments: SensitiveArguments,
 }
 
-impl CaseSecrets {
+impl KnownSecrets {
     /// Notes what a configuration holds, and returns its modules and its secrets.
     fn note_configuration(&mut self, configuration: &Configuration) -> (ModuleTree, SourceSecrets) {
         let mut sources = configuration.sources();
@@ -41,18 +40,19 @@ impl CaseSecrets {
         (tree, found)
     }
 
-    /// Notes what the steps declare, since they are reported even if they fail or never run.
-    pub fn note_steps(&mut self, steps: &[Step]) {
-        for same in steps.chunk_by(|a, b| Arc::ptr_eq(&a.declarations, &b.declarations)) {
+    /// Notes what the setups declare, since they are reported even if they fail or are never loaded.
+    pub fn note_setups(&mut self, setups: &[&Setup]) {
+        for same in setups.chunk_by(|a, b| Arc::ptr_eq(&a.declarations, &b.declarations)) {
             self.arguments.add_schema(&same[0].declarations.schema());
         }
-        for same in steps.chunk_by(|a, b| Arc::ptr_eq(&a.configuration, &b.configuration)) {
+        for same in setups.chunk_by(|a, b| Arc::ptr_eq(&a.configuration, &b.configuration)) {
             let configuration = &same[0].configuration;
             let (_, found) = self.note_configuration(configuration);
             let mut values = Vec::new();
-            for step in same {
-                values
-                    .extend(step.variables.iter().map(|value| (value, step.has_private_variables)));
+            for setup in same {
+                values.extend(
+                    setup.variables.iter().map(|value| (value, setup.has_private_variables)),
+                );
             }
             for file in configuration.variable_files() {
                 values.extend(file.contents.values().map(|value| (value, !file.is_tracked)));
@@ -74,6 +74,19 @@ impl CaseSecrets {
         }
     }
 
+    /// Notes the parts of a value that are marked as sensitive.
+    pub(super) fn note_marked(&mut self, value: &Value) {
+        for part in value.sensitive_parts() {
+            self.met.add_value(&part);
+        }
+    }
+
+    /// Returns the variables of a configuration whose whole value may be secret.
+    pub fn secret_variables(&mut self, configuration: &Configuration) -> BTreeSet<String> {
+        let (_, found) = self.note_configuration(configuration);
+        found.whole_variables().map(ToString::to_string).collect()
+    }
+
     /// The source files as results hold them: with each secret hidden where it is written.
     pub fn shown_source(&mut self, configuration: &Configuration) -> BTreeMap<String, String> {
         let (_, found) = self.note_configuration(configuration);
@@ -87,40 +100,26 @@ impl CaseSecrets {
         }
         sources
     }
-
-    /// What the step does, without the value of any variable that may be secret as a whole.
-    pub fn shown_doings(&mut self, step: &Step) -> Vec<String> {
-        let mut does = step.does.clone();
-        if step.variables.is_empty() {
-            return does;
-        }
-        let (_, found) = self.note_configuration(&step.configuration);
-        for start in found.whole_variables().map(|name| Step::sets_variable(name)) {
-            let lines = does.iter_mut().filter(|line| line.starts_with(&start));
-            lines.for_each(|line| *line = format!("{start}{HIDDEN}"));
-        }
-        does
-    }
 }
 
-impl Probe<'_> {
-    /// Notes the secrets of the working copy as it now stands, with the step's configuration in it.
-    pub(super) fn note_working_copy(&mut self, step: &Step) {
+impl Session<'_> {
+    /// Notes the secrets of the working copy as it now stands, with the setup's configuration in it.
+    pub(super) fn note_working_copy(&mut self, setup: &Setup) {
         let root = self.workspace.root();
-        if step.configuration.requirements.has_remote_modules
+        if setup.configuration.requirements.has_remote_modules
             && let Ok(modules) = ModuleFiles::in_folder(&root)
         {
             let earlier =
                 std::mem::replace(&mut self.secrets.installed, ModuleTree::read(&modules));
             self.secrets.installed.complete_from(&earlier);
         }
-        let (tree, found) = self.secrets.note_configuration(&step.configuration);
+        let (tree, found) = self.secrets.note_configuration(&setup.configuration);
         self.workspace.has_ephemeral_variables = !tree.root_variables_with("ephemeral").is_empty();
         let met = &mut self.secrets.met;
         found.note_files(met, &root);
         let automatic = self.workspace.automatic_variables();
-        let files = step.configuration.variable_files().flat_map(|file| file.contents.values());
-        let given = files.chain(&step.variables);
+        let files = setup.configuration.variable_files().flat_map(|file| file.contents.values());
+        let given = files.chain(&setup.variables);
         for (name, value) in automatic.iter().map(|(name, value)| (name, value)).chain(given) {
             found.note_variable(met, name, value);
         }
@@ -129,9 +128,9 @@ impl Probe<'_> {
 
     /// Keeps the secrets so far from being cut in two when a program's output is shortened. Half
     /// a secret would not be recognised.
-    pub(super) fn keep_secrets_whole(&mut self) {
+    pub fn keep_secrets_whole(&mut self) {
         let (secrets, redactor) = (self.secrets.met.clone(), OnceLock::new());
-        self.workspace.uncuttable = Some(Arc::new(move |text| {
+        self.workspace.secret_ranges = Some(Arc::new(move |text| {
             redactor.get_or_init(|| Redactor::new(&secrets, Vec::new())).ranges(text)
         }));
     }
@@ -139,7 +138,7 @@ impl Probe<'_> {
     /// Learns which arguments the installed providers mark. The engine is asked once in a run for
     /// each set of providers.
     pub(super) fn note_sensitive_arguments(&mut self) -> Result<()> {
-        let known = || lock(&self.runner.sensitive_arguments);
+        let known = || lock(&self.lab.sensitive_arguments);
         let types = self.simulation.as_ref().map(|it| it.types.clone());
         let installed = &(self.providers.builds(), types);
         if !known().contains_key(installed) {

@@ -1,10 +1,9 @@
-//! A provider in the simulation's sandbox, for work that needs no engine and no case.
+//! A provider in the simulation's sandbox, for work that needs no engine and no session.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use tfprobe_model::{Constraint, ProviderBuild, ProviderSource};
-use tfprobe_session::simulation::{Surroundings, without_logs};
 use tfprobe_simulator::{Cloud, Simulator};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result};
@@ -12,9 +11,10 @@ use tfprobe_system::files;
 use tfprobe_system::process::Deadline;
 use tfprobe_system::toolchain::ProviderPackage;
 
-use super::runner::Runner;
-use super::simulation::SimulatedProvider;
-use crate::scenario::ProviderChoice;
+use crate::session::{Session, SimulatedProvider};
+use crate::setup::Needs;
+use crate::simulation::{Surroundings, without_logs};
+use crate::{Lab, ProviderChoice};
 
 /// For a Go program that gets one call at a time and a core of its own. It collects garbage only when
 /// its heap is full, and goes past that size if it has to.
@@ -23,14 +23,14 @@ fn throughput(heap_mib: u32) -> Vec<(String, String)> {
     all.map(|it| (it.0.into(), it.1.into())).into()
 }
 
-/// Its processes end when it is dropped.
-pub struct LoneProvider {
+/// A simulated provider whose processes end when this is dropped.
+pub struct StandaloneProvider {
     pub simulator: Arc<Simulator>,
     pub build: ProviderBuild,
     _processes: SimulatedProvider,
 }
 
-impl Runner {
+impl Lab {
     /// With `takes_any_build`, a bare binary in a plugin folder stands for any version.
     pub fn provider_package(
         &self,
@@ -45,8 +45,12 @@ impl Runner {
         };
         let fetch = |folder: &Path, deadline: &Deadline| {
             let usual = EngineSpec::parse_list(&[] as &[&str]).map_err(Error::new)?;
-            let scratch = self.scratch_workspace(&self.engine(&usual[0])?)?;
-            scratch.workspace.fetch_provider(source, &wanted, folder, deadline)
+            let engine = self.engine(&usual[0])?;
+            let work = |session: &mut Session| {
+                session.workspace.fetch_provider(source, &wanted, folder, deadline)
+            };
+            self.with_session("fetch", &engine, &Needs::default(), self.known_secrets(), work)
+                .into_result()
         };
         match choice {
             Some(ProviderChoice::Release(version)) if !takes_any_build => {
@@ -56,11 +60,11 @@ impl Runner {
         }
     }
 
-    pub fn lone_provider(
+    pub fn standalone_provider(
         &self,
         (source, package): (&ProviderSource, &ProviderPackage),
         heap_mib: u32,
-    ) -> Result<LoneProvider> {
+    ) -> Result<StandaloneProvider> {
         let (build, (folder, sockets)) = (self.providers.identify(package)?, self.new_folders()?);
         files::create_dir(&folder)?;
         let surroundings = Surroundings {
@@ -74,6 +78,10 @@ impl Runner {
         let (cloud, deadline) = (Cloud::new(Vec::new()), Deadline::after(self.options.timeout));
         let started = self.simulate(source, (package, &build), surroundings, cloud, &deadline);
         let provider = started.map_err(|error| error.context(format!("the provider {source}")))?;
-        Ok(LoneProvider { simulator: provider.simulator.clone(), build, _processes: provider })
+        Ok(StandaloneProvider {
+            simulator: provider.simulator.clone(),
+            build,
+            _processes: provider,
+        })
     }
 }

@@ -1,34 +1,36 @@
-//! Gives a case its real providers: chooses a build of each for every step, and serves it.
+//! Gives a session its real providers: chooses a build of each for every setup, and serves it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tfprobe_model::{Constraint, ProviderBuild, ProviderSource, PublicRegistry};
-use tfprobe_results::{Case, RanWith};
-use tfprobe_session::configuration::Requirements;
-use tfprobe_session::engine::{Ran, Workspace};
-use tfprobe_session::providers::{Serving, is_called};
-use tfprobe_session::serving::{ProgramLauncher, ServedProvider, ServedProviders};
+use tfprobe_results::RanWith;
 use tfprobe_simulator::Doubts;
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::process::Deadline;
 use tfprobe_system::toolchain::ProviderPackage;
 
-use super::probe::Probe;
-use crate::scenario::{ProviderChoice, Step};
+use super::{Session, Summary};
+use crate::ProviderChoice;
+use crate::configuration::Requirements;
+use crate::engine::{CommandOutput, Workspace};
+use crate::providers::{Serving, is_called};
+use crate::serving::{ProgramLauncher, ServedProvider, ServedProviders};
+use crate::setup::Setup;
 
-pub(super) type Builds = BTreeMap<String, ProviderBuild>;
+/// The build of each real provider, by its source.
+pub type Builds = BTreeMap<String, ProviderBuild>;
 
 #[derive(Default)]
-pub(super) struct CaseProviders {
+pub(super) struct SessionProviders {
     pub served: ServedProviders,
-    /// The builds of each step so far, by source.
-    by_step: Vec<Builds>,
+    /// The builds of each setup so far, by source.
+    by_load: Vec<Builds>,
     /// What each provider is now. One that is attached has no package.
     current: BTreeMap<ProviderSource, (Option<ProviderPackage>, ProviderBuild)>,
     requested: BuildRequests,
-    /// What had been requested at the last step whose configuration the engine accepted.
+    /// What had been requested at the last setup whose configuration the engine accepted.
     accepted: BuildRequests,
     local_names: BTreeSet<(String, ProviderSource)>,
     /// The public registry that a provider's source names, if it names one.
@@ -41,7 +43,7 @@ pub(super) struct CaseProviders {
     is_tearing_down: bool,
 }
 
-/// What the steps so far and the rerun line have asked for. Of two requests the later one counts.
+/// What the setups so far and the rerun line have asked for. Of two requests the later one counts.
 #[derive(Clone, Default)]
 struct BuildRequests {
     choices: Vec<(String, ProviderChoice)>,
@@ -49,14 +51,14 @@ struct BuildRequests {
 }
 
 impl BuildRequests {
-    /// The build that the rerun line recorded for this provider, as of the present step.
+    /// The build that the rerun line recorded for this provider, as of the present setup.
     fn recorded(&self, source: &ProviderSource) -> Option<&RanWith> {
         self.ran_with.iter().rfind(|it| it.source == *source)
     }
 }
 
-impl CaseProviders {
-    /// Whether no step has had a real provider.
+impl SessionProviders {
+    /// Whether no setup has had a real provider.
     pub fn is_empty(&self) -> bool {
         self.current.is_empty()
     }
@@ -65,14 +67,14 @@ impl CaseProviders {
         self.current.iter().map(|(source, it)| (source.to_string(), it.1.clone())).collect()
     }
 
-    pub fn begin_step(&mut self, step: &Step, ran_with: &[RanWith]) {
-        self.by_step.push(Builds::new());
-        self.requested.choices.extend(step.providers.iter().cloned());
-        let due = ran_with.iter().filter(|it| it.step == self.by_step.len());
+    pub fn begin_load(&mut self, setup: &Setup, ran_with: &[RanWith]) {
+        self.by_load.push(Builds::new());
+        self.requested.choices.extend(setup.providers.iter().cloned());
+        let due = ran_with.iter().filter(|it| it.step == self.by_load.len());
         self.requested.ran_with.extend(due.cloned());
     }
 
-    /// The builds of this step are about to write the state.
+    /// The builds of this setup are about to write the state.
     pub fn accept(&mut self) {
         self.accepted = self.requested.clone();
     }
@@ -86,19 +88,9 @@ impl CaseProviders {
         self.requested.choices.len() != self.accepted.choices.len()
     }
 
-    /// Enters the builds in the result, whose steps have to be there already.
-    pub fn record(&self, case: &mut Case) {
-        for (step, builds) in case.steps.iter_mut().zip(&self.by_step) {
-            step.providers.clone_from(builds);
-            for (source, build) in builds {
-                match &build.version {
-                    Some(version) => case.providers.insert(source.clone(), version.clone()),
-                    None => case.providers.remove(source),
-                };
-                case.provider_files.extend(build.path.clone().zip(build.sha256.clone()));
-            }
-        }
-        case.warnings.extend(self.warnings.iter().cloned());
+    pub fn summarise(&self, summary: &mut Summary) {
+        summary.builds.clone_from(&self.by_load);
+        summary.warnings.extend(self.warnings.iter().cloned());
     }
 
     /// The source that a key of `providers` means: a local name, or else a type or a whole source.
@@ -121,7 +113,7 @@ impl CaseProviders {
         }
     }
 
-    /// A case that asks for two versions and gets one build would compare that build with itself.
+    /// A session that asks for two versions and gets one build would compare that build with itself.
     fn stand_for(
         &mut self,
         source: &ProviderSource,
@@ -157,14 +149,14 @@ fn name_of(file: &Path) -> String {
     file.file_name().unwrap_or_default().display().to_string()
 }
 
-impl Probe<'_> {
-    /// How this case serves a provider.
+impl Session<'_> {
+    /// How this session serves a provider.
     pub(super) fn serving_of(&self, source: &ProviderSource) -> Serving {
         let is_simulated = self.simulation.as_ref().is_some_and(|it| it.covers(source));
         match Serving::of(source) {
             Serving::Relayed if is_simulated => Serving::Simulated,
             // Only through the relay can a simulation hold back a provider's actions.
-            Serving::Relayed if !self.runner.options.relay && self.simulation.is_none() => {
+            Serving::Relayed if !self.lab.options.relay && self.simulation.is_none() => {
                 Serving::Direct
             }
             usual => usual,
@@ -224,8 +216,8 @@ impl Probe<'_> {
             providers.warnings.extend(then.filter(|it| !it.is(&build)).map(|then| {
                 format!("{source} is now {build}, which is not the build of --ran-with {then}")
             }));
-            if let Some(of_step) = providers.by_step.last_mut() {
-                of_step.insert(source.to_string(), build.clone());
+            if let Some(of_load) = providers.by_load.last_mut() {
+                of_load.insert(source.to_string(), build.clone());
             }
         }
         if providers.current.get(source).is_some_and(|it| it.1 == build) {
@@ -234,7 +226,7 @@ impl Probe<'_> {
 
         providers.sockets_made += 1;
         let socket = self.sockets.join(format!("relay{}", providers.sockets_made));
-        let runtime = self.runner.runtime.handle();
+        let runtime = self.lab.runtime.handle();
         let served = match (self.provider_table.serving(Some(source)), &package) {
             (Serving::Stub | Serving::Direct, _) | (Serving::Simulated, None) => None,
             (Serving::Simulated, Some(package)) => {
@@ -242,7 +234,7 @@ impl Probe<'_> {
             }
             (Serving::Relayed, Some(package)) => Some(self.relay(source, package, &socket)),
             (Serving::Relayed, None) => {
-                let handshake = &self.runner.options.attachments.0[source];
+                let handshake = &self.lab.options.attachments.0[source];
                 Some(ServedProvider::attached(runtime, &socket, handshake))
             }
         };
@@ -260,11 +252,11 @@ impl Probe<'_> {
         package: &ProviderPackage,
         socket: &Path,
     ) -> Result<ServedProvider> {
-        let command = self.workspace.provider(&self.runner.providers.program(package)?);
+        let command = self.workspace.provider(&self.lab.providers.program(package)?);
         let log = self.logs.as_ref().map(|logs| logs.of_provider(source));
         let launcher = ProgramLauncher::new(command, log);
         ServedProvider::relayed(
-            self.runner.runtime.handle(),
+            self.lab.runtime.handle(),
             socket,
             launcher,
             self.local_provider_rules(),
@@ -273,7 +265,7 @@ impl Probe<'_> {
     }
 
     /// Serves each provider once more, on sockets whose names start with `name`, for an engine that
-    /// runs beside the case's own.
+    /// runs beside the session's own.
     pub(super) fn serve_again(&self, name: &str, doubts: &Arc<Doubts>) -> Result<ServedProviders> {
         let all = ServedProviders::default();
         for (number, (source, (package, _))) in self.providers.current.iter().enumerate() {
@@ -281,7 +273,7 @@ impl Probe<'_> {
             let simulated = self.simulation.as_ref().and_then(|it| it.providers.get(source));
             match (simulated, package) {
                 (Some(provider), _) => {
-                    all.insert(source, provider.serve(self.runner, &socket, doubts)?)
+                    all.insert(source, provider.serve(self.lab, &socket, doubts)?)
                 }
                 _ if self.provider_table.serving(Some(source)) == Serving::Direct => {}
                 (None, Some(package)) => all.insert(source, self.relay(source, package, &socket)?),
@@ -322,10 +314,10 @@ impl Probe<'_> {
         let fetch = |folder: &Path, deadline: &Deadline| {
             self.workspace.fetch_provider(hosted, &wanted, folder, deadline)
         };
-        let providers = &self.runner.providers;
+        let providers = &self.lab.providers;
         let package = match choice {
             Some(ProviderChoice::Release(version)) => providers.release(hosted, version, &fetch)?,
-            _ if self.runner.options.attachments.0.contains_key(source) => {
+            _ if self.lab.options.attachments.0.contains_key(source) => {
                 return Ok((None, ProviderBuild { attached: true, ..ProviderBuild::default() }));
             }
             Some(ProviderChoice::Build(path)) => ProviderPackage::built_at(source, path)?,
@@ -336,7 +328,7 @@ impl Probe<'_> {
     }
 
     /// Installs the providers that the engine launches itself, if there is any.
-    pub(super) fn install_direct_providers(&mut self) -> Result<Option<Ran>> {
+    pub(super) fn install_direct_providers(&mut self) -> Result<Option<CommandOutput>> {
         let direct = Vec::from_iter(self.provider_table.served(Serving::Direct));
         if direct.is_empty() {
             return Ok(None);
@@ -351,10 +343,10 @@ impl Probe<'_> {
         self.workspace.module_folders().map(|_| Some(ran))
     }
 
-    /// A breakpoint in a provider that the case never calls would never be reached.
+    /// A breakpoint in a provider that the session never calls would never be reached.
     pub(super) fn warn_of_unused_attachments(&mut self) {
-        for source in self.runner.options.attachments.0.keys() {
-            let mut builds = self.providers.by_step.iter().map(|it| it.get(&source.to_string()));
+        for source in self.lab.options.attachments.0.keys() {
+            let mut builds = self.providers.by_load.iter().map(|it| it.get(&source.to_string()));
             if !builds.any(|build| build.is_some_and(|it| it.attached)) {
                 let warning =
                     format!("--attach names {source}, which no step of the case ran with");
@@ -363,7 +355,7 @@ impl Probe<'_> {
         }
     }
 
-    /// Drops the calls of a command that is no part of the step.
+    /// Drops the provider calls of a command that is not to be recorded.
     pub(super) fn forget_calls(&self) {
         self.stub.forget_calls();
         self.providers.served.forget_calls();

@@ -1,0 +1,62 @@
+//! Applies the saved plan.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tfprobe_model::{Action, Address};
+use tfprobe_results::Phase;
+use tfprobe_system::error::Result;
+
+use super::Session;
+use crate::engine::CommandOutput;
+
+impl Session<'_> {
+    /// Applies the saved plan, unless it destroys an object that was imported from outside the
+    /// session. Returns whether the engine succeeded.
+    pub fn apply(&mut self) -> Result<bool> {
+        self.apply_with(&|_, _| false, |_, _| Ok(()))
+    }
+
+    /// Like [`Self::apply`], but an imported object may go if `may_destroy` agrees. `alongside` runs
+    /// on another thread meanwhile, with a flag that is set when the engine has ended.
+    pub fn apply_with(
+        &mut self,
+        may_destroy: &dyn Fn(&Address, Action) -> bool,
+        alongside: impl FnOnce(&Self, &AtomicBool) -> Result<()> + Send,
+    ) -> Result<bool> {
+        let planned = self.recorder.planned()?;
+        self.check_simulated_files(&planned.plan)?;
+        self.ownership.check_spares_imports(&planned.observed, &self.state, may_destroy)?;
+        self.ownership.before_apply(&planned.observed);
+        self.note_real_objects(&planned.plan)?;
+        self.accept_loaded();
+
+        let output = self.run_apply(alongside).map_err(|error| self.note_broken_apply(error))?;
+        self.ownership.after_apply(&output, &self.workspace.state()?);
+        if let Some(planned) = &mut self.recorder.planned {
+            planned.was_applied = true;
+        }
+        Ok(self.record(Phase::Apply, output))
+    }
+
+    /// Notes that the loaded setup is about to write the state, so that teardown goes back to it.
+    pub(super) fn accept_loaded(&mut self) {
+        self.applied.clone_from(&self.loaded);
+        self.providers.accept();
+    }
+
+    fn run_apply(
+        &self,
+        alongside: impl FnOnce(&Self, &AtomicBool) -> Result<()> + Send,
+    ) -> Result<CommandOutput> {
+        let is_over = AtomicBool::new(false);
+        std::thread::scope(|scope| {
+            let beside = scope.spawn(|| alongside(self, &is_over));
+            let output = self.workspace.apply();
+            is_over.store(true, Ordering::SeqCst);
+            let done_beside =
+                beside.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            let output = output?;
+            done_beside.map(|()| output)
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! The upgrade of one root module: the commit's is applied, and the working tree's is planned.
+
+use std::sync::Arc;
+
+use tfprobe_results::{Combination, ScenarioInfo};
+use tfprobe_session::Setup;
+use tfprobe_session::configuration::{
+    self, Configuration, GivenFiles, Repository, UserVariableFile,
+};
+use tfprobe_system::error::{Context, Result};
+
+use super::check::{Cases, UpgradeCheck};
+use super::examples;
+use super::request::{Upgrade, UpgradeSubject};
+use super::sides::{Role, Side, Sides};
+
+/// The matrix key under which a case names its variable files.
+const VAR_FILE: &str = "var_file";
+
+pub(super) struct Folder {
+    repository: Repository,
+    /// The variable files as the commit has them. Today's stands in for one that the commit lacks.
+    old_files: GivenFiles,
+    new_files: GivenFiles,
+}
+
+/// Reads all that the case needs, and refuses what must not be applied.
+pub(super) fn check(mut upgrade: Upgrade, repository: Repository) -> Result<UpgradeCheck> {
+    let new_files = upgrade.inputs.read_files(&upgrade.folder)?;
+    let mut old_files = new_files.clone();
+    for (path, file) in &mut old_files {
+        if let Some(real) = repository.file_at_commit(path) {
+            *file = UserVariableFile::given(path, real, &upgrade.folder)
+                .context(format_args!("at {}", upgrade.from))?;
+        }
+    }
+    let both = configurations(&upgrade, &repository, None)?;
+    upgrade.guard.simulate_if_needed(&both);
+    for (configuration, name) in both.iter().zip(side_names(&upgrade)) {
+        upgrade.guard.check_source(&configuration.requirements).context(name)?;
+    }
+    upgrade.inputs.check_names(&both, &new_files)?;
+
+    let (name, question) = match upgrade.subject {
+        UpgradeSubject::Examples => {
+            (ScenarioInfo::RELEASE_CHECK, examples::question(&upgrade.from))
+        }
+        _ => ("upgrade", format!("Is it safe to go from {} to the working tree?", upgrade.from)),
+    };
+    let info = upgrade.info(name, question, upgrade.arguments(std::iter::empty()), &both)?;
+    let needs_cluster = upgrade.needs_cluster(&both);
+    let folder = Folder { repository, old_files, new_files };
+    Ok(UpgradeCheck::new(upgrade, Cases::Folder(folder), info, needs_cluster))
+}
+
+fn side_names(upgrade: &Upgrade) -> [String; 2] {
+    [format!("the configuration at {}", upgrade.from), "the working tree".to_owned()]
+}
+
+/// Returns the folder's configuration at the commit and in the working tree.
+pub(super) fn configurations(
+    upgrade: &Upgrade,
+    repository: &Repository,
+    namespace: Option<&str>,
+) -> Result<[Configuration; 2]> {
+    let [old, new] = side_names(upgrade);
+    Ok([
+        repository.configuration(configuration::Side::Commit, namespace).context(old)?,
+        repository.configuration(configuration::Side::WorkingTree, namespace).context(new)?,
+    ])
+}
+
+impl Folder {
+    pub fn combination(upgrade: &Upgrade) -> Combination {
+        let names = Vec::from_iter(upgrade.inputs.files().map(|path| path.display().to_string()));
+        let mut combination = Combination::new();
+        if !names.is_empty() {
+            combination.insert(VAR_FILE.to_owned(), names.join(" + ").into());
+        }
+        combination
+    }
+
+    pub fn sides(&self, upgrade: &Upgrade, namespace: Option<&str>) -> Result<Sides<'_>> {
+        let from = &upgrade.from;
+        let [mut old, mut new] = configurations(upgrade, &self.repository, namespace)?;
+        let old_values = upgrade.inputs.give_to(&mut old, &self.old_files)?;
+        let new_values = upgrade.inputs.give_to(&mut new, &self.new_files)?;
+        for path in
+            self.new_files.keys().filter(|path| self.repository.file_at_commit(path).is_none())
+        {
+            new.warnings.insert(format!(
+                "{from} does not have {}, so both sides got today's",
+                path.display()
+            ));
+        }
+        let warnings = self.repository.warnings([&old, &new]);
+        new.warnings.extend(warnings);
+
+        let old = Setup::new(Arc::new(old)).with_private_variables(old_values);
+        let new = Setup::new(Arc::new(new)).with_private_variables(new_values);
+        Ok(Sides {
+            old: Side::new(Role::Applied(None), old, from),
+            new: vec![Side::new(Role::WorkingTree, new, from)],
+        })
+    }
+}

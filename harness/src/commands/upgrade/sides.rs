@@ -1,0 +1,70 @@
+//! The configurations that one case of an upgrade compares.
+
+use tfprobe_model::Address;
+use tfprobe_results::StepCommand;
+use tfprobe_session::Setup;
+use tfprobe_session::configuration::Example;
+
+use crate::cases::{Doings, StepRecord};
+
+pub(super) struct Sides<'a> {
+    /// The commit's configuration, which is applied.
+    pub old: Side<'a>,
+    /// What is then planned from that state, in order.
+    pub new: Vec<Side<'a>>,
+}
+
+pub(super) struct Side<'a> {
+    pub name: String,
+    pub role: Role<'a>,
+    pub setup: Setup,
+    /// How tfprobe has adapted the configuration.
+    pub adaptations: Doings,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Role<'a> {
+    /// A root module or an example, at the commit.
+    Applied(Option<&'a Example>),
+    WorkingTree,
+    /// The commit's example as it is, calling the working tree's module.
+    Example(&'a Example),
+    /// The same, without what no longer fits the module.
+    AdaptedExample(&'a Example),
+}
+
+impl Sides<'_> {
+    pub fn all(&self) -> impl Iterator<Item = &Side<'_>> {
+        std::iter::once(&self.old).chain(&self.new)
+    }
+}
+
+impl<'a> Side<'a> {
+    /// `from` names the commit.
+    pub fn new(role: Role<'a>, setup: Setup, from: &str) -> Self {
+        let name = match role {
+            Role::Applied(_) => format!("apply {from}"),
+            Role::WorkingTree => "plan the working tree".to_owned(),
+            Role::Example(_) => "plan it with the new module".to_owned(),
+            Role::AdaptedExample(_) => "plan what still fits the new module".to_owned(),
+        };
+        Self { name, role, setup, adaptations: Doings::default() }
+    }
+
+    /// Whether the new module may refuse this configuration, which is then a finding.
+    pub fn may_fail(&self) -> bool {
+        matches!(self.role, Role::Example(_) | Role::AdaptedExample(_))
+    }
+
+    /// Whether the configuration lacks this only because it was left out of an example.
+    pub fn leaves_out(&self, address: &Address) -> bool {
+        let Role::AdaptedExample(example) = self.role else { return false };
+        example.misfits.iter().any(|misfit| misfit.contains(address))
+    }
+
+    pub fn as_step(&self) -> StepRecord<'_> {
+        let is_applied = matches!(self.role, Role::Applied(_));
+        let command = if is_applied { StepCommand::Apply } else { StepCommand::Plan };
+        StepRecord { name: &self.name, command, does: &self.adaptations, setup: &self.setup }
+    }
+}

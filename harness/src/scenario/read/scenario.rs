@@ -1,0 +1,42 @@
+//! A scenario that has been read and checked.
+
+use semver::Version;
+use tfprobe_model::EngineName;
+use tfprobe_results::{Combination, ScenarioInfo, Secrets};
+use tfprobe_session::Needs;
+use tfprobe_system::error::Result;
+
+use super::engines::EngineFilter;
+use super::file::File;
+use super::step::Step;
+use crate::cases::SOME_NAMESPACE;
+
+pub struct Scenario {
+    pub info: ScenarioInfo,
+    pub needs: Needs,
+    pub combinations: Vec<Combination>,
+    /// What the scenario's own file, and the files that it reads, make public or hold in private.
+    pub secrets: Secrets,
+    /// How often each case runs. One that varies is unstable.
+    pub repeat: usize,
+    pub(super) engines: EngineFilter,
+    pub(super) file: File,
+}
+
+impl Scenario {
+    /// Why this engine does not run the scenario, if it does not.
+    pub fn skips(&self, name: EngineName, version: &Version) -> Option<String> {
+        let unmet = self.engines.constraint(name).filter(|constraint| !constraint.allows(version));
+        unmet.map(|constraint| format!("the scenario needs {name} {constraint}"))
+    }
+
+    /// The steps of one case. `namespace` is given once the case has one.
+    pub fn steps(&self, combination: &Combination, namespace: Option<&str>) -> Result<Vec<Step>> {
+        self.file.steps(combination, namespace.unwrap_or(SOME_NAMESPACE))
+    }
+
+    /// Whether it has an `expect` block for any combination or engine.
+    pub fn has_expectations(&self) -> bool {
+        self.file.has_expectations()
+    }
+}
