@@ -72,7 +72,8 @@ pub fn explain_against(
     redactor: &dyn Redact,
 ) -> Result<Explanation, ExplainError> {
     with_stack(|| {
-        let (objects, root) = (Objects::of(plan), sources.load(plan));
+        let objects = Objects::of(plan);
+        let root = sources.load(plan);
         let find = |edits: Option<&EditFinder>| {
             find_chains(&objects, (sources, &root), edits, asked, redactor)
         };
@@ -100,7 +101,8 @@ fn find_chains(
     let values = ValueTracer::new(objects, root.clone(), sources);
     let is_edited = |hop: &Hop| edits.is_some_and(|finder| finder.accounts_for(hop));
     let mut tracer = CauseTracer::new(&values, &is_edited);
-    let (mut blocked, mut missing) = (Vec::new(), Vec::new());
+    let mut blocked = Vec::new();
+    let mut missing = Vec::new();
     find_unplanned(&values, &values.root, &mut blocked, &mut missing);
     // A plan that destroys everything passes over what is not there.
     let destroys_all = objects.all.iter().any(|object| {

@@ -175,8 +175,13 @@ impl<'a> Objects<'a> {
     }
 
     fn indexed(plan: &'a Plan, all: Vec<Object<'a>>, is_there: impl Fn(ObjectId) -> bool) -> Self {
-        let (by_block, by_definition, by_call) = Default::default();
-        let mut objects = Self { plan, all, by_block, by_definition, by_call };
+        let mut objects = Self {
+            plan,
+            all,
+            by_block: HashMap::new(),
+            by_definition: HashMap::new(),
+            by_call: HashMap::new(),
+        };
         let current = objects.all.iter().enumerate().filter(|(_, object)| !object.is_deposed);
         for (id, object) in current.filter(|(id, _)| is_there(*id)) {
             let address = &object.address;

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
+use tfprobe_analysis::secrets::SensitiveArguments;
 use tfprobe_provider_stub::Stub;
 use tfprobe_provider_stub::cluster::Scope;
 use tfprobe_results::RanWith;
@@ -18,7 +19,6 @@ use tfprobe_system::sandbox::Sandbox;
 use tfprobe_system::sync::lock;
 use tfprobe_system::toolchain::{Cache, Providers};
 use tokio::runtime::Runtime;
-use tfprobe_analysis::secrets::SensitiveArguments;
 
 use crate::cluster::{Cluster, ClusterOptions};
 use crate::engine::{Engine, PassedEnvironment, WorkspaceName, download_secrets};

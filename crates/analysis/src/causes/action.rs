@@ -170,7 +170,8 @@ impl CauseTracer<'_> {
     }
 
     pub(super) fn attribute(&mut self, subject: &Subject, path: &[PathStep]) -> Vec<NodeId> {
-        let (object, sides) = (subject.object, subject.object.sides.at(path));
+        let object = subject.object;
+        let sides = subject.object.sides.at(path);
         let mut causes = Vec::new();
         if object.action == Action::NoOp && !object.address.is_managed()
             || object.action == Action::Read && !sides.has_unknown()

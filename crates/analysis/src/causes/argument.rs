@@ -53,8 +53,8 @@ impl CauseTracer<'_> {
 
     fn leaf(&mut self, subject: &Subject, leaf: &Leaf) -> Vec<NodeId> {
         let Leaf { path, value, sides, .. } = leaf;
-        let (argument, is_unknown) =
-            (subject.argument(path), sides.has_unknown() && !leaf.has_computed_parts);
+        let argument = subject.argument(path);
+        let is_unknown = sides.has_unknown() && !leaf.has_computed_parts;
         let mut hop = Hop {
             attribute: path_text(path),
             effect: Some(if is_unknown { Effect::Unknown } else { Effect::Changed }),

@@ -17,7 +17,8 @@ fn argument(name: &str) -> AttributePath {
 
 impl CauseTracer<'_> {
     pub(super) fn forced(&mut self, subject: &Subject) -> Vec<NodeId> {
-        let (mut hops, mut silent) = (Vec::new(), BTreeSet::new());
+        let mut hops = Vec::new();
+        let mut silent = BTreeSet::new();
         for path in &subject.object.replace_paths {
             let found = self.changed_arguments(subject, std::slice::from_ref(path));
             if let (true, Some(PathStep::Key(name))) = (found.is_empty(), path.0.first()) {

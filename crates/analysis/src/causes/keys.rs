@@ -78,7 +78,8 @@ impl CauseTracer<'_> {
 
     /// Whether the block has instances with another kind of key than this one.
     fn had_other_keys(&self, keyed: &Keyed) -> bool {
-        let (objects, kind) = (self.values.objects, |key: Option<&Key>| key.map(discriminant));
+        let objects = self.values.objects;
+        let kind = |key: Option<&Key>| key.map(discriminant);
         // Keys are sorted by their kind first, so any other kind is at one of the ends.
         let ids = objects.of_block(&keyed.address);
         let own = ids.first().into_iter().chain(ids.last()).map(|id| objects[*id].address.key());

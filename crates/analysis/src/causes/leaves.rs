@@ -115,7 +115,8 @@ fn find_leaves<'a>(
     let only = wanted.first().filter(|step| sides.has(step));
     for step in &only.map_or_else(|| sides.steps(), |only| [only.clone()].into()) {
         let path = [&at.path[..], std::slice::from_ref(step)].concat();
-        let (value, sides) = (at.value.placed_child(step), sides.child(step));
+        let value = at.value.placed_child(step);
+        let sides = sides.child(step);
         let below = Leaf { path, value, sides, inherited: at.inherited.clone(), ..at };
         find_leaves(below, only.map_or(&[], |_| &wanted[1..]), is_resource, found);
     }
@@ -148,7 +149,8 @@ impl Leaf<'_> {
 
     /// Whether the planned value comes from the provider and not from the source.
     pub fn is_computed(&self) -> bool {
-        let (value, sides) = (&self.value, self.sides);
+        let value = &self.value;
+        let sides = self.sides;
         // A `dynamic` block over nothing is as good as no block.
         let is_empty =
             value.collection().is_some_and(|all| all.len() == 0) && self.inherited.is_none();
@@ -174,7 +176,8 @@ pub(super) fn leaves<'s>(subject: &Subject<'s>, wanted: &[PathStep]) -> Vec<Leaf
     let provider = OnceCell::new();
     let mut leaves = Vec::new();
     for path in starts.into_iter().filter(|path| all.at(path).differs()) {
-        let (sides, rest) = (all.at(&path), wanted.get(path.len()..).unwrap_or_default());
+        let sides = all.at(&path);
+        let rest = wanted.get(path.len()..).unwrap_or_default();
         let written = subject.argument(&path).map(|(expression, _)| expression);
         let own = written.map_or(Traced::scalar(Value::NULL), |expression| {
             subject.values.argument(subject.id, expression, &subject.scope)
@@ -224,7 +227,8 @@ fn taken_from(
 /// Adjusts a leaf for what the provider makes of its value. The provider may add to the value, or
 /// keep only a digest.
 fn as_stored(subject: &Subject, written: &Expression, leaf: &mut Leaf) {
-    let (value, sides) = (&leaf.value, leaf.sides);
+    let value = &leaf.value;
+    let sides = leaf.sides;
     if sides.has_unknown() {
         leaf.has_computed_parts = !sides.is_unknown()
             && value.collection().is_some()

@@ -71,7 +71,8 @@ impl CauseTracer<'_> {
         if (self.is_edited)(&Hop { cause: Some(cause), ..hop.clone() }) {
             return vec![self.root(hop, cause)];
         }
-        let (mut named, mut read) = (Vec::new(), BTreeSet::new());
+        let mut named = Vec::new();
+        let mut read = BTreeSet::new();
         for candidate in &suspects.found {
             match candidate.kind {
                 CandidateKind::Unseen => {

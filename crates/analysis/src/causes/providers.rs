@@ -79,7 +79,8 @@ impl CauseTracer<'_> {
         suspects: &Suspects,
         hop: &Hop,
     ) -> Option<Vec<NodeId>> {
-        let (old, new) = (leaf.sides.last_applied, leaf.sides.planned);
+        let old = leaf.sides.last_applied;
+        let new = leaf.sides.planned;
         if let Some(hops) = self.reshaped(leaf, suspects, hop) {
             return Some(hops);
         }

@@ -116,7 +116,7 @@ pub fn other_repetition(now: &str) -> Note {
 
 /// Returns the note for a block that is gone. `ends` are the `from` and `to` of one `moved` block
 /// that would keep its objects.
-pub fn removed(may_be_renamed: bool, ends: Option<[&str; 2]>) -> Note {
+pub fn removed(may_be_renamed: bool, ends: Option<[&Address; 2]>) -> Note {
     let ends = ends.map(|[from, to]| format!(" from {from} to {to}")).unwrap_or_default();
     Note {
         text: "its block is no longer in the configuration".to_owned(),

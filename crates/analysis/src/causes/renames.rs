@@ -9,14 +9,14 @@ use tfprobe_model::{Action, Address};
 use super::remedies;
 use super::subject::Subject;
 use crate::chain::Hop;
-use crate::moves::likely_moves;
+use crate::moves::{Move, likely_moves};
 use crate::objects::Objects;
 use crate::text::{at_place, place_text};
 
 /// A block or module call that is gone, and the new one that has its objects. Neither has keys.
 pub(super) struct Rename {
-    from: String,
-    to: String,
+    from: Address,
+    to: Address,
     /// Whether one `moved` block in the root module takes each object to its new place.
     is_one_move: bool,
 }
@@ -25,7 +25,7 @@ pub(super) struct Rename {
 pub(super) struct LikelyRenames {
     all: Vec<Rename>,
     /// The position in `all` of each rename, by its old name and by its new name.
-    by_name: HashMap<String, usize>,
+    by_name: HashMap<Address, usize>,
     creates_anything: bool,
 }
 
@@ -36,14 +36,13 @@ impl Rename {
 }
 
 /// Returns each module call around an address and then the address's own block, all without keys.
-fn blocks_around(address: &Address) -> impl Iterator<Item = String> {
-    Vec::from_iter(address.without_keys().enclosing().step_by(2).map(|block| block.to_string()))
-        .into_iter()
+fn blocks_around(address: &Address) -> impl Iterator<Item = Address> {
+    address.enclosing().step_by(2).map(|block| block.without_keys())
 }
 
 /// Returns the outermost module call or block around an address that the configuration does not
 /// have.
-fn gone_block(root: &Definitions, address: &Address) -> Option<String> {
+fn gone_block(root: &Definitions, address: &Address) -> Option<Address> {
     let mut module = root;
     let mut names = blocks_around(address);
     for (name, _) in address.module_path() {
@@ -54,6 +53,14 @@ fn gone_block(root: &Definitions, address: &Address) -> Option<String> {
         }
     }
     if module.block_of(address).is_some() { None } else { names.next() }
+}
+
+/// Returns the block or module call that holds a moved object as `gone` held it before the move.
+fn counterpart(gone: &Address, pair: &Move) -> Option<Address> {
+    let inside = Vec::from_iter(pair.from.names().skip(gone.names().count()));
+    let names = Vec::from_iter(pair.to.names());
+    let outer = names.strip_suffix(&inside[..]).filter(|outer| !outer.is_empty())?;
+    Some(Address::from_names(outer.iter().copied()))
 }
 
 impl LikelyRenames {
@@ -79,18 +86,14 @@ impl LikelyRenames {
         let mut votes = BTreeMap::<_, (usize, bool)>::new();
         for pair in likely_moves(objects.plan) {
             let Some(from) = gone_block(root, &pair.from) else { continue };
-            let [was, is] =
-                [&pair.from, &pair.to].map(|address| address.without_keys().to_string());
-            let Some(to) = is.strip_suffix(&was[from.len()..]).filter(|name| !old.contains(*name))
-            else {
+            let Some(to) = counterpart(&from, &pair).filter(|to| !old.contains(to)) else {
                 continue;
             };
-            let moved = from.parse().ok().zip(to.parse().ok());
-            let moved = moved.and_then(|(from, to)| pair.from.moved(&from, &to));
-            let has_keys_above = pair.from.enclosing().any(|outer| {
-                outer.key().is_some() && outer.without_keys().to_string().len() < from.len()
-            });
-            let (count, is_one_move) = votes.entry((from, to.to_owned())).or_insert((0, true));
+            let moved = pair.from.moved(&from, &to);
+            let is_above = |outer: &Address| outer.names().count() < from.names().count();
+            let has_keys_above =
+                pair.from.enclosing().any(|outer| outer.key().is_some() && is_above(&outer));
+            let (count, is_one_move) = votes.entry((from, to)).or_insert((0, true));
             *count += 1;
             *is_one_move &= moved.as_ref() == Some(&pair.to) && !has_keys_above;
         }
@@ -116,12 +119,13 @@ impl LikelyRenames {
 /// Returns the first hop for an object whose block, or a module call around it, is no longer in the
 /// configuration.
 pub(super) fn removed(subject: &Subject, renames: &LikelyRenames) -> Hop {
-    let (mut hop, address) = (subject.hop(), &subject.object.address);
+    let mut hop = subject.hop();
+    let address = &subject.object.address;
     if subject.object.is_output() {
         return hop;
     }
-    let gone = gone_block(&subject.values.root.module, address)
-        .unwrap_or_else(|| address.without_keys().to_string());
+    let gone =
+        gone_block(&subject.values.root.module, address).unwrap_or_else(|| address.without_keys());
     hop.root_cause = Some(format!("{gone} was removed"));
     if let Some(from) = subject.object.moved_from {
         hop.place =
@@ -135,7 +139,7 @@ pub(super) fn removed(subject: &Subject, renames: &LikelyRenames) -> Hop {
         hop.notes.push(remedies::removed_block(subject.object.action));
     } else if let Some(rename) = renames.of(address) {
         hop.root_cause = Some(rename.sentence());
-        let ends = rename.is_one_move.then_some([rename.from.as_str(), &rename.to]);
+        let ends = rename.is_one_move.then_some([&rename.from, &rename.to]);
         hop.notes.push(remedies::removed(true, ends));
     } else {
         hop.notes.push(remedies::removed(renames.creates_anything, None));
@@ -166,7 +170,8 @@ pub(super) fn blocked_move(subject: &Subject) -> Option<Hop> {
         };
         Some((instance.prefix.clone(), instance.module.moves.iter().find(is_named)?))
     })?;
-    let (from, to) = (format!("{prefix}{}", moved.from), format!("{prefix}{}", moved.to));
+    let from = format!("{prefix}{}", moved.from);
+    let to = format!("{prefix}{}", moved.to);
     let at = at_place(moved.place.as_ref());
     Some(Hop {
         place: place_text(moved.place.as_ref()),

@@ -115,7 +115,8 @@ impl<'a> Secrecy<'a> {
     /// recognised once it is decoded or cut into lines.
     fn is_a_secret(&self, value: &Value) -> bool {
         let texts = self.secret_texts.get_or_init(|| {
-            let (mut texts, mut pending) = (HashSet::new(), self.values.objects.plan.secrets());
+            let mut texts = HashSet::new();
+            let mut pending = self.values.objects.plan.secrets();
             while let Some(secret) = pending.pop() {
                 texts.extend(secret.as_str().map(str::to_owned));
                 pending.extend(secret.children().map(|(_, part)| part.clone()));
@@ -133,7 +134,8 @@ impl<'a> Secrecy<'a> {
                 && !value.is_unknown()
                 && value.as_str().is_none_or(|text| text.len() <= MAX_SHOWN)
         };
-        let (are_short, difference) = (values.iter().all(is_short), between(values[0], values[1]));
+        let are_short = values.iter().all(is_short);
+        let difference = between(values[0], values[1]);
         let may_show = (are_short || difference.is_some()) && self.may_show(subject, path);
         hop.values = (may_show && are_short).then(|| values.map(Value::to_json));
         hop.difference = difference.and_then(|difference| match difference.only {

@@ -36,9 +36,12 @@ pub fn align(old: &[u64], new: &[u64], likeness: &dyn Fn(usize, usize) -> usize)
             anchors.extend((0..len).map(|at| (old_at[old_index + at], new_at[new_index + at])));
         }
     }
-    let (mut slots, mut from, mut to) = (Vec::new(), 0, 0);
+    let mut slots = Vec::new();
+    let mut from = 0;
+    let mut to = 0;
     for (old_end, new_end) in anchors.into_iter().chain([(old.len(), new.len())]) {
-        let (old_length, new_length) = (old_end - from, new_end - to);
+        let old_length = old_end - from;
+        let new_length = new_end - to;
         while from < old_end && to < new_end {
             let alike = || {
                 let pairs = (from..old_end).flat_map(|a| (to..new_end).map(move |b| (a, b)));

@@ -77,7 +77,8 @@ impl EditFinder<'_> {
         if let Some(edits) = self.behind_cause(hop, &address).filter(|edits| !edits.is_empty()) {
             return Finding::of(edits);
         }
-        let (objects, attribute) = (self.values.objects, hop.attribute.as_deref());
+        let objects = self.values.objects;
+        let attribute = hop.attribute.as_deref();
         let is_at_keys = is_root || attribute.is_some();
         if address.is_module() {
             let call = address.clone().with_key(None).to_string();
@@ -147,7 +148,8 @@ impl EditFinder<'_> {
             }
             Cause::InvalidRepetition => self.marks_in(address, "for_each", |id, _| Some(id)),
             Cause::BlockedMove => {
-                let (log, instance) = (self.base.log.borrow(), self.values.instance_of(address));
+                let log = self.base.log.borrow();
+                let instance = self.values.instance_of(address);
                 let is_here = |id: &EditId| matches!(log.get(*id), LogEntry::Edit(edit) if Some(&edit.place) == hop.place.as_ref());
                 let pairs = self.base.pairs_to(&instance);
                 pairs
@@ -251,8 +253,8 @@ impl EditFinder<'_> {
             found.doubt.get_or_insert(EditDoubt::UnusedFile);
         }
         hop.edits = found.edits.iter().filter_map(|id| self.shown(*id, &found)).collect();
-        let (changed, unseen) =
-            (self.variables_among(&found.edits), self.variables_among(&found.unseen));
+        let changed = self.variables_among(&found.edits);
+        let unseen = self.variables_among(&found.unseen);
         // The base rules out every candidate that it shows to be as it was.
         let is_left =
             |origin: &String| changed.iter().any(|name| origin.split(' ').next() == Some(name));

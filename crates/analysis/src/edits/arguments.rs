@@ -52,7 +52,8 @@ impl EditFinder<'_> {
     ) -> Option<(Traced, Sides<'s>)> {
         let instance = values.instance_of(address);
         let block = instance.module.block_of(address)?;
-        let (scope, sides) = (scope_in(values, block, address), argument.object.sides);
+        let scope = scope_in(values, block, address);
+        let sides = argument.object.sides;
         let written = |name: &str| Some(values.argument(argument.id, block.get(name)?, &scope));
         Some(match argument.path {
             path if argument.object.is_output() => part_at(written("value")?, sides, path),
@@ -75,7 +76,8 @@ impl EditFinder<'_> {
         let Some((now, sides)) = self.value_of(&self.values, address, argument) else {
             return Finding::default();
         };
-        let (planned, earlier) = (now.settled(), now.earlier());
+        let planned = now.settled();
+        let earlier = now.earlier();
         let differs = |values: &ValueTracer, made| {
             self.value_of(values, address, argument).is_none_or(|(value, _)| match made {
                 EditsMade::Only(_) => !value.earlier().is_same(&earlier),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use tfprobe_config::load::{LoadError, read_source_text};
+use tfprobe_config::load::{LoadError, normalized, read_source_text};
 use tfprobe_config::tree::{Definition, Definitions};
 use tfprobe_model::{EngineVersion, Key};
 
@@ -133,7 +133,8 @@ impl BaseEvaluator for EvaluatedBase<'_> {
     }
 
     fn instance(&self, instance: &ModuleInstance) -> Rc<ModuleInstance> {
-        let (pairs, mut old) = (self.pairs_to(instance), self.values.root.clone());
+        let pairs = self.pairs_to(instance);
+        let mut old = self.values.root.clone();
         for (depth, (caller, _)) in instance.calls().into_iter().enumerate() {
             let name =
                 pairs.get(depth).map_or(&caller.call, |pair| pair.renames.old_name(&caller.call));
@@ -149,7 +150,7 @@ impl BaseEvaluator for EvaluatedBase<'_> {
     }
 
     fn file_edit(&self, path: &str, member: Option<&str>) -> EditId {
-        let path = tfprobe_config::load::normalized(Path::new(path)).display().to_string();
+        let path = normalized(Path::new(path)).display().to_string();
         let mut files = self.files.borrow_mut();
         *files.entry(path.clone()).or_insert_with(|| {
             let [old, new] = self.folders.map(|folder| folder.join(&path));
@@ -162,7 +163,8 @@ impl BaseEvaluator for EvaluatedBase<'_> {
             let line = texts().and_then(|(old, new)| only_line_that_differs(&old, &new));
             let place = line.map_or(path.clone(), |line| format!("{path}:{line}"));
             // No text is shown, because nothing declares which parts of a file are secret.
-            let (holder, mut log) = (Holder::new(Edited::DataFile, &path), self.log.borrow_mut());
+            let holder = Holder::new(Edited::DataFile, &path);
+            let mut log = self.log.borrow_mut();
             let id = log.add(&holder, holder.edit(action, place, [None, None]));
             member.into_iter().for_each(|member| log.add_word(id, member));
             id

@@ -57,7 +57,8 @@ fn lines_of(expression: &Expression) -> Option<Vec<Expression>> {
             lines.push(operand.clone());
             continue;
         };
-        let (span, written) = (&operand.span, operand.span.text());
+        let span = &operand.span;
+        let written = operand.span.text();
         // The span of a whole heredoc starts on the line before its text.
         let is_whole = std::ptr::eq(operand, expression);
         let mut done = if is_whole { written.find('\n').map_or(0, |end| end + 1) } else { 0 };

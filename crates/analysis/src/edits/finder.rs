@@ -139,7 +139,8 @@ pub(super) fn scope_in(values: &ValueTracer, block: &Definition, address: &Addre
 impl EditsInTrace {
     /// Returns all the edits in a trace, however many there are.
     pub fn all_in(trace: &Trace) -> Self {
-        let (mut found, mut seen) = (Self::default(), HashSet::new());
+        let mut found = Self::default();
+        let mut seen = HashSet::new();
         let mut pending = vec![trace];
         while let Some(trace) = pending.pop() {
             if let Some(origin) = trace.0.as_ref().filter(|origin| seen.insert(Rc::as_ptr(origin)))

@@ -43,7 +43,8 @@ impl Holder {
     }
 
     pub fn edit(&self, action: EditAction, place: String, [old, new]: [Option<String>; 2]) -> Edit {
-        let (kind, subject) = (self.kind, self.subject.clone());
+        let kind = self.kind;
+        let subject = self.subject.clone();
         Edit { place, kind, action, subject, old, new, old_place: None, uncertain: false }
     }
 }
@@ -80,7 +81,8 @@ impl Log {
     }
 
     pub fn add_words(&mut self, id: EditId, expression: &Expression) {
-        let (mut pending, mut left) = (vec![expression], MAX_WORDS);
+        let mut pending = vec![expression];
+        let mut left = MAX_WORDS;
         while let Some(next) = pending.pop()
             && left > 0
         {
@@ -102,7 +104,8 @@ impl Log {
     }
 
     pub fn added(&mut self, holder: &Holder, new: &Span) -> EditId {
-        let (place, text) = (wording::place(new, new.line()), wording::on_one_line(new.text()));
+        let place = wording::place(new, new.line());
+        let text = wording::on_one_line(new.text());
         self.add(holder, holder.edit(EditAction::Added, place, [None, text]))
     }
 

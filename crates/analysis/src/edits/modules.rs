@@ -141,7 +141,8 @@ impl<'a> ModuleMerger<'a> {
         };
         for (name, block) in new.blocks.iter().filter(|(name, _)| !old.blocks.contains_key(*name)) {
             let Some(span) = &block.span else { continue };
-            let (holder, place) = (holder(name), wording::place(span, span.line()));
+            let holder = holder(name);
+            let place = wording::place(span, span.line());
             match pair.renames.old_names.get(name) {
                 Some((_, true)) => {}
                 Some((was, false)) => {
@@ -215,7 +216,8 @@ impl<'a> ModuleMerger<'a> {
         call: CallEdit,
         pair: &mut ModulePair,
     ) -> Definition {
-        let (mut merged, new_names) = (block.clone(), &pair.renames.new_names);
+        let mut merged = block.clone();
+        let new_names = &pair.renames.new_names;
         let Some(span) = &block.span else { return merged };
         let repeated_by =
             |side: &Definition| ["count", "for_each"].map(|name| side.get(name).is_some());

@@ -15,7 +15,8 @@ fn decider(
     instance: &Rc<ModuleInstance>,
     name: &BlockName,
 ) -> Option<Traced> {
-    let (block, scope) = (instance.module.blocks.get(name)?, Scope::of(instance));
+    let block = instance.module.blocks.get(name)?;
+    let scope = Scope::of(instance);
     Some(match block.enabled() {
         Some(enabled) => values.evaluate(enabled, &scope).settled(),
         None => values.repetition(block, &scope).map_or(Traced::scalar(true), |all| all.settled()),
@@ -95,7 +96,8 @@ impl EditFinder<'_> {
         }
         let old_name = pair.map_or(name, |pair| pair.renames.old_name(name));
         let old = decider(&self.base.values, &self.base.instance(instance), old_name);
-        let (had, has) = (old.and_then(|old| has_instance(&old, key)), has_instance(&now, key));
+        let had = old.and_then(|old| has_instance(&old, key));
+        let has = has_instance(&now, key);
         if (if goes { has } else { had }) == Some(true) {
             return None;
         }

@@ -28,8 +28,8 @@ impl EditFinder<'_> {
         let reaching = self.secret.get_or_init(|| {
             let mut traces = Vec::new();
             for (id, object) in self.values.objects.all.iter().enumerate() {
-                let (address, instance) =
-                    (&object.address, self.values.instance_of(&object.address));
+                let address = &object.address;
+                let instance = self.values.instance_of(&object.address);
                 let Some(block) = instance.module.block_of(address) else {
                     continue;
                 };

@@ -164,8 +164,8 @@ impl Variable<'_> {
         given: &GivenVariables,
         is_from_source: bool,
     ) -> Option<Rc<Expression>> {
-        let (old_file, new_file) =
-            (self.source(files, |file| &file.old), self.source(files, |file| &file.new));
+        let old_file = self.source(files, |file| &file.old);
+        let new_file = self.source(files, |file| &file.new);
         let old_given = given.old.get(self.name).map(|value| literal(self.span, value.clone()));
         let old_default = self.was.get("default").cloned();
         let old = old_given.as_ref().or(old_file).or(old_default.as_deref()).cloned();
@@ -195,8 +195,8 @@ impl Variable<'_> {
                 let is_in = files.iter().rfind(|file| sets(&file.new));
                 // Its line is gone, and the default or a file that it overrode takes over.
                 if !sets(&was_in.new) && is_in.is_none_or(|file| sets(&file.old)) {
-                    let (file, text) =
-                        (was_in.new.source.as_ref(), wording::on_one_line(old.span.text()));
+                    let file = was_in.new.source.as_ref();
+                    let text = wording::on_one_line(old.span.text());
                     let id = self.log.removed_from(&holder, &old.span, file, text);
                     changed(new.or(self.marked.get("default").map(|default| &**default))?, id)
                 } else {

@@ -92,7 +92,8 @@ impl LineMaps {
         let files = [old.source.clone(), new.clone()];
         let (_, lines) = self.0.entry(files.each_ref().map(Arc::as_ptr)).or_insert_with(|| {
             let [old, new] = files.each_ref().map(|file| line_fingerprints(file.text()));
-            let (mut lines, mut next) = (Vec::new(), 0);
+            let mut lines = Vec::new();
+            let mut next = 0;
             for slot in align(&old, &new, &|_, _| 0) {
                 match slot {
                     Aligned::Both(_, at) => {

@@ -40,7 +40,8 @@ pub(super) fn find(plan: &Plan, pairs: &[Pair]) -> Vec<Option<Doubt>> {
     let sides = |pair: &Pair| [&pair.old.change.before, &pair.new.change.after].map(Leaves::of);
     let sides = Vec::from_iter(pairs.iter().map(sides));
     // An argument that refers to a renamed object is unknown, because that one is created anew.
-    let (mut kept, mut computed) = (HashSet::<&Address>::new(), HashSet::new());
+    let mut kept = HashSet::<&Address>::new();
+    let mut computed = HashSet::new();
     for (pair, [old, new]) in pairs.iter().zip(&sides) {
         if new.differences(old).next().is_none() {
             kept.insert(&pair.old.address);

@@ -32,7 +32,8 @@ fn canonical(text: &str) -> String {
 
 impl Leaves {
     pub fn of(value: &Value) -> Self {
-        let (mut leaves, mut pending) = (Self::default(), vec![(Path::new(), value)]);
+        let mut leaves = Self::default();
+        let mut pending = vec![(Path::new(), value)];
         while let Some((path, value)) = pending.pop() {
             if value.is_unknown() {
                 leaves.unknown.insert(path);

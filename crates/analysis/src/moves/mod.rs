@@ -103,7 +103,8 @@ pub fn find_renames(plan: &Plan) -> Renames {
     let [deleted, created] =
         deleted_and_created(plan).map(|all| Vec::from_iter(all.into_iter().filter(is_free)));
     let pairs = pairing::pair(&deleted, &created);
-    let (mut certain, mut doubtful) = (Vec::new(), Vec::new());
+    let mut certain = Vec::new();
+    let mut doubtful = Vec::new();
     for (pair, doubt) in pairs.iter().zip(doubts::find(plan, &pairs)) {
         let exact = Move::new(&pair.old.address, &pair.new.address);
         match doubt {

@@ -96,7 +96,8 @@ impl Precedents {
 
     fn signature(&self, clue: Clue, address: &Address, is_old: bool) -> Option<Signature> {
         let name = |counts: bool| counts.then(|| address.name().to_owned());
-        let (module, keys) = (|| module_of(address), || keys_of(address));
+        let module = || module_of(address);
+        let keys = || keys_of(address);
         Some(match clue {
             Clue::ValuesAlone => Signature::default(),
             Clue::Neighbours => Signature {
@@ -201,7 +202,8 @@ impl Pairing<'_, '_> {
 
     /// Joins what is left where at least half of the values agree, the most alike first.
     fn join_similar(&mut self, old_leaves: &[Leaves], new_leaves: &[Leaves]) {
-        let (all_old, all_new) = (self.old, self.new);
+        let all_old = self.old;
+        let all_new = self.new;
         let free = Vec::from_iter((0..all_old.len()).filter(|id| self.is_old_free[*id]));
         let index = Index::of(free.iter().map(|id| (*id, &all_old[*id].address, &old_leaves[*id])));
         let place = |address: &Address| (address.type_name().to_owned(), keys_of(address));
@@ -279,7 +281,8 @@ pub(super) fn pair<'a>(old: &[&'a ResourceChange], new: &[&'a ResourceChange]) -
     let mut classes = Vec::from_iter(alike.into_iter().map(class));
     classes.sort_by_key(|class| (Reverse(class.known_values), class.new[0]));
 
-    let (is_old_free, is_new_free) = (vec![true; old.len()], vec![true; new.len()]);
+    let is_old_free = vec![true; old.len()];
+    let is_new_free = vec![true; new.len()];
     let (precedents, pairs) = Default::default();
     let mut pairing = Pairing { old, new, is_old_free, is_new_free, precedents, pairs };
     pairing.join_by(Clue::ValuesAlone, &classes);

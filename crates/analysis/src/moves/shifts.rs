@@ -64,7 +64,8 @@ fn steps(
     is_taken: impl Fn(&Address) -> bool,
 ) -> Vec<[Address; 2]> {
     let reached: BTreeSet<_> = targets.values().collect();
-    let (mut done, mut steps) = (BTreeSet::new(), Vec::new());
+    let mut done = BTreeSet::new();
+    let mut steps = Vec::new();
     let chains = targets.keys().filter(|from| !reached.contains(from));
     for start in chains.chain(targets.keys()) {
         let mut path = vec![start];
@@ -165,10 +166,12 @@ mod tests {
 
     #[test]
     fn an_object_in_the_way_waits_at_a_spare_address() {
-        let (away, back) = (r#"[0] ["tfprobe-spare"]"#, r#"["tfprobe-spare"] [2]"#);
+        let away = r#"[0] ["tfprobe-spare"]"#;
+        let back = r#"["tfprobe-spare"] [2]"#;
         assert_eq!(steps_of(&[(1, 0), (2, 1)], 3), [away, "[1] [0]", "[2] [1]", back]);
 
-        let (away, back) = (r#"[1] ["tfprobe-spare"]"#, r#"["tfprobe-spare"] [0]"#);
+        let away = r#"[1] ["tfprobe-spare"]"#;
+        let back = r#"["tfprobe-spare"] [0]"#;
         assert_eq!(steps_of(&[(0, 1), (1, 0)], 2), [away, "[0] [1]", back]);
     }
 }

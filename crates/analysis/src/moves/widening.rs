@@ -157,15 +157,17 @@ impl<'a> Widener<'a> {
 
     /// Joins moves into wider blocks, in the order of the moves. No block has one object twice.
     pub fn widen(&self, moves: &[Move], reach: Reach) -> Vec<WideMove> {
-        let (mut leaving, mut entering, mut making) =
-            (HashMap::new(), HashMap::new(), HashMap::new());
+        let mut leaving = HashMap::new();
+        let mut entering = HashMap::new();
+        let mut making = HashMap::new();
         for exact in moves {
             enclosing_ends(&exact.from).for_each(|end| *leaving.entry(end).or_insert(0) += 1);
             enclosing_ends(&exact.to).for_each(|end| *entering.entry(end).or_insert(0) += 1);
             wider(exact).into_iter().for_each(|ends| *making.entry(ends).or_insert(0_usize) += 1);
         }
         let serves = |ends: &[MoveEnd; 2]| {
-            let (made, contents) = (making[ends], self.contents(&ends[0]));
+            let made = making[ends];
+            let contents = self.contents(&ends[0]);
             let needed = match reach {
                 Reach::OnlyThese => contents.deleted,
                 Reach::MostlyThese => contents.deleted.div_ceil(2),
@@ -175,7 +177,8 @@ impl<'a> Widener<'a> {
                 && !contents.is_in_use
                 && self.is_possible(ends)
         };
-        let (mut blocks, mut positions) = (Vec::<WideMove>::new(), HashMap::new());
+        let mut blocks = Vec::<WideMove>::new();
+        let mut positions = HashMap::new();
         for (first, exact) in moves.iter().enumerate() {
             let alone =
                 || [&exact.from, &exact.to].map(|address| MoveEnd::Instance(address.clone()));

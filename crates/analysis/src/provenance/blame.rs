@@ -102,7 +102,9 @@ impl Traced {
             }
             other => other.clone(),
         };
-        let (changes, inputs, extent) = (self.own_changes(), self.own_inputs(), self.own_extent());
+        let changes = self.own_changes();
+        let inputs = self.own_inputs();
+        let extent = self.own_extent();
         Self { shape, changes, inputs, extent, route: Route::default(), ..self }
     }
 

@@ -90,7 +90,9 @@ impl ValueTracer<'_> {
             _ => return None,
         };
         // The entries of an object lie in these as a key and then a value.
-        let (mut now, mut was, mut edits) = (Vec::new(), Vec::new(), Vec::new());
+        let mut now = Vec::new();
+        let mut was = Vec::new();
+        let mut edits = Vec::new();
         for (first, second) in slots {
             let parts = |first| std::iter::once(first).chain(second);
             match Mark::of(first) {
@@ -174,7 +176,8 @@ impl ValueTracer<'_> {
                 set.items().into_iter().flatten().filter_map(|member| member.to_text()),
             )
         };
-        let (old, new) = (members(&was), members(&now.earlier()));
+        let old = members(&was);
+        let new = members(&now.earlier());
         let edit = |member: &String| base.file_edit(&format!("{path}/{member}"), Some(member));
         if made == EditsMade::Traced && !scope.is_earlier {
             return blamed(now, old.symmetric_difference(&new).map(edit), was);

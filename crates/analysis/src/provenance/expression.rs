@@ -1,7 +1,7 @@
 //! Walks expressions, and keeps the values that are asked for again.
 
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Span};
-use tfprobe_config::tree::{Traversal, references};
+use tfprobe_config::tree::{Traversal, function_name, references};
 use tfprobe_model::Feature;
 
 use super::construct::{trace_object, trace_tuple, uncomputed, unseen};
@@ -101,10 +101,11 @@ impl ValueTracer<'_> {
             }
             ExpressionKind::Operation(operator, written) => {
                 let mut operands = self.all(written, scope);
-                let Operator::Call { name, expands: false } = operator else {
+                let (Operator::Call { expands: false, .. }, Some(name)) =
+                    (operator, function_name(expression))
+                else {
                     return self.apply(operator, &operands, span);
                 };
-                let name = name.strip_prefix("core::").unwrap_or(name);
                 if reads_a_file(name) {
                     let read = self.read_file(name, &operands, span, scope);
                     return self.with_file_edits(read, (name, &operands, span), scope);
@@ -161,7 +162,8 @@ impl ValueTracer<'_> {
                 value = value.clone().blame(value.all_changes(), Traced::failed());
             }
         }
-        let (engine, feature) = (&self.environment.engine, Feature::TryEvaluatesUnknowns);
+        let engine = &self.environment.engine;
+        let feature = Feature::TryEvaluatesUnknowns;
         if engine.has(feature) {
             return value;
         }

@@ -121,7 +121,8 @@ impl ValueTracer<'_> {
         };
         result = result.sized_by(Trace::any([all.key_inputs(), selectors.all_inputs()]));
         if selectors.has_unknown() {
-            let (by, place) = (FOR_EXPRESSION.to_owned(), each.span.place());
+            let by = FOR_EXPRESSION.to_owned();
+            let place = each.span.place();
             let widened = || Remark::Widened { by, place, until: None };
             result = Traced::unknown(selectors.unknowns().remark(widened), result);
         }

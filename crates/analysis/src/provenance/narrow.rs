@@ -60,7 +60,8 @@ impl Candidates {
     }
 
     fn in_collection(&mut self, value: &Traced, old: &Value, depth: usize) -> Option<Found> {
-        let (all, mut pairs) = (value.collection()?, value.entries()?);
+        let all = value.collection()?;
+        let mut pairs = value.entries()?;
         if all.has_keys() != old.entries().is_some() || old.depth() == 0 && all.len() > 0 {
             return None;
         }
@@ -80,7 +81,8 @@ impl Candidates {
                 return Some(found);
             }
         }
-        let (mut found, mut has_other_keys) = (Found::new(), false);
+        let mut found = Found::new();
+        let mut has_other_keys = false;
         let steps: BTreeSet<_> = pairs.iter().map(|(step, _)| step.clone()).collect();
         let mut differs = false;
         for (step, item) in &pairs {

@@ -136,7 +136,8 @@ impl<'a> Operation<'a> {
         });
         let mut because = Trace::any(blocked);
         if hides_known_parts && self.notes_widening {
-            let (by, place) = (self.name.to_owned(), self.span.place());
+            let by = self.name.to_owned();
+            let place = self.span.place();
             because = because.remark(|| Remark::Widened { by, place, until: None });
         }
         if self.short_circuits && self.is_hidden_in(operands) {

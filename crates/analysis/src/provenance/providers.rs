@@ -128,7 +128,8 @@ impl ValueTracer<'_> {
     pub fn inherited(&self, provider: &UsedProvider, attribute: &str) -> Option<Inherited> {
         let merged = MERGED.iter().find(|merged| merged.attribute == attribute);
         let (argument, inner) = merged.map_or((attribute, None), |merged| merged.defaults);
-        let (block, address) = (provider.block(), provider.address());
+        let block = provider.block();
+        let address = provider.address();
         let expression =
             block.settings().find(|setting| setting.0 == argument).map(|setting| setting.1.clone());
         if expression.is_none() && merged.is_none() || argument == "alias" {

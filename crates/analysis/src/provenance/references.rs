@@ -199,7 +199,8 @@ impl ValueTracer<'_> {
         }
         let constraint = TypeConstraint::parse(written, &self.environment).ok();
         let convert = |operands: &[Traced]| {
-            let (value, constraint) = (operands.first()?, constraint.as_ref()?);
+            let value = operands.first()?;
+            let constraint = constraint.as_ref()?;
             Some(match constraint.convert(&value.value()?) {
                 Ok(converted) => {
                     value.conformed(&converted.unmarked_deeply()).typed(&constraint.ty())

@@ -118,7 +118,8 @@ impl Scope {
     }
 
     pub(super) fn with(&self, name: &str, value: Traced) -> Self {
-        let (name, outer) = (name.to_owned(), self.innermost.clone());
+        let name = name.to_owned();
+        let outer = self.innermost.clone();
         let binding = Binding { name, value, depth: self.depth() + 1, outer };
         Self { innermost: Some(Rc::new(binding)), ..self.clone() }
     }

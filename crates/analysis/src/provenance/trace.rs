@@ -107,7 +107,8 @@ impl Trace {
         // Each entry is a wrapper that was passed, and the entry of the one around it.
         let mut passed: Vec<(Rc<Origin>, Option<usize>)> = Vec::new();
         let mut queue = VecDeque::from_iter(self.0.clone().map(|node| (node, None)));
-        let (mut seen, mut strands) = (HashSet::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut strands = Vec::new();
         while let Some((node, around)) = queue.pop_front() {
             if !seen.insert(Rc::as_ptr(&node)) {
                 continue;

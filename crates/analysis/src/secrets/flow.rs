@@ -230,8 +230,8 @@ impl<'a> Flow<'a> {
         parts: &[SelectorStep],
         relation: Relation,
     ) {
-        let (rest, derived) =
-            (parts.get(1..).unwrap_or_default(), relation.min(Relation::Ingredient));
+        let rest = parts.get(1..).unwrap_or_default();
+        let derived = relation.min(Relation::Ingredient);
         match &expression.kind {
             ExpressionKind::Literal(_) => self.literals.push((expression, relation)),
             ExpressionKind::Variable(name) => self.follow_name(scope, name, parts, relation),

@@ -57,7 +57,8 @@ impl SourceSecrets {
 
     fn at_the_ends_of(mut flow: Flow, tree: &ModuleTree) -> Self {
         flow.run();
-        let (mut found, names) = (Self::default(), origins::names(tree, &flow));
+        let mut found = Self::default();
+        let names = origins::names(tree, &flow);
         for (literal, relation) in &flow.literals {
             found.add_literal(literal, *relation);
         }
@@ -139,7 +140,8 @@ impl SourceSecrets {
     pub fn hidden_in(&self, path: &str, text: &str) -> String {
         let mut spans = self.spans.get(path).cloned().unwrap_or_default();
         spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
-        let (mut shown, mut done) = (String::new(), 0);
+        let mut shown = String::new();
+        let mut done = 0;
         for span in spans {
             if span.start >= done {
                 let secret = &text[span.clone()];

@@ -60,7 +60,8 @@ impl<'a> Mark<&'a Expression> {
 
     /// Returns the marks anywhere in an expression.
     pub fn all_in(expression: &'a Expression) -> Vec<(EditId, Self)> {
-        let (mut found, mut pending) = (Vec::new(), vec![expression]);
+        let mut found = Vec::new();
+        let mut pending = vec![expression];
         while let Some(next) = pending.pop() {
             found.extend(Self::of(next));
             pending.extend(next.children());

@@ -17,7 +17,8 @@ impl PlanArchive {
         let damaged = |error: zip::result::ZipError| LoadError::DamagedArchive(error.into());
         let too_large = || LoadError::ArchiveTooLarge { limit_gib: MAX_UNPACKED_GIB };
         let mut zip = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-        let (mut members, mut room) = (BTreeMap::new(), MAX_UNPACKED_GIB << 30);
+        let mut members = BTreeMap::new();
+        let mut room = MAX_UNPACKED_GIB << 30;
         for index in 0..zip.len() {
             let mut member = zip.by_index(index).map_err(damaged)?;
             if member.size() > room {

@@ -87,7 +87,8 @@ impl ModuleFile {
     /// line.
     pub fn text_without(&self, parent: Option<&str>, is_dropped: impl Fn(&str) -> bool) -> String {
         let text = self.source.text();
-        let (mut kept, mut end) = (String::new(), 0);
+        let mut kept = String::new();
+        let mut end = 0;
         for (_, range) in self.extents(parent).into_iter().filter(|(kind, _)| is_dropped(kind)) {
             kept.push_str(&text[end..range.start]);
             if self.is_json() {

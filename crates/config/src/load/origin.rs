@@ -160,7 +160,8 @@ pub fn module_file_paths(
     let mut paths = BTreeMap::new();
     for entry in fs::read_dir(folder).map_err(unreadable)? {
         let entry = entry.map_err(unreadable)?;
-        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let path = entry.path();
         if is_wanted(&name) && path.metadata().ok().is_none_or(|metadata| metadata.is_file()) {
             paths.insert(name, path);
         }

@@ -36,7 +36,8 @@ pub(super) fn arguments(body: &Body) -> BTreeMap<String, Expression> {
                 nested.entry(block.label(0)).or_default().extend(dynamic(block));
             }
             Item::Block(block) => {
-                let (lists, content) = (nested.entry(&block.kind).or_default(), content(block));
+                let lists = nested.entry(&block.kind).or_default();
+                let content = content(block);
                 match lists.last_mut().map(|list| &mut list.kind) {
                     Some(ExpressionKind::Tuple(blocks)) => blocks.push(content),
                     _ => lists.push(at(&block.span, ExpressionKind::Tuple(vec![content]))),
@@ -71,7 +72,8 @@ fn content(block: &Block) -> Expression {
 fn dynamic(block: &Block) -> Option<Expression> {
     let span = &block.span;
     let over = |collection, key_name: Option<&str>, value_name: &str, value| {
-        let (key_name, value_name) = (key_name.map(str::to_owned), value_name.to_owned());
+        let key_name = key_name.map(str::to_owned);
+        let value_name = value_name.to_owned();
         let (key, condition, groups) = Default::default();
         let each = For { key_name, value_name, collection, key, value, condition, groups };
         at(span, ExpressionKind::For(Box::new(each)))

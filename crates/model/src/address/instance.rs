@@ -143,7 +143,8 @@ impl Address {
         if !from.contains(self) {
             return None;
         }
-        let (last, rest) = (&self.0[from.0.len() - 1], &self.0[from.0.len()..]);
+        let last = &self.0[from.0.len() - 1];
+        let rest = &self.0[from.0.len()..];
         let keeps_key = from.0.last()?.key.is_none() && last.key.is_some();
         let head = if keeps_key { to.clone().with_key(last.key.clone()) } else { to.clone() };
         Some(Self(head.0.iter().chain(rest).cloned().collect()))

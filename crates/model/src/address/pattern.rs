@@ -21,7 +21,8 @@ impl Pattern {
     }
 
     pub fn matches(&self, address: &Address) -> bool {
-        let (ours, theirs) = (&self.0.0, &address.0);
+        let ours = &self.0.0;
+        let theirs = &address.0;
         let key_matches = |ours: &Option<Key>, theirs: &Option<Key>| match (ours, theirs) {
             (Some(Key::Any), Some(_)) => true,
             (Some(Key::Name(glob)), Some(Key::Name(key))) => glob_matches(glob, key),

@@ -16,8 +16,8 @@ pub(super) fn parse_prefix(mut text: &str) -> Option<(Address, &str)> {
     let mut parts = Vec::new();
     loop {
         let first = take_part(&mut text, parts.is_empty()).filter(|part| part.key.is_none())?;
-        let (is_module, has_mode) =
-            (first.name == "module", matches!(&*first.name, "data" | "ephemeral"));
+        let is_module = first.name == "module";
+        let has_mode = matches!(&*first.name, "data" | "ephemeral");
         parts.push(first);
         if has_mode {
             parts.push(take_part(&mut text, false).filter(|part| part.key.is_none())?);

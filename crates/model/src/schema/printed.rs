@@ -212,7 +212,8 @@ mod tests {
             "object({disks = map(object({size = number})), password = string, \
              rule = set(object({ids = set(string)})), timeouts = object({})})"
         );
-        let (password, disks) = (&block.attributes["password"], &block.attributes["disks"]);
+        let password = &block.attributes["password"];
+        let disks = &block.attributes["disks"];
         assert!(password.sensitive && password.write_only && !disks.sensitive && !disks.write_only);
         assert_eq!(disks.presence, Presence::OptionalComputed);
         let limits = |name: &str| (block.blocks[name].min_items, block.blocks[name].max_items);

@@ -215,7 +215,8 @@ impl<'a> Collector<'a> {
                 // Folders, sockets, dangling links and loops hold nothing to copy.
                 _ => continue,
             };
-            let (target, name) = (placed(&entry, real, place), entry.file_name().to_string_lossy());
+            let target = placed(&entry, real, place);
+            let name = entry.file_name().to_string_lossy();
             let Configuration { files, tree, .. } = &self.configuration;
             let is_inner = entry.depth() > 0;
             if files.contains_key(&target)
@@ -236,7 +237,8 @@ impl<'a> Collector<'a> {
                 continue;
             }
             self.budget.spend(&entry).ok_or_else(|| {
-                let (real, limit) = (real.display(), Budget::COPY);
+                let real = real.display();
+                let limit = Budget::COPY;
                 Error::new(format!("{real} takes the configuration past the limit of {limit}"))
                     .help("every case copies its configuration folder; give it a folder of its own")
             })?;

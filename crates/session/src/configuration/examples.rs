@@ -120,7 +120,8 @@ impl Repository {
     /// Returns the outermost folders in `examples` that hold a configuration, by their path from
     /// the module.
     pub fn examples(&self, side: Side) -> Vec<String> {
-        let (tree, all) = (self.tree(side), self.root.join(EXAMPLES));
+        let tree = self.tree(side);
+        let all = self.root.join(EXAMPLES);
         let sources = tree.below(&all).map(|(place, _)| place).filter(|place| {
             place.file_name().is_some_and(|name| is_module_file(&name.to_string_lossy()))
         });
@@ -140,7 +141,8 @@ impl Repository {
 
     /// Prepares an example. `name` is one of the commit's [`Self::examples`].
     pub fn example(&self, name: &str) -> Result<Example> {
-        let (all, root) = (self.root.join(EXAMPLES), self.root.join(name));
+        let all = self.root.join(EXAMPLES);
+        let root = self.root.join(name);
         let scratch = Scratch::new()?;
         let mut old = Tree::clone(&self.old);
         let sources = module_at(&old, &root)?;
@@ -151,7 +153,8 @@ impl Repository {
         let mut new = Tree::clone(&self.new);
         new.0.retain(|place, _| !place.starts_with(&all));
         new.0.extend(old.below(&all).map(|(place, entry)| (place.clone(), entry.clone())));
-        let (old, new) = (Arc::new(old), Arc::new(new));
+        let old = Arc::new(old);
+        let new = Arc::new(new);
         let before = Configuration::in_tree(&old, &root, None)?;
         let required = Configuration::in_tree(&new, &root, None)?.requirements.providers;
         warnings.extend(dropped_majors(&before.requirements.providers, &required));
@@ -160,7 +163,8 @@ impl Repository {
             Vec::from_iter(conflicts.map(|(source, versions)| (source, versions.to_string())));
 
         let sources = module_at(&new, &root)?;
-        let (mut interfaces, mut unused_losses) = (BTreeMap::new(), BTreeSet::new());
+        let mut interfaces = BTreeMap::new();
+        let mut unused_losses = BTreeSet::new();
         for call in sources.written.calls() {
             if let Some(place) =
                 call.local_source().and_then(|source| join_lexically(&root, source.as_ref()))
@@ -183,7 +187,8 @@ impl Repository {
         let needs_adapting = !incompatible.is_empty() || !conflicts.is_empty();
         let mut adapted = None;
         if needs_adapting && interfaces.keys().any(is_kept) {
-            let (mut edits, mut tree) = (Edits::default(), Tree::clone(&new));
+            let mut edits = Edits::default();
+            let mut tree = Tree::clone(&new);
             incompatible.iter().for_each(|block| edits.remove(block.file, block.span));
             lift_versions(&sources, &conflicts, &mut edits);
             edits.apply(&sources, &scratch.path().join("adapted"), &root, &mut tree)?;
@@ -215,7 +220,8 @@ impl Repository {
         // If no name of the repository is a published one, a call is known by its arguments.
         let goes_by_arguments = !names.iter().any(|name| name.starts_with("terraform-"))
             && calls().all(|(_, call)| call.local_source().is_none());
-        let (mut edits, mut warnings) = (Edits::default(), Vec::new());
+        let mut edits = Edits::default();
+        let mut warnings = Vec::new();
         for (file, call) in calls() {
             let Some(source) = call.source() else { continue };
             let Some(remote) = RemoteSource::parse(source) else { continue };
@@ -256,7 +262,8 @@ fn dropped_majors(
     new: &BTreeMap<ProviderSource, Constraint>,
 ) -> Vec<String> {
     let dropped = |(source, versions): (&ProviderSource, &Constraint)| {
-        let (before, after) = (old.get(source)?, versions.example()?);
+        let before = old.get(source)?;
+        let after = versions.example()?;
         let earlier =
             before.example().filter(|version| version.major < after.major && !before.is_any())?;
         (before.allows(&after) && !versions.allows(&earlier)).then(|| {

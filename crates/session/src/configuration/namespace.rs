@@ -38,7 +38,8 @@ pub(super) fn namespace_overrides(
     namespace: &str,
 ) -> Vec<(&'static str, String)> {
     let text = |rule| override_text(&module.merged(rule), namespace);
-    let (common, tofu) = (text(TwinRule::IgnoresTofuFiles), text(TwinRule::PrefersTofuFiles));
+    let common = text(TwinRule::IgnoresTofuFiles);
+    let tofu = text(TwinRule::PrefersTofuFiles);
     let twin = (tofu != common).then_some((TOFU_NAMESPACE_OVERRIDE, tofu));
     twin.into_iter().chain((!common.is_empty()).then_some((NAMESPACE_OVERRIDE, common))).collect()
 }

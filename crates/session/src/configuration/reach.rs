@@ -135,7 +135,8 @@ impl Reach {
     fn add_template(&mut self, parts: &[Expression], place: &Path, root: &Path) {
         let Some((first, rest)) = parts.split_first() else { return };
         let rest = Vec::from_iter(rest.iter().map(|part| text(part).unwrap_or("*")));
-        let (path, is_whole) = (rest.concat(), rest.len() == 1);
+        let path = rest.concat();
+        let is_whole = rest.len() == 1;
         match (text(first), path_attribute(first)) {
             (Some(start), _) => self.add_string(&format!("{start}{path}"), false, place, root),
             (_, Some(start)) if climbs(&path) > 0 => {
@@ -207,7 +208,8 @@ mod tests {
             ("m", r#"file("../a")"#, 1, true),
         ] {
             let body = parse_body(&Source::new("", format!("a = {expression}"))).unwrap();
-            let (mut reach, root) = (Reach::default(), Path::new("a/b/c/root"));
+            let mut reach = Reach::default();
+            let root = Path::new("a/b/c/root");
             reach.add_body(&body, &root.join(place), root);
             assert_eq!((reach.levels(), reach.is_computed), (levels, is_computed), "{expression}");
         }

@@ -1,7 +1,7 @@
 //! The parts of an object that the source reads, where no schema tells which parts there are.
 
-use tfprobe_config::syntax::{Body, Expression, ExpressionKind, Operator};
-use tfprobe_config::tree::expressions;
+use tfprobe_config::syntax::Body;
+use tfprobe_config::tree::{BlockName, Reference, Traversal, expressions};
 use tfprobe_model::{AttributePath, PathStep};
 
 use super::literals::text;
@@ -18,28 +18,20 @@ fn open_attribute(type_name: &str) -> Option<&'static str> {
 /// Returns each type and path that a reference such as `data.external.git.result.commit` names.
 pub(super) fn open_reads(body: &Body) -> impl Iterator<Item = (String, AttributePath)> {
     expressions(body).into_iter().filter_map(|expression| {
-        let steps = steps_of(expression)?;
-        let steps = steps.strip_prefix(&[Some("data")]).unwrap_or(&steps);
-        let type_name = (*steps.first()?)?;
-        let attribute = open_attribute(type_name)?;
+        let (first, keys) = Traversal::split(expression)?;
+        // A step that is no literal string has no word.
+        let words = Vec::from_iter([Some(first)].into_iter().chain(keys.into_iter().map(text)));
+        let word = |position: usize| words.get(position).copied().flatten().unwrap_or_default();
+        let (Reference::Block(BlockName::Resource { type_name, .. }), used) = Reference::read(word)
+        else {
+            return None;
+        };
+        let attribute = open_attribute(&type_name)?;
         // The key of an instance may stand between the block's name and the attribute.
-        let start = (2..steps.len().min(4)).find(|at| steps[*at] == Some(attribute))?;
-        let path = steps[start..].iter().map(|step| Some(PathStep::Key((*step)?.to_owned())));
-        Some((type_name.to_owned(), AttributePath(path.collect::<Option<_>>()?)))
+        let start = (used..used + 2).find(|position| word(*position) == attribute)?;
+        let path = words[start..].iter().map(|word| Some(PathStep::Key((*word)?.to_owned())));
+        Some((type_name, AttributePath(path.collect::<Option<_>>()?)))
     })
-}
-
-/// Returns the steps of a reference, with `None` for one that is no literal string.
-fn steps_of(expression: &Expression) -> Option<Vec<Option<&str>>> {
-    match &expression.kind {
-        ExpressionKind::Variable(name) => Some(vec![Some(name)]),
-        ExpressionKind::Operation(Operator::Attribute | Operator::Index, operands) => {
-            let mut steps = steps_of(operands.first()?)?;
-            steps.push(text(operands.get(1)?));
-            Some(steps)
-        }
-        _ => None,
-    }
 }
 
 #[cfg(test)]

@@ -32,7 +32,8 @@ impl SourceFile {
     fn isolated(name: &str, original: &str) -> (Self, Result<ModuleFile, SyntaxError>) {
         let original = original.trim_start_matches('\u{feff}');
         let parse = |text: &str| ModuleFile::parse(Path::new(""), name, text);
-        let (mut text, mut parsed) = (original.to_owned(), parse(original));
+        let mut text = original.to_owned();
+        let mut parsed = parse(original);
         if let Ok(file) = &parsed {
             text = file.text_without(Some("terraform"), |kind| STATE_SETTINGS.contains(&kind));
         }

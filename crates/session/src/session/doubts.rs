@@ -5,8 +5,8 @@ use std::path::Path;
 
 use tfprobe_config::syntax::{Source, parse_expression};
 use tfprobe_config::tree::{BlockName, ResourceMode, Traversal};
-use tfprobe_model::{Address, PathStep};
 use tfprobe_model::plan::Plan;
+use tfprobe_model::{Address, PathStep};
 use tfprobe_results::{Explained, Observation, Severity, Unsure};
 use tfprobe_simulator::{Cloud, Doubt, Invention};
 
@@ -21,12 +21,12 @@ const MAX_ADVICE: usize = 3;
 /// Returns the invented attribute that a reference such as `data.aws_ami.this[0].id` leads to.
 fn invention_behind(cloud: &Cloud, reference: &str) -> Option<Invention> {
     let expression = parse_expression(&Source::new("", reference)).ok()?;
-match Traversal::without_keys(&expression)?.block()? {
-    (BlockName::Resource { mode, type_name, .. }, [PathStep::Key(attribute), ..]) => {
-        cloud.invention_at(mode == ResourceMode::Data, &type_name, attribute)
+    match Traversal::without_keys(&expression)?.block()? {
+        (BlockName::Resource { mode, type_name, .. }, [PathStep::Key(attribute), ..]) => {
+            cloud.invention_at(mode == ResourceMode::Data, &type_name, attribute)
+        }
+        _ => None,
     }
-    _ => None,
-}
 }
 
 /// Returns what is unsure in a plan of the root module in `root`. `repeated` has the blocks whose
@@ -34,7 +34,7 @@ match Traversal::without_keys(&expression)?.block()? {
 pub(super) fn unsure_in(
     (plan, observed): (&Plan, &ObservedPlan),
     root: &Path,
-why: &[Explained],
+    why: &[Explained],
     doubts: &[Doubt],
     inventions: &Cloud,
     repeated: &mut BTreeMap<Address, String>,
@@ -66,7 +66,8 @@ impl Session<'_> {
             return;
         };
         let (cloud, repeated) = (&simulation.cloud, &mut simulation.repeated);
-        observation.unsure = unsure_in(plans, &self.workspace.root(), &observation.why, doubts, cloud, repeated);
+        observation.unsure =
+            unsure_in(plans, &self.workspace.root(), &observation.why, doubts, cloud, repeated);
     }
 
     /// Adds to a failed command's errors the mock block for each invented value that they involve.

@@ -143,7 +143,10 @@ impl Planner<'_> {
                 explain(&plan, &self.workspace.root(), edit, Asked::Destroyed, secrets)?;
         }
         if let Some(simulation) = &self.session.simulation {
-            observation.unsure = unsure_in((&plan, &observed), &self.workspace.root(), &observation.why,
+            observation.unsure = unsure_in(
+                (&plan, &observed),
+                &self.workspace.root(),
+                &observation.why,
                 &self.doubts.take(),
                 &simulation.cloud,
                 &mut simulation.repeated.clone(),

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use tfprobe_analysis::secrets::{SensitiveArguments, SourceSecrets};
 use tfprobe_config::load::ModuleFiles;
+use tfprobe_config::tree::ModuleTree;
 use tfprobe_model::Value;
 use tfprobe_results::{Redactor, Secrets};
 use tfprobe_system::error::Result;
 use tfprobe_system::sync::lock;
-use tfprobe_analysis::secrets::{SensitiveArguments, SourceSecrets};
-use tfprobe_config::tree::ModuleTree;
 
 use super::Session;
 use crate::configuration::Configuration;

@@ -50,7 +50,8 @@ impl SimulatedPlan<'_> {
     pub fn unsure(&self, doubts: &[Doubt]) -> Vec<Unsure> {
         let (partial, whole): (Vec<_>, Vec<_>) =
             doubts.iter().partition(|doubt| doubt.concern == Concern::ChangedArguments);
-        let (mut found, partly) = (self.doubted(&whole), self.doubted(&partial));
+        let mut found = self.doubted(&whole);
+        let partly = self.doubted(&partial);
         found.extend(self.lost_instances().chain(self.changed_outputs()));
         // An object is unsure only if each chain to it is, so each one found can bring more.
         loop {

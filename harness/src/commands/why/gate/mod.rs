@@ -78,7 +78,8 @@ impl Gate<'_> {
             let covers = |at: &usize| self.allowed[*at].covers(&entry.address);
             let covering = Vec::from_iter((0..self.allowed.len()).filter(covers));
             if covering.is_empty() {
-                let (address, is_deposed) = (entry.address.clone(), entry.deposed.is_some());
+                let address = entry.address.clone();
+                let is_deposed = entry.deposed.is_some();
                 verdict.offenders.push(Offender { address, action, is_deposed });
             } else {
                 verdict.allowed += 1;
