@@ -12,7 +12,7 @@ use usage::cpu_of;
 
 const ROUNDS: usize = 3;
 
-/// With these the provider plans new objects without asking anything.
+/// Settings with which the provider plans new objects without asking anything.
 const OFFLINE: &str = r#"
 provider "aws" {
   access_key                  = "fake"

@@ -15,6 +15,7 @@ mod path;
 pub mod plan;
 mod provider;
 mod provider_build;
+mod reach;
 pub mod schema;
 mod secret_names;
 pub mod state;
@@ -30,6 +31,7 @@ pub use module_source::is_local_source;
 pub use path::{AttributePath, PathStep};
 pub use provider::{ProviderSource, PublicRegistry};
 pub use provider_build::ProviderBuild;
+pub use reach::Reach;
 pub use secret_names::names_a_secret;
 pub use value::{
     ConversionError, ConversionProblem, JsonError, Mapping, Marks, Number, NumberError,

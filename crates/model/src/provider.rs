@@ -63,7 +63,7 @@ impl ProviderSource {
     }
 
     pub fn talks_to_a_cluster(&self) -> bool {
-        self.namespace == "hashicorp" && matches!(self.name.as_str(), "kubernetes" | "helm")
+        self.reach() == crate::Reach::Cluster
     }
 
     /// This provider in one registry only, for finding its program.

@@ -41,7 +41,7 @@ words! {
         /// What it looks at was simulated, and the real service could decide it either way.
         Unsure = "unsure",
         Broken = "broken",
-        /// It names something that is not there, so it says nothing about the engine.
+        /// The check names something that is not there, so it says nothing about the engine.
         Unmatched = "unmatched",
         Untested = "untested",
         NotApplicable = "not-applicable",
@@ -74,7 +74,7 @@ pub fn label(combination: &Combination) -> String {
 pub struct EngineId {
     pub name: EngineName,
     pub version: Version,
-    /// Of the binary.
+    /// The SHA-256 of the engine's binary.
     pub sha256: String,
 }
 
@@ -95,7 +95,7 @@ pub struct ClusterInfo {
     pub kind: ClusterKind,
     #[serde(default, skip_serializing_if = "is_default")]
     pub image: Option<String>,
-    /// As the API server reported it.
+    /// The Kubernetes version that the API server reported.
     pub version: String,
 }
 
@@ -143,7 +143,8 @@ pub struct Case {
     pub rerun: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<StepResult>,
-    /// In a compact file, in place of `steps`: the id of an earlier case whose steps are the same.
+    /// The id of an earlier case whose steps are the same. A compact file has this in place of
+    /// `steps`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub steps_as: Option<String>,
 }
@@ -199,7 +200,7 @@ pub struct CheckBlock {
     /// A claim's name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub name: Option<String>,
-    /// Its line in the scenario file.
+    /// The block's line in the scenario file.
     pub line: usize,
 }
 
@@ -231,7 +232,7 @@ pub struct Comparison {
     pub expected: String,
     pub observed: String,
     pub outcome: Outcome,
-    /// If it did not hold: the attributes that differ, or the values that it looked at.
+    /// The attributes that differ, or the values that the check looked at. Empty if it held.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub details: Vec<String>,
 }

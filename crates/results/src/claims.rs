@@ -117,7 +117,7 @@ impl<'a> Tally<'a> {
 }
 
 pub enum Split {
-    /// These conditions pick out exactly the cases that held, or exactly those that broke.
+    /// The conditions that pick out exactly the cases that held, or exactly those that broke.
     By { held: bool, conditions: Vec<String> },
     /// No short list of conditions does.
     Scattered,

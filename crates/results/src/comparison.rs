@@ -19,7 +19,7 @@ impl Comparison {
         self
     }
 
-    /// As [`Self::made_unsure`], but the lines that explain it stay.
+    /// Makes the comparison unsure for this reason, and keeps the lines that explain it.
     pub fn kept_unsure(self, reason: &str) -> Self {
         let lines = self.details.clone();
         self.made_unsure([reason.to_owned()].into_iter().chain(lines))

@@ -11,10 +11,10 @@ pub struct Diff<'a> {
     /// The old case, the new one, and how they differ.
     pub changed: Vec<(&'a Case, &'a Case, Vec<Difference>)>,
     pub compared: usize,
-    /// Of those, how many were compared with an older version of their engine.
+    /// How many of the compared cases were compared with an older version of their engine.
     pub with_older: usize,
     pub racy: usize,
-    /// Of the compared cases, how many had a simulated apply in the old file, and in the new one.
+    /// How many of the compared cases had a simulated apply, in the old file and in the new one.
     pub simulated: [usize; 2],
     /// New cases with nothing to be compared with.
     pub only_new: Vec<&'a Case>,

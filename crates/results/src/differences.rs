@@ -95,7 +95,8 @@ pub fn hidden(value: &Value) -> Json {
     hidden_like(value, Value::MISSING)
 }
 
-/// Also hides what is sensitive in `other`, since a value that becomes a secret was one before too.
+/// Returns the value without what is sensitive in it or in `other`. A value that becomes a secret
+/// was one before too.
 fn hidden_like(value: &Value, other: &Value) -> Json {
     if (value.is_sensitive() || other.is_sensitive()) && !value.is_null() && !value.is_unknown() {
         return HIDDEN.into();

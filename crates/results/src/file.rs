@@ -7,14 +7,14 @@ use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tfprobe_system::error::{Context, Error, Result};
+use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 
 use crate::case::{Case, EngineId, Role, Verdict};
 use crate::claims::{ClaimSummary, Tally};
-use crate::{compact, is_default};
+use crate::{StoredFormat, compact, is_default};
 
-const FORMAT: u64 = 1;
+const FORMAT: StoredFormat = StoredFormat { file_name: "results.json", version: 1 };
 
 /// Everything that one run of tfprobe found. Every report is made from this alone.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -50,7 +50,7 @@ pub struct ScenarioInfo {
     pub file: String,
     /// The argument of `tfprobe run` that selects this scenario alone.
     pub argument: String,
-    /// For one that no file describes: what follows `tfprobe` in the command that runs it.
+    /// What follows `tfprobe` in the command that runs it. Empty if a file describes the scenario.
     #[serde(default, skip_serializing_if = "is_default")]
     pub command: Vec<String>,
     /// Changes when the scenario file or any file of its configurations does.
@@ -112,7 +112,7 @@ impl fmt::Display for Shard {
 impl Results {
     pub fn new(scenarios: Vec<ScenarioInfo>, cases: Vec<Case>) -> Self {
         let mut results = Self {
-            format: FORMAT,
+            format: FORMAT.version,
             tfprobe: env!("CARGO_PKG_VERSION").to_owned(),
             selection: String::new(),
             shard: None,
@@ -127,7 +127,7 @@ impl Results {
 
     /// Reads a results file, or the one in an output folder.
     pub fn read(path: &Path) -> Result<Self> {
-        let mut results: Self = read_stored(path, "results.json")?;
+        let mut results: Self = FORMAT.read(path)?;
         let not_results = format!("{} is not a tfprobe results file", path.display());
         if let Some(orphan) =
             results.cases.iter().find(|case| results.scenario(&case.scenario).is_none())
@@ -210,26 +210,4 @@ impl Results {
         };
         stated.into_iter().map(summarise).collect()
     }
-}
-
-/// Reads a file that tfprobe wrote, or the one called `name` in a folder.
-pub fn read_stored<T: serde::de::DeserializeOwned>(path: &Path, name: &str) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Header {
-        format: u64,
-    }
-    let path = &if path.is_dir() { path.join(name) } else { path.to_owned() };
-    let bytes = std::fs::read(path).cannot("read", path)?;
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let not_ours =
-        format!("{} is not a tfprobe {} file", path.display(), name.trim_end_matches(".json"));
-    let Header { format } = serde_json::from_slice(bytes).context(&not_ours)?;
-    if format != FORMAT {
-        let message = format!(
-            "{} has format {format}, and this tfprobe reads format {FORMAT}",
-            path.display()
-        );
-        return Err(Error::new(message).help("a newer tfprobe wrote it; upgrade this one"));
-    }
-    serde_json::from_slice(bytes).context(not_ours)
 }

@@ -18,10 +18,12 @@ mod file;
 mod merge;
 mod observation;
 mod pending;
+mod place;
 mod provider;
 mod public_text;
 mod redact;
 mod secrets;
+mod stored;
 #[cfg(test)]
 mod tests;
 
@@ -36,17 +38,19 @@ pub use diff::{Diff, diff};
 pub use differences::{
     differences, hidden, null_paths, parts_marked_in, paths_overlap, unknown_paths,
 };
-pub use file::{Results, ScenarioInfo, Shard, read_stored};
+pub use file::{Results, ScenarioInfo, Shard};
 pub use merge::{check_shards, merge};
 pub use observation::{
     AttributeChange, Call, Diagnostic, Observation, ObservedChange, ObservedDrift, Operation,
     Phase, Severity, StepCommand, SuggestedMoves, Unsure, Witness, is_default,
 };
 pub use pending::{Pending, pending_in};
+pub use place::Place;
 pub use provider::RanWith;
 pub use public_text::{PublicText, Vocabulary};
 pub use redact::{HIDDEN, Redactor, without_var_values};
 pub use secrets::Secrets;
+pub use stored::StoredFormat;
 pub use tfprobe_analysis::{
     Cause, Chain, Coverage, Effect, Explained, Explanation, Hop, Move, Note,
 };

@@ -9,6 +9,8 @@ use tfprobe_analysis::{Explained, Move};
 use tfprobe_model::{Action, ActionReason, Address, words};
 use tfprobe_system::files::single_spaced;
 
+use crate::Place;
+
 words! {
     /// What a step asks of the engine.
     #[schemars(rename = "Command")]
@@ -62,7 +64,7 @@ words! {
     }
 }
 
-/// For `skip_serializing_if`: stored files leave out what has its default value.
+/// Whether a field has its default value, which stored files leave out.
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -94,10 +96,10 @@ pub struct Observation {
     /// Why each object is replaced or deleted; in an upgrade also why each output changes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub why: Vec<Explained>,
-    /// In an upgrade: the `moved` blocks that were found to help.
+    /// The `moved` blocks that an upgrade found to help.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rescue: Option<SuggestedMoves>,
-    /// In a simulation: the objects and outputs that the real service could treat otherwise.
+    /// The objects and outputs of a simulation that the real service could treat otherwise.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unsure: Vec<Unsure>,
 }
@@ -252,7 +254,8 @@ pub struct Diagnostic {
     pub detail: String,
     /// `file:line`, when the engine gives one.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub place: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub place: Option<Place>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub address: Option<Address>,
 }

@@ -69,7 +69,7 @@ impl PublicText {
         self.add(&printed);
     }
 
-    /// Those of the texts that stand somewhere in the public text.
+    /// Returns the texts that occur somewhere in the public text.
     pub(super) fn occurring<'a>(&self, texts: &[&'a str]) -> HashSet<&'a str> {
         let Some(finder) = AhoCorasick::new(texts).ok().filter(|_| !texts.is_empty()) else {
             return HashSet::new();

@@ -35,7 +35,7 @@ pub fn without_var_values(
 
 pub struct Redactor {
     finder: Option<AhoCorasick>,
-    /// For each pattern: what stands for it, and whether only a whole word counts.
+    /// What stands for each pattern, and whether only a whole word counts.
     stand_ins: Vec<(&'static str, bool)>,
 }
 
@@ -180,7 +180,7 @@ impl Redactor {
         for diagnostic in diagnostics {
             [&mut diagnostic.summary, &mut diagnostic.detail]
                 .into_iter()
-                .chain(&mut diagnostic.place)
+                .chain(diagnostic.place.as_mut().map(|place| &mut place.file))
                 .for_each(|text| self.text(text));
             diagnostic.address.iter_mut().for_each(|address| self.address(address));
         }
@@ -210,7 +210,8 @@ impl Redactor {
 }
 
 impl Redact for Redactor {
-    /// Only what stands in `["..."]`, so that a short secret does not take a name out of an address.
+    /// Redacts only the keys in `["..."]`, so that a short secret does not take a name out of an
+    /// address.
     fn keys_in(&self, text: &mut String) {
         let mut pieces: Vec<_> = text.split("[\"").map(str::to_owned).collect();
         for piece in pieces.iter_mut().skip(1) {

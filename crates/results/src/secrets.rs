@@ -218,7 +218,7 @@ fn escaped(text: &str) -> [String; 3] {
     ]
 }
 
-/// As the function `urlencode` writes it.
+/// Encodes the text as the function `urlencode` does.
 fn url_encoded(text: &str) -> String {
     let written = |byte: u8| match byte {
         b' ' => "+".to_owned(),

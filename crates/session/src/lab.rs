@@ -116,7 +116,8 @@ pub struct Lab {
     sandbox: OnceLock<Result<Arc<Sandbox>>>,
     engines: Mutex<BTreeMap<EngineSpec, Result<Engine>>>,
     folders_made: AtomicUsize,
-    /// This is declared before the runtime so that it is dropped first: stopping it uses the runtime.
+    /// Declared before the runtime so that it is dropped first: stopping the cluster uses the
+    /// runtime.
     cluster: OnceLock<Result<Cluster>>,
     pub runtime: Runtime,
 }

@@ -17,7 +17,7 @@ const MAX_NAME_BYTES: usize = 200;
 
 #[derive(Clone)]
 pub struct LogOptions {
-    /// It gets a folder for each case.
+    /// Where the logs go, in a folder for each session.
     pub folder: PathBuf,
     pub level: LogLevel,
 }

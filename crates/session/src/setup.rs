@@ -34,7 +34,7 @@ pub enum ClusterNeed {
 pub enum Simulate {
     /// All that could reach a service.
     All,
-    /// By name, as in `aws`, or by source.
+    /// The providers with these names, such as `aws`, or these sources.
     Named(Vec<String>),
 }
 
@@ -43,7 +43,7 @@ pub enum Simulate {
 pub struct Setup {
     /// Two setups that share this `Arc` are known to have the same files.
     pub configuration: Arc<Configuration>,
-    /// Only variables that the configuration declares.
+    /// The values of variables that the configuration declares.
     pub variables: BTreeMap<String, Value>,
     /// Whether the variables come from flags, the environment or an ignored file, and so stand in
     /// no source that reports may show.

@@ -16,8 +16,8 @@ use crate::setup::Needs;
 use crate::simulation::{Surroundings, without_logs};
 use crate::{Lab, ProviderChoice};
 
-/// For a Go program that gets one call at a time and a core of its own. It collects garbage only when
-/// its heap is full, and goes past that size if it has to.
+/// Returns settings for a Go program that gets one call at a time and a core of its own. It then
+/// collects garbage only when its heap is full, and goes past that size if it has to.
 fn throughput(heap_mib: u32) -> Vec<(String, String)> {
     let all = [("GOMAXPROCS", "1"), ("GOGC", "off"), ("GOMEMLIMIT", &format!("{heap_mib}MiB"))];
     all.map(|it| (it.0.into(), it.1.into())).into()
@@ -31,7 +31,8 @@ pub struct StandaloneProvider {
 }
 
 impl Lab {
-    /// With `takes_any_build`, a bare binary in a plugin folder stands for any version.
+    /// Finds or fetches a provider. With `takes_any_build`, a bare binary in a plugin folder stands
+    /// for any version.
     pub fn provider_package(
         &self,
         source: &ProviderSource,

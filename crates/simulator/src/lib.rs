@@ -46,5 +46,5 @@ pub use local::{LocalProvider, Redirect};
 pub use mocks::Mock;
 pub use plan::Outcome;
 pub use process::{ProcessSpec, Sandbox, WAITS_FOR_API};
-pub use profile::{RUNS_PROGRAMS, reaches_no_service};
+pub use profile::RUNS_PROGRAMS;
 pub use simulator::{Settings, Simulator};

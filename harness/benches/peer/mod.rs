@@ -67,7 +67,7 @@ impl Peer {
             .exits(0)
     }
 
-    /// In seconds.
+    /// Returns the CPU time of one case, in seconds.
     pub fn cpu_per_case(&self) -> f64 {
         cpu_of(|| drop(self.run(&["test"]).says(&format!("{} passed", 2 * CASES)))) / CASES as f64
     }

@@ -28,7 +28,7 @@ pub struct Finished<Finding = ()> {
 pub struct Ruling {
     pub verdict: Verdict,
     pub reason: Option<String>,
-    /// For each step, reached or not.
+    /// The judgements of each step, reached or not.
     pub judgements: Vec<Vec<Judgement>>,
 }
 

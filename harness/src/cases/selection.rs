@@ -99,7 +99,7 @@ impl<'a, E: Experiment> Selection<'a, E> {
         Ok(Self { experiments, shard })
     }
 
-    /// This shard's jobs, and a digest of the whole selection.
+    /// Returns this shard's jobs, and a digest of the whole selection.
     pub fn jobs(&self, engines: &'a [Engine]) -> (Vec<Job<'a, E>>, String) {
         let mut jobs = Vec::new();
         for &(experiment, ref combinations) in &self.experiments {

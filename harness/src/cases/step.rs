@@ -5,7 +5,7 @@ use std::time::Instant;
 use tfprobe_session::{Recording, Session, Setup, UnreadVariable};
 use tfprobe_system::error::{Error, Result};
 
-/// Like [`Session::observe`], with the step's name in the logs.
+/// Runs [`Session::observe`] with the step's name in the logs.
 pub fn observe_step<'a, T>(
     session: &mut Session<'a>,
     name: &str,

@@ -43,7 +43,8 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     publish_or(&results, &arguments.out, |error| error)
 }
 
-/// For results that exist only in memory: if the folder cannot take them, they are saved elsewhere.
+/// Writes and prints results that exist only in memory. If the folder cannot take them, they are
+/// saved elsewhere.
 pub fn publish(results: &Results, folder: &Path) -> Result<Exit> {
     publish_or(results, folder, |error| save_elsewhere(results, error))
 }

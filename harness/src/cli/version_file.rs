@@ -7,7 +7,7 @@ use tfprobe_model::EngineName;
 use tfprobe_system::error::Result;
 use tfprobe_system::{files, progress};
 
-/// In one folder, the first wins.
+/// The files that pin an engine's version. Of two in one folder, the first wins.
 const FILES: [(&str, EngineName); 2] =
     [(".opentofu-version", EngineName::Tofu), (".terraform-version", EngineName::Terraform)];
 

@@ -56,9 +56,9 @@ impl Guard {
         }
     }
 
-    /// Only the engine knows for sure which modules it loads, and what a remote one holds. If one
-    /// of them could reach a service, the session becomes a simulated one. With `may_fail`, a module that
-    /// cannot be fetched is left for the plan to report.
+    /// Checks the modules that the engine really loads, remote ones too. If one of them could reach
+    /// a service, the session becomes a simulated one. With `may_fail`, a module that cannot be
+    /// fetched is left for the plan to report.
     pub fn check_modules(
         mut self,
         session: &mut Session,

@@ -24,8 +24,8 @@ fn answers(cases: &[(&Case, bool)], keys: &[&String]) -> Option<Vec<(Vec<String>
     Some(all)
 }
 
-/// It has only the keys that matter, with the last across. `None` if the answer varies by engine or
-/// from run to run, or the table would be long.
+/// Lays the answers out by the matrix keys that matter, with the last key across. Returns `None` if
+/// the answer varies by engine or from run to run, or the table would be long.
 pub fn answer_grid(tally: &Tally) -> Option<Table> {
     let sides = [(&tally.held, true), (&tally.broken, false)];
     let mut cases =

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use tfprobe_model::Address;
 use tfprobe_results::{Case, Comparison, Outcome, ScenarioInfo, Verdict, label};
 use tfprobe_system::progress::plural;
 
@@ -17,7 +18,9 @@ pub fn interface_breaks(case: &Case) -> impl Iterator<Item = &Comparison> {
 /// The objects that would be destroyed, or else the outputs that would change.
 pub fn losses(case: &Case, of_outputs: bool) -> usize {
     let lost = broken(case).filter(|it| it.check == Comparison::UPGRADE).map(|it| &it.subject);
-    lost.filter(|it| it.starts_with("output.") == of_outputs).collect::<BTreeSet<_>>().len()
+    let is_output =
+        |subject: &str| subject.parse().is_ok_and(|address: Address| address.is_output());
+    lost.filter(|subject| is_output(subject) == of_outputs).collect::<BTreeSet<_>>().len()
 }
 
 /// Whether the release needs a new major version, and why. `None` for any other scenario.

@@ -7,7 +7,7 @@ use tfprobe_results::{
     Case, Comparison, EngineId, Observation, Outcome, Role, StepResult, engine_ranges, label,
 };
 
-/// With more rows than this, a step gets a grid of matrix combinations against subjects.
+/// A step with more rows than this gets a grid of matrix combinations against subjects.
 const MAX_PLAIN_ROWS: usize = 12;
 const MAX_GRID_COLUMNS: usize = 9;
 const ERROR: &str = "error";

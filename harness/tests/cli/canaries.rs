@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 use crate::support::{Ended, Sandbox, commit, program, snapshot};
 
-/// As many as the lines that are kept of a program's output.
+/// How many ways a secret travels. A program's output is kept to as many lines.
 const ROUTES: usize = 15;
 const ENGINES: [(&str, &str); 2] = [("tofu", "1.11.5"), ("terraform", "1.15.5")];
 const MODULES: [(&str, &str); 2] = [
@@ -240,7 +240,7 @@ impl Planted {
         self.tfprobe("upgrade --from HEAD s --var-file given.tfvars.json", code)
     }
 
-    /// It has to come before `upgrade`, which edits the round.
+    /// Runs `impact`. This has to come before `upgrade`, which edits the round.
     fn impact(&self) -> String {
         let only = String::from_iter(
             ["round", "r0", "r1", "r2"]

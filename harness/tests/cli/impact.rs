@@ -67,7 +67,7 @@ fn module() -> Sandbox {
     sandbox
 }
 
-/// By subject, part and manner.
+/// Returns the changes by subject, part and manner.
 fn changes(sandbox: &Sandbox) -> BTreeMap<String, Json> {
     let name = |it: &Json| {
         ["subject", "part", "how"].map(|key| it[key].as_str().unwrap_or_default()).join(" ")

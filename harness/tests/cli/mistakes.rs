@@ -2,7 +2,7 @@
 
 use crate::support::{Ended, Sandbox, TWO_RESOURCES};
 
-/// With no engine to be had, so that getting any further would give another message.
+/// Runs with no engine to be had, so that getting past the scenario would give another message.
 fn load(sandbox: &Sandbox) -> Ended {
     let ended = Ended::of(&mut sandbox.command(["run", "s", "--engine", "./missing"]))
         .exits(2)

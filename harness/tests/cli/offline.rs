@@ -12,7 +12,8 @@ use crate::support::{Ended, Sandbox, cache, program, requires};
 /// The user `nobody`.
 const UNPRIVILEGED: u32 = 65534;
 
-/// Its port, and how many connections it has had. It closes each at once.
+/// Starts a listener that closes each connection at once. Returns its port, and a count of the
+/// connections.
 fn listener() -> (u16, Arc<AtomicUsize>) {
     let (listener, count) =
         (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<AtomicUsize>::default());

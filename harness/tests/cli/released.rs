@@ -1,6 +1,6 @@
-//! What an earlier release wrote and accepted keeps working.
+//! What the earlier releases wrote and accepted keeps working.
 //!
-//! The files in `tests/released` were written by that release, and are never regenerated.
+//! The files in `tests/released` were written by the release that names their folder, and are never regenerated.
 
 use std::path::Path;
 
@@ -8,9 +8,12 @@ use serde_json::Value as Json;
 
 use crate::support::{Sandbox, commit, snapshot};
 
-fn released() -> Sandbox {
-    let (folder, sandbox) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/9dc7512"), Sandbox::new());
+const FIRST: &str = "9dc7512";
+const SECOND: &str = "1bf7d2b";
+
+fn released(commit: &str) -> Sandbox {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released").join(commit);
+    let sandbox = Sandbox::new();
     for (path, bytes) in snapshot(&folder).into_iter().filter(|(path, _)| path.is_file()) {
         sandbox.write(path.strip_prefix(&folder).unwrap().to_str().unwrap(), bytes);
     }
@@ -20,7 +23,7 @@ fn released() -> Sandbox {
 /// Writing a file again shows whether anything in it was dropped on the way in.
 #[test]
 fn results_open_whole_and_merge() {
-    let sandbox = released();
+    let sandbox = released(FIRST);
     sandbox.tfprobe("report results.json --out run").exits(0).says("No.").says("confirmed");
     assert_eq!(sandbox.json("run/results.json"), sandbox.json("results.json"));
     sandbox
@@ -42,16 +45,17 @@ fn results_open_whole_and_merge() {
 
 #[test]
 fn evidence_is_still_true_and_the_scenario_has_the_same_digest() {
-    let sandbox = released();
-    let check = "evidence decision.md --results results.json --check";
-    sandbox.tfprobe(check).exits(0).says("1 block and 1 citation are true");
-    sandbox.write("probes/more.tf", "locals {}");
-    sandbox.tfprobe(check).exits(1).says("the scenario changed");
+    for sandbox in [FIRST, SECOND].map(released) {
+        let check = "evidence decision.md --results results.json --check";
+        sandbox.tfprobe(check).exits(0).says("1 block and 1 citation are true");
+        sandbox.write("probes/more.tf", "locals {}");
+        sandbox.tfprobe(check).exits(1).says("the scenario changed");
+    }
 }
 
 #[test]
 fn the_atlas_opens_whole_and_is_measured_the_same() {
-    let sandbox = released();
+    let sandbox = released(FIRST);
     let old = sandbox.json("atlas.json");
     sandbox.tfprobe("atlas report atlas.json --out merged").exits(0).says("8 cells");
     let merged = sandbox.json("merged/atlas.json");
@@ -63,8 +67,40 @@ fn the_atlas_opens_whole_and_is_measured_the_same() {
     assert_eq!([&new["cells"], &new["selection"]], [&old["cells"], &old["selection"]]);
 }
 
-/// Without what differs from run to run, or from one build of an engine or of tfprobe to another.
-/// Explanations may get better, so they are left out too.
+#[test]
+fn results_with_a_matrix_and_conditions_open_whole() {
+    let sandbox = released(SECOND);
+    sandbox.tfprobe("report results.json --out run").exits(0).says("2 cases: 2 pass");
+    assert_eq!(sandbox.json("run/results.json"), sandbox.json("results.json"));
+}
+
+#[test]
+fn the_refactoring_atlas_opens_whole() {
+    let sandbox = released(SECOND);
+    sandbox.tfprobe("atlas report refactoring-atlas.json --out merged").exits(0);
+    assert_eq!(sandbox.json("merged/atlas.json"), sandbox.json("refactoring-atlas.json"));
+}
+
+#[test]
+fn an_impact_file_still_serves_its_readme_and_is_measured_the_same() {
+    let (old, sandbox) = (released(SECOND), Sandbox::new());
+    for name in ["main.tf", "README.md", "impact.json"] {
+        sandbox.write(name, old.read(&format!("module/{name}")));
+    }
+    sandbox.tfprobe("evidence README.md --results impact.json --check").exits(0);
+    sandbox
+        .tfprobe("impact show var.zone --results impact.json --out tfprobe-report/shown")
+        .exits(0)
+        .says("Wrote 1 scenario");
+    sandbox.tfprobe("impact --check impact.json --engine tofu@1.11.5").exits(0);
+    let (old, new) = (sandbox.json("impact.json"), sandbox.json("tfprobe-report/impact.json"));
+    for key in ["digest", "objects", "changes"] {
+        assert_eq!(new[key], old[key], "{key}");
+    }
+}
+
+/// Removes what differs from run to run, or from one build of an engine or of tfprobe to another.
+/// Explanations may get better, so they go too.
 fn comparable(mut results: Json) -> Json {
     results["tfprobe"].take();
     results["scenarios"][0]["lock_digest"].take();
@@ -86,15 +122,16 @@ fn comparable(mut results: Json) -> Json {
 
 #[test]
 fn the_scenario_runs_to_the_same_results() {
-    let sandbox = released();
-    sandbox.tfprobe("run probes --engine tofu@1.11.5").exits(0);
-    assert_eq!(comparable(sandbox.results()), comparable(sandbox.json("results.json")));
-    sandbox.tfprobe("evidence decision.md --check").exits(0);
+    for sandbox in [FIRST, SECOND].map(released) {
+        sandbox.tfprobe("run probes --engine tofu@1.11.5").exits(0);
+        assert_eq!(comparable(sandbox.results()), comparable(sandbox.json("results.json")));
+        sandbox.tfprobe("evidence decision.md --check").exits(0);
+    }
 }
 
 #[test]
 fn the_upgrade_runs_to_the_same_results() {
-    let (old, sandbox) = (released().json("upgrade-results.json"), Sandbox::new());
+    let (old, sandbox) = (released(FIRST).json("upgrade-results.json"), Sandbox::new());
     let source = |step: usize| old["cases"][0]["steps"][step]["configuration"]["main.tf"].as_str();
     sandbox.write("main.tf", source(0).unwrap());
     commit(&sandbox, ".", "main.tf");
@@ -105,9 +142,9 @@ fn the_upgrade_runs_to_the_same_results() {
 
 #[test]
 fn every_command_still_has_each_of_its_flags() {
-    let sandbox = released();
-    let listed = sandbox.read("flags.txt");
-    assert_eq!(listed.lines().count(), 15);
+    let sandbox = Sandbox::new();
+    let listed = [FIRST, SECOND].map(|commit| released(commit).read("flags.txt")).concat();
+    assert_eq!(listed.lines().count(), 15 + 18);
     for (command, flags) in listed.lines().map(|line| line.split_once(':').unwrap()) {
         let help = sandbox.tfprobe(&format!("{command} --help")).exits(0).stdout;
         // A flag that only an example or a description mentions does not count.

@@ -7,7 +7,7 @@ use super::engine::{Answer, Planned, flag_at};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
-    /// The same content, type, unknown parts and sensitive parts, and nothing unknown.
+    /// Both have the same content, type and sensitive parts, and nothing is unknown.
     SameValue,
     SameWithUnknowns,
     BothFail,

@@ -31,7 +31,7 @@ pub enum Answer {
 
 #[derive(Clone, Debug)]
 pub struct Planned {
-    /// With null for each unknown.
+    /// The value, with null for each unknown.
     pub content: Value,
     pub ty: Type,
     /// True at each unknown part.

@@ -18,7 +18,7 @@ use support::{program, repository};
 use tfprobe_config::functions;
 use tfprobe_model::{EngineName, EngineVersion, Word};
 
-/// Those whose answers to the awkward expressions are recorded.
+/// The engines whose answers to the awkward expressions are recorded.
 const USUAL_ENGINES: &str = "tofu@1.11.5,terraform@1.15.5,terraform@1.5.7";
 
 fn engines(listed: &str) -> Vec<Engine> {

@@ -79,7 +79,7 @@ impl Sandbox {
         sandbox
     }
 
-    /// With `s/main.tf`, and `s/it.probe.hcl` holding a question and then `scenario`.
+    /// A sandbox with `s/main.tf`, and `s/it.probe.hcl` holding a question and then `scenario`.
     pub fn with(configuration: &str, scenario: &str) -> Self {
         let sandbox = Self::new();
         sandbox.write("s/main.tf", configuration);

@@ -16,7 +16,7 @@ use crate::engine::Engine;
 /// Sorts after any other name, so that the copy is the one that the engine reports.
 const COPY_PREFIX: &str = "~";
 
-/// By file and line: the words that the engine's report of the declaration there must hold.
+/// Returns the words that the engine's report of each declaration must hold, by file and line.
 fn declarations(module: &Module) -> BTreeMap<(String, usize), Vec<String>> {
     let place = |span: &Span| (span.source.name().to_owned(), span.line());
     let named = |block: &Block| {

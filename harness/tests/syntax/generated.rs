@@ -52,7 +52,7 @@ fn corners() -> impl Iterator<Item = (String, String)> {
 #[derive(Debug, PartialEq)]
 enum Outcome {
     Refused,
-    /// It parses, but has no value.
+    /// The text parses, but has no value.
     Fails,
     Value(Value),
 }

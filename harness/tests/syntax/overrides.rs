@@ -92,7 +92,8 @@ fn write_module(generator: &mut Generator, folder: &Path) {
     }
 }
 
-/// For each resource: its actions in the second round, its input before that, and its provisioners.
+/// Predicts each resource's actions in the second round, its input before that, and its
+/// provisioners.
 fn predicted(engine: &Engine, module: &Module) -> BTreeMap<String, Json> {
     let environment = Environment::new(engine.release.clone());
     let value = |body: &Body, name, scope: &BTreeMap<String, Value>| {

@@ -76,7 +76,7 @@ impl Template {
     }
 }
 
-/// The same source with other white space, and with every line further down.
+/// Returns the source with other white space, and with every line further down.
 pub fn reformatted(file: &str, text: &str) -> String {
     match file.ends_with(".tf") || file.ends_with(".tfvars") {
         true => format!("# A comment.\n\n{}", text.replace(" = ", " /* Another. */  = ")),

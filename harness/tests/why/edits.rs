@@ -16,7 +16,7 @@ pub fn committed(files: &[(&str, &str)], flags: &str) -> Project {
     project
 }
 
-/// For each victim, the places of its edits, with `?` after an uncertain one.
+/// Returns the places of each victim's edits, with `?` after an uncertain one.
 pub fn places(changes: &Json) -> BTreeMap<String, String> {
     let place =
         |edit: &Json| text(&edit["place"]) + if edit["uncertain"] == true { "?" } else { "" };

@@ -103,7 +103,7 @@ struct Generator {
     files: BTreeMap<String, String>,
     /// Expressions that give a string.
     strings: Vec<String>,
-    /// Those in which `KEY` stands for one of [`KEYS`].
+    /// The expressions in which `KEY` stands for one of [`KEYS`].
     keyed: Vec<String>,
     /// What `replace_triggered_by` can name.
     triggers: Vec<String>,
@@ -336,7 +336,7 @@ impl Generator {
     }
 }
 
-/// With edits, there are fewer other events, and one drift.
+/// Generates a project and its events. With edits, there are fewer other events, and one drift.
 pub fn generate(seed: u64, has_edits: bool) -> Generated {
     let files = [("pass/main.tf", PASS), ("reads/main.tf", READS)]
         .map(|(name, text)| (name.to_owned(), text.to_owned()));

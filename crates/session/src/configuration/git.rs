@@ -259,7 +259,8 @@ pub(super) fn ask(folder: &Path, words: &[&str]) -> Result<String> {
     Ok(git.read(&Deadline::after(TIMEOUT))?.trim_end_matches('\n').to_owned())
 }
 
-/// Without the variables that a hook exports, which name another repository's folders.
+/// Returns the environment without the variables that a git hook exports, which name another
+/// repository's folders.
 fn git_environment() -> Environment {
     let mut environment: Environment = std::env::vars_os().collect();
     environment.retain(|name, _| {

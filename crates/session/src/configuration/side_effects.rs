@@ -14,9 +14,6 @@ use super::requirements::Requirements;
 use super::sources::ModuleSources;
 use crate::providers::Serving;
 
-/// HashiCorp's providers that need no account anywhere.
-const CONTAINED: [&str; 6] = ["kubernetes", "helm", "time", "null", "random", "local"];
-
 /// Types that reach out although their providers do not.
 const REACHING_TYPES: [&str; 2] = ["terraform_remote_state", "local_command"];
 const IMPORT: &str = "an import block";
@@ -51,12 +48,8 @@ pub(super) fn in_files(sources: &ModuleSources) -> impl Iterator<Item = String> 
 }
 
 pub(super) fn in_provider(source: &ProviderSource) -> Option<String> {
-    let is_hashicorps = *source == ProviderSource::implied_by(&source.name);
-    let is_built_in =
-        source.name == "terraform" && (is_hashicorps || source.namespace == "builtin");
-    let is_contained = Serving::of(source) == Serving::Stub
-        || is_built_in
-        || is_hashicorps && CONTAINED.contains(&source.name.as_str());
+    let is_contained =
+        Serving::of(source) == Serving::Stub || source.trusted_reach().can_be_contained();
     (!is_contained).then(|| format!("the provider {source}"))
 }
 

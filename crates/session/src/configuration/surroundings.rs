@@ -99,7 +99,8 @@ pub(super) fn walk_through_links(
 }
 
 impl Configuration {
-    /// The same with more of its surroundings, if these variables may lead farther than it reaches.
+    /// Returns a copy with more of the surrounding files, if these variables may name some that it
+    /// lacks.
     pub fn reaching<'a>(&self, variables: impl IntoIterator<Item = &'a Value>) -> Option<Self> {
         let mut reach = self.reach.clone();
         variables.into_iter().for_each(|value| reach.add_value(value, &self.root));

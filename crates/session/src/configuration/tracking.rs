@@ -12,11 +12,11 @@ use super::left_out::belongs_to_a_tool;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tracking {
-    /// This includes the copies that tools make of published code, such as a fetched module.
+    /// Git tracks the file, or a tool has copied it from published code, as with a fetched module.
     Tracked,
-    /// This includes a file that is in no repository.
+    /// Git neither tracks nor ignores the file, or it is in no repository.
     Untracked,
-    /// This includes a file in a repository that git cannot read.
+    /// Git ignores the file, or cannot read its repository.
     Ignored,
 }
 

@@ -10,7 +10,7 @@ use tfprobe_system::error::{Context, Result};
 use tfprobe_system::files;
 use tfprobe_system::process::remove_tree;
 
-/// As many as Linux follows in one path.
+/// The most symbolic links in one path, which is Linux's own limit.
 const MAX_LINKS: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

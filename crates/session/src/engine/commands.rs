@@ -89,8 +89,9 @@ impl Workspace {
         }
     }
 
-    /// From 1.11, OpenTofu loads `terraform.tfvars` and its like again to apply a saved plan, and
-    /// fails over a value there that the plan's `-var-file` had overridden.
+    /// Whether the engine loads `terraform.tfvars` and its like again to apply a saved plan.
+    /// OpenTofu does from 1.11, and then fails over a value there that the plan's `-var-file` had
+    /// overridden.
     fn rereads_variable_files(&self) -> bool {
         let engine = self.engine.id.release();
 

@@ -153,7 +153,7 @@ pub fn reattach_variable(entry: &Json, sources: &[&ProviderSource]) -> (&'static
     reattach_each(sources.iter().map(|source| (*source, entry)))
 }
 
-/// The same for several providers, each with its source and its entry.
+/// Returns the environment variable that has an engine attach to several providers.
 pub(super) fn reattach_each<'a>(
     providers: impl Iterator<Item = (&'a ProviderSource, &'a Json)>,
 ) -> (&'static str, String) {

@@ -10,13 +10,13 @@ use tfprobe_model::plan::Plan;
 use tfprobe_model::schema::{ProviderSchema, parse_provider_schemas};
 use tfprobe_model::state::ShownState;
 use tfprobe_model::{Action, ActionSummary, Address, ProviderSource, Word};
-use tfprobe_results::{Diagnostic, Operation, Severity};
+use tfprobe_results::{Diagnostic, Operation, Place, Severity};
 use tfprobe_system::error::{Context, Error, ErrorKind, Result, bail};
 use tfprobe_system::process::Output;
 
 use super::crash::provider_crash;
 
-/// From the line that an engine adds to a warning that stands for several.
+/// A part of the line that an engine adds to a warning that stands for several.
 const FOLDED_WARNINGS: &str = "more similar warning";
 
 /// One command that ran to an orderly end, successful or not.
@@ -104,7 +104,8 @@ impl CommandOutput {
         Ok(self)
     }
 
-    /// The same for `destroy`, which OpenTofu fails merely for having forgotten an object.
+    /// Turns a failure of `destroy` into an error, unless OpenTofu failed merely for having
+    /// forgotten an object.
     pub fn destroyed_or_error(mut self) -> Result<Self> {
         if !self.forgotten.is_empty() {
             self.diagnostics.retain(|it| !it.summary.contains("left behind forgotten instances"));
@@ -117,7 +118,8 @@ impl CommandOutput {
         Plan::parse(&self.stdout).context("the engine's `show` did not print a plan")
     }
 
-    /// Only each object's action in the plan that `show` printed, which is far cheaper to read.
+    /// Returns each object's action in the plan that `show` printed. This is far cheaper than
+    /// reading the whole plan.
     pub fn shown_actions(&self) -> Result<Vec<(Address, Action)>> {
         Plan::parse_actions(&self.stdout).context("the engine's `show` did not print a plan")
     }
@@ -219,8 +221,8 @@ pub(super) fn validation_errors(output: &Output) -> Result<Vec<Diagnostic>> {
 /// The detail of a syntax error quotes the text that the parser met, and in a variable file that
 /// may be a secret. An error about a value that was read, such as a failed validation, stays whole.
 fn withhold_variable_file(diagnostic: &mut Diagnostic) {
-    let file = diagnostic.place.as_deref().and_then(|place| place.rsplit_once(':'));
-    let is_in_one = file.is_some_and(|(name, _)| VariableFile::is_usual_name(name));
+    let is_in_one =
+        diagnostic.place.as_ref().is_some_and(|place| VariableFile::is_usual_name(&place.file));
     if is_in_one && !diagnostic.summary.starts_with("Invalid value for") {
         diagnostic.detail.clear();
     }
@@ -249,7 +251,10 @@ fn diagnostic(json: &Json) -> Option<Diagnostic> {
         severity: Severity::from_word(json["severity"].as_str()?)?,
         summary: json["summary"].as_str()?.to_owned(),
         detail: json["detail"].as_str().unwrap_or_default().to_owned(),
-        place: range["filename"].as_str().map(|file| format!("{file}:{}", range["start"]["line"])),
+        place: range["filename"].as_str().map(|file| Place {
+            file: file.to_owned(),
+            line: range["start"]["line"].as_u64().map(|line| line as usize),
+        }),
         address: json["address"].as_str().and_then(|address| address.parse().ok()),
     })
 }
@@ -277,12 +282,12 @@ fn text_diagnostics(text: &str) -> Vec<Diagnostic> {
         match (line.strip_prefix("Error: ").or(warning), found.last_mut()) {
             (_, None) if line.is_empty() => {}
             (None, Some(last)) if in_snippet => {
-                let number =
-                    |rest: &str| rest.split([',', ':']).next().unwrap_or_default().to_owned();
-                last.place = last
-                    .place
-                    .take()
-                    .or(place.map(|(file, rest)| format!("{file}:{}", number(rest))));
+                if let Some((file, rest)) = place
+                    && last.place.is_none()
+                {
+                    let line = rest.split([',', ':']).next().and_then(|number| number.parse().ok());
+                    last.place = Some(Place { file: file.to_owned(), line });
+                }
             }
             (None, Some(last)) if is_in_an_error || !is_bare_error => {
                 last.detail = format!("{} {line}", last.detail).trim().to_owned()
@@ -319,7 +324,7 @@ mod tests {
                     An argument is not\nexpected here.\n";
         let [error] = &text_errors(text)[..] else { panic!("one error expected") };
         assert_eq!(error.summary, "Unsupported argument");
-        assert_eq!(error.place.as_deref(), Some("main.tf:3"));
+        assert_eq!(error.place, Some(Place { file: "main.tf".into(), line: Some(3) }));
         assert_eq!(error.detail, "An argument is not expected here.");
     }
 }

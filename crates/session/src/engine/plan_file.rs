@@ -150,7 +150,8 @@ fn not_a_plan(text: &str, failure: Option<(usize, serde_json::Error)>) -> Error 
     Error::new(format!("it {what}")).help(help)
 }
 
-/// This is room for some hundred thousand resources, although a plan holds each value four times.
+/// The largest plan that is read. It is room for some hundred thousand resources, although a plan
+/// holds each value four times.
 const MAX_BYTES: u64 = 1 << 30;
 
 pub fn read_plan_bytes(from: impl std::io::Read) -> Result<Vec<u8>> {

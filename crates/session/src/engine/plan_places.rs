@@ -20,7 +20,8 @@ const UNIT_FILES: [&str; 2] = ["terragrunt.hcl", "terragrunt.hcl.json"];
 const CACHE: &str = ".terragrunt-cache";
 /// The variables that move the cache, by their present and their former name.
 const CACHE_VARIABLES: [&str; 2] = ["TG_DOWNLOAD_DIR", "TERRAGRUNT_DOWNLOAD"];
-/// It lists what Terragrunt has copied from the unit, in the folder in which the engine runs.
+/// The file in which Terragrunt lists what it has copied from a unit. It marks the folder in which
+/// the engine runs.
 const WORKING_COPY_MARK: &str = ".terragrunt-module-manifest";
 
 /// Where to look for plans' files and folders.

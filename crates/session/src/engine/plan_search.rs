@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use super::plan_file::{PlanFile, read_plan_bytes};
 
-/// These hold providers, fetched modules and history, and never the user's plans.
+/// Folders of providers, fetched modules and history, which never hold the user's plans.
 const SKIPPED_FOLDERS: [&str; 3] = [".git", ".terraform", "node_modules"];
 const HEAD_BYTES: u64 = 4096;
 

@@ -27,7 +27,7 @@ pub struct SavedPlan {
     pub maker: Option<EngineName>,
     pub modules: ModuleFiles,
     pub providers: Vec<ProviderSource>,
-    /// It was made with `-target` or `-exclude`.
+    /// Whether the plan was made with `-target` or `-exclude`.
     pub is_targeted: bool,
     earlier: StateFile,
 }
@@ -37,7 +37,7 @@ pub struct SavedPlan {
 struct PlanHeader {
     #[prost(bytes = "vec", repeated, tag = "5")]
     targets: Vec<Vec<u8>>,
-    /// Only OpenTofu has these.
+    /// The addresses of `-exclude`, which only OpenTofu has.
     #[prost(bytes = "vec", repeated, tag = "6")]
     exclusions: Vec<Vec<u8>>,
     /// The states beside the plan have it too, but without the suffix of a pre-release.

@@ -9,7 +9,7 @@ use tfprobe_system::sync::lock;
 
 use super::log::{ProviderLog, is_log_line};
 
-/// As long as the engines wait for a provider's first line.
+/// How long a provider may take to print its first line. The engines wait as long.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// A process closes its connections a moment before it can be waited for.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -60,7 +60,7 @@ impl ProgramLauncher {
         Ok(Process(slot))
     }
 
-    /// Only a process can tell which protocol it speaks. The next launch returns that process.
+    /// Starts the provider to learn which protocol it speaks. The next launch returns that process.
     pub(super) fn find_protocol(&self, deadline: &Deadline) -> Result<Protocol, String> {
         let launched = self.launch_before(Some(deadline))?;
         Ok(lock(&self.spare).insert(launched).1.protocol)

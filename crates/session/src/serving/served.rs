@@ -28,7 +28,7 @@ pub struct ServedProvider {
     runtime: Handle,
     server: Server,
     journal: Arc<Journal>,
-    /// Its processes are ended when this is dropped.
+    /// Ends the provider's processes when it is dropped.
     launcher: Option<Arc<ProgramLauncher>>,
     schemas: Arc<KnownSchemas>,
 }
@@ -113,7 +113,7 @@ impl Drop for ServedProvider {
     }
 }
 
-/// Its clones share the providers.
+/// The providers that are being served. Clones share them.
 #[derive(Clone, Default)]
 pub struct ServedProviders(Arc<Mutex<BTreeMap<ProviderSource, ServedProvider>>>);
 

@@ -16,8 +16,9 @@ impl Session<'_> {
         self.apply_with(&|_, _| false, |_, _| Ok(()))
     }
 
-    /// Like [`Self::apply`], but an imported object may go if `may_destroy` agrees. `alongside` runs
-    /// on another thread meanwhile, with a flag that is set when the engine has ended.
+    /// Applies the saved plan, in which an imported object may go if `may_destroy` agrees.
+    /// `alongside` runs on another thread meanwhile, with a flag that is set when the engine has
+    /// ended.
     pub fn apply_with(
         &mut self,
         may_destroy: &dyn Fn(&Address, Action) -> bool,

@@ -46,7 +46,7 @@ pub struct Summary {
     pub builds: Vec<Builds>,
     pub simulated: Option<Simulated>,
     pub warnings: Vec<String>,
-    /// Without the time that it waited for its turn.
+    /// How long the session ran, without the time that it waited for its turn.
     pub took: Duration,
     pub secrets: KnownSecrets,
     places: Vec<(String, &'static str)>,

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use tfprobe_analysis::Asked;
 use tfprobe_model::plan::Plan;
-use tfprobe_model::{Address, Value};
+use tfprobe_model::{Address, Reach, Value};
 use tfprobe_results::{Observation, Redactor, Secrets};
 use tfprobe_simulator::Doubts;
 use tfprobe_system::error::{Error, Result};
@@ -79,9 +79,7 @@ impl Session<'_> {
 
     /// Plans that run at the same time would share such files.
     fn writes_files_while_planning(&self) -> bool {
-        self.provider_table
-            .real()
-            .any(|(source, _)| ["archive", "external"].contains(&source.name.as_str()))
+        self.provider_table.real().any(|(source, _)| source.reach() == Reach::FilesWhilePlanning)
     }
 
     fn planner(&self, name: &str) -> Result<Planner<'_>> {

@@ -9,9 +9,7 @@ use tfprobe_config::load::is_module_file;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, ProviderBuild, ProviderSource, Value};
 use tfprobe_results::Simulated;
-use tfprobe_simulator::{
-    Cloud, Doubts, RUNS_PROGRAMS, Redirect, Settings, Simulator, reaches_no_service,
-};
+use tfprobe_simulator::{Cloud, Doubts, RUNS_PROGRAMS, Redirect, Settings, Simulator};
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::files;
 use tfprobe_system::process::Deadline;
@@ -117,7 +115,7 @@ impl Simulation {
     pub fn covers(&self, source: &ProviderSource) -> bool {
         match &self.choice {
             _ if source.name == RUNS_PROGRAMS && !self.sandbox.is_sealed() => true,
-            Simulate::All => !reaches_no_service(&source.full_names()[0]),
+            Simulate::All => !source.reach().is_local(),
             Simulate::Named(names) => names.iter().any(|name| is_called(source, name)),
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tfprobe_model::plan::Plan;
 use tfprobe_model::state::StoredInstance;
-use tfprobe_model::{Address, AttributePath, ProviderSource};
+use tfprobe_model::{Address, AttributePath, ProviderSource, Reach};
 use tfprobe_system::error::{Error, ErrorKind, Result};
 use tfprobe_system::process::{Deadline, protect_state, remove_tree};
 use tfprobe_system::progress;
@@ -19,10 +19,6 @@ use crate::setup::Setup;
 /// Teardown has at least this long, however short the session's own timeout is.
 const MIN_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(120);
 
-/// HashiCorp's providers whose objects exist only in state.
-const STATE_ONLY_PROVIDERS: [&str; 4] = ["null", "random", "time", "tls"];
-const CLUSTER_PROVIDERS: [&str; 2] = ["kubernetes", "helm"];
-
 /// The namespace of an object of hashicorp/kubernetes, or of a release of hashicorp/helm.
 fn namespace_of(instance: &StoredInstance) -> Option<&str> {
     let places = ["metadata[0].namespace", "manifest.value.metadata.namespace", "namespace"];
@@ -30,8 +26,8 @@ fn namespace_of(instance: &StoredInstance) -> Option<&str> {
     paths.find_map(|path| instance.attributes.at(&path.0)?.as_str())
 }
 
-fn is_from(instance: &StoredInstance, providers: &[&str]) -> bool {
-    instance.provider.as_ref().is_some_and(|source| providers.contains(&source.name.as_str()))
+fn is_in_a_cluster(instance: &StoredInstance) -> bool {
+    instance.provider.as_ref().is_some_and(ProviderSource::talks_to_a_cluster)
 }
 
 const INCOMPLETE_STATE: &str =
@@ -54,8 +50,8 @@ impl Session<'_> {
         let has_own_cluster =
             self.namespace.as_ref().is_some_and(|namespace| namespace.cluster.is_ours());
         let outlives = |source: &ProviderSource| {
-            let goes_with_the_run =
-                source.name == "local" || has_own_cluster && source.talks_to_a_cluster();
+            let goes_with_the_run = source.reach() == Reach::NamedFiles
+                || has_own_cluster && source.talks_to_a_cluster();
             !self.keeps_nothing(Some(source)) && !goes_with_the_run
         };
         let is_real = self.ownership.has_provisioners
@@ -119,22 +115,16 @@ impl Session<'_> {
     }
 
     fn keeps_nothing(&self, provider: Option<&ProviderSource>) -> bool {
-        let keeps_nothing = |source: &ProviderSource| {
-            source.is_built_in()
-                || STATE_ONLY_PROVIDERS.iter().any(|it| *source == ProviderSource::implied_by(it))
-        };
         matches!(self.provider_table.serving(provider), Serving::Stub | Serving::Simulated)
-            || provider.is_some_and(keeps_nothing)
+            || provider.is_some_and(|source| source.trusted_reach().keeps_nothing())
     }
 
     /// Whether the object would outlive the session, or meet a later one, unless the engine destroys it.
     fn is_real(&self, instance: &StoredInstance) -> bool {
         let goes_with_the_namespace = self.namespace.as_ref().is_some_and(|namespace| {
             // A chart can also hold cluster-wide objects, which only an exclusive session has swept.
-            let is_contained = is_from(
-                instance,
-                if namespace.is_swept() { &CLUSTER_PROVIDERS } else { &CLUSTER_PROVIDERS[..1] },
-            );
+            let is_chart = instance.provider.as_ref().is_some_and(|source| source.name == "helm");
+            let is_contained = is_in_a_cluster(instance) && (!is_chart || namespace.is_swept());
             is_contained
                 && namespace.cluster.is_ours()
                 && namespace_of(instance) == Some(&namespace.name)
@@ -209,9 +199,9 @@ impl Session<'_> {
         }
         let goes_with_the_cluster =
             self.namespace.as_ref().is_some_and(|namespace| namespace.cluster.is_ours())
-                && real.iter().all(|instance| {
-                    is_from(instance, &CLUSTER_PROVIDERS) || self.is_state_only(instance)
-                });
+                && real
+                    .iter()
+                    .all(|instance| is_in_a_cluster(instance) || self.is_state_only(instance));
         if goes_with_the_cluster { Ok(()) } else { destroyed }
     }
 }

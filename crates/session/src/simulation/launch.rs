@@ -71,8 +71,8 @@ impl ProviderSandbox {
         started.iter().flatten().for_each(|(launcher, _)| launcher.end_all());
     }
 
-    /// It is built from nothing, so neither the user's variables nor those that they pass to the
-    /// engine are in it.
+    /// Builds the provider's environment from nothing, so it has neither the user's variables nor
+    /// those that they pass to the engine.
     fn environment(&self, spec: &ProcessSpec) -> Result<Environment> {
         let number = self.launches.fetch_add(1, Ordering::Relaxed);
         let folder = self.surroundings.own_folder.join(number.to_string());

@@ -19,7 +19,7 @@ const OTHER_BLOCKS: [&str; 6] =
 
 #[derive(Default)]
 pub struct Mocks {
-    /// In the order given. A later one wins.
+    /// Every mock in the order given. A later one wins.
     pub all: Vec<Mock>,
     /// What the files ask for and a simulation cannot do.
     pub warnings: BTreeSet<String>,

@@ -51,7 +51,8 @@ fn without_provisioners(name: &str, text: &str, holders: &mut BTreeSet<String>) 
     HOLDERS.into_iter().try_fold(text.to_owned(), without)
 }
 
-/// In JSON each label is one more level of objects, and any level may be a list.
+/// Removes the provisioners from blocks with this many labels. In JSON each label is one more level
+/// of objects, and any level may be a list.
 fn remove(json: &mut Json, labels: usize) {
     match json {
         Json::Array(items) => items.iter_mut().for_each(|it| remove(it, labels)),

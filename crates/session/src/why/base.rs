@@ -23,7 +23,7 @@ pub struct Base {
     modules: ModuleFiles,
     variable_files: Vec<VariableTexts>,
     given: GivenVariables,
-    /// These remove their folders when they are dropped.
+    /// Kept so that their folders last as long as the base.
     _commit: Option<Commit>,
     _copy: Option<Scratch>,
 }

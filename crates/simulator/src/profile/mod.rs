@@ -8,25 +8,12 @@ mod google;
 
 use std::collections::BTreeMap;
 
-use tfprobe_model::Value;
 use tfprobe_model::schema::BlockSchema;
+use tfprobe_model::{Reach, Value};
 
 use crate::cloud::Cloud;
 use crate::inventions::{Entry, Invention};
 use crate::values::{key, text, unknowns_as_null};
-
-/// Providers that do all of their work on this machine.
-const LOCAL_PROVIDERS: [&str; 9] = [
-    "archive",
-    "cloudinit",
-    "external",
-    "local",
-    "null",
-    "random",
-    "template",
-    "terraform",
-    "time",
-];
 
 /// The name of the provider, and of its one data source, that runs a program of the user's.
 pub const RUNS_PROGRAMS: &str = "external";
@@ -43,13 +30,6 @@ const ASKING_WHILE_PLANNING: [&str; 8] = [
     "aws_snapshot_create_volume_permission",
     "google_storage_object_acl",
 ];
-
-/// Whether there is nothing to simulate about the provider with this source address.
-pub fn reaches_no_service(source: &str) -> bool {
-    let mut segments = source.rsplit('/');
-    segments.next().is_some_and(|name| LOCAL_PROVIDERS.contains(&name))
-        && segments.next().is_none_or(|it| ["hashicorp", "opentofu", "builtin"].contains(&it))
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -157,7 +137,7 @@ impl Profile {
 
     /// Whether only its data sources reach a service, so that its resources can be real.
     pub fn has_local_resources(&self) -> bool {
-        self.name == "tls"
+        Reach::of_official(&self.name) == Reach::StateAndLookups
     }
 
     pub fn is_known_to_ask_while_planning(&self, type_name: &str) -> bool {

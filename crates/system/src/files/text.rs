@@ -10,8 +10,8 @@ pub fn tail(text: &str) -> String {
     tail_keeping(text, Vec::new())
 }
 
-/// As [`tail`], but no cut falls inside one of the ranges. Secrets are redacted later, and only a
-/// whole one is recognised. For the sake of those not yet known, no cut falls inside a word either.
+/// Returns the end of a text, cut outside the ranges. Secrets are redacted later, and only a whole
+/// one is recognised. For the sake of those not yet known, no cut falls inside a word either.
 pub fn tail_keeping(text: &str, mut ranges: Vec<Range<usize>>) -> String {
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, last| {

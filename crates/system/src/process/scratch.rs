@@ -19,7 +19,7 @@ const HOLDS_REAL_OBJECTS: &str = "holds-real-objects";
 const MAX_SOCKET_PARENT_BYTES: usize = 24;
 /// Leaves room for the deepest path in a working copy, which is that of a provider.
 const MAX_PARENT_BYTES: usize = nix::libc::PATH_MAX as usize - 400;
-/// With less free than this, a disk counts as full.
+/// A disk with less free space than this counts as full.
 const ROOM_BYTES: usize = 64 << 10;
 
 /// `TMPDIR`, unless it is empty.

@@ -12,8 +12,8 @@ use crate::progress;
 
 static RECEIVED: AtomicUsize = AtomicUsize::new(0);
 
-/// From now on a signal ends the run in good order, a second one cuts teardown short, and a third
-/// ends the process whatever it is doing.
+/// Makes a signal end the run in good order. A second one cuts teardown short, and a third ends the
+/// process whatever it is doing.
 pub fn catch_signals() -> Result<()> {
     // SAFETY: this installs no handler.
     let on_hangup = unsafe { signal(Signal::SIGHUP, SigHandler::SigIgn) };

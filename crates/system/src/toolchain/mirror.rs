@@ -15,7 +15,8 @@ use crate::files;
 
 #[derive(Clone, Debug)]
 pub struct ProviderPackage {
-    /// For a package in a mirror, this names the host under which the mirror has it.
+    /// The provider's source. For a package in a mirror, it has the host under which the mirror
+    /// files it.
     source: ProviderSource,
     /// `None` for a bare binary, unless its name gives one.
     pub version: Option<Version>,
@@ -57,7 +58,7 @@ impl ProviderPackage {
         Self { source: source.clone(), version, package: PackageForm::Binary(binary) }
     }
 
-    /// The same package, to be put into the cache under this source.
+    /// Returns the package as it is to be put into the cache under this source.
     pub(super) fn filed_under(self, source: &ProviderSource) -> Self {
         Self { source: source.clone(), ..self }
     }

@@ -25,7 +25,8 @@ pub struct Providers {
     plugin_dirs: Vec<PathBuf>,
     /// Each answer is kept, so that every case of a run gets the same one and a failure is met once.
     resolved: Mutex<BTreeMap<(ProviderSource, String, Acceptable), Result<ProviderPackage>>>,
-    /// By the file and its stamp, since a step may build a provider again.
+    /// The checksum of each file, by its path and its stamp, since a step may build a provider
+    /// again.
     checksums: Mutex<BTreeMap<(PathBuf, String), Result<String>>>,
     unpacked: Mutex<BTreeMap<PathBuf, Scratch>>,
 }
@@ -34,7 +35,7 @@ pub struct Providers {
 enum Acceptable {
     /// What the user has supplied, if they have supplied the provider at all.
     AnyBuild,
-    /// That very version, for which no bare binary may stand in.
+    /// Exactly this version, for which no bare binary may stand in.
     Release,
 }
 

@@ -22,7 +22,7 @@ const BLOCKS_IN_A_FILE: usize = 4;
 pub(super) struct DependentPack<'a> {
     pub engine: &'a Engine,
     pub dependents: Vec<Dependent>,
-    /// For each situation, the dependents that have yet to be observed in it, by position.
+    /// The dependents that have yet to be observed in each situation, by position.
     pub wanted: BTreeMap<Situation, BTreeSet<usize>>,
 }
 
@@ -223,11 +223,12 @@ fn errors_by_cell<'a>(
     for error in
         planned.diagnostics.iter().filter(|it| it.severity == tfprobe_results::Severity::Error)
     {
-        let place = error.place.as_deref().and_then(|place| place.rsplit_once(':'));
-        let (file, line) =
-            place.and_then(|(file, line)| Some((file, line.parse().ok()?))).unwrap_or_default();
-        let Some((.., position)) =
-            layout.iter().find(|(path, lines, _)| path == file && lines.contains(&line))
+        let lies_in = |file: &str, lines: &RangeInclusive<usize>| {
+            error.place.as_ref().is_some_and(|place| {
+                place.file == file && place.line.is_some_and(|line| lines.contains(&line))
+            })
+        };
+        let Some((.., position)) = layout.iter().find(|(file, lines, _)| lies_in(file, lines))
         else {
             bail!("an error belongs to no cell: {}: {}", error.summary, error.detail);
         };

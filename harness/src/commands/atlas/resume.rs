@@ -17,7 +17,7 @@ use super::cells::{Cell, CellSet, DEFINITION, Observed};
 type Line = (String, String, Vec<(String, Observed)>);
 
 pub(super) struct PartialAtlas {
-    /// By the engine's checksum.
+    /// The cells that have been observed, by the engine's checksum.
     pub observed: HashMap<String, BTreeMap<Cell, Observed>>,
     definition: String,
     path: PathBuf,

@@ -29,7 +29,7 @@ pub(super) struct Marker {
     pub span: Range<usize>,
     pub scenarios: Vec<String>,
     pub claim: Option<String>,
-    /// Only a citation has conditions in it.
+    /// The cases that the marker is about. Only a citation's filter has conditions.
     pub cases: CaseFilter,
     pub kind: MarkerKind,
 }
@@ -44,7 +44,7 @@ impl Marker {
 pub(super) enum MarkerKind {
     /// The lines between this marker and its end.
     Block(Range<usize>),
-    /// The same, for the table of a module's inputs that destroy.
+    /// Where the table of a module's inputs that destroy is written.
     Impact(Range<usize>),
     /// The verdict that the prose relies on.
     Cite(ClaimVerdict),

@@ -13,8 +13,9 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// With a claim and no scenario, it is every scenario that states the claim. Anything less than
-    /// a whole, sound run of each is an error, because its evidence would mislead.
+    /// Finds what a marker is about. A claim without a scenario means every scenario that states
+    /// it. Anything less than a whole, sound run of each is an error, because its evidence would
+    /// mislead.
     pub fn find(
         results: &'a Results,
         scenarios: &[String],

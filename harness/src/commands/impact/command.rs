@@ -10,7 +10,7 @@ use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::files::shell_words;
 use tfprobe_system::progress::plural;
 
-use super::stored::{ChangeOutcome, FILE_NAME, Impact, ImpactDiff};
+use super::stored::{ChangeOutcome, FORMAT, Impact, ImpactDiff};
 use super::text::{impact_text, widening_text, write_impact};
 use super::{Study, write_scenarios};
 use crate::cli::exit::{Exit, print, terminal_layout};
@@ -149,12 +149,13 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
 
 /// The name in `out` of this run's results, which never replace the file that they are checked against.
 fn name_beside(checked: Option<&Path>, out: &Path) -> &'static str {
-    let Some(checked) = checked else { return FILE_NAME };
-    let checked = if checked.is_dir() { checked.join(FILE_NAME) } else { checked.to_owned() };
-    if checked.canonicalize().ok() == out.join(FILE_NAME).canonicalize().ok() {
+    let Some(checked) = checked else { return FORMAT.file_name };
+    let checked =
+        if checked.is_dir() { checked.join(FORMAT.file_name) } else { checked.to_owned() };
+    if checked.canonicalize().ok() == out.join(FORMAT.file_name).canonicalize().ok() {
         "impact.new.json"
     } else {
-        FILE_NAME
+        FORMAT.file_name
     }
 }
 

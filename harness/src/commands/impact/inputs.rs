@@ -49,7 +49,7 @@ fn hints_in(expression: &Expression) -> Vec<String> {
     }
 }
 
-/// For each variable, the literals on the other side of an operator.
+/// Returns the literals that each variable is compared with.
 fn comparisons(module: &Module) -> BTreeMap<&str, Vec<String>> {
     let mut found = BTreeMap::<_, Vec<_>>::new();
     for expression in module.blocks.iter().flat_map(|block| expressions(&block.body)) {

@@ -12,7 +12,7 @@ use tfprobe_system::files::single_spaced;
 
 use super::avoidable::avoidable;
 use super::inputs::Input;
-use super::stored::{Change, ChangeOutcome};
+use super::stored::{Change, ChangeOutcome, How};
 use super::variations::{Variation, variations, with_part};
 
 /// The most values of one variation that the engine is asked to plan.
@@ -50,7 +50,7 @@ pub struct Baseline {
     pub environment: Environment,
     /// Hides secrets only.
     pub redactor: Redactor,
-    /// Also hides the private values that applying the module has not shown.
+    /// Hides secrets, and the private values that applying the module has not shown.
     pub private_redactor: Redactor,
 }
 
@@ -115,7 +115,11 @@ impl Baseline {
     pub fn answer(&self, question: &Question, planner: &mut Planner) -> Result<Change> {
         match question {
             Question::Unanswerable(input, why) => {
-                let change = Change::new(format!("var.{}", input.name), "", ChangeOutcome::NoValue);
+                let change = Change::new(
+                    format!("var.{}", input.name),
+                    How::Untried,
+                    ChangeOutcome::NoValue,
+                );
                 Ok(Change { reason: Some((*why).to_owned()), ..change })
             }
             Question::Replace(address) => {
@@ -123,7 +127,7 @@ impl Baseline {
                 let mut shown = (*address).clone();
                 self.redactor.address(&mut shown);
                 let planned = planner.plan(&variant);
-                Ok(self.change(shown.to_string(), "replaced", planned)?.0)
+                Ok(self.change(shown.to_string(), How::Replaced, planned)?.0)
             }
             Question::Vary { input, variation, secrecy } => {
                 self.vary(input, (**variation).clone(), *secrecy, planner)
@@ -197,11 +201,11 @@ impl Baseline {
         }
     }
 
-    /// Also returns the whole text of the errors.
+    /// Sums up a plan as a change, and returns that with the whole text of the errors.
     fn change(
         &self,
         subject: String,
-        how: &str,
+        how: How,
         planned: Result<PlannedVariant>,
     ) -> Result<(Change, String)> {
         let unplanned = |outcome, errors: String| {

@@ -6,10 +6,32 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tfprobe_model::{Address, ProviderBuild, words};
-use tfprobe_results::{EngineId, Explained, Simulated, Unsure, is_default, read_stored};
+use tfprobe_results::{EngineId, Explained, Simulated, StoredFormat, Unsure, is_default};
 use tfprobe_system::error::Result;
 
-pub const FILE_NAME: &str = "impact.json";
+pub const FORMAT: StoredFormat = StoredFormat { file_name: "impact.json", version: 1 };
+
+words! {
+    /// The way in which a subject was changed.
+    #[derive(Default)]
+    How {
+        /// There was no value to try.
+        #[default]
+        Untried = "",
+        Given = "given",
+        Set = "set",
+        Changed = "changed",
+        Flipped = "flipped",
+        Raised = "raised",
+        Lowered = "lowered",
+        Grown = "grown",
+        Shrunk = "shrunk",
+        Reordered = "reordered",
+        KeyRenamed = "a key renamed",
+        /// The subject is an object, which the plan was told to replace.
+        Replaced = "replaced",
+    }
+}
 
 words! {
     /// Whether a change was measured, or why not.
@@ -17,7 +39,7 @@ words! {
         Planned = "planned",
         /// The module or a provider refused each value that was tried.
         Rejected = "rejected",
-        /// It would destroy an object that has `prevent_destroy`, so there is no plan.
+        /// The change would destroy an object that has `prevent_destroy`, so there is no plan.
         Prevented = "prevented",
         /// No other value could be thought of.
         NoValue = "no-value",
@@ -78,7 +100,7 @@ pub struct Change {
     pub part: String,
     /// Such as `raised` or `reordered`.
     #[serde(default)]
-    pub how: String,
+    pub how: How,
     /// The old and the new value of that part, unless they may be secret.
     #[serde(default, skip_serializing_if = "is_default")]
     pub values: Option<[Json; 2]>,
@@ -109,10 +131,9 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn new(subject: String, how: &str, outcome: ChangeOutcome) -> Self {
+    pub fn new(subject: String, how: How, outcome: ChangeOutcome) -> Self {
         let (id, part, values, value, reason, destroys) = Default::default();
         let (protected, avoidable, unsure, updates, creates, why) = Default::default();
-        let how = how.to_owned();
         Self {
             id,
             subject,
@@ -175,13 +196,13 @@ pub struct ImpactDiff<'a> {
     pub widened: Vec<Widening<'a>>,
     /// What is now replaced by every plan, and was not.
     pub always_destroyed: Vec<&'a Address>,
-    /// For each subject, one of its changes that were measured before and now are not.
+    /// Changes that were measured before and now are not; one for each subject.
     pub no_longer_measured: Vec<&'a Change>,
 }
 
 impl Impact {
     pub fn read(path: &Path) -> Result<Self> {
-        read_stored(path, FILE_NAME)
+        FORMAT.read(path)
     }
 
     /// The changes of each subject, with the subjects in the order of their worst.
@@ -286,7 +307,7 @@ mod tests {
             serde_json::from_value(json!([{"address": "t.a", "reason": "?"}])).unwrap();
         let found = now.compared_with(&earlier);
         assert_eq!(found.widened[0].destroys, [&"t.a".parse().unwrap()]);
-        assert_eq!(found.no_longer_measured[0].how, "lowered");
+        assert_eq!(found.no_longer_measured[0].how, How::Lowered);
         assert!(earlier.compared_with(&now).widened.is_empty());
     }
 }

@@ -17,7 +17,7 @@ use tfprobe_system::progress::{self, plural};
 
 use super::inputs::{Input, inputs_of};
 use super::questions::{Baseline, Question};
-use super::stored::{Change, Impact};
+use super::stored::{Change, FORMAT, Impact};
 use crate::cases::{check_variables_are_read, in_step, observe_step};
 use crate::commands::guard::{Guard, check_has_objects};
 use crate::report::problem::error_lines;
@@ -90,7 +90,7 @@ impl Study {
         let redactor = summary.redactor();
         warnings.iter_mut().for_each(|warning| redactor.text(warning));
         Ok(Impact {
-            format: 1,
+            format: FORMAT.version,
             tfprobe: env!("CARGO_PKG_VERSION").to_owned(),
             folder: self.folder.display().to_string(),
             var_files: var_files.iter().map(|it| it.display().to_string()).collect(),

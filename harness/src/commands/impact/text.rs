@@ -6,12 +6,12 @@ use std::path::Path;
 
 use console::Style;
 use serde_json::{Value as Json, json};
-use tfprobe_model::{ActionSummary, Address};
+use tfprobe_model::{ActionSummary, Address, Word};
 use tfprobe_system::error::Result;
 use tfprobe_system::files::{self, Staged, commit_together, write_json_lines};
 use tfprobe_system::progress::plural;
 
-use super::stored::{Change, Impact, ImpactDiff};
+use super::stored::{Change, How, Impact, ImpactDiff};
 use crate::report::chains::{Layout, Printer, chain_tree, listed};
 use crate::report::finding::simulation_sentence;
 use crate::report::markdown::{escape, header, row};
@@ -35,7 +35,7 @@ fn value(json: &Json) -> String {
 /// Such as `raised: 2 → 3`.
 fn described(change: &Change) -> String {
     match &change.values {
-        Some([Json::Array(old), Json::Array(new)]) if change.how == "shrunk" => {
+        Some([Json::Array(old), Json::Array(new)]) if change.how == How::Shrunk => {
             let gone =
                 old.iter().zip(new.iter().map(Some).chain([None])).find(|it| Some(it.0) != it.1);
             format!("shrunk by {}", gone.map(|it| value(it.0)).unwrap_or_default())
@@ -43,11 +43,11 @@ fn described(change: &Change) -> String {
         Some([old, new])
             if old.as_array().is_none_or(Vec::is_empty)
                 && old.as_object().is_none_or(|it| it.is_empty())
-                || change.how == "given" =>
+                || change.how == How::Given =>
         {
             format!("{}: {} → {}", change.how, value(old), value(new))
         }
-        _ => change.how.clone(),
+        _ => change.how.to_string(),
     }
 }
 
@@ -188,7 +188,11 @@ pub fn impact_text(impact: &Impact, layout: Layout) -> String {
             printer.line(
                 "  ",
                 "      ",
-                &[(Style::bold, &change.title()), (identity, &change.how), (Style::dim, &reason)],
+                &[
+                    (Style::bold, &change.title()),
+                    (identity, change.how.word()),
+                    (Style::dim, &reason),
+                ],
             );
         }
         printer.blank_line();

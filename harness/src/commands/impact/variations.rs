@@ -7,6 +7,8 @@ use tfprobe_config::eval::TypeConstraint;
 use tfprobe_model::{AttributePath, Number, PathStep, Type, Value};
 use tfprobe_simulator::guess::{samples_for, similar_to, suggested_by, typed};
 
+use super::stored::How;
+
 /// The most other members of an enumeration that are tried.
 const MAX_CHOICES: usize = 4;
 /// The most entries that are changed in a map of plain values. In any other collection only the
@@ -15,12 +17,11 @@ const MAX_ENTRIES: usize = 5;
 /// The most entries that are changed in a value without a type, which may be an object.
 const MAX_ATTRIBUTES: usize = 32;
 const NEW_KEY: &str = "added";
-const GIVEN: &str = "given";
 
 /// One change, with the values to fall back on if the first is rejected.
 #[derive(Clone, Debug)]
 pub struct Variation {
-    pub how: &'static str,
+    pub how: How,
     /// The part of the variable that changes.
     pub part: AttributePath,
     pub old: Value,
@@ -51,8 +52,8 @@ pub fn with_part(value: &Value, path: &[PathStep], part: Value) -> Value {
 }
 
 impl Variation {
-    /// To exactly this value.
-    pub fn to(how: &'static str, part: &[PathStep], old: &Value, new: Value) -> Self {
+    /// A variation that sets a part to exactly this value.
+    pub fn to(how: How, part: &[PathStep], old: &Value, new: Value) -> Self {
         let (part, old, avoided) =
             (AttributePath(part.to_vec()), old.clone(), (Value::UNKNOWN, None));
         Self {
@@ -66,13 +67,13 @@ impl Variation {
         }
     }
 
-    /// To a whole value from `--set`.
+    /// A variation that sets the whole variable to a value from `--set`.
     pub fn given(old: &Value, new: Value) -> Self {
-        Self::to(GIVEN, &[], old, new)
+        Self::to(How::Given, &[], old, new)
     }
 
     pub fn is_given(&self) -> bool {
-        self.how == GIVEN
+        self.how == How::Given
     }
 
     fn admits(&self, value: &Value) -> bool {
@@ -220,7 +221,7 @@ impl Variations<'_> {
     /// resemble the one that stands there; otherwise that is a sample, and the first to be tried.
     fn search(
         &mut self,
-        (how, name, part, old): (&'static str, &str, &[PathStep], &Value),
+        (how, name, part, old): (How, &str, &[PathStep], &Value),
         (template, open): (Value, Vec<PathStep>),
         is_like: bool,
         side: Option<Ordering>,
@@ -263,21 +264,22 @@ impl Variations<'_> {
             _ => &TypeConstraint::Any,
         };
         if let Some(flag) = value.as_bool() {
-            self.found.push(Variation::to("flipped", part, value, (!flag).into()));
+            self.found.push(Variation::to(How::Flipped, part, value, (!flag).into()));
         } else if value.as_number().is_some() {
-            self.search(("raised", name, part, value), itself(), true, Some(Ordering::Greater));
-            self.search(("lowered", name, part, value), itself(), true, Some(Ordering::Less));
+            self.search((How::Raised, name, part, value), itself(), true, Some(Ordering::Greater));
+            self.search((How::Lowered, name, part, value), itself(), true, Some(Ordering::Less));
         } else if let Some(text) = value.as_str() {
-            self.search(("changed", name, part, value), itself(), true, None);
+            self.search((How::Changed, name, part, value), itself(), true, None);
             let choices =
                 typed(self.hints, &Type::String).into_iter().filter(|it| it != value).skip(1);
             let choices =
                 choices.take(MAX_CHOICES - 1).filter(|_| self.hints.iter().any(|it| it == text));
-            self.found.extend(choices.map(|it| Variation::to("changed", part, value, it)));
+            self.found.extend(choices.map(|it| Variation::to(How::Changed, part, value, it)));
         } else if value.is_null() && *constraint == TypeConstraint::Bool {
-            self.found.extend([true, false].map(|it| Variation::to("set", part, value, it.into())));
+            self.found
+                .extend([true, false].map(|it| Variation::to(How::Set, part, value, it.into())));
         } else if value.children().next().is_none() {
-            let how = if value.is_null() { "set" } else { "grown" };
+            let how = if value.is_null() { How::Set } else { How::Grown };
             let guessed = match constraint {
                 TypeConstraint::Any if value.items().is_some() => {
                     &TypeConstraint::List(Box::default())
@@ -321,20 +323,20 @@ impl Variations<'_> {
         let last = &items[items.len() - 1];
         let grown = Value::tuple(items.iter().chain([last]).cloned());
         let open = [vec![PathStep::Index(items.len())], identifying_part(last)].concat();
-        self.search(("grown", name, part, value), (grown, open.clone()), true, None);
+        self.search((How::Grown, name, part, value), (grown, open.clone()), true, None);
         // A new item that equals an old one would not be new in a set.
         let taken = Vec::from_iter(items.iter().filter_map(|it| it.at(&open[1..])));
         self.found
             .last_mut()
             .into_iter()
             .for_each(|it| it.candidates.retain(|new| !taken.contains(&new)));
-        let mut shrunk = Variation::to("shrunk", part, value, Value::tuple(items[1..].to_vec()));
+        let mut shrunk = Variation::to(How::Shrunk, part, value, Value::tuple(items[1..].to_vec()));
         // Some other input may name the first item.
         shrunk.candidates.push_back(Value::tuple(items[..items.len() - 1].to_vec()));
         self.found.push(shrunk);
         if !matches!(constraint, TypeConstraint::Set(_)) && items.iter().any(|it| it != last) {
             let rotated = Value::tuple(items[1..].iter().chain(&items[..1]).cloned());
-            self.found.push(Variation::to("reordered", part, value, rotated));
+            self.found.push(Variation::to(How::Reordered, part, value, rotated));
         }
     }
 
@@ -363,10 +365,10 @@ impl Variations<'_> {
         let other_key = similar_to(first_key).into_iter().find(|it| !entries.contains_key(it));
         let moved = Vec::from_iter(other_key.map(|key| (key, first.clone())));
         let grown = Value::object(entries.clone().into_iter().chain(moved.clone()));
-        self.found.push(Variation::to("grown", part, value, grown));
-        self.found.push(Variation::to("shrunk", part, value, Value::object(rest())));
+        self.found.push(Variation::to(How::Grown, part, value, grown));
+        self.found.push(Variation::to(How::Shrunk, part, value, Value::object(rest())));
         self.found.push(Variation::to(
-            "a key renamed",
+            How::KeyRenamed,
             part,
             value,
             Value::object(rest().chain(moved)),

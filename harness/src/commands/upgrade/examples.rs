@@ -19,7 +19,8 @@ const EXAMPLE: &str = "example";
 
 pub(super) struct Examples {
     repository: Repository,
-    /// By their path from the module. One that cannot be read is an error of its own case alone.
+    /// Each example by its path from the module. One that cannot be read is an error of its own
+    /// case alone.
     examples: BTreeMap<String, Result<Example>>,
 }
 

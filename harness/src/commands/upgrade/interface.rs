@@ -30,7 +30,7 @@ pub(super) fn breaks_in_source(example: &Example) -> Vec<InterfaceBreak> {
 /// error inside a module says that the module or the simulation is at fault, and not the call.
 pub(super) fn refusals(example: &Example, observation: &Observation) -> Vec<InterfaceBreak> {
     let lies_in_the_example = |error: &&Diagnostic| match &error.place {
-        Some(place) => Path::new(place).components().count() == 1 && error.address.is_none(),
+        Some(place) => Path::new(&place.file).components().count() == 1 && error.address.is_none(),
         None => {
             let mut calls = example.misfits.iter().filter(|address| address.is_module());
             observation.failed_to_install()
@@ -44,7 +44,7 @@ fn refusal(error: &Diagnostic) -> InterfaceBreak {
     let detail = error.detail.split("\n\n").next().unwrap_or_default();
     let problem = format!("{}: {}", error.summary, single_spaced(detail));
     InterfaceBreak {
-        subject: error.place.clone().unwrap_or_default(),
+        subject: error.place.as_ref().map(ToString::to_string).unwrap_or_default(),
         problem: problem.trim_end_matches([':', ' ']).to_owned(),
     }
 }

@@ -29,7 +29,7 @@ pub(super) enum Role<'a> {
     WorkingTree,
     /// The commit's example as it is, calling the working tree's module.
     Example(&'a Example),
-    /// The same, without what no longer fits the module.
+    /// The commit's example without what no longer fits the working tree's module.
     AdaptedExample(&'a Example),
 }
 

@@ -16,14 +16,14 @@ use crate::report::markdown::{escape, fenced, header, row};
 const MAX_BYTES: usize = 60_000;
 /// What a code block in a comment shows without scrolling sideways.
 const WIDTH: usize = 100;
-/// For the names in one cell of the table.
+/// Room for the names in one cell of the table.
 const NAMES_BYTES: usize = 240;
-/// For the headings in one cell of the table.
+/// The most headings in one cell of the table.
 const MAX_HEADINGS: usize = 3;
-/// For the lines that frame the chains and say that something was cut.
+/// Room for the lines that frame the chains and say that something was cut.
 const FRAME_BYTES: usize = 200;
 
-/// As many pieces as fit in `room`, and how many are left out.
+/// Returns as many pieces as fit in `room`, and how many are left out.
 fn fitting(pieces: impl IntoIterator<Item = String>, room: usize) -> (String, usize) {
     let (mut out, mut left_out) = (String::new(), 0);
     for piece in pieces {

@@ -17,7 +17,8 @@ pub struct PlanInput {
     /// The root module's folder.
     pub folder: PathBuf,
     pub modules: ModuleFiles,
-    /// It is a saved plan that was made with `-target` or `-exclude`, which its JSON may not show.
+    /// Whether it is a saved plan that was made with `-target` or `-exclude`, which its JSON may
+    /// not show.
     pub is_targeted: bool,
 }
 

@@ -58,7 +58,8 @@ pub fn explanation_text(explanation: &Explanation, layout: Layout) -> String {
     printer.out
 }
 
-/// For one plan, its document. With `is_list`, the documents under `plans`, each with its `file`.
+/// Writes one plan's document or, with `is_list`, all documents under `plans`, each with its
+/// `file`.
 pub fn write_answers_json(
     answers: &[Answer],
     is_list: bool,

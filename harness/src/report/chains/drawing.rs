@@ -29,7 +29,7 @@ struct Picture<'a> {
 }
 
 impl Picture<'_> {
-    /// Of the notes of the folded hops before a node, those that give a remedy or a doubt.
+    /// Returns the notes that give a remedy or a doubt, from the folded hops before a node.
     fn inherited_notes(&self, at: usize) -> Vec<&Note> {
         let before = std::iter::successors(self.nodes[at].parent, |at| self.nodes[*at].parent);
         let hops = before.take_while(|at| !self.is_shown[*at]).map(|at| self.nodes[at].hop());

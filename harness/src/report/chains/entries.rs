@@ -24,10 +24,10 @@ pub(super) struct Link {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum RootCause<'a> {
-    /// Its place, and its text without the keys of the module instance that it was met in.
+    /// An edit's place, and its text without the keys of the module instance that it was met in.
     Edit(&'a str, String),
     Shared(String),
-    /// The same has happened to instances of this block.
+    /// A cause of the object's own, which instances of this block share.
     Own(String, Option<Cause>),
 }
 

@@ -64,7 +64,7 @@ pub(super) fn choose(
 /// What lies between a node and the nearest one above it that has a line.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Gap {
-    /// That nearest node.
+    /// The nearest node above this one that is shown.
     pub above: Option<usize>,
     pub hops: usize,
     pub is_uncertain: bool,

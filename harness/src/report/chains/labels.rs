@@ -39,7 +39,7 @@ fn split_at_keys(text: &str) -> (Vec<&str>, Vec<&str>) {
     (names, keys)
 }
 
-/// With `[*]` for each key. The text may be an address, a path or a sentence.
+/// Puts `[*]` for each key. The text may be an address, a path or a sentence.
 pub(super) fn without_keys(text: &str) -> String {
     split_at_keys(text).0.join("[*]")
 }
@@ -98,8 +98,8 @@ pub fn labels<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Vec<(String, 
     blocks.iter().map(|block| (label(block.iter().copied()), block.len())).collect()
 }
 
-/// As many labels as fit in about `room` bytes, and at least one. The rest are counted. A module
-/// that all of them are in is named once.
+/// Lists as many labels as fit in about `room` bytes, and at least one. The rest are counted. A
+/// module that all of them are in is named once.
 pub fn listed(addresses: &[&str], room: usize) -> String {
     let module = addresses.first().map_or("", |first| module_of(first));
     let is_shared = labels(addresses.iter().copied()).len() > 1

@@ -15,7 +15,7 @@ use crate::scenario::{LateExpression, LateNames, Observed};
 
 enum Lookup {
     Value(String),
-    /// It could be there, and is not.
+    /// The step observed this collection, and the key is missing.
     Absent(String),
     /// The step says nothing about it, so a condition that fails over it is neither true nor false.
     Unseen(String),
@@ -35,7 +35,7 @@ fn diagnostic(Diagnostic { severity, summary, detail, place, address }: &Diagnos
         ("severity", severity.to_string().into()),
         ("summary", summary.as_str().into()),
         ("detail", detail.as_str().into()),
-        ("place", optional(place.clone())),
+        ("place", optional(place.as_ref().map(ToString::to_string))),
         ("address", optional(address.as_ref().map(ToString::to_string))),
     ])
 }

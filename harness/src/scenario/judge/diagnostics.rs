@@ -45,7 +45,11 @@ pub(super) fn warning(evidence: &StepEvidence, wanted: Option<&Message>) -> Comp
 }
 
 pub(super) fn describe(diagnostic: &Diagnostic) -> String {
-    let about = diagnostic.address.as_ref().map(ToString::to_string).or(diagnostic.place.clone());
+    let about = diagnostic
+        .address
+        .as_ref()
+        .map(ToString::to_string)
+        .or(diagnostic.place.as_ref().map(ToString::to_string));
     let about = about.map(|it| format!(" ({it})")).unwrap_or_default();
     format!("{}{about}", diagnostic.one_line())
 }

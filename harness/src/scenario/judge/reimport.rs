@@ -35,7 +35,8 @@ fn comparable(value: &Value, path: &mut Vec<PathStep>, ignored: &[AttributePath]
     .marked(value.marks())
 }
 
-/// In a simulation the result is unsure, since it says nothing of what the real service gives back.
+/// Compares an object with its fresh import. In a simulation the result is unsure, since it says
+/// nothing of what the real service gives back.
 pub(super) fn reimport(evidence: &StepEvidence, check: &Reimport) -> Comparison {
     let comparison = compare(evidence, check);
     match evidence.is_invented(Some((&check.address, &[])), Value::MISSING) {

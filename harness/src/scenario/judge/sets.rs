@@ -10,7 +10,7 @@ use super::paths::part_type;
 pub(super) enum Equality {
     Equal,
     Different,
-    /// They are equal only if a part whose type is not known is a set.
+    /// The values are equal only if a part whose type is not known is a set.
     Undecided,
 }
 

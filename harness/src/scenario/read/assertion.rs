@@ -58,7 +58,8 @@ pub enum Check {
     State(Vec<(Target, Wanted)>),
     Outputs(Vec<(AttributePath, Wanted)>),
     Tainted(Vec<Pattern>),
-    /// Without an operation: every call that writes.
+    /// Calls that have to happen in this order. An entry without an operation means every call that
+    /// writes.
     Order(Vec<(Option<Operation>, Pattern)>),
     Objects(Vec<(ObjectRef, ObjectCheck)>),
     Imported(Vec<Pattern>),
@@ -75,7 +76,7 @@ pub enum Check {
 #[derive(Clone, Copy, Debug)]
 pub enum ActionCheck {
     Is(Action),
-    /// In either order.
+    /// A replacement, whether the create or the delete comes first.
     Replace,
 }
 
@@ -97,9 +98,9 @@ pub enum Wanted {
 #[derive(Clone, Debug)]
 pub enum ObjectCheck {
     Exists,
-    /// It existed earlier in the case.
+    /// The object existed earlier in the case, and no longer does.
     Gone,
-    /// It never has.
+    /// The object has never existed in this case.
     Absent,
     SameUid,
     NewUid,

@@ -95,7 +95,7 @@ fn on_disk(argument: &Path) -> Result<Vec<Location>> {
     Ok(found)
 }
 
-/// By name, with numbers in order: q2 before q10.
+/// Returns a key that sorts by name, with numbers in order: q2 before q10.
 fn in_reading_order(name: &str) -> impl Ord + use<> {
     let digits = name.trim_start_matches(char::is_alphabetic);
     let number =

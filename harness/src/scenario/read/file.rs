@@ -262,7 +262,8 @@ impl File {
     }
 }
 
-/// It stands apart from the scenario's digest, so that results from before it existed stay fresh.
+/// Digests the lock files. That stands apart from the scenario's digest, so that results without it
+/// stay fresh.
 fn lock_digest(used: &Used) -> Result<String> {
     let line = |(config, path): &(String, PathBuf)| {
         Ok(format!("{} {config}\n", files::sha256(files::read_text(path)?)))

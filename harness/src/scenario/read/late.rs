@@ -75,7 +75,7 @@ impl LateExpression {
         self.names.evaluate_with(part, late)
     }
 
-    /// Its value as a string, which a number converts to.
+    /// Evaluates the expression to a string, which a number converts to.
     pub fn text(&self, late: &LateNames) -> Result<String> {
         text_of(&self.value(late)?).ok_or_else(|| Error::new(format!("{self} is not a string")))
     }

@@ -147,7 +147,7 @@ impl Item {
         Self { value, origin: Origin::PartOf { whole: self.clone(), after: after.cloned() }.into() }
     }
 
-    /// Its own text where that can be found, or else that of the whole.
+    /// Returns where the item is written, or else where the whole value is.
     fn span(&self) -> Span {
         let (whole, after) = match &*self.origin {
             Origin::Written(span) => return span.clone(),

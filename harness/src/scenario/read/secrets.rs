@@ -66,7 +66,8 @@ pub(super) fn written_values(scenario: &Body) -> Vec<Range<usize>> {
     values.chain(inline).map(|it| it.span.range.clone()).collect()
 }
 
-/// The same for a scenario that does not parse, in which only braces tell where a value ends.
+/// Returns the values that may be secret in a scenario that does not parse, where only braces tell
+/// where one ends.
 pub(super) fn suspect_values(text: &str) -> Vec<Range<usize>> {
     static START: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\b(variables|inline)\s*=?").expect("the pattern is valid"));

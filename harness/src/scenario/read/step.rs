@@ -49,7 +49,7 @@ const BLOCKS: [&str; 5] = ["drift", "kube", "expect", "claim", "answer"];
 pub struct Step {
     pub name: String,
     pub command: StepCommand,
-    /// Its variables are those of this and earlier steps that the configuration declares.
+    /// The configuration, with the variables of this and earlier steps that it declares.
     pub setup: Setup,
     pub outside: Vec<Outside>,
     pub state_commands: Vec<StateCommand>,

@@ -7,7 +7,7 @@ use tfprobe_system::error::{Error, Result};
 use crate::scenario::judge::StepObservation;
 use crate::scenario::{Check, Step};
 
-/// Only some commands say where an error is.
+/// Whether two errors are the same. Only some commands say where an error is.
 fn is_same_error(a: &Diagnostic, b: &Diagnostic) -> bool {
     a.summary == b.summary && a.place.as_ref().zip(b.place.as_ref()).is_none_or(|(a, b)| a == b)
 }

@@ -114,7 +114,7 @@ pub const TYPES: [(&str, &[Argument]); 9] = [
 
 const PAIRS_OF_EACH_TYPE: usize = 4;
 
-/// For each pair of resources, its type and the value of each argument.
+/// The type and the arguments of each pair of resources.
 #[derive(Clone)]
 pub struct Choices(Vec<(&'static str, Vec<(Argument, &'static str)>)>);
 

@@ -33,7 +33,8 @@ fn with_message(
     Ok((length, rights.descriptor))
 }
 
-/// It allocates nothing, so it may be called between `fork` and `exec`.
+/// Sends a descriptor over a socket. It allocates nothing, so it may be called between `fork` and
+/// `exec`.
 pub(super) fn send(channel: BorrowedFd, descriptor: OwnedFd) -> io::Result<()> {
     // SAFETY: the message and all that it points to outlive the call.
     let send = |it: &mut _| unsafe { libc::sendmsg(channel.as_raw_fd(), it, libc::MSG_NOSIGNAL) };

@@ -21,7 +21,8 @@ pub(super) const SOCKET_TYPE: i32 = 0xf;
 
 /// The x32 interface has x86-64's architecture, and its own numbers from here on.
 const FIRST_X32_CALL: u32 = 0x4000_0000;
-/// These can make a socket, or take another process's, without a call that the filter would see.
+/// System calls that can make a socket, or take another process's, without a call that the filter
+/// would see.
 const REFUSED_CALLS: [libc::c_long; 5] = [
     libc::SYS_io_uring_setup,
     libc::SYS_io_uring_enter,
@@ -32,7 +33,7 @@ const REFUSED_CALLS: [libc::c_long; 5] = [
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum InternetSockets {
-    /// They lead nowhere, because of the program's network namespace.
+    /// Connections lead nowhere, because of the program's network namespace.
     Allowed,
     Refused,
     /// Each `socket` for one is answered by the supervisor instead.

@@ -136,12 +136,14 @@ impl Sandbox {
         self.write_barrier.is_some() && self.is_supervised
     }
 
-    /// For any number of programs that reach nothing but what is in these folders.
+    /// Returns a confinement for any number of programs, which reach nothing but what is in these
+    /// folders.
     pub fn offline(&self, own_folders: &[PathBuf]) -> Result<BeforeExec> {
         self.confine(own_folders, None, Arc::default(), None)
     }
 
-    /// For one launch of a program whose connections to the API's address go to `serve`.
+    /// Returns a confinement for one launch of a program, whose connections to the API's address go
+    /// to `serve`.
     pub fn with_gateway(
         &self,
         own_folders: &[PathBuf],

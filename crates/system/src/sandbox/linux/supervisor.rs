@@ -28,7 +28,7 @@ use super::{Api, Blocked, descriptors};
 use crate::files;
 use crate::sandbox::API_ADDRESS;
 
-/// It has this number on every architecture.
+/// The number of `fchmodat2`, which is the same on every architecture.
 const SYS_FCHMODAT2: c_long = 452;
 
 /// The calls that change a file's metadata, whose first argument is the file's path.
@@ -50,11 +50,12 @@ const BY_PATH: &[c_long] = &[
     libc::SYS_utimes,
 ];
 
-/// The same with a descriptor of the file.
+/// Calls that change a file's metadata, and name the file by a descriptor.
 const BY_DESCRIPTOR: &[c_long] =
     &[libc::SYS_fchmod, libc::SYS_fchown, libc::SYS_fsetxattr, libc::SYS_fremovexattr];
 
-/// The same with a descriptor of a folder, and then a path from it.
+/// Calls that change a file's metadata, and name the file by a folder's descriptor and a path from
+/// there.
 const BY_BOTH: &[c_long] =
     &[libc::SYS_fchmodat, SYS_FCHMODAT2, libc::SYS_fchownat, libc::SYS_utimensat];
 

@@ -20,9 +20,9 @@ const DEVICES: [&str; 3] = ["/dev/null", "/dev/zero", "/dev/full"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum WriteBarrier {
-    /// It needs a mount namespace, and Linux 5.12.
+    /// Every other folder is mounted read-only. This needs a mount namespace, and Linux 5.12.
     ReadOnlyMounts,
-    /// It leaves modes, owners and times to the supervisor.
+    /// Landlock refuses writes, and leaves modes, owners and times to the supervisor.
     Landlock,
 }
 

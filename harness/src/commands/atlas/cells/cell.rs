@@ -24,7 +24,7 @@ words! {
 }
 
 impl CellSet {
-    /// As users name them, in the order of a cell's id.
+    /// Returns the dimensions as users name them, in the order of a cell's id.
     pub fn dimensions(self) -> &'static [&'static str] {
         match self {
             Self::Propagation => &["event", "plan", "link", "sink", "guard"],
@@ -81,7 +81,7 @@ impl Cell {
         }
     }
 
-    /// Its value in each of its set's dimensions.
+    /// Returns the cell's value in each of its set's dimensions.
     pub fn names(self) -> Vec<String> {
         match self {
             Self::Propagation(cell) => cell.names().into(),
@@ -129,7 +129,7 @@ impl Cell {
         }
     }
 
-    /// Its Terraform files, each with its path.
+    /// Returns the cell's Terraform files, each with its path.
     pub fn configuration(self) -> Vec<(String, String)> {
         match self {
             Self::Propagation(cell) => propagation::source::configuration(cell),

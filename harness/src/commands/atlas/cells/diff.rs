@@ -17,7 +17,8 @@ pub struct AtlasDiff {
     pub lost: usize,
 }
 
-/// The same version, or else the newest one before it, or else the oldest.
+/// Finds the engine to compare with: the same version, or else the newest one before it, or else
+/// the oldest.
 fn counterpart(engine: &EngineId, among: &[EngineId]) -> Option<usize> {
     let same = || among.iter().enumerate().filter(|it| it.1.name == engine.name);
     let earlier = same().filter(|it| it.1.version <= engine.version).max_by_key(|it| &it.1.version);

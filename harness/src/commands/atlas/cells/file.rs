@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tfprobe_results::{EngineId, Shard, check_shards, is_default, read_stored};
+use tfprobe_results::{EngineId, Shard, StoredFormat, check_shards, is_default};
 use tfprobe_system::error::{Context, Result, bail};
 use tfprobe_system::files;
 
 use super::cell::{Cell, CellSet};
 use super::observed::Observed;
+
+const FORMAT: StoredFormat = StoredFormat { file_name: "atlas.json", version: 1 };
 
 #[derive(Default)]
 pub struct Atlas {
@@ -40,7 +42,7 @@ struct StoredCell {
     id: String,
     #[serde(flatten)]
     dimensions: BTreeMap<String, String>,
-    /// By `name@version`.
+    /// The outcome on each engine, by `name@version`.
     outcomes: BTreeMap<String, Observed>,
 }
 
@@ -53,7 +55,7 @@ impl Atlas {
     pub fn stage(&self, path: &Path) -> Result<files::Staged> {
         let (selection, engines) = (self.selection.clone(), self.engines.clone());
         let head = Stored {
-            format: 1,
+            format: FORMAT.version,
             tfprobe: env!("CARGO_PKG_VERSION").to_owned(),
             set: self.set,
             selection,
@@ -79,9 +81,7 @@ impl Atlas {
 
     /// Joins shards, and runs of the same cells on different engines.
     pub fn merge(paths: &[PathBuf]) -> Result<Self> {
-        let read = |path: &PathBuf| {
-            Ok((path.display().to_string(), read_stored::<Stored>(path, "atlas.json")?))
-        };
+        let read = |path: &PathBuf| Ok((path.display().to_string(), FORMAT.read::<Stored>(path)?));
         let parts: Vec<_> = paths.iter().map(read).collect::<Result<_>>()?;
         let set = parts.first().map(|it| it.1.set).unwrap_or_default();
         if let Some((file, other)) = parts.iter().find(|it| it.1.set != set) {

@@ -12,7 +12,7 @@ use super::propagation::EFFECTS;
 /// A cell passes if, in each dimension that is named, it has one of the values.
 pub struct Filter {
     set: CellSet,
-    /// By the dimension's position.
+    /// The accepted values of each dimension, by its position.
     values: BTreeMap<usize, Vec<String>>,
 }
 

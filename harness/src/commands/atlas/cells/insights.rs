@@ -14,7 +14,7 @@ pub struct Insights {
     pub statements: Vec<CheckedStatement>,
     /// How many cells some statement is about.
     pub covered: usize,
-    /// For each cell that is not safe, the nearest that is.
+    /// The nearest safe cell to each cell that is not safe.
     pub nearest_safe: BTreeMap<Cell, Cell>,
     pub traps: Vec<Group>,
     /// The outcome of each says what each engine does, and from which version on. Those that are only
@@ -32,7 +32,7 @@ pub struct Group {
     pub cells: Vec<Cell>,
 }
 
-/// On every engine that supports it, of which there is at least one.
+/// Whether the cell is safe on every engine that supports it, of which there is at least one.
 fn is_safe(outcomes: &[Observed]) -> bool {
     let mut supported = outcomes.iter().filter(|it| it.is_supported()).peekable();
     supported.peek().is_some() && supported.all(Observed::is_safe)

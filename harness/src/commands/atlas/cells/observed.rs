@@ -19,13 +19,13 @@ words! {
         /// The engine does not know something that is written.
         NotSupported = "not-supported",
         Moved = "moved",
-        /// It is forgotten at its old address, and imported at the new one.
+        /// The object is forgotten at its old address, and imported at the new one.
         Reimported = "reimported",
         Forgotten = "forgotten",
-        /// It is forgotten, and another is created beside it.
+        /// The object is forgotten, and another is created beside it.
         Duplicated = "duplicated",
         Delete = "delete",
-        /// It is imported at its new address, and deleted at the old one all the same.
+        /// The object is imported at its new address, and deleted at the old one all the same.
         ImportedAndDeleted = "imported-and-deleted",
     }
 }
@@ -57,7 +57,8 @@ impl CellOutcome {
 }
 
 impl Observed {
-    /// From the actions of the downstream's instances. A new `for_each` key is a replacement too.
+    /// Sums up the actions of the downstream's instances. A new `for_each` key is a replacement
+    /// too.
     pub fn planned(actions: &[Action], upstream: Option<Action>) -> Result<Self> {
         let outcome = match actions {
             [Action::NoOp] => CellOutcome::NoOp,
@@ -78,7 +79,7 @@ impl Observed {
         Self { outcome: CellOutcome::Error, error: Some(summaries.join("; ")), upstream: None }
     }
 
-    /// From every entry of a plan whose state has one object.
+    /// Sums up the entries of a plan whose state has one object.
     pub fn refactored(entries: &[PlannedEntry]) -> Result<Self> {
         use Action::{Create, Delete, Forget, NoOp};
         let mut sorted = Vec::from_iter(entries.iter().map(|it| (it.action, it.is_imported)));

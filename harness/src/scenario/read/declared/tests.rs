@@ -6,7 +6,7 @@ use tfprobe_model::Value;
 use super::*;
 use crate::scenario::language::{Names, parse_file};
 
-/// In `body`, a semicolon stands for a line end.
+/// Reads declarations from `body`, in which a semicolon stands for a line end.
 fn declare(body: &str) -> Result<Arc<Declarations>> {
     let text = format!("resource_type \"stub_a\" {{;{body};}}").replace(';', "\n");
     let source = Source::new("it.probe.hcl", text);

@@ -41,14 +41,14 @@ pub const EVENTS: &[UpstreamEvent] = &[
 /// Each plan's name, and the stub's `output_plan` for it.
 pub const PLANS: &[(&str, &str)] = &[("unknown", "unknown"), ("kept", "keep"), ("null", "null")];
 
-/// Only cells of the same group share a configuration. The group has no effect on an outcome.
+/// Which cells may share a configuration. The group has no effect on an outcome.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum PackingGroup {
     Any,
     /// Whatever is packed with a cell that fails has to be planned twice.
     OftenFails,
     FailsOnNull,
-    /// It changes the upstream's own action.
+    /// The dependent changes the upstream's own action.
     OwnUpstream,
     OwnUpstreamAndFails,
 }
@@ -56,8 +56,8 @@ pub enum PackingGroup {
 pub struct Link {
     pub name: &'static str,
     pub words: &'static str,
-    /// Its expression as a string, a map and a list; empty where it has none. A link with none at
-    /// all carries no value, and gets a constant string.
+    /// The link's expression as a string, a map and a list; empty where it has none. A link with
+    /// none at all carries no value, and gets a constant string.
     pub values: [&'static str; 3],
     /// A line for the resource itself, and one for its `lifecycle`.
     pub meta: &'static str,

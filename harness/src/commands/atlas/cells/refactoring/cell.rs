@@ -61,7 +61,8 @@ impl Cell {
         }
     }
 
-    /// To drop a guard is a larger step than to write another block.
+    /// Measures how far apart two cells are. To drop a guard is a larger step than to write another
+    /// block.
     pub fn distance(self, other: Self) -> Option<usize> {
         let cost = usize::from(self.block != other.block)
             + 2 * usize::from(self.edit.guard != other.edit.guard);

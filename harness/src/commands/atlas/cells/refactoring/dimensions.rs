@@ -40,7 +40,7 @@ impl Site {
         format!("{module}{}.{}{}", self.type_name, self.name, self.repetition.key())
     }
 
-    /// Its address without any key.
+    /// Returns the object's address without any key.
     fn block(&self) -> String {
         let module = self.module.map(|(name, _)| (name, Single));
         Self { module, repetition: Single, ..*self }.instance()
@@ -82,7 +82,7 @@ impl Change {
         self.after.filter(|it| !matches!(it.repetition, Count(0) | Enabled(false)))
     }
 
-    /// The same, if that is another address.
+    /// Returns the object's address after the edit, if that is another one.
     fn new_address(&self) -> Option<String> {
         self.destination().map(|it| it.instance()).filter(|it| *it != self.before.instance())
     }
