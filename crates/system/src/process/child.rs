@@ -139,9 +139,8 @@ impl Command {
         if let Some(environment) = &self.environment {
             command = command.full_env(environment);
         }
-        let handle = command.start()?;
+        let handle = watchdog::launch(&command)?;
         let pid = handle.pids()[0];
-        watchdog::watch(pid);
         tracing::debug!(pid, "launched {}", shell_words(&self.logged));
         let (name, secret_ranges) = (self.name(), self.secret_ranges.clone());
         Ok(Child { name, started: Instant::now(), handle, pid, stdout, stderr, secret_ranges })

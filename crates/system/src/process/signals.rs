@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use nix::sys::signal::{SigHandler, Signal, signal};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
-use signal_hook::low_level::{exit, signal_name};
+use signal_hook::low_level::signal_name;
 
+use super::watchdog;
 use crate::error::{Context, Result};
 use crate::progress;
 
@@ -26,7 +27,7 @@ pub fn catch_signals() -> Result<()> {
             let effect = match RECEIVED.fetch_add(1, Ordering::SeqCst) {
                 0 => "stopping; another signal cuts teardown short",
                 1 => "cutting teardown short; another signal quits at once, and can lose state",
-                _ => exit(130),
+                _ => watchdog::exit(130),
             };
             progress::note(&format!("{}: {effect}", signal_name(number).unwrap_or("signal")));
         }

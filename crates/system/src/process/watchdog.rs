@@ -3,10 +3,10 @@
 //! A shell holds the list of their process groups and reads changes to it from a pipe. The pipe
 //! closes when this process ends, however it ends.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, RwLock};
 
 const SCRIPT: &str = r#"
 trap '' INT TERM HUP
@@ -26,8 +26,21 @@ static WATCHDOG: LazyLock<Mutex<Option<Child>>> = LazyLock::new(|| {
     Mutex::new(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok())
 });
 
-pub(super) fn watch(group: u32) {
-    tell('+', group);
+/// Held for reading from the launch of a child until the watchdog knows of it.
+static LAUNCHING: RwLock<()> = RwLock::new(());
+
+/// Launches a child that leads a process group, and has that group watched.
+pub(super) fn launch(command: &duct::Expression) -> io::Result<duct::Handle> {
+    let _launching = LAUNCHING.read();
+    let handle = command.start()?;
+    tell('+', handle.pids()[0]);
+    Ok(handle)
+}
+
+/// Ends this process at once, except that no child may be left unknown to the watchdog.
+pub(super) fn exit(status: i32) -> ! {
+    let _no_launch = LAUNCHING.write();
+    signal_hook::low_level::exit(status)
 }
 
 pub(super) fn release(group: u32) {
