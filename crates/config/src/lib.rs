@@ -5,12 +5,10 @@
 
 #![allow(missing_docs, reason = "the interface is internal to tfprobe")]
 
-mod dialect;
 pub mod eval;
 pub mod functions;
 pub mod load;
 pub mod syntax;
 mod variable_file;
 
-pub use dialect::Dialect;
 pub use variable_file::{Assignment, VariableFile, VariableFileError};

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use tfprobe_model::{EngineName, EngineVersion, Value};
 
-use crate::Dialect;
 use crate::eval::{Environment, EvalError, evaluate_constant};
 use crate::load::module_file_paths;
 use crate::syntax::{Attribute, Source, SyntaxError, parse_body, parse_json_variables};
@@ -68,8 +67,7 @@ impl VariableFile {
         if let Some(block) = body.blocks().next() {
             return Err(VariableFileError::Block { line: block.kind_span.line() });
         }
-        let mut environment = environment.clone();
-        environment.dialect = Dialect::Engine;
+        let environment = environment.with_engine_rules();
         let mut assignments = BTreeMap::new();
         for written in body.attributes() {
             let value = evaluate_constant(&written.value, &environment).map_err(|cause| {

@@ -7,13 +7,15 @@ use std::sync::{Arc, Mutex};
 use tfprobe_config::eval::{
     Environment, EvalError, EvalErrorKind, EvalResult, FileObserver, Scope, evaluate,
 };
+use tfprobe_config::functions;
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Source, Span};
-use tfprobe_config::{Dialect, functions};
 use tfprobe_model::{EngineName, EngineVersion, Value};
 
 use super::functions::Functions;
+use super::key_order::sorted;
 use super::parse::parse_template;
 use super::quoting::{self, Destination};
+use super::rules::ScenarioRules;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::sync::lock;
@@ -49,6 +51,7 @@ pub struct Names {
     matrix: Value,
     namespace: Value,
     environment: Environment,
+    rules: Arc<ScenarioRules>,
     file_checksums: Arc<FileChecksums>,
 }
 
@@ -76,15 +79,16 @@ impl Names {
         let engine = EngineVersion::newest(EngineName::Tofu);
         let mut environment = Environment::new(engine).with_base_folder(folder);
         let file_checksums = Arc::new(FileChecksums::default());
-        environment.dialect = Dialect::Scenario;
+        let rules = Arc::new(ScenarioRules::default());
+        environment.rules = rules.clone();
         environment.file_observer = Some(file_checksums.clone());
         let matrix = Value::object(BTreeMap::<String, Value>::new());
-        Self { matrix, namespace: namespace.into(), environment, file_checksums }
+        Self { matrix, namespace: namespace.into(), environment, rules, file_checksums }
     }
 
     /// The names of one case. What it reads from files is noted here too.
     pub fn for_case(&self, matrix: &Value, namespace: &str) -> Self {
-        Self { matrix: matrix.in_key_order(), namespace: namespace.into(), ..self.clone() }
+        Self { matrix: sorted(matrix), namespace: namespace.into(), ..self.clone() }
     }
 
     /// Each call of a file function so far, with a checksum of its result.
@@ -100,6 +104,11 @@ impl Names {
 
     pub fn evaluate(&self, expression: &Expression) -> Result<Value> {
         self.value(expression, Destination::Scenario)
+    }
+
+    /// Returns the entries of an evaluated map, in the order in which the scenario wrote them.
+    pub fn written_entries<'a>(&self, map: &'a Value) -> Vec<(&'a String, &'a Value)> {
+        self.rules.key_orders.entries(map)
     }
 
     /// The value with further names, which may hold unknown and sensitive values.
@@ -182,7 +191,8 @@ impl Names {
                     true => format!("the matrix has no key `{key}`"),
                     false => error.message.clone(),
                 };
-                Error::new(message).suggest(key, within.written_entries().map(|(key, _)| key))
+                let keys = self.written_entries(within).into_iter().map(|(key, _)| key);
+                Error::new(message).suggest(key, keys)
             }
             _ => Error::new(&error.message),
         };

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use tfprobe_config::Dialect;
 use tfprobe_config::syntax::{
-    Body, Expression, ExpressionKind, Source, SyntaxError, parse_body_in, parse_template_in,
+    Body, Expression, ExpressionKind, Source, SyntaxError, parse_body_with, parse_template_with,
 };
 
+use super::whitespace;
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -18,7 +18,7 @@ pub fn read_source(name: &str, path: &Path) -> Result<Arc<Source>> {
 }
 
 pub fn parse_file(source: &Arc<Source>) -> Result<Body> {
-    let body = parse_body_in(Dialect::Scenario, source).map_err(placed)?;
+    let body = parse_body_with(source, whitespace::trim).map_err(placed)?;
     let mut bodies = vec![&body];
     while let Some(inner) = bodies.pop() {
         bodies.extend(inner.blocks().map(|block| &block.body));
@@ -28,7 +28,7 @@ pub fn parse_file(source: &Arc<Source>) -> Result<Body> {
 }
 
 pub(super) fn parse_template(source: &Arc<Source>) -> Result<Expression> {
-    parse_template_in(Dialect::Scenario, source).map_err(placed)
+    parse_template_with(source, whitespace::trim).map_err(placed)
 }
 
 fn placed(error: SyntaxError) -> Error {

@@ -48,10 +48,22 @@ fn as_released_keys_keep_their_written_order_until_a_function_sorts_them() {
         ("concat([{ z = 1, a = 2 }])[0]", "a z"),
         ("matrix.map", "a z"),
     ] {
-        let value = evaluate(expression).unwrap();
-        let found = Vec::from_iter(value.written_entries().map(|(key, _)| key.as_str()));
+        let names = names();
+        let value = evaluate_in(&names, expression).unwrap();
+        let entries = names.written_entries(&value);
+        let found = Vec::from_iter(entries.iter().map(|(key, _)| key.as_str()));
         assert_eq!(found.join(" "), keys, "{expression}");
     }
+}
+
+#[test]
+fn a_written_order_outlives_other_maps_and_never_passes_to_them() {
+    let names = names();
+    let kept = evaluate_in(&names, "{ z = 1, a = 2 }").unwrap();
+    let mixed = "[for n in range(3000) : [for k, v in n % 2 == 0 ? { z = 1, a = 2 } : { a = 1, z = 2 } : v]]";
+    let orders = evaluate_in(&names, &format!("distinct({mixed})")).unwrap();
+    assert_eq!(orders.to_string(), "[[1,2]]");
+    assert_eq!(names.written_entries(&kept)[0].0, "z");
 }
 
 #[test]
@@ -88,14 +100,32 @@ fn as_released_keywords_pass_through_lists_and_conditionals() {
 }
 
 #[test]
-fn as_released_strings_heredocs_and_broken_lines_are_read() {
+fn what_the_engines_do_not_parse_is_refused() {
+    for (expression, cause) in [
+        ("\"a\nb\"", "no closing quote on its line"),
+        ("true &&\n  true", "expected an expression"),
+        ("true\n  ? 1\n  : 2", "but found `?`"),
+        ("[[1, 2]].0.1", "write them as `[0][1]`"),
+        ("[<<E\nEND\n  E, 1]", "this heredoc never ends"),
+    ] {
+        let error = evaluate(expression).expect_err(expression).to_string();
+        assert!(error.contains(cause), "{expression}: {error}");
+    }
+}
+
+#[test]
+fn an_index_after_a_dotted_splat_applies_to_each_item_as_in_the_engines() {
     assert_values(&[
-        ("[1]\n  != [] &&\n  true\n  ? 1\n  : 2", "1"),
+        ("[{ a = [1] }, { a = [2] }].*.a.0", "[1,2]"),
+        ("[{ a = [1] }, { a = [2] }].*.a[0]", "[1]"),
+    ]);
+}
+
+#[test]
+fn as_released_heredocs_and_broken_lines_are_read() {
+    assert_values(&[
+        ("([1]\n  != [] &&\n  true\n  ? 1\n  : 2)", "1"),
         ("{ a = matrix.link.*\n -1 = 2 }", r#"{"-1":2,"a":["a\"b"]}"#),
-        ("[{ a = [1] }, { a = [2] }].*.a.0", "[1]"),
-        ("[[1, 2]].0.1", "2"),
-        ("\"a\nb\"", r#""a\nb""#),
-        ("[<<E\nEND\n  E, 1]", r#"["END\n",1]"#),
         ("<<-E\n    a\n  \n\n    b\n  E", r#""  a\n\n\n  b\n""#),
         ("<<-E\n  %{ if true ~}\n  a\n  %{ endif ~}\n  b\n  E", r#""  a\n  b\n""#),
     ]);

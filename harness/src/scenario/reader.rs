@@ -211,8 +211,12 @@ impl Item {
     }
 
     /// Reads the entries in the order in which they were written.
-    pub fn map_as_written<T>(&self, read: impl FnMut(&Self, &Self) -> Result<T>) -> Result<Vec<T>> {
-        self.read_entries(self.value.written_entries(), read)
+    pub fn map_as_written<T>(
+        &self,
+        names: &Names,
+        read: impl FnMut(&Self, &Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.read_entries(names.written_entries(&self.value).into_iter(), read)
     }
 
     fn read_entries<'a, T>(

@@ -371,7 +371,9 @@ fn read_key(reader: &Reader, key: &str, step: &mut Step) -> Result<()> {
         "untaint" => each(StateCommand::Untaint)?,
         "state_rm" => each(StateCommand::Remove)?,
         "state_mv" => reader.optional(key, |item| {
-            item.map_as_written(|from, to| Ok(StateCommand::Move(from.parse()?, to.parse()?)))
+            item.map_as_written(reader.names, |from, to| {
+                Ok(StateCommand::Move(from.parse()?, to.parse()?))
+            })
         })?,
         "import" => read_imports(reader, &mut step.import_ids)?,
         "exec" => {
@@ -395,7 +397,7 @@ fn read_imports(
     else {
         let import =
             |address: &Item, id: &Item| Ok(StateCommand::Import(address.parse()?, id.text()?));
-        return reader.optional("import", |item| item.map_as_written(import));
+        return reader.optional("import", |item| item.map_as_written(reader.names, import));
     };
     let mut commands = Vec::new();
     for (address, id) in entries {

@@ -44,10 +44,9 @@ pub fn iterate(collection: &Value) -> EvalResult<Option<Vec<(Value, Value)>>> {
         ValueKind::List(all) | ValueKind::Tuple(all) => {
             all.iter().enumerate().map(|(index, it)| (index.into(), it.clone())).collect()
         }
-        ValueKind::Map(_) | ValueKind::Object(_) => collection
-            .written_entries()
-            .map(|(key, it)| (key.as_str().into(), it.clone()))
-            .collect(),
+        ValueKind::Map(all) | ValueKind::Object(all) => {
+            all.iter().map(|(key, value)| (key.as_str().into(), value.clone())).collect()
+        }
         _ => {
             let message = format!("cannot go through {}", collection.ty().noun());
             return Err(EvalError::invalid(message));

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use tfprobe_model::{EngineVersion, Feature, Refinements, Type, Value};
 
 use super::conditional::RecentChoices;
+use super::rules::{EngineRules, Rules};
 use super::{EvalError, EvalResult};
-use crate::Dialect;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -38,8 +38,8 @@ pub trait FileObserver: std::fmt::Debug + Send + Sync {
 pub struct Environment {
     pub engine: EngineVersion,
     pub limits: Limits,
-    /// Only [`evaluate`](super::evaluate) heeds it.
-    pub dialect: Dialect,
+    /// Only [`evaluate`](super::evaluate) follows these rules. They hold in rendered templates too.
+    pub rules: Arc<dyn Rules>,
     pub file_observer: Option<Arc<dyn FileObserver>>,
     base_folder: Option<Arc<Path>>,
     /// The steps taken for the expression under way, if there is one.
@@ -56,7 +56,7 @@ impl Environment {
         Self {
             engine,
             limits,
-            dialect: Dialect::Engine,
+            rules: Arc::new(EngineRules),
             file_observer: None,
             base_folder: None,
             work: None,
@@ -68,6 +68,11 @@ impl Environment {
     /// With the folder from which the file functions take relative paths: the root module's.
     pub fn with_base_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { base_folder: Some(folder.into().into()), ..self }
+    }
+
+    /// Returns a copy that evaluates as the engine does, and that shares this one's count of steps.
+    pub(crate) fn with_engine_rules(&self) -> Self {
+        Self { rules: Arc::new(EngineRules), ..self.clone() }
     }
 
     pub fn base_folder(&self) -> Option<&Path> {

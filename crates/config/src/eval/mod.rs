@@ -12,7 +12,7 @@ mod construct;
 mod environment;
 mod error;
 mod operators;
-mod scenario;
+mod rules;
 mod splat;
 mod template;
 #[cfg(test)]
@@ -25,6 +25,7 @@ pub use constraint::{AttributeConstraint, TypeConstraint};
 pub use construct::{ForResult, build_object, build_tuple, iterate};
 pub use environment::{Environment, FileObserver, Limits};
 pub use error::{EvalError, EvalErrorKind, EvalResult};
+pub use rules::Rules;
 pub use splat::{splat_items, splat_result};
 pub(crate) use template::stable_prefix;
 pub use walk::{EmptyScope, Scope, evaluate, references, root_name};

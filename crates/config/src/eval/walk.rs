@@ -8,10 +8,10 @@ use super::apply::apply_in;
 use super::error::{after, value_or_stand_in};
 use super::{
     Environment, EvalError, EvalErrorKind, EvalResult, ForResult, TypeConstraint, build_object,
-    build_tuple, iterate, scenario, splat_items, splat_result,
+    build_tuple, splat_items, splat_result,
 };
+use crate::functions;
 use crate::syntax::{Expression, ExpressionKind, For, Operator, SPLAT_ITEM, Splat};
-use crate::{Dialect, functions};
 
 /// The stack that one step may need, with a walk over the deepest value that the limits allow.
 const STACK_FOR_A_STEP: usize = 1 << 20;
@@ -72,10 +72,6 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn is_scenario(&self) -> bool {
-        self.environment.dialect == Dialect::Scenario
-    }
-
     fn value(&self, expression: &Expression, scope: &dyn Scope) -> EvalResult {
         let step = || {
             self.environment.spend(1)?;
@@ -99,13 +95,7 @@ impl Walk<'_> {
                 return self.operation(operator, operands, scope);
             }
             ExpressionKind::Tuple(items) => build_tuple(&Vec::from_iter(items.iter().map(value))),
-            ExpressionKind::Object(entries) => {
-                let entries = Vec::from_iter(entries.iter().map(|(k, v)| (value(k), value(v))));
-                let key_of = |(key, _): &(EvalResult, _)| {
-                    key.as_ref().ok()?.convert(&Type::String).ok()?.as_str().map(str::to_owned)
-                };
-                build_object(&entries).map(|it| self.ordered(it, entries.iter().filter_map(key_of)))
-            }
+            ExpressionKind::Object(entries) => self.object(entries, scope),
             ExpressionKind::For(each) => self.repeat(each, scope),
             ExpressionKind::Splat(splat) => self.splat(splat, scope),
         };
@@ -115,8 +105,16 @@ impl Walk<'_> {
         self.environment.checked(made?)
     }
 
-    fn ordered(&self, made: Value, keys: impl IntoIterator<Item = String>) -> Value {
-        if self.is_scenario() { made.with_key_order(keys) } else { made }
+    fn object(&self, written: &[(Expression, Expression)], scope: &dyn Scope) -> EvalResult {
+        let entries = Vec::from_iter(
+            written.iter().map(|(key, value)| (self.value(key, scope), self.value(value, scope))),
+        );
+        let object = build_object(&entries)?;
+        let mut keys = entries.iter().filter_map(|(key, _)| {
+            key.as_ref().ok()?.convert(&Type::String).ok()?.as_str().map(str::to_owned)
+        });
+        self.environment.rules.object_made(&object, &mut keys);
+        Ok(object)
     }
 
     fn operation(
@@ -125,13 +123,10 @@ impl Walk<'_> {
         operands: &[Expression],
         scope: &dyn Scope,
     ) -> EvalResult {
-        if let (Operator::Conditional, [condition, first, second]) = (operator, operands)
-            && self.is_scenario()
-        {
-            let condition = self.value(condition, scope)?;
-            let marks = condition.marks();
-            let is_first = scenario::chooses_first(condition, self.environment)?;
-            return Ok(self.value(if is_first { first } else { second }, scope)?.marked(marks));
+        let rules = &self.environment.rules;
+        let evaluate = |operand: &Expression| self.value(operand, scope);
+        if let Some(result) = rules.short_circuit(operator, operands, &evaluate, self.environment) {
+            return result;
         }
         let built_in = match operator {
             Operator::Call { name, expands: false } => {
@@ -167,10 +162,7 @@ impl Walk<'_> {
             results[0] = if is_skipped { Ok("".into()) } else { Err(refused.at(&template.span)) };
         }
         let apply = |operands: &[_]| apply_in(scope, operator, operands, self.environment);
-        match self.is_scenario() {
-            true => scenario::operate(operator, &results, self.environment, apply),
-            false => apply(&results),
-        }
+        rules.apply(operator, &results, &apply, self.environment)
     }
 
     fn convert(&self, value: &Expression, ty: &Expression, scope: &dyn Scope) -> EvalResult {
@@ -192,16 +184,16 @@ impl Walk<'_> {
     }
 
     fn repeat_over(&self, each: &For, collection: &Value, outer: &dyn Scope) -> EvalResult {
-        let pairs = iterate(collection).map_err(|error| error.at(&each.collection.span))?;
+        let rules = &self.environment.rules;
+        let pairs = rules.iterate(collection).map_err(|error| error.at(&each.collection.span))?;
         let bind = |key, value| Bound {
             names: [Some((&each.value_name, value)), each.key_name.as_deref().zip(Some(key))],
             outer,
         };
         let mut result = ForResult::new(each, collection, self.environment);
-        if let Some(condition) = each
-            .condition
-            .as_ref()
-            .filter(|_| collection.ty() != Type::Dynamic && !self.is_scenario())
+        if let Some(condition) = &each.condition
+            && collection.ty() != Type::Dynamic
+            && rules.tries_condition_first()
         {
             let flag = self.value(condition, &bind(Value::UNKNOWN, Value::UNKNOWN));
             result.check_condition(flag).map_err(|error| error.at(&condition.span))?;
@@ -210,16 +202,24 @@ impl Walk<'_> {
         for (key, value) in pairs.into_iter().flatten() {
             self.environment.spend(1)?;
             let scope = bind(key, value);
-            if each.condition.as_ref().is_some_and(|it| !result.condition(self.value(it, &scope))) {
+            if let Some(condition) = &each.condition
+                && !result.condition(self.value(condition, &scope))
+            {
                 continue;
             }
-            let key = each.key.as_ref().map(|key| result.key(self.value(key, &scope)));
-            if key != Some(None) {
-                keys.extend(key.iter().flatten().filter(|_| self.is_scenario()).cloned());
-                result.push(key.flatten(), self.value(&each.value, &scope), self.environment)?;
+            let mut new_key = None;
+            if let Some(written) = &each.key {
+                let Some(known) = result.key(self.value(written, &scope)) else { continue };
+                keys.push(known.clone());
+                new_key = Some(known);
             }
+            result.push(new_key, self.value(&each.value, &scope), self.environment)?;
         }
-        result.finish().map(|made| self.ordered(made, keys))
+        let made = result.finish()?;
+        if each.key.is_some() {
+            rules.object_made(&made, &mut keys.into_iter());
+        }
+        Ok(made)
     }
 
     fn splat(&self, splat: &Splat, outer: &dyn Scope) -> EvalResult {

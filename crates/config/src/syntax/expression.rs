@@ -158,7 +158,7 @@ impl<'a> Parser<'a> {
             if self.accept(".") {
                 node = if self.accept("*") {
                     let mut each = self.splat_item(step);
-                    while !self.ends_scenario_splat() && self.accept(".") {
+                    while self.accept(".") {
                         each = self.dotted_step(step, each)?;
                     }
                     self.splat(start, node, each)?
@@ -182,30 +182,18 @@ impl<'a> Parser<'a> {
         Ok(node)
     }
 
-    /// In a scenario, the `.0` of `a.*.b.0` takes the first result of the splat.
-    fn ends_scenario_splat(&self) -> bool {
-        let after_dot = self.text[self.position..].strip_prefix('.');
-        self.is_scenario && after_dot.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()))
-    }
-
     fn dotted_step(&mut self, start: usize, source: Node) -> Parsed<Node> {
         let Some(index) = self.accept_kind(TokenKind::Number) else {
             let name = self.name("an attribute's name after `.`")?;
             let name = self.literal(name.range(), name.text);
             return self.operation(start, Operator::Attribute, vec![source, name]);
         };
-        if index.text.contains('.') && !self.is_scenario {
+        // The scanner takes the `0.1` of `a.0.1` for one number.
+        if index.text.contains('.') {
             let message = "two indexes cannot follow each other after dots; write them as `[0][1]`";
             return Err(self.invalid(index.range(), message));
         }
-        // The scanner takes the `0.1` of `a.0.1` for one number.
-        index.text.split('.').try_fold(source, |source, text| {
-            self.operation(
-                start,
-                Operator::Index,
-                vec![source, self.number(Token { text, ..index })?],
-            )
-        })
+        self.operation(start, Operator::Index, vec![source, self.number(index)?])
     }
 
     fn splat_item(&self, start: usize) -> Node {

@@ -41,7 +41,6 @@ impl Parser<'_> {
                 self.position += 1;
                 Ok(Piece::End)
             }
-            (Delimiter::Quotes, [b'\r' | b'\n', ..]) if self.is_scenario => Ok(self.take(1)),
             (Delimiter::Quotes, [] | [b'\r' | b'\n', ..]) => unclosed(
                 "this string has no closing quote on its line; for several lines, write `\\n` or \
                  use a heredoc"
@@ -91,14 +90,6 @@ impl Parser<'_> {
         if line.is_empty() {
             let message = "a heredoc cannot hold a carriage return that ends no line";
             return Err(self.invalid(self.position..self.position + 1, message));
-        }
-        if let Some(after) = rest.trim_start_matches([' ', '\t']).strip_prefix(marker)
-            && self.is_scenario
-            && before.ends_with('\n')
-            && !after.starts_with(|c: char| c.is_alphanumeric() || "_-".contains(c))
-        {
-            self.position = self.text.len() - after.len();
-            return Ok(Piece::End);
         }
         if before.ends_with('\n') && line.ends_with('\n') && line.trim() == marker {
             // The line end is left, to end the argument that the heredoc is the value of.

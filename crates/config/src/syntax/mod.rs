@@ -15,6 +15,7 @@ mod template;
 pub(crate) mod tests;
 mod token;
 mod tree;
+mod whitespace;
 
 use std::sync::Arc;
 
@@ -30,32 +31,32 @@ pub use tree::{
     SPLAT_ITEM, Splat,
 };
 
-use crate::Dialect;
+pub use whitespace::{Fragment, Sequence, WhitespaceRule};
 
-/// A file in the native syntax.
+/// Parses a file in the native syntax.
 pub fn parse_body(source: &Arc<Source>) -> Result<Body, SyntaxError> {
-    parse_body_in(Dialect::Engine, source)
+    Parser::new(source, Newlines::Significant).file()
 }
 
-/// A template file, as `templatefile` reads it. One that is only `${a}` is just `a`.
+/// Parses a template file, as `templatefile` reads it. A file that is only `${a}` gives just `a`.
 pub fn parse_template(source: &Arc<Source>) -> Result<Expression, SyntaxError> {
-    parse_template_in(Dialect::Engine, source)
+    Ok(Parser::new(source, Newlines::Ignored).whole_template()?.expression)
 }
 
-/// As [`parse_body`], in either dialect.
-pub fn parse_body_in(dialect: Dialect, source: &Arc<Source>) -> Result<Body, SyntaxError> {
-    Parser::new(source, Newlines::Significant).speaking(dialect).file()
+/// Is [`parse_body`] with the caller's own rule for what `~` and `<<-` remove.
+pub fn parse_body_with(source: &Arc<Source>, rule: WhitespaceRule) -> Result<Body, SyntaxError> {
+    Parser::new(source, Newlines::Significant).trimming(rule).file()
 }
 
-/// As [`parse_template`], in either dialect.
-pub fn parse_template_in(
-    dialect: Dialect,
+/// Is [`parse_template`] with the caller's own rule for what `~` and `<<-` remove.
+pub fn parse_template_with(
     source: &Arc<Source>,
+    rule: WhitespaceRule,
 ) -> Result<Expression, SyntaxError> {
-    Ok(Parser::new(source, Newlines::Ignored).speaking(dialect).whole_template()?.expression)
+    Ok(Parser::new(source, Newlines::Ignored).trimming(rule).whole_template()?.expression)
 }
 
-/// One expression, in which line ends are white space as they are between parentheses.
+/// Parses one expression, in which line ends are white space as they are between parentheses.
 pub fn parse_expression(source: &Arc<Source>) -> Result<Expression, SyntaxError> {
     Ok(Parser::new(source, Newlines::Ignored).whole_expression()?.expression)
 }

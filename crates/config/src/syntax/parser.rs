@@ -8,8 +8,8 @@ use tfprobe_model::Value;
 
 use super::error::{MAX_HEIGHT, MAX_NESTING};
 use super::token::{Token, TokenKind};
+use super::whitespace::{WhitespaceRule, trim_as_engines_do};
 use super::{Expression, ExpressionKind, Operator, Source, Span, SyntaxError};
-use crate::Dialect;
 
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
@@ -52,12 +52,11 @@ pub(super) struct Parser<'a> {
     pub text: &'a str,
     /// The end of what has been read.
     pub position: usize,
-    pub is_scenario: bool,
+    pub whitespace_rule: WhitespaceRule,
     origin: Origin<'a>,
     newlines: Newlines,
     nesting: usize,
     peeked: Option<(usize, Newlines, Token<'a>)>,
-    previous: Option<Token<'a>>,
 }
 
 enum Origin<'a> {
@@ -71,8 +70,8 @@ impl<'a> Parser<'a> {
         Self::start(source.text(), Origin::Source(source), newlines)
     }
 
-    pub fn speaking(self, dialect: Dialect) -> Self {
-        Self { is_scenario: dialect == Dialect::Scenario, ..self }
+    pub fn trimming(self, whitespace_rule: WhitespaceRule) -> Self {
+        Self { whitespace_rule, ..self }
     }
 
     pub fn of_json_string(content: &'a str, string: &'a Span) -> Self {
@@ -84,12 +83,11 @@ impl<'a> Parser<'a> {
         Self {
             text,
             position,
-            is_scenario: false,
+            whitespace_rule: trim_as_engines_do,
             origin,
             newlines,
             nesting: 0,
             peeked: None,
-            previous: None,
         }
     }
 
@@ -111,32 +109,16 @@ impl<'a> Parser<'a> {
             }
             _ => {
                 let sees_newlines = self.newlines == Newlines::Significant;
-                let mut token = Token::at(self.text, self.position, sees_newlines);
-                if self.is_scenario && token.kind == TokenKind::Newline {
-                    token = self.continuation().unwrap_or(token);
-                }
+                let token = Token::at(self.text, self.position, sees_newlines);
                 self.peeked = Some((self.position, self.newlines, token));
                 token
             }
         }
     }
 
-    /// The token after the line ends that come next, if an operator joins it to this line. A `*`
-    /// at the end of a line may be a splat, and a `-` at the start of one may be a sign.
-    fn continuation(&self) -> Option<Token<'a>> {
-        const JOINERS: [&str; 14] =
-            ["?", ":", ".", "&&", "||", "==", "!=", "<", "<=", ">", ">=", "+", "/", "%"];
-        let previous = self.previous.filter(|it| it.kind != TokenKind::Newline)?;
-        let next = Token::at(self.text, self.position, false);
-        let is_product = previous.text == "*" && !self.text[..previous.start].ends_with('.');
-        let is_joined = [previous.text, next.text].iter().any(|it| JOINERS.contains(it));
-        (is_joined || is_product || previous.text == "-" || next.text == "*").then_some(next)
-    }
-
     pub fn advance(&mut self) -> Token<'a> {
         let token = self.peek();
         self.position = token.range().end;
-        self.previous = Some(token);
         token
     }
 

@@ -17,8 +17,6 @@ pub struct Collection<T> {
     /// A tuple's or an object's type is worked out when it is first asked for.
     pub(super) ty: OnceLock<Type>,
     pub(super) summary: Summary,
-    /// See [`Value::with_key_order`].
-    pub(super) key_order: Option<Box<[String]>>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,12 +56,7 @@ impl<T: PartialEq> PartialEq for Collection<T> {
 
 pub(super) fn sequence(ty: Option<Type>, elements: Vec<Value>) -> Arc<Sequence> {
     let summary = Summary::of(elements.iter());
-    Arc::new(Collection {
-        elements,
-        ty: ty.map(OnceLock::from).unwrap_or_default(),
-        summary,
-        key_order: None,
-    })
+    Arc::new(Collection { elements, ty: ty.map(OnceLock::from).unwrap_or_default(), summary })
 }
 
 pub(super) fn mapping(
@@ -75,10 +68,5 @@ pub(super) fn mapping(
         entries.into_iter().map(|(k, v)| (normal(k.into()), v)).collect();
     let mut summary = Summary::of(elements.values());
     summary.size = elements.keys().map(String::len).fold(summary.size, usize::saturating_add);
-    Arc::new(Collection {
-        elements,
-        ty: ty.map(OnceLock::from).unwrap_or_default(),
-        summary,
-        key_order: None,
-    })
+    Arc::new(Collection { elements, ty: ty.map(OnceLock::from).unwrap_or_default(), summary })
 }

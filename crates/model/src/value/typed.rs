@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::collection::{Collection, Mapping, Sequence, Summary, mapping, sequence};
+use super::collection::{Mapping, Sequence, Summary, mapping, sequence};
 use super::{Marks, Number, Type, Unknown, set};
 use crate::PathStep;
 
@@ -87,34 +87,6 @@ impl Value {
     /// The last entry with a key wins.
     pub fn object(entries: impl IntoIterator<Item = (impl Into<String>, Self)>) -> Self {
         Self::new(ValueKind::Object(mapping(None, entries)))
-    }
-
-    /// The same object, remembering the order in which its keys were written. Engines keep no such
-    /// order, but scenarios do. It does not count in comparisons.
-    pub fn with_key_order(mut self, keys: impl IntoIterator<Item = String>) -> Self {
-        if let ValueKind::Object(all) = &mut self.kind {
-            let mut seen = std::collections::BTreeSet::new();
-            let order = keys.into_iter().filter(|key| seen.insert(key.clone())).collect();
-            let (elements, ty) = (all.elements.clone(), all.ty.clone());
-            *all =
-                Arc::new(Collection { elements, ty, summary: all.summary, key_order: Some(order) });
-        }
-        self
-    }
-
-    /// The entries of a map or object, in the order that it remembers or else by key.
-    pub fn written_entries(&self) -> impl Iterator<Item = (&String, &Self)> {
-        let order = match &self.kind {
-            ValueKind::Object(all) => all.key_order.as_deref(),
-            _ => None,
-        };
-        let remembered = order.into_iter().flatten().filter_map(|key| Some((key, self.get(key)?)));
-        remembered.chain(self.entries().filter(|_| order.is_none()).into_iter().flatten())
-    }
-
-    /// The same value, in which no object remembers an order.
-    pub fn in_key_order(&self) -> Self {
-        self.map_children(Self::in_key_order)
     }
 
     pub fn kind(&self) -> &ValueKind {
