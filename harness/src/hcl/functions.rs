@@ -22,7 +22,7 @@ impl Functions {
         Self { destination, range_left: Cell::new(MAX_RANGE) }
     }
 
-    /// `None` leaves the call to the built-in function.
+    /// Calls the scenario's own version of a function. `None` leaves the call to the built-in one.
     pub fn call(&self, name: &str, arguments: &[Value]) -> Option<EvalResult> {
         let result = match (name, arguments) {
             ("contains", _) if arguments.iter().any(Value::has_unknown) => Ok(Value::UNKNOWN),

@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::sync::lock;
 
-/// The same as the parser's own limit on nesting.
+/// How deep a value may nest, which is the same as the parser's own limit.
 const MAX_DEPTH: usize = tfprobe_config::syntax::MAX_NESTING;
 
 /// A keyword evaluates to an object with this key, which no value in a plan can have.
@@ -36,7 +36,10 @@ tfprobe_model::words! {
 
 impl Keyword {
     pub fn of(value: &Value) -> Option<Self> {
-        let word = value.get(KEYWORD).filter(|_| value.children().count() == 1)?;
+        let word = value.get(KEYWORD)?;
+        if value.children().count() != 1 {
+            return None;
+        }
         tfprobe_model::Word::from_word(word.as_str()?)
     }
 
@@ -45,7 +48,7 @@ impl Keyword {
     }
 }
 
-/// What the expressions of a scenario can use: its names, the functions, and the files.
+/// The names, functions and files that the expressions of a scenario can use.
 #[derive(Clone)]
 pub struct Names {
     matrix: Value,
@@ -73,7 +76,8 @@ impl FileObserver for FileChecksums {
 }
 
 impl Names {
-    /// The file functions take relative paths from `folder`. There is no matrix yet.
+    /// Creates the names without a matrix. The file functions take relative paths from `folder`.
+    /// There is no matrix yet.
     pub fn new(folder: &Path, namespace: &str) -> Self {
         // The newest OpenTofu has every function of both engines.
         let engine = EngineVersion::newest(EngineName::Tofu);
@@ -86,17 +90,17 @@ impl Names {
         Self { matrix, namespace: namespace.into(), environment, rules, file_checksums }
     }
 
-    /// The names of one case. What it reads from files is noted here too.
+    /// Returns the names of one case. The files that the case reads are noted in `self` too.
     pub fn for_case(&self, matrix: &Value, namespace: &str) -> Self {
         Self { matrix: sorted(matrix), namespace: namespace.into(), ..self.clone() }
     }
 
-    /// Each call of a file function so far, with a checksum of its result.
+    /// Returns each call of a file function so far, with a checksum of its result.
     pub fn file_checksums(&self) -> BTreeSet<(String, String)> {
         lock(&self.file_checksums.calls).clone()
     }
 
-    /// The files that the file functions have been asked for so far.
+    /// Returns the files that the file functions have been asked for so far.
     pub fn files_read(&self) -> Vec<PathBuf> {
         let folder = self.environment.base_folder().unwrap_or(Path::new(""));
         lock(&self.file_checksums.paths).iter().map(|path| folder.join(path)).collect()
@@ -111,10 +115,14 @@ impl Names {
         self.rules.key_orders.entries(map)
     }
 
-    /// The value with further names, which may hold unknown and sensitive values.
-    pub fn evaluate_with(&self, it: &Expression, further: &BTreeMap<String, Value>) -> EvalResult {
+    /// Evaluates an expression with further names, which may hold unknown and sensitive values.
+    pub fn evaluate_with(
+        &self,
+        expression: &Expression,
+        further: &BTreeMap<String, Value>,
+    ) -> EvalResult {
         let functions = Functions::new(Destination::Scenario);
-        evaluate(it, &ScenarioScope { names: self, further, functions }, &self.environment)
+        evaluate(expression, &ScenarioScope { names: self, further, functions }, &self.environment)
     }
 
     /// Refuses a call of an unknown function, in an expression that is evaluated only later. Each call
@@ -149,7 +157,7 @@ impl Names {
         Ok(rendered.as_str().unwrap_or_default().to_owned())
     }
 
-    /// The value of an expression that gives a configuration's text.
+    /// Evaluates an expression that gives a configuration's text.
     pub fn render_inline(&self, expression: &Expression) -> Result<Value> {
         self.value(&quoting::protected_heredoc(expression.clone()), Destination::NativeSyntax)
     }

@@ -12,7 +12,7 @@ use super::whitespace;
 use crate::error::{Error, Result};
 use crate::files;
 
-/// `name` is what errors call the file.
+/// Reads a file. `name` is what errors call it.
 pub fn read_source(name: &str, path: &Path) -> Result<Arc<Source>> {
     Ok(Source::new(name, files::read_text(path)?))
 }
@@ -35,7 +35,8 @@ fn placed(error: SyntaxError) -> Error {
     Error::new(error.message).at_span(&error.span)
 }
 
-/// An engine lets the last entry win. In a scenario that would drop a check without a word.
+/// Refuses a map with a key that is written twice. An engine lets the last entry win. In a scenario
+/// that would drop a check without a word.
 fn refuse_repeated_keys(expression: &Expression) -> Result<()> {
     let mut pending = vec![expression];
     while let Some(expression) = pending.pop() {

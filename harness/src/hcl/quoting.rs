@@ -10,7 +10,7 @@ use tfprobe_model::Value;
 /// The function that is put around each interpolation between quotes. No identifier is spelt so.
 pub(super) const QUOTED: &str = "a quoted value";
 
-/// What reads the text that `jsonencode` gives.
+/// The reader of the text that `jsonencode` gives.
 #[derive(Clone, Copy)]
 pub(super) enum Destination {
     Scenario,
@@ -33,7 +33,7 @@ impl Destination {
                     (r"\f", r"\u000c"),
                 ];
                 let escape = |part: &str| {
-                    escapes.iter().fold(part.to_owned(), |it, (from, to)| it.replace(from, to))
+                    escapes.iter().fold(part.to_owned(), |text, (from, to)| text.replace(from, to))
                 };
                 json.split(r"\\").map(escape).collect::<Vec<_>>().join(r"\\")
             }
@@ -43,17 +43,17 @@ impl Destination {
     }
 }
 
-/// An expression that gives this value.
+/// Writes an expression that gives this value.
 pub fn as_hcl(value: &Value) -> String {
     Destination::NativeSyntax.json(value)
 }
 
-/// Where on its line the rendered text has got to.
+/// The place on its line that the rendered text has reached.
 #[derive(Clone, Copy, PartialEq)]
 enum Context {
     Code,
     Quotes,
-    /// After the engine's own `${`, where quotes nest.
+    /// The text is after the engine's own `${`, where quotes nest.
     Unsure,
 }
 
@@ -77,7 +77,8 @@ pub(super) fn protected_heredoc(mut string: Expression) -> Expression {
     string
 }
 
-/// A section is the whole file, or what stands inside a directive. One without operands is text.
+/// Protects the whole file or the inside of a directive, and returns the context at its end. A
+/// section without operands is text.
 fn protect_section(section: &mut Expression, context: Context) -> Context {
     match &mut section.kind {
         ExpressionKind::Operation(Operator::Template, parts) => {
@@ -130,10 +131,13 @@ fn after(text: &str, mut context: Context) -> Context {
     context
 }
 
-/// `written` is the source of the expression that gave the value.
+/// Refuses a value that the engine would read as code between quotes. `written` is the source of
+/// the expression that gave the value.
 pub(super) fn refuse_syntax(value: &Value, written: &str) -> EvalResult {
     match value.as_str() {
-        Some(text) if ["\"", "\\", "\n", "\r", "${", "%{"].iter().any(|it| text.contains(it)) => {
+        Some(text)
+            if ["\"", "\\", "\n", "\r", "${", "%{"].iter().any(|syntax| text.contains(syntax)) =>
+        {
             Err(EvalError::invalid(format!(
                 "between quotes, the engine would read part of {text:?} as code; write \
                  `${{jsonencode({written})}}` without the quotes, or if it is meant as code, put \

@@ -166,7 +166,7 @@ fn a_value_between_quotes_must_not_hold_syntax() {
 #[test]
 fn every_function_of_both_engines_is_there_and_numbers_are_exact() {
     for function in functions::all(&EngineVersion::newest(EngineName::Terraform)) {
-        let error = evaluate(&format!("{}()", function.name)).err().map(|it| it.to_string());
+        let error = evaluate(&format!("{}()", function.name)).err().map(|error| error.to_string());
         assert!(!error.unwrap_or_default().contains("no function"), "{}", function.name);
     }
     assert_values(&[
@@ -208,7 +208,7 @@ fn what_the_file_functions_find_is_noted() {
     assert!(absent != one && one == same && one != other);
 }
 
-/// What goes before a value, the value, and what goes after it, to nest it once.
+/// Each shape is the text before a value, the value, and the text after it, which nest it once.
 const SHAPES: [(&str, &str, &str); 14] = [
     ("[", "1", "]"),
     ("(", "1", ")"),

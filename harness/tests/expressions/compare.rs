@@ -7,7 +7,7 @@ use super::engine::{Answer, Planned, flag_at};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
-    /// The same content, type, unknown parts and sensitive parts, and nothing unknown.
+    /// Both have the same content, type and sensitive parts, and nothing is unknown.
     SameValue,
     SameWithUnknowns,
     BothFail,
@@ -70,7 +70,8 @@ fn compare_parts(ours: &Value, theirs: &Planned) -> Outcome {
     parts.max().unwrap_or(Outcome::SameValue)
 }
 
-/// A plan stores a number that fits a machine float as one, and then writes it with fewer digits.
+/// Whether two scalars agree. A plan stores a number that fits a machine float as one, and then
+/// writes it with fewer digits.
 fn is_same_scalar(ours: &Value, theirs: &Value) -> bool {
     let Some((a, b)) = ours.as_number().zip(theirs.as_number()) else {
         return ours.has_same_content(theirs);
@@ -78,11 +79,12 @@ fn is_same_scalar(ours: &Value, theirs: &Value) -> bool {
     if a.cmp_exactly(b).is_eq() {
         return true;
     }
-    let float = tfprobe_model::Number::from_f64(a.to_f64()).filter(|it| it.cmp_exactly(a).is_eq());
+    let float = tfprobe_model::Number::from_f64(a.to_f64())
+        .filter(|rounded| rounded.cmp_exactly(a).is_eq());
     [Some(a), float.as_ref()]
         .into_iter()
         .flatten()
-        .any(|it| it.to_string().parse() == Ok(b.clone()))
+        .any(|number| number.to_string().parse() == Ok(b.clone()))
 }
 
 pub fn describe(text: &str, ours: &EvalResult, theirs: &Answer) -> String {

@@ -31,12 +31,13 @@ pub enum Answer {
 
 #[derive(Clone, Debug)]
 pub struct Planned {
-    /// With null for each unknown.
+    /// The value, with null for each unknown.
     pub content: Value,
     pub ty: Type,
-    /// True at each unknown part.
+    /// A tree of flags that is true at each unknown part.
     pub unknown: Value,
-    /// True at each sensitive part. An engine without `terraform_data` does not show that.
+    /// A tree of flags that is true at each sensitive part. An engine without `terraform_data` does
+    /// not show that.
     pub sensitive: Option<Value>,
 }
 
@@ -62,7 +63,7 @@ struct Change {
     after_sensitive: Value,
 }
 
-/// What a tree of flags says about an item. A flag that is set holds for all below it.
+/// Returns what a tree of flags says about an item. A flag that is set holds for all below it.
 pub fn flag_at(flags: &Value, step: &tfprobe_model::PathStep) -> Value {
     let whole = flags.as_bool().unwrap_or(false).into();
     flags.child(step).cloned().unwrap_or(whole)
@@ -84,7 +85,8 @@ impl Engine {
         self.version.version.minor >= 4
     }
 
-    /// `folder` holds what the expressions refer to, and `flags` go to `plan`.
+    /// Has the engine evaluate the expressions. `folder` holds what the expressions refer to, and
+    /// `flags` go to `plan`.
     pub fn ask(&self, folder: &Path, flags: &[&str], expressions: &[&str]) -> Vec<Answer> {
         let mut answers = vec![None; expressions.len()];
         let mut groups = vec![Vec::from_iter(0..expressions.len())];
@@ -143,10 +145,10 @@ impl Engine {
             let change = &plan.output_changes[&name];
             let types = &plan.planned_values["outputs"][format!("{name}_types")]["type"];
             let types = Type::from_json(types).unwrap();
-            let resource = plan.resource_changes.iter().find(|it| it.name == name);
+            let resource = plan.resource_changes.iter().find(|resource| resource.name == name);
             assert_eq!(resource.is_some(), self.is_from_1_4());
-            let sensitive =
-                resource.map(|it| it.change.after_sensitive.get("triggers_replace").unwrap());
+            let sensitive = resource
+                .map(|resource| resource.change.after_sensitive.get("triggers_replace").unwrap());
             answers.extend(change.after.children().zip(types.parts()).map(
                 |((step, content), ty)| {
                     Answer::Value(Box::new(Planned {
@@ -162,15 +164,15 @@ impl Engine {
     }
 }
 
-/// The position and the message of each expression that failed.
+/// Returns the position and the message of each expression that failed.
 fn failures(planned: &Output) -> Vec<(usize, String)> {
     let messages = planned.stdout.split(|byte| *byte == b'\n');
     let messages = messages.filter_map(|line| serde_json::from_slice::<Json>(line).ok());
-    let errors = messages.filter(|it| it["diagnostic"]["severity"] == "error");
+    let errors = messages.filter(|message| message["diagnostic"]["severity"] == "error");
     let place = |message: Json| {
         let error = &message["diagnostic"];
         let file = error["range"]["filename"].as_str()?;
-        let number = file.strip_prefix("batch").and_then(|it| it.strip_suffix(".tf"));
+        let number = file.strip_prefix("batch").and_then(|rest| rest.strip_suffix(".tf"));
         let number: usize = number.unwrap_or_else(|| panic!("{error}")).parse().unwrap();
         let line = error["range"]["start"]["line"].as_u64()? as usize - LINES_BEFORE - 1;
         assert!(line < LINES_IN_A_FILE, "{error}");

@@ -65,18 +65,24 @@ fn rule_for(ty: &Type) -> &'static str {
 }
 
 impl Generator {
-    /// Most turns take the function's own rule if it has one, and the others its signature.
+    /// Generates a call's arguments. Most turns take the function's own rule if it has one, and the
+    /// others its signature.
     fn arguments(&mut self, function: &Function, turn: usize) -> String {
         let own = self.rules.get(format!("{}()", function.name).as_str());
         // With an ordinary number for a width or a cost, these would keep an engine busy for ever.
         let needs_own = matches!(function.name, "indent" | "bcrypt" | "convert");
-        if let Some(choices) = own.filter(|_| turn % 4 != 3 || needs_own) {
+        if let Some(choices) = own
+            && (turn % 4 != 3 || needs_own)
+        {
             let choice = choices[self.random.usize(..choices.len())];
             return self.expand(choice, 0);
         }
         let further = if function.variadic.is_some() { self.random.usize(..4) } else { 0 };
         let parameters = function.each_parameter().take(function.parameters.len() + further);
-        self.expand(&Vec::from_iter(parameters.map(|it| rule_for(&it.ty))).join(", "), 0)
+        self.expand(
+            &Vec::from_iter(parameters.map(|parameter| rule_for(&parameter.ty))).join(", "),
+            0,
+        )
     }
 
     fn expand(&mut self, form: &str, depth: usize) -> String {
@@ -96,7 +102,8 @@ impl Generator {
 
     fn choose(&mut self, rule: &str, depth: usize) -> String {
         let all = self.rules[rule].iter().copied();
-        let mut choices = Vec::from_iter(all.filter(|it| depth < DEPTH || !it.contains('@')));
+        let mut choices =
+            Vec::from_iter(all.filter(|choice| depth < DEPTH || !choice.contains('@')));
         if choices.is_empty() {
             choices = self.rules[rule].clone();
         }

@@ -48,11 +48,12 @@ fn scope(folder: &Path, environment: &Environment) -> BTreeMap<String, Value> {
 }
 
 fn has_infinity(value: &Value) -> bool {
-    value.as_number().is_some_and(|it| it.is_infinite())
+    value.as_number().is_some_and(|number| number.is_infinite())
         || value.children().any(|(_, part)| has_infinity(part))
 }
 
-/// `module` is the folder with what the expressions refer to.
+/// Compares the expressions of these seeds. `module` is the folder with what the expressions refer
+/// to.
 pub fn check(engine: &Engine, module: &Path, seeds: std::ops::Range<u64>) {
     let folder = tempfile::tempdir().unwrap();
     let folder = &folder.path().canonicalize().unwrap();
@@ -69,14 +70,14 @@ pub fn check(engine: &Engine, module: &Path, seeds: std::ops::Range<u64>) {
     for seed in seeds.clone() {
         let mut all = generate(&engine.version, seed);
         // JSON has no infinity, so it is compared as a string or not at all.
-        all.retain_mut(|it| match ours(&it.text) {
+        all.retain_mut(|generated| match ours(&generated.text) {
             Ok(value) if has_infinity(&value) => {
-                it.text = format!("tostring({})", it.text);
+                generated.text = format!("tostring({})", generated.text);
                 value.depth() == 0
             }
             _ => true,
         });
-        let texts = Vec::from_iter(all.iter().map(|it| it.text.as_str()));
+        let texts = Vec::from_iter(all.iter().map(|generated| generated.text.as_str()));
         for (generated, theirs) in all.iter().zip(engine.ask(folder, &[], &texts)) {
             let ours = ours(&generated.text);
             let outcome = compare(&ours, &theirs);
@@ -101,7 +102,7 @@ pub fn check(engine: &Engine, module: &Path, seeds: std::ops::Range<u64>) {
         match special {
             Some((_, expected)) => !outcomes.contains(expected),
             None if is_function => !outcomes.contains(&Outcome::SameValue),
-            None => outcomes.iter().all(|it| *it >= Outcome::KnowsLess),
+            None => outcomes.iter().all(|outcome| *outcome >= Outcome::KnowsLess),
         }
     });
     assert!(by_subject.is_empty(), "{name}: these were not exercised: {by_subject:?}");

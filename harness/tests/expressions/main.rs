@@ -18,7 +18,7 @@ use support::{program, repository};
 use tfprobe_config::functions;
 use tfprobe_model::{EngineName, EngineVersion, Word};
 
-/// Those whose answers to the awkward expressions are recorded.
+/// The engines whose answers to the awkward expressions are recorded.
 const USUAL_ENGINES: &str = "tofu@1.11.5,terraform@1.15.5,terraform@1.5.7";
 
 fn engines(listed: &str) -> Vec<Engine> {
@@ -32,7 +32,8 @@ fn engines(listed: &str) -> Vec<Engine> {
 }
 
 fn chosen_engines() -> Vec<Engine> {
-    let listed = std::env::var("TFPROBE_EXPRESSION_ENGINES").ok().filter(|it| !it.is_empty());
+    let listed =
+        std::env::var("TFPROBE_EXPRESSION_ENGINES").ok().filter(|engines| !engines.is_empty());
     engines(listed.as_deref().unwrap_or(USUAL_ENGINES))
 }
 

@@ -13,27 +13,29 @@ use walkdir::WalkDir;
 
 use crate::engine::Engine;
 
-/// Sorts after any other name, so that the copy is the one that the engine reports.
+/// This prefix sorts after any other name, so that the copy is the one that the engine reports.
 const COPY_PREFIX: &str = "~";
 
-/// By file and line: the words that the engine's report of the declaration there must hold.
+/// Returns, by file and line, the words that the engine's report of the declaration there must
+/// hold.
 fn declarations(module: &Module) -> BTreeMap<(String, usize), Vec<String>> {
     let place = |span: &Span| (span.source.name().to_owned(), span.line());
     let named = |block: &Block| {
         let labels = block.labels.iter().map(|label| format!("{:?}", label.text));
         labels
             .skip(block.labels.len().saturating_sub(1))
-            .chain(block.labels.first().map(|it| it.text.clone()))
+            .chain(block.labels.first().map(|label| label.text.clone()))
             .chain([block.kind.replace('_', " ").split(' ').next().unwrap().to_owned()])
             .collect()
     };
-    let settings = module.blocks_of("terraform").flat_map(|it| it.body.blocks());
-    let in_checks = module.blocks_of("check").flat_map(|it| it.body.blocks_of("data"));
+    let settings = module.blocks_of("terraform").flat_map(|block| block.body.blocks());
+    let in_checks = module.blocks_of("check").flat_map(|block| block.body.blocks_of("data"));
     // A block without a name, such as `moved` or `import`, is not always reported as a duplicate.
-    let blocks = module.blocks.iter().filter(|it| !it.labels.is_empty()).chain(in_checks);
-    let blocks = blocks.map(|it| (place(&it.span), named(it)));
-    let settings = settings.map(|it| (place(&it.span), Vec::new()));
-    let locals = module.locals().map(|it| (place(&it.span), vec![format!("{:?}", it.name)]));
+    let blocks = module.blocks.iter().filter(|block| !block.labels.is_empty()).chain(in_checks);
+    let blocks = blocks.map(|block| (place(&block.span), named(block)));
+    let settings = settings.map(|block| (place(&block.span), Vec::new()));
+    let locals =
+        module.locals().map(|local| (place(&local.span), vec![format!("{:?}", local.name)]));
     blocks.chain(settings).chain(locals).collect()
 }
 
@@ -69,8 +71,9 @@ fn compare(engine: &Engine, folder: &Path, tally: &mut Tally) {
         Ok(module) => module,
         // Some folders hold loose files and no module. The engine must refuse the same line.
         Err(LoadError::Invalid { span, .. })
-            if (engine.validate(copy.path()).iter())
-                .any(|it| (it.file.as_str(), it.line) == (span.source.name(), span.line())) =>
+            if (engine.validate(copy.path()).iter()).any(|diagnostic| {
+                (diagnostic.file.as_str(), diagnostic.line) == (span.source.name(), span.line())
+            }) =>
         {
             tally.refused_by_both += 1;
             unmerged(&texts)
@@ -118,8 +121,8 @@ fn compare(engine: &Engine, folder: &Path, tally: &mut Tally) {
 fn compare_all(root: &Path) -> Tally {
     let entries = WalkDir::new(root).into_iter().map(Result::unwrap);
     let folders: BTreeSet<PathBuf> = entries
-        .filter(|it| is_module_file(&it.file_name().to_string_lossy()))
-        .map(|it| it.path().parent().unwrap().to_owned())
+        .filter(|entry| is_module_file(&entry.file_name().to_string_lossy()))
+        .map(|entry| entry.path().parent().unwrap().to_owned())
         .collect();
     let (engine, mut tally) = (Engine::tofu(), Tally::default());
     folders.iter().for_each(|folder| compare(&engine, folder, &mut tally));

@@ -40,7 +40,7 @@ impl Engine {
         format!("{} {}", self.release.name, self.release.version)
     }
 
-    /// The arguments are separated by spaces.
+    /// Runs the engine. The arguments are separated by spaces.
     pub fn run(&self, folder: &Path, arguments: &str, input: &str) -> Ended {
         let environment = [("CHECKPOINT_DISABLE", "1"), ("TF_CLI_CONFIG_FILE", "/dev/null")];
         let command = duct::cmd(&self.path, arguments.split(' ')).dir(folder).full_env(environment);
@@ -63,12 +63,12 @@ impl Engine {
         let report = self.json(folder, "validate -json");
         let text = |json: &Json| json.as_str().unwrap_or_default().to_owned();
         let all = report["diagnostics"].as_array().unwrap().iter();
-        all.filter(|it| it["severity"] == "error")
-            .map(|it| Diagnostic {
-                file: text(&it["range"]["filename"]),
-                line: it["range"]["start"]["line"].as_u64().unwrap_or(0) as usize,
-                summary: text(&it["summary"]),
-                detail: text(&it["detail"]),
+        all.filter(|diagnostic| diagnostic["severity"] == "error")
+            .map(|diagnostic| Diagnostic {
+                file: text(&diagnostic["range"]["filename"]),
+                line: diagnostic["range"]["start"]["line"].as_u64().unwrap_or(0) as usize,
+                summary: text(&diagnostic["summary"]),
+                detail: text(&diagnostic["detail"]),
             })
             .collect()
     }

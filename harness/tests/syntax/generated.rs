@@ -42,17 +42,16 @@ const JSON_CORNERS: [&str; 6] = [
 fn corners() -> impl Iterator<Item = (String, String)> {
     let native = NATIVE_CORNERS.iter().enumerate();
     let json = JSON_CORNERS.iter().enumerate();
-    (native.map(|(at, it)| (format!("n{at}.tf"), format!("locals {{\nn{at} = {it}\n}}")))).chain(
-        json.map(|(at, it)| {
-            (format!("j{at}.tf.json"), format!(r#"{{"locals": {{"j{at}": {it}}}}}"#))
-        }),
-    )
+    (native.map(|(at, corner)| (format!("n{at}.tf"), format!("locals {{\nn{at} = {corner}\n}}"))))
+        .chain(json.map(|(at, corner)| {
+            (format!("j{at}.tf.json"), format!(r#"{{"locals": {{"j{at}": {corner}}}}}"#))
+        }))
 }
 
 #[derive(Debug, PartialEq)]
 enum Outcome {
     Refused,
-    /// It parses, but has no value.
+    /// The file parses, but has no value.
     Fails,
     Value(Value),
 }
@@ -71,7 +70,8 @@ fn ours(engine: &Engine, file: &str, text: &str) -> Outcome {
     for local in module.locals() {
         // Nothing is declared, and an engine checks a reference even in a branch that is not taken.
         let value = evaluate(&local.value, &EmptyScope, &Environment::new(engine.release.clone()));
-        match value.ok().filter(|_| references(&local.value).is_empty()) {
+        let constant = if references(&local.value).is_empty() { value.ok() } else { None };
+        match constant {
             Some(value) if local.name == local_of(file) => {
                 wanted = Outcome::Value(Value::parse_json(&value.to_string()).unwrap());
             }
@@ -82,7 +82,8 @@ fn ours(engine: &Engine, file: &str, text: &str) -> Outcome {
     wanted
 }
 
-/// Three launches: one finds the files that do not load, one those that fail, and one reads the rest.
+/// Asks the engine about the files, in three launches: one finds the files that do not load, one
+/// those that fail, and one reads the rest.
 fn theirs(engine: &Engine, files: &BTreeMap<String, String>) -> BTreeMap<String, Outcome> {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
@@ -92,7 +93,7 @@ fn theirs(engine: &Engine, files: &BTreeMap<String, String>) -> BTreeMap<String,
     let mut outcomes = BTreeMap::new();
     for is_loading in [true, false] {
         let errors = engine.validate(folder).into_iter();
-        for file in errors.map(|it| it.file).collect::<BTreeSet<_>>() {
+        for file in errors.map(|error| error.file).collect::<BTreeSet<_>>() {
             fs::remove_file(folder.join(&file)).unwrap();
             outcomes.insert(file, if is_loading { Outcome::Refused } else { Outcome::Fails });
         }
@@ -112,12 +113,14 @@ fn theirs(engine: &Engine, files: &BTreeMap<String, String>) -> BTreeMap<String,
 #[test]
 fn generated_files_are_accepted_and_read_as_the_engines_do() {
     let mut differences = Vec::new();
-    for (seed, engine) in crate::seeds().flat_map(|seed| Engine::all().map(|it| (seed, it))) {
+    for (seed, engine) in crate::seeds().flat_map(|seed| Engine::all().map(|engine| (seed, engine)))
+    {
         let mut generator = Generator::new(seed);
         let files = (0..FILES_PER_SEED).map(|at| generator.file(&format!("c{at}")));
         let files: BTreeMap<_, _> = files.chain(corners()).collect();
         let outcomes = theirs(&engine, &files);
-        let count = |wanted: Outcome| outcomes.values().filter(|it| **it == wanted).count();
+        let count =
+            |wanted: Outcome| outcomes.values().filter(|outcome| **outcome == wanted).count();
         let (refused, failed) = (count(Outcome::Refused), count(Outcome::Fails));
         let read = files.len() - refused - failed;
         println!(

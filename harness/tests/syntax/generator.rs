@@ -37,7 +37,7 @@ impl Generator {
         (0..self.0.random_range(0..=most)).map(|_| one(self)).collect()
     }
 
-    /// A file's name and text.
+    /// Generates a file's name and text.
     pub fn file(&mut self, local: &str) -> (String, String) {
         let (extension, form, value) = if self.one_in(4) {
             let form = self.pick(&[

@@ -22,7 +22,8 @@ const BASE_FILES: [&str; 4] = ["a.tf", "a.tofu", "b.tf.json", "b.tofu.json"];
 const OVERRIDE_FILES: [&str; 5] =
     ["_override.tf", "m_override.tf.json", "override.tf", "override.tofu", "z_override.tofu.json"];
 
-/// The resource, local value and variable of this name, as `file` declares or overrides them.
+/// Writes the resource, local value and variable of this name, as `file` declares or overrides
+/// them.
 fn declarations(generator: &mut Generator, file: &str, name: &str) -> String {
     let is_base = BASE_FILES.contains(&file);
     let mut lifecycle = Vec::new();
@@ -92,16 +93,20 @@ fn write_module(generator: &mut Generator, folder: &Path) {
     }
 }
 
-/// For each resource: its actions in the second round, its input before that, and its provisioners.
+/// Predicts, for each resource, its actions in the second round, its input before that, and its
+/// provisioners.
 fn predicted(engine: &Engine, module: &Module) -> BTreeMap<String, Json> {
     let environment = Environment::new(engine.release.clone());
     let value = |body: &Body, name, scope: &BTreeMap<String, Value>| {
-        body.attribute(name).map(|it| evaluate(&it.value, scope, &environment).unwrap())
+        body.attribute(name)
+            .map(|attribute| evaluate(&attribute.value, scope, &environment).unwrap())
     };
     let constant = |body: &Body, name| value(body, name, &BTreeMap::new());
-    let default =
-        |it: &Block| (it.label(0).to_owned(), constant(&it.body, "default").unwrap_or("1".into()));
-    let locals = module.locals().map(|it| (&it.name, it.value.as_literal().unwrap().clone()));
+    let default = |variable: &Block| {
+        (variable.label(0).to_owned(), constant(&variable.body, "default").unwrap_or("1".into()))
+    };
+    let locals =
+        module.locals().map(|local| (&local.name, local.value.as_literal().unwrap().clone()));
     let scope = BTreeMap::from([
         ("var".to_owned(), Value::object(module.blocks_of("variable").map(default))),
         ("local".to_owned(), Value::object(locals)),
@@ -109,7 +114,7 @@ fn predicted(engine: &Engine, module: &Module) -> BTreeMap<String, Json> {
     let prediction = |resource: &Block| {
         let lifecycle = &resource.body.blocks_of("lifecycle").next()?.body;
         let ignores_input = lifecycle.attribute("ignore_changes").is_some_and(
-            |it| !matches!(&it.value.kind, ExpressionKind::Tuple(names) if names.is_empty()),
+            |attribute| !matches!(&attribute.value.kind, ExpressionKind::Tuple(names) if names.is_empty()),
         );
         let creates_first = constant(lifecycle, "create_before_destroy") == Some(true.into());
         let actions = match lifecycle.attribute("replace_triggered_by") {
@@ -117,7 +122,8 @@ fn predicted(engine: &Engine, module: &Module) -> BTreeMap<String, Json> {
             Some(_) => json!(["delete", "create"]),
             None => json!([if ignores_input { "no-op" } else { "update" }]),
         };
-        let command = |it: &Block| constant(&it.body, "command").unwrap().to_json();
+        let command =
+            |provisioner: &Block| constant(&provisioner.body, "command").unwrap().to_json();
         let commands: Vec<_> = resource.body.blocks_of("provisioner").map(command).collect();
         let input = value(&resource.body, "input", &scope)?.to_json();
         Some((resource.label(1).to_owned(), json!([actions, input, commands])))
@@ -128,20 +134,23 @@ fn predicted(engine: &Engine, module: &Module) -> BTreeMap<String, Json> {
 fn planned(plan: &Json) -> BTreeMap<String, Json> {
     let configured = plan["configuration"]["root_module"]["resources"].as_array().unwrap();
     let changes = plan["resource_changes"].as_array().unwrap().iter();
-    let entry = |it: &Json| {
-        let block = configured.iter().find(|block| block["name"] == it["name"]).unwrap();
+    let entry = |change: &Json| {
+        let block = configured.iter().find(|block| block["name"] == change["name"]).unwrap();
         let provisioners = block["provisioners"].as_array().into_iter().flatten();
-        let commands: Vec<_> =
-            provisioners.map(|it| &it["expressions"]["command"]["constant_value"]).collect();
-        let facts = json!([it["change"]["actions"], it["change"]["before"]["input"], commands]);
-        (it["name"].as_str().unwrap().to_owned(), facts)
+        let commands: Vec<_> = provisioners
+            .map(|provisioner| &provisioner["expressions"]["command"]["constant_value"])
+            .collect();
+        let facts =
+            json!([change["change"]["actions"], change["change"]["before"]["input"], commands]);
+        (change["name"].as_str().unwrap().to_owned(), facts)
     };
-    changes.filter(|it| it["name"] != "trigger").map(entry).collect()
+    changes.filter(|change| change["name"] != "trigger").map(entry).collect()
 }
 
 #[test]
 fn twins_and_overrides_merge_as_in_the_engines_from_a_folder_and_from_a_saved_plan() {
-    for (seed, engine) in crate::seeds().flat_map(|seed| Engine::all().map(|it| (seed, it))) {
+    for (seed, engine) in crate::seeds().flat_map(|seed| Engine::all().map(|engine| (seed, engine)))
+    {
         let folder = tempfile::tempdir().unwrap();
         let folder = folder.path();
         write_module(&mut Generator::new(seed), folder);

@@ -62,13 +62,13 @@ fn element(
     let found = match &ty {
         Type::Object(types) if source.is_unknown() => types.get(name).map(unknown),
         // Engines leave the marks of the key off an object's attribute.
-        Type::Object(_) => source.get(name).map(|it| it.clone().marked(source.marks())),
+        Type::Object(_) => source.get(name).map(|found| found.clone().marked(source.marks())),
         _ => match &ty {
             Type::Tuple(types) if source.is_unknown() => types.get(position).map(unknown),
             Type::Map(_) => source.get(name).cloned(),
             _ => source.items().and_then(|items| items.get(position)).cloned(),
         }
-        .map(|it| it.marked(source.marks() | key.marks())),
+        .map(|found| found.marked(source.marks() | key.marks())),
     };
     found.ok_or_else(|| missing(source, &key))
 }

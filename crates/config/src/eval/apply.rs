@@ -9,8 +9,8 @@ use super::{
 };
 use crate::syntax::{BinaryOperator, Operator};
 
-/// An operand that failed is passed as its error, since conditionals, `&&`, `||`, `try` and `can`
-/// may have a value all the same.
+/// Applies an operator or a function to its operands. An operand that failed is passed as its
+/// error, since conditionals, `&&`, `||`, `try` and `can` may have a value all the same.
 ///
 /// Two things depend on the syntax of an argument, and so are left to the caller. `convert` is not
 /// computable here: use [`TypeConstraint`](super::TypeConstraint). And for an engine without

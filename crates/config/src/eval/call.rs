@@ -15,9 +15,8 @@ pub(super) fn call(
 ) -> EvalResult {
     let function = functions::find(name, &environment.engine);
     let expanded;
-    let operands = match operands.split_last().filter(|_| expands) {
-        None => operands,
-        Some((last, others)) => {
+    let operands = match operands.split_last() {
+        Some((last, others)) if expands => {
             let last = last.clone().map_err(|error| error.standing_in(Value::UNKNOWN))?;
             let Some(items) = expand(&last)? else {
                 return function
@@ -26,6 +25,7 @@ pub(super) fn call(
             expanded = Vec::from_iter(others.iter().cloned().chain(items.into_iter().map(Ok)));
             &expanded
         }
+        _ => operands,
     };
     let failure = EvalError::foremost(operands);
     let values = Vec::from_iter(operands.iter().map(value_or_stand_in));
@@ -58,7 +58,7 @@ pub(super) fn call(
     }
 }
 
-/// The arguments that `...` makes, or `None` if it is not known how many there are.
+/// Returns the arguments that `...` makes, or `None` if it is not known how many there are.
 fn expand(last: &Value) -> EvalResult<Option<Vec<Value>>> {
     match last.ty() {
         _ if last.is_null() => Err(EvalError::invalid("`...` cannot expand null")),

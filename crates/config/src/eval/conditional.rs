@@ -35,11 +35,14 @@ pub(super) fn choose(
     };
     // A result that is not chosen still lends its type, so that has to be known. A string or null
     // stays as it is beside any type.
-    let is_settled = chosen.is_some_and(|it| values[it].is_null() || values[it].as_str().is_some());
+    let is_settled =
+        chosen.is_some_and(|side| values[side].is_null() || values[side].as_str().is_some());
     let has_no_type = |result: &&EvalResult| {
-        result.as_ref().is_err_and(|it| !it.is_invalid() && it.stand_in().ty().has_dynamic())
+        result
+            .as_ref()
+            .is_err_and(|error| !error.is_invalid() && error.stand_in().ty().has_dynamic())
     };
-    let untyped = results.into_iter().find(has_no_type).filter(|_| !is_settled);
+    let untyped = if is_settled { None } else { results.into_iter().find(has_no_type) };
     let counted = [Some(condition), chosen.map(|side| results[side])].into_iter().flatten();
     match (EvalError::foremost(counted), untyped) {
         (Some(error), _) if outcome.is_err() => Err(error.standing_in(Value::UNKNOWN)),
@@ -54,7 +57,8 @@ fn refused(error: EvalError, outcome: EvalResult) -> EvalResult {
     Err(error.standing_in(Value::unknown(outcome?.ty())))
 }
 
-/// The chosen result in the common type, or else what is known about either.
+/// Returns the chosen result in the type that both results share. If neither is chosen yet, returns
+/// what is known about both.
 fn outcome(values: &[Value; 2], chosen: Option<usize>) -> EvalResult {
     let types = values.each_ref().map(Value::ty);
     let ty = match values {
@@ -85,8 +89,9 @@ fn either([a, b]: &[Value; 2], ty: Type) -> Value {
     Value::refined(ty, both)
 }
 
-/// The last outcomes for large results. Thousands of instances may each ask for
-/// `var.enabled ? local.everything : {}`, and unifying and converting that is a walk over it.
+/// A cache of the latest outcomes of conditionals with large results. Thousands of instances may
+/// each ask for `var.enabled ? local.everything : {}`, and unifying and converting that is a walk
+/// over it.
 #[derive(Debug, Default)]
 pub(super) struct RecentChoices(Mutex<VecDeque<Choice>>);
 
@@ -106,8 +111,9 @@ impl RecentChoices {
             return outcome(values, chosen);
         }
         let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_same = |it: &Choice| {
-            it.chosen == chosen && it.values.iter().zip(values).all(|(a, b)| is_identical(a, b))
+        let is_same = |choice: &Choice| {
+            choice.chosen == chosen
+                && choice.values.iter().zip(values).all(|(a, b)| is_identical(a, b))
         };
         let found = recent.iter().position(is_same).and_then(|at| recent.remove(at));
         let choice = found.unwrap_or_else(|| Choice {
@@ -126,8 +132,9 @@ fn is_large(value: &Value) -> bool {
     value.depth() > 0 && value.size() > LARGE
 }
 
-/// It never walks. Values that hold numbers can be equal and yet differ in their precision, so of
-/// those that are not shared only nulls and empty collections count.
+/// Whether two values are the same, as far as can be told without a walk over them. Values that
+/// hold numbers can be equal and yet differ in their precision, so of those that are not shared
+/// only nulls and empty collections count.
 fn is_identical(a: &Value, b: &Value) -> bool {
     let is_shared = match (a.kind(), b.kind()) {
         (ValueKind::List(a), ValueKind::List(b))

@@ -27,12 +27,13 @@ pub enum TypeConstraint {
 pub struct AttributeConstraint {
     pub constraint: TypeConstraint,
     pub is_optional: bool,
-    /// What stands in for an absent or null attribute. It has the attribute's type, and the
-    /// defaults inside it are filled in.
+    /// The value that stands in for an absent or null attribute. It has the attribute's type, and
+    /// the defaults inside it are filled in.
     pub default: Option<Value>,
 }
 
-/// Where engines allow only constants.
+/// The scope for places where the engines allow only constants. It has no names and refuses every
+/// call.
 struct NoFunctions;
 
 impl Scope for NoFunctions {
@@ -45,7 +46,7 @@ impl Scope for NoFunctions {
     }
 }
 
-/// The value of an expression that may use no name and no function.
+/// Evaluates an expression that may use no name and no function.
 pub(crate) fn evaluate_constant(expression: &Expression, environment: &Environment) -> EvalResult {
     evaluate(expression, &NoFunctions, environment)
 }
@@ -67,10 +68,12 @@ fn parse_text(text: &str) -> EvalResult<Expression> {
 }
 
 impl TypeConstraint {
-    /// A bare `list` or `map` has elements of any type. A JSON file has the type in a string.
+    /// Parses a type constraint. A bare `list` or `map` has elements of any type. A JSON file has
+    /// the type in a string.
     pub fn parse(expression: &Expression, environment: &Environment) -> EvalResult<Self> {
         if let Some(text) = expression.as_literal().and_then(Value::as_str) {
-            let parsed = parse_text(text).and_then(|it| Self::parse_whole(&it, environment));
+            let parsed =
+                parse_text(text).and_then(|expression| Self::parse_whole(&expression, environment));
             return parsed
                 .map_err(|error| EvalError::new(error.kind, error.message).at(&expression.span));
         }
@@ -89,8 +92,9 @@ impl TypeConstraint {
         expression: &Expression,
         environment: &Environment,
     ) -> EvalResult<Self> {
-        let part =
-            |it| stacker::maybe_grow(64 << 10, 1 << 20, || Self::parse_part(it, environment));
+        let part = |written| {
+            stacker::maybe_grow(64 << 10, 1 << 20, || Self::parse_part(written, environment))
+        };
         let wrong = || EvalError::invalid("this is not a type").at(&expression.span);
         if let ExpressionKind::Variable(name) = &expression.kind {
             return match name.as_str() {
@@ -113,7 +117,7 @@ impl TypeConstraint {
                 let mut attributes = BTreeMap::new();
                 for (key, value) in entries {
                     let name =
-                        key.as_literal().and_then(Value::as_str).filter(|it| is_identifier(it));
+                        key.as_literal().and_then(Value::as_str).filter(|name| is_identifier(name));
                     let unnamed = || EvalError::invalid("this is not a name").at(&key.span);
                     let attribute = AttributeConstraint::parse(value, environment)?;
                     attributes.insert(name.ok_or_else(unnamed)?.to_owned(), attribute);
@@ -124,7 +128,7 @@ impl TypeConstraint {
         })
     }
 
-    /// The type of a converted value, but for what each `any` takes from that value.
+    /// Returns the type of a converted value. Each `any` in it is settled only by that value.
     pub fn ty(&self) -> Type {
         match self {
             Self::Any => Type::Dynamic,
@@ -135,23 +139,25 @@ impl TypeConstraint {
             Self::Set(element) => Type::set(element.ty()),
             Self::Map(element) => Type::map(element.ty()),
             Self::Tuple(items) => Type::tuple(items.iter().map(Self::ty)),
-            Self::Object(all) => Type::object(all.iter().map(|(k, it)| (k, it.constraint.ty()))),
+            Self::Object(all) => {
+                Type::object(all.iter().map(|(k, attribute)| (k, attribute.constraint.ty())))
+            }
         }
     }
 
-    /// Fills in optional attributes, and then converts.
+    /// Fills in a value's optional attributes, and then converts the value.
     pub fn convert(&self, value: &Value) -> Result<Value, ConversionError> {
         self.filled(value, true).convert(&self.ty())
     }
 
-    /// The same, with null for each optional attribute that is absent, whatever its default.
+    /// Converts a value, with null for each absent optional attribute, whatever its default.
     pub(super) fn convert_without_defaults(&self, value: &Value) -> Result<Value, ConversionError> {
         self.filled(value, false).convert(&self.ty())
     }
 
-    /// The value, not yet converted, that `-var` or `TF_VAR_` gives a variable with this text. It is
-    /// the text itself if the variable has no `type` or a primitive one, and otherwise a constant
-    /// expression.
+    /// Returns the value, not yet converted, that `-var` or `TF_VAR_` gives a variable with this
+    /// text. It is the text itself if the variable has no `type` or a primitive one, and otherwise
+    /// a constant expression.
     pub fn read_argument(
         declared: Option<&Self>,
         text: &str,
@@ -167,14 +173,15 @@ impl TypeConstraint {
         match self {
             Self::List(element) | Self::Set(element) | Self::Map(element) => element.has_optional(),
             Self::Tuple(items) => items.iter().any(Self::has_optional),
-            Self::Object(all) => {
-                all.values().any(|it| it.is_optional || it.constraint.has_optional())
-            }
+            Self::Object(all) => all
+                .values()
+                .any(|attribute| attribute.is_optional || attribute.constraint.has_optional()),
             _ => false,
         }
     }
 
-    /// Collections come back as tuples and objects, since their elements may now differ in type.
+    /// Fills in the optional attributes of a value. Collections come back as tuples and objects,
+    /// since their elements may now differ in type.
     fn filled(&self, value: &Value, with_defaults: bool) -> Value {
         if !self.has_optional() {
             return value.clone();
@@ -187,15 +194,17 @@ impl TypeConstraint {
             (Self::List(element) | Self::Set(element), Some(items), _) => {
                 Value::tuple(items.iter().map(|item| element.filled(item, with_defaults)))
             }
-            (Self::Tuple(all), Some(items), _) if all.len() == items.len() => {
-                Value::tuple(all.iter().zip(items).map(|(it, item)| it.filled(item, with_defaults)))
-            }
-            (Self::Map(element), _, Some(entries)) => {
-                Value::object(entries.iter().map(|(k, it)| (k, element.filled(it, with_defaults))))
-            }
+            (Self::Tuple(all), Some(items), _) if all.len() == items.len() => Value::tuple(
+                all.iter()
+                    .zip(items)
+                    .map(|(constraint, item)| constraint.filled(item, with_defaults)),
+            ),
+            (Self::Map(element), _, Some(entries)) => Value::object(
+                entries.iter().map(|(k, entry)| (k, element.filled(entry, with_defaults))),
+            ),
             (Self::Object(all), _, Some(entries)) => {
-                Value::object(all.iter().filter_map(|(name, it)| {
-                    Some((name, it.filled(entries.get(name), with_defaults)?))
+                Value::object(all.iter().filter_map(|(name, attribute)| {
+                    Some((name, attribute.filled(entries.get(name), with_defaults)?))
                 }))
             }
             _ => value.clone(),
@@ -203,7 +212,7 @@ impl TypeConstraint {
         filled.marked(value.marks())
     }
 
-    /// The type of a null or an unknown, with the optional attributes that it lacks.
+    /// Returns the type of a null or an unknown, with the optional attributes that it lacks added.
     fn filled_type(&self, found: &Type) -> Type {
         match (self, found) {
             (Self::List(it) | Self::Set(it), Type::List(ty)) => Type::list(it.filled_type(ty)),
@@ -211,24 +220,24 @@ impl TypeConstraint {
             (Self::List(it) | Self::Set(it), Type::Tuple(all)) => {
                 Type::tuple(all.iter().map(|ty| it.filled_type(ty)))
             }
-            (Self::Tuple(items), Type::Tuple(all)) if items.len() == all.len() => {
-                Type::tuple(items.iter().zip(all.iter()).map(|(it, ty)| it.filled_type(ty)))
-            }
+            (Self::Tuple(items), Type::Tuple(all)) if items.len() == all.len() => Type::tuple(
+                items.iter().zip(all.iter()).map(|(constraint, ty)| constraint.filled_type(ty)),
+            ),
             (Self::Map(it), Type::Map(ty)) => Type::map(it.filled_type(ty)),
             (Self::Map(it), Type::Object(all)) => {
                 Type::object(all.iter().map(|(name, ty)| (name, it.filled_type(ty))))
             }
             (Self::Object(all), Type::Object(_) | Type::Map(_)) => {
-                Type::object(all.iter().filter_map(|(name, it)| {
-                    let wanted = it.constraint.ty();
+                Type::object(all.iter().filter_map(|(name, attribute)| {
+                    let wanted = attribute.constraint.ty();
                     let own = match found {
                         Type::Object(own) => own.get(name),
-                        _ => {
-                            found.element().filter(|ty| !it.is_optional || ty.converts_to(&wanted))
-                        }
+                        _ => found
+                            .element()
+                            .filter(|ty| !attribute.is_optional || ty.converts_to(&wanted)),
                     };
-                    let own = own.map(|ty| it.constraint.filled_type(ty));
-                    Some((name, own.or(it.is_optional.then_some(wanted))?))
+                    let own = own.map(|ty| attribute.constraint.filled_type(ty));
+                    Some((name, own.or(attribute.is_optional.then_some(wanted))?))
                 }))
             }
             _ => found.clone(),
@@ -252,9 +261,10 @@ impl AttributeConstraint {
         Ok(Self { default: default.transpose()?, constraint, is_optional })
     }
 
-    /// `None` if it is absent and required.
+    /// Returns the attribute's value or its stand-in, or `None` if the attribute is required and
+    /// absent.
     fn filled(&self, given: Option<&Value>, with_defaults: bool) -> Option<Value> {
-        let default = self.default.as_ref().filter(|_| with_defaults);
+        let default = if with_defaults { self.default.as_ref() } else { None };
         match given {
             Some(given) if default.is_none() || !given.is_null() => {
                 Some(self.constraint.filled(given, with_defaults))

@@ -8,12 +8,13 @@ use super::error::{after, value_or_stand_in};
 use super::{Environment, EvalError, EvalResult};
 use crate::syntax::For;
 
-/// `[a, b]`.
+/// Builds the value of `[a, b]`.
 pub fn build_tuple(items: &[EvalResult]) -> EvalResult {
     after(EvalError::foremost(items), Ok(Value::tuple(items.iter().map(value_or_stand_in))))
 }
 
-/// `{ a = b }`. The last entry with a key wins, and an unknown key makes the object unknown.
+/// Builds the value of `{ a = b }`. The last entry with a key wins, and an unknown key makes the
+/// object unknown.
 pub fn build_object(entries: &[(EvalResult, EvalResult)]) -> EvalResult {
     let keys =
         Vec::from_iter(entries.iter().map(|(key, _)| as_key(key.as_ref().map_err(Clone::clone)?)));
@@ -34,15 +35,15 @@ fn as_key(key: &Value) -> EvalResult {
     key.convert(&Type::String).map_err(|error| EvalError::from(error).context("a key"))
 }
 
-/// The keys and values that `for` and `dynamic` see, or `None` if the collection is unknown. A
-/// member of a set is its own key. They do not carry the collection's marks.
+/// Returns the keys and values that `for` and `dynamic` see, or `None` if the collection is
+/// unknown. A member of a set is its own key. Neither keys nor values carry the collection's marks.
 pub fn iterate(collection: &Value) -> EvalResult<Option<Vec<(Value, Value)>>> {
     Ok(Some(match collection.kind() {
         ValueKind::Null(_) => return Err(EvalError::invalid("cannot go through null")),
         ValueKind::Unknown(_) if !collection.ty().is_primitive() => return Ok(None),
-        ValueKind::Set(all) => all.iter().map(|it| (it.clone(), it.clone())).collect(),
+        ValueKind::Set(all) => all.iter().map(|member| (member.clone(), member.clone())).collect(),
         ValueKind::List(all) | ValueKind::Tuple(all) => {
-            all.iter().enumerate().map(|(index, it)| (index.into(), it.clone())).collect()
+            all.iter().enumerate().map(|(index, item)| (index.into(), item.clone())).collect()
         }
         ValueKind::Map(all) | ValueKind::Object(all) => {
             all.iter().map(|(key, value)| (key.as_str().into(), value.clone())).collect()
@@ -54,8 +55,9 @@ pub fn iterate(collection: &Value) -> EvalResult<Option<Vec<(Value, Value)>>> {
     }))
 }
 
-/// Gathers the result of a `for` expression. For each item, give it the condition, the key and the
-/// value, those that there are, and go on to the next item as soon as it declines one.
+/// Gathers the result of a `for` expression. For each item, the caller passes the condition, the
+/// key and the value, as far as the `for` has them, and skips to the next item as soon as one is
+/// declined.
 pub struct ForResult {
     makes_object: bool,
     groups: bool,
@@ -64,7 +66,7 @@ pub struct ForResult {
     keeps_marks_if_unknown: bool,
     failure: Option<EvalError>,
     size: usize,
-    /// A tuple's items stand under the empty key.
+    /// The values for each key. A tuple's items stand under the empty key.
     values: BTreeMap<String, Vec<Value>>,
 }
 
@@ -88,22 +90,24 @@ impl ForResult {
         }
     }
 
-    /// A condition or a key in the type that it needs, if it is known.
+    /// Converts a condition or a key with `read`. Returns `None` if it is unknown or has failed.
     fn settled(&mut self, result: EvalResult, read: fn(&Value) -> EvalResult) -> Option<Value> {
         self.marks |= value_or_stand_in(&result).marks();
         // Once the result is unknown, engines no longer report a value that does not suit.
-        let value = result.and_then(|it| match read(&it) {
-            Err(_) if !self.is_known || it.is_unknown() => Ok(Value::UNKNOWN),
+        let value = result.and_then(|given| match read(&given) {
+            Err(_) if !self.is_known || given.is_unknown() => Ok(Value::UNKNOWN),
             read => read,
         });
-        let value = value.map_err(|error| self.fail(error)).ok().filter(|it| !it.is_unknown());
+        let value =
+            value.map_err(|error| self.fail(error)).ok().filter(|settled| !settled.is_unknown());
         self.is_known &= value.is_some();
         value
     }
 
-    /// Engines first try the condition with an unknown key and value, even for no items at all.
+    /// Takes the result of a first trial of the condition. Engines first try the condition with an
+    /// unknown key and value, even for no items at all.
     pub fn check_condition(&mut self, condition: EvalResult) -> EvalResult<()> {
-        match condition.and_then(|it| as_condition(&it)) {
+        match condition.and_then(|flag| as_condition(&flag)) {
             _ if !self.is_known && !self.keeps_marks_if_unknown => {}
             Ok(flag) if !self.is_known => self.marks |= flag.marks(),
             Err(error) if error.kind != super::EvalErrorKind::NotComputable => {
@@ -114,17 +118,17 @@ impl ForResult {
         Ok(())
     }
 
-    /// Whether the item is taken.
+    /// Takes an item's condition, and returns whether the item is included.
     pub fn condition(&mut self, condition: EvalResult) -> bool {
         self.settled(condition, as_condition).is_some_and(|flag| flag.as_bool() == Some(true))
     }
 
-    /// The key as a string, if it is known.
+    /// Takes an item's key, and returns it as a string if it is known.
     pub fn key(&mut self, key: EvalResult) -> Option<String> {
         self.settled(key, as_key)?.as_str().map(str::to_owned)
     }
 
-    /// The error is that of a limit, after which there is no point in going on.
+    /// Adds an item's value. This fails only at a limit, after which there is no point in going on.
     pub fn push(
         &mut self,
         key: Option<String>,

@@ -28,12 +28,12 @@ impl Default for Limits {
     }
 }
 
-/// Is told of each call of a function that looks at files, and of what came of it.
+/// An observer that is told of each call of a function that looks at files, and of its result.
 pub trait FileObserver: std::fmt::Debug + Send + Sync {
     fn saw(&self, function: &str, arguments: &[Value], result: &EvalResult);
 }
 
-/// Cloning it is cheap.
+/// The engine, the limits and the folder with which expressions are evaluated. A clone is cheap.
 #[derive(Clone, Debug)]
 pub struct Environment {
     pub engine: EngineVersion,
@@ -50,7 +50,7 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// One in which the file functions are not computable.
+    /// Creates an environment in which the file functions are not computable.
     pub fn new(engine: EngineVersion) -> Self {
         let limits = Limits::default();
         Self {
@@ -65,7 +65,8 @@ impl Environment {
         }
     }
 
-    /// With the folder from which the file functions take relative paths: the root module's.
+    /// Sets the folder from which the file functions take relative paths, which is the root
+    /// module's.
     pub fn with_base_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { base_folder: Some(folder.into().into()), ..self }
     }
@@ -83,7 +84,7 @@ impl Environment {
         self.engine.has(feature)
     }
 
-    /// An unknown, with the refinements if this engine has any.
+    /// Returns an unknown, with the refinements if this engine supports them.
     pub fn unknown(&self, ty: Type, refinements: Refinements) -> Value {
         match self.has(Feature::Refinements) {
             true => Value::refined(ty, refinements),
@@ -91,7 +92,8 @@ impl Environment {
         }
     }
 
-    /// For a template that a function renders. Its work counts towards the caller's.
+    /// Returns the environment for a template that a function renders. The template's work counts
+    /// towards the caller's.
     pub fn inside_template(&self) -> EvalResult<Self> {
         let limit = self.limits.templates;
         if self.template_depth >= limit {
@@ -100,12 +102,13 @@ impl Environment {
         Ok(Self { template_depth: self.template_depth + 1, ..self.counting_work() })
     }
 
-    /// One that counts steps, going on from this one's count if it has one.
+    /// Returns a copy that counts steps. It continues this environment's count, if there is one.
     pub(super) fn counting_work(&self) -> Self {
         Self { work: Some(self.work.clone().unwrap_or_default()), ..self.clone() }
     }
 
-    /// Call it before work that is not bounded by the size of its result.
+    /// Counts steps against the limit. Call it before work that is not bounded by the size of its
+    /// result.
     pub fn spend(&self, steps: usize) -> EvalResult<()> {
         let limit = self.limits.work;
         let steps = steps.min(limit.saturating_add(1));
@@ -117,7 +120,8 @@ impl Environment {
         Ok(())
     }
 
-    /// Call it before making a value that may be much larger than what it is made from.
+    /// Fails if the size is past the limit. Call it before making a value that may be much larger
+    /// than what it is made from.
     pub fn check_size(&self, size: usize) -> EvalResult<()> {
         let limit = self.limits.size;
         if size > limit {
@@ -127,7 +131,7 @@ impl Environment {
         Ok(())
     }
 
-    /// The value, if it is within the limits.
+    /// Returns the value if it is within the limits of size and depth.
     pub fn checked(&self, value: Value) -> EvalResult {
         self.check_size(value.size())?;
         let limit = self.limits.depth;

@@ -11,7 +11,7 @@ pub type EvalResult<T = Value> = Result<T, EvalError>;
 #[derive(Clone, Debug)]
 pub struct EvalError {
     pub kind: EvalErrorKind,
-    /// It starts in lower case, and never shows a sensitive value.
+    /// The message starts in lower case, and never shows a sensitive value.
     pub message: String,
     /// The innermost expression that failed. `apply` sees no source, so its errors have none.
     pub span: Option<Span>,
@@ -60,13 +60,14 @@ impl EvalError {
         !matches!(self.kind, EvalErrorKind::NotComputable | EvalErrorKind::Limit)
     }
 
-    /// What an engine goes on with after this error. Its type counts where the error does not, as
-    /// in the result that a conditional does not choose.
+    /// Returns the value with which an engine goes on after this error. Its type counts where the
+    /// error does not, as in the result that a conditional does not choose.
     pub fn stand_in(&self) -> Value {
         self.stand_in.as_deref().cloned().unwrap_or(Value::UNKNOWN)
     }
 
-    /// Of a value that is not computable, only the type and the marks are kept.
+    /// Sets the value with which evaluation goes on. If the error is that the value is not
+    /// computable, only its type and marks are kept.
     pub fn standing_in(self, value: Value) -> Self {
         let value = match self.is_invalid() {
             true => value,
@@ -75,8 +76,8 @@ impl EvalError {
         Self { stand_in: Some(value.into()), ..self }
     }
 
-    /// The error of an operation on all of these. A failure is sure even if another operand is not
-    /// computable.
+    /// Returns the error to report for an operation on all of these results. A sure failure wins
+    /// over an operand that is not computable.
     pub(super) fn foremost<'a>(results: impl IntoIterator<Item = &'a EvalResult>) -> Option<Self> {
         let errors = results.into_iter().filter_map(|result| result.as_ref().err());
         errors.min_by_key(|error| error.precedence()).cloned()
@@ -90,13 +91,13 @@ impl EvalError {
         }
     }
 
-    /// With this span, unless it has one.
+    /// Gives the error this span, unless it has one already.
     pub fn at(mut self, span: &Span) -> Self {
         self.span.get_or_insert_with(|| span.clone());
         self
     }
 
-    /// With words that say where it happened before its message.
+    /// Puts words that say where the error happened in front of its message.
     pub fn context(self, words: impl fmt::Display) -> Self {
         Self { message: format!("{words}: {}", self.message), ..self }
     }
@@ -106,7 +107,8 @@ pub(super) fn value_or_stand_in(result: &EvalResult) -> Value {
     result.as_ref().map_or_else(EvalError::stand_in, Value::clone)
 }
 
-/// The outcome of an operation that ran on the stand-ins of the operands that failed.
+/// Combines an operand's failure with the outcome of running the operation on that operand's
+/// stand-in.
 pub(super) fn after(failure: Option<EvalError>, outcome: EvalResult) -> EvalResult {
     match failure {
         Some(error) => Err(error.standing_in(value_or_stand_in(&outcome))),
@@ -114,7 +116,7 @@ pub(super) fn after(failure: Option<EvalError>, outcome: EvalResult) -> EvalResu
     }
 }
 
-/// The message, after the place if it is in a file.
+/// Writes the message, after the place if the error is in a file.
 impl fmt::Display for EvalError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.span.as_ref().filter(|span| span.place().is_some()) {

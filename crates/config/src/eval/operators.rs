@@ -6,7 +6,8 @@ use super::error::{after, value_or_stand_in};
 use super::{Environment, EvalError, EvalResult};
 use crate::syntax::BinaryOperator;
 
-/// The operand as the type that the operator takes. `result` is the type that the operator gives.
+/// Converts the operand to the type that the operator takes. `result` is the type that the operator
+/// gives.
 fn converted(symbol: &str, operand: &Value, wanted: &Type, result: &Type) -> EvalResult {
     operand.convert(wanted).map_err(|error| failed(symbol, error.into(), result))
 }
@@ -34,11 +35,12 @@ pub(super) fn not(operand: &Value, environment: &Environment) -> EvalResult {
 
 pub(super) fn negate(operand: &Value, environment: &Environment) -> EvalResult {
     let number = required("-", operand, &Type::Number, &Type::Number)?;
-    let known = number.as_number().map(|it| Value::from(it.negated()).marked(operand.marks()));
+    let known =
+        number.as_number().map(|number| Value::from(number.negated()).marked(operand.marks()));
     Ok(known.unwrap_or_else(|| unknown(Type::Number, environment)))
 }
 
-/// Any but `&&` and `||`.
+/// Applies any binary operator other than `&&` and `||`.
 pub(super) fn binary(
     operator: BinaryOperator,
     a: &Value,
@@ -55,7 +57,7 @@ pub(super) fn binary(
         _ => return compare(operator, a, b, environment),
     };
     let (symbol, marks) = (operator.symbol(), a.marks() | b.marks());
-    let [a, b] = [a, b].map(|it| required(symbol, it, &Type::Number, &Type::Number));
+    let [a, b] = [a, b].map(|operand| required(symbol, operand, &Type::Number, &Type::Number));
     let (a, b) = (a?, b?);
     let Some((a, b)) = a.as_number().zip(b.as_number()) else {
         let kept =
@@ -63,7 +65,7 @@ pub(super) fn binary(
         return Ok(unknown(Type::Number, environment).marked(kept));
     };
     let Some(result) = operation(a, b) else {
-        let error = match [a, b].iter().any(|it| it.is_zero() || it.is_infinite()) {
+        let error = match [a, b].iter().any(|number| number.is_zero() || number.is_infinite()) {
             true => EvalError::invalid("these numbers have no result"),
             false => NumberError::TooLong.into(),
         };
@@ -93,7 +95,8 @@ fn compare(
         let is_equal = if differs { Some(false) } else { a.equals(b) };
         is_equal.map(|is_equal| is_equal == (operator == Equal))
     } else {
-        let [a, b] = [a, b].map(|it| required(operator.symbol(), it, &Type::Number, &Type::Bool));
+        let [a, b] =
+            [a, b].map(|operand| required(operator.symbol(), operand, &Type::Number, &Type::Bool));
         let (low, high) = if let Less | LessOrEqual = operator { (a?, b?) } else { (b?, a?) };
         let or_equal = if let Less | Greater = operator { Some(false) } else { low.equals(&high) };
         match (is_less(&low, &high), or_equal) {
@@ -119,7 +122,8 @@ fn is_less(a: &Value, b: &Value) -> Option<bool> {
     if is_below(a, b) { Some(true) } else { is_below(b, a).then_some(false) }
 }
 
-/// `decisive` is the value of one operand that settles the result: true for `||`.
+/// Applies `&&` or `||`. `decisive` is the value of one operand that settles the result: true for
+/// `||`.
 pub(super) fn logic(
     decisive: bool,
     operands: [&EvalResult; 2],
@@ -127,8 +131,8 @@ pub(super) fn logic(
 ) -> EvalResult {
     let symbol = if decisive { "||" } else { "&&" };
     let failure = EvalError::foremost(operands);
-    let values =
-        operands.map(|it| converted(symbol, &value_or_stand_in(it), &Type::Bool, &Type::Bool));
+    let values = operands
+        .map(|operand| converted(symbol, &value_or_stand_in(operand), &Type::Bool, &Type::Bool));
     let [a, b] = match values {
         [Ok(a), Ok(b)] => [a, b],
         [Err(error), _] | [_, Err(error)] => return after(failure, Err(error)),
@@ -137,7 +141,8 @@ pub(super) fn logic(
     let undecided = unknown(Type::Bool, environment);
     if environment.has(Feature::ShortCircuit) {
         // Here engines take null for false.
-        let flags = [&a, &b].map(|it| (!it.is_unknown()).then(|| it.as_bool() == Some(true)));
+        let flags = [&a, &b]
+            .map(|operand| (!operand.is_unknown()).then(|| operand.as_bool() == Some(true)));
         let outcome = |side: usize, value: Value| {
             after(operands[side].clone().err(), Ok(value.marked(marks)))
         };
@@ -145,7 +150,7 @@ pub(super) fn logic(
             return outcome(side, decisive.into());
         }
         // An operand that is not computable may be the decisive one.
-        let mut errors = operands.iter().filter_map(|it| it.as_ref().err());
+        let mut errors = operands.iter().filter_map(|operand| operand.as_ref().err());
         if let Some(error) = errors.find(|error| !error.is_invalid()) {
             return Err(error.clone().standing_in(undecided.marked(marks)));
         }
@@ -153,7 +158,7 @@ pub(super) fn logic(
             return outcome(side, undecided);
         }
     }
-    let [a, b] = [a, b].map(|it| required(symbol, &it, &Type::Bool, &Type::Bool));
+    let [a, b] = [a, b].map(|operand| required(symbol, &operand, &Type::Bool, &Type::Bool));
     let outcome = a.and_then(|a| {
         Ok(match a.as_bool().zip(b?.as_bool()) {
             Some((a, b)) if failure.is_none() => {

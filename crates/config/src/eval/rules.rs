@@ -41,8 +41,8 @@ pub trait Rules: std::fmt::Debug + Send + Sync {
         true
     }
 
-    /// Is told of each object that braces or a `for` make, with the keys in the order in which
-    /// they were evaluated. A key may occur more than once.
+    /// The evaluator calls this for each object that braces or a `for` make, with the keys in the
+    /// order in which they were evaluated. A key may occur more than once.
     fn object_made(&self, _object: &Value, _keys: &mut dyn Iterator<Item = String>) {}
 }
 

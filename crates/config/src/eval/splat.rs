@@ -9,9 +9,9 @@ fn is_sequence(ty: &Type) -> bool {
     matches!(ty, Type::List(_) | Type::Set(_) | Type::Tuple(_))
 }
 
-/// The items in which the splat's steps are taken. A value that is no sequence is one item, and
-/// null is none. A list or a set that is empty or unknown gives one unknown item, from which the
-/// result takes its type.
+/// Returns the items in which the splat's steps are taken. A value that is no sequence is one item,
+/// and null is none. A list or a set that is empty or unknown gives one unknown item, from which
+/// the result takes its type.
 pub fn splat_items(source: &Value) -> EvalResult<Vec<Value>> {
     let ty = source.ty();
     Ok(match source.items() {
@@ -28,7 +28,7 @@ pub fn splat_items(source: &Value) -> EvalResult<Vec<Value>> {
     })
 }
 
-/// `items` is what the steps gave for each of the [`splat_items`].
+/// Builds the result of a splat. `items` is what the steps gave for each of the [`splat_items`].
 pub fn splat_result(source: &Value, items: &[EvalResult], environment: &Environment) -> EvalResult {
     let ty = source.ty();
     let items_given = items.len();

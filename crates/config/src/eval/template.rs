@@ -50,20 +50,22 @@ pub(super) fn join(parts: &[Value], environment: &Environment) -> EvalResult {
     Ok(joined.marked(marks))
 }
 
-/// The part of the text that stays as it is whatever follows. An accent that follows may combine
-/// with the last character, unless that is punctuation.
+/// Returns the part of the text that stays as it is whatever follows. An accent that follows may
+/// combine with the last character, unless that is punctuation.
 pub(crate) fn stable_prefix(text: &str) -> String {
     let normal = Value::string(&text[..text.floor_char_boundary(LONGEST_PREFIX)]);
     let text = normal.as_str().unwrap_or_default();
     let is_inert = |last: &str| {
         let mut bytes = last.bytes();
-        bytes.all(|it| it.is_ascii_punctuation() && !b"<=>`".contains(&it) || b" \t".contains(&it))
+        bytes.all(|byte| {
+            byte.is_ascii_punctuation() && !b"<=>`".contains(&byte) || b" \t".contains(&byte)
+        })
     };
     let last = text.grapheme_indices(true).next_back().filter(|(_, last)| !is_inert(last));
     text[..last.map_or(text.len(), |(at, _)| at)].to_owned()
 }
 
-/// `%{for}`, whose operand is the tuple of what each turn gave.
+/// Evaluates `%{for}`, whose operand is the tuple of what each turn gave.
 pub(super) fn join_items(items: &Value, environment: &Environment) -> EvalResult {
     let Some(parts) = items.items() else { return Ok(Value::unknown(Type::String)) };
     let mut text = String::new();

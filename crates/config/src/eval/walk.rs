@@ -16,12 +16,13 @@ use crate::syntax::{Expression, ExpressionKind, For, Operator, SPLAT_ITEM, Splat
 /// The stack that one step may need, with a walk over the deepest value that the limits allow.
 const STACK_FOR_A_STEP: usize = 1 << 20;
 
-/// What the names in an expression mean.
+/// A scope says what the names in an expression mean.
 pub trait Scope {
-    /// `None` if nothing has this name.
+    /// Returns the value of a name, or `None` if nothing has this name.
     fn variable(&self, name: &str) -> Option<Value>;
 
-    /// The result of a function of the scope's own, which hides a built-in one of that name.
+    /// Calls a function of the scope's own, which hides a built-in one of that name. Returns `None`
+    /// if the scope has no such function.
     fn call(&self, _name: &str, _arguments: &[Value], _: &Environment) -> Option<EvalResult> {
         None
     }
@@ -54,8 +55,13 @@ impl Scope for Bound<'_> {
         own.map(|(_, value)| value.clone()).or_else(|| self.outer.variable(name))
     }
 
-    fn call(&self, name: &str, arguments: &[Value], it: &Environment) -> Option<EvalResult> {
-        self.outer.call(name, arguments, it)
+    fn call(
+        &self,
+        name: &str,
+        arguments: &[Value],
+        environment: &Environment,
+    ) -> Option<EvalResult> {
+        self.outer.call(name, arguments, environment)
     }
 }
 
@@ -139,7 +145,8 @@ impl Walk<'_> {
         }
         let is_fallible = matches!(built_in, Some("try" | "can"));
         let avoids_unknowns = is_fallible && !self.environment.has(Feature::TryEvaluatesUnknowns);
-        let is_unknown = |reference| self.value(reference, scope).is_ok_and(|it| it.has_unknown());
+        let is_unknown =
+            |reference| self.value(reference, scope).is_ok_and(|value| value.has_unknown());
         let mut results = Vec::with_capacity(operands.len());
         for operand in operands {
             results.push(
@@ -224,7 +231,7 @@ impl Walk<'_> {
 
     fn splat(&self, splat: &Splat, outer: &dyn Scope) -> EvalResult {
         let source =
-            self.value(&splat.source, outer).map_err(|it| it.standing_in(Value::UNKNOWN))?;
+            self.value(&splat.source, outer).map_err(|error| error.standing_in(Value::UNKNOWN))?;
         let items = splat_items(&source)?.into_iter().map(|item| {
             self.value(&splat.each, &Bound { names: [Some((SPLAT_ITEM, item)), None], outer })
         });
@@ -232,7 +239,7 @@ impl Walk<'_> {
     }
 }
 
-/// Whether it is a name with any attributes, indexes and splats after it.
+/// Whether the expression is a name with any attributes, indexes and splats after it.
 fn is_reference(mut expression: &Expression) -> bool {
     loop {
         expression = match &expression.kind {
@@ -243,8 +250,8 @@ fn is_reference(mut expression: &Expression) -> bool {
     }
 }
 
-/// What an expression refers to outside itself: each name with the fixed steps after it, as in
-/// `var.zones[0]`.
+/// Returns what an expression refers to outside itself: each name with the fixed steps after it, as
+/// in `var.zones[0]`.
 pub fn references(expression: &Expression) -> Vec<&Expression> {
     let mut found = Vec::new();
     let mut pending = vec![(expression, vec![SPLAT_ITEM])];
@@ -263,7 +270,7 @@ pub fn references(expression: &Expression) -> Vec<&Expression> {
     found
 }
 
-/// The name with which it starts, if only fixed steps follow that.
+/// Returns the name with which the expression starts, if only fixed steps follow that name.
 pub fn root_name(mut expression: &Expression) -> Option<&str> {
     loop {
         match &expression.kind {

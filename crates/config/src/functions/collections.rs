@@ -34,7 +34,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-/// The error for an argument of the wrong kind. `wanted` is as in "a list or a tuple".
+/// Returns the error for an argument of the wrong kind. `wanted` is as in "a list or a tuple".
 pub(super) fn wrong_kind(wanted: &str, found: &Type) -> EvalError {
     EvalError::invalid(format!("{wanted} is required, not {}", found.noun()))
 }
@@ -86,7 +86,8 @@ fn coalesce_list_type(call: &Call) -> EvalResult<Type> {
 }
 
 fn coalesce_list(call: &Call) -> EvalResult {
-    let counts = |it: &&Value| it.is_unknown() || it.items().is_some_and(|items| !items.is_empty());
+    let counts =
+        |list: &&Value| list.is_unknown() || list.items().is_some_and(|items| !items.is_empty());
     match call.arguments.iter().find(counts) {
         Some(found) => Ok(if found.is_unknown() { call.unknown() } else { found.clone() }),
         None => Err(EvalError::invalid("every argument is null or empty")),

@@ -36,7 +36,7 @@ fn csvdecode(call: &Call) -> EvalResult {
     Ok(Value::list(Type::object(header.iter().map(|name| (name, Type::String))), rows))
 }
 
-/// The next line that is not empty.
+/// Reads the fields of the next line that is not empty.
 fn record(rest: &mut &str) -> EvalResult<Option<Vec<String>>> {
     *rest = rest.trim_start_matches('\n');
     if rest.is_empty() {

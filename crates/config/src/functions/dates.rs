@@ -41,19 +41,22 @@ fn timeadd(call: &Call) -> EvalResult {
     let duration = parse_duration(call.string(1)?);
     let duration =
         duration.ok_or_else(|| EvalError::invalid("this is not a duration such as 1h30m"))?;
-    let sum =
-        timestamp(call, 0)?.0.checked_add(duration).filter(|it| (0..=9999).contains(&it.year()));
+    let sum = timestamp(call, 0)?
+        .0
+        .checked_add(duration)
+        .filter(|time| (0..=9999).contains(&time.year()));
     let sum = sum.ok_or_else(|| EvalError::not_computable("the year is not from 0 to 9999"))?;
     Ok(Timestamp(sum).to_string().into())
 }
 
-/// A run of one letter is a field, and text in single quotes is copied.
+/// Formats a timestamp. In the format, a run of one letter is a field, and text in single quotes is
+/// copied.
 fn formatdate(call: &Call) -> EvalResult {
     let (mut rest, time) = (call.string(0)?, timestamp(call, 1)?);
     let mut text = String::new();
     while let Some(first) = rest.chars().next() {
         let length = if first.is_ascii_alphabetic() {
-            let length = rest.find(|it| it != first).unwrap_or(rest.len());
+            let length = rest.find(|c| c != first).unwrap_or(rest.len());
             let unknown =
                 || EvalError::invalid(format!("`{}` is no field of a date", &rest[..length]));
             text += &field(&rest[..length], time).ok_or_else(unknown)?;
@@ -75,7 +78,8 @@ fn formatdate(call: &Call) -> EvalResult {
     Ok(text.into())
 }
 
-/// With both quotes. A doubled quote closes the text only if it ends the format.
+/// Returns the length of a quoted text, with both quotes. A doubled quote closes the text only if
+/// it ends the format.
 fn quoted_length(text: &str) -> Option<usize> {
     let mut length = 1;
     loop {

@@ -44,7 +44,9 @@ pub(super) fn functions() -> Vec<Function> {
         }),
         on_strings("textdecodebase64", ["source", "encoding"], Type::String, |[source, name]| {
             let bytes = decode_base64(source)?;
-            let text = Charset::named(name)?.decode(&bytes).filter(|it| !it.contains('\u{fffd}'));
+            let text = Charset::named(name)?
+                .decode(&bytes)
+                .filter(|decoded| !decoded.contains('\u{fffd}'));
             text.ok_or_else(|| EvalError::invalid(format!("the bytes are not valid {name}")))
         }),
         on_strings("urlencode", ["str"], Type::String, |[text]| {
@@ -58,7 +60,7 @@ pub(super) fn encode_base64(bytes: &[u8]) -> String {
     BASE64.encode(bytes)
 }
 
-/// Line breaks are skipped.
+/// Decodes base64, and skips line breaks.
 pub(super) fn decode_base64(text: &str) -> EvalResult<Vec<u8>> {
     BASE64
         .decode(text.replace(['\r', '\n'], ""))
@@ -119,7 +121,7 @@ impl Charset {
                 Some(mark.into_iter().chain(text.encode_utf16()).flat_map(bytes).collect())
             }
             Self::OneByte(last) => {
-                text.chars().map(|it| u8::try_from(it).ok().filter(|it| *it <= last)).collect()
+                text.chars().map(|c| u8::try_from(c).ok().filter(|code| *code <= last)).collect()
             }
         }
     }
@@ -138,7 +140,7 @@ impl Charset {
                 String::from_utf16(&Vec::from_iter(pairs.iter().copied().map(unit))).ok()
             }
             Self::OneByte(last) => {
-                bytes.iter().map(|it| (*it <= last).then_some(char::from(*it))).collect()
+                bytes.iter().map(|byte| (*byte <= last).then_some(char::from(*byte))).collect()
             }
         }
     }

@@ -26,8 +26,8 @@ pub fn terraform(version: &str, examples: &str) {
     on(EngineName::Terraform, version, examples);
 }
 
-/// Each line is `EXPRESSION => OUTCOME`. The outcome is what that engine gave, as JSON or as
-/// `error`, or else it is `unknown`, `not computable` or `limit`.
+/// Checks examples for one engine. Each line is `EXPRESSION => OUTCOME`. The outcome is what that
+/// engine gave, as JSON or as `error`, or else it is `unknown`, `not computable` or `limit`.
 fn on(engine: EngineName, version: &str, examples: &str) {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir_all(folder.path().join("d/e")).unwrap();

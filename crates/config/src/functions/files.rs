@@ -30,7 +30,8 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-/// What only this user or this moment cannot read, an engine may have read.
+/// Returns the error for a file that cannot be read. An engine may have read a file that only this
+/// user cannot read, or only at this moment.
 fn unreadable(path: &str, error: &io::Error) -> EvalError {
     match error.kind() {
         ErrorKind::NotFound => EvalError::invalid(format!("there is no file {path}")),
@@ -41,7 +42,8 @@ fn unreadable(path: &str, error: &io::Error) -> EvalError {
     }
 }
 
-/// Only a regular file is opened, because a pipe or a device may block or never end.
+/// Reads a file block by block. Only a regular file is opened, because a pipe or a device may block
+/// or never end.
 pub(super) fn read_in_blocks(
     path: &str,
     most_bytes: u64,

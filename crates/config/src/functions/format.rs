@@ -31,8 +31,8 @@ pub(super) fn functions() -> Vec<Function> {
                 .variadic(arguments.allow_unknown()),
         ]
     };
-    let newer =
-        both(arguments.clone().allow_dynamic()).map(|it| it.needs(Feature::FormatTakesUntyped));
+    let newer = both(arguments.clone().allow_dynamic())
+        .map(|function| function.needs(Feature::FormatTakesUntyped));
     newer.into_iter().chain(both(arguments)).collect()
 }
 
@@ -50,17 +50,19 @@ fn format(call: &Call) -> EvalResult {
     render(spec, &Vec::from_iter(&call.arguments[1..]), call.environment)
 }
 
-/// Lists are gone through side by side, and any other argument is repeated.
+/// Formats once for each item. Lists are gone through side by side, and any other argument is
+/// repeated.
 fn formatlist(call: &Call) -> EvalResult {
     let arguments = &call.arguments[1..];
     let mut rows = None;
     let mut is_unknown = false;
-    for argument in arguments.iter().filter(|it| !it.is_null()) {
+    for argument in arguments.iter().filter(|argument| !argument.is_null()) {
         let length = match argument.ty() {
             Type::Tuple(types) => Some(types.len()),
-            Type::Set(_) => {
-                argument.items().map(<[_]>::len).filter(|it| *it < 2 || !argument.has_unknown())
-            }
+            Type::Set(_) => argument
+                .items()
+                .map(<[_]>::len)
+                .filter(|length| *length < 2 || !argument.has_unknown()),
             Type::List(_) | Type::Dynamic => argument.items().map(<[_]>::len),
             _ => continue,
         };
@@ -73,15 +75,16 @@ fn formatlist(call: &Call) -> EvalResult {
         return Ok(call.unknown());
     }
     // After an unknown item, engines take the wrong items from the lists that follow it.
-    let mut lists = arguments.iter().filter(|it| it.items().is_some()).rev().skip(1);
+    let mut lists = arguments.iter().filter(|argument| argument.items().is_some()).rev().skip(1);
     if rows > Some(1) && lists.any(Value::has_unknown) {
         return Err(EvalError::not_computable("engines mix up the rows after an unknown item"));
     }
     let mut size = 0;
     let rows = (0..rows.unwrap_or(1)).map(|row| {
-        let values =
-            Vec::from_iter(arguments.iter().map(|it| it.items().map_or(it, |all| &all[row])));
-        let text = match values.iter().any(|it| it.has_unknown()) {
+        let values = Vec::from_iter(
+            arguments.iter().map(|argument| argument.items().map_or(argument, |all| &all[row])),
+        );
+        let text = match values.iter().any(|value| value.has_unknown()) {
             true => call.environment.unknown(Type::String, Refinements::not_null()),
             false => render(call.string(0)?, &values, call.environment)?,
         };
@@ -120,21 +123,22 @@ struct Verb<'a> {
     flags: &'a str,
     width: usize,
     precision: Option<usize>,
-    /// Counted from 1.
+    /// The argument that the verb names, counted from 1.
     argument: Option<usize>,
     letter: &'a str,
 }
 
 impl<'a> Verb<'a> {
-    /// Reads from after the `%`, and gives what is left too.
+    /// Parses a verb from after its `%`, and returns it with the rest of the text.
     fn parse(text: &'a str) -> EvalResult<(Self, &'a str)> {
         let parts =
             VERB.captures(text).ok_or_else(|| EvalError::invalid("a `%` starts no verb"))?;
-        let part = |group| parts.get(group).map(|it| it.as_str());
+        let part = |group| parts.get(group).map(|found| found.as_str());
         let number = |group| {
             let too_large =
                 || EvalError::limit(format!("a number in the format is past {MAX_WIDTH}"));
-            let read = |digits| format!("0{digits}").parse().ok().filter(|it| *it <= MAX_WIDTH);
+            let read =
+                |digits| format!("0{digits}").parse().ok().filter(|width| *width <= MAX_WIDTH);
             part(group).map(|digits| read(digits).ok_or_else(too_large)).transpose()
         };
         let verb = Self {
@@ -169,7 +173,7 @@ impl<'a> Verb<'a> {
             "s" | "q" => {
                 let string = value.convert(&Type::String)?;
                 let characters = string.as_str().ok_or_else(|| unfit("a string"))?.graphemes(true);
-                let most = self.precision.filter(|it| *it > 0).unwrap_or(usize::MAX);
+                let most = self.precision.filter(|precision| *precision > 0).unwrap_or(usize::MAX);
                 let text = String::from_iter(characters.take(most));
                 Ok(self.padded(&if self.letter == "q" {
                     encode_json(&text.into(), environment)?
@@ -191,7 +195,7 @@ impl<'a> Verb<'a> {
         if self.has('-') { format!("{text}{padding}") } else { padding + text }
     }
 
-    /// Zeros go between the sign and the digits.
+    /// Pads a number to the verb's width. Zeros go between the sign and the digits.
     fn padded_number(&self, sign: &str, digits: &str, has_zeros: bool) -> String {
         let missing = self.width.saturating_sub(sign.len() + digits.len());
         match (has_zeros, self.has('-')) {

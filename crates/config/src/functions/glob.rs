@@ -13,7 +13,7 @@ const MAX_ALTERNATIVES: usize = 1024;
 const MAX_PATTERN_BYTES: usize = 4096;
 const MAX_ENTRIES: usize = 200_000;
 
-/// The regular files that match, by their paths from `folder`.
+/// Returns the regular files that match, by their paths from `folder`.
 pub fn matching_files(folder: &Path, pattern: &str) -> Result<BTreeSet<String>, EvalError> {
     if pattern.len() > MAX_PATTERN_BYTES {
         return Err(EvalError::limit(format!(
@@ -71,14 +71,14 @@ pub fn matching_files(folder: &Path, pattern: &str) -> Result<BTreeSet<String>, 
     Ok(found)
 }
 
-/// Nothing, for a path that is no folder.
+/// Returns the names in a folder. A path that is no folder has none.
 fn names_in(folder: &Path) -> Result<Vec<String>, EvalError> {
     if !folder.is_dir() {
         return Ok(Vec::new());
     }
     let entries = fs::read_dir(folder).ok();
-    let names =
-        entries.and_then(|all| all.map(|it| it.ok()?.file_name().into_string().ok()).collect());
+    let names = entries
+        .and_then(|all| all.map(|entry| entry.ok()?.file_name().into_string().ok()).collect());
     names.ok_or_else(|| {
         EvalError::not_computable("a folder that the pattern enters cannot be listed")
     })
@@ -88,7 +88,7 @@ fn unusual() -> EvalError {
     EvalError::not_computable("the engines differ on what this pattern matches")
 }
 
-/// `a.{b,c}` becomes `a.b` and `a.c`.
+/// Expands `a.{b,c}` to `a.b` and `a.c`.
 fn expand_braces(pattern: &str) -> Result<BTreeSet<String>, EvalError> {
     let mut pending = vec![pattern.to_owned()];
     let mut expanded = BTreeSet::new();
@@ -107,7 +107,7 @@ fn expand_braces(pattern: &str) -> Result<BTreeSet<String>, EvalError> {
     Err(EvalError::limit(format!("the pattern has more than {MAX_ALTERNATIVES} alternatives")))
 }
 
-/// What stands between two slashes.
+/// The part of a pattern between two slashes.
 enum Segment {
     Name(String),
     Wildcard(Regex),

@@ -63,7 +63,7 @@ fn uuidv5([namespace, name]: [&str; 2]) -> EvalResult<String> {
         "x500" => Uuid::NAMESPACE_X500,
         other => {
             // Engines take any two characters for the braces, and `urn:uuid:` in either case.
-            let bare = other.get(1..37).filter(|_| other.len() == 38).unwrap_or(other);
+            let bare = if other.len() == 38 { other.get(1..37).unwrap_or(other) } else { other };
             let unknown =
                 |_| EvalError::invalid("`namespace` must be dns, url, oid, x500 or a UUID");
             Uuid::try_parse(&bare.to_ascii_lowercase()).map_err(unknown)?

@@ -38,10 +38,10 @@ fn jsonencode(call: &Call) -> EvalResult {
 fn has_part(value: &Value, is_wanted: &impl Fn(&Value) -> bool) -> bool {
     let entries = value.entries().into_iter().flat_map(|all| all.values());
     is_wanted(value)
-        || value.items().into_iter().flatten().chain(entries).any(|it| has_part(it, is_wanted))
+        || value.items().into_iter().flatten().chain(entries).any(|part| has_part(part, is_wanted))
 }
 
-/// Compact JSON, in which the characters that mean something to HTML are escaped.
+/// Writes compact JSON, in which the characters that mean something to HTML are escaped.
 pub(super) fn encode_json(value: &Value, environment: &Environment) -> EvalResult<String> {
     if has_part(value, &|it| it.as_number().is_some_and(|number| number.is_infinite())) {
         return Err(EvalError::invalid("JSON has no infinity"));
@@ -64,11 +64,13 @@ pub(super) fn encode_json(value: &Value, environment: &Environment) -> EvalResul
     Ok(json)
 }
 
-/// The first character of an unknown document may tell its type.
+/// Returns the type of a decoded document. Even if it is unknown, its first character may tell.
 fn decoded_type(call: &Call) -> EvalResult<Type> {
-    let is_unknown = call.arguments[0].is_unknown();
+    if !call.arguments[0].is_unknown() {
+        return Ok(Type::Dynamic);
+    }
     let start = call.arguments[0].refinements().prefix;
-    match start.trim_start().chars().next().filter(|_| is_unknown) {
+    match start.trim_start().chars().next() {
         None | Some('{' | '[' | 'n') => Ok(Type::Dynamic),
         Some('"') => Ok(Type::String),
         Some('t' | 'f') => Ok(Type::Bool),
@@ -98,7 +100,7 @@ fn jsondecode(call: &Call) -> EvalResult {
     Ok(value)
 }
 
-/// For text whose syntax has been checked.
+/// Parses JSON text whose syntax has been checked.
 fn parse(text: &str) -> EvalResult {
     Value::parse_json(text).map_err(|error| match error {
         JsonError::Malformed(why) => {
@@ -108,7 +110,8 @@ fn parse(text: &str) -> EvalResult {
     })
 }
 
-/// A key may repeat if its values have one type, and has to be in Unicode normal form.
+/// Checks the keys of all objects. A key may repeat if its values have one type, and has to be in
+/// Unicode normal form.
 fn check_keys(node: &ast::Value, text: &str, environment: &Environment) -> EvalResult<()> {
     let mut seen = HashMap::new();
     for property in node.as_object().iter().flat_map(|object| &object.properties) {

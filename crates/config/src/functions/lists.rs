@@ -20,7 +20,12 @@ pub(super) fn functions() -> Vec<Function> {
     let chunks = [list("list").allow_marked(), Parameter::number("size").allow_marked()];
     let bounds = [sequence(), Parameter::number("start"), Parameter::number("end")];
     vec![
-        Function::generic("chunklist", chunks, |it| Ok(Type::list(it.arguments[0].ty())), chunk),
+        Function::generic(
+            "chunklist",
+            chunks,
+            |call| Ok(Type::list(call.arguments[0].ty())),
+            chunk,
+        ),
         Function::new("compact", [strings()], Type::list(Type::String), compact),
         Function::generic("concat", [], concat_type, concat).variadic(sequence()),
         Function::generic("distinct", [list("list")], own_type, distinct),
@@ -46,8 +51,8 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-/// A list if that is the result's type, and otherwise a tuple. It has the marks of the arguments,
-/// and its items keep their own.
+/// Makes a list if that is the result's type, and otherwise a tuple. The result has the marks of
+/// the arguments, and its items keep their own.
 pub(super) fn sequence(call: &Call, items: impl IntoIterator<Item = Value>) -> EvalResult {
     let items = Vec::from_iter(items);
     call.environment.spend(items.len() / 4)?;
@@ -114,7 +119,7 @@ fn concat(call: &Call) -> EvalResult {
     Ok(Value::list(element, items).marked(call.arguments.iter().map(Value::marks).collect()))
 }
 
-/// Known values of one type have the same text if they are equal.
+/// Returns a text that is the same for equal known values of one type.
 pub(super) fn identity(value: &Value) -> String {
     match value.as_number() {
         Some(number) if number.is_zero() => "0".into(),
@@ -131,7 +136,7 @@ fn distinct(call: &Call) -> EvalResult {
     sequence(call, call.items(0)?.iter().filter(|item| seen.insert(identity(item))).cloned())
 }
 
-/// The index, wrapped around to fit.
+/// Returns the index argument, wrapped around to fit the length.
 fn position(call: &Call, length: usize, allows_negative: Feature) -> EvalResult<usize> {
     let index = call.integer(1)?;
     let position = index.checked_rem_euclid(length as i64);
@@ -174,7 +179,7 @@ fn flatten(call: &Call) -> EvalResult {
     Ok(if is_known { Value::tuple(items) } else { Value::UNKNOWN }.marked(marks))
 }
 
-/// Whether it is known how many items there are.
+/// Flattens `nest` into `items`, and returns whether it is known how many items there are.
 fn gather(nest: &Value, items: &mut Vec<Value>, marks: &mut Marks) -> bool {
     *marks |= nest.marks();
     if nest.is_unknown() || matches!(nest.ty(), Type::Set(_)) && nest.length().is_unknown() {
@@ -214,7 +219,11 @@ fn match_keys(call: &Call) -> EvalResult {
     call.environment.spend(keys.len().saturating_mul(sought.len()) / 16)?;
     let mut found = Vec::new();
     for (key, value) in keys.iter().zip(values) {
-        match sought.iter().map(|it| it.equals(key)).find(|answer| *answer != Some(false)) {
+        match sought
+            .iter()
+            .map(|candidate| candidate.equals(key))
+            .find(|answer| *answer != Some(false))
+        {
             Some(Some(_)) => found.push(value.clone()),
             // Engines give an empty list, not an unknown one, when a comparison is unknown.
             Some(None) => return sequence(call, []),
@@ -261,7 +270,7 @@ fn reverse(call: &Call) -> EvalResult {
     sequence(call, call.items(0)?.iter().rev().cloned())
 }
 
-/// `None` if either end is unknown.
+/// Returns the range to slice, or `None` if either end is unknown.
 fn slice_range(call: &Call) -> EvalResult<Option<Range<usize>>> {
     let length = match call.arguments[0].ty() {
         Type::Tuple(items) => items.len(),

@@ -14,7 +14,7 @@ pub(super) fn functions() -> Vec<Function> {
     let lists = || Type::map(Type::list(Type::String));
     let default = marked("default").allow_null().allow_unknown().allow_dynamic();
     let searched = [marked("map"), Parameter::string("key").allow_marked()]
-        .map(|it| it.allow_unknown_with(Feature::FunctionsMarkUnknowns));
+        .map(|parameter| parameter.allow_unknown_with(Feature::FunctionsMarkUnknowns));
     let names = Parameter::new("keys", Type::list(Type::String)).allow_marked();
     let key_types = |call: &Call| entry_types(call, |_| Type::String);
     vec![
@@ -23,14 +23,15 @@ pub(super) fn functions() -> Vec<Function> {
         Function::generic("merge", [], merge_type, merge)
             .variadic(marked("map").allow_null().allow_dynamic()),
         Function::new("transpose", [Parameter::new("map", lists())], lists(), transpose),
-        Function::generic("values", [marked("map")], |it| entry_types(it, Type::clone), values),
+        Function::generic("values", [marked("map")], |call| entry_types(call, Type::clone), values),
         Function::generic("zipmap", [names, marked("values")], zip_type, zip),
     ]
 }
 
 const MAPPING: &str = "a map or an object";
 
-/// A list for a map, and a tuple for an object.
+/// Returns the type of a result with an item for each entry: a list for a map, and a tuple for an
+/// object.
 fn entry_types(call: &Call, each: fn(&Type) -> Type) -> EvalResult<Type> {
     match call.arguments[0].ty() {
         Type::Map(element) => Ok(Type::list(each(&element))),
@@ -87,8 +88,8 @@ fn lookup(call: &Call) -> EvalResult {
     Ok(found.marked(map.marks() | call.arguments[1].marks()))
 }
 
-/// Arguments of one type keep it. Otherwise the result is an object, whose type is worked out here
-/// only if it will be unknown.
+/// Returns the type of `merge`'s result. Arguments of one type keep it. Otherwise the result is an
+/// object, whose type is worked out here only if it will be unknown.
 fn merge_type(call: &Call) -> EvalResult<Type> {
     let types = Vec::from_iter(call.arguments.iter().map(Value::ty));
     match types.iter().find(|ty| !matches!(ty, Type::Map(_) | Type::Object(_))) {
@@ -103,17 +104,19 @@ fn merge_type(call: &Call) -> EvalResult<Type> {
         return Ok(Type::Dynamic);
     }
     let mut attributes = BTreeMap::new();
-    for (argument, ty) in call.arguments.iter().zip(&types).filter(|(it, _)| !it.is_null()) {
+    for (argument, ty) in
+        call.arguments.iter().zip(&types).filter(|(argument, _)| !argument.is_null())
+    {
         match (ty, argument.entries()) {
             (Type::Object(own), _) => attributes.extend(own.iter().map(|(k, ty)| (k, ty.clone()))),
-            (_, Some(own)) => attributes.extend(own.iter().map(|(key, it)| (key, it.ty()))),
+            (_, Some(own)) => attributes.extend(own.iter().map(|(key, entry)| (key, entry.ty()))),
             _ => return Ok(Type::Dynamic),
         }
     }
     Ok(Type::object(attributes))
 }
 
-/// A map if that is the result's type, and otherwise an object.
+/// Makes a map if that is the result's type, and otherwise an object.
 fn mapping<'a>(call: &Call, entries: impl Iterator<Item = (&'a str, &'a Value)>) -> EvalResult {
     let entries = Vec::from_iter(entries.map(|(key, value)| (key, value.clone())));
     call.environment.spend(entries.len())?;
@@ -124,8 +127,10 @@ fn mapping<'a>(call: &Call, entries: impl Iterator<Item = (&'a str, &'a Value)>)
 }
 
 fn merge(call: &Call) -> EvalResult {
-    let given = || call.arguments.iter().filter(|it| !it.is_null());
-    if let Some(other) = given().find(|it| it.entries().is_none() && it.items() != Some(&[])) {
+    let given = || call.arguments.iter().filter(|argument| !argument.is_null());
+    if let Some(other) =
+        given().find(|argument| argument.entries().is_none() && argument.items() != Some(&[]))
+    {
         return Err(match other.ty() {
             Type::Set(_) => {
                 EvalError::not_computable("engines may take a set after a null as a map")

@@ -62,7 +62,8 @@ const FAMILIES: &[fn() -> Vec<Function>] = &[
     yaml::functions,
 ];
 
-/// A name has several entries if engines differ in its signature. The first that fits is used.
+/// The functions by name. A name has several entries if engines differ in its signature. The first
+/// that fits is used.
 static TABLE: LazyLock<BTreeMap<&str, Vec<Function>>> = LazyLock::new(|| {
     let mut table = BTreeMap::<_, Vec<_>>::new();
     for function in FAMILIES.iter().flat_map(|family| family()) {
@@ -71,14 +72,17 @@ static TABLE: LazyLock<BTreeMap<&str, Vec<Function>>> = LazyLock::new(|| {
     table
 });
 
-/// The function that this engine calls by this name, which may start with `core::`.
+/// Returns the function that this engine calls by this name, which may start with `core::`.
 pub fn find(name: &str, engine: &EngineVersion) -> Option<&'static Function> {
-    let bare = name.strip_prefix("core::").filter(|_| engine.has(Feature::CoreNamespace));
-    let entries = TABLE.get(bare.unwrap_or(name))?;
+    let bare = match name.strip_prefix("core::") {
+        Some(bare) if engine.has(Feature::CoreNamespace) => bare,
+        _ => name,
+    };
+    let entries = TABLE.get(bare)?;
     entries.iter().find(|function| function.feature.is_none_or(|feature| engine.has(feature)))
 }
 
-/// The functions of this engine, in the order of their names.
+/// Returns the functions of this engine, in the order of their names.
 pub fn all(engine: &EngineVersion) -> impl Iterator<Item = &'static Function> {
     TABLE.keys().filter_map(|name| find(name, engine))
 }

@@ -41,7 +41,7 @@ pub(super) fn functions() -> Vec<Function> {
 struct Prefix {
     first: u128,
     length: u32,
-    /// 32 or 128.
+    /// The number of bits in an address, which is 32 or 128.
     bits: u32,
 }
 
@@ -49,7 +49,7 @@ fn low_bits(count: u32) -> u128 {
     u128::MAX.checked_shr(128 - count).unwrap_or(0)
 }
 
-/// Engines read `010` as ten, where the standard parsers refuse it.
+/// Removes leading zeros. Engines read `010` as ten, where the standard parsers refuse it.
 fn without_leading_zeros(address: &str) -> String {
     let fields = address.split_inclusive(['.', ':']).map(|field| {
         let digits = field.trim_end_matches(['.', ':']);
@@ -65,12 +65,13 @@ impl Prefix {
             || EvalError::invalid(format!("{text:?} is not a prefix such as 10.0.0.0/16"));
         let (address, length) = text.split_once('/').ok_or_else(malformed)?;
         let host = Self::parse_address(address)?.ok_or_else(malformed)?;
-        let length = length.parse().ok().filter(|it| *it <= host.bits && !length.starts_with('+'));
+        let length =
+            length.parse().ok().filter(|bits| *bits <= host.bits && !length.starts_with('+'));
         let prefix = Self { length: length.ok_or_else(malformed)?, ..host };
         Ok(Self { first: prefix.first & !prefix.host_mask(), ..prefix })
     }
 
-    /// The prefix that holds only this address.
+    /// Parses an address as the prefix that holds only that address.
     fn parse_address(text: &str) -> EvalResult<Option<Self>> {
         let (first, bits) = match without_leading_zeros(text).parse() {
             Ok(IpAddr::V4(address)) => (address.to_bits().into(), 32),
@@ -98,16 +99,16 @@ impl Prefix {
         }
     }
 
-    /// The first subnet whose prefix is longer by `new_bits`.
+    /// Returns the first subnet whose prefix is longer by `new_bits`.
     fn extended(self, new_bits: u64) -> EvalResult<Self> {
         let length =
-            u32::try_from(new_bits + u64::from(self.length)).ok().filter(|it| *it <= self.bits);
+            u32::try_from(new_bits + u64::from(self.length)).ok().filter(|bits| *bits <= self.bits);
         let too_long =
             || EvalError::invalid(format!("{self} cannot be extended by {new_bits} bits"));
         Ok(Self { length: length.ok_or_else(too_long)?, ..self })
     }
 
-    /// For a result, which arithmetic may have moved among the mapped addresses.
+    /// Refuses a result that arithmetic has moved among the IPv4-mapped addresses.
     fn unless_mapped(self) -> EvalResult<Self> {
         if self.first >> 32 == 0xffff { Err(mapped()) } else { Ok(self) }
     }
@@ -133,7 +134,7 @@ fn whole_number(call: &Call, position: usize) -> EvalResult<BigInt> {
     call.number(position)?.to_integer().ok_or_else(fraction)
 }
 
-/// A negative number counts back from the end.
+/// Returns a host's address. A negative number counts back from the end.
 fn cidrhost(call: &Call) -> EvalResult {
     let number = whole_number(call, 1)?;
     let prefix = Prefix::parse(call.string(0)?)?;
@@ -169,7 +170,8 @@ fn cidrsubnet(call: &Call) -> EvalResult {
     }
 }
 
-/// Each subnet starts at the first boundary of its size after the one before.
+/// Allocates consecutive subnets. Each subnet starts at the first boundary of its size after the
+/// one before.
 fn cidrsubnets(call: &Call) -> EvalResult {
     let prefix = Prefix::parse(call.string(0)?)?;
     let mut subnets = Vec::new();
@@ -185,8 +187,10 @@ fn cidrsubnets(call: &Call) -> EvalResult {
         let first = free.and_then(|free| free.checked_next_multiple_of(subnet.host_mask() + 1));
         let full =
             || EvalError::invalid(format!("{prefix} has no room left for subnet {position}"));
-        let subnet =
-            Prefix { first: first.filter(|it| *it <= prefix.last()).ok_or_else(full)?, ..subnet };
+        let subnet = Prefix {
+            first: first.filter(|address| *address <= prefix.last()).ok_or_else(full)?,
+            ..subnet
+        };
         free = subnet.last().checked_add(1);
         subnets.push(subnet.unless_mapped()?.to_string());
     }

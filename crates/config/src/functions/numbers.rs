@@ -49,16 +49,16 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn extreme(name: &'static str, wanted: Ordering) -> Function {
     let body = move |call: &Call| {
-        let numbers = call.arguments.iter().filter_map(|it| it.as_number());
-        let best =
-            numbers.reduce(|best, it| if it.cmp_exactly(best) == wanted { it } else { best });
+        let numbers = call.arguments.iter().filter_map(|argument| argument.as_number());
+        let best = numbers
+            .reduce(|best, number| if number.cmp_exactly(best) == wanted { number } else { best });
         Ok(best.ok_or_else(|| EvalError::invalid("it takes at least one number"))?.clone().into())
     };
     Function::new(name, [], Type::Number, body)
         .variadic(Parameter::number("numbers").allow_dynamic())
 }
 
-/// A function that engines compute in machine floats.
+/// Makes a function that engines compute in machine floats.
 fn on_floats(
     name: &'static str,
     second: &'static str,
@@ -84,7 +84,7 @@ fn inexact() -> EvalError {
     EvalError::not_computable("the last digits of the result depend on the engine's processor")
 }
 
-/// Engines reach a whole power by squaring, and round at each step.
+/// Raises to a power. Engines reach a whole power by squaring, and round at each step.
 fn pow(base: f64, power: f64) -> EvalResult<f64> {
     let nearest = libm::pow(base, power);
     let is_special =
@@ -114,7 +114,7 @@ fn pow(base: f64, power: f64) -> EvalResult<f64> {
     }
 }
 
-/// Past base 36, the capitals are digits of their own.
+/// Parses an integer. Past base 36, the capitals are digits of their own.
 fn parseint(call: &Call) -> EvalResult {
     let (text, base) = (call.string(0)?, call.integer(1)?);
     if !(2..=62).contains(&base) {
@@ -122,7 +122,7 @@ fn parseint(call: &Call) -> EvalResult {
     }
     let digit = |character: char| {
         let shift = if base > 36 && character.is_ascii_uppercase() { 26 } else { 0 };
-        character.to_digit(36).map(|it| it as u8 + shift)
+        character.to_digit(36).map(|digit| digit as u8 + shift)
     };
     let digits: Option<Vec<u8>> =
         text.strip_prefix(['-', '+']).unwrap_or(text).chars().map(digit).collect();

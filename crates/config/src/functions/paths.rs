@@ -16,7 +16,7 @@ pub(super) fn functions() -> Vec<Function> {
             Ok(last.unwrap_or(if path.is_empty() { "." } else { "/" }).to_owned())
         }),
         on_strings("dirname", ["path"], Type::String, |[path]| {
-            Ok(clean(path.trim_end_matches(|it| it != '/')))
+            Ok(clean(path.trim_end_matches(|c| c != '/')))
         }),
         on_strings("pathexpand", ["path"], Type::String, |[path]| {
             without_home(path).map(str::to_owned)
@@ -24,7 +24,7 @@ pub(super) fn functions() -> Vec<Function> {
     ]
 }
 
-/// The shortest path that means the same if no folder in it is a link.
+/// Returns the shortest path that means the same if no folder in it is a link.
 pub(super) fn clean(path: &str) -> String {
     let is_absolute = path.starts_with('/');
     let mut names = Vec::new();
@@ -43,7 +43,8 @@ pub(super) fn clean(path: &str) -> String {
     }
 }
 
-/// Engines put their user's home folder in place of a leading `~`.
+/// Refuses a path that starts with `~`. Engines put their user's home folder in place of a leading
+/// `~`.
 pub(super) fn without_home(path: &str) -> EvalResult<&str> {
     match path.strip_prefix('~') {
         None => Ok(path),
@@ -54,13 +55,14 @@ pub(super) fn without_home(path: &str) -> EvalResult<&str> {
     }
 }
 
-/// Where the file functions look for a path.
+/// Returns the place where the file functions look for a path.
 pub(super) fn locate(path: &str, environment: &Environment) -> EvalResult<PathBuf> {
     let no_folder = || EvalError::not_computable("the files of the configuration are not at hand");
     Ok(environment.base_folder().ok_or_else(no_folder)?.join(clean(path)))
 }
 
-/// The base folder may be a copy, so it does not tell where the engine ran.
+/// Makes a path absolute, where that can be known. The base folder may be a copy, so it does not
+/// tell where the engine ran.
 fn abspath(call: &Call) -> EvalResult {
     match call.string(0)? {
         path if path.starts_with('/') => Ok(clean(path).into()),

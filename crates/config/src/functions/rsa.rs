@@ -11,7 +11,8 @@ use super::text::{on_strings, unchecked_text};
 use crate::eval::{EvalError, EvalResult};
 
 const RSA_ENCRYPTION: &[u64] = &[1, 2, 840, 113_549, 1, 1, 1];
-/// Whether an engine takes a shorter key depends on the Go that it was built with.
+/// The key sizes that are supported. Whether an engine takes a shorter key depends on the Go that
+/// it was built with.
 const KEY_BITS: std::ops::RangeInclusive<u64> = 1024..=16384;
 const LEAST_PADDING: usize = 8;
 
@@ -53,8 +54,9 @@ impl PrivateKey {
     }
 
     fn from_pkcs1(der: &[u8]) -> Option<Self> {
-        let fields =
-            yasna::parse_der(der, |key| key.collect_sequence_of(|it| it.read_bigint_bytes()));
+        let fields = yasna::parse_der(der, |key| {
+            key.collect_sequence_of(|reader| reader.read_bigint_bytes())
+        });
         let fields =
             Vec::from_iter(fields.ok()?.iter().map(|(bytes, _)| BigUint::from_bytes_be(bytes)));
         let [_, modulus, _, exponent, p, q, ..] = <[_; 9]>::try_from(fields).ok()?;
@@ -73,7 +75,10 @@ impl PrivateKey {
             })
         })
         .ok()?;
-        Self::from_pkcs1(&key).filter(|_| algorithm == ObjectIdentifier::from_slice(RSA_ENCRYPTION))
+        if algorithm != ObjectIdentifier::from_slice(RSA_ENCRYPTION) {
+            return None;
+        }
+        Self::from_pkcs1(&key)
     }
 
     fn from_openssh(bytes: &[u8]) -> Option<Self> {
@@ -102,18 +107,24 @@ impl PrivateKey {
         self.modulus.bits().div_ceil(8) as usize
     }
 
-    /// The block is 0, 2, padding without zeros, 0, and the message.
+    /// Decrypts one block, which holds 0, 2, padding without zeros, 0, and the message.
     fn decrypt(&self, ciphertext: &BigUint) -> Option<Vec<u8>> {
-        (*ciphertext < self.modulus).then_some(())?;
+        if *ciphertext >= self.modulus {
+            return None;
+        }
         let block = ciphertext.modpow(&self.exponent, &self.modulus).to_bytes_be();
-        let padded = block.strip_prefix(&[2]).filter(|_| block.len() + 1 == self.bytes())?;
+        if block.len() + 1 != self.bytes() {
+            return None;
+        }
+        let padded = block.strip_prefix(&[2])?;
         let padding =
-            padded.iter().position(|byte| *byte == 0).filter(|it| *it >= LEAST_PADDING)?;
+            padded.iter().position(|byte| *byte == 0).filter(|end| *end >= LEAST_PADDING)?;
         Some(padded[padding + 1..].to_vec())
     }
 }
 
-/// Fields that each start with their length, and what follows them.
+/// Splits off fields that each start with their length, and returns them with the bytes that
+/// follow.
 fn ssh_fields<const N: usize>(mut rest: &[u8]) -> Option<([&[u8]; N], &[u8])> {
     let mut fields = [&[][..]; N];
     for field in &mut fields {

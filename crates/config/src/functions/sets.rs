@@ -23,7 +23,7 @@ pub(super) fn functions() -> Vec<Function> {
 
 fn common_type(call: &Call) -> EvalResult<Type> {
     let undecided = Type::set(Type::Dynamic);
-    let counts = |it: &&Value| it.items() != Some(&[]) || it.ty() != undecided;
+    let counts = |argument: &&Value| argument.items() != Some(&[]) || argument.ty() != undecided;
     let types = Vec::from_iter(call.arguments.iter().filter(counts).map(Value::ty));
     if types.is_empty() {
         return Ok(undecided);
@@ -31,7 +31,7 @@ fn common_type(call: &Call) -> EvalResult<Type> {
     Type::unify(&types).ok_or_else(|| EvalError::invalid("the sets have no type in common"))
 }
 
-/// The arguments in the result's type, and the type of their members.
+/// Returns the arguments in the result's type, and the type of their members.
 fn converted(call: &Call) -> EvalResult<(Vec<Value>, Type)> {
     call.environment.spend(call.arguments.iter().map(Value::size).sum::<usize>() / 4)?;
     let sets = call.arguments.iter().map(|set| set.convert(&call.result_type));
@@ -52,7 +52,8 @@ fn union(call: &Call) -> EvalResult {
     Ok(Value::set(element, sets.iter().flat_map(members).cloned()))
 }
 
-/// The members of the first set that are in all the others, or else in none of them.
+/// Returns the members of the first set that are in all the others if `keeps_shared` is set, or
+/// else in none of them.
 fn filter(call: &Call, keeps_shared: bool) -> EvalResult {
     if call.has_unknown() {
         return Ok(call.unknown());
@@ -78,17 +79,22 @@ fn product_type(call: &Call) -> EvalResult<Type> {
         ty => Err(wrong_kind("a list, a set or a tuple", &ty)),
     };
     let row = Type::Tuple(call.arguments.iter().map(element).collect::<EvalResult<_>>()?);
-    let has_set = call.arguments.iter().any(|it| matches!(it.ty(), Type::Set(_)));
+    let has_set = call.arguments.iter().any(|argument| matches!(argument.ty(), Type::Set(_)));
     Ok(if has_set { Type::set(row) } else { Type::list(row) })
 }
 
 fn product(call: &Call) -> EvalResult {
     let marks = call.arguments.iter().map(Value::marks).collect();
-    if call.arguments.iter().any(|it| it.is_unknown() || it.length().is_unknown()) {
+    if call.arguments.iter().any(|argument| argument.is_unknown() || argument.length().is_unknown())
+    {
         return Ok(call.unknown().marked(marks));
     }
     let mut row_type = call.result_type.element().cloned().unwrap_or(Type::Dynamic);
-    let count = call.arguments.iter().map(|it| members(it).len()).fold(1, usize::saturating_mul);
+    let count = call
+        .arguments
+        .iter()
+        .map(|argument| members(argument).len())
+        .fold(1, usize::saturating_mul);
     call.environment.spend(count.saturating_mul(call.arguments.len()))?;
     let mut rows = Vec::new();
     if count > 0 {
@@ -111,7 +117,7 @@ fn product(call: &Call) -> EvalResult {
     .marked(marks))
 }
 
-/// One of `count` combinations, among which the last column changes fastest.
+/// Returns one of `count` combinations, among which the last column changes fastest.
 fn row(columns: &[Vec<Value>], number: usize, count: usize) -> Value {
     let mut repeats = count;
     Value::tuple(columns.iter().map(|column| {

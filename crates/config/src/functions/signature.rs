@@ -15,12 +15,13 @@ pub struct Parameter {
     pub ty: Type,
     pub allows_null: bool,
     pub allows_unknown: bool,
-    /// An engine that has this allows an unknown, even if others do not.
+    /// An engine with this feature allows an unknown argument, even if other engines do not.
     pub allows_unknown_with: Option<Feature>,
     pub allows_marked: bool,
     /// Most engines drop this argument's marks when an argument makes the result unknown.
     pub loses_marks: bool,
-    /// Without it, an argument that has no type yet makes the result an unknown of no type.
+    /// Whether the argument may have no type yet. If it may not, such an argument makes the result
+    /// an unknown of no type.
     pub allows_dynamic: bool,
 }
 
@@ -79,11 +80,11 @@ impl Parameter {
     }
 }
 
-/// What a function's body is given.
+/// The arguments and the context that a function's body is given.
 pub struct Call<'a> {
     pub arguments: &'a [Value],
     pub environment: &'a Environment,
-    /// `any` while the type itself is being worked out.
+    /// The type of the result. It is `any` while the type itself is being worked out.
     pub result_type: Type,
 }
 
@@ -96,7 +97,7 @@ impl Call<'_> {
         self.argument(position, "a number", Value::as_number)
     }
 
-    /// A whole number that fits in 64 bits.
+    /// Returns an argument as a whole number that fits in 64 bits.
     pub fn integer(&self, position: usize) -> EvalResult<i64> {
         self.argument(position, "a whole number", |value| value.as_number()?.to_i64())
     }
@@ -120,7 +121,7 @@ impl Call<'_> {
         self.arguments.iter().any(Value::has_unknown)
     }
 
-    /// An unknown of the result's type.
+    /// Returns an unknown of the result's type.
     pub fn unknown(&self) -> Value {
         Value::unknown(self.result_type.clone())
     }
@@ -131,9 +132,9 @@ type Step<T> = Box<dyn Fn(&Call) -> EvalResult<T> + Send + Sync>;
 pub struct Function {
     pub name: &'static str,
     pub parameters: Vec<Parameter>,
-    /// It stands for any number of further arguments.
+    /// The parameter that stands for any number of further arguments.
     pub variadic: Option<Parameter>,
-    /// What an engine needs to have this function, if not every engine has it.
+    /// The feature that an engine needs to have this function, if not every engine has it.
     pub feature: Option<Feature>,
     result_type: Step<Type>,
     may_be_null: bool,
@@ -150,8 +151,8 @@ impl Function {
         Self::generic(name, parameters, move |_| Ok(result_type.clone()), body)
     }
 
-    /// One whose type depends on its arguments. `result_type` runs first, and sees unknown
-    /// arguments too.
+    /// Makes a function whose result type depends on its arguments. `result_type` runs first, and
+    /// sees unknown arguments too.
     pub fn generic(
         name: &'static str,
         parameters: impl IntoIterator<Item = Parameter>,
@@ -173,7 +174,7 @@ impl Function {
         Self { variadic: Some(parameter), ..self }
     }
 
-    /// As [`Parameter::loses_marks`], for all its parameters.
+    /// Sets [`Parameter::loses_marks`] for all of the function's parameters.
     pub fn losing_marks(self) -> Self {
         Self {
             parameters: self.parameters.into_iter().map(Parameter::lose_marks).collect(),
@@ -185,17 +186,19 @@ impl Function {
         Self { feature: Some(feature), ..self }
     }
 
-    /// For a function whose unknown results engines do not promise to be other than null.
+    /// Declares that the engines do not promise this function's unknown results to be other than
+    /// null.
     pub fn may_be_null(self) -> Self {
         Self { may_be_null: true, ..self }
     }
 
-    /// The engines name each such function so: `file`, `fileset`, `filesha256`, `templatefile`.
+    /// Whether the function looks at files. The engines' names show that: `file`, `fileset`,
+    /// `filesha256`, `templatefile`.
     pub fn reads_files(&self) -> bool {
         self.name.contains("file")
     }
 
-    /// The parameter for each argument in turn.
+    /// Returns the parameter for each argument in turn.
     pub fn each_parameter(&self) -> impl Iterator<Item = &Parameter> {
         self.parameters.iter().chain(self.variadic.iter().cycle())
     }
@@ -252,7 +255,7 @@ impl Function {
                 (argument.is_null() || argument.is_unknown()) && argument.ty() == Type::Dynamic;
             is_dynamic |= has_no_type && !parameter.allows_dynamic;
             let allows_unknown = parameter.allows_unknown
-                || parameter.allows_unknown_with.is_some_and(|it| environment.has(it));
+                || parameter.allows_unknown_with.is_some_and(|feature| environment.has(feature));
             is_unknown |= argument.is_unknown() && !allows_unknown;
             if !parameter.allows_marked {
                 marks |= argument.deep_marks();

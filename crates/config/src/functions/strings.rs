@@ -20,7 +20,7 @@ pub(super) fn functions() -> Vec<Function> {
         mapping("trimspace", |text| text.trim().to_owned()),
         on_strings("trim", ["str", "cutset"], Type::String, |[text, cutset]| {
             let cutset = std::collections::BTreeSet::from_iter(cutset.chars());
-            Ok(Value::from(text.trim_matches(|it| cutset.contains(&it))))
+            Ok(Value::from(text.trim_matches(|c| cutset.contains(&c))))
         }),
         on_strings("trimprefix", ["str", "prefix"], Type::String, |[text, prefix]| {
             Ok(Value::from(text.strip_prefix(prefix).unwrap_or(text)))
@@ -38,7 +38,7 @@ pub(super) fn functions() -> Vec<Function> {
         .may_be_null(),
         on_strings("split", ["separator", "str"], Type::list(Type::String), |[separator, text]| {
             Ok(string_list(
-                text.split(separator).filter(|it| !separator.is_empty() || !it.is_empty()),
+                text.split(separator).filter(|part| !separator.is_empty() || !part.is_empty()),
             ))
         }),
         Function::new("startswith", affix, Type::Bool, startswith),
@@ -61,7 +61,7 @@ fn mapping(name: &'static str, change: fn(&str) -> String) -> Function {
     Function::new(name, [text], Type::String, move |call| Ok(change(call.string(0)?).into()))
 }
 
-/// Engines map one character to one character, whatever stands around it.
+/// Converts to lower case. Engines map one character to one character, whatever stands around it.
 fn to_lower(character: char) -> char {
     character.to_lowercase().next().unwrap_or(character)
 }
@@ -73,7 +73,8 @@ fn to_upper(character: char) -> char {
         // Greek letters with an iota below, whose full upper case has two characters.
         '\u{1f80}'..='\u{1f87}' | '\u{1f90}'..='\u{1f97}' | '\u{1fa0}'..='\u{1fa7}' => shifted(8),
         '\u{1fb3}' | '\u{1fc3}' | '\u{1ff3}' => shifted(9),
-        _ => full.next().filter(|_| full.len() == 0),
+        _ if full.len() == 1 => full.next(),
+        _ => None,
     };
     upper.unwrap_or(character)
 }
@@ -92,11 +93,11 @@ fn to_title(character: char) -> char {
 
 fn title(text: &str) -> String {
     let ends_word =
-        |it: char| it.is_whitespace() || it.is_ascii() && !it.is_ascii_alphanumeric() && it != '_';
+        |c: char| c.is_whitespace() || c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_';
     let before = std::iter::once(' ').chain(text.chars());
     before
         .zip(text.chars())
-        .map(|(before, it)| if ends_word(before) { to_title(it) } else { it })
+        .map(|(before, c)| if ends_word(before) { to_title(c) } else { c })
         .collect()
 }
 
@@ -134,7 +135,8 @@ fn join(call: &Call) -> EvalResult {
     Ok(joined.into())
 }
 
-/// A negative offset counts from the end, and then a length of 0 means all the rest.
+/// Takes a substring. A negative offset counts from the end, and then a length of 0 means all the
+/// rest.
 fn substr(call: &Call) -> EvalResult {
     let (text, offset, length) = (call.string(0)?, call.integer(1)?, call.integer(2)?);
     let start = match usize::try_from(offset) {

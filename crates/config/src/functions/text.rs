@@ -6,7 +6,7 @@ use tfprobe_model::{Type, Value};
 use super::{Function, Parameter};
 use crate::eval::{Environment, EvalError, EvalResult};
 
-/// A function whose parameters are all strings, and whose body needs nothing else.
+/// Makes a function whose parameters are all strings, and whose body needs nothing else.
 pub fn on_strings<const N: usize, T: Into<Value>>(
     name: &'static str,
     parameters: [&'static str; N],
@@ -33,12 +33,14 @@ pub fn append(text: &mut String, more: &str, environment: &Environment) -> EvalR
     Ok(())
 }
 
-/// For the functions that let an engine's string hold any bytes, which ours cannot.
+/// Turns bytes into text, for the functions that let an engine's string hold any bytes. Our strings
+/// cannot.
 pub fn unchecked_text(bytes: Vec<u8>) -> EvalResult<String> {
     String::from_utf8(bytes).map_err(|_| EvalError::not_computable("the result is not UTF-8"))
 }
 
-/// One of our own patterns. It has to match the whole text, and its classes hold ASCII only.
+/// Compiles one of our own patterns. The pattern has to match the whole text, and its classes hold
+/// ASCII only.
 pub fn fixed_pattern(pattern: &str) -> Regex {
     Regex::new(&format!(r"(?-u)\A(?:{pattern})\z")).expect("the pattern is a tested constant")
 }

@@ -32,8 +32,8 @@ pub(super) fn functions() -> Vec<Function> {
             false => encode_expr(call),
         }),
     ];
-    let tofus = tofus.map(|it| it.needs(Feature::TofuProviderFunctions));
-    let others = functions.map(|it| it.needs(Feature::TerraformProviderFunctions));
+    let tofus = tofus.map(|function| function.needs(Feature::TofuProviderFunctions));
+    let others = functions.map(|function| function.needs(Feature::TerraformProviderFunctions));
     tofus.into_iter().chain(others).map(Function::may_be_null).collect()
 }
 
@@ -87,7 +87,7 @@ fn encode_expr(call: &Call) -> EvalResult {
 struct Line {
     key: Option<String>,
     text: String,
-    /// How many more brackets it opens than it closes.
+    /// How many more brackets the line opens than it closes.
     opened: isize,
 }
 
@@ -133,7 +133,8 @@ impl Lines {
         Ok(())
     }
 
-    /// As `fmt` does it: one level for each line with open brackets, and aligned equals signs.
+    /// Lays the lines out as `fmt` does, with one level for each line with open brackets, and
+    /// aligned equals signs.
     fn laid_out(&self, environment: &Environment) -> EvalResult<String> {
         let is_aligned = |line: &Line| line.key.is_some() && line.opened == 0;
         let width = |line: &Line| line.key.as_ref().map_or(0, |key| key.graphemes(true).count());

@@ -27,7 +27,8 @@ static YAML: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Timestamp(pub OffsetDateTime);
 
 impl Timestamp {
-    /// Unless it `is_strict`, an hour may have one digit and a fraction may follow a comma.
+    /// Parses RFC 3339. Unless `is_strict` is set, an hour may have one digit and a fraction may
+    /// follow a comma.
     pub fn parse(text: &str, is_strict: bool) -> Result<Self, EvalError> {
         let is_allowed =
             |parts: &Captures| !is_strict || parts["hour"].len() == 2 && !text.contains(',');
@@ -39,14 +40,15 @@ impl Timestamp {
         }
     }
 
-    /// `None` for a scalar that is no timestamp. It has a zone exactly if it has a `T`.
+    /// Parses a YAML timestamp, which has a zone exactly if it has a `T`. Returns `None` for any
+    /// other scalar.
     pub fn parse_yaml(text: &str) -> Option<Result<Self, EvalError>> {
         let parts = YAML.captures(text)?;
         (parts.name("t").is_some() == parts.name("zone").is_some()).then_some(())?;
         Self::from_parts(&parts)
     }
 
-    /// `None` if there is no such day or time.
+    /// Builds a timestamp from a pattern's groups. Returns `None` if there is no such day or time.
     fn from_parts(parts: &Captures) -> Option<Result<Self, EvalError>> {
         let text = |name| parts.name(name).map_or("0", |part| part.as_str());
         let field = |name| text(name).parse::<u8>().ok();
@@ -65,7 +67,7 @@ impl Timestamp {
         Some(Ok(Self(OffsetDateTime::new_in_offset(date, time, offset))))
     }
 
-    /// The offset from UTC, as in `+01:00`.
+    /// Writes the offset from UTC, as in `+01:00`.
     pub fn offset(self, separator: &str) -> String {
         let minutes = self.0.offset().whole_minutes();
         let sign = if minutes < 0 { '-' } else { '+' };
@@ -77,7 +79,7 @@ impl Timestamp {
     }
 }
 
-/// RFC 3339, without the fraction of a second.
+/// Writes RFC 3339, without the fraction of a second.
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (year, month, day) = (self.0.year(), u8::from(self.0.month()), self.0.day());
@@ -86,16 +88,16 @@ impl fmt::Display for Timestamp {
     }
 }
 
-/// A duration such as `-1h30m` or `1.5s`. It has to fit in 64 bits of nanoseconds.
+/// Parses a duration such as `-1h30m` or `1.5s`, which has to fit in 64 bits of nanoseconds.
 pub fn parse_duration(text: &str) -> Option<Duration> {
     let mut rest = text.strip_prefix(['-', '+']).unwrap_or(text);
     if rest == "0" {
         return Some(Duration::ZERO);
     }
-    let is_numeric = |it: char| it.is_ascii_digit() || it == '.';
+    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
     let mut total = 0_i128;
     loop {
-        let (amount, tail) = rest.split_at(rest.find(|it| !is_numeric(it))?);
+        let (amount, tail) = rest.split_at(rest.find(|c| !is_numeric(c))?);
         let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
         total += nanoseconds(amount, unit)?;
         rest = tail;
@@ -124,7 +126,7 @@ fn nanoseconds(amount: &str, unit: &str) -> Option<i128> {
     // Engines scale the fraction in machine floats, and drop the digits that overflow.
     let (mut digits, mut scale) = (0_i64, 1.0);
     for digit in fraction.bytes().map(|byte| i64::from(byte - b'0')) {
-        let Some(longer) = digits.checked_mul(10).and_then(|it| it.checked_add(digit)) else {
+        let Some(longer) = digits.checked_mul(10).and_then(|tens| tens.checked_add(digit)) else {
             break;
         };
         (digits, scale) = (longer, scale * 10.0);

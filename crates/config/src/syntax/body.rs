@@ -15,7 +15,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Stops at the first token that can start no item.
+    /// Parses attributes and blocks, up to the first token that can start neither.
     fn items(&mut self) -> Parsed<Body> {
         let (mut items, mut names) = (Vec::new(), HashMap::new());
         loop {
@@ -39,7 +39,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// What follows the `=`.
+    /// Parses the rest of an attribute, after its `=`.
     fn attribute(&mut self, name: Token<'a>) -> Parsed<Item> {
         Ok(Item::Attribute(Attribute {
             name: name.text.to_owned(),
@@ -71,7 +71,7 @@ impl<'a> Parser<'a> {
         }))
     }
 
-    /// What follows the `{`, up to and with the `}`.
+    /// Parses a block's body, from after the `{` to the end of the `}`.
     fn block_body(&mut self, kind: Token<'a>) -> Parsed<Body> {
         if let Some(name) = self.accept_kind(TokenKind::Name) {
             self.expect("=", "`=`, because a block on one line can hold only an argument")?;

@@ -4,14 +4,14 @@ use super::parser::{Newlines, Node, Parsed, Parser, split_heights};
 use super::token::{Token, TokenKind};
 use super::{ExpressionKind, For};
 
-/// `for KEY, VALUE in COLLECTION`.
+/// The header `for KEY, VALUE in COLLECTION`.
 pub(super) struct ForHeader {
     key_name: Option<String>,
     value_name: String,
     collection: Node,
 }
 
-/// What a `for` makes of each item.
+/// The expressions that a `for` evaluates for each item.
 pub(super) struct ForBody {
     pub key: Option<Node>,
     pub value: Node,
@@ -37,7 +37,8 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// Line ends separate the entries of an object, but mean nothing in an object's `for`.
+    /// Parses an object. Line ends separate the entries of an object, but mean nothing in an
+    /// object's `for`.
     pub(super) fn object(&mut self, opener: Token<'a>) -> Parsed<Node> {
         if self.nested(Newlines::Ignored, |parser| Ok(parser.accept("for")))? {
             return self.nested(Newlines::Ignored, |parser| parser.for_expression(opener));
@@ -63,7 +64,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// A word alone stands for itself, even `null` or `true`.
+    /// Parses an object's key. A word alone stands for itself, even `null` or `true`.
     fn object_key(&mut self) -> Parsed<Node> {
         let first = self.peek();
         let key = self.expression()?;
@@ -71,7 +72,7 @@ impl<'a> Parser<'a> {
         Ok(if is_word { self.literal(first.range(), first.text) } else { key })
     }
 
-    /// What follows the word `for`, up to and with the closing bracket.
+    /// Parses a `for` expression, from after the word `for` to the end of the closing bracket.
     fn for_expression(&mut self, opener: Token<'a>) -> Parsed<Node> {
         let makes_object = opener.text == "{";
         let header = self.for_header()?;

@@ -6,7 +6,7 @@ use super::parser::{Newlines, Node, Parsed, Parser};
 use super::token::{Token, TokenKind};
 use super::{BinaryOperator, ExpressionKind, Operator, SPLAT_ITEM, Span, Splat, SyntaxError};
 
-/// From the loosest to the tightest.
+/// The binary operators, from the one that binds most loosely to the tightest.
 const PRECEDENCE: [&[BinaryOperator]; 6] = {
     use BinaryOperator::*;
     [
@@ -21,7 +21,7 @@ const PRECEDENCE: [&[BinaryOperator]; 6] = {
 
 fn binary_operator(token: Token) -> Option<(BinaryOperator, usize)> {
     PRECEDENCE.iter().enumerate().find_map(|(level, operators)| {
-        Some((*operators.iter().find(|it| it.symbol() == token.text)?, level))
+        Some((*operators.iter().find(|operator| operator.symbol() == token.text)?, level))
     })
 }
 
@@ -33,7 +33,7 @@ pub(super) fn number(text: &str, span: Span) -> Parsed<Number> {
 }
 
 impl<'a> Parser<'a> {
-    /// An expression with nothing after it.
+    /// Parses an expression with nothing after it.
     pub(super) fn whole_expression(&mut self) -> Parsed<Node> {
         let node = self.expression()?;
         match self.peek().kind {
@@ -42,7 +42,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// `a ? b : c ? d : e` is read in a loop, so that a long chain does not count as nesting.
+    /// Parses an expression. `a ? b : c ? d : e` is read in a loop, so that a long chain does not
+    /// count as nesting.
     pub(super) fn expression(&mut self) -> Parsed<Node> {
         let mut branches = Vec::new();
         let mut node = loop {
@@ -149,8 +150,8 @@ impl<'a> Parser<'a> {
         self.operation(first.start, Operator::Call { name, expands }, arguments)
     }
 
-    /// The attributes, indexes and splats after `node`. All that follows a `[*]` applies to each
-    /// item, but after `.*` only the steps that start with a dot do.
+    /// Parses the attributes, indexes and splats after `node`. All that follows a `[*]` applies to
+    /// each item, but after `.*` only the steps that start with a dot do.
     fn traversal(&mut self, mut start: usize, mut node: Node) -> Parsed<Node> {
         let mut open_splats = Vec::new();
         loop {

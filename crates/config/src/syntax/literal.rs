@@ -10,9 +10,10 @@ pub(super) enum Delimiter<'a> {
     EndOfText,
 }
 
-/// What comes next in a template.
+/// The next piece of a template.
 pub(super) enum Piece {
-    /// It never goes past a line end, because `~` strips white space from one line only.
+    /// Literal text. It never goes past a line end, because `~` strips white space from one line
+    /// only.
     Text(String),
     /// `${` or `%{`, which has not been read yet.
     Sequence,
@@ -20,7 +21,7 @@ pub(super) enum Piece {
 }
 
 impl Parser<'_> {
-    /// `opening` is where the template starts, for errors.
+    /// Reads the next piece of a template. `opening` is where the template starts, for errors.
     pub(super) fn piece(&mut self, delimiter: Delimiter, opening: usize) -> Parsed<Piece> {
         let rest = &self.text[self.position..];
         let unclosed = |message: String| Err(self.invalid(opening..opening + 1, message));
@@ -64,7 +65,7 @@ impl Parser<'_> {
         }
     }
 
-    /// What follows the opening quote of a block's label.
+    /// Reads a block's label, from after its opening quote.
     pub(super) fn quoted_label(&mut self, opening: usize) -> Parsed<String> {
         let mut label = String::new();
         loop {
@@ -115,7 +116,8 @@ impl Parser<'_> {
     }
 }
 
-/// Up to and with the line end, or up to a `$`, a `%` or a carriage return that ends no line.
+/// Returns the length of the text up to the end of its line end, or up to a `$`, a `%` or a
+/// carriage return that ends no line.
 fn line_length(text: &str) -> usize {
     let plain = text.find(['$', '%', '\r', '\n']).unwrap_or(text.len());
     match text.as_bytes()[plain..] {
@@ -135,7 +137,7 @@ fn without_escapes(text: &str) -> String {
     halve(&halve(text, "$$"), "%%")
 }
 
-/// The character that the text after a backslash stands for, and how many bytes spell it.
+/// Returns the character that the text after a backslash stands for, and how many bytes spell it.
 fn unescape(text: &str) -> Result<(char, usize), &'static str> {
     let digits = match text.bytes().next() {
         Some(b'n') => return Ok(('\n', 1)),
@@ -146,7 +148,7 @@ fn unescape(text: &str) -> Result<(char, usize), &'static str> {
         Some(b'U') => 8,
         _ => return Err("a backslash must be followed by `n`, `r`, `t`, `\"`, `\\`, `u` or `U`"),
     };
-    let hex = text.get(1..=digits).filter(|hex| hex.bytes().all(|it| it.is_ascii_hexdigit()));
+    let hex = text.get(1..=digits).filter(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
     let hex = hex.ok_or("`\\u` needs four hexadecimal digits, and `\\U` needs eight")?;
     let character = u32::from_str_radix(hex, 16).ok().and_then(char::from_u32);
     Ok((character.ok_or("this escape names no Unicode character")?, 1 + digits))

@@ -43,12 +43,13 @@ pub fn parse_template(source: &Arc<Source>) -> Result<Expression, SyntaxError> {
     Ok(Parser::new(source, Newlines::Ignored).whole_template()?.expression)
 }
 
-/// Is [`parse_body`] with the caller's own rule for what `~` and `<<-` remove.
+/// Parses a file as [`parse_body`] does, with the caller's rule for what `~` and `<<-` remove.
 pub fn parse_body_with(source: &Arc<Source>, rule: WhitespaceRule) -> Result<Body, SyntaxError> {
     Parser::new(source, Newlines::Significant).trimming(rule).file()
 }
 
-/// Is [`parse_template`] with the caller's own rule for what `~` and `<<-` remove.
+/// Parses a template as [`parse_template`] does, with the caller's rule for what `~` and `<<-`
+/// remove.
 pub fn parse_template_with(
     source: &Arc<Source>,
     rule: WhitespaceRule,

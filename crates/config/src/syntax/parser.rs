@@ -13,7 +13,7 @@ use super::{Expression, ExpressionKind, Operator, Source, Span, SyntaxError};
 
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
-/// Several times the stack that one level of nesting needs in a debug build.
+/// The stack to keep free, which is several times what one level of nesting needs in a debug build.
 const STACK_PER_LEVEL: usize = 128 << 10;
 
 /// Runs one level of a recursive descent, on a new stack if this one is nearly full.
@@ -35,7 +35,7 @@ pub(super) struct Node {
 }
 
 impl Node {
-    /// An expression whose highest child has the height `below`.
+    /// Makes an expression whose highest child has the height `below`.
     pub fn above(below: usize, kind: ExpressionKind, span: Span) -> Parsed<Self> {
         if below >= MAX_HEIGHT {
             let message = format!(
@@ -50,7 +50,7 @@ impl Node {
 
 pub(super) struct Parser<'a> {
     pub text: &'a str,
-    /// The end of what has been read.
+    /// The offset of the first byte that has not been read.
     pub position: usize,
     pub whitespace_rule: WhitespaceRule,
     origin: Origin<'a>,
@@ -181,7 +181,7 @@ impl<'a> Parser<'a> {
         self.leaf(range, ExpressionKind::Literal(value.into()))
     }
 
-    /// An expression from `start` to here.
+    /// Makes an expression that spans from `start` to the current position.
     pub fn branch(&self, start: usize, below: usize, kind: ExpressionKind) -> Parsed<Node> {
         Node::above(below, kind, self.span_from(start))
     }
@@ -192,7 +192,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// The expressions, and the greatest of their heights.
+/// Returns the expressions, and the greatest of their heights.
 pub(super) fn split_heights(nodes: Vec<Node>) -> (Vec<Expression>, usize) {
     let height = nodes.iter().map(|node| node.height).max().unwrap_or(0);
     (nodes.into_iter().map(|node| node.expression).collect(), height)

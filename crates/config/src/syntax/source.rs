@@ -43,24 +43,24 @@ impl Span {
         &self.source.text[self.range.clone()]
     }
 
-    /// The line on which it starts, counted from 1.
+    /// Returns the line on which the span starts, counted from 1.
     pub fn line(&self) -> usize {
         self.source.line_ends.partition_point(|end| *end < self.range.start) + 1
     }
 
-    /// The character at which it starts within its line, counted from 1.
+    /// Returns the character at which the span starts within its line, counted from 1.
     pub fn column(&self) -> usize {
         self.source.text[..self.range.start].chars().rev().take_while(|c| *c != '\n').count() + 1
     }
 
-    /// `None` for text that stands in no file.
+    /// Returns the file and the line, or `None` for text that stands in no file.
     pub fn place(&self) -> Option<Place> {
         let file = self.source.name.clone();
         (!file.is_empty()).then(|| Place { file, line: self.line() })
     }
 }
 
-/// `file:line:column`.
+/// Writes `file:line:column`.
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", self.source.name, self.line(), self.column())

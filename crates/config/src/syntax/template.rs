@@ -118,10 +118,10 @@ impl<'a> Parser<'a> {
         self.joined(start..self.position, operands)
     }
 
-    /// Stops before an `else`, `endif` or `endfor`.
+    /// Turns parts into operands, up to the next `else`, `endif` or `endfor`.
     fn operands(&mut self, parts: &mut Parts) -> Parsed<Vec<Operand>> {
         let mut operands = Vec::new();
-        while let Some(part) = parts.next_if(|it| !matches!(it.kind, PartKind::Closer(_))) {
+        while let Some(part) = parts.next_if(|part| !matches!(part.kind, PartKind::Closer(_))) {
             let Part { kind, mut range, .. } = part;
             let is_text = matches!(kind, PartKind::Text(_));
             let node = match kind {
@@ -174,7 +174,8 @@ impl<'a> Parser<'a> {
         Ok(self.spanning(whole, self.operation(opener.start, Operator::TemplateFor, vec![items])?))
     }
 
-    /// The template between a directive and one of `closers`, with that word and its place.
+    /// Parses the template between a directive and one of `closers`. Returns it with the closing
+    /// word and that word's place.
     fn section(
         &mut self,
         opener: &Range<usize>,
@@ -237,6 +238,6 @@ fn fragments(parts: &mut [Part]) -> Vec<Fragment<'_>> {
 
 struct Operand {
     node: Node,
-    /// Whether it is literal text, as opposed to an interpolated literal such as `${1}`.
+    /// Whether the operand is literal text, as opposed to an interpolated literal such as `${1}`.
     is_text: bool,
 }

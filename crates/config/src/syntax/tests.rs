@@ -1,13 +1,13 @@
 use super::*;
 
-/// The tree in prefix form.
+/// Writes the tree in prefix form.
 pub(crate) fn shape(expression: &Expression) -> String {
     let inner = || expression.children().into_iter().map(shape).collect::<Vec<_>>().join(" ");
     match &expression.kind {
         ExpressionKind::Literal(value) => match (value.as_str(), value.as_number()) {
             (Some(text), _) => format!("{text:?}"),
             (_, Some(number)) => number.to_string(),
-            _ => value.as_bool().map_or("null".to_owned(), |it| it.to_string()),
+            _ => value.as_bool().map_or("null".to_owned(), |flag| flag.to_string()),
         },
         ExpressionKind::Variable(name) => name.clone(),
         ExpressionKind::Tuple(_) => format!("[{}]", inner()),
@@ -24,7 +24,7 @@ pub(crate) fn shape(expression: &Expression) -> String {
     }
 }
 
-/// The body on one line, without places.
+/// Writes the body on one line, without places.
 pub(crate) fn outline(body: &Body) -> String {
     let item = |item: &Item| match item {
         Item::Attribute(it) => format!("{} = {}", it.name, shape(&it.value)),
@@ -43,7 +43,8 @@ fn body(text: &str) -> Result<Body, SyntaxError> {
 #[track_caller]
 fn assert_read(cases: &[(&str, &str)]) {
     for (text, expected) in cases {
-        let body = body(&format!("a = {text}\n")).unwrap_or_else(|it| panic!("{text:?}: {it}"));
+        let body =
+            body(&format!("a = {text}\n")).unwrap_or_else(|error| panic!("{text:?}: {error}"));
         assert_eq!(shape(&body.attribute("a").unwrap().value), *expected, "{text:?}");
     }
 }

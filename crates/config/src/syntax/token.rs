@@ -29,7 +29,7 @@ const LONG_SYMBOLS: [&str; 10] = ["...", "==", "!=", "<=", ">=", "&&", "||", "::
 const SHORT_SYMBOLS: &str = "[](){}.,*/%+-=<>!?:\"";
 
 impl<'a> Token<'a> {
-    /// The first token at or after `start`, past spaces and comments.
+    /// Reads the first token at or after `start`, past spaces and comments.
     pub fn at(text: &'a str, mut start: usize, sees_newlines: bool) -> Self {
         loop {
             let rest = &text[start..];
@@ -59,7 +59,7 @@ impl<'a> Token<'a> {
         self.start..self.start + self.text.len()
     }
 
-    /// What to call it in an error.
+    /// Returns what an error calls this token.
     pub fn description(&self) -> String {
         match self.kind {
             TokenKind::End => "the end of the text".to_owned(),
@@ -80,7 +80,7 @@ fn visible_token(rest: &str) -> (TokenKind, usize) {
         (TokenKind::Name, length)
     } else if let Some(length) = heredoc_opening_length(rest) {
         (TokenKind::Heredoc, length)
-    } else if let Some(symbol) = LONG_SYMBOLS.iter().find(|it| rest.starts_with(**it)) {
+    } else if let Some(symbol) = LONG_SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
         (TokenKind::Symbol, symbol.len())
     } else if SHORT_SYMBOLS.contains(first) {
         (TokenKind::Symbol, 1)
@@ -101,8 +101,9 @@ fn name_length(text: &str) -> usize {
     text.find(|c| c != '-' && !unicode_ident::is_xid_continue(c)).unwrap_or(text.len())
 }
 
-/// The engines take any run of digits, dots and exponents that does not end in a dot as one token,
-/// so `1.2.3` is a malformed number and `1...` is a number and an ellipsis.
+/// Returns the length of a number token. The engines take any run of digits, dots and exponents
+/// that does not end in a dot as one token, so `1.2.3` is a malformed number and `1...` is a number
+/// and an ellipsis.
 fn number_length(bytes: &[u8]) -> usize {
     let (mut at, mut length) = (0, 0);
     loop {

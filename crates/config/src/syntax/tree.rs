@@ -5,7 +5,7 @@ use tfprobe_model::Value;
 
 use super::Span;
 
-/// What stands in a file, or between a block's braces.
+/// The attributes and blocks in a file, or between a block's braces.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     pub items: Vec<Item>,
@@ -22,7 +22,7 @@ pub struct Attribute {
     pub name: String,
     pub name_span: Span,
     pub value: Expression,
-    /// From the name to the end of the value.
+    /// The span runs from the name to the end of the value.
     pub span: Span,
 }
 
@@ -33,7 +33,8 @@ pub struct Block {
     pub kind_span: Span,
     pub labels: Vec<Label>,
     pub body: Body,
-    /// From the opening word to the closing brace. In JSON it starts at the last label.
+    /// The span runs from the opening word to the closing brace. In JSON it starts at the last
+    /// label.
     pub span: Span,
 }
 
@@ -43,7 +44,7 @@ pub struct Label {
     pub span: Span,
 }
 
-/// Parentheses leave no node, and `"${a}"` is just `a`.
+/// An expression and its place. Parentheses leave no node, and `"${a}"` is just `a`.
 #[derive(Clone, Debug)]
 pub struct Expression {
     pub kind: ExpressionKind,
@@ -52,7 +53,7 @@ pub struct Expression {
 
 #[derive(Clone, Debug)]
 pub enum ExpressionKind {
-    /// Also a string without interpolations.
+    /// A number, a bool, null, or a string without interpolations.
     Literal(Value),
     /// A name alone, such as the `var` of `var.region`.
     Variable(String),
@@ -73,7 +74,8 @@ pub enum Operator {
     Not,
     Negate,
     Binary(BinaryOperator),
-    /// The condition and the two results. `%{if}` is one too, with templates as its results.
+    /// `a ? b : c`. The operands are the condition and the two results. `%{if}` is one too, with
+    /// templates as its results.
     Conditional,
     /// Joins its operands as strings. Literal parts are string literals, with indentation and
     /// whatever `~` strips taken out already.
@@ -81,7 +83,7 @@ pub enum Operator {
     /// `%{for}`: joins the items of its one operand, which is a `for` that makes a tuple.
     TemplateFor,
     Call {
-        /// With any namespace, as in `provider::aws::arn_parse`.
+        /// The function's name with any namespace, as in `provider::aws::arn_parse`.
         name: String,
         /// Whether the last argument is followed by `...`.
         expands: bool,
@@ -112,7 +114,7 @@ pub struct For {
     pub key_name: Option<String>,
     pub value_name: String,
     pub collection: Expression,
-    /// With one it makes an object, and without one a tuple.
+    /// A `for` with a key makes an object, and one without makes a tuple.
     pub key: Option<Expression>,
     pub value: Expression,
     pub condition: Option<Expression>,
@@ -156,7 +158,7 @@ impl Body {
 }
 
 impl Item {
-    /// An attribute's name, or a block's kind.
+    /// Returns an attribute's name, or a block's kind.
     pub fn name(&self) -> &str {
         match self {
             Self::Attribute(attribute) => &attribute.name,
@@ -173,14 +175,14 @@ impl Item {
 }
 
 impl Block {
-    /// Empty if it has no such label.
+    /// Returns the label at this position, or an empty string if the block has none there.
     pub fn label(&self, position: usize) -> &str {
         self.labels.get(position).map_or("", |label| &label.text)
     }
 }
 
 impl For {
-    /// What is evaluated for each item.
+    /// Returns the expressions that are evaluated for each item.
     pub fn body(&self) -> impl Iterator<Item = &Expression> {
         self.key.iter().chain(&self.condition).chain([&self.value])
     }
@@ -194,7 +196,7 @@ impl Expression {
         }
     }
 
-    /// The expressions directly inside it.
+    /// Returns the expressions directly inside this one.
     pub fn children(&self) -> Vec<&Self> {
         match &self.kind {
             ExpressionKind::Literal(_) | ExpressionKind::Variable(_) => Vec::new(),

@@ -23,7 +23,8 @@ pub struct Sequence {
     pub strips_after: bool,
 }
 
-/// The engines' rule: `~` strips all white space from the fragment beside it, and `<<-` acts then.
+/// Applies the engines' rule: `~` strips all white space from the fragment beside it, and then
+/// `<<-` removes the indentation.
 pub(super) fn trim_as_engines_do(fragments: &mut [Fragment], is_indented: bool) {
     for second in 1..fragments.len() {
         match &mut fragments[second - 1..=second] {

@@ -3,11 +3,12 @@
 use super::{Number, NumberError, Refinements, Type, Value, ValueKind};
 use crate::PathStep;
 
-/// It never holds the value, which may be sensitive.
+/// The reason why a value does not convert. The error never holds the value, which may be
+/// sensitive.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{}{problem}", describe(path))]
 pub struct ConversionError {
-    /// The way to the part that does not convert.
+    /// The path to the part that does not convert.
     pub path: Vec<PathStep>,
     pub problem: ConversionProblem,
 }
@@ -57,7 +58,7 @@ impl Type {
         check(self, wanted).is_ok()
     }
 
-    /// Whether it is the other type, with anything in the place of each `any` in that one.
+    /// Whether this type equals `wanted`, where each `any` in `wanted` matches any type.
     pub fn conforms_to(&self, wanted: &Self) -> bool {
         match (self, wanted) {
             (_, Self::Dynamic) => true,
@@ -115,7 +116,7 @@ fn check(found: &Type, wanted: &Type) -> Conversion<()> {
     }
 }
 
-/// The type that the parts of a tuple or an object take as elements of a collection.
+/// Returns the type that the parts of a tuple or an object take as elements of a collection.
 fn element_for(structure: &Type, wanted: &Type) -> Conversion<Type> {
     let parts = structure.parts();
     if *wanted != Type::Dynamic || parts.is_empty() {
@@ -131,7 +132,8 @@ fn element_for(structure: &Type, wanted: &Type) -> Conversion<Type> {
     Ok(unified.ok_or(ConversionProblem::MixedElements)?)
 }
 
-/// The wanted type, with each `any` in it replaced by what the found type has in that place.
+/// Returns the wanted type, with each `any` in it replaced by what the found type has in that
+/// place.
 fn settle(found: &Type, wanted: &Type) -> Type {
     let element = |wanted| settle(&Type::unify(found.parts()).unwrap_or(Type::Dynamic), wanted);
     match (found, wanted) {
@@ -152,8 +154,8 @@ fn settle(found: &Type, wanted: &Type) -> Type {
 }
 
 impl Value {
-    /// Each `any` in the wanted type takes a type from the value. A value that has the type
-    /// already is shared, not copied.
+    /// Converts the value. Each `any` in the wanted type takes a type from the value. A value that
+    /// has the type already is shared, not copied.
     pub fn convert(&self, wanted: &Type) -> Conversion {
         if *wanted == Type::Dynamic {
             return Ok(self.clone());
@@ -162,7 +164,7 @@ impl Value {
         self.converted(wanted)
     }
 
-    /// For types that have been checked.
+    /// Converts the value, once its type is known to convert to `wanted`.
     fn converted(&self, wanted: &Type) -> Conversion {
         if *wanted == Type::Dynamic {
             return Ok(self.clone());
@@ -211,7 +213,7 @@ impl Value {
         self.converted(wanted).map_err(|error| error.inside(step))
     }
 
-    /// Most conversions drop the marks of a null inside the value.
+    /// Removes the marks of a null, as most conversions do for a null inside the value.
     fn plain_if_null(self) -> Self {
         if self.is_null() { self.unmarked() } else { self }
     }
@@ -250,7 +252,8 @@ impl Value {
         })
     }
 
-    /// The type that the values have, which those of no type yet are given. `None` if they differ.
+    /// Returns the one type that the values have, and gives it to those that have no type yet.
+    /// Returns `None` if their types differ.
     pub fn share_type(values: &mut [Self]) -> Option<Type> {
         let mut decided = values.iter().map(Self::ty).filter(|ty| *ty != Type::Dynamic);
         let shared = decided.next().unwrap_or(Type::Dynamic);
@@ -274,7 +277,8 @@ impl Value {
             _ => (None, None),
         };
         let may_shrink = matches!(wanted, Type::Set(_));
-        let at_least = at_least.map(|it| if may_shrink { it.min(1_usize.into()) } else { it });
+        let at_least =
+            at_least.map(|bound| if may_shrink { bound.min(1_usize.into()) } else { bound });
         let (is_not_null, prefix) = (known.is_not_null, String::new());
         Self::refined(wanted, Refinements { is_not_null, prefix, at_least, at_most })
     }

@@ -3,8 +3,9 @@
 use super::{Value, ValueKind};
 
 impl Value {
-    /// `None` if the answer depends on something unknown. Nothing is converted, so `1` is not
-    /// `"1"` and a list is not a tuple, but all nulls are equal. Marks do not count.
+    /// Compares as the language's `==` does. Returns `None` if the answer depends on something
+    /// unknown. Nothing is converted, so `1` is not `"1"` and a list is not a tuple, but all nulls
+    /// are equal. Marks do not count.
     pub fn equals(&self, other: &Self) -> Option<bool> {
         match (self.is_unknown(), other.is_unknown()) {
             (true, true) => return None,
@@ -64,7 +65,9 @@ impl Value {
     fn has_undecided_type(&self) -> bool {
         match self.is_unknown() {
             true => self.ty().has_dynamic(),
-            false => self.has_unknown() && self.children().any(|(_, it)| it.has_undecided_type()),
+            false => {
+                self.has_unknown() && self.children().any(|(_, child)| child.has_undecided_type())
+            }
         }
     }
 }

@@ -32,7 +32,8 @@ impl Value {
         Self::from_raw_json(checked)
     }
 
-    /// serde_json has checked the syntax, but would round numbers, so another parser reads it.
+    /// Reads JSON with exact numbers. serde_json has checked the syntax, but would round numbers,
+    /// so another parser reads it.
     fn from_raw_json(raw: &RawValue) -> Result<Self, JsonError> {
         let parsed = jsonc_parser::parse_to_value(raw.get(), &ParseOptions::default());
         let parsed = parsed.map_err(|error| match error.kind() {
@@ -60,9 +61,9 @@ impl Value {
         })
     }
 
-    /// For documents that other programs read as machine numbers. A fraction is rounded, and a
-    /// whole number that would be rounded becomes a string of its digits. An unknown becomes null.
-    /// Use `to_string` for exact JSON.
+    /// Converts the value to JSON for programs that read machine numbers. A fraction is rounded,
+    /// and a whole number that would be rounded becomes a string of its digits. An unknown becomes
+    /// null. Use `to_string` for exact JSON.
     pub fn to_json(&self) -> Json {
         match self.kind() {
             ValueKind::Null(_) | ValueKind::Unknown(_) => Json::Null,
@@ -100,14 +101,16 @@ impl From<&Json> for Value {
     }
 }
 
-/// Only from JSON text: not inside a flattened or untagged type, where the digits are lost.
+/// A value can be read only from JSON text. Inside a flattened or untagged type, the digits are
+/// lost.
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::from_raw_json(&Box::<RawValue>::deserialize(deserializer)?).map_err(D::Error::custom)
     }
 }
 
-/// Compact JSON with exact numbers. It shows sensitive parts, and writes an unknown as `unknown`.
+/// Writes compact JSON with exact numbers. It shows sensitive parts, and writes an unknown as
+/// `unknown`.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let comma = |position| if position == 0 { "" } else { "," };

@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, BitOrAssign};
 
-/// Marks pass from the operands of an operation to its result.
+/// A set of marks on a value. Marks pass from the operands of an operation to its result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Marks(u8);
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Number, Value, ValueKind};
 
-/// Known members come first, then unknown ones, then null.
+/// A member's place in the order of a set. Known members come first, then unknown ones, then null.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Bool(bool),
@@ -15,8 +15,8 @@ enum Rank {
     Null,
 }
 
-/// The items in order and without repeats. An unknown may turn out as anything, so an item that
-/// holds one repeats no other.
+/// Returns the items in order and without repeats. An unknown may turn out as anything, so an item
+/// that holds one repeats no other.
 pub(super) fn members(items: Vec<Value>) -> Vec<Value> {
     let mut ranked: Vec<_> = items.into_iter().map(|item| (rank(&item), item)).collect();
     ranked.sort_by(|a, b| a.0.cmp(&b.0));
@@ -24,7 +24,9 @@ pub(super) fn members(items: Vec<Value>) -> Vec<Value> {
     for run in ranked.chunk_by(|a, b| a.0 == b.0) {
         let start = members.len();
         for (_, item) in run {
-            if item.has_unknown() || !members[start..].iter().any(|it| it.has_same_content(item)) {
+            if item.has_unknown()
+                || !members[start..].iter().any(|member| member.has_same_content(item))
+            {
                 members.push(item.clone());
             }
         }
@@ -70,7 +72,7 @@ fn write_hashed(value: &Value, out: &mut String) {
     out.push(brackets[1]);
 }
 
-/// As Go quotes a string.
+/// Quotes a string as Go does.
 fn write_quoted(text: &str, out: &mut String) {
     out.push('"');
     for c in text.chars() {

@@ -9,8 +9,10 @@ use super::collection::{Mapping, Sequence, Summary, mapping, sequence};
 use super::{Marks, Number, Type, Unknown, set};
 use crate::PathStep;
 
-/// `==` on this type compares content, types and marks, and holds for two unknowns of one type.
-/// It is not the language's `==`.
+/// A typed value, which may be null, unknown or marked.
+///
+/// `==` on this type compares content, types and marks, and holds for two unknowns of one type. It
+/// is not the language's `==`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Value {
     kind: ValueKind,
@@ -20,14 +22,14 @@ pub struct Value {
 #[derive(Clone, Debug, PartialEq)]
 pub enum ValueKind {
     Null(Type),
-    /// Not known until apply.
+    /// A value that is not known until the apply.
     Unknown(Unknown),
     Bool(bool),
     Number(Number),
-    /// In Unicode normal form C.
+    /// A string in Unicode normal form C.
     String(Arc<str>),
     List(Arc<Sequence>),
-    /// Without repeats, and in the order in which engines go through it.
+    /// A set's members have no repeats, and are in the order in which engines go through them.
     Set(Arc<Sequence>),
     Tuple(Arc<Sequence>),
     Map(Arc<Mapping>),
@@ -59,12 +61,13 @@ impl Value {
         Self::new(ValueKind::String(normal))
     }
 
-    /// Each item must have the type `element` already.
+    /// Makes a list. Each item must have the type `element` already.
     pub fn list(element: Type, items: impl IntoIterator<Item = Self>) -> Self {
         Self::new(ValueKind::List(sequence(Some(Type::list(element)), Vec::from_iter(items))))
     }
 
-    /// Each item must have the type `element` already. Their marks move to the set.
+    /// Makes a set. Each item must have the type `element` already. The items' marks move to the
+    /// set.
     pub fn set(element: Type, items: impl IntoIterator<Item = Self>) -> Self {
         let items = Vec::from_iter(items);
         let marks = items.iter().map(Self::deep_marks).collect();
@@ -76,7 +79,8 @@ impl Value {
         Self::new(ValueKind::Tuple(sequence(None, Vec::from_iter(items))))
     }
 
-    /// Each value must have the type `element` already. The last entry with a key wins.
+    /// Makes a map. Each value must have the type `element` already. The last entry with a key
+    /// wins.
     pub fn map(
         element: Type,
         entries: impl IntoIterator<Item = (impl Into<String>, Self)>,
@@ -84,7 +88,7 @@ impl Value {
         Self::new(ValueKind::Map(mapping(Some(Type::map(element)), entries)))
     }
 
-    /// The last entry with a key wins.
+    /// Makes an object. The last entry with a key wins.
     pub fn object(entries: impl IntoIterator<Item = (impl Into<String>, Self)>) -> Self {
         Self::new(ValueKind::Object(mapping(None, entries)))
     }
@@ -127,30 +131,31 @@ impl Value {
         matches!(self.kind, ValueKind::Unknown(_))
     }
 
-    /// Whether it is a list, set, tuple, map or object that is known and not null.
+    /// Whether the value is a list, set, tuple, map or object that is known and not null.
     pub fn is_collection(&self) -> bool {
         self.items().is_some() || self.entries().is_some()
     }
 
-    /// Whether it is null, or a string or collection with nothing in it. The older plugin SDK does
-    /// not tell these apart.
+    /// Whether the value is null, or a string or collection with nothing in it. The older plugin
+    /// SDK does not tell these apart.
     pub fn is_blank(&self) -> bool {
         self.is_null()
             || self.as_str() == Some("")
             || self.is_collection() && self.children().next().is_none()
     }
 
-    /// Whether it, or any part of it, is unknown.
+    /// Whether the value, or any part of it, is unknown.
     pub fn has_unknown(&self) -> bool {
         self.summary().has_unknown
     }
 
-    /// How many collections nest in it; 0 for a scalar.
+    /// Returns how many collections nest in the value, which is 0 for a scalar.
     pub fn depth(&self) -> usize {
         self.summary().depth
     }
 
-    /// Its parts and the bytes of its strings, counting shared parts each time that they occur.
+    /// Counts the value's parts and the bytes of its strings. A shared part counts each time that
+    /// it occurs.
     pub fn size(&self) -> usize {
         self.summary().size
     }
@@ -176,7 +181,7 @@ impl Value {
         }
     }
 
-    /// The items of a list, set or tuple. They do not carry its marks.
+    /// Returns the items of a list, set or tuple. The items do not carry the collection's marks.
     pub fn items(&self) -> Option<&[Self]> {
         match &self.kind {
             ValueKind::List(all) | ValueKind::Set(all) | ValueKind::Tuple(all) => Some(all),
@@ -184,7 +189,7 @@ impl Value {
         }
     }
 
-    /// The entries of a map or object. They do not carry its marks.
+    /// Returns the entries of a map or object. The entries do not carry the collection's marks.
     pub fn entries(&self) -> Option<&BTreeMap<String, Self>> {
         match &self.kind {
             ValueKind::Map(all) | ValueKind::Object(all) => Some(all),
@@ -192,7 +197,7 @@ impl Value {
         }
     }
 
-    /// An entry of a map or object.
+    /// Returns an entry of a map or object.
     pub fn get(&self, key: &str) -> Option<&Self> {
         self.entries()?.get(key)
     }
@@ -208,7 +213,7 @@ impl Value {
         path.iter().try_fold(self, Self::child)
     }
 
-    /// The elements of any collection, each with the step that leads to it.
+    /// Returns the elements of any collection, each with the step that leads to it.
     pub fn children(&self) -> impl Iterator<Item = (PathStep, &Self)> {
         let items = self.items().into_iter().flatten().enumerate();
         let entries = self.entries().into_iter().flatten();
@@ -216,7 +221,7 @@ impl Value {
         items.chain(entries.map(|(key, value)| (PathStep::Key(key.clone()), value)))
     }
 
-    /// The same kind of collection, with each element changed to another of its type.
+    /// Returns the same kind of collection, with each element changed to another of its type.
     pub fn map_children(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
         let element = || self.ty().element().cloned().unwrap_or(Type::Dynamic);
         let changed = match &self.kind {
@@ -230,12 +235,12 @@ impl Value {
         changed.marked(self.marks)
     }
 
-    /// Its own marks, and not those of its elements.
+    /// Returns the value's own marks, and not those of its elements.
     pub fn marks(&self) -> Marks {
         self.marks
     }
 
-    /// Its own marks and those of all its parts.
+    /// Returns the marks of the value and of all its parts.
     pub fn deep_marks(&self) -> Marks {
         self.summary().marks
     }
@@ -244,18 +249,18 @@ impl Value {
         self.marks.contains(Marks::SENSITIVE)
     }
 
-    /// Whether it, or any part of it, is sensitive.
+    /// Whether the value, or any part of it, is sensitive.
     pub fn has_sensitive(&self) -> bool {
         self.deep_marks().contains(Marks::SENSITIVE)
     }
 
-    /// With these marks added.
+    /// Adds these marks to the value.
     pub fn marked(mut self, marks: Marks) -> Self {
         self.marks |= marks;
         self
     }
 
-    /// Without its own marks. Its elements keep theirs.
+    /// Returns the value without its own marks. Its elements keep theirs.
     pub fn unmarked(&self) -> Self {
         Self::new(self.kind.clone())
     }
@@ -265,7 +270,7 @@ impl Value {
         if bare.deep_marks().is_empty() { bare } else { bare.map_children(Self::unmarked_deeply) }
     }
 
-    /// The outermost parts that are marked as sensitive.
+    /// Returns the outermost parts that are marked as sensitive.
     pub fn sensitive_parts(&self) -> Vec<Self> {
         match self.is_sensitive() {
             true => vec![self.clone()],

@@ -60,7 +60,7 @@ impl Type {
         matches!(self, Self::Bool | Self::Number | Self::String)
     }
 
-    /// Its kind in a sentence, as in "a list".
+    /// Returns the kind of type for use in a sentence, as in "a list".
     pub fn noun(&self) -> &'static str {
         match self {
             Self::Dynamic => "a value of any type",
@@ -75,7 +75,7 @@ impl Type {
         }
     }
 
-    /// The type that all elements of a list, set or map have.
+    /// Returns the type that all elements of a list, set or map have.
     pub fn element(&self) -> Option<&Self> {
         match self {
             Self::List(element) | Self::Set(element) | Self::Map(element) => Some(element),
@@ -83,7 +83,7 @@ impl Type {
         }
     }
 
-    /// Whether `any` occurs in it.
+    /// Whether `any` occurs in the type.
     pub fn has_dynamic(&self) -> bool {
         match self {
             Self::Dynamic => true,
@@ -135,7 +135,7 @@ impl Type {
     }
 }
 
-/// As a variable's `type` is written.
+/// Writes the type as a variable's `type` is written.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -7,7 +7,8 @@ use std::mem::discriminant;
 use super::Type;
 
 impl Type {
-    /// A type to which each of them converts. `None` if there is none, or if there are no types.
+    /// Returns a type to which all of `types` convert, or `None` if there is none or `types` is
+    /// empty.
     pub fn unify<'a>(types: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
         let mut types = types.into_iter().peekable();
         let first = types.next()?;
@@ -20,7 +21,7 @@ impl Type {
         unify_distinct(&Vec::from_iter(distinct))
     }
 
-    /// The types directly inside it.
+    /// Returns the types directly inside this one.
     pub fn parts(&self) -> Vec<&Self> {
         match self {
             Self::Tuple(elements) => elements.iter().collect(),
@@ -48,20 +49,21 @@ fn unify_distinct(types: &[&Type]) -> Option<Type> {
     } else {
         None
     };
-    gathered.or_else(|| by_preference(types).find(|it| suits_all(it, types)).cloned())
+    gathered.or_else(|| by_preference(types).find(|candidate| suits_all(candidate, types)).cloned())
 }
 
 fn suits_all(candidate: &Type, types: &[&Type]) -> bool {
     types.iter().all(|ty| ty.converts_to(candidate))
 }
 
-/// One collection type for everything inside the types.
+/// Returns one collection type for everything inside the types.
 fn gather(types: &[&Type], collection: fn(Type) -> Type) -> Option<Type> {
     let element = Type::unify(types.iter().flat_map(|ty| ty.parts()))?;
-    Some(collection(element)).filter(|it| suits_all(it, types))
+    Some(collection(element)).filter(|candidate| suits_all(candidate, types))
 }
 
-/// Structures of one shape keep it. Others become a list or a map.
+/// Unifies types of one kind. Structures of one shape keep that shape, and others become a list or
+/// a map.
 fn one_kind(types: &[&Type]) -> Option<Type> {
     let (shaped, collection): (_, fn(Type) -> Type) = match types[0] {
         Type::List(_) => (None, Type::list),
@@ -75,7 +77,7 @@ fn one_kind(types: &[&Type]) -> Option<Type> {
         }
         _ => (None, Type::map),
     };
-    shaped.filter(|it| suits_all(it, types)).or_else(|| gather(types, collection))
+    shaped.filter(|candidate| suits_all(candidate, types)).or_else(|| gather(types, collection))
 }
 
 fn has_same_shape(a: &Type, b: &Type) -> bool {
@@ -91,7 +93,7 @@ fn part_by_part(types: &[&Type]) -> Option<Vec<Type>> {
     (0..rows[0].len()).map(|column| Type::unify(rows.iter().map(|row| row[column]))).collect()
 }
 
-/// For tuples among lists, or objects among maps.
+/// Unifies tuples with lists, or objects with maps.
 fn with_collections(types: &[&Type], collection: fn(Type) -> Type) -> Option<Type> {
     let is_structure = |ty: &Type| matches!(ty, Type::Tuple(_) | Type::Object(_));
     let structures = Vec::from_iter(types.iter().copied().filter(|ty| is_structure(ty)));
@@ -100,13 +102,13 @@ fn with_collections(types: &[&Type], collection: fn(Type) -> Type) -> Option<Typ
     Type::unify(all).filter(|unified| *unified != Type::Dynamic)
 }
 
-/// Each type after all those that are more general than it.
+/// Orders the types so that each comes after all that are more general.
 fn by_preference<'a>(types: &[&'a Type]) -> impl Iterator<Item = &'a Type> {
     let is_above = |a: usize, b: usize| generality(types[a], types[b]).is_gt();
     let all = 0..types.len();
     let count_above = |below| all.clone().filter(|above| is_above(*above, below)).count();
     let mut waiting_for = Vec::from_iter(all.clone().map(count_above));
-    let mut ready = VecDeque::from_iter(all.clone().filter(|it| waiting_for[*it] == 0));
+    let mut ready = VecDeque::from_iter(all.clone().filter(|position| waiting_for[*position] == 0));
     std::iter::from_fn(move || {
         let next = ready.pop_front()?;
         for below in (0..types.len()).filter(|below| generality(types[next], types[*below]).is_gt())
@@ -118,7 +120,8 @@ fn by_preference<'a>(types: &[&'a Type]) -> impl Iterator<Item = &'a Type> {
     })
 }
 
-/// `Equal` also stands for two types of which neither is the more general.
+/// Compares how general two types are. `Equal` also stands for two types of which neither is the
+/// more general.
 fn generality(a: &Type, b: &Type) -> Ordering {
     // A family of kinds, and the rank within it.
     let rank = |ty: &Type| match ty {

@@ -13,11 +13,12 @@ pub struct Unknown {
     pub(super) refinements: Option<Arc<Refinements>>,
 }
 
-/// The default says nothing. Apart from `is_not_null`, each holds only if the value is not null.
+/// The facts that are known about an unknown. The default says nothing. Apart from `is_not_null`,
+/// each fact holds only if the value is not null.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Refinements {
     pub is_not_null: bool,
-    /// How a string starts.
+    /// The text with which a string starts.
     pub prefix: String,
     /// The least that a number, or the length of a list, set or map, can be.
     pub at_least: Option<Number>,
@@ -30,17 +31,17 @@ impl Refinements {
         Self { is_not_null: true, ..Self::default() }
     }
 
-    /// For a string that is not null.
+    /// Describes a string that is not null and has this prefix.
     pub fn starting_with(prefix: String) -> Self {
         Self { prefix, ..Self::not_null() }
     }
 
-    /// For a number or a length that is not null.
+    /// Describes a number or a length that is not null and lies within these bounds.
     pub fn between(at_least: impl Into<Number>, at_most: impl Into<Number>) -> Self {
         Self { at_least: Some(at_least.into()), at_most: Some(at_most.into()), ..Self::not_null() }
     }
 
-    /// The one number that the bounds leave.
+    /// Returns the number, if the bounds leave only one.
     fn only_number(&self) -> Option<&Number> {
         self.at_least.as_ref().filter(|least| Some(*least) == self.at_most.as_ref())
     }
@@ -59,13 +60,15 @@ impl Refinements {
 }
 
 impl Value {
-    /// An unknown, unless the refinements leave only one value or one shape. A value of unknown
-    /// type has no refinements.
+    /// Makes an unknown, unless the refinements leave only one value or one shape. A value of
+    /// unknown type has no refinements.
     pub fn refined(ty: Type, refinements: Refinements) -> Self {
         if ty == Type::Dynamic || refinements == Refinements::default() {
             return Self::unknown(ty);
         }
-        if let Some(only) = refinements.only_number().filter(|_| refinements.is_not_null) {
+        if refinements.is_not_null
+            && let Some(only) = refinements.only_number()
+        {
             let element = ty.element().cloned().unwrap_or(Type::Dynamic);
             let unknowns = |count| vec![Self::unknown(element.clone()); count];
             match (&ty, only.to_usize()) {
@@ -83,8 +86,8 @@ impl Value {
         Self::new(ValueKind::Unknown(Unknown { ty, refinements: Some(refinements.into()) }))
     }
 
-    /// What is known about an unknown. For a known value, whether it is null and the bounds that
-    /// its number or its length gives.
+    /// Returns what is known about an unknown. For a known value, this says whether it is null, and
+    /// gives its number or its length as bounds.
     pub fn refinements(&self) -> Refinements {
         match self.kind() {
             ValueKind::Unknown(unknown) => {
@@ -102,7 +105,7 @@ impl Value {
         }
     }
 
-    /// How many elements a list, set or map has, which may be an unknown within bounds.
+    /// Returns how many elements a list, set or map has, which may be an unknown within bounds.
     pub fn length(&self) -> Self {
         let Refinements { at_least, at_most, .. } = self.refinements();
         let (least, most) = match self.items() {
@@ -113,7 +116,7 @@ impl Value {
         Self::refined(Type::Number, Refinements { at_least, at_most, ..Refinements::not_null() })
     }
 
-    /// The same value, which is promised not to be null if it is unknown.
+    /// Promises that the value is not null, if it is unknown.
     pub fn refined_not_null(self) -> Self {
         if !self.is_unknown() {
             return self;
@@ -122,7 +125,7 @@ impl Value {
         Self::refined(self.ty(), refinements).marked(self.marks())
     }
 
-    /// The same value, with only its type known if it is unknown.
+    /// Forgets all but the type of the value, if it is unknown.
     pub fn unrefined(self) -> Self {
         if self.is_unknown() { Self::unknown(self.ty()).marked(self.marks()) } else { self }
     }

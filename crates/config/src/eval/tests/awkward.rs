@@ -28,7 +28,8 @@ fn variables(environment: &Environment) -> Value {
     Value::object(files.iter().flat_map(Body::blocks).map(|block| {
         let name = block.label(0);
         let declared = block.body.attribute("type");
-        let declared = declared.map(|it| TypeConstraint::parse(&it.value, environment).unwrap());
+        let declared =
+            declared.map(|attribute| TypeConstraint::parse(&attribute.value, environment).unwrap());
         let value = match given.attribute(name).or(block.body.attribute("default")) {
             Some(attribute) => evaluate(&attribute.value, &EmptyScope, environment),
             None => TypeConstraint::read_argument(declared.as_ref(), arguments[name], environment),

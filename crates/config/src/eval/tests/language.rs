@@ -100,7 +100,8 @@ fn an_old_try_is_unknown_if_its_argument_mentions_an_unknown() {
     check(NEWEST, "try([1, text][0], 2) ==> 1 of number");
     check("terraform@1.5.7", "try([1, text][0], 2) ==> unknown of any");
     let expression = parsed("[for v in a.b[0] : v.c + d[e].f]");
-    let found = Vec::from_iter(references(&expression).into_iter().map(|it| it.span.text()));
+    let found =
+        Vec::from_iter(references(&expression).into_iter().map(|reference| reference.span.text()));
     assert_eq!(found, ["a.b[0]", "d", "e"]);
 }
 

@@ -50,7 +50,7 @@ fn shown(result: &EvalResult) -> String {
     }
 }
 
-/// Each line is `EXPRESSION ==> RESULT`.
+/// Checks a table, of which each line is `EXPRESSION ==> RESULT`.
 #[track_caller]
 fn check(engine: &str, table: &str) {
     let mut wrong = Vec::new();

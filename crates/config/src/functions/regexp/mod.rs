@@ -52,7 +52,8 @@ impl Pattern {
         Ok(Self { regex: regex.map_err(|_| too_large())?, translation })
     }
 
-    /// A pattern is often used for each item of a collection, and compiling it is slow.
+    /// Compiles a pattern, or takes it from a cache. A pattern is often used for each item of a
+    /// collection, and compiling it is slow.
     fn cached(written: &str, environment: &Environment) -> EvalResult<Rc<Self>> {
         thread_local!(static CACHE: RefCell<HashMap<String, Rc<Pattern>>> = RefCell::default());
         let pattern = CACHE.with_borrow_mut(|cache| -> EvalResult<_> {
@@ -73,7 +74,7 @@ impl Pattern {
         Ok(pattern)
     }
 
-    /// The matched text, or else a tuple or an object of what each group matched.
+    /// Returns the matched text, or else a tuple or an object of what each group matched.
     fn value_of<'a>(&self, group: impl Fn(usize) -> Option<&'a str>) -> EvalResult {
         let text = |index| group(index).map_or(Value::null(Type::String), Value::string);
         let groups = &self.translation.groups;
@@ -88,22 +89,22 @@ impl Pattern {
     }
 
     fn value_of_match(&self, found: &Captures) -> EvalResult {
-        self.value_of(|index| found.get(index).map(|it| it.as_str()))
+        self.value_of(|index| found.get(index).map(|group| group.as_str()))
     }
 
-    /// What `$name` stands for. A name that is a number is a group's position.
+    /// Returns what `$name` stands for. A name that is a number is a group's position.
     fn group<'a>(&self, name: &str, found: &Captures<'a>) -> &'a str {
         let is_position = name.len() < 10 && (name == "0" || !name.starts_with('0'));
-        let group = match name.parse().ok().filter(|_| is_position) {
-            Some(position) => found.get(position),
-            None => {
+        let group = match name.parse() {
+            Ok(position) if is_position => found.get(position),
+            _ => {
                 let groups = self.translation.groups.iter().zip(1..);
                 groups
-                    .filter(|(it, _)| it.as_deref() == Some(name))
+                    .filter(|(group, _)| group.as_deref() == Some(name))
                     .find_map(|(_, at)| found.get(at))
             }
         };
-        group.map_or("", |it| it.as_str())
+        group.map_or("", |found| found.as_str())
     }
 }
 
@@ -142,19 +143,19 @@ enum Part<'a> {
     Group(&'a str),
 }
 
-/// `$1`, `$name` and `${name}` are groups, `$$` is a dollar, and any other `$` stays as it is.
+/// Splits a replacement into its parts. `$1`, `$name` and `${name}` are groups, `$$` is a dollar,
+/// and any other `$` stays as it is.
 fn replacement_parts(mut rest: &str) -> Vec<Part<'_>> {
     let mut parts = Vec::new();
     while let Some((before, after)) = rest.split_once('$') {
         let braced = after.strip_prefix('{');
         let body = braced.unwrap_or(after);
-        let (name, tail) = body.split_at(
-            body.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(body.len()),
-        );
+        let (name, tail) = body
+            .split_at(body.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(body.len()));
         let tail = if braced.is_some() { tail.strip_prefix('}') } else { Some(tail) };
-        let (part, tail) = match tail.filter(|_| !name.is_empty()) {
-            Some(tail) => (Part::Group(name), tail),
-            None => (Part::Text("$"), after.strip_prefix('$').unwrap_or(after)),
+        let (part, tail) = match tail {
+            Some(tail) if !name.is_empty() => (Part::Group(name), tail),
+            _ => (Part::Text("$"), after.strip_prefix('$').unwrap_or(after)),
         };
         parts.extend([Part::Text(before), part]);
         rest = tail;
@@ -166,7 +167,7 @@ fn replacement_parts(mut rest: &str) -> Vec<Part<'_>> {
 fn replace(call: &Call) -> EvalResult {
     let (text, search, replacement) = (call.string(0)?, call.string(1)?, call.string(2)?);
     let environment = call.environment;
-    let Some(pattern) = search.strip_prefix('/').and_then(|it| it.strip_suffix('/')) else {
+    let Some(pattern) = search.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
         environment.check_size(text.matches(search).count().saturating_mul(replacement.len()))?;
         return Ok(text.replace(search, replacement).into());
     };

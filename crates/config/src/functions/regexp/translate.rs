@@ -10,7 +10,8 @@ const MAX_NESTING: usize = 50;
 
 const CATEGORIES: &str = "Any Cc Cf Co L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No \
     P Pc Pd Pe Pf Pi Po Ps S Sc Sk Sm So Z Zl Zp Zs";
-/// Which other names an engine knows depends on the Go that it was built with.
+/// The Unicode scripts that every engine knows. Which other names an engine knows depends on the Go
+/// that it was built with.
 const SCRIPTS: &str = "Arabic Armenian Bengali Common Cyrillic Devanagari Georgian Greek Han \
     Hangul Hebrew Hiragana Katakana Latin Tamil Thai";
 const POSIX_CLASSES: &str =
@@ -53,7 +54,7 @@ struct Flags {
 /// A translated part, to which a repetition can be appended.
 struct Piece {
     text: String,
-    /// The largest product of the counts of the repetitions that nest in it.
+    /// The largest product of the counts of the repetitions that nest in this piece.
     copies: u32,
 }
 
@@ -99,7 +100,8 @@ impl Reader<'_> {
             branches.push(self.sequence(&mut flags, depth)?);
         }
         let copies = branches.iter().flatten().map(|piece| piece.copies).max().unwrap_or(1);
-        let text = |pieces: Vec<Piece>| String::from_iter(pieces.into_iter().map(|it| it.text));
+        let text =
+            |pieces: Vec<Piece>| String::from_iter(pieces.into_iter().map(|piece| piece.text));
         let mut branches = Vec::from_iter(branches.into_iter().map(text));
         if branches.len() > 1 {
             // A branch that matches nothing keeps the crate from merging the starts of the
@@ -115,12 +117,12 @@ impl Reader<'_> {
         while !self.rest.is_empty() && !self.rest.starts_with(['|', ')']) {
             let repetition = self.repetition();
             if let Some(bounds) = repetition {
-                let piece = pieces.pop().filter(|_| !follows_repetition);
+                let piece = if follows_repetition { None } else { pieces.pop() };
                 let piece = piece.ok_or_else(|| malformed("a repetition has nothing to repeat"))?;
                 pieces.push(repeat(piece, bounds, self.eat("?") != flags.is_lazy)?);
             } else if self.eat("\\Q") {
                 let (quoted, rest) = self.rest.split_once("\\E").unwrap_or((self.rest, ""));
-                pieces.extend(quoted.chars().map(|it| Piece::characters(&by_code(it), *flags)));
+                pieces.extend(quoted.chars().map(|c| Piece::characters(&by_code(c), *flags)));
                 self.rest = rest;
             } else if self.eat("(") {
                 pieces.extend(self.group(flags, depth)?);
@@ -132,7 +134,8 @@ impl Reader<'_> {
         Ok(pieces)
     }
 
-    /// The least and the most times. A `{` that starts no well-formed count is a plain character.
+    /// Reads a repetition, and returns its least and its greatest count. A `{` that starts no
+    /// well-formed count is a plain character.
     fn repetition(&mut self) -> Option<(u32, Option<u32>)> {
         for (operator, bounds) in [("*", (0, None)), ("+", (1, None)), ("?", (0, Some(1)))] {
             if self.eat(operator) {
@@ -140,7 +143,7 @@ impl Reader<'_> {
             }
         }
         let inside = self.rest.strip_prefix('{')?;
-        let end = inside.find(|it: char| !it.is_ascii_digit() && it != ',')?;
+        let end = inside.find(|c: char| !c.is_ascii_digit() && c != ',')?;
         let rest = inside[end..].strip_prefix('}')?;
         let count = |digits: &str| {
             let is_count = digits == "0" || !digits.starts_with('0') && !digits.contains(',');
@@ -153,7 +156,7 @@ impl Reader<'_> {
         Some(bounds)
     }
 
-    /// Reads from after the `(`. A group that only sets flags gives no piece.
+    /// Reads a group from after the `(`. A group that only sets flags gives no piece.
     fn group(&mut self, outer: &mut Flags, depth: usize) -> Result<Option<Piece>, EvalError> {
         let mut flags = *outer;
         let mut opening = "(";
@@ -227,7 +230,7 @@ impl Reader<'_> {
         Ok(Piece::characters(&class, flags))
     }
 
-    /// `\d`, `\s` and `\w`, which hold ASCII only, `\p`, and their opposites.
+    /// Reads `\d`, `\s` or `\w`, which hold ASCII only, or `\p`, or the opposite of one of these.
     fn named_class(&mut self) -> Result<Option<String>, EvalError> {
         let perl =
             [("\\d", "\\D", "0-9"), ("\\s", "\\S", "\\t\\n\\f\\r "), ("\\w", "\\W", "0-9A-Za-z_")];
@@ -256,7 +259,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Reads from after the `[`.
+    /// Reads a class from after its `[`.
     fn bracketed_class(&mut self) -> Result<String, EvalError> {
         let negation = if self.eat("^") { "^" } else { "" };
         let mut members = String::new();
@@ -283,7 +286,7 @@ impl Reader<'_> {
         Ok(format!("[{negation}{members}]"))
     }
 
-    /// One character, which may be escaped.
+    /// Reads one character, which may be escaped.
     fn character(&mut self) -> Result<char, EvalError> {
         let first = self.next().ok_or_else(|| malformed("a `[` is not closed"))?;
         if first != '\\' {
@@ -296,7 +299,8 @@ impl Reader<'_> {
     }
 
     fn escape(&mut self) -> Option<u32> {
-        let octal = self.rest.bytes().take(3).take_while(|it| (b'0'..=b'7').contains(it)).count();
+        let octal =
+            self.rest.bytes().take(3).take_while(|byte| (b'0'..=b'7').contains(byte)).count();
         let ((digits, rest), radix) = if octal > 1 || self.rest.starts_with('0') {
             (self.rest.split_at(octal), 8)
         } else if self.eat("x{") {
@@ -316,7 +320,7 @@ impl Reader<'_> {
             });
         };
         self.rest = rest;
-        u32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))
+        if digits.starts_with('+') { None } else { u32::from_str_radix(digits, radix).ok() }
     }
 }
 

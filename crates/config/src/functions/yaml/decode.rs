@@ -10,7 +10,8 @@ use crate::eval::EvalError;
 
 const MAX_DEPTH: usize = 128;
 
-/// `limit` bounds the value's size, in which an alias counts for all that it stands for.
+/// Decodes a YAML document. `limit` bounds the value's size, in which an alias counts for all that
+/// it stands for.
 pub fn decode(text: &str, engine: &EngineVersion, limit: usize) -> Result<Value, EvalError> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     if let Some(at) = text.find('\u{feff}') {
@@ -64,7 +65,7 @@ impl Reader<'_> {
         })
     }
 
-    /// The event that starts the next element, or `None` at the collection's end.
+    /// Returns the event that starts the next element, or `None` at the collection's end.
     fn next_element(&mut self) -> Result<Option<Event>, EvalError> {
         Ok(Some(self.next()?).filter(|event| event.kind != EventKind::CollectionEnd))
     }
@@ -80,7 +81,8 @@ impl Reader<'_> {
         if depth > MAX_DEPTH {
             return Err(too_deep());
         }
-        let was_open = event.anchor.clone().map(|it| self.anchors.insert(it, None) == Some(None));
+        let was_open =
+            event.anchor.clone().map(|name| self.anchors.insert(name, None) == Some(None));
         let is_in_flow = is_in_flow || event.starts_flow;
         let is_tagged =
             |name| event.tag.as_ref().is_none_or(|tag| tag.strip_prefix(CORE_TAG) == Some(name));
@@ -109,7 +111,9 @@ impl Reader<'_> {
             EventKind::MappingStart if is_tagged("map") => self.mapping(depth, is_in_flow)?,
             _ => return Err(malformed(event.line, "a collection has a tag of another type")),
         };
-        if let Some(anchor) = event.anchor.filter(|_| was_open == Some(false)) {
+        if let Some(anchor) = event.anchor
+            && was_open == Some(false)
+        {
             self.anchors.insert(anchor, Some(value.clone()));
         }
         Ok(value)
@@ -150,7 +154,7 @@ impl Reader<'_> {
                 entries.insert(name.to_owned(), value);
                 continue;
             }
-            let sources = value.items().filter(|_| merges_lists);
+            let sources = if merges_lists { value.items() } else { None };
             for source in sources.unwrap_or(std::slice::from_ref(&value)) {
                 let merged = source.entries().cloned();
                 entries.extend(merged.ok_or_else(|| malformed(key.line, "`<<` takes a mapping"))?);

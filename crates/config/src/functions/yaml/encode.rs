@@ -7,7 +7,7 @@ const FOLD_COLUMN: usize = 80;
 /// A longer key is written after a `?`, on a line of its own.
 const MAX_PLAIN_KEY_BYTES: usize = 128;
 
-/// `None` if the text would be longer than `limit` bytes.
+/// Encodes a value as YAML. Returns `None` if the text would be longer than `limit` bytes.
 pub fn encode(value: &Value, limit: usize) -> Option<String> {
     let mut writer = Writer { text: String::new(), column: 0, limit };
     writer.node(value, 0, 2)?;
@@ -20,7 +20,8 @@ fn is_break(character: char) -> bool {
     matches!(character, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
-/// Engines escape tabs, and everything past the basic plane.
+/// Whether a character is written as it is. Engines escape tabs, and everything past the basic
+/// plane.
 fn is_printable(character: char) -> bool {
     matches!(character, '\n' | ' '..='~' | '\u{a0}'..='\u{fffd}') && character != '\u{feff}'
 }
@@ -31,7 +32,7 @@ fn is_literal(text: &str) -> bool {
         && !text.split(is_break).any(|line| line.ends_with(' '))
 }
 
-/// The indicator that says what becomes of the line breaks at the end of a literal.
+/// Returns the indicator that says what becomes of the line breaks at the end of a literal.
 fn chomping(text: &str) -> &'static str {
     match text.strip_suffix(is_break) {
         None => "-",
@@ -90,8 +91,8 @@ impl Writer {
         self.write(&" ".repeat(indent))
     }
 
-    /// Writes from where the line stands. Further items of a collection start at `indent`, and
-    /// further lines of a string at `string_indent`.
+    /// Writes a value at the current position in the line. Further items of a collection start at
+    /// `indent`, and further lines of a string at `string_indent`.
     fn node(&mut self, value: &Value, indent: usize, string_indent: usize) -> Option<()> {
         if let Some(text) = value.as_str() {
             return self.string(text, string_indent);
@@ -140,7 +141,7 @@ impl Writer {
         if !is_literal(text) {
             return self.quoted(text, Some(indent));
         }
-        let indent_hint = if text.starts_with(|it| it == ' ' || is_break(it)) { "2" } else { "" };
+        let indent_hint = if text.starts_with(|c| c == ' ' || is_break(c)) { "2" } else { "" };
         self.write(&format!("|{indent_hint}{}", chomping(text)))?;
         self.start_line(0)?;
         for line in text.split_inclusive(is_break) {
@@ -155,7 +156,7 @@ impl Writer {
         Some(())
     }
 
-    /// Without an indent for further lines, it stays on one line.
+    /// Writes a quoted string. Without an `indent` for further lines, the string stays on one line.
     fn quoted(&mut self, text: &str, indent: Option<usize>) -> Option<()> {
         self.write("\"")?;
         // After a byte order mark at the start, engines escape every character.
@@ -166,7 +167,7 @@ impl Writer {
             let folds = character == ' ' && is_inner && self.column > FOLD_COLUMN;
             if let Some(escaped) = escape(character, escapes_all) {
                 self.write(&escaped)?;
-            } else if let Some(indent) = indent.filter(|_| folds) {
+            } else if folds && let Some(indent) = indent {
                 self.start_line(indent)?;
                 self.write(if after.starts_with(' ') { "\\" } else { "" })?;
             } else {
@@ -177,7 +178,7 @@ impl Writer {
     }
 }
 
-/// An empty collection is written as `[]` or `{}`.
+/// Whether the value is written over several lines. An empty collection is written as `[]` or `{}`.
 fn is_block(value: &Value) -> bool {
     value.children().next().is_some()
 }

@@ -19,7 +19,7 @@ pub enum Style {
 pub enum EventKind {
     StreamStart,
     StreamEnd,
-    /// With the minor version that a `%YAML` directive names.
+    /// The start of a document, with the minor version that a `%YAML` directive names.
     DocumentStart(Option<i32>),
     DocumentEnd,
     Alias(String),
@@ -33,10 +33,10 @@ pub struct Event {
     pub kind: EventKind,
     pub anchor: Option<String>,
     pub tag: Option<String>,
-    /// Whether it starts a collection in brackets or braces.
+    /// Whether the event starts a collection in brackets or braces.
     pub starts_flow: bool,
     pub line: u64,
-    /// The bytes of the input that it was read from.
+    /// The bytes of the input from which the event was read.
     pub source: Range<usize>,
 }
 
@@ -48,7 +48,7 @@ pub struct ParseError {
 }
 
 pub struct Parser<'a> {
-    /// It points into itself, so it stays where it was allocated.
+    /// The parser's state points into itself, so it stays where it was allocated.
     state: *mut libyaml::yaml_parser_t,
     input: PhantomData<&'a str>,
 }

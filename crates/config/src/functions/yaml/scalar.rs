@@ -11,7 +11,7 @@ use crate::functions::encoding::decode_base64;
 use crate::functions::text::fixed_pattern;
 use crate::functions::timestamp::Timestamp;
 
-/// What the `!!` of a tag stands for.
+/// The prefix that the `!!` of a tag stands for.
 pub const CORE_TAG: &str = "tag:yaml.org,2002:";
 
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -39,9 +39,12 @@ pub fn resolve(
                 "timestamp" => Timestamp::parse_yaml(text).is_some(),
                 _ => value.as_number().is_some(),
             });
-            value.filter(|_| style != Style::Quoted).ok_or_else(|| {
-                EvalError::not_computable("a YAML scalar does not look like what its tag says")
-            })
+            match value {
+                Some(value) if style != Style::Quoted => Ok(value),
+                _ => Err(EvalError::not_computable(
+                    "a YAML scalar does not look like what its tag says",
+                )),
+            }
         }
         _ => Err(EvalError::invalid("the YAML has a tag that engines do not know")),
     }
@@ -60,9 +63,7 @@ fn untagged(text: &str, engine: &EngineVersion) -> Result<Value, EvalError> {
         "-.inf" | "-.Inf" | "-.INF" => Number::infinity(true).into(),
         ".nan" | ".NaN" | ".NAN" => return Err(EvalError::invalid("the YAML has a NaN")),
         _ if text.starts_with('.') => decimal(text)?.unwrap_or_else(|| text.into()),
-        _ if !text.starts_with(|it: char| it.is_ascii_digit() || it == '+' || it == '-') => {
-            text.into()
-        }
+        _ if !text.starts_with(|c: char| c.is_ascii_digit() || c == '+' || c == '-') => text.into(),
         _ if NUMBER.is_match(text) => number(text)?,
         _ if !engine.has(Feature::YamlStrictIntegers) && LOOSE_INTEGER.is_match(text) => {
             number(&text.replace('_', ""))?
@@ -82,7 +83,7 @@ fn decimal(text: &str) -> Result<Option<Value>, EvalError> {
     }
 }
 
-/// An octal or hexadecimal number has to fit in 64 bits.
+/// Parses a number. An octal or hexadecimal number has to fit in 64 bits.
 fn number(text: &str) -> Result<Value, EvalError> {
     let with_radix = || {
         let radix = if text.contains('x') { 16 } else { 8 };

@@ -12,7 +12,7 @@ pub(super) enum Context {
     Output,
     ModuleCall,
     Provider,
-    /// Also a data source, an ephemeral resource or an action.
+    /// The body of a resource, a data source, an ephemeral resource or an action.
     Resource,
     Lifecycle,
     ActionTrigger,
@@ -29,7 +29,7 @@ pub(super) enum Context {
     Arguments,
 }
 
-/// What the strings in a value stand for.
+/// The meaning of the strings in a JSON value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Strings {
     Templates,
@@ -37,13 +37,14 @@ pub(super) enum Strings {
     Themselves,
 }
 
-/// How many labels a top-level block of this kind has, if the kind is one that we know.
+/// Returns how many labels a top-level block of this kind has, if the kind is one that we know.
 pub(crate) fn top_level_labels(kind: &str) -> Option<usize> {
     Context::File.block(kind).map(|(labels, _)| labels)
 }
 
 impl Context {
-    /// If `name` is a block here: its number of labels, and the kind of its body.
+    /// Returns the number of labels and the kind of body of the block `name`, if this body can have
+    /// such a block.
     pub fn block(self, name: &str) -> Option<(usize, Self)> {
         use Context::*;
         Some(match (self, name) {
@@ -74,7 +75,7 @@ impl Context {
         })
     }
 
-    /// Whether it may hold blocks that only a provider's or a backend's schema knows.
+    /// Whether this body may hold blocks that only a provider's or a backend's schema knows.
     pub fn has_unknown_blocks(self) -> bool {
         use Context::*;
         matches!(self, Resource | Provider | Provisioner | ProviderDefined | Settings)

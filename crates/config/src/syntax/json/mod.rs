@@ -26,26 +26,28 @@ use super::parser::{Node, Parsed, Parser, split_heights};
 use super::{Attribute, Block, Body, ExpressionKind, Item, Label, Source, Span, SyntaxError};
 use super::{MAX_NESTING, is_identifier};
 
-/// A block takes a level for its kind and for each label, and may take one for a list as well.
+/// How deep JSON may nest. A block takes a level for its kind and for each label, and may take one
+/// for a list as well.
 const MAX_JSON_NESTING: usize = 2 * MAX_NESTING;
-/// Several times what the deepest text that the JSON parser accepts needs in a debug build.
+/// The stack size for parsing. It is several times what the deepest text that the JSON parser
+/// accepts needs in a debug build.
 const STACK_BYTES: usize = 4 << 20;
 const COMMENT: &str = "//";
 
 type Property<'a> = &'a ObjectProp<'a>;
 
-/// A module's file in the JSON syntax, such as `main.tf.json`.
+/// Parses a module's file in the JSON syntax, such as `main.tf.json`.
 pub fn parse_json_body(source: &Arc<Source>) -> Result<Body, SyntaxError> {
     with_json(source, |json| JsonFile(source).body(json, Context::File))
 }
 
-/// A variable file in the JSON syntax, which has no blocks and no templates.
+/// Parses a variable file in the JSON syntax, which has no blocks and no templates.
 pub(crate) fn parse_json_variables(source: &Arc<Source>) -> Result<Body, SyntaxError> {
     with_json(source, |json| JsonFile(source).body(json, Context::VariableFile))
 }
 
-/// The names of the properties in the file's body, or in the bodies of its blocks of the unlabelled
-/// kind `parent`, each with the range from its name to the end of its value.
+/// Returns the names of the properties in the file's body, or in the bodies of its blocks of the
+/// unlabelled kind `parent`, each with the range from its name to the end of its value.
 pub(crate) fn json_properties(
     source: &Arc<Source>,
     parent: Option<&str>,
@@ -53,12 +55,13 @@ pub(crate) fn json_properties(
     with_json(source, |json| {
         let mut properties = loose_properties(json);
         if let Some(parent) = parent {
-            let parents = properties.into_iter().filter(|it| it.name.as_str() == parent);
-            properties = parents.flat_map(|it| loose_properties(&it.value)).collect();
+            let parents =
+                properties.into_iter().filter(|property| property.name.as_str() == parent);
+            properties = parents.flat_map(|property| loose_properties(&property.value)).collect();
         }
         Ok(properties
             .iter()
-            .map(|it| (it.name.as_str().to_owned(), it.start()..it.end()))
+            .map(|property| (property.name.as_str().to_owned(), property.start()..property.end()))
             .collect())
     })
 }
@@ -89,7 +92,8 @@ fn with_json<T>(source: &Arc<Source>, read: impl FnOnce(&Json) -> Parsed<T>) -> 
     })
 }
 
-/// The engines read half a surrogate pair as U+FFFD. Its escape is as long, so no place moves.
+/// Replaces the escapes of lone surrogates. The engines read half a surrogate pair as U+FFFD. Its
+/// escape is as long, so no place moves.
 fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(?<lone>\\u[dD][89a-fA-F]..)";
@@ -105,7 +109,9 @@ fn too_deep(json: &Json, levels_left: usize) -> Option<usize> {
     match json {
         Json::Array(_) | Json::Object(_) if levels_left == 0 => Some(json.start()),
         Json::Array(array) => array.elements.iter().find_map(inner),
-        Json::Object(object) => object.properties.iter().find_map(|it| inner(&it.value)),
+        Json::Object(object) => {
+            object.properties.iter().find_map(|property| inner(&property.value))
+        }
         _ => None,
     }
 }
@@ -114,7 +120,7 @@ fn one_or_many<'a>(json: &'a Json<'a>) -> &'a [Json<'a>] {
     json.as_array().map_or(std::slice::from_ref(json), |array| &array.elements)
 }
 
-/// The properties of an object, or of all the objects in lists.
+/// Returns the properties of an object, or of all the objects in lists.
 fn loose_properties<'a>(json: &'a Json<'a>) -> Vec<Property<'a>> {
     match json {
         Json::Object(object) => object.properties.iter().collect(),
@@ -123,11 +129,14 @@ fn loose_properties<'a>(json: &'a Json<'a>) -> Vec<Property<'a>> {
     }
 }
 
-/// Whether it has the shape of one or more `dynamic` blocks, and is not just a key of that name.
+/// Whether the property has the shape of one or more `dynamic` blocks, and is not just a key of
+/// that name.
 fn is_dynamic(property: Property) -> bool {
     let has_content = |kind: &Property| {
         let settings = loose_properties(&kind.value);
-        ["for_each", "content"].iter().all(|key| settings.iter().any(|it| it.name.as_str() == *key))
+        ["for_each", "content"]
+            .iter()
+            .all(|key| settings.iter().any(|setting| setting.name.as_str() == *key))
     };
     property.name.as_str() == "dynamic" && loose_properties(&property.value).iter().any(has_content)
 }
@@ -136,20 +145,24 @@ fn is_dynamic(property: Property) -> bool {
 fn can_only_be_blocks(json: &Json) -> bool {
     one_or_many(json).iter().filter_map(Json::as_object).any(|object| {
         let mut names = HashSet::new();
-        object.properties.iter().any(|it| {
-            !names.insert(it.name.as_str()) || is_dynamic(it) || can_only_be_blocks(&it.value)
+        object.properties.iter().any(|property| {
+            !names.insert(property.name.as_str())
+                || is_dynamic(property)
+                || can_only_be_blocks(&property.value)
         })
     })
 }
 
-/// The names among these properties that can only be those of blocks.
+/// Returns the names among these properties that can only be those of blocks.
 fn evident_blocks<'a>(properties: &[Property<'a>]) -> HashSet<&'a str> {
     let (mut blocks, mut seen) = (HashSet::new(), HashSet::new());
     for property in properties {
         let name = property.name.as_str();
         let is_structured = matches!(property.value, Json::Object(_) | Json::Array(_));
         if is_dynamic(property) {
-            blocks.extend(loose_properties(&property.value).iter().map(|it| it.name.as_str()));
+            blocks.extend(
+                loose_properties(&property.value).iter().map(|property| property.name.as_str()),
+            );
         } else if !seen.insert(name) && is_structured || can_only_be_blocks(&property.value) {
             blocks.insert(name);
         }
@@ -164,14 +177,14 @@ impl JsonFile<'_> {
         self.0.span(item.start()..item.end())
     }
 
-    /// The properties of an object, or of each object in a list. A null has none.
+    /// Returns the properties of an object, or of each object in a list. A null has none.
     fn properties<'a>(&self, json: &'a Json<'a>, purpose: &str) -> Parsed<Vec<Property<'a>>> {
-        let stray = one_or_many(json).iter().find(|it| it.as_object().is_none());
-        match stray.filter(|_| !matches!(json, Json::NullKeyword(_))) {
-            Some(stray) => {
+        let stray = one_or_many(json).iter().find(|item| item.as_object().is_none());
+        match stray {
+            Some(stray) if !matches!(json, Json::NullKeyword(_)) => {
                 Err(SyntaxError::invalid(self.span(stray), format!("expected an object {purpose}")))
             }
-            None => Ok(loose_properties(json)),
+            _ => Ok(loose_properties(json)),
         }
     }
 
@@ -180,14 +193,15 @@ impl JsonFile<'_> {
             return Err(SyntaxError::invalid(self.span(json), "expected an object with blocks"));
         }
         let mut properties = self.properties(json, "with arguments and blocks")?;
-        properties.retain(|it| it.name.as_str() != COMMENT);
+        properties.retain(|property| property.name.as_str() != COMMENT);
         let evident = context.has_unknown_blocks().then(|| evident_blocks(&properties));
         let inner = if context == Context::Settings { context } else { Context::ProviderDefined };
         let (mut items, mut arguments) = (Vec::new(), HashMap::new());
         for property in properties {
             let (name, name_span) = (property.name.as_str(), self.span(&property.name));
-            let known = context.block(name).filter(|_| name != "dynamic" || is_dynamic(property));
-            let is_evident = evident.as_ref().is_some_and(|it| it.contains(name));
+            let known =
+                if name == "dynamic" && !is_dynamic(property) { None } else { context.block(name) };
+            let is_evident = evident.as_ref().is_some_and(|names| names.contains(name));
             if let Some(shape) = known.or(is_evident.then_some((0, inner))) {
                 self.blocks(property, shape, &[], property, &mut items)?;
                 continue;
@@ -230,7 +244,7 @@ impl JsonFile<'_> {
                 self.blocks(kind, shape, &[labels, &[label]].concat(), next, items)
             });
         }
-        let is_one_of_many = last.value.as_array().is_some_and(|it| it.elements.len() > 1);
+        let is_one_of_many = last.value.as_array().is_some_and(|list| list.elements.len() > 1);
         if !matches!(last.value, Json::NullKeyword(_)) {
             for content in one_or_many(&last.value) {
                 items.push(Item::Block(Block {
@@ -255,7 +269,7 @@ impl JsonFile<'_> {
                 (ExpressionKind::Literal(number(it.value, span.clone())?.into()), 0)
             }
             Json::Array(array) => {
-                let items = array.elements.iter().map(|it| self.value(it, strings));
+                let items = array.elements.iter().map(|item| self.value(item, strings));
                 let (items, below) = split_heights(items.collect::<Parsed<_>>()?);
                 (ExpressionKind::Tuple(items), below)
             }

@@ -14,7 +14,8 @@ use num_traits::{Pow, Signed, ToPrimitive, Zero};
 pub use text::NumberError;
 
 const PARSED_BITS: u32 = 512;
-/// Engines go further, but writing out such a number takes them minutes.
+/// The most digits that a number may have. Engines go further, but writing out such a number takes
+/// them minutes.
 const MAX_DIGITS: u64 = 10_000;
 
 #[derive(Clone, Debug)]
@@ -22,7 +23,7 @@ pub struct Number {
     magnitude: Magnitude,
     /// Zero has a sign too, which shows when it becomes a string.
     is_negative: bool,
-    /// The bits to which a result is rounded.
+    /// The number of bits to which a result is rounded.
     precision: u32,
 }
 
@@ -39,13 +40,13 @@ fn power(base: u32, exponent: i64) -> BigRational {
     if exponent < 0 { magnitude.recip() } else { magnitude }
 }
 
-/// The `e` for which a positive number is at least `2^e` and less than `2^(e+1)`.
+/// Returns the `e` for which a positive number is at least `2^e` and less than `2^(e+1)`.
 fn binary_exponent(positive: &BigRational) -> i64 {
     let guess = positive.numer().bits() as i64 - positive.denom().bits() as i64;
     if *positive >= power(2, guess) { guess } else { guess - 1 }
 }
 
-/// The nearest whole number, and the even one at a tie.
+/// Returns the nearest whole number, and the even one at a tie.
 fn nearest(positive: &BigRational) -> BigInt {
     let (whole, rest) = (positive.numer() / positive.denom(), positive.numer() % positive.denom());
     let goes_up = (rest * 2_u8).cmp(positive.denom()).then(whole.bit(0).cmp(&false)).is_gt();
@@ -57,7 +58,7 @@ impl Number {
         Self { magnitude: Magnitude::Infinite, is_negative, precision: 53 }
     }
 
-    /// `None` for NaN.
+    /// Converts a machine float. Returns `None` for NaN.
     pub fn from_f64(float: f64) -> Option<Self> {
         if float.is_infinite() {
             return Some(Self::infinity(float < 0.0));
@@ -65,13 +66,13 @@ impl Number {
         Self::rounded(&BigRational::from_float(float)?, float.is_sign_negative(), 53)
     }
 
-    /// With as many bits as it takes. `None` past the limit on digits.
+    /// Converts an integer with as many bits as it takes. Returns `None` past the limit on digits.
     pub fn from_integer(integer: BigInt) -> Option<Self> {
         let precision = integer.bits().max(64).try_into().ok()?;
         Self::rounded(&integer.into(), false, precision)
     }
 
-    /// `None` past the limit on digits.
+    /// Rounds an exact value to `precision` bits. Returns `None` past the limit on digits.
     fn rounded(exact: &BigRational, zero_is_negative: bool, precision: u32) -> Option<Self> {
         if exact.is_zero() {
             let is_negative = zero_is_negative;
@@ -84,12 +85,12 @@ impl Number {
             let unit = power(2, exponent + 1 - i64::from(precision));
             magnitude = unit.clone() * nearest(&(magnitude / unit));
         }
-        let small = magnitude.numer().to_u64().filter(|_| magnitude.is_integer());
+        let small = if magnitude.is_integer() { magnitude.numer().to_u64() } else { None };
         let magnitude = small.map_or_else(|| Magnitude::Large(magnitude.into()), Magnitude::Small);
         Some(Self { magnitude, is_negative: exact.is_negative(), precision })
     }
 
-    /// Its exact value; `None` for an infinity.
+    /// Returns the exact value, or `None` for an infinity.
     pub fn to_rational(&self) -> Option<BigRational> {
         let magnitude = match &self.magnitude {
             Magnitude::Small(whole) => BigInt::from(*whole).into(),
@@ -99,9 +100,9 @@ impl Number {
         Some(if self.is_negative { -magnitude } else { magnitude })
     }
 
-    /// `None` unless it is a whole number.
+    /// Returns the number as an integer, or `None` if it is not whole.
     pub fn to_integer(&self) -> Option<BigInt> {
-        self.to_rational().filter(BigRational::is_integer).map(|it| it.to_integer())
+        self.to_rational().filter(BigRational::is_integer).map(|exact| exact.to_integer())
     }
 
     fn to_small(&self) -> Option<i128> {
@@ -117,10 +118,10 @@ impl Number {
         self.to_small()?.try_into().ok()
     }
 
-    /// The nearest machine float.
+    /// Returns the nearest machine float.
     pub fn to_f64(&self) -> f64 {
         let magnitude =
-            self.abs().to_rational().and_then(|it| it.to_f64()).unwrap_or(f64::INFINITY);
+            self.abs().to_rational().and_then(|exact| exact.to_f64()).unwrap_or(f64::INFINITY);
         if self.is_negative { -magnitude } else { magnitude }
     }
 
@@ -140,7 +141,7 @@ impl Number {
         matches!(self.magnitude, Magnitude::Infinite)
     }
 
-    /// True for negative zero too.
+    /// Whether the sign is negative, as it also is for negative zero.
     pub fn is_sign_negative(&self) -> bool {
         self.is_negative
     }
@@ -153,8 +154,8 @@ impl Number {
         Self { is_negative: false, ..self.clone() }
     }
 
-    /// Each of the operations gives `None` where there is no answer, as for `0 / 0`, or where the
-    /// answer is past the limit on digits.
+    /// Adds two numbers. Like the other operations, this gives `None` where there is no answer, as
+    /// for `0 / 0`, or where the answer is past the limit on digits.
     pub fn checked_add(&self, other: &Self) -> Option<Self> {
         let precision = self.precision.max(other.precision);
         match (self.to_rational(), other.to_rational()) {
@@ -171,7 +172,7 @@ impl Number {
         self.checked_add(&other.negated())
     }
 
-    /// A product gains the precision that it needs, up to 512 bits.
+    /// Multiplies two numbers. A product gains the precision that it needs, up to 512 bits.
     pub fn checked_mul(&self, other: &Self) -> Option<Self> {
         let is_negative = self.is_negative != other.is_negative;
         let Some((a, b)) = self.to_rational().zip(other.to_rational()) else {
@@ -194,7 +195,7 @@ impl Number {
         }
     }
 
-    /// The remainder has the sign of `self`. Engines leave `x % 0` as `x`.
+    /// Returns the remainder, which has the sign of `self`. Engines leave `x % 0` as `x`.
     pub fn checked_rem(&self, other: &Self) -> Option<Self> {
         if other.is_zero() {
             return Some(self.clone());
@@ -215,8 +216,9 @@ impl Number {
     }
 
     fn to_whole(&self, round: fn(&BigRational) -> BigRational) -> Self {
-        let whole =
-            self.to_rational().and_then(|it| Self::rounded(&round(&it), false, self.precision));
+        let whole = self
+            .to_rational()
+            .and_then(|exact| Self::rounded(&round(&exact), false, self.precision));
         whole.unwrap_or_else(|| self.clone())
     }
 }
@@ -240,12 +242,14 @@ impl From<usize> for Number {
 }
 
 impl Number {
-    /// The order of `<` and `>`, which compare the exact values.
+    /// Compares the exact values, as `<` and `>` do.
     pub fn cmp_exactly(&self, other: &Self) -> Ordering {
         if let Some((a, b)) = self.to_small().zip(other.to_small()) {
             return a.cmp(&b);
         }
-        let side = |it: &Self| i8::from(it.is_infinite()) * if it.is_negative { -1 } else { 1 };
+        let side = |number: &Self| {
+            i8::from(number.is_infinite()) * if number.is_negative { -1 } else { 1 }
+        };
         side(self).cmp(&side(other)).then_with(|| self.to_rational().cmp(&other.to_rational()))
     }
 }

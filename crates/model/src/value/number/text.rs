@@ -9,9 +9,9 @@ use num_traits::{One, Signed};
 use super::{MAX_DIGITS, Magnitude, Number, PARSED_BITS, binary_exponent, nearest, power};
 
 impl Number {
-    /// The magnitude as digits, without zeros at the end, and the place of the point: `("25", 1)`
-    /// is 2.5, and zero has no digits. Without a number of `significant` digits, it has the fewest
-    /// that read back as this number.
+    /// Returns the magnitude as digits, without zeros at the end, and the place of the point:
+    /// `("25", 1)` is 2.5, and zero has no digits. Unless `significant` says how many digits, there
+    /// are the fewest that read back as this number.
     pub fn decimal_digits(&self, significant: Option<usize>) -> (String, i64) {
         let trimmed = |digits: String, scale: i64| {
             (digits.trim_end_matches('0').to_owned(), digits.len() as i64 - scale)
@@ -44,7 +44,8 @@ impl Number {
         trimmed(digits.to_string(), scale)
     }
 
-    /// As the format verb `%g` writes it: with an exponent if it is very small or large.
+    /// Writes the number as the format verb `%g` does, with an exponent if it is very small or
+    /// large.
     pub fn to_general(&self, significant: Option<usize>) -> String {
         let (digits, point) = self.decimal_digits(significant);
         let widest = match significant.map(|count| count.max(1) as i64) {
@@ -79,7 +80,7 @@ impl Number {
     }
 }
 
-/// As it becomes a string: never with an exponent.
+/// Writes the number as a conversion to a string does, which is never with an exponent.
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (digits, point) = self.decimal_digits(None);
@@ -95,7 +96,8 @@ pub enum NumberError {
     TooLong,
 }
 
-/// As a string becomes a number: `1e3`, `+5`, `.5`, `1p4` and `Inf` all do.
+/// Reads a number as a conversion from a string does. `1e3`, `+5`, `.5`, `1p4` and `Inf` are all
+/// valid.
 impl FromStr for Number {
     type Err = NumberError;
 
@@ -110,7 +112,7 @@ impl FromStr for Number {
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let digits = [whole, fraction].concat();
         let exponent: i64 = exponent.parse().map_err(|_| NumberError::Malformed)?;
-        if digits.is_empty() || !digits.bytes().all(|it| it.is_ascii_digit()) {
+        if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
             return Err(NumberError::Malformed);
         }
         if let Ok(small) = unsigned.parse() {
