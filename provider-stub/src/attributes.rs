@@ -4,10 +4,11 @@ use tfprobe_model::Value;
 
 /// Reads and writes the attributes of a configuration or a state.
 pub(crate) trait ObjectAttributes {
-    /// Null if there is no such attribute, and unknown if the whole object is.
+    /// Returns an attribute. It is null if there is no such attribute, and unknown if the whole
+    /// object is.
     fn attribute(&self, name: &str) -> &Value;
 
-    /// Does nothing to a null object.
+    /// Sets an attribute, unless the object is null.
     fn set_attribute(&mut self, name: &str, value: impl Into<Value>);
 }
 

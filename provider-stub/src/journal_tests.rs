@@ -16,7 +16,8 @@ async fn each_call_is_written_down_with_its_object_and_its_outcome() {
     let block = &resource::DEFINITION.schema.block;
     let (ty, type_name) = (block.implied_type(), || "stub_resource".to_owned());
     let apply = async |prior: &Value, next: &Value| {
-        let [prior_state, next_state] = [prior, next].map(|it| DynamicValue::of(it, &ty).ok());
+        let [prior_state, next_state] =
+            [prior, next].map(|state| DynamicValue::of(state, &ty).ok());
         let change =
             ChangeMessage { type_name: type_name(), prior_state, next_state, ..Default::default() };
         let answer = provider.call(Method::Apply, change.encode_to_vec().into()).await.unwrap();
@@ -34,7 +35,7 @@ async fn each_call_is_written_down_with_its_object_and_its_outcome() {
 
     let calls = journal.take_calls();
     assert_eq!(
-        Vec::from_iter(calls.iter().map(|it| (it.operation, it.id.as_str(), it.succeeded))),
+        Vec::from_iter(calls.iter().map(|call| (call.operation, call.id.as_str(), call.succeeded))),
         [
             (Operation::Create, "resource-1", true),
             (Operation::Update, "resource-1", false),

@@ -19,13 +19,13 @@ use crate::resources::{ResourceAnswer, ResourcePlan, ResourceState, ResourceType
 
 static SCHEMA: LazyLock<ProviderSchema> = LazyLock::new(|| ProviderSchema {
     resources: ResourceType::ALL
-        .map(|it| (it.name().to_owned(), it.definition().schema.clone()))
+        .map(|resource| (resource.name().to_owned(), resource.definition().schema.clone()))
         .into(),
     data_sources: [(lookup::NAME.to_owned(), lookup::DEFINITION.schema.clone())].into(),
     ..ProviderSchema::default()
 });
 
-/// The stub's schemas, as it gives them to an engine when nothing is declared.
+/// Returns the stub's schemas, as it gives them to an engine when nothing is declared.
 pub fn schema() -> &'static ProviderSchema {
     &SCHEMA
 }
@@ -35,7 +35,7 @@ pub fn schema() -> &'static ProviderSchema {
 pub(crate) struct StubProvider {
     backend: Arc<Backend>,
     declarations: Arc<Declarations>,
-    /// `None` when nothing is declared.
+    /// The schemas with the declared types, or `None` when nothing is declared.
     schema: Option<ProviderSchema>,
     arguments: Mutex<Value>,
 }
@@ -54,7 +54,8 @@ impl StubProvider {
         Some(DeclaredResource { declared, backend: &self.backend, provider })
     }
 
-    /// `unchanged` is the answer's value if the call has failed.
+    /// Turns a call's result into its answer. `unchanged` is the answer's value if the call has
+    /// failed.
     fn report<T>(&self, result: Result<T, Problem>, unchanged: T) -> Answered<T> {
         match result {
             Ok(value) => answer(value, None),
@@ -90,7 +91,7 @@ impl Provider for StubProvider {
 
     async fn validate_resource(&self, type_name: &str, config: Value) -> Answered<()> {
         let checked = match self.declarations.types.get(type_name) {
-            Some(it) => declared::validate(&it.fields, &config, &[]),
+            Some(declared) => declared::validate(&declared.fields, &config, &[]),
             None => ResourceType::named(type_name)?.validate(&config),
         };
         answer((), checked.err())
@@ -158,7 +159,8 @@ impl Provider for StubProvider {
         }
     }
 
-    /// The framework always says so, and refuses each move for which the type has no mover.
+    /// Moves are always accepted, as in the framework, which then refuses each one for which the
+    /// type has no mover.
     fn accepts_moves(&self) -> bool {
         !self.declarations.types.is_empty()
     }

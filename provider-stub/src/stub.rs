@@ -28,7 +28,8 @@ pub struct Stub {
 }
 
 impl Stub {
-    /// Starts serving. Without a `scope`, `stub_object` and `stub_wait` answer with an error.
+    /// Starts serving the stub. Without a `scope`, `stub_object` and `stub_wait` answer with an
+    /// error.
     pub fn serve(runtime: &Handle, socket: &Path, scope: Option<Scope>) -> io::Result<Self> {
         let backend = Arc::new(Backend::new(scope));
         let journal = Journal::new(Protocol::V6);
@@ -47,7 +48,7 @@ impl Stub {
         lock(&self.backend.api).declare(declarations);
     }
 
-    /// The entry that tells an engine how to attach to this provider.
+    /// Returns the entry that tells an engine how to attach to this provider.
     pub fn reattach_entry(&self) -> Json {
         self.server.reattach_entry()
     }
@@ -62,8 +63,8 @@ impl Stub {
         self.journal.clear();
     }
 
-    /// What went wrong inside the provider, or between it and its cluster. After a fault, what the
-    /// engine reports is no evidence of how the engine behaves.
+    /// Returns what went wrong inside the provider, or between it and its cluster. After a fault,
+    /// what the engine reports is no evidence of how the engine behaves.
     pub fn fault(&self) -> Option<String> {
         let own = self.server.first_fault().map(|fault| format!("the stub provider {fault}"));
         own.or_else(|| self.backend.mistake.get().cloned())
@@ -75,7 +76,7 @@ impl Stub {
         self.backend.drift(id, drift)
     }
 
-    /// The same for an instance of any type.
+    /// Changes an instance of any type behind the engine's back.
     pub fn drift_instance(
         &self,
         instance: &StoredInstance,
@@ -88,7 +89,7 @@ impl Stub {
         }
     }
 
-    /// Every `stub_resource` as it is now.
+    /// Returns every `stub_resource` as it is now.
     pub fn save_objects(&self) -> SavedObjects {
         SavedObjects(lock(&self.backend.objects).clone())
     }

@@ -22,7 +22,7 @@ impl Tokens {
         lock(&self.applied).insert(id.to_owned(), token(state).map(str::to_owned));
     }
 
-    /// `None` if that object has no token.
+    /// Expires the token that this wait was last applied with. Returns `None` if it has none.
     pub fn expire_that_of(&self, id: &str) -> Option<()> {
         let token = lock(&self.applied).get(id)?.clone()?;
         lock(&self.expired).insert(token);
@@ -46,6 +46,6 @@ mod tests {
         tokens.note_applied("wait-1", &with("b"));
         tokens.note_applied("wait-2", &Value::NULL);
         assert_eq!(["wait-1", "wait-2"].map(|id| tokens.expire_that_of(id)), [Some(()), None]);
-        assert_eq!(["a", "b"].map(|it| tokens.is_expired_in(&with(it))), [false, true]);
+        assert_eq!(["a", "b"].map(|token| tokens.is_expired_in(&with(token))), [false, true]);
     }
 }

@@ -17,7 +17,7 @@ use crate::{
 /// One process, which has to serve every connection and is never asked to end.
 pub struct RunningProvider {
     handshake: Handshake,
-    /// The request that last configured it.
+    /// The request that last configured the process.
     configured: Arc<RwLock<Bytes>>,
 }
 
@@ -32,8 +32,8 @@ impl RunningProvider {
     }
 }
 
-/// One connection to it. A process holds one configuration, so aliases take turns, and each has
-/// the process configured again when its turn comes.
+/// One connection to a [`RunningProvider`]. A process holds one configuration, so aliases take
+/// turns, and each has the process configured again when its turn comes.
 pub struct Attached {
     client: Client,
     provider: Arc<RunningProvider>,

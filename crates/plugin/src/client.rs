@@ -33,7 +33,8 @@ fn disconnected(error: impl ToString) -> Fault {
     Fault::Disconnected(error.to_string())
 }
 
-/// tonic reports a broken connection as a status too. Unlike a provider's own, it has a source.
+/// Tells a provider's error from a broken connection. tonic reports a broken connection as a status
+/// too. Unlike a provider's own, it has a source.
 fn call_error(status: Status) -> CallError {
     match status.source() {
         Some(cause) => disconnected(cause).into(),

@@ -17,7 +17,7 @@ pub enum Drift {
     ExpireToken,
 }
 
-/// Why a [`Drift`] could not be made.
+/// The reason why a [`Drift`] could not be made.
 #[derive(Debug, thiserror::Error)]
 pub enum DriftError {
     /// The id is not that of a living `stub_resource`.

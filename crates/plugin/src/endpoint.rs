@@ -10,7 +10,8 @@ use tonic::codegen::http::Response;
 
 use crate::{HttpRequest, Method, Refusal};
 
-/// As much as providers accept in a request. tonic's default of 4 MB would refuse a cloud's schema.
+/// The largest message, which is as much as providers accept in a request. tonic's default of 4 MB
+/// would refuse a cloud's schema.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 256 << 20;
 
 pub type CallResult = Result<Bytes, CallError>;
@@ -21,18 +22,19 @@ pub type StreamResult = Result<Response<Body>, CallError>;
 pub trait Endpoint: Send + Sync + 'static {
     fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult>;
 
-    /// Any call that is no [`Method`], which may be a stream in either direction.
+    /// Handles any call that is no [`Method`]. Such a call may be a stream in either direction.
     fn pass_on(&self, _request: HttpRequest) -> BoxFuture<'_, StreamResult> {
         async { Err(CallError::unimplemented()) }.boxed()
     }
 
-    /// The engine has closed the connection.
+    /// Tells the endpoint that the engine has closed the connection.
     fn close(&self) -> BoxFuture<'_, ()> {
         async {}.boxed()
     }
 }
 
-/// The name of a call to the provider, such as `InvokeAction`. `None` for one of the plugin system's own.
+/// Returns the name of a call to the provider, such as `InvokeAction`, or `None` for a call of the
+/// plugin system's own.
 pub fn call_name(request: &HttpRequest) -> Option<&str> {
     let (service, name) = request.uri().path().rsplit_once('/')?;
     service.starts_with("/tfplugin").then_some(name)
@@ -93,7 +95,8 @@ pub enum Fault {
     /// The connection to a provider that runs elsewhere broke.
     #[error("went away: {0}")]
     Disconnected(String),
-    /// With the method that it was answering, and what its process left behind.
+    /// The provider's process crashed. The fields are the method that it was answering, and what it
+    /// left behind.
     #[error("crashed in {method}: {report}")]
     Crashed { method: String, report: String },
 }

@@ -9,8 +9,8 @@ use serde_json::{Value as Json, json};
 
 use crate::Protocol;
 
-/// What a provider needs in its environment to start serving. The cookie is a public constant. No
-/// client certificate is offered, so the provider serves without TLS.
+/// The variables that a provider needs in its environment to start serving. The cookie is a public
+/// constant. No client certificate is offered, so the provider serves without TLS.
 pub const LAUNCH_VARIABLES: [(&str, &str); 2] = [
     ("TF_PLUGIN_MAGIC_COOKIE", "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"),
     ("PLUGIN_PROTOCOL_VERSIONS", "5,6"),
@@ -70,11 +70,12 @@ impl Handshake {
     pub fn from_reattach_entry(entry: &Json) -> Result<Self, HandshakeError> {
         let text = |key| entry["Addr"][key].as_str().ok_or(HandshakeError::Missing("Addr"));
         // The engines take an entry without a version for protocol 5.
-        let protocol = entry["ProtocolVersion"].as_u64().filter(|it| *it != 0).unwrap_or(5);
+        let protocol =
+            entry["ProtocolVersion"].as_u64().filter(|version| *version != 0).unwrap_or(5);
         Self::new(protocol, text("Network")?, text("String")?)
     }
 
-    /// The entry that tells an engine to attach to a provider which this process serves.
+    /// Returns the entry that tells an engine to attach to a provider which this process serves.
     pub fn reattach_entry(&self) -> Json {
         let (network, address) = match &self.address {
             ListenAddress::Unix(path) => ("unix", path.to_string_lossy().into_owned()),

@@ -16,7 +16,7 @@ use crate::{
     Bytes, CallResult, Endpoint, HttpRequest, Method, Protocol, StreamResult, WireSchemas, lock,
 };
 
-/// What a call asked for.
+/// The kind of work that a call asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
     /// Make a new object.
@@ -34,7 +34,7 @@ pub enum Operation {
 /// One finished call. The protocol gives a provider no address, only the object's own values.
 #[derive(Clone, Debug)]
 pub struct Call {
-    /// What was asked for.
+    /// The kind of work that was asked for.
     pub operation: Operation,
     /// The resource or data source type.
     pub type_name: String,
@@ -46,11 +46,11 @@ pub struct Call {
     /// The state that the provider was given. It is null if there was none, or if it does not fit
     /// the provider's schema.
     pub before: Value,
-    /// The state that the provider returned, likewise.
+    /// The state that the provider returned. It is null in the same cases as `before`.
     pub after: Value,
     /// When the call arrived.
     pub started: SystemTime,
-    /// When it was answered.
+    /// When the call was answered.
     pub finished: SystemTime,
     /// Whether the answer was free of errors.
     pub succeeded: bool,
@@ -73,7 +73,7 @@ struct Exchange {
     finished: SystemTime,
 }
 
-/// What the messages of a call say, before a schema is needed.
+/// The parts of a call's messages that can be read without a schema.
 struct Contents {
     operation: Operation,
     type_name: String,
@@ -102,14 +102,16 @@ impl Exchange {
             Method::Import => {
                 let (asked, told) =
                     (ImportRequest::decode(request)?, ImportResponse::decode(response)?);
-                let object =
-                    told.imported_resources.into_iter().find(|it| it.type_name == asked.type_name);
+                let object = told
+                    .imported_resources
+                    .into_iter()
+                    .find(|imported| imported.type_name == asked.type_name);
                 imported_id = Some(asked.id);
                 (
                     Operation::Import,
                     asked.type_name,
                     None,
-                    object.and_then(|it| it.state),
+                    object.and_then(|imported| imported.state),
                     told.diagnostics,
                 )
             }
@@ -135,17 +137,18 @@ impl Exchange {
 }
 
 impl Journal {
-    /// An empty journal, for a provider that speaks this protocol.
+    /// Creates an empty journal, for a provider that speaks this protocol.
     pub fn new(protocol: Protocol) -> Arc<Self> {
         Arc::new(Self { protocol, schemas: Mutex::default(), exchanges: Mutex::default() })
     }
 
-    /// The same endpoint, whose calls now enter this journal.
+    /// Wraps an endpoint, so that its calls enter this journal.
     pub fn watch(self: &Arc<Self>, endpoint: impl Endpoint) -> Arc<dyn Endpoint> {
         Arc::new(Journalled { endpoint, journal: self.clone() })
     }
 
-    /// The schemas that the provider last gave to an engine; empty if none has asked yet.
+    /// Returns the schemas that the provider last gave to an engine, which are empty if no engine
+    /// has asked yet.
     pub fn schemas(&self) -> Option<WireSchemas> {
         WireSchemas::parse(self.protocol, lock(&self.schemas).clone()).ok()
     }

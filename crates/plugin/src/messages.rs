@@ -18,16 +18,17 @@ pub struct DynamicValue {
 }
 
 impl DynamicValue {
-    /// Always MessagePack, which alone every engine accepts in every answer.
+    /// Encodes a value as MessagePack, which is the only form that every engine accepts in every
+    /// answer.
     pub fn of(value: &Value, ty: &Type) -> Result<Self, CodecError> {
         Ok(Self { msgpack: msgpack::encode(value, ty)?, json: Vec::new() })
     }
 
-    /// A value that is left out is null.
+    /// Decodes a value. One that is left out is null.
     pub fn read(message: Option<&Self>, ty: &Type) -> Result<Value, CodecError> {
         match message {
-            Some(it) if !it.msgpack.is_empty() => msgpack::decode(&it.msgpack, ty),
-            Some(it) if !it.json.is_empty() => json::decode(&it.json, ty),
+            Some(message) if !message.msgpack.is_empty() => msgpack::decode(&message.msgpack, ty),
+            Some(message) if !message.json.is_empty() => json::decode(&message.json, ty),
             _ => Ok(Value::null(ty.clone())),
         }
     }
@@ -35,8 +36,8 @@ impl DynamicValue {
     /// Whether the whole value is null, which needs no type to tell.
     pub fn is_null(message: Option<&Self>) -> bool {
         const MSGPACK_NIL: u8 = 0xc0;
-        message.is_none_or(|it| match it.msgpack[..] {
-            [] => matches!(it.json.trim_ascii(), b"" | b"null"),
+        message.is_none_or(|message| match message.msgpack[..] {
+            [] => matches!(message.json.trim_ascii(), b"" | b"null"),
             [only] => only == MSGPACK_NIL,
             _ => false,
         })
@@ -114,7 +115,8 @@ pub struct SchemaMessage {
 
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct BlockMessage {
-    /// Each is an [`AttributeMessage`], followed by the fields that differ between the versions.
+    /// Each attribute is an [`AttributeMessage`], followed by the fields that differ between the
+    /// versions.
     #[prost(bytes = "bytes", repeated, tag = "2")]
     pub attributes: Vec<Bytes>,
     #[prost(message, repeated, tag = "3")]
@@ -173,7 +175,8 @@ pub struct NestedTypeMessage {
     pub nesting: i32,
 }
 
-/// A cloud has thousands of types, so each stays the bytes of its [`SchemaMessage`] until it is used.
+/// The answer to `GetSchema`. A cloud has thousands of types, so each stays the bytes of its
+/// [`SchemaMessage`] until it is used.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct SchemaResponse {
     #[prost(bytes = "bytes", tag = "1")]
@@ -190,7 +193,7 @@ pub struct SchemaResponse {
 
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct ServerCapabilities {
-    /// A process serves calls even if it was never asked for its schema.
+    /// Whether a process serves calls even if it was never asked for its schema.
     #[prost(bool, tag = "2")]
     pub get_provider_schema_optional: bool,
     #[prost(bool, tag = "3")]
@@ -222,7 +225,7 @@ pub struct InvokeActionEvent {
     pub completed: Option<DiagnosticsResponse>,
 }
 
-/// Validates a resource or data source, or reads a data source.
+/// A request that validates a resource or data source, or reads a data source.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct ConfigRequest {
     #[prost(string, tag = "1")]
@@ -264,7 +267,7 @@ pub struct UpgradeRequest {
     pub raw_state: Option<RawState>,
 }
 
-/// Answers a state upgrade or the read of a data source.
+/// The answer to a state upgrade or to the read of a data source.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct StateResponse {
     #[prost(message, optional, tag = "1")]
@@ -283,7 +286,7 @@ pub struct ReadRequest {
     pub private: Vec<u8>,
 }
 
-/// Answers a read or a move.
+/// The answer to a read or a move.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct ReadResponse {
     #[prost(message, optional, tag = "1")]
@@ -294,7 +297,8 @@ pub struct ReadResponse {
     pub private: Vec<u8>,
 }
 
-/// Plans a change (`next_state` is proposed) or applies one (`next_state` is planned).
+/// A request that plans a change (`next_state` is proposed) or applies one (`next_state` is
+/// planned).
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct ChangeMessage {
     #[prost(string, tag = "1")]
@@ -376,7 +380,7 @@ pub struct MoveMessage {
 /// The field that follows an [`ApplyResponse`] of the older plugin SDK.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct LegacyApplyFields {
-    /// The engine then tolerates a result that differs from the plan.
+    /// If this is set, the engine tolerates a result that differs from the plan.
     #[prost(bool, tag = "4")]
     pub legacy_type_system: bool,
 }

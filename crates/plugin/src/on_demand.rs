@@ -13,21 +13,23 @@ use tokio::sync::{OnceCell, watch};
 use crate::messages::{DiagnosticMessage, SchemaOutcome};
 use crate::{CallError, CallResult, Endpoint, HttpRequest, Launcher, Method, Relay, StreamResult};
 
-/// What one provider has answered when it was asked for its schemas.
+/// A cache of what one provider answered when it was asked for its schemas.
 #[derive(Default)]
 pub struct KnownSchemas(Mutex<Option<Answers>>);
 
 #[derive(Clone)]
 struct Answers {
     schemas: Bytes,
-    /// Whether a process works without having been asked for them.
+    /// Whether a process works without having been asked for its schemas.
     is_optional: bool,
-    /// `Some(None)` if the provider has no such call.
+    /// The identity schemas, once they were asked for. `Some(None)` means that the provider has no
+    /// such call.
     identities: Option<Option<Bytes>>,
 }
 
 impl KnownSchemas {
-    /// The next request for the schemas then goes to a process of the provider again.
+    /// Empties the cache, so that the next request for the schemas goes to a process of the
+    /// provider again.
     pub fn forget(&self) {
         self.update(|answers| *answers = None);
     }
@@ -57,8 +59,9 @@ impl KnownSchemas {
             (Method::GetSchema, Ok(schemas)) => {
                 let Ok(outcome) = SchemaOutcome::decode(schemas.clone()) else { return };
                 if !outcome.diagnostics.iter().any(DiagnosticMessage::is_error) {
-                    let is_optional =
-                        outcome.capabilities.is_some_and(|it| it.get_provider_schema_optional);
+                    let is_optional = outcome
+                        .capabilities
+                        .is_some_and(|capabilities| capabilities.get_provider_schema_optional);
                     let new = Answers { schemas: schemas.clone(), is_optional, identities: None };
                     self.update(|answers| *answers = Some(new));
                 }
@@ -67,7 +70,9 @@ impl KnownSchemas {
                 if answer.as_ref().err().is_none_or(CallError::is_unimplemented) =>
             {
                 let identities = Some(answer.as_ref().ok().cloned());
-                self.update(|all| all.iter_mut().for_each(|it| it.identities = identities.clone()));
+                self.update(|all| {
+                    all.iter_mut().for_each(|answers| answers.identities = identities.clone())
+                });
             }
             _ => {}
         }
@@ -79,7 +84,7 @@ pub struct OnDemand {
     launcher: Arc<dyn Launcher>,
     known: Arc<KnownSchemas>,
     relay: OnceCell<Relay>,
-    /// Turns true when there is a process, or when there never will be one.
+    /// This turns true when there is a process, or when there never will be one.
     is_settled: watch::Sender<bool>,
 }
 
@@ -92,7 +97,7 @@ impl OnDemand {
         let launch = async || {
             let relay = Relay::launch(self.launcher.clone()).await?;
             // Such a provider sets itself up in this call, which the engine believes it has made.
-            if self.known.get().is_some_and(|it| !it.is_optional) {
+            if self.known.get().is_some_and(|answers| !answers.is_optional) {
                 relay.call(Method::GetSchema, Bytes::new()).await?;
             }
             Ok::<_, CallError>(relay)
@@ -108,7 +113,7 @@ impl Endpoint for OnDemand {
         Box::pin(async move {
             // A later engine may put something in these requests, and expect another answer.
             let is_plain = request.is_empty();
-            if let Some(known) = self.known.answer(method).filter(|_| is_plain) {
+            if is_plain && let Some(known) = self.known.answer(method) {
                 return known;
             }
             if method == Method::Stop && !self.relay.initialized() {

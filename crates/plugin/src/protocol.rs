@@ -51,7 +51,7 @@ const NAMES: [(Method, &str, &str); 17] = [
 
 impl Protocol {
     pub fn from_number(number: u64) -> Option<Self> {
-        [Self::V5, Self::V6].into_iter().find(|it| it.number() == number)
+        [Self::V5, Self::V6].into_iter().find(|protocol| protocol.number() == number)
     }
 
     pub fn number(self) -> u64 {
@@ -75,15 +75,16 @@ impl Protocol {
         })
     }
 
-    /// Such as `/tfplugin6.Provider/ReadResource`.
+    /// Returns a method's gRPC path, such as `/tfplugin6.Provider/ReadResource`.
     pub(crate) fn path(self, method: Method) -> String {
-        let (_, name) = self.names().find(|it| it.0 == method).expect("every method has a name");
+        let (_, name) =
+            self.names().find(|(known, _)| *known == method).expect("every method has a name");
         format!("{}{name}", self.service())
     }
 
     pub(crate) fn method(self, path: &str) -> Option<Method> {
         let name = path.strip_prefix(self.service())?;
-        self.names().find(|it| it.1 == name).map(|it| it.0)
+        self.names().find(|(_, known)| *known == name).map(|(method, _)| method)
     }
 }
 

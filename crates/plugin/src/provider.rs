@@ -24,17 +24,18 @@ pub trait Provider: Send + Sync + 'static {
 
     fn plan(&self, type_name: &str, change: ChangeRequest) -> impl Reply<PlannedObject>;
 
-    /// A create that returns both a state and an error leaves a tainted object.
+    /// Applies a change. A create that returns both a state and an error leaves a tainted object.
     fn apply(&self, type_name: &str, change: ChangeRequest) -> impl Reply<ResourceObject>;
 
     fn import(&self, type_name: &str, id: &str) -> impl Reply<Option<ResourceObject>>;
 
-    /// Whether a `moved` block may bring it an object of another type.
+    /// Whether a `moved` block may bring the provider an object of another type.
     fn accepts_moves(&self) -> bool {
         false
     }
 
-    /// Makes an object of this type out of the state of another. Only called if it accepts moves.
+    /// Makes an object of this type out of the state of another. This is called only if the
+    /// provider accepts moves.
     fn move_state(&self, type_name: &str, _source: MoveRequest) -> impl Reply<ResourceObject> {
         std::future::ready(Err(Refusal::UnknownType(type_name.to_owned())))
     }
@@ -43,11 +44,11 @@ pub trait Provider: Send + Sync + 'static {
 
     fn read_data_source(&self, type_name: &str, config: Value) -> impl Reply<Value>;
 
-    /// The engine was interrupted, and wants the calls that are in flight to end.
+    /// Ends the calls that are in flight, because the engine was interrupted.
     fn stop(&self);
 }
 
-/// What an `async fn` that answers a call returns.
+/// The future that an `async fn` which answers a call returns.
 pub trait Reply<T>: Future<Output = Result<Answer<T>, Refusal>> + Send {}
 
 impl<T, F: Future<Output = Result<Answer<T>, Refusal>> + Send> Reply<T> for F {}
@@ -100,9 +101,10 @@ pub struct ResourceObject {
 
 #[derive(Clone, Debug, Default)]
 pub struct ChangeRequest {
-    /// Null for a create.
+    /// The state before the change, which is null for a create.
     pub prior: Value,
-    /// What the engine proposes to a plan, or what was planned for an apply. Null for a delete.
+    /// The state that the engine proposes to a plan, or that was planned for an apply. It is null
+    /// for a delete.
     pub next: Value,
     pub config: Value,
     pub private: Vec<u8>,

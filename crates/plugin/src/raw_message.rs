@@ -44,7 +44,7 @@ impl RawMessage {
             let mut rest = &field[..];
             let entry = encoding::decode_key(&mut rest)
                 .and_then(|_| <Entry as prost::Message>::decode_length_delimited(rest));
-            !tags.contains(tag) || entry.is_ok_and(|it| is_wanted(&it.key))
+            !tags.contains(tag) || entry.is_ok_and(|entry| is_wanted(&entry.key))
         });
     }
 

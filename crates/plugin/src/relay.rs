@@ -19,16 +19,17 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
 /// Starts processes of one provider. Its methods, and those of its processes, may block.
 pub trait Launcher: Send + Sync + 'static {
-    /// Returns once the process has said where it listens. The error says why it did not.
+    /// Starts a process, and returns once the process has said where it listens. The error says why
+    /// it did not.
     fn launch(&self) -> Result<(Box<dyn ProviderProcess>, Handshake), String>;
 }
 
 /// A running provider, which is ended when this is dropped.
 pub trait ProviderProcess: Send + 'static {
-    /// Its connection has broken. Says how it ended, and what it printed last.
+    /// Says how the process ended and what it printed last, once its connection has broken.
     fn crash_report(&mut self) -> String;
 
-    /// It has been asked to end. Waits that long for it to do so.
+    /// Waits up to `grace` for a process that has been asked to end.
     fn wait(&mut self, grace: Duration);
 }
 
@@ -61,7 +62,8 @@ impl Relay {
         &self.client
     }
 
-    /// A broken connection to a process of our own means that it crashed.
+    /// Turns a broken connection into a crash report, which is what it means for a process of our
+    /// own.
     async fn explain(&self, path: &str, error: CallError) -> CallError {
         if !matches!(error, CallError::Fault(Fault::Disconnected(_))) {
             return error;
@@ -101,7 +103,8 @@ impl Endpoint for Relay {
             self.is_closed.store(true, Ordering::SeqCst);
             let _ = tokio::time::timeout(SHUTDOWN_GRACE, self.client.shut_down()).await;
             let process = self.process.clone();
-            let ended = move || process.lock().ok()?.take().map(|mut it| it.wait(SHUTDOWN_GRACE));
+            let ended =
+                move || process.lock().ok()?.take().map(|mut running| running.wait(SHUTDOWN_GRACE));
             let _ = spawn_blocking(ended).await;
         }
         .boxed()

@@ -16,7 +16,7 @@ use crate::messages::{
 };
 use crate::{Protocol, Refusal};
 
-/// Each is numbered by its place, from 1.
+/// The protocol numbers each nesting mode by its place here, from 1.
 const NESTINGS: [Nesting; 5] =
     [Nesting::Single, Nesting::List, Nesting::Set, Nesting::Map, Nesting::Group];
 
@@ -61,14 +61,14 @@ impl WireSchemas {
 
     fn read_block(&self, message: Option<BlockMessage>) -> Option<BlockSchema> {
         let BlockMessage { attributes, block_types } = message.unwrap_or_default();
-        let blocks = block_types.into_iter().map(|it| {
+        let blocks = block_types.into_iter().map(|block_type| {
             let nested = NestedBlockSchema {
-                nesting: read_nesting(it.nesting)?,
-                block: self.read_block(it.block)?,
-                min_items: it.min_items,
-                max_items: Some(it.max_items).filter(|most| *most > 0),
+                nesting: read_nesting(block_type.nesting)?,
+                block: self.read_block(block_type.block)?,
+                min_items: block_type.min_items,
+                max_items: Some(block_type.max_items).filter(|most| *most > 0),
             };
-            Some((it.type_name, nested))
+            Some((block_type.type_name, nested))
         });
         let blocks = blocks.collect::<Option<_>>()?;
         Some(BlockSchema { attributes: self.read_attributes(attributes, 0)?, blocks })
@@ -107,13 +107,14 @@ impl WireSchemas {
 }
 
 fn read_nesting(number: i32) -> Option<Nesting> {
-    (1..).zip(NESTINGS).find(|it| it.0 == number).map(|it| it.1)
+    (1..).zip(NESTINGS).find(|(place, _)| *place == number).map(|(_, nesting)| nesting)
 }
 
-/// In protocol 6. Ephemeral resources are left out, because a `Provider` has no calls for them.
+/// Encodes a provider's schemas in protocol 6. Ephemeral resources are left out, because a
+/// `Provider` has no calls for them.
 pub(crate) fn response(provider: &ProviderSchema) -> SchemaResponse {
     let each = |schemas: &BTreeMap<String, Schema>| {
-        schemas.iter().map(|(name, it)| (name.clone(), schema(it))).collect()
+        schemas.iter().map(|(name, of_type)| (name.clone(), schema(of_type))).collect()
     };
     SchemaResponse {
         provider: schema(&provider.provider),
@@ -164,7 +165,7 @@ fn attributes(schemas: &BTreeMap<String, AttributeSchema>) -> Vec<Bytes> {
 }
 
 fn nesting_number(nesting: Nesting) -> i32 {
-    (1..).zip(NESTINGS).find(|it| it.1 == nesting).map_or(0, |it| it.0)
+    (1..).zip(NESTINGS).find(|(_, known)| *known == nesting).map_or(0, |(place, _)| place)
 }
 
 #[cfg(test)]

@@ -24,19 +24,27 @@ impl<P: Provider> Endpoint for Served<P> {
         let provider = &self.0;
         match method {
             Method::GetSchema => answer(request, move |()| schema(provider)),
-            Method::ValidateProvider => answer(request, |it| validate_provider(provider, it)),
-            Method::Configure => answer(request, |it| configure(provider, it)),
-            Method::ValidateResource => answer(request, |it| validate_resource(provider, it)),
-            Method::UpgradeState => answer(request, |it| upgrade_state(provider, it)),
-            Method::Read => answer(request, |it| read(provider, it)),
-            Method::Plan => answer(request, |it| plan(provider, it)),
-            Method::Apply => answer(request, |it| apply(provider, it)),
-            Method::Import => answer(request, |it| import(provider, it)),
-            Method::Move if provider.accepts_moves() => {
-                answer(request, |it| move_state(provider, it))
+            Method::ValidateProvider => {
+                answer(request, |request| validate_provider(provider, request))
             }
-            Method::ValidateDataSource => answer(request, |it| validate_data_source(provider, it)),
-            Method::ReadDataSource => answer(request, |it| read_data_source(provider, it)),
+            Method::Configure => answer(request, |request| configure(provider, request)),
+            Method::ValidateResource => {
+                answer(request, |request| validate_resource(provider, request))
+            }
+            Method::UpgradeState => answer(request, |request| upgrade_state(provider, request)),
+            Method::Read => answer(request, |request| read(provider, request)),
+            Method::Plan => answer(request, |request| plan(provider, request)),
+            Method::Apply => answer(request, |request| apply(provider, request)),
+            Method::Import => answer(request, |request| import(provider, request)),
+            Method::Move if provider.accepts_moves() => {
+                answer(request, |request| move_state(provider, request))
+            }
+            Method::ValidateDataSource => {
+                answer(request, |request| validate_data_source(provider, request))
+            }
+            Method::ReadDataSource => {
+                answer(request, |request| read_data_source(provider, request))
+            }
             Method::Stop => answer(request, move |()| stop(provider)),
             _ => Box::pin(async { Err(CallError::unimplemented()) }),
         }
@@ -120,9 +128,10 @@ async fn validate_resource<P: Provider>(
 ) -> Handled<DiagnosticsResponse> {
     let schemas = &provider.schema().resources;
     let config = WireType::named(schemas, &request.type_name)?.decode(request.config)?;
-    let is_allowed = request.capabilities.is_some_and(|it| it.write_only_attributes_allowed);
-    let schema = schemas.get(&request.type_name).filter(|_| !is_allowed);
-    let refused = schema.and_then(|it| write_only::refusal(&it.block, &config));
+    let is_allowed =
+        request.capabilities.is_some_and(|capabilities| capabilities.write_only_attributes_allowed);
+    let schema = if is_allowed { None } else { schemas.get(&request.type_name) };
+    let refused = schema.and_then(|schema| write_only::refusal(&schema.block, &config));
     let mut answer = provider.validate_resource(&request.type_name, config).await?;
     answer.diagnostics.extend(refused);
     Ok(DiagnosticsResponse { diagnostics: diagnostics(answer.diagnostics) })
@@ -158,7 +167,11 @@ async fn plan<P: Provider>(provider: &P, request: ChangeMessage) -> Handled<Plan
     let planned = answer.value;
     Ok(PlanResponse {
         planned_state: ty.encode(&planned.object.state)?,
-        requires_replace: planned.requires_replace.iter().map(|it| path(it, &ty.0)).collect(),
+        requires_replace: planned
+            .requires_replace
+            .iter()
+            .map(|forcing| path(forcing, &ty.0))
+            .collect(),
         planned_private: planned.object.private,
         diagnostics: diagnostics(answer.diagnostics),
     })
@@ -229,7 +242,8 @@ async fn stop<P: Provider>(provider: &P) -> Handled<()> {
     Ok(())
 }
 
-/// The protocol tells an attribute from a map's key, which only the type can decide.
+/// Encodes a path. The protocol tells an attribute from a map's key, which only the type can
+/// decide.
 fn path(path: &AttributePath, root: &Type) -> PathMessage {
     let mut ty = Some(root);
     let steps = path.0.iter().map(|step| {

@@ -40,8 +40,8 @@ struct ServerState {
 }
 
 impl Server {
-    /// An engine makes a connection wherever it would otherwise launch the provider, so each alias
-    /// has its own. `connect` gives the endpoint for a new one.
+    /// Starts serving on a socket. An engine makes a connection wherever it would otherwise launch
+    /// the provider, so each alias has its own. `connect` gives the endpoint for a new one.
     pub fn start<Connected>(
         runtime: &Handle,
         socket: &Path,
@@ -74,7 +74,7 @@ impl Server {
         Ok(Self { socket: socket.to_owned(), shared, task })
     }
 
-    /// Gives every connection the same endpoint.
+    /// Starts serving, and gives every connection the same endpoint.
     pub fn start_shared(
         runtime: &Handle,
         socket: &Path,
@@ -91,7 +91,8 @@ impl Server {
         }
     }
 
-    /// The entry of `TF_REATTACH_PROVIDERS` that tells an engine how to attach to this provider.
+    /// Returns the entry of `TF_REATTACH_PROVIDERS` that tells an engine how to attach to this
+    /// provider.
     pub fn reattach_entry(&self) -> Json {
         self.handshake().reattach_entry()
     }
@@ -100,12 +101,13 @@ impl Server {
         self.shared.first_fault.get().map(|fault| &**fault)
     }
 
-    /// The first fault since this was last called.
+    /// Returns the first fault since this was last called.
     pub fn take_fault(&self) -> Option<Arc<Fault>> {
         self.shared.new_fault.lock().ok()?.take()
     }
 
-    /// Waits until an engine tells the provider to exit. It kills one that takes two seconds to do so.
+    /// Waits until an engine tells the provider to exit. The engine kills a provider that takes two
+    /// seconds to do so.
     pub async fn asked_to_exit(&self) {
         self.shared.shutdown.notified().await;
     }
@@ -132,7 +134,8 @@ impl ServerState {
         // Without an endpoint every call is refused. An engine would retry a closed connection.
         let shared = self.clone();
         // An engine also gives up on a connection that stays silent, so only calls wait for it.
-        let endpoint = connected.map(move |it| it.map_err(|fault| shared.status(fault.into())));
+        let endpoint =
+            connected.map(move |outcome| outcome.map_err(|fault| shared.status(fault.into())));
         let endpoint = endpoint.boxed().shared();
         let (shared, of_calls) = (self.clone(), endpoint.clone());
         let service = hyper::service::service_fn(move |request: Request<hyper::body::Incoming>| {
@@ -194,7 +197,7 @@ impl ServerState {
             .await
     }
 
-    /// What the engine is told. A fault is also remembered.
+    /// Returns what the engine is told about an error. A fault is also remembered.
     fn status(&self, error: CallError) -> Status {
         match error {
             CallError::Status(status) => status,

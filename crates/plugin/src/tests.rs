@@ -10,7 +10,7 @@ use tokio::runtime::Handle;
 
 use crate::*;
 
-/// Answers with its own number and then the request.
+/// An endpoint that answers with its own number and then the request.
 struct Echo(u8);
 
 impl Endpoint for Echo {
@@ -126,7 +126,8 @@ async fn a_process_that_goes_away_in_a_call_has_crashed() {
     assert_eq!(fault, "crashed in ApplyResourceChange: panic: boom");
 }
 
-/// Writes down the calls that it gets. Its empty schema does not say that asking for it is optional.
+/// An endpoint that writes down the calls that it gets. Its empty schema does not say that asking
+/// for it is optional.
 #[derive(Default)]
 struct Recorder(std::sync::Mutex<Vec<String>>);
 
@@ -137,7 +138,7 @@ impl Endpoint for Recorder {
     }
 }
 
-/// Each launch gives the same server.
+/// A launcher that gives the same server each time.
 struct SameServer(Server, AtomicUsize);
 
 impl Launcher for SameServer {

@@ -8,7 +8,7 @@ use tfprobe_model::schema::{AttributeSchema, AttributeType, BlockSchema, Nesting
 
 use crate::{Diagnostic, Severity};
 
-/// The error for a configuration that sets a write-only attribute, at any depth.
+/// Returns the error for a configuration that sets a write-only attribute, at any depth.
 pub(crate) fn refusal(schema: &BlockSchema, config: &Value) -> Option<Diagnostic> {
     in_block(schema, config).map(|name| Diagnostic {
         severity: Severity::Error,
@@ -28,7 +28,7 @@ fn in_block<'a>(schema: &'a BlockSchema, object: &Value) -> Option<&'a str> {
     in_attributes(&schema.attributes, object).or_else(|| {
         schema.blocks.iter().find_map(|(name, nested)| {
             let objects = objects(nested.nesting, object.get(name)?);
-            objects.into_iter().find_map(|it| in_block(&nested.block, it))
+            objects.into_iter().find_map(|inner| in_block(&nested.block, inner))
         })
     })
 }
@@ -38,11 +38,11 @@ fn in_attributes<'a>(
     object: &Value,
 ) -> Option<&'a str> {
     schemas.iter().find_map(|(name, schema)| {
-        let value = object.get(name).filter(|it| !it.is_null())?;
+        let value = object.get(name).filter(|value| !value.is_null())?;
         match &schema.ty {
             _ if schema.write_only => Some(name.as_str()),
             AttributeType::Nested(nesting, inner) => {
-                objects(*nesting, value).into_iter().find_map(|it| in_attributes(inner, it))
+                objects(*nesting, value).into_iter().find_map(|object| in_attributes(inner, object))
             }
             AttributeType::Plain(_) => None,
         }

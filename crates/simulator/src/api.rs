@@ -12,13 +12,13 @@ use crate::profile::Placement;
 /// An HTTP request of a provider, to its API or to its proxy.
 #[derive(Clone, Debug, Default)]
 pub struct ApiRequest {
-    /// Such as `POST` or `CONNECT`.
+    /// The HTTP method, such as `POST` or `CONNECT`.
     pub method: String,
     /// The second word of the request line.
     pub target: String,
-    /// Names may be in any case.
+    /// The headers, whose names may be in any case.
     pub headers: Vec<(String, String)>,
-    /// The start of the body is enough.
+    /// The body. Its start is enough.
     pub body: Vec<u8>,
 }
 
@@ -52,7 +52,8 @@ impl fmt::Debug for MockApi {
 const REFUSAL: &str = "tfprobe simulates this provider, so there is no API to call";
 
 impl MockApi {
-    /// The answer depends only on the request and on the provider's configuration.
+    /// Answers a request. The answer depends only on the request and on the provider's
+    /// configuration.
     pub fn answer(&self, request: &ApiRequest) -> ApiResponse {
         let body = String::from_utf8_lossy(&request.body);
         if body.split('&').any(|field| field == "Action=GetCallerIdentity") {
@@ -65,8 +66,9 @@ impl MockApi {
             body,
         };
         let error = |name| json(400, format!(r#"{{"__type":"{name}","message":"{REFUSAL}"}}"#));
-        let target = request.headers.iter().find(|it| it.0.eq_ignore_ascii_case("x-amz-target"));
-        match target.and_then(|it| it.1.rsplit('.').next()) {
+        let target =
+            request.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("x-amz-target"));
+        match target.and_then(|(_, value)| value.rsplit('.').next()) {
             // Without these two answers a table or a state machine cannot be planned at all.
             Some("DescribeTable") => error("ResourceNotFoundException"),
             Some("ValidateStateMachineDefinition") => {
@@ -86,15 +88,16 @@ impl MockApi {
         *lock(&self.placement) = placement;
     }
 
-    /// `counter` gives how many connections the process has tried to open to anywhere else. They
-    /// count as requests. It replaces the counter of an earlier start of the process.
+    /// Counts the connections that the process tries to open to anywhere else as requests too.
+    /// `counter` gives their number, and replaces the counter of an earlier start of the process.
     pub fn count_blocked(&self, counter: Counter) {
         *lock(&self.blocked) = Some(counter);
     }
 
-    /// Changes whenever the process tries to use the network.
+    /// Returns a count that changes whenever the process tries to use the network.
     pub(super) fn attempts(&self) -> u64 {
-        self.requests.load(Ordering::SeqCst) + lock(&self.blocked).as_ref().map_or(0, |it| it())
+        self.requests.load(Ordering::SeqCst)
+            + lock(&self.blocked).as_ref().map_or(0, |counter| counter())
     }
 }
 

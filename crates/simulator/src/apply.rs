@@ -79,7 +79,8 @@ impl Session {
         encoded(&ReadResponse { new_state, diagnostics, private })
     }
 
-    /// A real read fills in the computed attributes that a later release of the provider has added.
+    /// Fills in the computed attributes that a later release of the provider has added, as a real
+    /// read does.
     fn with_new_attributes(
         &self,
         schema: &TypeSchema,
@@ -88,8 +89,11 @@ impl Session {
     ) -> Value {
         let open = map_steps(state, |step, value| {
             let PathStep::Key(name) = &step else { return value.clone() };
-            let is_computed =
-                schema.block.attributes.get(name).is_some_and(|it| it.presence.is_computed());
+            let is_computed = schema
+                .block
+                .attributes
+                .get(name)
+                .is_some_and(|attribute| attribute.presence.is_computed());
             match value.is_null() && is_computed && !record.is_invented(&[step]) {
                 true => Value::unknown(value.ty()),
                 false => value.clone(),

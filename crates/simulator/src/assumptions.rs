@@ -7,7 +7,8 @@ use crate::inventions::{Invention, Ledger};
 use crate::record::Record;
 use crate::values::{is_set, joined, keys, map_steps, slot, unknowns_as_null, unquoted};
 
-/// A longer value is not quoted. It is never cut short either, or it could not be redacted.
+/// A value longer than this is not quoted. It is never cut short either, or it could not be
+/// redacted.
 const MAX_QUOTED_LENGTH: usize = 100;
 
 /// The assumption that the real object already has the planned value at one path.
@@ -18,19 +19,19 @@ pub struct Assumption {
     pub ground: Ground,
 }
 
-/// Why the real object may not have the value that the simulated one has.
+/// The reason why the real object may not have the value that the simulated one has.
 #[derive(Clone, Debug)]
 pub enum Ground {
-    /// The cloud chose it, and now the configuration sets it.
+    /// The cloud chose the value, and now the configuration sets it.
     Chosen,
     /// The old or the new value was made out of an invented one.
     Derived(Invention),
-    /// It was stored by this earlier release, and a real read may have rewritten it since.
+    /// The value was stored by this earlier release, and a real read may have rewritten it since.
     StoredBy(String),
 }
 
 impl Assumption {
-    /// Completes "replaced unless ...".
+    /// Returns the words that complete "replaced unless ...".
     pub fn condition(&self, schema: &BlockSchema, release: &str) -> String {
         let path = &self.path;
         let shown = unquoted(&self.value);
@@ -61,13 +62,13 @@ pub struct Reconciler<'a> {
 }
 
 impl Reconciler<'_> {
-    /// The prior state as it would be if all assumptions held, and those assumptions.
+    /// Returns the prior state as it would be if all assumptions held, and those assumptions.
     pub fn reconcile(&self, prior: &Value, planned: &Value) -> (Value, Vec<Assumption>) {
         let mut assumptions = Vec::new();
         (self.walk(prior, planned, &[], &mut assumptions), assumptions)
     }
 
-    /// The values that the cloud chose and that the configuration now sets.
+    /// Returns the values that the cloud chose and that the configuration now sets.
     pub fn newly_set(&self, prior: &Value) -> Vec<Assumption> {
         let set = self.record.invented().filter_map(|path| {
             let value = self.config.at(&path.0)?.clone();
@@ -99,7 +100,7 @@ impl Reconciler<'_> {
         }
         let has_same_shape = prior.is_collection()
             && next.is_collection()
-            && prior.children().map(|it| it.0).eq(next.children().map(|it| it.0));
+            && prior.children().map(|(step, _)| step).eq(next.children().map(|(step, _)| step));
         let ground = match self.ground(prior, next, path, has_same_shape) {
             Some(ground) => ground,
             None if !has_same_shape => return prior.clone(),
@@ -135,12 +136,15 @@ impl Reconciler<'_> {
         if self.is_other_release && (!has_changed || is_new) {
             return Some(Ground::StoredBy(self.record.release.clone()));
         }
-        let entry = self.ledger.might_reconcile(self.type_name, path, [prior, next]);
-        let entry = entry.filter(|_| has_changed)?;
+        if !has_changed {
+            return None;
+        }
+        let entry = self.ledger.might_reconcile(self.type_name, path, [prior, next])?;
         Some(Ground::Derived(entry.invention.clone()))
     }
 
-    /// Each member that goes is paired with one that comes, if assumptions can make them the same.
+    /// Compares two sets. Each member that goes is paired with one that comes, if assumptions can
+    /// make them the same.
     fn walk_set(
         &self,
         prior: &Value,
@@ -149,7 +153,7 @@ impl Reconciler<'_> {
         found: &mut Vec<Assumption>,
     ) -> Value {
         let (old, new) = (prior.items().unwrap_or_default(), next.items().unwrap_or_default());
-        let mut coming = Vec::from_iter(new.iter().filter(|it| !old.contains(it)));
+        let mut coming = Vec::from_iter(new.iter().filter(|member| !old.contains(member)));
         map_steps(prior, |step, member| {
             if new.contains(member) {
                 return member.clone();
@@ -172,7 +176,7 @@ impl Reconciler<'_> {
 /// value into the configuration. A flag is as likely to have been written so, and counts as set.
 pub fn sets(config: &Value, prior: &Value, path: &[PathStep]) -> bool {
     let is_copy = |path| config.at(path) == prior.at(path);
-    config.at(path).filter(|it| !it.is_blank()).is_some_and(|value| match value.as_bool() {
+    config.at(path).filter(|value| !value.is_blank()).is_some_and(|value| match value.as_bool() {
         Some(_) => path.len() == 1 || !is_copy(&path[..1]),
         None => !is_copy(path),
     })
@@ -191,8 +195,8 @@ fn agrees(member: &Value, planned: &Value) -> bool {
     }
 }
 
-/// Another value that the cloud could have chosen. It is higher, because many providers replace an
-/// object to lower a size or a version, and what is invented is low.
+/// Returns another value that the cloud could have chosen. It is higher, because many providers
+/// replace an object to lower a size or a version, and what is invented is low.
 pub fn higher_value(value: &Value) -> Option<Value> {
     if let Some(flag) = value.as_bool() {
         return Some((!flag).into());
@@ -201,7 +205,7 @@ pub fn higher_value(value: &Value) -> Option<Value> {
         return Some(number.to_i64()?.saturating_mul(2).saturating_add(1).into());
     }
     let text = value.as_str()?;
-    Some(match text.find(|it: char| it.is_ascii_digit()) {
+    Some(match text.find(|c: char| c.is_ascii_digit()) {
         Some(at) => format!("{}9{}", &text[..at], &text[at..]).into(),
         None => format!("{text}x").into(),
     })

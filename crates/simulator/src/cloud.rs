@@ -16,26 +16,27 @@ use crate::values::{digest, fingerprint, is_set, key, text, with_part};
 pub struct Doubt {
     /// The object's type.
     pub type_name: String,
-    /// Its `id`, or empty if it has none.
+    /// The object's `id`, or empty if it has none.
     pub id: String,
-    /// Its state before the change, which may hold secrets.
+    /// The object's state before the change, which may hold secrets.
     pub prior: Value,
-    /// Such as `replaced unless the cloud already has tenancy = default`. It shows no value that
-    /// the schema calls sensitive, but a provider cannot know what else the configuration does.
+    /// The reason in words, such as `replaced unless the cloud already has tenancy = default`. The
+    /// text shows no value that the schema calls sensitive, but a provider cannot know what else
+    /// the configuration hides.
     pub reason: String,
-    /// Which part of the planned action is in doubt.
+    /// The part of the planned action that is in doubt.
     pub concern: Concern,
 }
 
-/// What a [`Doubt`] is about.
+/// The part of a planned action that a [`Doubt`] is about.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Concern {
     /// Whether the object is replaced.
     Replacement,
-    /// It surely stays, and it is only open whether it is updated.
+    /// The object surely stays, and the only question is whether it is updated.
     Update,
-    /// Whether its changed arguments replace it. Unknown ones do so anyway, for as long as they are
-    /// unknown in a real plan too.
+    /// Whether the changed arguments replace the object. Unknown ones do so anyway, for as long as
+    /// they are unknown in a real plan too.
     ChangedArguments,
 }
 
@@ -44,7 +45,7 @@ pub enum Concern {
 pub struct Doubts(Mutex<Vec<Doubt>>);
 
 impl Doubts {
-    /// The doubts that were raised since this was last called.
+    /// Returns the doubts that were raised since this was last called.
     pub fn take(&self) -> Vec<Doubt> {
         let mut doubts = std::mem::take(&mut *lock(&self.0));
         doubts.sort_by(|a, b| (&a.type_name, &a.id).cmp(&(&b.type_name, &b.id)));
@@ -64,20 +65,20 @@ impl Doubts {
 pub(super) struct Remote {
     type_name: String,
     ty: Type,
-    /// As an engine last got it.
+    /// The state that an engine last got.
     pub state: Value,
     pub changed: BTreeMap<String, Value>,
     pub is_deleted: bool,
     pub is_unreadable: bool,
 }
 
-/// By the serial in each object's record.
+/// The applied objects, by the serial in each one's record.
 type Remotes = BTreeMap<String, Remote>;
 
 /// The drift of every object at some moment, for [`Cloud::restore`].
 pub struct SavedDrift(Remotes);
 
-/// Shared by all simulated providers of one case, whatever their versions.
+/// The simulated cloud, which all simulated providers of one case share, whatever their versions.
 #[derive(Default)]
 pub struct Cloud {
     pub(super) mocks: Vec<Mock>,
@@ -85,7 +86,8 @@ pub struct Cloud {
     remotes: Mutex<Remotes>,
     /// How many objects have been created from each configuration.
     created: Mutex<BTreeMap<String, u64>>,
-    /// By whether it is a data source, its type, and its id or else a digest of its state.
+    /// The invented paths of each object. The key is whether the object is a data source, its type,
+    /// and its id or else a digest of its state.
     invented_paths: Mutex<BTreeMap<(bool, String, String), Vec<AttributePath>>>,
     notes: Mutex<BTreeSet<String>>,
     /// The type and path of each part that the source reads and that no schema describes.
@@ -100,12 +102,12 @@ fn object_key(is_data_source: bool, type_name: &str, state: &Value) -> (bool, St
 }
 
 impl Cloud {
-    /// A cloud with nothing in it.
+    /// Creates a cloud with nothing in it.
     pub fn new(mocks: Vec<Mock>) -> Arc<Self> {
         Arc::new(Self { mocks, ..Self::default() })
     }
 
-    /// Has these parts invented too, such as `result.commit` of the type `external`.
+    /// Asks for these parts to be invented too, such as `result.commit` of the type `external`.
     pub fn expect_reads(&self, reads: impl IntoIterator<Item = (String, AttributePath)>) {
         lock(&self.expected_reads).extend(reads);
     }
@@ -115,7 +117,8 @@ impl Cloud {
         reads.iter().filter(|(name, _)| name == type_name).map(|(_, path)| path.clone()).collect()
     }
 
-    /// An edited program may give another result, so its invented result changes with this digest.
+    /// Sets the digest of the programs that are not run. An edited program may give another result,
+    /// so its invented result changes with this digest.
     pub fn set_program_digest(&self, digest: String) {
         *lock(&self.program_digest) = digest;
     }
@@ -124,7 +127,7 @@ impl Cloud {
         lock(&self.program_digest).clone()
     }
 
-    /// Sentences on what was left out or assumed since this was last called.
+    /// Returns sentences on what was left out or assumed since this was last called.
     pub fn take_notes(&self) -> Vec<String> {
         Vec::from_iter(std::mem::take(&mut *lock(&self.notes)))
     }
@@ -132,15 +135,15 @@ impl Cloud {
     /// Changes the object that has this state behind the engine's back.
     pub fn drift(&self, type_name: &str, state: &Value, drift: &Drift) -> Result<(), DriftError> {
         let mut remotes = lock(&self.remotes);
-        let with_id = remotes.values_mut().filter(|it| {
-            it.type_name == type_name
-                && !it.is_deleted
-                && text(&it.state, "id") == text(state, "id")
+        let with_id = remotes.values_mut().filter(|remote| {
+            remote.type_name == type_name
+                && !remote.is_deleted
+                && text(&remote.state, "id") == text(state, "id")
         });
         let mut candidates = Vec::from_iter(with_id);
         // Objects in two regions may share an id, and some types have none.
         if candidates.len() > 1 {
-            candidates.retain(|it| it.state.has_same_content(state));
+            candidates.retain(|remote| remote.state.has_same_content(state));
         }
         let [remote] = &mut candidates[..] else { return Err(DriftError::NotSimulated) };
         match drift {
@@ -163,7 +166,7 @@ impl Cloud {
         Ok(())
     }
 
-    /// Every object's drift as it is now.
+    /// Returns every object's drift as it is now.
     pub fn save(&self) -> SavedDrift {
         SavedDrift(lock(&self.remotes).clone())
     }
@@ -173,12 +176,12 @@ impl Cloud {
         lock(&self.remotes).clone_from(&saved.0);
     }
 
-    /// The invented values that occur in a text, such as an error or an instance key.
+    /// Returns the invented values that occur in a text, such as an error or an instance key.
     pub fn inventions_in(&self, text: &str) -> Vec<Invention> {
-        self.ledger().found_in(text).into_iter().map(|it| it.invention.clone()).collect()
+        self.ledger().found_in(text).into_iter().map(|entry| entry.invention.clone()).collect()
     }
 
-    /// A value that was invented for this attribute of some object of the type.
+    /// Returns a value that was invented for this attribute of some object of the type.
     pub fn invention_at(
         &self,
         is_data_source: bool,
@@ -188,8 +191,8 @@ impl Cloud {
         self.ledger().example(is_data_source, type_name, attribute).cloned()
     }
 
-    /// The parts of this object that were invented for it: single values, collections whose length
-    /// is invented, and sets that hold either.
+    /// Returns the parts of this object that were invented for it: single values, collections whose
+    /// length is invented, and sets that hold either.
     pub fn invented_paths(
         &self,
         is_data_source: bool,
@@ -228,7 +231,7 @@ impl Cloud {
         lock(&self.notes).insert(sentence);
     }
 
-    /// A seed that no earlier object had, and that does not depend on unrelated objects.
+    /// Returns a seed that no earlier object had, and that does not depend on unrelated objects.
     pub(super) fn new_seed(&self, configuration: String) -> String {
         let mut created = lock(&self.created);
         let count = created.entry(configuration.clone()).or_default();
@@ -236,7 +239,7 @@ impl Cloud {
         digest(&[&configuration, &count.to_string()])
     }
 
-    /// The object as it really is, drift included.
+    /// Returns the object as it really is, drift included.
     pub(super) fn read(&self, serial: &str, schema: &TypeSchema, stored: &Value) -> Option<Remote> {
         let mut remotes = lock(&self.remotes);
         let remote = remotes.get_mut(serial)?;
@@ -244,7 +247,7 @@ impl Cloud {
             // The object has moved to another type, or the provider has another release.
             (remote.type_name, remote.ty) = (schema.name.clone(), schema.ty.clone());
             let fits = |name: &String, value: &Value| {
-                stored.get(name).is_some_and(|it| it.ty() == value.ty())
+                stored.get(name).is_some_and(|old| old.ty() == value.ty())
             };
             remote.changed.retain(|name, value| fits(name, value));
         }
@@ -253,7 +256,7 @@ impl Cloud {
         Some(remote.clone())
     }
 
-    /// An update undoes the drift of those attributes that it writes.
+    /// Records an apply. An update undoes the drift of those attributes that it writes.
     pub(super) fn applied(&self, serial: &str, schema: &TypeSchema, prior: &Value, state: &Value) {
         let mut remotes = lock(&self.remotes);
         let remote = remotes.entry(serial.to_owned()).or_insert_with(|| Remote {

@@ -50,7 +50,8 @@ impl SimulatedConnection {
         Self { simulator, doubts, session: Mutex::default() }
     }
 
-    /// The cloud providers crash if they are asked to plan before they are configured.
+    /// Returns the configured session, or a fault if there is none. The cloud providers crash if
+    /// they are asked to plan before they are configured.
     fn session(&self) -> Result<Arc<Session>, Fault> {
         lock(&self.session).clone().ok_or_else(|| Fault::NotStarted("it was not configured".into()))
     }
@@ -103,7 +104,8 @@ impl SimulatedConnection {
         encoded(&DiagnosticsResponse { diagnostics })
     }
 
-    /// An importer gives little more than an id, and leaves the rest to a read of the real object.
+    /// Refuses an import. An importer gives little more than an id, and leaves the rest to a read
+    /// of the real object.
     fn refuse_import(&self, request: Bytes) -> CallResult {
         let type_name = ImportRequest::decode(request)?.type_name;
         let reason = format!(

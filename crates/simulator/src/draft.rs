@@ -26,10 +26,10 @@ pub struct Subject<'a> {
     pub placement: &'a Placement,
     /// The user's mocks for the type.
     pub defaults: Value,
-    /// The paths that the source reads inside a map or a value of any type.
+    /// The paths that the source reads inside a map, or inside a value of type `any`.
     pub expected_reads: Vec<AttributePath>,
     pub seed: String,
-    /// What it was before an update, whose values are kept. Otherwise null.
+    /// The object before an update, whose values are kept. It is null in any other case.
     pub prior: &'a Value,
 }
 
@@ -44,11 +44,11 @@ pub struct Draft<'a> {
     invented: Invented,
 }
 
-/// What was invented for one object.
+/// The values that were invented for one object.
 #[derive(Default)]
 pub struct Invented {
     pub entries: Vec<Entry>,
-    /// Of each value, and of each collection whose length is invented.
+    /// The path of each invented value, and of each collection whose length is invented.
     pub paths: Vec<AttributePath>,
 }
 
@@ -61,10 +61,10 @@ impl<'a> Draft<'a> {
 
     /// Whether the `id` is open, and neither a mock nor a special case says what it is.
     pub fn needs_id(&self) -> bool {
-        self.attributes.get("id").is_some_and(|it| it.is_unknown() && it.ty() == Type::String)
+        self.attributes.get("id").is_some_and(|id| id.is_unknown() && id.ty() == Type::String)
             && self.subject.defaults.get("id").is_none()
             && self.subject.prior.is_null()
-            && !self.formats(&[key("id")]).iter().any(|it| it.is_special_case())
+            && !self.formats(&[key("id")]).iter().any(|format| format.is_special_case())
     }
 
     /// Lets `build` read other attributes, none of which is then made out of the `id`.
@@ -82,17 +82,17 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Twelve digits that belong to this object and this purpose.
+    /// Returns twelve digits that belong to this object and this purpose.
     pub fn marker(&self, purpose: &str) -> String {
         digest(&[&self.subject.seed, purpose])[..12].to_owned()
     }
 
-    /// The strings that the object has without any being invented.
+    /// Returns the strings that the object has without any being invented.
     pub fn known_texts(&self) -> impl Iterator<Item = (&str, &str)> {
         self.attributes.iter().filter_map(|(name, value)| Some((name.as_str(), value.as_str()?)))
     }
 
-    /// An attribute, which is filled now if it is still open.
+    /// Returns an attribute, and fills it first if it is still open.
     pub fn attribute(&mut self, name: &str) -> Option<Value> {
         let value = self.attributes.get(name)?.clone();
         if !value.has_unknown() {
@@ -108,7 +108,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn text(&mut self, name: &str) -> Option<String> {
-        self.attribute(name)?.as_str().filter(|it| !it.is_empty()).map(str::to_owned)
+        self.attribute(name)?.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
     }
 
     pub fn finish(mut self) -> (Value, Invented) {
@@ -121,7 +121,7 @@ impl<'a> Draft<'a> {
 
     fn fill(&mut self, value: &Value, path: &[PathStep]) -> Value {
         match value.is_unknown() {
-            true => match self.subject.prior.at(path).filter(|it| !it.is_null()) {
+            true => match self.subject.prior.at(path).filter(|kept| !kept.is_null()) {
                 Some(kept) => kept.clone(),
                 None => self.make(&value.ty(), path),
             },
@@ -134,8 +134,8 @@ impl<'a> Draft<'a> {
         formats::for_value(self.subject.is_data_source, self.subject.type_name, path)
     }
 
-    /// Whether the configuration could have set it. Anything but a blank there can look like a
-    /// setting to the provider, and make it plan a change.
+    /// Whether the configuration could have set this path. Anything but a blank there can look like
+    /// a setting to the provider, and make it plan a change.
     fn is_argument(&self, path: &[PathStep]) -> bool {
         !self.subject.is_data_source
             && slot(self.subject.schema, path).presence != Presence::Computed
@@ -185,14 +185,14 @@ impl<'a> Draft<'a> {
                 }
                 Value::object(entries)
             }
-            _ => match mock.and_then(|it| it.convert(ty).ok()) {
+            _ => match mock.and_then(|mock| mock.convert(ty).ok()) {
                 Some(supplied) => supplied,
                 None => self.invent(ty, path),
             },
         }
     }
 
-    /// The keys that the source reads directly below this path.
+    /// Returns the keys that the source reads directly below this path.
     fn expected_keys(&self, path: &[PathStep]) -> BTreeSet<String> {
         let below = self.subject.expected_reads.iter().filter_map(|read| read.0.strip_prefix(path));
         below.filter_map(|rest| keys(rest).next()).map(str::to_owned).collect()
@@ -203,11 +203,13 @@ impl<'a> Draft<'a> {
         let is_block = slot(self.subject.schema, path).is_block;
         match ty {
             _ if path.len() > MAX_PATH_LENGTH => 0,
-            _ if self.formats(path).iter().any(|it| it.template == "-") => 0,
+            _ if self.formats(path).iter().any(|format| format.template == "-") => 0,
             // Modules read such blocks as `kubelet_identity[0]`.
             Type::List(_) if is_block => 1,
             _ if self.is_argument(path) => 0,
-            _ if let Some(length) = self.formats(path).iter().find_map(|it| it.length) => length,
+            _ if let Some(length) = self.formats(path).iter().find_map(|format| format.length) => {
+                length
+            }
             _ if self.subject.is_data_source && ty.element() == Some(&Type::String) => {
                 FOUND_STRINGS
             }
@@ -252,12 +254,13 @@ impl<'a> Draft<'a> {
         value
     }
 
-    /// A provider works out `name_prefix` from a configured `name` by itself, and finds none.
+    /// Whether this is a prefix argument that stays blank. A provider works out `name_prefix` from
+    /// a configured `name` by itself, and finds none.
     fn is_unused_prefix(&self, path: &[PathStep]) -> bool {
         let [PathStep::Key(attribute)] = path else { return false };
         attribute.strip_suffix("_prefix").is_some_and(|name| {
-            self.attributes.get(name).is_some_and(|it| it.as_str().is_some())
-                && !self.invented.paths.iter().any(|it| it.0 == [key(name)])
+            self.attributes.get(name).is_some_and(|value| value.as_str().is_some())
+                && !self.invented.paths.iter().any(|invented| invented.0 == [key(name)])
         })
     }
 
@@ -283,7 +286,8 @@ impl<'a> Draft<'a> {
     ) -> Option<String> {
         if let Some(other) = name.strip_prefix('.') {
             // What is nested in an object is not named after it.
-            return self.text(other).filter(|_| keys(path).count() == 1);
+            let text = self.text(other);
+            return if keys(path).count() == 1 { text } else { None };
         }
         let placement = self.subject.placement;
         let number = |at: usize| u64::from_str_radix(&random[at..at + 12], 16).unwrap_or_default();
@@ -343,12 +347,12 @@ impl<'a> Draft<'a> {
             _ => match (name.strip_prefix("hex"), name.strip_prefix("digits")) {
                 (Some(length), _) => marked(random.get(..length.parse().ok()?)?.to_owned()),
                 (_, Some(length)) => {
-                    let digits = random.bytes().map(|it| char::from(b'1' + it % 9));
+                    let digits = random.bytes().map(|byte| char::from(b'1' + byte % 9));
                     marked(digits.take(length.parse().ok()?).collect())
                 }
                 _ => return None,
             },
         };
-        Some(text).filter(|it| !it.is_empty())
+        Some(text).filter(|text| !text.is_empty())
     }
 }

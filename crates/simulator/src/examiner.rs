@@ -20,28 +20,29 @@ use crate::session::Session;
 use crate::simulator::Simulator;
 use crate::values::digest;
 
-/// An error of the provider's.
+/// An error that a provider reported.
 #[derive(Clone, Debug)]
-pub struct Complaint {
-    /// The argument that it is about, if the provider says. It may end at a set that holds that.
+pub struct ProviderError {
+    /// The argument that the error is about, if the provider says. The path may end at a set that
+    /// holds the argument.
     pub path: AttributePath,
-    /// Its first line.
+    /// The error's first line.
     pub summary: String,
-    /// The rest.
+    /// The rest of the error's text.
     pub detail: String,
 }
 
 /// An object as it would be stored.
 #[derive(Clone)]
 pub struct StoredObject {
-    /// Its attributes, of which the computed ones are invented.
+    /// The object's attributes, of which the computed ones are invented.
     pub state: Value,
     private: Vec<u8>,
 }
 
-/// What the provider plans for an object.
+/// The change that the provider plans for an object.
 pub struct PlannedChange {
-    /// It is never [`Outcome::Failed`].
+    /// The planned action, which is never [`Outcome::Failed`].
     pub outcome: Outcome,
     /// The paths that force a replacement, if there is one.
     pub forced_by: Vec<AttributePath>,
@@ -51,8 +52,8 @@ pub struct PlannedChange {
     pub asked_api: bool,
 }
 
-/// What the provider answered, or why it would not.
-pub type Examined<T> = Result<Result<T, Vec<Complaint>>, CallError>;
+/// The provider's answer, or its errors. The outer error is a failure of the call itself.
+pub type Examined<T> = Result<Result<T, Vec<ProviderError>>, CallError>;
 
 /// One resource type of a provider that is configured as for a simulation.
 pub struct Examiner {
@@ -60,18 +61,18 @@ pub struct Examiner {
     schema: Arc<TypeSchema>,
 }
 
-fn complaints(diagnostics: Vec<DiagnosticMessage>) -> Result<(), Vec<Complaint>> {
+fn errors_in(diagnostics: Vec<DiagnosticMessage>) -> Result<(), Vec<ProviderError>> {
     let errors = diagnostics.into_iter().filter(DiagnosticMessage::is_error);
-    let all = Vec::from_iter(errors.map(|it| Complaint {
-        path: it.attribute.map(|path| path.to_path()).unwrap_or_default(),
-        summary: it.summary,
-        detail: it.detail,
+    let all = Vec::from_iter(errors.map(|error| ProviderError {
+        path: error.attribute.map(|path| path.to_path()).unwrap_or_default(),
+        summary: error.summary,
+        detail: error.detail,
     }));
     if all.is_empty() { Ok(()) } else { Err(all) }
 }
 
 impl Simulator {
-    /// The name of each managed resource type, with the size of its schema in bytes.
+    /// Returns the name of each managed resource type, with the size of its schema in bytes.
     pub fn resource_types(&self) -> impl Iterator<Item = (&str, usize)> {
         let all = &self.provider.schemas.wire.response.resource_schemas;
         all.iter().map(|(name, schema)| (name.as_str(), schema.len()))
@@ -85,13 +86,13 @@ impl Simulator {
         let config = Some(DynamicValue::of(&own.empty_value(), &own.implied_type())?);
         Ok(match self.session(ConfigureRequest { config }.encode_to_vec().into()).await? {
             Ok(session) => Ok(Examiner { session, schema }),
-            Err(diagnostics) => Err(complaints(diagnostics).err().unwrap_or_default()),
+            Err(diagnostics) => Err(errors_in(diagnostics).err().unwrap_or_default()),
         })
     }
 }
 
 impl Examiner {
-    /// The type's schema.
+    /// Returns the type's schema.
     pub fn schema(&self) -> &BlockSchema {
         &self.schema.block
     }
@@ -107,14 +108,14 @@ impl Examiner {
         };
         let answer =
             self.session.process.call(Method::ValidateResource, request.encode_to_vec().into());
-        Ok(complaints(DiagnosticsResponse::decode(answer.await?)?.diagnostics))
+        Ok(errors_in(DiagnosticsResponse::decode(answer.await?)?.diagnostics))
     }
 
     /// Plans a new object, and applies that as a simulation does.
     pub async fn create(&self, config: &Value) -> Examined<StoredObject> {
         let none = StoredObject { state: Value::null(self.schema.ty.clone()), private: Vec::new() };
         let (response, _) = self.plan(&none, config).await?;
-        if let Err(all) = complaints(response.diagnostics) {
+        if let Err(all) = errors_in(response.diagnostics) {
             return Ok(Err(all));
         }
         let mut draft = self.draft(&self.schema.decode(&response.planned_state)?, &none.state);
@@ -130,7 +131,7 @@ impl Examiner {
         let planned = self.schema.decode(&response.planned_state)?;
         let outcome = outcome(&prior.state, &planned, &response);
         let forced_by = forcing_paths(&prior.state, &planned, &response).collect();
-        Ok(complaints(response.diagnostics).map(|()| {
+        Ok(errors_in(response.diagnostics).map(|()| {
             let state = match config.has_unknown() {
                 true => planned,
                 false => self.draft(&planned, &prior.state).finish().0,

@@ -18,7 +18,7 @@ pub struct Format {
     attribute: &'static str,
     pub usage: Usage,
     pub template: &'static str,
-    /// Of a list of such values.
+    /// The number of items, if the value is a list of such values.
     pub length: Option<usize>,
 }
 
@@ -38,7 +38,8 @@ fn parse(line: &'static str) -> Option<Format> {
         "fact" => Usage::Fact,
         _ => return None,
     };
-    let (length, template) = match template.strip_prefix('[').and_then(|it| it.split_once(']')) {
+    let (length, template) = match template.strip_prefix('[').and_then(|rest| rest.split_once(']'))
+    {
         Some((length, template)) => (Some(length.parse().ok()?), template),
         None => (None, template),
     };
@@ -46,27 +47,32 @@ fn parse(line: &'static str) -> Option<Format> {
 }
 
 impl Format {
-    /// Whether it was written for certain types, and so knows better than what can be learned.
+    /// Whether the line was written for certain types, and so knows better than what can be
+    /// learned.
     pub fn is_special_case(&self) -> bool {
         self.types.trim_end_matches('*').trim_end_matches('_').contains('_')
     }
 }
 
-/// The lines for one value, best first.
+/// Returns the lines that fit one value, the best first.
 pub fn for_value(is_data_source: bool, type_name: &str, path: &[PathStep]) -> Vec<&'static Format> {
     let dotted = Vec::from_iter(keys(path)).join(".");
     let name = keys(path).next_back().unwrap_or_default();
-    let fitting = FORMATS.iter().filter(|it| {
-        let types = it.types.strip_prefix("data.").filter(|_| is_data_source).unwrap_or(it.types);
+    let fitting = FORMATS.iter().filter(|format| {
+        let types = match format.types.strip_prefix("data.") {
+            Some(types) if is_data_source => types,
+            _ => format.types,
+        };
         // An object's own id is not that of something nested in it.
-        let is_whole = it.attribute.contains('.') || it.attribute == "id" && it.is_special_case();
+        let is_whole =
+            format.attribute.contains('.') || format.attribute == "id" && format.is_special_case();
         glob_matches(types, type_name)
-            && glob_matches(it.attribute, if is_whole { &dotted } else { name })
+            && glob_matches(format.attribute, if is_whole { &dotted } else { name })
     });
     fitting.collect()
 }
 
-/// Replaces each `{placeholder}`. `None` if one has no value.
+/// Replaces each `{placeholder}`. Returns `None` if one has no value.
 pub fn expand(template: &str, mut value: impl FnMut(&str) -> Option<String>) -> Option<String> {
     let (mut written, mut rest) = (String::new(), template);
     while let Some((before, after)) = rest.split_once('{') {
@@ -89,7 +95,7 @@ mod tests {
         let first = |is_data_source, type_name, path: &str| {
             let path: AttributePath = path.parse().unwrap();
             let mut all = for_value(is_data_source, type_name, &path.0).into_iter();
-            all.find(|it| !it.template.contains("{prefix}")).unwrap().template
+            all.find(|format| !format.template.contains("{prefix}")).unwrap().template
         };
         assert_eq!(first(false, "aws_instance", "id"), "i-{hex17}");
         assert_eq!(first(true, "aws_instance", "id"), "i-{hex17}");

@@ -16,7 +16,7 @@ use crate::schemas::Mode;
 use crate::session::Session;
 use crate::values::text;
 
-/// What an importer says that it wants, when it is given something else.
+/// The format of id that an importer asks for when it is given something else.
 #[derive(Clone, Debug, PartialEq)]
 pub enum IdFormat {
     /// An id of Azure's with example names, such as `/subscriptions/1/resourceGroups/example`.
@@ -40,7 +40,7 @@ impl IdFormat {
     }
 }
 
-/// The id in Azure Resource Manager of an object whose type is such as
+/// Builds the id in Azure Resource Manager of an object whose type is such as
 /// `Microsoft.Network/virtualNetworks/subnets@2024-05-01`. azapi checks a `parent_id` against it.
 fn arm_id(parent: &str, kind: &str, name: &str) -> String {
     let kind = kind.split('@').next().unwrap_or(kind);
@@ -57,14 +57,15 @@ fn arm_id(parent: &str, kind: &str, name: &str) -> String {
 }
 
 impl Session {
-    /// Leaves the `id` open if nothing can be learned.
+    /// Fills in the `id` in the format that the provider's importer shows. Leaves it open if
+    /// nothing can be learned.
     pub async fn learn_id(&self, draft: &mut Draft<'_>) {
         if !draft.needs_id() {
             return;
         }
         if draft.subject.type_name == "azapi_resource"
             && let [Some(parent), Some(kind), Some(name)] =
-                draft.build_id(|draft| ["parent_id", "type", "name"].map(|it| draft.text(it)))
+                draft.build_id(|draft| ["parent_id", "type", "name"].map(|name| draft.text(name)))
         {
             return draft.set_id(&arm_id(&parent, &kind, &name), None, true);
         }
@@ -108,14 +109,15 @@ impl Session {
         let id = if self.provider.profile.family == Family::Azure { "/no/id" } else { "/\n" };
         let request = ImportRequest { type_name: type_name.to_owned(), id: id.to_owned() };
         let errors = self.import(request.encode_to_vec()).await.unwrap_or_default().diagnostics;
-        let format = errors
-            .iter()
-            .find_map(|it| IdFormat::from_error(&format!("{}\n{}", it.summary, it.detail)));
+        let format = errors.iter().find_map(|error| {
+            IdFormat::from_error(&format!("{}\n{}", error.summary, error.detail))
+        });
         lock(&self.provider.id_formats).insert(type_name.to_owned(), format.clone());
         format
     }
 
-    /// An import by identity turns the attributes that identify an object into its id.
+    /// Gets the id from an import by identity, which turns the attributes that identify an object
+    /// into its id.
     async fn id_from_identity(&self, draft: &mut Draft<'_>) -> Option<String> {
         let type_name = draft.subject.type_name;
         let schema = self.provider.schemas.of(Mode::Managed, type_name).ok()?;
@@ -132,7 +134,7 @@ impl Session {
             values.collect::<Option<Vec<_>>>().map(Value::object)
         })?;
         // An identity of optional parts alone, as a route has, does not say which of them count.
-        attributes.iter().find(|it| it.required_for_import)?;
+        attributes.iter().find(|attribute| attribute.required_for_import)?;
         let identity_data = Some(DynamicValue::of(&identity, &identity.ty()).ok()?);
         let request = [
             ImportRequest { type_name: type_name.to_owned(), id: String::new() }.encode_to_vec(),
@@ -154,25 +156,29 @@ fn from_pattern(pattern: &str, draft: &mut Draft<'_>, marker: &str) -> String {
         });
         // An argument may hold the whole path of its parent, where the id has only its name.
         let is_one_segment = group[0].contains("[^/]");
-        value.rsplit('/').next().filter(|_| is_one_segment).unwrap_or(&value).to_owned()
+        match value.rsplit_once('/') {
+            Some((_, last)) if is_one_segment => last.to_owned(),
+            _ => value,
+        }
     });
     id.into_owned()
 }
 
-/// Azure's ids are pairs of a kind and a name, from the subscription down to the object.
+/// Builds an id after an example. Azure's ids are pairs of a kind and a name, from the subscription
+/// down to the object.
 fn from_example(example: &str, draft: &mut Draft<'_>, marker: &str) -> String {
     let segments = Vec::from_iter(example.split('/').skip(1));
     let pairs = Vec::from_iter(segments.chunks(2).map(|pair| (pair[0], pair.get(1).copied())));
     // An association has no name, and goes by the id of one of its ends.
-    let own_pairs = usize::from(draft.known_texts().any(|it| it.0 == "name"));
+    let own_pairs = usize::from(draft.known_texts().any(|(name, _)| name == "name"));
     let is_ancestor = |id: &&str| {
         let kinds = Vec::from_iter(id.split('/').skip(1).step_by(2));
         id.starts_with('/')
             && kinds.len() + own_pairs <= pairs.len()
             && kinds.iter().zip(&pairs).all(|(kind, pair)| kind.eq_ignore_ascii_case(pair.0))
     };
-    let ids = draft.known_texts().filter(|it| it.0.ends_with("_id")).map(|it| it.1);
-    let mut id = ids.filter(is_ancestor).max_by_key(|it| it.len()).unwrap_or_default().to_owned();
+    let ids = draft.known_texts().filter(|(name, _)| name.ends_with("_id")).map(|(_, text)| text);
+    let mut id = ids.filter(is_ancestor).max_by_key(|id| id.len()).unwrap_or_default().to_owned();
     let done = id.matches('/').count() / 2;
     for (index, (kind, example)) in pairs.iter().enumerate().skip(done) {
         let name = match *kind {
@@ -187,14 +193,15 @@ fn from_example(example: &str, draft: &mut Draft<'_>, marker: &str) -> String {
     id
 }
 
-/// The name for `virtualNetworks` is in `virtual_network_name`.
+/// Finds the name of a parent among the attributes. The one for `virtualNetworks` is in
+/// `virtual_network_name`.
 fn parent_name(kind: &str, draft: &Draft<'_>) -> Option<String> {
     let kind = kind.to_lowercase();
     let names = draft.known_texts().filter(|(attribute, name)| {
-        let stem = attribute.strip_suffix("_name").map(|it| it.replace('_', ""));
+        let stem = attribute.strip_suffix("_name").map(|stem| stem.replace('_', ""));
         !name.is_empty() && stem.is_some_and(|stem| kind.trim_end_matches('s').ends_with(&stem))
     });
-    names.max_by_key(|it| it.0.len()).map(|it| it.1.to_owned())
+    names.max_by_key(|(attribute, _)| attribute.len()).map(|(_, name)| name.to_owned())
 }
 
 #[cfg(test)]

@@ -10,11 +10,12 @@ use tfprobe_model::{AttributePath, PathStep, Value};
 use crate::mocks::block_name;
 use crate::values::{keys, unquoted};
 
-/// A shorter text could as well have been written by the user.
+/// The length from which an invented text is recognised anywhere. A shorter one could as well have
+/// been written by the user.
 const DISTINCTIVE_LENGTH: usize = 8;
 /// Invented numbers lie above this, and few numbers in a configuration do.
 const DISTINCTIVE_NUMBER: i64 = 49_152;
-/// No two living objects of one type have the same value for one of these.
+/// No two living objects of one type have the same value for one of these attributes.
 const IDENTIFYING: [&str; 9] =
     ["id", "arn", "self_link", "name", "email", "member", "unique_id", "key_id", "bucket"];
 
@@ -25,13 +26,13 @@ pub struct Invention {
     pub is_data_source: bool,
     /// The type of the object that has the value.
     pub type_name: String,
-    /// Where in the object it is.
+    /// The value's path in the object.
     pub path: AttributePath,
-    /// What was invented.
+    /// The value that was invented.
     pub value: Value,
 }
 
-/// Such as `data.aws_ami.id`.
+/// Writes the value's name, such as `data.aws_ami.id`.
 impl fmt::Display for Invention {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mode = if self.is_data_source { "data." } else { "" };
@@ -72,7 +73,7 @@ pub struct Entry {
     pub invention: Invention,
     /// A piece of the text that nothing else has, and which outlives `split` and `replace`.
     pub marker: Option<String>,
-    /// The seed of the object that has it. It is empty for a value of the whole account.
+    /// The seed of the object that has the value. It is empty for a value of the whole account.
     pub owner: String,
 }
 
@@ -81,7 +82,7 @@ impl Entry {
     fn surely_differs_from(&self, other: &Self) -> bool {
         let (a, b) = (&self.invention, &other.invention);
         let both_identify = a.is_identifying() && b.is_identifying();
-        let is_arn = |it: &Invention| keys(&it.path.0).eq(["arn"]);
+        let is_arn = |invention: &Invention| keys(&invention.path.0).eq(["arn"]);
         a.is_of_same_attribute(b) && (both_identify || self.owner == other.owner)
             || both_identify && is_arn(a) && is_arn(b)
     }
@@ -104,11 +105,12 @@ impl<'a> Piece<'a> {
 
 #[derive(Default)]
 pub struct Ledger {
-    /// By their text.
+    /// The inventions that are recognised anywhere, by their text.
     distinctive: BTreeMap<String, Entry>,
-    /// The text of each that has a marker, by that marker.
+    /// The text of each invention that has a marker, by that marker.
     marked: BTreeMap<String, String>,
-    /// Such as `""`, `1` and `false`, by their text and then by where they were invented.
+    /// The inventions that anybody might write, such as `""`, `1` and `false`, by their text and
+    /// then by where they were invented.
     plain: BTreeMap<String, BTreeMap<String, Entry>>,
     /// One value of each attribute of each type.
     examples: BTreeMap<(bool, String, String), Invention>,
@@ -140,7 +142,7 @@ impl Ledger {
         self.examples.get(&(is_data_source, type_name.to_owned(), name.to_owned()))
     }
 
-    /// The invented values that a text holds, whole or in part.
+    /// Returns the invented values that a text holds, whole or in part.
     pub fn found_in(&self, text: &str) -> Vec<&Entry> {
         let (pieces, partial) = self.split(text);
         let mut seen = BTreeSet::new();
@@ -148,16 +150,19 @@ impl Ledger {
         all.filter(|entry| seen.insert(entry.invention.value.to_string())).collect()
     }
 
-    /// The invention that an argument of this type probably got its value from.
+    /// Returns the invention that an argument of this type probably got its value from.
     pub fn origin(&self, type_name: &str, path: &[PathStep], value: &Value) -> Option<&Entry> {
         let found = match value.as_str() {
-            Some(text) => self.found_in(text).into_iter().max_by_key(|it| !it.owner.is_empty()),
+            Some(text) => {
+                self.found_in(text).into_iter().max_by_key(|entry| !entry.owner.is_empty())
+            }
             None => distinctive_text(value).and_then(|text| self.distinctive.get(&text)),
         };
         found.or_else(|| self.plain_origin(type_name, path, value))
     }
 
-    /// A value such as `""` is recognised only in an argument whose name resembles its own.
+    /// Finds the origin of a plain value. A value such as `""` is recognised only in an argument
+    /// whose name resembles its own.
     fn plain_origin(&self, type_name: &str, path: &[PathStep], value: &Value) -> Option<&Entry> {
         let name = keys(path).next_back()?;
         let ends = |long: &str, short: &str| {
@@ -175,7 +180,7 @@ impl Ledger {
         })
     }
 
-    /// Two values of an argument differ. Returns an invention whose real value could make them equal.
+    /// Returns an invention whose real value could make two different values of an argument equal.
     pub fn might_reconcile(
         &self,
         type_name: &str,
@@ -184,17 +189,20 @@ impl Ledger {
     ) -> Option<&Entry> {
         let distinctive = match values.map(Value::as_str) {
             [Some(a), Some(b)] => self.might_reconcile_texts(a, b),
-            _ if values.iter().any(|it| it.is_null()) => return None,
-            _ => values.iter().find_map(|it| self.distinctive.get(&distinctive_text(it)?)),
+            _ if values.iter().any(|value| value.is_null()) => return None,
+            _ => values.iter().find_map(|value| self.distinctive.get(&distinctive_text(value)?)),
         };
-        distinctive.or_else(|| values.iter().find_map(|it| self.plain_origin(type_name, path, it)))
+        distinctive
+            .or_else(|| values.iter().find_map(|value| self.plain_origin(type_name, path, value)))
     }
 
     fn might_reconcile_texts(&self, a: &str, b: &str) -> Option<&Entry> {
         let ((a, partial_a), (b, partial_b)) = (self.split(a), self.split(b));
         // The text around a fragment is invented too, so nothing can be told from it.
         let mut partial = partial_a.iter().chain(&partial_b);
-        if let Some(entry) = partial.find(|it| partial_a.contains(it) != partial_b.contains(it)) {
+        if let Some(entry) =
+            partial.find(|entry| partial_a.contains(entry) != partial_b.contains(entry))
+        {
             return Some(entry);
         }
         let start = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
@@ -207,10 +215,11 @@ impl Ledger {
         };
         let (first_a, first_b) = (a.first()?, b.first()?);
         let might_be_equal = open(first_a, first_b) && open(a.last()?, b.last()?);
-        first_a.entry().or(first_b.entry()).filter(|_| might_be_equal)
+        if might_be_equal { first_a.entry().or(first_b.entry()) } else { None }
     }
 
-    /// A text as written characters and whole inventions, and those of which it has only a marker.
+    /// Splits a text into written characters and whole inventions. Also returns the inventions of
+    /// which it has only a marker.
     fn split(&self, text: &str) -> (Vec<Piece<'_>>, Vec<&Entry>) {
         let (mut pieces, mut left, mut rest) = (Vec::new(), String::new(), text);
         while let Some(next) = rest.chars().next() {
@@ -228,7 +237,7 @@ impl Ledger {
     }
 }
 
-/// The longest key with which a text starts.
+/// Returns the longest key with which a text starts.
 fn longest_start<'a, T>(
     all: &'a BTreeMap<String, T>,
     mut text: &str,
@@ -306,7 +315,7 @@ mod tests {
             for pair in [[a, b], [b, a]] {
                 let found = ledger.might_reconcile("t", &[], pair.map(Value::from).each_ref());
                 assert_eq!(
-                    found.map(|it| it.invention.to_string()).as_deref(),
+                    found.map(|entry| entry.invention.to_string()).as_deref(),
                     rests_on,
                     "{a} {b}"
                 );

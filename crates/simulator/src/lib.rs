@@ -40,7 +40,7 @@ mod values;
 
 pub use api::{ApiRequest, ApiResponse, MockApi};
 pub use cloud::{Cloud, Concern, Doubt, Doubts, SavedDrift};
-pub use examiner::{Complaint, Examined, Examiner, PlannedChange, StoredObject};
+pub use examiner::{Examined, Examiner, PlannedChange, ProviderError, StoredObject};
 pub use inventions::Invention;
 pub use local::{LocalProvider, Redirect};
 pub use mocks::Mock;

@@ -13,25 +13,30 @@ use tfprobe_plugin::{Bytes, CallResult, Endpoint, HttpRequest, Method, RawMessag
 use crate::actions::{is_action, skip_action};
 use crate::cloud::Cloud;
 
-/// Gives the place in the case's own folder for a path that leads out of it, and `None` for any other.
+/// A function that gives the place in the case's own folder for a path that leads out of it, and
+/// `None` for any other path.
 pub type Redirect = Arc<dyn Fn(&str) -> Option<PathBuf> + Send + Sync>;
 
-/// One connection to such a provider.
+/// One connection to a provider that runs for real in a simulation, because it reaches no service.
 pub struct LocalProvider<E> {
     /// The provider itself.
     pub real: E,
-    /// Takes a note of each action that is skipped.
+    /// The cloud gets a note of each action that is skipped.
     pub cloud: Arc<Cloud>,
-    /// Moves an archive's file.
+    /// Says where an archive's file is written instead.
     pub redirect: Redirect,
 }
 
 impl<E> LocalProvider<E> {
-    /// An `archive_file` commonly writes to `/tmp`. Its result names the path that it really wrote
-    /// to, so whatever reads the archive through that attribute finds it.
+    /// Returns the request with its output path moved into the case, if it leads out. An
+    /// `archive_file` commonly writes to `/tmp`. Its result names the path that it really wrote to,
+    /// so whatever reads the archive through that attribute finds it.
     fn redirected(&self, request: &Bytes) -> Option<Bytes> {
         let ConfigRequest { type_name, config } = ConfigRequest::decode(request.clone()).ok()?;
-        let mut config = config.filter(|_| type_name == "archive_file")?;
+        if type_name != "archive_file" {
+            return None;
+        }
+        let mut config = config?;
         config.msgpack = msgpack::with_string_changed(&config.msgpack, "output_path", |path| {
             Some((self.redirect)(path)?.to_string_lossy().into_owned())
         })?;

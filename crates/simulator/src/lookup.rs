@@ -53,7 +53,7 @@ impl Session {
         }
     }
 
-    /// `None` if it needs the network.
+    /// Lets the real provider answer. Returns `None` if it needs the network.
     async fn try_for_real(
         &self,
         mode: Mode,
@@ -73,7 +73,7 @@ impl Session {
             }
             None => None,
         };
-        let answer = answer.filter(|it| !failed_to_connect(&it.diagnostics));
+        let answer = answer.filter(|answer| !failed_to_connect(&answer.diagnostics));
         if answer.is_none() {
             lock(&self.needs_network).insert(seed.to_owned());
         }
@@ -92,7 +92,8 @@ impl Session {
             // Some providers fill in an argument that their schema does not mark as computed.
             let is_filled_anyway = || {
                 let formats = formats::for_value(true, &schema.name, path);
-                subject.defaults.at(path).is_some() || formats.iter().any(|it| it.is_special_case())
+                subject.defaults.at(path).is_some()
+                    || formats.iter().any(|format| format.is_special_case())
             };
             let slot = slot(&schema.block, path);
             let is_computed = slot.presence.is_computed() && !slot.is_block;
@@ -111,11 +112,12 @@ impl Session {
         state
     }
 
-    /// A mock wins even over an answer that the provider gave by itself.
+    /// Lays the mocks over a real answer. A mock wins even over an answer that the provider gave by
+    /// itself.
     fn with_mocks(&self, mode: Mode, schema: &TypeSchema, config: &Value, real: Value) -> Value {
         let subject = self.subject(mode, schema, String::new(), Value::MISSING);
         let open = map_steps(&real, |step, value| {
-            let is_mocked = subject.defaults.child(&step).is_some_and(|it| !it.is_null());
+            let is_mocked = subject.defaults.child(&step).is_some_and(|mock| !mock.is_null());
             match is_mocked && config.child(&step).is_none_or(Value::is_blank) {
                 true => Value::unknown(value.ty()),
                 false => value.clone(),

@@ -9,11 +9,11 @@ use crate::values::joined;
 /// A `mock_resource` or `mock_data` block, as the engines' `test` command takes them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mock {
-    /// Whether it is a `mock_data` block.
+    /// Whether the block is a `mock_data` block.
     pub is_data_source: bool,
     /// The block's label.
     pub type_name: String,
-    /// As written. They are converted to the schema's types when they are used.
+    /// The defaults as written. They are converted to the schema's types when they are used.
     pub defaults: BTreeMap<String, Value>,
 }
 
@@ -21,23 +21,26 @@ pub fn block_name(is_data_source: bool) -> &'static str {
     if is_data_source { "mock_data" } else { "mock_resource" }
 }
 
-/// The defaults for one type, as an object. A later block wins over an earlier one.
+/// Returns the defaults for one type, as an object. A later block wins over an earlier one.
 pub fn defaults(mocks: &[Mock], is_data_source: bool, type_name: &str) -> Value {
-    let own =
-        mocks.iter().filter(|it| it.is_data_source == is_data_source && it.type_name == type_name);
-    Value::object(own.flat_map(|it| it.defaults.clone()))
+    let own = mocks
+        .iter()
+        .filter(|mock| mock.is_data_source == is_data_source && mock.type_name == type_name);
+    Value::object(own.flat_map(|mock| mock.defaults.clone()))
 }
 
-/// As in the engines, an object that is given for a list of objects stands for each of them.
+/// Returns the default for a path. As in the engines, an object that is given for a list of objects
+/// stands for each of them.
 pub fn default_at<'a>(defaults: &'a Value, path: &[PathStep]) -> Option<&'a Value> {
     let found = path.iter().try_fold(defaults, |value, step| match step {
         PathStep::Index(_) if value.entries().is_some() => Some(value),
         _ => value.child(step),
     });
-    found.filter(|it| !it.is_null())
+    found.filter(|value| !value.is_null())
 }
 
-/// An object may leave attributes out. The error says which part does not fit.
+/// Checks that a default fits its type. An object may leave attributes out. The error says which
+/// part does not fit.
 pub fn check(value: &Value, ty: &Type, path: &[PathStep]) -> Result<(), String> {
     let name = AttributePath(path.to_vec());
     match ty {
@@ -61,7 +64,7 @@ pub fn check(value: &Value, ty: &Type, path: &[PathStep]) -> Result<(), String> 
         }
         _ if value.convert(ty).is_ok() => Ok(()),
         Type::Object(_) => Err(format!("`{name}` has to be an object")),
-        _ if ty.element().is_some_and(|it| !it.is_primitive()) => {
+        _ if ty.element().is_some_and(|element| !element.is_primitive()) => {
             Err(format!("`{name}` has to be a collection of objects or lists"))
         }
         _ => Err(format!("`{name}` has to be of type {ty}")),

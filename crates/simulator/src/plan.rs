@@ -19,14 +19,14 @@ const PRIOR_PRIVATE_FIELD: u32 = 5;
 /// A doubt spells out at most this many conditions, and counts the rest.
 const MAX_CONDITIONS: usize = 3;
 
-/// What an engine makes of a provider's plan for an object that exists.
+/// The action that an engine makes of a provider's plan for an object that exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// Nothing is to be done.
     Unchanged,
-    /// It is updated in place.
+    /// The object is updated in place.
     Updated,
-    /// It is destroyed and created anew.
+    /// The object is destroyed and created anew.
     Replaced,
     /// The provider gave an error.
     Failed,
@@ -92,25 +92,29 @@ impl Session {
     }
 }
 
-/// As the engine decides: a path forces a replacement only if its value changes.
+/// Returns the paths that force a replacement. As in the engine, a path does so only if its value
+/// changes.
 pub fn forcing_paths(
     prior: &Value,
     planned: &Value,
     response: &PlanResponse,
 ) -> impl Iterator<Item = AttributePath> {
-    response.requires_replace.iter().map(|it| it.to_path()).filter(move |path| {
-        let [before, after] = [prior, planned].map(|it| it.at(&path.0).unwrap_or(Value::MISSING));
+    response.requires_replace.iter().map(|path| path.to_path()).filter(move |path| {
+        let [before, after] =
+            [prior, planned].map(|state| state.at(&path.0).unwrap_or(Value::MISSING));
         !before.has_same_content(after)
     })
 }
 
 pub fn outcome(prior: &Value, planned: &Value, response: &PlanResponse) -> Outcome {
-    let forces = forcing_paths(prior, planned, response).next().is_some();
-    match () {
-        () if has_error(&response.diagnostics) => Outcome::Failed,
-        () if forces => Outcome::Replaced,
-        () if prior.has_same_content(planned) => Outcome::Unchanged,
-        () => Outcome::Updated,
+    if has_error(&response.diagnostics) {
+        Outcome::Failed
+    } else if forcing_paths(prior, planned, response).next().is_some() {
+        Outcome::Replaced
+    } else if prior.has_same_content(planned) {
+        Outcome::Unchanged
+    } else {
+        Outcome::Updated
     }
 }
 
@@ -130,7 +134,7 @@ impl Inquiry<'_> {
         Ok(ProviderPlan { outcome, answer, planned, is_forced_by_a_known_value, asked_api })
     }
 
-    /// A state that never existed may well crash the provider.
+    /// Plans from another prior state. A state that never existed may well crash the provider.
     async fn outcome_from(&self, prior: &Value) -> Result<Outcome, CallError> {
         match self.plan_from(prior).await {
             Err(error) if is_crash(&error) => Ok(Outcome::Failed),
@@ -168,7 +172,9 @@ impl Inquiry<'_> {
             let is_all_assumed = plan.outcome == Outcome::Updated
                 && !assumptions.is_empty()
                 && self.outcome_from(&assumed).await? == Outcome::Unchanged;
-            let is_new = |it: &Assumption| assumptions.iter().all(|known| known.path != it.path);
+            let is_new = |candidate: &Assumption| {
+                assumptions.iter().all(|known| known.path != candidate.path)
+            };
             let unnoticed = Vec::from_iter(newly_set.into_iter().filter(is_new));
             assumptions.extend(unnoticed);
             self.question_survival(plan.outcome, &assumptions, is_all_assumed).await?;
@@ -183,7 +189,8 @@ impl Inquiry<'_> {
         (plan.asked_api || is_unseen) && plan.outcome != Outcome::Unchanged
     }
 
-    /// The provider replaces the object. Would it if all assumptions held?
+    /// Asks whether an object that the provider replaces would still be replaced if all assumptions
+    /// held.
     async fn question_replacement(
         &self,
         plan: &ProviderPlan,
@@ -192,7 +199,7 @@ impl Inquiry<'_> {
     ) -> Result<(), CallError> {
         let other = match self.plan_from(assumed).await {
             Err(error) if is_crash(&error) => None,
-            other => Some(other?).filter(|it| it.outcome == Outcome::Replaced),
+            other => Some(other?).filter(|plan| plan.outcome == Outcome::Replaced),
         };
         let (needed, concern) = match other {
             None => (self.needed(assumed, all).await?, Concern::Replacement),
@@ -211,8 +218,11 @@ impl Inquiry<'_> {
         assumed: &Value,
         all: Vec<Assumption>,
     ) -> Result<Vec<Assumption>, CallError> {
+        if all.len() <= 1 {
+            return Ok(all);
+        }
         let mut needed = Vec::new();
-        for assumption in all.iter().filter(|_| all.len() > 1) {
+        for assumption in &all {
             let path = &assumption.path.0;
             let without = with_part(assumed, path, self.prior.at(path).unwrap_or(Value::MISSING));
             if self.outcome_from(&without).await? == Outcome::Replaced {
@@ -222,7 +232,8 @@ impl Inquiry<'_> {
         Ok(if needed.is_empty() { all } else { needed })
     }
 
-    /// The provider keeps the object. Would it with other values in place of the invented ones?
+    /// Asks whether an object that the provider keeps would still be kept with other values in
+    /// place of the invented ones.
     async fn question_survival(
         &self,
         outcome: Outcome,
@@ -230,7 +241,9 @@ impl Inquiry<'_> {
         is_all_assumed: bool,
     ) -> Result<(), CallError> {
         let mut is_update_hidden = false;
-        for assumption in assumptions.iter().filter(|it| !matches!(it.ground, Ground::StoredBy(_)))
+        for assumption in assumptions
+            .iter()
+            .filter(|assumption| !matches!(assumption.ground, Ground::StoredBy(_)))
         {
             let Some(other) = higher_value(&assumption.value) else { continue };
             let prior = with_part(&self.prior, &assumption.path.0, &other);
@@ -250,16 +263,21 @@ impl Inquiry<'_> {
         Ok(())
     }
 
-    /// The provider could not plan. If that is the fault of an invented value in the state, the plan
-    /// from the assumed state is given instead.
+    /// Handles a failed plan. If the failure is the fault of an invented value in the state, the
+    /// plan from the assumed state is given instead.
     async fn recover(
         &self,
         failed: ProviderPlan,
         assumed: &Value,
         all: &[Assumption],
     ) -> CallResult {
-        let has_value = |it: &&Assumption| leaves(&it.value).iter().any(|leaf| !leaf.1.is_blank());
-        let chosen = all.iter().filter(|it| matches!(it.ground, Ground::Chosen)).filter(has_value);
+        let has_value = |assumption: &&Assumption| {
+            leaves(&assumption.value).iter().any(|leaf| !leaf.1.is_blank())
+        };
+        let chosen = all
+            .iter()
+            .filter(|assumption| matches!(assumption.ground, Ground::Chosen))
+            .filter(has_value);
         let chosen = Vec::from_iter(chosen.cloned());
         if chosen.is_empty() {
             return Ok(failed.answer);
@@ -277,8 +295,9 @@ impl Inquiry<'_> {
 
     fn conditions(&self, assumptions: &[Assumption]) -> String {
         let release = &self.session.provider.release;
-        let mut all =
-            Vec::from_iter(assumptions.iter().map(|it| it.condition(&self.schema.block, release)));
+        let mut all = Vec::from_iter(
+            assumptions.iter().map(|assumption| assumption.condition(&self.schema.block, release)),
+        );
         all.dedup();
         if all.len() > MAX_CONDITIONS {
             let more = all.split_off(MAX_CONDITIONS).len();

@@ -15,7 +15,8 @@ use crate::api::MockApi;
 
 /// How long a lookup may go on after its first request was refused. Some retry for minutes.
 const GRACE_AFTER_REQUEST: Duration = Duration::from_secs(1);
-/// The same for a plan, which has more left to do.
+/// How long a plan may go on after its first request was refused. A plan has more left to do than a
+/// lookup.
 const PLAN_GRACE_AFTER_REQUEST: Duration = Duration::from_secs(4);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a lookup may take if the sandbox cannot show its requests.
@@ -23,25 +24,25 @@ const LOOKUP_LIMIT: Duration = Duration::from_secs(30);
 
 /// Runs one provider's program where it can reach nothing but its [`MockApi`].
 pub trait Sandbox: Send + Sync + 'static {
-    /// Where a process finds its mock API, such as `http://127.0.0.1:4566`. `None` if it can reach
-    /// no listener at all.
+    /// Returns where a process finds its mock API, such as `http://127.0.0.1:4566`, or `None` if it
+    /// can reach no listener at all.
     fn api_url(&self) -> Option<String>;
 
-    /// Whether a process can also reach no file and no socket of the user's.
+    /// Whether a process is also cut off from the user's files and sockets.
     fn is_sealed(&self) -> bool;
 
     /// Starts a process with an empty home, and none of the user's environment. It may block.
     fn launch(&self, spec: &ProcessSpec) -> Result<(Box<dyn ProviderProcess>, Handshake), String>;
 }
 
-/// What one process needs around it.
+/// The surroundings that one provider process needs.
 #[derive(Clone, Debug)]
 pub struct ProcessSpec {
-    /// Its environment, besides what any provider needs in order to start.
+    /// The process's environment, besides what any provider needs in order to start.
     pub env: Vec<(String, String)>,
-    /// The names and texts of shell scripts, which are all that its `PATH` holds.
+    /// The names and texts of shell scripts, which are all that the process's `PATH` holds.
     pub programs: Vec<(&'static str, String)>,
-    /// Answers every HTTP request of this process, and of no other.
+    /// The API that answers every HTTP request of this process, and of no other.
     pub api: Arc<MockApi>,
 }
 
@@ -59,10 +60,11 @@ impl Launcher for Launch {
 pub struct Process {
     launch: Arc<Launch>,
     needs_schema_call: bool,
-    /// The request that configured it, which is repeated after a restart.
+    /// The request that configured the process, which is repeated after a restart.
     configuration: OnceLock<Bytes>,
     relay: Mutex<Option<Arc<Relay>>>,
-    /// Calls share this lock. One takes it alone to be sure that an API request or a crash is its own.
+    /// Calls share this lock. A call takes it alone to be sure that an API request or a crash is
+    /// its own.
     turn: RwLock<()>,
 }
 
@@ -128,7 +130,8 @@ impl Process {
         Ok(current.insert(relay).clone())
     }
 
-    /// Returns the provider's diagnostics. After an error the process counts as not configured.
+    /// Configures the process, and returns the provider's diagnostics. After an error the process
+    /// counts as not configured.
     pub async fn configure(&self, request: Bytes) -> Result<Vec<DiagnosticMessage>, CallError> {
         let _alone = self.turn.write().await;
         let answer = self.call_once(Method::Configure, request.clone()).await?;
@@ -149,7 +152,8 @@ impl Process {
         answer
     }
 
-    /// No call changes anything, so one that another's crash cut short is simply made again.
+    /// Makes a call. No call changes anything, so one that another's crash cut short is simply made
+    /// again.
     pub async fn call(&self, method: Method, request: Bytes) -> CallResult {
         let shared = self.turn.read().await;
         match self.call_once(method, request.clone()).await {
@@ -162,7 +166,8 @@ impl Process {
         }
     }
 
-    /// A plan seldom uses the API. One that might have is repeated alone, and fails if it keeps trying.
+    /// Plans a change. A plan seldom uses the API. One that might have used it is repeated alone,
+    /// and fails if it keeps trying.
     pub async fn plan(&self, request: Bytes) -> Result<Observed, CallError> {
         let api = &self.spec().api;
         let before = api.attempts();
@@ -185,7 +190,8 @@ impl Process {
         Ok(Observed { answer, asked_api: api.attempts() != before })
     }
 
-    /// Ends so long after the process has next tried its API. `before` is how often it had tried.
+    /// Waits until the process next tries its API, and then for `grace`. `before` is how often it
+    /// had tried so far.
     async fn after_refusal(&self, before: u64, grace: Duration) {
         // Counting is not free, and most calls have ended before the first count.
         loop {
@@ -197,7 +203,8 @@ impl Process {
         tokio::time::sleep(grace).await;
     }
 
-    /// For calls that mostly use the API. `None` if this one did, or crashed for want of an answer.
+    /// Makes a call of a kind that mostly uses the API. Returns `None` if this one did, or crashed
+    /// for want of an answer.
     pub async fn try_offline(
         &self,
         method: Method,

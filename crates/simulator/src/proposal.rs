@@ -59,8 +59,9 @@ fn object(members: Members, prior: &Value, config: &Value) -> Value {
 
 fn holds_arguments(attributes: &BTreeMap<String, AttributeSchema>, stored: &Value) -> bool {
     let holds = |object: &Value| {
-        let mut arguments = attributes.iter().filter(|it| !it.1.presence.is_computed());
-        arguments.any(|(name, _)| object.get(name).is_some_and(|it| !it.is_null()))
+        let mut arguments =
+            attributes.iter().filter(|(_, attribute)| !attribute.presence.is_computed());
+        arguments.any(|(name, _)| object.get(name).is_some_and(|value| !value.is_null()))
     };
     holds(stored) || stored.children().any(|(_, item)| holds(item))
 }
@@ -74,7 +75,8 @@ fn objects(nesting: Nesting, members: Members, prior: &Value, config: &Value) ->
         // A member keeps its computed values only if nothing else about it changes.
         Nesting::Set => config.map_children(|given| {
             let mut stored = prior.items().into_iter().flatten();
-            let same = stored.find(|it| object(members, it, given).has_same_content(it));
+            let same =
+                stored.find(|member| object(members, member, given).has_same_content(member));
             same.unwrap_or(given).clone()
         }),
     }

@@ -12,7 +12,7 @@ use crate::values::fingerprint;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
-    /// Tells it from every other object, which its id may not.
+    /// The serial tells the object from every other, which its id may not.
     pub serial: String,
     /// The release of the provider that last applied the object.
     pub release: String,
@@ -35,13 +35,13 @@ fn argument_digest(value: &Value) -> Option<String> {
 impl Record {
     /// Splits an object's private state into the record and the provider's own bytes.
     pub fn from_private(private: &[u8]) -> (Self, Vec<u8>) {
-        let unwrapped = serde_json::from_slice(private).ok().and_then(|it: Wrapper| {
-            Some((it.tfprobe_simulated, BASE64_STANDARD.decode(it.provider).ok()?))
+        let unwrapped = serde_json::from_slice(private).ok().and_then(|wrapper: Wrapper| {
+            Some((wrapper.tfprobe_simulated, BASE64_STANDARD.decode(wrapper.provider).ok()?))
         });
         unwrapped.unwrap_or_else(|| (Self::default(), private.to_vec()))
     }
 
-    /// The private state that holds this record and the provider's own bytes.
+    /// Returns the private state that holds this record and the provider's own bytes.
     pub fn to_private(&self, private: &[u8]) -> Vec<u8> {
         let wrapper =
             Wrapper { tfprobe_simulated: self.clone(), provider: BASE64_STANDARD.encode(private) };
@@ -57,16 +57,18 @@ impl Record {
     }
 
     pub fn retain_invented(&mut self, keep: impl Fn(&[PathStep]) -> bool) {
-        self.invented.retain(|path| path.parse().is_ok_and(|it: AttributePath| keep(&it.0)));
+        self.invented
+            .retain(|path| path.parse().is_ok_and(|parsed: AttributePath| keep(&parsed.0)));
     }
 
     pub fn is_invented(&self, path: &[PathStep]) -> bool {
         self.invented.contains(&AttributePath(path.to_vec()).to_string())
     }
 
-    /// `state` tells which arguments are write-only: those are null in it, and leave no digest.
+    /// Notes a digest of each argument that is set. `state` tells which arguments are write-only:
+    /// those are null in it, and leave no digest.
     pub fn set_arguments(&mut self, config: &Value, state: &Value) {
-        let stored = |name: &str| state.get(name).is_some_and(|it| !it.is_null());
+        let stored = |name: &str| state.get(name).is_some_and(|value| !value.is_null());
         let arguments = config.entries().into_iter().flatten().filter(|(name, _)| stored(name));
         self.arguments = arguments
             .filter_map(|(name, value)| Some((name.clone(), argument_digest(value)?)))

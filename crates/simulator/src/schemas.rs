@@ -23,16 +23,17 @@ const IDENTITY_FIELDS: [u32; 1] = [1];
 pub struct Fetched {
     #[prost(bytes = "bytes", tag = "1")]
     pub schemas: Bytes,
-    /// `None` if the provider has no such call.
+    /// The identity schemas, or `None` if the provider has no such call.
     #[prost(bytes = "bytes", optional, tag = "2")]
     pub identities: Option<Bytes>,
-    /// It comes last, so a file that was cut short has none.
+    /// The protocol's version. It comes last, so a file that was cut short has none.
     #[prost(uint64, tag = "3")]
     pub protocol: u64,
 }
 
 impl Fetched {
-    /// The cache only saves time, so a failure to write it is ignored.
+    /// Writes the schemas to the cache. The cache only saves time, so a failure to write it is
+    /// ignored.
     pub fn save(&self, folder: &Path) {
         static WRITTEN: AtomicU64 = AtomicU64::new(0);
         let count = WRITTEN.fetch_add(1, Ordering::Relaxed);
@@ -99,13 +100,19 @@ impl Schemas {
         Ok(Self { protocol, wire, fetched, identities, decoded, kept })
     }
 
-    /// Tells two builds apart when their versions are not known.
+    /// Returns the size of the schemas, which tells two builds apart when their versions are not
+    /// known.
     pub fn size(&self) -> usize {
         self.fetched.schemas.len()
     }
 
     pub fn is_needed_by_each_process(&self) -> bool {
-        !self.wire.response.capabilities.as_ref().is_some_and(|it| it.get_provider_schema_optional)
+        !self
+            .wire
+            .response
+            .capabilities
+            .as_ref()
+            .is_some_and(|capabilities| capabilities.get_provider_schema_optional)
     }
 
     pub fn of(&self, mode: Mode, name: &str) -> Result<Arc<TypeSchema>, Refusal> {

@@ -30,10 +30,9 @@ pub fn error(summary: &str, detail: String) -> DiagnosticMessage {
 pub fn failed_to_connect(diagnostics: &[DiagnosticMessage]) -> bool {
     const SIGNS: [&str; 5] =
         ["dial tcp", "dial udp", "proxyconnect", "no such host", "request send failed"];
-    diagnostics
-        .iter()
-        .filter(|it| it.is_error())
-        .any(|it| SIGNS.iter().any(|sign| it.summary.contains(sign) || it.detail.contains(sign)))
+    diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).any(|error| {
+        SIGNS.iter().any(|sign| error.summary.contains(sign) || error.detail.contains(sign))
+    })
 }
 
 impl Session {

@@ -12,7 +12,7 @@ use crate::schemas::TypeSchema;
 use crate::session::Session;
 use crate::values::{blank, keys, slot, with_part};
 
-/// A provider may report only one bad value at a time.
+/// How often an object is planned again. A provider may report only one bad value at a time.
 const MAX_ROUNDS: usize = 8;
 
 /// Words by which an error names the format that it wants, and a value in that format.
@@ -46,24 +46,26 @@ impl Session {
                 config: schema.encode(config)?,
                 private: private.to_vec(),
             };
-            let repairs =
-                match self.process.plan(request.encode_to_vec().into()).await.map(|it| it.answer) {
-                    Err(error) if is_crash(&error) => without_blocks(schema, &state, invented),
-                    Err(error) => return Err(error),
-                    Ok(answer) => match PlanResponse::decode(answer)? {
-                        plan if has_error(&plan.diagnostics) => {
-                            let repairs = for_errors(&plan.diagnostics, &state, invented);
-                            if repairs.is_empty() {
-                                without_blocks(schema, &state, invented)
-                            } else {
-                                repairs
-                            }
+            let repairs = match self
+                .process
+                .plan(request.encode_to_vec().into())
+                .await
+                .map(|observed| observed.answer)
+            {
+                Err(error) if is_crash(&error) => without_blocks(schema, &state, invented),
+                Err(error) => return Err(error),
+                Ok(answer) => match PlanResponse::decode(answer)? {
+                    plan if has_error(&plan.diagnostics) => {
+                        let repairs = for_errors(&plan.diagnostics, &state, invented);
+                        if repairs.is_empty() {
+                            without_blocks(schema, &state, invented)
+                        } else {
+                            repairs
                         }
-                        plan => {
-                            for_differences(&state, &schema.decode(&plan.planned_state)?, invented)
-                        }
-                    },
-                };
+                    }
+                    plan => for_differences(&state, &schema.decode(&plan.planned_state)?, invented),
+                },
+            };
             let before = state.clone();
             for (path, value) in repairs {
                 state = with_part(&state, &path.0, &value);
@@ -81,12 +83,13 @@ type Repairs = Vec<(AttributePath, Value)>;
 
 fn for_errors(diagnostics: &[DiagnosticMessage], state: &Value, invented: &Invented) -> Repairs {
     let mut repairs = Repairs::new();
-    for diagnostic in diagnostics.iter().filter(|it| it.is_error()) {
+    for diagnostic in diagnostics.iter().filter(|diagnostic| diagnostic.is_error()) {
         let text = format!("{} {}", diagnostic.summary, diagnostic.detail);
-        let at = diagnostic.attribute.as_ref().map(|it| it.to_path());
+        let at = diagnostic.attribute.as_ref().map(|attribute| attribute.to_path());
         let blamed = invented.paths.iter().filter_map(|path| {
             let value = state.at(&path.0)?;
-            let is_quoted = value.as_str().is_some_and(|it| it.len() > 7 && text.contains(it));
+            let is_quoted =
+                value.as_str().is_some_and(|quoted| quoted.len() > 7 && text.contains(quoted));
             let is_pointed_at = at.as_ref().is_some_and(|at| keys(&at.0).eq(keys(&path.0)));
             (is_quoted || is_pointed_at).then_some((path, value))
         });
@@ -103,7 +106,8 @@ fn wanted_by(error: &str) -> Option<&str> {
     listed.or_else(|| STOCK_VALUES.iter().find(|it| error.contains(it.0)).map(|it| it.1))
 }
 
-/// Where the provider plans another value than the invented one, it knows better.
+/// Takes over each value that the provider plans in place of an invented one, since the provider
+/// knows better.
 fn for_differences(state: &Value, planned: &Value, invented: &Invented) -> Repairs {
     let differing = invented.paths.iter().filter_map(|path| {
         let (stored, next) = (state.at(&path.0)?, planned.at(&path.0)?);
@@ -113,11 +117,12 @@ fn for_differences(state: &Value, planned: &Value, invented: &Invented) -> Repai
     differing.collect()
 }
 
-/// An invented block has blanks where a real one would have settings, which some providers reject.
+/// Empties the invented blocks. An invented block has blanks where a real one would have settings,
+/// which some providers reject.
 fn without_blocks(schema: &TypeSchema, state: &Value, invented: &Invented) -> Repairs {
     let blocks = invented.paths.iter().filter(|path| {
         let value = state.at(&path.0);
-        slot(&schema.block, &path.0).is_block && value.is_some_and(|it| it.items().is_some())
+        slot(&schema.block, &path.0).is_block && value.is_some_and(|value| value.items().is_some())
     });
     blocks.filter_map(|path| Some((path.clone(), blank(&state.at(&path.0)?.ty())))).collect()
 }

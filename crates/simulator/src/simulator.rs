@@ -22,17 +22,18 @@ use crate::session::{Session, error};
 /// How many processes are kept that no engine is using. Each holds 70 to 300 MB.
 const MAX_IDLE_PROCESSES: usize = 4;
 
-/// What a [`Simulator`] is made of.
+/// The settings from which a [`Simulator`] is made.
 pub struct Settings {
-    /// Such as `registry.opentofu.org/hashicorp/aws`. Its last segment decides how it is configured.
+    /// The provider's source, such as `registry.opentofu.org/hashicorp/aws`. The last segment
+    /// decides how the provider is configured.
     pub source: String,
-    /// Such as `6.46.0`.
+    /// The provider's version, such as `6.46.0`.
     pub version: Option<String>,
-    /// Starts the provider's program.
+    /// The sandbox that starts the provider's program.
     pub sandbox: Arc<dyn Sandbox>,
     /// A folder for the schemas of this binary and no other.
     pub schema_cache: Option<PathBuf>,
-    /// Shared with the case's other simulated providers.
+    /// The cloud, which is shared with the case's other simulated providers.
     pub cloud: Arc<Cloud>,
 }
 
@@ -42,22 +43,22 @@ pub struct Simulator {
     pool: Mutex<Pool>,
 }
 
-/// What does not depend on the provider's configuration.
+/// The parts of a simulated provider that do not depend on its configuration.
 pub(super) struct SimulatedProvider {
     pub profile: Profile,
-    /// Its version, or failing that something else that tells two builds apart.
+    /// The provider's version, or failing that something else that tells two builds apart.
     pub release: String,
     pub sandbox: Arc<dyn Sandbox>,
     pub cloud: Arc<Cloud>,
     pub schemas: Schemas,
-    /// What its importers have told about the ids of each type.
+    /// The format of each type's ids, as far as the importers have told.
     pub id_formats: std::sync::Mutex<BTreeMap<String, Option<IdFormat>>>,
 }
 
 struct Pool {
-    /// Validates until a first configuration takes it over.
+    /// A process that validates, until the first configuration takes it over.
     unconfigured: Option<Arc<Process>>,
-    /// With the arguments that each got. The one that was used last comes last.
+    /// Configured provider processes with their arguments, least recently used first.
     sessions: Vec<(Value, Arc<Session>)>,
 }
 
@@ -81,7 +82,7 @@ async fn fetch(process: &Process) -> Result<Fetched, CallError> {
 }
 
 impl Simulator {
-    /// Starts a process only if the schemas are not in the cache.
+    /// Creates the simulator. A process is started only if the schemas are not in the cache.
     pub async fn new(settings: Settings) -> Result<Arc<Self>, Fault> {
         let Settings { source, version, sandbox, schema_cache, cloud } = settings;
         let profile = Profile::new(&source, version.as_deref());
@@ -109,7 +110,7 @@ impl Simulator {
         Ok(Arc::new(Self { provider, pool }))
     }
 
-    /// The version of the protocol that the real provider speaks, and so this one.
+    /// Returns the version of the protocol that the real provider speaks, and so this one.
     pub fn protocol(&self) -> Protocol {
         self.provider.schemas.protocol
     }
@@ -120,12 +121,13 @@ impl Simulator {
         self.provider.schemas.keep(types);
     }
 
-    /// The endpoint for one connection of an engine, and where to put the doubts about its plans.
+    /// Returns the endpoint for one connection of an engine. The doubts about that engine's plans
+    /// go to `doubts`.
     pub fn connect(self: &Arc<Self>, doubts: &Arc<Doubts>) -> impl Endpoint + use<> {
         SimulatedConnection::new(self.clone(), doubts.clone())
     }
 
-    /// Whether it has a resource, data source or ephemeral resource of this name.
+    /// Whether the provider has a resource, data source or ephemeral resource of this name.
     pub fn has_type(&self, type_name: &str) -> bool {
         let all = &self.provider.schemas.wire.response;
         [&all.resource_schemas, &all.data_source_schemas, &all.ephemeral_resource_schemas]
@@ -133,7 +135,8 @@ impl Simulator {
             .any(|types| types.contains_key(type_name))
     }
 
-    /// The error names the first mock of one of this provider's types that does not fit its schema.
+    /// Checks the mocks of this provider's types. The error names the first that does not fit its
+    /// schema.
     pub fn check_mocks(&self) -> Result<(), String> {
         self.provider.cloud.mocks.iter().try_for_each(|mock| {
             let mode = if mock.is_data_source { Mode::Data } else { Mode::Managed };
@@ -152,7 +155,7 @@ impl Simulator {
         Process::new(sandbox.clone(), spec, schemas.is_needed_by_each_process())
     }
 
-    /// For the calls that need no configuration.
+    /// Returns a process for the calls that need no configuration.
     pub(super) async fn any_process(&self) -> Arc<Process> {
         let mut pool = self.pool.lock().await;
         if let Some((_, session)) = pool.sessions.last() {
@@ -177,15 +180,17 @@ impl Simulator {
             profile.setup(&schema, &given, sandbox.api_url().is_some(), cloud);
 
         let mut pool = self.pool.lock().await;
-        let is_same =
-            |it: &(Value, Arc<Session>)| it.0 == attempts[0] && it.1.placement == placement;
+        let is_same = |(arguments, session): &(Value, Arc<Session>)| {
+            *arguments == attempts[0] && session.placement == placement
+        };
         if let Some(index) = pool.sessions.iter().position(is_same) {
             let known = pool.sessions.remove(index);
             pool.sessions.push(known.clone());
             return Ok(Ok(known.1));
         }
         let spec = spec(profile, &**sandbox, &placement);
-        let spare = pool.unconfigured.take().filter(|it| it.spec().programs == spec.programs);
+        let spare =
+            pool.unconfigured.take().filter(|process| process.spec().programs == spec.programs);
         let process = spare.unwrap_or_else(|| self.new_process(spec));
         process.spec().api.set_placement(placement.clone());
         let mut diagnostics = Vec::new();
@@ -202,8 +207,8 @@ impl Simulator {
                 .push(error("This provider cannot be simulated as it is configured", advice));
             return Ok(Err(diagnostics));
         }
-        let is_idle = |it: &(Value, Arc<Session>)| Arc::strong_count(&it.1) == 1;
-        if pool.sessions.iter().filter(|it| is_idle(it)).count() >= MAX_IDLE_PROCESSES
+        let is_idle = |(_, session): &(Value, Arc<Session>)| Arc::strong_count(session) == 1;
+        if pool.sessions.iter().filter(|entry| is_idle(entry)).count() >= MAX_IDLE_PROCESSES
             && let Some(oldest) = pool.sessions.iter().position(is_idle)
         {
             pool.sessions.remove(oldest);

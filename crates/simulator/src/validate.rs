@@ -12,8 +12,9 @@ use crate::schemas::Mode;
 use crate::simulator::SimulatedProvider;
 use crate::values::{leaves, map_leaves};
 
-/// If the provider rejects a configuration, it is asked again with the invented values unknown, as
-/// they were in the plan before they were invented. What it still rejects is the user's mistake.
+/// Validates a configuration. If the provider rejects it, it is asked again with the invented
+/// values unknown, as they were in the plan before they were invented. What it still rejects is the
+/// user's mistake.
 pub async fn validate(
     provider: &SimulatedProvider,
     process: &Process,
@@ -56,16 +57,16 @@ pub fn add_advice(
     config: &Value,
     diagnostics: &mut [DiagnosticMessage],
 ) {
-    for diagnostic in diagnostics.iter_mut().filter(|it| it.is_error()) {
+    for diagnostic in diagnostics.iter_mut().filter(|diagnostic| diagnostic.is_error()) {
         let mut found =
             cloud.inventions_in(&format!("{} {}", diagnostic.summary, diagnostic.detail));
         if found.is_empty()
-            && let Some(path) = diagnostic.attribute.as_ref().map(|it| it.to_path())
+            && let Some(path) = diagnostic.attribute.as_ref().map(|attribute| attribute.to_path())
         {
             let ledger = cloud.ledger();
             let below = leaves(config).into_iter().filter(|(at, _)| at.0.starts_with(&path.0));
             let origins = below.filter_map(|(at, leaf)| ledger.origin(type_name, &at.0, &leaf));
-            found.extend(origins.take(1).map(|it| it.invention.clone()));
+            found.extend(origins.take(1).map(|entry| entry.invention.clone()));
         }
         for advice in found.iter().map(Invention::advice) {
             diagnostic.detail = format!("{}\n\n{advice}", diagnostic.detail).trim().to_owned();

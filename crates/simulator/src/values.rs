@@ -13,7 +13,7 @@ pub fn joined(path: &[PathStep], step: PathStep) -> Vec<PathStep> {
     path.iter().cloned().chain([step]).collect()
 }
 
-/// The attribute names and map keys of a path.
+/// Returns the attribute names and map keys of a path.
 pub fn keys(path: &[PathStep]) -> impl DoubleEndedIterator<Item = &str> {
     path.iter().filter_map(|step| match step {
         PathStep::Key(key) => Some(key.as_str()),
@@ -25,18 +25,18 @@ pub fn is_set(value: &Value) -> bool {
     matches!(value.kind(), ValueKind::Set(_))
 }
 
-/// A string attribute that is known and not empty.
+/// Returns a string attribute if it is known and not empty.
 pub fn text<'a>(object: &'a Value, name: &str) -> Option<&'a str> {
     object.get(name)?.as_str().filter(|text| !text.is_empty())
 }
 
-/// A string without its quotes, or any other value as JSON. An engine converts a number or a bool
-/// to the same text.
+/// Writes a string without its quotes, or any other value as JSON. An engine converts a number or a
+/// bool to the same text.
 pub fn unquoted(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// The empty string, 0, false, an empty collection, or else null.
+/// Returns the type's blank value: the empty string, 0, false, an empty collection, or else null.
 pub fn blank(ty: &Type) -> Value {
     match ty {
         Type::String => "".into(),
@@ -49,11 +49,11 @@ pub fn blank(ty: &Type) -> Value {
     }
 }
 
-/// As [`Value::map_children`], with the step that leads to each child.
+/// Works like [`Value::map_children`], and also passes the step that leads to each child.
 pub fn map_steps(value: &Value, mut change: impl FnMut(PathStep, &Value) -> Value) -> Value {
     let mut steps = value.children().map(|(step, _)| step);
     value.map_children(|child| {
-        let step = steps.next().filter(|_| !is_set(value));
+        let step = if is_set(value) { None } else { steps.next() };
         change(step.unwrap_or(PathStep::Index(0)), child)
     })
 }
@@ -82,7 +82,7 @@ pub fn leaves(value: &Value) -> Vec<(AttributePath, Value)> {
     all
 }
 
-/// The value with another part at this path, if it has one there.
+/// Replaces the part at this path, if the value has one there.
 pub fn with_part(value: &Value, path: &[PathStep], part: &Value) -> Value {
     let Some((first, rest)) = path.split_first() else { return part.clone() };
     map_steps(value, |step, child| match step == *first {
@@ -98,7 +98,7 @@ pub fn unknowns_as_null(value: &Value) -> Value {
     })
 }
 
-/// 64 hexadecimal digits.
+/// Returns a digest of the parts, as 64 hexadecimal digits.
 pub fn digest(parts: &[&str]) -> String {
     let mut hasher = Sha256::new();
     for part in parts {
@@ -108,7 +108,8 @@ pub fn digest(parts: &[&str]) -> String {
     hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// A digest of what is set, which stays the same when a provider's release adds an argument.
+/// Returns a digest of what is set, which stays the same when a provider's release adds an
+/// argument.
 pub fn fingerprint(value: &Value) -> String {
     fn write(value: &Value, out: &mut String) {
         if !value.is_collection() {
@@ -128,7 +129,7 @@ pub fn fingerprint(value: &Value) -> String {
     digest(&[&written])
 }
 
-/// What the schema says of the attribute or block in which a path ends.
+/// The schema's facts about the attribute or block in which a path ends.
 #[derive(Clone, Copy)]
 pub struct Slot {
     pub presence: Presence,

@@ -27,17 +27,17 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Must be called inside a tokio runtime.
+    /// Creates a connection. This must be called inside a tokio runtime.
     pub fn new(config: Config) -> Result<Self> {
         Ok(Self { client: config.clone().try_into()?, config, kinds: Arc::default() })
     }
 
-    /// The underlying client.
+    /// Returns the underlying client.
     pub fn client(&self) -> Client {
         self.client.clone()
     }
 
-    /// Access in which objects that name no namespace are in this one.
+    /// Returns access to the cluster in which `namespace` is the default.
     pub fn scope(&self, namespace: &str) -> Scope {
         Scope::new(self.clone(), namespace)
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// Why a request to the cluster failed.
+/// The reason why a request to the cluster failed.
 #[derive(Debug, thiserror::Error)]
 pub enum ClusterError {
     /// The API server refused the request, or it could not be made.
@@ -23,11 +23,11 @@ pub enum ClusterError {
     /// The object was seen, or seen to be missing, until time ran out.
     #[error("{target} did not {goal} within {}", humantime::format_duration(*.timeout))]
     Timeout {
-        /// The object.
+        /// The object that was waited for.
         target: String,
-        /// What it was to do.
+        /// The state that the object was to reach.
         goal: String,
-        /// How long it had.
+        /// How long the object was given.
         timeout: Duration,
     },
 }

@@ -41,10 +41,11 @@ impl Goal {
             Self::Condition(name) => {
                 let mut conditions =
                     object["status"]["conditions"].as_array().into_iter().flatten();
-                conditions.any(|it| {
-                    let observed = generation_seen(it).or(generation_seen(&object["status"]));
-                    it["type"] == name.as_str()
-                        && it["status"] == "True"
+                conditions.any(|condition| {
+                    let observed =
+                        generation_seen(condition).or(generation_seen(&object["status"]));
+                    condition["type"] == name.as_str()
+                        && condition["status"] == "True"
                         && (observed.is_none() || observed >= generation(object))
                 })
             }

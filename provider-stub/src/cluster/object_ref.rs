@@ -17,13 +17,14 @@ pub struct ObjectRef {
 }
 
 impl ObjectRef {
-    /// The object that a manifest describes.
+    /// Names the object that a manifest describes.
     pub fn of_manifest(manifest: &Json) -> Result<Self, String> {
         let text = |value: &Json, name: &str| {
             value.as_str().map(str::to_owned).ok_or(format!("a manifest needs {name}, as a string"))
         };
         let api_version = text(&manifest["apiVersion"], "apiVersion")?;
-        let namespace = manifest["metadata"]["namespace"].as_str().filter(|it| !it.is_empty());
+        let namespace =
+            manifest["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty());
         let object = Self {
             kind: text(&manifest["kind"], "kind")?,
             group: api_version.split_once('/').map(|(group, _)| group.to_owned()),
@@ -31,8 +32,9 @@ impl ObjectRef {
             name: text(&manifest["metadata"]["name"], "metadata.name")?,
         };
         // These go into a URL as they are, where such a name would reach some other object.
-        let is_unsafe =
-            |it: &&String| it.trim_matches('.').is_empty() || it.contains(['/', '%', '?', '#']);
+        let is_unsafe = |name: &&String| {
+            name.trim_matches('.').is_empty() || name.contains(['/', '%', '?', '#'])
+        };
         if let Some(name) = [&object.name].into_iter().chain(&object.namespace).find(is_unsafe) {
             return Err(format!("{name:?} cannot be a name or a namespace"));
         }

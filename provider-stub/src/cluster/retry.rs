@@ -10,14 +10,15 @@ use super::error::{ClusterError, Result, describe};
 
 /// The API server's own limit on a request.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-/// Short, because a control plane that has died must not hold up its cases.
+/// How long a request is retried. This is short, because a control plane that has died must not
+/// hold up its cases.
 const RETRY_PERIOD: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Effect {
     Read,
-    /// Must be safe to repeat.
+    /// The request writes, and must be safe to repeat.
     Write,
 }
 

@@ -33,7 +33,7 @@ impl Scope {
         Self { connection, namespace, created: Arc::default(), outage: Arc::default() }
     }
 
-    /// The first outage that a request met.
+    /// Returns the first outage that a request met.
     pub(crate) fn outage(&self) -> Option<String> {
         self.outage.get().cloned()
     }
@@ -56,7 +56,8 @@ impl Scope {
         self.connection.resolve(target).await.inspect_err(|error| self.note(error))
     }
 
-    /// Without an `api_version`, the most stable one that the cluster serves.
+    /// Returns the API for an object's kind. Without an `api_version`, it is the most stable one
+    /// that the cluster serves.
     async fn api_with(
         &self,
         client: Client,
@@ -86,12 +87,13 @@ impl Scope {
         }
     }
 
-    /// The object, or `None` when it does not exist.
+    /// Returns the object, or `None` when it does not exist.
     pub async fn get(&self, target: &ObjectRef) -> Result<Option<Json>> {
         self.read(&self.api(target).await?, target).await
     }
 
-    /// The same in another API version; also `None` when that version is not served.
+    /// Returns the object in another API version, or `None` when it does not exist or that version
+    /// is not served.
     pub(crate) async fn get_as(&self, target: &ObjectRef, version: &str) -> Result<Option<Json>> {
         let api = self.api_with(self.connection.client(), target, Some(version)).await?;
         self.read(&api, target).await
@@ -105,7 +107,7 @@ impl Scope {
         self.read(&self.api_with(client, target, None).await?, target).await
     }
 
-    /// Server-side apply, taking over any field that another manager owns.
+    /// Applies a manifest on the server's side, and takes over any field that another manager owns.
     pub async fn apply(&self, manifest: &Json, manager: &str) -> Result<Json> {
         let target = ObjectRef::of_manifest(manifest).map_err(ClusterError::Invalid)?;
         let api_version = manifest["apiVersion"].as_str();
@@ -119,14 +121,14 @@ impl Scope {
         Ok(to_json(object))
     }
 
-    /// A merge patch of the object.
+    /// Applies a merge patch to the object.
     pub async fn patch(&self, target: &ObjectRef, patch: &Json, manager: &str) -> Result<()> {
         let params = PatchParams { field_manager: Some(manager.to_owned()), ..Default::default() };
         let (api, patch) = (self.api(target).await?, Patch::Merge(patch));
         self.send(Effect::Write, || api.patch(&target.name, &params, &patch)).await.map(drop)
     }
 
-    /// A merge patch of the object's status, as its controller would write it.
+    /// Applies a merge patch to the object's status, as its controller would.
     pub async fn patch_status(&self, target: &ObjectRef, status: &Json) -> Result<()> {
         let patch = Patch::Merge(serde_json::json!({ "status": status }));
         let (api, params) = (self.api(target).await?, PatchParams::default());
@@ -150,13 +152,16 @@ impl Scope {
         let params = DeleteParams::background().preconditions(only_this);
         match self.send(Effect::Write, || api.delete(&target.name, &params)).await {
             // A conflict means that another object has the name by now.
-            Err(ClusterError::Request(kube::Error::Api(it))) if matches!(it.code, 404 | 409) => {
+            Err(ClusterError::Request(kube::Error::Api(status)))
+                if matches!(status.code, 404 | 409) =>
+            {
                 return Ok(());
             }
             other => drop(other?),
         }
         let started = Instant::now();
-        while self.read(&api, target).await?.is_some_and(|it| it["metadata"]["uid"] == uid) {
+        while self.read(&api, target).await?.is_some_and(|object| object["metadata"]["uid"] == uid)
+        {
             if started.elapsed() > DELETE_TIMEOUT {
                 let (target, goal) = (target.to_string(), "go away".to_owned());
                 return Err(ClusterError::Timeout { target, goal, timeout: DELETE_TIMEOUT });

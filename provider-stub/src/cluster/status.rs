@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 use tfprobe_model::{AttributePath, PathStep};
 
-/// The smallest document that has `leaf` at this path, less a leading `status`.
+/// Returns the smallest document that has `leaf` at this path, less a leading `status`.
 pub(crate) fn wrap_status(path: &AttributePath, leaf: Json) -> Json {
     let below = path.0.strip_prefix(&[PathStep::Key("status".to_owned())]).unwrap_or(&path.0);
     below.iter().rev().fold(leaf, |inner, step| match step {

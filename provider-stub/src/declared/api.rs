@@ -20,7 +20,7 @@ pub(super) struct ApiObject {
     /// The declaration that `value` follows.
     pub declared: Arc<DeclaredType>,
     pub value: Value,
-    /// The arguments of the provider that last wrote it.
+    /// The arguments of the provider that last wrote the object.
     pub provider: Value,
     pub counters: Counters,
     pub is_unreadable: bool,
@@ -33,17 +33,19 @@ pub(crate) struct Api {
 }
 
 impl DeclaredType {
-    /// The attributes and blocks that [`Drift::Set`] can change.
+    /// Returns the attributes and blocks that [`Drift::Set`] can change.
     pub fn driftable(&self) -> Vec<&str> {
-        let held = self.fields.iter().filter(|it| !it.write_only).map(|it| it.name.as_str());
+        let held =
+            self.fields.iter().filter(|field| !field.write_only).map(|field| field.name.as_str());
         held.filter(|name| Some(*name) != self.id_attribute.as_deref()).collect()
     }
 
     pub(super) fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.iter().find(|it| it.name == name)
+        self.fields.iter().find(|field| field.name == name)
     }
 
-    /// Where the API keeps the object with this state. `None` if it has no id.
+    /// Returns the key under which the API keeps the object with this state, or `None` if it has no
+    /// id.
     pub(super) fn key(&self, state: &Value) -> Result<Option<Key>, Problem> {
         let Some(field) = self.id_attribute.as_ref().and_then(|name| self.field(name)) else {
             return Ok(None);
@@ -56,8 +58,8 @@ impl DeclaredType {
 }
 
 impl ApiObject {
-    /// The same object as a newer declaration or another type sees it. An attribute that is new to
-    /// it gets what `returns` says, as if the API had always had it.
+    /// Returns the same object as a newer declaration or another type sees it. An attribute that is
+    /// new to it gets what `returns` says, as if the API had always had it.
     pub fn seen_as(&self, declared: &Arc<DeclaredType>) -> Result<Self, Problem> {
         let conversion = match self.declared.name == declared.name {
             true => declared.upgraders.get(&self.declared.version),
@@ -76,39 +78,42 @@ impl ApiObject {
     }
 }
 
-/// A held value under a field of the same name, without the nested fields that are gone.
+/// Carries a held value over to a field of the same name, without the nested fields that are gone.
 fn carried(field: &Field, value: &Value) -> Value {
-    let object = |it: &Value| match it.entries() {
+    let object = |held: &Value| match held.entries() {
         Some(_) => Value::object(
             field
                 .children()
                 .iter()
-                .map(|inner| (&inner.name, carried(inner, it.attribute(&inner.name)))),
+                .map(|inner| (&inner.name, carried(inner, held.attribute(&inner.name)))),
         ),
         None => Value::NULL,
     };
-    let objects = field.objects(value).into_iter().map(|(_, it)| object(it)).collect();
+    let objects = field.objects(value).into_iter().map(|(_, inner)| object(inner)).collect();
     field.with_objects(value, objects).convert(field.ty()).unwrap_or_default()
 }
 
 impl Api {
-    /// An object that a new declaration cannot read stays as it is. The engine meets the same
-    /// problem when it reads the state, and reports it.
+    /// Takes over new declarations. An object that a new declaration cannot read stays as it is.
+    /// The engine meets the same problem when it reads the state, and reports it.
     pub fn declare(&mut self, declarations: &Arc<Declarations>) {
         if Arc::ptr_eq(&self.declarations, declarations) {
             return;
         }
         self.declarations = declarations.clone();
         for (key, object) in std::mem::take(&mut self.objects) {
-            let newer =
-                declarations.types.get(&key.0).filter(|it| !Arc::ptr_eq(it, &object.declared));
-            let object = newer.and_then(|it| object.seen_as(it).ok()).unwrap_or(object);
+            let newer = declarations
+                .types
+                .get(&key.0)
+                .filter(|declared| !Arc::ptr_eq(declared, &object.declared));
+            let object = newer.and_then(|newer| object.seen_as(newer).ok()).unwrap_or(object);
             let key = object.declared.key(&object.value).ok().flatten().unwrap_or(key);
             self.objects.insert(key, object);
         }
     }
 
-    /// `stored` is the object's attributes in the state file.
+    /// Changes an object behind the engine's back. `stored` is the object's attributes in the state
+    /// file.
     pub fn drift(
         &mut self,
         declared: &DeclaredType,
@@ -123,7 +128,7 @@ impl Api {
             Drift::Unreadable(is_so) => object.is_unreadable = *is_so,
             Drift::Set(values) => {
                 for (name, given) in values {
-                    let value = declared.field(name).and_then(|it| fit(given, it.ty()).ok());
+                    let value = declared.field(name).and_then(|field| fit(given, field.ty()).ok());
                     let bad = || DriftError::BadValue(name.clone(), given.clone());
                     object.value.set_attribute(name, value.ok_or_else(bad)?);
                 }

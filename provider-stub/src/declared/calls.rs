@@ -15,9 +15,12 @@ use crate::attributes::ObjectAttributes;
 use crate::backend::Backend;
 use crate::failure::Failure;
 
-/// What the framework checks in a configuration, and an engine does not.
+/// Makes the checks of a configuration that the framework makes and an engine does not.
 pub(crate) fn validate(fields: &[Field], config: &Value, path: &[PathStep]) -> Result<(), Failure> {
-    for field in fields.iter().filter(|_| config.entries().is_some()) {
+    if config.entries().is_none() {
+        return Ok(());
+    }
+    for field in fields {
         let value = config.attribute(&field.name);
         let path = AttributePath([path, &[PathStep::Key(field.name.clone())]].concat());
         match (field.presence, value.is_null()) {
@@ -75,7 +78,7 @@ impl DeclaredResource<'_> {
 
     pub fn read(&self, current: ResourceObject) -> Result<ResourceObject, Problem> {
         let Some(key) = self.declared.key(&current.state)? else { return Ok(current) };
-        let state = self.held(&key).map(|it| self.state_of(&it, &current.state)).transpose()?;
+        let state = self.held(&key).map(|held| self.state_of(&held, &current.state)).transpose()?;
         Ok(ResourceObject { state: state.unwrap_or_default(), ..current })
     }
 
@@ -146,17 +149,19 @@ impl DeclaredResource<'_> {
         Ok(ResourceObject { state, private: Vec::new() })
     }
 
-    /// The API goes on holding the object under its old type too, since a plan may never be
-    /// applied. An object of a type that it does not hold is taken as the state describes it.
+    /// Moves an object to this type. The API goes on holding the object under its old type too,
+    /// since a plan may never be applied. An object of a type that it does not hold is taken as the
+    /// state describes it.
     pub fn move_state(&self, source: &MoveRequest) -> Result<ResourceObject, Problem> {
         let stored = parse(&source.json)?;
         let state = self.declared.moved(&source.type_name, &stored)?;
         if let Some(key) = self.declared.key(&state)? {
             let mut api = lock(&self.backend.api);
             let old_type = api.declarations.types.get(&source.type_name);
-            let object = match old_type.map(|it| it.key(&stored)).transpose()?.flatten() {
+            let object = match old_type.map(|old_type| old_type.key(&stored)).transpose()?.flatten()
+            {
                 Some(old) => {
-                    api.objects.get(&old).map(|it| it.seen_as(self.declared)).transpose()?
+                    api.objects.get(&old).map(|held| held.seen_as(self.declared)).transpose()?
                 }
                 None => Some(self.new_object(state.clone())),
             };

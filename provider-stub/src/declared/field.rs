@@ -8,7 +8,7 @@ use tfprobe_model::{PathStep, Type, Value};
 use super::Formula;
 use crate::attributes::ObjectAttributes;
 
-/// What a field holds.
+/// The kind of content that a field holds.
 #[derive(Clone, Debug)]
 pub enum Shape {
     /// An attribute whose parts have no schema of their own.
@@ -19,15 +19,15 @@ pub enum Shape {
     Block(Nesting, Vec<Field>),
 }
 
-/// Each is named as in terraform-plugin-framework.
+/// A step that changes a field's plan. Each is named as in terraform-plugin-framework.
 #[derive(Clone, Debug)]
 pub enum PlanModifier {
     /// Any change forces a replacement.
     RequiresReplace,
     /// A change forces a replacement unless the configuration leaves the field out.
     RequiresReplaceIfConfigured,
-    /// A change forces a replacement unless this is false. It is given `config_value`,
-    /// `state_value` and `plan_value`.
+    /// A change forces a replacement unless this formula gives false. The formula is given
+    /// `config_value`, `state_value` and `plan_value`.
     RequiresReplaceIf(Formula),
     /// An update keeps the value in state, even a null one.
     UseStateForUnknown,
@@ -38,32 +38,32 @@ pub enum PlanModifier {
 /// An attribute or a block.
 #[derive(Clone, Debug)]
 pub struct Field {
-    /// Its name in its object.
+    /// The field's name in its object.
     pub name: String,
-    /// A block is always optional.
+    /// Whether the field is required, optional or computed. A block is always optional.
     pub presence: Presence,
-    /// Whether the engine hides its value.
+    /// Whether the engine hides the field's value.
     pub sensitive: bool,
-    /// Whether it is null in every plan and state.
+    /// Whether the field is null in every plan and state.
     pub write_only: bool,
-    /// What is planned when the configuration leaves it out.
+    /// The value that is planned when the configuration leaves the field out.
     pub default: Option<Value>,
-    /// They run in this order.
+    /// The plan modifiers, which run in this order.
     pub modifiers: Vec<PlanModifier>,
-    /// What the API sets it to when the configuration leaves it out.
+    /// The value that the API gives the field when the configuration leaves it out.
     pub returns: Option<Formula>,
-    /// What the API makes of the `value` that it is sent.
+    /// The formula by which the API rewrites the `value` that it is sent.
     pub normalise: Option<Formula>,
     /// Whether the API's `value` means the same as the `prior` one, which is then kept.
     pub semantic_equals: Option<Formula>,
-    /// Whether the API's responses have it.
+    /// Whether the API's responses have the field.
     pub readable: bool,
     shape: Shape,
     ty: Type,
 }
 
 impl Field {
-    /// A field with no behaviour of its own.
+    /// Creates a field with no behaviour of its own.
     pub fn new(name: &str, shape: Shape, presence: Presence) -> Self {
         let ty = match &shape {
             Shape::Plain(ty) => ty.clone(),
@@ -87,12 +87,12 @@ impl Field {
         }
     }
 
-    /// The type of its values.
+    /// Returns the type of the field's values.
     pub fn ty(&self) -> &Type {
         &self.ty
     }
 
-    /// The fields of each object in it. A plain attribute has none.
+    /// Returns the fields of each object in this field. A plain attribute has none.
     pub fn children(&self) -> &[Self] {
         match &self.shape {
             Shape::Plain(_) => &[],
@@ -100,7 +100,7 @@ impl Field {
         }
     }
 
-    /// `None` for a plain attribute.
+    /// Returns how the field's objects are nested, or `None` for a plain attribute.
     pub fn nesting(&self) -> Option<Nesting> {
         match self.shape {
             Shape::Plain(_) => None,
@@ -108,22 +108,22 @@ impl Field {
         }
     }
 
-    /// Whether it is a list or a set of blocks, for which null and empty are the same.
+    /// Whether the field is a list or a set of blocks, for which null and empty are the same.
     pub(super) fn is_repeated_block(&self) -> bool {
         matches!(self.shape, Shape::Block(Nesting::List | Nesting::Set, _))
     }
 
-    /// The objects in one of its values, each with the step that leads to it.
+    /// Returns the objects in a value of this field, each with the step that leads to it.
     pub(super) fn objects<'a>(&self, value: &'a Value) -> Vec<(Option<PathStep>, &'a Value)> {
         match self.nesting() {
             None => Vec::new(),
             Some(Nesting::Single) => Vec::from_iter(value.entries().map(|_| (None, value))),
-            Some(_) => value.children().map(|(step, it)| (Some(step), it)).collect(),
+            Some(_) => value.children().map(|(step, object)| (Some(step), object)).collect(),
         }
     }
 
-    /// The value with other objects in the place of its [`Self::objects`]. A set becomes a tuple,
-    /// so that its members keep their places and their repeats until [`Self::typed`].
+    /// Puts other objects in the place of a value's [`Self::objects`]. A set becomes a tuple, so
+    /// that its members keep their places and their repeats until [`Self::typed`].
     pub(super) fn with_objects(&self, value: &Value, mut objects: Vec<Value>) -> Value {
         match (self.nesting(), value.entries()) {
             _ if objects.is_empty() => value.clone(),
@@ -133,10 +133,11 @@ impl Field {
         }
     }
 
-    /// The value with exactly this field's type.
+    /// Gives the value exactly this field's type.
     pub(super) fn typed(&self, value: &Value) -> Value {
         let element = || self.ty.element().cloned().unwrap_or(Type::Dynamic);
-        let objects = self.objects(value).into_iter().map(|(_, it)| typed(self.children(), it));
+        let objects =
+            self.objects(value).into_iter().map(|(_, object)| typed(self.children(), object));
         match self.nesting() {
             _ if self.ty == Type::Dynamic => value.clone(),
             _ if value.is_unknown() => Value::unknown(self.ty.clone()),
@@ -147,29 +148,29 @@ impl Field {
             Some(Nesting::Set) => Value::set(element(), objects),
             Some(Nesting::Map) => Value::map(
                 element(),
-                value.entries().into_iter().flat_map(|it| it.keys()).zip(objects),
+                value.entries().into_iter().flat_map(|entries| entries.keys()).zip(objects),
             ),
         }
     }
 
-    /// Whether two of its values are equal. As in the framework, two unknowns are.
+    /// Whether two values of this field are equal. As in the framework, two unknowns are.
     pub(super) fn is_same(&self, a: &Value, b: &Value) -> bool {
         a.is_null() && b.is_null() || self.typed(a) == self.typed(b)
     }
 }
 
-/// The object with exactly the type that these fields imply.
+/// Gives the object exactly the type that these fields imply.
 pub(super) fn typed(fields: &[Field], object: &Value) -> Value {
     match object.entries() {
-        Some(_) => {
-            Value::object(fields.iter().map(|it| (&it.name, it.typed(object.attribute(&it.name)))))
-        }
+        Some(_) => Value::object(
+            fields.iter().map(|field| (&field.name, field.typed(object.attribute(&field.name)))),
+        ),
         None if object.is_unknown() => Value::unknown(object_type(fields)),
         None => Value::null(object_type(fields)),
     }
 }
 
-/// The object with each field's value changed. One that is null or unknown stays as it is.
+/// Changes each field's value in an object. An object that is null or unknown stays as it is.
 pub(super) fn map_fields<E>(
     fields: &[Field],
     object: &Value,
@@ -178,21 +179,23 @@ pub(super) fn map_fields<E>(
     if object.entries().is_none() {
         return Ok(object.clone());
     }
-    let changed = fields.iter().map(|it| Ok((&it.name, change(it, object.attribute(&it.name))?)));
+    let changed =
+        fields.iter().map(|field| Ok((&field.name, change(field, object.attribute(&field.name))?)));
     Ok(Value::object(changed.collect::<Result<Vec<_>, E>>()?))
 }
 
-/// The field's value with each object in it changed, as [`Field::with_objects`] gives it.
+/// Changes each object in a field's value, and returns the value as [`Field::with_objects`] does.
 pub(super) fn map_objects<E>(
     field: &Field,
     value: &Value,
     mut change: impl FnMut(Option<&PathStep>, &Value) -> Result<Value, E>,
 ) -> Result<Value, E> {
-    let changed = field.objects(value).into_iter().map(|(step, it)| change(step.as_ref(), it));
+    let changed =
+        field.objects(value).into_iter().map(|(step, object)| change(step.as_ref(), object));
     Ok(field.with_objects(value, changed.collect::<Result<_, E>>()?))
 }
 
-/// The object at the same index or key in another value of the field.
+/// Returns the object at the same index or key in another value of the field.
 pub(super) fn at_step<'a>(value: &'a Value, step: Option<&PathStep>) -> &'a Value {
     match step {
         Some(step) if !value.is_unknown() => value.child(step).unwrap_or(Value::MISSING),
@@ -200,12 +203,12 @@ pub(super) fn at_step<'a>(value: &'a Value, step: Option<&PathStep>) -> &'a Valu
     }
 }
 
-/// The type of an object that has these fields.
+/// Returns the type of an object that has these fields.
 pub fn object_type(fields: &[Field]) -> Type {
-    Type::object(fields.iter().map(|it| (&it.name, it.ty.clone())))
+    Type::object(fields.iter().map(|field| (&field.name, field.ty.clone())))
 }
 
-/// What an engine is told about these fields.
+/// Returns the schema that an engine is given for these fields.
 pub(crate) fn block_schema(fields: &[Field]) -> BlockSchema {
     let mut block = BlockSchema::default();
     for field in fields {

@@ -19,9 +19,9 @@ pub use field::{Field, PlanModifier, Shape, object_type};
 pub use stored::{FitError, fit};
 pub use types::{Conversion, Declarations, DeclaredType, Formula};
 
-/// Why a call on a declared type failed.
+/// The reason why a call on a declared type failed.
 pub(crate) enum Problem {
-    /// The framework or an API would report it too, so a scenario may observe it.
+    /// The framework or an API would report this failure too, so a scenario may observe it.
     Reported(Failure),
     /// The declaration itself is wrong, so nothing can be concluded from the case.
     Mistake(String),

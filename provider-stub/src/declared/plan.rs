@@ -16,12 +16,14 @@ use crate::failure::Failure;
 
 pub(crate) struct Planned {
     pub state: Value,
-    /// Whether the proposal, with its defaults, differs from the prior state. True for a create.
+    /// Whether the proposal, with its defaults, differs from the prior state. It is true for a
+    /// create.
     pub changed: bool,
     pub requires_replace: Vec<AttributePath>,
 }
 
-/// `proposed` is the engine's merge of the configuration and the prior state.
+/// Plans a change as the framework does. `proposed` is the engine's merge of the configuration and
+/// the prior state.
 pub(crate) fn plan(
     fields: &[Field],
     prior: &Value,
@@ -70,10 +72,10 @@ fn transform(
     visit: &impl Fn(&Field, Value, Lookup) -> Value,
 ) -> Result<Value, Problem> {
     map_fields(fields, object, |field, value| {
-        let config = config.then(|it| it.get(&field.name));
+        let config = config.then(|parent| parent.get(&field.name));
         let members: HashMap<_, _> = match (config, field.nesting()) {
             (Lookup::Found(set), Some(Nesting::Set)) => {
-                set.children().map(|(_, it)| (it.to_string(), it)).collect()
+                set.children().map(|(_, member)| (member.to_string(), member)).collect()
             }
             _ => HashMap::new(),
         };
@@ -108,7 +110,7 @@ fn unknown_if_computed(field: &Field, value: Value, config: Lookup) -> Value {
     }
 }
 
-/// Defaults can make two members of a set equal.
+/// Refuses a set with two equal members, which defaults can bring about.
 fn refuse_repeats(fields: &[Field], object: &Value) -> Result<(), Failure> {
     for field in fields {
         let value = object.attribute(&field.name);
@@ -119,7 +121,7 @@ fn refuse_repeats(fields: &[Field], object: &Value) -> Result<(), Failure> {
             let detail = format!("Two members of {} are planned with the same value.", field.name);
             return Err(Failure::new("Duplicate Set Element", detail));
         }
-        objects.iter().try_for_each(|(_, it)| refuse_repeats(field.children(), it))?;
+        objects.iter().try_for_each(|(_, object)| refuse_repeats(field.children(), object))?;
     }
     Ok(())
 }
@@ -135,7 +137,9 @@ impl Place {
     fn below(&self, step: Option<&PathStep>, enters_a_set: bool) -> Self {
         let mut place = self.clone();
         place.is_in_a_set |= enters_a_set;
-        place.path.0.extend(step.filter(|_| !place.is_in_a_set).cloned());
+        if !place.is_in_a_set {
+            place.path.0.extend(step.cloned());
+        }
         place
     }
 }
@@ -146,7 +150,7 @@ struct Modifiers {
 }
 
 impl Modifiers {
-    /// A field's own modifiers run before those of the fields inside it.
+    /// Runs the plan modifiers. A field's own modifiers run before those of the fields inside it.
     fn run(
         &mut self,
         fields: &[Field],
@@ -208,7 +212,8 @@ fn replaces(
         PlanModifier::RequiresReplaceIfConfigured => !shown(config).is_null(),
         PlanModifier::RequiresReplaceIf(condition) => {
             let names = [("config_value", config), ("state_value", state), ("plan_value", planned)];
-            condition.call(&names.map(|(name, it)| (name, shown(it))))?.as_bool() != Some(false)
+            condition.call(&names.map(|(name, value)| (name, shown(value))))?.as_bool()
+                != Some(false)
         }
     })
 }

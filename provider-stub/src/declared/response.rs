@@ -22,7 +22,7 @@ pub(super) struct Counters {
 pub(super) struct Write<'a> {
     pub declared: &'a DeclaredType,
     pub config: &'a Value,
-    /// The object as the API held it. Null for a create.
+    /// The object as the API held it, which is null for a create.
     pub held: &'a Value,
     pub provider: &'a Value,
     pub counters: Counters,
@@ -96,8 +96,8 @@ impl Write<'_> {
         for field in fields {
             let (value, config) = (object.attribute(&field.name), config.attribute(&field.name));
             let root = root.unwrap_or(&object);
-            let computed = match field.returns.as_ref().filter(|_| config.is_null()) {
-                Some(formula) => formula.call(&[
+            let computed = match &field.returns {
+                Some(formula) if config.is_null() => formula.call(&[
                     ("self", root.clone()),
                     ("object", object.clone()),
                     ("config", self.config.clone()),
@@ -106,8 +106,8 @@ impl Write<'_> {
                     ("serial", self.counters.serial.into()),
                     ("revision", self.counters.revision.into()),
                 ])?,
-                None if field.nesting().is_none() => continue,
-                None => map_objects(field, value, |step, inner| match inner.is_null() {
+                _ if field.nesting().is_none() => continue,
+                _ => map_objects(field, value, |step, inner| match inner.is_null() {
                     true => Ok(inner.clone()),
                     false => {
                         let config = counterpart(field, config, step, |_| Ok(inner.clone()))?;
@@ -123,7 +123,9 @@ impl Write<'_> {
 
 fn normalised(fields: &[Field], object: &Value) -> Result<Value, Problem> {
     map_fields(fields, object, |field, value| {
-        field.normalised(&map_objects(field, value, |_, it| normalised(field.children(), it))?)
+        field.normalised(&map_objects(field, value, |_, object| {
+            normalised(field.children(), object)
+        })?)
     })
 }
 
@@ -138,8 +140,8 @@ impl Field {
     }
 }
 
-/// The held object that a planned one stands for. In a list or a set, that is one with the same
-/// arguments, wherever it is.
+/// Returns the held object that a planned one stands for. In a list or a set, that is one with the
+/// same arguments, wherever it is.
 fn same_object<'a>(
     field: &Field,
     object: &Value,
@@ -147,18 +149,20 @@ fn same_object<'a>(
     step: Option<&PathStep>,
 ) -> &'a Value {
     let has_its_arguments = |other: &&Value| {
-        field.children().iter().filter(|it| it.presence != Presence::Computed).all(|argument| {
-            let value = object.attribute(&argument.name);
-            value.has_unknown() || argument.is_same(value, other.attribute(&argument.name))
-        })
+        field.children().iter().filter(|child| child.presence != Presence::Computed).all(
+            |argument| {
+                let value = object.attribute(&argument.name);
+                value.has_unknown() || argument.is_same(value, other.attribute(&argument.name))
+            },
+        )
     };
     let in_place = at_step(held, step);
     let Some(all) = held.items() else { return in_place };
     [in_place].into_iter().chain(all).find(has_its_arguments).unwrap_or(Value::MISSING)
 }
 
-/// The object in `others` at the same index or key. A set has neither, so there it is the member
-/// that has the most fields in common with what `compared` gives for it.
+/// Returns the object in `others` at the same index or key. A set has neither, so there it is the
+/// member that has the most fields in common with what `compared` gives for it.
 fn counterpart<'a>(
     field: &Field,
     others: &'a Value,
@@ -171,16 +175,17 @@ fn counterpart<'a>(
     let mut best = (0, Value::MISSING);
     for other in others.items().unwrap_or_default() {
         let object = compared(other)?;
-        let is_shared =
-            |it: &&Field| it.is_same(object.attribute(&it.name), other.attribute(&it.name));
+        let is_shared = |child: &&Field| {
+            child.is_same(object.attribute(&child.name), other.attribute(&child.name))
+        };
         let score = 1 + field.children().iter().filter(is_shared).count();
         best = if score > best.0 { (score, other) } else { best };
     }
     Ok(best.1)
 }
 
-/// The state that a provider saves, given the API's response and the plan or state that it had
-/// before. With `keeps_known`, it takes from the response only what was unknown.
+/// Returns the state that a provider saves, given the API's response and the plan or state that it
+/// had before. With `keeps_known`, it takes from the response only what was unknown.
 pub(super) fn saved(
     fields: &[Field],
     response: &Value,
@@ -200,7 +205,9 @@ pub(super) fn saved(
             return Ok(before.clone());
         }
         map_objects(field, value, |step, object| {
-            let before = counterpart(field, before, step, |it| saved(inner, object, it, false))?;
+            let before = counterpart(field, before, step, |candidate| {
+                saved(inner, object, candidate, false)
+            })?;
             saved(inner, object, before, keeps_known && !before.is_null())
         })
     })?;

@@ -8,10 +8,10 @@ use super::{Conversion, DeclaredType, Problem};
 use crate::attributes::ObjectAttributes;
 use crate::failure::Failure;
 
-/// Why a value that a scenario wrote does not fit a field.
+/// The reason why a value that a scenario wrote does not fit a field.
 #[derive(Debug, thiserror::Error)]
 pub enum FitError {
-    /// A conversion would drop it without a word.
+    /// The field has no such attribute. A conversion would drop it without a word.
     #[error("the type has no attribute {0:?}")]
     UnknownAttribute(String),
     /// The value has another type.
@@ -45,43 +45,47 @@ fn completed(value: &Value, ty: &Type) -> Result<Value, FitError> {
     })
 }
 
-/// The framework reads a stored string, number or bool as another of the three where it can.
+/// Reads a stored string, number or bool as another of the three where it can, as the framework
+/// does.
 fn coerced(stored: &Value, ty: &Type) -> Value {
     let element = ty.element().unwrap_or(&Type::Dynamic);
     match (stored.kind(), ty) {
         (ValueKind::Number(number), Type::Bool) => coerced(&number.to_string().into(), ty),
         _ if ty.is_primitive() => stored.convert(ty).unwrap_or_else(|_| stored.clone()),
         (ValueKind::Object(entries), Type::Object(types)) => Value::object(
-            entries.iter().filter_map(|(name, it)| Some((name, coerced(it, types.get(name)?)))),
+            entries
+                .iter()
+                .filter_map(|(name, entry)| Some((name, coerced(entry, types.get(name)?)))),
         ),
         (ValueKind::Object(entries), Type::Map(_)) => {
-            Value::object(entries.iter().map(|(key, it)| (key, coerced(it, element))))
+            Value::object(entries.iter().map(|(key, entry)| (key, coerced(entry, element))))
         }
         (ValueKind::Tuple(items), Type::List(_) | Type::Set(_)) => {
-            Value::tuple(items.iter().map(|it| coerced(it, element)))
+            Value::tuple(items.iter().map(|item| coerced(item, element)))
         }
         _ => stored.clone(),
     }
 }
 
-/// An object made from `prior`. Each field that the conversion does not set gets `carry`'s value.
+/// Makes an object from `prior`. Each field that the conversion does not set gets `carry`'s value.
 pub(super) fn convert(
     fields: &[Field],
     conversion: Option<&Conversion>,
     prior: &Value,
     carry: impl Fn(&Field, &Value) -> Result<Value, Failure>,
 ) -> Result<Value, Problem> {
-    let value_of = |field: &Field| match conversion.and_then(|it| it.get(&field.name)) {
-        _ if field.write_only => Ok(Value::NULL),
-        Some(formula) => formula.call(&[("prior", prior.clone())]),
-        None => Ok(carry(field, prior.attribute(&field.name))?),
-    };
+    let value_of =
+        |field: &Field| match conversion.and_then(|conversion| conversion.get(&field.name)) {
+            _ if field.write_only => Ok(Value::NULL),
+            Some(formula) => formula.call(&[("prior", prior.clone())]),
+            None => Ok(carry(field, prior.attribute(&field.name))?),
+        };
     let values = fields.iter().map(|field| Ok((&field.name, value_of(field)?)));
     Ok(typed(fields, &Value::object(values.collect::<Result<Vec<_>, Problem>>()?)))
 }
 
 impl DeclaredType {
-    /// The stored JSON under the present schema.
+    /// Reads the stored JSON under the present schema.
     fn read_stored(
         &self,
         conversion: Option<&Conversion>,

@@ -18,19 +18,20 @@ fn nested(nesting: Nesting, inner: Vec<Field>) -> Field {
 }
 
 fn with_default(name: &str) -> Field {
-    string(name, Presence::OptionalComputed, |it| it.default = Some("d".into()))
+    string(name, Presence::OptionalComputed, |field| field.default = Some("d".into()))
 }
 
 fn value(fields: &[Field], json: &str) -> Value {
     fit(&Value::parse_json(&json.replace('\'', "\"")).unwrap(), &object_type(fields)).unwrap()
 }
 
-/// The planned state and the paths that force a replacement, or the summary of the error.
+/// Returns the planned state and the paths that force a replacement, or the summary of the error.
 fn planned(fields: &[Field], [prior, proposed, config]: [&str; 3]) -> String {
     match plan(fields, &value(fields, prior), &value(fields, proposed), &value(fields, config)) {
-        Ok(it) => {
-            let paths = String::from_iter(it.requires_replace.iter().map(|it| format!(" {it}")));
-            format!("{}{paths}", it.state).replace('"', "'")
+        Ok(plan) => {
+            let paths =
+                String::from_iter(plan.requires_replace.iter().map(|path| format!(" {path}")));
+            format!("{}{paths}", plan.state).replace('"', "'")
         }
         Err(Problem::Reported(failure)) => failure.summary.to_owned(),
         Err(Problem::Mistake(message)) => panic!("{message}"),
@@ -73,7 +74,7 @@ fn a_path_that_forces_a_replacement_enters_lists_and_maps_but_not_sets() {
         // No modifier runs in an object that is gone.
         (Nesting::List, "{'n':[{'a':'1'},{'a':'2'}]}", "{'n':[{'a':'1'}]}", ""),
     ] {
-        let forces = |it: &mut Field| it.modifiers.push(PlanModifier::RequiresReplace);
+        let forces = |field: &mut Field| field.modifiers.push(PlanModifier::RequiresReplace);
         let fields = [nested(nesting, vec![string("a", Presence::Required, forces)])];
         assert_eq!(planned(&fields, [prior, next, next]), format!("{next}{path}"));
     }
@@ -94,7 +95,7 @@ fn semantic_equality_finds_each_member_of_a_set() {
     let ignoring_case = Formula(Arc::new(|names| {
         Ok(names[0].1.to_string().eq_ignore_ascii_case(&names[1].1.to_string()).into())
     }));
-    let name = string("a", Presence::Required, |it| it.semantic_equals = Some(ignoring_case));
+    let name = string("a", Presence::Required, |field| field.semantic_equals = Some(ignoring_case));
     let fields = [nested(Nesting::Set, vec![name])];
     let response = value(&fields, "{'n':[{'a':'a'},{'a':'b'},{'a':'c'}]}");
     let before = value(&fields, "{'n':[{'a':'B'},{'a':'a'}]}");

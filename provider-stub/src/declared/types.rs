@@ -36,20 +36,20 @@ pub type Conversion = BTreeMap<String, Formula>;
 /// One resource type.
 #[derive(Clone, Debug, Default)]
 pub struct DeclaredType {
-    /// Such as `stub_bucket`.
+    /// The type's name, such as `stub_bucket`.
     pub name: String,
     /// The schema version.
     pub version: u64,
-    /// In the order in which they were written.
+    /// The fields, in the order in which they were written.
     pub fields: Vec<Field>,
     /// The attribute by which the API finds an object. Without one, objects live only in state.
     pub id_attribute: Option<String>,
     /// Whether a create or an update saves the planned values, and takes only those that were
     /// unknown from the API's response.
     pub saves_plan: bool,
-    /// By the version that each reads.
+    /// The state upgraders, by the schema version that each reads.
     pub upgraders: BTreeMap<u64, Conversion>,
-    /// By the type that each reads.
+    /// The state movers, by the type that each reads.
     pub movers: BTreeMap<String, Conversion>,
 }
 
@@ -58,17 +58,20 @@ pub struct DeclaredType {
 pub struct Declarations {
     /// The arguments of the `provider` block.
     pub provider: Vec<Field>,
-    /// By name. A type that a step leaves alone is shared with the step before.
+    /// The types by name. A type that a step leaves alone is shared with the step before.
     pub types: BTreeMap<String, Arc<DeclaredType>>,
 }
 
 impl Declarations {
-    /// The stub's schemas with these added.
+    /// Returns the stub's schemas with the declared ones added.
     pub fn schema(&self) -> ProviderSchema {
         let mut schema = crate::schema().clone();
         schema.provider.block = block_schema(&self.provider);
-        schema.resources.extend(self.types.iter().map(|(name, it)| {
-            (name.clone(), Schema { version: it.version, block: block_schema(&it.fields) })
+        schema.resources.extend(self.types.iter().map(|(name, declared)| {
+            (
+                name.clone(),
+                Schema { version: declared.version, block: block_schema(&declared.fields) },
+            )
         }));
         schema
     }

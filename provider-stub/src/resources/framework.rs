@@ -17,7 +17,7 @@ use crate::failure::Failure;
 pub(crate) struct Attribute(Field);
 
 fn fields(attributes: Vec<Attribute>) -> Vec<Field> {
-    attributes.into_iter().map(|it| it.0).collect()
+    attributes.into_iter().map(|attribute| attribute.0).collect()
 }
 
 impl Attribute {
@@ -25,7 +25,7 @@ impl Attribute {
         Self(Field::new(name, Shape::Plain(ty), presence))
     }
 
-    /// A computed string that keeps its value through an update.
+    /// Defines a computed string that keeps its value through an update.
     pub fn stable_string(name: &str) -> Self {
         let mut attribute = Self::new(name, Type::String, Presence::Computed);
         attribute.0.modifiers.push(PlanModifier::UseStateForUnknown);
@@ -36,7 +36,7 @@ impl Attribute {
         Self::new(name, Type::String, Presence::Optional)
     }
 
-    /// A list of blocks.
+    /// Defines a list of blocks.
     pub fn block(name: &str, inner: Vec<Attribute>) -> Self {
         Self(Field::new(name, Shape::Block(Nesting::List, fields(inner)), Presence::Optional))
     }
@@ -68,13 +68,14 @@ impl Definition {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Private {
-    /// `stub_object`: the declared fields as the server held them after the last apply.
+    /// For `stub_object`, the declared fields as the server held them after the last apply.
     pub applied: Option<Json>,
-    /// `stub_wait`: the last Read found the goal unmet, and left it to the plan to react.
+    /// Whether the last Read of a `stub_wait` found the goal unmet, and left it to the plan to
+    /// react.
     pub unmet: bool,
-    /// `stub_wait`: the status in state is an old one, to be released by a later Read.
+    /// Whether a `stub_wait`'s status in state is an old one, to be released by a later Read.
     pub held: bool,
-    /// `stub_wait`: a status on its way from a replaced instance to its successor.
+    /// A `stub_wait`'s status on its way from a replaced instance to its successor.
     pub carried: Option<Json>,
 }
 
@@ -106,12 +107,13 @@ pub(crate) struct ResourcePlan {
     pub prior: Value,
     pub next: ResourceState,
     pub replace: Vec<AttributePath>,
-    /// Whether the configuration differs from the prior state. True for a create.
+    /// Whether the configuration differs from the prior state. It is true for a create.
     pub changed: bool,
 }
 
 impl ResourcePlan {
-    /// What the schema alone plans. The type's own code goes on from here, as `ModifyPlan` does.
+    /// Plans what follows from the schema alone. The type's own code goes on from here, as
+    /// `ModifyPlan` does.
     pub fn new(definition: &Definition, change: ChangeRequest) -> Result<Self, Problem> {
         let planned = plan(&definition.fields, &change.prior, &change.next, &change.config)?;
         Ok(Self {
@@ -146,8 +148,9 @@ impl ResourceAnswer {
 
     pub fn into_answer(self) -> Answer<ResourceObject> {
         let error = self.error.map(Failure::into_error);
-        let warning =
-            self.warning.map(|it| Diagnostic { severity: Severity::Warning, ..it.into_error() });
+        let warning = self
+            .warning
+            .map(|failure| Diagnostic { severity: Severity::Warning, ..failure.into_error() });
         Answer::new(self.object.into_stored(), error.into_iter().chain(warning))
     }
 }
@@ -158,7 +161,7 @@ impl From<ResourceState> for ResourceAnswer {
     }
 }
 
-/// An argument parsed into its type; the default when it is null or not yet known.
+/// Parses an argument into its type. One that is null or not yet known gives the default.
 pub(super) fn argument<T: DeserializeOwned + Default>(
     of: &Value,
     name: &str,

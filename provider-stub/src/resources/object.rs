@@ -70,7 +70,7 @@ pub(super) fn plan(plan: &mut ResourcePlan) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The live object's values for the fields that the manifest declares.
+/// Returns the live object's values for the fields that the manifest declares.
 fn project(declared: &Json, live: &Json) -> Json {
     match (declared, live) {
         (Json::Object(declared), Json::Object(live)) => declared
@@ -96,7 +96,8 @@ pub(super) async fn read(
     // The server normalises some values, so drift is measured from what it answered to the apply.
     if let Some(applied) = &current.private.applied {
         // Another version of the API has other fields, which would all look like drift.
-        if let Some(version) = applied["apiVersion"].as_str().filter(|it| live["apiVersion"] != *it)
+        if let Some(version) =
+            applied["apiVersion"].as_str().filter(|version| live["apiVersion"] != *version)
         {
             live = backend.scope()?.get_as(&target, version).await?.unwrap_or(live);
         }

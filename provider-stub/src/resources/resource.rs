@@ -68,7 +68,7 @@ enum OutputPlan {
 enum Moment {
     Plan,
     Create,
-    /// After the object is created, so that the engine taints it.
+    /// The call fails after the object is created, so that the engine taints it.
     Ready,
     Read,
     Update,
@@ -180,7 +180,8 @@ pub(super) async fn write(
     Ok(ResourceAnswer { error, ..next.into() })
 }
 
-/// No input is meant to cause a panic, so the test of one has to ask for it. Not in release builds.
+/// No input is meant to cause a panic, so the test of one has to ask for it. Release builds lack
+/// this.
 #[cfg(debug_assertions)]
 fn panic_if_asked(state: &Value) {
     if let Ok(name) = std::env::var("STUB_PROVIDER_PANIC_ON")

@@ -27,7 +27,7 @@ impl ResourceType {
     }
 
     pub fn named(name: &str) -> Result<Self, Refusal> {
-        let found = Self::ALL.into_iter().find(|it| it.name() == name);
+        let found = Self::ALL.into_iter().find(|resource| resource.name() == name);
         found.ok_or_else(|| Refusal::UnknownType(name.to_owned()))
     }
 

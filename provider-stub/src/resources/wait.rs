@@ -38,15 +38,15 @@ pub(super) static DEFINITION: LazyLock<Definition> = LazyLock::new(|| {
 #[derive(Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum OnRead {
-    /// Only checks that the object exists.
+    /// Read only checks that the object exists.
     #[default]
     Keep,
     Refresh,
-    /// Refreshes, and drops the wait from state when its goal is no longer met.
+    /// Read refreshes the wait, and drops it from state when its goal is no longer met.
     Recheck,
 }
 
-/// What Read does without an object to look at.
+/// The choices of what Read does without an object to look at.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Fallback {
@@ -55,7 +55,7 @@ enum Fallback {
     Error,
 }
 
-/// What the status becomes when the field is missing.
+/// The choices of what the status becomes when the field is missing.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum WhenUnmet {
@@ -119,7 +119,7 @@ impl Policy {
         })
     }
 
-    /// The status of a wait whose goal is no longer met, given its state until now.
+    /// Returns the status of a wait whose goal is no longer met, given its state until now.
     fn unmet_status(&self, state: &Value) -> Result<Value, Failure> {
         let Goal::Field(path) = Waiting::of(state)?.goal else { return Ok(Value::NULL) };
         let last = state.attribute("status");

@@ -31,7 +31,7 @@ pub(super) fn attributes() -> Vec<Attribute> {
     ]
 }
 
-/// What a create that timed out leaves in state.
+/// The choices of what a create that timed out leaves in state.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum OnTimeout {
@@ -88,7 +88,7 @@ impl Waiting {
         })
     }
 
-    /// The outcome of a create whose wait failed.
+    /// Returns the outcome of a create whose wait failed.
     pub fn give_up(&self, created: ResourceState, failure: Failure) -> ResourceAnswer {
         match self.on_timeout {
             OnTimeout::Taint => ResourceAnswer::failed(created, failure),
@@ -96,7 +96,7 @@ impl Waiting {
         }
     }
 
-    /// The part of the object that a `field` wait exposes, without the leading `status`.
+    /// Returns the part of the object that a `field` wait exposes, without the leading `status`.
     pub fn status(&self, object: &Json) -> Value {
         let Goal::Field(path) = &self.goal else { return Value::NULL };
         path.get(object).map_or(Value::NULL, |leaf| Value::from(&wrap_status(path, leaf.clone())))
@@ -123,7 +123,7 @@ pub(super) fn uid(object: &Json) -> Value {
     Value::from(&object["metadata"]["uid"])
 }
 
-/// The cluster object that an attribute names.
+/// Returns the cluster object that an attribute names.
 pub(super) fn target(state: &Value, name: &str) -> Result<ObjectRef, Failure> {
     argument::<Option<ObjectRef>>(state, name)?.ok_or_else(|| Failure::argument(name, "is not set"))
 }

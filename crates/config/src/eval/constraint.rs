@@ -215,17 +215,21 @@ impl TypeConstraint {
     /// Returns the type of a null or an unknown, with the optional attributes that it lacks added.
     fn filled_type(&self, found: &Type) -> Type {
         match (self, found) {
-            (Self::List(it) | Self::Set(it), Type::List(ty)) => Type::list(it.filled_type(ty)),
-            (Self::List(it) | Self::Set(it), Type::Set(ty)) => Type::set(it.filled_type(ty)),
-            (Self::List(it) | Self::Set(it), Type::Tuple(all)) => {
-                Type::tuple(all.iter().map(|ty| it.filled_type(ty)))
+            (Self::List(element) | Self::Set(element), Type::List(ty)) => {
+                Type::list(element.filled_type(ty))
+            }
+            (Self::List(element) | Self::Set(element), Type::Set(ty)) => {
+                Type::set(element.filled_type(ty))
+            }
+            (Self::List(element) | Self::Set(element), Type::Tuple(all)) => {
+                Type::tuple(all.iter().map(|ty| element.filled_type(ty)))
             }
             (Self::Tuple(items), Type::Tuple(all)) if items.len() == all.len() => Type::tuple(
                 items.iter().zip(all.iter()).map(|(constraint, ty)| constraint.filled_type(ty)),
             ),
-            (Self::Map(it), Type::Map(ty)) => Type::map(it.filled_type(ty)),
-            (Self::Map(it), Type::Object(all)) => {
-                Type::object(all.iter().map(|(name, ty)| (name, it.filled_type(ty))))
+            (Self::Map(element), Type::Map(ty)) => Type::map(element.filled_type(ty)),
+            (Self::Map(element), Type::Object(all)) => {
+                Type::object(all.iter().map(|(name, ty)| (name, element.filled_type(ty))))
             }
             (Self::Object(all), Type::Object(_) | Type::Map(_)) => {
                 Type::object(all.iter().filter_map(|(name, attribute)| {

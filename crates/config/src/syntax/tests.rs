@@ -14,8 +14,8 @@ pub(crate) fn shape(expression: &Expression) -> String {
         ExpressionKind::Object(_) => format!("{{{}}}", inner()),
         ExpressionKind::For(each) => format!("(for {} {})", each.value_name, inner()),
         ExpressionKind::Splat(_) => format!("(splat {})", inner()),
-        ExpressionKind::Operation(Operator::Binary(it), _) => {
-            format!("({} {})", it.symbol(), inner())
+        ExpressionKind::Operation(Operator::Binary(operator), _) => {
+            format!("({} {})", operator.symbol(), inner())
         }
         ExpressionKind::Operation(Operator::Call { name, expands }, _) => {
             format!("({name} {}{})", inner(), if *expands { "..." } else { "" })
@@ -28,9 +28,10 @@ pub(crate) fn shape(expression: &Expression) -> String {
 pub(crate) fn outline(body: &Body) -> String {
     let item = |item: &Item| match item {
         Item::Attribute(it) => format!("{} = {}", it.name, shape(&it.value)),
-        Item::Block(it) => {
-            let labels: String = it.labels.iter().map(|label| format!(" {}", label.text)).collect();
-            format!("{}{labels} {{{}}}", it.kind, outline(&it.body))
+        Item::Block(block) => {
+            let labels: String =
+                block.labels.iter().map(|label| format!(" {}", label.text)).collect();
+            format!("{}{labels} {{{}}}", block.kind, outline(&block.body))
         }
     };
     body.items.iter().map(item).collect::<Vec<_>>().join("; ")

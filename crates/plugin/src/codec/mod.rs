@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 
 use tfprobe_model::{JsonError, Type, Value};
 
-/// A type takes two levels of JSON for each of its own, and JSON is read down to 128. This leaves
-/// room for the state file or plan around a value.
+/// How deep a value may nest. A type takes two levels of JSON for each of its own, and JSON is read
+/// down to 128. This leaves room for the state file or plan around a value.
 const MAX_DEPTH: usize = 56;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -42,12 +42,12 @@ fn parse_json(bytes: &[u8]) -> Result<Value, CodecError> {
     })
 }
 
-/// The type that a dynamic value came with.
+/// Reads the type that a dynamic value came with.
 fn carried_type(written: &Value) -> Result<Type, CodecError> {
     Type::from_json(&written.to_json()).ok_or(CodecError::Unfit)
 }
 
-/// The type of each item of a sequence that has this type and this length.
+/// Returns the type of each item of a sequence that has this type and this length.
 fn item_types(ty: &Type, length: usize) -> Result<Vec<&Type>, CodecError> {
     match ty {
         Type::List(element) | Type::Set(element) => Ok(vec![element; length]),
@@ -64,7 +64,8 @@ fn entry_type<'a>(ty: &'a Type, key: &str) -> Result<&'a Type, CodecError> {
     }
 }
 
-/// The elements of a `list(any)` bring the type that the list really has.
+/// Returns the element type of a decoded collection. The elements of a `list(any)` bring the type
+/// that the list really has.
 fn element_type<'a>(declared: &Type, elements: impl Iterator<Item = &'a Value>) -> Type {
     let brought = elements.take_while(|_| declared.has_dynamic()).map(Value::ty);
     brought.min_by_key(Type::has_dynamic).unwrap_or_else(|| declared.clone())

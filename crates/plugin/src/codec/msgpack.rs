@@ -10,8 +10,8 @@ use super::{
     parse_json, sequence,
 };
 
-/// An encoded object with another value in one of its string attributes, for a caller that has no
-/// schema. `None` if there is no such string, or `change` gives none.
+/// Changes one string attribute of an encoded object, for a caller that has no schema. Returns
+/// `None` if there is no such string, or `change` gives none.
 pub fn with_string_changed(
     mut bytes: &[u8],
     attribute: &str,
@@ -25,7 +25,7 @@ pub fn with_string_changed(
     rmpv::encode::write_value(&mut changed, &object).ok().map(|()| changed)
 }
 
-/// Marks are not sent, since the protocol has no place for them.
+/// Encodes a value as MessagePack. Marks are not sent, since the protocol has no place for them.
 pub fn encode(value: &Value, ty: &Type) -> Result<Vec<u8>, CodecError> {
     let mut bytes = Vec::new();
     rmpv::encode::write_value(&mut bytes, &pack(value, ty)?)
@@ -61,7 +61,7 @@ fn pack(value: &Value, ty: &Type) -> Result<Pack, CodecError> {
     })
 }
 
-/// Digits carry any finite number that a machine integer does not hold.
+/// Encodes a number. Digits carry any finite number that a machine integer does not hold.
 fn pack_number(number: &Number) -> Pack {
     match number.to_i64() {
         Some(whole) => whole.into(),

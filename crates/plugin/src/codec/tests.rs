@@ -38,7 +38,8 @@ fn types() -> impl Strategy<Value = Type> {
     })
 }
 
-/// With nulls and unknowns at any level, and numbers that no machine type holds.
+/// Generates values of a type, with nulls and unknowns at any level, and numbers that no machine
+/// type holds.
 fn values(ty: &Type) -> BoxedStrategy<Value> {
     let some = |element: &Type| prop::collection::vec(values(element), 0..3);
     let known = match ty.clone() {
@@ -66,7 +67,7 @@ fn over_the_wire(value: &Value, ty: &Type) -> Result<Value, super::CodecError> {
     msgpack::decode(&msgpack::encode(value, ty)?, ty)
 }
 
-/// As a state file holds a dynamic attribute.
+/// Encodes a value as a state file holds a dynamic attribute.
 fn stored(value: &Value) -> Vec<u8> {
     format!(r#"{{"type": {}, "value": {value}}}"#, value.ty().to_json()).into_bytes()
 }

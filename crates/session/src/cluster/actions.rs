@@ -10,7 +10,8 @@ use tfprobe_system::process::Deadline;
 
 use super::namespace::Namespace;
 
-/// This differs from the stub's and the engine's field manager, so that our changes count as drift.
+/// The field manager of `kube` blocks. It differs from the stub's and the engine's field manager,
+/// so that our changes count as drift.
 const FIELD_MANAGER: &str = "tfprobe-outside";
 const JOB_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -25,7 +26,7 @@ pub enum KubeAction {
     Job(String, JobControl),
 }
 
-/// What becomes of the pods of every Job of some name, from now on.
+/// The fate of the pods of every Job of some name, from now on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum JobControl {
     Hold,
@@ -82,15 +83,17 @@ impl Namespace<'_> {
         }
     }
 
-    /// If the Job is running now, also waits until its controller has noticed.
+    /// Decides the fate of a Job's pods. If the Job is running now, this also waits until its
+    /// controller has noticed.
     async fn control_job(&self, name: &str, control: JobControl) -> Result<(), ClusterError> {
         let object: ObjectRef = format!("Job/{name}").parse().map_err(ClusterError::Invalid)?;
         let job = self.scope.get(&object).await?;
         self.pods.control(name, control);
         let has_ended = |job: &Json| {
             let mut conditions = job["status"]["conditions"].as_array().into_iter().flatten();
-            conditions.any(|it| {
-                (it["type"] == "Complete" || it["type"] == "Failed") && it["status"] == "True"
+            conditions.any(|condition| {
+                (condition["type"] == "Complete" || condition["type"] == "Failed")
+                    && condition["status"] == "True"
             })
         };
         let Some(job) = job.filter(|job| !has_ended(job)) else { return Ok(()) };
@@ -109,7 +112,7 @@ impl Namespace<'_> {
     }
 }
 
-/// A live object without what the server filled in when it was created.
+/// Returns a live object without what the server filled in when it was created.
 fn as_manifest(mut object: Json) -> Json {
     fn remove(from: Option<&mut Json>, keys: &[&str]) {
         if let Some(Json::Object(fields)) = from {

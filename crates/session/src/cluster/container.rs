@@ -14,10 +14,11 @@ use super::docker::{Daemon, REQUEST_TIMEOUT, owner_labels};
 use super::kubeconfig::Access;
 use super::random::random_hex;
 
-/// The same Kubernetes version as the native control plane.
+/// The default image, which has the same Kubernetes version as the native control plane.
 pub const K3S_IMAGE: &str = "rancher/k3s:v1.34.3-k3s1";
 
-/// No pod ever runs, so there is no agent; and without a kubelet k3s needs no privileges.
+/// The arguments for k3s. No pod ever runs, so there is no agent, and without a kubelet k3s needs
+/// no privileges.
 const ARGUMENTS: [&str; 8] = [
     "server",
     "--disable-agent",
@@ -41,7 +42,7 @@ pub(super) struct Container {
 }
 
 impl Container {
-    /// Returns once the container has written its kubeconfig.
+    /// Starts the container, and returns once it has written its kubeconfig.
     pub fn start(daemon: Daemon, image: &str) -> Result<(Self, Access)> {
         let name = format!("tfprobe-{}", random_hex::<5>()?);
         let (repository, tag) = image
@@ -85,7 +86,7 @@ impl Container {
             .ok()
     }
 
-    /// `None` until the whole file is there.
+    /// Reads the container's kubeconfig. Returns `None` until the whole file is there.
     fn read_access(&self) -> Option<Access> {
         let bytes: Vec<u8> =
             self.ask(async |it| it.copy_file_from(KUBECONFIG, Vec::new()).await)?;

@@ -56,7 +56,7 @@ impl Daemon {
         });
         let help = "install and start Docker or set DOCKER_HOST; or use --cluster native, which needs no Docker";
         let (docker, ours) =
-            connected.and_then(|it| it).map_err(|error: Error| error.help(help))?;
+            connected.and_then(|outcome| outcome).map_err(|error: Error| error.help(help))?;
         let daemon = Self { docker, runtime: runtime.clone() };
         for container in ours {
             let owner =
@@ -76,7 +76,8 @@ impl Daemon {
         found.is_ok_and(|found| found.is_ok())
     }
 
-    /// What cannot be removed now keeps its labels, and the next run tries again.
+    /// Removes a container. One that cannot be removed now keeps its labels, and the next run tries
+    /// again.
     pub fn remove(&self, container: &str) {
         let options = RemoveContainerOptionsBuilder::new().force(true).v(true).build();
         let _ = Deadline::for_teardown(REQUEST_TIMEOUT)

@@ -15,7 +15,8 @@ static FAILURE: OnceLock<Error> = OnceLock::new();
 
 type Variables<'a> = &'a dyn Fn(&str) -> Option<OsString>;
 
-/// Call it before any other thread starts. A failure waits until Docker is needed.
+/// Points the environment at the user's Docker daemon. Call this before any other thread starts. A
+/// failure is reported only once Docker is needed.
 pub fn find_docker() {
     let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
     match missing_variables(&variable, Path::new("/")) {
@@ -31,7 +32,8 @@ pub(super) fn check_settings() -> Result<()> {
     FAILURE.get().cloned().map_or(Ok(()), Err)
 }
 
-/// `root` is where the system's own sockets are looked for.
+/// Returns the variables that have to be set to reach Docker. `root` is where the system's own
+/// sockets are looked for.
 fn missing_variables(variable: Variables, root: &Path) -> Result<Vec<(&'static str, OsString)>> {
     let home = PathBuf::from(variable("HOME").unwrap_or_default());
     let settings = variable("DOCKER_CONFIG").map_or(home.join(".docker"), PathBuf::from);
@@ -54,7 +56,7 @@ fn missing_variables(variable: Variables, root: &Path) -> Result<Vec<(&'static s
     Ok(Vec::from_iter(host.map(|host| ("DOCKER_HOST", host.into()))))
 }
 
-/// The socket of the current context. One on another machine is passed over, because the
+/// Returns the socket of the current context. One on another machine is passed over, because the
 /// container publishes its API only on the loopback address of the daemon's machine.
 fn context_host(variable: Variables, settings: &Path) -> Result<Option<String>> {
     let name = match variable("DOCKER_CONTEXT") {
@@ -74,7 +76,8 @@ fn context_host(variable: Variables, settings: &Path) -> Result<Option<String>> 
     Ok(host.filter(|host| host.starts_with("unix://")).map(str::to_owned))
 }
 
-/// `None` if there is no such file, or nothing in it, which Docker allows.
+/// Reads a JSON file. Returns `None` if there is no such file or nothing in it, which Docker
+/// allows.
 fn read_json(path: &Path) -> Result<Option<Json>> {
     match std::fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -87,7 +90,8 @@ fn read_json(path: &Path) -> Result<Option<Json>> {
 mod tests {
     use super::*;
 
-    /// What would be set, with `~` for the folder that is both the home and the system's root.
+    /// Returns the variables that would be set, with `~` for the folder that is both the home and
+    /// the system's root.
     fn set(files: &[(&str, &str)], variables: &[(&str, &str)]) -> Result<String> {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().to_str().unwrap();
@@ -95,7 +99,9 @@ mod tests {
             files::write(&folder.path().join(name), text).unwrap();
         }
         let all = [variables, &[("HOME", root), ("XDG_RUNTIME_DIR", root)]].concat();
-        let variable = |name: &str| all.iter().find(|it| it.0 == name).map(|it| it.1.into());
+        let variable = |name: &str| {
+            all.iter().find(|(known, _)| *known == name).map(|(_, value)| value.into())
+        };
         let missing = missing_variables(&variable, folder.path())?;
         let lines = missing.iter().map(|(name, value)| format!("{name}={}", value.display()));
         Ok(String::from_iter(lines).replace(root, "~"))

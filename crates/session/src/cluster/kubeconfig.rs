@@ -17,7 +17,7 @@ impl Access {
         Self::of(Kubeconfig::read_from(path).cannot("read the kubeconfig", path)?)
     }
 
-    /// The current context; the others' credentials go no further.
+    /// Takes the current context. The other contexts' credentials go no further.
     pub fn of(config: Kubeconfig) -> Result<Self> {
         let config = serde_json::to_value(config).context("cannot read the kubeconfig")?;
         let named = |list: &str, name: &Json, field: &str| {
@@ -50,7 +50,8 @@ impl Access {
         format!("{config:#}\n")
     }
 
-    /// Also notes the proxy that the environment gives, because providers do not get those variables.
+    /// Returns the client's configuration. This also notes the proxy that the environment gives,
+    /// because providers do not get those variables.
     pub async fn client_config(&mut self) -> Result<kube::Config> {
         let config =
             Kubeconfig::from_yaml(&self.text("default")).context("cannot use the kubeconfig")?;

@@ -22,7 +22,8 @@ pub struct Namespace<'a> {
     pub scope: Scope,
     pub cluster: &'a Cluster,
     pub(super) pods: PodDriver,
-    /// What the cluster held before the case, if the case is exclusive and the cluster is ours.
+    /// The objects that the cluster held before the case, if the case is exclusive and the cluster
+    /// is ours.
     inventory: Option<Inventory>,
 }
 
@@ -51,7 +52,7 @@ impl<'a> Namespace<'a> {
                 false => Ok(None),
             }
         });
-        match inventory.and_then(|it| it.context("cannot create the case's namespace")) {
+        match inventory.and_then(|outcome| outcome.context("cannot create the case's namespace")) {
             Ok(inventory) => namespace.inventory = inventory,
             Err(error) => {
                 // It may exist by now, and nobody else knows its name.
@@ -71,7 +72,8 @@ impl<'a> Namespace<'a> {
         self.cluster.access.text(&self.name)
     }
 
-    /// The outer `None` means that the cluster does not serve the object's kind.
+    /// Reads an object. The outer `None` means that the cluster does not serve the object's kind,
+    /// and the inner one that the object does not exist.
     pub fn read_object(
         &self,
         object: &ObjectRef,

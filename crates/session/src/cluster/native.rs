@@ -33,7 +33,7 @@ impl Programs {
 
 pub(super) struct ControlPlane {
     pub access: Access,
-    /// These are declared before the folder, so that they have ended when it is removed.
+    /// The processes are declared before the folder, so that they have ended when it is removed.
     processes: Supervisor,
     folder: Scratch,
 }

@@ -62,7 +62,7 @@ async fn drive(api: Api<Pod>, mut jobs: watch::Receiver<Jobs>, only_ours: bool) 
             let is_ours = pod.spec.as_ref().is_some_and(|spec| {
                 !only_ours || spec.scheduler_name.as_deref() == Some(SCHEDULER)
             });
-            let status = next_status(&pod, &jobs.borrow()).filter(|_| is_ours);
+            let status = if is_ours { next_status(&pod, &jobs.borrow()) } else { None };
             if let Some(status) = status {
                 // With the version, a stale view of the pod conflicts instead of undoing a newer status.
                 let patch = json!({ "metadata": { "resourceVersion": pod.resource_version() }, "status": status });

@@ -41,7 +41,8 @@ pub struct ClusterOptions {
     pub kubeconfig: Option<PathBuf>,
 }
 
-/// What keeps the cluster running. Dropping it stops the cluster, if it is ours.
+/// The container or the processes that keep the cluster running. Dropping it stops the cluster, if
+/// it is ours.
 enum Host {
     Container(Box<Container>),
     Native(ControlPlane),
@@ -148,7 +149,7 @@ impl Cluster {
             (cluster.connection.client(), Deadline::after(4 * REQUEST_TIMEOUT));
         let version = deadline
             .block_on(runtime, client.apiserver_version())
-            .and_then(|it| it.map_err(ClusterError::from).context("the request failed"));
+            .and_then(|version| version.map_err(ClusterError::from).context("the request failed"));
         let unreachable =
             format!("cannot reach the kubeconfig's cluster at {}", cluster.access.server());
         cluster.info.version = version.map_err(|error| error.context(unreachable))?.git_version;

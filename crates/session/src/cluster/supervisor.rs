@@ -40,7 +40,7 @@ fn check_alive(child: &Child) -> Result<()> {
     }))
 }
 
-/// Dropping it kills the processes.
+/// A group of processes, which are killed when the supervisor is dropped.
 pub(super) struct Supervisor(Arc<Members>);
 
 impl Supervisor {

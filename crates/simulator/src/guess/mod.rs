@@ -12,10 +12,10 @@ pub use similar::similar_to;
 
 use tfprobe_model::{Type, Value};
 
-/// The texts that can be values of this primitive type, as such.
+/// Converts the texts to this primitive type, and leaves out repeats and those that do not convert.
 pub fn typed(texts: impl IntoIterator<Item: AsRef<str>>, ty: &Type) -> Vec<Value> {
     let mut values = Vec::new();
-    for value in texts.into_iter().filter_map(|it| Value::from(it.as_ref()).convert(ty).ok()) {
+    for value in texts.into_iter().filter_map(|text| Value::from(text.as_ref()).convert(ty).ok()) {
         if !values.contains(&value) {
             values.push(value);
         }

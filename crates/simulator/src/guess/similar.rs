@@ -13,7 +13,7 @@ static LOCATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("^(?:({aws})|({google}))(-?[a-z])?$")).expect("it is valid")
 });
 
-/// The likeliest to be accepted comes first.
+/// Returns other texts of the same kind. The likeliest to be accepted comes first.
 pub fn similar_to(text: &str) -> Vec<String> {
     let special = other_network(text).or_else(|| other_location(text));
     let mut all = Vec::from_iter(special.or_else(|| other_document(text)));
@@ -36,11 +36,11 @@ pub fn similar_to(text: &str) -> Vec<String> {
             .flatten(),
         );
     }
-    all.retain(|it| it != text);
+    all.retain(|other| other != text);
     all
 }
 
-/// The last character of a kind gives way to its neighbour, so the length stays.
+/// Replaces the last character of a kind with its neighbour, so that the length stays.
 fn with_another(text: &str, is_of_the_kind: fn(char) -> bool) -> Option<String> {
     let at = text.rfind(is_of_the_kind)?;
     let old = text.as_bytes()[at];
@@ -48,16 +48,16 @@ fn with_another(text: &str, is_of_the_kind: fn(char) -> bool) -> Option<String> 
     Some(format!("{}{}{}", &text[..at], char::from(new), &text[at + 1..]))
 }
 
-/// The next network of the same size.
+/// Returns the next network of the same size.
 fn other_network(text: &str) -> Option<String> {
     let network: IpNet = text.parse().ok()?;
     let next = match network {
         _ if network.prefix_len() == 0 => {
             return Some(network.subnets(1).ok()?.next()?.to_string());
         }
-        IpNet::V4(it) => std::net::Ipv4Addr::from(u32::from(it.broadcast()).wrapping_add(1)).into(),
-        IpNet::V6(it) => {
-            std::net::Ipv6Addr::from(u128::from(it.broadcast()).wrapping_add(1)).into()
+        IpNet::V4(v4) => std::net::Ipv4Addr::from(u32::from(v4.broadcast()).wrapping_add(1)).into(),
+        IpNet::V6(v6) => {
+            std::net::Ipv6Addr::from(u128::from(v6.broadcast()).wrapping_add(1)).into()
         }
     };
     Some(IpNet::new(next, network.prefix_len()).ok()?.to_string())
@@ -72,23 +72,25 @@ fn other_location(text: &str) -> Option<String> {
         Some(_) => ["us-west-2", "us-east-2"],
         None => ["us-west1", "us-east1"],
     };
-    regions.into_iter().find(|it| *it != text).map(str::to_owned)
+    regions.into_iter().find(|region| *region != text).map(str::to_owned)
 }
 
-/// JSON in which the last string is another.
+/// Changes the last string in a JSON document.
 fn other_document(text: &str) -> Option<String> {
     fn last_string(json: &mut Json) -> Option<&mut String> {
         match json {
             Json::String(text) => Some(text),
             Json::Array(items) => items.iter_mut().rev().find_map(last_string),
             // A policy's version is one of two dates.
-            Json::Object(all) => {
-                all.iter_mut().rev().filter(|it| it.0 != "Version").find_map(|it| last_string(it.1))
-            }
+            Json::Object(all) => all
+                .iter_mut()
+                .rev()
+                .filter(|(key, _)| *key != "Version")
+                .find_map(|(_, value)| last_string(value)),
             _ => None,
         }
     }
-    let mut json = serde_json::from_str::<Json>(text).ok().filter(|it| !it.is_string())?;
+    let mut json = serde_json::from_str::<Json>(text).ok().filter(|json| !json.is_string())?;
     last_string(&mut json)?.push('x');
     Some(json.to_string())
 }

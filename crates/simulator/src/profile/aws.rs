@@ -36,7 +36,8 @@ pub(super) fn configure(name: &str, arguments: &mut Arguments<'_>, has_api: bool
     Placement { account, region, ..Placement::default() }
 }
 
-/// No role is assumed, but the last one in the chain says which account the objects are in.
+/// Returns the account that the configuration names. No role is assumed, but the last one in the
+/// chain says which account the objects are in.
 fn stated_account(given: &Value) -> Option<&str> {
     // What is a list of blocks in aws is one object in awscc.
     let items = |name| {
@@ -50,5 +51,7 @@ fn stated_account(given: &Value) -> Option<&str> {
         [only] => only.as_str(),
         _ => None,
     };
-    of_role.or(allowed).filter(|it| it.len() == 12 && it.bytes().all(|it| it.is_ascii_digit()))
+    of_role
+        .or(allowed)
+        .filter(|account| account.len() == 12 && account.bytes().all(|byte| byte.is_ascii_digit()))
 }

@@ -17,9 +17,9 @@ pub(super) fn default_placement() -> Placement {
     Placement { account, tenant, ..Placement::default() }
 }
 
-/// Only such a text is written into the script.
+/// Whether the text is a UUID. No other text is written into the script.
 fn is_uuid(text: &str) -> bool {
-    text.len() == 36 && text.chars().all(|it| it.is_ascii_hexdigit() || it == '-')
+    text.len() == 36 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
 }
 
 pub(super) fn configure(arguments: &mut Arguments<'_>) -> Placement {
@@ -44,7 +44,7 @@ pub(super) fn configure(arguments: &mut Arguments<'_>) -> Placement {
         arguments.values.insert("features".into(), Value::list(empty.ty(), [empty]));
     }
     let id = |name, invented: &str| {
-        let given = text(arguments.given, name).filter(|it| is_uuid(it)).map(str::to_owned);
+        let given = text(arguments.given, name).filter(|id| is_uuid(id)).map(str::to_owned);
         let id = given.unwrap_or_else(|| {
             arguments.mocked_or_invented("azurerm_client_config", name, invented)
         });
@@ -62,12 +62,12 @@ pub(super) fn configure(arguments: &mut Arguments<'_>) -> Placement {
     Placement { account, tenant, ..Placement::default() }
 }
 
-/// A stand-in for `az`, whose token is unsigned. The provider only reads the claims in it.
+/// Returns a stand-in for `az`, whose token is unsigned. The provider only reads the claims in it.
 pub(super) fn cli(placement: &Placement) -> String {
     let Placement { account, tenant, .. } = placement;
     let claims = json!({"oid": INVENTED_USER, "tid": tenant, "appid": INVENTED_CLIENT});
-    let [header, claims] =
-        [json!({"alg": "none"}), claims].map(|it| BASE64_URL_SAFE_NO_PAD.encode(it.to_string()));
+    let [header, claims] = [json!({"alg": "none"}), claims]
+        .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
     let token = json!({
         "accessToken": format!("{header}.{claims}.none"),
         "expiresOn": "2099-01-01 00:00:00.000000",

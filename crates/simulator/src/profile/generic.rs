@@ -57,21 +57,23 @@ pub(super) fn setup(provider: &str, mut arguments: Arguments<'_>) -> Setup {
     let mut withheld = Vec::new();
     arguments.keep(&LABELLING);
     for (name, attribute) in &schema.attributes {
-        let is_given = given.get(name).is_some_and(|it| !it.is_blank());
+        let is_given = given.get(name).is_some_and(|value| !value.is_blank());
         if is_harmless(name, attribute) || LABELLING.contains(&name.as_str()) {
             arguments.keep(&[name]);
         } else if is_given || attribute.presence.is_required() {
             withheld.push(name.as_str());
             // A stand-in for a path or a certificate would only fail to load.
             let is_loaded =
-                ["path", "file", "cert", "client_key"].iter().any(|it| name.contains(it));
+                ["path", "file", "cert", "client_key"].iter().any(|word| name.contains(word));
             if !is_loaded || attribute.presence.is_required() {
                 arguments.set(name, stand_in(name, text(given, name)));
             }
         }
     }
-    for (name, nested) in schema.blocks.iter().filter(|it| !LABELLING.contains(&it.0.as_str())) {
-        if given.get(name).is_some_and(|it| !it.is_blank()) {
+    for (name, nested) in
+        schema.blocks.iter().filter(|(name, _)| !LABELLING.contains(&name.as_str()))
+    {
+        if given.get(name).is_some_and(|value| !value.is_blank()) {
             withheld.push(name);
         }
         let empty = nested.block.empty_value();
@@ -99,7 +101,7 @@ pub(super) fn setup(provider: &str, mut arguments: Arguments<'_>) -> Setup {
     let open = schema.attributes.iter().filter(|(name, attribute)| {
         is_harmless(name, attribute) && plain.get(name).is_some_and(Value::is_null)
     });
-    let advice = advice(provider, &withheld, &Vec::from_iter(open.map(|it| it.0.as_str())));
+    let advice = advice(provider, &withheld, &Vec::from_iter(open.map(|(name, _)| name.as_str())));
     let placement = Placement { region, ..Placement::default() };
     Setup { attempts: vec![plain, arguments.to_value()], placement, advice }
 }

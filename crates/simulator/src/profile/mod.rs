@@ -48,7 +48,9 @@ const ASKING_WHILE_PLANNING: [&str; 8] = [
 pub fn reaches_no_service(source: &str) -> bool {
     let mut segments = source.rsplit('/');
     segments.next().is_some_and(|name| LOCAL_PROVIDERS.contains(&name))
-        && segments.next().is_none_or(|it| ["hashicorp", "opentofu", "builtin"].contains(&it))
+        && segments
+            .next()
+            .is_none_or(|namespace| ["hashicorp", "opentofu", "builtin"].contains(&namespace))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +61,8 @@ pub enum Family {
     Other,
 }
 
-/// Where a configuration of a provider puts its objects. What does not apply is empty.
+/// The place where a configuration of a provider puts its objects. A field that does not apply is
+/// empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Placement {
     /// An account of AWS, a project of Google or a subscription of Azure.
@@ -84,10 +87,11 @@ impl Placement {
 }
 
 pub struct Setup {
-    /// The arguments to configure the provider with, to be tried in this order. It is never empty.
+    /// The arguments to configure the provider with, to be tried in this order. There is at least
+    /// one set.
     pub attempts: Vec<Value>,
     pub placement: Placement,
-    /// What to tell the user if none works.
+    /// The advice for the user if no attempt works.
     pub advice: String,
 }
 
@@ -102,20 +106,21 @@ struct Arguments<'a> {
 impl Arguments<'_> {
     fn keep(&mut self, names: &[&str]) {
         for name in names {
-            if let Some(value) = self.given.get(name).filter(|it| !it.is_null()) {
+            if let Some(value) = self.given.get(name).filter(|value| !value.is_null()) {
                 self.values.insert((*name).to_owned(), value.clone());
             }
         }
     }
 
-    /// Returns whether this release of the provider has the argument.
+    /// Sets an argument, and returns whether this release of the provider has it.
     fn set(&mut self, name: &str, value: impl Into<Value>) -> bool {
-        let ty = self.schema.attributes.get(name).map(|it| it.implied_type());
+        let ty = self.schema.attributes.get(name).map(|attribute| attribute.implied_type());
         let value = ty.and_then(|ty| value.into().convert(&ty).ok());
         value.map(|value| self.values.insert(name.to_owned(), value)).is_some()
     }
 
-    /// An id that only the real service knows, unless a mock of this data source supplies it.
+    /// Returns an id that only the real service knows, unless a mock of this data source supplies
+    /// it.
     fn mocked_or_invented(&self, data_source: &str, attribute: &str, invented: &str) -> String {
         if let Some(mocked) = text(&self.cloud.defaults(true, data_source), attribute) {
             return mocked.to_owned();
@@ -151,11 +156,11 @@ impl Profile {
             "azurerm" | "azuread" | "azapi" => Family::Azure,
             _ => Family::Other,
         };
-        let major_version = version.and_then(|it| it.split('.').next()?.parse().ok());
+        let major_version = version.and_then(|version| version.split('.').next()?.parse().ok());
         Self { name, major_version, family }
     }
 
-    /// Whether only its data sources reach a service, so that its resources can be real.
+    /// Whether only the provider's data sources reach a service, so that its resources can be real.
     pub fn has_local_resources(&self) -> bool {
         self.name == "tls"
     }
@@ -165,7 +170,7 @@ impl Profile {
             || type_name.starts_with("azurerm_palo_alto_next_generation_firewall")
     }
 
-    /// For a process that has not been configured yet.
+    /// Returns the placement of a process that has not been configured yet.
     pub fn default_placement(&self) -> Placement {
         if self.family == Family::Azure { azure::default_placement() } else { Placement::default() }
     }

@@ -88,8 +88,10 @@ async fn only_the_plan_that_asked_the_api_is_in_doubt() {
     let (asking, other) =
         (engine.apply(None, json!({})).await, engine.apply(None, json!({})).await);
     let plans = [(&other, "label"), (&asking, "search_version"), (&other, "label")];
-    futures::future::join_all(plans.map(|(it, name)| engine.plan(Some(it), json!({name: "1"}))))
-        .await;
+    futures::future::join_all(
+        plans.map(|(object, name)| engine.plan(Some(object), json!({name: "1"}))),
+    )
+    .await;
     let [doubt] = &engine.doubts.take()[..] else { panic!("expected one doubt") };
     assert!(doubt.id == asking.text("id") && doubt.reason.contains("asked its API"));
 }

@@ -51,8 +51,11 @@ fn read(schema: &Schema, message: Option<DynamicValue>) -> Value {
 }
 
 fn checked<T>(value: T, diagnostics: &[DiagnosticMessage]) -> Result<T, String> {
-    let texts =
-        Vec::from_iter(diagnostics.iter().map(|it| format!("{}: {}", it.summary, it.detail)));
+    let texts = Vec::from_iter(
+        diagnostics
+            .iter()
+            .map(|diagnostic| format!("{}: {}", diagnostic.summary, diagnostic.detail)),
+    );
     if texts.is_empty() { Ok(value) } else { Err(texts.join("\n")) }
 }
 
@@ -117,17 +120,17 @@ impl Engine {
         let proposed = map_steps(&config, |step, given| {
             let is_computed =
                 slot(&schema.block, std::slice::from_ref(&step)).presence.is_computed();
-            let kept = prior
-                .and_then(|it| it.state.child(&step))
-                .filter(|_| is_computed && given.is_null());
-            kept.unwrap_or(given).clone()
+            match prior.and_then(|object| object.state.child(&step)) {
+                Some(kept) if is_computed && given.is_null() => kept.clone(),
+                _ => given.clone(),
+            }
         });
         let request = ChangeMessage {
             type_name: SERVER.into(),
-            prior_state: prior.and_then(|it| wire(&it.state)),
+            prior_state: prior.and_then(|object| wire(&object.state)),
             next_state: wire(&proposed),
             config: wire(&config),
-            private: prior.map(|it| it.private.clone()).unwrap_or_default(),
+            private: prior.map(|object| object.private.clone()).unwrap_or_default(),
         };
         let plan: PlanResponse = self.call(Method::Plan, request.clone()).await;
         let (next_state, private) = (plan.planned_state, plan.planned_private);
@@ -148,7 +151,7 @@ impl Engine {
         checked(Object { state, private: answer.private }, &answer.diagnostics)
     }
 
-    /// The id that the data source finds.
+    /// Returns the id that the data source finds.
     pub async fn look_up(&self, query: &str) -> Result<String, String> {
         let schema = &SCHEMA.data_sources["fake_lookup"];
         let config = wire(&typed(schema, &serde_json::json!({"query": query})));
@@ -158,10 +161,10 @@ impl Engine {
         Ok(state.get("id").unwrap().as_str().unwrap().to_owned())
     }
 
-    /// The reason for doubting the plan of this change; empty if there is none.
+    /// Returns the reason for doubting the plan of this change, which is empty if there is none.
     pub async fn doubt(&self, object: &Object, config: Json) -> String {
         self.doubts.take();
         self.plan(Some(&self.refresh(object).await.unwrap()), config).await.unwrap();
-        self.doubts.take().into_iter().map(|it| it.reason).collect()
+        self.doubts.take().into_iter().map(|doubt| doubt.reason).collect()
     }
 }

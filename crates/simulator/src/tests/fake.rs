@@ -61,7 +61,7 @@ pub static SCHEMA: LazyLock<ProviderSchema> = LazyLock::new(|| {
     }
 });
 
-/// What the processes of a test have seen.
+/// A record of what the processes of a test have seen.
 #[derive(Default)]
 pub struct Seen {
     pub launches: AtomicU64,
@@ -99,8 +99,8 @@ impl Provider for Fake {
     }
 
     async fn validate_resource(&self, _: &str, config: Value) -> Answered<()> {
-        let label = text(&config, "label").filter(|it| it.contains('-'));
-        answer((), label.map(|it| format!("{it} has a dash")))
+        let label = text(&config, "label").filter(|label| label.contains('-'));
+        answer((), label.map(|label| format!("{label} has a dash")))
     }
 
     async fn upgrade_state(&self, _: &str, _: u64, _: &[u8]) -> Answered<Value> {
@@ -125,8 +125,8 @@ impl Provider for Fake {
                     object.state = with_part(&object.state, &[key(name)], &unknown);
                 }
             }
-            let error = text(&next, "script").filter(|it| it.starts_with("arn:"));
-            let error = error.map(|it| format!("{it} is no script"));
+            let error = text(&next, "script").filter(|script| script.starts_with("arn:"));
+            let error = error.map(|script| format!("{script} is no script"));
             return answer(PlannedObject { object, requires_replace: Vec::new() }, error);
         }
         let differs = |name: &str| prior.get(name) != next.get(name);
@@ -138,7 +138,7 @@ impl Provider for Fake {
         let forcing =
             ["name_prefix", "parent", "parents", "script", "tenancy", "password", "encrypted"];
         let requires_replace =
-            forcing.into_iter().chain(shrinks).map(|it| AttributePath(vec![key(it)]));
+            forcing.into_iter().chain(shrinks).map(|name| AttributePath(vec![key(name)]));
         let error = match text(&prior, "status") {
             Some("ready" | "gone") if differs("engine_version") => {
                 text(&prior, "engine_version").is_none().then(|| "malformed old version".into())

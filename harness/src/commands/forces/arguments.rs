@@ -8,7 +8,7 @@ use tfprobe_model::{AttributePath, PathStep, Type, Value};
 /// An argument's place in [`Arguments::all`]. What is nested in a block follows it directly.
 pub type ArgumentId = usize;
 
-/// Stands for the resource block itself.
+/// The id that stands for the resource block itself.
 pub const RESOURCE: ArgumentId = 0;
 
 pub struct Argument {
@@ -34,10 +34,10 @@ pub enum Form {
 pub struct Block {
     pub nesting: Nesting,
     pub is_repeatable: bool,
-    /// How often it has to be written, if at all.
+    /// How often the block has to be written, if it is written at all.
     pub least_count: usize,
     pub children: Vec<ArgumentId>,
-    /// One of its objects, with nothing set.
+    /// One of the block's objects, with nothing set.
     pub empty: Value,
 }
 
@@ -49,15 +49,17 @@ impl Argument {
         }
     }
 
-    /// A block that has to be there exactly once has nothing of its own to change.
+    /// Whether the argument can be changed. A block that has to be there exactly once has nothing
+    /// of its own to change.
     pub fn is_changeable(&self) -> bool {
-        self.block().is_none_or(|it| it.is_repeatable || !self.presence.is_required())
+        self.block().is_none_or(|block| block.is_repeatable || !self.presence.is_required())
     }
 }
 
 pub struct Arguments {
     pub all: Vec<Argument>,
-    /// By a block's name, its distinct empty objects with their types. Blocks that repeat share these.
+    /// The distinct empty objects with their types, by a block's name. Blocks that repeat share
+    /// these.
     shapes: HashMap<String, Vec<(Value, Type)>>,
 }
 
@@ -78,15 +80,16 @@ impl Arguments {
     }
 
     pub fn children(&self, id: ArgumentId) -> &[ArgumentId] {
-        self[id].block().map_or(&[], |it| &it.children)
+        self[id].block().map_or(&[], |block| &block.children)
     }
 
-    /// From the argument itself up to the resource.
+    /// Returns the argument itself and the blocks around it, up to the resource.
     pub fn lineage(&self, id: ArgumentId) -> impl Iterator<Item = ArgumentId> {
         std::iter::successors(Some(id), |id| self[*id].parent)
     }
 
-    /// Splits them into so many that are nested least, and the rest. Both keep their order.
+    /// Splits the arguments into the `count` that are nested least, and the rest. Both parts keep
+    /// their order.
     pub fn shallowest(
         &self,
         ids: &[ArgumentId],
@@ -106,10 +109,10 @@ impl Arguments {
     }
 
     pub fn child(&self, id: ArgumentId, name: &str) -> Option<ArgumentId> {
-        self.children(id).iter().copied().find(|it| self[*it].name == name)
+        self.children(id).iter().copied().find(|child| self[*child].name == name)
     }
 
-    /// The argument that these names lead to from a block.
+    /// Returns the argument that these names lead to from a block.
     pub fn find<'a>(
         &self,
         from: ArgumentId,
@@ -118,7 +121,8 @@ impl Arguments {
         names.try_fold(from, |id, name| self.child(id, name))
     }
 
-    /// The argument in which a path of the provider's ends, or the innermost block that it passes.
+    /// Returns the argument in which a path of the provider's ends, or the innermost block that it
+    /// passes.
     pub fn at(&self, path: &AttributePath) -> ArgumentId {
         path.0.iter().fold(RESOURCE, |id, step| match step {
             PathStep::Key(name) => self.child(id, name).unwrap_or(id),
@@ -126,22 +130,25 @@ impl Arguments {
         })
     }
 
-    /// What an object has for this argument, in each of the blocks that hold it.
+    /// Returns an object's values for this argument, one from each of the blocks that hold it.
     pub fn values_in<'a>(&self, id: ArgumentId, object: &'a Value) -> Vec<&'a Value> {
         let Some(parent) = self[id].parent else { return vec![object] };
-        let is_single = |it: &Block| matches!(it.nesting, Nesting::Single | Nesting::Group);
+        let is_single = |block: &Block| matches!(block.nesting, Nesting::Single | Nesting::Group);
         let mut holders = self.values_in(parent, object);
         if !self[parent].block().is_some_and(is_single) {
-            holders = holders.into_iter().flat_map(|it| it.children().map(|it| it.1)).collect();
+            holders = holders
+                .into_iter()
+                .flat_map(|holder| holder.children().map(|(_, child)| child))
+                .collect();
         }
-        holders.into_iter().filter_map(|it| it.get(&self[id].name)).collect()
+        holders.into_iter().filter_map(|holder| holder.get(&self[id].name)).collect()
     }
 
     fn add(&mut self, parent: Option<ArgumentId>, name: &str, presence: Presence, form: Form) {
         let id = self.all.len();
         let mut path = name.to_owned();
         if let Some(Argument { path: above, form: Form::Block(block), .. }) =
-            parent.map(|it| &mut self.all[it])
+            parent.map(|id| &mut self.all[id])
         {
             block.children.push(id);
             path = if above.is_empty() { path } else { format!("{above}.{name}") };
@@ -156,7 +163,8 @@ impl Arguments {
         });
     }
 
-    /// Returns the type of one of its objects, which the blocks around it then share.
+    /// Adds a block with its arguments. Returns the type of one of its objects, which the blocks
+    /// around it then share.
     fn add_block(
         &mut self,
         parent: Option<ArgumentId>,
@@ -193,7 +201,7 @@ impl Arguments {
         let (empty, shapes) = (Value::object(empty), self.shapes.entry(name.into()).or_default());
         let (empty, ty) = shapes
             .iter()
-            .find(|it| it.0 == empty)
+            .find(|(known, _)| *known == empty)
             .cloned()
             .unwrap_or_else(|| shapes.push_mut((empty.clone(), empty.ty())).clone());
         if let Form::Block(block) = &mut self.all[id].form {
@@ -221,7 +229,7 @@ impl Arguments {
         let mut first = HashMap::new();
         for id in self.by_depth(1..self.all.len()) {
             let parent = self[id].parent.unwrap_or(RESOURCE);
-            let siblings = self.children(parent).iter().map(|it| self[*it].name.as_str());
+            let siblings = self.children(parent).iter().map(|sibling| self[*sibling].name.as_str());
             let key =
                 format!("{}/{}/{}", self[parent].name, self[id].name, String::from_iter(siblings));
             self.all[id].first_alike = *first.entry(key).or_insert(id);
@@ -229,7 +237,7 @@ impl Arguments {
     }
 }
 
-/// It sets how long the provider waits, and is no part of the object.
+/// This block sets how long the provider waits, and is no part of the object.
 const TIMEOUTS: &str = "timeouts";
 
 fn holds_several(nesting: Nesting) -> bool {

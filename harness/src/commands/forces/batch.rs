@@ -8,13 +8,14 @@ use tfprobe_model::Value;
 use tfprobe_system::error::Result;
 
 use super::arguments::{ArgumentId, Form};
-use super::candidates::Turn;
+use super::candidates::ValueSlot;
 use super::configuration::{SECOND, Setting, Settings};
 use super::negotiation::{Applied, Negotiation};
 use super::stored::{ArgumentEffect, Measurement};
 use super::trial::{ASKED_API, NO_CHANGE, reason};
 
-/// A provider's time has a large fixed part, and then grows faster than the configuration.
+/// The size of a batch. A provider's time has a large fixed part, and then grows faster than the
+/// configuration.
 const BATCH_SIZE: usize = 3_400;
 /// How often a batch that fails is halved.
 const MAX_SPLITS: usize = 3;
@@ -23,7 +24,8 @@ const MAX_RETRIES: usize = 12;
 
 const LEFT_OPEN: &str = "its batch leaves it open; name it to measure it alone";
 
-/// An argument that is left unmeasured here may still be measured alone.
+/// Measures many arguments in each plan. An argument that is left unmeasured here may still be
+/// measured alone.
 pub fn measure_in_batches(
     negotiation: &Negotiation,
     least: &Applied,
@@ -35,14 +37,17 @@ pub fn measure_in_batches(
     let mut settings = least.settings.clone();
     owners.iter().for_each(|id| writer.switch_on(&mut settings, *id));
     negotiation.find_values(&settings)?;
-    owners.iter().filter_map(|id| writer.candidates(*id)).for_each(|mut it| it.begin_second());
+    owners
+        .iter()
+        .filter_map(|id| writer.candidates(*id))
+        .for_each(|mut candidates| candidates.begin_second());
     settings.extend(owners.iter().map(|id| (*id, SECOND)));
     negotiation.find_values(&settings)?;
 
     let mut batches = Batches { negotiation, least, measured: BTreeMap::new(), retries: 0 };
     let has_value = |id: &ArgumentId| {
         !matches!(writer.arguments[*id].form, Form::Attribute { is_write_only: true, .. })
-            && writer.has_value(*id, Turn::First)
+            && writer.has_value(*id, ValueSlot::First)
     };
     let (usable, rest): (Vec<_>, Vec<_>) = ids.iter().copied().partition(has_value);
     batches.give_up(&rest, "no value was found that the provider accepts");
@@ -58,7 +63,7 @@ pub fn measure_in_batches(
     Ok(batches.measured)
 }
 
-/// What the attributes of a batch are set to.
+/// The kind of values that the attributes of a batch are set to.
 #[derive(Clone, Copy, PartialEq)]
 enum Values {
     /// One value, and then another.
@@ -76,7 +81,7 @@ struct Batches<'a> {
     retries: usize,
 }
 
-/// Why a batch was not planned.
+/// The reason why a batch was not planned.
 enum Failure {
     /// Some values were refused, and others have taken their place.
     Values,
@@ -88,9 +93,9 @@ struct Transition {
     states: [Value; 2],
     /// The arguments that the provider names as forcing a replacement.
     named: BTreeSet<ArgumentId>,
-    /// The blocks around those.
+    /// The blocks around the named arguments.
     holding: BTreeSet<ArgumentId>,
-    /// Whether it adds or removes the batch, and does not change its values.
+    /// Whether the plan adds or removes the batch, as opposed to changing its values.
     is_of_presence: bool,
 }
 
@@ -128,12 +133,13 @@ impl Batches<'_> {
         let (found, original) = (self.conclude(id, transitions), self.negotiation.writer.owner(id));
         let is_confirmed = values == Values::Known
             || found.effect == ArgumentEffect::Unmeasured
-            || self.measured.get(&original).is_some_and(|it| it.effect == found.effect);
+            || self.measured.get(&original).is_some_and(|known| known.effect == found.effect);
         let found = if is_confirmed { found } else { Measurement::unmeasured(LEFT_OPEN) };
         self.measured.entry(id).or_insert(found);
     }
 
-    /// The configurations that a batch goes through, and for each whether it adds or removes the batch.
+    /// Returns the configurations that a batch goes through, and for each whether it adds or
+    /// removes the batch.
     fn route(&self, ids: &[ArgumentId], values: Values) -> Vec<(Settings, bool)> {
         let (writer, least) = (&self.negotiation.writer, &self.least.settings);
         let mut first = least.clone();
@@ -145,14 +151,16 @@ impl Batches<'_> {
             let is_new_leaf = |id| !holding.contains(&id) && !least.contains_key(&id);
             first
                 .iter_mut()
-                .filter(|it| is_new_leaf(*it.0))
-                .for_each(|it| *it.1 = Setting::Unknown);
+                .filter(|(id, _)| is_new_leaf(**id))
+                .for_each(|(_, setting)| *setting = Setting::Unknown);
             return vec![(first, true)];
         }
         let is_attribute = |id: &ArgumentId| writer.arguments[*id].block().is_none();
-        ids.iter().filter_map(|id| writer.candidates(*id)).for_each(|mut it| it.begin_second());
+        ids.iter()
+            .filter_map(|id| writer.candidates(*id))
+            .for_each(|mut candidates| candidates.begin_second());
         let changing =
-            ids.iter().filter(|it| is_attribute(it) && writer.has_value(**it, Turn::Second));
+            ids.iter().filter(|id| is_attribute(id) && writer.has_value(**id, ValueSlot::Second));
         let mut second = first.clone();
         second.extend(changing.map(|id| (*id, SECOND)));
         let mut route =
@@ -182,9 +190,9 @@ impl Batches<'_> {
                 }
                 Ok(planned) => planned,
             };
-            let named = planned.forced_by.iter().map(|it| arguments.at(it));
-            let named = BTreeSet::from_iter(named.filter(|it| arguments[*it].parent.is_some()));
-            let holding = named.iter().flat_map(|it| arguments.lineage(*it).skip(1)).collect();
+            let named = planned.forced_by.iter().map(|path| arguments.at(path));
+            let named = BTreeSet::from_iter(named.filter(|id| arguments[*id].parent.is_some()));
+            let holding = named.iter().flat_map(|id| arguments.lineage(*id).skip(1)).collect();
             let states = [object.state, planned.object.state.clone()];
             all.push(Transition { states, named, holding, is_of_presence });
             object = planned.object;
@@ -197,22 +205,27 @@ impl Batches<'_> {
         let is_block = arguments[id].block().is_some();
         // In a block that was there before, the cloud had chosen a value, which is not known.
         let had_a_value = arguments[id].presence.is_computed()
-            && arguments[id].parent.is_some_and(|it| self.least.settings.contains_key(&it));
+            && arguments[id].parent.is_some_and(|parent| self.least.settings.contains_key(&parent));
         // `None` stands for a replacement that this argument may or may not have had a part in.
         let mut effects = BTreeSet::new();
-        for it in transitions {
+        for transition in transitions {
             let is_in_a_named_block =
-                arguments.lineage(id).skip(1).any(|block| it.named.contains(&block));
-            let is_evidence = match it.is_of_presence {
+                arguments.lineage(id).skip(1).any(|block| transition.named.contains(&block));
+            let is_evidence = match transition.is_of_presence {
                 true => is_block || !had_a_value && !is_in_a_named_block,
                 false => !is_block,
             };
-            if is_evidence && self.negotiation.shows_change(id, &it.states[0], &it.states[1]) {
-                effects.insert(match () {
-                    () if is_in_a_named_block || it.holding.contains(&id) => None,
-                    () if it.named.contains(&id) => Some(ArgumentEffect::Replace),
-                    () => Some(ArgumentEffect::Update),
-                });
+            if is_evidence
+                && self.negotiation.shows_change(id, &transition.states[0], &transition.states[1])
+            {
+                let effect = if is_in_a_named_block || transition.holding.contains(&id) {
+                    None
+                } else if transition.named.contains(&id) {
+                    Some(ArgumentEffect::Replace)
+                } else {
+                    Some(ArgumentEffect::Update)
+                };
+                effects.insert(effect);
             }
         }
         match Vec::from_iter(effects)[..] {

@@ -13,7 +13,8 @@ use crate::cli::exit::{Exit, print, print_with, terminal_layout};
 use crate::scenario::ProviderChoice;
 use crate::scenario::run::{Options, Runner, cores};
 
-/// A cloud's provider takes hundreds of megabytes.
+/// The default number of processes is capped, because a cloud's provider takes hundreds of
+/// megabytes.
 const USUAL_MAX_JOBS: usize = 8;
 
 const EXAMPLES: &str = "\
@@ -56,8 +57,9 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Result<Exit> {
     let Arguments { provider, targets, against, json, configurations, plugin_dirs, jobs } =
         arguments;
-    let (name, version) =
-        provider.split_once('@').map_or((&*provider, None), |it| (it.0, Some(it.1)));
+    let (name, version) = provider
+        .split_once('@')
+        .map_or((&*provider, None), |(name, version)| (name, Some(version)));
     let source: ProviderSource = name.parse().map_err(|()| {
         Error::new(format!("{name:?} is not a provider"))
             .help("write aws@6.46.0, or acme/notes@1.2.0")
@@ -69,13 +71,13 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let runner = Runner::new(Options { plugin_dirs, ..Options::default() })?;
     let package = runner.provider_package(&source, choice.as_ref(), true)?;
     let earlier =
-        earlier.map(|it| runner.provider_package(&source, Some(&it), false)).transpose()?;
+        earlier.map(|choice| runner.provider_package(&source, Some(&choice), false)).transpose()?;
     if let Some(earlier) = &earlier
         && earlier.file()? == package.file()?
     {
         return Err(Error::new("--against names the same build, so nothing could differ"));
     }
-    let targets = Vec::from_iter(targets.iter().map(|it| Target::from(it.as_str())));
+    let targets = Vec::from_iter(targets.iter().map(|target| Target::from(target.as_str())));
     let jobs = jobs.map_or(cores().min(USUAL_MAX_JOBS), NonZero::get);
     let measure = |package, is_strict| {
         survey(&runner, (&source, package), (&targets, is_strict), configurations, jobs)

@@ -8,31 +8,32 @@ use tfprobe_model::schema::Nesting;
 use tfprobe_model::{Type, Value};
 
 use super::arguments::{ArgumentId, Arguments, Block, Form, RESOURCE};
-use super::candidates::{Candidates, Turn};
+use super::candidates::{Candidates, ValueSlot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Setting {
-    /// An attribute has the value that is in use for this turn. For a block, `First` is as few
-    /// as it takes, and `Second` is one more.
-    Turn(Turn),
+    /// An attribute has the value that is in use for this slot. For a block, `First` is as few as
+    /// it takes, and `Second` is one more.
+    Slot(ValueSlot),
     /// An attribute has this value, or as a collection these.
     Values(Vec<Value>),
-    /// It is known only after apply, as a `dynamic` block can be too.
+    /// The argument is known only after apply, as a `dynamic` block can be too.
     Unknown,
 }
 
-pub const FIRST: Setting = Setting::Turn(Turn::First);
-pub const SECOND: Setting = Setting::Turn(Turn::Second);
+pub const FIRST: Setting = Setting::Slot(ValueSlot::First);
+pub const SECOND: Setting = Setting::Slot(ValueSlot::Second);
 
 /// The arguments that are set, with the blocks around them and all that those require.
 pub type Settings = BTreeMap<ArgumentId, Setting>;
 
-/// What a required attribute gets when no value for it was found.
+/// The use of a configuration, which decides what a required attribute gets when no value for it
+/// was found.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    /// An unknown, which validators pass over.
+    /// The attribute gets an unknown, which validators pass over.
     Validate,
-    /// A stand-in.
+    /// The attribute gets a stand-in.
     Plan,
 }
 
@@ -48,12 +49,12 @@ impl Writer {
         Self { arguments, shares_values, candidates: RefCell::default() }
     }
 
-    /// The argument whose values this one has.
+    /// Returns the argument whose values this one has.
     pub fn owner(&self, id: ArgumentId) -> ArgumentId {
         if self.shares_values { self.arguments[id].first_alike } else { id }
     }
 
-    /// `None` for a block.
+    /// Returns an attribute's candidates, or `None` for a block.
     pub fn candidates(&self, id: ArgumentId) -> Option<RefMut<'_, Candidates>> {
         let (id, argument) = (self.owner(id), &self.arguments[self.owner(id)]);
         let Form::Attribute { ty, .. } = &argument.form else { return None };
@@ -62,26 +63,30 @@ impl Writer {
     }
 
     /// Whether there is still a value to try. A block always has one.
-    pub fn has_value(&self, id: ArgumentId, turn: Turn) -> bool {
-        self.candidates(id).is_none_or(|it| it.current(turn).is_some())
+    pub fn has_value(&self, id: ArgumentId, slot: ValueSlot) -> bool {
+        self.candidates(id).is_none_or(|candidates| candidates.current(slot).is_some())
     }
 
     /// Keeps the values of settings that the provider has accepted, since objects now hold them.
     pub fn settle(&self, settings: &Settings) {
         for (id, setting) in settings {
-            if let (Setting::Turn(turn), Some(mut candidates)) = (setting, self.candidates(*id)) {
-                candidates.settle(*turn);
+            if let (Setting::Slot(slot), Some(mut candidates)) = (setting, self.candidates(*id)) {
+                candidates.settle(*slot);
             }
         }
     }
 
-    /// An attribute's value, unless a valid one is still being looked for.
+    /// Returns an attribute's value, unless a valid one is still being looked for.
     pub fn settled_value(&self, settings: &Settings, id: ArgumentId) -> Option<Value> {
         match (settings.get(&id)?, self.candidates(id)?) {
             (Setting::Values(values), _) => values.first().cloned(),
             (Setting::Unknown, _) => None,
-            (Setting::Turn(turn), all) => {
-                all.current(*turn).filter(|_| all.is_settled(*turn)).cloned()
+            (Setting::Slot(slot), all) => {
+                if all.is_settled(*slot) {
+                    all.current(*slot).cloned()
+                } else {
+                    None
+                }
             }
         }
     }
@@ -93,18 +98,20 @@ impl Writer {
         }
         settings.insert(id, FIRST);
         let required = self.arguments.children(id).iter().copied();
-        let required = required.filter(|it| self.arguments[*it].presence.is_required());
-        required.chain(self.arguments[id].parent).for_each(|it| self.switch_on(settings, it));
+        let required = required.filter(|child| self.arguments[*child].presence.is_required());
+        required
+            .chain(self.arguments[id].parent)
+            .for_each(|needed| self.switch_on(settings, needed));
     }
 
     /// Takes out an argument, with all that is nested in it.
     pub fn switch_off(&self, settings: &mut Settings, id: ArgumentId) {
         if settings.remove(&id).is_some() {
-            self.arguments.children(id).iter().for_each(|it| self.switch_off(settings, *it));
+            self.arguments.children(id).iter().for_each(|child| self.switch_off(settings, *child));
         }
     }
 
-    /// The same settings, but for one. `None` takes it out.
+    /// Returns the settings with one argument changed. `None` takes the argument out.
     pub fn with(&self, settings: &Settings, id: ArgumentId, setting: Option<&Setting>) -> Settings {
         let mut changed = settings.clone();
         match setting {
@@ -121,7 +128,8 @@ impl Writer {
         self.value(settings, RESOURCE, purpose, false).unwrap_or_default()
     }
 
-    /// The body of the resource block in a `.tf.json` file, where an object in an attribute needs its nulls.
+    /// Writes the body of the resource block in a `.tf.json` file, where an object in an attribute
+    /// needs its nulls.
     pub fn as_json_syntax(&self, settings: &Settings) -> Json {
         let set = self.arguments.children(RESOURCE).iter().filter_map(|id| {
             Some((
@@ -132,14 +140,16 @@ impl Writer {
         Value::object(set).to_json()
     }
 
-    /// An argument's value for a reader, without what is null or empty in it.
+    /// Returns an argument's value for a reader, without what is null or empty in it.
     pub fn shown(&self, settings: &Settings, id: ArgumentId) -> Json {
         fn trimmed(json: Json) -> Json {
             match json {
                 Json::Array(items) => items.into_iter().map(trimmed).collect(),
                 Json::Object(mut all) => {
-                    all.retain(|_, it| !it.is_null() && !it.as_array().is_some_and(Vec::is_empty));
-                    all.into_iter().map(|(name, it)| (name, trimmed(it))).collect()
+                    all.retain(|_, value| {
+                        !value.is_null() && !value.as_array().is_some_and(Vec::is_empty)
+                    });
+                    all.into_iter().map(|(name, value)| (name, trimmed(value))).collect()
                 }
                 other => other,
             }
@@ -147,7 +157,8 @@ impl Writer {
         trimmed(self.value(settings, id, Purpose::Plan, false).unwrap_or_default().to_json())
     }
 
-    /// `is_twin` says that it is in the second of two blocks, which has to differ from the first.
+    /// Builds an argument's value. `is_twin` says that the argument is in the second of two blocks,
+    /// which has to differ from the first.
     fn value(
         &self,
         settings: &Settings,
@@ -162,8 +173,9 @@ impl Writer {
                 // Two members of a set have to differ.
                 let needs_twin = block.nesting == Nesting::Set && block.least_count > 1;
                 if needs_twin {
-                    let set = block.children.iter().filter(|it| settings.contains_key(it));
-                    set.filter_map(|it| self.candidates(*it)).for_each(|mut it| it.begin_second());
+                    let set = block.children.iter().filter(|child| settings.contains_key(child));
+                    set.filter_map(|child| self.candidates(*child))
+                        .for_each(|mut candidates| candidates.begin_second());
                 }
                 let twin = (needs_twin || *setting == SECOND)
                     .then(|| self.object(settings, block, purpose, true));
@@ -178,11 +190,11 @@ impl Writer {
             }
         };
         let candidates = self.candidates(id)?;
-        let twin = candidates.current(Turn::Second).filter(|_| is_twin);
+        let twin = if is_twin { candidates.current(ValueSlot::Second) } else { None };
         Some(match setting {
             Setting::Values(values) => of_type(ty, values),
             Setting::Unknown => Value::unknown(ty.clone()),
-            Setting::Turn(turn) => match twin.or(candidates.current(*turn)) {
+            Setting::Slot(slot) => match twin.or(candidates.current(*slot)) {
                 Some(value) => of_type(ty, &candidates.items(value)),
                 None if purpose == Purpose::Validate => Value::unknown(ty.clone()),
                 None => of_type(ty, &[candidates.stand_in()]),
@@ -220,5 +232,5 @@ fn of_type(ty: &Type, values: &[Value]) -> Value {
         _ => return values[0].convert(ty).unwrap_or_else(|_| Value::null(ty.clone())),
     };
     let element = ty.element().unwrap_or(ty);
-    gathered(nesting, values.chunks(1).map(|it| of_type(element, it)).collect())
+    gathered(nesting, values.chunks(1).map(|item| of_type(element, item)).collect())
 }

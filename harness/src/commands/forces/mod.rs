@@ -2,15 +2,15 @@
 //!
 //! `survey` goes through the types, with processes from `pool`, and `resource_type` plans the work on
 //! one. `arguments` lays out its schema, and `configuration` writes values into it. `negotiation` finds
-//! configurations that the provider accepts, by answering its `complaints`. `trial` then changes one
+//! configurations that the provider accepts, by meeting its `demands`. `trial` then changes one
 //! argument at a time, `siblings` does so again in fuller blocks, and `batch` changes many at a time.
 
 mod arguments;
 mod batch;
 mod candidates;
 mod command;
-mod complaints;
 mod configuration;
+mod demands;
 mod negotiation;
 mod pool;
 mod resource_type;

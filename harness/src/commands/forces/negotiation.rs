@@ -6,34 +6,36 @@ use std::time::{Duration, Instant};
 
 use tfprobe_model::Value;
 use tfprobe_simulator::{
-    Complaint, Examined, Examiner, PlannedChange, StoredObject, WAITS_FOR_API,
+    Examined, Examiner, PlannedChange, ProviderError, StoredObject, WAITS_FOR_API,
 };
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::process::Deadline;
 use tokio::runtime::Handle;
 
 use super::arguments::ArgumentId;
-use super::candidates::Turn;
-use super::complaints::{Demand, demands, text_of};
+use super::candidates::ValueSlot;
 use super::configuration::{FIRST, Purpose, Setting, Settings, Writer};
+use super::demands::{Demand, demands, text_of};
 
 const MAX_ROUNDS: usize = 30;
-/// A plan costs more than a validation, and its errors are harder to read.
+/// How many plans may fail in one search. A plan costs more than a validation, and its errors are
+/// harder to read.
 const MAX_FAILED_PLANS: usize = 12;
-/// So many other values are tried for an attribute that does not go with the rest.
+/// At most this many other values are tried for an attribute that does not go with the rest.
 const MAX_ALTERNATIVES: usize = 3;
 const CALL_LIMIT: Duration = Duration::from_secs(120);
-/// So many crashes, or plans that waited for the API, are put up with at first. Each costs seconds.
+/// This many crashes, or plans that waited for the API, are put up with at first. Each costs
+/// seconds.
 const CRASHES_AT_FIRST: usize = 12;
-/// So many valid configurations are remembered. The trials of one argument go back and forth
+/// This many valid configurations are remembered. The trials of one argument go back and forth
 /// between a few.
 const REMEMBERED: usize = 8;
 
-/// How the complaint begins that stands for a crash.
+/// The start of the error that stands for a crash.
 pub const FAILED: &str = "the provider failed";
 
-/// What was asked for, or the provider's reason why not.
-pub type Answer<T> = Result<T, Vec<Complaint>>;
+/// The result that was asked for, or the provider's errors.
+pub type Answer<T> = Result<T, Vec<ProviderError>>;
 
 /// A configuration that the provider accepts, and the object that it gives.
 #[derive(Clone)]
@@ -50,15 +52,15 @@ pub struct Negotiation<'a> {
     crashes: Cell<usize>,
     /// The crash after this many is an error.
     crash_limit: Cell<usize>,
-    /// The latest first.
+    /// Configurations that passed validation, the latest first.
     known_valid: RefCell<VecDeque<Value>>,
 }
 
-/// What has been conceded so far, in the search for one configuration.
+/// The concessions that have been made so far, in the search for one configuration.
 struct Concessions<'a> {
     /// The argument that has to stay, with the blocks around it.
     kept: BTreeSet<ArgumentId>,
-    /// Those that go only if no other can.
+    /// The settings that are taken out only if no other can be.
     established: &'a Settings,
     dropped: BTreeSet<ArgumentId>,
     /// The attributes that have got another value in this round.
@@ -77,7 +79,8 @@ impl<'a> Negotiation<'a> {
         self.crashes.get()
     }
 
-    /// The inner error says that the work crashed the provider more often than is allowed.
+    /// Runs `work` with a limit on crashes. The inner error says that the work crashed the provider
+    /// more often than is allowed.
     pub fn allowing_crashes<T>(
         &self,
         allowed: usize,
@@ -90,20 +93,20 @@ impl<'a> Negotiation<'a> {
         }
     }
 
-    /// The outer error ends the work.
+    /// Makes one call to the provider. The outer error ends the work on this type.
     fn ask<T>(&self, name: &str, call: impl Future<Output = Examined<T>>) -> Result<Answer<T>> {
         let started = Instant::now();
         let answer = Deadline::after(CALL_LIMIT).block_on(self.runtime, call)?;
-        let complaints = answer.iter().filter_map(|it| it.as_ref().err()).flatten();
-        tracing::debug!(name, took = ?started.elapsed(), refusal = complaints.map(text_of).next(), "the provider answered");
+        let errors = answer.iter().filter_map(|answer| answer.as_ref().err()).flatten();
+        tracing::debug!(name, took = ?started.elapsed(), refusal = errors.map(text_of).next(), "the provider answered");
         let error = match answer {
-            Ok(Err(all)) if all.iter().any(|it| it.summary == WAITS_FOR_API) => {
+            Ok(Err(all)) if all.iter().any(|error| error.summary == WAITS_FOR_API) => {
                 WAITS_FOR_API.to_owned()
             }
             Ok(Ok(accepted)) => return Ok(Ok(accepted)),
             Ok(Err(mut all)) => {
                 // A provider lists them in a random order, on which the concessions would depend.
-                all.sort_by_cached_key(|it| (it.path.to_string(), text_of(it)));
+                all.sort_by_cached_key(|error| (error.path.to_string(), text_of(error)));
                 return Ok(Err(all));
             }
             Err(error) => Error::new(error).to_string(),
@@ -112,13 +115,13 @@ impl<'a> Negotiation<'a> {
         if self.crashes.replace(self.crashes.get() + 1) >= self.crash_limit.get() {
             bail!("{summary}");
         }
-        Ok(Err(vec![Complaint { path: Default::default(), summary, detail: String::new() }]))
+        Ok(Err(vec![ProviderError { path: Default::default(), summary, detail: String::new() }]))
     }
 
     pub fn validate(&self, settings: &Settings) -> Result<Answer<()>> {
         let config = self.writer.write(settings, Purpose::Validate);
         let mut known = self.known_valid.borrow_mut();
-        let answer = match known.iter().position(|it| *it == config) {
+        let answer = match known.iter().position(|valid| *valid == config) {
             Some(position) => {
                 known.remove(position);
                 Ok(())
@@ -140,18 +143,20 @@ impl<'a> Negotiation<'a> {
         self.ask("change", self.examiner.change(object, &self.writer.write(to, Purpose::Plan)))
     }
 
-    /// Settings like these that pass validation, and in which `kept` is still set.
+    /// Finds settings like these that pass validation, and in which `kept` is still set.
     pub fn valid(&self, settings: Settings, kept: ArgumentId) -> Result<Answer<Settings>> {
         let found = self.search(settings, (kept, &Settings::new()), |_| Ok(Ok(())))?;
         Ok(found.map(|(settings, ())| settings))
     }
 
-    /// The same, for settings from which the provider also creates an object.
+    /// Finds settings like these in which `kept` is still set, and from which the provider creates
+    /// an object.
     pub fn applied(&self, settings: Settings, kept: ArgumentId) -> Result<Answer<Applied>> {
         self.applied_over(&Settings::new(), settings, kept)
     }
 
-    /// The same, for settings that add to others. In a conflict, what was added gives way.
+    /// Works like [`Self::applied`], for settings that add to `established`. In a conflict, what
+    /// was added gives way.
     pub fn applied_over(
         &self,
         established: &Settings,
@@ -177,30 +182,33 @@ impl<'a> Negotiation<'a> {
             changed: [].into(),
             refused: Vec::new(),
         };
-        let (mut complaints, mut failed_plans) = (Vec::new(), 0);
+        let (mut errors, mut failed_plans) = (Vec::new(), 0);
         for _ in 0..MAX_ROUNDS {
             let is_of_a_plan;
-            (complaints, is_of_a_plan) = match self.validate(&settings)? {
-                Err(complaints) => (complaints, false),
+            (errors, is_of_a_plan) = match self.validate(&settings)? {
+                Err(errors) => (errors, false),
                 Ok(()) => match finish(&settings)? {
                     Ok(done) => return Ok(Ok((settings, done))),
-                    Err(complaints) => (complaints, true),
+                    Err(errors) => (errors, true),
                 },
             };
             failed_plans += usize::from(is_of_a_plan);
             so_far.changed.clear();
             let before = settings.clone();
-            for complaint in &complaints {
-                let mut all = demands(complaint, &self.writer, &before);
+            for error in &errors {
+                let mut all = demands(error, &self.writer, &before);
                 if is_of_a_plan {
                     // A value that is valid by itself should not be lost over a combination.
-                    all.sort_by_key(|it| matches!(it, Demand::OtherValue(_)));
+                    all.sort_by_key(|demand| matches!(demand, Demand::OtherValue(_)));
                 }
-                all.iter()
-                    .any(|it| self.concede(it, complaint, (&before, &mut settings), &mut so_far));
+                for demand in &all {
+                    if self.concede(demand, error, (&before, &mut settings), &mut so_far) {
+                        break;
+                    }
+                }
             }
             let has_lost_it = match settings.get(&kept) {
-                Some(Setting::Turn(turn)) => !self.writer.has_value(kept, *turn),
+                Some(Setting::Slot(slot)) => !self.writer.has_value(kept, *slot),
                 other => other.is_none(),
             };
             let is_stuck = settings == before && so_far.changed.is_empty();
@@ -208,35 +216,40 @@ impl<'a> Negotiation<'a> {
                 break;
             }
         }
-        Ok(Err(complaints))
+        Ok(Err(errors))
     }
 
-    /// Returns whether the demand is met now. `before` is what the provider complained of.
+    /// Tries to meet a demand, and returns whether it is met now. `before` is the settings that the
+    /// provider refused.
     fn concede(
         &self,
         demand: &Demand,
-        complaint: &Complaint,
+        error: &ProviderError,
         (before, settings): (&Settings, &mut Settings),
         so_far: &mut Concessions,
     ) -> bool {
         let (writer, arguments) = (&self.writer, &self.writer.arguments);
         // What is required goes only with the nearest optional block around it.
         let optional_around = |id| {
-            let found = arguments.lineage(id).find(|it| !arguments[*it].presence.is_required());
-            found.filter(|it| !so_far.kept.contains(it))
+            let found =
+                arguments.lineage(id).find(|outer| !arguments[*outer].presence.is_required());
+            found.filter(|outer| !so_far.kept.contains(outer))
         };
         match demand {
-            Demand::Fewer(rivals) if rivals.iter().any(|it| !settings.contains_key(it)) => true,
+            Demand::Fewer(rivals) if rivals.iter().any(|rival| !settings.contains_key(rival)) => {
+                true
+            }
             Demand::Fewer(rivals) => {
-                let optional = rivals.iter().rev().filter_map(|it| optional_around(*it));
-                let spare = optional.min_by_key(|it| so_far.established.contains_key(it));
-                spare.inspect(|it| writer.switch_off(settings, *it));
-                so_far.dropped.extend(spare);
-                spare.is_some()
+                let optional = rivals.iter().rev().filter_map(|rival| optional_around(*rival));
+                let spare = optional.min_by_key(|rival| so_far.established.contains_key(rival));
+                let Some(spare) = spare else { return false };
+                writer.switch_off(settings, spare);
+                so_far.dropped.insert(spare);
+                true
             }
             Demand::More { among, needs_all } => {
                 let is_open = |id: &&ArgumentId| {
-                    !so_far.dropped.contains(id) && writer.has_value(**id, Turn::First)
+                    !so_far.dropped.contains(id) && writer.has_value(**id, ValueSlot::First)
                 };
                 let is_new =
                     |id: &ArgumentId| settings.contains_key(id) && !before.contains_key(id);
@@ -249,33 +262,41 @@ impl<'a> Negotiation<'a> {
             }
             Demand::OtherValue(id) if let Some(value) = writer.settled_value(before, *id) => {
                 so_far.refused.push((*id, value));
-                let refused =
-                    Vec::from_iter(so_far.refused.iter().filter(|it| it.0 == *id).map(|it| &it.1));
-                let all = writer.candidates(*id).map(|it| it.alternatives(&text_of(complaint)));
-                let other = all.into_iter().flatten().find(|it| !refused.contains(&it));
-                let other = other.filter(|_| refused.len() <= MAX_ALTERNATIVES);
-                other
-                    .zip(settings.get_mut(id))
-                    .map(|(new, it)| *it = Setting::Values(vec![new]))
-                    .is_some()
-            }
-            Demand::OtherValue(id) => {
-                let Some(Setting::Turn(turn)) = before.get(id) else { return false };
-                if !writer.has_value(*id, *turn) && !so_far.changed.contains(&writer.owner(*id)) {
+                let refused = Vec::from_iter(
+                    so_far
+                        .refused
+                        .iter()
+                        .filter(|(argument, _)| *argument == *id)
+                        .map(|(_, value)| value),
+                );
+                if refused.len() > MAX_ALTERNATIVES {
                     return false;
                 }
-                let spare = optional_around(*id).filter(|it| it == id);
-                if so_far.changed.insert(writer.owner(*id)) {
-                    writer
-                        .candidates(*id)
-                        .into_iter()
-                        .for_each(|mut it| it.reject(*turn, &text_of(complaint)));
+                let Some(candidates) = writer.candidates(*id) else { return false };
+                let mut alternatives = candidates.alternatives(&text_of(error)).into_iter();
+                let other = alternatives.find(|value| !refused.contains(&value));
+                let (Some(other), Some(setting)) = (other, settings.get_mut(id)) else {
+                    return false;
+                };
+                *setting = Setting::Values(vec![other]);
+                true
+            }
+            Demand::OtherValue(id) => {
+                let Some(Setting::Slot(slot)) = before.get(id) else { return false };
+                if !writer.has_value(*id, *slot) && !so_far.changed.contains(&writer.owner(*id)) {
+                    return false;
                 }
-                match (writer.has_value(*id, *turn), turn, spare) {
-                    (false, Turn::Second, _) if !so_far.kept.contains(id) => {
-                        settings.entry(*id).and_modify(|it| *it = FIRST);
+                let spare = optional_around(*id).filter(|outer| outer == id);
+                if so_far.changed.insert(writer.owner(*id))
+                    && let Some(mut candidates) = writer.candidates(*id)
+                {
+                    candidates.reject(*slot, &text_of(error));
+                }
+                match (writer.has_value(*id, *slot), slot, spare) {
+                    (false, ValueSlot::Second, _) if !so_far.kept.contains(id) => {
+                        settings.entry(*id).and_modify(|setting| *setting = FIRST);
                     }
-                    (false, Turn::First, Some(id)) => writer.switch_off(settings, id),
+                    (false, ValueSlot::First, Some(id)) => writer.switch_off(settings, id),
                     _ => {}
                 }
                 true
@@ -294,17 +315,17 @@ impl<'a> Negotiation<'a> {
     }
 
     /// Moves on to the next value of each attribute that is blamed. Returns whether there was one.
-    pub fn reject_values(&self, complaints: &[Complaint], settings: &Settings) -> bool {
+    pub fn reject_values(&self, errors: &[ProviderError], settings: &Settings) -> bool {
         let mut changed = BTreeSet::new();
-        for complaint in complaints {
-            if let Some(Demand::OtherValue(id)) = demands(complaint, &self.writer, settings).first()
-                && let Setting::Turn(turn) = settings[id]
-                && self.writer.has_value(*id, turn)
+        for error in errors {
+            if let Some(Demand::OtherValue(id)) = demands(error, &self.writer, settings).first()
+                && let Setting::Slot(slot) = settings[id]
+                && self.writer.has_value(*id, slot)
                 && self.writer.settled_value(settings, *id).is_none()
                 && changed.insert(self.writer.owner(*id))
                 && let Some(mut candidates) = self.writer.candidates(*id)
             {
-                candidates.reject(turn, &text_of(complaint));
+                candidates.reject(slot, &text_of(error));
             }
         }
         !changed.is_empty()

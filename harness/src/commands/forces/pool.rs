@@ -12,17 +12,18 @@ use tfprobe_system::toolchain::ProviderPackage;
 use crate::scenario::run::{LoneProvider, Runner};
 
 const USUAL_HEAP_MIB: u32 = 240;
-/// For a type with a huge schema, which the provider builds and copies many times.
+/// The heap for a type with a huge schema, which the provider builds and copies many times.
 const LARGE_HEAP_MIB: u32 = 320;
-/// For the other processes meanwhile.
+/// The heap of the other processes while a huge type is measured.
 const SMALL_HEAP_MIB: u32 = 2 * USUAL_HEAP_MIB - LARGE_HEAP_MIB;
-/// A provider keeps what it has built for each type, and then spends its time collecting garbage.
+/// How long a process is used. A provider keeps what it has built for each type, and then spends
+/// its time collecting garbage.
 const LIFETIME: Duration = Duration::from_secs(40);
 
 pub struct Pool<'a> {
     runner: &'a Runner,
     provider: (&'a ProviderSource, &'a ProviderPackage),
-    /// With when each was started.
+    /// The processes that are not in use, with the time at which each was started.
     idle: Mutex<Vec<(LoneProvider, Instant)>>,
     has_huge_types_left: AtomicBool,
 }
@@ -32,7 +33,7 @@ impl<'a> Pool<'a> {
         Self { runner, provider, idle: Mutex::default(), has_huge_types_left: false.into() }
     }
 
-    /// It applies to the processes that are started from now on.
+    /// Sets whether the processes that are started from now on get the small heap.
     pub fn leave_room_for_huge_types(&self, is_needed: bool) {
         self.has_huge_types_left.store(is_needed, Ordering::Relaxed);
         lock(&self.idle).retain(|_| !is_needed);

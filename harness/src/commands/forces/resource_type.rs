@@ -8,8 +8,8 @@ use tfprobe_system::process::Deadline;
 
 use super::arguments::{ArgumentId, Arguments, RESOURCE};
 use super::batch::measure_in_batches;
-use super::complaints::text_of;
 use super::configuration::Writer;
+use super::demands::text_of;
 use super::negotiation::Negotiation;
 use super::stored::{ArgumentEffect, Measurement};
 use super::trial::{Trials, reason};
@@ -17,11 +17,13 @@ use crate::scenario::run::{DEFAULT_TIMEOUT, Runner};
 
 /// With more arguments than this, a type is measured only in batches.
 const ENORMOUS: usize = 1_000;
-/// With more than this, the nested ones go into batches first, unless the type was asked for by name.
+/// With more arguments than this, the nested ones go into batches first, unless the type was asked
+/// for by name.
 const LARGE: usize = 80;
-/// No more than this are measured in one type, unless it was asked for by name.
+/// No more arguments than this are measured in one type, unless it was asked for by name.
 const MAX_ARGUMENTS: usize = 20_000;
-/// After so many crashes, a type's other blocks are given up. Its own arguments get as many again.
+/// After this many crashes, a type's other blocks are given up. Its own arguments get as many
+/// again.
 const MAX_CRASHES: usize = 12;
 const MAX_CRASHES_IN_A_BLOCK: usize = 4;
 
@@ -30,14 +32,14 @@ const TOO_FRAGILE: &str =
 const TOO_MANY: &str =
     "its type has too many arguments for a run of the whole provider; name the type to measure all";
 
-/// What is asked about one type.
+/// The question that is asked about one type.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub type_name: &'a str,
-    /// Those of its arguments. An empty one stands for all.
+    /// The paths of the arguments to measure. An empty path stands for all.
     pub paths: &'a [&'a str],
     pub is_named: bool,
-    /// Whether an argument that it lacks is an error.
+    /// Whether a path that the type lacks is an error.
     pub is_strict: bool,
     pub keeps_configurations: bool,
 }
@@ -51,23 +53,30 @@ pub fn measure_type(
     let runtime = runner.runtime.handle();
     let started =
         Deadline::after(DEFAULT_TIMEOUT).block_on(runtime, simulator.examine(type_name))?;
-    let examiner = started.map_err(Error::new)?.map_err(|complaints| {
-        let said = Vec::from_iter(complaints.iter().take(1).map(text_of)).concat();
+    let examiner = started.map_err(Error::new)?.map_err(|errors| {
+        let said = Vec::from_iter(errors.iter().take(1).map(text_of)).concat();
         Error::new(format!("the provider does not start without a service or settings: {said}"))
     })?;
     let arguments = Arguments::of(examiner.schema());
     let mut tops = Vec::new();
     for path in paths {
-        match arguments.find(RESOURCE, path.split('.').filter(|_| !path.is_empty())) {
+        let found = if path.is_empty() {
+            Some(RESOURCE)
+        } else {
+            arguments.find(RESOURCE, path.split('.'))
+        };
+        match found {
             None if is_strict => {
                 let error = Error::new(format!("{type_name} has no argument {path}"));
-                return Err(error.suggest(path, arguments.all.iter().map(|it| &it.path)));
+                return Err(
+                    error.suggest(path, arguments.all.iter().map(|argument| &argument.path))
+                );
             }
             found => tops.extend(found),
         }
     }
     let is_asked = |id: &ArgumentId| {
-        arguments[*id].is_changeable() && arguments.lineage(*id).any(|it| tops.contains(&it))
+        arguments[*id].is_changeable() && arguments.lineage(*id).any(|outer| tops.contains(&outer))
     };
     let ids = Vec::from_iter((0..arguments.all.len()).filter(is_asked));
     let writer = Writer::new(arguments, ids.len() > ENORMOUS);
@@ -75,7 +84,7 @@ pub fn measure_type(
     let mut measured = BTreeMap::new();
     let obstacle = match measure_all(&negotiation, &ids, request, &mut measured) {
         Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
-        ended => ended.err().map(|it| it.to_string()).unwrap_or_default(),
+        ended => ended.err().map(|error| error.to_string()).unwrap_or_default(),
     };
     let entry = |id: ArgumentId| {
         let measurement =
@@ -85,7 +94,7 @@ pub fn measure_type(
     Ok(ids.into_iter().map(entry).collect())
 }
 
-/// `measured` keeps what was found before an error.
+/// Measures the arguments. `measured` keeps what was found before an error.
 fn measure_all(
     negotiation: &Negotiation,
     ids: &[ArgumentId],
@@ -100,19 +109,20 @@ fn measure_all(
     let has_batches = is_enormous || ids.len() > LARGE && !request.is_named;
     if has_batches {
         let batched =
-            ids.iter().copied().filter(|it| is_enormous || arguments[*it].parent != Some(RESOURCE));
+            ids.iter().copied().filter(|id| is_enormous || arguments[*id].parent != Some(RESOURCE));
         match trials.least_with(RESOURCE)? {
             Ok(least) => {
                 measured.extend(measure_in_batches(negotiation, &least, &Vec::from_iter(batched))?)
             }
-            Err(complaints) if is_enormous => bail!("{}", reason(&complaints)),
+            Err(errors) if is_enormous => bail!("{}", reason(&errors)),
             Err(_) => {}
         }
     }
-    let replacing = measured.iter().filter(|it| it.1.effect == ArgumentEffect::Replace);
-    trials.forcing.extend(replacing.map(|it| *it.0));
+    let replacing = measured.iter().filter(|(_, found)| found.effect == ArgumentEffect::Replace);
+    trials.forcing.extend(replacing.map(|(id, _)| *id));
     let is_open = |id: &&ArgumentId| {
-        !is_enormous && measured.get(id).is_none_or(|it| it.effect == ArgumentEffect::Unmeasured)
+        !is_enormous
+            && measured.get(id).is_none_or(|found| found.effect == ArgumentEffect::Unmeasured)
     };
     let mut by_block = BTreeMap::<_, Vec<_>>::new();
     ids.iter()
@@ -131,8 +141,9 @@ fn measure_all(
             }
             false => Err(Error::new(TOO_FRAGILE)),
         };
-        let found = found
-            .unwrap_or_else(|it| vec![Measurement::unmeasured(&it.to_string()); siblings.len()]);
+        let found = found.unwrap_or_else(|error| {
+            vec![Measurement::unmeasured(&error.to_string()); siblings.len()]
+        });
         measured.extend(siblings.into_iter().zip(found));
     }
     Ok(())

@@ -6,7 +6,7 @@ use tfprobe_simulator::Outcome;
 use tfprobe_system::error::Result;
 
 use super::arguments::{ArgumentId, Form};
-use super::candidates::Turn;
+use super::candidates::ValueSlot;
 use super::configuration::{FIRST, SECOND, Setting, Settings};
 use super::negotiation::Applied;
 use super::trial::{Findings, Pair, Trials};
@@ -15,24 +15,27 @@ use super::trial::{Findings, Pair, Trials};
 type Company = [(ArgumentId, Setting)];
 
 impl Trials<'_> {
-    /// The arguments have to be in one block, and `all` has what each has shown alone.
+    /// Tries each argument again with its siblings set. The arguments have to be in one block, and
+    /// `all` has what each has shown alone.
     pub fn among_siblings(&mut self, ids: &[ArgumentId], all: &mut [Findings]) -> Result<()> {
         let writer = &self.negotiation.writer;
-        let Some(block) = ids.first().and_then(|it| writer.arguments[*it].parent) else {
+        let Some(block) = ids.first().and_then(|id| writer.arguments[*id].parent) else {
             return Ok(());
         };
         let Ok(least) = self.least_with(block)? else { return Ok(()) };
         let is_usable = |id: &ArgumentId| {
             matches!(writer.arguments[*id].form, Form::Attribute { is_write_only: false, .. })
-                && writer.has_value(*id, Turn::First)
+                && writer.has_value(*id, ValueSlot::First)
         };
         let siblings =
             Vec::from_iter(writer.arguments.children(block).iter().copied().filter(is_usable));
         let is_a_choice = |id| {
-            writer.candidates(id).filter(|it| it.has_choices()).is_some_and(|mut it| {
-                it.begin_second();
-                it.current(Turn::Second).is_some()
-            })
+            writer.candidates(id).filter(|candidates| candidates.has_choices()).is_some_and(
+                |mut candidates| {
+                    candidates.begin_second();
+                    candidates.current(ValueSlot::Second).is_some()
+                },
+            )
         };
         let company = |changes_choices: bool| {
             let setting = |id: &ArgumentId| match changes_choices && is_a_choice(*id) {
@@ -44,7 +47,7 @@ impl Trials<'_> {
         for changes_choices in [false, true] {
             // The first company shows which siblings are enumerations, if they were not asked about.
             let company = company(changes_choices);
-            let is_news = company.iter().any(|it| !changes_choices || it.1 == SECOND);
+            let is_news = company.iter().any(|(_, setting)| !changes_choices || *setting == SECOND);
             if siblings.len() < 2 || !is_news {
                 continue;
             }
@@ -56,10 +59,10 @@ impl Trials<'_> {
                     Vec::from_iter(ids.iter().copied().zip(&mut *all).filter(|(id, found)| {
                         found.only_outcome() == Some(outcome)
                             && siblings.contains(id)
-                            && writer.has_value(*id, Turn::Second)
+                            && writer.has_value(*id, ValueSlot::Second)
                     }));
-                let known = self.keeping(outcome, open.iter().map(|it| it.0), &crowded)?;
-                for (id, found) in open.iter_mut().filter(|it| !known.contains(&it.0)) {
+                let known = self.keeping(outcome, open.iter().map(|(id, _)| *id), &crowded)?;
+                for (id, found) in open.iter_mut().filter(|(id, _)| !known.contains(id)) {
                     self.in_company(*id, (&least.settings, &crowded), &company, found)?;
                 }
             }
@@ -67,8 +70,9 @@ impl Trials<'_> {
         Ok(())
     }
 
-    /// Those that are seen in one plan to have this outcome in company too. Flags and enumerations
-    /// stay as they are in it, since they are what may decide for the others.
+    /// Returns the arguments that one plan shows to have this outcome among their siblings too.
+    /// Flags and enumerations stay as they are in that plan, since they are what may decide for the
+    /// others.
     fn keeping(
         &self,
         outcome: Outcome,
@@ -78,7 +82,9 @@ impl Trials<'_> {
         let writer = &self.negotiation.writer;
         let is_free = |id: &ArgumentId| {
             crowded.settings.get(id) == Some(&FIRST)
-                && writer.candidates(*id).is_some_and(|it| !it.has_choices() && !it.is_flag())
+                && writer
+                    .candidates(*id)
+                    .is_some_and(|candidates| !candidates.has_choices() && !candidates.is_flag())
         };
         let ids = Vec::from_iter(ids.filter(is_free));
         if ids.len() < 2 {
@@ -87,10 +93,11 @@ impl Trials<'_> {
         let mut settings = crowded.settings.clone();
         settings.extend(ids.iter().map(|id| (*id, SECOND)));
         let planned = self.negotiation.change(&crowded.object, &settings)?;
-        let Some(planned) = planned.ok().filter(|it| it.outcome == outcome && !it.asked_api) else {
+        let Some(planned) = planned.ok().filter(|plan| plan.outcome == outcome && !plan.asked_api)
+        else {
             return Ok(Vec::new());
         };
-        let named = Vec::from_iter(planned.forced_by.iter().map(|it| writer.arguments.at(it)));
+        let named = Vec::from_iter(planned.forced_by.iter().map(|path| writer.arguments.at(path)));
         Ok(ids.into_iter().filter(|id| outcome == Outcome::Updated || named.contains(id)).collect())
     }
 
@@ -110,8 +117,9 @@ impl Trials<'_> {
         let Some(own) = own else { return Ok(()) };
         self.switch(id, &own, found)?;
         if found.of(outcome).is_some() {
-            let others =
-                company.iter().filter(|it| it.0 != id && own.settings.get(&it.0) == Some(&it.1));
+            let others = company.iter().filter(|(other, setting)| {
+                *other != id && own.settings.get(other) == Some(setting)
+            });
             let alone = self.negotiation.writer.with(least, id, own.settings.get(&id));
             if let Some(pair) =
                 self.narrowed(id, &alone, &Vec::from_iter(others.cloned()), outcome)?
@@ -122,7 +130,7 @@ impl Trials<'_> {
         Ok(())
     }
 
-    /// From one of the attribute's two values to the other.
+    /// Plans the change from one of the attribute's two values to the other.
     fn switch(&self, id: ArgumentId, from: &Applied, found: &mut Findings) -> Result<()> {
         let other = if from.settings.get(&id) == Some(&SECOND) { FIRST } else { SECOND };
         self.step(id, from, Some(&other), found).map(drop)
@@ -150,10 +158,13 @@ impl Trials<'_> {
         company: &Company,
         outcome: Outcome,
     ) -> Result<Option<Pair>> {
+        if company.len() <= 1 {
+            return Ok(None);
+        }
         let (left, right) = company.split_at(company.len() / 2);
         // Where neither half is valid by itself, one choice may still be what decides.
-        let choices = company.chunks(1).filter(|it| it[0].1 == SECOND && company.len() > 2);
-        for half in [left, right].into_iter().chain(choices).filter(|_| company.len() > 1) {
+        let choices = company.chunks(1).filter(|one| one[0].1 == SECOND && company.len() > 2);
+        for half in [left, right].into_iter().chain(choices) {
             let Some(applied) = self.with_company(alone, half, id)? else { continue };
             let mut found = Findings::default();
             self.switch(id, &applied, &mut found)?;

@@ -25,7 +25,7 @@ words! {
 pub struct Example {
     pub from: Json,
     pub to: Json,
-    /// The arguments beside it that are otherwise in the example of the other effect.
+    /// The arguments beside this one that have other values in the example of the other effect.
     #[serde(skip_serializing_if = "is_default")]
     pub with: BTreeMap<String, Json>,
     /// The resource block before and after, in the JSON syntax.
@@ -40,10 +40,10 @@ pub struct Measurement {
     pub replace: Option<Box<Example>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub update: Option<Box<Example>>,
-    /// Why it is unmeasured.
+    /// The reason why the argument is unmeasured.
     #[serde(skip_serializing_if = "is_default")]
     pub reason: Option<String>,
-    /// It was changed together with many others, so it has no example.
+    /// Whether the argument was changed together with many others, and so has no example.
     #[serde(skip_serializing_if = "is_default")]
     pub batched: bool,
 }
@@ -56,7 +56,7 @@ impl Measurement {
             (None, Some(_)) => ArgumentEffect::Update,
             (None, None) => ArgumentEffect::Unmeasured,
         };
-        let [replace, update] = [replace, update].map(|it| it.map(Box::new));
+        let [replace, update] = [replace, update].map(|example| example.map(Box::new));
         Self { effect, replace, update, reason: None, batched: false }
     }
 
@@ -75,7 +75,7 @@ pub struct Forces {
     pub provider: String,
     #[serde(flatten)]
     pub build: ProviderBuild,
-    /// By type, and then by the argument's path.
+    /// The measurements, by type and then by the argument's path.
     pub types: BTreeMap<String, BTreeMap<String, Measurement>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub against: Option<Against>,
@@ -89,7 +89,7 @@ pub struct Against {
     pub changed: Vec<ChangedEffect>,
     /// How many arguments were measured in both.
     pub compared: usize,
-    /// The arguments of both, as `TYPE.PATH`, that were measured in only one.
+    /// The arguments of both builds, as `TYPE.PATH`, that were measured in only one.
     pub measured_in_one: Vec<String>,
 }
 
@@ -115,10 +115,14 @@ impl Forces {
         let (mut changed, mut compared, mut measured_in_one) = (Vec::new(), 0, Vec::new());
         for (type_name, arguments) in other.types {
             for (argument, was) in arguments {
-                let Some(now) = self.types.get(&type_name).and_then(|it| it.get(&argument)) else {
+                let Some(now) =
+                    self.types.get(&type_name).and_then(|arguments| arguments.get(&argument))
+                else {
                     continue;
                 };
-                match [&was, now].map(|it| it.effect != ArgumentEffect::Unmeasured) {
+                match [&was, now]
+                    .map(|measurement| measurement.effect != ArgumentEffect::Unmeasured)
+                {
                     [false, false] => {}
                     [true, true] => {
                         compared += 1;

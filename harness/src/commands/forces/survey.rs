@@ -17,9 +17,9 @@ use crate::scenario::run::{LoneProvider, Runner};
 /// The size of a schema with several thousand arguments.
 const HUGE_SCHEMA_BYTES: usize = 200_000;
 
-/// What one thread does next.
+/// The next piece of work for one thread.
 enum Job<'a, T> {
-    /// These go one after another, since each takes much memory.
+    /// Huge types go one after another, since each takes much memory.
     Huge(&'a [T]),
     One(&'a T),
 }
@@ -38,7 +38,8 @@ impl From<&str> for Target {
     }
 }
 
-/// No targets stand for every type. One that the provider lacks is an error only if `is_strict`.
+/// Measures the targets, or every type if there are none. A target that the provider lacks is an
+/// error only if `is_strict`.
 pub fn survey(
     runner: &Runner,
     (source, package): (&ProviderSource, &ProviderPackage),
@@ -48,7 +49,7 @@ pub fn survey(
 ) -> Result<Forces> {
     let pool = Pool::new(runner, (source, package));
     let (build, sizes) = pool.with_any(|provider| {
-        let sizes = provider.simulator.resource_types().map(|it| (it.0.to_owned(), it.1));
+        let sizes = provider.simulator.resource_types().map(|(name, size)| (name.to_owned(), size));
         Ok((provider.build.clone(), BTreeMap::from_iter(sizes)))
     })?;
     let mut paths = BTreeMap::<&str, Vec<&str>>::new();
@@ -60,7 +61,9 @@ pub fn survey(
             return Err(error.suggest(type_name, sizes.keys()));
         }
     }
-    paths.extend(sizes.keys().filter(|_| targets.is_empty()).map(|it| (it.as_str(), vec![""])));
+    if targets.is_empty() {
+        paths.extend(sizes.keys().map(|name| (name.as_str(), vec![""])));
+    }
     let message = format!("asking {source} about {}", plural(paths.len(), "type"));
     let bar = progress::count(&message, paths.len());
     let is_named = !targets.is_empty();
@@ -75,14 +78,16 @@ pub fn survey(
 
     // The largest come first, so that no job is left with one at the end.
     let mut types = Vec::from_iter(paths);
-    types.sort_by_key(|it| std::cmp::Reverse(sizes[it.0]));
-    let (huge, rest) = types.split_at(types.partition_point(|it| sizes[it.0] > HUGE_SCHEMA_BYTES));
+    types.sort_by_key(|(name, _)| std::cmp::Reverse(sizes[*name]));
+    let (huge, rest) =
+        types.split_at(types.partition_point(|(name, _)| sizes[*name] > HUGE_SCHEMA_BYTES));
     pool.leave_room_for_huge_types(!huge.is_empty());
     let queue = Vec::from_iter([Job::Huge(huge)].into_iter().chain(rest.iter().map(Job::One)));
     let measured = in_parallel(&queue, jobs, |job| match job {
-        Job::One(it) => Ok(vec![pool.with_any(|provider| measure(provider, it))?]),
+        Job::One(request) => Ok(vec![pool.with_any(|provider| measure(provider, request))?]),
         Job::Huge(all) => {
-            let each = all.iter().map(|it| pool.with_large(|provider| measure(provider, it)));
+            let each =
+                all.iter().map(|request| pool.with_large(|provider| measure(provider, request)));
             let measured = each.collect();
             pool.leave_room_for_huge_types(false);
             measured

@@ -32,7 +32,7 @@ fn value(json: &Json) -> String {
 }
 
 fn change(example: &Example) -> String {
-    let beside = example.with.iter().map(|(path, it)| format!("{path} = {}", value(it)));
+    let beside = example.with.iter().map(|(path, setting)| format!("{path} = {}", value(setting)));
     let more = example.with.len().saturating_sub(MAX_BESIDE);
     let more = (more > 0).then(|| format!("and {more} more"));
     let beside = Vec::from_iter(beside.take(MAX_BESIDE).chain(more)).join(", ");
@@ -55,14 +55,15 @@ fn write_type(
     colour: bool,
 ) {
     for effect in ArgumentEffect::ALL.iter().copied() {
-        let having = Vec::from_iter(arguments.iter().filter(|it| it.1.effect == effect));
+        let having = Vec::from_iter(arguments.iter().filter(|(_, found)| found.effect == effect));
         let label =
             paint(effect)(Style::new().force_styling(colour)).apply_to(format!("{effect:10}"));
         let line = |printer: &mut Printer, text: &str| {
             printer.line(&format!("  {label}  "), HANGING, &[(identity, text)]);
         };
-        let names =
-            |all: &[(&String, _)]| Vec::from_iter(all.iter().map(|it| it.0.as_str())).join(", ");
+        let names = |all: &[(&String, _)]| {
+            Vec::from_iter(all.iter().map(|(path, _)| path.as_str())).join(", ")
+        };
         match effect {
             _ if having.is_empty() => {}
             ArgumentEffect::Depends => having.iter().for_each(|(path, measurement)| {
@@ -76,7 +77,9 @@ fn write_type(
             }
             ArgumentEffect::Unmeasured => {
                 let mut by_reason = BTreeMap::<_, Vec<_>>::new();
-                having.iter().for_each(|it| by_reason.entry(&it.1.reason).or_default().push(*it));
+                for &(path, found) in &having {
+                    by_reason.entry(&found.reason).or_default().push((path, found));
+                }
                 for (reason, all) in by_reason {
                     line(
                         printer,
@@ -97,15 +100,17 @@ fn name(build: &ProviderBuild) -> String {
 }
 
 fn write_changes(printer: &mut Printer, forces: &Forces, against: &Against) {
-    for it in &against.changed {
-        let (path, was) =
-            (format!("{}.{}", it.type_name, it.argument), format!("{} →", it.was.effect));
-        let now = it.now.effect;
+    for difference in &against.changed {
+        let (path, was) = (
+            format!("{}.{}", difference.type_name, difference.argument),
+            format!("{} →", difference.was.effect),
+        );
+        let now = difference.now.effect;
         printer.line("", "  ", &[(Style::bold, &path), (identity, &was), (paint(now), now.word())]);
-        [&it.was, &it.now]
+        [&difference.was, &difference.now]
             .into_iter()
-            .filter(|it| it.effect == ArgumentEffect::Depends)
-            .for_each(|it| write_examples(printer, it));
+            .filter(|found| found.effect == ArgumentEffect::Depends)
+            .for_each(|found| write_examples(printer, found));
     }
     if !against.changed.is_empty() {
         printer.blank_line();
@@ -126,7 +131,8 @@ fn write_changes(printer: &mut Printer, forces: &Forces, against: &Against) {
     printer.line("", "", &[(identity, &summary)]);
 }
 
-/// With `is_brief`, only the arguments that can replace are named.
+/// Writes the measurements for a terminal. With `is_brief`, only the arguments that can replace are
+/// named.
 pub fn forces_text(forces: &Forces, is_brief: bool, layout: Layout) -> String {
     let mut printer = Printer::new(layout);
     if let Some(against) = &forces.against {
@@ -140,7 +146,7 @@ pub fn forces_text(forces: &Forces, is_brief: bool, layout: Layout) -> String {
     }
     let all = || forces.types.values().flat_map(BTreeMap::values);
     let count = |effect: &ArgumentEffect| {
-        format!("{} {effect}", all().filter(|it| it.effect == *effect).count())
+        format!("{} {effect}", all().filter(|found| found.effect == *effect).count())
     };
     let summary = format!(
         "{} {}, {} of {}: {}. The provider planned each change; no real service was asked.",

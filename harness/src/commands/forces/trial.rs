@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tfprobe_model::Value;
-use tfprobe_simulator::{Complaint, Outcome, PlannedChange};
+use tfprobe_simulator::{Outcome, PlannedChange, ProviderError};
 use tfprobe_system::error::Result;
 
 use super::arguments::{ArgumentId, Form, RESOURCE};
-use super::candidates::Turn;
-use super::complaints::text_of;
+use super::candidates::ValueSlot;
 use super::configuration::{FIRST, SECOND, Setting, Settings};
+use super::demands::text_of;
 use super::negotiation::{Answer, Applied, FAILED, Negotiation};
 use super::stored::{Example, Measurement};
 
@@ -17,7 +17,7 @@ const MAX_REASON_LENGTH: usize = 200;
 pub const ASKED_API: &str = "the provider asks its API while it plans this";
 pub const NO_CHANGE: &str = "no change of it that was tried shows in a plan";
 
-/// What the changes of one argument have shown so far.
+/// The effects that the changes of one argument have shown so far.
 #[derive(Default)]
 pub struct Findings {
     pub replace: Option<Pair>,
@@ -34,7 +34,8 @@ impl Findings {
         if outcome == Outcome::Replaced { &mut self.replace } else { &mut self.update }
     }
 
-    /// `None` if it has shown both, or neither.
+    /// Returns the one outcome that the argument has shown, or `None` if it has shown both or
+    /// neither.
     pub fn only_outcome(&self) -> Option<Outcome> {
         match (&self.replace, &self.update) {
             (Some(_), None) => Some(Outcome::Replaced),
@@ -43,24 +44,24 @@ impl Findings {
         }
     }
 
-    fn note(&mut self, complaints: &[Complaint]) {
-        self.obstacle.get_or_insert_with(|| reason(complaints));
+    fn note(&mut self, errors: &[ProviderError]) {
+        self.obstacle.get_or_insert_with(|| reason(errors));
     }
 }
 
-pub fn reason(complaints: &[Complaint]) -> String {
-    let text = complaints.first().map(text_of).unwrap_or_default();
+pub fn reason(errors: &[ProviderError]) -> String {
+    let text = errors.first().map(text_of).unwrap_or_default();
     let line = tfprobe_system::files::single_spaced(&text);
     let lead = if line.starts_with(FAILED) { "" } else { "the provider said: " };
     format!("{lead}{}", &line[..line.floor_char_boundary(MAX_REASON_LENGTH)])
 }
 
-/// The older plugin SDK does not tell null from these.
+/// Whether the value is one that the older plugin SDK does not tell from null.
 fn says_nothing(value: &&Value) -> bool {
     value.is_null()
         || value.as_str() == Some("")
         || value.as_bool() == Some(false)
-        || value.as_number().is_some_and(|it| it.is_zero())
+        || value.as_number().is_some_and(|number| number.is_zero())
         || (value.items().is_some() || value.entries().is_some())
             && value.children().next().is_none()
 }
@@ -69,7 +70,11 @@ impl Negotiation<'_> {
     /// Whether the plan has another value for the argument. If not, its action has some other cause.
     pub fn shows_change(&self, id: ArgumentId, before: &Value, after: &Value) -> bool {
         let values = |object| {
-            self.writer.arguments.values_in(id, object).into_iter().filter(|it| !says_nothing(it))
+            self.writer
+                .arguments
+                .values_in(id, object)
+                .into_iter()
+                .filter(|value| !says_nothing(value))
         };
         let (before, after) = (Vec::from_iter(values(before)), Vec::from_iter(values(after)));
         before.len() != after.len() || before.iter().zip(after).any(|(a, b)| !a.has_same_content(b))
@@ -94,7 +99,7 @@ impl<'a> Trials<'a> {
         Self { negotiation, keeps_configurations, is_thorough: true, forcing, least }
     }
 
-    /// The arguments have to be in one block.
+    /// Measures arguments, which have to be in one block.
     pub fn measure(&mut self, ids: &[ArgumentId]) -> Result<Vec<Measurement>> {
         let mut all = ids.iter().map(|id| self.alone(*id)).collect::<Result<Vec<_>>>()?;
         if self.is_thorough {
@@ -107,13 +112,14 @@ impl<'a> Trials<'a> {
         Ok(ids.iter().zip(all).map(|(id, findings)| self.conclude(*id, findings)).collect())
     }
 
-    /// A block has been tried with only what it requires, and may replace once it holds more.
+    /// Tries removing a block that is filled. The block has been tried with only what it requires,
+    /// and may replace once it holds more.
     fn take_out_filled(&mut self, block: ArgumentId, found: &mut Findings) -> Result<()> {
         let (negotiation, writer) = (self.negotiation, &self.negotiation.writer);
         if found.replace.is_some() || writer.arguments[block].presence.is_required() {
             return Ok(());
         }
-        let is_inside = |id: &ArgumentId| writer.arguments.lineage(*id).any(|it| it == block);
+        let is_inside = |id: &ArgumentId| writer.arguments.lineage(*id).any(|outer| outer == block);
         let Some(inner) = self.forcing.range(block + 1..).copied().take_while(is_inside).last()
         else {
             return Ok(());
@@ -130,11 +136,11 @@ impl<'a> Trials<'a> {
         if !self.least.contains_key(&block) {
             let writer = &self.negotiation.writer;
             let around =
-                writer.arguments[block].parent.map(|it| self.least_with(it)).transpose()?;
+                writer.arguments[block].parent.map(|parent| self.least_with(parent)).transpose()?;
             let found = match around {
                 Some(Ok(around)) if around.settings.contains_key(&block) => Ok(around),
                 around => {
-                    let settings = around.and_then(Result::ok).map(|it| it.settings);
+                    let settings = around.and_then(Result::ok).map(|applied| applied.settings);
                     let settings = writer.with(&settings.unwrap_or_default(), block, Some(&FIRST));
                     self.negotiation.applied(settings, block)?
                 }
@@ -156,8 +162,8 @@ impl<'a> Trials<'a> {
         let settings = negotiation.writer.with(&from.settings, id, to);
         let planned = match negotiation.change(&from.object, &settings)? {
             Ok(planned) => planned,
-            Err(complaints) => {
-                found.note(&complaints);
+            Err(errors) => {
+                found.note(&errors);
                 return Ok(None);
             }
         };
@@ -173,7 +179,7 @@ impl<'a> Trials<'a> {
                 Ok(()) => {
                     *found.of(planned.outcome) = Some([from.settings.clone(), settings.clone()])
                 }
-                Err(complaints) => found.note(&complaints),
+                Err(errors) => found.note(&errors),
             }
         }
         Ok(Some(Applied { settings, object: planned.object }))
@@ -187,30 +193,30 @@ impl<'a> Trials<'a> {
         planned: &PlannedChange,
     ) -> Result<bool> {
         let is_named =
-            planned.forced_by.iter().any(|it| self.negotiation.writer.arguments.at(it) == id);
+            planned.forced_by.iter().any(|path| self.negotiation.writer.arguments.at(path) == id);
         if planned.outcome != Outcome::Replaced || is_named {
             return Ok(true);
         }
         let unchanged = self.negotiation.change(&from.object, &from.settings)?;
-        Ok(unchanged.is_ok_and(|it| it.outcome != Outcome::Replaced))
+        Ok(unchanged.is_ok_and(|plan| plan.outcome != Outcome::Replaced))
     }
 
-    /// An object that has the argument, and as little else as the provider allows.
+    /// Finds an object that has the argument, and as little else as the provider allows.
     fn start(&mut self, id: ArgumentId, found: &mut Findings) -> Result<Answer<Applied>> {
         let (negotiation, argument) = (self.negotiation, &self.negotiation.writer.arguments[id]);
         if argument.block().is_some() {
             return self.least_with(id);
         }
         let around = self.least_with(argument.parent.unwrap_or(RESOURCE))?.ok();
-        if !negotiation.writer.has_value(id, Turn::First) {
+        if !negotiation.writer.has_value(id, ValueSlot::First) {
             let summary = "it accepts none of the values that were tried".to_owned();
-            return Ok(Err(vec![Complaint {
+            return Ok(Err(vec![ProviderError {
                 path: Default::default(),
                 summary,
                 detail: String::new(),
             }]));
         }
-        let settings = around.as_ref().map(|it| it.settings.clone()).unwrap_or_default();
+        let settings = around.as_ref().map(|applied| applied.settings.clone()).unwrap_or_default();
         let mut settings = negotiation.writer.with(&settings, id, Some(&FIRST));
         if let Some(around) = around {
             if around.settings == settings {
@@ -219,7 +225,7 @@ impl<'a> Trials<'a> {
             let plain = settings;
             settings = match negotiation.valid(plain.clone(), id)? {
                 Ok(settings) => settings,
-                Err(complaints) => return Ok(Err(complaints)),
+                Err(errors) => return Ok(Err(errors)),
             };
             // What the cloud had chosen for a computed argument is not known, so setting one shows nothing.
             let mut discarded = Findings::default();
@@ -235,7 +241,7 @@ impl<'a> Trials<'a> {
         negotiation.applied(settings, id)
     }
 
-    /// The settings that the argument is given in turn, after its first.
+    /// Returns the settings that the argument is given in turn, after its first.
     fn other_settings(
         &self,
         id: ArgumentId,
@@ -247,28 +253,26 @@ impl<'a> Trials<'a> {
             Form::Block(block) => return Ok(Vec::from_iter(block.is_repeatable.then_some(SECOND))),
             Form::Attribute { ty, .. } => ty,
         };
-        writer.candidates(id).into_iter().for_each(|mut it| it.begin_second());
-        if writer.has_value(id, Turn::Second)
-            && let Err(complaints) =
+        writer.candidates(id).into_iter().for_each(|mut candidates| candidates.begin_second());
+        if writer.has_value(id, ValueSlot::Second)
+            && let Err(errors) =
                 self.negotiation.valid(writer.with(&start.settings, id, Some(&SECOND)), id)?
         {
-            found.note(&complaints);
+            found.note(&errors);
         }
         let Some(candidates) = writer.candidates(id) else { return Ok(Vec::new()) };
-        let both = [Turn::First, Turn::Second].map(|turn| candidates.current(turn).cloned());
+        let both =
+            [ValueSlot::First, ValueSlot::Second].map(|slot| candidates.current(slot).cloned());
         let [Some(first), Some(second)] = both else { return Ok(Vec::new()) };
-        let further = candidates
-            .further()
-            .into_iter()
-            .filter(|_| self.is_thorough)
-            .map(|it| Setting::Values(vec![it]));
+        let further = if self.is_thorough { candidates.further() } else { Vec::new() };
+        let further = further.into_iter().map(|value| Setting::Values(vec![value]));
         Ok(match ty.element() {
             Some(_) => vec![SECOND, Setting::Values(vec![first, second])],
             None => [SECOND].into_iter().chain(further).collect(),
         })
     }
 
-    /// With only the other arguments that the provider requires.
+    /// Measures an argument with only those others that the provider requires.
     fn alone(&mut self, id: ArgumentId) -> Result<Findings> {
         let (argument, mut found) = (&self.negotiation.writer.arguments[id], Findings::default());
         if matches!(argument.form, Form::Attribute { is_write_only: true, .. }) {
@@ -277,8 +281,8 @@ impl<'a> Trials<'a> {
         }
         let start = match self.start(id, &mut found)? {
             Ok(start) => start,
-            Err(complaints) => {
-                found.note(&complaints);
+            Err(errors) => {
+                found.note(&errors);
                 return Ok(found);
             }
         };
@@ -309,7 +313,9 @@ impl<'a> Trials<'a> {
         if !argument.presence.is_required() && !argument.presence.is_computed() {
             let unset = self.step(id, &visited[0], None, &mut found)?;
             // An attribute was set at the start.
-            if let Some(unset) = unset.filter(|_| argument.block().is_some() || others.is_empty()) {
+            if let Some(unset) = unset
+                && (argument.block().is_some() || others.is_empty())
+            {
                 self.step(id, &unset, visited[0].settings.get(&id), &mut found)?;
             }
         }
@@ -319,16 +325,18 @@ impl<'a> Trials<'a> {
     fn conclude(&self, id: ArgumentId, found: Findings) -> Measurement {
         let writer = &self.negotiation.writer;
         let example = |pair: &Pair, other: &Option<Pair>| {
-            let is_its_own = |it: &&ArgumentId| {
-                let differs =
-                    |side: &Settings| writer.shown(side, **it) != writer.shown(&pair[0], **it);
-                writer.arguments[**it].parent == writer.arguments[id].parent
-                    && **it != id
+            let is_its_own = |argument: &&ArgumentId| {
+                let differs = |side: &Settings| {
+                    writer.shown(side, **argument) != writer.shown(&pair[0], **argument)
+                };
+                writer.arguments[**argument].parent == writer.arguments[id].parent
+                    && **argument != id
                     && other.as_ref().is_some_and(|other| other.iter().all(differs))
             };
-            let named =
-                |it: &ArgumentId| (writer.arguments[*it].path.clone(), writer.shown(&pair[0], *it));
-            let whole = || pair.each_ref().map(|it| writer.as_json_syntax(it));
+            let named = |argument: &ArgumentId| {
+                (writer.arguments[*argument].path.clone(), writer.shown(&pair[0], *argument))
+            };
+            let whole = || pair.each_ref().map(|side| writer.as_json_syntax(side));
             Example {
                 from: writer.shown(&pair[0], id),
                 to: writer.shown(&pair[1], id),
@@ -336,8 +344,8 @@ impl<'a> Trials<'a> {
                 configurations: self.keeps_configurations.then(whole),
             }
         };
-        let replace = found.replace.as_ref().map(|it| example(it, &found.update));
-        let update = found.update.as_ref().map(|it| example(it, &found.replace));
+        let replace = found.replace.as_ref().map(|pair| example(pair, &found.update));
+        let update = found.update.as_ref().map(|pair| example(pair, &found.replace));
         match (replace, update) {
             _ if found.asked_api => Measurement::unmeasured(ASKED_API),
             (None, None) => Measurement::unmeasured(found.obstacle.as_deref().unwrap_or(NO_CHANGE)),

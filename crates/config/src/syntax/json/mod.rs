@@ -262,11 +262,11 @@ impl JsonFile<'_> {
     fn value(&self, json: &Json, strings: Strings) -> Parsed<Node> {
         let span = self.span(json);
         let (kind, below) = match json {
-            Json::StringLit(it) => return string(&it.value, strings, span),
+            Json::StringLit(literal) => return string(&literal.value, strings, span),
             Json::NullKeyword(_) => (ExpressionKind::Literal(Value::NULL), 0),
-            Json::BooleanLit(it) => (ExpressionKind::Literal(it.value.into()), 0),
-            Json::NumberLit(it) => {
-                (ExpressionKind::Literal(number(it.value, span.clone())?.into()), 0)
+            Json::BooleanLit(literal) => (ExpressionKind::Literal(literal.value.into()), 0),
+            Json::NumberLit(literal) => {
+                (ExpressionKind::Literal(number(literal.value, span.clone())?.into()), 0)
             }
             Json::Array(array) => {
                 let items = array.elements.iter().map(|item| self.value(item, strings));

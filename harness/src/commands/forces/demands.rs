@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use tfprobe_simulator::Complaint;
+use tfprobe_simulator::ProviderError;
 
 use super::arguments::{ArgumentId, RESOURCE};
 use super::candidates::as_text;
@@ -43,64 +43,68 @@ static ALL: LazyLock<Regex> = LazyLock::new(|| regex("all of|together"));
 
 #[derive(Debug, PartialEq)]
 pub enum Demand {
-    /// One of these has to go. Those that the error is about come first.
+    /// One of these arguments has to go. Those that the error is about come first.
     Fewer(Vec<ArgumentId>),
-    /// One of these has to be set, or all of them.
+    /// One of these arguments has to be set, or all of them.
     More { among: Vec<ArgumentId>, needs_all: bool },
     /// This attribute needs another value.
     OtherValue(ArgumentId),
 }
 
-pub fn text_of(complaint: &Complaint) -> String {
-    let text = format!("{}: {}", complaint.summary, complaint.detail);
+pub fn text_of(error: &ProviderError) -> String {
+    let text = format!("{}: {}", error.summary, error.detail);
     MEMBER.replace_all(text.trim_end_matches([':', ' ']), "[*]").into_owned()
 }
 
-/// The ways to read it, the likeliest first.
-pub fn demands(complaint: &Complaint, writer: &Writer, settings: &Settings) -> Vec<Demand> {
-    let (arguments, text) = (&writer.arguments, text_of(complaint));
-    let at = arguments.at(&complaint.path);
-    let is_within = |id: &ArgumentId| arguments.lineage(*id).any(|it| it == at);
-    let nested = Vec::from_iter(settings.range(at..).map(|it| *it.0).take_while(is_within));
+/// Returns the changes that an error may be asking for, the likeliest first.
+pub fn demands(error: &ProviderError, writer: &Writer, settings: &Settings) -> Vec<Demand> {
+    let (arguments, text) = (&writer.arguments, text_of(error));
+    let at = arguments.at(&error.path);
+    let is_within = |id: &ArgumentId| arguments.lineage(*id).any(|outer| outer == at);
+    let nested = Vec::from_iter(settings.range(at..).map(|(id, _)| *id).take_while(is_within));
 
     let mut named = Vec::from_iter((at != RESOURCE).then_some(at));
     for found in PATH.find_iter(&INDEX.replace_all(&text, "")) {
         let find = |from| arguments.find(from, found.as_str().split('.'));
         let near = arguments.lineage(at).find_map(find);
         // A path ends at a set, so a name may be that of anything in it.
-        let inside = || nested.iter().filter_map(|it| find(*it)).take(MAX_NAMESAKES).collect();
-        for id in near.map_or_else(inside, |it| vec![it]) {
+        let inside = || nested.iter().filter_map(|id| find(*id)).take(MAX_NAMESAKES).collect();
+        for id in near.map_or_else(inside, |id| vec![id]) {
             named.extend((!named.contains(&id)).then_some(id));
         }
     }
     let (set, unset): (Vec<_>, Vec<_>) =
-        named.into_iter().partition(|it| settings.contains_key(it));
+        named.into_iter().partition(|id| settings.contains_key(id));
 
     let value_of = |id: ArgumentId| match (&settings[&id], writer.candidates(id)) {
-        (Setting::Turn(turn), Some(all)) => all.current(*turn).map(as_text),
+        (Setting::Slot(slot), Some(all)) => all.current(*slot).map(as_text),
         _ => None,
     };
     let is_quoted = |id: &&ArgumentId, least: usize| {
-        value_of(**id).is_some_and(|it| it.len() >= least && text.contains(&it))
+        value_of(**id).is_some_and(|value| value.len() >= least && text.contains(&value))
     };
     // A namesake's value may be quoted too, among the valid ones.
     let giving = GIVEN.captures(&text).and_then(|given| {
         let is_given = |id: &&ArgumentId| {
-            text.contains(&arguments[**id].name) && value_of(**id).is_some_and(|it| it == given[1])
+            text.contains(&arguments[**id].name)
+                && value_of(**id).is_some_and(|value| value == given[1])
         };
         set.iter().chain(&nested).find(is_given)
     });
     let is_attribute = |id: &&ArgumentId| arguments[**id].block().is_none();
-    let pointed_at = [at].into_iter().find(|it| is_attribute(&it) && settings.contains_key(it));
+    let pointed_at = [at].into_iter().find(|id| is_attribute(&id) && settings.contains_key(id));
     let quoting =
-        set.iter().find(|it| is_quoted(it, 1)).or(nested.iter().find(|it| is_quoted(it, 5)));
+        set.iter().find(|id| is_quoted(id, 1)).or(nested.iter().find(|id| is_quoted(id, 5)));
     let blamed = pointed_at.or(giving.or(quoting).or(set.iter().find(is_attribute)).copied());
 
-    let is_about_a_value = nested.iter().chain(&set).any(|it| is_quoted(&it, 5));
-    let mut all = Vec::from_iter(blamed.filter(|_| is_about_a_value).map(Demand::OtherValue));
+    let is_about_a_value = nested.iter().chain(&set).any(|id| is_quoted(&id, 5));
+    let mut all = Vec::new();
+    if is_about_a_value {
+        all.extend(blamed.map(Demand::OtherValue));
+    }
     let (conflicts, lacks) = (CONFLICT.is_match(&text), LACK.is_match(&text));
     let rivals =
-        set.iter().filter(|it| !set.iter().any(|other| arguments[*other].parent == Some(**it)));
+        set.iter().filter(|id| !set.iter().any(|other| arguments[*other].parent == Some(**id)));
     let rivals = Vec::from_iter(rivals.copied());
     if conflicts && (rivals.len() > 1 || !lacks) {
         all.push(Demand::Fewer(rivals.clone()));
@@ -110,7 +114,7 @@ pub fn demands(complaint: &Complaint, writer: &Writer, settings: &Settings) -> V
     }
     // A validator of one attribute that is about other attributes says nothing against its value.
     let is_about_others = (conflicts || lacks)
-        && all.iter().any(|it| match it {
+        && all.iter().any(|demand| match demand {
             Demand::Fewer(rivals) => rivals.len() > 1,
             _ => true,
         });
