@@ -7,10 +7,11 @@ use md5::{Digest, Md5};
 use tfprobe_model::schema::{BlockSchema, Presence};
 use tfprobe_model::{AttributePath, Number, PathStep, Type, Value};
 
-use crate::formats::{self, Format, Usage};
+use crate::catalogue;
 use crate::inventions::{Entry, Invention};
 use crate::mocks::default_at;
 use crate::profile::Placement;
+use crate::template::{self, Template, Usage};
 use crate::values::{blank, digest, joined, key, keys, map_steps, slot};
 
 /// How many strings a data source finds. Modules commonly take three zones.
@@ -37,7 +38,7 @@ pub struct Subject<'a> {
 pub struct Draft<'a> {
     pub subject: Subject<'a>,
     attributes: BTreeMap<String, Value>,
-    /// The attributes that are being filled, which a format therefore cannot refer to.
+    /// The attributes that are being filled, which a template therefore cannot refer to.
     pending: BTreeSet<String>,
     /// How often each path has been drawn for. The members of a set share theirs.
     draws: BTreeMap<Vec<PathStep>, usize>,
@@ -64,7 +65,7 @@ impl<'a> Draft<'a> {
         self.attributes.get("id").is_some_and(|id| id.is_unknown() && id.ty() == Type::String)
             && self.subject.defaults.get("id").is_none()
             && self.subject.prior.is_null()
-            && !self.formats(&[key("id")]).iter().any(|format| format.is_special_case())
+            && !self.templates(&[key("id")]).iter().any(|template| template.is_special_case())
     }
 
     /// Lets `build` read other attributes, none of which is then made out of the `id`.
@@ -130,8 +131,8 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn formats(&self, path: &[PathStep]) -> Vec<&'static Format> {
-        formats::for_value(self.subject.is_data_source, self.subject.type_name, path)
+    fn templates(&self, path: &[PathStep]) -> Vec<&'static Template> {
+        catalogue::templates_for(self.subject.is_data_source, self.subject.type_name, path)
     }
 
     /// Whether the configuration could have set this path. Anything but a blank there can look like
@@ -203,11 +204,13 @@ impl<'a> Draft<'a> {
         let is_block = slot(self.subject.schema, path).is_block;
         match ty {
             _ if path.len() > MAX_PATH_LENGTH => 0,
-            _ if self.formats(path).iter().any(|format| format.template == "-") => 0,
+            _ if self.templates(path).iter().any(|template| template.text == "-") => 0,
             // Modules read such blocks as `kubelet_identity[0]`.
             Type::List(_) if is_block => 1,
             _ if self.is_argument(path) => 0,
-            _ if let Some(length) = self.formats(path).iter().find_map(|format| format.length) => {
+            _ if let Some(length) =
+                self.templates(path).iter().find_map(|template| template.length) =>
+            {
                 length
             }
             _ if self.subject.is_data_source && ty.element() == Some(&Type::String) => {
@@ -227,16 +230,16 @@ impl<'a> Draft<'a> {
         let random = digest(&[&self.subject.seed, &place]);
         let is_argument = self.is_argument(path);
         let is_computed = slot(self.subject.schema, path).presence.is_computed();
-        for format in self.formats(path) {
-            if is_argument && (format.usage == Usage::Guess || !is_computed) {
+        for template in self.templates(path) {
+            if is_argument && (template.usage == Usage::Guess || !is_computed) {
                 continue;
             }
             let mut marker = None;
-            let text = formats::expand(format.template, |name| {
+            let text = template::expand(template.text, |name| {
                 self.placeholder(name, path, &random, &mut marker)
             });
             let value = match (text, ty) {
-                (Some(_), _) if format.template == "-" => blank(ty),
+                (Some(_), _) if template.text == "-" => blank(ty),
                 (Some(text), Type::String) => text.into(),
                 (Some(text), Type::Number) => match text.parse::<Number>() {
                     Ok(number) => number.into(),
@@ -244,7 +247,7 @@ impl<'a> Draft<'a> {
                 },
                 _ => continue,
             };
-            if format.usage != Usage::Fact {
+            if template.usage != Usage::Fact {
                 self.record(path, &value, marker);
             }
             return value;

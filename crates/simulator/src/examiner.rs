@@ -11,6 +11,7 @@ use tfprobe_plugin::messages::{
 };
 use tfprobe_plugin::{CallError, Method};
 
+use crate::clues::without_set_members;
 use crate::draft::Draft;
 use crate::plan::{Outcome, forcing_paths, outcome};
 use crate::process::Observed;
@@ -30,6 +31,14 @@ pub struct ProviderError {
     pub summary: String,
     /// The rest of the error's text.
     pub detail: String,
+}
+
+impl ProviderError {
+    /// Returns the summary and the detail as one text, with `[*]` for each member of a set.
+    pub fn text(&self) -> String {
+        let text = format!("{}: {}", self.summary, self.detail);
+        without_set_members(text.trim_end_matches([':', ' ']))
+    }
 }
 
 /// An object as it would be stored.

@@ -10,6 +10,7 @@ use tfprobe_plugin::messages::{
 };
 use tfprobe_plugin::{Method, lock};
 
+use crate::clues::{Clue, clues_in};
 use crate::draft::Draft;
 use crate::profile::Family;
 use crate::schemas::Mode;
@@ -25,18 +26,16 @@ pub enum IdFormat {
     Pattern(String),
 }
 
-static EXAMPLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^> (/\S+)").expect("it is valid"));
-static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"accepted formats: \[\^?((?:\(\?P<\w+>[^)]*\)|[^\s$\]])+)").expect("it is valid")
-});
 static GROUP: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\(\?P<(\w+)>[^)]*\)").expect("it is valid"));
 
 impl IdFormat {
     fn from_error(error: &str) -> Option<Self> {
-        let first = |regex: &Regex| Some(regex.captures(error)?[1].to_owned());
-        first(&EXAMPLE).map(Self::Example).or_else(|| first(&PATTERN).map(Self::Pattern))
+        clues_in(error, "").into_iter().find_map(|clue| match clue {
+            Clue::IdLike(example) => Some(Self::Example(example)),
+            Clue::IdPattern(pattern) => Some(Self::Pattern(pattern)),
+            _ => None,
+        })
     }
 }
 

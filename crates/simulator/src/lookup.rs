@@ -5,9 +5,9 @@ use tfprobe_model::{AttributePath, Value};
 use tfprobe_plugin::messages::{ConfigRequest, OpenEphemeralResponse, StateResponse};
 use tfprobe_plugin::{Bytes, CallError, CallResult, Method, lock};
 
+use crate::catalogue;
 use crate::connection::encoded;
 use crate::draft::Draft;
-use crate::formats;
 use crate::process::has_error;
 use crate::profile::RUNS_PROGRAMS;
 use crate::schemas::{Mode, TypeSchema};
@@ -91,9 +91,9 @@ impl Session {
         let open = map_leaves(config, &mut |path, leaf| {
             // Some providers fill in an argument that their schema does not mark as computed.
             let is_filled_anyway = || {
-                let formats = formats::for_value(true, &schema.name, path);
+                let templates = catalogue::templates_for(true, &schema.name, path);
                 subject.defaults.at(path).is_some()
-                    || formats.iter().any(|format| format.is_special_case())
+                    || templates.iter().any(|template| template.is_special_case())
             };
             let slot = slot(&schema.block, path);
             let is_computed = slot.presence.is_computed() && !slot.is_block;

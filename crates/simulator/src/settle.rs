@@ -5,6 +5,7 @@ use tfprobe_model::{AttributePath, Value};
 use tfprobe_plugin::CallError;
 use tfprobe_plugin::messages::{ChangeMessage, DiagnosticMessage, PlanResponse};
 
+use crate::clues::{Clue, clues_in};
 use crate::draft::Invented;
 use crate::process::{has_error, is_crash};
 use crate::proposal::proposed;
@@ -14,16 +15,6 @@ use crate::values::{blank, keys, slot, with_part};
 
 /// How often an object is planned again. A provider may report only one bad value at a time.
 const MAX_ROUNDS: usize = 8;
-
-/// Words by which an error names the format that it wants, and a value in that format.
-const STOCK_VALUES: [(&str, &str); 6] = [
-    ("RFC3339", "2020-01-02T03:04:05Z"),
-    ("ARN", "arn:aws:iam::000000000000:role/simulated"),
-    ("JSON", "{}"),
-    ("CIDR", "198.18.0.0/24"),
-    ("UUID", "00000000-0000-4000-8000-000000000000"),
-    ("Duration", "1h"),
-];
 
 impl Session {
     /// Changes only invented values, so that the provider accepts the state and plans no change.
@@ -94,16 +85,22 @@ fn for_errors(diagnostics: &[DiagnosticMessage], state: &Value, invented: &Inven
             (is_quoted || is_pointed_at).then_some((path, value))
         });
         repairs.extend(blamed.map(|(path, value)| {
-            let other = wanted_by(&text).filter(|it| value.as_str().is_some_and(|old| old != *it));
-            (path.clone(), other.map_or_else(|| Value::null(value.ty()), Value::from))
+            let repaired = match (valid_value(&text), value.as_str()) {
+                (Some(valid), Some(old)) if valid != old => Value::from(valid),
+                _ => Value::null(value.ty()),
+            };
+            (path.clone(), repaired)
         }));
     }
     repairs
 }
 
-fn wanted_by(error: &str) -> Option<&str> {
-    let listed = error.split_once("Valid Values: [").and_then(|it| it.1.split([' ', ']']).next());
-    listed.or_else(|| STOCK_VALUES.iter().find(|it| error.contains(it.0)).map(|it| it.1))
+/// Returns a value of the type that an error names. Only a type refuses a value in a stored state.
+fn valid_value(error: &str) -> Option<String> {
+    clues_in(error, "").into_iter().find_map(|clue| match clue {
+        Clue::CustomType { valid_value } => Some(valid_value),
+        _ => None,
+    })
 }
 
 /// Takes over each value that the provider plans in place of an invented one, since the provider

@@ -1,16 +1,16 @@
 //! Guesses at values that a module or a provider will accept. Nothing rests on a guess: each is
 //! put to the engine or the provider, which decides.
 
-mod complaint;
 mod pattern;
-mod samples;
 mod similar;
+mod suggestions;
 
-pub use complaint::{choices_in, suggested_by};
-pub use samples::samples_for;
 pub use similar::similar_to;
-
+pub use suggestions::suggested_by;
 use tfprobe_model::{Type, Value};
+
+pub use crate::catalogue::samples_for;
+pub use crate::clues::choices_in;
 
 /// Converts the texts to this primitive type, and leaves out repeats and those that do not convert.
 pub fn typed(texts: impl IntoIterator<Item: AsRef<str>>, ty: &Type) -> Vec<Value> {

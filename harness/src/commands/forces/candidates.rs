@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 
 use tfprobe_model::{Type, Value};
-use tfprobe_simulator::guess::{choices_in, samples_for, similar_to, suggested_by, typed};
+use tfprobe_simulator::clues::{Clue, clues_in};
+use tfprobe_simulator::guess::{samples_for, similar_to, suggested_by, typed};
 
 /// An attribute is given up once this many of its values have been rejected.
 const MAX_REJECTIONS: usize = 16;
@@ -157,16 +158,22 @@ impl Candidates {
 
     /// Drops the value in use, and puts first what the error suggests.
     pub fn reject(&mut self, slot: ValueSlot, error: &str) {
-        let least =
-            error.split_once(" item minimum").and_then(|it| it.0.rsplit(' ').next()?.parse().ok());
-        if let Some(least) = least.filter(|it| (self.least_items + 1..=MAX_CHOICES).contains(it)) {
-            self.least_items = least;
-            return;
+        let mut choices = Vec::new();
+        for clue in clues_in(error, "") {
+            match clue {
+                // The value may well be valid, and only the collection is too short.
+                Clue::LeastItems(least) if least > self.least_items && least <= MAX_CHOICES => {
+                    self.least_items = least;
+                    return;
+                }
+                Clue::OneOf(listed) => choices = listed,
+                _ => {}
+            }
         }
         let Some(value) = self.queues[slot as usize].pop_front() else { return };
         let suggested = typed(suggested_by(error, &as_text(&value)), &self.ty);
         if self.choices.is_empty() {
-            self.choices = typed(choices_in(error), &self.ty);
+            self.choices = typed(choices, &self.ty);
         }
         self.samples.extend(suggested.iter().cloned());
         self.rejected.push(value);

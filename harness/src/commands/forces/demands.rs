@@ -1,45 +1,17 @@
-//! What a provider's error asks of a configuration. The protocol has no codes for errors, so this goes
-//! by the words of the plugin SDKs. A wrong reading only leaves an argument unmeasured.
+//! Turns a provider's error into the changes that it may be asking of a configuration. A wrong
+//! reading only leaves an argument unmeasured.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use tfprobe_simulator::ProviderError;
+use tfprobe_simulator::clues::{Clue, clues_in, paths_in};
 
 use super::arguments::{ArgumentId, RESOURCE};
 use super::candidates::as_text;
 use super::configuration::{Setting, Settings, Writer};
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("it is valid")
-}
-
-/// The framework names a member of a set by all of its values, which are not what the error is about.
-static MEMBER: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"\[Value\(.*?\)\]|\.?ElementKeyValue\(.*>\)"));
-static INDEX: LazyLock<Regex> = LazyLock::new(|| regex(r"\[(\d+|\*)\]|\.\d+\b"));
-static PATH: LazyLock<Regex> = LazyLock::new(|| regex(r"[a-z][a-z0-9_]*(\.[a-z][a-z0-9_]*)*"));
-static CONFLICT: LazyLock<Regex> = LazyLock::new(|| {
-    let refusal =
-        "(cannot|can't|can not|must not|may not|should not|not allowed to|can only|is only|only)";
-    let verb =
-        "(set|specif|configur|used?|defined|provided|enabled|supported|valid|allowed|applicable)";
-    regex(&format!(
-        "(?i)conflict|only one|exactly one|at most one|mutually exclusive|{refusal}( be)? {verb}|\
-         not supported|unconfigurable|read-only attribute|must be (empty|omitted|null|unset)"
-    ))
-});
-static LACK: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        "(?i)required|requires|insufficient|missing (attribute|block)|at least one|at least 1 element|\
-         no attribute specified|(must|needs? to|should) (also )?(have a configuration|specify|set|provide|\
-         be (set|specified|configured|provided|defined|present))",
-    )
-});
-/// The value that the plugin SDKs say they were given.
-static GIVEN: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"(?m)(?:\bgot:?|Given Value:) "?([^"\n]+)"?$"#));
-static ALL: LazyLock<Regex> = LazyLock::new(|| regex("all of|together"));
+/// A common word such as `name` may be an argument of hundreds of blocks.
+const MAX_NAMESAKES: usize = 4;
+/// A value of this length does not occur in an error by chance.
+const TELLING_LENGTH: usize = 5;
 
 #[derive(Debug, PartialEq)]
 pub enum Demand {
@@ -51,81 +23,123 @@ pub enum Demand {
     OtherValue(ArgumentId),
 }
 
-pub fn text_of(error: &ProviderError) -> String {
-    let text = format!("{}: {}", error.summary, error.detail);
-    MEMBER.replace_all(text.trim_end_matches([':', ' ']), "[*]").into_owned()
-}
-
 /// Returns the changes that an error may be asking for, the likeliest first.
 pub fn demands(error: &ProviderError, writer: &Writer, settings: &Settings) -> Vec<Demand> {
-    let (arguments, text) = (&writer.arguments, text_of(error));
-    let at = arguments.at(&error.path);
-    let is_within = |id: &ArgumentId| arguments.lineage(*id).any(|outer| outer == at);
-    let nested = Vec::from_iter(settings.range(at..).map(|(id, _)| *id).take_while(is_within));
+    let reading = Reading::of(error, writer, settings);
+    let conflicts = reading.clues.contains(&Clue::Conflict);
+    let lacks = reading.clues.contains(&Clue::Missing);
+    let rivals = reading.rivals();
 
-    let mut named = Vec::from_iter((at != RESOURCE).then_some(at));
-    for found in PATH.find_iter(&INDEX.replace_all(&text, "")) {
-        let find = |from| arguments.find(from, found.as_str().split('.'));
-        let near = arguments.lineage(at).find_map(find);
-        // A path ends at a set, so a name may be that of anything in it.
-        let inside = || nested.iter().filter_map(|id| find(*id)).take(MAX_NAMESAKES).collect();
-        for id in near.map_or_else(inside, |id| vec![id]) {
-            named.extend((!named.contains(&id)).then_some(id));
-        }
-    }
-    let (set, unset): (Vec<_>, Vec<_>) =
-        named.into_iter().partition(|id| settings.contains_key(id));
+    let is_conflict = conflicts && (rivals.len() > 1 || !lacks);
+    let is_lack = (lacks || conflicts && rivals.is_empty()) && !reading.unset.is_empty();
+    // A validator of one attribute that is about other attributes says nothing against its value,
+    // unless it quotes a value.
+    let is_about_others = is_lack || is_conflict && rivals.len() > 1;
 
-    let value_of = |id: ArgumentId| match (&settings[&id], writer.candidates(id)) {
-        (Setting::Slot(slot), Some(all)) => all.current(*slot).map(as_text),
-        _ => None,
-    };
-    let is_quoted = |id: &&ArgumentId, least: usize| {
-        value_of(**id).is_some_and(|value| value.len() >= least && text.contains(&value))
-    };
-    // A namesake's value may be quoted too, among the valid ones.
-    let giving = GIVEN.captures(&text).and_then(|given| {
-        let is_given = |id: &&ArgumentId| {
-            text.contains(&arguments[**id].name)
-                && value_of(**id).is_some_and(|value| value == given[1])
-        };
-        set.iter().chain(&nested).find(is_given)
-    });
-    let is_attribute = |id: &&ArgumentId| arguments[**id].block().is_none();
-    let pointed_at = [at].into_iter().find(|id| is_attribute(&id) && settings.contains_key(id));
-    let quoting =
-        set.iter().find(|id| is_quoted(id, 1)).or(nested.iter().find(|id| is_quoted(id, 5)));
-    let blamed = pointed_at.or(giving.or(quoting).or(set.iter().find(is_attribute)).copied());
-
-    let is_about_a_value = nested.iter().chain(&set).any(|id| is_quoted(&id, 5));
     let mut all = Vec::new();
-    if is_about_a_value {
-        all.extend(blamed.map(Demand::OtherValue));
+    if !is_about_others || reading.quotes_a_value() {
+        all.extend(reading.blamed().map(Demand::OtherValue));
     }
-    let (conflicts, lacks) = (CONFLICT.is_match(&text), LACK.is_match(&text));
-    let rivals =
-        set.iter().filter(|id| !set.iter().any(|other| arguments[*other].parent == Some(**id)));
-    let rivals = Vec::from_iter(rivals.copied());
-    if conflicts && (rivals.len() > 1 || !lacks) {
+    if is_conflict {
         all.push(Demand::Fewer(rivals.clone()));
     }
-    if (lacks || conflicts && rivals.is_empty()) && !unset.is_empty() {
-        all.push(Demand::More { among: unset.clone(), needs_all: ALL.is_match(&text) });
-    }
-    // A validator of one attribute that is about other attributes says nothing against its value.
-    let is_about_others = (conflicts || lacks)
-        && all.iter().any(|demand| match demand {
-            Demand::Fewer(rivals) => rivals.len() > 1,
-            _ => true,
-        });
-    if !is_about_others {
-        all.splice(0..0, blamed.map(Demand::OtherValue));
+    if is_lack {
+        let needs_all = reading.clues.contains(&Clue::AllOf);
+        all.push(Demand::More { among: reading.unset.clone(), needs_all });
     }
     all.push(Demand::Fewer(rivals));
-    // Such as "shard_count must be at least 1", of one that is not set.
-    all.extend((!conflicts && !lacks).then_some(Demand::More { among: unset, needs_all: false }));
+    if !conflicts && !lacks {
+        // An error such as "shard_count must be at least 1" may be about one that is not set.
+        all.push(Demand::More { among: reading.unset, needs_all: false });
+    }
     all
 }
 
-/// A common word such as `name` may be an argument of hundreds of blocks.
-const MAX_NAMESAKES: usize = 4;
+/// An error, with the arguments that it may be about.
+struct Reading<'a> {
+    writer: &'a Writer,
+    settings: &'a Settings,
+    text: String,
+    clues: Vec<Clue>,
+    /// The argument that the error's path points at.
+    at: ArgumentId,
+    /// The arguments that are set at or below `at`.
+    nested: Vec<ArgumentId>,
+    /// The arguments that the error points at or names, and that are set.
+    set: Vec<ArgumentId>,
+    /// The arguments that the error points at or names, and that are not set.
+    unset: Vec<ArgumentId>,
+}
+
+impl<'a> Reading<'a> {
+    fn of(error: &ProviderError, writer: &'a Writer, settings: &'a Settings) -> Self {
+        let arguments = &writer.arguments;
+        let text = error.text();
+        let at = arguments.at(&error.path);
+        let is_within = |id: &ArgumentId| arguments.lineage(*id).any(|outer| outer == at);
+        let nested = Vec::from_iter(settings.range(at..).map(|(id, _)| *id).take_while(is_within));
+
+        let mut named = if at == RESOURCE { Vec::new() } else { vec![at] };
+        for path in paths_in(&text) {
+            let find = |from| arguments.find(from, path.split('.'));
+            let found = match arguments.lineage(at).find_map(find) {
+                Some(near) => vec![near],
+                // The error's path ends at a set, so a name may be that of anything in the set.
+                None => nested.iter().copied().filter_map(find).take(MAX_NAMESAKES).collect(),
+            };
+            for id in found {
+                if !named.contains(&id) {
+                    named.push(id);
+                }
+            }
+        }
+        let (set, unset) = named.into_iter().partition(|id| settings.contains_key(id));
+        Self { writer, settings, clues: clues_in(&text, ""), text, at, nested, set, unset }
+    }
+
+    /// Returns the named arguments that are set, without the blocks that hold another of them.
+    fn rivals(&self) -> Vec<ArgumentId> {
+        let arguments = &self.writer.arguments;
+        let holds_another = |id| self.set.iter().any(|other| arguments[*other].parent == Some(id));
+        self.set.iter().copied().filter(|id| !holds_another(*id)).collect()
+    }
+
+    /// Returns the attribute whose value is likeliest to be at fault.
+    fn blamed(&self) -> Option<ArgumentId> {
+        let is_attribute = |id| self.writer.arguments[id].block().is_none();
+        if is_attribute(self.at) && self.settings.contains_key(&self.at) {
+            return Some(self.at);
+        }
+        let set = || self.set.iter().copied();
+        let nested = || self.nested.iter().copied();
+        // The given value comes first, since a namesake's may be quoted too, among the valid ones.
+        set()
+            .chain(nested())
+            .find(|id| self.was_given(*id))
+            .or_else(|| set().find(|id| self.quotes(*id, 1)))
+            .or_else(|| nested().find(|id| self.quotes(*id, TELLING_LENGTH)))
+            .or_else(|| set().find(|id| is_attribute(*id)))
+    }
+
+    fn quotes_a_value(&self) -> bool {
+        self.nested.iter().chain(&self.set).any(|id| self.quotes(*id, TELLING_LENGTH))
+    }
+
+    /// Whether the error names this attribute, and says that it was given the attribute's value.
+    fn was_given(&self, id: ArgumentId) -> bool {
+        self.text.contains(&self.writer.arguments[id].name)
+            && self.value_of(id).is_some_and(|value| self.clues.contains(&Clue::Given(value)))
+    }
+
+    /// Whether the attribute's value has at least this length, and occurs in the error.
+    fn quotes(&self, id: ArgumentId, least_length: usize) -> bool {
+        let Some(value) = self.value_of(id) else { return false };
+        value.len() >= least_length && self.text.contains(&value)
+    }
+
+    /// Returns the text of the candidate that an attribute is set to.
+    fn value_of(&self, id: ArgumentId) -> Option<String> {
+        let Setting::Slot(slot) = self.settings[&id] else { return None };
+        self.writer.candidates(id)?.current(slot).map(as_text)
+    }
+}

@@ -15,7 +15,7 @@ use tokio::runtime::Handle;
 use super::arguments::ArgumentId;
 use super::candidates::ValueSlot;
 use super::configuration::{FIRST, Purpose, Setting, Settings, Writer};
-use super::demands::{Demand, demands, text_of};
+use super::demands::{Demand, demands};
 
 const MAX_ROUNDS: usize = 30;
 /// How many plans may fail in one search. A plan costs more than a validation, and its errors are
@@ -98,7 +98,7 @@ impl<'a> Negotiation<'a> {
         let started = Instant::now();
         let answer = Deadline::after(CALL_LIMIT).block_on(self.runtime, call)?;
         let errors = answer.iter().filter_map(|answer| answer.as_ref().err()).flatten();
-        tracing::debug!(name, took = ?started.elapsed(), refusal = errors.map(text_of).next(), "the provider answered");
+        tracing::debug!(name, took = ?started.elapsed(), refusal = errors.map(ProviderError::text).next(), "the provider answered");
         let error = match answer {
             Ok(Err(all)) if all.iter().any(|error| error.summary == WAITS_FOR_API) => {
                 WAITS_FOR_API.to_owned()
@@ -106,7 +106,7 @@ impl<'a> Negotiation<'a> {
             Ok(Ok(accepted)) => return Ok(Ok(accepted)),
             Ok(Err(mut all)) => {
                 // A provider lists them in a random order, on which the concessions would depend.
-                all.sort_by_cached_key(|error| (error.path.to_string(), text_of(error)));
+                all.sort_by_cached_key(|error| (error.path.to_string(), error.text()));
                 return Ok(Err(all));
             }
             Err(error) => Error::new(error).to_string(),
@@ -273,7 +273,7 @@ impl<'a> Negotiation<'a> {
                     return false;
                 }
                 let Some(candidates) = writer.candidates(*id) else { return false };
-                let mut alternatives = candidates.alternatives(&text_of(error)).into_iter();
+                let mut alternatives = candidates.alternatives(&error.text()).into_iter();
                 let other = alternatives.find(|value| !refused.contains(&value));
                 let (Some(other), Some(setting)) = (other, settings.get_mut(id)) else {
                     return false;
@@ -290,7 +290,7 @@ impl<'a> Negotiation<'a> {
                 if so_far.changed.insert(writer.owner(*id))
                     && let Some(mut candidates) = writer.candidates(*id)
                 {
-                    candidates.reject(*slot, &text_of(error));
+                    candidates.reject(*slot, &error.text());
                 }
                 match (writer.has_value(*id, *slot), slot, spare) {
                     (false, ValueSlot::Second, _) if !so_far.kept.contains(id) => {
@@ -325,7 +325,7 @@ impl<'a> Negotiation<'a> {
                 && changed.insert(self.writer.owner(*id))
                 && let Some(mut candidates) = self.writer.candidates(*id)
             {
-                candidates.reject(slot, &text_of(error));
+                candidates.reject(slot, &error.text());
             }
         }
         !changed.is_empty()

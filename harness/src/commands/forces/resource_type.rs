@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use tfprobe_simulator::ProviderError;
 use tfprobe_simulator::Simulator;
 use tfprobe_system::error::{Error, ErrorKind, Result, bail};
 use tfprobe_system::process::Deadline;
@@ -9,7 +10,6 @@ use tfprobe_system::process::Deadline;
 use super::arguments::{ArgumentId, Arguments, RESOURCE};
 use super::batch::measure_in_batches;
 use super::configuration::Writer;
-use super::demands::text_of;
 use super::negotiation::Negotiation;
 use super::stored::{ArgumentEffect, Measurement};
 use super::trial::{Trials, reason};
@@ -54,7 +54,7 @@ pub fn measure_type(
     let started =
         Deadline::after(DEFAULT_TIMEOUT).block_on(runtime, simulator.examine(type_name))?;
     let examiner = started.map_err(Error::new)?.map_err(|errors| {
-        let said = Vec::from_iter(errors.iter().take(1).map(text_of)).concat();
+        let said = Vec::from_iter(errors.iter().take(1).map(ProviderError::text)).concat();
         Error::new(format!("the provider does not start without a service or settings: {said}"))
     })?;
     let arguments = Arguments::of(examiner.schema());

@@ -9,7 +9,6 @@ use tfprobe_system::error::Result;
 use super::arguments::{ArgumentId, Form, RESOURCE};
 use super::candidates::ValueSlot;
 use super::configuration::{FIRST, SECOND, Setting, Settings};
-use super::demands::text_of;
 use super::negotiation::{Answer, Applied, FAILED, Negotiation};
 use super::stored::{Example, Measurement};
 
@@ -50,7 +49,7 @@ impl Findings {
 }
 
 pub fn reason(errors: &[ProviderError]) -> String {
-    let text = errors.first().map(text_of).unwrap_or_default();
+    let text = errors.first().map(ProviderError::text).unwrap_or_default();
     let line = tfprobe_system::files::single_spaced(&text);
     let lead = if line.starts_with(FAILED) { "" } else { "the provider said: " };
     format!("{lead}{}", &line[..line.floor_char_boundary(MAX_REASON_LENGTH)])
