@@ -6,6 +6,7 @@ use std::time::Duration;
 #[derive(Debug, thiserror::Error)]
 pub enum ClusterError {
     /// The API server refused the request, or it could not be made.
+    #[cfg(feature = "cluster")]
     #[error("{}", describe(.0))]
     Request(#[from] kube::Error),
     /// The API server stayed silent or broken, which says nothing about any object.
@@ -34,6 +35,7 @@ pub enum ClusterError {
 
 pub(super) type Result<T> = std::result::Result<T, ClusterError>;
 
+#[cfg(feature = "cluster")]
 pub(super) fn describe(error: &kube::Error) -> String {
     if let kube::Error::Api(status) = error {
         return format!("{} ({})", status.message, status.code);

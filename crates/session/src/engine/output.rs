@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use k8s_openapi::jiff::Timestamp;
 use serde_json::Value as Json;
 use tfprobe_config::VariableFile;
 use tfprobe_model::plan::Plan;
@@ -13,6 +12,8 @@ use tfprobe_model::{Action, ActionSummary, Address, ProviderSource, Word};
 use tfprobe_results::{Diagnostic, Operation, Severity};
 use tfprobe_system::error::{Context, Error, ErrorKind, Result, bail};
 use tfprobe_system::process::Output;
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
 
 use super::crash::provider_crash;
 
@@ -239,7 +240,7 @@ fn hook(kind: &str, message: &Json) -> Option<(Operation, Address, SystemTime)> 
         }
         _ => return None,
     };
-    let at: Timestamp = message["@timestamp"].as_str()?.parse().ok()?;
+    let at = OffsetDateTime::parse(message["@timestamp"].as_str()?, &Rfc3339).ok()?;
     Some((operation, message["hook"]["resource"]["addr"].as_str()?.parse().ok()?, at.into()))
 }
 

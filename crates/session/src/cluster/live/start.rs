@@ -1,6 +1,5 @@
 //! Choosing a cluster, starting it, and waiting until it can be used.
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use http::Request;
@@ -15,31 +14,14 @@ use tfprobe_system::progress;
 use tfprobe_system::toolchain::Cache;
 use tokio::runtime::Handle;
 
-use super::container::{Container, K3S_IMAGE};
+use super::container::Container;
 use super::docker::Daemon;
 use super::kubeconfig::Access;
 use super::native::{ControlPlane, Programs};
+use crate::cluster::{ClusterChoice, ClusterOptions, K3S_IMAGE};
 
 pub(super) const START_TIMEOUT: Duration = Duration::from_secs(180);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
-pub enum ClusterChoice {
-    /// k3s if Docker has the image, else native if it can be had, else pull k3s
-    #[default]
-    Auto,
-    /// k3s in a Docker container
-    K3s,
-    /// etcd, kube-apiserver and kube-controller-manager as child processes
-    Native,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct ClusterOptions {
-    pub choice: ClusterChoice,
-    pub image: Option<String>,
-    pub kubeconfig: Option<PathBuf>,
-}
 
 /// The container or the processes that keep the cluster running. Dropping it stops the cluster, if
 /// it is ours.

@@ -13,9 +13,7 @@ use tfprobe_system::process::Deadline;
 use super::docker::{Daemon, REQUEST_TIMEOUT, owner_labels};
 use super::kubeconfig::Access;
 use super::random::random_hex;
-
-/// The default image, which has the same Kubernetes version as the native control plane.
-pub const K3S_IMAGE: &str = "rancher/k3s:v1.34.3-k3s1";
+use crate::cluster::K3S_IMAGE;
 
 /// The arguments for k3s. No pod ever runs, so there is no agent, and without a kubelet k3s needs
 /// no privileges.

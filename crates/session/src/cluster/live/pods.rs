@@ -14,8 +14,8 @@ use serde_json::{Value as Json, json};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use super::JobControl;
 use super::start::Cluster;
+use crate::cluster::JobControl;
 
 /// A pod with this `schedulerName` is left to us even on a cluster that has nodes.
 const SCHEDULER: &str = "tfprobe";
