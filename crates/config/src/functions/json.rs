@@ -43,7 +43,7 @@ fn has_part(value: &Value, is_wanted: &impl Fn(&Value) -> bool) -> bool {
 
 /// Writes compact JSON, in which the characters that mean something to HTML are escaped.
 pub(super) fn encode_json(value: &Value, environment: &Environment) -> EvalResult<String> {
-    if has_part(value, &|it| it.as_number().is_some_and(|number| number.is_infinite())) {
+    if has_part(value, &|part| part.as_number().is_some_and(|number| number.is_infinite())) {
         return Err(EvalError::invalid("JSON has no infinity"));
     }
     let (mut json, mut is_escaped) = (String::new(), false);

@@ -1,4 +1,4 @@
-//! From a file to its syntax tree, with errors that point into the file.
+//! Parses a file into its syntax tree, with errors that point into the file.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

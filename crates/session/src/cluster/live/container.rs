@@ -87,16 +87,16 @@ impl Container {
     /// Reads the container's kubeconfig. Returns `None` until the whole file is there.
     fn read_access(&self) -> Option<Access> {
         let bytes: Vec<u8> =
-            self.ask(async |it| it.copy_file_from(KUBECONFIG, Vec::new()).await)?;
+            self.ask(async |container| container.copy_file_from(KUBECONFIG, Vec::new()).await)?;
         let mut access =
             Access::of(Kubeconfig::from_yaml(&String::from_utf8(bytes).ok()?).ok()?).ok()?;
-        let port = self.ask(async |it| it.get_host_port_ipv4(API_PORT).await)?;
+        let port = self.ask(async |container| container.get_host_port_ipv4(API_PORT).await)?;
         *access.cluster.get_mut("server")? = format!("https://127.0.0.1:{port}").into();
         (!access.secrets().is_empty()).then_some(access)
     }
 
     pub fn check_alive(&self) -> Result<()> {
-        match self.ask(async |it| it.exit_code().await) {
+        match self.ask(async |container| container.exit_code().await) {
             Some(None) => Ok(()),
             Some(Some(code)) => {
                 let message = format!("the container of {} exited with status {code}", self.image);
@@ -112,8 +112,8 @@ impl Container {
             return error;
         }
         let streams = [
-            self.ask(async |it| it.stdout_to_vec().await),
-            self.ask(async |it| it.stderr_to_vec().await),
+            self.ask(async |container| container.stdout_to_vec().await),
+            self.ask(async |container| container.stderr_to_vec().await),
         ];
         let tails =
             streams.map(|bytes| files::tail(&String::from_utf8_lossy(&bytes.unwrap_or_default())));
