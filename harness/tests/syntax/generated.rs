@@ -51,7 +51,7 @@ fn corners() -> impl Iterator<Item = (String, String)> {
 #[derive(Debug, PartialEq)]
 enum Outcome {
     Refused,
-    /// The file parses, but has no value.
+    /// The text parses, but has no value.
     Fails,
     Value(Value),
 }

@@ -93,7 +93,7 @@ fn write_module(generator: &mut Generator, folder: &Path) {
     }
 }
 
-/// Predicts, for each resource, its actions in the second round, its input before that, and its
+/// Predicts each resource's actions in the second round, its input before that, and its
 /// provisioners.
 fn predicted(engine: &Engine, module: &Module) -> BTreeMap<String, Json> {
     let environment = Environment::new(engine.release.clone());
