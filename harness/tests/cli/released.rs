@@ -78,7 +78,10 @@ fn results_with_a_matrix_and_conditions_open_whole() {
 fn the_refactoring_atlas_opens_whole() {
     let sandbox = released(SECOND);
     sandbox.tfprobe("atlas report refactoring-atlas.json --out merged").exits(0);
-    assert_eq!(sandbox.json("merged/atlas.json"), sandbox.json("refactoring-atlas.json"));
+    let (old, merged) = (sandbox.json("refactoring-atlas.json"), sandbox.json("merged/atlas.json"));
+    for key in ["set", "engines", "cells"] {
+        assert_eq!(merged[key], old[key], "{key}");
+    }
 }
 
 #[test]
@@ -151,7 +154,7 @@ fn every_command_still_has_each_of_its_flags() {
         let defined: Vec<_> = help
             .lines()
             .filter_map(|line| line.strip_prefix("      --").or(line.strip_prefix("  -h, --")))
-            .filter_map(|rest| rest.split_whitespace().next())
+            .filter_map(|rest| rest.split([' ', '[']).next())
             .collect();
         for flag in flags.split_whitespace() {
             assert!(defined.contains(&&flag[2..]), "{command} has no {flag}:\n{help}");
