@@ -5,7 +5,6 @@
 
 #![allow(missing_docs, reason = "the interface is internal to tfprobe")]
 
-mod dialect;
 pub mod eval;
 pub mod functions;
 pub mod load;
@@ -13,5 +12,4 @@ pub mod syntax;
 pub mod tree;
 mod variable_file;
 
-pub use dialect::Dialect;
 pub use variable_file::{Assignment, VariableFile, VariableFileError};

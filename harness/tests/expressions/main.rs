@@ -32,7 +32,8 @@ fn engines(listed: &str) -> Vec<Engine> {
 }
 
 fn chosen_engines() -> Vec<Engine> {
-    let listed = std::env::var("TFPROBE_EXPRESSION_ENGINES").ok().filter(|it| !it.is_empty());
+    let listed =
+        std::env::var("TFPROBE_EXPRESSION_ENGINES").ok().filter(|engines| !engines.is_empty());
     engines(listed.as_deref().unwrap_or(USUAL_ENGINES))
 }
 

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-/// Why a request to the cluster failed.
+/// The reason why a request to the cluster failed.
 #[derive(Debug, thiserror::Error)]
 pub enum ClusterError {
     /// The API server refused the request, or it could not be made.
+    #[cfg(feature = "cluster")]
     #[error("{}", describe(.0))]
     Request(#[from] kube::Error),
     /// The API server stayed silent or broken, which says nothing about any object.
@@ -23,17 +24,18 @@ pub enum ClusterError {
     /// The object was seen, or seen to be missing, until time ran out.
     #[error("{target} did not {goal} within {}", humantime::format_duration(*.timeout))]
     Timeout {
-        /// The object.
+        /// The object that was waited for.
         target: String,
-        /// What it was to do.
+        /// The state that the object was to reach.
         goal: String,
-        /// How long it had.
+        /// How long the object was given.
         timeout: Duration,
     },
 }
 
 pub(super) type Result<T> = std::result::Result<T, ClusterError>;
 
+#[cfg(feature = "cluster")]
 pub(super) fn describe(error: &kube::Error) -> String {
     if let kube::Error::Api(status) = error {
         return format!("{} ({})", status.message, status.code);

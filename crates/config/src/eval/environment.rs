@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use tfprobe_model::{EngineVersion, Feature, Refinements, Type, Value};
 
 use super::conditional::RecentChoices;
+use super::rules::{EngineRules, Rules};
 use super::{EvalError, EvalResult};
-use crate::Dialect;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -28,18 +28,18 @@ impl Default for Limits {
     }
 }
 
-/// Is told of each call of a function that looks at files, and of what came of it.
+/// An observer that is told of each call of a function that looks at files, and of its result.
 pub trait FileObserver: std::fmt::Debug + Send + Sync {
     fn saw(&self, function: &str, arguments: &[Value], result: &EvalResult);
 }
 
-/// Cloning it is cheap.
+/// The engine, the limits and the folder with which expressions are evaluated. A clone is cheap.
 #[derive(Clone, Debug)]
 pub struct Environment {
     pub engine: EngineVersion,
     pub limits: Limits,
-    /// Only [`evaluate`](super::evaluate) heeds it.
-    pub dialect: Dialect,
+    /// Only [`evaluate`](super::evaluate) follows these rules. They hold in rendered templates too.
+    pub rules: Arc<dyn Rules>,
     pub file_observer: Option<Arc<dyn FileObserver>>,
     base_folder: Option<Arc<Path>>,
     /// The steps taken for the expression under way, if there is one.
@@ -50,13 +50,13 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// One in which the file functions are not computable.
+    /// Creates an environment in which the file functions are not computable.
     pub fn new(engine: EngineVersion) -> Self {
         let limits = Limits::default();
         Self {
             engine,
             limits,
-            dialect: Dialect::Engine,
+            rules: Arc::new(EngineRules),
             file_observer: None,
             base_folder: None,
             work: None,
@@ -65,9 +65,15 @@ impl Environment {
         }
     }
 
-    /// With the folder from which the file functions take relative paths: the root module's.
+    /// Sets the folder from which the file functions take relative paths, which is the root
+    /// module's.
     pub fn with_base_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { base_folder: Some(folder.into().into()), ..self }
+    }
+
+    /// Returns a copy that evaluates as the engine does, and that shares this one's count of steps.
+    pub(crate) fn with_engine_rules(&self) -> Self {
+        Self { rules: Arc::new(EngineRules), ..self.clone() }
     }
 
     pub fn base_folder(&self) -> Option<&Path> {
@@ -78,7 +84,7 @@ impl Environment {
         self.engine.has(feature)
     }
 
-    /// An unknown, with the refinements if this engine has any.
+    /// Returns an unknown, with the refinements if this engine supports them.
     pub fn unknown(&self, ty: Type, refinements: Refinements) -> Value {
         match self.has(Feature::Refinements) {
             true => Value::refined(ty, refinements),
@@ -86,7 +92,8 @@ impl Environment {
         }
     }
 
-    /// For a template that a function renders. Its work counts towards the caller's.
+    /// Returns the environment for a template that a function renders. The template's work counts
+    /// towards the caller's.
     pub fn inside_template(&self) -> EvalResult<Self> {
         let limit = self.limits.templates;
         if self.template_depth >= limit {
@@ -95,12 +102,13 @@ impl Environment {
         Ok(Self { template_depth: self.template_depth + 1, ..self.counting_work() })
     }
 
-    /// One that counts steps, going on from this one's count if it has one.
+    /// Returns a copy that counts steps. It continues this environment's count, if there is one.
     pub(super) fn counting_work(&self) -> Self {
         Self { work: Some(self.work.clone().unwrap_or_default()), ..self.clone() }
     }
 
-    /// Call it before work that is not bounded by the size of its result.
+    /// Counts steps against the limit. Call it before work that is not bounded by the size of its
+    /// result.
     pub fn spend(&self, steps: usize) -> EvalResult<()> {
         let limit = self.limits.work;
         let steps = steps.min(limit.saturating_add(1));
@@ -112,7 +120,8 @@ impl Environment {
         Ok(())
     }
 
-    /// Call it before making a value that may be much larger than what it is made from.
+    /// Fails if the size is past the limit. Call it before making a value that may be much larger
+    /// than what it is made from.
     pub fn check_size(&self, size: usize) -> EvalResult<()> {
         let limit = self.limits.size;
         if size > limit {
@@ -122,7 +131,7 @@ impl Environment {
         Ok(())
     }
 
-    /// The value, if it is within the limits.
+    /// Returns the value if it is within the limits of size and depth.
     pub fn checked(&self, value: Value) -> EvalResult {
         self.check_size(value.size())?;
         let limit = self.limits.depth;

@@ -8,20 +8,21 @@ use super::apply::apply_in;
 use super::error::{after, value_or_stand_in};
 use super::{
     Environment, EvalError, EvalErrorKind, EvalResult, ForResult, TypeConstraint, build_object,
-    build_tuple, iterate, scenario, splat_items, splat_result,
+    build_tuple, splat_items, splat_result,
 };
+use crate::functions;
 use crate::syntax::{Expression, ExpressionKind, For, Operator, SPLAT_ITEM, Splat};
-use crate::{Dialect, functions};
 
 /// The stack that one step may need, with a walk over the deepest value that the limits allow.
 const STACK_FOR_A_STEP: usize = 1 << 20;
 
-/// What the names in an expression mean.
+/// A scope says what the names in an expression mean.
 pub trait Scope {
-    /// `None` if nothing has this name.
+    /// Returns the value of a name, or `None` if nothing has this name.
     fn variable(&self, name: &str) -> Option<Value>;
 
-    /// The result of a function of the scope's own, which hides a built-in one of that name.
+    /// Calls a function of the scope's own, which hides a built-in one of that name. Returns `None`
+    /// if the scope has no such function.
     fn call(&self, _name: &str, _arguments: &[Value], _: &Environment) -> Option<EvalResult> {
         None
     }
@@ -54,8 +55,13 @@ impl Scope for Bound<'_> {
         own.map(|(_, value)| value.clone()).or_else(|| self.outer.variable(name))
     }
 
-    fn call(&self, name: &str, arguments: &[Value], it: &Environment) -> Option<EvalResult> {
-        self.outer.call(name, arguments, it)
+    fn call(
+        &self,
+        name: &str,
+        arguments: &[Value],
+        environment: &Environment,
+    ) -> Option<EvalResult> {
+        self.outer.call(name, arguments, environment)
     }
 }
 
@@ -72,10 +78,6 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn is_scenario(&self) -> bool {
-        self.environment.dialect == Dialect::Scenario
-    }
-
     fn value(&self, expression: &Expression, scope: &dyn Scope) -> EvalResult {
         let step = || {
             self.environment.spend(1)?;
@@ -99,13 +101,7 @@ impl Walk<'_> {
                 return self.operation(operator, operands, scope);
             }
             ExpressionKind::Tuple(items) => build_tuple(&Vec::from_iter(items.iter().map(value))),
-            ExpressionKind::Object(entries) => {
-                let entries = Vec::from_iter(entries.iter().map(|(k, v)| (value(k), value(v))));
-                let key_of = |(key, _): &(EvalResult, _)| {
-                    key.as_ref().ok()?.convert(&Type::String).ok()?.as_str().map(str::to_owned)
-                };
-                build_object(&entries).map(|it| self.ordered(it, entries.iter().filter_map(key_of)))
-            }
+            ExpressionKind::Object(entries) => self.object(entries, scope),
             ExpressionKind::For(each) => self.repeat(each, scope),
             ExpressionKind::Splat(splat) => self.splat(splat, scope),
         };
@@ -115,8 +111,16 @@ impl Walk<'_> {
         self.environment.checked(made?)
     }
 
-    fn ordered(&self, made: Value, keys: impl IntoIterator<Item = String>) -> Value {
-        if self.is_scenario() { made.with_key_order(keys) } else { made }
+    fn object(&self, written: &[(Expression, Expression)], scope: &dyn Scope) -> EvalResult {
+        let entries = Vec::from_iter(
+            written.iter().map(|(key, value)| (self.value(key, scope), self.value(value, scope))),
+        );
+        let object = build_object(&entries)?;
+        let mut keys = entries.iter().filter_map(|(key, _)| {
+            key.as_ref().ok()?.convert(&Type::String).ok()?.as_str().map(str::to_owned)
+        });
+        self.environment.rules.object_made(&object, &mut keys);
+        Ok(object)
     }
 
     fn operation(
@@ -125,13 +129,10 @@ impl Walk<'_> {
         operands: &[Expression],
         scope: &dyn Scope,
     ) -> EvalResult {
-        if let (Operator::Conditional, [condition, first, second]) = (operator, operands)
-            && self.is_scenario()
-        {
-            let condition = self.value(condition, scope)?;
-            let marks = condition.marks();
-            let is_first = scenario::chooses_first(condition, self.environment)?;
-            return Ok(self.value(if is_first { first } else { second }, scope)?.marked(marks));
+        let rules = &self.environment.rules;
+        let evaluate = |operand: &Expression| self.value(operand, scope);
+        if let Some(result) = rules.short_circuit(operator, operands, &evaluate, self.environment) {
+            return result;
         }
         let built_in = match operator {
             Operator::Call { name, expands: false } => {
@@ -144,7 +145,8 @@ impl Walk<'_> {
         }
         let is_fallible = matches!(built_in, Some("try" | "can"));
         let avoids_unknowns = is_fallible && !self.environment.has(Feature::TryEvaluatesUnknowns);
-        let is_unknown = |reference| self.value(reference, scope).is_ok_and(|it| it.has_unknown());
+        let is_unknown =
+            |reference| self.value(reference, scope).is_ok_and(|value| value.has_unknown());
         let mut results = Vec::with_capacity(operands.len());
         for operand in operands {
             results.push(
@@ -167,10 +169,7 @@ impl Walk<'_> {
             results[0] = if is_skipped { Ok("".into()) } else { Err(refused.at(&template.span)) };
         }
         let apply = |operands: &[_]| apply_in(scope, operator, operands, self.environment);
-        match self.is_scenario() {
-            true => scenario::operate(operator, &results, self.environment, apply),
-            false => apply(&results),
-        }
+        rules.apply(operator, &results, &apply, self.environment)
     }
 
     fn convert(&self, value: &Expression, ty: &Expression, scope: &dyn Scope) -> EvalResult {
@@ -192,16 +191,16 @@ impl Walk<'_> {
     }
 
     fn repeat_over(&self, each: &For, collection: &Value, outer: &dyn Scope) -> EvalResult {
-        let pairs = iterate(collection).map_err(|error| error.at(&each.collection.span))?;
+        let rules = &self.environment.rules;
+        let pairs = rules.iterate(collection).map_err(|error| error.at(&each.collection.span))?;
         let bind = |key, value| Bound {
             names: [Some((&each.value_name, value)), each.key_name.as_deref().zip(Some(key))],
             outer,
         };
         let mut result = ForResult::new(each, collection, self.environment);
-        if let Some(condition) = each
-            .condition
-            .as_ref()
-            .filter(|_| collection.ty() != Type::Dynamic && !self.is_scenario())
+        if let Some(condition) = &each.condition
+            && collection.ty() != Type::Dynamic
+            && rules.tries_condition_first()
         {
             let flag = self.value(condition, &bind(Value::UNKNOWN, Value::UNKNOWN));
             result.check_condition(flag).map_err(|error| error.at(&condition.span))?;
@@ -210,21 +209,29 @@ impl Walk<'_> {
         for (key, value) in pairs.into_iter().flatten() {
             self.environment.spend(1)?;
             let scope = bind(key, value);
-            if each.condition.as_ref().is_some_and(|it| !result.condition(self.value(it, &scope))) {
+            if let Some(condition) = &each.condition
+                && !result.condition(self.value(condition, &scope))
+            {
                 continue;
             }
-            let key = each.key.as_ref().map(|key| result.key(self.value(key, &scope)));
-            if key != Some(None) {
-                keys.extend(key.iter().flatten().filter(|_| self.is_scenario()).cloned());
-                result.push(key.flatten(), self.value(&each.value, &scope), self.environment)?;
+            let mut new_key = None;
+            if let Some(written) = &each.key {
+                let Some(known) = result.key(self.value(written, &scope)) else { continue };
+                keys.push(known.clone());
+                new_key = Some(known);
             }
+            result.push(new_key, self.value(&each.value, &scope), self.environment)?;
         }
-        result.finish().map(|made| self.ordered(made, keys))
+        let made = result.finish()?;
+        if each.key.is_some() {
+            rules.object_made(&made, &mut keys.into_iter());
+        }
+        Ok(made)
     }
 
     fn splat(&self, splat: &Splat, outer: &dyn Scope) -> EvalResult {
         let source =
-            self.value(&splat.source, outer).map_err(|it| it.standing_in(Value::UNKNOWN))?;
+            self.value(&splat.source, outer).map_err(|error| error.standing_in(Value::UNKNOWN))?;
         let items = splat_items(&source)?.into_iter().map(|item| {
             self.value(&splat.each, &Bound { names: [Some((SPLAT_ITEM, item)), None], outer })
         });
@@ -232,7 +239,7 @@ impl Walk<'_> {
     }
 }
 
-/// Whether it is a name with any attributes, indexes and splats after it.
+/// Whether the expression is a name with any attributes, indexes and splats after it.
 fn is_reference(mut expression: &Expression) -> bool {
     loop {
         expression = match &expression.kind {
@@ -243,8 +250,8 @@ fn is_reference(mut expression: &Expression) -> bool {
     }
 }
 
-/// What an expression refers to outside itself: each name with the fixed steps after it, as in
-/// `var.zones[0]`.
+/// Returns what an expression refers to outside itself: each name with the fixed steps after it, as
+/// in `var.zones[0]`.
 pub fn references(expression: &Expression) -> Vec<&Expression> {
     let mut found = Vec::new();
     let mut pending = vec![(expression, vec![SPLAT_ITEM])];
@@ -263,7 +270,7 @@ pub fn references(expression: &Expression) -> Vec<&Expression> {
     found
 }
 
-/// The name with which it starts, if only fixed steps follow that.
+/// Returns the name with which the expression starts, if only fixed steps follow that name.
 pub fn root_name(mut expression: &Expression) -> Option<&str> {
     loop {
         match &expression.kind {

@@ -6,7 +6,7 @@ use super::parser::{Newlines, Node, Parsed, Parser};
 use super::token::{Token, TokenKind};
 use super::{BinaryOperator, ExpressionKind, Operator, SPLAT_ITEM, Span, Splat, SyntaxError};
 
-/// From the loosest to the tightest.
+/// The binary operators, from the one that binds most loosely to the tightest.
 const PRECEDENCE: [&[BinaryOperator]; 6] = {
     use BinaryOperator::*;
     [
@@ -21,7 +21,7 @@ const PRECEDENCE: [&[BinaryOperator]; 6] = {
 
 fn binary_operator(token: Token) -> Option<(BinaryOperator, usize)> {
     PRECEDENCE.iter().enumerate().find_map(|(level, operators)| {
-        Some((*operators.iter().find(|it| it.symbol() == token.text)?, level))
+        Some((*operators.iter().find(|operator| operator.symbol() == token.text)?, level))
     })
 }
 
@@ -33,7 +33,7 @@ pub(super) fn number(text: &str, span: Span) -> Parsed<Number> {
 }
 
 impl<'a> Parser<'a> {
-    /// An expression with nothing after it.
+    /// Parses an expression with nothing after it.
     pub(super) fn whole_expression(&mut self) -> Parsed<Node> {
         let node = self.expression()?;
         match self.peek().kind {
@@ -42,7 +42,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// `a ? b : c ? d : e` is read in a loop, so that a long chain does not count as nesting.
+    /// Parses an expression. `a ? b : c ? d : e` is read in a loop, so that a long chain does not
+    /// count as nesting.
     pub(super) fn expression(&mut self) -> Parsed<Node> {
         let mut branches = Vec::new();
         let mut node = loop {
@@ -149,8 +150,8 @@ impl<'a> Parser<'a> {
         self.operation(first.start, Operator::Call { name, expands }, arguments)
     }
 
-    /// The attributes, indexes and splats after `node`. All that follows a `[*]` applies to each
-    /// item, but after `.*` only the steps that start with a dot do.
+    /// Parses the attributes, indexes and splats after `node`. All that follows a `[*]` applies to
+    /// each item, but after `.*` only the steps that start with a dot do.
     fn traversal(&mut self, mut start: usize, mut node: Node) -> Parsed<Node> {
         let mut open_splats = Vec::new();
         loop {
@@ -158,7 +159,7 @@ impl<'a> Parser<'a> {
             if self.accept(".") {
                 node = if self.accept("*") {
                     let mut each = self.splat_item(step);
-                    while !self.ends_scenario_splat() && self.accept(".") {
+                    while self.accept(".") {
                         each = self.dotted_step(step, each)?;
                     }
                     self.splat(start, node, each)?
@@ -182,30 +183,18 @@ impl<'a> Parser<'a> {
         Ok(node)
     }
 
-    /// In a scenario, the `.0` of `a.*.b.0` takes the first result of the splat.
-    fn ends_scenario_splat(&self) -> bool {
-        let after_dot = self.text[self.position..].strip_prefix('.');
-        self.is_scenario && after_dot.is_some_and(|it| it.starts_with(|c: char| c.is_ascii_digit()))
-    }
-
     fn dotted_step(&mut self, start: usize, source: Node) -> Parsed<Node> {
         let Some(index) = self.accept_kind(TokenKind::Number) else {
             let name = self.name("an attribute's name after `.`")?;
             let name = self.literal(name.range(), name.text);
             return self.operation(start, Operator::Attribute, vec![source, name]);
         };
-        if index.text.contains('.') && !self.is_scenario {
+        // The scanner takes the `0.1` of `a.0.1` for one number.
+        if index.text.contains('.') {
             let message = "two indexes cannot follow each other after dots; write them as `[0][1]`";
             return Err(self.invalid(index.range(), message));
         }
-        // The scanner takes the `0.1` of `a.0.1` for one number.
-        index.text.split('.').try_fold(source, |source, text| {
-            self.operation(
-                start,
-                Operator::Index,
-                vec![source, self.number(Token { text, ..index })?],
-            )
-        })
+        self.operation(start, Operator::Index, vec![source, self.number(index)?])
     }
 
     fn splat_item(&self, start: usize) -> Node {

@@ -8,12 +8,12 @@ use tfprobe_model::Value;
 
 use super::error::{MAX_HEIGHT, MAX_NESTING};
 use super::token::{Token, TokenKind};
+use super::whitespace::{WhitespaceRule, trim_as_engines_do};
 use super::{Expression, ExpressionKind, Operator, Source, Span, SyntaxError};
-use crate::Dialect;
 
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
-/// Several times the stack that one level of nesting needs in a debug build.
+/// The stack to keep free, which is several times what one level of nesting needs in a debug build.
 const STACK_PER_LEVEL: usize = 128 << 10;
 
 /// Runs one level of a recursive descent, on a new stack if this one is nearly full.
@@ -35,7 +35,7 @@ pub(super) struct Node {
 }
 
 impl Node {
-    /// An expression whose highest child has the height `below`.
+    /// Makes an expression whose highest child has the height `below`.
     pub fn above(below: usize, kind: ExpressionKind, span: Span) -> Parsed<Self> {
         if below >= MAX_HEIGHT {
             let message = format!(
@@ -50,14 +50,13 @@ impl Node {
 
 pub(super) struct Parser<'a> {
     pub text: &'a str,
-    /// The end of what has been read.
+    /// The offset of the first byte that has not been read.
     pub position: usize,
-    pub is_scenario: bool,
+    pub whitespace_rule: WhitespaceRule,
     origin: Origin<'a>,
     newlines: Newlines,
     nesting: usize,
     peeked: Option<(usize, Newlines, Token<'a>)>,
-    previous: Option<Token<'a>>,
 }
 
 enum Origin<'a> {
@@ -71,8 +70,8 @@ impl<'a> Parser<'a> {
         Self::start(source.text(), Origin::Source(source), newlines)
     }
 
-    pub fn speaking(self, dialect: Dialect) -> Self {
-        Self { is_scenario: dialect == Dialect::Scenario, ..self }
+    pub fn trimming(self, whitespace_rule: WhitespaceRule) -> Self {
+        Self { whitespace_rule, ..self }
     }
 
     pub fn of_json_string(content: &'a str, string: &'a Span) -> Self {
@@ -84,12 +83,11 @@ impl<'a> Parser<'a> {
         Self {
             text,
             position,
-            is_scenario: false,
+            whitespace_rule: trim_as_engines_do,
             origin,
             newlines,
             nesting: 0,
             peeked: None,
-            previous: None,
         }
     }
 
@@ -111,32 +109,16 @@ impl<'a> Parser<'a> {
             }
             _ => {
                 let sees_newlines = self.newlines == Newlines::Significant;
-                let mut token = Token::at(self.text, self.position, sees_newlines);
-                if self.is_scenario && token.kind == TokenKind::Newline {
-                    token = self.continuation().unwrap_or(token);
-                }
+                let token = Token::at(self.text, self.position, sees_newlines);
                 self.peeked = Some((self.position, self.newlines, token));
                 token
             }
         }
     }
 
-    /// The token after the line ends that come next, if an operator joins it to this line. A `*`
-    /// at the end of a line may be a splat, and a `-` at the start of one may be a sign.
-    fn continuation(&self) -> Option<Token<'a>> {
-        const JOINERS: [&str; 14] =
-            ["?", ":", ".", "&&", "||", "==", "!=", "<", "<=", ">", ">=", "+", "/", "%"];
-        let previous = self.previous.filter(|it| it.kind != TokenKind::Newline)?;
-        let next = Token::at(self.text, self.position, false);
-        let is_product = previous.text == "*" && !self.text[..previous.start].ends_with('.');
-        let is_joined = [previous.text, next.text].iter().any(|it| JOINERS.contains(it));
-        (is_joined || is_product || previous.text == "-" || next.text == "*").then_some(next)
-    }
-
     pub fn advance(&mut self) -> Token<'a> {
         let token = self.peek();
         self.position = token.range().end;
-        self.previous = Some(token);
         token
     }
 
@@ -199,7 +181,7 @@ impl<'a> Parser<'a> {
         self.leaf(range, ExpressionKind::Literal(value.into()))
     }
 
-    /// An expression from `start` to here.
+    /// Makes an expression that spans from `start` to the current position.
     pub fn branch(&self, start: usize, below: usize, kind: ExpressionKind) -> Parsed<Node> {
         Node::above(below, kind, self.span_from(start))
     }
@@ -210,7 +192,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// The expressions, and the greatest of their heights.
+/// Returns the expressions, and the greatest of their heights.
 pub(super) fn split_heights(nodes: Vec<Node>) -> (Vec<Expression>, usize) {
     let height = nodes.iter().map(|node| node.height).max().unwrap_or(0);
     (nodes.into_iter().map(|node| node.expression).collect(), height)

@@ -39,7 +39,8 @@ pub enum Family {
     Other,
 }
 
-/// Where a configuration of a provider puts its objects. What does not apply is empty.
+/// The place where a configuration of a provider puts its objects. A field that does not apply is
+/// empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Placement {
     /// An account of AWS, a project of Google or a subscription of Azure.
@@ -64,10 +65,11 @@ impl Placement {
 }
 
 pub struct Setup {
-    /// The arguments to configure the provider with, to be tried in this order. It is never empty.
+    /// The arguments to configure the provider with, to be tried in this order. There is at least
+    /// one set.
     pub attempts: Vec<Value>,
     pub placement: Placement,
-    /// What to tell the user if none works.
+    /// The advice for the user if no attempt works.
     pub advice: String,
 }
 
@@ -82,20 +84,21 @@ struct Arguments<'a> {
 impl Arguments<'_> {
     fn keep(&mut self, names: &[&str]) {
         for name in names {
-            if let Some(value) = self.given.get(name).filter(|it| !it.is_null()) {
+            if let Some(value) = self.given.get(name).filter(|value| !value.is_null()) {
                 self.values.insert((*name).to_owned(), value.clone());
             }
         }
     }
 
-    /// Returns whether this release of the provider has the argument.
+    /// Sets an argument, and returns whether this release of the provider has it.
     fn set(&mut self, name: &str, value: impl Into<Value>) -> bool {
-        let ty = self.schema.attributes.get(name).map(|it| it.implied_type());
+        let ty = self.schema.attributes.get(name).map(|attribute| attribute.implied_type());
         let value = ty.and_then(|ty| value.into().convert(&ty).ok());
         value.map(|value| self.values.insert(name.to_owned(), value)).is_some()
     }
 
-    /// An id that only the real service knows, unless a mock of this data source supplies it.
+    /// Returns an id that only the real service knows, unless a mock of this data source supplies
+    /// it.
     fn mocked_or_invented(&self, data_source: &str, attribute: &str, invented: &str) -> String {
         if let Some(mocked) = text(&self.cloud.defaults(true, data_source), attribute) {
             return mocked.to_owned();
@@ -131,11 +134,11 @@ impl Profile {
             "azurerm" | "azuread" | "azapi" => Family::Azure,
             _ => Family::Other,
         };
-        let major_version = version.and_then(|it| it.split('.').next()?.parse().ok());
+        let major_version = version.and_then(|version| version.split('.').next()?.parse().ok());
         Self { name, major_version, family }
     }
 
-    /// Whether only its data sources reach a service, so that its resources can be real.
+    /// Whether only the provider's data sources reach a service, so that its resources can be real.
     pub fn has_local_resources(&self) -> bool {
         Reach::of_official(&self.name) == Reach::StateAndLookups
     }
@@ -145,7 +148,7 @@ impl Profile {
             || type_name.starts_with("azurerm_palo_alto_next_generation_firewall")
     }
 
-    /// For a process that has not been configured yet.
+    /// Returns the placement of a process that has not been configured yet.
     pub fn default_placement(&self) -> Placement {
         if self.family == Family::Azure { azure::default_placement() } else { Placement::default() }
     }

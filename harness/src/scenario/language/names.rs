@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use tfprobe_config::eval::{
     Environment, EvalError, EvalErrorKind, EvalResult, FileObserver, Scope, evaluate,
 };
+use tfprobe_config::functions;
 use tfprobe_config::syntax::{Expression, ExpressionKind, Operator, Source, Span};
-use tfprobe_config::{Dialect, functions};
 use tfprobe_model::{EngineName, EngineVersion, Value};
 use tfprobe_session::configuration::Templates;
 use tfprobe_system::error::{Error, Result};
@@ -16,10 +16,12 @@ use tfprobe_system::files;
 use tfprobe_system::sync::lock;
 
 use super::functions::Functions;
+use super::key_order::sorted;
 use super::parse::parse_template;
 use super::quoting::{self, Destination};
+use super::rules::ScenarioRules;
 
-/// The same as the parser's own limit on nesting.
+/// How deep a value may nest, which is the same as the parser's own limit.
 const MAX_DEPTH: usize = tfprobe_config::syntax::MAX_NESTING;
 
 /// A keyword evaluates to an object with this key, which no value in a plan can have.
@@ -35,7 +37,10 @@ tfprobe_model::words! {
 
 impl Keyword {
     pub fn of(value: &Value) -> Option<Self> {
-        let word = value.get(KEYWORD).filter(|_| value.children().count() == 1)?;
+        let word = value.get(KEYWORD)?;
+        if value.children().count() != 1 {
+            return None;
+        }
         tfprobe_model::Word::from_word(word.as_str()?)
     }
 
@@ -44,12 +49,13 @@ impl Keyword {
     }
 }
 
-/// What the expressions of a scenario can use: its names, the functions, and the files.
+/// The names, functions and files that the expressions of a scenario can use.
 #[derive(Clone)]
 pub struct Names {
     matrix: Value,
     namespace: Value,
     environment: Environment,
+    rules: Arc<ScenarioRules>,
     file_checksums: Arc<FileChecksums>,
 }
 
@@ -82,29 +88,30 @@ impl Templates for Names {
 }
 
 impl Names {
-    /// The file functions take relative paths from `folder`. There is no matrix yet.
+    /// Creates the names without a matrix. The file functions take relative paths from `folder`.
     pub fn new(folder: &Path, namespace: &str) -> Self {
         // The newest OpenTofu has every function of both engines.
         let engine = EngineVersion::newest(EngineName::Tofu);
         let mut environment = Environment::new(engine).with_base_folder(folder);
         let file_checksums = Arc::new(FileChecksums::default());
-        environment.dialect = Dialect::Scenario;
+        let rules = Arc::new(ScenarioRules::default());
+        environment.rules = rules.clone();
         environment.file_observer = Some(file_checksums.clone());
         let matrix = Value::object(BTreeMap::<String, Value>::new());
-        Self { matrix, namespace: namespace.into(), environment, file_checksums }
+        Self { matrix, namespace: namespace.into(), environment, rules, file_checksums }
     }
 
-    /// The names of one case. What it reads from files is noted here too.
+    /// Returns the names of one case. The files that the case reads are noted in `self` too.
     pub fn for_case(&self, matrix: &Value, namespace: &str) -> Self {
-        Self { matrix: matrix.in_key_order(), namespace: namespace.into(), ..self.clone() }
+        Self { matrix: sorted(matrix), namespace: namespace.into(), ..self.clone() }
     }
 
-    /// Each call of a file function so far, with a checksum of its result.
+    /// Returns each call of a file function so far, with a checksum of its result.
     pub fn file_checksums(&self) -> BTreeSet<(String, String)> {
         lock(&self.file_checksums.calls).clone()
     }
 
-    /// The files that the file functions have been asked for so far.
+    /// Returns the files that the file functions have been asked for so far.
     pub fn files_read(&self) -> Vec<PathBuf> {
         let folder = self.environment.base_folder().unwrap_or(Path::new(""));
         lock(&self.file_checksums.paths).iter().map(|path| folder.join(path)).collect()
@@ -114,10 +121,19 @@ impl Names {
         self.value(expression, Destination::Scenario)
     }
 
-    /// The value with further names, which may hold unknown and sensitive values.
-    pub fn evaluate_with(&self, it: &Expression, further: &BTreeMap<String, Value>) -> EvalResult {
+    /// Returns the entries of an evaluated map, in the order in which the scenario wrote them.
+    pub fn written_entries<'a>(&self, map: &'a Value) -> Vec<(&'a String, &'a Value)> {
+        self.rules.key_orders.entries(map)
+    }
+
+    /// Evaluates an expression with further names, which may hold unknown and sensitive values.
+    pub fn evaluate_with(
+        &self,
+        expression: &Expression,
+        further: &BTreeMap<String, Value>,
+    ) -> EvalResult {
         let functions = Functions::new(Destination::Scenario);
-        evaluate(it, &ScenarioScope { names: self, further, functions }, &self.environment)
+        evaluate(expression, &ScenarioScope { names: self, further, functions }, &self.environment)
     }
 
     /// Refuses a call of an unknown function, in an expression that is evaluated only later. Each call
@@ -143,7 +159,7 @@ impl Names {
         Err(self.explain(EvalError::new(kind, format!("there is no function `{name}`")), span))
     }
 
-    /// The value of an expression that gives a configuration's text.
+    /// Evaluates an expression that gives a configuration's text.
     pub fn render_inline(&self, expression: &Expression) -> Result<Value> {
         self.value(&quoting::protected_heredoc(expression.clone()), Destination::NativeSyntax)
     }
@@ -185,7 +201,8 @@ impl Names {
                     true => format!("the matrix has no key `{key}`"),
                     false => error.message.clone(),
                 };
-                Error::new(message).suggest(key, within.written_entries().map(|(key, _)| key))
+                let keys = self.written_entries(within).into_iter().map(|(key, _)| key);
+                Error::new(message).suggest(key, keys)
             }
             _ => Error::new(&error.message),
         };

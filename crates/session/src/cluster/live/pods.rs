@@ -14,8 +14,8 @@ use serde_json::{Value as Json, json};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use super::JobControl;
 use super::start::Cluster;
+use crate::cluster::JobControl;
 
 /// A pod with this `schedulerName` is left to us even on a cluster that has nodes.
 const SCHEDULER: &str = "tfprobe";
@@ -62,7 +62,7 @@ async fn drive(api: Api<Pod>, mut jobs: watch::Receiver<Jobs>, only_ours: bool) 
             let is_ours = pod.spec.as_ref().is_some_and(|spec| {
                 !only_ours || spec.scheduler_name.as_deref() == Some(SCHEDULER)
             });
-            let status = next_status(&pod, &jobs.borrow()).filter(|_| is_ours);
+            let status = if is_ours { next_status(&pod, &jobs.borrow()) } else { None };
             if let Some(status) = status {
                 // With the version, a stale view of the pod conflicts instead of undoing a newer status.
                 let patch = json!({ "metadata": { "resourceVersion": pod.resource_version() }, "status": status });
