@@ -33,7 +33,31 @@ pub(crate) struct Backend {
     stop: Notify,
 }
 
+/// All that a stub remembers at some moment.
+pub struct SavedObjects {
+    objects: BTreeMap<String, Value>,
+    api: Api,
+    unreadable: BTreeSet<String>,
+    last_id: usize,
+}
+
 impl Backend {
+    pub fn save(&self) -> SavedObjects {
+        SavedObjects {
+            objects: lock(&self.objects).clone(),
+            api: lock(&self.api).clone(),
+            unreadable: lock(&self.unreadable).clone(),
+            last_id: self.last_id.load(Ordering::Relaxed),
+        }
+    }
+
+    pub fn restore(&self, saved: &SavedObjects) {
+        lock(&self.objects).clone_from(&saved.objects);
+        lock(&self.api).clone_from(&saved.api);
+        lock(&self.unreadable).clone_from(&saved.unreadable);
+        self.last_id.store(saved.last_id, Ordering::Relaxed);
+    }
+
     pub fn new(scope: Option<Scope>) -> Self {
         Self { scope, ..Self::default() }
     }

@@ -16,10 +16,11 @@ mod resources;
 mod stub;
 mod tokens;
 
+pub use backend::SavedObjects;
 pub use declared::{
     Conversion, Declarations, DeclaredType, Field, FitError, Formula, PlanModifier, Shape, fit,
     object_type,
 };
 pub use provider::schema;
 pub use resources::resource::DRIFTABLE;
-pub use stub::{SavedObjects, Stub};
+pub use stub::Stub;

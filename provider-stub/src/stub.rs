@@ -1,24 +1,20 @@
 //! A running provider, as its host sees it.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use serde_json::Value as Json;
-use tfprobe_model::Value;
+
 use tfprobe_model::state::StoredInstance;
-use tfprobe_plugin::{Call, Drift, DriftError, Journal, Protocol, Served, Server, lock};
+use tfprobe_plugin::{Call, Drift, DriftError, Injection, Journal, Protocol, Served, Server, lock};
 use tokio::runtime::Handle;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, SavedObjects};
 use crate::cluster::Scope;
 use crate::declared::Declarations;
 use crate::provider::StubProvider;
-
-/// Every `stub_resource` at some moment, for [`Stub::restore_objects`].
-pub struct SavedObjects(BTreeMap<String, Value>);
 
 /// One provider, served on its own socket until dropped. Two stubs share nothing.
 pub struct Stub {
@@ -63,10 +59,13 @@ impl Stub {
         self.journal.clear();
     }
 
-    /// Returns what went wrong inside the provider, or between it and its cluster. After a fault,
+    /// Returns what went wrong inside the provider, or between it and its cluster. After a malfunction,
     /// what the engine reports is no evidence of how the engine behaves.
-    pub fn fault(&self) -> Option<String> {
-        let own = self.server.first_fault().map(|fault| format!("the stub provider {fault}"));
+    pub fn malfunction(&self) -> Option<String> {
+        let own = self
+            .server
+            .first_malfunction()
+            .map(|malfunction| format!("the stub provider {malfunction}"));
         own.or_else(|| self.backend.mistake.get().cloned())
             .or_else(|| self.backend.scope().ok()?.outage())
     }
@@ -89,14 +88,19 @@ impl Stub {
         }
     }
 
-    /// Returns every `stub_resource` as it is now.
+    /// Returns all that the stub remembers now. Cluster objects are not in it.
     pub fn save_objects(&self) -> SavedObjects {
-        SavedObjects(lock(&self.backend.objects).clone())
+        self.backend.save()
     }
 
-    /// Puts every `stub_resource` back as it was.
+    /// Makes the stub remember exactly what it did then.
     pub fn restore_objects(&self, saved: &SavedObjects) {
-        lock(&self.backend.objects).clone_from(&saved.0);
+        self.backend.restore(saved);
+    }
+
+    /// Subjects the stub's calls to these faults, or to none.
+    pub fn inject(&self, injection: Option<Arc<Injection>>) {
+        self.journal.inject(injection);
     }
 
     /// Whether some call has found its cluster object not ready, and is waiting for it.

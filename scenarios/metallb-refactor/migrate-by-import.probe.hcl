@@ -61,6 +61,16 @@ step "import into the new configuration" {
     }
   }
 
+  claim "zero-downtime" {
+    text           = "The pool and its advertisement exist at every moment."
+    always_present = ["kubernetes_manifest.*"]
+  }
+
+  expect {
+    always_present = ["kubernetes_manifest.*", "helm_release.metallb"]
+    destroyed      = []
+  }
+
   claim "import-migrates" {
     text    = "state rm and import migrate, and the objects keep their UIDs."
     objects = { "IPAddressPool/lan" = "same-uid", "L2Advertisement/lan" = "same-uid" }
@@ -103,6 +113,10 @@ step "take the field over" {
     actions = { "kubernetes_manifest.pool" = "update" }
     others  = "no-op"
     objects = { "IPAddressPool/lan" = { "spec.addresses" = ["192.0.2.10-192.0.2.29"] } }
+  }
+
+  claim "zero-downtime" {
+    always_present = ["kubernetes_manifest.*"]
   }
 
   claim "force-conflicts-takes-over" {

@@ -65,6 +65,11 @@ step "add the new module" {
     }
   }
 
+  claim "move-has-zero-downtime" {
+    text           = "At every moment of the move, the route and what it points to exist."
+    always_present = ["stub_resource.route", "module.legacy.stub_resource.*"]
+  }
+
   claim "adding-touches-nothing-old" {
     text    = "Adding the new module touches nothing old."
     actions = { "module.legacy.stub_resource.*" = "no-op", "stub_resource.route" = "no-op" }
@@ -76,6 +81,10 @@ step "switch the route" {
 
   answer {
     destroys_only = []
+  }
+
+  claim "move-has-zero-downtime" {
+    always_present = ["stub_resource.route", "module.legacy.stub_resource.*", "module.site.kubernetes_*.site"]
   }
 
   expect {
@@ -96,6 +105,15 @@ step "remove the old module" {
     actions = { "module.legacy.stub_resource.*" = "delete" }
     others  = "no-op"
     objects = { for kind in ["Deployment", "Service", "Ingress", "Autoscaler"] : "${kind}/site" => "same-uid" }
+  }
+
+  claim "move-has-zero-downtime" {
+    always_present = ["stub_resource.route", "module.site.kubernetes_*.site"]
+  }
+
+  expect {
+    destroyed      = ["module.legacy.stub_resource.*"]
+    always_present = ["stub_resource.route", "module.site.kubernetes_*.site"]
   }
 
   claim "removal-destroys-old-module-alone" {
@@ -126,11 +144,17 @@ step "change the image" {
   }
 }
 
-step "control: change the selector" {
-  command   = "plan"
+step "change the selector" {
   variables = { app_label = "web" }
 
+  claim "selector-change-has-zero-downtime" {
+    text           = "The Deployment exists at every moment of a change to its selector."
+    always_present = ["module.site.kubernetes_deployment_v1.site"]
+  }
+
   expect {
-    actions = { "module.site.kubernetes_deployment_v1.site" = "replace" }
+    actions   = { "module.site.kubernetes_deployment_v1.site" = "delete-create" }
+    destroyed = ["module.site.kubernetes_deployment_v1.site"]
+    objects   = { "Deployment/site" = "new-uid" }
   }
 }

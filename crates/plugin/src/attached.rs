@@ -10,8 +10,8 @@ use tonic::body::Body;
 
 use crate::client::SHUTDOWN;
 use crate::{
-    CallError, CallResult, Client, Endpoint, Fault, Handshake, HttpRequest, Method, StreamResult,
-    call_name,
+    CallError, CallResult, Client, Endpoint, Handshake, HttpRequest, Malfunction, Method,
+    StreamResult, call_name,
 };
 
 /// One process, which has to serve every connection and is never asked to end.
@@ -26,7 +26,7 @@ impl RunningProvider {
         Arc::new(Self { handshake, configured: Arc::default() })
     }
 
-    pub async fn connect(self: Arc<Self>) -> Result<Attached, Fault> {
+    pub async fn connect(self: Arc<Self>) -> Result<Attached, Malfunction> {
         let client = Client::connect(&self.handshake).await?;
         Ok(Attached { client, provider: self, configuration: OnceLock::new() })
     }

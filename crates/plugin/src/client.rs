@@ -17,7 +17,7 @@ use tower::service_fn;
 
 use crate::endpoint::{BytesCodec, MAX_MESSAGE_BYTES};
 use crate::{
-    CallError, CallResult, Endpoint, Fault, Handshake, HttpRequest, ListenAddress, Method,
+    CallError, CallResult, Endpoint, Handshake, HttpRequest, ListenAddress, Malfunction, Method,
     Protocol, StreamResult,
 };
 
@@ -29,8 +29,8 @@ pub struct Client {
     sender: SendRequest<Body>,
 }
 
-fn disconnected(error: impl ToString) -> Fault {
-    Fault::Disconnected(error.to_string())
+fn disconnected(error: impl ToString) -> Malfunction {
+    Malfunction::Disconnected(error.to_string())
 }
 
 /// Tells a provider's error from a broken connection. tonic reports a broken connection as a status
@@ -44,7 +44,7 @@ fn call_error(status: Status) -> CallError {
 
 async fn speak_http2(
     stream: std::io::Result<impl AsyncRead + AsyncWrite + Send + Unpin + 'static>,
-) -> Result<SendRequest<Body>, Fault> {
+) -> Result<SendRequest<Body>, Malfunction> {
     let stream = TokioIo::new(stream.map_err(disconnected)?);
     let (sender, connection) =
         http2::handshake(TokioExecutor::new(), stream).await.map_err(disconnected)?;
@@ -53,7 +53,7 @@ async fn speak_http2(
 }
 
 impl Client {
-    pub async fn connect(handshake: &Handshake) -> Result<Self, Fault> {
+    pub async fn connect(handshake: &Handshake) -> Result<Self, Malfunction> {
         let sender = match &handshake.address {
             ListenAddress::Unix(path) => speak_http2(UnixStream::connect(path).await).await?,
             ListenAddress::Tcp(address) => speak_http2(TcpStream::connect(address).await).await?,

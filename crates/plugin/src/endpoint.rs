@@ -60,7 +60,7 @@ pub enum CallError {
     #[error("answered with an error: {}", .0.message())]
     Status(Status),
     #[error(transparent)]
-    Fault(#[from] Fault),
+    Malfunction(#[from] Malfunction),
 }
 
 impl CallError {
@@ -75,7 +75,7 @@ impl CallError {
 
 impl<T: Into<Refusal>> From<T> for CallError {
     fn from(refusal: T) -> Self {
-        Fault::Refused(refusal.into()).into()
+        Malfunction::Refused(refusal.into()).into()
     }
 }
 
@@ -83,7 +83,7 @@ impl<T: Into<Refusal>> From<T> for CallError {
 /// one, what the engine says is no evidence of how it behaves. Each message is written to follow
 /// the provider's name.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum Malfunction {
     #[error("refused a call: {0}")]
     Refused(Refusal),
     #[error("panicked: {0}")]

@@ -5,31 +5,14 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use futures::future::BoxFuture;
-use prost::Message;
 use tfprobe_model::{Type, Value};
 
-use crate::messages::{
-    ApplyResponse, ChangeMessage, ConfigRequest, DiagnosticMessage, DynamicValue, ImportRequest,
-    ImportResponse, ReadRequest, ReadResponse, StateResponse,
-};
+use crate::exchange::Request;
+use crate::messages::DynamicValue;
 use crate::{
-    Bytes, CallResult, Endpoint, HttpRequest, Method, Protocol, StreamResult, WireSchemas, lock,
+    Bytes, CallResult, CreatedObject, Endpoint, HttpRequest, IncomingCall, Injection, Method,
+    Operation, Protocol, StreamResult, WireSchemas, lock,
 };
-
-/// The kind of work that a call asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
-    /// Make a new object.
-    Create,
-    /// Refresh a resource, or read a data source.
-    Read,
-    /// Change an object in place.
-    Update,
-    /// Destroy an object.
-    Delete,
-    /// Adopt an object.
-    Import,
-}
 
 /// One finished call. The protocol gives a provider no address, only the object's own values.
 #[derive(Clone, Debug)]
@@ -54,6 +37,15 @@ pub struct Call {
     pub finished: SystemTime,
     /// Whether the answer was free of errors.
     pub succeeded: bool,
+    /// The object that a create has made, which it can do even though it fails.
+    pub created: Option<CreatedObject>,
+}
+
+impl Call {
+    /// Whether the provider did what it was asked for.
+    pub fn took_effect(&self) -> bool {
+        self.succeeded || self.created.is_some()
+    }
 }
 
 /// The calls to one provider that read or write an object, over all of its connections.
@@ -62,6 +54,7 @@ pub struct Journal {
     /// The provider's last answer to `GetSchema`, which an engine asks for before anything else.
     schemas: Mutex<Bytes>,
     exchanges: Mutex<Vec<Exchange>>,
+    injection: Mutex<Option<Arc<Injection>>>,
 }
 
 /// A call as it travelled. It is decoded only if somebody asks for it.
@@ -69,82 +62,38 @@ struct Exchange {
     method: Method,
     request: Bytes,
     response: Option<Bytes>,
+    /// The request that configured the provider on this connection.
+    configuration: Bytes,
     started: SystemTime,
     finished: SystemTime,
 }
 
-/// The parts of a call's messages that can be read without a schema.
-struct Contents {
-    operation: Operation,
-    type_name: String,
-    imported_id: Option<String>,
-    before: Option<DynamicValue>,
-    after: Option<DynamicValue>,
-    diagnostics: Vec<DiagnosticMessage>,
+fn type_of(schemas: Option<&WireSchemas>, request: &Request) -> Option<Type> {
+    let schema_of =
+        if request.is_data_source() { WireSchemas::data_source } else { WireSchemas::resource };
+    Some(schema_of(schemas?, &request.type_name).ok()?.block.implied_type())
 }
 
-impl Exchange {
-    fn contents(&self) -> Result<Contents, prost::DecodeError> {
-        let (request, response) = (self.request.clone(), self.response.clone().unwrap_or_default());
-        let mut imported_id = None;
-        let (operation, type_name, before, after, diagnostics) = match self.method {
-            Method::Apply => {
-                let (asked, told) =
-                    (ChangeMessage::decode(request)?, ApplyResponse::decode(response)?);
-                let is_null = |state: &Option<DynamicValue>| DynamicValue::is_null(state.as_ref());
-                let operation = match (is_null(&asked.prior_state), is_null(&asked.next_state)) {
-                    (_, true) => Operation::Delete,
-                    (true, false) => Operation::Create,
-                    (false, false) => Operation::Update,
-                };
-                (operation, asked.type_name, asked.prior_state, told.new_state, told.diagnostics)
-            }
-            Method::Import => {
-                let (asked, told) =
-                    (ImportRequest::decode(request)?, ImportResponse::decode(response)?);
-                let object = told
-                    .imported_resources
-                    .into_iter()
-                    .find(|imported| imported.type_name == asked.type_name);
-                imported_id = Some(asked.id);
-                (
-                    Operation::Import,
-                    asked.type_name,
-                    None,
-                    object.and_then(|imported| imported.state),
-                    told.diagnostics,
-                )
-            }
-            Method::ReadDataSource => {
-                let (asked, told) =
-                    (ConfigRequest::decode(request)?, StateResponse::decode(response)?);
-                (Operation::Read, asked.type_name, None, told.state, told.diagnostics)
-            }
-            _ => {
-                let (asked, told) =
-                    (ReadRequest::decode(request)?, ReadResponse::decode(response)?);
-                (
-                    Operation::Read,
-                    asked.type_name,
-                    asked.current_state,
-                    told.new_state,
-                    told.diagnostics,
-                )
-            }
-        };
-        Ok(Contents { operation, type_name, imported_id, before, after, diagnostics })
-    }
+/// Returns null for a state that does not fit its schema.
+fn decoded(state: Option<&DynamicValue>, ty: Option<&Type>) -> Value {
+    ty.and_then(|ty| DynamicValue::read(state, ty).ok()).unwrap_or_default()
 }
 
 impl Journal {
     /// Creates an empty journal, for a provider that speaks this protocol.
     pub fn new(protocol: Protocol) -> Arc<Self> {
-        Arc::new(Self { protocol, schemas: Mutex::default(), exchanges: Mutex::default() })
+        let (schemas, exchanges, injection) = Default::default();
+        Arc::new(Self { protocol, schemas, exchanges, injection })
     }
 
     /// Wraps an endpoint, so that its calls enter this journal.
     pub fn watch(self: &Arc<Self>, endpoint: impl Endpoint) -> Arc<dyn Endpoint> {
-        Arc::new(Journalled { endpoint, journal: self.clone() })
+        Arc::new(Journalled { endpoint, journal: self.clone(), configuration: Mutex::default() })
+    }
+
+    /// Subjects the calls of every watched endpoint to these faults, or to none.
+    pub fn inject(&self, injection: Option<Arc<Injection>>) {
+        *lock(&self.injection) = injection;
     }
 
     /// Returns the schemas that the provider last gave to an engine, which are empty if no engine
@@ -164,32 +113,38 @@ impl Journal {
         let schemas = if exchanges.is_empty() { None } else { self.schemas() };
         let mut types = BTreeMap::<(bool, String), Option<Type>>::new();
         let calls = exchanges.into_iter().filter_map(|exchange| {
-            // An engine fails the whole command on a message that does not decode.
-            let contents = exchange.contents().ok()?;
-            let Contents { operation, type_name, .. } = contents;
-            let is_data_source = exchange.method == Method::ReadDataSource;
-            let ty = types.entry((is_data_source, type_name.clone())).or_insert_with(|| {
-                let schema_of =
-                    if is_data_source { WireSchemas::data_source } else { WireSchemas::resource };
-                Some(schema_of(schemas.as_ref()?, &type_name).ok()?.block.implied_type())
-            });
-            let [before, after] = [contents.before, contents.after].map(|state| {
-                ty.as_ref()
-                    .and_then(|ty| DynamicValue::read(state.as_ref(), ty).ok())
-                    .unwrap_or_default()
-            });
+            let request = Request::decode(exchange.method, exchange.request)?;
+            let was_answered = exchange.response.is_some();
+            let response = request.decode_response(exchange.response.unwrap_or_default())?;
+            let is_data_source = request.is_data_source();
+            let ty = types
+                .entry((is_data_source, request.type_name.clone()))
+                .or_insert_with(|| type_of(schemas.as_ref(), &request));
+            let before = decoded(request.before.as_ref(), ty.as_ref());
+            let after = decoded(response.after.as_ref(), ty.as_ref());
             let id = [&before, &after].into_iter().find_map(|state| state.get("id")?.as_str());
+            let created = match response.after {
+                Some(state) if request.operation == Operation::Create && !after.is_null() => {
+                    Some(CreatedObject {
+                        configuration: exchange.configuration,
+                        type_name: request.type_name.clone(),
+                        state,
+                        private: response.private,
+                    })
+                }
+                _ => None,
+            };
             Some(Call {
-                operation,
-                type_name,
+                operation: request.operation,
+                type_name: request.type_name,
                 is_data_source,
-                id: id.map(str::to_owned).or(contents.imported_id).unwrap_or_default(),
+                id: id.map(str::to_owned).or(request.imported_id).unwrap_or_default(),
                 before,
                 after,
                 started: exchange.started,
                 finished: exchange.finished,
-                succeeded: exchange.response.is_some()
-                    && !contents.diagnostics.iter().any(DiagnosticMessage::is_error),
+                succeeded: was_answered && !response.has_error,
+                created,
             })
         });
         calls.collect()
@@ -199,24 +154,54 @@ impl Journal {
 struct Journalled<E> {
     endpoint: E,
     journal: Arc<Journal>,
+    configuration: Mutex<Bytes>,
+}
+
+impl<E: Endpoint> Journalled<E> {
+    async fn recorded(&self, method: Method, request: Bytes) -> CallResult {
+        let started = SystemTime::now();
+        let answer = self.endpoint.call(method, request.clone()).await;
+        let finished = SystemTime::now();
+        let response = answer.as_ref().ok().cloned();
+        match method {
+            Method::GetSchema => *lock(&self.journal.schemas) = response.unwrap_or_default(),
+            Method::Configure => *lock(&self.configuration) = request,
+            Method::Read | Method::Apply | Method::Import | Method::ReadDataSource => {
+                let configuration = lock(&self.configuration).clone();
+                let exchange =
+                    Exchange { method, request, response, configuration, started, finished };
+                lock(&self.journal.exchanges).push(exchange);
+            }
+            _ => {}
+        }
+        answer
+    }
+
+    fn claim(&self, injection: &Injection, request: &Request) -> Option<usize> {
+        let object = || {
+            let is_new = request.operation == Operation::Create || request.is_data_source();
+            let state = if is_new { &request.wanted } else { &request.before };
+            decoded(state.as_ref(), type_of(self.journal.schemas().as_ref(), request).as_ref())
+        };
+        injection.claim(&IncomingCall {
+            operation: request.operation,
+            type_name: &request.type_name,
+            is_data_source: request.is_data_source(),
+            object: &object,
+        })
+    }
 }
 
 impl<E: Endpoint> Endpoint for Journalled<E> {
     fn call(&self, method: Method, request: Bytes) -> BoxFuture<'_, CallResult> {
-        Box::pin(async move {
-            let started = SystemTime::now();
-            let answer = self.endpoint.call(method, request.clone()).await;
-            let (finished, response) = (SystemTime::now(), answer.as_ref().ok().cloned());
-            match method {
-                Method::GetSchema => *lock(&self.journal.schemas) = response.unwrap_or_default(),
-                Method::Read | Method::Apply | Method::Import | Method::ReadDataSource => {
-                    let exchange = Exchange { method, request, response, started, finished };
-                    lock(&self.journal.exchanges).push(exchange);
-                }
-                _ => {}
-            }
-            answer
-        })
+        let pass_on = self.recorded(method, request.clone());
+        let Some(injection) = lock(&self.journal.injection).clone() else {
+            return Box::pin(pass_on);
+        };
+        injection.note(method);
+        let Some(request) = Request::decode(method, request) else { return Box::pin(pass_on) };
+        let claimed = self.claim(&injection, &request);
+        Box::pin(async move { injection.answer(claimed, &request, pass_on).await })
     }
 
     fn pass_on(&self, request: HttpRequest) -> BoxFuture<'_, StreamResult> {

@@ -12,8 +12,11 @@
 mod attached;
 mod client;
 pub mod codec;
+mod created;
 mod drift;
 mod endpoint;
+mod exchange;
+mod fault;
 mod handshake;
 mod journal;
 pub mod messages;
@@ -33,10 +36,15 @@ mod write_only;
 pub use attached::{Attached, RunningProvider};
 pub use bytes::Bytes;
 pub use client::Client;
+pub use created::CreatedObject;
 pub use drift::{Drift, DriftError};
-pub use endpoint::{CallError, CallResult, Endpoint, Fault, StreamResult, answer_once, call_name};
+pub use endpoint::{
+    CallError, CallResult, Endpoint, Malfunction, StreamResult, answer_once, call_name,
+};
+pub use exchange::Operation;
+pub use fault::{EngineProcess, Fault, Fired, INJECTED_ERROR, IncomingCall, Injection};
 pub use handshake::{Handshake, HandshakeError, LAUNCH_VARIABLES, ListenAddress};
-pub use journal::{Call, Journal, Operation};
+pub use journal::{Call, Journal};
 pub use on_demand::{KnownSchemas, OnDemand};
 pub use protocol::{Method, Protocol};
 pub use provider::{

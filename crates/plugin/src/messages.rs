@@ -17,7 +17,14 @@ pub struct DynamicValue {
     pub json: Vec<u8>,
 }
 
+const MSGPACK_NIL: u8 = 0xc0;
+
 impl DynamicValue {
+    /// The null of any type.
+    pub fn null() -> Self {
+        Self { msgpack: vec![MSGPACK_NIL], json: Vec::new() }
+    }
+
     /// Encodes a value as MessagePack, which is the only form that every engine accepts in every
     /// answer.
     pub fn of(value: &Value, ty: &Type) -> Result<Self, CodecError> {
@@ -35,7 +42,6 @@ impl DynamicValue {
 
     /// Whether the whole value is null, which needs no type to tell.
     pub fn is_null(message: Option<&Self>) -> bool {
-        const MSGPACK_NIL: u8 = 0xc0;
         message.is_none_or(|message| match message.msgpack[..] {
             [] => matches!(message.json.trim_ascii(), b"" | b"null"),
             [only] => only == MSGPACK_NIL,

@@ -11,7 +11,8 @@ use tokio::task::spawn_blocking;
 use tonic::Status;
 
 use crate::{
-    CallError, CallResult, Client, Endpoint, Fault, Handshake, HttpRequest, Method, StreamResult,
+    CallError, CallResult, Client, Endpoint, Handshake, HttpRequest, Malfunction, Method,
+    StreamResult,
 };
 
 /// How long the engines give a provider to end by itself.
@@ -47,14 +48,16 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub async fn launch(launcher: Arc<dyn Launcher>) -> Result<Self, Fault> {
+    pub async fn launch(launcher: Arc<dyn Launcher>) -> Result<Self, Malfunction> {
         let launched = spawn_blocking(move || launcher.launch()).await;
-        let launched = launched.map_err(|error| Fault::Panicked(error.to_string()))?;
-        let (process, handshake) = launched.map_err(Fault::NotStarted)?;
+        let launched = launched.map_err(|error| Malfunction::Panicked(error.to_string()))?;
+        let (process, handshake) = launched.map_err(Malfunction::NotStarted)?;
         let process = Arc::new(Mutex::new(Some(process)));
         match Client::connect(&handshake).await {
             Ok(client) => Ok(Self { client, process, is_closed: AtomicBool::new(false) }),
-            Err(fault) => Err(crash_report(process).await.map_or(fault, Fault::NotStarted)),
+            Err(malfunction) => {
+                Err(crash_report(process).await.map_or(malfunction, Malfunction::NotStarted))
+            }
         }
     }
 
@@ -65,7 +68,7 @@ impl Relay {
     /// Turns a broken connection into a crash report, which is what it means for a process of our
     /// own.
     async fn explain(&self, path: &str, error: CallError) -> CallError {
-        if !matches!(error, CallError::Fault(Fault::Disconnected(_))) {
+        if !matches!(error, CallError::Malfunction(Malfunction::Disconnected(_))) {
             return error;
         }
         // An engine that was killed has left this call behind, and we ended the process ourselves.
@@ -74,7 +77,7 @@ impl Relay {
         }
         let Some(report) = crash_report(self.process.clone()).await else { return error };
         let method = path.rsplit('/').next().unwrap_or_default().to_owned();
-        Fault::Crashed { method, report }.into()
+        Malfunction::Crashed { method, report }.into()
     }
 }
 

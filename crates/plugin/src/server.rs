@@ -21,7 +21,7 @@ use tonic::codegen::http::{Request, Response};
 
 use crate::client::SHUTDOWN;
 use crate::endpoint::{BytesCodec, MAX_MESSAGE_BYTES};
-use crate::{CallError, Endpoint, Fault, Handshake, HttpRequest, ListenAddress, Protocol};
+use crate::{CallError, Endpoint, Handshake, HttpRequest, ListenAddress, Malfunction, Protocol};
 
 /// Serves one provider until it is dropped.
 pub struct Server {
@@ -32,9 +32,9 @@ pub struct Server {
 
 struct ServerState {
     protocol: Protocol,
-    first_fault: OnceLock<Arc<Fault>>,
-    /// The first fault since one was last taken.
-    new_fault: Mutex<Option<Arc<Fault>>>,
+    first_malfunction: OnceLock<Arc<Malfunction>>,
+    /// The first malfunction since one was last taken.
+    new_malfunction: Mutex<Option<Arc<Malfunction>>>,
     open_connections: watch::Sender<usize>,
     shutdown: Notify,
 }
@@ -49,14 +49,19 @@ impl Server {
         connect: impl Fn() -> Connected + Send + 'static,
     ) -> io::Result<Self>
     where
-        Connected: Future<Output = Result<Arc<dyn Endpoint>, Fault>> + Send + 'static,
+        Connected: Future<Output = Result<Arc<dyn Endpoint>, Malfunction>> + Send + 'static,
     {
         let _entered = runtime.enter();
         let listener = UnixListener::bind(socket)?;
         let open_connections = watch::Sender::new(0);
-        let (first_fault, new_fault, shutdown) = Default::default();
-        let shared =
-            Arc::new(ServerState { protocol, first_fault, new_fault, open_connections, shutdown });
+        let (first_malfunction, new_malfunction, shutdown) = Default::default();
+        let shared = Arc::new(ServerState {
+            protocol,
+            first_malfunction,
+            new_malfunction,
+            open_connections,
+            shutdown,
+        });
         let of_task = shared.clone();
         let task = runtime.spawn(async move {
             let mut connections = JoinSet::new();
@@ -69,7 +74,7 @@ impl Server {
                 connections.spawn(of_task.clone().serve(stream, connect()));
                 while connections.try_join_next().is_some() {}
             };
-            of_task.remember(Fault::Stopped(error));
+            of_task.remember(Malfunction::Stopped(error));
         });
         Ok(Self { socket: socket.to_owned(), shared, task })
     }
@@ -97,13 +102,13 @@ impl Server {
         self.handshake().reattach_entry()
     }
 
-    pub fn first_fault(&self) -> Option<&Fault> {
-        self.shared.first_fault.get().map(|fault| &**fault)
+    pub fn first_malfunction(&self) -> Option<&Malfunction> {
+        self.shared.first_malfunction.get().map(|malfunction| &**malfunction)
     }
 
-    /// Returns the first fault since this was last called.
-    pub fn take_fault(&self) -> Option<Arc<Fault>> {
-        self.shared.new_fault.lock().ok()?.take()
+    /// Returns the first malfunction since this was last called.
+    pub fn take_malfunction(&self) -> Option<Arc<Malfunction>> {
+        self.shared.new_malfunction.lock().ok()?.take()
     }
 
     /// Waits until an engine tells the provider to exit. The engine kills a provider that takes two
@@ -129,13 +134,13 @@ impl ServerState {
     async fn serve(
         self: Arc<Self>,
         stream: UnixStream,
-        connected: impl Future<Output = Result<Arc<dyn Endpoint>, Fault>> + Send + 'static,
+        connected: impl Future<Output = Result<Arc<dyn Endpoint>, Malfunction>> + Send + 'static,
     ) {
         // Without an endpoint every call is refused. An engine would retry a closed connection.
         let shared = self.clone();
         // An engine also gives up on a connection that stays silent, so only calls wait for it.
-        let endpoint =
-            connected.map(move |outcome| outcome.map_err(|fault| shared.status(fault.into())));
+        let endpoint = connected
+            .map(move |outcome| outcome.map_err(|malfunction| shared.status(malfunction.into())));
         let endpoint = endpoint.boxed().shared();
         let (shared, of_calls) = (self.clone(), endpoint.clone());
         let service = hyper::service::service_fn(move |request: Request<hyper::body::Incoming>| {
@@ -171,8 +176,8 @@ impl ServerState {
             let is_plumbing = request.uri().path().starts_with("/plugin.");
             return match endpoint.pass_on(request).await {
                 Ok(response) => response,
-                Err(CallError::Fault(fault)) if is_plumbing => {
-                    Status::unavailable(fault.to_string()).into_http()
+                Err(CallError::Malfunction(malfunction)) if is_plumbing => {
+                    Status::unavailable(malfunction.to_string()).into_http()
                 }
                 Err(error) => self.status(error).into_http(),
             };
@@ -186,7 +191,7 @@ impl ServerState {
                     AssertUnwindSafe(called).catch_unwind().await.unwrap_or_else(|panic| {
                         let text = panic.downcast_ref::<String>().map(String::as_str);
                         let text = text.or(panic.downcast_ref::<&str>().copied());
-                        Err(Fault::Panicked(text.unwrap_or("no message").to_owned()).into())
+                        Err(Malfunction::Panicked(text.unwrap_or("no message").to_owned()).into())
                     });
                 answer.map(tonic::Response::new).map_err(|error| shared.status(error))
             }
@@ -197,23 +202,23 @@ impl ServerState {
             .await
     }
 
-    /// Returns what the engine is told about an error. A fault is also remembered.
+    /// Returns what the engine is told about an error. A malfunction is also remembered.
     fn status(&self, error: CallError) -> Status {
         match error {
             CallError::Status(status) => status,
-            CallError::Fault(fault) => {
-                let status = Status::internal(format!("the provider {fault}"));
-                self.remember(fault);
+            CallError::Malfunction(malfunction) => {
+                let status = Status::internal(format!("the provider {malfunction}"));
+                self.remember(malfunction);
                 status
             }
         }
     }
 
-    fn remember(&self, fault: Fault) {
-        let fault = Arc::new(fault);
-        self.first_fault.get_or_init(|| fault.clone());
-        if let Ok(mut new) = self.new_fault.lock() {
-            new.get_or_insert(fault);
+    fn remember(&self, malfunction: Malfunction) {
+        let malfunction = Arc::new(malfunction);
+        self.first_malfunction.get_or_init(|| malfunction.clone());
+        if let Ok(mut new) = self.new_malfunction.lock() {
+            new.get_or_insert(malfunction);
         }
     }
 }

@@ -97,7 +97,7 @@ async fn each_connection_has_a_process_of_its_own_which_ends_with_it() {
         drop(clients);
         server.idle().await;
         assert_eq!(launcher.waited_for.load(Ordering::SeqCst), 2);
-        assert!(server.first_fault().is_none());
+        assert!(server.first_malfunction().is_none());
     }
 }
 
@@ -108,7 +108,7 @@ async fn a_process_that_does_not_start_is_a_fault() {
     let client = Client::connect(&server.handshake()).await.unwrap();
     let error = client.call(Method::GetSchema, Bytes::new()).await.unwrap_err();
     assert!(error.to_string().ends_with("could not be started: no third process"), "{error}");
-    assert!(matches!(server.first_fault(), Some(Fault::NotStarted(_))));
+    assert!(matches!(server.first_malfunction(), Some(Malfunction::NotStarted(_))));
 }
 
 #[tokio::test]
@@ -122,8 +122,8 @@ async fn a_process_that_goes_away_in_a_call_has_crashed() {
     };
     let (answer, ()) = tokio::join!(client.call(Method::Apply, Bytes::new()), crash);
     assert!(answer.is_err());
-    let fault = server.first_fault().unwrap().to_string();
-    assert_eq!(fault, "crashed in ApplyResourceChange: panic: boom");
+    let malfunction = server.first_malfunction().unwrap().to_string();
+    assert_eq!(malfunction, "crashed in ApplyResourceChange: panic: boom");
 }
 
 /// An endpoint that writes down the calls that it gets. Its empty schema does not say that asking

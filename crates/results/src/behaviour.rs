@@ -48,6 +48,20 @@ impl Behaviour {
             for change in seen.changes.iter().flatten() {
                 note(change.address.to_string(), describe(change));
             }
+            // Older results have no calls to compare with, and no fault either.
+            if seen.calls.iter().any(|call| call.fault.is_some()) {
+                for (address, shortfall) in seen.shortfalls() {
+                    note(address.to_string(), shortfall.to_string());
+                }
+            }
+            for trial in &step.fault_trials {
+                for finding in &trial.findings {
+                    note(
+                        format!("a failed {} of {}", trial.operation, trial.address),
+                        finding.text.clone(),
+                    );
+                }
+            }
             for unsure in &seen.unsure {
                 note(unsure.address.to_string(), "unsure".to_owned());
             }

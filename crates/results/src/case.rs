@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tfprobe_model::{EngineName, EngineVersion, ProviderBuild, words};
 
-use crate::is_default;
 use crate::observation::{Observation, StepCommand};
+use crate::{FaultTrial, is_default};
 
 words! {
     /// How a case ended.
@@ -165,6 +165,10 @@ impl Case {
         !matches!(self.verdict, Verdict::Skip | Verdict::Error)
     }
 
+    pub fn fault_trials(&self) -> impl Iterator<Item = &FaultTrial> {
+        self.steps.iter().flat_map(|step| &step.fault_trials)
+    }
+
     pub fn judgements(&self) -> impl Iterator<Item = &Judgement> {
         self.steps.iter().flat_map(|step| &step.judgements)
     }
@@ -191,6 +195,9 @@ pub struct StepResult {
     pub observation: Option<Observation>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub judgements: Vec<Judgement>,
+    /// Each call that `--each-fault` made fail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fault_trials: Vec<FaultTrial>,
 }
 
 /// Which `expect`, `claim` or `answer` block.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tfprobe_model::words;
 
-use crate::case::{Case, Judgement, Outcome, Role, value_label};
+use crate::case::{Case, Judgement, Outcome, Role, Verdict, value_label};
 
 const MAX_CONDITIONS: usize = 6;
 
@@ -17,7 +17,7 @@ words! {
         Refuted = "refuted",
         Mixed = "mixed",
         Untested = "untested",
-        /// No case refutes it, but a simulated one could go either way.
+        /// No case refutes it, but one that was simulated or that never reached it could.
         Unsure = "unsure",
     }
 }
@@ -36,6 +36,9 @@ pub struct ClaimSummary {
 pub struct Tally<'a> {
     pub held: Vec<&'a Case>,
     pub broken: Vec<&'a Case>,
+    /// The cases that ran and never reached it, or that ended in an error.
+    pub unreached: Vec<&'a Case>,
+    /// How many cases did not test it, the skipped ones included.
     pub untested: usize,
     pub unsure: usize,
 }
@@ -83,6 +86,7 @@ impl<'a> Tally<'a> {
             let is_unsure = blocks.values().any(|outcomes| outcomes.contains(&Outcome::Unsure));
             if !case.was_observed() || !(holds || breaks || is_unsure) {
                 tally.untested += 1;
+                tally.unreached.extend((case.verdict != Verdict::Skip).then_some(case));
                 continue;
             }
             tally.unsure += usize::from(is_unsure && !breaks);
@@ -96,7 +100,8 @@ impl<'a> Tally<'a> {
         match (self.held.is_empty(), self.broken.is_empty()) {
             (_, true) if self.unsure > 0 => ClaimVerdict::Unsure,
             (true, true) => ClaimVerdict::Untested,
-            (false, true) => ClaimVerdict::Confirmed,
+            (false, true) if self.unreached.is_empty() => ClaimVerdict::Confirmed,
+            (false, true) => ClaimVerdict::Unsure,
             (true, false) => ClaimVerdict::Refuted,
             (false, false) => ClaimVerdict::Mixed,
         }

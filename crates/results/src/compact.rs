@@ -9,13 +9,17 @@ use tfprobe_system::error::{Result, bail};
 
 use crate::case::{Case, StepResult};
 use crate::file::Results;
-use crate::observation::Severity;
+use crate::observation::{Phase, Severity};
 
 fn strip(step: &mut StepResult) {
     step.does.clear();
     step.configuration.clear();
     let Some(seen) = &mut step.observation else { return };
-    seen.calls.clear();
+    // After an apply that went well, the plan says what was done.
+    let is_cut_short = seen.apply_failed();
+    seen.calls.retain(|call| is_cut_short && call.phase == Phase::Apply);
+    seen.calls.iter_mut().for_each(|call| (call.start, call.end) = (0, 0));
+    seen.calls.sort_by(|a, b| (&a.address, a.operation).cmp(&(&b.address, b.operation)));
     (seen.why, seen.rescue) = Default::default();
     seen.outputs.values_mut().for_each(|value| *value = "(left out)".into());
     seen.diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error);

@@ -14,6 +14,8 @@ mod comparison;
 mod details;
 mod diff;
 mod differences;
+mod done;
+mod fault_trial;
 mod file;
 mod merge;
 mod observation;
@@ -38,6 +40,8 @@ pub use diff::{Diff, diff};
 pub use differences::{
     differences, hidden, null_paths, parts_marked_in, paths_overlap, unknown_paths,
 };
+pub use done::{Gap, Shortfall, writes_of};
+pub use fault_trial::{FaultFinding, FaultFindingKind, FaultTrial};
 pub use file::{Results, ScenarioInfo, Shard};
 pub use merge::{check_shards, merge};
 pub use observation::{

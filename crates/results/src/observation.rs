@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tfprobe_analysis::{Explained, Move};
-use tfprobe_model::{Action, ActionReason, Address, words};
+use tfprobe_model::{Action, ActionReason, Address, FaultKind, words};
 use tfprobe_system::files::single_spaced;
 
 use crate::Place;
@@ -242,8 +242,15 @@ pub struct Call {
     /// Microseconds from the start of the step.
     pub start: u64,
     pub end: u64,
+    /// The engine got an error, or no answer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub failed: bool,
+    /// The call failed, but the provider had done the work.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub took_effect: bool,
+    /// How the scenario made the call go wrong.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fault: Option<FaultKind>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

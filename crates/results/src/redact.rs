@@ -11,6 +11,7 @@ use tfprobe_analysis::{Chain, Explained, Hop, Note, Redact};
 use tfprobe_model::Address;
 
 use crate::case::Case;
+use crate::fault_trial::FaultTrial;
 use crate::observation::{AttributeChange, Observation, Unsure};
 use crate::secrets::Secrets;
 
@@ -151,7 +152,13 @@ impl Redactor {
                     .for_each(|text| self.text(text));
             }
             step.observation.iter_mut().for_each(|observation| self.observation(observation));
+            step.fault_trials.iter_mut().for_each(|trial| self.fault_trial(trial));
         }
+    }
+
+    pub fn fault_trial(&self, trial: &mut FaultTrial) {
+        self.address(&mut trial.address);
+        trial.findings.iter_mut().for_each(|finding| self.text(&mut finding.text));
     }
 
     pub fn observation(&self, observation: &mut Observation) {

@@ -27,6 +27,7 @@ pub(super) struct Unnamed<'a> {
     pub started: SystemTime,
     pub finished: SystemTime,
     pub succeeded: bool,
+    pub took_effect: bool,
 }
 
 /// What the journal shows of something that the engine reported.
@@ -34,7 +35,7 @@ pub(super) struct Unnamed<'a> {
 pub(super) enum Attribution {
     /// The call was made within these times. They are its own, unless it ran beside a call for an
     /// exact twin: then they cover both, since nothing tells which was which.
-    Call { started: SystemTime, finished: SystemTime },
+    Call { started: SystemTime, finished: SystemTime, took_effect: bool },
     /// The provider got no such call.
     NoCall,
     /// There are calls that could be it, but also other objects that they could be for.
@@ -44,7 +45,7 @@ pub(super) enum Attribution {
 /// Whether two states could be of one object. Only top-level strings and bools are compared: all
 /// else is spelt otherwise on the wire than in a state file, and older providers let null stand
 /// for any empty value.
-fn could_be_same(a: &Value, b: &Value) -> bool {
+pub(crate) fn could_be_same(a: &Value, b: &Value) -> bool {
     a.entries().into_iter().flatten().all(|(name, ours)| {
         match (ours.kind(), b.get(name).map(Value::kind)) {
             (ValueKind::String(ours), Some(ValueKind::String(theirs))) => ours == theirs,
@@ -123,9 +124,11 @@ pub(super) fn attribute(
             // A call that is surely another's leaves none for this event.
             let is_taken = |call: &usize| !wanted_by[*call].is_empty();
             found[event] = Some(match span {
-                Some((started, finished)) if contested == rivals.len() => {
-                    Attribution::Call { started, finished }
-                }
+                Some((started, finished)) if contested == rivals.len() => Attribution::Call {
+                    started,
+                    finished,
+                    took_effect: its().all(|call| call.took_effect),
+                },
                 None if in_time[event].iter().all(is_taken) => Attribution::NoCall,
                 _ => Attribution::Unsure,
             });
@@ -175,7 +178,7 @@ mod tests {
     }
 
     fn call(started: u64, finished: u64) -> Attribution {
-        Attribution::Call { started: at(started), finished: at(finished) }
+        Attribution::Call { started: at(started), finished: at(finished), took_effect: true }
     }
 
     /// Each object is `t.NAME` with a colour, and so is each call. An empty colour is null.
@@ -190,6 +193,7 @@ mod tests {
             address: address(it.0),
             started: at(it.2),
             finished: at(it.3),
+            is_cut_off: false,
             succeeded: true,
         }));
         let states = Vec::from_iter(calls.iter().map(|it| state(it.0)));
@@ -200,6 +204,7 @@ mod tests {
             states: [state, state],
             started: at(it.1),
             finished: at(it.2),
+            took_effect: true,
             succeeded: true,
         }));
         attribute(&Vec::from_iter(&events), &calls, &known).0

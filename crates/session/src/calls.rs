@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use tfprobe_model::state::StateFile;
-use tfprobe_model::{Address, Value, Word};
+use tfprobe_model::{Address, FaultKind, Value, Word};
 use tfprobe_plugin as plugin;
 use tfprobe_results::{Call, Operation, Phase, Witness};
 
+use crate::Fault;
 use crate::attribution::{Attribution, KnownStates, Unnamed, attribute};
 use crate::engine::{ReportedCall, StateCommand};
 use crate::observed_plan::ObservedPlan;
@@ -30,11 +31,18 @@ pub struct CallLog {
     unjournalled: BTreeSet<Address>,
     states: KnownStates,
     planned_imports: BTreeSet<Address>,
+    pub faults: Vec<FiredFault>,
     started: SystemTime,
 }
 
-pub fn operation(call: &plugin::Call) -> Operation {
-    match call.operation {
+pub struct FiredFault {
+    pub phase: Phase,
+    pub fault: Fault,
+    pub fired: plugin::Fired,
+}
+
+pub fn operation(asked: plugin::Operation) -> Operation {
+    match asked {
         plugin::Operation::Create => Operation::Create,
         plugin::Operation::Read => Operation::Read,
         plugin::Operation::Update => Operation::Update,
@@ -45,13 +53,14 @@ pub fn operation(call: &plugin::Call) -> Operation {
 
 fn unnamed(call: &plugin::Call) -> Unnamed<'_> {
     Unnamed {
-        operation: operation(call),
+        operation: operation(call.operation),
         type_name: &call.type_name,
         is_data_source: call.is_data_source,
         states: [&call.before, &call.after],
         started: call.started,
         finished: call.finished,
         succeeded: call.succeeded,
+        took_effect: call.took_effect(),
     }
 }
 
@@ -73,6 +82,7 @@ impl CallLog {
             unjournalled: BTreeSet::new(),
             states: KnownStates::new(),
             planned_imports: BTreeSet::new(),
+            faults: Vec::new(),
             started: SystemTime::now(),
         }
     }
@@ -146,13 +156,46 @@ impl CallLog {
 
     fn journalled(&self, phase: Phase, address: &Address, call: &plugin::Call) -> Call {
         Call {
-            operation: operation(call),
+            operation: operation(call.operation),
             address: address.clone(),
             phase,
             witness: Witness::Journal,
             start: self.micros(call.started),
             end: self.micros(call.finished),
             failed: !call.succeeded,
+            took_effect: !call.succeeded && call.took_effect(),
+            fault: None,
+        }
+    }
+
+    fn address_of(&self, call: &plugin::Call) -> Option<&Address> {
+        self.addresses.get(&(call.type_name.clone(), call.id.clone()))
+    }
+
+    /// Puts each fault's own account in place of what the others say of its call.
+    fn mark_faults(&self, calls: &mut Vec<Call>) {
+        for FiredFault { phase, fault, fired } in &self.faults {
+            let (start, end) = (self.micros(fired.started), self.micros(fired.finished));
+            let is_it = |call: &Call| {
+                (call.phase, call.operation, &call.address) == (*phase, fault.on, &fault.address)
+                    && call.start <= end
+                    && start <= call.end
+            };
+            let seen = calls.iter().position(is_it).map(|position| calls.remove(position));
+            let is_done = fired.is_done
+                || seen.is_some_and(|call| call.took_effect && fault.with != FaultKind::Error);
+            let failed = fault.with != FaultKind::Interrupt || !fired.is_done;
+            calls.push(Call {
+                operation: fault.on,
+                address: fault.address.clone(),
+                phase: *phase,
+                witness: Witness::Journal,
+                start,
+                end,
+                failed,
+                took_effect: failed && is_done,
+                fault: Some(fault.with),
+            });
         }
     }
 
@@ -160,29 +203,38 @@ impl CallLog {
     pub fn calls(&self) -> Vec<Call> {
         let mut calls = Vec::new();
         for (phase, call) in self.journal.iter().filter(|it| !it.1.is_data_source) {
-            let address = self.addresses.get(&(call.type_name.clone(), call.id.clone()));
-            calls.extend(address.map(|it| self.journalled(*phase, it, call)));
+            calls.extend(
+                self.address_of(call).map(|address| self.journalled(*phase, address, call)),
+            );
         }
         let by_id: BTreeSet<_> =
             calls.iter().map(|call| (call.phase, call.operation, call.address.clone())).collect();
         for phase in Phase::ALL {
             let events = self.events.iter().filter(|it| it.0 == *phase).map(|it| &it.1);
             let events = events.filter(|event| {
-                !(self.stub_instances.contains(&event.address) && event.succeeded
+                let is_surely_known = self.stub_instances.contains(&event.address)
+                    && event.succeeded
+                    && event.operation != Operation::Create;
+                !(is_surely_known
                     || by_id.contains(&(*phase, event.operation, event.address.clone())))
             });
             calls.extend(self.of_phase(*phase, events.collect()));
         }
         let imports = self.of_imports.iter();
         calls.extend(imports.map(|(address, call)| self.journalled(Phase::State, address, call)));
+        self.mark_faults(&mut calls);
         calls.sort_by_key(|call| call.start);
         calls
     }
 
     /// The calls behind these events, and those of the phase that the engine does not report.
     fn of_phase(&self, phase: Phase, events: Vec<&ReportedCall>) -> Vec<Call> {
-        let lookups = self.journal.iter().filter(|it| it.1.is_data_source);
-        let journal = self.unnamed.iter().chain(lookups).filter(|it| it.0 == phase);
+        // The id of a stub's object tells nothing if no state has ever had it.
+        let lacks_an_address = |call: &plugin::Call| {
+            call.is_data_source || call.created.is_some() && self.address_of(call).is_none()
+        };
+        let of_stub = self.journal.iter().filter(|(_, call)| lacks_an_address(call));
+        let journal = self.unnamed.iter().chain(of_stub).filter(|it| it.0 == phase);
         let journal = Vec::from_iter(journal.map(|it| &it.1));
         let (unseen, events): (Vec<_>, Vec<_>) =
             events.into_iter().partition(|it| self.unjournalled.contains(&it.address));
@@ -192,8 +244,12 @@ impl CallLog {
         let mut calls = Vec::new();
         let unseen = unseen.iter().map(|event| (event, Attribution::Unsure));
         for (event, found) in events.iter().zip(found).chain(unseen) {
+            let took_effect = matches!(found, Attribution::Call { took_effect: true, .. });
             let (witness, started, finished) = match found {
-                Attribution::Call { started, finished } => (Witness::Journal, started, finished),
+                Attribution::Call { started, finished, .. } => {
+                    (Witness::Journal, started, finished)
+                }
+                Attribution::NoCall if event.is_cut_off => continue,
                 // The engine also reports an update that only changes what is marked as sensitive.
                 Attribution::NoCall if event.succeeded && event.operation == Operation::Update => {
                     continue;
@@ -210,6 +266,8 @@ impl CallLog {
                 start: self.micros(started),
                 end: self.micros(finished),
                 failed: !event.succeeded,
+                took_effect: took_effect && !event.succeeded,
+                fault: None,
             });
         }
 

@@ -33,7 +33,7 @@ pub use logs::LogOptions;
 pub use parallel::in_parallel;
 pub use saved_plan::show_saved_plan;
 pub use session::{
-    Audience, Builds, Checkpoint, Ended, FurtherPlan, KnownSecrets, PlannedVariant, Planner,
+    Audience, Builds, Checkpoint, Ended, Fault, FurtherPlan, KnownSecrets, PlannedVariant, Planner,
     Recording, Reimported, Session, Summary, UnreadVariable, Variant,
 };
 pub use setup::{ClusterNeed, Needs, ProviderChoice, Setup, Simulate};

@@ -9,6 +9,7 @@ use tfprobe_results::{
 };
 use tfprobe_system::error::{Result, bail};
 
+#[derive(Clone)]
 pub struct ObservedPlan {
     pub objects: Vec<ObservedObject>,
     pub drift: Vec<ObservedDrift>,
@@ -16,6 +17,7 @@ pub struct ObservedPlan {
     pub moves: Vec<(Address, Address)>,
 }
 
+#[derive(Clone)]
 pub struct ObservedObject {
     pub change: ObservedChange,
     /// `None` for a data source that has been read already.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tfprobe_model::state::{StateFile, StoredInstance};
 use tfprobe_model::{Action, Address};
 use tfprobe_plugin::Call;
-use tfprobe_results::{Operation, Phase};
+use tfprobe_results::{Operation, Phase, writes_of};
 use tfprobe_system::error::{Error, Result};
 
 use crate::calls::{CallLog, has_id, operation};
@@ -24,18 +24,6 @@ fn goes_by_id(
             || now.is_some_and(|it| has_id(&it.attributes)))
 }
 
-/// The writes that an action asks of the provider, in their order.
-fn writes_of(action: Action) -> &'static [Operation] {
-    match action {
-        Action::NoOp | Action::Forget | Action::Read => &[],
-        Action::Create | Action::CreateForget => &[Operation::Create],
-        Action::Update => &[Operation::Update],
-        Action::Delete => &[Operation::Delete],
-        Action::DeleteCreate => &[Operation::Delete, Operation::Create],
-        Action::CreateDelete => &[Operation::Create, Operation::Delete],
-    }
-}
-
 /// Compares them for the stub's objects, after a successful apply. An update that the engine skipped because nothing
 /// differed is marked as elided; any other mismatch is an error.
 pub fn compare(
@@ -47,8 +35,11 @@ pub fn compare(
     let disagree = |detail: String| {
         Err(Error::new(format!("the plan and the stub's journal disagree: {detail}")))
     };
-    let mut writes: Vec<_> =
-        journal.iter().map(|(_, call)| call).filter(|call| operation(call).writes()).collect();
+    let mut writes: Vec<_> = journal
+        .iter()
+        .map(|(_, call)| call)
+        .filter(|call| operation(call.operation).writes())
+        .collect();
     let instances = after.current();
     let mut deferred_reads = 0;
 
@@ -70,7 +61,7 @@ pub fn compare(
         let mut previous: Option<&Call> = None;
         for (wanted, id) in planned {
             let made = writes.iter().position(|call| {
-                operation(call) == wanted
+                operation(call.operation) == wanted
                     && call.type_name == change.address.type_name()
                     && Some(call.id.as_str()) == id
                     && call.succeeded
@@ -108,7 +99,7 @@ pub fn compare(
             .map_or(call.id.clone(), |object| object.change.address.to_string());
         return disagree(format!(
             "the stub got a {} for {name}, which the plan does not have",
-            operation(call)
+            operation(call.operation)
         ));
     }
     let reads = journal
@@ -143,8 +134,8 @@ pub fn compare_unnamed(
     // For each type and kind of call: the objects that are planned to get one, and the calls made.
     let mut tally = BTreeMap::<(String, Operation), (Vec<Address>, usize)>::new();
     for (_, call) in log.unnamed.iter().filter(|it| it.0 == Phase::Apply && it.1.succeeded) {
-        if operation(call).writes() {
-            tally.entry((call.type_name.clone(), operation(call))).or_default().1 += 1;
+        if operation(call.operation).writes() {
+            tally.entry((call.type_name.clone(), operation(call.operation))).or_default().1 += 1;
         }
     }
 

@@ -44,7 +44,8 @@ impl Session {
         record.release.clone_from(&self.provider.release);
         record.set_arguments(&config, &state);
         cloud.set_invented_paths(false, &schema.name, &state, record.invented());
-        cloud.applied(&record.serial, &schema, &prior, &state);
+        record.revision += 1;
+        cloud.applied(&record, &schema, &prior, &state);
         let (new_state, private) = (schema.encode(&state)?, record.to_private(&private));
         let answer = ApplyResponse { new_state, private, diagnostics: Vec::new() };
         let legacy = LegacyApplyFields { legacy_type_system: true };
@@ -60,7 +61,7 @@ impl Session {
         if !state.is_null() && record.release != self.provider.release {
             state = self.with_new_attributes(&schema, &state, &mut record);
         }
-        match self.provider.cloud.read(&record.serial, &schema, &state) {
+        match self.provider.cloud.read(&mut record, &schema, &state) {
             Some(remote) if remote.is_unreadable => {
                 let detail = "The scenario made this object unreadable.".to_owned();
                 diagnostics.push(error("Read failed", detail));

@@ -8,6 +8,7 @@ use tfprobe_plugin::{Drift, DriftError, lock};
 
 use crate::inventions::{Invention, Ledger};
 use crate::mocks::{self, Mock};
+use crate::record::Record;
 use crate::schemas::TypeSchema;
 use crate::values::{digest, fingerprint, is_set, key, text, with_part};
 
@@ -67,16 +68,28 @@ pub(super) struct Remote {
     ty: Type,
     /// The state that an engine last got.
     pub state: Value,
+    /// The outcome of the last apply, which the engine may never have heard of.
+    pub written: Written,
     pub changed: BTreeMap<String, Value>,
     pub is_deleted: bool,
     pub is_unreadable: bool,
 }
 
+/// An object as an apply left it.
+#[derive(Clone, Default)]
+pub(super) struct Written {
+    pub state: Value,
+    pub record: Record,
+}
+
 /// The applied objects, by the serial in each one's record.
 type Remotes = BTreeMap<String, Remote>;
 
-/// The drift of every object at some moment, for [`Cloud::restore`].
-pub struct SavedDrift(Remotes);
+/// Every object at some moment, for [`Cloud::restore`].
+pub struct SavedCloud {
+    remotes: Remotes,
+    created: BTreeMap<String, u64>,
+}
 
 /// The simulated cloud, which all simulated providers of one case share, whatever their versions.
 #[derive(Default)]
@@ -166,14 +179,15 @@ impl Cloud {
         Ok(())
     }
 
-    /// Returns every object's drift as it is now.
-    pub fn save(&self) -> SavedDrift {
-        SavedDrift(lock(&self.remotes).clone())
+    /// Returns every object as it is now.
+    pub fn save(&self) -> SavedCloud {
+        SavedCloud { remotes: lock(&self.remotes).clone(), created: lock(&self.created).clone() }
     }
 
     /// Puts every object back as it was.
-    pub fn restore(&self, saved: &SavedDrift) {
-        lock(&self.remotes).clone_from(&saved.0);
+    pub fn restore(&self, saved: &SavedCloud) {
+        lock(&self.remotes).clone_from(&saved.remotes);
+        lock(&self.created).clone_from(&saved.created);
     }
 
     /// Returns the invented values that occur in a text, such as an error or an instance key.
@@ -240,9 +254,21 @@ impl Cloud {
     }
 
     /// Returns the object as it really is, drift included.
-    pub(super) fn read(&self, serial: &str, schema: &TypeSchema, stored: &Value) -> Option<Remote> {
+    /// `record` is brought up to date if the engine has missed an apply.
+    pub(super) fn read(
+        &self,
+        record: &mut Record,
+        schema: &TypeSchema,
+        stored: &Value,
+    ) -> Option<Remote> {
         let mut remotes = lock(&self.remotes);
-        let remote = remotes.get_mut(serial)?;
+        let remote = remotes.get_mut(&record.serial)?;
+        let mut stored = stored;
+        let written = remote.written.clone();
+        if written.record.revision > record.revision && remote.ty == schema.ty {
+            stored = &written.state;
+            record.clone_from(&written.record);
+        }
         if remote.ty != schema.ty {
             // The object has moved to another type, or the provider has another release.
             (remote.type_name, remote.ty) = (schema.name.clone(), schema.ty.clone());
@@ -257,22 +283,33 @@ impl Cloud {
     }
 
     /// Records an apply. An update undoes the drift of those attributes that it writes.
-    pub(super) fn applied(&self, serial: &str, schema: &TypeSchema, prior: &Value, state: &Value) {
+    pub(super) fn applied(
+        &self,
+        record: &Record,
+        schema: &TypeSchema,
+        prior: &Value,
+        state: &Value,
+    ) {
         let mut remotes = lock(&self.remotes);
-        let remote = remotes.entry(serial.to_owned()).or_insert_with(|| Remote {
+        let remote = remotes.entry(record.serial.clone()).or_insert_with(|| Remote {
             type_name: schema.name.clone(),
             ty: schema.ty.clone(),
             state: Value::NULL,
+            written: Written::default(),
             changed: BTreeMap::new(),
             is_deleted: false,
             is_unreadable: false,
         });
         remote.changed.retain(|name, _| prior.get(name) == state.get(name));
         remote.state = state.clone();
+        remote.written = Written { state: state.clone(), record: record.clone() };
     }
 
+    /// The object is remembered as deleted, since the engine may never hear of that.
     pub(super) fn destroyed(&self, serial: &str) {
-        lock(&self.remotes).remove(serial);
+        if let Some(remote) = lock(&self.remotes).get_mut(serial) {
+            remote.is_deleted = true;
+        }
     }
 }
 

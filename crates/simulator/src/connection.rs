@@ -8,8 +8,8 @@ use tfprobe_plugin::messages::{
     DiagnosticsResponse, ImportRequest, ImportResponse, MoveMessage, ReadResponse,
 };
 use tfprobe_plugin::{
-    Bytes, CallError, CallResult, Endpoint, Fault, HttpRequest, Method, RawMessage, StreamResult,
-    call_name, lock,
+    Bytes, CallError, CallResult, Endpoint, HttpRequest, Malfunction, Method, RawMessage,
+    StreamResult, call_name, lock,
 };
 
 use crate::actions::{is_action, skip_action};
@@ -50,10 +50,12 @@ impl SimulatedConnection {
         Self { simulator, doubts, session: Mutex::default() }
     }
 
-    /// Returns the configured session, or a fault if there is none. The cloud providers crash if
+    /// Returns the configured session, or a malfunction if there is none. The cloud providers crash if
     /// they are asked to plan before they are configured.
-    fn session(&self) -> Result<Arc<Session>, Fault> {
-        lock(&self.session).clone().ok_or_else(|| Fault::NotStarted("it was not configured".into()))
+    fn session(&self) -> Result<Arc<Session>, Malfunction> {
+        lock(&self.session)
+            .clone()
+            .ok_or_else(|| Malfunction::NotStarted("it was not configured".into()))
     }
 
     async fn process(&self) -> Arc<Process> {

@@ -41,7 +41,7 @@ mod validate;
 mod values;
 
 pub use api::{ApiRequest, ApiResponse, MockApi};
-pub use cloud::{Cloud, Concern, Doubt, Doubts, SavedDrift};
+pub use cloud::{Cloud, Concern, Doubt, Doubts, SavedCloud};
 pub use examiner::{Examined, Examiner, PlannedChange, ProviderError, StoredObject};
 pub use inventions::Invention;
 pub use local::{LocalProvider, Redirect};

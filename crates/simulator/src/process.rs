@@ -6,8 +6,8 @@ use std::time::Duration;
 use prost::Message;
 use tfprobe_plugin::messages::{DiagnosticMessage, DiagnosticsResponse, PlanResponse};
 use tfprobe_plugin::{
-    Bytes, CallError, CallResult, Endpoint, Fault, Handshake, Launcher, Method, ProviderProcess,
-    Relay,
+    Bytes, CallError, CallResult, Endpoint, Handshake, Launcher, Malfunction, Method,
+    ProviderProcess, Relay,
 };
 use tokio::sync::{Mutex, RwLock};
 
@@ -92,7 +92,10 @@ pub fn has_error(diagnostics: &[DiagnosticMessage]) -> bool {
 }
 
 pub fn is_crash(error: &CallError) -> bool {
-    matches!(error, CallError::Fault(Fault::Crashed { .. } | Fault::Disconnected(_)))
+    matches!(
+        error,
+        CallError::Malfunction(Malfunction::Crashed { .. } | Malfunction::Disconnected(_))
+    )
 }
 
 impl Process {
@@ -124,7 +127,7 @@ impl Process {
             let answer = relay.call(Method::Configure, request.clone()).await?;
             let diagnostics = DiagnosticsResponse::decode(answer)?.diagnostics;
             if let Some(error) = diagnostics.into_iter().find(DiagnosticMessage::is_error) {
-                return Err(Fault::NotStarted(error.summary).into());
+                return Err(Malfunction::NotStarted(error.summary).into());
             }
         }
         Ok(current.insert(relay).clone())

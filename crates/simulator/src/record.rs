@@ -14,6 +14,8 @@ use crate::values::fingerprint;
 pub struct Record {
     /// The serial tells the object from every other, which its id may not.
     pub serial: String,
+    /// How often the object had been written when the engine got this record.
+    pub revision: u64,
     /// The release of the provider that last applied the object.
     pub release: String,
     /// The paths whose values the cloud would have chosen.
@@ -45,7 +47,7 @@ impl Record {
     pub fn to_private(&self, private: &[u8]) -> Vec<u8> {
         let wrapper =
             Wrapper { tfprobe_simulated: self.clone(), provider: BASE64_STANDARD.encode(private) };
-        serde_json::to_vec(&wrapper).expect("it has only strings")
+        serde_json::to_vec(&wrapper).expect("it has only strings and a number")
     }
 
     pub fn add_invented(&mut self, path: &AttributePath) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use prost::Message;
 use tfprobe_model::Value;
 use tfprobe_plugin::messages::{ConfigureRequest, DiagnosticMessage, DynamicValue, SchemaOutcome};
-use tfprobe_plugin::{Bytes, CallError, Endpoint, Fault, Method, Protocol, RawMessage};
+use tfprobe_plugin::{Bytes, CallError, Endpoint, Malfunction, Method, Protocol, RawMessage};
 use tokio::sync::Mutex;
 
 use crate::cloud::{Cloud, Doubts};
@@ -71,7 +71,7 @@ async fn fetch(process: &Process) -> Result<Fetched, CallError> {
     let schemas = process.call(Method::GetSchema, Bytes::new()).await?;
     let diagnostics = SchemaOutcome::decode(schemas.clone())?.diagnostics;
     if let Some(error) = diagnostics.into_iter().find(DiagnosticMessage::is_error) {
-        return Err(Fault::NotStarted(format!("it has no schema: {}", error.summary)).into());
+        return Err(Malfunction::NotStarted(format!("it has no schema: {}", error.summary)).into());
     }
     let identities = match process.call(Method::GetIdentitySchemas, Bytes::new()).await {
         Err(error) if error.is_unimplemented() => None,
@@ -83,7 +83,7 @@ async fn fetch(process: &Process) -> Result<Fetched, CallError> {
 
 impl Simulator {
     /// Creates the simulator. A process is started only if the schemas are not in the cache.
-    pub async fn new(settings: Settings) -> Result<Arc<Self>, Fault> {
+    pub async fn new(settings: Settings) -> Result<Arc<Self>, Malfunction> {
         let Settings { source, version, sandbox, schema_cache, cloud } = settings;
         let profile = Profile::new(&source, version.as_deref());
         let mut unconfigured = None;
@@ -93,13 +93,13 @@ impl Simulator {
                 let spec = spec(&profile, &*sandbox, &profile.default_placement());
                 let process = unconfigured.insert(Process::new(sandbox.clone(), spec, true));
                 let fetched = fetch(process).await.map_err(|error| match error {
-                    CallError::Fault(fault) => fault,
-                    CallError::Status(_) => Fault::NotStarted(format!("it {error}")),
+                    CallError::Malfunction(fault) => fault,
+                    CallError::Status(_) => Malfunction::NotStarted(format!("it {error}")),
                 })?;
                 if let Some(folder) = &schema_cache {
                     fetched.save(folder);
                 }
-                Schemas::new(fetched).map_err(Fault::Refused)?
+                Schemas::new(fetched).map_err(Malfunction::Refused)?
             }
         };
         let release = version.unwrap_or_else(|| format!("build {}", schemas.size()));

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tfprobe_results::{
-    Case, EngineId, Judgement, Observation, Outcome, RanWith, Secrets, StepCommand, StepResult,
-    Verdict, without_var_values,
+    Case, EngineId, FaultTrial, Judgement, Observation, Outcome, RanWith, Redactor, Secrets,
+    StepCommand, StepResult, Verdict, without_var_values,
 };
-use tfprobe_session::{Builds, Lab, Session, Setup, Summary};
+use tfprobe_session::{Builds, Ended, Lab, Session, Setup, Summary};
 use tfprobe_system::error::{ErrorKind, Result};
 use tfprobe_system::files::shell_words;
 
@@ -48,6 +48,8 @@ pub struct CaseRecord<'a, E> {
     summary: Summary,
     ran: Result<()>,
     teardown: Result<()>,
+    /// What `--each-fault` tried in each step.
+    pub fault_trials: Vec<Vec<FaultTrial>>,
 }
 
 impl<'a, E: Experiment> CaseRecord<'a, E> {
@@ -77,6 +79,7 @@ impl<'a, E: Experiment> CaseRecord<'a, E> {
             summary: Summary::unopened(secrets),
             ran: Ok(()),
             teardown: Ok(()),
+            fault_trials: Vec::new(),
         }
     }
 
@@ -88,6 +91,27 @@ impl<'a, E: Experiment> CaseRecord<'a, E> {
         self.ran = ended.result;
         self.teardown = ended.teardown;
         self.summary = ended.summary;
+    }
+
+    /// Runs `work` in a further session of the case. Returns its result with that session's
+    /// redactor, or `None` after an error, which gives the case the verdict `error`.
+    pub fn run_again<T>(
+        &mut self,
+        work: impl FnOnce(&mut Session) -> Result<T>,
+    ) -> Option<(T, Redactor)> {
+        let (job, secrets) = (self.job, self.summary.secrets.clone());
+        let Ended { result, teardown, summary } =
+            self.lab.with_session(&job.id(), job.engine, job.experiment.needs(), secrets, work);
+        let redactor = summary.redactor();
+        self.summary.took += summary.took;
+        self.summary.secrets = summary.secrets;
+        let value = self.unless_it_fails(result.and_then(|value| teardown.map(|()| value)))?;
+        Some((value, redactor))
+    }
+
+    /// An error gives the case the verdict `error`.
+    pub fn unless_it_fails<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.ran = Err(error)).ok()
     }
 
     /// Returns the case, or `None` if a signal cut it short. `observed` has an entry for each step
@@ -190,6 +214,7 @@ impl<'a, E: Experiment> CaseRecord<'a, E> {
                 providers: self.summary.builds.get(index).cloned().unwrap_or_default(),
                 observation,
                 judgements,
+                fault_trials: self.fault_trials.get(index).cloned().unwrap_or_default(),
             });
         }
         results

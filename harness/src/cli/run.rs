@@ -14,13 +14,15 @@ use super::flags::{CaseFlags, RunFlags, pair};
 use super::report::publish;
 use crate::cases::{Experiment, Selection, run_all};
 use crate::report;
+use crate::scenario::each_fault::write_scenarios;
 use crate::scenario::{DEFAULT_SUITE, discover};
 
 const EXAMPLES: &str = "\
 Examples:
   tfprobe run                                   the adr-016 suite on the default OpenTofu
   tfprobe run probes/ --engine all              your scenarios on all twelve engines
-  tfprobe run db.probe.hcl --matrix guard=none  one row of a matrix";
+  tfprobe run db.probe.hcl --matrix guard=none  one row of a matrix
+  tfprobe run db.probe.hcl --each-fault         what a retry does after each call that could fail";
 
 /// Run scenarios on real engines, and write the reports
 #[derive(Args)]
@@ -37,6 +39,10 @@ pub struct Arguments {
     /// Run each case this often, and call it unstable if it varies
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZero<usize>,
+    /// Also fail each create, update and delete in turn, retry the step, and compare the end with
+    /// the undisturbed run
+    #[arg(long, conflicts_with = "repeat")]
+    each_fault: bool,
     #[command(flatten)]
     case: CaseFlags,
 }
@@ -44,14 +50,22 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> Result<Exit> {
     let repeat = arguments.repeat.get();
     let mut scenarios = discover(&arguments.paths)?;
-    scenarios.iter_mut().for_each(|scenario| scenario.repeat = repeat);
+    for scenario in &mut scenarios {
+        scenario.repeat = repeat;
+        scenario.each_fault = arguments.each_fault;
+    }
     let selection = Selection::new(&scenarios, &arguments.matrix, arguments.flags.shard)?;
     let mut options = arguments.case.options(&arguments.flags.out);
     if repeat > 1 {
         options.rerun_flags.extend(["--repeat".to_owned(), repeat.to_string()]);
     }
-    let (results, _) = run_selection(&selection, &arguments.flags, options)?;
-    publish(&results, &arguments.flags.out)
+    if arguments.each_fault {
+        options.rerun_flags.push("--each-fault".to_owned());
+    }
+    let (results, written) = run_selection(&selection, &arguments.flags, options)?;
+    let exit = publish(&results, &arguments.flags.out)?;
+    write_scenarios(&Vec::from_iter(written.into_iter().flatten()), &arguments.flags.out)?;
+    Ok(exit)
 }
 
 pub fn run_selection<E: Experiment>(

@@ -98,8 +98,14 @@ impl<'a> Finding<'a> {
             cases.iter().flat_map(|case| case.judgements()).any(|it| it.block.role == Role::Answer);
         let mut answer = match tally.verdict() {
             ClaimVerdict::Confirmed => "Yes.".to_owned(),
-            ClaimVerdict::Refuted => "No.".to_owned(),
+            ClaimVerdict::Refuted if tally.unreached.is_empty() => "No.".to_owned(),
+            ClaimVerdict::Refuted => "No, wherever the answer was reached.".to_owned(),
             ClaimVerdict::Mixed => format!("It depends: {}.", split(&tally, ["no", "yes"])),
+            ClaimVerdict::Unsure if tally.unsure == 0 => format!(
+                "Cannot tell: yes in {}, but {} never reached the answer.",
+                plural(tally.held.len(), "case"),
+                tally.unreached.len()
+            ),
             ClaimVerdict::Unsure => "Unsure.".to_owned(),
             ClaimVerdict::Untested
                 if is_answered || !cases.iter().any(|case| case.was_observed()) =>
@@ -260,6 +266,14 @@ pub fn overview(results: &Results) -> String {
     {
         let image = cluster.image.as_ref().map(|image| format!(" {image}")).unwrap_or_default();
         text += &format!(" Cluster: {}{image}, Kubernetes {}.", cluster.kind, cluster.version);
+    }
+    let trials = Vec::from_iter(results.cases.iter().flat_map(Case::fault_trials));
+    if !trials.is_empty() {
+        let found = trials.iter().filter(|trial| !trial.findings.is_empty()).count();
+        text += &format!(
+            " Made to fail and retried: {}, of which {found} ended otherwise.",
+            plural(trials.len(), "call")
+        );
     }
     text.extend(simulation_notice(&results.cases).map(|notice| format!(" {notice}")));
     if let Some(shard) = results.shard {

@@ -231,6 +231,9 @@ pub fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String {
                 .map(str::to_owned),
         ),
     }
+    if cases.iter().any(|case| case.fault_trials().next().is_some()) {
+        words.push("--each-fault".to_owned());
+    }
     let simulated = cases.iter().find_map(|case| case.simulated.as_ref());
     words.extend(simulated.into_iter().flat_map(|it| it.flags.clone()));
     words.extend(specs.into_iter().flat_map(|spec| ["--engine".to_owned(), spec]));

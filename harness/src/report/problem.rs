@@ -15,7 +15,14 @@ pub fn causes(step: &StepResult, layout: Layout) -> String {
         checks.filter(|it| it.check == Comparison::UPGRADE && it.outcome == Outcome::Held);
     let allowed: std::collections::BTreeSet<_> = allowed.map(|it| &it.subject).collect();
     let matters = |it: &&Explained| !allowed.contains(&it.address.to_string());
-    let mut out = chain_tree(&seen.why.iter().filter(matters).cloned().collect::<Vec<_>>(), layout);
+    let explained = Vec::from_iter(seen.why.iter().filter(matters).cloned());
+    let mut out = chain_tree(&explained, layout);
+    let shortfalls = seen.shortfalls();
+    for address in explained.iter().map(|change| &change.address) {
+        out.extend(
+            shortfalls.get(address).map(|shortfall| plain(&format!("{address}: {shortfall}\n"))),
+        );
+    }
     if let Some(rescue) = &seen.rescue {
         let saved: Vec<_> = rescue.saves.iter().map(ToString::to_string).collect();
         let moves: String = rescue.moves.iter().map(|it| format!("\n{it}")).collect();
@@ -76,8 +83,23 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
         let is_blamed = Some(position) == last_reached
             && !repeats_reason
             && matches!(case.verdict, Verdict::Fail | Verdict::Error);
+        let is_blamed = is_blamed && !case.fault_trials().any(|trial| !trial.findings.is_empty());
         if lines.len() > before || is_blamed {
             lines.extend(step.observation.iter().flat_map(error_lines));
+        }
+        for trial in step.fault_trials.iter().filter(|trial| !trial.findings.is_empty()) {
+            lines.push(format!("{}:", trial.heading(&step.name)));
+            for finding in &trial.findings {
+                repeats_reason |= case.reason == Some(trial.as_reason(&step.name, finding));
+                let unsure = if finding.unsure { " (unsure, since it is simulated)" } else { "" };
+                lines.push(format!("  {}{unsure}", finding.text));
+            }
+            lines.extend(
+                trial
+                    .scenario
+                    .iter()
+                    .map(|path| format!("  as a scenario, in the output folder: {path}")),
+            );
         }
     }
     // A reason that is just the first comparison would say the same thing twice.

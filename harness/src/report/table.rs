@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_model::{Action, Address};
 use tfprobe_results::{
-    Case, Comparison, EngineId, Observation, Outcome, Role, StepResult, engine_ranges, label,
+    Case, Comparison, EngineId, Observation, ObservedChange, Outcome, Role, Shortfall, StepCommand,
+    StepResult, engine_ranges, label,
 };
 
 /// A step with more rows than this gets a grid of matrix combinations against subjects.
 const MAX_PLAIN_ROWS: usize = 12;
 const MAX_GRID_COLUMNS: usize = 9;
 const ERROR: &str = "error";
+const DESTROYED: &str = "destroyed";
 const NO_VALUE: &str = "–";
 
 #[derive(serde::Serialize)]
@@ -97,6 +99,7 @@ fn facts<'a>(cases: &[&'a Case], step_name: &str) -> Vec<Fact<'a>> {
 
     subjects.sort_by_cached_key(|it| (it == ERROR, it.parse::<Address>().map_err(drop)));
     let mut facts = Vec::new();
+
     for same in cases.chunk_by(|a, b| a.matrix == b.matrix) {
         let (matrix, runs) = (label(&same[0].matrix), same.iter());
         let runs = runs.filter_map(|case| {
@@ -124,7 +127,8 @@ fn subject_of(check: &Comparison) -> Option<String> {
         "actions" | "others" if !check.subject.is_empty() => check.subject.clone(),
         // A step can have several of these, which only what they expect tells apart.
         "condition" => check.expected.clone(),
-        "destroys_only" => "destroyed".to_owned(),
+        "destroys_only" | "destroyed" if check.subject.is_empty() => DESTROYED.to_owned(),
+        "always_present" => format!("presence of {}", check.subject),
         "reasons" => format!("reason for {}", check.subject),
         "replace_paths" => format!("forces {}", check.subject),
         "outputs" => format!("output {}", check.subject),
@@ -159,6 +163,9 @@ fn shown(step: &StepResult, seen: &Observation, subject: &str) -> Option<String>
                 } else {
                     change.action.to_string()
                 };
+                if let Some(shortfall) = seen.shortfalls().get(&address) {
+                    return Some(format!("{action} ({shortfall})"));
+                }
                 let unsure = if seen.unsure_of(&address).is_some() { " (unsure)" } else { "" };
                 return Some(action + if change.elided { " (elided)" } else { unsure });
             }
@@ -167,13 +174,37 @@ fn shown(step: &StepResult, seen: &Observation, subject: &str) -> Option<String>
     }
     let mut checks = step.judgements.iter().flat_map(|judgement| &judgement.checks);
     let check = checks.find(|check| subject_of(check).as_deref() == Some(subject))?;
-    // A long list would make its column wider than the page.
-    let destroyed = seen.changes.iter().flatten().filter(|change| change.action.destroys()).count();
-    Some(if check.check == "destroys_only" && destroyed > 1 {
-        format!("{destroyed} objects")
+    Some(if subject == DESTROYED && seen.changes.is_some() {
+        destroyed(step, seen)
     } else {
         check.observed.clone()
     })
+}
+
+/// What a step really destroyed, and what it only planned to.
+fn destroyed(step: &StepResult, seen: &Observation) -> String {
+    // A long list would make its column wider than the page.
+    let words = |objects: &[String]| match objects {
+        [] => "nothing".to_owned(),
+        [only] => only.clone(),
+        _ => format!("{} objects", objects.len()),
+    };
+    let changes = seen.changes.iter().flatten().filter(|change| change.action.destroys());
+    let planned = Vec::from_iter(changes.map(ObservedChange::subject));
+    let deleted = Vec::from_iter(seen.deletions().map(ToString::to_string));
+    let is_recorded = !seen.shortfalls().values().any(|left| *left == Shortfall::Unrecorded);
+    if planned.is_empty()
+        || step.command != StepCommand::Plan && !seen.apply_failed()
+        || deleted.len() == planned.len()
+    {
+        words(&planned)
+    } else if step.command == StepCommand::Plan {
+        format!("{} (only planned)", words(&planned))
+    } else if is_recorded {
+        format!("{} (planned: {})", words(&deleted), words(&planned))
+    } else {
+        format!("{} ({})", words(&planned), Shortfall::Unrecorded)
+    }
 }
 
 fn grid(facts: &[&Fact], caption: String) -> Option<Table> {

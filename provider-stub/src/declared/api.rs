@@ -26,7 +26,7 @@ pub(super) struct ApiObject {
     pub is_unreadable: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Api {
     pub declarations: Arc<Declarations>,
     pub(super) objects: BTreeMap<Key, ApiObject>,

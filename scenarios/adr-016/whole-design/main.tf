@@ -1,3 +1,11 @@
+variable "wiring" {
+  description = "Whether each wait is given its object's \"uid\", or knows it only by \"name\"."
+}
+
+variable "release" {
+  default = "1"
+}
+
 variable "service_revision" {
   default = "1"
 }
@@ -23,7 +31,7 @@ resource "stub_object" "service" {
 resource "stub_wait" "address" {
   object          = "Service/web"
   field           = "status.loadBalancer.ingress[0].hostname"
-  value           = stub_object.service.uid
+  value           = var.wiring == "uid" ? stub_object.service.uid : null
   timeout         = var.timeout
   token           = var.token
   on_read         = "refresh"
@@ -32,6 +40,7 @@ resource "stub_wait" "address" {
   when_unmet      = "last"
   unmet_in        = "read"
   status_plan     = "follow"
+  depends_on      = [stub_object.service]
 }
 
 resource "stub_resource" "record" {
@@ -51,17 +60,25 @@ resource "stub_object" "job" {
 
 # The ordering wait has no status.
 resource "stub_wait" "migration" {
-  object          = stub_object.job.ref
+  object          = "Job/migration"
   condition       = "Complete"
+  value           = var.wiring == "uid" ? stub_object.job.uid : null
   timeout         = var.timeout
   token           = var.token
   on_read         = "refresh"
-  when_gone       = "keep"
+  when_gone       = "drop"
   when_unreadable = "keep"
   status_plan     = "follow"
+  depends_on      = [stub_object.job]
 }
 
 resource "stub_resource" "database" {
   force_value = "orders"
   depends_on  = [stub_wait.migration]
+}
+
+# Each release updates the app, which must not happen while a migration runs.
+resource "stub_resource" "app" {
+  value      = var.release
+  depends_on = [stub_wait.migration]
 }

@@ -1,7 +1,8 @@
-question = "With all the decisions together, does one apply leave the record right, the database standing and nothing to do?"
+question = "With all the decisions together, does one apply leave the record right, the database standing, the app behind the migration and nothing to do?"
 cluster  = true
 
 matrix {
+  wiring = ["uid", "name"]
   event = [
     "hostname-changed", "hostname-lost",
     "service-deleted", "service-recreated", "service-replaced",
@@ -12,6 +13,8 @@ matrix {
 }
 
 step "create" {
+  variables = { wiring = matrix.wiring }
+
   kube "patch_status" {
     object = "Service/web"
     status = { loadBalancer = { ingress = [{ hostname = "old.example.com" }] } }
@@ -26,6 +29,7 @@ step "create" {
 step "the event" {
   taint = matrix.event == "waits-tainted" ? ["stub_wait.address", "stub_wait.migration"] : []
   variables = {
+    release          = "2"
     service_revision = matrix.event == "service-replaced" ? "2" : "1"
     job_revision     = matrix.event == "job-replaced" ? "2" : "1"
     timeout          = matrix.event == "timeout-edited" ? "90s" : "60s"
@@ -43,7 +47,7 @@ step "the event" {
     status = { loadBalancer = { ingress = null } }
   }
   kube "hold" {
-    when = matrix.event == "job-recreated"
+    when = startswith(matrix.event, "job-")
     job  = "migration"
   }
   kube "delete" {
@@ -66,11 +70,24 @@ step "the event" {
     status = { loadBalancer = { ingress = [{ hostname = "new.example.com" }] } }
     during = "wait"
   }
+  # A new Job ends only once something waits for it. So one that has ended has held the app back.
+  kube "finish" {
+    when   = startswith(matrix.event, "job-")
+    job    = "migration"
+    during = "wait"
+  }
 
   answer {
-    actions   = { "stub_resource.database" = "no-op" }
-    state     = { "stub_resource.record.value" = can(regex("^service-|hostname-changed", matrix.event)) ? "new.example.com" : "old.example.com" }
-    converges = true
+    always_present = ["stub_resource.database"]
+    state          = { "stub_resource.record.value" = can(regex("^service-|hostname-changed", matrix.event)) ? "new.example.com" : "old.example.com" }
+    objects        = { "Job/migration" = { "status.succeeded" = 1 } }
+    converges      = true
+  }
+
+  claim "design-holds-the-gate" {
+    text    = "The app is rolled out only once the migration has finished."
+    actions = { "stub_resource.app" = "update" }
+    objects = { "Job/migration" = { "status.succeeded" = 1 } }
   }
 
   claim "design-spares-the-database" {
@@ -84,27 +101,53 @@ step "the event" {
     actions = { "stub_resource.keyed_on_hostname" = "no-op" }
   }
 
+  claim "design-follows-the-service" {
+    when  = startswith(matrix.event, "service-")
+    text  = "The record follows a new Service to its new hostname."
+    state = { "stub_resource.record.value" = "new.example.com" }
+  }
+
   claim "design-warns" {
-    when    = endswith(matrix.event, "-deleted") || startswith(matrix.event, "token-expired")
-    text    = "When Read could not see the object, the user is told."
-    warning = endswith(matrix.event, "-deleted") ? "no longer exists" : "(401)"
+    when    = matrix.event == "service-deleted" || startswith(matrix.event, "token-expired")
+    text    = "When Read keeps a wait whose object it could not see, the user is told."
+    warning = matrix.event == "service-deleted" ? "no longer exists" : "(401)"
   }
 
   expect {
-    actions   = { "stub_resource.database" = "no-op" }
-    converges = matrix.event != "token-expired-and-hostname-changed"
-    warning   = endswith(matrix.event, "-deleted") ? "no longer exists" : startswith(matrix.event, "token-expired") ? "(401)" : false
+    actions        = { "stub_resource.database" = "no-op", "stub_resource.app" = "update" }
+    always_present = ["stub_resource.database", "stub_resource.record", "stub_resource.app"]
+    converges      = matrix.event != "token-expired-and-hostname-changed"
+    warning        = matrix.event == "service-deleted" ? "no longer exists" : startswith(matrix.event, "token-expired") ? "(401)" : false
   }
 
   expect {
-    when    = matrix.event == "hostname-changed" || startswith(matrix.event, "service-")
+    when    = matrix.event == "hostname-changed" || startswith(matrix.event, "service-") && matrix.wiring == "uid"
     actions = { "stub_resource.record" = "update", "stub_resource.keyed_on_hostname" = "replace" }
     state   = { "stub_resource.record.value" = "new.example.com" }
   }
 
+  # The wait has no change, so nothing waits for the new Service, and the hostname is dead.
+  expect {
+    when    = startswith(matrix.event, "service-") && matrix.wiring == "name"
+    actions = { "stub_wait.address" = "no-op", "stub_resource.record" = "no-op" }
+    objects = { "Service/web" = { "status.loadBalancer.ingress" = null } }
+  }
+
   expect {
     when    = can(regex("^(job|token|timeout)-|lost", matrix.event))
-    actions = { "stub_resource.*" = "no-op" }
+    actions = { "stub_resource.record" = "no-op", "stub_resource.keyed_on_hostname" = "no-op" }
+  }
+
+  expect {
+    when    = matrix.event == "job-deleted" || startswith(matrix.event, "job-") && matrix.wiring == "uid"
+    objects = { "Job/migration" = { "status.succeeded" = 1 } }
+    order   = ["stub_wait.migration", "update stub_resource.app"]
+  }
+
+  expect {
+    when    = can(regex("^job-re", matrix.event)) && matrix.wiring == "name"
+    actions = { "stub_wait.migration" = "no-op" }
+    objects = { "Job/migration" = { "status.succeeded" = null } }
   }
 
   # A replaced wait has an unknown status, whatever the provider does.
@@ -133,5 +176,28 @@ step "apply again" {
   expect {
     actions = { "stub_resource.record" = "update", "stub_resource.database" = "no-op" }
     warning = false
+  }
+}
+
+step "the next release, with a new migration" {
+  variables = { release = "3", job_revision = "3" }
+
+  kube "hold" {
+    job = "migration"
+  }
+  kube "finish" {
+    job    = "migration"
+    during = "wait"
+  }
+
+  claim "design-holds-the-next-gate" {
+    text    = "After the event, the app of the next release still waits for its migration."
+    actions = { "stub_resource.app" = "update" }
+    objects = { "Job/migration" = { "status.succeeded" = 1 } }
+  }
+
+  expect {
+    objects        = { "Job/migration" = { "status.succeeded" = matrix.wiring == "uid" ? 1 : null } }
+    always_present = ["stub_resource.database"]
   }
 }

@@ -58,7 +58,9 @@ impl Workspace {
         let _ = std::fs::remove_file(&log);
         let environment = with_provider_log(&self.environment, &log);
         let log = environment.get(std::ffi::OsStr::new("TF_LOG_PATH")).map_or(log, PathBuf::from);
-        let command = self.subcommand(name).environment(environment);
+        let command =
+            self.subcommand(name).environment(environment).controlled_by(self.control.clone());
+        let command = command.args(self.is_serial.then_some("-parallelism=1"));
         let output = self.run(name, build(command.arg("-json")))?;
         let lacks_trace = printed_trace(&output.stderr).is_none();
         CommandOutput::read(name, output, true).map_err(|error| {
@@ -76,6 +78,15 @@ impl Workspace {
 
     fn plan_path(&self) -> PathBuf {
         self.folder.join("step.tfplan")
+    }
+
+    /// The saved plan, as the engine wrote it.
+    pub(crate) fn plan_file(&self) -> Result<Vec<u8>> {
+        std::fs::read(self.plan_path()).cannot("read", &self.plan_path())
+    }
+
+    pub(crate) fn restore_plan_file(&self, bytes: &[u8]) -> Result<()> {
+        files::write(&self.plan_path(), bytes)
     }
 
     /// An engine that evaluates variables in module sources takes them in every command that loads

@@ -19,7 +19,7 @@ mod workspace_name;
 
 pub use binary::Engine;
 pub use environment::{PassedEnvironment, data_folder, download_secrets, reattach_variable};
-pub use output::{CommandOutput, ReportedCall};
+pub use output::{CommandOutput, ReportedCall, last_begun};
 pub use plan_file::{PlanFile, read_plan_bytes};
 pub use plan_places::PlanPlaces;
 pub use plan_search::plans_below;

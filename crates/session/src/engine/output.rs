@@ -9,9 +9,10 @@ use tfprobe_model::plan::Plan;
 use tfprobe_model::schema::{ProviderSchema, parse_provider_schemas};
 use tfprobe_model::state::ShownState;
 use tfprobe_model::{Action, ActionSummary, Address, ProviderSource, Word};
+use tfprobe_plugin::INJECTED_ERROR;
 use tfprobe_results::{Diagnostic, Operation, Place, Severity};
 use tfprobe_system::error::{Context, Error, ErrorKind, Result, bail};
-use tfprobe_system::process::Output;
+use tfprobe_system::process::{Output, Signalled};
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
@@ -20,11 +21,16 @@ use super::crash::provider_crash;
 /// A part of the line that an engine adds to a warning that stands for several.
 const FOLDED_WARNINGS: &str = "more similar warning";
 
+/// What engines say for each object that a signal kept them from starting or finishing.
+const AFTER_A_SIGNAL: [&str; 2] = ["execution halted", "Request cancelled"];
+
 /// One command that ran to an orderly end, successful or not.
 #[derive(Default)]
 pub struct CommandOutput {
     pub command: &'static str,
     pub succeeded: bool,
+    /// The signal that a fault sent to the engine.
+    pub signalled: Option<Signalled>,
     pub diagnostics: Vec<Diagnostic>,
     /// Each reference in an expression that failed, with what the engine says of its value. They
     /// may hold secrets, and are never stored.
@@ -49,12 +55,18 @@ pub struct ReportedCall {
     pub started: SystemTime,
     pub finished: SystemTime,
     pub succeeded: bool,
+    /// The engine announced the call, and never reported its end.
+    pub is_cut_off: bool,
 }
 
 impl CommandOutput {
     /// A crash or an unexplained failure puts the case in error. It never counts as an observation.
     pub(super) fn read(command: &'static str, output: Output, has_stream: bool) -> Result<Self> {
-        let mut ran = Self { command, succeeded: output.status.success(), ..Self::default() };
+        let (succeeded, signalled) = (output.status.success(), output.signalled);
+        let mut ran = Self { command, succeeded, signalled, ..Self::default() };
+        if let Some(signalled) = signalled {
+            return ran.read_signalled(signalled, &output);
+        }
         if !matches!(output.status.code(), Some(0 | 1)) {
             let panic =
                 output.stderr.lines().find(|line| line.starts_with("panic:")).unwrap_or_default();
@@ -93,6 +105,27 @@ impl CommandOutput {
             ran.stdout = output.stdout;
         }
         Ok(ran)
+    }
+
+    /// Engines word their end after a signal in many ways, or not at all, so the error is ours.
+    fn read_signalled(mut self, signalled: Signalled, output: &Output) -> Result<Self> {
+        let whole_lines = output.stdout.rsplit_once('\n').map_or("", |(lines, _)| lines);
+        self.read_stream(whole_lines)?;
+        let is_of_the_signal =
+            |diagnostic: &Diagnostic| AFTER_A_SIGNAL.iter().any(|words| diagnostic.says(words));
+        self.diagnostics.retain(|diagnostic| !is_of_the_signal(diagnostic));
+        let detail = match signalled {
+            Signalled::Interrupted => "The engine was interrupted.",
+            Signalled::Killed => "The engine was killed.",
+        };
+        self.diagnostics.extend((!self.succeeded).then(|| Diagnostic {
+            severity: Severity::Error,
+            summary: INJECTED_ERROR.to_owned(),
+            detail: detail.to_owned(),
+            place: None,
+            address: None,
+        }));
+        Ok(self)
     }
 
     /// Turns a failure into an error, for a command that has to work.
@@ -196,7 +229,21 @@ impl CommandOutput {
                     started,
                     finished: at,
                     succeeded: kind != "apply_errored",
+                    is_cut_off: false,
                 });
+            }
+        }
+        // Engines report no end of a deposed object's delete that fails.
+        for ((operation, address), starts) in open {
+            if self.signalled.is_some() || !self.succeeded && operation.writes() {
+                self.events.extend(starts.into_iter().map(|started| ReportedCall {
+                    operation,
+                    address: address.clone(),
+                    started,
+                    finished: SystemTime::now(),
+                    succeeded: false,
+                    is_cut_off: true,
+                }));
             }
         }
         Ok(is_stream)
@@ -232,6 +279,15 @@ fn withhold_variable_file(diagnostic: &mut Diagnostic) {
 fn announced(change: &Json) -> Option<(Address, ActionSummary)> {
     let action = ActionSummary::from_word(change["action"].as_str()?)?;
     Some((change["resource"]["addr"].as_str()?.parse().ok()?, action))
+}
+
+/// The call that the end of a stream announced last.
+pub fn last_begun(stream: &str) -> Option<(Operation, Address)> {
+    stream.lines().rev().find_map(|line| {
+        let message: Json = serde_json::from_str(line).ok()?;
+        let kind = message["type"].as_str().filter(|kind| kind.ends_with("_start"))?;
+        hook(kind, &message).map(|(operation, address, _)| (operation, address))
+    })
 }
 
 fn hook(kind: &str, message: &Json) -> Option<(Operation, Address, SystemTime)> {

@@ -11,7 +11,9 @@ use tfprobe_model::state::StateFile;
 use tfprobe_model::{Address, ProviderSource, Value};
 use tfprobe_system::error::{Context, Error, Result};
 use tfprobe_system::files;
-use tfprobe_system::process::{BeforeExec, Command, Deadline, Environment, SecretRanges};
+use tfprobe_system::process::{
+    BeforeExec, Command, Deadline, Environment, RemoteControl, SecretRanges,
+};
 
 use super::binary::Engine;
 use super::environment::{self, PassedEnvironment, REATTACH, reattach_each, reattach_variable};
@@ -32,6 +34,10 @@ pub struct Workspace {
     pub after_command: Option<AfterCommand>,
     /// Keeps every program off the network, except the engine when it only downloads.
     pub confinement: Option<BeforeExec>,
+    /// Reaches the engine while it plans or applies.
+    pub(crate) control: RemoteControl,
+    /// Whether the engine is to work on one object at a time.
+    pub(crate) is_serial: bool,
     /// Where its own files go, such as the saved plan.
     pub(super) folder: PathBuf,
     copy: PathBuf,
@@ -69,6 +75,8 @@ impl Workspace {
             secret_ranges: None,
             after_command: None,
             confinement: None,
+            control: RemoteControl::default(),
+            is_serial: false,
             folder: folder.to_owned(),
             copy: folder.join("copy"),
             is_beside: false,
@@ -88,6 +96,7 @@ impl Workspace {
             secret_ranges: self.secret_ranges.clone(),
             after_command: None,
             confinement: self.confinement.clone(),
+            control: RemoteControl::default(),
             folder,
             copy: self.copy.clone(),
             is_beside: true,
@@ -118,20 +127,40 @@ impl Workspace {
 
     /// Whether an engine has ended without releasing the state, and so without saving all of it.
     pub fn state_is_locked(&self) -> bool {
-        self.state_path().with_file_name(".terraform.tfstate.lock.info").exists()
+        self.lock_note().exists()
+    }
+
+    /// The file in which an engine says that it holds the state's lock.
+    pub(crate) fn lock_note(&self) -> PathBuf {
+        self.state_path().with_file_name(".terraform.tfstate.lock.info")
     }
 
     pub fn state(&self) -> Result<StateFile> {
         self.state_reader.read(&self.state_path())
     }
 
-    pub fn save_state(&self) -> Result<SavedState> {
-        SavedState::read(&self.state_path())
+    /// Returns `None` if no state has been written yet.
+    pub fn save_state(&self) -> Result<Option<SavedState>> {
+        self.state()?;
+        let path = self.state_path();
+        let is_written = path.metadata().is_ok_and(|metadata| metadata.len() > 0);
+        is_written.then(|| SavedState::read(&path)).transpose()
     }
 
     /// Puts a saved state back, with only the resources that `keep` accepts.
-    pub fn restore_state(&self, saved: &SavedState, keep: impl Fn(&Address) -> bool) -> Result<()> {
-        files::write(&self.state_path(), saved.text(keep).context("cannot restore the state")?)
+    pub fn restore_state(
+        &self,
+        saved: Option<&SavedState>,
+        keep: impl Fn(&Address) -> bool,
+    ) -> Result<()> {
+        let path = self.state_path();
+        match saved {
+            Some(saved) => {
+                files::write(&path, saved.text(keep).context("cannot restore the state")?)
+            }
+            None if path.exists() => fs::remove_file(&path).cannot("remove", &path),
+            None => Ok(()),
+        }
     }
 
     /// Saves CPU time where each core has an engine of its own.

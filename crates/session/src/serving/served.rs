@@ -9,8 +9,8 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tfprobe_model::ProviderSource;
 use tfprobe_plugin::{
-    Call, Endpoint, Fault, Handshake, Journal, KnownSchemas, OnDemand, Protocol, RunningProvider,
-    Server,
+    Call, Client, CreatedObject, Endpoint, Handshake, Injection, Journal, KnownSchemas,
+    Malfunction, OnDemand, Protocol, RunningProvider, Server,
 };
 use tfprobe_simulator::{Cloud, LocalProvider, Redirect};
 use tfprobe_system::error::{Context, Error, ErrorKind, Result};
@@ -42,7 +42,7 @@ impl ServedProvider {
         connect: impl Fn() -> Connected + Send + 'static,
     ) -> Result<Self>
     where
-        Connected: Future<Output = Result<E, Fault>> + Send + 'static,
+        Connected: Future<Output = Result<E, Malfunction>> + Send + 'static,
     {
         let journal = Journal::new(protocol);
         let of_server = journal.clone();
@@ -72,7 +72,7 @@ impl ServedProvider {
     ) -> Result<Self> {
         let protocol = launcher.find_protocol(deadline);
         deadline.check()?;
-        let protocol = protocol.map_err(|cause| Error::new(Fault::NotStarted(cause)))?;
+        let protocol = protocol.map_err(|cause| Error::new(Malfunction::NotStarted(cause)))?;
         let schemas = Arc::new(KnownSchemas::default());
         let of_server = (launcher.clone(), schemas.clone());
         let real = move || OnDemand::new(of_server.0.clone(), of_server.1.clone());
@@ -135,8 +135,40 @@ impl ServedProviders {
     }
 
     /// Empties the journals, returning the calls that have ended since they were last emptied.
-    pub fn take_calls(&self) -> Vec<Call> {
-        lock(&self.0).values().flat_map(|it| it.journal.take_calls()).collect()
+    pub fn take_calls(&self) -> Vec<(ProviderSource, Call)> {
+        let mut calls = Vec::new();
+        for (source, provider) in lock(&self.0).iter() {
+            calls.extend(
+                provider.journal.take_calls().into_iter().map(|call| (source.clone(), call)),
+            );
+        }
+        calls
+    }
+
+    /// Subjects every provider's calls to these faults, or to none.
+    pub fn inject(&self, injection: Option<&Arc<Injection>>) {
+        lock(&self.0).values().for_each(|provider| provider.journal.inject(injection.cloned()));
+    }
+
+    /// Has the provider delete an object without an engine. Returns whether the object is gone.
+    pub fn delete(
+        &self,
+        source: &ProviderSource,
+        object: &CreatedObject,
+        deadline: &Deadline,
+    ) -> bool {
+        let all = lock(&self.0);
+        let Some(provider) = all.get(source) else { return false };
+        let delete = async {
+            let client = Client::connect(&provider.server.handshake()).await.ok()?;
+            let output = tokio::spawn(client.clone().discard_output());
+            let is_gone = object.delete(&client).await.ok();
+            output.abort();
+            is_gone
+        };
+        let is_gone = matches!(deadline.block_on(&provider.runtime, delete), Ok(Some(true)));
+        provider.wait_until_idle();
+        is_gone
     }
 
     pub fn forget_calls(&self) {
@@ -154,15 +186,17 @@ impl ServedProviders {
         let mut first = None;
         for (source, provider) in lock(&self.0).iter() {
             provider.wait_until_idle();
-            let Some(fault) = provider.server.take_fault() else { continue };
+            let Some(malfunction) = provider.server.take_malfunction() else { continue };
             let crashed = |how: String| {
                 Error::new(format!("a provider crashed in `{command}`: {source}{how}"))
                     .with_kind(ErrorKind::ProviderCrashed)
             };
-            first.get_or_insert(match &*fault {
-                Fault::Crashed { method, report } => crashed(format!(", in {method}: {report}")),
-                Fault::Disconnected(_) => crashed(format!(" {fault}")),
-                _ => Error::new(format!("the provider {source} {fault}")),
+            first.get_or_insert(match &*malfunction {
+                Malfunction::Crashed { method, report } => {
+                    crashed(format!(", in {method}: {report}"))
+                }
+                Malfunction::Disconnected(_) => crashed(format!(" {malfunction}")),
+                _ => Error::new(format!("the provider {source} {malfunction}")),
             });
         }
         first.map_or(Ok(()), Err)

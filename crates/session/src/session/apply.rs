@@ -31,12 +31,20 @@ impl Session<'_> {
         self.note_real_objects(&planned.plan)?;
         self.accept_loaded();
 
-        let output = self.run_apply(alongside).map_err(|error| self.note_broken_apply(error))?;
+        let armed = self.arm_faults(Phase::Apply);
+        let has_faults = armed.is_some();
+        let output = self.run_apply(alongside).map_err(|error| self.note_broken_apply(error));
+        let relayed = self.providers.served.take_calls();
+        if has_faults {
+            self.note_orphans(&relayed, &self.workspace.state().unwrap_or_default());
+        }
+        self.disarm_faults(armed, Phase::Apply, output.as_ref().ok())?;
+        let output = output?;
         self.ownership.after_apply(&output, &self.workspace.state()?);
         if let Some(planned) = &mut self.recorder.planned {
             planned.was_applied = true;
         }
-        Ok(self.record(Phase::Apply, output))
+        Ok(self.record_with(Phase::Apply, output, relayed))
     }
 
     /// Notes that the loaded setup is about to write the state, so that teardown goes back to it.

@@ -1,9 +1,9 @@
 //! Plans once more after an apply, to see whether anything is left to do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use tfprobe_model::Value;
 use tfprobe_model::plan::{Change, Plan};
+use tfprobe_model::{Address, Value};
 use tfprobe_results::{Diagnostic, ObservedChange, Pending, Severity, pending_in};
 use tfprobe_system::error::{Error, Result};
 
@@ -32,6 +32,13 @@ impl FurtherPlan {
 impl Session<'_> {
     /// Plans as a user would next, with a refresh. It changes no object, and nothing is recorded.
     pub fn plan_further(&mut self, mode: PlanMode) -> Result<FurtherPlan> {
+        match self.plan_unrecorded(mode)? {
+            Ok(plan) => FurtherPlan::of(&plan),
+            Err(errors) => Ok(FurtherPlan::Failed(errors)),
+        }
+    }
+
+    fn plan_unrecorded(&mut self, mode: PlanMode) -> Result<Result<Plan, Vec<Diagnostic>>> {
         let remote = self.save_remote_objects();
         let output = self.workspace.plan(&PlanOptions { mode, ..PlanOptions::default() });
         self.forget_calls();
@@ -40,11 +47,29 @@ impl Session<'_> {
         self.advise_on_inventions(&mut output);
         if !output.succeeded {
             output.diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error);
-            return Ok(FurtherPlan::Failed(output.diagnostics));
+            return Ok(Err(output.diagnostics));
         }
         let plan = self.workspace.read_plan()?;
         self.secrets.met.add_plan(&plan);
-        FurtherPlan::of(&plan)
+        Ok(Ok(plan))
+    }
+
+    /// Refreshes without storing anything, and returns the addresses whose current object is gone.
+    /// Returns the engine's errors if it cannot tell.
+    pub fn find_vanished(&mut self) -> Result<Result<Vec<Address>, Vec<Diagnostic>>> {
+        let plan = match self.plan_unrecorded(PlanMode::RefreshOnly)? {
+            Ok(plan) => plan,
+            Err(errors) => return Ok(Err(errors)),
+        };
+        let alive =
+            BTreeSet::from_iter(plan.prior_state.resources().map(|resource| &resource.address));
+        let moved = plan.resource_drift.iter().filter_map(|entry| entry.previous_address.as_ref());
+        let moved = BTreeSet::from_iter(moved);
+        let stored = self.state.current().into_keys();
+        Ok(Ok(stored
+            .filter(|address| !alive.contains(address) && !moved.contains(address))
+            .cloned()
+            .collect()))
     }
 
     /// Checks that a simulated state suits the configuration that has just made it. If it does not,

@@ -155,6 +155,7 @@ impl<'a> Session<'a> {
             applied: None,
             recorder: Recorder::start(),
             ownership: Ownership::default(),
+            orphans: Vec::new(),
             providers: SessionProviders::default(),
             provider_table,
             simulation: None,

@@ -7,9 +7,11 @@
 mod apply;
 mod checkpoint;
 mod doubts;
+mod faults;
 mod further_plan;
 mod lifetime;
 mod load;
+mod orphans;
 mod outside;
 mod ownership;
 mod plan;
@@ -27,9 +29,11 @@ use tfprobe_model::state::StateFile;
 use tfprobe_provider_stub::Stub;
 
 pub use self::checkpoint::Checkpoint;
+pub use self::faults::Fault;
 pub use self::further_plan::FurtherPlan;
 pub use self::lifetime::{Ended, Summary};
 pub use self::load::UnreadVariable;
+use self::orphans::Orphan;
 use self::ownership::Ownership;
 pub use self::plan::Audience;
 pub use self::planner::{PlannedVariant, Planner, Variant};
@@ -63,6 +67,8 @@ pub struct Session<'a> {
     applied: Option<Setup>,
     recorder: Recorder,
     ownership: Ownership,
+    /// The real objects that no state has, oldest first.
+    orphans: Vec<Orphan>,
     providers: SessionProviders,
     provider_table: ProviderTable,
     simulation: Option<Simulation>,

@@ -11,7 +11,7 @@ use crate::engine::{CommandOutput, StateCommand};
 use crate::observed_plan::ObservedPlan;
 
 /// Follows imported objects through moves and replacements. In doubt, an object counts as imported.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Ownership {
     imported: BTreeSet<Address>,
     /// The identities of imported objects, which find them even after a move that we did not see.
@@ -61,7 +61,7 @@ impl Ownership {
         let not_ours = self.not_ours(state);
         for object in plan.objects.iter().filter(|object| object.change.action.destroys()) {
             let ObservedChange { address, action, imported, moved_from, .. } = &object.change;
-            let identity = identity_in(address, &object.before);
+            let identity = identity_in(address.type_name(), &object.before);
             let is_arriving = *imported && !identity.is_some_and(|it| self.created.contains(&it));
             let is_foreign =
                 is_arriving || not_ours.contains(moved_from.as_ref().unwrap_or(address));
@@ -105,6 +105,10 @@ impl Ownership {
         }
     }
 
+    pub fn note_created(&mut self, type_name: &str, state: &Value) {
+        self.created.extend(identity_in(type_name, state));
+    }
+
     /// The imported objects, less those that the session itself created, forgot and imported again.
     pub fn not_ours(&self, state: &StateFile) -> BTreeSet<Address> {
         let is_adopted = |instance: &StoredInstance| {
@@ -122,10 +126,10 @@ impl Ownership {
 
 /// What tells this object from any other, whichever address it has.
 fn identity(instance: &StoredInstance) -> Option<(String, String)> {
-    identity_in(&instance.address, &instance.attributes)
+    identity_in(instance.address.type_name(), &instance.attributes)
 }
 
-fn identity_in(address: &Address, attributes: &Value) -> Option<(String, String)> {
+fn identity_in(type_name: &str, attributes: &Value) -> Option<(String, String)> {
     let id = ["uid", "id"].into_iter().find_map(|name| attributes.get(name)?.as_str())?;
-    Some((address.type_name().to_owned(), id.to_owned()))
+    Some((type_name.to_owned(), id.to_owned()))
 }

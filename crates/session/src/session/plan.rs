@@ -36,8 +36,10 @@ impl Session<'_> {
         self.take_doubts();
 
         // The exit status decides: a failed plan can leave a file that shows nothing but no-ops.
-        let output = self.workspace.plan(options)?;
-        if !self.record(Phase::Plan, output) {
+        let armed = self.arm_faults(Phase::Plan);
+        let output = self.workspace.plan(options);
+        self.disarm_faults(armed, Phase::Plan, output.as_ref().ok())?;
+        if !self.record(Phase::Plan, output?) {
             return Ok(None);
         }
         let doubts = self.take_doubts();

@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, Value};
-use tfprobe_results::{EngineId, Observation, Phase};
+use tfprobe_results::{EngineId, Observation, Operation, Phase, Witness};
 use tfprobe_simulator::Doubt;
 use tfprobe_system::error::{Error, Result};
 
-use super::Session;
+use tfprobe_model::ProviderSource;
+use tfprobe_plugin::Call;
+
+use super::{Fault, Session};
 use crate::calls::CallLog;
 use crate::engine::CommandOutput;
 use crate::observed_plan::ObservedPlan;
@@ -35,12 +38,15 @@ pub(super) struct Recorder {
     pub observation: Observation,
     pub calls: CallLog,
     pub planned: Option<Planned>,
+    /// The faults that have not met their call yet.
+    pub unfired: Vec<Fault>,
     /// The values of the state's instances, if they have been read since the last command.
     pub instances: Option<BTreeMap<Address, Value>>,
     has_folded_warnings: bool,
 }
 
 /// The plan that the engine has saved.
+#[derive(Clone)]
 pub(super) struct Planned {
     pub plan: Arc<Plan>,
     pub observed: ObservedPlan,
@@ -57,6 +63,7 @@ impl Recorder {
             observation: Observation::default(),
             calls: CallLog::start(),
             planned: None,
+            unfired: Vec::new(),
             instances: None,
             has_folded_warnings: false,
         }
@@ -92,19 +99,35 @@ impl Session<'_> {
         self.recorder.observation.failed.is_some()
     }
 
+    /// Whether a provider has deleted an object since the observation began.
+    pub fn has_deleted(&self) -> bool {
+        let calls = self.recorder.calls.calls();
+        calls.iter().any(|call| call.operation == Operation::Delete && call.is_done())
+    }
+
     /// A dead cluster or a broken stub would otherwise pass for the engine's behaviour.
     pub fn check_health(&self) -> Result<()> {
         if let Some(namespace) = &self.namespace {
             namespace.cluster.check_alive()?;
         }
-        self.stub.fault().map_or(Ok(()), |fault| Err(Error::new(fault)))
+        self.stub.malfunction().map_or(Ok(()), |malfunction| Err(Error::new(malfunction)))
     }
 
     /// Records a command's diagnostics and provider calls. Returns whether it succeeded.
-    pub(super) fn record(&mut self, phase: Phase, mut output: CommandOutput) -> bool {
+    pub(super) fn record(&mut self, phase: Phase, output: CommandOutput) -> bool {
+        self.record_with(phase, output, self.providers.served.take_calls())
+    }
+
+    /// The same, with calls that were already taken from the journals of the real providers.
+    pub(super) fn record_with(
+        &mut self,
+        phase: Phase,
+        mut output: CommandOutput,
+        relayed: Vec<(ProviderSource, Call)>,
+    ) -> bool {
         self.advise_on_inventions(&mut output);
         let recorder = &mut self.recorder;
-        let relayed = self.providers.served.take_calls();
+        let relayed = relayed.into_iter().map(|(_, call)| call).collect();
         recorder.calls.add(phase, self.stub.take_calls(), relayed, output.events);
         recorder.observation.diagnostics.extend(output.diagnostics);
         recorder.has_folded_warnings |= output.has_folded_warnings;
@@ -119,6 +142,12 @@ impl Session<'_> {
         let Recorder { mut observation, calls, planned, has_folded_warnings, .. } =
             std::mem::replace(&mut self.recorder, Recorder::start());
         observation.calls = calls.calls();
+        // Without a journal, only the taint shows that a create which failed has made its object.
+        for call in observation.calls.iter_mut().filter(|call| call.witness == Witness::Engine) {
+            call.took_effect |= call.failed
+                && call.operation == Operation::Create
+                && observation.tainted.contains(&call.address);
+        }
         observation.diagnostics.sort_by(|a, b| {
             (a.severity, &a.place, &a.address).cmp(&(b.severity, &b.place, &b.address))
         });

@@ -71,7 +71,11 @@ impl Session<'_> {
         let deadline = Deadline::for_teardown(self.lab.options.timeout.max(MIN_TIMEOUT));
         self.workspace.deadline = deadline;
         let _ = self.logs.as_ref().map(|logs| logs.heading("teardown"));
+        // An orphan may depend on objects of the state, and a later one of those on the orphan.
+        self.remove_orphans();
         let destroyed = self.destroy();
+        self.remove_orphans();
+        let destroyed = destroyed.and(self.check_no_orphan_is_left());
         self.providers.served.clear();
         self.simulation.iter().for_each(|simulation| simulation.end_processes());
         let cleaned =
@@ -114,7 +118,7 @@ impl Session<'_> {
         self.keeps_nothing(instance.provider.as_ref())
     }
 
-    fn keeps_nothing(&self, provider: Option<&ProviderSource>) -> bool {
+    pub(super) fn keeps_nothing(&self, provider: Option<&ProviderSource>) -> bool {
         matches!(self.provider_table.serving(provider), Serving::Stub | Serving::Simulated)
             || provider.is_some_and(|source| source.trusted_reach().keeps_nothing())
     }
@@ -153,7 +157,7 @@ impl Session<'_> {
                 self.workspace.state()?.instances.into_iter().map(|instance| instance.address);
             let kept =
                 Vec::from_iter(left.chain(forgotten.clone()).map(|address| address.with_key(None)));
-            self.workspace.restore_state(&saved, |resource| kept.contains(resource))?;
+            self.workspace.restore_state(saved.as_ref(), |resource| kept.contains(resource))?;
             self.ownership.forgotten.extend(forgotten);
         }
         destroyed.destroyed_or_error().map(drop)

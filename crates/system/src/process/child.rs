@@ -17,6 +17,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
 use super::deadline::{Deadline, POLL};
+use super::remote::{RemoteControl, Signalled};
 use super::scratch::{check_room, temporary_folder};
 use super::watchdog;
 use crate::error::{Context, Result, bail};
@@ -44,10 +45,13 @@ pub struct Command {
     environment: Option<Environment>,
     secret_ranges: Option<SecretRanges>,
     before_exec: Option<BeforeExec>,
+    control: RemoteControl,
 }
 
 pub struct Output {
     pub status: ExitStatus,
+    /// What the program was sent through its [`RemoteControl`].
+    pub signalled: Option<Signalled>,
     pub stdout: String,
     pub stderr: String,
     secret_ranges: Option<SecretRanges>,
@@ -58,8 +62,8 @@ impl Command {
     pub fn new(program: impl Into<PathBuf>) -> Self {
         let program = program.into();
         let logged = vec![program.display().to_string()];
-        let (args, dir, environment, secret_ranges, before_exec) = Default::default();
-        Self { program, logged, args, dir, environment, secret_ranges, before_exec }
+        let (args, dir, environment, secret_ranges, before_exec, control) = Default::default();
+        Self { program, logged, args, dir, environment, secret_ranges, before_exec, control }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -105,6 +109,11 @@ impl Command {
 
     pub fn before_exec(self, before_exec: Option<BeforeExec>) -> Self {
         Self { before_exec, ..self }
+    }
+
+    /// Lets other threads reach the program while [`Self::run`] waits for it.
+    pub fn controlled_by(self, control: RemoteControl) -> Self {
+        Self { control, ..self }
     }
 
     pub fn spawn(&self) -> Result<Child> {
@@ -153,7 +162,13 @@ impl Command {
     /// Runs to the end, whatever the exit status.
     pub fn run(&self, deadline: &Deadline) -> Result<Output> {
         deadline.check()?;
-        let output = self.spawn()?.wait(deadline)?;
+        let child = self.spawn()?;
+        self.control
+            .connect(child.group(), child.stdout.try_clone().cannot("start", &self.program)?);
+        let ended = child.wait(deadline);
+        let signalled = self.control.disconnect();
+        drop(child);
+        let output = Output { signalled, ..ended? };
         // A program on a full disk prints less than it meant to, or fails in an orderly way. Either
         // could pass for its behaviour. The disk may have room again by now, so its output is checked too.
         check_room()?;
@@ -237,7 +252,13 @@ impl Child {
             let Some(ended) = ended else { return Ok(None) };
             let (stdout, stderr) = (contents(&self.stdout)?, contents(&self.stderr)?);
             let secret_ranges = self.secret_ranges.clone();
-            Ok(Some(Output { status: ended.status, stdout, stderr, secret_ranges }))
+            Ok(Some(Output {
+                status: ended.status,
+                signalled: None,
+                stdout,
+                stderr,
+                secret_ranges,
+            }))
         };
         wait().context(format_args!("cannot read the output of {}", self.name))
     }

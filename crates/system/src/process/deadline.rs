@@ -24,6 +24,11 @@ impl Deadline {
         Self { signals_tolerated: 1, ..Self::after(limit) }
     }
 
+    /// The same limit, counted from now.
+    pub fn renewed(self) -> Self {
+        Self { started: Instant::now(), ..self }
+    }
+
     /// Runs `work` without counting its time, as for an install that only the first case pays for.
     pub fn paused<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let paused = Instant::now();

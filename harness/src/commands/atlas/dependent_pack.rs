@@ -133,7 +133,7 @@ impl DependentPack<'_> {
         let state = workspace.save_state()?;
         while !left.is_empty() {
             let layout = self.write_blocks(session, &left)?;
-            workspace.restore_state(&state, |address| {
+            workspace.restore_state(state.as_ref(), |address| {
                 position(address).is_none_or(|at| left.contains(&at))
             })?;
             let planned = workspace.plan(options)?;

@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::path::Path;
 
 use tfprobe_config::syntax::Source;
-use tfprobe_results::Results;
+use tfprobe_results::{ClaimVerdict, Results};
 use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
+use tfprobe_system::progress::plural;
 
 use super::freshness::{change_since, change_since_impact};
 use super::markers::{Marker, MarkerKind, answer_word, markers};
@@ -71,11 +72,22 @@ pub fn refresh(document: &Path, stored: &Path) -> Result<Refreshed> {
         let place = |error: Error| error.at_span(&source.span(marker.span.clone()));
         let subject =
             Subject::find(results, &marker.scenarios, marker.claim.as_deref()).map_err(place)?;
-        let cases = marker.cases.select(&subject.tested_cases()).map_err(place)?;
+        let cases = marker.cases.select(&subject.covered_cases()).map_err(place)?;
         used.extend(subject.scenarios().map(|scenario| (&scenario.name, scenario)));
-        match (&marker.kind, subject.verdict_of(cases)) {
+        let tally = subject.tally(cases);
+        match (&marker.kind, tally.verdict()) {
             (MarkerKind::Block(range) | MarkerKind::Impact(range), _) => {
                 fill(range, subject.markdown())
+            }
+            (MarkerKind::Cite(ClaimVerdict::Confirmed | ClaimVerdict::Refuted), _)
+                if !tally.unreached.is_empty() =>
+            {
+                let subject = marker.claim.as_deref().unwrap_or("the answer");
+                refreshed.other_problems.push(format!(
+                    "{at}: the citation covers {} that never reached {subject}, such as {}",
+                    plural(tally.unreached.len(), "case"),
+                    tally.unreached[0].id
+                ));
             }
             (MarkerKind::Cite(cited), actual) if *cited == actual => refreshed.citations += 1,
             (MarkerKind::Cite(cited), actual) => {

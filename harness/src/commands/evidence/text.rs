@@ -69,20 +69,20 @@ impl<'a> Subject<'a> {
         self.findings.iter().flat_map(|finding| finding.cases.iter().copied()).collect()
     }
 
-    fn tally(&self, cases: impl IntoIterator<Item = &'a Case>) -> Tally<'a> {
+    /// How these cases came out on the claim. Without a claim it is on the `answer` blocks, and
+    /// confirmed means yes.
+    pub fn tally(&self, cases: impl IntoIterator<Item = &'a Case>) -> Tally<'a> {
         Tally::of(cases, if self.claim.is_some() { Role::Claim } else { Role::Answer }, self.claim)
     }
 
-    /// The cases in which the claim, or else the answer, held or broke.
-    pub fn tested_cases(&self) -> Vec<&'a Case> {
-        let Tally { held, broken, .. } = self.tally(self.cases());
-        [held, broken].concat()
-    }
-
-    /// The verdict of these cases on the claim. Without a claim it is on the `answer` blocks, and
-    /// confirmed means yes.
-    pub fn verdict_of(&self, cases: Vec<&'a Case>) -> ClaimVerdict {
-        self.tally(cases).verdict()
+    /// The cases that ran and have the claim, or else the answer, whether or not they reached it.
+    pub fn covered_cases(&self) -> Vec<&'a Case> {
+        let is_covered = |case: &&Case| {
+            let tally = self.tally([*case]);
+            tally.untested == 0 && tally.verdict() != ClaimVerdict::Untested
+                || !tally.unreached.is_empty()
+        };
+        self.cases().into_iter().filter(is_covered).collect()
     }
 
     pub fn markdown(&self) -> String {

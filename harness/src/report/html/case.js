@@ -23,20 +23,29 @@ function checksTable(judgements, scenario) {
   return table({ class: "checks" }, ["Block", "Check", "Expected", "Observed"], rows);
 }
 
-function changesTable(observation) {
+function changesTable(observation, shortfalls) {
   const values = (differences) =>
     (differences ?? []).map((it) => html("div", {}, html("code", {}, `${it.path}: ${JSON.stringify(it.before)} → ${JSON.stringify(it.after)}`)));
   const row = (address, action, ...cells) =>
     html("tr", {}, html("th", { scope: "row" }, html("code", {}, address)), html("td", { class: severity(action) }, action), cells.map((it) => html("td", {}, it)));
   return table({}, ["Object", "Action", "Reason", "Forced by", "Unknown", "Null", "Values"], [
     (observation.drift ?? []).map((it) => row(it.address, `drift: ${it.action}`, "", "", "", "", values(it.differences))),
-    observation.changes.map((it) => row(it.address + (it.deposed ? " (deposed)" : ""), it.action, it.reason,
+    observation.changes.map((it) => row(it.address + (it.deposed ? " (deposed)" : ""), it.action, [it.reason, shortfalls[it.address]].filter(Boolean).join("; "),
       it.replace_paths?.join(", "), it.unknown?.join(", "), it.null?.join(", "), values(it.differences))),
   ]);
 }
 
+function trialsTable(trials) {
+  const finding = (it) => html("div", {}, tag(it.unsure ? "unsure" : "fail", it.kind), it.text);
+  return table({}, ["The call that failed", "After the retry"], trials.map((trial) => html("tr", {},
+    html("th", { scope: "row" }, html("code", {}, `${trial.operation} ${trial.address}`)),
+    html("td", {}, trial.findings?.map(finding) ?? "as undisturbed", trial.scenario && html("div", { class: "quiet" }, trial.scenario)))));
+}
+
 function stepSection(step, position, scenario) {
   const seen = step.observation;
+  const shortfalls = step.shortfalls ?? {};
+  const isDone = step.command !== "plan" && !step.shortfalls;
   const part = (title, contents) => [html("h4", {}, title), contents];
   const diagnostic = (it) => [html("p", {}, tag(it.severity), it.summary, html("span", { class: "quiet" }, ` ${it.place ?? it.address ?? ""}`)), it.detail && html("pre", {}, it.detail)];
   const does = [step.engine && `switch to ${step.engine.name} ${step.engine.version}`, ...(step.does ?? []), step.command];
@@ -47,11 +56,13 @@ function stepSection(step, position, scenario) {
     step.providers && html("p", { class: "quiet" }, Object.entries(step.providers).map(provider).join(" · ")),
     step.configuration.map(([path, number]) => folded(`Configuration: ${path}`, () => html("pre", {}, data("sources")[number]))),
     step.judgements && part("Expected beside observed", checksTable(step.judgements, scenario)),
-    seen?.changes?.length > 0 && part("How the change travelled", [travelPicture(seen), folded("The plan as a table", () => changesTable(seen))]),
+    seen?.changes?.length > 0 && part(isDone ? "How the change travelled" : "What was planned",
+      [travelPicture(seen, shortfalls), folded("The plan as a table", () => changesTable(seen, shortfalls))]),
     seen?.unsure && part("What the simulation cannot know", seen.unsure.map((it) => html("p", {}, tag("unsure"), html("code", {}, it.address), `: ${it.reason}`))),
     step.causes && part("Why", html("pre", { class: "chains" }, step.causes)),
     step.every_hop && folded("Every hop and instance", () => html("pre", { class: "chains" }, step.every_hop)),
-    seen?.calls && part("Provider calls", timeline(seen.calls)),
+    seen?.calls && part("Provider calls", timeline(seen.calls, step.gaps ?? [])),
+    step.fault_trials && part("Each call made to fail, and retried", trialsTable(step.fault_trials)),
     seen?.diagnostics && part("Diagnostics", seen.diagnostics.map(diagnostic)),
     seen?.tainted && html("p", {}, "Tainted afterwards: ", html("code", {}, seen.tainted.join(", "))),
     seen?.outputs && folded("Outputs", () => html("pre", {}, JSON.stringify(seen.outputs, null, 2))));

@@ -1,7 +1,7 @@
 //! What one case comes down to: the step that answers its question, and what happened there.
 
 use tfprobe_model::Action;
-use tfprobe_results::{Case, Outcome, Role, StepResult};
+use tfprobe_results::{Case, Outcome, Role, StepCommand, StepResult};
 
 /// The first step that went wrong, or else the last of those with an answer, a claim or any check.
 pub(super) fn telling_step(case: &Case) -> Option<usize> {
@@ -45,5 +45,7 @@ pub(super) fn what_happened(step: &StepResult) -> Option<String> {
         Action::Create => (4, "created"),
         _ => (5, "untouched"),
     };
-    watched.iter().map(|it| word(it.action)).min().map(|it| it.1.to_owned())
+    let (_, gravest) = watched.iter().map(|change| word(change.action)).min()?;
+    let is_only_planned = step.command == StepCommand::Plan && gravest != "untouched";
+    Some(if is_only_planned { format!("would be {gravest}") } else { gravest.to_owned() })
 }

@@ -8,13 +8,16 @@ use std::io::{self, Write};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
-use tfprobe_results::{Case, Outcome, Results, Role, Tally, label, value_label};
+use tfprobe_results::{Case, Observation, Outcome, Results, Role, Tally, label, value_label};
 
 use self::gist::{telling_step, what_happened};
 use super::chains::Layout;
 use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, overview};
 use super::problem::causes;
+
+/// The timeline of a step shows no more times without an object than this.
+const MAX_GAPS: usize = 20;
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");
@@ -76,6 +79,7 @@ fn write_data(results: &Results, findings: &[Finding], out: &mut dyn Write) -> i
             if in_full != why {
                 json["every_hop"] = in_full.trim_end().into();
             }
+            step.observation.iter().for_each(|seen| add_what_was_done(seen, json));
             json["configuration"] =
                 json!(step.configuration.keys().zip(numbers).collect::<Vec<_>>());
         }
@@ -85,6 +89,23 @@ fn write_data(results: &Results, findings: &[Finding], out: &mut dyn Write) -> i
     sources.sort_by_key(|(_, number)| *number);
     data(out, "sources", &sources.into_iter().map(|(text, _)| json!(text)).collect())?;
     data(out, "index", &index(results, findings))
+}
+
+fn add_what_was_done(seen: &Observation, step: &mut Json) {
+    let shortfalls = seen.shortfalls();
+    if !shortfalls.is_empty() {
+        let entries =
+            shortfalls.iter().map(|(address, left)| (address.to_string(), json!(left.to_string())));
+        step["shortfalls"] = Json::Object(entries.collect());
+    }
+    // A compact file has no times.
+    let mut gaps =
+        if seen.calls.iter().any(|call| call.end > 0) { seen.gaps() } else { Vec::new() };
+    gaps.truncate(MAX_GAPS);
+    gaps.iter_mut().for_each(|gap| seen.explain_gap(gap));
+    if !gaps.is_empty() {
+        step["gaps"] = json!(gaps);
+    }
 }
 
 /// Each `<` is escaped, so that nothing in the data can end the element or start a comment.

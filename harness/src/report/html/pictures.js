@@ -20,15 +20,16 @@ function causeOf(change, drift) {
 }
 
 // Instances of one block that fare alike share a node.
-function nodesOf(observation) {
+function nodesOf(observation, shortfalls) {
   const drifts = new Map((observation.drift ?? []).map((drift) => [drift.address, drift]));
   const nodes = new Map();
   for (const change of observation.changes) {
     const block = blockOf(change.address);
     const drift = drifts.get(change.address);
-    const key = `${block} ${change.action}`;
+    const remark = shortfalls[change.address] ?? (change.elided && "elided");
+    const key = `${block} ${change.action} ${remark}`;
     if (!nodes.has(key)) {
-      const action = change.action + (change.elided ? " (elided)" : "");
+      const action = change.action + (remark ? ` (${remark})` : "");
       const moves = change.action !== "no-op" || drift !== undefined;
       const kind = change.action === "read" || (drift && change.action === "no-op") ? "changes" : severity(change.action);
       nodes.set(key, { block, name: change.address, count: 0, action, kind, moves, cause: causeOf(change, drift), needs: change.dependencies ?? [] });
@@ -63,8 +64,8 @@ function linksOf(observation) {
   return blocks.flatMap((chain) => chain.slice(1).map((block, at) => [chain[at], block]));
 }
 
-function travelPicture(observation) {
-  const all = nodesOf(observation);
+function travelPicture(observation, shortfalls = {}) {
+  const all = nodesOf(observation, shortfalls);
   const links = linksOf(observation);
   for (const node of all) node.causes = links.filter(([, to]) => node.moves && to === node.block).map(([from]) => from);
   const nodes = all.length > MAX_NODES ? all.filter((node) => node.moves).slice(0, MAX_NODES) : all;
@@ -74,7 +75,7 @@ function travelPicture(observation) {
   for (let column = 0; nodes.some((node) => node.column === column); column++) {
     const here = nodes.filter((node) => node.column === column);
     for (const node of here) {
-      node.lines = [node.count > 1 ? `${node.block} × ${node.count}` : node.name, node.action, node.cause].map((line) => shorten(line, 46));
+      node.lines = [node.count > 1 ? `${node.block} × ${node.count}` : node.name, node.action, node.cause].map((line) => shorten(line, 52));
     }
     const width = Math.max(...here.flatMap((node) => node.lines.map((line) => line.length))) * CHARACTER_WIDTH + 18;
     here.forEach((node, row) => Object.assign(node, { x: left, y: 2 + row * (height + rowGap), width }));
@@ -100,10 +101,22 @@ function travelPicture(observation) {
   ];
 }
 
-function timeline(all) {
+function outcomeOf(call) {
+  const remarks = [call.failed && (call.took_effect ? "done, but failed" : "failed"), call.fault && `fault: ${call.fault}`].filter(Boolean);
+  return remarks.length ? ` (${remarks.join("; ")})` : "";
+}
+
+function describeGap(gap) {
+  const length = gap.end === null ? "from its delete on" : `for ${((gap.end - gap.start) / 1000).toFixed(1)} ms`;
+  const waited = gap.waited_for.length > 0 && `. ${gap.end === null ? "It was waiting for" : "It had to wait for"}: ${gap.waited_for.join(", ")}`;
+  return html("p", { class: "gap" }, html("code", {}, gap.address), ` had no object ${length}`, waited, ".");
+}
+
+function timeline(all, gaps) {
   const calls = all.length > MAX_CALLS ? all.filter((call) => call.operation !== "read").slice(0, MAX_CALLS) : all;
   if (!calls.length) return html("p", { class: "quiet" }, `${all.length} reads.`);
-  const labels = calls.map((call) => shorten(`${call.phase.padEnd(5)} ${call.operation.padEnd(6)} ${call.address}${call.failed ? " (failed)" : ""}`, 70));
+  const labels = calls.map((call) => shorten(`${call.phase.padEnd(5)} ${call.operation.padEnd(6)} ${call.address}`, 70) + outcomeOf(call));
+  labels.push(...gaps.map((gap) => shorten(`no object    ${gap.address}`, 70)));
   const left = Math.max(...labels.map((label) => label.length)) * CHARACTER_WIDTH + 16;
   const [first, last] = [calls[0].start, Math.max(...calls.map((call) => call.end))];
   const [span, pitch] = [440, 18];
@@ -113,8 +126,15 @@ function timeline(all) {
     svg("line", { class: "track", x1: left, x2: left + span, y1: 9, y2: 9 }),
     svg("rect", { class: "bar", x: at(call.start), y: 3, width: Math.max(at(call.end) - at(call.start), 3), height: 12 }),
     svg("text", { x: left + span + 12, y: 13, class: "name" }, `at ${((call.start - first) / 1000).toFixed(1)} ms`)));
+  const within = (time) => at(Math.min(Math.max(time, first), last));
+  rows.push(...gaps.map((gap, row) => svg("g", { class: "gap destroys", transform: `translate(0 ${(calls.length + row) * pitch})` },
+    svg("text", { y: 13, class: "name" }, labels[calls.length + row].replaceAll(" ", "\u00a0")),
+    svg("line", { class: "track", x1: left, x2: left + span, y1: 9, y2: 9 }),
+    svg("rect", { class: "bar", x: within(gap.start), y: 3, width: Math.max(within(gap.end ?? last) - within(gap.start), 3), height: 12 }),
+    gap.end === null && svg("text", { x: left + span + 12, y: 13, class: "name" }, "still none"))));
   return [
-    scrolling(svg("svg", { class: "timeline", width: left + span + 130, height: calls.length * pitch, role: "img", "aria-label": labels.join("; ") }, rows)),
+    scrolling(svg("svg", { class: "timeline", width: left + span + 130, height: rows.length * pitch, role: "img", "aria-label": labels.join("; ") }, rows)),
+    gaps.map(describeGap),
     all.length > calls.length && html("p", { class: "quiet" }, `${all.length - calls.length} more calls are in results.json.`),
   ];
 }

@@ -12,7 +12,9 @@ use tfprobe_results::{
 use super::paths::{Document, Found, no_such_name};
 use super::patterns::matching;
 use super::seen::{StepObservation, Values};
-use super::{actions, arrivals, condition, convergence, diagnostics, order, reimport, values};
+use super::{
+    actions, arrivals, condition, convergence, diagnostics, done, order, reimport, values,
+};
 use crate::scenario::{Check, Step};
 
 /// A wildcard that matches more instances than this is summed up in one line.
@@ -21,7 +23,7 @@ const MAX_LISTED: usize = 24;
 const MAX_HINTS: usize = 24;
 
 pub(super) struct StepEvidence<'a> {
-    step: &'a Step,
+    pub step: &'a Step,
     pub observation: &'a Observation,
     pub values: &'a Values,
     /// Every address in the plan or the state, with the changes that stand for it. A deposed object
@@ -181,12 +183,18 @@ impl<'a> StepEvidence<'a> {
         match self.without_a_plan(question) {
             Some(failed) => failed,
             None if self.knows(pattern) => question.answer(otherwise, false),
-            None => {
-                let has_hint = self.hints_given.replace(self.hints_given.get() + 1) < MAX_HINTS;
-                let known = self.addresses.keys().take_while(|_| has_hint).map(Address::to_string);
-                question.unmatched(no_such_name(&pattern.to_string(), known))
-            }
+            None => self.no_such_address(question, pattern),
         }
+    }
+
+    pub fn no_such_address(&self, question: &Question, pattern: &Pattern) -> Comparison {
+        let has_hint = self.hints_given.replace(self.hints_given.get() + 1) < MAX_HINTS;
+        let known = self.addresses.keys().take_while(|_| has_hint).map(Address::to_string);
+        question.unmatched(no_such_name(&pattern.to_string(), known))
+    }
+
+    pub fn is_planned(&self, address: &Address) -> bool {
+        self.addresses.get(address).is_some_and(|changes| !changes.is_empty())
     }
 
     /// A `target` or a refresh leaves instances out of the plan, which says nothing about them.
@@ -205,6 +213,8 @@ impl<'a> StepEvidence<'a> {
         match check {
             Check::Actions { named, others } => actions::actions(self, named, *others),
             Check::DestroysOnly(allowed) => actions::destroys_only(self, allowed),
+            Check::Destroyed(patterns) => done::destroyed(self, patterns),
+            Check::AlwaysPresent(patterns) => done::always_present(self, patterns),
             Check::Reasons(reasons) => actions::reasons(self, reasons),
             Check::ReplacePaths(paths) => actions::replace_paths(self, paths),
             Check::Tainted(patterns) => actions::tainted(self, patterns),

@@ -6,6 +6,7 @@ mod compare;
 mod condition;
 mod convergence;
 mod diagnostics;
+mod done;
 mod looked_at;
 mod order;
 mod paths;
@@ -20,4 +21,4 @@ mod values;
 mod verdict;
 
 pub use seen::{Invented, StepObservation, Values};
-pub use verdict::{judge, needs_schemas};
+pub use verdict::{compare, judge, needs_schemas};

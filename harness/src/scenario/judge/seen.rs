@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 use tfprobe_model::plan::Plan;
-use tfprobe_model::{Address, AttributePath, Type, Value};
+use tfprobe_model::{Address, AttributePath, FaultKind, Type, Value};
+use tfprobe_plugin::INJECTED_ERROR;
 use tfprobe_provider_stub::cluster::ObjectRef;
-use tfprobe_results::{EngineId, Observation};
+use tfprobe_results::{Diagnostic, EngineId, Observation};
 use tfprobe_session::{FurtherPlan, Reimported};
 
 use crate::scenario::{LateNames, Observed};
@@ -54,6 +55,9 @@ pub struct Values {
     pub has_folded_warnings: bool,
     /// Made only when a check asks for it.
     pub further_plan: Option<FurtherPlan>,
+    /// The objects of the state that a refresh after the step no longer finds, or that refresh's
+    /// errors. It is made only for `always_present`, after a delete among real objects.
+    pub vanished: Option<Result<Vec<Address>, Vec<Diagnostic>>>,
     /// What each `reimport` block gave, by its position.
     pub reimported: BTreeMap<usize, Reimported>,
     /// The UID that each watched cluster object had before the step.
@@ -74,6 +78,20 @@ pub struct Invented {
     pub paths: BTreeMap<Address, Vec<AttributePath>>,
     /// The invented strings, by which their copies are found.
     pub texts: Vec<String>,
+}
+
+impl StepObservation {
+    /// Whether the step has failed, and for no other reason than its own faults.
+    pub fn failed_by_a_fault(&self) -> bool {
+        let observation = &self.observation;
+        let disturbed = || observation.calls.iter().filter(|call| call.fault.is_some());
+        // A signal can make any call in flight fail, in the provider's own words.
+        let was_signalled = disturbed()
+            .any(|call| matches!(call.fault, Some(FaultKind::Interrupt | FaultKind::Kill)));
+        observation.failed.is_some()
+            && disturbed().next().is_some()
+            && (was_signalled || observation.errors().all(|error| error.summary == INJECTED_ERROR))
+    }
 }
 
 impl Values {

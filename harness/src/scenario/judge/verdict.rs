@@ -1,6 +1,6 @@
 //! Judges each block of each step, and then the case.
 
-use tfprobe_results::{EngineId, Judgement, Outcome, Role, Verdict};
+use tfprobe_results::{Comparison, EngineId, Judgement, Outcome, Role, Verdict};
 
 use super::compare::{StepEvidence, worst};
 use super::seen::StepObservation;
@@ -16,17 +16,22 @@ pub fn judge(steps: &[Step], seen: &[StepObservation], engine: &EngineId) -> Rul
     for (index, step) in steps.iter().enumerate() {
         let engine = seen.get(index).or(seen.last()).map_or(engine, |seen| &seen.engine);
         let evidence = seen.get(index).map(|it| StepEvidence::new(step, it));
-        let mut judged: Vec<_> =
-            step.assertions.iter().map(|it| judge_block(it, engine, evidence.as_ref())).collect();
+        let fails_by_itself = seen
+            .get(index)
+            .is_some_and(|seen| seen.observation.failed.is_some() && !seen.failed_by_a_fault());
+        let judge_one =
+            |assertion| judge_block(assertion, engine, evidence.as_ref(), fails_by_itself);
+        let mut judged = Vec::from_iter(step.assertions.iter().map(judge_one));
 
         let is_foreseen = |it: &Judgement| {
             it.block.role == Role::Expect
                 && it.checks.iter().any(|c| c.check == "error" && c.outcome == Outcome::Held)
         };
-        let surprise = evidence
-            .and_then(|it| it.observation.failure())
-            .filter(|_| !step.may_fail && !judged.iter().any(is_foreseen));
-        if let Some(surprise) = surprise {
+        if fails_by_itself
+            && !step.may_fail
+            && !judged.iter().any(is_foreseen)
+            && let Some(surprise) = seen[index].observation.failure()
+        {
             failure.get_or_insert(format!("step {:?}: {surprise}", step.name));
             // A failure that the scenario did not allow for says nothing about its claims.
             for claim in judged
@@ -68,6 +73,11 @@ pub fn judge(steps: &[Step], seen: &[StepObservation], engine: &EngineId) -> Rul
     Ruling { verdict, reason, judgements }
 }
 
+/// Judges one check, which need not be the step's own.
+pub fn compare(step: &Step, seen: &StepObservation, check: &Check) -> Vec<Comparison> {
+    StepEvidence::new(step, seen).compare(check)
+}
+
 /// Whether the types in the providers' schemas could change how the step is judged.
 pub fn needs_schemas(step: &Step, seen: &StepObservation) -> bool {
     let values = &seen.values;
@@ -90,6 +100,7 @@ fn judge_block(
     assertion: &Assertion,
     engine: &EngineId,
     evidence: Option<&StepEvidence>,
+    fails_by_itself: bool,
 ) -> Judgement {
     let unjudged =
         |outcome| Judgement { block: assertion.block.clone(), outcome, checks: Vec::new() };
@@ -99,8 +110,8 @@ fn judge_block(
     let Some(evidence) = evidence else { return unjudged(Outcome::Untested) };
     let mut checks: Vec<_> =
         assertion.checks.iter().flat_map(|check| evidence.compare(check)).collect();
-    // A claim that mentions no error claims that the step works.
-    if evidence.observation.failed.is_some()
+    // A claim that mentions no error claims that the step works, but for its faults.
+    if fails_by_itself
         && assertion.block.role != Role::Expect
         && !checks.iter().any(|check| check.check == "error")
     {

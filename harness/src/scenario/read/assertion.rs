@@ -15,10 +15,12 @@ use super::reader::{Item, Reader};
 use super::reimport::Reimport;
 use crate::scenario::language::Keyword;
 
-const CHECKS: [&str; 17] = [
+const CHECKS: [&str; 19] = [
     "actions",
     "others",
     "destroys_only",
+    "destroyed",
+    "always_present",
     "reasons",
     "replace_paths",
     "planned",
@@ -51,6 +53,8 @@ pub enum Check {
         others: Option<ActionCheck>,
     },
     DestroysOnly(Vec<Pattern>),
+    Destroyed(Vec<Pattern>),
+    AlwaysPresent(Vec<Pattern>),
     /// `None` is for a change that has no reason.
     Reasons(Vec<(Pattern, Option<ActionReason>)>),
     ReplacePaths(Vec<(Pattern, Vec<String>)>),
@@ -141,6 +145,20 @@ impl Assertion {
         })
     }
 
+    /// An `expect` that stands in no file.
+    pub fn expecting(checks: Vec<Check>) -> Self {
+        let block = CheckBlock { role: Role::Expect, name: None, line: 0 };
+        Self { block, text: None, engines: None, checks }
+    }
+
+    /// The same block, with only some of its checks.
+    pub fn keeping(&self, keep: impl Fn(&Check) -> bool) -> Self {
+        Self {
+            checks: self.checks.iter().filter(|check| keep(check)).cloned().collect(),
+            ..self.clone()
+        }
+    }
+
     pub(super) fn keys(role: Role) -> Vec<&'static str> {
         let text = (role == Role::Claim).then_some("text");
         CHECKS.into_iter().chain(["when", "engines"]).chain(text).collect()
@@ -176,6 +194,11 @@ fn check(key: &str, item: &Item) -> Result<Option<Check>> {
     }
     Ok(Some(match key {
         "destroys_only" => Check::DestroysOnly(item.list(Item::parse)?),
+        "destroyed" => Check::Destroyed(item.list(Item::parse)?),
+        "always_present" => match item.list(Item::parse)? {
+            none if none.is_empty() => return Ok(None),
+            patterns => Check::AlwaysPresent(patterns),
+        },
         "tainted" => Check::Tainted(item.list(Item::parse)?),
         "reasons" => Check::Reasons(item.map(|k, v| Ok((k.parse()?, reason(v)?)))?),
         "replace_paths" => {
@@ -307,6 +330,13 @@ fn call(item: &Item) -> Result<(Option<Operation>, Pattern)> {
         || item.error(format!("`{word}` is not a provider call")).suggest(word, Operation::words());
     let operation = Operation::from_word(word).ok_or_else(unknown)?;
     Ok((Some(operation), address.trim().parse().map_err(|problem: String| item.error(problem))?))
+}
+
+impl Check {
+    /// Whether it says what is to be replaced or deleted.
+    pub fn foresees_actions(&self) -> bool {
+        matches!(self, Self::Actions { .. } | Self::DestroysOnly(_) | Self::Destroyed(_))
+    }
 }
 
 impl ActionCheck {

@@ -103,21 +103,36 @@ fn in_reading_order(name: &str) -> impl Ord + use<> {
     (name[..name.len() - digits.len()].to_owned(), number, name.to_owned())
 }
 
+/// Unpacks the suite that `path` starts with, as a folder in `parent`.
+fn unpack(path: &str, parent: &Path) -> Result<()> {
+    let suite = path.split('/').next().unwrap_or_default();
+    let Some((_, files)) = SUITES.iter().find(|(name, _)| *name == suite) else {
+        let error = Error::new(format!("{path} is neither a file, a folder nor a built-in suite"));
+        return Err(error.suggest(suite, SUITES.iter().map(|(name, _)| name)));
+    };
+    let folder = parent.join(suite);
+    tfprobe_system::files::create_dir(&folder)?;
+    files.extract(&folder).cannot("unpack the suite into", &folder)
+}
+
+/// Unpacks the suite of a built-in scenario's file in `parent`, and returns the path from there to
+/// the file's folder. A hidden folder keeps the suite's own scenarios out of a run of `parent`.
+pub fn unpack_folder_of(file: &str, parent: &Path) -> Result<PathBuf> {
+    let hidden = Path::new(".suites");
+    unpack(file, &parent.join(hidden))?;
+    Ok(hidden.join(Path::new(file).parent().unwrap_or(Path::new(""))))
+}
+
 fn built_in(argument: &Path, unpacked: &mut Option<Arc<Scratch>>) -> Result<Vec<Location>> {
     let text = argument.to_string_lossy();
     let (suite, scenario) =
         text.split_once('/').map_or((&*text, None), |(suite, name)| (suite, Some(name)));
-    let Some((_, files)) = SUITES.iter().find(|(name, _)| *name == suite) else {
-        let error = Error::new(format!("{text} is neither a file, a folder nor a built-in suite"));
-        return Err(error.suggest(suite, SUITES.iter().map(|(name, _)| name)));
-    };
     let scratch = match unpacked {
         Some(scratch) => scratch.clone(),
         None => unpacked.insert(Arc::new(Scratch::new()?)).clone(),
     };
     let folder = scratch.path().join(suite);
-    tfprobe_system::files::create_dir(&folder)?;
-    files.extract(&folder).cannot("unpack the suite into", &folder)?;
+    unpack(&text, scratch.path())?;
 
     let mut found = on_disk(&folder)?;
     for location in &mut found {

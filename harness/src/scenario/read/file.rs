@@ -1,7 +1,7 @@
 //! One scenario file: its settings, its matrix, and the checks that span all its cases.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tfprobe_config::syntax::{Body, Source};
@@ -16,6 +16,7 @@ use tfprobe_system::process::{Scratch, is_interrupted};
 
 use super::declared;
 use super::engines::EngineFilter;
+use super::excerpt::{Base, Excerpt};
 use super::reader::{Item, Reader};
 use super::scenario::Scenario;
 use super::secrets::{suspect_values, variable_from_matrix, written_values};
@@ -50,7 +51,8 @@ pub(super) struct File {
     body: Body,
     folder: PathBuf,
     checkouts: Arc<Checkouts>,
-    _unpacked: Option<Arc<Scratch>>,
+    /// Keeps a built-in suite's files on disk.
+    unpacked: Option<Arc<Scratch>>,
 }
 
 impl Scenario {
@@ -70,11 +72,11 @@ impl Scenario {
         source: Arc<Source>,
         body: Body,
     ) -> Result<Self> {
-        let folder = location.path.parent().map(PathBuf::from).unwrap_or_default().join(".");
+        let folder = folder(&location.path, &source, &body)?;
         let names = Names::new(&folder, SOME_NAMESPACE);
         let reader = Reader { names: &names, body: &body, span: &source.span(0..0) };
         reader.allow(
-            &["question", "cluster", "engines", "racy", "link", "simulate"],
+            &["question", "cluster", "engines", "racy", "link", "simulate", "folder"],
             &[["matrix", "step"], declared::BLOCKS].concat(),
         )?;
         let mut info = ScenarioInfo {
@@ -97,7 +99,7 @@ impl Scenario {
             names,
             exact_values,
             checkouts,
-            _unpacked: location.unpacked,
+            unpacked: location.unpacked,
             source,
             body,
         };
@@ -116,6 +118,7 @@ impl Scenario {
             combinations,
             secrets,
             repeat: 1,
+            each_fault: false,
             engines,
             file,
         })
@@ -131,17 +134,41 @@ impl File {
         self.body.blocks_of("step").any(|step| step.body.blocks_of("expect").next().is_some())
     }
 
+    pub(super) fn excerpt(&self, combination: &Combination) -> Result<Option<Excerpt<'_>>> {
+        if self.is_ignored {
+            return Ok(None);
+        }
+        let mut used = Used::default();
+        let steps = self.evaluate(combination, SOME_NAMESPACE, &mut used)?;
+        let matrix = self.matrix(combination);
+        Ok(Some(Excerpt {
+            body: &self.body,
+            names: self.names.for_case(&Value::object(matrix.clone()), SOME_NAMESPACE),
+            matrix,
+            used: used.blocks,
+            step_names: steps.into_iter().map(|step| step.name).collect(),
+            base: match self.unpacked {
+                Some(_) => Base::BuiltIn(self.source.name().to_owned()),
+                None => Base::Folder(self.folder.clone()),
+            },
+        }))
+    }
+
+    fn matrix(&self, combination: &Combination) -> Vec<(String, Value)> {
+        let exact = |(key, stored): (&String, &serde_json::Value)| {
+            let exact = self.exact_values.get(&(key.clone(), value_label(stored)));
+            (key.clone(), exact.cloned().unwrap_or_else(|| stored.into()))
+        };
+        combination.iter().map(exact).collect()
+    }
+
     fn evaluate(
         &self,
         combination: &Combination,
         namespace: &str,
         used: &mut Used,
     ) -> Result<Vec<Step>> {
-        let matrix = combination.iter().map(|(key, stored)| {
-            let exact = self.exact_values.get(&(key.clone(), value_label(stored)));
-            (key, exact.cloned().unwrap_or_else(|| stored.into()))
-        });
-        let names = self.names.for_case(&Value::object(matrix), namespace);
+        let names = self.names.for_case(&Value::object(self.matrix(combination)), namespace);
         let top = Reader { names: &names, body: &self.body, span: &self.source.span(0..0) };
         let mut declarations = Arc::default();
         declared::read(&top, &mut declarations, used)?;
@@ -260,6 +287,18 @@ impl File {
         let span = start + text.len() - text.trim_start().len()..start + text.len();
         Error::new(message).at_span(&self.source.span(span))
     }
+}
+
+/// The folder from which the scenario's paths start.
+fn folder(path: &Path, source: &Arc<Source>, body: &Body) -> Result<PathBuf> {
+    let beside = path.parent().map(PathBuf::from).unwrap_or_default().join(".");
+    let names = Names::new(&beside, SOME_NAMESPACE);
+    let reader = Reader { names: &names, body, span: &source.span(0..0) };
+    let named = reader.optional("folder", |item| match beside.join(item.str()?).join(".") {
+        folder if folder.is_dir() => Ok(folder),
+        _ => Err(item.error("there is no such folder")),
+    })?;
+    Ok(named.unwrap_or(beside))
 }
 
 /// Digests the lock files. That stands apart from the scenario's digest, so that results without it

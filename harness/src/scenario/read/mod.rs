@@ -5,6 +5,8 @@ mod command_line;
 mod declared;
 mod discover;
 mod engines;
+mod excerpt;
+mod fault;
 mod file;
 mod late;
 mod message;
@@ -18,7 +20,8 @@ mod step;
 
 pub use assertion::{ActionCheck, Assertion, Check, ObjectCheck, Target, Wanted};
 pub use command_line::CommandLine;
-pub use discover::{DEFAULT_SUITE, discover};
+pub use discover::{DEFAULT_SUITE, discover, unpack_folder_of};
+pub use excerpt::{Base, Excerpt};
 pub use late::{LateExpression, LateNames, Observed};
 pub use message::Message;
 pub use outside::{During, Outside};

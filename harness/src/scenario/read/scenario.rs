@@ -7,6 +7,7 @@ use tfprobe_session::Needs;
 use tfprobe_system::error::Result;
 
 use super::engines::EngineFilter;
+use super::excerpt::Excerpt;
 use super::file::File;
 use super::step::Step;
 use crate::cases::SOME_NAMESPACE;
@@ -19,6 +20,8 @@ pub struct Scenario {
     pub secrets: Secrets,
     /// How often each case runs. One that varies is unstable.
     pub repeat: usize,
+    /// Whether each write is also made to fail, and retried.
+    pub each_fault: bool,
     pub(super) engines: EngineFilter,
     pub(super) file: File,
 }
@@ -33,6 +36,11 @@ impl Scenario {
     /// The steps of one case. `namespace` is given once the case has one.
     pub fn steps(&self, combination: &Combination, namespace: Option<&str>) -> Result<Vec<Step>> {
         self.file.steps(combination, namespace.unwrap_or(SOME_NAMESPACE))
+    }
+
+    /// The source of one case, or `None` if git ignores the file, so that no output may hold it.
+    pub fn excerpt(&self, combination: &Combination) -> Result<Option<Excerpt<'_>>> {
+        self.file.excerpt(combination)
     }
 
     /// Whether it has an `expect` block for any combination or engine.

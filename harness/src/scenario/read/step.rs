@@ -8,9 +8,9 @@ use tfprobe_config::syntax::{self, Block, ExpressionKind};
 use tfprobe_model::{Action, Address, Value, Word};
 use tfprobe_provider_stub::Declarations;
 use tfprobe_results::{EngineId, Role, StepCommand};
-use tfprobe_session::Setup;
 use tfprobe_session::configuration::{Checkouts, Configuration, LOCK_FILE};
 use tfprobe_session::engine::StateCommand;
+use tfprobe_session::{Fault, Setup};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result};
 
@@ -19,7 +19,7 @@ use super::command_line::CommandLine;
 use super::late::{LateExpression, Observed};
 use super::outside::Outside;
 use super::reader::{Item, Reader};
-use super::{declared, providers};
+use super::{declared, fault, providers};
 use crate::cases::Doings;
 
 const KEYS: [&str; 19] = [
@@ -43,7 +43,7 @@ const KEYS: [&str; 19] = [
     "refresh",
     "may_fail",
 ];
-const BLOCKS: [&str; 5] = ["drift", "kube", "expect", "claim", "answer"];
+const BLOCKS: [&str; 6] = ["drift", "kube", "fault", "expect", "claim", "answer"];
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -60,6 +60,7 @@ pub struct Step {
     pub target: Vec<Address>,
     pub refresh: bool,
     pub may_fail: bool,
+    pub faults: Vec<Fault>,
     pub assertions: Vec<Assertion>,
     pub does: Doings,
 }
@@ -67,6 +68,11 @@ pub struct Step {
 impl Step {
     pub fn checks(&self) -> impl Iterator<Item = &Check> {
         self.assertions.iter().flat_map(|assertion| &assertion.checks)
+    }
+
+    /// Whether its command can create, update or delete an object.
+    pub fn can_write(&self) -> bool {
+        matches!(self.command, StepCommand::Apply | StepCommand::Destroy)
     }
 
     /// Whether anything in the step needs the values behind this name.
@@ -105,7 +111,7 @@ impl Step {
                     None => others.is_some_and(|expected| expected.accepts(action)),
                 }
             }
-            Check::DestroysOnly(patterns) => {
+            Check::DestroysOnly(patterns) | Check::Destroyed(patterns) => {
                 patterns.iter().any(|pattern| pattern.matches(address))
             }
             _ => false,
@@ -198,6 +204,7 @@ impl StepReader<'_> {
             may_fail: reader.flag("may_fail", false)?,
             exec_after: CommandLine::read(reader, "exec_after", Observed::AFTER)?,
             does,
+            faults: Vec::new(),
             outside: Vec::new(),
             state_commands: Vec::new(),
             import_ids: BTreeMap::new(),
@@ -221,14 +228,18 @@ impl StepReader<'_> {
         step.does.extend(step.replace.iter().map(|address| format!("replace {address}")));
         step.does.extend(step.target.iter().map(|address| format!("target {address}")));
         step.does.extend((!step.refresh).then(|| "skip the refresh".to_owned()));
+        step.does.extend(step.faults.iter().map(ToString::to_string));
         step.does.extend(step.exec_after.iter().map(|it| format!("after the apply, exec {it}")));
         Ok(Some(step))
     }
 
     fn read_block(&mut self, reader: &Reader, block: &Block, step: &mut Step) -> Result<()> {
         let role = Role::from_word(block.kind.as_str());
-        let keys =
-            role.map_or_else(|| Outside::keys(reader, block), |role| Ok(Assertion::keys(role)))?;
+        let keys = match role {
+            Some(role) => Assertion::keys(role),
+            None if block.kind == "fault" => fault::KEYS.to_vec(),
+            None => Outside::keys(reader, block)?,
+        };
         if !self.used.applies(reader, &keys, if role.is_some() { &["reimport"] } else { &[] })? {
             return Ok(());
         }
@@ -241,10 +252,17 @@ impl StepReader<'_> {
         }
         match role {
             Some(role) => step.assertions.push(Assertion::read(reader, block, role)?),
+            None if block.kind == "fault" => step.faults.push(fault::read(reader, block, step)?),
             None if block.kind == "drift" => {
                 step.outside.push(Outside::read_drift(reader, block, &self.declarations)?)
             }
             None => step.outside.push(Outside::read_kube(reader, block)?),
+        }
+        let looks_at_calls =
+            |check: &Check| matches!(check, Check::Destroyed(_) | Check::AlwaysPresent(_));
+        if step.command == StepCommand::Plan && step.checks().any(looks_at_calls) {
+            let error = reader.error("this checks what an apply does, and the step only plans");
+            return Err(error.help("`destroys_only` and `actions` check the plan"));
         }
         if step.command == StepCommand::Plan && reader.body.attribute("during").is_some() {
             return Err(reader.error("`during` waits for an apply, and this step only plans"));

@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 
 use tfprobe_results::{
-    Behaviour, Case, Combination, EngineId, Outcome, Role, ScenarioInfo, Verdict, value_label,
+    Behaviour, Case, Combination, EngineId, Outcome, Redactor, Role, ScenarioInfo, Verdict,
+    value_label,
 };
 use tfprobe_session::{Lab, Needs};
 
 use super::case_run::CaseRun;
+use super::faults;
 use crate::cases::{CaseRecord, Experiment, Finished, Job, Ruling, StepRecord};
+use crate::scenario::each_fault::WrittenScenario;
 use crate::scenario::judge::judge;
 use crate::scenario::{Scenario, Step};
 
 impl Experiment for Scenario {
-    type Finding = ();
+    type Finding = Vec<WrittenScenario>;
 
     fn info(&self) -> &ScenarioInfo {
         &self.info
@@ -39,9 +42,9 @@ impl Experiment for Scenario {
         self.skips(engine.name, &engine.version)
     }
 
-    fn run(lab: &Lab, job: &Job<Self>) -> Option<Finished> {
+    fn run(lab: &Lab, job: &Job<Self>) -> Option<Finished<Self::Finding>> {
         let repeat = job.experiment.repeat;
-        let Finished { mut case, mut secrets, .. } = run_once(lab, job)?;
+        let Finished { mut case, mut secrets, finding } = run_once(lab, job)?;
         let mut differences = BTreeSet::new();
         let mut always_failed = case.verdict == Verdict::Fail;
         for _ in 1..repeat {
@@ -51,7 +54,7 @@ impl Experiment for Scenario {
             let again = run_once(lab, job)?;
             secrets.add(again.secrets);
             if again.case.verdict == Verdict::Error {
-                return Some(Finished { case: again.case, secrets, finding: () });
+                return Some(Finished { case: again.case, secrets, finding });
             }
             let found = Behaviour::of(&case).differences(&Behaviour::of(&again.case));
             differences.extend(found.iter().map(ToString::to_string));
@@ -65,11 +68,11 @@ impl Experiment for Scenario {
             case.verdict = Verdict::Unstable;
             case.reason = Some(format!("it varied over {repeat} runs, for example {first}"));
         }
-        Some(Finished { case, secrets, finding: () })
+        Some(Finished { case, secrets, finding })
     }
 }
 
-fn run_once(lab: &Lab, job: &Job<Scenario>) -> Option<Finished> {
+fn run_once(lab: &Lab, job: &Job<Scenario>) -> Option<Finished<Vec<WrittenScenario>>> {
     let scenario = job.experiment;
     // A case that never starts shows these steps, with every block untested. If they cannot be
     // evaluated, that is tried again in the session, which reports the error.
@@ -77,6 +80,7 @@ fn run_once(lab: &Lab, job: &Job<Scenario>) -> Option<Finished> {
     let setups = Vec::from_iter(steps.iter().map(|step| &step.setup));
     let mut record = CaseRecord::new(lab, job, &setups, &scenario.secrets);
     let mut observed = Vec::new();
+    let mut trials = Vec::new();
     let mut ruling = judge(&steps, &observed, &job.engine.id);
 
     if let Some(reason) = job.skip_reason() {
@@ -87,7 +91,11 @@ fn run_once(lab: &Lab, job: &Job<Scenario>) -> Option<Finished> {
             if namespace.is_some() || steps.is_empty() {
                 steps = scenario.steps(job.matrix, namespace)?;
             }
-            let ran = CaseRun::new(session, &steps).run(&steps, &mut observed);
+            let ran = CaseRun::new(session, &steps).run(
+                &steps,
+                &mut observed,
+                scenario.each_fault.then_some(&mut trials),
+            );
             // Teardown publishes the logs, which must not show a secret of a step that was not reached.
             session.secrets.note_setups(&Vec::from_iter(steps.iter().map(|step| &step.setup)));
             ruling = judge(&steps, &observed, &job.engine.id);
@@ -97,8 +105,23 @@ fn run_once(lab: &Lab, job: &Job<Scenario>) -> Option<Finished> {
     if record.is_sound() && scenario.has_expectations() && passed_unchecked(&ruling) {
         record.warn(format!("no expectation applied to {}", job.id()));
     }
+    let mut written = Vec::new();
+    if scenario.each_fault && record.is_sound() && !observed.is_empty() {
+        faults::replay(&mut record, job, &mut trials);
+        written = record.unless_it_fails(faults::write_out(job, &mut trials)).unwrap_or_default();
+        faults::rule(&mut ruling, &steps, &trials)
+            .into_iter()
+            .for_each(|warning| record.warn(warning));
+        record.fault_trials = faults::by_step(&steps, &trials);
+    }
     let observed = observed.into_iter().map(|step| (step.engine, step.observation)).collect();
-    record.finish(&Vec::from_iter(steps.iter().map(step_record)), observed, ruling, ())
+    let mut finished =
+        record.finish(&Vec::from_iter(steps.iter().map(step_record)), observed, ruling, written)?;
+    if !finished.finding.is_empty() {
+        let redactor = Redactor::new(&finished.secrets, Vec::new());
+        finished.finding.iter_mut().for_each(|scenario| redactor.text(&mut scenario.text));
+    }
+    Some(finished)
 }
 
 fn step_record(step: &Step) -> StepRecord<'_> {

@@ -4,19 +4,20 @@ use std::collections::BTreeMap;
 
 use tfprobe_provider_stub::cluster::ObjectRef;
 use tfprobe_results::StepCommand;
-use tfprobe_session::Session;
-use tfprobe_system::error::Result;
+use tfprobe_session::{Checkpoint, Session};
+use tfprobe_system::error::{Result, bail};
 
 use super::inventions::{check_failure_is_real, find_inventions};
-use super::step::StepRun;
+use super::step::{Start, StepRun};
 use super::types::find_types;
 use super::validity::check_validity;
 use crate::cases::{check_variables_are_read, in_step, observe_step};
+use crate::scenario::each_fault::StepTrials;
 use crate::scenario::judge::{StepObservation, Values};
 use crate::scenario::{Check, Step};
 
-pub(super) struct CaseRun<'s, 'a> {
-    session: &'s mut Session<'a>,
+pub struct CaseRun<'s, 'a> {
+    pub session: &'s mut Session<'a>,
     carried: Carried,
 }
 
@@ -27,6 +28,13 @@ pub(super) struct Carried {
     pub declared_outputs: Vec<String>,
     /// The cluster objects that some check names, and whether each has existed yet.
     pub watched: BTreeMap<ObjectRef, bool>,
+}
+
+/// Whether the next step is to run: after a success, and after a failure that the step foresees.
+fn goes_on(step: &Step, seen: &StepObservation) -> bool {
+    seen.observation.failed.is_none()
+        || seen.failed_by_a_fault()
+        || !step.may_fail && step.expects_an_error(&seen.engine)
 }
 
 impl<'s, 'a> CaseRun<'s, 'a> {
@@ -40,18 +48,37 @@ impl<'s, 'a> CaseRun<'s, 'a> {
         Self { session, carried }
     }
 
-    /// Runs the steps. `observed` gets each one that ran, even if it ended in an error.
-    pub fn run(mut self, steps: &[Step], observed: &mut Vec<StepObservation>) -> Result<()> {
+    /// Runs the steps. `observed` gets each one that ran, even if it ended in an error. If `trials`
+    /// is given, it gets the faults of each step, and those that a checkpoint can serve are tried.
+    pub fn run(
+        mut self,
+        steps: &[Step],
+        observed: &mut Vec<StepObservation>,
+        mut trials: Option<&mut Vec<StepTrials>>,
+    ) -> Result<()> {
         check_variables_are_read(
             self.session,
             steps.iter().map(|step| (&*step.name, &step.setup)),
         )?;
-        for (index, step) in steps.iter().enumerate() {
-            let (mut seen, ended) = self.observe(step);
-            let is_last = index + 1 == steps.len();
-            let ended = ended.and_then(|()| self.review(step, &mut seen, is_last));
-            let goes_on = seen.observation.failed.is_none()
-                || !step.may_fail && step.expects_an_error(&seen.engine);
+        for (position, step) in steps.iter().enumerate() {
+            let mut checkpoint = None;
+            let slot = trials.is_some().then_some(&mut checkpoint);
+            let (mut seen, mut ended) = self.observe(step, Start::Beginning, false, slot);
+            let is_last = position + 1 == steps.len();
+            ended = ended.and_then(|()| self.review(step, &mut seen, is_last));
+            if let Some(all) = &mut trials {
+                ended = ended.and_then(|()| {
+                    let Some(mut found) = StepTrials::of(self.session, position, step, &seen)?
+                    else {
+                        return Ok(());
+                    };
+                    let tried = checkpoint
+                        .map_or(Ok(()), |planned| found.try_from(&mut self, step, &planned));
+                    all.push(found);
+                    tried
+                });
+            }
+            let goes_on = goes_on(step, &seen);
             observed.push(seen);
             in_step(&step.name, ended)?;
             if !goes_on {
@@ -61,10 +88,41 @@ impl<'s, 'a> CaseRun<'s, 'a> {
         self.session.check_simulated_names()
     }
 
-    fn observe(&mut self, step: &Step) -> (StepObservation, Result<()>) {
+    /// Runs steps again that have led to another once before.
+    pub fn replay(&mut self, steps: &[Step]) -> Result<()> {
+        for step in steps {
+            let seen = in_step(&step.name, self.observe_quietly(step, Start::Beginning))?;
+            if !goes_on(step, &seen) {
+                let failure = seen.observation.failure().unwrap_or_default();
+                bail!(
+                    "step {:?} went otherwise when --each-fault ran it again: {failure}",
+                    step.name
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a step that results do not hold.
+    pub fn observe_quietly(&mut self, step: &Step, start: Start) -> Result<StepObservation> {
+        let (mut seen, ended) = self.observe(step, start, true, None);
+        ended?;
+        check_failure_is_real(self.session, step, &seen)?;
+        find_inventions(self.session, step, &mut seen);
+        Ok(seen)
+    }
+
+    fn observe(
+        &mut self,
+        step: &Step,
+        start: Start,
+        is_quiet: bool,
+        checkpoint: Option<&mut Option<Checkpoint>>,
+    ) -> (StepObservation, Result<()>) {
         let mut values = Values::default();
         let (recording, ended) = observe_step(self.session, &step.name, |session| {
-            StepRun { session, step, carried: &mut self.carried, values: &mut values }.run()
+            let carried = &mut self.carried;
+            StepRun { session, step, carried, values: &mut values, is_quiet, checkpoint }.run(start)
         });
         values.before = recording.before;
         values.planned = recording.planned;

@@ -42,6 +42,9 @@ pub(super) fn check_failure_is_real(
     seen: &StepObservation,
 ) -> Result<()> {
     let Some(failure) = seen.observation.failure() else { return Ok(()) };
+    if seen.failed_by_a_fault() {
+        return Ok(());
+    }
     if session.blames_an_invention() {
         bail!("{failure}, and an invented value may be to blame");
     }

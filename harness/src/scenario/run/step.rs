@@ -1,6 +1,7 @@
 //! One step: configuration, outside changes, state commands, plan, apply.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value as Json;
 use tfprobe_analysis::Asked;
@@ -9,7 +10,7 @@ use tfprobe_model::plan::Plan;
 use tfprobe_provider_stub::cluster::ObjectRef;
 use tfprobe_results::StepCommand;
 use tfprobe_session::engine::{PlanMode, PlanOptions, StateCommand};
-use tfprobe_session::{Audience, FurtherPlan, Reimported, Session};
+use tfprobe_session::{Audience, Checkpoint, FurtherPlan, Reimported, Session};
 use tfprobe_system::error::{Context, Result};
 
 use super::case_run::Carried;
@@ -23,27 +24,61 @@ pub(super) struct StepRun<'s, 'a> {
     pub carried: &'s mut Carried,
     /// Gets what the step's checks may look at.
     pub values: &'s mut Values,
+    /// Whether the step is only a part of another's trial, so that nobody reads why it destroys.
+    pub is_quiet: bool,
+    /// Gets a checkpoint of the step's plan, if it is given and a checkpoint can hold everything.
+    pub checkpoint: Option<&'s mut Option<Checkpoint>>,
+}
+
+/// How much of a step has been done already.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    Beginning,
+    /// All that comes before the plan.
+    Prepared,
+    /// Its plan too, which this checkpoint holds.
+    Planned(&'a Checkpoint),
 }
 
 impl StepRun<'_, '_> {
     /// A command that fails ends the step, and is no error: the session has recorded it.
-    pub fn run(mut self) -> Result<()> {
-        self.note_before()?;
-        let mut plan = None;
-        if self.prepare()? {
-            plan = self.session.plan(&plan_options(self.step), Audience::User)?;
+    pub fn run(mut self, start: Start) -> Result<()> {
+        if let Start::Planned(checkpoint) = start {
+            self.session.restore(checkpoint)?;
         }
-        if let Some(plan) = &plan {
-            if plan.resource_changes.iter().any(|entry| entry.change.action.destroys()) {
-                self.session.observation().why = self.session.explain(plan, Asked::Destroyed)?;
-            }
-            if self.step.command != StepCommand::Plan {
-                self.apply()?;
-            }
+        self.note_before()?;
+        self.session.inject(&self.step.faults);
+        let plan = match start {
+            Start::Beginning if !self.prepare()? => None,
+            Start::Beginning | Start::Prepared => self.plan()?,
+            Start::Planned(checkpoint) => checkpoint.plan(),
+        };
+        if plan.is_some() && self.step.command != StepCommand::Plan {
+            self.apply()?;
         }
         self.session.settle()?;
+        self.session.check_faults_fired()?;
         self.note_after()?;
         self.follow_up(plan.as_deref())
+    }
+
+    fn plan(&mut self) -> Result<Option<Arc<Plan>>> {
+        let Some(plan) = self.session.plan(&plan_options(self.step), Audience::User)? else {
+            return Ok(None);
+        };
+        if !self.is_quiet
+            && plan.resource_changes.iter().any(|entry| entry.change.action.destroys())
+        {
+            self.session.observation().why = self.session.explain(&plan, Asked::Destroyed)?;
+        }
+        // A command after the apply could change what no checkpoint holds.
+        if let Some(slot) = &mut self.checkpoint
+            && self.step.exec_after.is_none()
+            && !self.session.has_real_objects()
+        {
+            **slot = Some(self.session.checkpoint()?);
+        }
+        Ok(Some(plan))
     }
 
     fn note_before(&mut self) -> Result<()> {
@@ -144,6 +179,14 @@ impl StepRun<'_, '_> {
             {
                 self.values.reimported.insert(check.position, imported);
             }
+        }
+        // Only among real objects can the delete of one take another with it.
+        if step.checks_on(&engine).any(|check| matches!(check, Check::AlwaysPresent(_)))
+            && self.session.has_real_objects()
+            && self.session.has_deleted()
+        {
+            self.values.vanished =
+                Some(self.session.find_vanished().context("the refresh after the step")?);
         }
         if step.checks_on(&engine).any(|check| matches!(check, Check::Converges(_))) {
             self.values.further_plan = Some(self.plan_further(plan).context("the further plan")?);

@@ -17,7 +17,10 @@ fn is_same_error(a: &Diagnostic, b: &Diagnostic) -> bool {
 pub(super) fn check_validity(session: &Session, step: &Step, seen: &StepObservation) -> Result<()> {
     let errors = || seen.observation.errors();
     let is_named = |check: &Check| matches!(check, Check::Error(Some(message)) if errors().any(|error| message.is_in(error)));
-    if seen.observation.failed.is_none() || step.checks_on(&seen.engine).any(is_named) {
+    if seen.observation.failed.is_none()
+        || seen.failed_by_a_fault()
+        || step.checks_on(&seen.engine).any(is_named)
+    {
         return Ok(());
     }
     // Without its modules and providers the engine has looked at nothing, and cannot validate.

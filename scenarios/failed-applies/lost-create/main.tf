@@ -1,0 +1,3 @@
+resource "stub_volume" "data" {
+  name = "data"
+}
