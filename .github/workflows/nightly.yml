@@ -58,7 +58,7 @@ jobs:
         with:
           name: kit
       - run: tar -xf kit.tar
-      - run: bin/tfprobe run adr-016 kubernetes-provider reported --cluster k3s --engine "$ENGINE" --shard "$SHARD/$SHARDS" --out "shards/$ENGINE-$SHARD"
+      - run: bin/tfprobe run adr-016 failed-applies kubernetes-provider reported --cluster k3s --engine "$ENGINE" --shard "$SHARD/$SHARDS" --out "shards/$ENGINE-$SHARD"
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
         with:
@@ -166,7 +166,7 @@ jobs:
         with:
           name: kit
       - run: tar -xf kit.tar
-      - run: bin/tfprobe run adr-016 kubernetes-provider reported --cluster k3s --engine "$ENGINE"
+      - run: bin/tfprobe run adr-016 failed-applies kubernetes-provider reported --cluster k3s --engine "$ENGINE"
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
         with:

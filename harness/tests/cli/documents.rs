@@ -2,6 +2,8 @@
 
 use crate::support::{Ended, Sandbox, baseline, code_blocks, repository};
 
+const ADR_016: [&str; 2] = ["reports/adr-016.md", "reports/adr-016-evidence.md"];
+
 fn read(path: &str) -> String {
     std::fs::read_to_string(repository().join(path)).unwrap()
 }
@@ -25,20 +27,22 @@ fn each_stored_atlas_gives_its_report_and_contradicts_no_statement() {
 #[test]
 fn adr_016_agrees_with_the_baseline_and_the_scenarios() {
     let sandbox = Sandbox::new();
-    let mut command = sandbox.command(["evidence", "--check", "--results"]);
-    Ended::of(command.arg(baseline()).arg(repository().join("reports/adr-016.md"))).exits(0);
+    for document in ADR_016 {
+        let mut command = sandbox.command(["evidence", "--check", "--results"]);
+        Ended::of(command.arg(baseline()).arg(repository().join(document))).exits(0);
+    }
 }
 
 #[test]
 fn no_citation_in_adr_016_would_survive_the_opposite_result() {
-    let record = std::fs::read_to_string(repository().join("reports/adr-016.md")).unwrap();
+    let record = ADR_016.map(read).concat();
     assert!(!record.contains("answer=depends") && !record.contains("verdict=mixed"));
 }
 
 /// A code block marked `hcl NAME` is a file of that page's example.
 #[test]
 fn the_examples_in_the_docs_run() {
-    for page in ["docs/first-scenario.md", "docs/scenarios.md", "docs/declared-types.md"] {
+    for page in ["docs/first-scenario.md", "docs/scenarios.md", "docs/declared-types.md", "docs/failed-applies.md"] {
         let (sandbox, text) = (Sandbox::new(), read(page));
         for (name, code) in code_blocks(&text, "hcl ") {
             // The tutorial's expectations go at the end of its last step.
@@ -84,7 +88,7 @@ fn the_nightly_commands_pass_on_the_same_behaviour_and_fail_on_a_change() {
                 "-c",
                 &format!(
                     "bin/tfprobe {}",
-                    line.replace("adr-016 kubernetes-provider reported", "s")
+                    line.replace("adr-016 failed-applies kubernetes-provider reported", "s")
                         .replace("--verify 25", "--verify 1")
                         .replace("--set propagation", "--filter link=count --filter event=drift")
                         .replace("--set refactoring", "--set refactoring --filter change=delete")

@@ -1,231 +1,255 @@
-//! When something breaks, the run ends with the cause, and nothing is left behind.
+//! `fault` blocks on each kind of provider, and `run --each-fault`.
 
-use std::fs;
-use std::path::Path;
+use crate::support::{Sandbox, baseline, requires};
 
-use nix::sys::signal::Signal;
-
-use crate::support::{
-    Ended, Running, Sandbox, TWO_RESOURCES, eventually, is_running, requires, snapshot,
-};
+const TRIGGERED: &str = r#"
+variable "release" { default = "1" }
+resource "stub_resource" "image" { value = var.release }
+resource "stub_resource" "server" {
+  lifecycle {
+    create_before_destroy = true
+    replace_triggered_by  = [stub_resource.image]
+  }
+}"#;
 
 #[test]
-fn an_engine_that_crashes_hangs_or_prints_garbage_is_an_error_even_where_failure_is_allowed() {
-    for (cases, message) in [
-        ("apply) echo 'panic: boom' >&2; exit 11 ;;", "the engine crashed in `apply`"),
-        ("plan) echo hello ;;", "something other than its JSON stream"),
-        ("show) echo '{}' ;;", "did not print a plan"),
-        ("plan) exit 1 ;;", "failed without a diagnostic"),
-        ("plan) exec sleep 600 ;;", "timed out after 1s"),
-    ] {
-        let sandbox = Sandbox::with(TWO_RESOURCES, "step \"a\" { may_fail = true }");
-        sandbox.wrap_engine(cases);
-        let timeout = if cases.contains("sleep") { 1 } else { 600 };
-        sandbox
-            .tfprobe(&format!("run s --engine ./engine --timeout {timeout}"))
-            .exits(2)
-            .says(message);
-        assert!(sandbox.leftovers().is_empty());
+fn a_fault_meets_its_own_instance_among_exact_twins() {
+    let configuration = format!("{}resource \"null_resource\" \"twin\" {{ count = 4 }}", requires("null", "3.3.0"));
+    let scenario = r#"
+    step "create" {
+      fault "null_resource.twin[2]" {
+        on   = "create"
+        with = "partial"
+      }
+      expect { tainted = ["null_resource.twin[2]"] }
     }
-}
-
-/// A finished case, and a second one in mid-apply. Returns the run, and a probe for its engine.
-fn in_mid_apply(sandbox: &Sandbox) -> (Running, impl Fn() -> bool) {
-    sandbox.write(
-        "s/main.tf",
-        "variable \"delay\" {}\nresource \"stub_resource\" \"a\" { delay = var.delay }",
-    );
-    sandbox.write("s/it.probe.hcl", "question = \"?\"\nmatrix { delay = [\"0s\", \"10m\"] }\nstep \"a\" { variables = { delay = matrix.delay } }");
-    sandbox.wrap_engine(&format!(
-        "apply) echo $$ >> '{}'; exec \"$real\" \"$@\" ;;",
-        sandbox.write("pids", "").display()
-    ));
-    let run = Running::start(&mut sandbox.command("run s --engine ./engine --jobs 1".split(' ')));
-    eventually("the second apply", || sandbox.read("pids").lines().count() == 2);
-    std::thread::sleep(std::time::Duration::from_millis(500));
-    let pid = sandbox.read("pids").lines().last().unwrap().to_owned();
-    assert!(is_running(&pid));
-    (run, move || is_running(&pid))
-}
-
-#[test]
-fn a_signal_keeps_finished_cases_and_leaves_nothing() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM] {
-        let sandbox = Sandbox::new();
-        let (mut run, engine_is_running) = in_mid_apply(&sandbox);
-        run.end(signal).exits(130).says(signal.as_str()).says("The run was interrupted");
-        assert_eq!(sandbox.results()["cases"].as_array().unwrap().len(), 1);
-        assert!(!engine_is_running() && sandbox.leftovers().is_empty());
-    }
-}
-
-#[test]
-fn after_sigkill_no_process_lives_and_the_next_run_clears_the_rest() {
-    let sandbox = Sandbox::new();
-    let (mut run, engine_is_running) = in_mid_apply(&sandbox);
-    run.end(Signal::SIGKILL);
-    eventually("the engine's end", || !engine_is_running());
-    assert!(!sandbox.leftovers().is_empty());
-    sandbox.tfprobe("run s --matrix delay=0s").exits(0);
-    assert!(sandbox.leftovers().is_empty());
-}
-
-#[test]
-fn an_unwritable_output_folder_is_refused_before_the_run() {
-    let sandbox = Sandbox::with(TWO_RESOURCES, "step \"a\" {}");
-    sandbox
-        .tfprobe("run s --out s/main.tf/out")
-        .exits(2)
-        .says("cannot create s/main.tf/out")
-        .does_not_say("running");
-}
-
-#[test]
-fn a_fault_costs_only_its_case_and_what_the_engine_started_dies_with_it() {
-    let faults = [
-        ("killed", "kill -s KILL $$", "SIGKILL"),
-        ("binary", r"printf '\377\000\033[2J{'", "something other than its JSON stream"),
-        (
-            "flood",
-            "dd if=/dev/zero bs=1 count=1 seek=2000000000; exec sleep 600",
-            "more than 1 GiB",
-        ),
-        ("lie", r#"echo '{"type":"version"}'"#, "stub_resource."),
-        ("state", r#""$real" "$@"; echo '{"vers' > terraform.tfstate"#, "broken state file"),
-        (
-            "full",
-            "echo 'Error: write plan: no space left on device' >&2; exit 1",
-            "met a full disk",
-        ),
-    ];
-    let names: Vec<_> = faults.iter().map(|it| it.0).chain(["none"]).collect();
-    let step = r#"step "a" {
-      may_fail = true
-      exec = ["sh", "-c", "echo $0 > fault; mkdir -p shut/in; chmod 0 shut", matrix.fault]
-      claim "works" { others = "create" }
+    step "destroy" {
+      command = "destroy"
+      fault "null_resource.twin[0]" { on = "delete" }
+      fault "null_resource.twin[3]" {
+        on   = "delete"
+        with = "lost-response"
+      }
+      expect {
+        destroyed = ["null_resource.twin[1]", "null_resource.twin[2]", "null_resource.twin[3]"]
+        condition = keys(state) == ["null_resource.twin[0]", "null_resource.twin[3]"]
+      }
     }"#;
-    let sandbox = Sandbox::with(TWO_RESOURCES, &format!("matrix {{ fault = {names:?} }}\n{step}"));
-    let cases = faults.map(|(name, script, _)| format!("{name}) {script} ;;\n")).concat();
-    sandbox.wrap_engine(&format!(
-        "apply) sleep 600 & echo $! >> '{}'\ncase $(cat fault) in\n{cases}*) exec \"$real\" \"$@\" ;;\nesac ;;",
-        sandbox.path("orphans").display()
-    ));
-    sandbox.tfprobe("run s --engine ./engine --jobs 3").exits(2).does_not_say("\u{1b}");
-
-    let results = sandbox.results();
-    for (case, (name, _, cause)) in results["cases"].as_array().unwrap().iter().zip(faults) {
-        assert_eq!(case["verdict"], "error", "{name}");
-        assert!(case["reason"].as_str().unwrap().contains(cause), "{name}: {}", case["reason"]);
-    }
-    assert_eq!(results["cases"][faults.len()]["verdict"], "pass");
-    assert_eq!(results["claims"][0]["verdict"], "confirmed");
-    assert_eq!(sandbox.read("orphans").lines().count(), names.len());
-    eventually("the orphans' end", || !sandbox.read("orphans").lines().any(is_running));
-    assert!(sandbox.leftovers().is_empty());
+    Sandbox::with(&configuration, scenario).tfprobe("run s").exits(0);
 }
 
 #[test]
-fn under_nohup_a_hangup_is_ignored_and_a_third_signal_ends_an_engine_that_ignores_its_own() {
-    let sandbox = Sandbox::with(TWO_RESOURCES, "step \"a\" {}");
-    let pid = sandbox.write("pid", "");
-    sandbox.wrap_engine(&format!("plan) trap '' INT; echo $$ > {pid:?}; exec sleep 600 ;;"));
-    let mut run =
-        Running::start(&mut sandbox.through_shell(r#"exec nohup "$0" run s --engine ./engine"#));
-    let mut notes = run.notes().filter(|line| line.starts_with("SIG"));
-    eventually("the plan", || !sandbox.read("pid").is_empty());
-    run.signal(Signal::SIGHUP);
-    for effect in ["SIGTERM: stopping", "SIGTERM: cutting teardown short"] {
-        run.signal(Signal::SIGTERM);
-        let note = notes.next().unwrap();
-        assert!(note.starts_with(effect), "{note}");
-    }
-    run.end(Signal::SIGTERM).exits(130);
-    assert_eq!(notes.next(), None);
-    eventually("the engine's end", || !is_running(&sandbox.read("pid")));
-}
-
-/// Stands for a full disk, which only root could mount: no file can grow past this size.
-fn with_room_for(sandbox: &Sandbox, bytes: u64, args: &str) -> Ended {
-    let script = format!("trap '' XFSZ; ulimit -f {}; exec \"$0\" {args}", bytes.div_ceil(512));
-    Ended::of(&mut sandbox.through_shell(&script))
-}
-
-#[test]
-fn a_full_disk_is_named_and_leaves_the_earlier_reports_whole() {
-    let sandbox = Sandbox::with(TWO_RESOURCES, "step \"a\" { command = \"plan\" }");
-    sandbox.tfprobe("run s").exits(0);
-    let other = sandbox.write(
-        "other.json",
-        sandbox.read("tfprobe-report/results.json").replace("Is it so?", "Or not?"),
-    );
-    let earlier = snapshot(&sandbox.path("tfprobe-report"));
-
-    // Room for the results, but not for every report.
-    let room = fs::metadata(other).unwrap().len();
-    with_room_for(&sandbox, room, "report other.json")
-        .exits(2)
-        .says("cannot write tfprobe-report/report.html: File too large");
-    with_room_for(&sandbox, room, "run s").exits(2).says("cannot write to the temporary folder");
-    assert_eq!(snapshot(&sandbox.path("tfprobe-report")), earlier);
-    assert!(sandbox.leftovers().is_empty());
-
-    let of_a_killed_run = sandbox.write("tfprobe-report/.tfprobe-staged-1", "{");
-    sandbox.tfprobe("report other.json").exits(0);
-    assert!(
-        sandbox.read("tfprobe-report/report.md").contains("Or not?") && !of_a_killed_run.exists()
-    );
-}
-
-#[test]
-fn results_are_saved_elsewhere_when_the_output_folder_fails_during_the_run() {
+fn teardown_deletes_what_a_lost_answer_or_a_kill_kept_out_of_the_state() {
     let sandbox = Sandbox::new();
-    let out = sandbox.path("out");
-    sandbox.write("s/main.tf", TWO_RESOURCES);
-    let block = format!(r#"exec = ["sh", "-c", "rmdir $0 && touch $0", {out:?}]"#);
-    sandbox.write("s/it.probe.hcl", format!("question = \"?\"\nstep \"a\" {{ {block} }}"));
-    let ended = sandbox.tfprobe("run s --out out").exits(2).says("cannot create out");
-    let advice = ended.stderr.split_once("with: tfprobe ").unwrap().1;
-    sandbox.tfprobe(advice.trim_end()).exits(0).says("1 pass");
-}
-
-#[test]
-fn a_pipe_is_written_to_and_not_replaced() {
-    let sandbox = Sandbox::new();
-    let pipe = sandbox.path("pipe");
-    nix::unistd::mkfifo(&pipe, nix::sys::stat::Mode::S_IRWXU).unwrap();
-    sandbox.tfprobe("new").exits(0);
-    sandbox.tfprobe("run probes").exits(0);
-    let reader = std::thread::spawn(move || fs::read_to_string(pipe).unwrap());
-    sandbox.tfprobe("report tfprobe-report --baseline pipe").exits(0);
-    assert!(!sandbox.path("pipe").is_file());
-    assert!(reader.join().unwrap().contains("first@tofu"));
-}
-
-#[test]
-fn a_very_long_tmpdir_works_up_to_a_limit_that_is_named() {
+    let outside = sandbox.path("outside");
     let configuration = format!(
-        "{}{TWO_RESOURCES}resource \"null_resource\" \"a\" {{}}",
-        requires("null", "3.3.0")
+        r#"{}variable "name" {{}}
+        resource "local_file" "first" {{
+          filename = "{outside}/${{var.name}}-first"
+          content  = "a"
+        }}
+        resource "local_file" "second" {{
+          filename = "{outside}/${{var.name}}-second"
+          content  = local_file.first.id
+        }}"#,
+        requires("local", "2.9.0"),
+        outside = outside.display()
     );
-    let sandbox = Sandbox::with(&configuration, "");
-    let note =
-        format!(r#"exec = ["sh", "-c", "printf %s $TMPDIR > $0", {:?}]"#, sandbox.path("sockets"));
-    sandbox.write(
-        "s/it.probe.hcl",
-        format!("question = \"?\"\nstep \"a\" {{\n{note}\nexpect {{ others = \"create\" }}\n}}"),
+    let scenario = format!(
+        r#"question = "?"
+        matrix {{ with = ["lost-response", "kill"] }}
+        step "create" {{
+          variables = {{ name = matrix.with }}
+          fault "local_file.second" {{
+            on   = "create"
+            with = matrix.with
+          }}
+        }}
+        step "it exists" {{
+          command = "plan"
+          exec    = ["test", "-f", "{}/${{matrix.with}}-second"]
+          expect {{ actions = {{ "local_file.second" = "create" }} }}
+        }}"#,
+        outside.display()
     );
-    let run = |bytes: usize| {
-        let mut folder = sandbox.path("").canonicalize().unwrap();
-        while folder.as_os_str().len() < bytes {
-            folder.push("é x".repeat(2));
-        }
-        fs::create_dir_all(&folder).unwrap();
-        let ended = Ended::of(sandbox.command(["run", "s"]).env("TMPDIR", &folder));
-        assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
-        ended
-    };
-    let longest_path = nix::libc::PATH_MAX as usize;
-    run(longest_path - 410).exits(0);
-    assert!(!Path::new(&sandbox.read("sockets")).parent().unwrap().exists());
-    run(longest_path - 50).exits(2).says("TMPDIR is").says("the limit is");
+    sandbox.write("s/main.tf", configuration);
+    sandbox.write("s/it.probe.hcl", scenario);
+    sandbox.tfprobe("run s").exits(0);
+    assert_eq!(std::fs::read_dir(&outside).unwrap().count(), 0);
+    assert!(sandbox.leftovers().is_empty());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_simulated_cloud_remembers_what_the_engine_never_heard() {
+    let configuration = format!(
+        r#"{}variable "wait" {{ default = "1s" }}
+        resource "time_sleep" "a" {{ create_duration = var.wait }}"#,
+        requires("time", "0.14.0")
+    );
+    let scenario = r#"simulate = ["time"]
+    step "create" {}
+    step "lose an update" {
+      variables = { wait = "2s" }
+      fault "time_sleep.a" {
+        on   = "update"
+        with = "lost-response"
+      }
+      expect {
+        state     = { "time_sleep.a.create_duration" = "1s" }
+        destroyed = []
+      }
+    }
+    step "retry" {
+      expect { others = "no-op" }
+    }
+    step "lose a delete" {
+      replace = ["time_sleep.a"]
+      fault "time_sleep.a" {
+        on   = "delete"
+        with = "lost-response"
+      }
+      expect { destroyed = ["time_sleep.a"] }
+    }
+    step "retry again" {
+      expect { others = "create" }
+    }"#;
+    Sandbox::with(&configuration, scenario).tfprobe("run s").exits(0);
+}
+
+#[test]
+fn a_fault_that_never_fires_is_an_error_that_says_why() {
+    let configuration = format!("{TRIGGERED}\nresource \"terraform_data\" \"own\" {{}}");
+    let scenario = r#"
+    matrix { fault = ["stub_resource.imag create", "stub_resource.image update", "terraform_data.own create", "stub_resource.image read"] }
+    step "create" {
+      fault "stub_resource.imag" {
+        when = startswith(matrix.fault, "stub_resource.imag ")
+        on   = "create"
+      }
+      fault "stub_resource.image" {
+        when = startswith(matrix.fault, "stub_resource.image")
+        on   = split(" ", matrix.fault)[1]
+      }
+      fault "terraform_data.own" {
+        when = startswith(matrix.fault, "terraform_data")
+        on   = "create"
+      }
+    }"#;
+    let ended = Sandbox::with(&configuration, scenario).tfprobe("run s").exits(2).says("4 error");
+    let ended = ended.says("the plan has no such instance").says("did you mean `stub_resource.image`");
+    let ended = ended.says("its action in the plan is create").says("the engine makes that call to itself");
+    ended.says("the fault on the read of stub_resource.image never fired");
+}
+
+#[test]
+fn another_error_beside_a_fault_still_fails_the_case() {
+    let configuration = r#"
+    resource "stub_resource" "a" { name = "a" }
+    resource "stub_resource" "b" {
+      name    = "b"
+      fail_on = ["create"]
+    }"#;
+    let scenario = "step \"create\" {\nfault \"stub_resource.a\" { on = \"create\" }\n}\nstep \"next\" {}";
+    Sandbox::with(configuration, scenario).tfprobe("run s").exits(1).says("Scripted failure");
+}
+
+#[test]
+fn each_fault_finds_a_lost_trigger_and_writes_a_scenario_that_fails_until_it_is_mended() {
+    let scenario = r#"
+    matrix { release = ["2", "other"] }
+    step "create" {}
+    step "release" {
+      variables = { release = matrix.release }
+      expect {
+        when    = matrix.release == "other"
+        others  = "no-op"
+      }
+      expect { always_present = ["stub_resource.server"] }
+    }"#;
+    let sandbox = Sandbox::with(TRIGGERED, scenario);
+    let ended = sandbox.tfprobe("run . --matrix release=2 --each-fault").exits(1);
+    let ended = ended.says("if the create of stub_resource.server fails").says("never replaces stub_resource.server");
+    ended.says("5 calls, of which 1 ended otherwise");
+    let results = sandbox.results();
+    let trials = results["cases"][0]["steps"][1]["fault_trials"].as_array().unwrap();
+    let trial = trials.iter().find(|trial| trial["findings"].is_array()).unwrap();
+    assert_eq!(trial["findings"][0]["kind"], "missed-replacement");
+
+    let written = format!("run tfprobe-report/{} --out again", trial["scenario"].as_str().unwrap());
+    sandbox.tfprobe(&written).exits(1).says("stub_resource.server was not deleted");
+    sandbox.tfprobe("list .").exits(0).does_not_say("fault-scenarios");
+    sandbox.write("s/main.tf", TRIGGERED.replace("lifecycle {", "force_value = var.release\nlifecycle {"));
+    sandbox.tfprobe(&written).exits(0);
+}
+
+/// Each plan replaces `stub_resource.stamped`, so a retry does so once more. The provisioner rules a
+/// checkpoint out, so each trial runs the case again.
+#[test]
+fn each_fault_reports_what_only_a_retry_destroys_and_a_retry_that_fails() {
+    let configuration = r#"
+    resource "terraform_data" "hook" {
+      provisioner "local-exec" { command = "true" }
+    }
+    resource "stub_resource" "stamped" {
+      force_value = uuid()
+      lifecycle { prevent_destroy = false }
+    }
+    resource "stub_resource" "last" {
+      name       = "last"
+      depends_on = [stub_resource.stamped]
+    }"#;
+    let sandbox = Sandbox::with(configuration, "step \"create\" {}");
+    let ended = sandbox.tfprobe("run s --each-fault").exits(1).says("2 calls, of which 1 ended otherwise");
+    let ended = ended.says("stub_resource.stamped is destroyed, which the undisturbed step spares");
+    ended.says("cannot fail the calls for terraform_data.hook");
+
+    sandbox.write("s/main.tf", configuration.replace("false", "true"));
+    sandbox.tfprobe("run s --each-fault").exits(1).says("the retry fails too: plan failed");
+}
+
+#[test]
+fn each_fault_does_not_pass_a_case_in_which_it_could_fail_nothing() {
+    let sandbox = Sandbox::with("resource \"terraform_data\" \"a\" {}", "step \"create\" {}");
+    sandbox.tfprobe("run s --each-fault").exits(3).says("cannot fail the calls for terraform_data.a");
+}
+
+#[test]
+fn evidence_tells_what_a_failed_apply_did_from_what_it_planned() {
+    let sandbox = Sandbox::new();
+    sandbox.write("doc.md", "<!-- tfprobe:evidence scenario=successor-fails -->\n<!-- tfprobe:end -->\n");
+    sandbox.tfprobe(&format!("evidence doc.md --results {}", baseline().display()));
+    let text = sandbox.read("doc.md");
+    assert!(text.contains("| destroyed | nothing (planned: stub_resource.certificate) |"), "{text}");
+}
+
+#[test]
+fn nothing_is_true_of_a_case_that_never_reached_it() {
+    let configuration = "variable \"fail\" {}\nresource \"stub_resource\" \"disk\" { fail_on = var.fail }";
+    let scenario = r#"
+    matrix { fault = ["none", "ready"] }
+    step "create" {
+      may_fail  = true
+      variables = { fail = matrix.fault == "none" ? [] : [matrix.fault] }
+    }
+    step "retry" {
+      command = "plan"
+      answer { destroys_only = [] }
+      claim "kept" { destroys_only = [] }
+      claim "lost" { others = "replace" }
+    }"#;
+    let sandbox = Sandbox::with(configuration, scenario);
+    let ended = sandbox.tfprobe("run s").exits(0).says("UNSURE     kept");
+    ended.says("Cannot tell: yes in 1 case, but 1 never reached the answer.");
+    for (cited, code) in [
+        ("scenario=it answer=yes", 1),
+        ("claim=kept verdict=confirmed", 1),
+        ("claim=lost verdict=refuted", 1),
+        ("scenario=it matrix.fault=ready answer=yes", 1),
+        ("scenario=it matrix.fault=none answer=yes", 0),
+        ("claim=lost matrix.fault=none verdict=refuted", 0),
+    ] {
+        sandbox.write("doc.md", format!("So. <!-- tfprobe:cite {cited} -->\n"));
+        sandbox.tfprobe("evidence --check doc.md").exits(code);
+    }
 }

@@ -5,6 +5,7 @@ mod support;
 
 mod action;
 mod atlas;
+mod breakdowns;
 mod canaries;
 mod changes;
 mod checks;

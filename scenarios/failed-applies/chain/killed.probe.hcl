@@ -13,6 +13,17 @@ step "retry" {
     actions = { "stub_resource.network" = "no-op" }
   }
 
+  expect {
+    engines = { terraform = "*" }
+    actions = { "stub_resource.network" = "no-op" }
+  }
+
+  # OpenTofu writes a local state at the end of an apply, and not after each object.
+  expect {
+    engines = { tofu = ">= 1.9" }
+    actions = { "stub_resource.network" = "create" }
+  }
+
   # The database of the first apply exists, and no state will ever have it.
   expect {
     actions = { "stub_resource.database" = "create", "stub_resource.app" = "create" }

@@ -239,3 +239,40 @@ fn a_large_actions_map_is_loaded_and_judged_without_a_search_for_each_entry() {
     let large = seen(json!({ "changes": changes }), Values::default());
     assert_outcomes(large, &[(&check, Held, "create")]);
 }
+
+#[test]
+#[rustfmt::skip]
+fn destroyed_and_always_present_go_by_the_calls() {
+    assert_outcomes(replacement(), &[
+        (r#"destroyed = ["t.db", "t.wait"]"#, Held, "t.db, t.wait"),
+        (r#"destroyed = ["t.db"]"#, Broken, "t.db, t.wait"),
+        (r#"destroyed = ["t.*"]"#, Broken, "t.db, t.wait"),
+        (r#"destroyed = ["t.db", "t.wait", "t.bd"]"#, Unmatched, "matches nothing"),
+        (r#"always_present = ["t.idle", "t.untargeted"]"#, Held, "always present"),
+        (r#"always_present = ["t.*"]"#, Broken, "deleted, and then created again"),
+        (r#"always_present = ["t.bd"]"#, Unmatched, "matches nothing"),
+        (r#"always_present = ["data.t.zone"]"#, Unmatched, "matches nothing"),
+    ]);
+
+    let mut cut_short = replacement();
+    cut_short.observation.calls.truncate(3);
+    cut_short.observation.calls[2].failed = true;
+    assert_outcomes(cut_short, &[
+        (r#"destroyed = ["t.db"]"#, Held, "t.db"),
+        (r#"always_present = ["t.wait"]"#, Held, "always present"),
+        (r#"always_present = ["t.db"]"#, Broken, "deleted"),
+    ]);
+}
+
+#[test]
+fn an_object_that_went_with_another_was_not_always_present() {
+    let refreshed = |vanished| {
+        let mut seen = replacement();
+        seen.values.vanished = Some(vanished);
+        seen
+    };
+    let check = r#"always_present = ["t.idle"]"#;
+    let gone = refreshed(Ok(vec!["t.idle".parse().unwrap()]));
+    assert_outcomes(gone, &[(check, Broken, "gone after the step")]);
+    assert_outcomes(refreshed(Err(Vec::new())), &[(check, Outcome::Unsure, "not deleted itself")]);
+}
