@@ -129,7 +129,7 @@ impl Injection {
             FaultKind::LostResponse => work.await.map(|_| {
                 request.refusal(error("The provider did the work, but its answer was lost."))
             }),
-            FaultKind::Interrupt => futures::join!(work, self.interrupt()).0,
+            FaultKind::Interrupt => futures::future::join(work, self.interrupt()).await.0,
             FaultKind::Kill => {
                 let answer = work.await;
                 self.kill().await;
