@@ -34,8 +34,10 @@ fn last_step(fault: &str) -> String {
 
 fn main() {
     for (type_name, argument) in [("stub_resource", "force_tags"), ("null_resource", "triggers")] {
-        let required = if type_name == "null_resource" { requires("null", "3.3.0") } else { String::new() };
-        let configuration = required + &CONFIGURATION.replace("TYPE", type_name).replace("ARGUMENT", argument);
+        let required =
+            if type_name == "null_resource" { requires("null", "3.3.0") } else { String::new() };
+        let configuration =
+            required + &CONFIGURATION.replace("TYPE", type_name).replace("ARGUMENT", argument);
         let cpu = |steps: &str, flags: &str| {
             let scenario = format!("matrix {{ n = range({CASES}) }}{FIRST_STEPS}\n{steps}");
             let sandbox = Sandbox::with(&configuration, &scenario);
@@ -51,7 +53,11 @@ fn main() {
             let added = cpu(&last_step(""), " --each-fault") - cpu("", " --each-fault");
             let ours = added / FAULTS.len() as f64;
             let peer = FAULTS.into_iter().map(written).sum::<f64>() / FAULTS.len() as f64;
-            println!("{type_name}: --each-fault {:.0} ms, written {:.0} ms", 1000.0 * ours, 1000.0 * peer);
+            println!(
+                "{type_name}: --each-fault {:.0} ms, written {:.0} ms",
+                1000.0 * ours,
+                1000.0 * peer
+            );
             ratios.push(ours / peer);
         }
         ratios.sort_by(f64::total_cmp);

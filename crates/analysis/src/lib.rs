@@ -2,13 +2,15 @@
 //!
 //! `source` names the blocks of the configuration, `provenance` follows the plan's changes through
 //! its expressions, `causes` builds the graph of what causes what, and `graph` finds the shortest
-//! chains through it. Given an earlier source, `edits` names the lines that the chains start at.
+//! chains through it. Given an earlier source, `edits` names the lines that the chains start at,
+//! and `account` says of each edit whether the plan decides what it does.
 //!
 //! This crate starts no process. Its interface is not stable: it serves the `tfprobe` crate, which
 //! depends on one exact version of it.
 
 #![allow(missing_docs, reason = "the interface is internal to tfprobe")]
 
+mod account;
 mod causes;
 mod chain;
 mod difference;
@@ -27,6 +29,10 @@ mod stack;
 mod tests;
 mod text;
 
+pub use account::{
+    Account, OpenEdit, OpenQuestion, OtherValues, PlannedSide, Reachability, Reader, SourceBlock,
+    SwitchedOff, account, files_read, reachability,
+};
 pub use chain::{
     Cause, Chain, Coverage, Difference, Edit, EditAction, Edited, Effect, Explained, Explanation,
     Hop, Layer, Note, Part, PartChange, Spelling,
@@ -35,4 +41,5 @@ pub use edits::{Base, GivenVariables, VariableFileUse, VariableTexts};
 pub use explain::{Asked, ExplainError, explain_against};
 pub use graph::Redact;
 pub use moves::{Doubt, Move, Renames, Shift, find_renames, likely_moves, summarise_moves};
+pub use provenance::{FileRead, FreeInputs, MadeUp, MadeUpValues};
 pub use source::Sources;

@@ -85,8 +85,8 @@ impl<'a> std::ops::Index<ObjectId> for Objects<'a> {
     }
 }
 
-fn list<'a>(plan: &'a Plan) -> Vec<Object<'a>> {
-    let object = |address: Address, action, sides| Object {
+fn object(address: Address, action: Action, sides: Sides) -> Object {
+    Object {
         address,
         action,
         is_deposed: false,
@@ -101,7 +101,10 @@ fn list<'a>(plan: &'a Plan) -> Vec<Object<'a>> {
         stored: None,
         sides,
         knows_last_applied: true,
-    };
+    }
+}
+
+fn list<'a>(plan: &'a Plan) -> Vec<Object<'a>> {
     let current = plan.prior_state.resources().filter(|resource| !resource.deposed);
     let mut stored: HashMap<_, _> = current.map(|resource| (&resource.address, resource)).collect();
     let drifted = plan.resource_drift.iter().filter(|entry| entry.deposed.is_none());
@@ -172,6 +175,22 @@ impl<'a> Objects<'a> {
             }
         };
         Self::indexed(self.plan, self.all.iter().map(earlier).collect(), |id| self[id].existed())
+    }
+
+    /// The same, for a plan that remembers what each data source gave: it has exactly those.
+    pub fn as_last_applied_with_reads(&self) -> Self {
+        let mut all = self.as_last_applied().all;
+        let listed = BTreeSet::from_iter(self.all.iter().map(|object| &object.address));
+        let gone = self.plan.earlier_reads.iter().filter(|(address, _)| !listed.contains(address));
+        all.extend(gone.map(|(address, value)| {
+            object(address.clone(), Action::NoOp, Sides::new(value, value, value))
+        }));
+        let was_there = |id| {
+            self.all
+                .get(id)
+                .is_none_or(|object: &Object| object.existed() && object.knows_last_applied)
+        };
+        Self::indexed(self.plan, all, was_there)
     }
 
     fn indexed(plan: &'a Plan, all: Vec<Object<'a>>, is_there: impl Fn(ObjectId) -> bool) -> Self {

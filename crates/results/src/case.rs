@@ -133,6 +133,9 @@ pub struct Case {
     /// The SHA-256 of each provider that the user supplied, by the path of its file.
     #[serde(default, skip_serializing_if = "is_default")]
     pub provider_files: BTreeMap<String, String>,
+    /// A checksum for each path or pattern that the configuration read outside its own folder.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files_read: BTreeMap<String, String>,
     /// Present if the apply was simulated.
     #[serde(default, skip_serializing_if = "is_default")]
     pub simulated: Option<Simulated>,
@@ -249,6 +252,8 @@ impl Comparison {
     pub const UPGRADE: &str = "upgrade";
     /// The `check` by which it says that an example no longer fits its module.
     pub const INTERFACE: &str = "interface";
+    /// The `check` by which it says that it has not tried an edit, or that a side lacks a file.
+    pub const COVERAGE: &str = "coverage";
 
     pub fn new(
         check: &str,

@@ -45,8 +45,8 @@ pub use fault_trial::{FaultFinding, FaultFindingKind, FaultTrial};
 pub use file::{Results, ScenarioInfo, Shard};
 pub use merge::{check_shards, merge};
 pub use observation::{
-    AttributeChange, Call, Diagnostic, Observation, ObservedChange, ObservedDrift, Operation,
-    Phase, Severity, StepCommand, SuggestedMoves, Unsure, Witness, is_default,
+    AttributeChange, Call, Diagnostic, EditCounts, Observation, ObservedChange, ObservedDrift,
+    Operation, Phase, Severity, StepCommand, SuggestedMoves, Unsure, Witness, is_default,
 };
 pub use pending::{Pending, pending_in};
 pub use place::Place;

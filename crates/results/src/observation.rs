@@ -99,7 +99,10 @@ pub struct Observation {
     /// The `moved` blocks that an upgrade found to help.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rescue: Option<SuggestedMoves>,
-    /// The objects and outputs of a simulation that the real service could treat otherwise.
+    /// What an upgrade's edits come to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edits: Option<EditCounts>,
+    /// The objects, blocks and outputs that could fare otherwise where a made-up value is real.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unsure: Vec<Unsure>,
 }
@@ -134,7 +137,16 @@ impl Observation {
     }
 }
 
-/// An object or a root output whose planned action rests on something that was simulated.
+/// An edit is a changed argument or variable, or a block that comes or goes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct EditCounts {
+    /// The edits that reach something in the plan.
+    pub tried: usize,
+    /// The edits that reach nothing, or only blocks that are switched off.
+    pub inert: usize,
+}
+
+/// An object, a block or a root output whose planned action rests on something that was made up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Unsure {
     pub address: Address,

@@ -173,6 +173,7 @@ impl Redactor {
             outputs,
             why,
             rescue,
+            edits: _,
             unsure,
         } = observation;
         why.iter_mut().for_each(|explained| self.explained(explained));

@@ -39,6 +39,8 @@ impl Session {
         let (state, mut invented) = draft.finish();
         let state = self.settle(&schema, &config, state, &private, &mut invented).await?;
 
+        let mocked = std::mem::take(&mut invented.mocked);
+        cloud.add_supplied_paths(false, &schema.name, (&config, &state), mocked);
         record.retain_invented(|path| !prior.is_null() && !sets(&config, &prior, path));
         self.record_inventions(invented, &mut record);
         record.release.clone_from(&self.provider.release);

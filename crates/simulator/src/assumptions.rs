@@ -3,7 +3,6 @@
 use tfprobe_model::schema::BlockSchema;
 use tfprobe_model::{AttributePath, PathStep, Value};
 
-use crate::inventions::{Invention, Ledger};
 use crate::record::Record;
 use crate::values::{is_set, joined, keys, map_steps, slot, unknowns_as_null, unquoted};
 
@@ -24,8 +23,7 @@ pub struct Assumption {
 pub enum Ground {
     /// The cloud chose the value, and now the configuration sets it.
     Chosen,
-    /// The old or the new value was made out of an invented one.
-    Derived(Invention),
+
     /// The value was stored by this earlier release, and a real read may have rewritten it since.
     StoredBy(String),
 }
@@ -42,9 +40,6 @@ impl Assumption {
         match &self.ground {
             Ground::Chosen if is_quotable => format!("the cloud already has {path} = {shown}"),
             Ground::Chosen => format!("the cloud already has the configured {path}"),
-            Ground::Derived(invention) => {
-                format!("the real {invention}, which is invented here, leaves {path} as it is")
-            }
             Ground::StoredBy(earlier) => format!(
                 "provider {release} rewrites {path}, as stored by {earlier}, when it reads the object"
             ),
@@ -54,10 +49,9 @@ impl Assumption {
 
 /// Compares an object's stored state with its plan, and finds the assumptions under which they agree.
 pub struct Reconciler<'a> {
-    pub type_name: &'a str,
     pub config: &'a Value,
     pub record: &'a Record,
-    pub ledger: &'a Ledger,
+
     pub is_other_release: bool,
 }
 
@@ -101,7 +95,7 @@ impl Reconciler<'_> {
         let has_same_shape = prior.is_collection()
             && next.is_collection()
             && prior.children().map(|(step, _)| step).eq(next.children().map(|(step, _)| step));
-        let ground = match self.ground(prior, next, path, has_same_shape) {
+        let ground = match self.ground(prior, path, has_same_shape) {
             Some(ground) => ground,
             None if !has_same_shape => return prior.clone(),
             None if is_set(prior) => return self.walk_set(prior, next, path, found),
@@ -117,13 +111,7 @@ impl Reconciler<'_> {
         value
     }
 
-    fn ground(
-        &self,
-        prior: &Value,
-        next: &Value,
-        path: &[PathStep],
-        has_same_shape: bool,
-    ) -> Option<Ground> {
+    fn ground(&self, prior: &Value, path: &[PathStep], has_same_shape: bool) -> Option<Ground> {
         if path.is_empty() || has_same_shape && !is_set(prior) {
             return None;
         }
@@ -133,14 +121,8 @@ impl Reconciler<'_> {
         }
         // An argument that is new in this release is null in the state, where a read would fill it.
         let is_new = prior.is_null() && self.config.at(path).is_none_or(Value::is_null);
-        if self.is_other_release && (!has_changed || is_new) {
-            return Some(Ground::StoredBy(self.record.release.clone()));
-        }
-        if !has_changed {
-            return None;
-        }
-        let entry = self.ledger.might_reconcile(self.type_name, path, [prior, next])?;
-        Some(Ground::Derived(entry.invention.clone()))
+        let may_be_rewritten = self.is_other_release && (!has_changed || is_new);
+        may_be_rewritten.then(|| Ground::StoredBy(self.record.release.clone()))
     }
 
     /// Compares two sets. Each member that goes is paired with one that comes, if assumptions can

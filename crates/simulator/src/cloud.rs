@@ -10,7 +10,8 @@ use crate::inventions::{Invention, Ledger};
 use crate::mocks::{self, Mock};
 use crate::record::Record;
 use crate::schemas::TypeSchema;
-use crate::values::{digest, fingerprint, is_set, key, text, with_part};
+use crate::values::{digest, fingerprint, is_set, key, leaves, text, with_part};
+use crate::worlds::KeptObject;
 
 /// A reason why the action that was planned for one object may not be the real one.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,18 +44,35 @@ pub enum Concern {
 
 /// Gathers the doubts about the plans of one engine at a time.
 #[derive(Default)]
-pub struct Doubts(Mutex<Vec<Doubt>>);
+pub struct Doubts {
+    raised: Mutex<Vec<Doubt>>,
+    kept: Mutex<Vec<KeptObject>>,
+}
 
 impl Doubts {
     /// Returns the doubts that were raised since this was last called.
     pub fn take(&self) -> Vec<Doubt> {
-        let mut doubts = std::mem::take(&mut *lock(&self.0));
+        let mut doubts = std::mem::take(&mut *lock(&self.raised));
         doubts.sort_by(|a, b| (&a.type_name, &a.id).cmp(&(&b.type_name, &b.id)));
         doubts
     }
 
+    pub fn clear(&self) {
+        self.take();
+        self.take_kept();
+    }
+
+    /// Returns the objects that were planned to stay since this was last called.
+    pub fn take_kept(&self) -> Vec<KeptObject> {
+        std::mem::take(&mut *lock(&self.kept))
+    }
+
+    pub(super) fn keep(&self, object: KeptObject) {
+        lock(&self.kept).push(object);
+    }
+
     pub(super) fn add(&self, doubt: Doubt) {
-        let mut doubts = lock(&self.0);
+        let mut doubts = lock(&self.raised);
         if !doubts.contains(&doubt) {
             doubts.push(doubt);
         }
@@ -99,14 +117,48 @@ pub struct Cloud {
     remotes: Mutex<Remotes>,
     /// How many objects have been created from each configuration.
     created: Mutex<BTreeMap<String, u64>>,
-    /// The invented paths of each object. The key is whether the object is a data source, its type,
-    /// and its id or else a digest of its state.
-    invented_paths: Mutex<BTreeMap<(bool, String, String), Vec<AttributePath>>>,
+    invented_paths: PathsByObject,
+    /// The paths that a mock has filled, or that hold one of `assumed`.
+    supplied_paths: PathsByObject,
+    /// The accounts, tenants and regions that no provider block names.
+    assumed: Mutex<BTreeSet<String>>,
+    /// The seeds of the lookups that have found no object. They go on giving their invented result.
+    invented_lookups: Mutex<BTreeSet<String>>,
     notes: Mutex<BTreeSet<String>>,
     /// The type and path of each part that the source reads and that no schema describes.
     expected_reads: Mutex<BTreeSet<(String, AttributePath)>>,
     /// A digest of the files that a program which is not run could consist of.
     program_digest: Mutex<String>,
+}
+
+/// The key is whether the object is a data source, its type, and its id or else a digest of its state.
+type PathsByObject = Mutex<BTreeMap<(bool, String, String), Vec<AttributePath>>>;
+
+/// Cuts each path short at the first set, whose members have no place of their own.
+fn outside_sets(
+    object: &Value,
+    paths: impl IntoIterator<Item = AttributePath>,
+) -> Vec<AttributePath> {
+    let paths = paths.into_iter().map(|mut path| {
+        let set = (1..path.0.len()).find(|end| object.at(&path.0[..*end]).is_some_and(is_set));
+        path.0.truncate(set.unwrap_or(path.0.len()));
+        path
+    });
+    Vec::from_iter(BTreeSet::from_iter(paths))
+}
+
+/// Whether an object has each argument that a data source's query sets. Of a map, it may have more.
+fn answers(object: &Value, query: &Value) -> bool {
+    let arguments = query.entries().into_iter().flatten();
+    let set = Vec::from_iter(arguments.filter(|(_, wanted)| !wanted.is_blank()));
+    let has = |(name, wanted): &(&String, &Value)| {
+        object.get(name).is_some_and(|own| match wanted.entries() {
+            Some(_) => answers(own, wanted),
+            None => own.has_same_content(wanted),
+        })
+    };
+    set.iter().any(|(name, _)| !["region", "project"].contains(&name.as_str()))
+        && set.iter().all(has)
 }
 
 fn object_key(is_data_source: bool, type_name: &str, state: &Value) -> (bool, String, String) {
@@ -224,13 +276,73 @@ impl Cloud {
         object: &Value,
         paths: impl IntoIterator<Item = AttributePath>,
     ) {
-        let paths = BTreeSet::from_iter(paths.into_iter().map(|mut path| {
-            let set = (1..path.0.len()).find(|end| object.at(&path.0[..*end]).is_some_and(is_set));
-            path.0.truncate(set.unwrap_or(path.0.len()));
-            path
-        }));
         let key = object_key(is_data_source, type_name, object);
-        lock(&self.invented_paths).insert(key, Vec::from_iter(paths));
+        lock(&self.invented_paths).insert(key, outside_sets(object, paths));
+    }
+
+    /// Returns the parts of this object that the real one need not have: those that were invented,
+    /// and those that come from a mock or from an assumed account.
+    pub fn made_up_paths(
+        &self,
+        is_data_source: bool,
+        type_name: &str,
+        object: &Value,
+    ) -> Vec<AttributePath> {
+        let key = object_key(is_data_source, type_name, object);
+        let of = |paths: &PathsByObject| lock(paths).get(&key).cloned().unwrap_or_default();
+        [of(&self.invented_paths), of(&self.supplied_paths)].concat()
+    }
+
+    /// Notes the `mocked` paths of an object, and each that holds an assumed account although the
+    /// configuration does not.
+    pub(super) fn add_supplied_paths(
+        &self,
+        is_data_source: bool,
+        type_name: &str,
+        (config, object): (&Value, &Value),
+        mut mocked: Vec<AttributePath>,
+    ) {
+        let (mut assumed, written) = (self.assumed(), config.to_string());
+        assumed.retain(|text| !written.contains(text));
+        let holds_one = |leaf: &Value| {
+            leaf.as_str().is_some_and(|own| assumed.iter().any(|text| own.contains(text)))
+        };
+        mocked.extend(
+            leaves(object).into_iter().filter(|(_, leaf)| holds_one(leaf)).map(|(path, _)| path),
+        );
+        let mut supplied = lock(&self.supplied_paths);
+        let paths = supplied.entry(object_key(is_data_source, type_name, object)).or_default();
+        *paths = outside_sets(object, paths.drain(..).chain(mocked));
+    }
+
+    /// Returns the accounts, tenants and regions that were invented or mocked.
+    pub fn assumed(&self) -> Vec<String> {
+        lock(&self.assumed).iter().cloned().collect()
+    }
+
+    pub(super) fn assume(&self, text: &str) {
+        lock(&self.assumed).insert(text.to_owned());
+    }
+
+    pub fn is_mocked(&self, is_data_source: bool, type_name: &str, path: &AttributePath) -> bool {
+        mocks::default_at(&self.defaults(is_data_source, type_name), &path.0).is_some()
+    }
+
+    /// Returns the one living object of this type that a data source's query asks for. A lookup that
+    /// once found none never does, or a result would change although the configuration has not.
+    pub(super) fn find(&self, type_name: &str, query: &Value, seed: &str) -> Option<Value> {
+        let remotes = lock(&self.remotes);
+        let living =
+            remotes.values().filter(|remote| remote.type_name == type_name && !remote.is_deleted);
+        let found = Vec::from_iter(living.filter(|remote| answers(&remote.state, query)));
+        let mut invented = lock(&self.invented_lookups);
+        match found[..] {
+            [one] if !invented.contains(seed) => Some(one.state.clone()),
+            _ => {
+                invented.insert(seed.to_owned());
+                None
+            }
+        }
     }
 
     pub(super) fn ledger(&self) -> MutexGuard<'_, Ledger> {

@@ -51,6 +51,8 @@ pub struct Invented {
     pub entries: Vec<Entry>,
     /// The path of each invented value, and of each collection whose length is invented.
     pub paths: Vec<AttributePath>,
+    /// The path of each value that a mock has supplied instead.
+    pub mocked: Vec<AttributePath>,
 }
 
 impl<'a> Draft<'a> {
@@ -144,6 +146,7 @@ impl<'a> Draft<'a> {
 
     fn make(&mut self, ty: &Type, path: &[PathStep]) -> Value {
         let mock = default_at(&self.subject.defaults, path).cloned();
+        self.invented.mocked.extend(mock.is_some().then(|| AttributePath(path.to_vec())));
         match ty {
             Type::Object(attributes) => Value::object(Vec::from_iter(
                 attributes.iter().map(|(name, ty)| (name, self.make(ty, &joined(path, key(name))))),

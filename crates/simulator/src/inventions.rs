@@ -1,5 +1,5 @@
-//! The ledger of invented values. A provider sees no references, so a value is recognised by its
-//! text wherever it turns up again.
+//! The ledger of invented values, which recognises one by its text in an error or in a value that a
+//! check compares. What an edit owes to them is found from the source instead, by `analysis`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -15,9 +15,6 @@ use crate::values::{keys, unquoted};
 const DISTINCTIVE_LENGTH: usize = 8;
 /// Invented numbers lie above this, and few numbers in a configuration do.
 const DISTINCTIVE_NUMBER: i64 = 49_152;
-/// No two living objects of one type have the same value for one of these attributes.
-const IDENTIFYING: [&str; 9] =
-    ["id", "arn", "self_link", "name", "email", "member", "unique_id", "key_id", "bucket"];
 
 /// A value that only the real service knows, and what was used in its place.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,15 +54,6 @@ impl Invention {
             keys(&self.path.0).next().unwrap_or_default(),
         )
     }
-
-    fn is_of_same_attribute(&self, other: &Self) -> bool {
-        (self.is_data_source, &self.type_name) == (other.is_data_source, &other.type_name)
-            && keys(&self.path.0).eq(keys(&other.path.0))
-    }
-
-    fn is_identifying(&self) -> bool {
-        !self.is_data_source && IDENTIFYING.contains(&self.path.to_string().as_str())
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,32 +63,6 @@ pub struct Entry {
     pub marker: Option<String>,
     /// The seed of the object that has the value. It is empty for a value of the whole account.
     pub owner: String,
-}
-
-impl Entry {
-    /// Whether the real values differ too, given that the invented ones do.
-    fn surely_differs_from(&self, other: &Self) -> bool {
-        let (a, b) = (&self.invention, &other.invention);
-        let both_identify = a.is_identifying() && b.is_identifying();
-        let is_arn = |invention: &Invention| keys(&invention.path.0).eq(["arn"]);
-        a.is_of_same_attribute(b) && (both_identify || self.owner == other.owner)
-            || both_identify && is_arn(a) && is_arn(b)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Piece<'a> {
-    Written(char),
-    Invented(&'a Entry),
-}
-
-impl<'a> Piece<'a> {
-    fn entry(&self) -> Option<&'a Entry> {
-        match self {
-            Self::Written(_) => None,
-            Self::Invented(entry) => Some(entry),
-        }
-    }
 }
 
 #[derive(Default)]
@@ -144,9 +106,18 @@ impl Ledger {
 
     /// Returns the invented values that a text holds, whole or in part.
     pub fn found_in(&self, text: &str) -> Vec<&Entry> {
-        let (pieces, partial) = self.split(text);
+        let (mut whole, mut left, mut rest) = (Vec::new(), String::new(), text);
+        while let Some(next) = rest.chars().next() {
+            let found = longest_start(&self.distinctive, rest);
+            whole.extend(found.map(|(_, entry)| entry));
+            left.push(if found.is_some() { ' ' } else { next.to_ascii_lowercase() });
+            rest = &rest[found.map_or(next.len_utf8(), |(known, _)| known.len())..];
+        }
+        let markers =
+            left.char_indices().filter_map(|(at, _)| longest_start(&self.marked, &left[at..]));
         let mut seen = BTreeSet::new();
-        let all = pieces.iter().filter_map(Piece::entry).chain(partial);
+        let all =
+            whole.into_iter().chain(markers.filter_map(|(_, text)| self.distinctive.get(text)));
         all.filter(|entry| seen.insert(entry.invention.value.to_string())).collect()
     }
 
@@ -178,62 +149,6 @@ impl Ledger {
                 _ => ends(name, own) || ends(own, name),
             }
         })
-    }
-
-    /// Returns an invention whose real value could make two different values of an argument equal.
-    pub fn might_reconcile(
-        &self,
-        type_name: &str,
-        path: &[PathStep],
-        values: [&Value; 2],
-    ) -> Option<&Entry> {
-        let distinctive = match values.map(Value::as_str) {
-            [Some(a), Some(b)] => self.might_reconcile_texts(a, b),
-            _ if values.iter().any(|value| value.is_null()) => return None,
-            _ => values.iter().find_map(|value| self.distinctive.get(&distinctive_text(value)?)),
-        };
-        distinctive
-            .or_else(|| values.iter().find_map(|value| self.plain_origin(type_name, path, value)))
-    }
-
-    fn might_reconcile_texts(&self, a: &str, b: &str) -> Option<&Entry> {
-        let ((a, partial_a), (b, partial_b)) = (self.split(a), self.split(b));
-        // The text around a fragment is invented too, so nothing can be told from it.
-        let mut partial = partial_a.iter().chain(&partial_b);
-        if let Some(entry) =
-            partial.find(|entry| partial_a.contains(entry) != partial_b.contains(entry))
-        {
-            return Some(entry);
-        }
-        let start = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
-        let (a, b) = (&a[start..], &b[start..]);
-        let end = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count();
-        let (a, b) = (&a[..a.len() - end], &b[..b.len() - end]);
-        let open = |a: &Piece<'_>, b: &Piece<'_>| match (a.entry(), b.entry()) {
-            (Some(a), Some(b)) => !a.surely_differs_from(b),
-            (a, b) => a.or(b).is_some(),
-        };
-        let (first_a, first_b) = (a.first()?, b.first()?);
-        let might_be_equal = open(first_a, first_b) && open(a.last()?, b.last()?);
-        if might_be_equal { first_a.entry().or(first_b.entry()) } else { None }
-    }
-
-    /// Splits a text into written characters and whole inventions. Also returns the inventions of
-    /// which it has only a marker.
-    fn split(&self, text: &str) -> (Vec<Piece<'_>>, Vec<&Entry>) {
-        let (mut pieces, mut left, mut rest) = (Vec::new(), String::new(), text);
-        while let Some(next) = rest.chars().next() {
-            let (piece, length) = match longest_start(&self.distinctive, rest) {
-                Some((known, entry)) => (Piece::Invented(entry), known.len()),
-                None => (Piece::Written(next), next.len_utf8()),
-            };
-            left.push(if piece.entry().is_some() { ' ' } else { next.to_ascii_lowercase() });
-            pieces.push(piece);
-            rest = &rest[length..];
-        }
-        let markers =
-            left.char_indices().filter_map(|(at, _)| longest_start(&self.marked, &left[at..]));
-        (pieces, markers.filter_map(|(_, text)| self.distinctive.get(text)).collect())
     }
 }
 
@@ -297,42 +212,28 @@ mod tests {
     }
 
     #[test]
-    fn two_texts_are_in_doubt_only_if_real_values_could_make_them_equal() {
+    fn an_invention_is_recognised_whole_or_by_its_marker() {
         let ledger = ledger();
-        for (a, b, rests_on) in [
-            ("one", "two", None),
-            ("vpc-11111111", "vpc-22222222", None),
-            ("vpc-11111111", "vpc-0real", Some("vpc.id")),
-            ("vpc-11111111", "", None),
-            ("ami-44444444", "ami-55555555", Some("data.ami.id")),
-            ("eu-west-1a", "eu-west-1b", None),
-            ("logs-777777777777-a", "logs-777777777777-b", None),
-            ("logs-777777777777", "data-123456789012", None),
-            ("logs-777777777777", "logs-123456789012", Some("data.caller.account_id")),
-            ("oidc/3333333A:sub", "real.example/id/X:sub", Some("cluster.oidc[0].issuer")),
-            ("oidc/3333333a:sub", "oidc/3333333a:aud", None),
+        for (text, expected) in [
+            ("one", ""),
+            ("in vpc-11111111, eu-west-1b", "vpc.id data.zones.names[1]"),
+            ("oidc/3333333A:sub", "cluster.oidc[0].issuer"),
         ] {
-            for pair in [[a, b], [b, a]] {
-                let found = ledger.might_reconcile("t", &[], pair.map(Value::from).each_ref());
-                assert_eq!(
-                    found.map(|entry| entry.invention.to_string()).as_deref(),
-                    rests_on,
-                    "{a} {b}"
-                );
-            }
+            let found = ledger.found_in(text).into_iter().map(|entry| entry.invention.to_string());
+            assert_eq!(Vec::from_iter(found).join(" "), expected);
         }
     }
 
     #[test]
     fn a_plain_value_is_recognised_by_the_name_of_its_argument() {
         let ledger = ledger();
-        let rests = |type_name, name: &str, a: Value, b: Value| {
-            ledger.might_reconcile(type_name, &[PathStep::Key(name.into())], [&a, &b]).is_some()
+        let is_known = |type_name, name: &str, value: Value| {
+            ledger.origin(type_name, &[PathStep::Key(name.into())], &value).is_some()
         };
-        assert!(rests("replica", "source_kms_key_id", "".into(), "key".into()));
-        assert!(!rests("replica", "description", "".into(), "text".into()));
-        assert!(rests("rule", "from", 50_000_i64.into(), 5432_i64.into()));
-        assert!(!rests("rule", "from", 80_i64.into(), 5432_i64.into()));
+        assert!(is_known("replica", "source_kms_key_id", "".into()));
+        assert!(!is_known("replica", "description", "".into()));
+        assert!(is_known("rule", "from", 50_000_i64.into()));
+        assert!(!is_known("rule", "from", 80_i64.into()));
     }
 
     #[test]

@@ -39,6 +39,7 @@ mod template;
 mod tests;
 mod validate;
 mod values;
+mod worlds;
 
 pub use api::{ApiRequest, ApiResponse, MockApi};
 pub use cloud::{Cloud, Concern, Doubt, Doubts, SavedCloud};
@@ -50,3 +51,4 @@ pub use plan::Outcome;
 pub use process::{ProcessSpec, Sandbox, WAITS_FOR_API};
 pub use profile::RUNS_PROGRAMS;
 pub use simulator::{Settings, Simulator};
+pub use worlds::{KeptObject, Sensitivity};

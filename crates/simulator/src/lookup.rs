@@ -37,7 +37,9 @@ impl Session {
         let mut answer = match real {
             Some(real) if has_error(&real.diagnostics) => real,
             Some(real) => {
-                let state = self.with_mocks(mode, &schema, &config, schema.decode(&real.state)?);
+                let (state, mocked) =
+                    self.with_mocks(mode, &schema, &config, schema.decode(&real.state)?);
+                self.provider.cloud.add_supplied_paths(true, &type_name, (&config, &state), mocked);
                 StateResponse { state: schema.encode(&state)?, ..real }
             }
             None => {
@@ -87,6 +89,8 @@ impl Session {
         seed: String,
         config: &Value,
     ) -> Value {
+        let cloud = &self.provider.cloud;
+        let found = cloud.find(&schema.name, config, &seed).unwrap_or_default();
         let subject = self.subject(mode, schema, seed, Value::MISSING);
         let open = map_leaves(config, &mut |path, leaf| {
             // Some providers fill in an argument that their schema does not mark as computed.
@@ -104,17 +108,34 @@ impl Session {
                 false => leaf.clone(),
             }
         });
+        let mut copied = Vec::new();
+        let open = map_steps(&open, |step, value| match found.child(&step) {
+            Some(own) if value.is_unknown() && !own.is_null() && own.ty() == value.ty() => {
+                copied.push(step);
+                own.clone()
+            }
+            _ => value.clone(),
+        });
         let mut draft = Draft::new(subject, &open);
         self.learn_id(&mut draft).await;
-        let (state, invented) = draft.finish();
-        self.provider.cloud.set_invented_paths(true, &schema.name, &state, invented.paths);
-        self.provider.cloud.ledger().add_all(invented.entries);
+        let (state, mut invented) = draft.finish();
+        let inherited = cloud.invented_paths(false, &schema.name, &found).into_iter();
+        invented.paths.extend(inherited.filter(|path| copied.contains(&path.0[0])));
+        cloud.set_invented_paths(true, &schema.name, &state, invented.paths);
+        cloud.add_supplied_paths(true, &schema.name, (config, &state), invented.mocked);
+        cloud.ledger().add_all(invented.entries);
         state
     }
 
     /// Lays the mocks over a real answer. A mock wins even over an answer that the provider gave by
-    /// itself.
-    fn with_mocks(&self, mode: Mode, schema: &TypeSchema, config: &Value, real: Value) -> Value {
+    /// itself. Also returns the paths that the mocks have filled.
+    fn with_mocks(
+        &self,
+        mode: Mode,
+        schema: &TypeSchema,
+        config: &Value,
+        real: Value,
+    ) -> (Value, Vec<AttributePath>) {
         let subject = self.subject(mode, schema, String::new(), Value::MISSING);
         let open = map_steps(&real, |step, value| {
             let is_mocked = subject.defaults.child(&step).is_some_and(|mock| !mock.is_null());
@@ -124,9 +145,9 @@ impl Session {
             }
         });
         if !open.has_unknown() {
-            return real;
+            return (real, Vec::new());
         }
-        let (mocked, _) = Draft::new(subject, &open).finish();
+        let (mocked, filled) = Draft::new(subject, &open).finish();
         let differs = |(path, _): &(AttributePath, Value)| mocked.at(&path.0) != real.at(&path.0);
         let is_identity = real.child(&key("account_id")).is_some();
         if !is_identity && leaves(&mocked).iter().any(differs) {
@@ -136,6 +157,6 @@ impl Session {
                 schema.name
             ));
         }
-        mocked
+        (mocked, filled.mocked)
     }
 }

@@ -1,6 +1,8 @@
 //! Planning by the real provider. Where a plan touches an invented value, the provider is asked again
 //! with other values in its place, to see whether the action depends on it.
 
+use std::sync::Arc;
+
 use prost::Message;
 use tfprobe_model::{AttributePath, Value};
 use tfprobe_plugin::messages::{ChangeMessage, DynamicValue, PlanResponse};
@@ -14,8 +16,11 @@ use crate::schemas::{Mode, TypeSchema};
 use crate::session::Session;
 use crate::validate::add_advice;
 use crate::values::{leaves, text, with_part};
+use crate::worlds::KeptObject;
 
 const PRIOR_PRIVATE_FIELD: u32 = 5;
+/// No provider that is known asks its API what a change of one of these does.
+const LABELS: [&str; 5] = ["tags", "tags_all", "labels", "terraform_labels", "effective_labels"];
 /// A doubt spells out at most this many conditions, and counts the rest.
 const MAX_CONDITIONS: usize = 3;
 
@@ -43,7 +48,7 @@ struct ProviderPlan {
 
 /// The plan of one object that exists and stays in the configuration.
 struct Inquiry<'a> {
-    session: &'a Session,
+    session: &'a Arc<Session>,
     doubts: &'a Doubts,
     schema: &'a TypeSchema,
     request: &'a RawMessage,
@@ -54,7 +59,7 @@ struct Inquiry<'a> {
 }
 
 impl Session {
-    pub async fn plan(&self, request: Bytes, doubts: &Doubts) -> CallResult {
+    pub async fn plan(self: &Arc<Self>, request: Bytes, doubts: &Doubts) -> CallResult {
         let change = ChangeMessage::decode(request.clone())?;
         let schema = self.provider.schemas.of(Mode::Managed, &change.type_name)?;
         let (record, private) = Record::from_private(&change.private);
@@ -148,10 +153,8 @@ impl Inquiry<'_> {
         let (assumed, mut assumptions, newly_set) = {
             let provider = &self.session.provider;
             let reconciler = Reconciler {
-                type_name: &self.schema.name,
                 config: &self.config,
                 record: self.record,
-                ledger: &provider.cloud.ledger(),
                 is_other_release: self.record.release != provider.release,
             };
             let (assumed, assumptions) = reconciler.reconcile(&self.prior, next);
@@ -178,6 +181,7 @@ impl Inquiry<'_> {
             let unnoticed = Vec::from_iter(newly_set.into_iter().filter(is_new));
             assumptions.extend(unnoticed);
             self.question_survival(plan.outcome, &assumptions, is_all_assumed).await?;
+            self.keep(&plan).await;
         }
         Ok(plan.answer)
     }
@@ -186,7 +190,45 @@ impl Inquiry<'_> {
         let provider = &self.session.provider;
         let is_unseen = provider.sandbox.api_url().is_none()
             && provider.profile.is_known_to_ask_while_planning(&self.schema.name);
-        (plan.asked_api || is_unseen) && plan.outcome != Outcome::Unchanged
+        let is_decided = match plan.outcome {
+            Outcome::Replaced => plan.is_forced_by_a_known_value,
+            _ => !self.changes_more_than_labels(plan),
+        };
+        (plan.asked_api || is_unseen) && !is_decided
+    }
+
+    fn changes_more_than_labels(&self, plan: &ProviderPlan) -> bool {
+        let mut attributes = plan.planned.entries().into_iter().flatten();
+        attributes.any(|(name, planned)| {
+            let is_computed =
+                planned.is_unknown() && self.config.get(name).is_none_or(Value::is_null);
+            let is_same = self.prior.get(name).is_some_and(|prior| {
+                prior.has_same_content(planned) || prior.is_blank() && planned.is_blank()
+            });
+            !is_same && !is_computed && !LABELS.contains(&name.as_str())
+        })
+    }
+
+    /// Notes an object that stays, and asks whether its update would keep it in other worlds too.
+    async fn keep(&self, plan: &ProviderPlan) {
+        let kept = KeptObject {
+            type_name: self.schema.name.clone(),
+            prior: self.prior.clone(),
+            planned: plan.planned.clone(),
+            config: self.config.clone(),
+            request: self.request.clone(),
+            session: Arc::downgrade(self.session),
+        };
+        if self.changes_more_than_labels(plan)
+            && let Some((argument, deciding)) = kept.replacement_elsewhere(self.record).await
+        {
+            let deciding = deciding.map_or("attributes".to_owned(), |path| path.to_string());
+            let reason = format!(
+                "may be replaced: whether {argument} forces that depends on the object's real {deciding}"
+            );
+            self.doubt(reason, Concern::Replacement);
+        }
+        self.doubts.keep(kept);
     }
 
     /// Asks whether an object that the provider replaces would still be replaced if all assumptions

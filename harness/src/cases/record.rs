@@ -151,6 +151,7 @@ impl<'a, E: Experiment> CaseRecord<'a, E> {
             cluster: self.summary.cluster,
             providers: Default::default(),
             provider_files: Default::default(),
+            files_read: self.summary.files_read,
             simulated: self.summary.simulated,
             milliseconds: self.summary.took.as_millis() as u64,
             rerun: String::new(),

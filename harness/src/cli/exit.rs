@@ -2,7 +2,7 @@
 
 use std::io::{BufWriter, ErrorKind, Write};
 
-use tfprobe_results::{Results, Verdict};
+use tfprobe_results::{Case, Outcome, Results, Verdict};
 use tfprobe_system::error::{Context, Result};
 
 use crate::report::Layout;
@@ -35,6 +35,7 @@ impl Exit {
         if results.count(Verdict::Error) > 0
             || results.count(Verdict::Skip) == results.cases.len()
             || results.interrupted
+            || has_judged_nothing(results)
         {
             Self::Trouble
         } else if results.cases.iter().any(|case| results.is_failure(case)) {
@@ -45,6 +46,15 @@ impl Exit {
             Self::Held
         }
     }
+}
+
+/// Whether the run has checks, none of which was meant for any of its cases. A shard may have none
+/// of those that are.
+fn has_judged_nothing(results: &Results) -> bool {
+    let mut judgements = results.cases.iter().flat_map(Case::judgements).peekable();
+    results.shard.is_none()
+        && judgements.peek().is_some()
+        && judgements.all(|judged| judged.outcome == Outcome::NotApplicable)
 }
 
 /// The colours and the width of standard output. `COLUMNS` overrides the terminal's width.

@@ -121,9 +121,13 @@ impl CaseFlags {
     /// Unless `--workspace` was given, takes the workspace that an engine would use in this folder.
     pub fn select_workspace_of(&mut self, folder: &Path) -> Result<()> {
         if self.workspace.is_none() {
-            self.workspace = selected_workspace(folder)?.filter(|name| !name.is_default());
+            self.workspace = selected_workspace(folder)?;
         }
         Ok(())
+    }
+
+    pub fn has_workspace(&self) -> bool {
+        self.workspace.is_some()
     }
 
     /// The guard of a command that works on the user's own code. It takes the kubernetes and helm

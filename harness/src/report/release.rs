@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tfprobe_model::Address;
-use tfprobe_results::{Case, Comparison, Outcome, ScenarioInfo, Verdict, label};
+use tfprobe_results::{Case, Comparison, Outcome, ScenarioInfo, Verdict, value_label};
 use tfprobe_system::progress::plural;
 
 fn broken(case: &Case) -> impl Iterator<Item = &Comparison> {
@@ -29,11 +29,14 @@ pub fn conclusion(scenario: &ScenarioInfo, cases: &[&Case]) -> Option<(&'static 
         return None;
     }
     let count = |is_so: &dyn Fn(&Case) -> bool| {
-        BTreeSet::from_iter(cases.iter().filter(|it| is_so(it)).map(|it| label(&it.matrix))).len()
+        BTreeSet::from_iter(
+            cases.iter().filter(|it| is_so(it)).map(|it| it.matrix.get("example").map(value_label)),
+        )
+        .len()
     };
     let (all, ran) = (scenario.combinations.len(), count(&|_| true));
     // A module that has no examples is applied by itself.
-    let has_examples = cases.iter().any(|case| !case.matrix.is_empty());
+    let has_examples = cases.iter().any(|case| case.matrix.contains_key("example"));
     let scope = |count| match has_examples {
         true => format!(" in {count} of {}", plural(all, "example")),
         false => String::new(),

@@ -42,7 +42,12 @@ fn no_citation_in_adr_016_would_survive_the_opposite_result() {
 /// A code block marked `hcl NAME` is a file of that page's example.
 #[test]
 fn the_examples_in_the_docs_run() {
-    for page in ["docs/first-scenario.md", "docs/scenarios.md", "docs/declared-types.md", "docs/failed-applies.md"] {
+    for page in [
+        "docs/first-scenario.md",
+        "docs/scenarios.md",
+        "docs/declared-types.md",
+        "docs/failed-applies.md",
+    ] {
         let (sandbox, text) = (Sandbox::new(), read(page));
         for (name, code) in code_blocks(&text, "hcl ") {
             // The tutorial's expectations go at the end of its last step.

@@ -14,7 +14,8 @@ resource "stub_resource" "server" {
 
 #[test]
 fn a_fault_meets_its_own_instance_among_exact_twins() {
-    let configuration = format!("{}resource \"null_resource\" \"twin\" {{ count = 4 }}", requires("null", "3.3.0"));
+    let configuration =
+        format!("{}resource \"null_resource\" \"twin\" {{ count = 4 }}", requires("null", "3.3.0"));
     let scenario = r#"
     step "create" {
       fault "null_resource.twin[2]" {
@@ -137,8 +138,10 @@ fn a_fault_that_never_fires_is_an_error_that_says_why() {
       }
     }"#;
     let ended = Sandbox::with(&configuration, scenario).tfprobe("run s").exits(2).says("4 error");
-    let ended = ended.says("the plan has no such instance").says("did you mean `stub_resource.image`");
-    let ended = ended.says("its action in the plan is create").says("the engine makes that call to itself");
+    let ended =
+        ended.says("the plan has no such instance").says("did you mean `stub_resource.image`");
+    let ended =
+        ended.says("its action in the plan is create").says("the engine makes that call to itself");
     ended.says("the fault on the read of stub_resource.image never fired");
 }
 
@@ -150,7 +153,8 @@ fn another_error_beside_a_fault_still_fails_the_case() {
       name    = "b"
       fail_on = ["create"]
     }"#;
-    let scenario = "step \"create\" {\nfault \"stub_resource.a\" { on = \"create\" }\n}\nstep \"next\" {}";
+    let scenario =
+        "step \"create\" {\nfault \"stub_resource.a\" { on = \"create\" }\n}\nstep \"next\" {}";
     Sandbox::with(configuration, scenario).tfprobe("run s").exits(1).says("Scripted failure");
 }
 
@@ -169,7 +173,9 @@ fn each_fault_finds_a_lost_trigger_and_writes_a_scenario_that_fails_until_it_is_
     }"#;
     let sandbox = Sandbox::with(TRIGGERED, scenario);
     let ended = sandbox.tfprobe("run . --matrix release=2 --each-fault").exits(1);
-    let ended = ended.says("if the create of stub_resource.server fails").says("never replaces stub_resource.server");
+    let ended = ended
+        .says("if the create of stub_resource.server fails")
+        .says("never replaces stub_resource.server");
     ended.says("5 calls, of which 1 ended otherwise");
     let results = sandbox.results();
     let trials = results["cases"][0]["steps"][1]["fault_trials"].as_array().unwrap();
@@ -179,7 +185,10 @@ fn each_fault_finds_a_lost_trigger_and_writes_a_scenario_that_fails_until_it_is_
     let written = format!("run tfprobe-report/{} --out again", trial["scenario"].as_str().unwrap());
     sandbox.tfprobe(&written).exits(1).says("stub_resource.server was not deleted");
     sandbox.tfprobe("list .").exits(0).does_not_say("fault-scenarios");
-    sandbox.write("s/main.tf", TRIGGERED.replace("lifecycle {", "force_value = var.release\nlifecycle {"));
+    sandbox.write(
+        "s/main.tf",
+        TRIGGERED.replace("lifecycle {", "force_value = var.release\nlifecycle {"),
+    );
     sandbox.tfprobe(&written).exits(0);
 }
 
@@ -200,7 +209,8 @@ fn each_fault_reports_what_only_a_retry_destroys_and_a_retry_that_fails() {
       depends_on = [stub_resource.stamped]
     }"#;
     let sandbox = Sandbox::with(configuration, "step \"create\" {}");
-    let ended = sandbox.tfprobe("run s --each-fault").exits(1).says("2 calls, of which 1 ended otherwise");
+    let ended =
+        sandbox.tfprobe("run s --each-fault").exits(1).says("2 calls, of which 1 ended otherwise");
     let ended = ended.says("stub_resource.stamped is destroyed, which the undisturbed step spares");
     ended.says("cannot fail the calls for terraform_data.hook");
 
@@ -211,21 +221,31 @@ fn each_fault_reports_what_only_a_retry_destroys_and_a_retry_that_fails() {
 #[test]
 fn each_fault_does_not_pass_a_case_in_which_it_could_fail_nothing() {
     let sandbox = Sandbox::with("resource \"terraform_data\" \"a\" {}", "step \"create\" {}");
-    sandbox.tfprobe("run s --each-fault").exits(3).says("cannot fail the calls for terraform_data.a");
+    sandbox
+        .tfprobe("run s --each-fault")
+        .exits(3)
+        .says("cannot fail the calls for terraform_data.a");
 }
 
 #[test]
 fn evidence_tells_what_a_failed_apply_did_from_what_it_planned() {
     let sandbox = Sandbox::new();
-    sandbox.write("doc.md", "<!-- tfprobe:evidence scenario=successor-fails -->\n<!-- tfprobe:end -->\n");
+    sandbox.write(
+        "doc.md",
+        "<!-- tfprobe:evidence scenario=successor-fails -->\n<!-- tfprobe:end -->\n",
+    );
     sandbox.tfprobe(&format!("evidence doc.md --results {}", baseline().display()));
     let text = sandbox.read("doc.md");
-    assert!(text.contains("| destroyed | nothing (planned: stub_resource.certificate) |"), "{text}");
+    assert!(
+        text.contains("| destroyed | nothing (planned: stub_resource.certificate) |"),
+        "{text}"
+    );
 }
 
 #[test]
 fn nothing_is_true_of_a_case_that_never_reached_it() {
-    let configuration = "variable \"fail\" {}\nresource \"stub_resource\" \"disk\" { fail_on = var.fail }";
+    let configuration =
+        "variable \"fail\" {}\nresource \"stub_resource\" \"disk\" { fail_on = var.fail }";
     let scenario = r#"
     matrix { fault = ["none", "ready"] }
     step "create" {

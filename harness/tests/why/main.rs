@@ -20,3 +20,4 @@ mod reported;
 mod upgrade;
 mod upgrade_copy;
 mod upgrade_random;
+mod worlds;

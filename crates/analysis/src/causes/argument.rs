@@ -70,6 +70,11 @@ impl CauseTracer<'_> {
         if sides.reverts_drift() && !subject.object.sides.refreshed.is_null() {
             let mut drift = Hop { effect: Some(Effect::Changed), ..hop.clone() };
             self.secrecy.show(subject, path, [sides.last_applied, sides.refreshed], &mut drift);
+            if subject.object.action.is_replace() {
+                drift.notes.extend(remedies::drift_from_within(
+                    &self.dependencies.users_of(&subject.object.address),
+                ));
+            }
             hops.push(self.root(drift, Cause::Drift));
         }
         if !is_unknown {

@@ -5,10 +5,14 @@ use std::collections::{HashMap, HashSet};
 
 use tfprobe_config::tree::{
     BlockAddress, CREATE_BEFORE_DESTROY, Definition, Definitions, DependencyGraph, Node,
+    ResourceMode,
 };
-use tfprobe_model::Action;
+use tfprobe_model::{Action, Address};
 
 use crate::objects::{Object, ObjectId, Objects};
+
+/// A note names at most this many of the resources that use an object.
+const MAX_USERS: usize = 3;
 
 pub(super) struct Dependencies<'a> {
     root: &'a Definitions,
@@ -25,6 +29,30 @@ pub(super) fn is_pending(object: &Object) -> bool {
 impl<'a> Dependencies<'a> {
     pub fn of(root: &'a Definitions) -> Self {
         Self { root, graph: OnceCell::new(), pending: RefCell::default() }
+    }
+
+    /// Returns the resources that refer to an object's block, through named values at most.
+    pub fn users_of(&self, address: &Address) -> Vec<BlockAddress> {
+        let used = BlockAddress::of(address);
+        let dependents = self.graph().dependents_of([Node::Block(used.clone())]);
+        let is_a_user = |user: &&BlockAddress| {
+            let mut settings =
+                self.graph().definition(user).into_iter().flat_map(|block| block.settings());
+            user.name.resource_mode() == Some(ResourceMode::Managed)
+                && settings.any(|(_, written)| {
+                    self.graph()
+                        .resources_behind(&user.module, written)
+                        .iter()
+                        .any(|(read, _)| *read == used)
+                })
+        };
+        dependents
+            .iter()
+            .filter_map(Node::block)
+            .filter(is_a_user)
+            .take(MAX_USERS)
+            .cloned()
+            .collect()
     }
 
     pub fn graph(&self) -> &DependencyGraph<'a> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tfprobe_config::syntax::Place;
-use tfprobe_config::tree::BlockName;
+use tfprobe_config::tree::{BlockAddress, BlockName};
 use tfprobe_model::{Action, Address};
 
 use crate::chain::Note;
@@ -83,6 +83,29 @@ pub fn triggered_by_update() -> Note {
     note(
         "a trigger on a whole resource fires on an update in place too",
         "name an attribute, such as its `id`",
+    )
+}
+
+/// Returns the note for a drift that one of these resources may cause, as an address does that is
+/// attached to a server.
+pub fn drift_from_within(users: &[BlockAddress]) -> Option<Note> {
+    let names = Vec::from_iter(users.iter().map(ToString::to_string)).join(" or ");
+    (!users.is_empty()).then(|| {
+        note(
+            format!("the service may have changed it for {names}, which uses this object; then it comes back after every apply"),
+            "if so, put the argument in ignore_changes",
+        )
+    })
+}
+
+/// Returns the note for a block that is gone, and that may have become one of another type.
+pub fn retyped(to: &Address) -> Note {
+    note(
+        "its block is no longer in the configuration",
+        &format!(
+            "if it became {to}, add a `removed` block with `destroy = false` and an `import` block; few providers \
+             take a `moved` block between types"
+        ),
     )
 }
 

@@ -26,7 +26,8 @@ pub(super) struct LikelyRenames {
     all: Vec<Rename>,
     /// The position in `all` of each rename, by its old name and by its new name.
     by_name: HashMap<Address, usize>,
-    creates_anything: bool,
+    /// One new block of each type that the plan creates.
+    created: BTreeMap<String, Address>,
 }
 
 impl Rename {
@@ -74,9 +75,12 @@ impl LikelyRenames {
         for gone in deleted.filter_map(|object| gone_block(root, &object.address)) {
             *sizes.entry(gone).or_default() += 1;
         }
-        let creates_anything = managed().any(|object| !object.existed());
-        let mut renames = LikelyRenames { creates_anything, ..LikelyRenames::default() };
-        if sizes.is_empty() || !creates_anything {
+        let created = managed().filter(|object| !object.existed()).map(|object| &object.address);
+        let created = created
+            .map(|address| (address.type_name().to_owned(), address.without_keys()))
+            .collect();
+        let mut renames = LikelyRenames { created, ..LikelyRenames::default() };
+        if sizes.is_empty() || renames.created.is_empty() {
             return renames;
         }
         let old: HashSet<_> = managed()
@@ -105,6 +109,19 @@ impl LikelyRenames {
             }
         }
         renames
+    }
+
+    /// Returns a new block that may be this object's under another type, as `x_v1` is for `x`.
+    fn retyped(&self, address: &Address) -> Option<&Address> {
+        let own = address.type_name();
+        let is_kin = |(other, block): &(&String, &Address)| {
+            other.starts_with(own) || own.starts_with(*other) || block.name() == address.name()
+        };
+        self.created
+            .iter()
+            .find(is_kin)
+            .map(|(_, block)| block)
+            .filter(|_| !self.created.contains_key(own))
     }
 
     /// Returns the rename that takes an object away from this address, or brings one to it.
@@ -141,8 +158,10 @@ pub(super) fn removed(subject: &Subject, renames: &LikelyRenames) -> Hop {
         hop.root_cause = Some(rename.sentence());
         let ends = rename.is_one_move.then_some([&rename.from, &rename.to]);
         hop.notes.push(remedies::removed(true, ends));
+    } else if let Some(to) = renames.retyped(address) {
+        hop.notes.push(remedies::retyped(to));
     } else {
-        hop.notes.push(remedies::removed(renames.creates_anything, None));
+        hop.notes.push(remedies::removed(renames.created.contains_key(address.type_name()), None));
     }
     hop
 }

@@ -110,7 +110,11 @@ impl<'a> CauseTracer<'a> {
 
     fn add_origin(&mut self, source: &Origin) -> Option<NodeId> {
         Some(match source {
-            Origin::Input | Origin::Candidate(_) | Origin::Unseen(_) | Origin::Edit(_) => {
+            Origin::Input
+            | Origin::Candidate(_)
+            | Origin::Unseen(_)
+            | Origin::Edit(_)
+            | Origin::MadeUp(_) => {
                 return None;
             }
             Origin::Attribute(id, path) => self.ask(Question::Attribute(*id, path.clone())),

@@ -76,7 +76,7 @@ pub fn find_unplanned(
                     missing,
                 );
             }
-        } else if all.is_none()
+        } else if all.as_ref().is_none_or(has_instances)
             && is_off.is_none()
             && is_managed
             && objects.of_block(&address).is_empty()
@@ -85,6 +85,11 @@ pub fn find_unplanned(
             missing.push(address);
         }
     }
+}
+
+/// Whether a `count` or a `for_each` is known to give some.
+fn has_instances(all: &Traced) -> bool {
+    all.to_index().or(all.collection().map(|items| items.len())).is_some_and(|count| count > 0)
 }
 
 fn obstacle(

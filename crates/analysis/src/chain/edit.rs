@@ -53,6 +53,9 @@ pub struct Edit {
     pub action: EditAction,
     /// What holds the edit, such as `local.names`, `module.db.version` or `aws_vpc.main`.
     pub subject: String,
+    /// Whether what was added or removed is one item of the subject, and not all of it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_item: bool,
     /// The text before the edit, on one line. It is left out if it is long or may be a secret.
     #[serde(default, skip_serializing_if = "is_default")]
     pub old: Option<String>,
@@ -85,6 +88,9 @@ impl std::fmt::Display for Edit {
             (EditAction::Added, _, Some(new)) => write!(f, "{place} was edited: {new} was added"),
             (EditAction::Removed, Some(old), _) => {
                 write!(f, "{place} was edited: {old} was removed")
+            }
+            (action, ..) if self.is_item => {
+                write!(f, "{place} was edited: in {subject}, an item was {action}")
             }
             (action, ..) => write!(f, "{place} was edited: {subject} was {action}"),
         }

@@ -13,6 +13,9 @@ use crate::chain::{Cause, Chain, Edit, Edited, Effect, Hop, Note};
 use crate::graph::Graph;
 use crate::source::{EditId, Mark};
 
+const REWRITTEN: &str = "or else the service has stored another value than it was given, by itself or for another \
+                         resource, and then every plan shows this";
+
 impl EditDoubt {
     fn words(self) -> &'static str {
         match self {
@@ -282,12 +285,15 @@ impl EditFinder<'_> {
             && changed.is_empty()
             && !matches!(hop.cause, Some(Cause::Drift | Cause::ChangedRead))
         {
-            let contradicted = found
-                .doubt
-                .filter(|doubt| *doubt == EditDoubt::NotApplied)
-                .map(|doubt| doubt.words().to_owned());
+            let is_contradicted = found.doubt == Some(EditDoubt::NotApplied);
+            let contradicted = is_contradicted.then(|| EditDoubt::NotApplied.words().to_owned());
+            let may_be_rewritten = hop.cause == Some(Cause::ChangedArgument)
+                && (is_contradicted || untracked.is_some());
             let why = untracked.or(contradicted).map(|why| format!("; {why}")).unwrap_or_default();
             hop.notes.push(format!("no edit since the base leads here{why}").into());
+            if may_be_rewritten {
+                hop.notes.push(REWRITTEN.into());
+            }
         }
     }
 
@@ -321,8 +327,12 @@ impl EditFinder<'_> {
                 } else {
                     Cause::NewKey
                 };
-                let mut root =
-                    Hop { cause: Some(cause), effect: Some(Effect::Changed), ..hop.clone() };
+                // That the reference was edited does not show that its value will differ.
+                let effect = hop
+                    .effect
+                    .filter(|effect| *effect == Effect::Unknown)
+                    .unwrap_or(Effect::Changed);
+                let mut root = Hop { cause: Some(cause), effect: Some(effect), ..hop.clone() };
                 self.write(&mut root, found);
                 forks.push((node, root));
             }

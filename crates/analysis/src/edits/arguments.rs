@@ -3,7 +3,7 @@
 use tfprobe_config::tree::{IGNORE_CHANGES, Traversal};
 use tfprobe_model::{Address, PathStep, Value};
 
-use super::finder::{EditDoubt, EditFinder, Finding, scope_in};
+use super::finder::{EditDoubt, EditFinder, Finding};
 use crate::objects::{Object, ObjectId};
 use crate::provenance::{EditsMade, Shape, Traced, ValueTracer, fits};
 use crate::sides::Sides;
@@ -52,7 +52,7 @@ impl EditFinder<'_> {
     ) -> Option<(Traced, Sides<'s>)> {
         let instance = values.instance_of(address);
         let block = instance.module.block_of(address)?;
-        let scope = scope_in(values, block, address);
+        let scope = values.scope_of(block, address);
         let sides = argument.object.sides;
         let written = |name: &str| Some(values.argument(argument.id, block.get(name)?, &scope));
         Some(match argument.path {

@@ -251,12 +251,14 @@ impl Merger<'_> {
 
     fn added(&mut self, new: &Expression, span: &Span) -> Expression {
         let id = self.log.added(&self.holder, span);
+        self.log.mark_as_item(&self.holder, id);
         self.log.add_words(id, new);
         Mark::Added(new.clone()).written(id)
     }
 
     fn removed(&mut self, old: &Expression, span: &Span, within: &Span) -> Expression {
         let id = self.log.removed(&self.holder, span, within);
+        self.log.mark_as_item(&self.holder, id);
         self.log.add_words(id, old);
         Mark::Removed(old.clone()).written(id)
     }

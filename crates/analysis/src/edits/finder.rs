@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use tfprobe_config::load::LoadError;
-use tfprobe_config::tree::{Definition, Definitions};
+use tfprobe_config::tree::Definitions;
 use tfprobe_model::{Address, Key};
 
 use super::base::{BaseLoader, EvaluatedBase};
@@ -15,7 +15,7 @@ use super::modules::{ModuleMerger, ModulePair};
 use super::providers::{Providers, lock_file_edits};
 use super::variables;
 use crate::objects::{ObjectId, Objects};
-use crate::provenance::{Comparison, EditsMade, Origin, Remark, Scope, Trace, ValueTracer};
+use crate::provenance::{Comparison, EditsMade, Origin, Remark, Trace, ValueTracer};
 use crate::source::{EditId, Sources};
 use crate::stack::with_stack;
 
@@ -129,11 +129,6 @@ pub fn with_finder<T>(
         suspects: RefCell::default(),
     };
     Ok(work(&finder))
-}
-
-/// Returns the scope of an object's arguments.
-pub(super) fn scope_in(values: &ValueTracer, block: &Definition, address: &Address) -> Scope {
-    values.enter(block, address.key(), &Scope::of(&values.instance_of(address)))
 }
 
 impl EditsInTrace {

@@ -45,7 +45,17 @@ impl Holder {
     pub fn edit(&self, action: EditAction, place: String, [old, new]: [Option<String>; 2]) -> Edit {
         let kind = self.kind;
         let subject = self.subject.clone();
-        Edit { place, kind, action, subject, old, new, old_place: None, uncertain: false }
+        Edit {
+            place,
+            kind,
+            action,
+            subject,
+            is_item: false,
+            old,
+            new,
+            old_place: None,
+            uncertain: false,
+        }
     }
 }
 
@@ -73,6 +83,13 @@ impl Log {
             self.all.push((LogEntry::Edit(edit), holder.is_secret));
             self.all.len() - 1
         })
+    }
+
+    /// Says that the edit adds or removes one item of what holds it.
+    pub fn mark_as_item(&mut self, holder: &Holder, id: EditId) {
+        if let (LogEntry::Edit(edit), None) = (&mut self.all[id].0, holder.stands_for_all) {
+            edit.is_item = true;
+        }
     }
 
     pub fn add_word(&mut self, id: EditId, word: &str) {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use tfprobe_model::PathStep;
 
-use super::finder::{EditFinder, EditsInTrace, scope_in};
+use super::finder::{EditFinder, EditsInTrace};
 use crate::provenance::{Trace, Traced};
 use crate::sides::Sides;
 use crate::source::EditId;
@@ -43,7 +43,7 @@ impl EditFinder<'_> {
                         let value = self.values.argument(
                             id,
                             expression,
-                            &scope_in(&self.values, block, address),
+                            &self.values.scope_of(block, address),
                         );
                         let is_sensitive = sides.is_sensitive || name.ends_with("_wo");
                         traces.push(in_sensitive_parts(&value, Sides { is_sensitive, ..sides }));

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use tfprobe_model::PathStep;
 
-use super::trace::{Route, Trace};
+use super::trace::{Origin, Route, Trace};
 use super::traced::{Collection, Shape, TemplateParts, Traced};
 use crate::chain::Effect;
 
@@ -184,7 +184,11 @@ impl Traced {
         if let Some(was) = self.was.as_ref().map(|was| was.child(step))
             && !was.is_same(&item.earlier())
         {
-            let is_new = was.is_failed() && !item.all_changes().is_empty();
+            // A new item that has a cause of its own needs no other, unless an edit has put it there.
+            let is_edit = |(origin, _): &(Rc<Origin>, Trace)| matches!(**origin, Origin::Edit(_));
+            let is_new = was.is_failed()
+                && !item.all_changes().is_empty()
+                && !self.changes.strands().iter().any(is_edit);
             item = item.compared(if is_new { Trace::default() } else { self.changes.clone() }, was);
         }
         item.via(&self.route.down(step))

@@ -63,7 +63,9 @@ impl Candidates {
             Origin::Input => only(CandidateKind::Root, ""),
             Origin::Unseen(why) => only(CandidateKind::Unseen, why),
             Origin::Attribute(id, _) => only(CandidateKind::Read(*id), ""),
-            Origin::Instance(_) | Origin::Impure(..) | Origin::Edit(_) => CandidateSet::default(),
+            Origin::Instance(_) | Origin::Impure(..) | Origin::Edit(_) | Origin::MadeUp(_) => {
+                CandidateSet::default()
+            }
             Origin::Remark(_, inner) => self.of(inner),
             Origin::Any(all) => {
                 let mut found = BTreeSet::new();

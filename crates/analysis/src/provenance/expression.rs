@@ -10,6 +10,7 @@ use super::scope::Scope;
 use super::trace::{Candidate, CandidateKind, Remark, Trace};
 use super::traced::Traced;
 use super::tracer::ValueTracer;
+use crate::hash::hash_of_expression;
 use crate::objects::ObjectId;
 use crate::stack::with_stack;
 use crate::text::at_place;
@@ -134,7 +135,7 @@ impl ValueTracer<'_> {
 
     /// Evaluates an expression that the engine did evaluate. If that fails here, the value is only
     /// opaque.
-    pub(super) fn evaluate_planned(&self, expression: &Expression, scope: &Scope) -> Traced {
+    pub fn evaluate_planned(&self, expression: &Expression, scope: &Scope) -> Traced {
         let value = self.evaluate(expression, scope);
         if !value.is_failed() {
             return value;
@@ -176,7 +177,8 @@ impl ValueTracer<'_> {
 
 /// Returns some value that `expression` makes from `mentioned`.
 fn made_from(expression: &Expression, mentioned: &Traced, doubt: &str) -> Traced {
-    let from = |all: &Traced| Traced::opaque((&raw const *expression, all.fingerprint()));
+    let from =
+        |all: &Traced| Traced::opaque((hash_of_expression(expression, false), all.fingerprint()));
     let changes = mentioned.all_changes().remark(|| Remark::Doubt(doubt.to_owned()));
     from(mentioned).compared(changes, from(&mentioned.earlier())).using(mentioned.all_inputs())
 }

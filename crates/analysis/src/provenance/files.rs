@@ -6,6 +6,7 @@ use tfprobe_config::syntax::{Expression, Source, Span, parse_template};
 use tfprobe_config::tree::{Traversal, calls, references};
 
 use super::construct::uncomputed;
+use super::file_read::FileRead;
 use super::scope::Scope;
 use super::trace::{Candidate, CandidateKind};
 use super::traced::Traced;
@@ -24,6 +25,14 @@ impl ValueTracer<'_> {
         scope: &Scope,
     ) -> Traced {
         let path = operands.first().and_then(Traced::to_text);
+        if let Some(side) = self.symbolic {
+            let pattern = operands.get(1).and_then(Traced::to_text);
+            side.symbols.reads.borrow_mut().insert(FileRead::of(
+                name,
+                path.as_deref(),
+                pattern.as_deref(),
+            ));
+        }
         let shown = path.as_deref().map(|path| path.trim_start_matches("./"));
         let input = match shown {
             // A path may be made from a secret.

@@ -54,7 +54,7 @@ pub(super) fn flow_of(operator: &Operator) -> (&'static [Depth], Flow) {
 }
 
 /// Whether a change in an operand is sure to change the result, computed or not.
-pub(super) fn is_one_to_one(operator: &Operator) -> bool {
+pub fn is_one_to_one(operator: &Operator) -> bool {
     const FUNCTIONS: [&str; 17] = [
         "base64encode",
         "base64gzip",

@@ -134,7 +134,12 @@ impl ValueTracer<'_> {
     fn guess(&self, each: &Loop, all: &Traced, scope: &Scope) -> Traced {
         let inner = each.bind_any(scope);
         let body = each.key().into_iter().chain(each.condition()).chain([each.value]);
-        let mut parts = vec![all.clone(), Traced::opaque(&raw const *each.value)];
+        let form = (
+            each.key().is_some(),
+            each.condition().is_some(),
+            each.written.map(|written| written.groups),
+        );
+        let mut parts = vec![all.clone(), Traced::opaque(form)];
         parts.extend(body.map(|expression| self.evaluate_planned(expression, &inner)));
         // An unknown in the body leaves the result known unless some item uses it, which we cannot tell.
         let operands = [Traced::tuple(parts)];
@@ -214,7 +219,8 @@ impl<'a> Loop<'a> {
 
     /// Returns the scope for an item of which nothing is known.
     fn bind_any(&self, scope: &Scope) -> Scope {
-        self.bind(Traced::opaque("key"), Traced::opaque("value"), scope)
+        let [key, value] = ["key", "value"].map(|name| Traced::opaque((name, scope.depth())));
+        self.bind(key, value, scope)
     }
 }
 

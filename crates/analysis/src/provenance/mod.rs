@@ -12,6 +12,7 @@ mod convert;
 mod counterfactual;
 mod edited;
 mod expression;
+mod file_read;
 mod files;
 mod flow;
 mod loops;
@@ -23,6 +24,7 @@ mod providers;
 mod references;
 mod resources;
 mod scope;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -31,8 +33,11 @@ mod tracer;
 
 pub use candidates::without_keys;
 pub use compare::{fits, fits_in_order, fits_loosely};
+pub use file_read::FileRead;
+pub use flow::is_one_to_one;
 pub use providers::{Inherited, MERGED, UsedProvider};
 pub use scope::{ModuleInstance, Scope};
+pub use symbols::{FreeInputs, MadeUp, MadeUpValues, Meaning, Symbolic, Symbols};
 pub use trace::{Candidate, CandidateKind, Leg, Origin, Remark, Route, Trace};
 pub use traced::{Shape, Traced};
 pub use tracer::{BaseEvaluator, Comparison, EditsMade, ValueTracer};

@@ -20,9 +20,10 @@ pub struct Merged {
     defaults: (&'static str, Option<&'static str>),
 }
 
-pub const MERGED: [Merged; 2] = [
+pub const MERGED: [Merged; 3] = [
     Merged { attribute: "tags_all", own: "tags", defaults: ("default_tags", Some("tags")) },
     Merged { attribute: "terraform_labels", own: "labels", defaults: ("default_labels", None) },
+    Merged { attribute: "effective_labels", own: "labels", defaults: ("default_labels", None) },
 ];
 
 /// One instance of a `provider` block.

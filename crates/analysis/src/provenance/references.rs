@@ -46,7 +46,16 @@ impl ValueTracer<'_> {
                 of_the_run(Traced::scalar(instance.module.folder.as_str()), Location)
             }
             Reference::RootFolder => of_the_run(Traced::scalar("."), Location),
+            Reference::WorkingFolder if let Some(folder) = self.environment.working_folder() => {
+                Traced::scalar(folder)
+            }
             Reference::WorkingFolder => of_the_run(Traced::opaque(&address), Ambient),
+            Reference::Run { attribute, .. }
+                if attribute == "workspace"
+                    && let Some(side) = self.symbolic =>
+            {
+                side.symbols.workspace()
+            }
             Reference::Run { .. } => of_the_run(Traced::opaque(&address), Location),
             Reference::Instance { .. } => missing(),
             Reference::Block(name) => match (name, instance.module.blocks.get(name)) {
@@ -64,12 +73,21 @@ impl ValueTracer<'_> {
                     }
                     self.remembered(address, || self.module(name, call, instance))
                 }
-                (_, Some(block)) => {
-                    self.remembered(address.clone(), || self.resource(&address, block))
-                }
+                (_, Some(block)) => self.whole_resource(name, block, instance),
             },
         };
         (value, used)
+    }
+
+    /// Returns what a reference to a resource or a data source gives.
+    pub fn whole_resource(
+        &self,
+        name: &BlockName,
+        block: &Definition,
+        instance: &ModuleInstance,
+    ) -> Traced {
+        let address = instance.address_of(name);
+        self.remembered(address.clone(), || self.resource(&address, block))
     }
 
     /// Returns the one output that a traversal into the call at `address` names, and the number of
@@ -133,6 +151,13 @@ impl ValueTracer<'_> {
         Some(self.defined(instance.address_of(&name), block, instance))
     }
 
+    /// Returns a variable's value, if all of it is known.
+    pub fn variable_value(&self, name: &str, instance: &Rc<ModuleInstance>) -> Option<Value> {
+        let name = BlockName::Variable(name.to_owned());
+        let value = self.variable(&name, instance.module.blocks.get(&name), instance).value()?;
+        (!value.has_unknown()).then(|| value.unmarked_deeply())
+    }
+
     fn variable(
         &self,
         name: &BlockName,
@@ -151,9 +176,12 @@ impl ValueTracer<'_> {
             }),
             None => match setting(GIVEN) {
                 Some(written) => Some(self.evaluate(written, &own)),
-                None => self.objects.plan.variables.get(name.label()).map(Traced::from),
+                None => self.root_variables().get(name.label()).map(Traced::from),
             },
         };
+        let free =
+            self.symbolic.and_then(|side| side.inputs?.value_of(&instance.path, name.label()));
+        let given = free.map_or(given, |value| value.as_ref().map(Traced::from));
         let refuses_null = block.and_then(|block| block.flag("nullable")) == Some(false);
         let if_null = setting(IF_NULL).or(if refuses_null { setting("default") } else { None });
         let given = given.map(|value| match if_null {

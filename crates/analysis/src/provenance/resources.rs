@@ -31,8 +31,11 @@ impl ValueTracer<'_> {
             let stays = object.stays();
             Member {
                 key: object.address.key().cloned(),
-                now: stays.then(|| {
-                    attributes.trace(&mut AttributePath::default(), object.sides).sized_by(schema())
+                now: stays.then(|| match self.symbolic {
+                    Some(side) => self.symbolic_object(side.symbols, id, block),
+                    None => attributes
+                        .trace(&mut AttributePath::default(), object.sides)
+                        .sized_by(schema()),
                 }),
                 was: (!stays).then(|| from_plan(object.sides.last_applied)),
                 comes_or_goes: if stays && object.existed() {

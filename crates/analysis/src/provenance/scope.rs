@@ -117,7 +117,7 @@ impl Scope {
         self.innermost.as_ref().map_or(0, |binding| binding.depth)
     }
 
-    pub(super) fn with(&self, name: &str, value: Traced) -> Self {
+    pub fn with(&self, name: &str, value: Traced) -> Self {
         let name = name.to_owned();
         let outer = self.innermost.clone();
         let binding = Binding { name, value, depth: self.depth() + 1, outer };

@@ -30,6 +30,8 @@ pub enum Origin {
     Edit(crate::source::EditId),
     /// Anything else whose earlier value no plan records, such as a literal or a file.
     Candidate(Rc<Candidate>),
+    /// A value that a symbolic evaluation takes for a symbol.
+    MadeUp(super::symbols::MadeUp),
     /// Something that there is no source for, and why.
     Unseen(String),
 }

@@ -1,17 +1,18 @@
 //! The state of a [`ValueTracer`]. The other modules here add its rules, one kind of expression each.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::rc::Rc;
 
 use tfprobe_config::eval::Environment;
 use tfprobe_config::syntax::Expression;
 use tfprobe_config::tree::Definitions;
-use tfprobe_model::Address;
+use tfprobe_model::{Address, Value};
 
 use super::candidates::Candidates;
 use super::scope::ModuleInstance;
+use super::symbols::Symbolic;
 use super::traced::Traced;
 use crate::objects::Objects;
 use crate::source::{EditId, Sources};
@@ -33,6 +34,8 @@ pub struct ValueTracer<'a> {
     pub(super) depth: Cell<usize>,
     /// The base to compare with, if the tree has marks of edits in it.
     pub(super) comparison: Option<Comparison<'a>>,
+    /// Is given if made-up values are to be symbols.
+    pub(super) symbolic: Option<Symbolic<'a>>,
 }
 
 impl<'a> ValueTracer<'a> {
@@ -51,6 +54,19 @@ impl<'a> ValueTracer<'a> {
         let fresh =
             Self::fresh(self.objects, self.root.clone(), self.environment.clone(), self.has_folder);
         Self { comparison: Some(comparison), ..fresh }
+    }
+
+    pub fn with_symbols(self, symbolic: Symbolic<'a>) -> Self {
+        Self { symbolic: Some(symbolic), ..self }
+    }
+
+    /// Takes the root module's folder for the one in which the engine ran.
+    pub fn in_working_folder(self) -> Self {
+        Self { environment: self.environment.clone().in_base_folder(), ..self }
+    }
+
+    pub fn root_variables(&self) -> &'a BTreeMap<String, Value> {
+        self.symbolic.map_or(&self.objects.plan.variables, |side| side.variables)
     }
 
     /// Returns a tracer that has evaluated nothing yet.
@@ -72,6 +88,7 @@ impl<'a> ValueTracer<'a> {
             outermost_read: Cell::new(usize::MAX),
             depth: Cell::new(0),
             comparison: None,
+            symbolic: None,
         }
     }
 

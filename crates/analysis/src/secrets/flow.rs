@@ -308,6 +308,10 @@ impl<'a> Flow<'a> {
     ) {
         let folder = scope.folder;
         if let Some(Binding { collection, is_pair, outer, .. }) = scope.binding(name) {
+            // The items of a set are the keys of the instances, which every plan prints.
+            if name == "each" && function_name(collection) == Some("toset") {
+                return;
+            }
             let within = match parts {
                 [first, ..] if *is_pair && !first.admits("value") => return,
                 [_, rest @ ..] if *is_pair => rest,

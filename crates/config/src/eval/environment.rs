@@ -42,6 +42,7 @@ pub struct Environment {
     pub rules: Arc<dyn Rules>,
     pub file_observer: Option<Arc<dyn FileObserver>>,
     base_folder: Option<Arc<Path>>,
+    is_in_base_folder: bool,
     /// The steps taken for the expression under way, if there is one.
     work: Option<Arc<AtomicUsize>>,
     /// How many templates are being rendered around the expression under way.
@@ -50,6 +51,15 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// Says that the engine ran in the base folder, which is then what `abspath` starts from.
+    pub fn in_base_folder(self) -> Self {
+        Self { is_in_base_folder: true, ..self }
+    }
+
+    pub fn working_folder(&self) -> Option<&str> {
+        self.base_folder.as_deref().filter(|_| self.is_in_base_folder)?.to_str()
+    }
+
     /// Creates an environment in which the file functions are not computable.
     pub fn new(engine: EngineVersion) -> Self {
         let limits = Limits::default();
@@ -58,6 +68,7 @@ impl Environment {
             limits,
             rules: Arc::new(EngineRules),
             file_observer: None,
+            is_in_base_folder: false,
             base_folder: None,
             work: None,
             template_depth: 0,

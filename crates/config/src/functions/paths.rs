@@ -66,6 +66,9 @@ pub(super) fn locate(path: &str, environment: &Environment) -> EvalResult<PathBu
 fn abspath(call: &Call) -> EvalResult {
     match call.string(0)? {
         path if path.starts_with('/') => Ok(clean(path).into()),
+        path if let Some(folder) = call.environment.working_folder() => {
+            Ok(clean(&format!("{folder}/{path}")).into())
+        }
         _ => Err(EvalError::not_computable("it depends on the folder in which the engine ran")),
     }
 }

@@ -13,6 +13,7 @@ use tfprobe_system::error::Result;
 use tfprobe_system::files::{self, join_lexically};
 use tfprobe_system::process::Scratch;
 
+use super::gaps::Gap;
 use super::interface::{Interface, incompatible_blocks};
 use super::literals::text;
 use super::releases::{RemoteSource, repository_names};
@@ -21,8 +22,12 @@ use super::requirements::requirement;
 use super::snapshot::Configuration;
 use super::sources::ModuleSources;
 use super::tree::{Entry, Tree, relative_path};
+use tfprobe_analysis::FreeInputs;
+use tfprobe_config::load::{Module, TwinRule};
+use tfprobe_model::Value;
 
 const EXAMPLES: &str = "examples";
+const SUBMODULES: &str = "modules";
 
 /// One example of the commit, in three trees. All three have the example at the same place.
 pub struct Example {
@@ -44,6 +49,7 @@ pub struct Example {
     /// Whether the example calls the module. An example that does not would test nothing.
     pub calls_the_module: bool,
     pub warnings: Vec<String>,
+    pub gaps: Vec<Gap>,
     _edited_files: Scratch,
 }
 
@@ -102,6 +108,26 @@ impl Edits {
     }
 }
 
+/// Adds a file with one `module` block.
+fn add_call(
+    tree: &mut Tree,
+    place: &Path,
+    call: &str,
+    arguments: &BTreeMap<String, Value>,
+    scratch: &Scratch,
+) -> Result<()> {
+    let line = |(name, value): (&String, &Value)| {
+        format!("  {name} = {}\n", value.to_string().replace("${", "$${").replace("%{", "%%{"))
+    };
+    let real = scratch.path().join(place.file_name().unwrap_or_default());
+    files::write(
+        &real,
+        format!("module \"{call}\" {{\n{}}}\n", String::from_iter(arguments.iter().map(line))),
+    )?;
+    tree.0.insert(place.to_owned(), Entry::File(real));
+    Ok(())
+}
+
 fn module_at(tree: &Tree, place: &Path) -> Result<ModuleSources> {
     ModuleSources::as_written(tree.files_in(&tree.folder(place).unwrap_or(place.to_owned())))
 }
@@ -139,14 +165,118 @@ impl Repository {
         Ok(blocks_of(&module_at(&self.old, &self.root)?, "provider").next().is_some())
     }
 
-    /// Prepares an example. `name` is one of the commit's [`Self::examples`].
-    pub fn example(&self, name: &str) -> Result<Example> {
+    /// Returns the edited modules that none of these configurations calls, by their path from the
+    /// module: the module itself, and those in its `modules` folder.
+    pub fn edited_modules_without_caller(&self, callers: &[Configuration]) -> Vec<String> {
+        let submodules = self.root.join(SUBMODULES);
+        let is_source = |place: &&PathBuf| {
+            place.file_name().is_some_and(|name| is_module_file(&name.to_string_lossy()))
+        };
+        let sources = self.old.below(&submodules).map(|(place, _)| place).filter(is_source);
+        let folders = sources.filter_map(|place| place.parent()).filter(|folder| {
+            !relative_path(&self.root, folder)
+                .iter()
+                .any(|name| name == EXAMPLES || name == "tests")
+        });
+        let own_files = |tree: &Tree, folder: &Path| {
+            let below = tree.below(folder).filter(|(place, _)| {
+                *folder != self.root || place.parent() == Some(folder) && is_source(place)
+            });
+            let files = below
+                .filter(|(place, _)| place.extension().is_none_or(|extension| extension != "md"));
+            Vec::from_iter(files.map(|(place, entry)| (place.clone(), entry.clone())))
+        };
+        let is_edited = |folder: &Path| {
+            let (old, new) = (own_files(&self.old, folder), own_files(&self.new, folder));
+            old.len() != new.len()
+                || old
+                    .iter()
+                    .zip(&new)
+                    .any(|(old, new)| old.0 != new.0 || !old.1.is_same_as(&new.1))
+        };
+        let own = self
+            .old
+            .files_in(&self.root)
+            .keys()
+            .any(|name| is_module_file(name))
+            .then_some(&*self.root);
+        let uncalled = BTreeSet::from_iter(folders.chain(own))
+            .into_iter()
+            .filter(|folder| !callers.iter().any(|caller| caller.has_module(folder)));
+        let path = |folder| {
+            Some(relative_path(&self.root, folder).display().to_string())
+                .filter(|path| !path.is_empty())
+        };
+        uncalled
+            .filter(|folder| is_edited(folder))
+            .map(|folder| path(folder).unwrap_or(".".to_owned()))
+            .collect()
+    }
+
+    /// Returns the place of the module at this path from the checked one.
+    pub fn place_of_module(&self, path: &str) -> PathBuf {
+        join_lexically(&self.root, path.as_ref()).unwrap_or_default()
+    }
+
+    pub fn module_at_commit(&self, place: &Path) -> Result<Module> {
+        Ok(module_at(&self.old, place)?.written.merged(TwinRule::ALL[0]))
+    }
+
+    /// Prepares one of the commit's [`Self::examples`], with these other inputs to one of its calls.
+    pub fn example(&self, name: &str, inputs: Option<&FreeInputs>) -> Result<Example> {
+        self.prepare(self.root.join(name), Tree::clone(&self.old), Scratch::new()?, inputs)
+    }
+
+    /// Prepares an example that does nothing but call the module at this path, with these arguments.
+    pub fn caller_of(
+        &self,
+        path: &str,
+        arguments: &BTreeMap<String, Value>,
+        inputs: Option<&FreeInputs>,
+    ) -> Result<Example> {
+        let (root, scratch, mut old) = (
+            self.root.join(EXAMPLES).join("tfprobe-caller"),
+            Scratch::new()?,
+            Tree::clone(&self.old),
+        );
+        let mut arguments = arguments.clone();
+        arguments.insert("source".to_owned(), format!("../../{path}").into());
+        old.0
+            .extend([self.root.join(EXAMPLES), root.clone()].map(|folder| (folder, Entry::Folder)));
+        add_call(&mut old, &root.join("main.tf"), "it", &arguments, &scratch)?;
+        self.prepare(root, old, scratch, inputs)
+    }
+
+    fn prepare(
+        &self,
+        root: PathBuf,
+        mut old: Tree,
+        scratch: Scratch,
+        inputs: Option<&FreeInputs>,
+    ) -> Result<Example> {
         let all = self.root.join(EXAMPLES);
-        let root = self.root.join(name);
-        let scratch = Scratch::new()?;
-        let mut old = Tree::clone(&self.old);
         let sources = module_at(&old, &root)?;
-        let (edits, mut warnings) = self.call_locally(&sources, &root)?;
+        let (mut edits, warnings) = self.call_locally(&sources, &root)?;
+        if let Some(FreeInputs { call: Some(call), values }) = inputs {
+            for (file, block) in
+                blocks_of(&sources, "module").filter(|(_, block)| block.label(0) == call)
+            {
+                let left_out = block
+                    .body
+                    .attributes()
+                    .filter(|argument| values.get(&argument.name) == Some(&None));
+                left_out.for_each(|argument| edits.remove(file, &argument.span));
+            }
+            let given =
+                values.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?)));
+            add_call(
+                &mut old,
+                &root.join("tfprobe_inputs_override.tf"),
+                call,
+                &given.collect(),
+                &scratch,
+            )?;
+        }
         edits.apply(&sources, &scratch.path().join("local"), &root, &mut old)?;
 
         // Examples share files, so the new side gets all of them as they were.
@@ -157,7 +287,7 @@ impl Repository {
         let new = Arc::new(new);
         let before = Configuration::in_tree(&old, &root, None)?;
         let required = Configuration::in_tree(&new, &root, None)?.requirements.providers;
-        warnings.extend(dropped_majors(&before.requirements.providers, &required));
+        let gaps = dropped_majors(&before.requirements.providers, &required);
         let conflicts = required.into_iter().filter(|(_, versions)| versions.example().is_none());
         let conflicts =
             Vec::from_iter(conflicts.map(|(source, versions)| (source, versions.to_string())));
@@ -208,6 +338,7 @@ impl Repository {
             conflicts,
             unused_losses,
             warnings,
+            gaps,
         })
     }
 
@@ -255,22 +386,20 @@ impl Repository {
     }
 }
 
-/// Returns a warning for each provider whose older major version is no longer allowed. Both sides
+/// Returns a gap for each provider whose older major version is no longer allowed. Both sides
 /// take the newest version that they allow, so a caller on an older one is not tested.
 fn dropped_majors(
     old: &BTreeMap<ProviderSource, Constraint>,
     new: &BTreeMap<ProviderSource, Constraint>,
-) -> Vec<String> {
+) -> Vec<Gap> {
     let dropped = |(source, versions): (&ProviderSource, &Constraint)| {
         let before = old.get(source)?;
         let after = versions.example()?;
         let earlier =
             before.example().filter(|version| version.major < after.major && !before.is_any())?;
         (before.allows(&after) && !versions.allows(&earlier)).then(|| {
-            format!(
-                "{source} {}.x is no longer allowed, so its users must upgrade it, which was not tested",
-                earlier.major
-            )
+            let reason = "it is no longer allowed, so its users must upgrade it. An example that is locked to it would try that";
+            Gap::new(format!("{source} {}.x", earlier.major), reason)
         })
     };
     new.iter().filter_map(dropped).collect()

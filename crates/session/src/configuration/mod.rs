@@ -4,6 +4,7 @@
 mod collect;
 mod commit;
 mod examples;
+mod gaps;
 mod git;
 mod inputs;
 mod interface;
@@ -23,9 +24,11 @@ mod sources;
 mod surroundings;
 mod tracking;
 mod tree;
+mod unplanned;
 
 pub use commit::Commit;
 pub use examples::Example;
+pub use gaps::Gap;
 pub use git::Checkouts;
 pub use inputs::{GivenFiles, Inputs, UserVariableFile, VariableFlag};
 pub use left_out::{LOCK_FILE, is_cache};
@@ -38,3 +41,4 @@ pub use snapshot::{Configuration, ROOT};
 pub use sources::Templates;
 pub use tracking::Tracking;
 pub use tree::relative_path;
+pub use unplanned::edited_backend;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tfprobe_config::VariableFile;
+use tfprobe_config::load::is_module_file;
 use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::files::join_lexically;
 use walkdir::WalkDir;
@@ -12,7 +13,8 @@ use walkdir::WalkDir;
 use super::git::{Checkout, LinkTarget, Status};
 use super::left_out::{belongs_to_a_tool, holds_reports, is_cache, is_state};
 use super::snapshot::{Configuration, ROOT};
-use super::surroundings::{Budget, listed, walk_through_links};
+use super::surroundings::{Budget, walk_through_links};
+use super::tracking::Tracking;
 use super::tree::{Entry, Tree};
 
 /// The most that one ignored folder may hold and still be copied.
@@ -27,7 +29,8 @@ pub enum Side {
 
 /// Why something is not on each side as it was or is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Omission {
+pub(super) enum Omission {
+    /// A variable file that the engine loads unasked, and that git neither tracks nor ignores.
     Untracked,
     TooLarge,
     Unreadable,
@@ -35,22 +38,7 @@ enum Omission {
     LinkOutside,
     OldSubmodule,
     NewSubmodule,
-}
-
-impl Omission {
-    fn words(self) -> &'static str {
-        match self {
-            Self::Untracked => "both sides got today's copy of what git does not track",
-            Self::TooLarge => "neither side has these caches and large ignored files",
-            Self::Unreadable => "what cannot be read was left out",
-            Self::State => "state files are never copied",
-            Self::LinkOutside => {
-                "both sides got today's copy of what is linked from outside the repository"
-            }
-            Self::OldSubmodule => "the old side lacks submodules whose commit has not been fetched",
-            Self::NewSubmodule => "the working tree lacks submodules that are not checked out",
-        }
-    }
+    Sparse,
 }
 
 pub struct Repository {
@@ -61,8 +49,7 @@ pub struct Repository {
     pub(super) root: PathBuf,
     pub(super) old: Arc<Tree>,
     pub(super) new: Arc<Tree>,
-    omissions: BTreeSet<(Omission, PathBuf)>,
-    is_sparse: bool,
+    pub(super) omissions: BTreeSet<(Omission, PathBuf)>,
 }
 
 impl Repository {
@@ -85,8 +72,16 @@ impl Repository {
         };
         omissions.extend(at(Omission::OldSubmodule, &checkout.missing_submodules));
         omissions.extend(at(Omission::NewSubmodule, &status.missing_submodules));
-        let (old, new, is_sparse) = (Arc::new(old), Arc::new(new), status.is_sparse);
-        let repository = Self { checkout, top, root, old, new, omissions, is_sparse };
+        if status.is_sparse {
+            let is_missing = |place: &Path| !new.0.contains_key(place);
+            let outermost = old
+                .0
+                .keys()
+                .filter(|place| is_missing(place) && !place.parent().is_some_and(is_missing));
+            omissions.extend(outermost.map(|place| (Omission::Sparse, place.clone())));
+        }
+        let repository =
+            Self { checkout, top, root, old: Arc::new(old), new: Arc::new(new), omissions };
 
         // A link that has changed would otherwise compare the new folder with its own past.
         let named = repository.place_of(folder).unwrap_or_else(|| repository.root.clone());
@@ -104,7 +99,7 @@ impl Repository {
     }
 
     /// The place of a path that the user gave, if that is in the repository.
-    fn place_of(&self, path: &Path) -> Option<PathBuf> {
+    pub(super) fn place_of(&self, path: &Path) -> Option<PathBuf> {
         let absolute = std::path::absolute(path).ok()?;
         match LinkTarget::of(&self.checkout.top, Path::new(""), &absolute) {
             LinkTarget::Inside(inside) => join_lexically(&self.top, &inside),
@@ -112,7 +107,8 @@ impl Repository {
         }
     }
 
-    fn shown<'a>(&self, place: &'a Path) -> &'a Path {
+    /// Returns a place as a path from the repository's top.
+    pub fn shown<'a>(&self, place: &'a Path) -> &'a Path {
         place.strip_prefix(&self.top).unwrap_or(place)
     }
 
@@ -136,43 +132,16 @@ impl Repository {
         real.starts_with(self.checkout.tree()).then_some(real)
     }
 
-    /// What could not be reproduced and may matter to these configurations of its two sides.
-    pub fn warnings(&self, both: [&Configuration; 2]) -> Vec<String> {
-        let may_read_files = both.iter().any(|it| it.may_read_files());
-        let matters = |omission: Omission, place: &Path| {
-            may_read_files
-                || matches!(omission, Omission::OldSubmodule | Omission::NewSubmodule)
-                || both.iter().any(|it| it.loads_from(place))
-        };
-        let omissions = Vec::from_iter(
-            self.omissions.iter().filter(|(omission, place)| matters(*omission, place)),
-        );
-        let mut warnings = Vec::new();
-        for same in omissions.chunk_by(|a, b| a.0 == b.0) {
-            // What an engine is sure to load comes first, since a long list is cut.
-            let mut places = Vec::from_iter(same.iter().map(|(_, place)| place));
-            places.sort_by_cached_key(|place| !both.iter().any(|it| it.loads_from(place)));
-            let names = listed(places.into_iter().map(|place| self.shown(place)));
-            warnings.push(format!("{}: {names}", same[0].0.words()));
-        }
-        if self.is_sparse {
-            warnings.push("the working tree is a sparse checkout, and lacks some files".to_owned());
-        }
-        if may_read_files {
-            let absolute = both.iter().flat_map(|it| it.reach.existing_absolute_paths());
-            let absolute = BTreeSet::from_iter(absolute);
-            warnings.extend((!absolute.is_empty()).then(|| {
-                format!("these paths do not lead into either side's copy: {}", listed(&absolute))
-            }));
-            let depth = self.shown(both[0].root()).components().count();
-            let climbers = both.iter().flat_map(|it| it.reach.beyond(depth));
-            let climbers = BTreeSet::from_iter(climbers);
-            warnings.extend((!climbers.is_empty()).then(|| {
-                let names = listed(&climbers);
-                format!("neither side has what is outside the repository, where these paths may lead: {names}")
-            }));
-        }
-        warnings
+    /// Whether a file is no part of any change, since git ignores it or it is outside the repository.
+    pub fn is_the_users_own(&self, path: &Path) -> bool {
+        self.place_of(path).is_none() || Tracking::of(path) == Tracking::Ignored
+    }
+
+    /// Whether either side has a module's source directly in this folder.
+    pub(super) fn has_configuration(&self, folder: &Path) -> bool {
+        [&self.old, &self.new]
+            .iter()
+            .any(|tree| tree.files_in(folder).keys().any(|name| is_module_file(name)))
     }
 }
 
@@ -266,6 +235,8 @@ impl Lister<'_> {
             }
             self.add(new, top, path, &mut is_output);
             places.push(place_of(path));
+            self.omissions
+                .extend((!ignored.contains(path)).then(|| (Omission::Untracked, place_of(path))));
         }
         self.omissions.extend(caches);
         for start in places {
@@ -282,7 +253,6 @@ impl Lister<'_> {
                     old.0.insert(folder.to_owned(), Entry::Folder);
                 }
                 old.0.insert(place.clone(), entry.clone());
-                self.omissions.insert((Omission::Untracked, start.clone()));
             }
         }
     }

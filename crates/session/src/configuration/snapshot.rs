@@ -198,6 +198,29 @@ impl Configuration {
             || providers.keys().any(|source| Serving::of(source) != Serving::Stub)
     }
 
+    /// The user's folder that this was read from, unless it comes from a repository's tree.
+    pub(crate) fn real_root(&self) -> Option<&Path> {
+        self.real_root.as_deref()
+    }
+
+    pub(crate) fn may_call_file_functions(&self) -> bool {
+        self.reach.calls_file_functions || self.requirements.has_remote_modules
+    }
+
+    /// Whether it calls the module at this place, or is that module.
+    pub(super) fn has_module(&self, place: &Path) -> bool {
+        self.modules.contains(place)
+    }
+
+    /// The `terraform` blocks of each file of the root module that had state settings, as written.
+    pub(super) fn root_state_settings(&self) -> impl Iterator<Item = (String, &str)> {
+        self.files.iter().filter_map(|(place, content)| {
+            let Content::Source { state_settings: Some(text), .. } = content else { return None };
+            (place.parent() == Some(&self.root))
+                .then(|| (self.path_from_root(place), text.as_str()))
+        })
+    }
+
     /// Whether an engine would load source or variables from this place, or from below it.
     pub(super) fn loads_from(&self, place: &Path) -> bool {
         let name = place.file_name().unwrap_or_default().to_string_lossy();

@@ -44,17 +44,6 @@ impl std::fmt::Display for Budget {
     }
 }
 
-/// The first few paths, for a message.
-pub(super) fn listed(paths: impl IntoIterator<Item: AsRef<Path>>) -> String {
-    const SHOWN: usize = 10;
-    let mut names = Vec::from_iter(paths.into_iter().map(|it| it.as_ref().display().to_string()));
-    if names.len() > SHOWN {
-        let more = format!("and {} more", names.len() - SHOWN);
-        names.splice(SHOWN.., [more]);
-    }
-    names.join(", ")
-}
-
 /// Everything below `real` with links followed, less the folders of tools, caches and reports.
 pub(super) fn entries(real: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> + use<> {
     WalkDir::new(real).follow_links(true).into_iter().filter_entry(|entry| {

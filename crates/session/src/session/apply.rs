@@ -1,12 +1,15 @@
 //! Applies the saved plan.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, Address};
 use tfprobe_results::Phase;
 use tfprobe_system::error::Result;
 
 use super::Session;
+use super::applied::Applied;
 use crate::engine::CommandOutput;
 
 impl Session<'_> {
@@ -29,7 +32,7 @@ impl Session<'_> {
         self.ownership.check_spares_imports(&planned.observed, &self.state, may_destroy)?;
         self.ownership.before_apply(&planned.observed);
         self.note_real_objects(&planned.plan)?;
-        self.accept_loaded();
+        self.accept_loaded(Some(self.recorder.planned()?.plan.clone()));
 
         let armed = self.arm_faults(Phase::Apply);
         let has_faults = armed.is_some();
@@ -48,8 +51,8 @@ impl Session<'_> {
     }
 
     /// Notes that the loaded setup is about to write the state, so that teardown goes back to it.
-    pub(super) fn accept_loaded(&mut self) {
-        self.applied.clone_from(&self.loaded);
+    pub(super) fn accept_loaded(&mut self, plan: Option<Arc<Plan>>) {
+        self.applied = self.loaded.clone().map(|setup| Applied::new(setup, plan, &self.folder));
         self.providers.accept();
     }
 

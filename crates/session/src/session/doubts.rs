@@ -1,19 +1,19 @@
-//! What a simulated plan owes to invented values: its unsure objects and its errors.
+//! What a plan owes to made-up values: its unsure objects and its errors.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::BTreeSet;
 
+use tfprobe_analysis::Account;
 use tfprobe_config::syntax::{Source, parse_expression};
 use tfprobe_config::tree::{BlockName, ResourceMode, Traversal};
 use tfprobe_model::plan::Plan;
-use tfprobe_model::{Address, PathStep};
-use tfprobe_results::{Explained, Observation, Severity, Unsure};
-use tfprobe_simulator::{Cloud, Doubt, Invention};
+use tfprobe_model::{AttributePath, PathStep};
+use tfprobe_results::{Explained, Severity, Unsure};
+use tfprobe_simulator::{Cloud, Doubts, Invention, KeptObject, Sensitivity};
 
 use super::Session;
 use crate::engine::CommandOutput;
 use crate::observed_plan::ObservedPlan;
-use crate::simulation::{SimulatedPlan, repeated_by_inventions};
+use crate::simulation::{AddressedDoubt, DoubtedPlan, OpenEdits, addressed};
 
 /// More blocks than this would bury the error that they explain.
 const MAX_ADVICE: usize = 3;
@@ -29,20 +29,18 @@ fn invention_behind(cloud: &Cloud, reference: &str) -> Option<Invention> {
     }
 }
 
-/// Returns what is unsure in a plan of the root module in `root`. `repeated` has the blocks whose
-/// instances came from an invented value in earlier plans, and gets those of this plan.
+/// Returns all that the doubts make unsure in a plan.
 pub(super) fn unsure_in(
     (plan, observed): (&Plan, &ObservedPlan),
-    root: &Path,
     why: &[Explained],
-    doubts: &[Doubt],
-    inventions: &Cloud,
-    repeated: &mut BTreeMap<Address, String>,
+    doubts: &[AddressedDoubt],
 ) -> Vec<Unsure> {
+    if doubts.is_empty() {
+        return Vec::new();
+    }
     let changes = observed.objects.iter().map(|object| &object.change);
     let dependencies = changes.map(|change| (&change.address, &change.dependencies[..])).collect();
-    repeated.extend(repeated_by_inventions(plan, root, inventions));
-    SimulatedPlan { plan, why, dependencies, repeated, inventions }.unsure(doubts)
+    DoubtedPlan { plan, why, dependencies }.unsure(doubts)
 }
 
 impl Session<'_> {
@@ -51,23 +49,35 @@ impl Session<'_> {
         self.simulation.as_ref().is_some_and(|simulation| simulation.has_blamed_an_invention)
     }
 
-    /// The doubts about the plans since this was last called.
-    pub(super) fn take_doubts(&self) -> Vec<Doubt> {
-        self.simulation.as_ref().map(|it| it.doubts.take()).unwrap_or_default()
-    }
-
-    pub(super) fn find_unsure(
-        &mut self,
-        plans: (&Plan, &ObservedPlan),
-        doubts: &[Doubt],
-        observation: &mut Observation,
-    ) {
-        let Some(simulation) = self.simulation.as_mut().filter(|it| it.has_providers()) else {
-            return;
+    /// Returns the doubts about the plan that the providers have just made: their own, from `raised`,
+    /// and those about the open edits.
+    pub(super) fn doubts_about(
+        &self,
+        plan: &Plan,
+        account: Option<&Account>,
+        raised: &Doubts,
+    ) -> Vec<AddressedDoubt> {
+        let (mut doubts, kept) = (addressed(plan, &raised.take()), raised.take_kept());
+        let ask = |object: &KeptObject, path: &AttributePath| {
+            let answer = self
+                .workspace
+                .deadline
+                .block_on(self.lab.runtime.handle(), object.sensitivity_to(path));
+            answer.unwrap_or(Sensitivity::MayReplace)
         };
-        let (cloud, repeated) = (&simulation.cloud, &mut simulation.repeated);
-        observation.unsure =
-            unsure_in(plans, &self.workspace.root(), &observation.why, doubts, cloud, repeated);
+        // A name that no real provider has is the local name of some provider.
+        let is_simulated = |name: &str| {
+            let named = self.provider_table.real().find(|(source, _)| source.name == name);
+            named.map_or(self.has_simulated_providers(), |(source, _)| {
+                self.cloud_of(Some(source)).is_some()
+            })
+        };
+        if let Some(account) = account {
+            doubts.extend(
+                OpenEdits::new(plan, account, &kept, self.cloud(), &ask).doubts(&is_simulated),
+            );
+        }
+        doubts
     }
 
     /// Adds to a failed command's errors the mock block for each invented value that they involve.

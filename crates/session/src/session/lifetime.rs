@@ -45,6 +45,8 @@ pub struct Summary {
     /// The real providers of each setup that was loaded, in order.
     pub builds: Vec<Builds>,
     pub simulated: Option<Simulated>,
+    /// The checksum of each path or pattern that was read outside a configuration's folder.
+    pub files_read: std::collections::BTreeMap<String, String>,
     pub warnings: Vec<String>,
     /// How long the session ran, without the time that it waited for its turn.
     pub took: Duration,
@@ -153,6 +155,8 @@ impl<'a> Session<'a> {
             state: StateFile::default(),
             loaded: None,
             applied: None,
+            accounting: Default::default(),
+            files_read: Default::default(),
             recorder: Recorder::start(),
             ownership: Ownership::default(),
             orphans: Vec::new(),
@@ -188,5 +192,9 @@ impl<'a> Session<'a> {
             simulation.summarise(self.lab, summary);
         }
         summary.secrets = self.secrets;
+        summary.files_read =
+            std::mem::take(&mut tfprobe_system::sync::lock(&self.files_read).surroundings);
+        let redactor = summary.redactor();
+        summary.files_read.retain(|path, _| !redactor.finds_any(path));
     }
 }

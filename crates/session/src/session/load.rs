@@ -24,6 +24,9 @@ impl Session<'_> {
     /// Makes this the setup that later commands work with. Returns whether the engine could install
     /// its modules and providers.
     pub fn load(&mut self, setup: &Setup) -> Result<bool> {
+        if let Some(applied) = &self.applied {
+            applied.keep_fetched_modules(&self.workspace, setup)?;
+        }
         self.loaded = Some(setup.clone());
         self.providers.begin_load(setup, &self.lab.options.ran_with);
         if let Some(spec) = &setup.engine {

@@ -4,10 +4,13 @@
 //! the providers did meanwhile. A [`Checkpoint`] saves all that a later plan depends on, and
 //! [`Session::plan_each`] makes many plans from one state at the same time.
 
+mod accounts;
+mod applied;
 mod apply;
 mod checkpoint;
 mod doubts;
 mod faults;
+mod files_read;
 mod further_plan;
 mod lifetime;
 mod load;
@@ -24,12 +27,17 @@ mod state;
 mod teardown;
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use tfprobe_model::state::StateFile;
 use tfprobe_provider_stub::Stub;
 
+use self::accounts::Accounting;
+use self::applied::Applied;
 pub use self::checkpoint::Checkpoint;
 pub use self::faults::Fault;
+use self::files_read::FilesRead;
+pub use self::files_read::checksum_of_read;
 pub use self::further_plan::FurtherPlan;
 pub use self::lifetime::{Ended, Summary};
 pub use self::load::UnreadVariable;
@@ -63,8 +71,10 @@ pub struct Session<'a> {
     /// The state after the last command that could change it.
     state: StateFile,
     loaded: Option<Setup>,
-    /// The last setup with which the engine wrote the state. Teardown goes back to it.
-    applied: Option<Setup>,
+    /// Teardown goes back to this setup.
+    applied: Option<Applied>,
+    accounting: Accounting,
+    files_read: Mutex<FilesRead>,
     recorder: Recorder,
     ownership: Ownership,
     /// The real objects that no state has, oldest first.

@@ -1,10 +1,9 @@
 //! Plans, and explains the plan.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use tfprobe_analysis::Asked;
-use tfprobe_config::load::ModuleFiles;
+use tfprobe_analysis::{Account, Asked};
+
 use tfprobe_model::Address;
 use tfprobe_model::plan::Plan;
 use tfprobe_results::{Explained, Phase, Secrets};
@@ -12,8 +11,8 @@ use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 
 use super::Session;
+use super::accounts::SourceFolder;
 use super::recording::Planned;
-use crate::configuration::NAMESPACE_OVERRIDE;
 use crate::engine::PlanOptions;
 use crate::observed_plan::ObservedPlan;
 use crate::setup::Setup;
@@ -33,7 +32,12 @@ impl Session<'_> {
         self.read_state()?;
         self.recorder.calls.learn_state(&self.state, &self.provider_table);
         self.ownership.note_identities(&self.state);
-        self.take_doubts();
+        let raised = self
+            .simulation
+            .as_ref()
+            .map(|simulation| simulation.doubts.clone())
+            .unwrap_or_default();
+        raised.clear();
 
         // The exit status decides: a failed plan can leave a file that shows nothing but no-ops.
         let armed = self.arm_faults(Phase::Plan);
@@ -42,7 +46,7 @@ impl Session<'_> {
         if !self.record(Phase::Plan, output?) {
             return Ok(None);
         }
-        let doubts = self.take_doubts();
+
         let shown = self.workspace.show_plan()?;
         let plan = shown.succeeded.then(|| shown.shown_plan());
         self.record(Phase::Plan, shown);
@@ -57,11 +61,18 @@ impl Session<'_> {
         self.keep_secrets_whole();
         let observed = ObservedPlan::of(&plan)?;
         self.recorder.calls.learn_plan(&observed, &self.provider_table);
+        let mut account = None;
+        if let Some(loaded) = &self.loaded {
+            self.note_files_read(loaded, &plan)?;
+            account = self.account(loaded, &plan)?.map(Arc::new);
+        }
+        let doubts = self.doubts_about(&plan, account.as_deref(), &raised);
         let plan = Arc::new(plan);
         let planned = self.recorder.planned.insert(Planned {
             plan: plan.clone(),
             observed,
             doubts,
+            account,
             is_targeted: !options.target.is_empty(),
             was_applied: false,
         });
@@ -72,8 +83,30 @@ impl Session<'_> {
     /// Traces the changes of a plan of the loaded setup to their causes, which include the edits
     /// since the setup that was last applied.
     pub fn explain(&self, plan: &Plan, asked: Asked) -> Result<Vec<Explained>> {
-        let edit = self.applied.as_ref().zip(self.loaded.as_ref());
-        explain(plan, &self.workspace.root(), edit, asked, &self.secrets.met)
+        self.explain_setup(plan, self.loaded.as_ref(), asked, &self.secrets.met)
+    }
+
+    pub(super) fn explain_setup(
+        &self,
+        plan: &Plan,
+        planned: Option<&Setup>,
+        asked: Asked,
+        secrets: &Secrets,
+    ) -> Result<Vec<Explained>> {
+        let SourceFolder { root, modules } = SourceFolder::at(self.workspace.root())?;
+        let base = self.applied.as_ref().zip(planned).map(|(applied, planned)| {
+            Base::of_setup(
+                (&applied.setup, &applied.root(&self.workspace, planned)?),
+                (planned, &root),
+            )
+        });
+        Ok(explain_against(plan, &root, &modules, base.transpose()?.as_ref(), asked, secrets)?
+            .changes)
+    }
+
+    /// The account of the edits in the saved plan, if one was made.
+    pub fn edits(&self) -> Option<Arc<Account>> {
+        self.recorder.planned.as_ref()?.account.clone()
     }
 
     /// Plans with one more file in the root module, or returns `None` if the engine refuses. Nothing
@@ -89,21 +122,6 @@ impl Session<'_> {
         }
         self.workspace.read_plan().map(Some)
     }
-}
-
-/// `edit` is the setup that the state comes from, and the one that was planned in the folder `root`.
-pub(super) fn explain(
-    plan: &Plan,
-    root: &Path,
-    edit: Option<(&Setup, &Setup)>,
-    asked: Asked,
-    secrets: &Secrets,
-) -> Result<Vec<Explained>> {
-    // The user cannot open a line in a file of ours.
-    let modules =
-        ModuleFiles::in_folder(root).map_err(Error::new)?.without_file(NAMESPACE_OVERRIDE);
-    let base = edit.map(|(old, new)| Base::of_setup(old, new, root)).transpose()?;
-    Ok(explain_against(plan, root, &modules, base.as_ref(), asked, secrets)?.changes)
 }
 
 /// Engines pass over a `-replace` or `-target` that names nothing, and the plan would then show

@@ -14,7 +14,7 @@ use tfprobe_system::sync::lock;
 
 use super::Session;
 use super::doubts::unsure_in;
-use super::plan::explain;
+
 use crate::engine::{PlanOptions, Workspace};
 use crate::in_parallel;
 use crate::observed_plan::ObservedPlan;
@@ -36,6 +36,8 @@ pub struct PlannedVariant {
     pub observation: Observation,
     /// `None` if planning failed.
     pub plan: Option<Plan>,
+    /// The blocks that the variant reaches, and that have no instance.
+    pub switched_off: Vec<Address>,
     /// Hides what neither this plan nor the session so far has made public.
     pub redactor: Redactor,
 }
@@ -99,7 +101,8 @@ impl Planner<'_> {
         secrets.add(variant.secrets.clone());
         self.workspace.deadline = Deadline::after(self.session.lab.options.timeout);
         let mut observation = Observation::default();
-        let planned = self.observe(variant, &mut observation, &mut secrets);
+        let mut switched_off = Vec::new();
+        let planned = self.observe(variant, (&mut observation, &mut switched_off), &mut secrets);
         self.served.forget_calls();
 
         let redactor = Redactor::new(&secrets, self.session.places());
@@ -109,19 +112,19 @@ impl Planner<'_> {
             redactor.text(&mut text);
             Error::new(text).with_kind(error.kind)
         })?;
-        Ok(PlannedVariant { observation, plan, redactor })
+        Ok(PlannedVariant { observation, plan, switched_off, redactor })
     }
 
     fn observe(
         &self,
         variant: &Variant,
-        observation: &mut Observation,
+        (observation, switched_off): (&mut Observation, &mut Vec<Address>),
         secrets: &mut Secrets,
     ) -> Result<Option<Plan>> {
         let mut setup = self.setup.clone();
         setup.variables.extend(variant.variables.clone());
         self.workspace.set_variables(&setup.variables)?;
-        self.doubts.take();
+        self.doubts.clear();
         let options = PlanOptions { replace: variant.replace.clone(), ..PlanOptions::default() };
         let output = self.workspace.plan(&options)?;
         observation.diagnostics = output.diagnostics;
@@ -136,20 +139,19 @@ impl Planner<'_> {
         secrets.public.add_plan(&plan);
         let observed = ObservedPlan::of(&plan)?;
         if plan.resource_changes.iter().any(|entry| entry.change.action.destroys()) {
-            let edit = self.session.applied.as_ref().map(|applied| (applied, &setup));
             observation.why =
-                explain(&plan, &self.workspace.root(), edit, Asked::Destroyed, secrets)?;
+                self.session.explain_setup(&plan, Some(&setup), Asked::Destroyed, secrets)?;
         }
-        if let Some(simulation) = &self.session.simulation {
-            observation.unsure = unsure_in(
-                (&plan, &observed),
-                &self.workspace.root(),
-                &observation.why,
-                &self.doubts.take(),
-                &simulation.cloud,
-                &mut simulation.repeated.clone(),
-            );
-        }
+        self.session.note_files_read(&setup, &plan)?;
+        let account = self.session.account(&setup, &plan)?;
+        let doubts = self.session.doubts_about(&plan, account.as_ref(), &self.doubts);
+        observation.unsure = unsure_in((&plan, &observed), &observation.why, &doubts);
+        switched_off.extend(
+            account
+                .iter()
+                .flat_map(|account| &account.switched_off)
+                .map(|off| off.block.to_address()),
+        );
         observation.changes =
             Some(observed.objects.into_iter().map(|object| object.change).collect());
         Ok(Some(plan))

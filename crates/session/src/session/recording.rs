@@ -3,19 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use tfprobe_analysis::Account;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, Value};
 use tfprobe_results::{EngineId, Observation, Operation, Phase, Witness};
-use tfprobe_simulator::Doubt;
 use tfprobe_system::error::{Error, Result};
 
 use tfprobe_model::ProviderSource;
 use tfprobe_plugin::Call;
 
+use super::doubts::unsure_in;
 use super::{Fault, Session};
 use crate::calls::CallLog;
 use crate::engine::CommandOutput;
 use crate::observed_plan::ObservedPlan;
+use crate::simulation::AddressedDoubt;
 
 /// What [`Session::observe`] saw. Nothing in it has been redacted.
 pub struct Recording {
@@ -50,8 +52,8 @@ pub(super) struct Recorder {
 pub(super) struct Planned {
     pub plan: Arc<Plan>,
     pub observed: ObservedPlan,
-    /// The simulated providers' doubts about it.
-    pub doubts: Vec<Doubt>,
+    pub doubts: Vec<AddressedDoubt>,
+    pub account: Option<Arc<Account>>,
     pub is_targeted: bool,
     /// Whether an apply has run, with or without success.
     pub was_applied: bool,
@@ -161,7 +163,8 @@ impl Session<'_> {
             has_folded_warnings,
         };
         let Some(Planned { plan, observed, doubts, .. }) = planned else { return recording };
-        self.find_unsure((&plan, &observed), &doubts, &mut recording.observation);
+        recording.observation.unsure =
+            unsure_in((&plan, &observed), &recording.observation.why, &doubts);
         recording.plan = Some(plan);
         recording.observation.drift = observed.drift;
         recording.moves.extend(observed.moves);

@@ -33,8 +33,7 @@ pub(super) struct Simulation {
     /// The resource and data source types of every configuration so far, and so of the state too.
     /// Only their schemas are served.
     pub types: BTreeSet<String>,
-    /// The blocks whose `count` or `for_each` has named an invented value in any plan so far.
-    pub repeated: BTreeMap<Address, String>,
+
     warnings: BTreeSet<String>,
     /// Whether an error of the last command that failed had to do with an invented value.
     pub has_blamed_an_invention: bool,
@@ -106,7 +105,7 @@ impl Simulation {
             doubts: Arc::default(),
             providers: BTreeMap::new(),
             types: BTreeSet::new(),
-            repeated: BTreeMap::new(),
+
             warnings: lab.mocks.warnings.clone(),
             has_blamed_an_invention: false,
         })

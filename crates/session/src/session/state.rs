@@ -29,7 +29,7 @@ impl Session<'_> {
     pub fn change_state(&mut self, command: &StateCommand) -> Result<bool> {
         self.ownership.before_state_command(command);
         if self.applied.is_none() {
-            self.accept_loaded();
+            self.accept_loaded(None);
         }
         self.recorder.calls.expect(command);
         let output = self.workspace.change_state(command)?;

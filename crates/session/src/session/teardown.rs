@@ -164,7 +164,8 @@ impl Session<'_> {
     }
 
     fn destroy(&mut self) -> Result<()> {
-        let Some(Setup { configuration, variables, declarations, .. }) = self.applied.clone()
+        let Some(Setup { configuration, variables, declarations, .. }) =
+            self.applied.as_ref().map(|applied| applied.setup.clone())
         else {
             return Ok(());
         };

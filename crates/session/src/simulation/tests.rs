@@ -8,21 +8,7 @@ use tfprobe_model::{ActionSummary, Address, Value};
 use tfprobe_results::{Effect, Explained, Hop};
 use tfprobe_simulator::{Concern, Doubt};
 
-use super::unsure::Inventions;
-use super::{SimulatedPlan, repeated_by_inventions};
-
-/// Any text with "made-up" in it is invented, and so is every `names` of a data source.
-struct MadeUp;
-
-impl Inventions for MadeUp {
-    fn occur_in(&self, text: &str) -> bool {
-        text.contains("made-up")
-    }
-
-    fn include_result(&self, _data_source_type: &str, attribute: &str) -> bool {
-        attribute == "names"
-    }
-}
+use super::{DoubtedPlan, addressed};
 
 /// The object's id is its address. `actions` are separated by spaces.
 fn entry(address: &str, actions: &str, reason: Option<&str>) -> Json {
@@ -46,12 +32,9 @@ fn doubt(address: &str) -> Doubt {
     }
 }
 
-/// Each chain is addresses, with `ADDRESS<ATTRIBUTE` for one that reads that of the hop before.
+/// Each chain is addresses, separated by spaces.
 fn explained(address: &str, chains: &[&str]) -> Explained {
-    let hop = |text: &str| {
-        let (address, reads) = text.split_once('<').unwrap_or((text, "id"));
-        Hop { address: address.to_owned(), reads: Some(reads.to_owned()), ..Hop::default() }
-    };
+    let hop = |address: &str| Hop { address: address.to_owned(), ..Hop::default() };
     let mut explained: Explained = serde_json::from_value(
         json!({ "address": address, "action": ActionSummary::Replace, "chains": [] }),
     )
@@ -61,35 +44,25 @@ fn explained(address: &str, chains: &[&str]) -> Explained {
 }
 
 /// The unsure addresses. `t.behind` depends on `t.a`.
-fn unsure(plan: Json, why: &[Explained], doubts: &[Doubt]) -> String {
-    unsure_with_source("", plan, why, doubts)
-}
-
-/// `source` is the root module's. If it lacks a block of the plan, the plan's outline stands in.
-fn unsure_with_source(source: &str, mut plan: Json, why: &[Explained], doubts: &[Doubt]) -> String {
-    let root = tempfile::tempdir().unwrap();
-    std::fs::write(root.path().join("main.tf"), source).unwrap();
+fn unsure(mut plan: Json, why: &[Explained], doubts: &[Doubt]) -> String {
     (plan["format_version"], plan["planned_values"]) = (json!("1.2"), json!({}));
     let plan = Plan::parse(&plan.to_string()).unwrap();
     let [behind, upstream] = ["t.behind", "t.a"].map(|it| it.parse::<Address>().unwrap());
     let dependencies = BTreeMap::from([(&behind, std::slice::from_ref(&upstream))]);
-    let repeated = &repeated_by_inventions(&plan, root.path(), &MadeUp);
-    let simulated = SimulatedPlan { plan: &plan, why, dependencies, repeated, inventions: &MadeUp };
-    Vec::from_iter(simulated.unsure(doubts).iter().map(|it| it.address.to_string())).join(" ")
+    let found = DoubtedPlan { plan: &plan, why, dependencies }.unsure(&addressed(&plan, doubts));
+    Vec::from_iter(found.iter().map(|it| it.address.to_string())).join(" ")
 }
 
 #[test]
 fn a_doubt_spreads_only_to_what_has_no_sure_cause() {
-    let all = ["t.a", "t.sure", "t.only", "t.further", "t.both", "t.looked_up", "t.read"];
+    let all = ["t.a", "t.sure", "t.only", "t.further", "t.both"];
     let why = [
         explained("t.further", &["t.only t.further"]),
         explained("t.only", &["t.a local.x t.only"]),
         explained("t.both", &["t.a t.both", "t.sure t.both"]),
-        explained("t.looked_up", &["data.t.d t.looked_up<names[0]"]),
-        explained("t.read", &["data.t.d t.read<json"]),
     ];
     let found = unsure(json!({ "resource_changes": all.map(replaced) }), &why, &[doubt("t.a")]);
-    assert_eq!(found, "t.a t.further t.looked_up t.only");
+    assert_eq!(found, "t.a t.further t.only");
 }
 
 #[test]
@@ -120,62 +93,4 @@ fn what_depends_on_an_object_that_may_yet_be_replaced_is_unsure_too() {
     assert_eq!(with(updated(), doubt("t.a")), "t.a t.behind");
     assert_eq!(with(updated(), Doubt { concern: Concern::Update, ..doubt("t.a") }), "t.a");
     assert_eq!(with(replaced("t.a"), doubt("t.a")), "t.a");
-}
-
-#[test]
-fn an_instance_that_an_invented_key_or_count_removes_is_unsure_unless_all_go() {
-    let gone = |address| entry(address, "delete", Some("delete_because_each_key"));
-    let changes = [
-        gone("t.keyed[\"made-up\"]"),
-        gone("t.keyed[\"written\"]"),
-        entry("t.keyed[\"new\"]", "create", None),
-        gone("t.emptied[\"made-up\"]"),
-        entry("module.m[0].t.counted", "no-op", None),
-        entry("module.m[1].t.counted", "delete", Some("delete_because_no_module")),
-    ];
-    let count = json!({ "references": ["data.t.d.names", "data.t.d"] });
-    let calls = json!({ "m": { "count_expression": count, "module": {} } });
-    let module = json!({ "module_calls": calls, "resources": [{ "address": "data.t.d" }] });
-    let configuration = json!({ "root_module": module });
-    let found =
-        unsure(json!({ "resource_changes": changes, "configuration": configuration }), &[], &[]);
-    assert_eq!(found, "module.m[1].t.counted t.keyed[\"made-up\"]");
-}
-
-#[test]
-fn a_count_is_as_unsure_through_a_local_value_as_it_is_directly() {
-    let changes = [
-        entry("t.a[0]", "no-op", None),
-        entry("t.a[1]", "delete", Some("delete_because_count_index")),
-    ];
-    let module = json!({ "resources": [{ "address": "data.t.d" }, { "address": "t.a" }] });
-    let plan = json!({ "resource_changes": changes, "configuration": { "root_module": module } });
-    for (count, expected) in [
-        ("length(data.t.d.names)", "t.a[1]"),
-        ("length(local.zones)", "t.a[1]"),
-        ("length(local.settings.zones)", "t.a[1]"),
-        ("local.settings.size", ""),
-        ("length(data.t.d.given)", ""),
-    ] {
-        let source = format!(
-            r#"data "t" "d" {{}}
-               locals {{
-                 zones    = data.t.d.names
-                 settings = {{ zones = local.zones, size = 1 }}
-               }}
-               resource "t" "a" {{ count = {count} }}"#
-        );
-        assert_eq!(unsure_with_source(&source, plan.clone(), &[], &[]), expected, "{count}");
-    }
-}
-
-#[test]
-fn an_output_is_unsure_only_if_nothing_but_invented_values_differ() {
-    let update = |before, after| json!({ "actions": ["update"], "before": before, "after": after });
-    let outputs = json!({
-        "invented": update(json!("made-up"), json!("a-name")),
-        "mixed": update(json!(["made-up", 1]), json!(["a-name", 2])),
-        "emptied": update(json!("made-up"), Json::Null),
-    });
-    assert_eq!(unsure(json!({ "output_changes": outputs }), &[], &[]), "output.invented");
 }

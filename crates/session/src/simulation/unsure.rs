@@ -1,38 +1,80 @@
-//! From a provider's doubts about single objects to everything in a plan that they make unsure.
+//! From the doubts about single objects to everything in a plan that they make unsure.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_model::plan::{Plan, ResourceChange};
-use tfprobe_model::{Action, ActionReason, ActionSummary, Address, Value};
-use tfprobe_results::{Cause, Chain, Effect, Explained, Unsure, differences};
-use tfprobe_simulator::{Cloud, Concern, Doubt};
+use tfprobe_model::{Action, ActionReason, Address, Value};
+use tfprobe_results::{Cause, Chain, Effect, Explained, Unsure};
+use tfprobe_simulator::{Concern, Doubt};
 
-/// What the simulation made up.
-pub trait Inventions {
-    fn occur_in(&self, text: &str) -> bool;
-
-    fn include_result(&self, data_source_type: &str, attribute: &str) -> bool;
+/// A reason why an object, a block or an output may not fare as the plan says.
+#[derive(Clone, Debug)]
+pub struct AddressedDoubt {
+    pub address: Address,
+    pub concern: Concern,
+    pub reason: String,
 }
 
-impl Inventions for Cloud {
-    fn occur_in(&self, text: &str) -> bool {
-        !self.inventions_in(text).is_empty()
-    }
-
-    fn include_result(&self, data_source_type: &str, attribute: &str) -> bool {
-        self.invention_at(true, data_source_type, attribute).is_some()
-    }
-}
-
-pub struct SimulatedPlan<'a> {
+pub struct DoubtedPlan<'a> {
     pub plan: &'a Plan,
     /// Why each object is destroyed, and perhaps why each output changes.
     pub why: &'a [Explained],
     /// The blocks and modules that each object depends on.
     pub dependencies: BTreeMap<&'a Address, &'a [Address]>,
-    /// The blocks whose instances come, or once came, from an invented value, each with its name.
-    pub repeated: &'a BTreeMap<Address, String>,
-    pub inventions: &'a dyn Inventions,
+}
+
+fn managed(plan: &Plan) -> impl Iterator<Item = &ResourceChange> {
+    plan.resource_changes.iter().filter(|entry| entry.address.is_managed())
+}
+
+/// Finds the objects that the providers' doubts are about. A provider knows no addresses.
+pub fn addressed(plan: &Plan, doubts: &[Doubt]) -> Vec<AddressedDoubt> {
+    let mut by_identity = BTreeMap::<_, Vec<_>>::new();
+    for entry in managed(plan).filter(|entry| !entry.change.before.is_null()) {
+        let id = entry.change.before.get("id").and_then(Value::as_str).unwrap_or_default();
+        by_identity.entry((entry.address.type_name(), id)).or_default().push(entry);
+    }
+    let mut found = Vec::new();
+    for doubt in doubts.iter().filter(|doubt| !doubt.prior.is_null()) {
+        let alike = by_identity.get(&(doubt.type_name.as_str(), doubt.id.as_str()));
+        let is_meant =
+            |entry: &&&ResourceChange| doubt.prior.has_same_content(&entry.change.before);
+        let mut meant = Vec::from_iter(alike.into_iter().flatten().filter(is_meant));
+        // A doubt that fits no object exactly must not get lost.
+        if meant.is_empty() {
+            let of_its_type = by_identity.iter().filter(|(key, _)| key.0 == doubt.type_name);
+            meant = alike.map_or_else(
+                || of_its_type.flat_map(|(_, all)| all).collect(),
+                |all| all.iter().collect(),
+            );
+        }
+        let applies = |entry: &&&ResourceChange| {
+            !is_the_engines_doing(entry)
+                && (doubt.concern != Concern::Update || !entry.change.action.destroys())
+        };
+        found.extend(meant.into_iter().filter(applies).map(|entry| AddressedDoubt {
+            address: entry.address.clone(),
+            concern: doubt.concern,
+            reason: doubt.reason.clone(),
+        }));
+    }
+    found
+}
+
+/// Joins the doubts about each address.
+fn joined(doubts: &[&AddressedDoubt]) -> BTreeMap<Address, Unsure> {
+    let mut by_address = BTreeMap::<_, Vec<&AddressedDoubt>>::new();
+    for doubt in doubts {
+        by_address.entry(&doubt.address).or_default().push(doubt);
+    }
+    let unsure = |(address, all): (&Address, Vec<&AddressedDoubt>)| {
+        let stays = all.iter().all(|doubt| doubt.concern == Concern::Update);
+        let gravest = all.iter().filter(|doubt| stays || doubt.concern != Concern::Update);
+        let reasons = BTreeSet::from_iter(gravest.map(|doubt| doubt.reason.as_str()));
+        let reason = Vec::from_iter(reasons).join("; ");
+        (address.clone(), Unsure { address: address.clone(), reason, follows: None, stays })
+    };
+    by_address.into_iter().map(unsure).collect()
 }
 
 /// Whether the engine itself decided on the action, whatever the provider thinks.
@@ -45,14 +87,12 @@ fn is_the_engines_doing(entry: &ResourceChange) -> bool {
         )
 }
 
-impl SimulatedPlan<'_> {
+impl DoubtedPlan<'_> {
     /// Returns everything in the plan that the doubts make unsure, ordered by address.
-    pub fn unsure(&self, doubts: &[Doubt]) -> Vec<Unsure> {
+    pub fn unsure(&self, doubts: &[AddressedDoubt]) -> Vec<Unsure> {
         let (partial, whole): (Vec<_>, Vec<_>) =
             doubts.iter().partition(|doubt| doubt.concern == Concern::ChangedArguments);
-        let mut found = self.doubted(&whole);
-        let partly = self.doubted(&partial);
-        found.extend(self.lost_instances().chain(self.changed_outputs()));
+        let (mut found, partly) = (joined(&whole), joined(&partial));
         // An object is unsure only if each chain to it is, so each one found can bring more.
         loop {
             let open = self.why.iter().filter(|explained| !found.contains_key(&explained.address));
@@ -67,119 +107,6 @@ impl SimulatedPlan<'_> {
         let dependents = self.dependents(&found);
         found.extend(dependents.into_iter().map(|unsure| (unsure.address.clone(), unsure)));
         found.into_values().collect()
-    }
-
-    fn managed(&self) -> impl Iterator<Item = &ResourceChange> {
-        self.plan.resource_changes.iter().filter(|entry| entry.address.is_managed())
-    }
-
-    fn doubted(&self, doubts: &[&Doubt]) -> BTreeMap<Address, Unsure> {
-        let mut by_identity = BTreeMap::<_, Vec<_>>::new();
-        for entry in self.managed().filter(|entry| !entry.change.before.is_null()) {
-            let id = entry.change.before.get("id").and_then(Value::as_str).unwrap_or_default();
-            by_identity.entry((entry.address.type_name(), id)).or_default().push(entry);
-        }
-        let mut reasons = BTreeMap::<_, BTreeSet<&str>>::new();
-        let mut endangered = BTreeSet::new();
-        for doubt in doubts.iter().filter(|doubt| !doubt.prior.is_null()) {
-            let alike = by_identity.get(&(doubt.type_name.as_str(), doubt.id.as_str()));
-            let is_meant =
-                |entry: &&&ResourceChange| doubt.prior.has_same_content(&entry.change.before);
-            let mut meant = Vec::from_iter(alike.into_iter().flatten().filter(is_meant));
-            // A doubt that fits no object exactly must not get lost.
-            if meant.is_empty() {
-                let of_its_type = by_identity.iter().filter(|(key, _)| key.0 == doubt.type_name);
-                meant = alike.map_or_else(
-                    || of_its_type.flat_map(|(_, all)| all).collect(),
-                    |all| all.iter().collect(),
-                );
-            }
-            let applies = |entry: &&&ResourceChange| {
-                !is_the_engines_doing(entry)
-                    && (doubt.concern != Concern::Update || !entry.change.action.destroys())
-            };
-            for entry in meant.into_iter().filter(applies) {
-                reasons.entry(&entry.address).or_default().insert(&doubt.reason);
-                endangered.extend((doubt.concern != Concern::Update).then_some(&entry.address));
-            }
-        }
-        let unsure = |(address, all): (&Address, BTreeSet<&str>)| {
-            let stays = !endangered.contains(address);
-            (address.clone(), Unsure { stays, ..own(address, Vec::from_iter(all).join("; ")) })
-        };
-        reasons.into_iter().map(unsure).collect()
-    }
-
-    /// Returns the instances that go because of an invented key or count. If a block loses all of
-    /// them, it does not matter which it had.
-    fn lost_instances(&self) -> impl Iterator<Item = (Address, Unsure)> {
-        let is_deleted = |entry: &&ResourceChange| entry.change.action == Action::Delete;
-        let living = self.managed().filter(|entry| !is_deleted(entry));
-        let living = BTreeSet::from_iter(living.map(|entry| entry.address.without_keys()));
-        let lost = self.managed().filter(is_deleted).filter(|entry| entry.deposed.is_none());
-        let lost = lost
-            .map(|entry| &entry.address)
-            .filter(move |address| living.contains(&address.without_keys()));
-        lost.filter_map(|address| {
-            let reason = match address
-                .without_keys()
-                .enclosing()
-                .find_map(|block| self.repeated.get(&block))
-            {
-                Some(name) => format!("which instances there are rests on the invented {name}"),
-                None => {
-                    address.keys().find(|key| self.inventions.occur_in(&key.to_string()))?;
-                    "its key is an invented value".to_owned()
-                }
-            };
-            Some((address.clone(), own(address, reason)))
-        })
-    }
-
-    /// Returns the outputs that differ only where an invented value stands against some other
-    /// value.
-    fn changed_outputs(&self) -> impl Iterator<Item = (Address, Unsure)> {
-        let changed = self.plan.output_changes.iter().filter(|(_, change)| {
-            let wrapped = |value: &Value| Value::object([("value", value.unmarked_deeply())]);
-            let differing = differences(&wrapped(&change.before), &wrapped(&change.after));
-            let is_invented =
-                |value: &serde_json::Value| self.inventions.occur_in(&value.to_string());
-            change.action == Action::Update
-                && !change.after.has_unknown()
-                && !differing.is_empty()
-                && differing.iter().all(|difference| {
-                    !difference.after.is_null()
-                        && (is_invented(&difference.before) || is_invented(&difference.after))
-                })
-        });
-        let reason = "it changes unless the cloud gives the same value for both";
-        changed
-            .map(|(name, _)| Address::of_output(name))
-            .map(|output| (output.clone(), own(&output, reason.into())))
-    }
-
-    /// Returns what the chain's end owes to the simulation: an unsure object, or an invented
-    /// result.
-    fn weak_link(
-        &self,
-        chain: &Chain,
-        end: &Address,
-        found: &BTreeMap<Address, Unsure>,
-    ) -> Option<Unsure> {
-        let hops = chain.hops();
-        hops.iter().zip(hops.iter().skip(1)).find_map(|(hop, next)| {
-            let address = hop.address.parse::<Address>().ok().filter(|passed| passed != end)?;
-            if found.contains_key(&address) {
-                return Some(following(end, &address));
-            }
-            let attribute = next.reads.as_deref()?.split(['.', '[']).next()?;
-            // A read that waits for the apply is unknown in a real plan too.
-            let is_read_now = hop.action != Some(ActionSummary::Read);
-            let is_invented = !address.is_managed()
-                && is_read_now
-                && self.inventions.include_result(address.type_name(), attribute);
-            is_invented.then(|| own(end, format!("it rests on the invented {address}.{attribute}")))
-        })
     }
 
     /// Returns why an object is unsure, if every chain to it is. `partly` has the objects whose
@@ -197,15 +124,13 @@ impl SimulatedPlan<'_> {
                 Some(own.clone())
             }
             // Where the source does not tell, the dependencies have to.
-            Some(Cause::Untraced) => {
-                self.weak_link(chain, &explained.address, found).or_else(|| {
-                    Some(following(
-                        &explained.address,
-                        self.upstream(&explained.address, found.keys())?,
-                    ))
-                })
-            }
-            _ => self.weak_link(chain, &explained.address, found),
+            Some(Cause::Untraced) => weak_link(chain, &explained.address, found).or_else(|| {
+                Some(following(
+                    &explained.address,
+                    self.upstream(&explained.address, found.keys())?,
+                ))
+            }),
+            _ => weak_link(chain, &explained.address, found),
         };
         explained.chains.iter().map(link).collect::<Option<Vec<_>>>()?.into_iter().next()
     }
@@ -225,11 +150,10 @@ impl SimulatedPlan<'_> {
     /// stays as it is although its upstream is replaced would stay so in any case.
     fn dependents(&self, found: &BTreeMap<Address, Unsure>) -> Vec<Unsure> {
         let unsure = Vec::from_iter(
-            self.managed()
+            managed(self.plan)
                 .filter(|entry| found.get(&entry.address).is_some_and(|unsure| !unsure.stays)),
         );
-        let kept = self
-            .managed()
+        let kept = managed(self.plan)
             .filter(|entry| matches!(entry.change.action, Action::NoOp | Action::Update));
         let dependent = |entry: &ResourceChange| {
             let matters = |other: &&&ResourceChange| {
@@ -242,8 +166,10 @@ impl SimulatedPlan<'_> {
     }
 }
 
-fn own(address: &Address, reason: String) -> Unsure {
-    Unsure { address: address.clone(), reason, follows: None, stays: false }
+/// Returns why the chain's end is unsure, if the chain passes an object that is.
+fn weak_link(chain: &Chain, end: &Address, found: &BTreeMap<Address, Unsure>) -> Option<Unsure> {
+    let mut passed = chain.hops().into_iter().filter_map(|hop| hop.address.parse::<Address>().ok());
+    Some(following(end, &passed.find(|address| address != end && found.contains_key(address))?))
 }
 
 fn following(address: &Address, upstream: &Address) -> Unsure {

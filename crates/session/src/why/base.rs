@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use tfprobe_analysis::{GivenVariables, Sources, VariableFileUse, VariableTexts};
 use tfprobe_config::VariableFile;
 use tfprobe_config::load::{ModuleFiles, module_file_paths, read_source_text};
 use tfprobe_results::Secrets;
 use tfprobe_system::error::{Context, Error, Result};
-use tfprobe_system::process::Scratch;
 
 use super::note_module_secrets;
 use crate::configuration::{Commit, NAMESPACE_OVERRIDE};
@@ -23,9 +21,8 @@ pub struct Base {
     modules: ModuleFiles,
     variable_files: Vec<VariableTexts>,
     given: GivenVariables,
-    /// Kept so that their folders last as long as the base.
+    /// Kept so that its folder lasts as long as the base.
     _commit: Option<Commit>,
-    _copy: Option<Scratch>,
 }
 
 /// Each file on both sides, with those that engines load by themselves in their order.
@@ -56,22 +53,12 @@ impl Base {
             variable_files: variable_texts(&commit.variable_files, [&commit.root, folder]),
             given: GivenVariables::default(),
             _commit: Some(commit),
-            _copy: None,
         })
     }
 
-    /// The base of a plan of `new`, whose root module is in the working copy at `folder`.
-    pub fn of_setup(old: &Setup, new: &Setup, folder: &Path) -> Result<Self> {
-        let copy = (!Arc::ptr_eq(&old.configuration, &new.configuration))
-            .then(Scratch::new)
-            .transpose()?;
-        let mut root = folder.to_owned();
-        if let Some(copy) = &copy {
-            old.configuration.write_to(copy.path(), None)?;
-            root = copy.path().join(old.configuration.root());
-            // Fetched modules read their own files from here.
-            let _ = std::os::unix::fs::symlink(folder.join(".terraform"), root.join(".terraform"));
-        }
+    /// The base of a plan of `new`. Each setup comes with the folder that holds its root module.
+    pub fn of_setup((old, root): (&Setup, &Path), (new, folder): (&Setup, &Path)) -> Result<Self> {
+        let root = root.to_owned();
         let automatic = [&root, folder].map(|it| module_file_paths(it, VariableFile::is_automatic));
         let paths =
             automatic.into_iter().flatten().flat_map(BTreeMap::into_keys).map(PathBuf::from);
@@ -93,7 +80,6 @@ impl Base {
             variable_files,
             given: GivenVariables { old: old.variables.clone(), new: new.variables.clone() },
             _commit: None,
-            _copy: copy,
         })
     }
 

@@ -101,8 +101,10 @@ impl Arguments<'_> {
     /// it.
     fn mocked_or_invented(&self, data_source: &str, attribute: &str, invented: &str) -> String {
         if let Some(mocked) = text(&self.cloud.defaults(true, data_source), attribute) {
+            self.cloud.assume(mocked);
             return mocked.to_owned();
         }
+        self.cloud.assume(invented);
         let invention = Invention {
             is_data_source: true,
             type_name: data_source.to_owned(),

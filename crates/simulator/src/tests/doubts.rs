@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Engine, engine};
+use crate::Sensitivity;
 use crate::values::{key, with_part};
 
 #[tokio::test]
@@ -67,18 +68,17 @@ async fn a_replacement_by_another_release_alone_is_in_doubt() {
 }
 
 #[tokio::test]
-async fn an_invented_value_against_another_spelling_is_in_doubt() {
+async fn the_provider_tells_which_arguments_of_a_kept_object_could_replace_it() {
     let engine = engine().await;
-    let policy = engine.apply(None, json!({})).await;
-    let (a, b) = (engine.look_up("a").await.unwrap(), engine.look_up("b").await.unwrap());
-    for (before, after, invention) in [
-        (json!({"parent": policy.text("arn")}), json!({"parent": "arn:real"}), "fake_server.arn"),
-        (json!({"parent": "arn:real"}), json!({"parent": policy.text("arn")}), "fake_server.arn"),
-        (json!({"parent": a}), json!({"parent": b}), "data.fake_lookup.id"),
-        (json!({"parents": [a, "m"]}), json!({"parents": ["m", "z"]}), "data.fake_lookup.id"),
-    ] {
-        let reason = engine.doubt(&engine.apply(None, before).await, after).await;
-        assert!(reason.starts_with(&format!("replaced unless the real {invention},")), "{reason}");
+    let config = json!({"parent": "a", "parents": ["m"], "label": "x"});
+    let object = engine.apply(None, config.clone()).await;
+    engine.plan(Some(&object), config).await;
+    let kept = engine.doubts.take_kept().pop().unwrap();
+    for (path, may_replace) in
+        [("parent", true), ("parents[3]", true), ("label", false), ("nothing", true)]
+    {
+        let found = kept.sensitivity_to(&path.parse().unwrap()).await;
+        assert_eq!(found == Sensitivity::MayReplace, may_replace, "{path}");
     }
 }
 

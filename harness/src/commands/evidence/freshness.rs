@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tfprobe_results::{Case, ScenarioInfo};
+use tfprobe_session::checksum_of_read;
 use tfprobe_session::configuration::Configuration;
 use tfprobe_system::error::Result;
 use tfprobe_system::files::sha256_of_file;
@@ -30,6 +31,10 @@ pub(super) fn change_since_impact(impact: &Impact, document: &Path) -> Option<St
         let variable_files = Vec::from_iter(impact.var_files.iter().map(|it| from.join(it)));
         let now = Configuration::as_written(&from.join(&impact.folder), None);
         now.and_then(|it| it.digest_with(&variable_files)).is_ok_and(|it| it == impact.digest)
+            && impact
+                .files_read
+                .iter()
+                .all(|(pattern, checksum)| checksum_of_read(from, pattern) == *checksum)
     };
     (!possible_run_folders(document).iter().any(is_fresh)).then(|| {
         format!(
@@ -52,6 +57,7 @@ pub(super) fn change_since(
     match changed {
         Ok(changed) => changed
             .or_else(|| rebuilt_provider(cases, document))
+            .or_else(|| changed_surroundings(cases, document))
             .map(|what| format!("{what} changed since the results were taken; run it again")),
         Err(error) => Some(format!("the scenario can no longer be loaded: {error}")),
     }
@@ -82,6 +88,16 @@ fn changed_part(then: &ScenarioInfo, now: &Scenario, cases: &[&Case]) -> Result<
         }
     }
     Ok(None)
+}
+
+/// Names a file outside the scenario's folder that its cases read, and that is no longer as it was.
+fn changed_surroundings(cases: &[&Case], document: &Path) -> Option<String> {
+    let folders = possible_run_folders(document);
+    let read = BTreeSet::from_iter(cases.iter().flat_map(|case| &case.files_read));
+    let is_changed = |(pattern, checksum): &(&String, &String)| {
+        !folders.iter().any(|folder| checksum_of_read(folder, pattern) == **checksum)
+    };
+    read.into_iter().find(is_changed).map(|(pattern, _)| pattern.clone())
 }
 
 /// A provider's file that is no longer there says nothing, since a checkout holds no build.

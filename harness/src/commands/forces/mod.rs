@@ -11,6 +11,7 @@ mod candidates;
 mod command;
 mod configuration;
 mod demands;
+mod kinds;
 mod negotiation;
 mod pool;
 mod resource_type;

@@ -136,7 +136,7 @@ impl Trials<'_> {
         self.step(id, from, Some(&other), found).map(drop)
     }
 
-    fn with_company(
+    pub fn with_company(
         &self,
         established: &Settings,
         company: &Company,

@@ -103,6 +103,7 @@ impl<'a> Trials<'a> {
         let mut all = ids.iter().map(|id| self.alone(*id)).collect::<Result<Vec<_>>>()?;
         if self.is_thorough {
             self.among_siblings(ids, &mut all)?;
+            self.in_each_kind(ids, &mut all)?;
         }
         for (id, found) in ids.iter().zip(&mut all) {
             self.take_out_filled(*id, found)?;

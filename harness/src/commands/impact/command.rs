@@ -25,7 +25,7 @@ or backend. Where a provider could reach a service, or with --simulate, the real
 nothing is created and no account is needed. Only --allow-real reaches a service.
 
 It exits 0 when it has measured, 1 if --check finds a change that destroys more, 2 if it could not \
-run, and 3 if a simulation is unsure.
+run, and 3 if it cannot tell.
 
 Examples:
   tfprobe impact --simulate --var-file prod.tfvars
@@ -159,12 +159,10 @@ fn name_beside(checked: Option<&Path>, out: &Path) -> &'static str {
     }
 }
 
-fn verdict(ImpactDiff { widened, always_destroyed, no_longer_measured }: &ImpactDiff) -> Exit {
+fn verdict(ImpactDiff { widened, always_destroyed, unmeasured }: &ImpactDiff) -> Exit {
     if !always_destroyed.is_empty() || widened.iter().any(|it| !it.destroys.is_empty()) {
         Exit::Failed
-    } else if !no_longer_measured.is_empty() {
-        Exit::Trouble
-    } else if !widened.is_empty() {
+    } else if !widened.is_empty() || !unmeasured.is_empty() {
         Exit::Unsure
     } else {
         Exit::Held

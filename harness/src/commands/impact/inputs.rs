@@ -9,10 +9,16 @@ use tfprobe_config::tree::expressions;
 use tfprobe_model::Value;
 use tfprobe_simulator::guess::{choices_in, suggested_by};
 
+use super::variations::{Variation, variations, with_part};
+
+/// The most values of one variation that are considered, including those that a validation is seen to refuse.
+pub const MAX_VALUES: usize = 40;
+
 pub struct Input {
     pub name: String,
     /// `None` if it has no `type`.
     pub constraint: Option<TypeConstraint>,
+    pub is_required: bool,
     pub is_sensitive: bool,
     pub is_ephemeral: bool,
     /// The strings and numbers that it is validated against or compared with, and that its description
@@ -80,6 +86,7 @@ pub fn inputs_of(module: &Module, environment: &Environment) -> Vec<Input> {
             constraint: body
                 .attribute("type")
                 .and_then(|it| TypeConstraint::parse(&it.value, environment).ok()),
+            is_required: body.attribute("default").is_none(),
             is_sensitive: is_true("sensitive"),
             is_ephemeral: is_true("ephemeral"),
             hints,
@@ -101,6 +108,34 @@ impl Input {
     /// The value with the type's conversions and defaults, or `None` if it does not fit.
     pub fn converted(&self, value: &Value) -> Option<Value> {
         self.constraint.as_ref().map_or(Some(value.clone()), |it| it.convert(value).ok())
+    }
+
+    /// Returns a value for each way in which the present one can vary, and each that the source hints
+    /// at. No validation is seen to refuse any of them.
+    pub fn other_values(&self, present: &Value, environment: &Environment) -> Vec<Value> {
+        let refusal = |value: &Value| self.refusal(value, &BTreeMap::new(), environment);
+        let accepted = |mut variation: Variation| {
+            for _ in 0..MAX_VALUES {
+                let whole = with_part(present, &variation.part.0, variation.current()?);
+                match refusal(&whole) {
+                    Some(error) => variation.reject(&error),
+                    None => return Some(whole),
+                }
+            }
+            None
+        };
+        let constraint = self.constraint.as_ref().unwrap_or(&TypeConstraint::Any);
+        let varied = variations(&self.name, constraint, present, &self.hints, None).into_iter();
+        let hinted = self.hints.iter().filter_map(|hint| self.converted(&hint.as_str().into()));
+        let mut all = Vec::new();
+        for value in
+            varied.filter_map(accepted).chain(hinted.filter(|value| refusal(value).is_none()))
+        {
+            if !all.contains(&value) {
+                all.push(value);
+            }
+        }
+        all
     }
 
     /// The message of a validation that surely refuses the value. This only spares launching the engine

@@ -17,5 +17,6 @@ pub mod text;
 mod variations;
 
 pub use command::{Arguments, main};
+pub use inputs::{Input, inputs_of};
 pub use scenario::write_scenarios;
 pub use study::Study;

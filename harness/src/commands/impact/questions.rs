@@ -11,14 +11,13 @@ use tfprobe_system::error::{ErrorKind, Result};
 use tfprobe_system::files::single_spaced;
 
 use super::avoidable::avoidable;
-use super::inputs::Input;
+use super::inputs::{Input, MAX_VALUES};
 use super::stored::{Change, ChangeOutcome, How};
 use super::variations::{Variation, variations, with_part};
 
 /// The most values of one variation that the engine is asked to plan.
 const MAX_PLANS: usize = 4;
-/// The most values that are considered, including those that a validation is seen to refuse.
-const MAX_VALUES: usize = 40;
+
 const MAX_REASON_LENGTH: usize = 300;
 
 pub enum Question<'a> {
@@ -38,6 +37,18 @@ pub enum Secrecy {
     /// The present value is secret, and the new one is made up without it.
     OldValue,
     BothValues,
+}
+
+/// Returns a secret with nothing left of it but the attributes that its type declares.
+fn skeleton(constraint: &TypeConstraint, secret: &Value) -> Value {
+    match constraint {
+        TypeConstraint::Object(attributes) if !secret.is_null() => {
+            Value::object(attributes.iter().map(|(name, attribute)| {
+                (name, skeleton(&attribute.constraint, secret.get(name).unwrap_or(Value::MISSING)))
+            }))
+        }
+        _ => Value::NULL,
+    }
 }
 
 /// What every question starts from.
@@ -73,7 +84,8 @@ impl Baseline {
             }
             (true, is_secret) => {
                 let constraint = input.constraint.as_ref().unwrap_or(&TypeConstraint::Any);
-                let model = if is_secret { Value::MISSING } else { present };
+                let model =
+                    &if is_secret { skeleton(constraint, present) } else { present.clone() };
                 let secrecy = if is_secret { Secrecy::OldValue } else { Secrecy::Open };
                 (
                     secrecy,
@@ -87,15 +99,17 @@ impl Baseline {
                 )
             }
         };
-        let differs = |it: &Variation| {
-            let whole = it.current().map(|part| self.whole_value(input, it, part));
-            !whole
-                .and_then(|it| input.converted(&it))
-                .is_some_and(|it| it.has_same_content(present))
+        let question = |mut variation: Variation| {
+            let part = variation.part.clone();
+            variation.skip_while(|new| {
+                input
+                    .converted(&with_part(present, &part.0, new))
+                    .is_some_and(|whole| whole.has_same_content(present))
+            });
+            variation.current()?;
+            Some(Question::Vary { input, variation: Box::new(variation), secrecy })
         };
-        let question =
-            |variation| Question::Vary { input, variation: Box::new(variation), secrecy };
-        let questions = Vec::from_iter(all.into_iter().filter(differs).map(question));
+        let questions = Vec::from_iter(all.into_iter().filter_map(question));
         match questions.is_empty() {
             true => {
                 vec![Question::Unanswerable(input, "no other value is known; give one with --set")]
@@ -166,7 +180,7 @@ impl Baseline {
             let shows_part = secrecy == Secrecy::Open && is_shown(&[&variation.old, &part]);
             let shows_whole = match secrecy {
                 Secrecy::Open => is_shown(&[&whole]),
-                Secrecy::OldValue => true,
+                Secrecy::OldValue => variation.part.0.is_empty(),
                 Secrecy::BothValues => false,
             };
             planned.as_ref().map_or(&self.private_redactor, |side| &side.redactor).text(&mut path);
@@ -213,10 +227,12 @@ impl Baseline {
             let reason = Some(console::truncate_str(&line, MAX_REASON_LENGTH, "…").into_owned());
             Ok((Change { reason, ..Change::new(subject.clone(), how, outcome) }, errors))
         };
-        let (seen, plan) = match planned {
+        let (seen, plan, switched_off) = match planned {
             Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
             Err(error) => return unplanned(ChangeOutcome::Failed, error.to_string()),
-            Ok(PlannedVariant { observation, plan: Some(plan), .. }) => (observation, plan),
+            Ok(PlannedVariant { observation, plan: Some(plan), switched_off, .. }) => {
+                (observation, plan, switched_off)
+            }
             Ok(PlannedVariant { observation, plan: None, .. }) => {
                 let mut errors = Vec::from_iter(observation.errors());
                 errors.sort_by_key(|it| (protected_in(it).is_none(), it.one_line()));
@@ -258,6 +274,7 @@ impl Baseline {
                 .cloned()
                 .collect(),
             why,
+            switched_off,
             ..Change::new(subject.clone(), how, ChangeOutcome::Planned)
         };
         Ok((change, String::new()))

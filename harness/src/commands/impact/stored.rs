@@ -28,6 +28,8 @@ words! {
         Shrunk = "shrunk",
         Reordered = "reordered",
         KeyRenamed = "a key renamed",
+        /// All the items of a collection changed at once that were not changed one by one.
+        RestChanged = "the other items changed",
         /// The subject is an object, which the plan was told to replace.
         Replaced = "replaced",
     }
@@ -70,6 +72,12 @@ pub struct Impact {
     /// The digest of the module's files and of the files of variables.
     #[serde(default)]
     pub digest: String,
+    /// A checksum for each path or pattern that the module read outside its own folder.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files_read: BTreeMap<String, String>,
+    /// The subjects of `--only`. No other was asked about.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub only: Vec<String>,
     #[serde(default)]
     pub engine: Option<EngineId>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -126,6 +134,9 @@ pub struct Change {
     pub updates: Vec<Address>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub creates: Vec<Address>,
+    /// The blocks that it reaches, and that have no instance with the present inputs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub switched_off: Vec<Address>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub why: Vec<Explained>,
 }
@@ -149,6 +160,7 @@ impl Change {
             unsure,
             updates,
             creates,
+            switched_off: Vec::new(),
             why,
         }
     }
@@ -161,6 +173,11 @@ impl Change {
 
     pub fn is_of_an_input(&self) -> bool {
         self.subject.starts_with("var.")
+    }
+
+    /// Whether both vary the same part in the same way.
+    fn is_like(&self, other: &Self) -> bool {
+        (&self.part, self.how) == (&other.part, other.how)
     }
 
     pub fn is_measured(&self) -> bool {
@@ -196,8 +213,8 @@ pub struct ImpactDiff<'a> {
     pub widened: Vec<Widening<'a>>,
     /// What is now replaced by every plan, and was not.
     pub always_destroyed: Vec<&'a Address>,
-    /// Changes that were measured before and now are not; one for each subject.
-    pub no_longer_measured: Vec<&'a Change>,
+    /// Changes that are not measured, and that were measured before or are new; one for each subject.
+    pub unmeasured: Vec<&'a Change>,
 }
 
 impl Impact {
@@ -216,26 +233,39 @@ impl Impact {
         groups
     }
 
-    /// A change is compared with those of `earlier` that varied the same part in the same way, or else
-    /// with all of its subject.
+    /// A change is compared with those of `earlier` that gave the same part the same value, or else
+    /// that varied it in the same way, or else with all of its subject.
     pub fn compared_with(&self, earlier: &Self) -> ImpactDiff<'_> {
         let before = earlier.by_subject().into_iter().map(|all| (&all[0].subject, all));
         let (before, mut comparison) = (BTreeMap::from_iter(before), ImpactDiff::default());
         for changes in self.by_subject() {
-            let measured = before.get(&changes[0].subject).into_iter().flatten();
-            let measured = Vec::from_iter(measured.filter(|it| it.is_measured()));
-            let is_all_lost = !measured.is_empty() && !changes.iter().any(|it| it.is_measured());
-            let is_lost = |change: &&&Change| {
-                let is_alike = |it: &Change| (&it.part, &it.how) == (&change.part, &change.how);
-                is_all_lost
-                    || measured.iter().any(|it| is_alike(it))
-                        && !changes.iter().any(|it| is_alike(it) && it.is_measured())
+            let asked = before.get(&changes[0].subject).map_or(&[][..], Vec::as_slice);
+            let measured = Vec::from_iter(asked.iter().filter(|it| it.is_measured()));
+            // A question that is new to the same module is one that tfprobe has learnt to ask.
+            let is_comparable = |change: &&Change| {
+                self.digest.is_empty()
+                    || self.digest != earlier.digest
+                    || asked.is_empty()
+                    || change.how == How::Given
+                    || asked.iter().any(|it| it.is_like(change))
             };
-            comparison.no_longer_measured.extend(changes.iter().find(is_lost));
-            for change in changes {
-                let is_alike = |it: &Change| (&it.part, &it.how) == (&change.part, &change.how);
-                let has_alike = measured.iter().any(|it| is_alike(it));
-                let peers = measured.iter().filter(|it| !has_alike || is_alike(it));
+            let is_all_lost = !measured.is_empty() && !changes.iter().any(|it| it.is_measured());
+            let is_lost = |change: &&Change| {
+                let was_known_to_fail = asked.iter().any(|it| it.is_like(change))
+                    && !measured.iter().any(|it| it.is_like(change));
+                is_all_lost
+                    || !was_known_to_fail
+                        && !changes.iter().any(|it| it.is_like(change) && it.is_measured())
+            };
+            comparison
+                .unmeasured
+                .extend(changes.iter().copied().filter(is_comparable).find(is_lost));
+            for change in changes.iter().copied().filter(is_comparable) {
+                let likeness = |it: &Change| {
+                    (it.is_like(change), it.is_like(change) && it.values == change.values)
+                };
+                let closest = measured.iter().map(|it| likeness(it)).max();
+                let peers = measured.iter().filter(|it| Some(likeness(it)) == closest);
                 let mut known = BTreeSet::from_iter(peers.flat_map(|it| {
                     // What was protected or unsure, and no longer is, counts as new.
                     let is_known = |address: &&Address| {
@@ -293,7 +323,7 @@ mod tests {
         let widened =
             found.widened.iter().map(|it| format!("{} {}", it.change.subject, it.change.how));
         assert_eq!(Vec::from_iter(widened), ["var.size raised", "var.new changed"]);
-        assert_eq!(found.no_longer_measured[0].subject, "var.zone");
+        assert_eq!(found.unmeasured[0].subject, "var.zone");
         assert!(now.compared_with(&now).widened.is_empty());
     }
 
@@ -307,7 +337,7 @@ mod tests {
             serde_json::from_value(json!([{"address": "t.a", "reason": "?"}])).unwrap();
         let found = now.compared_with(&earlier);
         assert_eq!(found.widened[0].destroys, [&"t.a".parse().unwrap()]);
-        assert_eq!(found.no_longer_measured[0].how, How::Lowered);
+        assert_eq!(found.unmeasured[0].how, How::Lowered);
         assert!(earlier.compared_with(&now).widened.is_empty());
     }
 }

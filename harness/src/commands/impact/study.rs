@@ -98,6 +98,8 @@ impl Study {
             undeclared_variables: undeclared.into_iter().collect(),
             workspace: (!self.workspace.is_default()).then(|| self.workspace.to_string()),
             digest,
+            files_read: summary.files_read,
+            only: self.only.clone(),
             engine: Some(engine.id),
             providers: summary.builds.swap_remove(0),
             simulated: summary.simulated,
@@ -153,6 +155,7 @@ impl Inquiry<'_> {
                 let setup = Setup::new(Arc::new(configuration)).with_private_variables(values);
                 session.secrets.note_setups(&[&setup]);
                 session.keep_secrets_whole();
+                session.account_for_edits(true);
                 check_variables_are_read(session, [(APPLY, &setup)])?;
                 in_step(APPLY, self.apply(session, &setup, &mut last))?;
                 in_step(PLAN, self.measure(session, &setup, &mut last))

@@ -96,7 +96,7 @@ fn reason(change: &Change) -> String {
 fn overview(impact: &Impact) -> String {
     let inputs =
         Vec::from_iter(impact.by_subject().into_iter().filter(|it| it[0].is_of_an_input()));
-    let mut counts = [0; 6];
+    let mut counts = [0; 7];
     for changes in &inputs {
         let any = |holds: fn(&Change) -> bool| changes.iter().any(|it| holds(it));
         let kinds = [
@@ -105,6 +105,7 @@ fn overview(impact: &Impact) -> String {
             !any(Change::is_measured),
             any(|it| !it.is_measured()),
             any(|it| !it.updates.is_empty() || !it.creates.is_empty()),
+            any(|it| !it.switched_off.is_empty()),
             true,
         ];
         kinds.iter().position(|it| *it).into_iter().for_each(|kind| counts[kind] += 1);
@@ -115,6 +116,7 @@ fn overview(impact: &Impact) -> String {
         "not measured",
         "measured only in part",
         "only update or create",
+        "reach only what is switched off",
         "change nothing here",
     ];
     let parts = counts
@@ -131,6 +133,9 @@ fn overview(impact: &Impact) -> String {
     if !inputs.is_empty() {
         text +=
             &format!(" {}: {}.", plural(inputs.len(), "input"), Vec::from_iter(parts).join(", "));
+    }
+    if !impact.only.is_empty() {
+        text += &format!(" Nothing else was asked about than --only {}.", impact.only.join(", "));
     }
     if !impact.always_destroyed.is_empty() {
         text += &format!(
@@ -197,6 +202,29 @@ pub fn impact_text(impact: &Impact, layout: Layout) -> String {
         }
         printer.blank_line();
     }
+    let is_dormant = |changes: &&Vec<&Change>| {
+        let does_nothing = |change: &&Change| {
+            change.endangered().is_empty() && change.updates.is_empty() && change.creates.is_empty()
+        };
+        changes.iter().all(does_nothing)
+            && changes.iter().any(|change| !change.switched_off.is_empty())
+    };
+    let subjects = impact.by_subject();
+    let dormant = Vec::from_iter(
+        subjects.iter().filter(is_dormant).map(|changes| changes[0].subject.as_str()),
+    );
+    if !dormant.is_empty() {
+        printer.line(
+            "",
+            "",
+            &[(
+                Style::bold,
+                "Read only by what is switched off, so not known to be harmless with it on",
+            )],
+        );
+        printer.line("  ", "  ", &[(identity, &dormant.join(", "))]);
+        printer.blank_line();
+    }
     impact
         .warnings
         .iter()
@@ -230,10 +258,10 @@ pub fn widening_text(comparison: &ImpactDiff, file: &str, layout: Layout) -> Str
             ),
         );
     }
-    for change in &comparison.no_longer_measured {
+    for change in &comparison.unmeasured {
         line(
             "CANNOT TELL",
-            format!("{} is no longer measured ({}): {}", change.subject, change.id, reason(change)),
+            format!("{} is not measured ({}): {}", change.subject, change.id, reason(change)),
         );
     }
     if printer.out.is_empty() {

@@ -12,7 +12,7 @@ use super::stored::How;
 /// The most other members of an enumeration that are tried.
 const MAX_CHOICES: usize = 4;
 /// The most entries that are changed in a map of plain values. In any other collection only the
-/// first is.
+/// first is. The others change all at once.
 const MAX_ENTRIES: usize = 5;
 /// The most entries that are changed in a value without a type, which may be an object.
 const MAX_ATTRIBUTES: usize = 32;
@@ -85,6 +85,13 @@ impl Variation {
     /// The part's next new value. `None` when none is left.
     pub fn current(&self) -> Option<Value> {
         Some(with_part(&self.template, &self.open, self.candidates.front()?.clone()))
+    }
+
+    /// Drops the first values for as long as they are of no use.
+    pub fn skip_while(&mut self, is_useless: impl Fn(Value) -> bool) {
+        while self.current().is_some_and(&is_useless) {
+            self.candidates.pop_front();
+        }
     }
 
     /// A sample object has several values that were made up, and the error may be about any of them.
@@ -173,7 +180,9 @@ fn sample(name: &str, constraint: &TypeConstraint) -> (Value, Vec<PathStep>) {
             (Value::tuple(all.iter().map(|it| sample(name, it).0)), Vec::new())
         }
         TypeConstraint::Object(all) => {
-            let required = all.iter().filter(|it| !it.1.is_optional);
+            // An object without any attribute would try nothing.
+            let has_required = all.values().any(|attribute| !attribute.is_optional);
+            let required = all.iter().filter(|it| !it.1.is_optional || !has_required);
             let object = Value::object(
                 required.clone().map(|(name, it)| (name, sample(name, &it.constraint).0)),
             );
@@ -307,8 +316,41 @@ impl Variations<'_> {
         } else if let Some(items) = value.items() {
             self.vary_list(name, constraint, value, items, part);
             self.vary(name, inner, &items[0], &joined(part, PathStep::Index(0)));
+            self.vary_the_rest(name, inner, (value, part), 1);
         } else {
             self.vary_entries(name, (constraint, inner), value, part);
+        }
+    }
+
+    /// Adds one variation in which every part of each item changes, but for the first `tried` items.
+    fn vary_the_rest(
+        &mut self,
+        name: &str,
+        inner: &TypeConstraint,
+        (value, part): (&Value, &[PathStep]),
+        tried: usize,
+    ) {
+        let mut changed =
+            value.children().map(|(step, item)| (step, item.clone())).collect::<Vec<_>>();
+        for (_, item) in changed.iter_mut().skip(tried) {
+            let all = variations(name, inner, item, self.hints, None);
+            let mut done = Vec::<AttributePath>::new();
+            for variation in all {
+                let is_inside =
+                    variation.old.children().next().is_none() || variation.how == How::RestChanged;
+                if is_inside && !done.contains(&variation.part) {
+                    let mut new = variation.current().unwrap_or_default();
+                    if variation.how == How::RestChanged {
+                        new =
+                            with_earlier_changes(&variation.old, item.at(&variation.part.0), &new);
+                    }
+                    *item = with_part(item, &variation.part.0, new);
+                    done.push(variation.part);
+                }
+            }
+        }
+        if changed.len() > tried {
+            self.found.push(Variation::to(How::RestChanged, part, value, rebuilt(value, changed)));
         }
     }
 
@@ -386,5 +428,26 @@ impl Variations<'_> {
                 &within(key),
             );
         }
+        self.vary_the_rest(name, inner, (value, part), count);
     }
+}
+
+/// Returns a collection like this one, of these items.
+fn rebuilt(like: &Value, items: Vec<(PathStep, Value)>) -> Value {
+    let items = items.into_iter().map(|(_, item)| item);
+    match like.entries() {
+        Some(entries) => Value::object(entries.keys().zip(items)),
+        None => Value::tuple(items),
+    }
+}
+
+/// Joins two changes to different items of `old`.
+fn with_earlier_changes(old: &Value, earlier: Option<&Value>, later: &Value) -> Value {
+    let item = |(step, new): (PathStep, &Value)| {
+        let kept = earlier
+            .and_then(|earlier| earlier.child(&step))
+            .filter(|_| old.child(&step) == Some(new));
+        (step, kept.unwrap_or(new).clone())
+    };
+    rebuilt(later, later.children().map(item).collect())
 }

@@ -1,10 +1,13 @@
 //! An upgrade that is ready to run: one case for each example or fixture, on each engine.
 
+use tfprobe_analysis::FreeInputs;
 use tfprobe_model::Address;
-use tfprobe_results::{Combination, ScenarioInfo, Secrets, label, value_label};
+use tfprobe_results::{Combination, ScenarioInfo, Secrets, label};
+use tfprobe_session::configuration::Repository;
 use tfprobe_session::{ClusterNeed, Lab, Needs};
 use tfprobe_system::error::Result;
 
+use super::coverage::{Coverage, WITH, excuse_failed_apply};
 use super::examples::Examples;
 use super::folder::Folder;
 use super::request::Upgrade;
@@ -16,9 +19,12 @@ use crate::commands::why::gate::Allowed;
 
 pub(super) struct UpgradeCheck {
     upgrade: Upgrade,
+    repository: Repository,
     cases: Cases,
     info: ScenarioInfo,
     combinations: Vec<Combination>,
+    /// The inputs that tfprobe has chosen for each combination, if it has.
+    chosen_inputs: Vec<FreeInputs>,
     needs: Needs,
 }
 
@@ -27,8 +33,21 @@ pub(super) enum Cases {
     Examples(Examples),
 }
 
+/// What a case has found beside what results hold of it.
+pub(super) struct Finding {
+    /// What it would destroy or change. Results cannot tell, because their keys are redacted.
+    pub lost: Vec<Address>,
+    pub coverage: Coverage,
+}
+
 impl UpgradeCheck {
-    pub fn new(upgrade: Upgrade, cases: Cases, info: ScenarioInfo, needs_cluster: bool) -> Self {
+    pub fn new(
+        upgrade: Upgrade,
+        repository: Repository,
+        cases: Cases,
+        info: ScenarioInfo,
+        needs_cluster: bool,
+    ) -> Self {
         let combinations = match &cases {
             Cases::Folder(_) => vec![Folder::combination(&upgrade)],
             Cases::Examples(examples) => examples.combinations(),
@@ -37,26 +56,45 @@ impl UpgradeCheck {
         // The engines take turns at the cluster, because each creates the same cluster-wide objects.
         let cluster = if needs_cluster { ClusterNeed::Exclusive } else { ClusterNeed::None };
         let needs = Needs { cluster, simulate: upgrade.guard.simulate() };
-        Self { upgrade, cases, info, combinations, needs }
+        Self { upgrade, repository, cases, info, combinations, chosen_inputs: Vec::new(), needs }
+    }
+
+    /// Puts other cases in place of the present ones. Each is one of those, with other inputs.
+    pub fn turn_to(&mut self, further: Vec<(Combination, FreeInputs)>) {
+        if let Cases::Examples(examples) = &mut self.cases {
+            for (combination, inputs) in &further {
+                examples.add_variant(&self.repository, combination, inputs);
+            }
+        }
+        (self.combinations, self.chosen_inputs) = further.into_iter().unzip();
     }
 
     /// Returns the entries of the allow-list that cover none of these losses.
-    pub fn unused_allowances(&self, lost: &[Address]) -> Vec<&Allowed> {
+    pub fn unused_allowances(&self, lost: &[&Address]) -> Vec<&Allowed> {
         let is_needed = |entry: &Allowed| lost.iter().any(|address| entry.covers(address));
         self.upgrade.allowed.iter().filter(|entry| !is_needed(entry)).collect()
     }
 
     fn sides(&self, combination: &Combination, namespace: Option<&str>) -> Result<Sides<'_>> {
         match &self.cases {
-            Cases::Folder(folder) => folder.sides(&self.upgrade, namespace),
+            Cases::Folder(folder) => {
+                let mut chosen = self.combinations.iter().zip(&self.chosen_inputs);
+                let inputs = chosen.find(|(own, _)| *own == combination).map(|(_, inputs)| inputs);
+                folder.sides(&self.upgrade, &self.repository, inputs, namespace)
+            }
             Cases::Examples(examples) => examples.sides(&self.upgrade, combination, namespace),
         }
+    }
+
+    /// Whether tfprobe has chosen the inputs of this case, and not the user.
+    fn is_thought_up(&self, combination: &Combination) -> bool {
+        combination.contains_key(WITH)
+            || matches!(&self.cases, Cases::Examples(examples) if examples.is_a_caller(combination))
     }
 }
 
 impl Experiment for UpgradeCheck {
-    /// What the case would destroy or change. Results cannot tell, because their keys are redacted.
-    type Finding = Vec<Address>;
+    type Finding = Finding;
 
     fn info(&self) -> &ScenarioInfo {
         &self.info
@@ -71,36 +109,35 @@ impl Experiment for UpgradeCheck {
     }
 
     fn arguments(&self, combination: &Combination) -> Vec<String> {
-        match self.cases {
-            Cases::Folder(_) => self.upgrade.arguments(std::iter::empty()),
-            Cases::Examples(_) => self.upgrade.arguments(combination.values().map(value_label)),
-        }
+        self.upgrade.arguments(Examples::name_in(combination).into_iter())
     }
 
-    fn run(lab: &Lab, job: &Job<Self>) -> Option<Finished<Vec<Address>>> {
+    fn run(lab: &Lab, job: &Job<Self>) -> Option<Finished<Finding>> {
         let check = job.experiment;
         let needs_cluster = check.needs.cluster != ClusterNeed::None;
         let mut sides = check.sides(job.matrix, needs_cluster.then_some(SOME_NAMESPACE));
         let setups = Vec::from_iter(sides.iter().flat_map(Sides::all).map(|side| &side.setup));
         let mut record = CaseRecord::new(lab, job, &setups, &Secrets::default());
 
-        let mut trial = Trial::default();
+        let mut trial =
+            Trial::new(&check.upgrade, &check.repository, check.info.is_release_check());
         record.run(|session| {
             if let Some(namespace) = &session.namespace {
                 sides = check.sides(job.matrix, Some(&namespace.name));
             }
-            trial.run(session, check.upgrade.guard, sides.as_ref().map_err(Clone::clone)?)
+            trial.run(session, sides.as_ref().map_err(Clone::clone)?)
         });
 
         let sides = Vec::from_iter(sides.iter().flat_map(Sides::all));
         let ruling = rule(&sides, &trial.findings, &check.upgrade.allowed);
         let losses = trial.findings.into_iter().flat_map(|findings| findings.losses).flatten();
-        let lost = losses.map(|loss| loss.address).collect();
-        record.finish(
-            &Vec::from_iter(sides.into_iter().map(Side::as_step)),
-            trial.observed,
-            ruling,
-            lost,
-        )
+        let finding =
+            Finding { lost: losses.map(|loss| loss.address).collect(), coverage: trial.coverage };
+        let steps = Vec::from_iter(sides.into_iter().map(Side::as_step));
+        let mut finished = record.finish(&steps, trial.observed, ruling, finding)?;
+        if check.is_thought_up(job.matrix) {
+            excuse_failed_apply(&mut finished.case);
+        }
+        Some(finished)
     }
 }

@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use tfprobe_results::Results;
 use tfprobe_session::configuration::last_release;
 use tfprobe_system::error::{Result, bail};
 use tfprobe_system::progress;
 
+use super::check::{Finding, UpgradeCheck};
+use super::coverage::{Coverage, further_cases, list_untried};
 use super::request::{Upgrade, UpgradeSubject};
 use super::text::{release_text, upgrade_text};
 use crate::cases::Selection;
@@ -28,7 +31,7 @@ Without --from it checks a module's next release: each example of the last relea
 and then planned unchanged against the working tree's module.
 
 It exits 0 if the upgrade is safe, 1 if something would be destroyed, an output would change or an \
-example no longer fits, 2 if it could not run, and 3 if a simulation is unsure.
+example no longer fits, 2 if it could not run, and 3 if it cannot tell.
 
 Examples:
   tfprobe upgrade --simulate
@@ -80,26 +83,33 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let folder = folder.unwrap_or_else(|| ".".into());
     case.select_workspace_of(&folder)?;
     let guard = case.guard(allow_real)?;
-    let options = case.options(&flags.out);
+
     if flags.engines.is_empty() {
         flags.engines.extend(pinned_engine(&folder)?);
     }
     let from = from.map_or_else(|| last_release(&folder), Ok)?;
     let wants_cluster = case.cluster.is_given();
-    let upgrade =
-        Upgrade { from, folder, inputs, allowed, guard, subject, examples, wants_cluster };
-    let check = upgrade.into_check()?;
-    let selection = Selection::new(std::slice::from_ref(&check), &[], flags.shard)?;
-    let (results, lost) = run_selection(&selection, &flags, options)?;
-    if results.cases.is_empty() {
-        bail!("no case ran: there are more shards than examples and engines");
-    }
+    let is_workspace_chosen = case.has_workspace();
+    let upgrade = Upgrade {
+        from,
+        folder,
+        inputs,
+        allowed,
+        guard,
+        subject,
+        examples,
+        wants_cluster,
+        is_workspace_chosen,
+    };
+    let mut check = upgrade.into_check()?;
+    let (results, findings) = run(&mut check, &flags, &case)?;
     let written = report::write_all(&results, &report::Finding::all(&results), &flags.out)
         .map_err(|error| save_elsewhere(&results, error));
     print(&format!("\n{}", upgrade_text(&results, terminal_layout())))?;
     written?;
     let all_ran = results.cases.iter().all(|case| case.was_observed());
-    for unused in check.unused_allowances(&lost.concat()).into_iter().filter(|_| all_ran) {
+    let lost = Vec::from_iter(findings.iter().flat_map(|finding| &finding.lost));
+    for unused in check.unused_allowances(&lost).into_iter().filter(|_| all_ran) {
         progress::note(&format!(
             "warning: --allow {unused} matches nothing that is destroyed or changes"
         ));
@@ -107,4 +117,34 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     print(&format!("The results and reports are in {}\n", flags.out.display()))?;
     print(&release_text(&results, console::colors_enabled()))?;
     Ok(Exit::of(&results))
+}
+
+/// Runs the cases, and then those that try what they have left out.
+fn run(
+    check: &mut UpgradeCheck,
+    flags: &RunFlags,
+    case: &CaseFlags,
+) -> Result<(Results, Vec<Finding>)> {
+    let run_cases = |check: &UpgradeCheck, shard| {
+        let selection = Selection::new(std::slice::from_ref(check), &[], shard)?;
+        run_selection(&selection, flags, case.options(&flags.out))
+    };
+    fn coverage(findings: &[Finding]) -> Vec<&Coverage> {
+        findings.iter().map(|finding| &finding.coverage).collect()
+    }
+
+    let (mut results, mut findings) = run_cases(check, flags.shard)?;
+    if results.cases.is_empty() {
+        bail!("no case ran: there are more shards than examples and engines");
+    }
+    let further = further_cases(&results.cases, &coverage(&findings));
+    if !further.is_empty() && !results.interrupted {
+        check.turn_to(further);
+        let (more, their_findings) = run_cases(check, None)?;
+        results.interrupted = more.interrupted;
+        results.cases.extend(more.cases);
+        findings.extend(their_findings);
+    }
+    list_untried(&mut results.cases, &coverage(&findings));
+    Ok((results, findings))
 }

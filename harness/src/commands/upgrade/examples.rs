@@ -1,85 +1,155 @@
 //! A module's release check: each example of the last release is applied, and then planned
-//! unchanged against the working tree's module.
+//! unchanged against the working tree's module. An edited module that no example calls gets a caller.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tfprobe_results::{Combination, ScenarioInfo, value_label};
+use tfprobe_analysis::FreeInputs;
+use tfprobe_config::eval::Environment;
+use tfprobe_model::{EngineName, EngineVersion, Value};
+use tfprobe_results::{Combination, ScenarioInfo, label, value_label};
 use tfprobe_session::Setup;
-use tfprobe_session::configuration::{self, Example, GivenFiles, Repository};
+use tfprobe_session::configuration::{self, Configuration, Example, GivenFiles, Repository};
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::progress;
 
 use super::check::{Cases, UpgradeCheck};
+use super::coverage::inputs_at;
 use super::request::Upgrade;
 use super::sides::{Role, Side, Sides};
 
 /// The matrix key under which each example is a case.
 const EXAMPLE: &str = "example";
 
+#[derive(Default)]
 pub(super) struct Examples {
-    repository: Repository,
-    /// Each example by its path from the module. One that cannot be read is an error of its own
-    /// case alone.
-    examples: BTreeMap<String, Result<Example>>,
+    /// Each example by its path from the module. That of a caller is the called module's.
+    names: Vec<String>,
+    /// The arguments of each caller, by its name.
+    callers: BTreeMap<String, BTreeMap<String, Value>>,
+    /// Each case by its label. An example that cannot be read is an error of its own case alone.
+    prepared: BTreeMap<String, Result<Example>>,
 }
 
 pub(super) fn question(from: &str) -> String {
     format!("Does the release after {from} need a new major version?")
 }
 
+fn combination_of(name: &str) -> Combination {
+    Combination::from([(EXAMPLE.into(), name.into())])
+}
+
 /// Reads the examples that are to be checked.
 pub(super) fn check(mut upgrade: Upgrade, repository: Repository) -> Result<UpgradeCheck> {
     let (from, all) = (&upgrade.from, repository.examples(configuration::Side::Commit));
-    let mut notes = Vec::new();
+    let modules = repository.edited_modules_without_caller(&[]);
+    let (mut examples, mut notes) = (Examples::default(), Vec::new());
     let mut names = Vec::new();
-    for given in upgrade.examples.iter().map(|it| it.trim_end_matches('/')) {
-        let found =
-            all.iter().find(|it| *it == given || it.strip_prefix("examples/") == Some(given));
-        let unknown = || Error::new(format!("{from} has no example {given}")).suggest(given, &all);
-        names.push(found.ok_or_else(unknown)?.clone());
+    for given in upgrade.examples.iter().map(|given| given.trim_end_matches('/')) {
+        match all
+            .iter()
+            .find(|name| *name == given || name.strip_prefix("examples/") == Some(given))
+        {
+            Some(name) => names.push(name.clone()),
+            None if modules.iter().any(|module| module == given) => {
+                examples.add_caller(&repository, given)
+            }
+            None => {
+                return Err(
+                    Error::new(format!("{from} has no example {given}")).suggest(given, &all)
+                );
+            }
+        }
     }
-    if names.is_empty() {
-        let added = repository
-            .examples(configuration::Side::WorkingTree)
-            .into_iter()
-            .filter(|it| !all.contains(it));
-        notes.extend(added.map(|it| format!("{it} is not checked: {from} does not have it")));
+    if upgrade.examples.is_empty() {
+        let today = repository.examples(configuration::Side::WorkingTree);
+        let added = today.into_iter().filter(|name| !all.contains(name));
+        notes.extend(added.map(|name| format!("{name} is not checked: {from} does not have it")));
         names = all;
     }
-    let mut examples = BTreeMap::new();
     for name in names {
-        match repository.example(&name) {
+        match repository.example(&name, None) {
             Ok(example) if !example.calls_the_module => {
                 notes.push(format!("{name} is not checked: it does not call this module"));
             }
-            example => drop(examples.insert(name, example)),
+            example => examples.add(name, example),
         }
     }
     notes.iter().for_each(|note| progress::note(note));
-    if examples.is_empty() {
+    if examples.names.is_empty() {
         bail!("no example of {from} calls this module, so there is nothing to check");
     }
-
-    let sides = Vec::from_iter(examples.values().flatten().flat_map(|it| it.sides(None)).flatten());
+    let mut sides = examples.configurations();
+    if upgrade.examples.is_empty() {
+        for module in repository.edited_modules_without_caller(&sides) {
+            examples.add_caller(&repository, &module);
+        }
+        if !examples.callers.is_empty() {
+            sides = examples.configurations();
+        }
+    }
 
     upgrade.guard.simulate_if_needed(&sides);
     upgrade.inputs.check_names(&sides, &GivenFiles::new())?;
     let needs_cluster = upgrade.needs_cluster(&sides);
-    let command = upgrade.arguments(examples.keys().cloned());
+    let command = upgrade.arguments(examples.names.iter().cloned());
     let info = upgrade.info(ScenarioInfo::RELEASE_CHECK, question(from), command, &sides)?;
-    Ok(UpgradeCheck::new(
-        upgrade,
-        Cases::Examples(Examples { repository, examples }),
-        info,
-        needs_cluster,
-    ))
+    Ok(UpgradeCheck::new(upgrade, repository, Cases::Examples(examples), info, needs_cluster))
 }
 
 impl Examples {
+    fn add(&mut self, name: String, example: Result<Example>) {
+        if self.prepared.insert(label(&combination_of(&name)), example).is_none() {
+            self.names.push(name);
+            self.names.sort();
+        }
+    }
+
+    /// Adds an example that calls this module with a sample for each required variable.
+    fn add_caller(&mut self, repository: &Repository, module: &str) {
+        let environment = Environment::new(EngineVersion::newest(EngineName::Tofu));
+        let inputs = inputs_at(repository, &repository.place_of_module(module), &environment);
+        let samples = inputs.iter().filter(|input| input.is_required).filter_map(|input| {
+            Some((
+                input.name.clone(),
+                input.other_values(Value::MISSING, &environment).into_iter().next()?,
+            ))
+        });
+        let arguments = samples.collect();
+        self.add(module.to_owned(), repository.caller_of(module, &arguments, None));
+        self.callers.insert(module.to_owned(), arguments);
+    }
+
+    /// Prepares a case in which one of the examples gives its call other inputs.
+    pub fn add_variant(
+        &mut self,
+        repository: &Repository,
+        combination: &Combination,
+        inputs: &FreeInputs,
+    ) {
+        let name = Self::name_in(combination).unwrap_or_default();
+        let example = match self.callers.get(&name) {
+            Some(arguments) => repository.caller_of(&name, arguments, Some(inputs)),
+            None => repository.example(&name, Some(inputs)),
+        };
+        self.prepared.insert(label(combination), example);
+    }
+
+    /// Returns both sides of each example that can be read.
+    fn configurations(&self) -> Vec<Configuration> {
+        self.prepared.values().flatten().flat_map(|example| example.sides(None)).flatten().collect()
+    }
+
     pub fn combinations(&self) -> Vec<Combination> {
-        let names = self.examples.keys();
-        names.map(|name| Combination::from([(EXAMPLE.into(), name.as_str().into())])).collect()
+        self.names.iter().map(|name| combination_of(name)).collect()
+    }
+
+    pub fn name_in(combination: &Combination) -> Option<String> {
+        combination.get(EXAMPLE).map(value_label)
+    }
+
+    pub fn is_a_caller(&self, combination: &Combination) -> bool {
+        Self::name_in(combination).is_some_and(|name| self.callers.contains_key(&name))
     }
 
     pub fn sides(
@@ -88,20 +158,19 @@ impl Examples {
         combination: &Combination,
         namespace: Option<&str>,
     ) -> Result<Sides<'_>> {
-        let example =
-            self.examples[&value_label(&combination[EXAMPLE])].as_ref().map_err(Clone::clone)?;
+        let example = self.prepared[&label(combination)].as_ref().map_err(Clone::clone)?;
         let [mut old, new] = example.sides(namespace)?;
         upgrade.guard.check_source(&old.requirements)?;
         upgrade.guard.check_source(&new.requirements)?;
-        let warnings = self.repository.warnings([&old, &new]);
-        old.warnings.extend(warnings.into_iter().chain(example.warnings.clone()));
+        old.warnings.extend(example.warnings.clone());
 
         let side = |role, mut configuration| -> Result<Side> {
             let values = upgrade.inputs.give_to(&mut configuration, &GivenFiles::new())?;
             let setup = Setup::new(Arc::new(configuration)).with_private_variables(values);
             Ok(Side::new(role, setup, &upgrade.from))
         };
-        let mut sides = Sides { old: side(Role::Applied(Some(example)), old)?, new: Vec::new() };
+        let old = side(Role::Applied(Some(example)), old)?;
+        let mut sides = Sides { old, new: Vec::new(), gaps: example.gaps.clone() };
         // With a conflict, no provider could be installed for the example as it is.
         if example.conflicts.is_empty() {
             sides.new.push(side(Role::Example(example), new)?);

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use tfprobe_analysis::FreeInputs;
 use tfprobe_results::{Combination, ScenarioInfo};
 use tfprobe_session::Setup;
 use tfprobe_session::configuration::{
-    self, Configuration, GivenFiles, Repository, UserVariableFile,
+    self, Configuration, Gap, GivenFiles, Repository, UserVariableFile,
 };
 use tfprobe_system::error::{Context, Result};
 
@@ -18,7 +19,7 @@ use super::sides::{Role, Side, Sides};
 const VAR_FILE: &str = "var_file";
 
 pub(super) struct Folder {
-    repository: Repository,
+    gaps: Vec<Gap>,
     /// The variable files as the commit has them. Today's stands in for one that the commit lacks.
     old_files: GivenFiles,
     new_files: GivenFiles,
@@ -28,10 +29,17 @@ pub(super) struct Folder {
 pub(super) fn check(mut upgrade: Upgrade, repository: Repository) -> Result<UpgradeCheck> {
     let new_files = upgrade.inputs.read_files(&upgrade.folder)?;
     let mut old_files = new_files.clone();
+    let mut gaps = Vec::new();
     for (path, file) in &mut old_files {
         if let Some(real) = repository.file_at_commit(path) {
             *file = UserVariableFile::given(path, real, &upgrade.folder)
                 .context(format_args!("at {}", upgrade.from))?;
+        } else if !repository.is_the_users_own(path) {
+            let reason = format!(
+                "{} does not have it, so both sides got today's. If it is your own, have git ignore it",
+                upgrade.from
+            );
+            gaps.push(Gap::new(path.display(), reason));
         }
     }
     let both = configurations(&upgrade, &repository, None)?;
@@ -41,6 +49,17 @@ pub(super) fn check(mut upgrade: Upgrade, repository: Repository) -> Result<Upgr
     }
     upgrade.inputs.check_names(&both, &new_files)?;
 
+    gaps.extend(repository.edits_to_unloaded_files(both.each_ref(), !new_files.is_empty()));
+    if upgrade.subject == UpgradeSubject::Examples {
+        let reason = "it is edited, and the module does not call it. Check it by its own folder, or add an example";
+        gaps.extend(
+            repository
+                .edited_modules_without_caller(&both)
+                .iter()
+                .map(|module| Gap::new(module, reason)),
+        );
+    }
+
     let (name, question) = match upgrade.subject {
         UpgradeSubject::Examples => {
             (ScenarioInfo::RELEASE_CHECK, examples::question(&upgrade.from))
@@ -49,8 +68,8 @@ pub(super) fn check(mut upgrade: Upgrade, repository: Repository) -> Result<Upgr
     };
     let info = upgrade.info(name, question, upgrade.arguments(std::iter::empty()), &both)?;
     let needs_cluster = upgrade.needs_cluster(&both);
-    let folder = Folder { repository, old_files, new_files };
-    Ok(UpgradeCheck::new(upgrade, Cases::Folder(folder), info, needs_cluster))
+    let folder = Folder { gaps, old_files, new_files };
+    Ok(UpgradeCheck::new(upgrade, repository, Cases::Folder(folder), info, needs_cluster))
 }
 
 fn side_names(upgrade: &Upgrade) -> [String; 2] {
@@ -80,27 +99,34 @@ impl Folder {
         combination
     }
 
-    pub fn sides(&self, upgrade: &Upgrade, namespace: Option<&str>) -> Result<Sides<'_>> {
+    /// `chosen` are values that take the place of the user's.
+    pub fn sides(
+        &self,
+        upgrade: &Upgrade,
+        repository: &Repository,
+        chosen: Option<&FreeInputs>,
+        namespace: Option<&str>,
+    ) -> Result<Sides<'_>> {
         let from = &upgrade.from;
-        let [mut old, mut new] = configurations(upgrade, &self.repository, namespace)?;
-        let old_values = upgrade.inputs.give_to(&mut old, &self.old_files)?;
-        let new_values = upgrade.inputs.give_to(&mut new, &self.new_files)?;
-        for path in
-            self.new_files.keys().filter(|path| self.repository.file_at_commit(path).is_none())
-        {
-            new.warnings.insert(format!(
-                "{from} does not have {}, so both sides got today's",
-                path.display()
-            ));
+        let [mut old, mut new] = configurations(upgrade, repository, namespace)?;
+        let mut old_values = upgrade.inputs.give_to(&mut old, &self.old_files)?;
+        let mut new_values = upgrade.inputs.give_to(&mut new, &self.new_files)?;
+        for (name, value) in chosen.iter().flat_map(|inputs| &inputs.values) {
+            old_values.extend(value.clone().map(|value| (name.clone(), value)));
+            new_values.extend(
+                value
+                    .clone()
+                    .filter(|_| new.variables.contains(name))
+                    .map(|value| (name.clone(), value)),
+            );
         }
-        let warnings = self.repository.warnings([&old, &new]);
-        new.warnings.extend(warnings);
 
         let old = Setup::new(Arc::new(old)).with_private_variables(old_values);
         let new = Setup::new(Arc::new(new)).with_private_variables(new_values);
         Ok(Sides {
             old: Side::new(Role::Applied(None), old, from),
             new: vec![Side::new(Role::WorkingTree, new, from)],
+            gaps: self.gaps.clone(),
         })
     }
 }

@@ -2,10 +2,12 @@
 //!
 //! `request` decides what is compared: the `folder` itself, or each of a module's `examples`. Either
 //! gives the `sides` of a case. `trial` takes those through a session, with `interface` and `moves`
-//! to ask about a plan, and `verdict` rules on what it found. `check` ties these together.
+//! to ask about a plan, and `verdict` rules on what it found. `check` ties these together, and
+//! `coverage` adds the cases that a release's examples lack.
 
 mod check;
 mod command;
+pub mod coverage;
 mod examples;
 mod folder;
 mod interface;

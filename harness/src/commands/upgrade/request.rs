@@ -23,6 +23,8 @@ pub(super) struct Upgrade {
     pub examples: Vec<String>,
     /// Whether the user asked for a cluster, which only a fetched module may turn out to need.
     pub wants_cluster: bool,
+    /// If not, the verdict has to hold in any workspace.
+    pub is_workspace_chosen: bool,
 }
 
 /// What is applied and planned.

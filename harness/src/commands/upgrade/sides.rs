@@ -3,7 +3,7 @@
 use tfprobe_model::Address;
 use tfprobe_results::StepCommand;
 use tfprobe_session::Setup;
-use tfprobe_session::configuration::Example;
+use tfprobe_session::configuration::{Example, Gap};
 
 use crate::cases::{Doings, StepRecord};
 
@@ -12,6 +12,8 @@ pub(super) struct Sides<'a> {
     pub old: Side<'a>,
     /// What is then planned from that state, in order.
     pub new: Vec<Side<'a>>,
+    /// What no plan of these sides can show.
+    pub gaps: Vec<Gap>,
 }
 
 pub(super) struct Side<'a> {
@@ -51,8 +53,8 @@ impl<'a> Side<'a> {
         Self { name, role, setup, adaptations: Doings::default() }
     }
 
-    /// Whether the new module may refuse this configuration, which is then a finding.
-    pub fn may_fail(&self) -> bool {
+    /// Whether it calls the new module, which may refuse it. That is then a finding.
+    pub fn is_an_example(&self) -> bool {
         matches!(self.role, Role::Example(_) | Role::AdaptedExample(_))
     }
 

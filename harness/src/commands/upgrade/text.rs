@@ -4,22 +4,73 @@ use std::collections::BTreeMap;
 
 use console::Style;
 use tfprobe_model::{Action, ProviderBuild};
-use tfprobe_results::{Case, Outcome, Results, ScenarioInfo, Verdict, value_label};
+use tfprobe_results::{
+    Case, Comparison, EditCounts, ObservedChange, Outcome, Results, ScenarioInfo, Verdict,
+    value_label,
+};
 use tfprobe_system::progress::plural;
 
-use crate::report::chains::Layout;
+use super::coverage::WITH;
+use crate::report::chains::{Layout, listed};
 use crate::report::finding::simulation_notice;
 use crate::report::problem::describe_problem;
 use crate::report::release::{conclusion, interface_breaks, losses};
 use crate::report::terminal::{indented, plain, warning_line};
 
+/// How many updated objects a SAFE verdict lists.
+const MAX_UPDATES: usize = 20;
+const ROOM_FOR_NAMES: usize = 240;
+
 fn title(case: &Case) -> String {
-    if let Some(example) = case.matrix.get("example") {
-        return plain(&format!("{} on {}", value_label(example), case.engine));
+    let with = |key| {
+        case.matrix
+            .get(key)
+            .map(|value| format!(" with {}", value_label(value)))
+            .unwrap_or_default()
+    };
+    plain(&match case.matrix.get("example") {
+        Some(example) => format!("{}{} on {}", value_label(example), with(WITH), case.engine),
+        None => format!("{}{}{}", case.engine, with("var_file"), with(WITH)),
+    })
+}
+
+/// What a plan without losses does, and what has become of the edits.
+fn work_done(case: &Case) -> String {
+    let Some(seen) = case.steps.iter().skip(1).rev().find_map(|step| step.observation.as_ref())
+    else {
+        return String::new();
+    };
+    let having = |action| {
+        let changes = seen.changes.iter().flatten();
+        Vec::from_iter(
+            changes.filter(|change| change.action == action && change.address.is_managed()),
+        )
+    };
+    let names = |texts: Vec<String>| {
+        listed(&Vec::from_iter(texts.iter().map(String::as_str)), ROOM_FOR_NAMES)
+    };
+    let update = |change: &&ObservedChange| {
+        let paths = change.differences.iter().map(|difference| difference.path.clone());
+        let paths = Vec::from_iter(
+            paths.chain(change.unknown.iter().filter(|_| change.differences.is_empty()).cloned()),
+        );
+        format!("updated: {}  ({})\n", change.address, names(paths))
+    };
+    let (updated, created) = (having(Action::Update), having(Action::Create));
+    let mut out = String::from_iter(updated.iter().take(MAX_UPDATES).map(update));
+    if updated.len() > MAX_UPDATES {
+        out += &format!("updated: {} more\n", updated.len() - MAX_UPDATES);
     }
-    let fixture: String =
-        case.matrix.values().map(|file| format!(" with {}", value_label(file))).collect();
-    plain(&format!("{}{fixture}", case.engine))
+    if !created.is_empty() {
+        out += &format!(
+            "created: {}\n",
+            names(created.iter().map(|change| change.address.to_string()).collect())
+        );
+    }
+    if let Some(EditCounts { tried, inert }) = seen.edits {
+        out += &format!("{}: {tried} tried, {inert} inert\n", plural(tried + inert, "edit"));
+    }
+    plain(&out)
 }
 
 /// What the step found, in a few words.
@@ -31,6 +82,11 @@ fn tally(case: &Case) -> String {
     let created = created.into_iter().flatten().filter(|it| it.address.is_managed()).count();
     let planned =
         case.steps[1..].iter().rev().find_map(|it| it.observation.as_ref()?.changes.as_ref());
+    if case.steps.iter().skip(1).all(|step| step.observation.is_none())
+        && case.verdict == Verdict::Unsure
+    {
+        return "it could not be tried".to_owned();
+    }
     if planned.is_none() {
         return "it no longer plans, so what it would destroy is not known".to_owned();
     }
@@ -70,13 +126,22 @@ fn findings(case: &Case, layout: Layout) -> String {
         place => format!("{place}: {}", it.observed),
     });
     let adaptations = case.steps.iter().flat_map(|step| step.does.clone());
-    let checks = case.judgements().flat_map(|it| &it.checks);
-    let unsure = checks.filter(|it| it.outcome == Outcome::Unsure);
-    let unsure =
-        unsure.map(|it| format!("{}  [{}]\n  {}", it.subject, it.observed, it.details.join("; ")));
+    let unsure = |kind| {
+        let checks = case.judgements().flat_map(|judged| &judged.checks);
+        checks.filter(move |check| check.outcome == Outcome::Unsure && check.check == kind)
+    };
+    let doubts = unsure(Comparison::UPGRADE).map(|check| {
+        format!("{}  [{}]\n  {}", check.subject, check.observed, check.details.join("; "))
+    });
+    let remedy = unsure(Comparison::UPGRADE).take(1).map(|_| {
+        "A plan against the real state would settle that. Name with --allow what may go either way.".to_owned()
+    });
+    let gaps = unsure(Comparison::COVERAGE)
+        .map(|check| format!("{}\n  {}", check.subject, check.details.join("; ")));
     section("The interface is broken:", breaks)
         + &section("To plan the rest, tfprobe had to:", adaptations)
-        + &section("Only the real service could tell:", unsure)
+        + &section("Cannot tell:", doubts.chain(remedy))
+        + &section("Not tried:", gaps)
         + &String::from_iter(
             case.steps.iter().map(|step| crate::report::problem::causes(step, layout)),
         )
@@ -118,7 +183,7 @@ pub fn upgrade_text(results: &Results, layout: Layout) -> String {
     let mut shown = Vec::<(String, String)>::new();
     for case in &results.cases {
         let (word, details) = match (case.verdict, results.scenario(&case.scenario)) {
-            (Verdict::Pass, _) => (bold.clone().green().apply_to("SAFE"), String::new()),
+            (Verdict::Pass, _) => (bold.clone().green().apply_to("SAFE"), work_done(case)),
             (Verdict::Fail, _) => {
                 let is_only_the_interface = losses(case, false) + losses(case, true) == 0;
                 let word = if is_only_the_interface { "BROKEN INTERFACE" } else { "NOT SAFE" };
@@ -142,8 +207,10 @@ pub fn upgrade_text(results: &Results, layout: Layout) -> String {
         }
         match shown.iter().find(|(_, earlier)| *earlier == details) {
             _ if details.is_empty() => {}
-            Some((earlier, _)) => out += &format!("  The same as for {earlier}.\n\n"),
-            None => {
+            Some((earlier, _)) if details.lines().nth(1).is_some() => {
+                out += &format!("  The same as for {earlier}.\n\n")
+            }
+            _ => {
                 out += &format!("{}\n", indented(details.trim_end()));
                 shown.push((title(case), details));
             }

@@ -2,17 +2,20 @@
 
 use tfprobe_analysis::Asked;
 use tfprobe_model::plan::Plan;
-use tfprobe_results::{EngineId, Observation, Unsure};
+use tfprobe_results::{EditCounts, EngineId, Observation, Unsure};
+use tfprobe_session::configuration::{Gap, Repository, edited_backend};
 use tfprobe_session::engine::PlanOptions;
 use tfprobe_session::{Audience, Session};
 use tfprobe_system::error::Result;
 
+use super::coverage::Coverage;
 use super::interface::{InterfaceBreak, breaks_in_source, refusals};
 use super::moves;
+use super::request::Upgrade;
 use super::sides::{Role, Side, Sides};
 use super::verdict::{Loss, losses};
 use crate::cases::{check_variables_are_read, in_step, observe_step};
-use crate::commands::guard::{Guard, check_has_objects};
+use crate::commands::guard::check_has_objects;
 
 /// What one side showed.
 #[derive(Default)]
@@ -21,30 +24,43 @@ pub(super) struct Findings {
     /// `None` unless the side is a new one, and could be planned.
     pub losses: Option<Vec<Loss>>,
     pub unsure: Vec<Unsure>,
+    pub gaps: Vec<Gap>,
 }
 
 /// Has an entry in each list for each side that was reached, even if that ended in an error.
-#[derive(Default)]
-pub(super) struct Trial {
+pub(super) struct Trial<'a> {
+    upgrade: &'a Upgrade,
+    repository: &'a Repository,
+    is_a_release: bool,
     pub findings: Vec<Findings>,
     pub observed: Vec<(EngineId, Observation)>,
+    pub coverage: Coverage,
 }
 
-impl Trial {
-    pub fn run(&mut self, session: &mut Session, guard: Guard, sides: &Sides) -> Result<()> {
+impl<'a> Trial<'a> {
+    pub fn new(upgrade: &'a Upgrade, repository: &'a Repository, is_a_release: bool) -> Self {
+        let (findings, observed, coverage) = Default::default();
+        Self { upgrade, repository, is_a_release, findings, observed, coverage }
+    }
+
+    pub fn run(&mut self, session: &mut Session, sides: &Sides) -> Result<()> {
+        session.account_for_edits(self.upgrade.is_workspace_chosen);
         check_variables_are_read(session, sides.all().map(|side| (&*side.name, &side.setup)))?;
         for side in sides.all() {
-            in_step(&side.name, guard.check_modules(session, &side.setup, side.may_fail()))?;
+            in_step(
+                &side.name,
+                self.upgrade.guard.check_modules(session, &side.setup, side.is_an_example()),
+            )?;
         }
-        in_step(&sides.old.name, self.apply(session, guard, sides))?;
+        in_step(&sides.old.name, self.apply(session, sides))?;
         for side in &sides.new {
-            in_step(&side.name, self.plan(session, side))?;
+            in_step(&side.name, self.plan(session, sides, side))?;
         }
         Ok(())
     }
 
-    fn apply(&mut self, session: &mut Session, guard: Guard, sides: &Sides) -> Result<()> {
-        let old = &sides.old;
+    fn apply(&mut self, session: &mut Session, sides: &Sides) -> Result<()> {
+        let (old, guard) = (&sides.old, self.upgrade.guard);
         let (recording, ended) = observe_step(session, &old.name, |session| {
             guard.apply(session, &old.setup, Audience::Internal)
         });
@@ -59,12 +75,37 @@ impl Trial {
         if sides.new.is_empty() { Ok(()) } else { session.check_simulation_converges() }
     }
 
-    fn plan(&mut self, session: &mut Session, side: &Side) -> Result<()> {
+    /// Counts the edits that the plan has tried, and returns what it cannot show.
+    fn account(
+        &mut self,
+        session: &mut Session,
+        sides: &Sides,
+        side: &Side,
+        plan: &Plan,
+    ) -> Result<Vec<Gap>> {
+        if let Some(account) = session.edits() {
+            session.observation().edits =
+                Some(EditCounts { tried: account.tried, inert: account.inert });
+            if self.is_a_release {
+                self.coverage = Coverage::of(session, self.repository, side, plan, &account)?;
+            }
+        }
+        let [old, new] = [&sides.old, side].map(|side| &*side.setup.configuration);
+        let mut gaps = sides.gaps.clone();
+        gaps.extend(self.repository.gaps([old, new], &session.files_read(), plan));
+        gaps.extend(
+            session.applied_plan().and_then(|applied| edited_backend((old, applied), (new, plan))),
+        );
+        Ok(gaps)
+    }
+
+    fn plan(&mut self, session: &mut Session, sides: &Sides, side: &Side) -> Result<()> {
         let mut findings = Findings::default();
         let (recording, ended) = observe_step(session, &side.name, |session| {
             if session.load(&side.setup)?
                 && let Some(plan) = session.plan(&PlanOptions::default(), Audience::User)?
             {
+                findings.gaps = self.account(session, sides, side, &plan)?;
                 findings.losses = Some(examine(session, side, &plan)?);
             }
             session.settle()

@@ -1,11 +1,12 @@
 //! The verdict on an upgrade: nothing is destroyed and no output changes, except what is allowed.
-//! It rests on the engine's plan alone.
+//! A loss rests on the engine's plan alone. A pass also needs every edit to be accounted for.
 
 use std::collections::BTreeMap;
 
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, ActionSummary, Address};
 use tfprobe_results::{CheckBlock, Comparison, Judgement, Outcome, Role, Unsure, Verdict};
+use tfprobe_session::configuration::Gap;
 use tfprobe_system::error::{Context, Result};
 
 use super::sides::{Role as SideRole, Side};
@@ -112,9 +113,30 @@ fn compare(findings: &Findings, allowed: &[Allowed]) -> Vec<Comparison> {
         ));
     }
     if let Some(losses) = &findings.losses {
-        checks.extend(compare_losses(losses, &findings.unsure, allowed));
+        let cause = findings.gaps.iter().find(|gap| gap.may_cause_losses);
+        checks.extend(compare_losses(losses, &findings.unsure, allowed).into_iter().map(|check| {
+            match cause {
+                Some(gap) if check.outcome == Outcome::Broken => check.made_unsure([format!(
+                    "that may be only because the working copy lacks {}",
+                    gap.subject
+                )]),
+                _ => check,
+            }
+        }));
     }
+    checks.extend(findings.gaps.iter().map(untried));
     checks
+}
+
+pub(super) fn untried(gap: &Gap) -> Comparison {
+    let comparison = Comparison::new(
+        Comparison::COVERAGE,
+        gap.subject.clone(),
+        "tried",
+        "not tried".to_owned(),
+        Outcome::Unsure,
+    );
+    Comparison { details: vec![gap.reason.clone()], ..comparison }
 }
 
 /// Sums up one side's comparisons. Without any, the side is untested.

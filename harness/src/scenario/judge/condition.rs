@@ -189,8 +189,14 @@ pub(super) fn condition(evidence: &StepEvidence, condition: &LateExpression) -> 
         condition.reads(Observed::Planned) && evidence.observation.changes.is_none();
     let comparison = match (mistake, result) {
         (Some(mistake), _) => question.unmatched(mistake),
+        _ if !Observed::ALL.iter().any(|root| condition.reads(*root)) => {
+            question.unmatched("a constant, which looks at nothing that the step did")
+        }
         _ if lacks_its_plan => question.answer("no plan", false),
         (_, Ok(value)) => match value.as_bool() {
+            Some(true) if let Some(function) = looked_at.over_nothing => {
+                question.unmatched(format!("`{function}` of a `for` that keeps no item"))
+            }
             Some(holds) => question.answer(holds, holds),
             None if value.is_unknown() => {
                 question.unmatched("a result that is not known until the apply")

@@ -22,6 +22,8 @@ pub(super) struct LookedAt {
     pub references: BTreeSet<Reference>,
     /// Where the source takes an attribute or an item from a value of the step.
     pub accesses: Vec<Range<usize>>,
+    /// The function, if `alltrue` or `anytrue` is asked about a `for` that keeps no item.
+    pub over_nothing: Option<&'static str>,
 }
 
 /// The values of the names in scope, and for those that stand for a part of the step, which part.
@@ -104,6 +106,12 @@ impl Walk<'_> {
             Operator::Call { name, .. } => name.trim_start_matches("core::"),
             _ => "",
         };
+        if let (Some(name), [all]) =
+            (["alltrue", "anytrue"].into_iter().find(|name| *name == function), operands)
+            && self.keeps_nothing(all, scope)
+        {
+            self.found.over_nothing = Some(name);
+        }
         match (operator, function, operands) {
             (Operator::Attribute | Operator::Index, _, [source, key]) => {
                 return self.part(source, key, scope);
@@ -124,6 +132,16 @@ impl Walk<'_> {
             _ => operands.iter().for_each(|it| self.visit(it, scope)),
         }
         None
+    }
+
+    /// Whether this is a `for` without a result. That there are no diagnostics is a finding.
+    fn keeps_nothing(&mut self, expression: &Expression, scope: &Scope) -> bool {
+        let ExpressionKind::For(each) = &expression.kind else { return false };
+        self.value(expression, scope)
+            .is_some_and(|kept| kept.items().is_some_and(<[Value]>::is_empty))
+            && self
+                .origin(&each.collection, scope)
+                .is_none_or(|origin| origin.root != Observed::Diagnostics)
     }
 
     fn part(&mut self, source: &Expression, key: &Expression, scope: &Scope) -> Option<Reference> {

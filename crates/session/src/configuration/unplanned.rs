@@ -1,0 +1,186 @@
+//! The edits that no plan in a working copy shows: those to the backend, and to files that only
+//! another program or a flag brings in.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use tfprobe_config::VariableFile;
+use tfprobe_config::load::{Module, ModuleFile};
+use tfprobe_config::syntax::{Block, Body, Expression};
+use tfprobe_config::tree::{BlockName, references};
+use tfprobe_model::plan::Plan;
+use tfprobe_system::files;
+
+use super::gaps::Gap;
+use super::left_out::LOCK_FILE;
+use super::repository::Repository;
+use super::snapshot::Configuration;
+
+const TERRAGRUNT: &str = "terragrunt.hcl";
+
+/// The settings of a backend that have no say in which state it names.
+const HARMLESS_SETTINGS: [&str; 8] = [
+    "acl",
+    "dynamodb_table",
+    "encrypt",
+    "kms_key_id",
+    "max_retries",
+    "retry_max",
+    "use_azuread_auth",
+    "use_lockfile",
+];
+
+/// Each setting that decides which state is used, with all that its value is made from.
+type Backend = BTreeMap<String, Vec<String>>;
+
+/// Returns the root module's backend, and the line at which it stands.
+fn backend_of(configuration: &Configuration, plan: &Plan) -> (Backend, Option<String>) {
+    let module = configuration.root_module(&plan.engine()).ok();
+    let files = configuration
+        .root_state_settings()
+        .filter_map(|(name, text)| ModuleFile::parse(Path::new(""), &name, text).ok());
+    let mut files = Vec::from_iter(files);
+    files.sort_by_key(ModuleFile::is_override);
+    let settings = files.iter().flat_map(|file| file.body.blocks_of("terraform"));
+    let names_a_state =
+        |block: &&Block| ["backend", "cloud", "state_store"].contains(&block.kind.as_str());
+    let Some(block) =
+        settings.flat_map(|settings| settings.body.blocks()).filter(names_a_state).last()
+    else {
+        return Default::default();
+    };
+    let mut backend = Backend::from([(block.kind.clone(), vec![block.label(0).to_owned()])]);
+    let mut bodies: Vec<&Body> = vec![&block.body];
+    while let Some(body) = bodies.pop() {
+        bodies.extend(body.blocks().map(|inner| &inner.body));
+        for setting in
+            body.attributes().filter(|setting| !HARMLESS_SETTINGS.contains(&setting.name.as_str()))
+        {
+            backend.entry(setting.name.clone()).or_default().extend(made_from(
+                &setting.value,
+                module.as_ref(),
+                plan,
+            ));
+        }
+    }
+    (backend, block.span.place().map(|place| place.to_string()))
+}
+
+/// Returns the text of an expression and of the local values behind it, and the values of the
+/// variables behind those. OpenTofu allows both in a backend.
+fn made_from(expression: &Expression, module: Option<&Module>, plan: &Plan) -> Vec<String> {
+    let (mut pending, mut seen, mut texts) = (vec![expression], BTreeSet::new(), Vec::new());
+    while let Some(expression) = pending.pop() {
+        texts.push(expression.span.text().split_whitespace().collect());
+        let names =
+            references(expression).into_iter().filter_map(|traversal| Some(traversal.block()?.0));
+        for name in names.filter(|name| seen.insert(name.clone())) {
+            match name {
+                BlockName::Variable(name) => {
+                    texts.extend(plan.variables.get(&name).map(ToString::to_string))
+                }
+                BlockName::Local(name) => {
+                    let locals = module.into_iter().flat_map(Module::locals);
+                    pending.extend(
+                        locals.filter(|local| local.name == name).map(|local| &local.value),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+    texts
+}
+
+/// Returns a gap if the new side would use another state than the old one. Each comes with its plan.
+pub fn edited_backend(old: (&Configuration, &Plan), new: (&Configuration, &Plan)) -> Option<Gap> {
+    let [(before, old_place), (after, new_place)] =
+        [old, new].map(|(configuration, plan)| backend_of(configuration, plan));
+    let setting =
+        after.keys().chain(before.keys()).find(|name| before.get(*name) != after.get(*name))?;
+    let reason = format!(
+        "the backend may now name another state, since its `{setting}` has changed. Both sides were tried with \
+         one state; `init -migrate-state` and a plan would settle it"
+    );
+    Some(Gap::new(new_place.or(old_place).unwrap_or_default(), reason))
+}
+
+impl Repository {
+    /// Returns the edited files that may belong to this root module, and that neither side loads.
+    /// With `has_given_files`, the variable files that were not given are another deployment's.
+    pub fn edits_to_unloaded_files(
+        &self,
+        both: [&Configuration; 2],
+        has_given_files: bool,
+    ) -> Vec<Gap> {
+        let places = BTreeSet::from_iter(self.old.0.keys().chain(self.new.0.keys()));
+        let has_terragrunt = places.iter().any(|place| place.ends_with(TERRAGRUNT));
+        let reason = |place: &PathBuf| {
+            let (folder, name) = (place.parent()?, place.file_name()?.to_str()?);
+            let is_above = self.root.starts_with(folder);
+            // A folder with a configuration of its own is another root, or a module.
+            let is_ours = || {
+                let between = folder.ancestors().take_while(|above| *above != self.root);
+                folder.starts_with(&self.root)
+                    && !between.into_iter().any(|above| self.has_configuration(above))
+            };
+            let is_for_backend = name.ends_with(".tfbackend")
+                || name.contains("backend")
+                    && [".hcl", ".conf", ".config", ".tfvars"]
+                        .iter()
+                        .any(|end| name.ends_with(end));
+            if is_for_backend && (is_above || is_ours()) {
+                Some(
+                    "it may have the backend name another state. Both sides were tried with one state",
+                )
+            } else if has_terragrunt
+                && is_for_terragrunt(name)
+                && (is_above || is_ours() || self.names_the_root(place))
+            {
+                Some(
+                    "Terragrunt may give this module other inputs or another state, and it was not run",
+                )
+            } else if VariableFile::is_usual_name(name)
+                && !has_given_files
+                && is_ours()
+                && !both.iter().any(|side| side.loads_from(place))
+            {
+                Some("it has changed, but no engine loads it unasked. Give it with --var-file")
+            } else {
+                None
+            }
+        };
+        let is_edited = |place: &PathBuf| match (self.old.0.get(place), self.new.0.get(place)) {
+            (Some(old), Some(new)) => !old.is_same_as(new),
+            // Nothing has been deployed with a file that is new, unless Terragrunt finds it by itself.
+            (old, _) => {
+                old.is_some() || place.extension().is_some_and(|extension| extension == "hcl")
+            }
+        };
+        let edited = places
+            .into_iter()
+            .filter_map(|place| Some((place, reason(place)?)))
+            .filter(|(place, _)| is_edited(place));
+        edited.map(|(place, reason)| Gap::new(self.shown(place).display(), reason)).collect()
+    }
+
+    /// Whether this Terragrunt file has a path that ends in the root module's folder.
+    fn names_the_root(&self, place: &Path) -> bool {
+        let folder = format!("/{}\"", self.root.file_name().unwrap_or_default().display());
+        let text = self.new.file(place).and_then(|real| files::read_text(real).ok());
+        text.is_some_and(|text| text.contains(&folder))
+    }
+}
+
+fn is_for_terragrunt(name: &str) -> bool {
+    let others = [
+        LOCK_FILE,
+        ".tftest.hcl",
+        ".tofutest.hcl",
+        ".tfmock.hcl",
+        ".probe.hcl",
+        ".tflint.hcl",
+        ".pkr.hcl",
+    ];
+    name.ends_with(".hcl") && !others.iter().any(|end| name.ends_with(end))
+}

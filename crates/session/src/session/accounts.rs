@@ -1,0 +1,110 @@
+//! Accounts for the edits between the applied setup and a plan of the loaded one.
+
+use std::path::PathBuf;
+
+use tfprobe_analysis::{
+    Account, MadeUpValues, OtherValues, PlannedSide, Reachability, Sources, SwitchedOff,
+};
+use tfprobe_config::load::ModuleFiles;
+use tfprobe_model::plan::Plan;
+use tfprobe_model::{Address, Value};
+use tfprobe_system::error::{Error, Result};
+
+use super::Session;
+use crate::configuration::NAMESPACE_OVERRIDE;
+use crate::setup::Setup;
+
+/// A root module on disk, with the modules that it calls.
+pub(super) struct SourceFolder {
+    pub root: PathBuf,
+    pub modules: ModuleFiles,
+}
+
+impl SourceFolder {
+    pub fn at(root: PathBuf) -> Result<Self> {
+        // The user cannot open a line in a file of ours.
+        let modules =
+            ModuleFiles::in_folder(&root).map_err(Error::new)?.without_file(NAMESPACE_OVERRIDE);
+        Ok(Self { root, modules })
+    }
+
+    pub fn sources(&self) -> Sources<'_> {
+        Sources { folder: &self.root, modules: &self.modules }
+    }
+}
+
+impl Session<'_> {
+    /// Has every later plan account for its edits, also where nothing is simulated.
+    /// Unless `is_workspace_chosen`, the answer has to hold in any workspace.
+    pub fn account_for_edits(&mut self, is_workspace_chosen: bool) {
+        self.accounting =
+            Accounting { is_asked_for: true, is_workspace_open: !is_workspace_chosen };
+    }
+
+    /// Returns the applied source with the plan that was applied, if there was one.
+    fn applied_side(&self, loaded: &Setup) -> Result<Option<(SourceFolder, &Plan)>> {
+        let Some((applied, plan)) = self.applied.as_ref().zip(self.applied_plan()) else {
+            return Ok(None);
+        };
+        Ok(Some((SourceFolder::at(applied.root(&self.workspace, loaded)?)?, plan)))
+    }
+
+    /// Returns `None` if nothing has been applied, or if nothing could be open and nobody has asked.
+    pub(super) fn account(&self, loaded: &Setup, plan: &Plan) -> Result<Option<Account>> {
+        let is_edited = self.applied.as_ref().is_some_and(|applied| {
+            !applied.has_source_of(loaded) || applied.setup.variables != loaded.variables
+        });
+        if !is_edited || !self.accounting.is_asked_for && !self.has_simulated_providers() {
+            return Ok(None);
+        }
+        let Some((old, old_plan)) = self.applied_side(loaded)? else { return Ok(None) };
+        let new = SourceFolder::at(self.workspace.root())?;
+        let paths = |address: &Address, object: &Value| {
+            let of = |cloud: &tfprobe_simulator::Cloud| {
+                cloud.made_up_paths(!address.is_managed(), address.type_name(), object)
+            };
+            self.cloud().map(of).unwrap_or_default()
+        };
+        let workspace = self.lab.options.workspace.to_string();
+        let made_up = MadeUpValues {
+            paths: &paths,
+            assumed: &self.cloud().map(|cloud| cloud.assumed()).unwrap_or_default(),
+            workspace: Some(&*workspace).filter(|_| !self.accounting.is_workspace_open),
+        };
+        Ok(Some(tfprobe_analysis::account(
+            PlannedSide { plan: old_plan, sources: &old.sources() },
+            PlannedSide { plan, sources: &new.sources() },
+            made_up,
+        )))
+    }
+
+    /// Says of each block how a caller of the applied source could switch it on. `plan` is of the
+    /// loaded setup. The inputs are those of a module that the root calls if `is_called`.
+    pub fn reachability(
+        &self,
+        plan: &Plan,
+        blocks: &[SwitchedOff],
+        is_called: bool,
+        other_values: OtherValues,
+    ) -> Result<Vec<Reachability>> {
+        let loaded = self.loaded.as_ref().filter(|_| !blocks.is_empty());
+        let Some((old, old_plan)) =
+            loaded.map(|loaded| self.applied_side(loaded)).transpose()?.flatten()
+        else {
+            return Ok(vec![Reachability::NotFound; blocks.len()]);
+        };
+        let old = PlannedSide { plan: old_plan, sources: &old.sources() };
+        Ok(tfprobe_analysis::reachability((old, plan), blocks, is_called, other_values))
+    }
+
+    /// The plan that made the state, if one did.
+    pub fn applied_plan(&self) -> Option<&Plan> {
+        self.applied.as_ref()?.plan.as_deref()
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Accounting {
+    is_asked_for: bool,
+    is_workspace_open: bool,
+}
