@@ -118,7 +118,7 @@ fn a_fault_costs_only_its_case_and_what_the_engine_started_dies_with_it() {
         assert!(case["reason"].as_str().unwrap().contains(cause), "{name}: {}", case["reason"]);
     }
     assert_eq!(results["cases"][faults.len()]["verdict"], "pass");
-    assert_eq!(results["claims"][0]["verdict"], "confirmed");
+    assert_eq!(results["claims"][0]["verdict"], "unsure");
     assert_eq!(sandbox.read("orphans").lines().count(), names.len());
     eventually("the orphans' end", || !sandbox.read("orphans").lines().any(is_running));
     assert!(sandbox.leftovers().is_empty());

@@ -98,7 +98,7 @@ fn the_workspace_is_the_flags_or_else_the_selected_one() {
     sandbox.write("r/main.tf", main("db"));
     commit(&sandbox, "r", ".");
     sandbox.write("r/main.tf", main("store"));
-    sandbox.tfprobe("upgrade --from HEAD r").exits(0);
+    sandbox.tfprobe("upgrade --from HEAD r").exits(3).says("no --workspace has chosen");
     sandbox.tfprobe("upgrade --from HEAD r --workspace prod --engine terraform").exits(1);
     sandbox.write("r/.terraform/environment", "prod\n");
     sandbox.tfprobe("upgrade --from HEAD r").exits(1).says("using the workspace prod");

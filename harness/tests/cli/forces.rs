@@ -85,7 +85,7 @@ fn aws_tells_replace_from_update_from_depends_and_an_engine_agrees() {
         "aws@6.46.0 aws_ebs_volume aws_instance.user_data aws_instance.root_block_device.encrypted \
          aws_instance.instance_type aws_elasticache_cluster.engine_version aws_db_instance.password_wo \
          aws_codepipeline.role_arn aws_elasticache_cluster.node_type aws_kinesis_stream.name \
-         aws_route53_resolver_endpoint.direction",
+         aws_route53_resolver_endpoint.direction aws_lb.security_groups",
     );
     let all = BTreeMap::from_iter(arguments(&found));
     for (name, effect) in [
@@ -99,6 +99,8 @@ fn aws_tells_replace_from_update_from_depends_and_an_engine_agrees() {
         ("aws_kinesis_stream.name", "replace"),
         // `engine` decides, and conflicts with another of its siblings.
         ("aws_elasticache_cluster.node_type", "depends"),
+        // Only a network load balancer is replaced, and only by its first group.
+        ("aws_lb.security_groups", "depends"),
         ("aws_instance.root_block_device.encrypted", "replace"),
         ("aws_instance.user_data", "depends"),
         ("aws_elasticache_cluster.engine_version", "depends"),

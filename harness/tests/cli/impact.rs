@@ -146,7 +146,7 @@ fn a_wider_blast_radius_fails_the_check_and_makes_the_readme_stale() {
 
     sandbox.write("m/app/main.tf", APP);
     sandbox.write("m/main.tf", MODULE.replace(r#"["gold", "iron"]"#, r#"["gold"]"#));
-    sandbox.tfprobe(&check).exits(2).says("var.tier is no longer measured");
+    sandbox.tfprobe(&check).exits(3).says("var.tier is not measured");
 }
 
 #[test]
@@ -204,5 +204,5 @@ fn a_simulated_module_is_measured_as_the_manual_shows() {
     let ended = crate::support::Ended::of(command.env_remove("COLUMNS")).exits(0);
     assert!(ended.stdout.contains(&code_blocks(&page, "text impact")[0].1), "{}", ended.stdout);
     sandbox.tfprobe("impact show var.zones --out alone").exits(0);
-    sandbox.tfprobe("run alone --out again").exits(0).says("4 pass");
+    sandbox.tfprobe("run alone --out again").exits(0).says("5 pass");
 }

@@ -15,6 +15,7 @@ mod confinement;
 mod declared;
 mod documents;
 #[cfg(target_os = "linux")]
+mod earned;
 mod engine_inputs;
 mod evidence;
 mod faults;

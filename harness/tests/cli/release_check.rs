@@ -73,7 +73,57 @@ fn each_old_example_is_planned_unchanged_and_one_that_cannot_run_hides_no_other(
         module.0.read("r/tfprobe-report/report.md").contains("Yes: objects would be destroyed")
     );
 
+    // This example gives the variable a value, and another caller does not.
+    module
+        .check(" --example published")
+        .exits(1)
+        .says("NOT SAFE  examples/published with the default bits");
+    module.write("main.tf", MODULE);
     module.check(" --example published").exits(0).says("major version? No: ");
+}
+
+#[test]
+fn what_no_example_instantiates_is_switched_on_and_tried_or_else_listed() {
+    let main = |label: &str, secret: &str| {
+        format!(
+            r#"variable "name" {{}}
+            variable "create" {{ default = false }}
+            variable "engine" {{ default = "sqlite" }}
+            variable "code" {{ default = "" }}
+            resource "terraform_data" "base" {{}}
+            resource "terraform_data" "{label}" {{ count = var.create && var.engine == "postgres" ? 1 : 0 }}
+            resource "terraform_data" "{secret}" {{ count = md5(var.code) == md5("zq") ? 1 : 0 }}
+            resource "terraform_data" "never_{label}" {{ count = 0 }}"#
+        )
+    };
+    let submodule = |size| {
+        format!(
+            "variable \"zone\" {{ type = string }}\nresource \"terraform_data\" \"disk\" {{ triggers_replace = [var.zone, {size}] }}"
+        )
+    };
+    let module = Module::released(&[
+        ("main.tf", &main("db", "hidden")),
+        ("modules/disk/main.tf", &submodule(1)),
+        ("examples/basic/main.tf", &call("it", "../..", "")),
+    ]);
+    module.write("main.tf", &main("store", "hidden"));
+    let ended =
+        module.check("").exits(1).does_not_say("never_db is edited").does_not_say("modules/disk");
+    ended
+        .says("NOT SAFE  examples/basic with create = true, another engine")
+        .says("terraform_data.db[0]  [delete]");
+
+    module.write("main.tf", &main("db", "other"));
+    module
+        .check("")
+        .exits(3)
+        .says("terraform_data.hidden is edited, but no inputs were found")
+        .says("version? Cannot tell");
+
+    module.write("main.tf", &main("db", "hidden"));
+    module.write("modules/disk/main.tf", &submodule(2));
+    module.check("").exits(1).says("NOT SAFE  modules/disk");
+    module.check(" --example modules/disk").exits(1).does_not_say("examples/basic");
 }
 
 #[test]

@@ -112,6 +112,7 @@ fn comparable(mut results: Json) -> Json {
         case["engine"]["sha256"].take();
         for step in case["steps"].as_array_mut().unwrap() {
             let observation = &mut step["observation"];
+            observation.as_object_mut().unwrap().remove("edits");
             for call in observation["calls"].as_array_mut().unwrap() {
                 (call["start"], call["end"]) = Default::default();
             }

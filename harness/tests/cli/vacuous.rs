@@ -65,6 +65,24 @@ fn a_case_in_which_no_expectation_applied_says_so() {
     assert_eq!([0, 1, 2].map(warned), [false, true, true]);
 }
 
+#[test]
+fn a_run_whose_checks_looked_at_nothing_does_not_pass() {
+    for (check, code, said) in [
+        ("condition = true", 1, "looks at nothing that the step did"),
+        (
+            r#"condition = alltrue([for name, it in state : false if startswith(name, "stub_resource.bd")])"#,
+            1,
+            "keeps no item",
+        ),
+        ("condition = alltrue([for it in diagnostics : false])", 0, "1 pass"),
+        ("engines = { terraform = \"*\" }\nothers = \"delete\"", 2, "no expectation applied"),
+    ] {
+        let sandbox =
+            Sandbox::with(TWO_RESOURCES, &format!("step \"a\" {{\nexpect {{\n{check}\n}}\n}}"));
+        sandbox.tfprobe("run s").exits(code).says(said);
+    }
+}
+
 /// The types come from the state's outputs, from the wrappers in the state, and from the schemas.
 #[test]
 fn the_engine_tells_sets_from_lists_and_typos_from_unknowns() {

@@ -17,6 +17,7 @@ mod project;
 mod random;
 mod remedies;
 mod reported;
+mod uncertain_causes;
 mod upgrade;
 mod upgrade_copy;
 mod upgrade_random;

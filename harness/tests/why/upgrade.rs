@@ -29,6 +29,9 @@ output "db" { value = stub_resource.db.id }
 "#;
 
 const NEW: &str = r#"
+terraform {
+  backend "local" { path = "../real.tfstate" }
+}
 module "db" { source = "./db" }
 resource "stub_resource" "shelf" {
   for_each    = toset(["oak", "ash"])

@@ -69,14 +69,17 @@ fn each_side_has_its_own_variable_file_and_its_secrets_stay_hidden() {
 }
 
 #[test]
-fn what_one_side_cannot_have_is_named_beside_the_verdict_and_in_every_report() {
+fn what_a_side_lacks_makes_the_verdict_unsure_only_if_it_is_read() {
     let sandbox = Sandbox::new();
     let elsewhere = sandbox.write("elsewhere/a", "");
     let keys = format!(
-        r#"setunion(fileset("link", "*"), fileset("../../beyond", "*"), [filemd5({elsewhere:?})])"#
+        r#"setunion(fileset("link", "*"), fileset("../../beyond", "*"), fileset("../vendor", "*"), fileset("../build", "*"), [filemd5({elsewhere:?})])"#
     );
     sandbox.write("r/infra/main.tf", each("a", &keys) + "variable \"zone\" {}");
-    sandbox.write("r/.gitignore", "*.local\nbuild/\n");
+    sandbox.write("r/.gitignore", "*.local\nbuild/\nunread/\nown.auto.tfvars\n");
+    sandbox.write("r/infra/own.auto.tfvars", "zone = 3");
+    sandbox.write("beyond/a", "");
+    fs::File::create(sandbox.write("r/unread/blob", "")).unwrap().set_len(1 << 30).unwrap();
     symlink("../../elsewhere", sandbox.path("r/infra/link")).unwrap();
     commit(&sandbox, "r", ".");
     git(&sandbox, "r", &format!("update-index --add --cacheinfo 160000,{},vendor", "1".repeat(40)));
@@ -88,27 +91,24 @@ fn what_one_side_cannot_have_is_named_beside_the_verdict_and_in_every_report() {
     fs::File::create(sandbox.write("r/build/blob", "")).unwrap().set_len(1 << 30).unwrap();
     let ended = sandbox
         .tfprobe(&format!("{UPGRADE} --var-file mine.tfvars"))
-        .exits(0)
-        .says("0 of 2 objects");
-    let reports = ["results.json", "report.md", "report.html", "junit.xml"];
-    let reports = reports.map(|name| sandbox.read(&format!("tfprobe-report/{name}")));
-    for named in [
-        "git does not track: infra/zone.auto.tfvars, settings.local",
-        "large ignored files: build",
-        "never copied: pulled.json",
-        "outside the repository: infra/link",
-        "has not been fetched: vendor",
-        "not checked out: vendor",
-        "HEAD does not have mine.tfvars",
-        "may lead: ../../beyond",
-        "elsewhere/a",
-    ] {
+        .exits(3)
+        .does_not_say("warning");
+    let gaps = ended
+        .stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix("    "))
+        .filter(|line| !line.starts_with(' '));
+    assert_eq!(
+        Vec::from_iter(gaps),
+        ["infra/zone.auto.tfvars", "build", "infra/link", "vendor", "vendor", "../../beyond"]
+    );
+    for name in ["results.json", "report.md", "report.html", "junit.xml"] {
         assert!(
-            ended.stdout.lines().any(|it| it.contains("warning: ") && it.contains(named)),
-            "{named}\n{}",
-            ended.stdout
+            sandbox
+                .read(&format!("tfprobe-report/{name}"))
+                .contains("git neither tracks nor ignores"),
+            "{name}"
         );
-        assert!(reports.iter().all(|report| report.contains(named)), "{named}");
     }
 }
 

@@ -218,7 +218,9 @@ impl SymbolicObject<'_> {
         let assumed = self.symbols.made_up.assumed.iter().find(|text| value.as_str() == Some(text));
         let symbol = match assumed {
             Some(text) => Traced::opaque((text, self.provider)),
-            None => Traced::opaque((self.owner, path.to_string())),
+            None if self.address.is_managed() => Traced::opaque((self.owner, path.to_string())),
+            // The same query gives another result once a program or a provider block is edited.
+            None => Traced::opaque((self.owner, path.to_string(), value.to_string())),
         };
         let symbol = symbol.using(Origin::MadeUp(made_up).into());
         self.define(&symbol, value, path);

@@ -36,7 +36,7 @@ pub(super) fn holds_reports(folder: &Path) -> bool {
 }
 
 /// Whether the file holds a state, under whatever name.
-pub(super) fn is_state(path: &Path) -> bool {
+pub(crate) fn is_state(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| holds_state(BufReader::new(file)))
 }
 

@@ -31,6 +31,7 @@ pub use examples::Example;
 pub use gaps::Gap;
 pub use git::Checkouts;
 pub use inputs::{GivenFiles, Inputs, UserVariableFile, VariableFlag};
+pub(crate) use left_out::is_state;
 pub use left_out::{LOCK_FILE, is_cache};
 pub use namespace::NAMESPACE_OVERRIDE;
 pub use releases::last_release;

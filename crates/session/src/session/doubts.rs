@@ -6,7 +6,7 @@ use tfprobe_analysis::Account;
 use tfprobe_config::syntax::{Source, parse_expression};
 use tfprobe_config::tree::{BlockName, ResourceMode, Traversal};
 use tfprobe_model::plan::Plan;
-use tfprobe_model::{AttributePath, PathStep};
+use tfprobe_model::{AttributePath, PathStep, Reach};
 use tfprobe_results::{Explained, Severity, Unsure};
 use tfprobe_simulator::{Cloud, Doubts, Invention, KeptObject, Sensitivity};
 
@@ -69,7 +69,7 @@ impl Session<'_> {
         let is_simulated = |name: &str| {
             let named = self.provider_table.real().find(|(source, _)| source.name == name);
             named.map_or(self.has_simulated_providers(), |(source, _)| {
-                self.cloud_of(Some(source)).is_some()
+                source.reach() != Reach::StateAndLookups && self.cloud_of(Some(source)).is_some()
             })
         };
         if let Some(account) = account {

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use super::Session;
 use super::accounts::SourceFolder;
-use crate::configuration::relative_path;
+use crate::configuration::{is_state, relative_path};
 use crate::setup::Setup;
 
 #[derive(Default)]
@@ -61,7 +61,9 @@ impl Session<'_> {
             let outside =
                 read.start().filter(|path| path.components().next() == Some(Component::ParentDir));
             if let Some((path, real_root)) = outside.zip(setup.configuration.real_root()) {
-                if real_root.join(path).exists() && !source.root.join(path).exists() {
+                // That a state is withheld is meant, and has its own warning.
+                let real = real_root.join(path);
+                if real.exists() && !is_state(&real) && !source.root.join(path).exists() {
                     let message = format!(
                         "the configuration reads {}, which the working copy lacks",
                         path.display()

@@ -49,7 +49,7 @@ impl<'a> OpenEdits<'a> {
         Self { plan, account, entries, kept: by_identity, cloud, ask }
     }
 
-    /// `is_simulated` tells of a provider's name whether it runs without its service.
+    /// `is_simulated` tells of a provider's name whether its objects are in a simulated service.
     pub fn doubts(&self, is_simulated: &dyn Fn(&str) -> bool) -> Vec<AddressedDoubt> {
         let mut found = Vec::new();
         for edit in &self.account.open {

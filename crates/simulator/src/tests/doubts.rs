@@ -72,7 +72,7 @@ async fn the_provider_tells_which_arguments_of_a_kept_object_could_replace_it() 
     let engine = engine().await;
     let config = json!({"parent": "a", "parents": ["m"], "label": "x"});
     let object = engine.apply(None, config.clone()).await;
-    engine.plan(Some(&object), config).await;
+    engine.plan(Some(&object), config).await.unwrap();
     let kept = engine.doubts.take_kept().pop().unwrap();
     for (path, may_replace) in
         [("parent", true), ("parents[3]", true), ("label", false), ("nothing", true)]

@@ -226,8 +226,12 @@ fn gathered(nesting: Nesting, mut items: Vec<Value>) -> Value {
 
 fn of_type(ty: &Type, values: &[Value]) -> Value {
     let nesting = match ty {
-        Type::Map(element) if values.is_empty() => return Value::map((**element).clone(), Vec::<(String, Value)>::new()),
-        _ if values.is_empty() => return Value::tuple([]).convert(ty).unwrap_or_else(|_| Value::null(ty.clone())),
+        Type::Map(element) if values.is_empty() => {
+            return Value::map((**element).clone(), Vec::<(String, Value)>::new());
+        }
+        _ if values.is_empty() => {
+            return Value::tuple([]).convert(ty).unwrap_or_else(|_| Value::null(ty.clone()));
+        }
         Type::List(_) => Nesting::List,
         Type::Set(_) => Nesting::Set,
         Type::Map(_) => Nesting::Map,

@@ -29,7 +29,7 @@ words! {
         Reordered = "reordered",
         KeyRenamed = "a key renamed",
         /// All the items of a collection changed at once that were not changed one by one.
-        RestChanged = "the other items changed",
+        RestChanged = "changed in its other items",
         /// The subject is an object, which the plan was told to replace.
         Replaced = "replaced",
     }

@@ -42,6 +42,7 @@ fn each_type_is_changed_in_its_own_ways() {
             r#"shrunk ["10.0.2.0/24"]"#,
             r#"reordered ["10.0.2.0/24","10.0.1.0/24"]"#,
             r#"[0] changed "10.0.2.0/24""#,
+            r#"changed in its other items ["10.0.1.0/24","10.0.3.0/24"]"#,
         ]
     );
     assert_eq!(
@@ -58,6 +59,17 @@ fn each_type_is_changed_in_its_own_ways() {
     assert_eq!(
         described("type = list(object({ port = number }))", "[]"),
         [r#"grown [{"port":8080}]"#]
+    );
+}
+
+#[test]
+fn every_part_of_the_other_items_changes_at_once() {
+    let present = r#"[{"n": 1, "ports": [1, 2]}, {"n": 5, "ports": [7, 8]}]"#;
+    assert_eq!(
+        described("type = list(object({ n = number, ports = list(number) }))", present)
+            .last()
+            .unwrap(),
+        r#"changed in its other items [{"n":1,"ports":[1,2]},{"n":6,"ports":[8,9]}]"#
     );
 }
 
