@@ -15,7 +15,7 @@ use crate::record::Record;
 use crate::schemas::{Mode, TypeSchema};
 use crate::session::Session;
 use crate::validate::add_advice;
-use crate::values::{leaves, text, with_part};
+use crate::values::{leaves, map_leaves, text, with_part};
 use crate::worlds::KeptObject;
 
 const PRIOR_PRIVATE_FIELD: u32 = 5;
@@ -163,7 +163,7 @@ impl Inquiry<'_> {
         if plan.outcome == Outcome::Failed {
             return self.recover(plan, &assumed, &assumptions).await;
         }
-        if self.rests_on_api(&plan) {
+        if self.rests_on_api(&plan).await {
             let reason = "the provider asked its API while planning, and the real answer may change \
                           what it plans";
             self.doubt(reason.to_owned(), Concern::Replacement);
@@ -186,7 +186,8 @@ impl Inquiry<'_> {
         Ok(plan.answer)
     }
 
-    fn rests_on_api(&self, plan: &ProviderPlan) -> bool {
+    /// Whether the provider has asked its API about this change.
+    async fn rests_on_api(&self, plan: &ProviderPlan) -> bool {
         let provider = &self.session.provider;
         let is_unseen = provider.sandbox.api_url().is_none()
             && provider.profile.is_known_to_ask_while_planning(&self.schema.name);
@@ -194,7 +195,18 @@ impl Inquiry<'_> {
             Outcome::Replaced => plan.is_forced_by_a_known_value,
             _ => !self.changes_more_than_labels(plan),
         };
-        (plan.asked_api || is_unseen) && !is_decided
+        !is_decided && (is_unseen || plan.asked_api && !self.asks_api_without_a_change(plan).await)
+    }
+
+    /// Plans as if the change had been made already. A call that the provider makes then too, as it
+    /// does to validate a DynamoDB table, is not about the change.
+    async fn asks_api_without_a_change(&self, plan: &ProviderPlan) -> bool {
+        let done = map_leaves(&plan.planned, &mut |path, leaf| match leaf.is_unknown() {
+            true => self.prior.at(path).cloned().unwrap_or_else(|| Value::null(leaf.ty())),
+            false => leaf.clone(),
+        });
+        let control = self.plan_from(&done).await;
+        control.is_ok_and(|control| control.asked_api && control.outcome == Outcome::Unchanged)
     }
 
     fn changes_more_than_labels(&self, plan: &ProviderPlan) -> bool {

@@ -19,7 +19,7 @@ const DEFAULT_ROUNDS: usize = 3;
 
 /// Each of these makes the provider call its API, or meets a value that only the cloud knows.
 /// docs/simulation.md lists them.
-const UNSURE_IN_EACH_ROUND: [usize; 10] = [1, 1, 3, 2, 1, 2, 3, 2, 3, 1];
+const UNSURE_IN_EACH_ROUND: [usize; 10] = [0, 0, 2, 1, 1, 1, 2, 1, 2, 0];
 
 pub fn lack() -> Option<&'static str> {
     if which::which("moto_server").is_err() || which::which("ip").is_err() {
@@ -96,7 +96,7 @@ fn compare() {
             );
             let change = format!("{group} {}", changes[round]);
             if !open.is_empty() {
-                println!("unsure: {change}; moto destroys {truth:?}");
+                println!("unsure in round {round}: {change}; moto destroys {truth:?}");
             }
             if !(&truth ^ &ours).is_subset(&open) {
                 wrong.push(format!("{change}: moto destroys {truth:?}, the simulation {ours:?}"));

@@ -7,6 +7,10 @@ use crate::support::{HOSTILE, Sandbox, TWO_RESOURCES, hostile_run};
 pub const TESTS: &[Test] = &[
     ("a_case_can_be_found_and_read_by_keyboard", a_case_can_be_found_and_read_by_keyboard),
     ("an_answer_that_depends_is_a_table", an_answer_that_depends_is_a_table),
+    (
+        "the_timeline_marks_the_time_without_an_object",
+        the_timeline_marks_the_time_without_an_object,
+    ),
     ("users_text_stays_text", users_text_stays_text),
     ("the_atlas_shows_a_situation_and_its_hcl", the_atlas_shows_a_situation_and_its_hcl),
     ("picking_an_input_lights_up_what_it_destroys", picking_an_input_lights_up_what_it_destroys),
@@ -79,8 +83,26 @@ fn an_answer_that_depends_is_a_table() {
     assert_eq!(page.text(".answer"), "It depends:");
     assert_eq!(
         page.text(".answer + * .pivot tbody tr"),
-        "a=1created · yescreated · no|a=2created · nocreated · yes"
+        "a=1would be created · yeswould be created · no|a=2would be created · nowould be created · yes"
     );
+}
+
+fn the_timeline_marks_the_time_without_an_object() {
+    let scenario = "step \"create\" {}\nstep \"replace\" {\n taint = [\"stub_resource.wait\"]\n\
+                    fault \"stub_resource.wait\" { on = \"create\" }\n\
+                    answer { always_present = [\"stub_resource.db\"] }\n}";
+    let sandbox = Sandbox::with(TWO_RESOURCES, scenario);
+    sandbox.tfprobe("run s").exits(0);
+    let mut page = Browser::open(&sandbox.path("tfprobe-report/report.html"));
+    page.eval("document.querySelector('.cases td a, .cases td button').click()");
+    assert!(
+        page.text("p.gap").contains("stub_resource.db had no object from its delete on"),
+        "{}",
+        page.text("dialog")
+    );
+    page.eval("document.querySelector('p.gap').scrollIntoView({ block: 'end' })");
+    page.screenshot("gap");
+    assert_eq!(page.incidents, [] as [serde_json::Value; 0]);
 }
 
 fn users_text_stays_text() {

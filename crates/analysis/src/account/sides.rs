@@ -7,7 +7,7 @@ use tfprobe_config::syntax::{Expression, Operator};
 use tfprobe_config::tree::{
     BlockAddress, BlockName, Definition, ENABLED, IGNORE_CHANGES, ResourceMode, Traversal,
 };
-use tfprobe_model::{Action, Address, AttributePath, Key, PathStep, Value};
+use tfprobe_model::{Action, Address, AttributePath, Key, PathStep, Value, names_a_secret};
 
 use super::differences::{Difference, DifferenceKind, differences};
 use super::edits::{Edits, place_of};
@@ -580,15 +580,20 @@ impl Walk<'_> {
                 .iter()
                 .filter(|found| found.kind != DifferenceKind::Unknown)
                 .map(|found| argument_of(&found.path));
-            if let Some(setting) = settings.find(|setting| {
-                !HARMLESS_SETTINGS.contains(setting) && !setting.starts_with("skip_")
-            }) {
+            if let Some(setting) = settings.find(|setting| may_choose_the_account(setting)) {
                 let place = self.edits.place_behind(&owner, blocks[1], setting);
                 let address = Address::from_names(["provider", name.label()]);
                 self.note(&address, place, OpenQuestion::Provider(setting.to_owned()));
             }
         }
     }
+}
+
+/// A secret only proves who is asking, and is renewed as a matter of course.
+fn may_choose_the_account(setting: &str) -> bool {
+    !HARMLESS_SETTINGS.contains(&setting)
+        && !setting.starts_with("skip_")
+        && !names_a_secret(setting)
 }
 
 /// The scope of an instance of which nothing is known.

@@ -64,6 +64,7 @@ fn effects(change: &Change) -> Vec<String> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for address in change.endangered() {
         let effect = match change.avoidable.get(address) {
+            _ if address.type_name() == "provider" => (3, "may lose the objects of", None),
             _ if change.is_unsure_of(address) => (3, "may destroy", None),
             _ if change.protected.contains(address) => {
                 (4, "is stopped by prevent_destroy on", None)

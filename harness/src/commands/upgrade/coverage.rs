@@ -98,15 +98,17 @@ pub(super) fn inputs_at(
         .unwrap_or_default()
 }
 
-/// Returns each block that no case has tried, with the position of a case that has met it. One that
-/// knows how to try it comes first.
+/// Returns each block that no case has tried, with the position of a case that has met it. The one
+/// that needs the fewest other inputs to try it is taken.
 fn still_untried<'a>(all: &[&'a Coverage]) -> Vec<(usize, &'a UntriedBlock)> {
     let tried = BTreeSet::from_iter(all.iter().flat_map(|coverage| &coverage.tried));
     let met = all.iter().enumerate().flat_map(|(position, coverage)| {
         coverage.untried.iter().map(move |untried| (position, untried))
     });
     let mut met = Vec::from_iter(met.filter(|(_, untried)| !tried.contains(&untried.block)));
-    met.sort_by_key(|(_, untried)| (&untried.block, untried.inputs.is_none()));
+    met.sort_by_key(|(_, untried)| {
+        (&untried.block, untried.inputs.as_ref().map_or(usize::MAX, |inputs| inputs.values.len()))
+    });
     met.dedup_by_key(|(_, untried)| &untried.block);
     met
 }
