@@ -22,6 +22,9 @@ const DEFAULT_ROUNDS: usize = 3;
 const UNSURE_IN_EACH_ROUND: [usize; 10] = [0, 0, 2, 1, 1, 1, 2, 1, 2, 0];
 
 pub fn lack() -> Option<&'static str> {
+    if ["CI", "TFPROBE_MOTO_ROUNDS"].iter().all(|name| std::env::var_os(name).is_none()) {
+        return Some("it waits two minutes for a database, so it needs CI or TFPROBE_MOTO_ROUNDS");
+    }
     if which::which("moto_server").is_err() || which::which("ip").is_err() {
         return Some("moto_server or ip is not on PATH");
     }

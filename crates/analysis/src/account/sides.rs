@@ -386,8 +386,15 @@ impl Walk<'_> {
         if let Some((new, is, new_name)) = &successor {
             let owner = new.path.block(new_name.clone());
             let after = switch(&sides.new, is, new);
-            let keys_of = |switch: &Traced| {
-                switch.collection().map_or(switch.fingerprint(), |all| hash_of(&all.keys))
+            // The items of a block without instances cannot be compared, so there the whole loop counts.
+            let keys_of = |switch: &Traced| match (
+                switch.collection(),
+                sides.symbols.meaning(switch),
+                &presence,
+            ) {
+                (Some(all), ..) => hash_of(&all.keys),
+                (_, Some(Meaning::Loop { keys, .. }), Presence::Present) => keys,
+                _ => switch.fingerprint(),
             };
             switch_differs =
                 before.as_ref().map(keys_of) != after.as_ref().map(|(_, value)| keys_of(value));

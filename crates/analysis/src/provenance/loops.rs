@@ -142,8 +142,13 @@ impl ValueTracer<'_> {
         let mut parts = vec![all.clone(), Traced::opaque(form)];
         parts.extend(body.map(|expression| self.evaluate_planned(expression, &inner)));
         // An unknown in the body leaves the result known unless some item uses it, which we cannot tell.
-        let operands = [Traced::tuple(parts)];
+        let operands = [Traced::tuple(parts.clone())];
         let mut result = uncomputed(FOR_EXPRESSION, &operands, each.span);
+        if let (Some(side), Some((item, keys))) = (self.symbolic, parts.split_last())
+            && each.written.is_some_and(|written| !written.groups)
+        {
+            side.symbols.note_loop(&result, keys, item);
+        }
         if result.is_unknown() {
             let doubt = "tfprobe cannot tell which items a `for` expression has, so this change may not reach its result";
             let because = result.own_changes().remark(|| Remark::Doubt(doubt.to_owned()));
@@ -187,7 +192,9 @@ impl ValueTracer<'_> {
             }
             (Some(Key::Name(key)), Some(all)) => {
                 // It has instances, so the engine knew its keys even if we do not.
-                let value = all.if_unchanged().child(&PathStep::Key(key.clone()));
+                let all = all.if_unchanged();
+                let item = self.symbolic.and_then(|side| side.symbols.item_of_loop(&all, key));
+                let value = item.unwrap_or_else(|| all.child(&PathStep::Key(key.clone())));
                 scope.with(
                     "each",
                     object(vec![("key", Traced::scalar(key.as_str())), ("value", value)]),

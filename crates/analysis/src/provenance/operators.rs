@@ -10,7 +10,7 @@ use tfprobe_model::{PathStep, Value};
 use super::construct::uncomputed;
 use super::flow::{Flow, Placeholders, flow_of, is_one_to_one, is_present, matched_by_content};
 use super::operation::{Depth, Operation};
-use super::symbols::Meaning;
+
 use super::trace::{Candidate, CandidateKind, Origin, Trace};
 use super::traced::{TemplateParts, Traced};
 use super::tracer::ValueTracer;
@@ -84,19 +84,16 @@ impl ValueTracer<'_> {
             ("issensitive" | "ephemeralasnull", _) => {
                 uncomputed(&format!("`{name}`"), operands, span)
             }
-            ("try", _) if let Some(symbol) = self.symbol_that_works(operands) => symbol,
+            _ if let Some(known) =
+                self.symbolic.and_then(|side| side.symbols.call(name, operands)) =>
+            {
+                known
+            }
             ("try" | "can", [_, ..]) => attempt(name, operands, span),
             ("coalesce", _) => self.coalesce(operands, span),
             ("formatlist", _) => self.format_each(operands, span),
             _ => self.apply_by_flow(&function(name), operands, span),
         }
-    }
-
-    /// Returns the first operand that does not fail, if it is a made-up value, which is no error.
-    fn symbol_that_works(&self, operands: &[Traced]) -> Option<Traced> {
-        let first = operands.iter().find(|operand| !operand.is_failed())?;
-        matches!(self.symbolic?.symbols.meaning(first)?, Meaning::Symbol { .. })
-            .then(|| first.clone())
     }
 
     fn ask_evaluator(

@@ -24,6 +24,9 @@ use crate::stack::with_stack;
 const IDENTIFYING: [&str; 9] =
     ["id", "arn", "self_link", "name", "email", "member", "unique_id", "key_id", "bucket"];
 
+/// A longer slice of a made-up list is not spelt out.
+const MAX_SLICE: usize = 1_000;
+
 /// A value that the trial had, and that reality need not have.
 #[derive(Clone, Debug, PartialEq)]
 pub enum MadeUp {
@@ -56,6 +59,12 @@ pub enum Meaning {
     Operation(Operator, Rc<[Traced]>),
     /// What a provider computes by itself from a data source's arguments.
     Computed(Traced),
+    /// A `for` over a made-up collection. `keys` is a fingerprint of all that decides its keys, and
+    /// `item` is its value for an item of which nothing is known.
+    Loop {
+        keys: u64,
+        item: Traced,
+    },
 }
 
 /// What a trial has made up.
@@ -126,6 +135,58 @@ impl<'a> Symbols<'a> {
 
     pub(super) fn note_operation(&self, operator: &Operator, operands: &[Traced], result: &Traced) {
         self.define(result, || Meaning::Operation(operator.clone(), operands.into()));
+    }
+
+    pub(super) fn note_loop(&self, result: &Traced, keys: &[Traced], item: &Traced) {
+        let keys = Traced::tuple(keys.to_vec()).fingerprint();
+        self.define(result, || Meaning::Loop { keys, item: item.clone() });
+    }
+
+    /// Returns the item of a loop at this key. What is the same for every item stays known.
+    pub(super) fn item_of_loop(&self, all: &Traced, key: &str) -> Option<Traced> {
+        fn at_key(item: &Traced, identity: (u64, &str), inputs: &Trace) -> Traced {
+            let Some(entries) = item.entries().filter(|_| item.has_opaque()) else {
+                let own = || Traced::opaque((identity, item.fingerprint())).using(inputs.clone());
+                return if item.is_opaque() { own() } else { item.clone() };
+            };
+            let parts = entries.iter().map(|(_, part)| at_key(part, identity, inputs));
+            match item.collection().filter(|all| all.has_keys()) {
+                Some(object) => Traced::object(object.keys.iter().cloned().zip(parts)),
+                None => Traced::tuple(parts),
+            }
+        }
+        let Meaning::Loop { keys, item } = self.meaning(all)? else { return None };
+        Some(at_key(&item, (keys, key), &all.all_inputs()))
+    }
+
+    /// Returns the result of a function that is known although an operand is a made-up value.
+    pub(super) fn call(&self, name: &str, operands: &[Traced]) -> Option<Traced> {
+        let first_with = |is_passed_over: fn(&Traced) -> bool| {
+            let first = operands.iter().find(|operand| !is_passed_over(operand))?;
+            let Meaning::Symbol { identifies, .. } = self.meaning(first)? else { return None };
+            Some((first.clone(), identifies))
+        };
+        match (name, operands) {
+            // A made-up value is no error, and one that identifies its object is not empty.
+            ("try", _) => Some(first_with(Traced::is_failed)?.0),
+            ("coalesce", _) => {
+                let is_blank = |operand: &Traced| {
+                    operand.is_null() || operand.to_text().is_some_and(|text| text.is_empty())
+                };
+                first_with(is_blank).filter(|(_, identifies)| *identifies).map(|(first, _)| first)
+            }
+            // The real list is long enough, or the configuration could not have been applied.
+            ("slice", [list, start, end])
+                if matches!(self.meaning(list)?, Meaning::Symbol { .. }) =>
+            {
+                let range = start.to_index()?..end.to_index().filter(|end| *end <= MAX_SLICE)?;
+                Some(
+                    Traced::tuple(range.map(|index| list.child(&PathStep::Index(index))))
+                        .untyped(true),
+                )
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn workspace(&self) -> Traced {

@@ -7,12 +7,15 @@ use tfprobe_analysis::{
 };
 use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::plan::Plan;
-use tfprobe_model::{Address, Value};
+use tfprobe_model::{Address, AttributePath, PathStep, Value};
 use tfprobe_system::error::{Error, Result};
 
 use super::Session;
 use crate::configuration::NAMESPACE_OVERRIDE;
 use crate::setup::Setup;
+
+/// These really apply, but draw from so few values that two results can be alike by chance.
+const DRAWN_FROM_FEW: [&str; 2] = ["random_integer", "random_shuffle"];
 
 /// A root module on disk, with the modules that it calls.
 pub(super) struct SourceFolder {
@@ -60,6 +63,9 @@ impl Session<'_> {
         let Some((old, old_plan)) = self.applied_side(loaded)? else { return Ok(None) };
         let new = SourceFolder::at(self.workspace.root())?;
         let paths = |address: &Address, object: &Value| {
+            if DRAWN_FROM_FEW.contains(&address.type_name()) {
+                return vec![AttributePath(vec![PathStep::Key("result".to_owned())])];
+            }
             let of = |cloud: &tfprobe_simulator::Cloud| {
                 cloud.made_up_paths(!address.is_managed(), address.type_name(), object)
             };
