@@ -13,9 +13,17 @@ pub fn hash_of(what: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// Returns a hash of what is written, whatever its place and layout. Without `with_names`, every
-/// reference counts as the same.
-pub fn hash_of_expression(expression: &Expression, with_names: bool) -> u64 {
+/// Returns a hash of what is written, whatever its place and layout.
+pub fn hash_of_expression(expression: &Expression) -> u64 {
+    hash_of_parts(expression, true)
+}
+
+/// The same, but every reference counts as the same.
+pub fn hash_of_form(expression: &Expression) -> u64 {
+    hash_of_parts(expression, false)
+}
+
+fn hash_of_parts(expression: &Expression, with_names: bool) -> u64 {
     if !with_names && Traversal::of(expression).is_some() {
         return 0;
     }
@@ -29,7 +37,6 @@ pub fn hash_of_expression(expression: &Expression, with_names: bool) -> u64 {
         ExpressionKind::Tuple(_) | ExpressionKind::Object(_) | ExpressionKind::Splat(_) => 0,
     };
     let parts = expression.children().into_iter();
-    let parts =
-        Vec::from_iter(parts.map(|part| with_stack(|| hash_of_expression(part, with_names))));
+    let parts = Vec::from_iter(parts.map(|part| with_stack(|| hash_of_parts(part, with_names))));
     hash_of((std::mem::discriminant(&expression.kind), own, parts))
 }

@@ -5,7 +5,36 @@ use std::collections::BTreeMap;
 use crate::support::{Sandbox, commit, requires};
 
 /// Each is a module's name, its source, an edit, and the outcome that is right for it.
-const AWS_EDITS: [(&str, &str, [&str; 2], &str); 12] = [
+const AWS_EDITS: [(&str, &str, [&str; 2], &str); 15] = [
+    (
+        "tag_in_a_loop",
+        r#"data "aws_availability_zones" "all" {}
+        locals {
+          subnets = { for index, zone in data.aws_availability_zones.all.names : zone => { index = index, tags = { a = 1 } } }
+        }
+        resource "aws_subnet" "it" {
+          for_each   = local.subnets
+          vpc_id     = "vpc-1"
+          cidr_block = cidrsubnet("10.0.0.0/16", 8, each.value.index)
+          tags       = each.value.tags
+        }"#,
+        ["a = 1", "a = 1, b = 2"],
+        "held",
+    ),
+    (
+        "fewer_zones",
+        r#"data "aws_availability_zones" "all" {}
+        resource "terraform_data" "it" { count = length(slice(data.aws_availability_zones.all.names, 0, 3)) }"#,
+        ["0, 3", "0, 2"],
+        "broken",
+    ),
+    (
+        "optional_key",
+        r#"resource "aws_sqs_queue" "it" {}
+        resource "terraform_data" "it" { triggers_replace = aws_sqs_queue.it.arn }"#,
+        ["aws_sqs_queue.it.arn", "coalesce(null, aws_sqs_queue.it.arn)"],
+        "held",
+    ),
     (
         "other_zone",
         r#"data "aws_subnet" "old" { id = "subnet-0123456789abcdef0" }
@@ -236,6 +265,28 @@ fn an_edit_that_no_plan_shows_is_unsure() {
         .tfprobe("upgrade --from HEAD r --var-file r/live.tfvars")
         .exits(0)
         .does_not_say("warning");
+}
+
+#[test]
+fn a_fetched_module_is_compared_with_the_version_that_was_applied() {
+    let module = |workspace| {
+        format!(
+            "resource \"terraform_data\" \"db\" {{ triggers_replace = terraform.workspace == \"{workspace}\" }}"
+        )
+    };
+    let sandbox = Sandbox::new();
+    let main = |version| {
+        format!("module \"m\" {{ source = \"git::file://{}\" }}", sandbox.path(version).display())
+    };
+    for (version, workspace) in [("one", "prod"), ("two", "live")] {
+        sandbox.write(&format!("{version}/main.tf"), module(workspace));
+        commit(&sandbox, version, ".");
+    }
+    sandbox.write("r/main.tf", main("one"));
+    commit(&sandbox, "r", ".");
+    sandbox.write("r/main.tf", main("two"));
+    sandbox.tfprobe("upgrade --from HEAD r").exits(3).says("module.m.terraform_data.db  [kept]");
+    sandbox.tfprobe("upgrade --from HEAD r --workspace prod").exits(1).says("main.tf:1 was edited");
 }
 
 #[test]

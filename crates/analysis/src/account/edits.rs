@@ -28,6 +28,13 @@ pub(super) struct Edits<'a> {
     visited: HashSet<BlockAddress>,
 }
 
+/// Whether an argument is written otherwise in one block than in the other.
+pub(super) fn is_rewritten(blocks: [&Definition; 2], argument: &str) -> bool {
+    let [before, after] =
+        blocks.map(|block| block.get(argument).map(|written| hash_of_expression(written)));
+    before != after
+}
+
 pub(super) fn place_of(span: Option<&Span>) -> String {
     span.and_then(Span::place).map(|place| place.to_string()).unwrap_or_default()
 }
@@ -115,10 +122,7 @@ impl<'a> Edits<'a> {
                     for argument in
                         BTreeSet::from_iter(was.arguments.keys().chain(is.arguments.keys()))
                     {
-                        let [before, after] = [was, is].map(|block| {
-                            block.get(argument).map(|written| hash_of_expression(written, true))
-                        });
-                        if before != after {
+                        if is_rewritten([was, is], argument) {
                             let span =
                                 is.get(argument).map(|written| &written.span).or(is.span.as_ref());
                             self.add(address(), new, Some(argument), span);

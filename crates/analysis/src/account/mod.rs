@@ -3,28 +3,34 @@
 //! An edit is *inert* if it changes nothing that the engine acts on, and *tried* if it reaches an
 //! object, a `count` or an output of the plan. It is *open* where the plan cannot be trusted with
 //! it, because it meets a made-up value on the way. `differences` compares two symbolic values,
-//! `sides` walks over both configurations, and `edits` finds the lines. `readers` follows an update
+//! `walk` goes over both configurations with it, and `edits` finds the lines. `readers` follows an update
 //! that the plan may lack, and `switches` finds inputs for a block that has no instance.
 
+mod blocks;
 mod differences;
 mod edits;
 mod formats;
+mod objects;
+mod providers;
 mod readers;
-mod sides;
+mod repetition;
+mod walk;
+
 mod switches;
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use tfprobe_config::tree::{BlockAddress, BlockName};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, AttributePath};
 
 pub use self::readers::Reader;
-use self::sides::{Sides, evaluate_all};
 pub use self::switches::{OtherValues, Reachability};
+use self::walk::Walk;
 use crate::objects::Objects;
 use crate::provenance::{
-    FileRead, MadeUp, MadeUpValues, ModuleInstance, Symbolic, Symbols, ValueTracer,
+    FileRead, MadeUp, MadeUpValues, ModuleInstance, Scope, Symbolic, Symbols, ValueTracer,
 };
 use crate::source::Sources;
 use crate::stack::with_stack;
@@ -117,9 +123,7 @@ pub fn account(old: PlannedSide, new: PlannedSide, made_up: MadeUpValues) -> Acc
         let objects = Objects::of(new.plan);
         let applied = objects.as_last_applied_with_reads();
         let symbols = Symbols::new(made_up);
-        let sides =
-            Sides::new(&symbols, tracer(old, &applied, &symbols), tracer(new, &objects, &symbols));
-        sides.account()
+        Walk::run(&symbols, &tracer(old, &applied, &symbols), &tracer(new, &objects, &symbols))
     })
 }
 
@@ -150,6 +154,26 @@ pub fn files_read(side: PlannedSide, workspace: &str) -> BTreeSet<FileRead> {
         evaluate_all(&values, &values.root);
         symbols.reads.take()
     })
+}
+
+/// Evaluates all that the engine does in a module and below it.
+fn evaluate_all(values: &ValueTracer, instance: &Rc<ModuleInstance>) {
+    let scope = Scope::of(instance);
+    for (name, block) in &instance.module.blocks {
+        values.repetition(block, &scope);
+        match name {
+            BlockName::Module(call) => {
+                for key in values.keys_of(name, block, instance) {
+                    evaluate_all(values, &instance.child(call, key.as_ref()));
+                }
+            }
+            BlockName::Resource { .. } => drop(values.whole_resource(name, block, instance)),
+            BlockName::Output(_) => {
+                drop(block.get("value").map(|value| values.evaluate(value, &scope)))
+            }
+            _ => {}
+        }
+    }
 }
 
 fn tracer<'a>(

@@ -1,5 +1,7 @@
 //! What reads an object, and so would change with it if it were updated after all.
 
+use std::collections::HashSet;
+
 use tfprobe_config::tree::{
     BlockAddress, BlockName, DependencyGraph, REPLACE_TRIGGERED_BY, ResourceMode,
 };
@@ -18,7 +20,7 @@ pub struct Reader {
     pub attribute: Option<String>,
 }
 
-pub(super) fn readers_of(graph: &DependencyGraph, sources: &[BlockAddress]) -> Vec<Reader> {
+pub(super) fn readers_of(graph: &DependencyGraph, sources: &HashSet<BlockAddress>) -> Vec<Reader> {
     let mut found = Vec::new();
     for (address, block) in graph.blocks().filter(|_| !sources.is_empty()) {
         let is_root_output =

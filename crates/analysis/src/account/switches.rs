@@ -7,12 +7,10 @@ use tfprobe_config::tree::{BlockAddress, BlockName, Definitions, DependencyGraph
 use tfprobe_model::{Key, Value};
 
 use super::edits::behind;
-use super::sides::{is_surely_off, switch};
+use super::repetition::Repetition;
 use super::{PlannedSide, SwitchedOff};
 use crate::objects::Objects;
-use crate::provenance::{
-    FreeInputs, MadeUpValues, ModuleInstance, Symbolic, Symbols, Traced, ValueTracer,
-};
+use crate::provenance::{FreeInputs, MadeUpValues, ModuleInstance, Symbolic, Symbols, ValueTracer};
 use crate::stack::with_stack;
 
 /// How many sets of inputs are evaluated for one block.
@@ -126,9 +124,12 @@ fn some_instance(values: &ValueTracer, path: &ModulePath) -> Option<Rc<ModuleIns
 }
 
 fn has_instance(values: &ValueTracer, block: &BlockAddress) -> bool {
-    let is_on = |(_, value): (_, Traced)| !is_surely_off(&value) && !value.is_failed();
+    let is_on =
+        |repetition: Repetition| !repetition.is_surely_off() && !repetition.value.is_failed();
     some_instance(values, &block.module).is_some_and(|instance| {
         let definition = instance.module.blocks.get(&block.name);
-        definition.is_some_and(|definition| switch(values, definition, &instance).is_none_or(is_on))
+        definition.is_some_and(|definition| {
+            Repetition::of(values, definition, &instance).is_none_or(is_on)
+        })
     })
 }

@@ -155,6 +155,10 @@ impl ValueTracer<'_> {
         let Some(Comparison { base, made }) = self.comparison else { return now };
         let earlier = Vec::from_iter(operands.iter().map(Traced::earlier));
         let Some(path) = earlier.first().and_then(Traced::to_text) else { return now };
+        // What the user has edited is the call that fetched the file.
+        if scope.instance.fetched.is_some() && path.starts_with(".terraform/") {
+            return now;
+        }
         let in_base = scope.earlier_in(base.instance(&scope.instance));
         let was = base.values().read_file(name, &earlier, span, &in_base);
         if was.is_same(&now.earlier()) {

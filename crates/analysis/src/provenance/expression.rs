@@ -10,7 +10,7 @@ use super::scope::Scope;
 use super::trace::{Candidate, CandidateKind, Remark, Trace};
 use super::traced::Traced;
 use super::tracer::ValueTracer;
-use crate::hash::hash_of_expression;
+use crate::hash::hash_of_form;
 use crate::objects::ObjectId;
 use crate::stack::with_stack;
 use crate::text::at_place;
@@ -177,8 +177,7 @@ impl ValueTracer<'_> {
 
 /// Returns some value that `expression` makes from `mentioned`.
 fn made_from(expression: &Expression, mentioned: &Traced, doubt: &str) -> Traced {
-    let from =
-        |all: &Traced| Traced::opaque((hash_of_expression(expression, false), all.fingerprint()));
+    let from = |all: &Traced| Traced::opaque((hash_of_form(expression), all.fingerprint()));
     let changes = mentioned.all_changes().remark(|| Remark::Doubt(doubt.to_owned()));
     from(mentioned).compared(changes, from(&mentioned.earlier())).using(mentioned.all_inputs())
 }

@@ -24,6 +24,7 @@ mod providers;
 mod references;
 mod resources;
 mod scope;
+mod symbolic_object;
 mod symbols;
 #[cfg(test)]
 mod tests;
