@@ -41,16 +41,14 @@ fn peer(sandbox: &Sandbox, args: &[&str]) -> Ended {
 
 /// The most that any launch of the engine used, in one more run.
 fn engines_peak_megabytes(sandbox: &Sandbox) -> f64 {
-    let pids = sandbox.write("pids", "");
-    sandbox.wrap_engine(&format!(
-        "plan|apply|show) echo $$ >>'{}'; exec \"$real\" \"$@\" ;;",
-        pids.display()
-    ));
+    // Only the engine is given a file of variables in this folder.
+    let pattern = format!("var-file={}", sandbox.path("tmp").display());
     std::thread::scope(|scope| {
-        let run = scope.spawn(|| sandbox.tfprobe("run s --engine ./engine").exits(0));
+        let run = scope.spawn(|| sandbox.tfprobe("run s").exits(0));
         let mut peak = f64::NAN;
         while !run.is_finished() {
-            peak = sandbox.read("pids").lines().filter_map(peak_megabytes).fold(peak, f64::max);
+            let pids = duct::cmd!("pgrep", "-f", &pattern).unchecked().read().unwrap();
+            peak = pids.lines().filter_map(peak_megabytes).fold(peak, f64::max);
             std::thread::sleep(Duration::from_millis(10));
         }
         peak

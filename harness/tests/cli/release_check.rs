@@ -113,6 +113,13 @@ fn what_no_example_instantiates_is_switched_on_and_tried_or_else_listed() {
         .says("NOT SAFE  examples/basic with create = true, another engine")
         .says("terraform_data.db[0]  [delete]");
 
+    for shard in [1, 2] {
+        module
+            .check(&format!(" --engine tofu --engine terraform --shard {shard}/2 --out ../{shard}"))
+            .exits(1);
+    }
+    module.0.tfprobe("report 1 2 --out merged").exits(1).says("4 cases");
+
     module.write("main.tf", &main("db", "other"));
     module
         .check("")

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tfprobe_results::Results;
+use tfprobe_results::{Case, Results};
 use tfprobe_session::configuration::last_release;
 use tfprobe_system::error::{Result, bail};
 use tfprobe_system::progress;
 
 use super::check::{Finding, UpgradeCheck};
 use super::coverage::{Coverage, further_cases, list_untried};
+use super::examples::Examples;
 use super::request::{Upgrade, UpgradeSubject};
 use super::text::{release_text, upgrade_text};
 use crate::cases::Selection;
@@ -142,7 +143,17 @@ fn run(
         check.turn_to(further);
         let (more, their_findings) = run_cases(check, None)?;
         results.interrupted = more.interrupted;
-        results.cases.extend(more.cases);
+        // A further case belongs to the shard that has its example on that engine.
+        let is_ours = |(case, _): &(Case, Finding)| {
+            let example = Examples::name_in(&case.matrix);
+            results
+                .cases
+                .iter()
+                .any(|own| own.engine == case.engine && Examples::name_in(&own.matrix) == example)
+        };
+        let (cases, their_findings): (Vec<_>, Vec<_>) =
+            more.cases.into_iter().zip(their_findings).filter(is_ours).unzip();
+        results.cases.extend(cases);
         findings.extend(their_findings);
     }
     list_untried(&mut results.cases, &coverage(&findings));
