@@ -8,9 +8,10 @@ use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, ActionSummary, Address};
 
 use crate::causes::{Blocked, CauseTracer, find_unplanned, find_without_provider};
-use crate::chain::{Coverage, Explained, Explanation, Hop, Note};
+use crate::chain::{Coverage, Explained, Explanation, Hazard, Hop, Note};
 use crate::edits::{Base, EditFinder, with_finder};
 use crate::graph::Redact;
+use crate::hazards;
 use crate::objects::{Object, Objects};
 use crate::provenance::ValueTracer;
 use crate::source::Sources;
@@ -33,20 +34,27 @@ fn adjective(coverage: Coverage) -> String {
 
 #[derive(Clone, Copy)]
 pub enum Asked<'a> {
+    /// The destroyed objects, and the updates that may turn into replacements.
     Destroyed,
     /// The destroyed objects, and the root outputs that change or go.
     DestroyedAndOutputs,
     /// An instance, or all those of a block or module, whatever their action.
     About(&'a Address),
+    /// Exactly these instances, whatever their actions.
+    Among(&'a [Address]),
 }
 
 impl Asked<'_> {
-    fn includes(self, object: &Object) -> bool {
+    /// `hazards` are those that the object's change brings about.
+    fn includes(self, object: &Object, hazards: &[Hazard]) -> bool {
         match self {
-            Self::About(address) => [Some(&object.address), object.moved_from]
-                .into_iter()
-                .flatten()
-                .any(|own| address.contains(own)),
+            Self::About(address) => {
+                let own = [Some(&object.address), object.moved_from].into_iter().flatten();
+                own.chain(hazards.iter().map(|hazard| &hazard.address))
+                    .any(|own| address.contains(own))
+            }
+            Self::Among(addresses) => addresses.contains(&object.address),
+            _ if !hazards.is_empty() => true,
             Self::DestroyedAndOutputs if object.is_output() => {
                 matches!(object.action, Action::Update | Action::Delete)
             }
@@ -126,8 +134,11 @@ fn find_chains(
     let is_blocked = |object: &Object| {
         !object.is_planned && blocked.iter().any(|block| block.address.contains(&object.address))
     };
+    let dependencies = tracer.dependencies.clone();
+    let mut beyond = hazards::find(objects, &dependencies);
+    let hazards_of = |id: &usize| beyond.of.get(id).map_or(&[][..], Vec::as_slice);
     let ids: Vec<_> = (0..objects.all.len())
-        .filter(|id| asked.includes(&objects[*id]) && !is_blocked(&objects[*id]))
+        .filter(|id| asked.includes(&objects[*id], hazards_of(id)) && !is_blocked(&objects[*id]))
         .collect();
     if let Asked::About(address) = asked
         && ids.is_empty()
@@ -152,12 +163,14 @@ fn find_chains(
         notes: Vec::new(),
         forced_by: Vec::new(),
         order: None,
+        hazards: Vec::new(),
+        absent: None,
         chains: Vec::new(),
     };
     let planned = ids.iter().map(|id| {
         let object = &objects[*id];
         let is_left_out = !object.is_planned && object.address.is_managed();
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(beyond.notes.remove(id));
         if let Some(from) = object.moved_from
             && object.stays()
         {
@@ -175,6 +188,8 @@ fn find_chains(
             notes,
             forced_by: object.forced_by(),
             order: orders.remove(id),
+            hazards: beyond.of.remove(id).unwrap_or_default(),
+            absent: beyond.absences.remove(id),
             ..explained(&object.address, action)
         }
     });

@@ -254,6 +254,10 @@ impl Comparison {
     pub const INTERFACE: &str = "interface";
     /// The `check` by which it says that it has not tried an edit, or that a side lacks a file.
     pub const COVERAGE: &str = "coverage";
+    /// The `check` by which it names a hazard. What was observed is the hazard's kind.
+    pub const HAZARD: &str = "hazard";
+    /// The `check` by which it says what else went wrong when it rehearsed the apply.
+    pub const REHEARSAL: &str = "rehearsal";
 
     pub fn new(
         check: &str,

@@ -255,12 +255,32 @@ impl Redact for Redactor {
     }
 
     fn explained(&self, explained: &mut Explained) {
-        let Explained { address, action: _, deposed: _, notes, forced_by, order, chains } =
-            explained;
+        let Explained {
+            address,
+            action: _,
+            deposed: _,
+            notes,
+            forced_by,
+            order,
+            hazards,
+            absent,
+            chains,
+        } = explained;
         forced_by.iter_mut().for_each(|path| self.after_first_name(path));
         self.address(address);
         self.notes(notes);
-        for chain in chains.iter_mut().chain(order) {
+        absent
+            .iter_mut()
+            .flat_map(|absence| &mut absence.until)
+            .for_each(|step| self.address(&mut step.address));
+        for hazard in hazards.iter_mut() {
+            self.address(&mut hazard.address);
+            self.keys_in(&mut hazard.text);
+            self.keys_in(&mut hazard.remedy);
+        }
+        for chain in
+            chains.iter_mut().chain(order).chain(hazards.iter_mut().map(|hazard| &mut hazard.chain))
+        {
             let mut hops: Vec<_> = chain.hops().into_iter().cloned().collect();
             hops.iter_mut().for_each(|hop| self.hop(hop));
             *chain = Chain::from_iter(hops);

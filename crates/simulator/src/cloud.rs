@@ -40,6 +40,8 @@ pub enum Concern {
     /// Whether the changed arguments replace the object. Unknown ones do so anyway, for as long as
     /// they are unknown in a real plan too.
     ChangedArguments,
+    /// Whether the object is still only updated once an argument is known. The reason is that argument's name.
+    UnknownArgument,
 }
 
 /// Gathers the doubts about the plans of one engine at a time.

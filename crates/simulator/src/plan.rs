@@ -240,6 +240,9 @@ impl Inquiry<'_> {
             );
             self.doubt(reason, Concern::Replacement);
         }
+        if let Some(argument) = kept.forcing_once_known().await {
+            self.doubt(argument, Concern::UnknownArgument);
+        }
         self.doubts.keep(kept);
     }
 

@@ -53,12 +53,17 @@ enum World {
 impl KeptObject {
     /// Returns `None` if the provider has ended or crashes, as it may on a state that never existed.
     async fn plan_from(&self, prior: &Value) -> Option<OtherPlan> {
+        self.plan_between(prior, &self.config).await
+    }
+
+    async fn plan_between(&self, prior: &Value, config: &Value) -> Option<OtherPlan> {
         let session = self.session.upgrade()?;
         let schema = session.provider.schemas.of(Mode::Managed, &self.type_name).ok()?;
         let mut request = self.request.clone();
         request.overlay(&ChangeMessage {
             prior_state: schema.encode(prior).ok()?,
-            next_state: schema.encode(&proposed(&schema.block, prior, &self.config)).ok()?,
+            next_state: schema.encode(&proposed(&schema.block, prior, config)).ok()?,
+            config: schema.encode(config).ok()?,
             ..Default::default()
         });
         let answer = session.process.plan(request.to_bytes()).await.ok()?.answer;
@@ -82,6 +87,36 @@ impl KeptObject {
             }
             _ => Sensitivity::MayReplace,
         }
+    }
+
+    /// Returns an unknown argument that forces a replacement if it turns out higher or lower than it was.
+    pub(crate) async fn forcing_once_known(&self) -> Option<String> {
+        let arguments = self.config.entries()?.iter().filter(|(_, value)| value.has_unknown());
+        for (name, unknown) in arguments {
+            let Some(old) = self.prior.get(name).filter(|old| !old.is_blank()) else { continue };
+            let other = map_leaves(unknown, &mut |path, leaf| match old
+                .at(path)
+                .filter(|_| leaf.is_unknown())
+            {
+                Some(own) => with_other_values(own, &[]),
+                None => leaf.clone(),
+            });
+            let path = [PathStep::Key(name.clone())];
+            let with = |object: &Value, value: &Value| with_part(object, &path, value);
+            // A lower value is tried by starting from the higher one.
+            for (prior, config) in [
+                (self.prior.clone(), with(&self.config, &other)),
+                (with(&self.prior, &with_other_values(old, &[])), with(&self.config, old)),
+            ] {
+                let plan = self.plan_between(&prior, &config).await;
+                if plan.is_some_and(|plan| {
+                    plan.forced_by.iter().any(|forcing| forcing.0.starts_with(&path))
+                }) {
+                    return Some(name.clone());
+                }
+            }
+        }
+        None
     }
 
     /// Looks for a world in which the planned update is a replacement. Returns the argument that

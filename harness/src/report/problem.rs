@@ -1,7 +1,10 @@
 //! Why one case did not pass, in plain text.
 
+use std::collections::BTreeSet;
+
+use tfprobe_model::ActionSummary;
 use tfprobe_results::{
-    Case, Comparison, Explained, Observation, Outcome, Role, ScenarioInfo, StepResult, Verdict,
+    Case, Comparison, Observation, Outcome, Role, ScenarioInfo, StepResult, Verdict,
 };
 
 use super::chains::{Layout, chain_tree};
@@ -11,11 +14,26 @@ use super::terminal::plain;
 pub fn causes(step: &StepResult, layout: Layout) -> String {
     let Some(seen) = &step.observation else { return String::new() };
     let checks = step.judgements.iter().flat_map(|it| &it.checks);
-    let allowed =
-        checks.filter(|it| it.check == Comparison::UPGRADE && it.outcome == Outcome::Held);
-    let allowed: std::collections::BTreeSet<_> = allowed.map(|it| &it.subject).collect();
-    let matters = |it: &&Explained| !allowed.contains(&it.address.to_string());
-    let explained = Vec::from_iter(seen.why.iter().filter(matters).cloned());
+    let held = checks.filter(|check| check.outcome == Outcome::Held);
+    let held = BTreeSet::from_iter(
+        held.map(|check| (check.check.as_str(), &check.subject, &check.observed)),
+    );
+    let allowed = held.iter().filter(|(check, ..)| *check == Comparison::UPGRADE);
+    let allowed = BTreeSet::from_iter(allowed.map(|(_, subject, _)| *subject));
+    let mut explained = seen.why.clone();
+    explained.retain_mut(|change| {
+        let had_hazards = !change.hazards.is_empty();
+        change.hazards.retain(|hazard| {
+            !held.contains(&(
+                Comparison::HAZARD,
+                &hazard.address.to_string(),
+                &hazard.kind.to_string(),
+            ))
+        });
+        let is_only_for_its_hazards = had_hazards && change.action == ActionSummary::Update;
+        !change.hazards.is_empty()
+            || !is_only_for_its_hazards && !allowed.contains(&change.address.to_string())
+    });
     let mut out = chain_tree(&explained, layout);
     let shortfalls = seen.shortfalls();
     for address in explained.iter().map(|change| &change.address) {

@@ -15,6 +15,12 @@ pub fn interface_breaks(case: &Case) -> impl Iterator<Item = &Comparison> {
     broken(case).filter(|it| it.check == Comparison::INTERFACE)
 }
 
+/// Whether the apply would surely fail, or lose something that the plan keeps.
+pub fn goes_wrong(case: &Case) -> bool {
+    broken(case)
+        .any(|check| [Comparison::HAZARD, Comparison::REHEARSAL].contains(&check.check.as_str()))
+}
+
 /// The objects that would be destroyed, or else the outputs that would change.
 pub fn losses(case: &Case, of_outputs: bool) -> usize {
     let lost = broken(case).filter(|it| it.check == Comparison::UPGRADE).map(|it| &it.subject);
@@ -47,6 +53,7 @@ pub fn conclusion(scenario: &ScenarioInfo, cases: &[&Case]) -> Option<(&'static 
     };
     let findings = parts(&[
         (count(&|it| losses(it, false) > 0), "objects would be destroyed"),
+        (count(&goes_wrong), "the apply would go wrong"),
         (count(&|it| interface_breaks(it).next().is_some()), "the interface is broken"),
         (count(&|it| losses(it, true) > 0), "outputs would change"),
     ]);

@@ -9,6 +9,7 @@ mod browser;
 mod container;
 mod fixture_image;
 mod moto;
+mod moto_hazards;
 mod page;
 mod workflows;
 
@@ -39,6 +40,7 @@ fn needing(
 fn main() -> std::process::ExitCode {
     let trials = needing("container", container::lack, container::TESTS)
         .chain(needing("moto", moto::lack, moto::TESTS))
+        .chain(needing("moto", moto::lack, moto_hazards::TESTS))
         .chain(needing("page", browser::lack, page::TESTS))
         .chain(needing("workflows", workflows::lack, workflows::TESTS));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()

@@ -32,6 +32,31 @@ pub fn lack() -> Option<&'static str> {
     (!unshared.is_ok_and(|it| it.status.success())).then_some("no network namespace can be made")
 }
 
+/// Returns a command that runs a script in the sandbox's folder `real`, after `moto/serve.sh`.
+pub fn on_moto(sandbox: &Sandbox, script: &str) -> Command {
+    // This installs the provider.
+    sandbox.tfprobe("forces aws@6.46.0 aws_vpc.region").exits(0);
+    let platforms = cache().join("providers/registry.terraform.io/hashicorp/aws/6.46.0");
+    let provider = std::fs::read_dir(platforms)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .find(|path| path.is_dir());
+    let mut command = sandbox.start("unshare");
+    command
+        .current_dir(sandbox.path("real"))
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap());
+    command.args([
+        "-Urn",
+        "sh",
+        "-c",
+        &format!("{}{script}", include_str!("moto/serve.sh")),
+        "moto",
+    ]);
+    command.args([program("tofu", "1.11.5"), provider.unwrap()]);
+    command
+}
+
 /// The addresses among these that are in a group: `TYPE.GROUP`, perhaps with more after it.
 fn in_group<'a>(group: &str, addresses: impl IntoIterator<Item = &'a Json>) -> BTreeSet<&'a str> {
     let addresses = addresses.into_iter().map(|it| it.as_str().unwrap());
@@ -56,18 +81,7 @@ fn compare() {
     sandbox.write("s/changes.json", CHANGES);
     sandbox.write("real/main.tf", include_str!("moto/main.tf"));
     sandbox.write("real/changes.json", CHANGES);
-    // This installs the provider.
-    sandbox.tfprobe("forces aws@6.46.0 aws_vpc.region").exits(0);
-
-    let mut real = sandbox.start("unshare");
-    let platforms = cache().join("providers/registry.terraform.io/hashicorp/aws/6.46.0");
-    let provider =
-        std::fs::read_dir(platforms).unwrap().map(|it| it.unwrap().path()).find(|it| it.is_dir());
-    real.current_dir(sandbox.path("real"))
-        .env_clear()
-        .env("PATH", std::env::var_os("PATH").unwrap());
-    real.args(["-Urn", "sh", "-c", include_str!("moto/real.sh"), "real.sh"]);
-    real.args([program("tofu", "1.11.5"), provider.unwrap()]);
+    let mut real = on_moto(&sandbox, include_str!("moto/real.sh"));
     real.args((0..rounds).map(|it| it.to_string()));
     // The real apply mostly waits, as the provider does for a database.
     std::thread::scope(|scope| {

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod apply_order;
 mod chains;
 mod documented;
 mod editable;
@@ -10,6 +11,7 @@ mod edits;
 mod edits_base;
 mod finding_plans;
 mod generator;
+mod hazards;
 mod in_ci;
 mod inputs;
 mod moved;

@@ -14,9 +14,10 @@ use crate::objects::{Object, ObjectId, Objects};
 /// A note names at most this many of the resources that use an object.
 const MAX_USERS: usize = 3;
 
-pub(super) struct Dependencies<'a> {
+pub struct Dependencies<'a> {
     root: &'a Definitions,
     graph: OnceCell<DependencyGraph<'a>>,
+    made_first_by: OnceCell<HashMap<BlockAddress, BlockAddress>>,
     /// The answers of [`Self::pending_upstream_of`].
     pending: RefCell<HashMap<BlockAddress, Vec<ObjectId>>>,
 }
@@ -28,7 +29,12 @@ pub(super) fn is_pending(object: &Object) -> bool {
 
 impl<'a> Dependencies<'a> {
     pub fn of(root: &'a Definitions) -> Self {
-        Self { root, graph: OnceCell::new(), pending: RefCell::default() }
+        Self {
+            root,
+            graph: OnceCell::new(),
+            made_first_by: OnceCell::new(),
+            pending: RefCell::default(),
+        }
     }
 
     /// Returns the resources that refer to an object's block, through named values at most.
@@ -73,7 +79,11 @@ impl<'a> Dependencies<'a> {
 
     /// Returns, for each block that something with `create_before_destroy` depends on, one such
     /// dependent. A block that sets that argument itself is left out.
-    pub fn made_first_by(&self) -> HashMap<BlockAddress, BlockAddress> {
+    pub fn made_first_by(&self) -> &HashMap<BlockAddress, BlockAddress> {
+        self.made_first_by.get_or_init(|| self.find_setters())
+    }
+
+    fn find_setters(&self) -> HashMap<BlockAddress, BlockAddress> {
         let graph = self.graph();
         let is_set = |block: &Definition| block.flag(CREATE_BEFORE_DESTROY) == Some(true);
         let setters = graph.blocks().filter(|(_, block)| is_set(block));

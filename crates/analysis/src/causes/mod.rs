@@ -26,5 +26,6 @@ mod tracer;
 mod unchanged;
 mod unplanned;
 
+pub use dependencies::Dependencies;
 pub use tracer::CauseTracer;
 pub use unplanned::{Blocked, find_unplanned, find_without_provider};

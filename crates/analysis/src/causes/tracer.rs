@@ -36,7 +36,7 @@ pub struct CauseTracer<'a> {
     /// Whether edits since a base account for the change at a hop.
     pub(super) is_edited: &'a dyn Fn(&Hop) -> bool,
     pub(super) values: &'a ValueTracer<'a>,
-    pub(super) dependencies: Rc<Dependencies<'a>>,
+    pub dependencies: Rc<Dependencies<'a>>,
     pub(super) secrecy: Secrecy<'a>,
     pub(super) siblings: Siblings,
     pub(super) shared: SharedCauses,

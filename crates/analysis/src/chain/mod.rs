@@ -2,6 +2,7 @@
 
 mod difference;
 mod edit;
+mod hazard;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use tfprobe_model::{ActionSummary, Address, words};
 
 pub use difference::{Difference, Layer, Part, PartChange, Spelling};
 pub use edit::{Edit, EditAction, Edited};
+pub use hazard::{Absence, ApplyStep, Hazard, HazardKind, Work};
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -209,6 +211,12 @@ pub struct Explained {
     /// Why the new object is made first, where another block's `create_before_destroy` decides that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub order: Option<Chain>,
+    /// What this change brings about beyond what the plan shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hazards: Vec<Hazard>,
+    /// What the new object waits for once the old one has been deleted, if anything.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub absent: Option<Absence>,
     /// One shortest chain for each root cause.
     pub chains: Vec<Chain>,
 }

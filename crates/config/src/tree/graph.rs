@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use tfprobe_model::PathStep;
+use tfprobe_model::{Key, PathStep};
 
 use super::definitions::{Definition, Definitions};
 use super::name::{BlockAddress, BlockName, ModulePath};
@@ -123,6 +123,25 @@ impl<'a> DependencyGraph<'a> {
 
     pub fn direct_dependencies_of(&self, node: &Node) -> &[Node] {
         self.dependencies.get(node).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn direct_dependents_of(&self, node: &Node) -> &[Node] {
+        self.dependents.get(node).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns the instances of a resource that a block names, if it names each by a literal key.
+    pub fn keys_named(&self, block: &BlockAddress, resource: &BlockAddress) -> Option<Vec<Key>> {
+        let expressions = match &block.name {
+            BlockName::Variable(_) => vec![self.value_of(block)?.1],
+            _ => {
+                self.definition(block)?.arguments.values().map(|expression| &**expression).collect()
+            }
+        };
+        let key = |traversal: Traversal| {
+            let (name, steps) = traversal.block()?;
+            (name == resource.name).then(|| steps.first().map(Key::from))
+        };
+        expressions.into_iter().flat_map(references).filter_map(key).collect()
     }
 
     /// Returns the nodes and their transitive dependencies. Skips and updates `seen`.

@@ -1,6 +1,6 @@
 //! The whole document.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
@@ -43,6 +43,12 @@ pub struct Plan {
     /// What each data source gave before this plan read it again, where that is known.
     #[serde(skip)]
     pub earlier_reads: BTreeMap<Address, Value>,
+    /// The objects that were applied with `create_before_destroy`, if the state is known.
+    #[serde(skip)]
+    pub created_before_destroy: Option<BTreeSet<Address>>,
+    /// For an updated object, an unknown argument for some values of which its provider would replace it.
+    #[serde(skip)]
+    pub forcing_once_known: BTreeMap<Address, String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -130,8 +136,8 @@ impl Plan {
         self.errored || !self.engine().has(Feature::ErroredField)
     }
 
-    /// Takes what the data sources gave from the state that the plan started from.
-    pub fn remember_reads(&mut self, state: &StateFile) {
+    /// Takes from the state that the plan started from what the plan's JSON lacks.
+    pub fn remember_state(&mut self, state: &StateFile) {
         let shown: BTreeMap<_, _> = self
             .prior_state
             .resources()
@@ -142,6 +148,9 @@ impl Plan {
             (instance.address.clone(), instance.attributes_shaped_like(shown))
         };
         self.earlier_reads = state.reads.iter().map(read).collect();
+        let flagged = state.instances.iter().filter(|instance| instance.create_before_destroy);
+        self.created_before_destroy =
+            Some(flagged.map(|instance| instance.address.clone()).collect());
     }
 
     /// Returns the values that the plan marks as sensitive.

@@ -26,6 +26,7 @@ pub struct StoredInstance {
     pub provider: Option<ProviderSource>,
     pub tainted: bool,
     pub deposed: bool,
+    pub create_before_destroy: bool,
     pub dependencies: Vec<Address>,
     /// The stored attributes. The value of a dynamic attribute is wrapped in an object, beside its
     /// type.
@@ -53,6 +54,8 @@ struct InstanceEntry {
     provider: Option<String>,
     status: Option<String>,
     deposed: Option<String>,
+    #[serde(default)]
+    create_before_destroy: bool,
     #[serde(default)]
     dependencies: Vec<Address>,
     #[serde(default)]
@@ -111,6 +114,7 @@ impl StateFile {
                     provider: provider.and_then(|name| ProviderSource::of_configuration(name)),
                     tainted: entry.status.as_deref() == Some("tainted"),
                     deposed: entry.deposed.is_some(),
+                    create_before_destroy: entry.create_before_destroy,
                     dependencies: entry.dependencies,
                     attributes: entry.attributes,
                 });

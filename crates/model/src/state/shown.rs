@@ -69,9 +69,16 @@ impl From<PrintedResource> for ShownResource {
 impl ShownResource {
     /// Returns the blocks that the object depended on when it was last applied.
     pub fn dependencies(&self) -> Vec<Address> {
-        let lists =
-            self.depends_on.iter().flat_map(|list| serde_json::from_str::<Vec<String>>(list.get()));
-        lists.flatten().filter_map(|address| address.parse().ok()).collect()
+        self.dependency_names().iter().filter_map(|address| address.parse().ok()).collect()
+    }
+
+    /// Returns the same as text, which is far cheaper.
+    pub fn dependency_names(&self) -> Vec<&str> {
+        self.depends_on
+            .iter()
+            .flat_map(|list| serde_json::from_str::<Vec<&str>>(list.get()))
+            .flatten()
+            .collect()
     }
 }
 

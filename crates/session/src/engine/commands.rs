@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::wording::is_a_cycle;
 use serde_json::json;
 use tfprobe_config::VariableFile;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, Constraint, Feature, ProviderSource};
-use tfprobe_results::{Diagnostic, Observation};
+use tfprobe_results::{Diagnostic, Observation, Severity};
 use tfprobe_system::error::{Context, ErrorKind, Result};
 use tfprobe_system::process::{Command, Deadline, Output};
 use tfprobe_system::{files, progress};
@@ -160,7 +161,7 @@ impl Workspace {
             PlanMode::RefreshOnly => Some("-refresh-only"),
             PlanMode::Destroy => Some("-destroy"),
         };
-        self.run_stream("plan", |plan| {
+        let mut output = self.run_stream("plan", |plan| {
             let plan = plan
                 .args(self.var_files())
                 .arg(flag("out", &self.plan_path()))
@@ -170,7 +171,16 @@ impl Workspace {
             let replaced = options.replace.iter().map(|address| ("-replace=", address));
             let targets = options.target.iter().map(|address| ("-target=", address));
             replaced.chain(targets).fold(plan, |plan, (flag, it)| with_address(plan, flag, it))
-        })
+        })?;
+        let mut errors =
+            output.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        // A cycle in the configuration itself leaves no plan, or one that is marked as failed.
+        if options.accepts_cycle && !output.succeeded && errors.all(is_a_cycle) {
+            output.succeeded = self
+                .read_plan()
+                .is_ok_and(|plan| !plan.errored && !plan.resource_changes.is_empty());
+        }
+        Ok(output)
     }
 
     pub fn show_plan(&self) -> Result<CommandOutput> {

@@ -26,6 +26,6 @@ pub use plan_search::plans_below;
 pub use request::{PlanMode, PlanOptions, StateCommand};
 pub use saved_plan::SavedPlan;
 pub use saved_state::SavedState;
-pub use wording::{names_module_call, protected_in};
+pub use wording::{is_a_cycle, is_an_inconsistency, names_module_call, protected_in};
 pub use workspace::Workspace;
 pub use workspace_name::WorkspaceName;

@@ -16,6 +16,8 @@ pub enum PlanMode {
 pub struct PlanOptions {
     pub mode: PlanMode,
     pub skip_refresh: bool,
+    /// Whether a plan counts as made although the engine has found that its apply would have a cycle.
+    pub accepts_cycle: bool,
     pub replace: Vec<Address>,
     pub target: Vec<Address>,
 }

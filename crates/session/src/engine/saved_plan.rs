@@ -103,7 +103,7 @@ impl SavedPlan {
             .or_error()
             .map_err(|error| error.context(&engine.id).help(self.remedy(engine)))?;
         let mut plan = shown.shown_plan()?;
-        plan.remember_reads(&self.earlier);
+        plan.remember_state(&self.earlier);
         Ok(plan)
     }
 

@@ -9,6 +9,15 @@ pub fn protected_in(error: &Diagnostic) -> Option<Address> {
     subject.strip_prefix("Resource ")?.trim_start_matches("instance ").parse().ok()
 }
 
+pub fn is_a_cycle(error: &Diagnostic) -> bool {
+    error.summary.starts_with("Cycle: ")
+}
+
+/// Whether a provider has planned something else during the apply than it did before.
+pub fn is_an_inconsistency(error: &Diagnostic) -> bool {
+    error.summary == "Provider produced inconsistent final plan"
+}
+
 /// Whether the error is about the `module` block of this name. One about a module whose folder is
 /// gone has no place.
 pub fn names_module_call(error: &Diagnostic, name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The source from which the state was made, for comparing with the one that is loaded.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use tfprobe_config::load::DEFAULT_DATA_FOLDER;
@@ -23,10 +24,16 @@ pub(super) struct Applied {
     is_copied: Mutex<bool>,
 }
 
+impl Drop for Applied {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir_all(&self.copy);
+    }
+}
+
 impl Applied {
     pub fn new(setup: Setup, plan: Option<Arc<Plan>>, session_folder: &Path) -> Self {
-        let copy = session_folder.join("applied");
-        let _ = std::fs::remove_dir_all(&copy);
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let copy = session_folder.join(format!("applied{}", COUNT.fetch_add(1, Ordering::Relaxed)));
         Self { setup, plan, copy, is_copied: Mutex::new(false) }
     }
 

@@ -52,7 +52,8 @@ impl Session<'_> {
 
     /// Notes that the loaded setup is about to write the state, so that teardown goes back to it.
     pub(super) fn accept_loaded(&mut self, plan: Option<Arc<Plan>>) {
-        self.applied = self.loaded.clone().map(|setup| Applied::new(setup, plan, &self.folder));
+        self.applied =
+            self.loaded.clone().map(|setup| Arc::new(Applied::new(setup, plan, &self.folder)));
         self.providers.accept();
     }
 

@@ -8,7 +8,7 @@ use tfprobe_config::tree::{BlockName, ResourceMode, Traversal};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{AttributePath, PathStep, Reach};
 use tfprobe_results::{Explained, Severity, Unsure};
-use tfprobe_simulator::{Cloud, Doubts, Invention, KeptObject, Sensitivity};
+use tfprobe_simulator::{Cloud, Concern, Doubts, Invention, KeptObject, Sensitivity};
 
 use super::Session;
 use crate::engine::CommandOutput;
@@ -50,14 +50,16 @@ impl Session<'_> {
     }
 
     /// Returns the doubts about the plan that the providers have just made: their own, from `raised`,
-    /// and those about the open edits.
+    /// and those about the open edits. The plan gets what they say of its unknown arguments.
     pub(super) fn doubts_about(
         &self,
-        plan: &Plan,
+        plan: &mut Plan,
         account: Option<&Account>,
         raised: &Doubts,
     ) -> Vec<AddressedDoubt> {
         let (mut doubts, kept) = (addressed(plan, &raised.take()), raised.take_kept());
+        let of_unknowns = doubts.extract_if(.., |doubt| doubt.concern == Concern::UnknownArgument);
+        plan.forcing_once_known = of_unknowns.map(|doubt| (doubt.address, doubt.reason)).collect();
         let ask = |object: &KeptObject, path: &AttributePath| {
             let answer = self
                 .workspace

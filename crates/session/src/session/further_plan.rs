@@ -38,7 +38,10 @@ impl Session<'_> {
         }
     }
 
-    fn plan_unrecorded(&mut self, mode: PlanMode) -> Result<Result<Plan, Vec<Diagnostic>>> {
+    pub(super) fn plan_unrecorded(
+        &mut self,
+        mode: PlanMode,
+    ) -> Result<Result<Plan, Vec<Diagnostic>>> {
         let remote = self.save_remote_objects();
         let output = self.workspace.plan(&PlanOptions { mode, ..PlanOptions::default() });
         self.forget_calls();

@@ -21,13 +21,14 @@ mod plan;
 mod planner;
 mod providers;
 mod recording;
+mod rehearsal;
 mod secrets;
 mod simulation;
 mod state;
 mod teardown;
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use tfprobe_model::state::StateFile;
 use tfprobe_provider_stub::Stub;
@@ -49,6 +50,7 @@ pub use self::providers::Builds;
 use self::providers::SessionProviders;
 use self::recording::Recorder;
 pub use self::recording::Recording;
+pub use self::rehearsal::Rehearsal;
 pub use self::secrets::KnownSecrets;
 pub(crate) use self::simulation::SimulatedProvider;
 use self::simulation::Simulation;
@@ -72,7 +74,7 @@ pub struct Session<'a> {
     state: StateFile,
     loaded: Option<Setup>,
     /// Teardown goes back to this setup.
-    applied: Option<Applied>,
+    applied: Option<Arc<Applied>>,
     accounting: Accounting,
     files_read: Mutex<FilesRead>,
     recorder: Recorder,

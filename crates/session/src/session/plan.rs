@@ -12,6 +12,7 @@ use tfprobe_system::files;
 
 use super::Session;
 use super::accounts::SourceFolder;
+use super::applied::Applied;
 use super::recording::Planned;
 use crate::engine::PlanOptions;
 use crate::observed_plan::ObservedPlan;
@@ -52,7 +53,7 @@ impl Session<'_> {
         self.record(Phase::Plan, shown);
         let Some(mut plan) = plan.transpose()? else { return Ok(None) };
 
-        plan.remember_reads(&self.state);
+        plan.remember_state(&self.state);
         self.secrets.met.add_plan(&plan);
         match audience {
             Audience::User => self.secrets.met.public.add_plan(&plan),
@@ -66,7 +67,7 @@ impl Session<'_> {
             self.note_files_read(loaded, &plan)?;
             account = self.account(loaded, &plan)?.map(Arc::new);
         }
-        let doubts = self.doubts_about(&plan, account.as_deref(), &raised);
+        let doubts = self.doubts_about(&mut plan, account.as_deref(), &raised);
         let plan = Arc::new(plan);
         let planned = self.recorder.planned.insert(Planned {
             plan: plan.clone(),
@@ -83,18 +84,24 @@ impl Session<'_> {
     /// Traces the changes of a plan of the loaded setup to their causes, which include the edits
     /// since the setup that was last applied.
     pub fn explain(&self, plan: &Plan, asked: Asked) -> Result<Vec<Explained>> {
-        self.explain_setup(plan, self.loaded.as_ref(), asked, &self.secrets.met)
+        self.explain_setup(
+            plan,
+            self.applied.as_deref().zip(self.loaded.as_ref()),
+            asked,
+            &self.secrets.met,
+        )
     }
 
+    /// `sides` are what was applied, and the setup that was planned.
     pub(super) fn explain_setup(
         &self,
         plan: &Plan,
-        planned: Option<&Setup>,
+        sides: Option<(&Applied, &Setup)>,
         asked: Asked,
         secrets: &Secrets,
     ) -> Result<Vec<Explained>> {
         let SourceFolder { root, modules } = SourceFolder::at(self.workspace.root())?;
-        let base = self.applied.as_ref().zip(planned).map(|(applied, planned)| {
+        let base = sides.map(|(applied, planned)| {
             Base::of_setup(
                 (&applied.setup, &applied.root(&self.workspace, planned)?),
                 (planned, &root),
@@ -110,17 +117,18 @@ impl Session<'_> {
     }
 
     /// Plans with one more file in the root module, or returns `None` if the engine refuses. Nothing
-    /// is recorded. This overwrites the saved plan, so no apply may follow.
+    /// is recorded, and the saved plan stays.
     pub fn plan_with_file(&self, name: &str, text: &str) -> Result<Option<Plan>> {
         let file = self.workspace.root().join(name);
+        let saved = self.workspace.plan_file()?;
         files::write(&file, text)?;
         let output = self.workspace.plan(&PlanOptions::default());
+        let plan = output
+            .and_then(|output| output.succeeded.then(|| self.workspace.read_plan()).transpose());
         let _ = std::fs::remove_file(file);
         self.forget_calls();
-        if !output?.succeeded {
-            return Ok(None);
-        }
-        self.workspace.read_plan().map(Some)
+        self.workspace.restore_plan_file(&saved)?;
+        plan
     }
 }
 

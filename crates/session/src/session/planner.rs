@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use tfprobe_analysis::Asked;
-use tfprobe_model::plan::Plan;
-use tfprobe_model::{Address, Reach, Value};
+use tfprobe_model::plan::{Plan, ResourceChange};
+use tfprobe_model::{Action, Address, Reach, Value};
 use tfprobe_results::{Observation, Redactor, Secrets};
 use tfprobe_simulator::Doubts;
 use tfprobe_system::error::{Error, Result};
@@ -125,7 +125,11 @@ impl Planner<'_> {
         setup.variables.extend(variant.variables.clone());
         self.workspace.set_variables(&setup.variables)?;
         self.doubts.clear();
-        let options = PlanOptions { replace: variant.replace.clone(), ..PlanOptions::default() };
+        let options = PlanOptions {
+            replace: variant.replace.clone(),
+            accepts_cycle: true,
+            ..PlanOptions::default()
+        };
         let output = self.workspace.plan(&options)?;
         observation.diagnostics = output.diagnostics;
         if !output.succeeded {
@@ -134,17 +138,22 @@ impl Planner<'_> {
         }
 
         let mut plan = self.workspace.read_plan()?;
-        plan.remember_reads(&self.session.state);
+        plan.remember_state(&self.session.state);
         secrets.add_plan(&plan);
         secrets.public.add_plan(&plan);
         let observed = ObservedPlan::of(&plan)?;
-        if plan.resource_changes.iter().any(|entry| entry.change.action.destroys()) {
-            observation.why =
-                self.session.explain_setup(&plan, Some(&setup), Asked::Destroyed, secrets)?;
-        }
         self.session.note_files_read(&setup, &plan)?;
         let account = self.session.account(&setup, &plan)?;
-        let doubts = self.session.doubts_about(&plan, account.as_ref(), &self.doubts);
+        let doubts = self.session.doubts_about(&mut plan, account.as_ref(), &self.doubts);
+        let may_destroy = |entry: &ResourceChange| {
+            entry.change.action.destroys()
+                || entry.change.action == Action::Update && entry.change.after.has_unknown()
+        };
+        if plan.resource_changes.iter().any(may_destroy) {
+            let sides = self.session.applied.as_deref().zip(Some(&setup));
+            observation.why =
+                self.session.explain_setup(&plan, sides, Asked::Destroyed, secrets)?;
+        }
         observation.unsure = unsure_in((&plan, &observed), &observation.why, &doubts);
         switched_off.extend(
             account

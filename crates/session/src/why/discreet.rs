@@ -72,6 +72,11 @@ impl Redact for Discreet<'_> {
     }
 
     fn explained(&self, explained: &mut Explained) {
+        for hazard in &mut explained.hazards {
+            let mut hops = Vec::from_iter(hazard.chain.hops().into_iter().cloned());
+            hops.iter_mut().for_each(|hop| self.withhold_values(hop));
+            hazard.chain = hops.into_iter().collect();
+        }
         self.redactor.explained(explained);
     }
 

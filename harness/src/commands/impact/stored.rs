@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+use tfprobe_analysis::Hazard;
 use tfprobe_model::{Address, ProviderBuild, words};
 use tfprobe_results::{EngineId, Explained, Simulated, StoredFormat, Unsure, is_default};
 use tfprobe_system::error::Result;
@@ -191,6 +192,10 @@ impl Change {
 
     pub fn is_unsure_of(&self, address: &Address) -> bool {
         self.unsure.iter().any(|it| it.address == *address)
+    }
+
+    pub fn hazards(&self) -> impl Iterator<Item = &Hazard> {
+        self.why.iter().flat_map(|explained| &explained.hazards)
     }
 
     /// The victims, and the objects that may turn out to be.

@@ -82,11 +82,22 @@ fn effects(change: &Change) -> Vec<String> {
             .or(doubt.map(|it| format!(" ({})", it.reason)));
         format!("{verb} {}{}", names(all), more.unwrap_or_default())
     };
-    groups.into_iter().map(line).collect()
+    let mut hazards = BTreeMap::<_, Vec<_>>::new();
+    for hazard in change.hazards() {
+        hazards.entry((hazard.uncertain, hazard.kind)).or_default().push(&hazard.address);
+    }
+    let hazards = hazards.into_iter().map(|((uncertain, kind), all)| {
+        format!(
+            "{} the hazard {kind} for {}",
+            if uncertain { "may have" } else { "has" },
+            names(all)
+        )
+    });
+    groups.into_iter().map(line).chain(hazards).collect()
 }
 
 fn may_destroy_something(change: &Change) -> bool {
-    !change.endangered().is_empty()
+    !change.endangered().is_empty() || change.hazards().next().is_some()
 }
 
 fn reason(change: &Change) -> String {

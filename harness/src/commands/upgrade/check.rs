@@ -1,6 +1,6 @@
 //! An upgrade that is ready to run: one case for each example or fixture, on each engine.
 
-use tfprobe_analysis::FreeInputs;
+use tfprobe_analysis::{FreeInputs, Hazard};
 use tfprobe_model::Address;
 use tfprobe_results::{Combination, ScenarioInfo, Secrets, label};
 use tfprobe_session::configuration::Repository;
@@ -37,6 +37,7 @@ pub(super) enum Cases {
 pub(super) struct Finding {
     /// What it would destroy or change. Results cannot tell, because their keys are redacted.
     pub lost: Vec<Address>,
+    pub hazards: Vec<Hazard>,
     pub coverage: Coverage,
 }
 
@@ -69,9 +70,14 @@ impl UpgradeCheck {
         (self.combinations, self.chosen_inputs) = further.into_iter().unzip();
     }
 
-    /// Returns the entries of the allow-list that cover none of these losses.
-    pub fn unused_allowances(&self, lost: &[&Address]) -> Vec<&Allowed> {
-        let is_needed = |entry: &Allowed| lost.iter().any(|address| entry.covers(address));
+    /// Returns the entries of the allow-list that cover no loss and no hazard.
+    pub fn unused_allowances(&self, findings: &[Finding]) -> Vec<&Allowed> {
+        let is_needed = |entry: &Allowed| {
+            findings.iter().any(|Finding { lost, hazards, .. }| {
+                lost.iter().any(|address| entry.covers(address))
+                    || hazards.iter().any(|hazard| entry.accepts(hazard))
+            })
+        };
         self.upgrade.allowed.iter().filter(|entry| !is_needed(entry)).collect()
     }
 
@@ -130,9 +136,13 @@ impl Experiment for UpgradeCheck {
 
         let sides = Vec::from_iter(sides.iter().flat_map(Sides::all));
         let ruling = rule(&sides, &trial.findings, &check.upgrade.allowed);
+        let hazards = trial.findings.iter().flat_map(|findings| findings.hazards.clone()).collect();
         let losses = trial.findings.into_iter().flat_map(|findings| findings.losses).flatten();
-        let finding =
-            Finding { lost: losses.map(|loss| loss.address).collect(), coverage: trial.coverage };
+        let finding = Finding {
+            lost: losses.map(|loss| loss.address).collect(),
+            hazards,
+            coverage: trial.coverage,
+        };
         let steps = Vec::from_iter(sides.into_iter().map(Side::as_step));
         let mut finished = record.finish(&steps, trial.observed, ruling, finding)?;
         if check.is_thought_up(job.matrix) {

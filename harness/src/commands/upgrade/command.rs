@@ -31,8 +31,8 @@ plan, but nothing is created and no account is needed. Only --allow-real reaches
 Without --from it checks a module's next release: each example of the last release tag is applied, \
 and then planned unchanged against the working tree's module.
 
-It exits 0 if the upgrade is safe, 1 if something would be destroyed, an output would change or an \
-example no longer fits, 2 if it could not run, and 3 if it cannot tell.
+It exits 0 if the upgrade is safe, 1 if something would be destroyed, an output would change, the \
+apply would go wrong or an example no longer fits, 2 if it could not run, and 3 if it cannot tell.
 
 Examples:
   tfprobe upgrade --simulate
@@ -56,7 +56,7 @@ pub struct Arguments {
     examples: Vec<String>,
     #[command(flatten)]
     variables: VariableFlags,
-    /// An instance, block, module or output.NAME that may be destroyed or change; takes `*`; repeatable
+    /// An instance, block, module or output.NAME that may be destroyed or change, or KIND:ADDRESS for a hazard; takes `*`; repeatable
     #[arg(long = "allow", value_name = "ADDRESS")]
     allowed: Vec<Allowed>,
     /// Really apply, even with a provider for a service, import blocks or provisioners
@@ -109,8 +109,8 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     print(&format!("\n{}", upgrade_text(&results, terminal_layout())))?;
     written?;
     let all_ran = results.cases.iter().all(|case| case.was_observed());
-    let lost = Vec::from_iter(findings.iter().flat_map(|finding| &finding.lost));
-    for unused in check.unused_allowances(&lost).into_iter().filter(|_| all_ran) {
+
+    for unused in check.unused_allowances(&findings).into_iter().filter(|_| all_ran) {
         progress::note(&format!(
             "warning: --allow {unused} matches nothing that is destroyed or changes"
         ));

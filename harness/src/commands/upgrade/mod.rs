@@ -2,7 +2,8 @@
 //!
 //! `request` decides what is compared: the `folder` itself, or each of a module's `examples`. Either
 //! gives the `sides` of a case. `trial` takes those through a session, with `interface` and `moves`
-//! to ask about a plan, and `verdict` rules on what it found. `check` ties these together, and
+//! to ask about a plan and `rehearsal` to apply it, and
+//! `verdict` rules on what it found. `check` ties these together, and
 //! `coverage` adds the cases that a release's examples lack.
 
 mod check;
@@ -12,6 +13,7 @@ mod examples;
 mod folder;
 mod interface;
 mod moves;
+mod rehearsal;
 mod request;
 mod sides;
 #[cfg(test)]

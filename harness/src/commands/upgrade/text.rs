@@ -14,7 +14,7 @@ use super::coverage::WITH;
 use crate::report::chains::{Layout, listed};
 use crate::report::finding::simulation_notice;
 use crate::report::problem::describe_problem;
-use crate::report::release::{conclusion, interface_breaks, losses};
+use crate::report::release::{conclusion, goes_wrong, interface_breaks, losses};
 use crate::report::terminal::{indented, plain, warning_line};
 
 /// How many updated objects a SAFE verdict lists.
@@ -99,13 +99,20 @@ fn tally(case: &Case) -> String {
     };
     let allowed = listed("allowed", allowed)
         + &listed("forgotten, not destroyed", forgotten.map(|it| it.address.to_string()).collect());
-    let unsure = match checks().filter(|it| it.outcome == Outcome::Unsure).count() {
+    let is_open_hazard =
+        |check: &&Comparison| check.check == Comparison::HAZARD && check.outcome != Outcome::Held;
+    let hazards = match checks().filter(is_open_hazard).count() {
         0 => String::new(),
-        count => format!(", {count} unsure"),
+        count => format!(", {}", plural(count, "hazard")),
     };
+    let unsure =
+        match checks().filter(|it| it.outcome == Outcome::Unsure && !is_open_hazard(it)).count() {
+            0 => String::new(),
+            count => format!(", {count} unsure"),
+        };
     let is_partial = case.steps.iter().any(|step| !step.does.is_empty());
     format!(
-        "{}{} of {} would be destroyed, {} would change{unsure}{allowed}",
+        "{}{} of {} would be destroyed, {} would change{hazards}{unsure}{allowed}",
         if is_partial { "in what still fits, " } else { "" },
         losses(case, false),
         plural(created, "object"),
@@ -138,7 +145,13 @@ fn findings(case: &Case, layout: Layout) -> String {
     });
     let gaps = unsure(Comparison::COVERAGE)
         .map(|check| format!("{}\n  {}", check.subject, check.details.join("; ")));
+    let checks = case.judgements().flat_map(|judged| &judged.checks);
+    let mishaps = checks.filter(|check| check.check == Comparison::REHEARSAL).map(|check| {
+        let lines = [&check.subject, &check.observed].into_iter().chain(&check.details);
+        Vec::from_iter(lines.filter(|line| !line.is_empty()).cloned()).join("\n  ")
+    });
     section("The interface is broken:", breaks)
+        + &section("In the rehearsal:", mishaps)
         + &section("To plan the rest, tfprobe had to:", adaptations)
         + &section("Cannot tell:", doubts.chain(remedy))
         + &section("Not tried:", gaps)
@@ -185,7 +198,8 @@ pub fn upgrade_text(results: &Results, layout: Layout) -> String {
         let (word, details) = match (case.verdict, results.scenario(&case.scenario)) {
             (Verdict::Pass, _) => (bold.clone().green().apply_to("SAFE"), work_done(case)),
             (Verdict::Fail, _) => {
-                let is_only_the_interface = losses(case, false) + losses(case, true) == 0;
+                let is_only_the_interface =
+                    losses(case, false) + losses(case, true) == 0 && !goes_wrong(case);
                 let word = if is_only_the_interface { "BROKEN INTERFACE" } else { "NOT SAFE" };
                 (bold.clone().red().apply_to(word), findings(case, layout))
             }

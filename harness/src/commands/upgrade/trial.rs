@@ -1,16 +1,18 @@
-//! Applies the old side of an upgrade in a session, and plans each new side from that state.
+//! Applies the old side of an upgrade in a session, plans each new side from that state, and
+//! rehearses the apply.
 
-use tfprobe_analysis::Asked;
+use tfprobe_analysis::{Asked, Hazard};
 use tfprobe_model::plan::Plan;
 use tfprobe_results::{EditCounts, EngineId, Observation, Unsure};
 use tfprobe_session::configuration::{Gap, Repository, edited_backend};
 use tfprobe_session::engine::PlanOptions;
 use tfprobe_session::{Audience, Session};
-use tfprobe_system::error::Result;
+use tfprobe_system::error::{Error, Result};
 
 use super::coverage::Coverage;
 use super::interface::{InterfaceBreak, breaks_in_source, refusals};
 use super::moves;
+use super::rehearsal::{Mishap, rehearse};
 use super::request::Upgrade;
 use super::sides::{Role, Side, Sides};
 use super::verdict::{Loss, losses};
@@ -25,6 +27,8 @@ pub(super) struct Findings {
     pub losses: Option<Vec<Loss>>,
     pub unsure: Vec<Unsure>,
     pub gaps: Vec<Gap>,
+    pub hazards: Vec<Hazard>,
+    pub mishaps: Vec<Mishap>,
 }
 
 /// Has an entry in each list for each side that was reached, even if that ended in an error.
@@ -103,16 +107,40 @@ impl<'a> Trial<'a> {
         let mut findings = Findings::default();
         let (recording, ended) = observe_step(session, &side.name, |session| {
             if session.load(&side.setup)?
-                && let Some(plan) = session.plan(&PlanOptions::default(), Audience::User)?
+                && let Some(plan) = session.plan(
+                    &PlanOptions { accepts_cycle: true, ..PlanOptions::default() },
+                    Audience::User,
+                )?
             {
                 findings.gaps = self.account(session, sides, side, &plan)?;
                 findings.losses = Some(examine(session, side, &plan)?);
+
+                // Later sides start from the old state, and what is left of an example is no caller's apply.
+                if !self.upgrade.guard.allows_real
+                    && sides.new.len() == 1
+                    && !matches!(side.role, Role::AdaptedExample(_))
+                {
+                    match rehearse(session, &plan)? {
+                        Ok(mishaps) => findings.mishaps = mishaps,
+                        Err(gap) => findings.gaps.push(gap),
+                    }
+                }
             }
             session.settle()
         });
         let observation = recording.observation;
         let unsure = observation.unsure.iter().filter(|unsure| !side.leaves_out(&unsure.address));
         findings.unsure = unsure.cloned().collect();
+        for explained in &observation.why {
+            // A hazard is no surer than the change that brings it about.
+            let is_doubted =
+                observation.unsure_of(&explained.address).is_some_and(|unsure| !unsure.stays);
+            let doubted = |hazard: &Hazard| Hazard {
+                uncertain: hazard.uncertain || is_doubted,
+                ..hazard.clone()
+            };
+            findings.hazards.extend(explained.hazards.iter().map(doubted));
+        }
         if let Role::Example(example) = side.role {
             findings.interface_breaks = refusals(example, &observation);
         }
@@ -125,11 +153,8 @@ impl<'a> Trial<'a> {
             Role::AdaptedExample(_) => true,
             Role::Applied(_) | Role::WorkingTree => false,
         };
-        let checked = if observation.failed.is_some() && failure_is_a_finding {
-            Ok(())
-        } else {
-            check_has_objects(session, &observation)
-        };
+        let failure = observation.failure().filter(|_| !failure_is_a_finding);
+        let checked = failure.map_or(Ok(()), |failure| Err(Error::new(failure)));
         self.findings.push(findings);
         self.observed.push((recording.engine, observation));
         ended.and(checked)

@@ -1,14 +1,17 @@
 //! The verdict on an upgrade: nothing is destroyed and no output changes, except what is allowed.
-//! A loss rests on the engine's plan alone. A pass also needs every edit to be accounted for.
+//! A loss rests on the engine's plan alone. A pass also needs every edit to be accounted for,
+//! and an apply without hazards.
 
 use std::collections::BTreeMap;
 
+use tfprobe_analysis::Hazard;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, ActionSummary, Address};
 use tfprobe_results::{CheckBlock, Comparison, Judgement, Outcome, Role, Unsure, Verdict};
 use tfprobe_session::configuration::Gap;
 use tfprobe_system::error::{Context, Result};
 
+use super::rehearsal::Mishap;
 use super::sides::{Role as SideRole, Side};
 use super::trial::Findings;
 use crate::cases::Ruling;
@@ -124,8 +127,39 @@ fn compare(findings: &Findings, allowed: &[Allowed]) -> Vec<Comparison> {
             }
         }));
     }
+    checks.extend(findings.hazards.iter().map(|hazard| compare_hazard(hazard, allowed)));
+    checks.extend(findings.mishaps.iter().map(compare_mishap));
     checks.extend(findings.gaps.iter().map(untried));
     checks
+}
+
+fn outcome_of_harm(is_uncertain: bool) -> Outcome {
+    if is_uncertain { Outcome::Unsure } else { Outcome::Broken }
+}
+
+fn compare_hazard(hazard: &Hazard, allowed: &[Allowed]) -> Comparison {
+    let is_allowed = allowed.iter().any(|entry| entry.accepts(hazard));
+    let outcome = if is_allowed { Outcome::Held } else { outcome_of_harm(hazard.uncertain) };
+    Comparison::new(
+        Comparison::HAZARD,
+        hazard.address.to_string(),
+        "none",
+        hazard.kind.to_string(),
+        outcome,
+    )
+    .explained_by(|| [hazard.text.clone()])
+}
+
+fn compare_mishap(Mishap { address, what, is_uncertain }: &Mishap) -> Comparison {
+    let subject = address.as_ref().map(Address::to_string).unwrap_or_default();
+    Comparison::new(
+        Comparison::REHEARSAL,
+        subject,
+        "as planned",
+        what.clone(),
+        outcome_of_harm(*is_uncertain),
+    )
+    .explained_by(|| is_uncertain.then(|| "a value that was made up may be to blame".to_owned()))
 }
 
 pub(super) fn untried(gap: &Gap) -> Comparison {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use tfprobe_analysis::{Asked, Sources, find_renames};
-use tfprobe_model::{ActionSummary, Address, Word};
-use tfprobe_results::{Coverage, Explanation, Secrets};
+use tfprobe_model::Address;
+use tfprobe_results::{Coverage, Explanation};
 use tfprobe_session::engine::{PlanPlaces, plans_below};
 use tfprobe_session::why::{self, Base};
 use tfprobe_system::engine_spec::EngineSpec;
@@ -14,7 +14,7 @@ use tfprobe_system::error::{Context, Error, ErrorKind, Result, bail};
 use tfprobe_system::progress;
 
 use super::comment::explanation_markdown;
-use super::gate::{self, Allowed, Gate, GateVerdict, Incomplete, gate_text};
+use super::gate::{self, Allowed, Forbidden, Gate, GateVerdict, Incomplete, gate_text};
 use super::input::{PlanInput, name_of};
 use super::text::{Answer, explanation_text, plan_heading, write_answers_json};
 use crate::cli::exit::{Exit, print, print_with, terminal_layout};
@@ -52,10 +52,10 @@ pub struct Arguments {
     /// The engine that shows a saved plan [default: the one that made it]
     #[arg(long, value_name = "SPEC")]
     engine: Option<EngineSpec>,
-    /// Exit 1 if a plan has one of these actions; a failed or partial plan never passes
-    #[arg(long, value_name = "ACTION,...", value_delimiter = ',', value_parser = action_parser())]
-    fail_on: Vec<ActionSummary>,
-    /// An instance, block or module that --fail-on lets pass; takes `*`; repeatable
+    /// Exit 1 if a plan has one of these actions, or a hazard; a failed or partial plan never passes
+    #[arg(long, value_name = "ACTION,...", value_delimiter = ',', value_parser = forbidden_parser())]
+    fail_on: Vec<Forbidden>,
+    /// An instance, block or module that --fail-on lets pass, or KIND:ADDRESS for a hazard; takes `*`; repeatable
     #[arg(long = "allow", value_name = "ADDRESS", requires = "fail_on")]
     allowed: Vec<Allowed>,
     /// Give every hop and instance a line of its own
@@ -72,9 +72,13 @@ pub struct Arguments {
     moved: bool,
 }
 
-fn action_parser() -> impl TypedValueParser<Value = ActionSummary> {
-    PossibleValuesParser::new(gate::ACTIONS.map(Word::word))
-        .try_map(|word| ActionSummary::from_word(&word).ok_or("it is no action"))
+fn forbidden_parser() -> impl TypedValueParser<Value = Forbidden> {
+    PossibleValuesParser::new(Forbidden::ALL.map(Forbidden::word)).try_map(|word| {
+        Forbidden::ALL
+            .into_iter()
+            .find(|forbidden| forbidden.word() == word)
+            .ok_or("it is no action")
+    })
 }
 
 /// One call of the command.
@@ -129,31 +133,26 @@ impl<'a> Invocation<'a> {
         Ok(explanation)
     }
 
-    /// `explained` is the coverage, if the plan has been explained already.
-    fn gate(&self, input: &PlanInput, explained: Option<Coverage>) -> Option<GateVerdict> {
+    /// `explained` is the explanation of all that the plan destroys, if that has been made already.
+    fn gate(&self, input: &PlanInput, explained: Option<&Explanation>) -> Option<GateVerdict> {
         let PlanInput { plan, folder, modules, is_targeted } = input;
         let Arguments { fail_on, allowed, .. } = self.arguments;
         if fail_on.is_empty() {
             return None;
         }
+        let secrets = || why::secrets_of(plan, folder, modules, None);
+        let explain =
+            || why::explain_against(plan, folder, modules, None, Asked::Destroyed, &secrets()).ok();
+        let own = explained.is_none().then(explain).flatten();
+        let explained = explained.or(own.as_ref());
         let by_source = || {
-            Sources { folder, modules }.has_root_module_of(plan).then_some(())?;
-            // Only the coverage is used, so nothing has to be hidden.
-            let explain = || {
-                why::explain_against(
-                    plan,
-                    folder,
-                    modules,
-                    None,
-                    Asked::Destroyed,
-                    &Secrets::default(),
-                )
-            };
-            explained.or_else(|| Some(explain().ok()?.plan))
+            Some(explained.filter(|_| Sources { folder, modules }.has_root_module_of(plan))?.plan)
         };
+        let changes = explained.into_iter().flat_map(|explanation| &explanation.changes);
+        let hazards = Vec::from_iter(changes.flat_map(|change| &change.hazards));
         let incomplete = gate::incompleteness(plan, by_source);
         let incomplete = incomplete.or(is_targeted.then_some(Incomplete::Partial));
-        let mut verdict = Gate { actions: fail_on, allowed }.judge(plan, incomplete);
+        let mut verdict = Gate { forbidden: fail_on, allowed }.judge(plan, &hazards, incomplete);
         if !verdict.offenders.is_empty() {
             let redactor = input.redactor();
             verdict.offenders.iter_mut().for_each(|it| redactor.address(&mut it.address));
@@ -175,7 +174,7 @@ impl<'a> Invocation<'a> {
         };
         let explanation =
             self.explain(&input, self.address.as_ref().map_or(Asked::Destroyed, Asked::About));
-        let gate = self.gate(&input, explanation.as_ref().ok().map(|it| it.plan));
+        let gate = self.gate(&input, explanation.as_ref().ok().filter(|_| self.address.is_none()));
         let fetched = input.plan.configuration.fetched_modules();
         Answer {
             name,
@@ -261,10 +260,10 @@ impl<'a> Invocation<'a> {
         let status = |(path, verdict): (&PathBuf, &GateVerdict)| {
             let name = self.places.has_several_plans.then(|| name_of(path));
             progress::note(gate_text(name.as_deref(), verdict, layout).trim_end());
-            match verdict.offenders.is_empty() {
-                false => Exit::Failed,
-                true if verdict.passes() => Exit::Held,
-                true => Exit::Trouble,
+            match verdict.finds_anything() {
+                true => Exit::Failed,
+                false if verdict.passes() => Exit::Held,
+                false => Exit::Trouble,
             }
         };
         judged.map(status).max().unwrap_or(Exit::Held)

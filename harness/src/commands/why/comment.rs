@@ -9,7 +9,7 @@ use tfprobe_system::progress::plural;
 
 use super::gate::{GateVerdict, gate_sentence, offenders};
 use super::text::{Answer, summary};
-use crate::report::chains::{Entries, Entry, Layout, draw, listed};
+use crate::report::chains::{Entries, Entry, Layout, draw, hazard_word, listed};
 use crate::report::markdown::{escape, fenced, header, row};
 
 /// A comment on a pull request holds 65,536 characters.
@@ -92,6 +92,23 @@ fn section(
     }
     if explanation.changes.is_empty() {
         return out;
+    }
+    let hazards = explanation.changes.iter().flat_map(|change| &change.hazards).map(|hazard| {
+        format!(
+            "- **{} {}**: {}\n",
+            hazard_word(hazard),
+            escape(&hazard.title()),
+            escape(&hazard.text)
+        )
+    });
+    let (hazards, left_out) = fitting(hazards, room / 6);
+    if !hazards.is_empty() {
+        let more = if left_out > 0 {
+            format!("- and {}\n", plural(left_out, "more hazard"))
+        } else {
+            String::new()
+        };
+        out += &format!("{hazards}{more}\n");
     }
     let (table, left_out) = fitting(entries.all.iter().flat_map(|it| rows(&entries, it)), room / 3);
     if !table.is_empty() {

@@ -29,12 +29,17 @@ pub(super) fn summary(explanation: &Explanation, entries: &Entries) -> String {
         0 => String::new(),
         doubts => format!(", with {}", plural(doubts, "uncertain hop")),
     };
-    match (counts.is_empty(), explanation.plan, entries.root_cause_count()) {
+    let hazards = match explanation.changes.iter().map(|change| change.hazards.len()).sum() {
+        0 => String::new(),
+        hazards => format!(" {}.", plural(hazards, "hazard")),
+    };
+    let summary = match (counts.is_empty(), explanation.plan, entries.root_cause_count()) {
         (true, Coverage::Complete, _) => "Nothing is replaced or deleted.".to_owned(),
         (true, ..) => "Nothing is replaced or deleted in the part that was planned.".to_owned(),
         (.., 0) => format!("{counts}."),
         (.., causes) => format!("{counts}, from {}{doubts}.", plural(causes, "root cause")),
-    }
+    };
+    summary + &hazards
 }
 
 /// The line above the answer for one of several plans.

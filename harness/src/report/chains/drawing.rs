@@ -10,6 +10,7 @@ use tfprobe_system::progress::plural;
 
 use super::entries::{ChangeId, Entries, Entry};
 use super::folding::{Below, Folded, Gap, choose};
+use super::hazards::{write_absences, write_hazards};
 use super::labels::{listed, without_keys};
 use super::lines::{Lines, also_forced_by, mark};
 use super::printer::{Paint, Printer};
@@ -77,6 +78,8 @@ impl<'a> Drawing<'a> {
             lines.printer.blank_line();
         }
         is_folded |= self.object_notes(&mut lines);
+        is_folded |= write_absences(&mut lines.printer, self.entries.changes, self.layout);
+        is_folded |= write_hazards(&mut lines.printer, self.entries.changes, self.layout);
         Drawn { text: lines.printer.out, is_folded }
     }
 

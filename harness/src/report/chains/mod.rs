@@ -2,10 +2,12 @@
 //!
 //! `entries` sorts the chains by root cause, `tree` places each hop of an entry once, `folding`
 //! chooses what a short view shows, and `drawing` writes that with `lines` and `printer`.
+//! `hazards` adds what the apply does beyond the plan.
 
 mod drawing;
 mod entries;
 mod folding;
+mod hazards;
 mod labels;
 mod lines;
 mod printer;
@@ -15,6 +17,7 @@ mod tree;
 mod wording;
 
 pub use entries::{Entries, Entry};
+pub use hazards::hazard_word;
 pub use labels::{labels, listed};
 pub use printer::{Paint, Printer};
 pub use wording::counts;

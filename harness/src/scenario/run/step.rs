@@ -242,6 +242,7 @@ fn plan_options(step: &Step) -> PlanOptions {
         StepCommand::Apply | StepCommand::Plan => PlanMode::Normal,
     };
     PlanOptions {
+        accepts_cycle: false,
         mode,
         skip_refresh: !step.refresh,
         replace: step.replace.clone(),

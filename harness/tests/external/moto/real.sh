@@ -1,31 +1,5 @@
-#!/bin/sh
-# Applies the configuration in the current folder to moto, and writes the plan of each round to
-# ROUND.jsonl. Usage: real.sh ENGINE PROVIDER_FOLDER ROUND...
-# It is to be run in a new network namespace, which has nothing but loopback.
-set -eu
-engine=$1 provider=$2
-shift 2
-
-[ "$(ip -o link | wc -l)" = 1 ] || { echo "This network is not empty." >&2; exit 2; }
-ip link set lo up
-moto_server --host 127.0.0.1 --port 5000 >moto.log 2>&1 &
-moto=$!
-trap 'kill $moto' EXIT
-until grep -q 'Running on' moto.log; do
-  kill -0 $moto
-  sleep 1
-done
-
-# An override needs no init, and spares the engine hashing the provider at each launch.
-cat >cli.tfrc <<EOF
-provider_installation {
-  dev_overrides { "registry.terraform.io/hashicorp/aws" = "$provider" }
-}
-EOF
-export HOME="$PWD" TF_CLI_CONFIG_FILE="$PWD/cli.tfrc" CHECKPOINT_DISABLE=1
-export AWS_ENDPOINT_URL=http://127.0.0.1:5000 AWS_EC2_METADATA_DISABLED=true
-export AWS_ACCESS_KEY_ID=fake AWS_SECRET_ACCESS_KEY=fake
-
+# Follows serve.sh. Applies the configuration in the current folder, and writes the plan of each
+# further argument, a round, to ROUND.jsonl.
 "$engine" apply -auto-approve -no-color -parallelism=30
 for round; do
   "$engine" plan -json -var "round=$round" >"$round.jsonl" || { cat "$round.jsonl" >&2; exit 1; }

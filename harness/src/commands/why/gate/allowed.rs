@@ -2,21 +2,42 @@
 
 use std::str::FromStr;
 
-use tfprobe_model::{Address, Pattern};
+use tfprobe_analysis::{Hazard, HazardKind};
+use tfprobe_model::{Address, Pattern, Word};
 
-/// An entry of the allow-list.
+/// An entry of the allow-list: `ADDRESS`, or `KIND:ADDRESS` for one kind of hazard.
 #[derive(Clone, Debug)]
-pub enum Allowed {
+pub struct Allowed {
+    hazard: Option<HazardKind>,
+    objects: Objects,
+}
+
+#[derive(Clone, Debug)]
+enum Objects {
     /// An instance, or all those of a block or module.
     Within(Address),
     Matching(Pattern),
 }
 
 impl Allowed {
+    /// Whether the object may be destroyed, or the output may change.
     pub fn covers(&self, address: &Address) -> bool {
-        match self {
-            Self::Within(outer) => outer.contains(address),
-            Self::Matching(pattern) => pattern.matches(address),
+        self.hazard.is_none() && self.names(address)
+    }
+
+    /// An object that may be destroyed may come to any harm, except that its successor is lost too.
+    pub fn accepts(&self, hazard: &Hazard) -> bool {
+        let is_of_its_kind = match self.hazard {
+            Some(kind) => kind == hazard.kind,
+            None => !matches!(hazard.kind, HazardKind::Cycle | HazardKind::SameName),
+        };
+        is_of_its_kind && self.names(&hazard.address)
+    }
+
+    fn names(&self, address: &Address) -> bool {
+        match &self.objects {
+            Objects::Within(outer) => outer.contains(address),
+            Objects::Matching(pattern) => pattern.matches(address),
         }
     }
 }
@@ -25,19 +46,32 @@ impl FromStr for Allowed {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text.contains('*') {
-            text.parse().map(Self::Matching)
-        } else {
-            text.parse().map(Self::Within)
+        let (hazard, text) = match text.split_once(':') {
+            Some((kind, rest)) if let Some(kind) = HazardKind::from_word(kind) => {
+                (Some(kind), rest)
+            }
+            _ => (None, text),
+        };
+        if hazard == Some(HazardKind::Cycle) {
+            return Err(
+                "a plan with a cycle can never be applied, so it cannot be allowed".to_owned()
+            );
         }
+        let objects = if text.contains('*') {
+            Objects::Matching(text.parse()?)
+        } else {
+            Objects::Within(text.parse()?)
+        };
+        Ok(Self { hazard, objects })
     }
 }
 
 impl std::fmt::Display for Allowed {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Within(address) => address.fmt(f),
-            Self::Matching(pattern) => pattern.fmt(f),
+        self.hazard.iter().try_for_each(|kind| write!(f, "{kind}:"))?;
+        match &self.objects {
+            Objects::Within(address) => address.fmt(f),
+            Objects::Matching(pattern) => pattern.fmt(f),
         }
     }
 }

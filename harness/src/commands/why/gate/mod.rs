@@ -1,5 +1,5 @@
-//! `why --fail-on`: whether a plan does what it must not. The engine's plan decides that, and no
-//! chain has a say.
+//! `why --fail-on`: whether a plan does what it must not. The engine's plan and its hazards decide
+//! that, and no chain has a say.
 
 mod allowed;
 #[cfg(test)]
@@ -8,22 +8,47 @@ mod text;
 
 use std::collections::{BTreeSet, HashSet};
 
+use tfprobe_analysis::{Hazard, HazardKind};
 use tfprobe_model::plan::{Plan, ResourceChange};
-use tfprobe_model::{Action, ActionSummary, Address};
+use tfprobe_model::{Action, ActionSummary, Address, Word};
 
 pub use allowed::Allowed;
 pub use text::*;
 
 use tfprobe_results::Coverage;
 
-/// The actions that can be forbidden.
-pub const ACTIONS: [ActionSummary; 6] = {
-    use ActionSummary::{Create, Delete, Forget, Read, Replace, Update};
-    [Replace, Delete, Forget, Update, Create, Read]
-};
+/// A word of `--fail-on`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Forbidden {
+    Action(ActionSummary),
+    Hazard,
+}
+
+impl Forbidden {
+    pub const ALL: [Self; 7] = {
+        use ActionSummary::{Create, Delete, Forget, Read, Replace, Update};
+        use Forbidden::{Action, Hazard};
+        [
+            Action(Replace),
+            Action(Delete),
+            Action(Forget),
+            Action(Update),
+            Action(Create),
+            Action(Read),
+            Hazard,
+        ]
+    };
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Action(action) => action.word(),
+            Self::Hazard => "hazard",
+        }
+    }
+}
 
 pub struct Gate<'a> {
-    pub actions: &'a [ActionSummary],
+    pub forbidden: &'a [Forbidden],
     pub allowed: &'a [Allowed],
 }
 
@@ -39,14 +64,18 @@ pub struct Offender {
 pub enum Incomplete {
     Failed,
     Partial,
+    /// The plan has a cycle, so none of it would be done.
+    Cycle,
     /// The plan has no instance of this resource, which has neither `count` nor `for_each`. Only
     /// the source tells whether OpenTofu's `enabled` accounts for that.
     Lacks(Address),
 }
 
 pub struct GateVerdict {
-    pub actions: Vec<ActionSummary>,
+    pub forbidden: Vec<Forbidden>,
     pub offenders: Vec<Offender>,
+    /// The hazards that are forbidden and not allowed.
+    pub hazards: Vec<Hazard>,
     /// How many more objects would be offenders if they were not allowed.
     pub allowed: usize,
     /// The positions of the entries of the allow-list that cover one of those.
@@ -55,8 +84,20 @@ pub struct GateVerdict {
 }
 
 impl GateVerdict {
+    pub fn finds_anything(&self) -> bool {
+        !self.offenders.is_empty() || !self.hazards.is_empty()
+    }
+
     pub fn passes(&self) -> bool {
-        self.offenders.is_empty() && self.incomplete.is_none()
+        !self.finds_anything() && self.incomplete.is_none()
+    }
+
+    /// Returns whether one of the entries lets something pass, and notes which do.
+    fn is_let_pass(&mut self, entries: &[Allowed], lets_pass: impl Fn(&Allowed) -> bool) -> bool {
+        let covering = Vec::from_iter((0..entries.len()).filter(|at| lets_pass(&entries[*at])));
+        self.allowed += usize::from(!covering.is_empty());
+        self.used_allowances.extend(&covering);
+        !covering.is_empty()
     }
 }
 
@@ -66,24 +107,38 @@ impl Gate<'_> {
         let also = (action == Action::CreateForget).then_some(ActionSummary::Forget);
         // To drop a data source from the state destroys nothing.
         let counts = entry.address.is_managed() || action == Action::Read;
-        [action.into()].into_iter().chain(also).find(|named| counts && self.actions.contains(named))
+        [action.into()]
+            .into_iter()
+            .chain(also)
+            .find(|named| counts && self.forbidden.contains(&Forbidden::Action(*named)))
     }
 
-    pub fn judge(&self, plan: &Plan, incomplete: Option<Incomplete>) -> GateVerdict {
-        let (offenders, allowed, used_allowances) = Default::default();
-        let actions = self.actions.to_vec();
-        let mut verdict = GateVerdict { actions, offenders, allowed, used_allowances, incomplete };
+    pub fn judge(
+        &self,
+        plan: &Plan,
+        hazards: &[&Hazard],
+        incomplete: Option<Incomplete>,
+    ) -> GateVerdict {
+        let has_cycle = hazards.iter().any(|hazard| hazard.kind == HazardKind::Cycle);
+        let mut verdict = GateVerdict {
+            forbidden: self.forbidden.to_vec(),
+            offenders: Vec::new(),
+            hazards: Vec::new(),
+            allowed: 0,
+            used_allowances: BTreeSet::new(),
+            incomplete: has_cycle.then_some(Incomplete::Cycle).or(incomplete),
+        };
         for entry in &plan.resource_changes {
-            let Some(action) = self.forbidden_action(entry) else { continue };
-            let covers = |at: &usize| self.allowed[*at].covers(&entry.address);
-            let covering = Vec::from_iter((0..self.allowed.len()).filter(covers));
-            if covering.is_empty() {
-                let address = entry.address.clone();
-                let is_deposed = entry.deposed.is_some();
+            if let Some(action) = self.forbidden_action(entry)
+                && !verdict.is_let_pass(self.allowed, |allowed| allowed.covers(&entry.address))
+            {
+                let (address, is_deposed) = (entry.address.clone(), entry.deposed.is_some());
                 verdict.offenders.push(Offender { address, action, is_deposed });
-            } else {
-                verdict.allowed += 1;
-                verdict.used_allowances.extend(covering);
+            }
+        }
+        for hazard in hazards.iter().filter(|_| self.forbidden.contains(&Forbidden::Hazard)) {
+            if !verdict.is_let_pass(self.allowed, |allowed| allowed.accepts(hazard)) {
+                verdict.hazards.push((*hazard).clone());
             }
         }
         verdict.offenders.sort_by(|a, b| a.address.cmp(&b.address));

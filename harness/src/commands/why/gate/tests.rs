@@ -19,9 +19,11 @@ fn plan(entries: &[(&str, &str)], mut more: Json) -> Plan {
 }
 
 fn offenders(plan: &Plan, actions: &str, allowed: &[&str]) -> String {
-    let actions = Vec::from_iter(actions.split(',').map(|it| Word::from_word(it).unwrap()));
+    let actions = Vec::from_iter(
+        actions.split(',').map(|word| Forbidden::Action(Word::from_word(word).unwrap())),
+    );
     let allowed = Vec::from_iter(allowed.iter().map(|it| it.parse().unwrap()));
-    let verdict = Gate { actions: &actions, allowed: &allowed }.judge(plan, None);
+    let verdict = Gate { forbidden: &actions, allowed: &allowed }.judge(plan, &[], None);
     Vec::from_iter(verdict.offenders.iter().map(|it| it.address.name())).join(" ")
 }
 
@@ -41,7 +43,8 @@ fn each_word_stops_just_its_own_actions() {
         ("data.t.j", "delete"),
     ];
     let plan = plan(&entries, json!({}));
-    let stopped = ACTIONS.map(|action| offenders(&plan, action.word(), &[]));
+    let stopped = ["replace", "delete", "forget", "update", "create", "read"]
+        .map(|word| offenders(&plan, word, &[]));
     assert_eq!(stopped, ["a b c", "d e", "c f", "g", "h", "i"]);
     assert_eq!(offenders(&plan, "replace,delete", &["t.a", "*.d", "t.b[0]"]), "b c e");
 }

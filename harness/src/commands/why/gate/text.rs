@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::convert::identity;
 
 use console::Style;
+use tfprobe_system::progress::plural;
 
 use super::{GateVerdict, Incomplete};
 use crate::report::chains::{Layout, Paint, Printer, counts, labels};
@@ -17,20 +18,23 @@ pub fn gate_sentence(verdict: &GateVerdict) -> String {
     let incomplete = verdict.incomplete.as_ref().map(|why| match why {
         Incomplete::Failed => "the plan failed, so it may not show everything".to_owned(),
         Incomplete::Partial => "the plan is partial, so it may not show everything".to_owned(),
+        Incomplete::Cycle => "the plan has a cycle, so it can never be applied".to_owned(),
         Incomplete::Lacks(resource) => format!(
             "the plan lacks {resource}, so it is partial unless that is switched off; name the \
              source with --config"
         ),
     });
     let allowed = (verdict.allowed > 0).then(|| format!("{} allowed", verdict.allowed));
-    let parts = [Some(found).filter(|text| !text.is_empty()), allowed, incomplete];
+    let hazards = (!verdict.hazards.is_empty()).then(|| plural(verdict.hazards.len(), "hazard"));
+    let parts = [Some(found).filter(|text| !text.is_empty()), hazards, allowed, incomplete];
     let parts = String::from_iter(parts.iter().flatten().map(|part| format!("; {part}")));
-    let actions = Vec::from_iter(verdict.actions.iter().map(ToString::to_string)).join(",");
+    let actions =
+        Vec::from_iter(verdict.forbidden.iter().map(|forbidden| forbidden.word())).join(",");
     let word = if verdict.passes() { "PASSED" } else { "FAILED" };
     format!("{word} --fail-on {actions}{}", parts.replacen(';', ":", 1))
 }
 
-/// Returns the names of the offenders for each action, such as `delete (deposed)`.
+/// Returns the names of the offenders for each action, such as `delete (deposed)`, and each kind of hazard.
 pub fn offenders(verdict: &GateVerdict, is_full: bool) -> BTreeMap<String, Vec<String>> {
     let mut by_action = BTreeMap::<_, Vec<_>>::new();
     for offender in &verdict.offenders {
@@ -38,7 +42,10 @@ pub fn offenders(verdict: &GateVerdict, is_full: bool) -> BTreeMap<String, Vec<S
             format!("{}{}", offender.action, if offender.is_deposed { " (deposed)" } else { "" });
         by_action.entry(action).or_default().push(offender.address.to_string());
     }
-    if !is_full && verdict.offenders.len() > MAX_SINGLE {
+    for hazard in &verdict.hazards {
+        by_action.entry(hazard.kind.to_string()).or_default().push(hazard.address.to_string());
+    }
+    if !is_full && verdict.offenders.len() + verdict.hazards.len() > MAX_SINGLE {
         for names in by_action.values_mut() {
             *names =
                 labels(names.iter().map(String::as_str)).into_iter().map(|label| label.0).collect();
