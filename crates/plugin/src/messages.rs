@@ -331,6 +331,14 @@ pub struct PlanResponse {
     pub diagnostics: Vec<DiagnosticMessage>,
 }
 
+/// The field that is added to a [`PlanResponse`] of a provider with the older SDK.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct LegacyPlanFields {
+    /// If this is set, the engine tolerates a plan that differs from the configuration.
+    #[prost(bool, tag = "5")]
+    pub legacy_type_system: bool,
+}
+
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct ApplyResponse {
     #[prost(message, optional, tag = "1")]

@@ -108,6 +108,9 @@ pub struct Simulated {
     /// The flags that asked for it. There are none if the scenario did, and no mock file was given.
     #[serde(skip_serializing_if = "is_default")]
     pub flags: Vec<String>,
+    /// Whether it started from a state that the user gave.
+    #[serde(skip_serializing_if = "is_default")]
+    pub from_state: bool,
 }
 
 /// One scenario, with one matrix combination, on one engine.

@@ -46,7 +46,7 @@ pub use file::{Results, ScenarioInfo, Shard};
 pub use merge::{check_shards, merge};
 pub use observation::{
     AttributeChange, Call, Diagnostic, EditCounts, Observation, ObservedChange, ObservedDrift,
-    Operation, Phase, Severity, StepCommand, SuggestedMoves, Unsure, Witness, is_default,
+    Operation, Phase, SetAside, Severity, StepCommand, SuggestedMoves, Unsure, Witness, is_default,
 };
 pub use pending::{Pending, pending_in};
 pub use place::Place;

@@ -105,6 +105,16 @@ pub struct Observation {
     /// The objects, blocks and outputs that could fare otherwise where a made-up value is real.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unsure: Vec<Unsure>,
+    /// The objects and outputs on which an upgrade passes no judgement, since no edit reaches them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub set_aside: Vec<SetAside>,
+}
+
+/// An object that cannot be planned in a simulation, or an object or an output that every plan changes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SetAside {
+    pub address: Address,
+    pub reason: String,
 }
 
 impl Observation {

@@ -12,7 +12,7 @@ use tfprobe_model::Address;
 
 use crate::case::Case;
 use crate::fault_trial::FaultTrial;
-use crate::observation::{AttributeChange, Observation, Unsure};
+use crate::observation::{AttributeChange, Observation, SetAside, Unsure};
 use crate::secrets::Secrets;
 
 /// What results show in place of a secret.
@@ -175,7 +175,12 @@ impl Redactor {
             rescue,
             edits: _,
             unsure,
+            set_aside,
         } = observation;
+        for SetAside { address, reason } in set_aside {
+            self.address(address);
+            self.text(reason);
+        }
         why.iter_mut().for_each(|explained| self.explained(explained));
         for Unsure { address, reason, follows, stays: _ } in unsure {
             follows.iter_mut().chain([address]).for_each(|address| self.address(address));

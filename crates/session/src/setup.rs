@@ -68,6 +68,12 @@ impl Setup {
         }
     }
 
+    /// Whether the variable gets a value from anywhere but its default.
+    pub fn gives(&self, variable: &str) -> bool {
+        self.variables.contains_key(variable)
+            || self.configuration.variable_files().any(|file| file.contents.sets(variable))
+    }
+
     pub fn with_private_variables(self, variables: BTreeMap<String, Value>) -> Self {
         Self { variables, has_private_variables: true, ..self }
     }

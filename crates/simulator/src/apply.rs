@@ -37,7 +37,10 @@ impl Session {
         let mut draft = Draft::new(subject, &planned);
         self.learn_id(&mut draft).await;
         let (state, mut invented) = draft.finish();
-        let state = self.settle(&schema, &config, state, &private, &mut invented).await?;
+        let state = match record.unplannable {
+            Some(_) => state,
+            None => self.settle(&schema, &config, state, &private, &mut invented).await?,
+        };
 
         let mocked = std::mem::take(&mut invented.mocked);
         cloud.add_supplied_paths(false, &schema.name, (&config, &state), mocked);
@@ -60,7 +63,8 @@ impl Session {
         let mut state = schema.decode(&current_state)?;
         let (mut record, private) = Record::from_private(&private);
         let mut diagnostics = Vec::new();
-        if !state.is_null() && record.release != self.provider.release {
+        if !state.is_null() && !record.release.is_empty() && record.release != self.provider.release
+        {
             state = self.with_new_attributes(&schema, &state, &mut record);
         }
         match self.provider.cloud.read(&mut record, &schema, &state) {

@@ -96,6 +96,12 @@ pub fn samples_for(name: &str) -> Vec<&'static str> {
     fitting.into_iter().flat_map(|(_, format)| format.samples.iter().copied()).collect()
 }
 
+/// Returns the values of the format that fits this name best, unless that fits any name.
+pub fn special_samples_for(name: &str) -> &'static [&'static str] {
+    let fitting = FORMATS.iter().filter(|format| format.fit(name).is_some_and(|length| length > 0));
+    fitting.rev().max_by_key(|format| format.fit(name)).map_or(&[], |format| &format.samples)
+}
+
 /// Returns the formats that an error asks for, in whole words.
 pub fn formats_named_in(error: &str) -> impl Iterator<Item = &'static Format> {
     let error = error.to_lowercase();

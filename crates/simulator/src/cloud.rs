@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use tfprobe_model::{AttributePath, Type, Value};
+use tfprobe_model::{Address, AttributePath, Type, Value};
 use tfprobe_plugin::{Drift, DriftError, lock};
 
+use crate::history::History;
 use crate::inventions::{Invention, Ledger};
 use crate::mocks::{self, Mock};
 use crate::record::Record;
 use crate::schemas::TypeSchema;
+use crate::shape::Shape;
 use crate::values::{digest, fingerprint, is_set, key, leaves, text, with_part};
 use crate::worlds::KeptObject;
 
@@ -42,6 +44,19 @@ pub enum Concern {
     ChangedArguments,
     /// Whether the object is still only updated once an argument is known. The reason is that argument's name.
     UnknownArgument,
+    /// Nothing is in doubt, since no edit reaches the object. But its provider has not planned it.
+    SetAside,
+}
+
+/// What the simulation is working on, which decides whose fault an error is.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Phase {
+    /// Every error of a provider is an observation.
+    #[default]
+    Scenario,
+    /// The user's code as it has been applied, which is taken to work.
+    OldSide,
+    NewSide,
 }
 
 /// Gathers the doubts about the plans of one engine at a time.
@@ -127,11 +142,19 @@ pub struct Cloud {
     /// The seeds of the lookups that have found no object. They go on giving their invented result.
     invented_lookups: Mutex<BTreeSet<String>>,
     notes: Mutex<BTreeSet<String>>,
-    /// The type and path of each part that the source reads and that no schema describes.
-    expected_reads: Mutex<BTreeSet<(String, AttributePath)>>,
+    /// How the source uses the objects of each type, by whether that is a data source and by its name.
+    shapes: Mutex<BTreeMap<(bool, String), Shape>>,
+    phase: Mutex<Phase>,
+    /// The kinds of error that the old side has had.
+    pub(super) excused: Mutex<BTreeSet<String>>,
+    pub(super) history: Mutex<Option<History>>,
+    /// Tells which object the engine is working on.
+    announcer: Mutex<Option<Announcer>>,
     /// A digest of the files that a program which is not run could consist of.
     program_digest: Mutex<String>,
 }
+
+type Announcer = Box<dyn Fn() -> Option<Address> + Send>;
 
 /// The key is whether the object is a data source, its type, and its id or else a digest of its state.
 type PathsByObject = Mutex<BTreeMap<(bool, String, String), Vec<AttributePath>>>;
@@ -174,14 +197,33 @@ impl Cloud {
         Arc::new(Self { mocks, ..Self::default() })
     }
 
-    /// Asks for these parts to be invented too, such as `result.commit` of the type `external`.
-    pub fn expect_reads(&self, reads: impl IntoIterator<Item = (String, AttributePath)>) {
-        lock(&self.expected_reads).extend(reads);
+    /// Asks for the invented values of a type to suit this use too.
+    pub fn add_shape(&self, is_data_source: bool, type_name: &str, shape: Shape) {
+        let mut shapes = lock(&self.shapes);
+        let known = shapes.entry((is_data_source, type_name.to_owned())).or_default();
+        *known = std::mem::take(known).and(shape);
     }
 
-    pub(super) fn expected_reads(&self, type_name: &str) -> Vec<AttributePath> {
-        let reads = lock(&self.expected_reads);
-        reads.iter().filter(|(name, _)| name == type_name).map(|(_, path)| path.clone()).collect()
+    pub(super) fn shape_of(&self, is_data_source: bool, type_name: &str) -> Shape {
+        lock(&self.shapes).get(&(is_data_source, type_name.to_owned())).cloned().unwrap_or_default()
+    }
+
+    pub fn enter(&self, phase: Phase) {
+        *lock(&self.phase) = phase;
+    }
+
+    pub fn phase(&self) -> Phase {
+        *lock(&self.phase)
+    }
+
+    /// Whether some mock is for one address. A provider is told none, so the engine then has to work on
+    /// one object at a time, and [`Self::ask_for_addresses`] has to say on which.
+    pub fn has_overrides(&self) -> bool {
+        self.mocks.iter().any(|mock| mock.target.is_some())
+    }
+
+    pub fn ask_for_addresses(&self, announcer: impl Fn() -> Option<Address> + Send + 'static) {
+        *lock(&self.announcer) = Some(Box::new(announcer));
     }
 
     /// Sets the digest of the programs that are not run. An edited program may give another result,
@@ -352,7 +394,13 @@ impl Cloud {
     }
 
     pub(super) fn defaults(&self, is_data_source: bool, type_name: &str) -> Value {
-        mocks::defaults(&self.mocks, is_data_source, type_name)
+        let is_overridden =
+            self.mocks.iter().any(|mock| mock.target.is_some() && mock.type_name == type_name);
+        let address = lock(&self.announcer)
+            .as_ref()
+            .filter(|_| is_overridden)
+            .and_then(|announcer| announcer());
+        mocks::defaults(&self.mocks, is_data_source, type_name, address.as_ref())
     }
 
     pub(super) fn note(&self, sentence: String) {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use futures::future::BoxFuture;
 use prost::Message;
 use tfprobe_plugin::messages::{
-    DiagnosticsResponse, ImportRequest, ImportResponse, MoveMessage, ReadResponse,
+    DiagnosticsResponse, ImportRequest, ImportResponse, MoveMessage, ReadResponse, StateResponse,
 };
 use tfprobe_plugin::{
     Bytes, CallError, CallResult, Endpoint, HttpRequest, Malfunction, Method, RawMessage,
@@ -14,11 +14,12 @@ use tfprobe_plugin::{
 
 use crate::actions::{is_action, skip_action};
 use crate::cloud::Doubts;
-use crate::process::Process;
+use crate::process::{Process, has_error};
 use crate::record::Record;
 use crate::schemas::Mode;
 use crate::session::{Session, error};
 use crate::simulator::Simulator;
+use crate::stand_in::read_without_upgrade;
 use crate::validate::validate;
 
 const SOURCE_PRIVATE_FIELD: u32 = 6;
@@ -79,7 +80,14 @@ impl SimulatedConnection {
             Method::ValidateResource | Method::ValidateDataSource => {
                 validate(provider, &*self.process().await, method, request).await
             }
-            Method::UpgradeState => self.process().await.call(method, request).await,
+            Method::UpgradeState => {
+                let answer = self.process().await.call(method, request.clone()).await?;
+                let has_failed = has_error(&StateResponse::decode(answer.clone())?.diagnostics);
+                has_failed
+                    .then(|| read_without_upgrade(provider, request))
+                    .flatten()
+                    .unwrap_or(Ok(answer))
+            }
             Method::Read | Method::Plan | Method::Apply | Method::Import | Method::Move
                 if is_local =>
             {

@@ -11,8 +11,9 @@ use crate::catalogue;
 use crate::inventions::{Entry, Invention};
 use crate::mocks::default_at;
 use crate::profile::Placement;
+use crate::shape::Shape;
 use crate::template::{self, Template, Usage};
-use crate::values::{blank, digest, joined, key, keys, map_steps, slot};
+use crate::values::{blank, digest, joined, key, keys, leaves, map_steps, slot};
 
 /// How many strings a data source finds. Modules commonly take three zones.
 const FOUND_STRINGS: usize = 3;
@@ -27,8 +28,8 @@ pub struct Subject<'a> {
     pub placement: &'a Placement,
     /// The user's mocks for the type.
     pub defaults: Value,
-    /// The paths that the source reads inside a map, or inside a value of type `any`.
-    pub expected_reads: Vec<AttributePath>,
+    /// How the source uses the objects of this type.
+    pub shape: Shape,
     pub seed: String,
     /// The object before an update, whose values are kept. It is null in any other case.
     pub prior: &'a Value,
@@ -154,7 +155,10 @@ impl<'a> Draft<'a> {
             Type::List(element) | Type::Set(element) => {
                 let length = match &mock {
                     Some(mock) => mock.items().map_or(1, <[Value]>::len),
-                    None => self.invent_length(ty, path),
+                    None => match self.shape_at(path) {
+                        Shape::List(needed, _) => self.invent_length(ty, path).max(needed),
+                        _ => self.invent_length(ty, path),
+                    },
                 };
                 let item = |index| self.make(element, &joined(path, PathStep::Index(index)));
                 let items = Vec::from_iter((0..length).map(item));
@@ -169,37 +173,94 @@ impl<'a> Draft<'a> {
                 }
                 let names = match mock.as_ref().and_then(Value::entries) {
                     Some(entries) => entries.keys().cloned().collect(),
-                    None => self.expected_keys(path),
+                    None => match self.shape_at(path) {
+                        Shape::Map(entries, _) => entries.into_keys().collect(),
+                        _ => Vec::new(),
+                    },
                 };
                 let entries =
                     names.iter().map(|name| (name, self.make(element, &joined(path, key(name)))));
                 Value::map((**element).clone(), Vec::from_iter(entries))
             }
-            Type::Dynamic if mock.is_none() && !self.expected_keys(path).is_empty() => {
-                self.invented.paths.push(AttributePath(path.to_vec()));
-                let mut entries = Vec::new();
-                for name in self.expected_keys(path) {
+            // The keys that a mock gives are taken from it, and the others are invented.
+            Type::Dynamic
+                if let Shape::Map(read, _) = self.shape_at(path)
+                    && mock.as_ref().is_none_or(|mock| mock.entries().is_some()) =>
+            {
+                self.invented.paths.extend(mock.is_none().then(|| AttributePath(path.to_vec())));
+                let mut entries =
+                    mock.as_ref().and_then(Value::entries).cloned().unwrap_or_default();
+                for name in read.into_keys() {
                     let inner = joined(path, key(&name));
-                    let ty = if self.expected_keys(&inner).is_empty() {
-                        Type::String
-                    } else {
-                        Type::Dynamic
-                    };
-                    entries.push((name, self.make(&ty, &inner)));
+                    entries.entry(name).or_insert_with(|| self.invent_shaped(&inner));
                 }
                 Value::object(entries)
             }
             _ => match mock.and_then(|mock| mock.convert(ty).ok()) {
                 Some(supplied) => supplied,
-                None => self.invent(ty, path),
+                None => self.invent_usable(ty, path),
             },
         }
     }
 
-    /// Returns the keys that the source reads directly below this path.
-    fn expected_keys(&self, path: &[PathStep]) -> BTreeSet<String> {
-        let below = self.subject.expected_reads.iter().filter_map(|read| read.0.strip_prefix(path));
-        below.filter_map(|rest| keys(rest).next()).map(str::to_owned).collect()
+    fn shape_at(&self, path: &[PathStep]) -> Shape {
+        let Some((first, rest)) = path.split_first() else { return Shape::Any };
+        rest.iter().fold(self.subject.shape.child(first), |shape, step| shape.child(step))
+    }
+
+    /// Invents a value by its name, unless the source could not use that one.
+    fn invent_usable(&mut self, ty: &Type, path: &[PathStep]) -> Value {
+        let (shape, recorded) = (self.shape_at(path), self.invented.entries.len());
+        let by_name = self.invent(ty, path);
+        let is_usable = match ty {
+            Type::String => shape.admits(&by_name) || self.invented.entries.len() == recorded,
+            Type::Dynamic => shape == Shape::Any,
+            _ => true,
+        };
+        if is_usable || *ty == Type::String && shape.is_collection() {
+            return by_name;
+        }
+        self.invented.entries.truncate(recorded);
+        self.invent_shaped(path).convert(ty).unwrap_or(by_name)
+    }
+
+    fn invent_shaped(&mut self, path: &[PathStep]) -> Value {
+        let value = self.shaped(&self.shape_at(path), path);
+        for (below, leaf) in leaves(&value) {
+            self.record(&[path, &below.0].concat(), &leaf, None);
+        }
+        value
+    }
+
+    /// Invents a string for `path` as a data source of another type would have it under this name.
+    /// Returns `None` if the name suggests no format.
+    pub(super) fn text_in_format(
+        &self,
+        type_name: &str,
+        name: &str,
+        path: &[PathStep],
+    ) -> Option<String> {
+        let placement = Placement::usual_for(type_name);
+        let subject = Subject {
+            type_name,
+            placement: &placement,
+            defaults: Value::NULL,
+            shape: Shape::Any,
+            seed: String::new(),
+            ..self.subject
+        };
+        let mut draft = Draft::new(subject, &Value::NULL);
+        let random = digest(&[&self.subject.seed, &AttributePath(path.to_vec()).to_string()]);
+        let index = path.last().filter(|step| matches!(step, PathStep::Index(_))).cloned();
+        let own = Vec::from_iter([key(name)].into_iter().chain(index));
+        let templates = catalogue::templates_for(true, type_name, &own).into_iter();
+        let mut special =
+            templates.filter(|template| !template.fits_any_name() && template.text != "-");
+        special.find_map(|template| {
+            template::expand(template.text, |name| {
+                draft.placeholder(name, &own, &random, &mut None)
+            })
+        })
     }
 
     fn invent_length(&mut self, ty: &Type, path: &[PathStep]) -> usize {

@@ -59,7 +59,7 @@ impl Session {
     /// Fills in the `id` in the format that the provider's importer shows. Leaves it open if
     /// nothing can be learned.
     pub async fn learn_id(&self, draft: &mut Draft<'_>) {
-        if !draft.needs_id() {
+        if !draft.needs_id() || self.failure.is_some() {
             return;
         }
         if draft.subject.type_name == "azapi_resource"
@@ -216,7 +216,7 @@ mod tests {
         let (schema, placement) =
             (BlockSchema::default(), Placement { account: "own".into(), ..Placement::default() });
         let subject = Subject {
-            expected_reads: Vec::new(),
+            shape: Default::default(),
             is_data_source: false,
             type_name: "any",
             schema: &schema,

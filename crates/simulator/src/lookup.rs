@@ -1,7 +1,7 @@
 //! Data sources and ephemeral resources: real where the provider can answer by itself.
 
 use prost::Message;
-use tfprobe_model::{AttributePath, Value};
+use tfprobe_model::{AttributePath, Reach, Value};
 use tfprobe_plugin::messages::{ConfigRequest, OpenEphemeralResponse, StateResponse};
 use tfprobe_plugin::{Bytes, CallError, CallResult, Method, lock};
 
@@ -26,15 +26,38 @@ impl Session {
             &self.placement.key(),
             &fingerprint(&config),
         ]);
-        let real = if type_name == RUNS_PROGRAMS && !self.provider.sandbox.is_sealed() {
-            let cloud = &self.provider.cloud;
+        let cloud = &self.provider.cloud;
+        // What a local provider gives depends on files that its arguments only name.
+        let reads_files = Reach::of_official(&self.provider.profile.name).is_local();
+        let stored = |seed: &str| {
+            cloud
+                .stored_read(&type_name, &schema.block, &config, seed, &self.placement)
+                .filter(|_| mode == Mode::Data)
+        };
+        let stored_first = match type_name.as_str() {
+            RUNS_PROGRAMS => stored(&digest(&[&seed, &cloud.program_digest()])),
+            _ => (!reads_files).then(|| stored(&seed)).flatten(),
+        };
+        if let Some(state) = stored_first {
+            return encoded(&StateResponse {
+                state: schema.encode(&state)?,
+                diagnostics: Vec::new(),
+            });
+        }
+        let real = if self.failure.is_some() {
+            None
+        } else if type_name == RUNS_PROGRAMS && !self.provider.sandbox.is_sealed() {
             cloud.note("No `external` program was run, since this machine cannot keep one from your files. Their results are invented.".to_owned());
             seed = digest(&[&seed, &cloud.program_digest()]);
             None
         } else {
             self.try_for_real(mode, &seed, request).await?
         };
-        let mut answer = match real {
+        let is_excused = |real: &StateResponse| {
+            has_error(&real.diagnostics)
+                && cloud.excuses(format!("read {type_name}"), &real.diagnostics)
+        };
+        let mut answer = match real.filter(|real| !is_excused(real)) {
             Some(real) if has_error(&real.diagnostics) => real,
             Some(real) => {
                 let (state, mocked) =

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use tfprobe_model::{AttributePath, PathStep, Type, Value};
+use tfprobe_model::{Address, AttributePath, PathStep, Type, Value};
 
 use crate::values::joined;
 
-/// A `mock_resource` or `mock_data` block, as the engines' `test` command takes them.
+/// A `mock_resource`, `mock_data`, `override_resource` or `override_data` block, as the engines' `test` command takes them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mock {
     /// Whether the block is a `mock_data` block.
     pub is_data_source: bool,
     /// The block's label.
     pub type_name: String,
+    /// The only block or instance that an `override_` block is for.
+    pub target: Option<Address>,
     /// The defaults as written. They are converted to the schema's types when they are used.
     pub defaults: BTreeMap<String, Value>,
 }
@@ -21,12 +23,25 @@ pub fn block_name(is_data_source: bool) -> &'static str {
     if is_data_source { "mock_data" } else { "mock_resource" }
 }
 
-/// Returns the defaults for one type, as an object. A later block wins over an earlier one.
-pub fn defaults(mocks: &[Mock], is_data_source: bool, type_name: &str) -> Value {
-    let own = mocks
-        .iter()
-        .filter(|mock| mock.is_data_source == is_data_source && mock.type_name == type_name);
-    Value::object(own.flat_map(|mock| mock.defaults.clone()))
+/// Returns the defaults for one object of a type. A later block wins over an earlier one, and one
+/// for the object's address over all for its type.
+pub fn defaults(
+    mocks: &[Mock],
+    is_data_source: bool,
+    type_name: &str,
+    address: Option<&Address>,
+) -> Value {
+    let is_for_it = |mock: &&Mock| {
+        mock.is_data_source == is_data_source
+            && mock.type_name == type_name
+            && mock
+                .target
+                .as_ref()
+                .is_none_or(|target| address.is_some_and(|address| target.contains(address)))
+    };
+    let mut own = Vec::from_iter(mocks.iter().filter(is_for_it));
+    own.sort_by_key(|mock| mock.target.is_some());
+    Value::object(own.into_iter().flat_map(|mock| mock.defaults.clone()))
 }
 
 /// Returns the default for a path. As in the engines, an object that is given for a list of objects

@@ -14,6 +14,7 @@ use crate::process::{Observed, has_error, is_crash};
 use crate::record::Record;
 use crate::schemas::{Mode, TypeSchema};
 use crate::session::Session;
+use crate::stand_in::first_error;
 use crate::validate::add_advice;
 use crate::values::{leaves, map_leaves, text, with_part};
 use crate::worlds::KeptObject;
@@ -63,6 +64,18 @@ impl Session {
         let change = ChangeMessage::decode(request.clone())?;
         let schema = self.provider.schemas.of(Mode::Managed, &change.type_name)?;
         let (record, private) = Record::from_private(&change.private);
+        let cloud = &self.provider.cloud;
+        let mut record = record;
+        if record.release.is_empty()
+            && cloud.has_history()
+            && !DynamicValue::is_null(change.prior_state.as_ref())
+        {
+            let object = (&schema.decode(&change.config)?, &schema.decode(&change.prior_state)?);
+            record = cloud.adopted(&schema.name, object, &self.provider.release).unwrap_or(record);
+        }
+        if let Some(cause) = self.failure.clone().or(record.unplannable.clone()) {
+            return self.plan_in_its_place(&schema, &change, (record, cause), doubts);
+        }
         let mut request = RawMessage::parse(request)?;
         request.remove(PRIOR_PRIVATE_FIELD);
         request.overlay(&ChangeMessage { private, ..Default::default() });
@@ -87,6 +100,14 @@ impl Session {
         let PlanResponse { planned_private, mut diagnostics, .. } =
             Message::decode(answer.clone())?;
         if has_error(&diagnostics) {
+            if cloud.excuses(format!("plan {}", schema.name), &diagnostics) {
+                return self.plan_in_its_place(
+                    &schema,
+                    &change,
+                    (record, first_error(&diagnostics)),
+                    doubts,
+                );
+            }
             let config = schema.decode(&change.config)?;
             add_advice(&self.provider.cloud, &schema.name, &config, &mut diagnostics);
         }

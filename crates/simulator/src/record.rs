@@ -18,6 +18,8 @@ pub struct Record {
     pub revision: u64,
     /// The release of the provider that last applied the object.
     pub release: String,
+    /// Why the provider could not plan the object, if it could not.
+    pub unplannable: Option<String>,
     /// The paths whose values the cloud would have chosen.
     invented: BTreeSet<String>,
     /// A digest of each argument that was set at that apply.
@@ -75,6 +77,16 @@ impl Record {
         self.arguments = arguments
             .filter_map(|(name, value)| Some((name.clone(), argument_digest(value)?)))
             .collect();
+    }
+
+    /// Whether any argument is not what it was when the object got this state.
+    pub fn differs_from(&self, config: &Value, state: &Value) -> bool {
+        let mut now = Self::default();
+        now.set_arguments(config, state);
+        let is_new = |(name, value): (&String, &Value)| {
+            !value.is_blank() && state.get(name).is_none_or(Value::is_null)
+        };
+        now.arguments != self.arguments || config.entries().into_iter().flatten().any(is_new)
     }
 
     /// Whether this argument is not what it was at the last apply.

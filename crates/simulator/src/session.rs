@@ -16,6 +16,8 @@ pub struct Session {
     pub provider: Arc<SimulatedProvider>,
     pub process: Arc<Process>,
     pub placement: Placement,
+    /// Why the provider could not be configured, if it could not. It is then asked nothing that needs that.
+    pub failure: Option<String>,
     /// Digests of the lookups that turned out to need the network.
     pub needs_network: Mutex<BTreeSet<String>>,
 }
@@ -40,8 +42,9 @@ impl Session {
         provider: Arc<SimulatedProvider>,
         process: Arc<Process>,
         placement: Placement,
+        failure: Option<String>,
     ) -> Self {
-        Self { provider, process, placement, needs_network: Mutex::default() }
+        Self { provider, process, placement, failure, needs_network: Mutex::default() }
     }
 
     pub fn subject<'a>(
@@ -58,7 +61,7 @@ impl Session {
             schema: &schema.block,
             placement: &self.placement,
             defaults: self.provider.cloud.defaults(is_data_source, &schema.name),
-            expected_reads: self.provider.cloud.expected_reads(&schema.name),
+            shape: self.provider.cloud.shape_of(is_data_source, &schema.name),
             seed,
             prior,
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use prost::Message;
-use tfprobe_model::Value;
+use tfprobe_model::{Type, Value};
 use tfprobe_plugin::messages::{ConfigureRequest, DiagnosticMessage, DynamicValue, SchemaOutcome};
 use tfprobe_plugin::{Bytes, CallError, Endpoint, Malfunction, Method, Protocol, RawMessage};
 use tokio::sync::Mutex;
@@ -18,6 +18,7 @@ use crate::process::{Process, ProcessSpec, Sandbox, has_error};
 use crate::profile::{Placement, Profile, Setup};
 use crate::schemas::{Fetched, Mode, Schemas};
 use crate::session::{Session, error};
+use crate::stand_in::first_error;
 
 /// How many processes are kept that no engine is using. Each holds 70 to 300 MB.
 const MAX_IDLE_PROCESSES: usize = 4;
@@ -135,6 +136,12 @@ impl Simulator {
             .any(|types| types.contains_key(type_name))
     }
 
+    /// Returns the type of a resource's or a data source's objects.
+    pub fn type_of(&self, is_data_source: bool, type_name: &str) -> Option<Type> {
+        let mode = if is_data_source { Mode::Data } else { Mode::Managed };
+        Some(self.provider.schemas.of(mode, type_name).ok()?.ty.clone())
+    }
+
     /// Checks the mocks of this provider's types. The error names the first that does not fit its
     /// schema.
     pub fn check_mocks(&self) -> Result<(), String> {
@@ -202,7 +209,9 @@ impl Simulator {
                 break;
             }
         }
-        if !process.is_configured() {
+        let failure = (!process.is_configured()).then(|| first_error(&diagnostics));
+        if failure.is_some() && !cloud.excuses(format!("configure {}", profile.name), &diagnostics)
+        {
             diagnostics
                 .push(error("This provider cannot be simulated as it is configured", advice));
             return Ok(Err(diagnostics));
@@ -213,7 +222,7 @@ impl Simulator {
         {
             pool.sessions.remove(oldest);
         }
-        let session = Arc::new(Session::new(self.provider.clone(), process, placement));
+        let session = Arc::new(Session::new(self.provider.clone(), process, placement, failure));
         pool.sessions.push((attempts[0].clone(), session.clone()));
         Ok(Ok(session))
     }

@@ -51,6 +51,11 @@ impl Template {
         self.types.trim_end_matches('*').trim_end_matches('_').contains('_')
     }
 
+    /// Whether the template is for an attribute of any name, and so gives no format.
+    pub fn fits_any_name(&self) -> bool {
+        self.attribute == "*"
+    }
+
     /// Whether the template is for the value at this path in an object of this type.
     pub fn fits(&self, is_data_source: bool, type_name: &str, path: &[PathStep]) -> bool {
         let types = match self.types.strip_prefix("data.") {

@@ -6,16 +6,36 @@ use tfprobe_plugin::messages::{ConfigRequest, DiagnosticMessage, DiagnosticsResp
 use tfprobe_plugin::{Bytes, CallResult, Method, RawMessage};
 
 use crate::cloud::Cloud;
+use crate::connection::encoded;
 use crate::inventions::Invention;
 use crate::process::{Process, has_error};
 use crate::schemas::Mode;
 use crate::simulator::SimulatedProvider;
 use crate::values::{leaves, map_leaves};
 
-/// Validates a configuration. If the provider rejects it, it is asked again with the invented
-/// values unknown, as they were in the plan before they were invented. What it still rejects is the
-/// user's mistake.
+/// Validates a configuration. What remains of the provider's errors is the user's mistake.
 pub async fn validate(
+    provider: &SimulatedProvider,
+    process: &Process,
+    method: Method,
+    request: Bytes,
+) -> CallResult {
+    let answer = validate_without_inventions(provider, process, method, request.clone()).await?;
+    let mut diagnostics = DiagnosticsResponse::decode(answer.clone())?.diagnostics;
+    if !has_error(&diagnostics) {
+        return Ok(answer);
+    }
+    let type_name = ConfigRequest::decode(request)?.type_name;
+    diagnostics.retain(|error| {
+        let kind = || format!("validate {type_name} {} {}", error.summary, error.detail);
+        !error.is_error() || !provider.cloud.excuses(kind(), &[])
+    });
+    encoded(&DiagnosticsResponse { diagnostics })
+}
+
+/// If the provider rejects a configuration, it is asked again with the invented values unknown, as
+/// they were in the plan before they were invented.
+async fn validate_without_inventions(
     provider: &SimulatedProvider,
     process: &Process,
     method: Method,

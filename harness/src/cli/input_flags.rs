@@ -1,11 +1,12 @@
-//! The flags and the environment that give a root module its variables and its workspace.
+//! The flags and the environment that give a root module its variables, its workspace and its state.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::{ArgMatches, Args, FromArgMatches};
 use tfprobe_session::configuration::{Inputs, VariableFlag};
-use tfprobe_session::engine::{WorkspaceName, data_folder};
-use tfprobe_system::error::{Error, Result};
+use tfprobe_session::engine::{GivenState, WorkspaceName, data_folder, read_plan_bytes};
+use tfprobe_system::error::{Context, Error, Result};
 use tfprobe_system::{files, progress};
 
 #[derive(Args)]
@@ -65,6 +66,40 @@ impl VariableFlags {
             },
         };
         Inputs::new(self.0.into_iter().map(read).collect::<Result<_>>()?)
+    }
+}
+
+#[derive(Args)]
+pub struct StateFlag {
+    /// Start from this state, or the one in this saved plan, in place of an apply; `-` is standard
+    /// input. Every provider is then simulated
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["allow_real", "attach"])]
+    state: Option<PathBuf>,
+}
+
+/// A state, with what the user calls it.
+#[derive(Clone)]
+pub struct NamedState {
+    pub path: PathBuf,
+    pub state: Arc<GivenState>,
+}
+
+impl StateFlag {
+    pub fn read(self) -> Result<Option<NamedState>> {
+        self.state.map(NamedState::read).transpose()
+    }
+}
+
+impl NamedState {
+    pub fn read(path: PathBuf) -> Result<Self> {
+        let bytes = match path == Path::new("-") {
+            true => read_plan_bytes(std::io::stdin().lock()),
+            false => read_plan_bytes(std::fs::File::open(&path).cannot("read", &path)?),
+        };
+        let state = bytes.and_then(|bytes| GivenState::read(&bytes));
+        let state =
+            state.map_err(|error| error.context(format_args!("--state {}", path.display())))?;
+        Ok(Self { path, state: Arc::new(state) })
     }
 }
 

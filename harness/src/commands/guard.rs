@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use tfprobe_model::plan::Plan;
-use tfprobe_results::Observation;
+
 use tfprobe_session::configuration::{
     Configuration, Requirements, files_outside, refuse_side_effects, side_effects_in_plan,
 };
-use tfprobe_session::engine::PlanOptions;
-use tfprobe_session::{Audience, Session, Setup, Simulate};
-use tfprobe_system::error::{Error, Result};
+use tfprobe_session::{Session, Setup, Simulate};
+use tfprobe_system::error::Result;
 use tfprobe_system::progress;
 
 /// Decides whether a command applies the user's code, simulates it, or refuses it.
@@ -83,32 +82,6 @@ impl Guard {
         }
         self.check_source(&requirements)
     }
-
-    /// Loads, plans and applies the user's code, to get a state to plan from. A plan that would
-    /// reach something real is refused. A command that fails is only recorded.
-    pub fn apply(self, session: &mut Session, setup: &Setup, audience: Audience) -> Result<()> {
-        if session.load(setup)?
-            && let Some(plan) = session.plan(&PlanOptions::default(), audience)?
-        {
-            if !self.allows_real && !session.is_simulated() {
-                check_plan(&plan, &session.workspace.root(), session.folder())?;
-            }
-            session.apply()?;
-        }
-        session.settle()
-    }
-}
-
-/// Neither a failed command nor an empty state may pass for a finding that nothing is destroyed.
-pub fn check_has_objects(session: &Session, observation: &Observation) -> Result<()> {
-    if let Some(failure) = observation.failure() {
-        return Err(Error::new(failure));
-    }
-    if !session.state().instances.iter().any(|instance| instance.address.is_managed()) {
-        let error = Error::new("it created nothing, so there is nothing to keep");
-        return Err(error.help("give it variables with --var-file"));
-    }
-    Ok(())
 }
 
 /// `root` is the root module's folder, and `folder` is all that belongs to the session.

@@ -6,5 +6,6 @@ pub mod evidence;
 pub mod forces;
 pub mod guard;
 pub mod impact;
+pub mod old_side;
 pub mod upgrade;
 pub mod why;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use tfprobe_model::Word;
 use tfprobe_results::{
-    Case, ClaimSummary, ClaimVerdict, EngineId, Outcome, Results, Role, ScenarioInfo, Split, Tally,
-    Verdict, label,
+    Case, ClaimSummary, ClaimVerdict, EngineId, Outcome, Results, Role, ScenarioInfo, Simulated,
+    Split, Tally, Verdict, label,
 };
 use tfprobe_system::progress::plural;
 
@@ -230,24 +230,25 @@ pub fn engine_list(engines: &[&EngineId]) -> String {
 pub fn simulation_notice<'a>(cases: impl IntoIterator<Item = &'a Case>) -> Option<String> {
     let all = Vec::from_iter(cases.into_iter().filter(|case| case.verdict != Verdict::Skip));
     let simulated = Vec::from_iter(all.iter().filter_map(|case| case.simulated.as_ref()));
-    let providers = BTreeSet::from_iter(simulated.iter().flat_map(|it| &it.providers));
 
     let share = match simulated.len() {
         0 => return None,
         count if count == all.len() => String::new(),
         count => format!(" in {}", plural(count, "case")),
     };
-    Some(simulation_sentence(&share, providers))
+    Some(simulation_sentence(&share, &simulated))
 }
 
 /// `share` is empty, or such as ` in 2 cases`.
-pub fn simulation_sentence<'a>(
-    share: &str,
-    providers: impl IntoIterator<Item = &'a String>,
-) -> String {
+pub fn simulation_sentence(share: &str, all: &[&Simulated]) -> String {
+    let providers = BTreeSet::from_iter(all.iter().flat_map(|simulated| &simulated.providers));
     let providers = Vec::from_iter(providers.into_iter().map(String::as_str)).join(", ");
+    let drift = match all.iter().any(|simulated| simulated.from_state) {
+        true => " Drift since the state was written is not seen.",
+        false => "",
+    };
     let of = if providers.is_empty() { providers } else { format!(" ({providers})") };
-    format!("The apply was simulated{share}{of}: no real service was asked.")
+    format!("The apply was simulated{share}{of}: no real service was asked.{drift}")
 }
 
 /// What ran, on what, and whether that is all of it.

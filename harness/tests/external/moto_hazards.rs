@@ -90,16 +90,16 @@ fn gone_wrong(sandbox: &Sandbox) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     for message in [messages("real/apply.jsonl"), messages("real/next.jsonl")].concat() {
         let (error, change) = (&message["diagnostic"], &message["change"]);
-        if error["severity"] == "error" {
-            let file = error["range"]["filename"]
-                .as_str()
-                .and_then(|file| Some(file.split_once('/')?.0.to_owned()));
-            let module = file.unwrap_or_else(|| {
-                let named = format!("{} {}", error["summary"], error["detail"]);
-                named.split("module.").nth(1).expect(&named).split('.').next().unwrap().to_owned()
-            });
-            println!("{module}: {}", error["summary"]);
-            found.insert(module);
+        let failed =
+            message["hook"]["resource"].get("addr").filter(|_| message["type"] == "apply_errored");
+        if let Some(address) =
+            failed.or(error.get("address").filter(|_| error["severity"] == "error"))
+        {
+            println!("{address} fails {}", error["summary"]);
+            found.insert(module_of(address));
+        } else if error["summary"] == "Provider produced inconsistent final plan" {
+            let (_, address) = error["detail"].as_str().unwrap().split_once("module.").unwrap();
+            found.insert(address.split('.').next().unwrap().to_owned());
         } else if message["type"] == "resource_drift" && change["action"] == "delete" {
             println!("{} is gone", change["resource"]["addr"]);
             found.insert(module_of(&change["resource"]["addr"]));

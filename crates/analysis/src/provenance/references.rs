@@ -176,7 +176,11 @@ impl ValueTracer<'_> {
             }),
             None => match setting(GIVEN) {
                 Some(written) => Some(self.evaluate(written, &own)),
-                None => self.root_variables().get(name.label()).map(Traced::from),
+                None => self.root_variables().get(name.label()).map(|value| {
+                    let invented =
+                        self.symbolic.and_then(|side| side.symbols.variable(name.label(), value));
+                    invented.unwrap_or_else(|| Traced::from(value))
+                }),
             },
         };
         let free =

@@ -24,6 +24,8 @@ const MAX_SLICE: usize = 1_000;
 pub enum MadeUp {
     /// An invented or a mocked attribute.
     Attribute(Address, AttributePath),
+    /// A required root variable to which nobody has given a value.
+    Variable(String),
     /// `terraform.workspace`, where nobody has chosen one.
     Workspace,
 }
@@ -32,6 +34,7 @@ impl std::fmt::Display for MadeUp {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Attribute(address, path) => write!(f, "{address}.{path}"),
+            Self::Variable(name) => write!(f, "var.{name}"),
             Self::Workspace => f.write_str("terraform.workspace"),
         }
     }
@@ -64,6 +67,8 @@ pub enum Meaning {
 pub struct MadeUpValues<'a> {
     /// Returns the parts of an object that were made up for it.
     pub paths: &'a dyn Fn(&Address, &Value) -> Vec<AttributePath>,
+    /// The values that were invented for root variables.
+    pub variables: Option<&'a BTreeMap<String, Value>>,
     /// The accounts and regions that were made up. Each is the same in all objects of a provider.
     pub assumed: &'a [String],
     /// `None` if nobody has chosen the workspace.
@@ -71,7 +76,8 @@ pub struct MadeUpValues<'a> {
 }
 
 impl MadeUpValues<'_> {
-    pub const NONE: Self = Self { paths: &|_, _| Vec::new(), assumed: &[], workspace: None };
+    pub const NONE: Self =
+        Self { paths: &|_, _| Vec::new(), variables: None, assumed: &[], workspace: None };
 }
 
 /// Values for the variables of one module, in place of those that it is given.
@@ -185,6 +191,15 @@ impl<'a> Symbols<'a> {
         let unchosen =
             || Traced::opaque("workspace").using(Origin::MadeUp(MadeUp::Workspace).into());
         self.made_up.workspace.map_or_else(unchosen, Traced::scalar)
+    }
+
+    /// Returns the symbol for a root variable, if this is the value that was invented for it.
+    pub(super) fn variable(&self, name: &str, value: &Value) -> Option<Traced> {
+        let is_invented = self.made_up.variables?.get(name)?.has_same_content(value);
+        is_invented.then(|| {
+            Traced::opaque(("variable", name))
+                .using(Origin::MadeUp(MadeUp::Variable(name.to_owned())).into())
+        })
     }
 
     pub fn is_made_up(&self, address: &Address, object: &Value, path: &[PathStep]) -> bool {

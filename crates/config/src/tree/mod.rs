@@ -13,6 +13,7 @@ mod planned;
 mod reference;
 #[cfg(test)]
 mod tests;
+mod unplanned;
 mod written;
 
 pub use definitions::{

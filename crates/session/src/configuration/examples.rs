@@ -8,12 +8,13 @@ use std::sync::Arc;
 use tfprobe_config::load::{ModuleFile, is_module_file};
 use tfprobe_config::syntax::{Block, ExpressionKind, Span};
 use tfprobe_config::tree::{BlockName, CallBlock};
-use tfprobe_model::{Address, Constraint, ProviderSource};
+use tfprobe_model::{Address, ProviderSource};
 use tfprobe_system::error::Result;
 use tfprobe_system::files::{self, join_lexically};
 use tfprobe_system::process::Scratch;
 
-use super::gaps::Gap;
+use super::dropped_major::DroppedMajor;
+use super::inputs::UserVariableFile;
 use super::interface::{Interface, incompatible_blocks};
 use super::literals::text;
 use super::releases::{RemoteSource, repository_names};
@@ -23,10 +24,11 @@ use super::snapshot::Configuration;
 use super::sources::ModuleSources;
 use super::tree::{Entry, Tree, relative_path};
 use tfprobe_analysis::FreeInputs;
+use tfprobe_config::VariableFile;
 use tfprobe_config::load::{Module, TwinRule};
 use tfprobe_model::Value;
 
-const EXAMPLES: &str = "examples";
+pub(super) const EXAMPLES: &str = "examples";
 const SUBMODULES: &str = "modules";
 
 /// One example of the commit, in three trees. All three have the example at the same place.
@@ -38,6 +40,10 @@ pub struct Example {
     new: Arc<Tree>,
     /// The new tree, less whatever in the example no longer fits the module, if any call is left.
     adapted: Option<Arc<Tree>>,
+    /// The working tree, if it has the example too and that has been edited.
+    rewritten: Option<Arc<Tree>>,
+    /// The variable file that the commit's example is meant to be run with, and the working tree's.
+    variable_files: [Option<Arc<UserVariableFile>>; 2],
     /// The module calls, resources and outputs that do not fit, or that depend on one which does not.
     pub incompatible_blocks: Vec<Address>,
     /// Each provider of which no version suits both the example and the new module, with what they
@@ -49,7 +55,7 @@ pub struct Example {
     /// Whether the example calls the module. An example that does not would test nothing.
     pub calls_the_module: bool,
     pub warnings: Vec<String>,
-    pub gaps: Vec<Gap>,
+    pub dropped_majors: Vec<DroppedMajor>,
     _edited_files: Scratch,
 }
 
@@ -64,6 +70,15 @@ impl Example {
     pub fn adapted(&self, namespace: Option<&str>) -> Result<Option<Configuration>> {
         let read = |tree| Configuration::in_tree(tree, &self.root, namespace);
         self.adapted.as_ref().map(read).transpose()
+    }
+
+    /// Returns the example as the working tree has it, if that differs and can be read.
+    pub fn rewritten(&self, namespace: Option<&str>) -> Option<Configuration> {
+        Configuration::in_tree(self.rewritten.as_ref()?, &self.root, namespace).ok()
+    }
+
+    pub fn variable_file(&self, is_rewritten: bool) -> Option<Arc<UserVariableFile>> {
+        self.variable_files[usize::from(is_rewritten)].clone()
     }
 
     /// Returns the example's place in the working copy.
@@ -256,7 +271,7 @@ impl Repository {
     ) -> Result<Example> {
         let all = self.root.join(EXAMPLES);
         let sources = module_at(&old, &root)?;
-        let (mut edits, warnings) = self.call_locally(&sources, &root)?;
+        let (mut edits, mut warnings) = self.call_locally(&sources, &root)?;
         if let Some(FreeInputs { call: Some(call), values }) = inputs {
             for (file, block) in
                 blocks_of(&sources, "module").filter(|(_, block)| block.label(0) == call)
@@ -287,7 +302,12 @@ impl Repository {
         let new = Arc::new(new);
         let before = Configuration::in_tree(&old, &root, None)?;
         let required = Configuration::in_tree(&new, &root, None)?.requirements.providers;
-        let gaps = dropped_majors(&before.requirements.providers, &required);
+        let dropped_majors = DroppedMajor::between(&before.requirements.providers, &required);
+        let rewritten = if inputs.is_none() { self.rewritten(&root, &scratch)? } else { None };
+        let variable_files =
+            [Some(&old), rewritten.as_ref()].map(|tree| own_variable_file(tree?, &root));
+        let own_file = variable_files[0].iter().filter_map(|file| file.place.as_ref());
+        warnings.extend(own_file.map(|name| format!("the example was given its {name}")));
         let conflicts = required.into_iter().filter(|(_, versions)| versions.example().is_none());
         let conflicts =
             Vec::from_iter(conflicts.map(|(source, versions)| (source, versions.to_string())));
@@ -338,8 +358,25 @@ impl Repository {
             conflicts,
             unused_losses,
             warnings,
-            gaps,
+            dropped_majors,
+            rewritten,
+            variable_files,
         })
+    }
+
+    fn rewritten(&self, root: &Path, scratch: &Scratch) -> Result<Option<Arc<Tree>>> {
+        let sources =
+            |tree: &Tree| Some(module_at(tree, root).ok()?).filter(|it| !it.files.is_empty());
+        let (Some(old), Some(new)) = (sources(&self.old), sources(&self.new)) else {
+            return Ok(None);
+        };
+        if old.files.values().map(|file| &file.text).eq(new.files.values().map(|file| &file.text)) {
+            return Ok(None);
+        }
+        let mut tree = Tree::clone(&self.new);
+        let (edits, _) = self.call_locally(&new, root)?;
+        edits.apply(&new, &scratch.path().join("rewritten"), root, &mut tree)?;
+        Ok(Some(Arc::new(tree)))
     }
 
     /// Points each call that would fetch this very module at its folder. Returns a warning for each.
@@ -386,23 +423,22 @@ impl Repository {
     }
 }
 
-/// Returns a gap for each provider whose older major version is no longer allowed. Both sides
-/// take the newest version that they allow, so a caller on an older one is not tested.
-fn dropped_majors(
-    old: &BTreeMap<ProviderSource, Constraint>,
-    new: &BTreeMap<ProviderSource, Constraint>,
-) -> Vec<Gap> {
-    let dropped = |(source, versions): (&ProviderSource, &Constraint)| {
-        let before = old.get(source)?;
-        let after = versions.example()?;
-        let earlier =
-            before.example().filter(|version| version.major < after.major && !before.is_any())?;
-        (before.allows(&after) && !versions.allows(&earlier)).then(|| {
-            let reason = "it is no longer allowed, so its users must upgrade it. An example that is locked to it would try that";
-            Gap::new(format!("{source} {}.x", earlier.major), reason)
-        })
+/// Returns the file beside an example that sets the most of the variables which it would lack.
+fn own_variable_file(tree: &Arc<Tree>, root: &Path) -> Option<Arc<UserVariableFile>> {
+    let mut beside = tree.files_in(root);
+    beside.retain(|name, _| VariableFile::is_usual_name(name) && !VariableFile::is_automatic(name));
+    beside.keys().next()?;
+    let example = Configuration::in_tree(tree, root, None).ok()?;
+    let mut lacking = example.required_variables();
+    lacking.retain(|name| !example.variable_files().any(|file| file.contents.sets(name)));
+    let read = |(name, real): (String, PathBuf)| {
+        let file = UserVariableFile::read(&name, &real).ok()?;
+        Some(UserVariableFile { place: Some(name), ..file })
     };
-    new.iter().filter_map(dropped).collect()
+    let gain =
+        |file: &UserVariableFile| lacking.iter().filter(|name| file.contents.sets(name)).count();
+    let files = beside.into_iter().rev().filter_map(read).filter(|file| gain(file) > 0);
+    files.max_by_key(gain).map(Arc::new)
 }
 
 /// Lets the example take any version of these providers.

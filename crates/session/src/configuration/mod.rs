@@ -3,6 +3,7 @@
 
 mod collect;
 mod commit;
+mod dropped_major;
 mod examples;
 mod gaps;
 mod git;
@@ -14,7 +15,6 @@ mod lock_file;
 mod namespace;
 mod reach;
 mod reading;
-mod reads;
 mod releases;
 mod repository;
 mod requirements;
@@ -27,6 +27,7 @@ mod tree;
 mod unplanned;
 
 pub use commit::Commit;
+pub use dropped_major::DroppedMajor;
 pub use examples::Example;
 pub use gaps::Gap;
 pub use git::Checkouts;
@@ -42,4 +43,4 @@ pub use snapshot::{Configuration, ROOT};
 pub use sources::Templates;
 pub use tracking::Tracking;
 pub use tree::relative_path;
-pub use unplanned::edited_backend;
+pub use unplanned::{edited_backend, new_imports};

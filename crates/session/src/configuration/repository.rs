@@ -10,6 +10,7 @@ use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::files::join_lexically;
 use walkdir::WalkDir;
 
+use super::examples::EXAMPLES;
 use super::git::{Checkout, LinkTarget, Status};
 use super::left_out::{belongs_to_a_tool, holds_reports, is_cache, is_state};
 use super::snapshot::{Configuration, ROOT};
@@ -201,8 +202,9 @@ impl Lister<'_> {
         root: &Path,
     ) {
         let place_of = |path: &Path| PathBuf::from_iter(self.top.join(path).components());
+        let is_of_an_example = |path: &Path| place_of(path).starts_with(root.join(EXAMPLES));
         let is_variables = |path: &&PathBuf| {
-            place_of(path).parent() == Some(root)
+            (place_of(path).parent() == Some(root) || is_of_an_example(path))
                 && path
                     .file_name()
                     .is_some_and(|it| VariableFile::is_automatic(&it.to_string_lossy()))
@@ -235,8 +237,10 @@ impl Lister<'_> {
             }
             self.add(new, top, path, &mut is_output);
             places.push(place_of(path));
-            self.omissions
-                .extend((!ignored.contains(path)).then(|| (Omission::Untracked, place_of(path))));
+            // An example's values are no part of a release.
+            if !ignored.contains(path) && !is_of_an_example(path) {
+                self.omissions.insert((Omission::Untracked, place_of(path)));
+            }
         }
         self.omissions.extend(caches);
         for start in places {

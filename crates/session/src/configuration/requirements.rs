@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use tfprobe_config::load::TwinRule;
 use tfprobe_config::syntax::{Attribute, Block, ExpressionKind};
 use tfprobe_config::tree::{CallBlock, WrittenModule, with_scoped_data};
-use tfprobe_model::{AttributePath, Constraint, ProviderSource, PublicRegistry};
+use tfprobe_model::{Constraint, ProviderSource, PublicRegistry};
 
 use super::literals::text;
-use super::reads::open_reads;
 use super::side_effects;
 use crate::providers::Serving;
 
@@ -22,14 +21,12 @@ pub struct Requirements {
     pub local_names: BTreeSet<(String, ProviderSource)>,
     /// The type of every resource, data source, ephemeral resource and action.
     pub types: BTreeSet<String>,
-    /// The type and path of each read of a part that no schema describes.
-    pub open_reads: BTreeSet<(String, AttributePath)>,
     pub has_modules: bool,
     /// Whether the engine has to fetch some module, whose own needs are not yet known.
     pub has_remote_modules: bool,
     pub has_provisioners: bool,
     pub has_imports: bool,
-    /// The providers that could reach a service, in words.
+    /// What could reach a service and can be simulated, in words.
     pub services: BTreeSet<String>,
     /// Whatever else in the configuration could reach beyond the case, in words.
     pub(super) reaches_out: BTreeSet<String>,
@@ -76,7 +73,6 @@ impl Requirements {
                 self.has_remote_modules |=
                     block.body.attribute("source").is_some() && call.local_source().is_none();
             }
-            self.open_reads.extend(open_reads(&block.body));
             self.has_imports |= kind == "import";
             self.has_provisioners |= block.body.blocks_of("provisioner").next().is_some();
             for user in with_scoped_data(block) {
@@ -96,6 +92,7 @@ impl Requirements {
                     side_effects::in_provider(source)
                         .or_else(|| side_effects::in_provider_block(user, source)),
                 );
+                self.services.extend(side_effects::in_remote_state(user));
                 self.reaches_out.extend(side_effects::in_type(user));
                 if source.talks_to_a_cluster()
                     || Serving::of(source) == Serving::Stub

@@ -7,6 +7,7 @@ use tfprobe_config::syntax::{Block, ExpressionKind, Item};
 use tfprobe_config::tree::WrittenModule;
 use tfprobe_model::plan::{Change, Plan};
 use tfprobe_model::{Address, ProviderSource, Value};
+use tfprobe_simulator::REMOTE_STATE;
 use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 
@@ -14,7 +15,8 @@ use super::requirements::Requirements;
 use crate::providers::Serving;
 
 /// Types that reach out although their providers do not.
-const REACHING_TYPES: [&str; 2] = ["terraform_remote_state", "local_command"];
+const REACHING_TYPES: [&str; 2] = [REMOTE_STATE, LOCAL_COMMAND];
+const LOCAL_COMMAND: &str = "local_command";
 const IMPORT: &str = "an import block";
 const PROVISIONER: &str = "a provisioner";
 
@@ -60,7 +62,11 @@ pub(super) fn in_provider_block(block: &Block, source: &ProviderSource) -> Optio
 
 pub(super) fn in_type(block: &Block) -> Option<String> {
     let name = block.label(0);
-    (block.kind != "provider" && REACHING_TYPES.contains(&name)).then(|| format!("a {name}"))
+    (block.kind != "provider" && name == LOCAL_COMMAND).then(|| format!("a {name}"))
+}
+
+pub(super) fn in_remote_state(block: &Block) -> Option<String> {
+    (block.kind == "data" && block.label(0) == REMOTE_STATE).then(|| format!("a {REMOTE_STATE}"))
 }
 
 /// Returns the resources whose planned file is not known to be inside `folder`. Their providers
@@ -118,13 +124,15 @@ pub fn refuse_side_effects(reasons: impl IntoIterator<Item = String>) -> Result<
 
 impl Requirements {
     /// Refuses what a simulation cannot contain. A simulation has no network and leaves
-    /// provisioners out, so only these types still reach anything: they read the user's state or
-    /// run a program.
+    /// provisioners out, so only a command of the user's still reaches anything.
     pub fn check_no_side_effects_when_simulated(&self) -> Result<()> {
-        let reaching = REACHING_TYPES.iter().filter(|name| self.types.contains(**name));
-        refuse_side_effects(reaching.map(|name| format!("a {name}"))).map_err(|error| {
-            error.help("that cannot be simulated; --allow-real lets it run, still with no network")
-        })
+        refuse_side_effects(self.types.get(LOCAL_COMMAND).map(|name| format!("a {name}"))).map_err(
+            |error| {
+                error.help(
+                    "that cannot be simulated; --allow-real lets it run, still with no network",
+                )
+            },
+        )
     }
 
     pub fn check_no_side_effects(&self) -> Result<()> {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use tfprobe_config::VariableFile;
 use tfprobe_config::load::{Module, TwinRule, is_module_file};
 use tfprobe_config::syntax::Expression;
-use tfprobe_model::{EngineVersion, Value};
+use tfprobe_model::{EngineName, EngineVersion, Value};
 use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 
@@ -131,6 +131,14 @@ impl Configuration {
         Module::from_texts(Path::new(""), &texts, engine).map_err(Error::new)
     }
 
+    /// Returns the root variables that have no default.
+    pub fn required_variables(&self) -> BTreeSet<String> {
+        let module = self.root_module(&EngineVersion::newest(EngineName::Tofu));
+        let variables = module.iter().flat_map(|module| module.blocks_of("variable"));
+        let required = variables.filter(|block| block.body.attribute("default").is_none());
+        required.map(|block| block.label(0).to_owned()).collect()
+    }
+
     /// Changes with its files, and with these files of variables.
     pub fn digest_with(&self, variable_files: &[PathBuf]) -> Result<String> {
         let texts =
@@ -161,6 +169,14 @@ impl Configuration {
         }
         all.iter().for_each(|value| self.reach.add_value(value, &self.root));
         self.given_files = files;
+    }
+
+    /// Gives it a variable file over which those that it has been given win.
+    pub fn give_first(&mut self, file: Option<Arc<UserVariableFile>>) {
+        if let Some(file) = file {
+            let files = [vec![file], std::mem::take(&mut self.given_files)].concat();
+            self.give_files(files, std::iter::empty());
+        }
     }
 
     /// Each file that the engine is given with `-var-file`, with its place in the working copy.

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use tfprobe_config::VariableFile;
 use tfprobe_config::load::{Module, ModuleFile};
 use tfprobe_config::syntax::{Block, Body, Expression};
-use tfprobe_config::tree::{BlockName, references};
+use tfprobe_config::tree::{BlockName, Traversal, references};
 use tfprobe_model::plan::Plan;
+use tfprobe_model::{Action, Address, AttributePath};
 use tfprobe_system::files;
 
 use super::gaps::Gap;
@@ -103,6 +104,38 @@ pub fn edited_backend(old: (&Configuration, &Plan), new: (&Configuration, &Plan)
          one state; `init -migrate-state` and a plan would settle it"
     );
     Some(Gap::new(new_place.or(old_place).unwrap_or_default(), reason))
+}
+
+/// Returns a gap for each object that an `import` block takes over, and that a simulation has planned
+/// to create instead. `unedited` is a plan of the old side.
+pub fn new_imports(
+    configuration: &Configuration,
+    plan: &Plan,
+    unedited: Option<&Plan>,
+) -> Vec<Gap> {
+    let created = |plan: &Plan| {
+        let entries =
+            plan.resource_changes.iter().filter(|entry| entry.change.action == Action::Create);
+        BTreeSet::from_iter(entries.map(|entry| entry.address.clone()))
+    };
+    let Ok(module) = configuration.root_module(&plan.engine()) else { return Vec::new() };
+    let created = &created(plan) - &unedited.map(created).unwrap_or_default();
+    let gap = |block: &Block| {
+        let to = &block.body.attribute("to")?.value;
+        let target = to.span.text().parse::<Address>().ok();
+        let names =
+            Traversal::without_keys(to).map(|traversal| AttributePath(traversal.steps).to_string());
+        let is_meant = |address: &&Address| match &target {
+            Some(target) => target == *address,
+            None => names.as_ref().is_none_or(|names| *names == address.without_keys().to_string()),
+        };
+        let address = created.iter().find(is_meant)?;
+        let reason = format!(
+            "{address} is imported, and is replaced if the real object differs from its block. Only a plan that can read it would settle that"
+        );
+        Some(Gap::new(block.span.place()?, reason))
+    };
+    module.blocks_of("import").filter_map(gap).collect()
 }
 
 impl Repository {

@@ -61,7 +61,8 @@ impl Workspace {
         let log = environment.get(std::ffi::OsStr::new("TF_LOG_PATH")).map_or(log, PathBuf::from);
         let command =
             self.subcommand(name).environment(environment).controlled_by(self.control.clone());
-        let command = command.args(self.is_serial.then_some("-parallelism=1"));
+        let command =
+            command.args((self.is_serial || self.is_always_serial).then_some("-parallelism=1"));
         let output = self.run(name, build(command.arg("-json")))?;
         let lacks_trace = printed_trace(&output.stderr).is_none();
         CommandOutput::read(name, output, true).map_err(|error| {
@@ -167,7 +168,7 @@ impl Workspace {
                 .arg(flag("out", &self.plan_path()))
                 .args(mode)
                 .args(self.is_beside.then_some("-lock=false"))
-                .args(options.skip_refresh.then_some("-refresh=false"));
+                .args((options.skip_refresh || self.never_refreshes).then_some("-refresh=false"));
             let replaced = options.replace.iter().map(|address| ("-replace=", address));
             let targets = options.target.iter().map(|address| ("-target=", address));
             replaced.chain(targets).fold(plan, |plan, (flag, it)| with_address(plan, flag, it))

@@ -4,6 +4,7 @@ mod binary;
 mod commands;
 mod crash;
 mod environment;
+mod given_state;
 mod output;
 mod plan_file;
 mod plan_places;
@@ -19,6 +20,7 @@ mod workspace_name;
 
 pub use binary::Engine;
 pub use environment::{PassedEnvironment, data_folder, download_secrets, reattach_variable};
+pub use given_state::GivenState;
 pub use output::{CommandOutput, ReportedCall, last_begun};
 pub use plan_file::{PlanFile, read_plan_bytes};
 pub use plan_places::PlanPlaces;
@@ -26,6 +28,9 @@ pub use plan_search::plans_below;
 pub use request::{PlanMode, PlanOptions, StateCommand};
 pub use saved_plan::SavedPlan;
 pub use saved_state::SavedState;
-pub use wording::{is_a_cycle, is_an_inconsistency, names_module_call, protected_in};
+pub use wording::{
+    Trouble, is_a_cycle, is_an_inconsistency, names_module_call, protected_in, stated_value,
+    trouble_of,
+};
 pub use workspace::Workspace;
 pub use workspace_name::WorkspaceName;

@@ -19,7 +19,7 @@ impl SavedState {
         Self::parse(&std::fs::read(path).cannot("read", path)?).cannot("read", path)
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, StateError> {
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self, StateError> {
         StateFile::parse(bytes)?;
         let mut other_fields: BTreeMap<String, Box<RawValue>> = serde_json::from_slice(bytes)?;
         let mut resources = Vec::new();

@@ -38,6 +38,9 @@ pub struct Workspace {
     pub(crate) control: RemoteControl,
     /// Whether the engine is to work on one object at a time.
     pub(crate) is_serial: bool,
+    /// The same for every command, and not only for the next.
+    pub(crate) is_always_serial: bool,
+    pub(crate) never_refreshes: bool,
     /// Where its own files go, such as the saved plan.
     pub(super) folder: PathBuf,
     copy: PathBuf,
@@ -77,6 +80,8 @@ impl Workspace {
             confinement: None,
             control: RemoteControl::default(),
             is_serial: false,
+            is_always_serial: false,
+            never_refreshes: false,
             folder: folder.to_owned(),
             copy: folder.join("copy"),
             is_beside: false,
@@ -96,7 +101,12 @@ impl Workspace {
             secret_ranges: self.secret_ranges.clone(),
             after_command: None,
             confinement: self.confinement.clone(),
-            control: RemoteControl::default(),
+            // Such engines take turns, and their one stream says which object is at hand.
+            control: if self.is_always_serial {
+                self.control.clone()
+            } else {
+                RemoteControl::default()
+            },
             folder,
             copy: self.copy.clone(),
             is_beside: true,

@@ -1,6 +1,7 @@
 //! Accounts for the edits between the applied setup and a plan of the loaded one.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use tfprobe_analysis::{
     Account, MadeUpValues, OtherValues, PlannedSide, Reachability, Sources, SwitchedOff,
@@ -13,6 +14,7 @@ use tfprobe_system::error::{Error, Result};
 use super::Session;
 use crate::configuration::NAMESPACE_OVERRIDE;
 use crate::setup::Setup;
+use crate::simulation::OVERRIDE_FILE;
 
 /// These really apply, but draw from so few values that two results can be alike by chance.
 const DRAWN_FROM_FEW: [&str; 2] = ["random_integer", "random_shuffle"];
@@ -26,8 +28,10 @@ pub(super) struct SourceFolder {
 impl SourceFolder {
     pub fn at(root: PathBuf) -> Result<Self> {
         // The user cannot open a line in a file of ours.
-        let modules =
-            ModuleFiles::in_folder(&root).map_err(Error::new)?.without_file(NAMESPACE_OVERRIDE);
+        let modules = ModuleFiles::in_folder(&root)
+            .map_err(Error::new)?
+            .without_file(NAMESPACE_OVERRIDE)
+            .without_file(OVERRIDE_FILE);
         Ok(Self { root, modules })
     }
 
@@ -74,6 +78,7 @@ impl Session<'_> {
         let workspace = self.lab.options.workspace.to_string();
         let made_up = MadeUpValues {
             paths: &paths,
+            variables: Some(&self.invented_variables()),
             assumed: &self.cloud().map(|cloud| cloud.assumed()).unwrap_or_default(),
             workspace: Some(&*workspace).filter(|_| !self.accounting.is_workspace_open),
         };
@@ -104,8 +109,8 @@ impl Session<'_> {
     }
 
     /// The plan that made the state, if one did.
-    pub fn applied_plan(&self) -> Option<&Plan> {
-        self.applied.as_ref()?.plan.as_deref()
+    pub fn applied_plan(&self) -> Option<&Arc<Plan>> {
+        self.applied.as_ref()?.plan.as_ref()
     }
 }
 

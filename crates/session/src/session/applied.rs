@@ -13,6 +13,7 @@ use walkdir::WalkDir;
 
 use crate::engine::Workspace;
 use crate::setup::Setup;
+use crate::simulation::leave_out_imports;
 
 /// The last setup with which the engine wrote the state.
 pub(super) struct Applied {
@@ -76,6 +77,11 @@ impl Applied {
         let mut is_copied = lock(&self.is_copied);
         if !*is_copied {
             self.setup.configuration.write_to(&self.copy, None)?;
+            // The working copy has none either, if it is simulated.
+            if workspace.confinement.is_some() && self.setup.configuration.requirements.has_imports
+            {
+                leave_out_imports(&self.root_in_copy())?;
+            }
             *is_copied = true;
         }
         Ok(self.root_in_copy())

@@ -7,7 +7,7 @@ use tfprobe_config::syntax::{Source, parse_expression};
 use tfprobe_config::tree::{BlockName, ResourceMode, Traversal};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{AttributePath, PathStep, Reach};
-use tfprobe_results::{Explained, Severity, Unsure};
+use tfprobe_results::{Explained, SetAside, Severity, Unsure};
 use tfprobe_simulator::{Cloud, Concern, Doubts, Invention, KeptObject, Sensitivity};
 
 use super::Session;
@@ -50,13 +50,14 @@ impl Session<'_> {
     }
 
     /// Returns the doubts about the plan that the providers have just made: their own, from `raised`,
-    /// and those about the open edits. The plan gets what they say of its unknown arguments.
+    /// and those about the open edits. The plan gets what they say of its unknown arguments. Also returns
+    /// the objects that no provider has planned, and that no edit reaches.
     pub(super) fn doubts_about(
         &self,
         plan: &mut Plan,
         account: Option<&Account>,
         raised: &Doubts,
-    ) -> Vec<AddressedDoubt> {
+    ) -> (Vec<AddressedDoubt>, Vec<SetAside>) {
         let (mut doubts, kept) = (addressed(plan, &raised.take()), raised.take_kept());
         let of_unknowns = doubts.extract_if(.., |doubt| doubt.concern == Concern::UnknownArgument);
         plan.forcing_once_known = of_unknowns.map(|doubt| (doubt.address, doubt.reason)).collect();
@@ -79,11 +80,22 @@ impl Session<'_> {
                 OpenEdits::new(plan, account, &kept, self.cloud(), &ask).doubts(&is_simulated),
             );
         }
-        doubts
+        let unplanned = doubts.extract_if(.., |doubt| doubt.concern == Concern::SetAside);
+        let set_aside = unplanned
+            .map(|doubt| SetAside { address: doubt.address, reason: doubt.reason })
+            .collect();
+        (doubts, set_aside)
     }
 
     /// Adds to a failed command's errors the mock block for each invented value that they involve.
     pub(super) fn advise_on_inventions(&mut self, output: &mut CommandOutput) {
+        if let Some(adaptation) = self.adaptation.as_mut().filter(|_| !output.succeeded) {
+            let errors = output
+                .diagnostics
+                .iter()
+                .filter(|diagnostic| diagnostic.severity == Severity::Error);
+            adaptation.failure = Some((errors.cloned().collect(), output.values_in_errors.clone()));
+        }
         let Some(simulation) = &mut self.simulation else { return };
         if output.succeeded {
             return;

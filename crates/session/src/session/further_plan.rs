@@ -78,28 +78,33 @@ impl Session<'_> {
     /// Checks that a simulated state suits the configuration that has just made it. If it does not,
     /// a later plan would show the simulation's faults as changes.
     pub fn check_simulation_converges(&mut self) -> Result<()> {
-        if !self.has_simulated_providers() {
-            return Ok(());
-        }
-        let (fault, lines) = match self.plan_further(PlanMode::Normal)? {
-            FurtherPlan::Failed(errors) => {
-                let describe =
-                    |error: &Diagnostic| format!("{}\n{}", error.error_heading(), error.detail);
-                ("fails to plan", Vec::from_iter(errors.iter().map(describe)))
-            }
-            FurtherPlan::Made { objects, outputs } => {
-                let pending = pending_in(&objects, &outputs).into_iter();
-                ("does not plan empty", pending.flat_map(Pending::with_headline).collect())
-            }
-        };
+        let Some(plan) = self.plan_unedited()? else { return Ok(()) };
+        let FurtherPlan::Made { objects, outputs } = FurtherPlan::of(&plan)? else { return Ok(()) };
+        let lines = Vec::from_iter(
+            pending_in(&objects, &outputs).into_iter().flat_map(Pending::with_headline),
+        );
         if lines.is_empty() {
             return Ok(());
         }
         let error = Error::new(format!(
-            "there is no verdict, because the unchanged configuration {fault} after the simulated \
-             apply:\n{}",
+            "there is no verdict, because the unchanged configuration does not plan empty after the simulated apply:\n{}",
             lines.join("\n")
         ));
         Err(error.help("if an invented value is to blame, give the real one with --mock"))
+    }
+
+    /// Plans the setup that has just been applied, which shows what changes without any edit. Returns
+    /// `None` if nothing is simulated.
+    pub fn plan_unedited(&mut self) -> Result<Option<Plan>> {
+        let is_users_simulation = self.adaptation.is_some() && self.is_simulated();
+        if !is_users_simulation && !self.has_simulated_providers() {
+            return Ok(None);
+        }
+        self.plan_unrecorded(PlanMode::Normal)?.map(Some).map_err(|errors| {
+            let describe = |error: &Diagnostic| format!("\n{}\n{}", error.error_heading(), error.detail);
+            let lines = String::from_iter(errors.iter().map(describe));
+            Error::new(format!("there is no verdict, because the unchanged configuration fails to plan after the simulated apply:{lines}"))
+                .help("if an invented value is to blame, give the real one with --mock")
+        })
     }
 }

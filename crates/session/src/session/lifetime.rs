@@ -156,6 +156,7 @@ impl<'a> Session<'a> {
             loaded: None,
             applied: None,
             accounting: Default::default(),
+            adaptation: None,
             files_read: Default::default(),
             recorder: Recorder::start(),
             ownership: Ownership::default(),

@@ -24,6 +24,8 @@ impl Session<'_> {
     /// Makes this the setup that later commands work with. Returns whether the engine could install
     /// its modules and providers.
     pub fn load(&mut self, setup: &Setup) -> Result<bool> {
+        let setup = &self.with_invented_variables(setup);
+        self.is_initialised &= !self.remove_override_files();
         if let Some(applied) = &self.applied {
             applied.keep_fetched_modules(&self.workspace, setup)?;
         }
@@ -41,6 +43,9 @@ impl Session<'_> {
         // An error can quote a secret too, so they are noted before it is returned.
         self.note_working_copy(setup);
         learnt?;
+        if self.adaptation.is_none() && self.is_initialised {
+            self.learn_shapes(None)?;
+        }
         Ok(last?.is_none_or(|output| self.record(Phase::State, output)))
     }
 
@@ -142,6 +147,7 @@ impl Session<'_> {
                 configuration.requirements_of(&engine, &self.workspace.module_folders()?)?;
         }
         self.prepare_simulation(configuration, &mut requirements)?;
+        self.adapt_working_copy(&mut requirements)?;
         self.ownership.has_provisioners |= requirements.has_provisioners;
         self.require_providers(requirements);
         self.providers.served.forget_schemas();

@@ -12,6 +12,7 @@ mod doubts;
 mod faults;
 mod files_read;
 mod further_plan;
+mod lessons;
 mod lifetime;
 mod load;
 mod orphans;
@@ -26,6 +27,7 @@ mod secrets;
 mod simulation;
 mod state;
 mod teardown;
+mod user_code;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -55,6 +57,7 @@ pub use self::secrets::KnownSecrets;
 pub(crate) use self::simulation::SimulatedProvider;
 use self::simulation::Simulation;
 pub use self::state::Reimported;
+use self::user_code::Adaptation;
 use crate::cluster::Namespace;
 use crate::engine::Workspace;
 use crate::lab::Lab;
@@ -76,6 +79,8 @@ pub struct Session<'a> {
     /// Teardown goes back to this setup.
     applied: Option<Arc<Applied>>,
     accounting: Accounting,
+    /// `None` unless the session runs a user's own code.
+    adaptation: Option<Adaptation>,
     files_read: Mutex<FilesRead>,
     recorder: Recorder,
     ownership: Ownership,

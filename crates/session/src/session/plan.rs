@@ -53,7 +53,7 @@ impl Session<'_> {
         self.record(Phase::Plan, shown);
         let Some(mut plan) = plan.transpose()? else { return Ok(None) };
 
-        plan.remember_state(&self.state);
+        self.remember_state(&mut plan);
         self.secrets.met.add_plan(&plan);
         match audience {
             Audience::User => self.secrets.met.public.add_plan(&plan),
@@ -67,7 +67,8 @@ impl Session<'_> {
             self.note_files_read(loaded, &plan)?;
             account = self.account(loaded, &plan)?.map(Arc::new);
         }
-        let doubts = self.doubts_about(&mut plan, account.as_deref(), &raised);
+        let (doubts, set_aside) = self.doubts_about(&mut plan, account.as_deref(), &raised);
+        self.recorder.observation.set_aside = set_aside;
         let plan = Arc::new(plan);
         let planned = self.recorder.planned.insert(Planned {
             plan: plan.clone(),
@@ -77,8 +78,21 @@ impl Session<'_> {
             is_targeted: !options.target.is_empty(),
             was_applied: false,
         });
-        check_options_match(options, &planned.observed)?;
+        if audience == Audience::User {
+            check_options_match(options, &planned.observed)?;
+        }
         Ok(Some(plan))
+    }
+
+    pub(super) fn remember_state(&self, plan: &mut Plan) {
+        plan.remember_state(&self.state);
+        // The old side was only planned, so what it read is in that plan and not in the state.
+        if let Some(old) = self.applied_plan().filter(|_| self.given_state().is_some()) {
+            let reads =
+                old.prior_state.resources().filter(|resource| !resource.address.is_managed());
+            plan.earlier_reads
+                .extend(reads.map(|read| (read.address.clone(), read.values.clone())));
+        }
     }
 
     /// Traces the changes of a plan of the loaded setup to their causes, which include the edits

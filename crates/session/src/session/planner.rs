@@ -60,7 +60,11 @@ impl Session<'_> {
         jobs: usize,
         work: impl Fn(&Item, &mut Planner) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let jobs = if self.writes_files_while_planning() { 1 } else { jobs.min(items.len()) };
+        let jobs = if self.writes_files_while_planning() || self.workspace.is_always_serial {
+            1
+        } else {
+            jobs.min(items.len())
+        };
         let mut deadline = self.workspace.deadline;
         let done = deadline.paused(|| {
             let planners = (0..jobs).map(|number| self.planner(&format!("side{number}")));
@@ -138,13 +142,13 @@ impl Planner<'_> {
         }
 
         let mut plan = self.workspace.read_plan()?;
-        plan.remember_state(&self.session.state);
+        self.session.remember_state(&mut plan);
         secrets.add_plan(&plan);
         secrets.public.add_plan(&plan);
         let observed = ObservedPlan::of(&plan)?;
         self.session.note_files_read(&setup, &plan)?;
         let account = self.session.account(&setup, &plan)?;
-        let doubts = self.session.doubts_about(&mut plan, account.as_ref(), &self.doubts);
+        let (doubts, _) = self.session.doubts_about(&mut plan, account.as_ref(), &self.doubts);
         let may_destroy = |entry: &ResourceChange| {
             entry.change.action.destroys()
                 || entry.change.action == Action::Update && entry.change.after.has_unknown()

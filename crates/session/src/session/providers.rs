@@ -74,6 +74,12 @@ impl SessionProviders {
         self.requested.ran_with.extend(due.cloned());
     }
 
+    /// Forgets the setups so far, which were an attempt that failed.
+    pub fn forget_loads(&mut self) {
+        self.by_load.clear();
+        self.requested = BuildRequests::default();
+    }
+
     /// The builds of this setup are about to write the state.
     pub fn accept(&mut self) {
         self.accepted = self.requested.clone();
@@ -280,6 +286,7 @@ impl Session<'_> {
                 (None, None) => bail!("an attached provider cannot serve several engines at once"),
             }
         }
+        self.serve_outputs(&all, name)?;
         Ok(all)
     }
 
@@ -294,13 +301,21 @@ impl Session<'_> {
         }
     }
 
-    fn find_build(
+    pub(super) fn find_build(
         &self,
         source: &ProviderSource,
         versions: &Constraint,
         choice: Option<&ProviderChoice>,
     ) -> Result<(Option<ProviderPackage>, ProviderBuild)> {
         let mut wanted = versions.clone();
+        // A new side stays with the old side's provider, unless it asks for a newer one.
+        if let Some(older) =
+            self.adaptation.as_ref().and_then(|adaptation| adaptation.older_versions.get(source))
+        {
+            let mut both = wanted.clone();
+            both.narrow(older);
+            wanted = if both.example().is_some() { both } else { wanted };
+        }
         let then = self.providers.requested.recorded(source);
         match (choice, then.and_then(|it| it.version.as_ref())) {
             (Some(ProviderChoice::Release(version)), _) => wanted = Constraint::exactly(version),

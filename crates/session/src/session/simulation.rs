@@ -9,7 +9,9 @@ use tfprobe_config::load::is_module_file;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, ProviderBuild, ProviderSource, Value};
 use tfprobe_results::Simulated;
-use tfprobe_simulator::{Cloud, Doubts, RUNS_PROGRAMS, Redirect, Settings, Simulator};
+use tfprobe_simulator::{
+    Cloud, Doubts, REMOTE_STATE, RUNS_PROGRAMS, Redirect, Settings, Simulator, TFE_OUTPUTS,
+};
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::files;
 use tfprobe_system::process::Deadline;
@@ -25,6 +27,8 @@ use crate::{Lab, Simulate};
 
 pub(super) struct Simulation {
     choice: Simulate,
+    /// Whether even the providers that reach no service are simulated, because the state's objects are real.
+    pub covers_local_providers: bool,
     pub sandbox: Arc<Sandbox>,
     pub cloud: Arc<Cloud>,
     /// The providers' doubts about the session's own plans. Each planner has its own.
@@ -100,6 +104,7 @@ impl Simulation {
         }
         Ok(Self {
             choice,
+            covers_local_providers: false,
             sandbox: lab.sandbox()?,
             cloud: Cloud::new(lab.mocks.all.clone()),
             doubts: Arc::default(),
@@ -114,7 +119,7 @@ impl Simulation {
     pub fn covers(&self, source: &ProviderSource) -> bool {
         match &self.choice {
             _ if source.name == RUNS_PROGRAMS && !self.sandbox.is_sealed() => true,
-            Simulate::All => !source.reach().is_local(),
+            Simulate::All => self.covers_local_providers || !source.reach().is_local(),
             Simulate::Named(names) => names.iter().any(|name| is_called(source, name)),
         }
     }
@@ -130,8 +135,15 @@ impl Simulation {
     /// Enters the simulated providers and the notes in the summary.
     pub fn summarise(&self, lab: &Lab, summary: &mut Summary) {
         let providers = self.providers.keys().map(ToString::to_string).collect();
-        summary.simulated = Some(Simulated { providers, flags: lab.options.simulation.flags() });
-        let is_known = |name: &str| self.providers.values().any(|it| it.simulator.has_type(name));
+        summary.simulated = Some(Simulated {
+            providers,
+            flags: lab.options.simulation.flags(),
+            from_state: self.covers_local_providers,
+        });
+        let is_known = |name: &str| {
+            [REMOTE_STATE, TFE_OUTPUTS].contains(&name)
+                || self.providers.values().any(|it| it.simulator.has_type(name))
+        };
         let mocked = lab.mocks.all.iter().map(|it| it.type_name.as_str());
         let unknown =
             BTreeSet::from_iter(mocked.filter(|it| self.has_providers() && !is_known(it)));
@@ -149,6 +161,7 @@ impl Session<'_> {
         let simulation = Simulation::new(self.lab, choice)?;
         self.workspace.confinement = Some(simulation.sandbox.offline(&self.writable_folders())?);
         self.simulation = Some(simulation);
+        self.announce_addresses();
         Ok(())
     }
 
@@ -195,20 +208,15 @@ impl Session<'_> {
         requirements: &mut Requirements,
     ) -> Result<()> {
         let Some(simulation) = &mut self.simulation else { return Ok(()) };
-        simulation.cloud.expect_reads(requirements.open_reads.iter().cloned());
-        if !simulation.sandbox.is_sealed() {
-            if requirements.types.contains("local_command") {
-                bail!(
-                    "a local_command is not run, since this machine cannot keep it from your files"
-                );
-            }
-            if requirements.types.contains(RUNS_PROGRAMS) {
-                let mut sums = configuration.checksums()?;
-                sums.retain(|(path, _)| !is_module_file(path.rsplit('/').next().unwrap_or(path)));
-                simulation
-                    .cloud
-                    .set_program_digest(files::digest(serde_json::json!(sums).to_string()));
-            }
+        if !simulation.sandbox.is_sealed() && requirements.types.contains("local_command") {
+            bail!("a local_command is not run, since this machine cannot keep it from your files");
+        }
+        let may_skip_programs =
+            !simulation.sandbox.is_sealed() || simulation.covers_local_providers;
+        if may_skip_programs && requirements.types.contains(RUNS_PROGRAMS) {
+            let mut sums = configuration.checksums()?;
+            sums.retain(|(path, _)| !is_module_file(path.rsplit('/').next().unwrap_or(path)));
+            simulation.cloud.set_program_digest(files::digest(serde_json::json!(sums).to_string()));
         }
         simulation.types.extend(requirements.types.iter().cloned());
         for provider in simulation.providers.values() {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tfprobe_config::eval::{EmptyScope, Environment, evaluate};
 use tfprobe_config::load::module_file_paths;
 use tfprobe_config::syntax::{Block, Body, parse_body};
-use tfprobe_model::{EngineName, EngineVersion};
+use tfprobe_model::{Address, EngineName, EngineVersion, Value};
 use tfprobe_simulator::Mock;
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::files::read_source;
@@ -33,7 +33,10 @@ impl Mocks {
             let before = mocks.all.len();
             if path.is_dir() { mocks.add_folder(path) } else { mocks.add_file(path) }?;
             if mocks.all.len() == before {
-                bail!("{} has no `mock_resource` or `mock_data` block", path.display());
+                bail!(
+                    "{} has no `mock_resource`, `mock_data` or `override_` block",
+                    path.display()
+                );
             }
         }
         Ok(mocks)
@@ -62,10 +65,10 @@ impl Mocks {
                     mock_folder(block, file)?.map_or(Ok(()), |it| self.add_folder(&it))?;
                     self.add_body(&block.body, file)?;
                 }
-                kind if kind.starts_with("override_") => {
+                "override_resource" | "override_data" => self.all.push(override_of(block, file)?),
+                "override_module" => {
                     self.warnings.insert(format!(
-                        "{} is not used: a provider is not told addresses, so `{kind}` cannot be \
-                         simulated",
+                        "{} is not used: a module's outputs are always those that it computes",
                         block.kind_span
                     ));
                 }
@@ -102,7 +105,38 @@ fn mock(block: &Block, file: &Path) -> Result<Mock> {
             Error::new(format!("`{kind}` takes one label, the type")).at_span(&block.kind_span)
         );
     };
-    let keys = ["defaults", "override_during"];
+    let defaults = values_in(block, &["defaults", "override_during"], file)?;
+    Ok(Mock {
+        is_data_source: kind == "mock_data",
+        type_name: label.text.clone(),
+        target: None,
+        defaults,
+    })
+}
+
+fn override_of(block: &Block, file: &Path) -> Result<Mock> {
+    let is_data_source = block.kind == "override_data";
+    let written = block.body.attribute("target").map(|target| &target.value.span);
+    let target = written.and_then(|span| span.text().parse::<Address>().ok());
+    let Some(target) =
+        target.filter(|target| !target.is_module() && target.is_managed() != is_data_source)
+    else {
+        let what = if is_data_source { "a data source" } else { "a resource" };
+        return Err(Error::new(format!("`target` has to be the address of {what}"))
+            .at_span(written.unwrap_or(&block.kind_span)));
+    };
+    let defaults = values_in(block, &["values", "target", "override_during"], file)?;
+    Ok(Mock {
+        is_data_source,
+        type_name: target.type_name().to_owned(),
+        target: Some(target),
+        defaults,
+    })
+}
+
+/// `keys` are all that the block may have. The first is the one that holds the values.
+fn values_in(block: &Block, keys: &[&str], file: &Path) -> Result<BTreeMap<String, Value>> {
+    let kind = &block.kind;
     if let Some(item) = block.body.items.iter().find(|it| !keys.contains(&it.name())) {
         let error = Error::new(format!("`{kind}` has no `{}`", item.name()));
         return Err(error.suggest(item.name(), keys).at_span(item.span()));
@@ -111,18 +145,19 @@ fn mock(block: &Block, file: &Path) -> Result<Mock> {
         return Err(Error::new(format!("write `{} = ...`", inner.kind)).at_span(&inner.kind_span));
     }
     let mut defaults = BTreeMap::new();
-    if let Some(attribute) = block.body.attribute("defaults") {
+    if let Some(attribute) = block.body.attribute(keys[0]) {
         // The newest OpenTofu has every function of both engines.
         let environment = Environment::new(EngineVersion::newest(EngineName::Tofu))
             .with_base_folder(file.parent().unwrap_or(file));
         let value = evaluate(&attribute.value, &EmptyScope, &environment).map_err(|error| {
             Error::new(&error.message).at_span(error.span.as_ref().unwrap_or(&attribute.value.span))
         })?;
-        let not_an_object = || Error::new("`defaults` is an object").at_span(&attribute.value.span);
+        let not_an_object =
+            || Error::new(format!("`{}` is an object", keys[0])).at_span(&attribute.value.span);
         let entries = value.entries().ok_or_else(not_an_object)?;
         defaults.extend(entries.iter().map(|(name, value)| (name.clone(), value.clone())));
     }
-    Ok(Mock { is_data_source: kind == "mock_data", type_name: label.text.clone(), defaults })
+    Ok(defaults)
 }
 
 #[cfg(test)]
@@ -152,9 +187,10 @@ mod tests {
             let values = tfprobe_model::Value::object(it.defaults.clone()).to_json();
             format!("{} {} {values}", it.is_data_source, it.type_name)
         };
-        let expected = [r#"false aws_b {"id":"b"}"#, r#"true aws_a {"names":["X"]}"#];
+        let expected =
+            [r#"false aws_b {"id":"b"}"#, r#"true aws_a {"names":["X"]}"#, "false aws_b {}"];
         assert_eq!(Vec::from_iter(mocks.all.iter().map(shown)), expected);
-        assert!(mocks.warnings.first().unwrap().contains("a.tftest.hcl:6"));
+        assert_eq!(mocks.all[2].target, "aws_b.c".parse().ok());
     }
 
     #[test]
@@ -163,6 +199,7 @@ mod tests {
             ("", "has no `mock_resource`"),
             ("mock_resources \"a\" {}", "mock_resource"),
             ("mock_data {}", "one label"),
+            ("override_data { target = a.b }", "address of a data source"),
             ("mock_data \"a\" { default = {} }", "has no `default`"),
             ("mock_data \"a\" {\ndefaults {}\n}", "write `defaults = ...`"),
             ("mock_data \"a\" { defaults = [1] }", "is an object"),

@@ -3,15 +3,19 @@
 
 mod api;
 mod launch;
+mod left_out;
 mod mocks;
 mod open_edits;
-mod provisioners;
+mod overrides;
+mod shapes;
 #[cfg(test)]
 mod tests;
 mod unsure;
 
 pub use launch::{ProviderSandbox, Surroundings, without_logs};
+pub use left_out::{leave_out_imports, leave_out_provisioners};
 pub use mocks::Mocks;
 pub use open_edits::OpenEdits;
-pub use provisioners::leave_out_provisioners;
+pub use overrides::{OUTPUTS_PROVIDER, OVERRIDE_FILE, Overrides};
+pub use shapes::{Indexes, MAX_LENGTH, Shapes};
 pub use unsure::{AddressedDoubt, DoubtedPlan, addressed};

@@ -213,8 +213,14 @@ impl<'a> OpenEdits<'a> {
 
     /// Names what stands in reality where the trial has made something up.
     fn real(&self, made_up: &MadeUp) -> String {
-        let MadeUp::Attribute(address, path) = made_up else {
-            return "the workspace, which no --workspace has chosen,".to_owned();
+        let (address, path) = match made_up {
+            MadeUp::Attribute(address, path) => (address, path),
+            MadeUp::Variable(_) => {
+                return format!("the real {made_up}, which has no value and is invented here,");
+            }
+            MadeUp::Workspace => {
+                return "the workspace, which no --workspace has chosen,".to_owned();
+            }
         };
         let is_mocked = self
             .cloud

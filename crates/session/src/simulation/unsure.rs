@@ -35,7 +35,20 @@ pub fn addressed(plan: &Plan, doubts: &[Doubt]) -> Vec<AddressedDoubt> {
         by_identity.entry((entry.address.type_name(), id)).or_default().push(entry);
     }
     let mut found = Vec::new();
-    for doubt in doubts.iter().filter(|doubt| !doubt.prior.is_null()) {
+    for doubt in doubts {
+        let addressed = |entry: &ResourceChange| AddressedDoubt {
+            address: entry.address.clone(),
+            concern: doubt.concern,
+            reason: doubt.reason.clone(),
+        };
+        // A new object has nothing to be known by.
+        if doubt.prior.is_null() {
+            let new = managed(plan).filter(|entry| entry.change.action == Action::Create);
+            found.extend(
+                new.filter(|entry| entry.address.type_name() == doubt.type_name).map(addressed),
+            );
+            continue;
+        }
         let alike = by_identity.get(&(doubt.type_name.as_str(), doubt.id.as_str()));
         let is_meant =
             |entry: &&&ResourceChange| doubt.prior.has_same_content(&entry.change.before);
@@ -52,11 +65,7 @@ pub fn addressed(plan: &Plan, doubts: &[Doubt]) -> Vec<AddressedDoubt> {
             !is_the_engines_doing(entry)
                 && (doubt.concern != Concern::Update || !entry.change.action.destroys())
         };
-        found.extend(meant.into_iter().filter(applies).map(|entry| AddressedDoubt {
-            address: entry.address.clone(),
-            concern: doubt.concern,
-            reason: doubt.reason.clone(),
-        }));
+        found.extend(meant.into_iter().filter(applies).map(|entry| addressed(entry)));
     }
     found
 }

@@ -76,7 +76,9 @@ impl Base {
         let modules = ModuleFiles::in_folder(&root).map_err(Error::new)?;
         Ok(Self {
             root,
-            modules: modules.without_file(NAMESPACE_OVERRIDE),
+            modules: modules
+                .without_file(NAMESPACE_OVERRIDE)
+                .without_file(crate::simulation::OVERRIDE_FILE),
             variable_files,
             given: GivenVariables { old: old.variables.clone(), new: new.variables.clone() },
             _commit: None,

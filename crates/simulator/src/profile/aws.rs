@@ -11,9 +11,11 @@ pub(super) fn configure(name: &str, arguments: &mut Arguments<'_>, has_api: bool
     arguments.keep(&["default_tags", "ignore_tags", "skip_region_validation"]);
     let region = text(arguments.given, "region").map(str::to_owned).unwrap_or_else(|| {
         let region = arguments.mocked_or_invented("aws_region", "name", DEFAULT_REGION);
-        arguments
-            .cloud
-            .note(format!("An {name} provider block sets no region, so {region} is assumed."));
+        if arguments.cloud.assumed().contains(&region) {
+            arguments
+                .cloud
+                .note(format!("An {name} provider block sets no region, so {region} is assumed."));
+        }
         region
     });
     arguments.set("region", region.as_str());

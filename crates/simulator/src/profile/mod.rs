@@ -51,6 +51,21 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// Returns a place that suits a type's cloud, for a value that no provider's configuration is behind.
+    pub fn usual_for(type_name: &str) -> Self {
+        let (account, region, zone) = match type_name.split('_').next() {
+            Some("google") => ("simulated-project", "us-central1", "us-central1-a"),
+            Some("azurerm" | "azuread" | "azapi") => return azure::default_placement(),
+            _ => ("519402736851", "us-east-1", "us-east-1a"),
+        };
+        Self {
+            account: account.into(),
+            tenant: String::new(),
+            region: region.into(),
+            zone: zone.into(),
+        }
+    }
+
     pub fn key(&self) -> String {
         format!("{}/{}", self.account, self.region)
     }
@@ -97,12 +112,15 @@ impl Arguments<'_> {
         value.map(|value| self.values.insert(name.to_owned(), value)).is_some()
     }
 
-    /// Returns an id that only the real service knows, unless a mock of this data source supplies
-    /// it.
+    /// Returns an id that only the real service knows, unless a mock of this data source or the
+    /// user's state supplies it.
     fn mocked_or_invented(&self, data_source: &str, attribute: &str, invented: &str) -> String {
         if let Some(mocked) = text(&self.cloud.defaults(true, data_source), attribute) {
             self.cloud.assume(mocked);
             return mocked.to_owned();
+        }
+        if let Some(stored) = self.cloud.stored_place(data_source, attribute) {
+            return stored;
         }
         self.cloud.assume(invented);
         let invention = Invention {
@@ -122,7 +140,7 @@ impl Arguments<'_> {
 }
 
 pub struct Profile {
-    name: String,
+    pub name: String,
     major_version: Option<u64>,
     pub family: Family,
 }

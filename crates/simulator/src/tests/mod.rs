@@ -18,7 +18,7 @@ async fn engine() -> Engine {
 
 fn mock(is_data_source: bool, type_name: &str, name: &str, value: &str) -> Mock {
     let defaults = [(name.to_owned(), value.into())].into();
-    Mock { is_data_source, type_name: type_name.into(), defaults }
+    Mock { target: None, is_data_source, type_name: type_name.into(), defaults }
 }
 
 #[tokio::test]

@@ -15,7 +15,7 @@ use super::text::{impact_text, widening_text, write_impact};
 use super::{Study, write_scenarios};
 use crate::cli::exit::{Exit, print, terminal_layout};
 use crate::cli::flags::{CaseFlags, DEFAULT_OUT, pair};
-use crate::cli::input_flags::VariableFlags;
+use crate::cli::input_flags::{StateFlag, VariableFlags};
 use crate::cli::version_file::pinned_engine;
 use crate::report;
 
@@ -31,6 +31,7 @@ Examples:
   tfprobe impact --simulate --var-file prod.tfvars
   tfprobe impact modules/db --simulate --set engine_version=17.1 --only var.engine_version
   tfprobe impact --simulate --check impact.json
+  tofu state pull | tfprobe impact --state -
   tfprobe impact show var.cidr/1";
 
 /// Find out what changing each input of a module, or replacing each of its objects, destroys
@@ -44,6 +45,8 @@ pub struct Arguments {
     folder: PathBuf,
     #[command(flatten)]
     variables: VariableFlags,
+    #[command(flatten)]
+    state: StateFlag,
     /// Try this value for a variable, in place of those that tfprobe would think of; repeatable
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = pair)]
     given: Vec<(String, String)>,
@@ -91,6 +94,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         command,
         folder,
         variables,
+        state,
         given,
         only,
         check,
@@ -111,12 +115,15 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     };
     case.select_workspace_of(&folder)?;
     let options = case.options(&out);
+    let (state, mut guard) = (state.read()?.map(|given| given.state), case.guard(allow_real)?);
+    guard.is_simulated |= state.is_some();
     let study = Study {
+        state,
         folder,
         inputs: variables.into_inputs()?,
         given,
         only,
-        guard: case.guard(allow_real)?,
+        guard,
         workspace: options.workspace.clone(),
         jobs: jobs.map_or_else(cores, NonZero::get),
     };

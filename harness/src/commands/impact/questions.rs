@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tfprobe_config::eval::{Environment, TypeConstraint};
 use tfprobe_model::{Action, Address, Value};
-use tfprobe_results::{Diagnostic, Redactor, Secrets};
+use tfprobe_results::{Diagnostic, Redactor, Secrets, Unsure};
 use tfprobe_session::engine::protected_in;
 use tfprobe_session::{PlannedVariant, Planner, Variant};
 use tfprobe_system::error::{ErrorKind, Result};
@@ -56,6 +56,8 @@ pub struct Baseline {
     /// The value of each variable, converted to its type.
     pub values: BTreeMap<String, Value>,
     pub always_destroyed: Vec<Address>,
+    /// The planned value of each simulated object among those, which a real service may well keep.
+    pub restless: BTreeMap<Address, Value>,
     /// The commonest key of the module's instances.
     pub instance_key: Option<String>,
     pub environment: Environment,
@@ -262,6 +264,19 @@ impl Baseline {
             )
         };
         let why = Vec::from_iter(seen.why.iter().filter(|it| counts(&it.address)).cloned());
+        let reached = plan.resource_changes.iter().filter(|entry| {
+            self.restless
+                .get(&entry.address)
+                .is_some_and(|after| !after.has_same_content(&entry.change.after))
+        });
+        let reached = reached.map(|entry| {
+            let mut address = entry.address.clone();
+            self.redactor.address(&mut address);
+            let reason =
+                "every simulated plan replaces it, so this one cannot show what the change does"
+                    .to_owned();
+            Unsure { address, reason, follows: None, stays: false }
+        });
         let change = Change {
             destroys: having(Action::destroys),
             updates: having(|it| it == Action::Update),
@@ -272,6 +287,7 @@ impl Baseline {
                 .iter()
                 .filter(|it| !it.stays && it.address.is_managed() && !it.address.is_output())
                 .cloned()
+                .chain(reached)
                 .collect(),
             why,
             switched_off,

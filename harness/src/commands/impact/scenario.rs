@@ -25,7 +25,9 @@ fn expectation(impact: &Impact, change: &Change) -> String {
     let action = |it: &tfprobe_results::Explained| {
         format!("      {} = \"{}\"\n", quoted(&it.address.to_string()), it.action)
     };
-    let actions = String::from_iter(change.why.iter().map(action));
+    let destroyed =
+        change.why.iter().filter(|explained| change.destroys.contains(&explained.address));
+    let actions = String::from_iter(destroyed.map(action));
     let actions =
         if actions.is_empty() { actions } else { format!("    actions = {{\n{actions}    }}\n") };
     format!("    destroys_only = [{allowed}]\n{actions}")
@@ -45,7 +47,11 @@ fn scenario(impact: &Impact, change: &Change, folder: &Path) -> Result<String> {
         };
         Ok(format!("{decode}(file({}))", from_here(path)?))
     };
-    let files = impact.var_files.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let mut files = impact.var_files.iter().map(read).collect::<Result<Vec<_>>>()?;
+    if !impact.invented_variables.is_empty() {
+        let invented = serde_json::json!(impact.invented_variables).to_string();
+        files.push(as_hcl(&Value::parse_json(&invented).context("its values are damaged")?));
+    }
     let mut values = match &files[..] {
         [only] => only.clone(),
         all => format!("merge({})", all.join(", ")),
@@ -87,6 +93,10 @@ pub fn write_scenarios(
     wanted: &[String],
     folder: &Path,
 ) -> Result<Vec<(PathBuf, String)>> {
+    if impact.simulated.as_ref().is_some_and(|simulated| simulated.from_state) {
+        let error = Error::new("these results start from your state, which a scenario cannot");
+        return Err(error.help("run `tfprobe impact` without --state"));
+    }
     let is_meant = |it: &Change, name: &String| it.id == *name || it.subject == *name;
     if let Some(unknown) =
         wanted.iter().find(|name| !impact.changes.iter().any(|it| is_meant(it, name)))

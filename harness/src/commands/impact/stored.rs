@@ -64,6 +64,9 @@ pub struct Impact {
     /// The variables whose values came from `--var` or `TF_VAR_`. The values are not stored.
     #[serde(default, skip_serializing_if = "is_default")]
     pub given_variables: Vec<String>,
+    /// The required variables that nothing gave a value, each with the one that was invented.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub invented_variables: BTreeMap<String, Json>,
     /// The keys in the files of variables that the module does not declare.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undeclared_variables: Vec<String>,

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tfprobe_config::eval::{Environment, TypeConstraint};
-use tfprobe_model::plan::Plan;
+use tfprobe_model::plan::{Plan, ResourceChange};
 use tfprobe_model::{Address, EngineVersion, Key, Value};
 use tfprobe_results::{Observation, Redactor};
 use tfprobe_session::configuration::{Configuration, GivenFiles, Inputs};
-use tfprobe_session::engine::{Engine, PlanOptions, WorkspaceName};
+use tfprobe_session::engine::{Engine, GivenState, PlanOptions, WorkspaceName};
 use tfprobe_session::{Audience, ClusterNeed, Ended, Lab, Needs, Session, Setup, Summary};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result, bail};
@@ -19,7 +19,8 @@ use super::inputs::{Input, inputs_of};
 use super::questions::{Baseline, Question};
 use super::stored::{Change, FORMAT, Impact};
 use crate::cases::{check_variables_are_read, in_step, observe_step};
-use crate::commands::guard::{Guard, check_has_objects};
+use crate::commands::guard::Guard;
+use crate::commands::old_side::{OldSide, adapt, invention_warning};
 use crate::report::problem::error_lines;
 
 /// What logs and errors call the two parts of the work.
@@ -31,6 +32,7 @@ const PLAN: &str = "plan each change";
 pub struct Study {
     pub folder: PathBuf,
     pub inputs: Inputs,
+    pub state: Option<Arc<GivenState>>,
     /// Each variable's name with a value to try, as `-var` would take it.
     pub given: Vec<(String, String)>,
     /// The subjects to ask about, or none for all.
@@ -53,6 +55,8 @@ struct Measured {
     objects: BTreeMap<Address, Vec<Address>>,
     always_destroyed: Vec<Address>,
     changes: Vec<Change>,
+    invented_variables: BTreeMap<String, Value>,
+    warning: Option<String>,
 }
 
 impl Study {
@@ -82,11 +86,13 @@ impl Study {
         lab.check_can_simulate([&needs])?;
         let digest = configuration.digest_with(&var_files)?;
         let inquiry = Inquiry { study: self, guard, engine: release, inputs, given };
-        let (Measured { objects, always_destroyed, changes }, mut summary) =
-            inquiry.run(lab, &engine, &needs, &files)?;
+        let (
+            Measured { objects, always_destroyed, changes, invented_variables, warning },
+            mut summary,
+        ) = inquiry.run(lab, &engine, &needs, &files)?;
 
         let mut warnings = Vec::from_iter(configuration.warnings);
-        warnings.append(&mut summary.warnings);
+        warnings.extend(summary.warnings.drain(..).chain(warning));
         let redactor = summary.redactor();
         warnings.iter_mut().for_each(|warning| redactor.text(warning));
         Ok(Impact {
@@ -95,6 +101,10 @@ impl Study {
             folder: self.folder.display().to_string(),
             var_files: var_files.iter().map(|it| it.display().to_string()).collect(),
             given_variables,
+            invented_variables: invented_variables
+                .into_iter()
+                .map(|(name, value)| (name, value.to_json()))
+                .collect(),
             undeclared_variables: undeclared.into_iter().collect(),
             workspace: (!self.workspace.is_default()).then(|| self.workspace.to_string()),
             digest,
@@ -157,7 +167,7 @@ impl Inquiry<'_> {
                 session.keep_secrets_whole();
                 session.account_for_edits(true);
                 check_variables_are_read(session, [(APPLY, &setup)])?;
-                in_step(APPLY, self.apply(session, &setup, &mut last))?;
+                in_step(APPLY, self.establish(session, &setup, &mut last))?;
                 in_step(PLAN, self.measure(session, &setup, &mut last))
             });
         match result.and_then(|measured| teardown.map(|()| measured)) {
@@ -174,15 +184,23 @@ impl Inquiry<'_> {
     }
 
     /// `last` gets what the engine said.
-    fn apply(&self, session: &mut Session, setup: &Setup, last: &mut Observation) -> Result<()> {
+    fn establish(
+        &self,
+        session: &mut Session,
+        setup: &Setup,
+        last: &mut Observation,
+    ) -> Result<()> {
         self.guard.check_modules(session, setup, false)?;
-        let (recording, ended) = observe_step(session, APPLY, |session| {
-            self.guard.apply(session, setup, Audience::User)
-        });
-        *last = recording.observation;
-        ended?;
-        check_has_objects(session, last)?;
-        session.check_simulation_converges()
+        adapt(session, self.guard, self.study.state.as_ref());
+        let old =
+            OldSide { name: APPLY, setup, later: &[], guard: self.guard, audience: Audience::User };
+        session.retry_while_learning(|session| {
+            let (recording, ended) = old.establish(session);
+            *last = recording.observation;
+            ended
+        })?;
+        session.enter_side(true);
+        Ok(())
     }
 
     /// Plans without a change, and then asks every question. `last` gets what the engine said of the first.
@@ -246,7 +264,14 @@ impl Inquiry<'_> {
             .map(|it| (it.address.clone(), (shown(&it.address), it.dependencies.clone())))
             .unzip();
         let destroyed = plan.resource_changes.iter().filter(|it| it.change.action.destroys());
-        let always_destroyed = Vec::from_iter(destroyed.map(|it| shown(&it.address)));
+        let always_destroyed = Vec::from_iter(destroyed.clone().map(|it| shown(&it.address)));
+        let is_simulated = |entry: &&ResourceChange| {
+            self.study.state.is_none() && session.is_simulated_object(&entry.address)
+        };
+        let restless = destroyed
+            .filter(is_simulated)
+            .map(|entry| (entry.address.clone(), entry.change.after.clone()))
+            .collect();
         let value =
             |it: &Input| Some((it.name.clone(), it.converted(plan.variables.get(&it.name)?)?));
         let mut keys = BTreeMap::<_, usize>::new();
@@ -259,6 +284,7 @@ impl Inquiry<'_> {
             instance_key: keys.into_iter().rev().max_by_key(|it| it.1).map(|it| it.0.clone()),
             values: self.inputs.iter().filter_map(value).collect(),
             always_destroyed,
+            restless,
             environment: Environment::new(self.engine.clone()),
             redactor,
             private_redactor: Redactor::new(&session.secrets.met, Vec::new()),
@@ -282,6 +308,14 @@ impl Inquiry<'_> {
         changes.sort_by_cached_key(|it| {
             (std::cmp::Reverse((it.victims().count(), it.unsure.len())), !it.is_of_an_input())
         });
-        Ok(Measured { objects, always_destroyed: baseline.always_destroyed, changes })
+        let (invented_variables, warning) =
+            (session.invented_variables(), invention_warning(session));
+        Ok(Measured {
+            objects,
+            always_destroyed: baseline.always_destroyed,
+            changes,
+            invented_variables,
+            warning,
+        })
     }
 }

@@ -156,7 +156,7 @@ fn overview(impact: &Impact) -> String {
         );
     }
     if let Some(simulated) = &impact.simulated {
-        text += &format!(" {}", simulation_sentence("", &simulated.providers));
+        text += &format!(" {}", simulation_sentence("", &[simulated]));
     }
     text
 }

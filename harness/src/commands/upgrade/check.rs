@@ -11,7 +11,7 @@ use super::coverage::{Coverage, WITH, excuse_failed_apply};
 use super::examples::Examples;
 use super::folder::Folder;
 use super::request::Upgrade;
-use super::sides::{Side, Sides};
+use super::sides::{Role, Side, Sides};
 use super::trial::Trial;
 use super::verdict::rule;
 use crate::cases::{CaseRecord, Experiment, Finished, Job, SOME_NAMESPACE};
@@ -134,7 +134,11 @@ impl Experiment for UpgradeCheck {
             trial.run(session, sides.as_ref().map_err(Clone::clone)?)
         });
 
-        let sides = Vec::from_iter(sides.iter().flat_map(Sides::all));
+        let mut sides = Vec::from_iter(sides.iter().flat_map(Sides::all));
+        if sides.len() > trial.findings.len() {
+            sides.pop_if(|side| matches!(side.role, Role::NewExample));
+        }
+        trial.warnings.drain(..).for_each(|warning| record.warn(warning));
         let ruling = rule(&sides, &trial.findings, &check.upgrade.allowed);
         let hazards = trial.findings.iter().flat_map(|findings| findings.hazards.clone()).collect();
         let losses = trial.findings.into_iter().flat_map(|findings| findings.losses).flatten();

@@ -16,7 +16,7 @@ use super::text::{release_text, upgrade_text};
 use crate::cases::Selection;
 use crate::cli::exit::{Exit, print, terminal_layout};
 use crate::cli::flags::{CaseFlags, RunFlags};
-use crate::cli::input_flags::VariableFlags;
+use crate::cli::input_flags::{StateFlag, VariableFlags};
 use crate::cli::report::save_elsewhere;
 use crate::cli::run::run_selection;
 use crate::cli::version_file::pinned_engine;
@@ -28,7 +28,10 @@ This applies the old configuration in a private copy with a state of its own, an
 state or backend. Where a provider could reach a service, or with --simulate, the real providers \
 plan, but nothing is created and no account is needed. Only --allow-real reaches a service.
 
-Without --from it checks a module's next release: each example of the last release tag is applied, \
+With --state it starts from your own state, and needs no credentials. The base is then HEAD unless \
+--from names another.
+
+Without either it checks a module's next release: each example of the last release tag is applied, \
 and then planned unchanged against the working tree's module.
 
 It exits 0 if the upgrade is safe, 1 if something would be destroyed, an output would change, the \
@@ -37,6 +40,7 @@ apply would go wrong or an example no longer fits, 2 if it could not run, and 3 
 Examples:
   tfprobe upgrade --simulate
   tfprobe upgrade --simulate --from main envs/prod
+  tofu state pull | tfprobe upgrade --state -
   tfprobe upgrade --from v1.4.0
   tfprobe upgrade --from main modules/db --var-file common.tfvars --var-file prod.tfvars
   tfprobe upgrade --from HEAD --allow 'random_id.suffix[*]' --allow output.version --engine all";
@@ -52,8 +56,10 @@ pub struct Arguments {
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
     /// Check this example of the module, and not all of them; repeatable
-    #[arg(long = "example", value_name = "NAME", conflicts_with = "var_files")]
+    #[arg(long = "example", value_name = "NAME", conflicts_with = "state")]
     examples: Vec<String>,
+    #[command(flatten)]
+    state: StateFlag,
     #[command(flatten)]
     variables: VariableFlags,
     /// An instance, block, module or output.NAME that may be destroyed or change, or KIND:ADDRESS for a hazard; takes `*`; repeatable
@@ -69,10 +75,20 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
-    let Arguments { from, folder, examples, variables, allowed, allow_real, mut flags, mut case } =
-        arguments;
-    let inputs = variables.into_inputs()?;
-    let subject = if inputs.files().next().is_some() {
+    let Arguments {
+        from,
+        folder,
+        examples,
+        state,
+        variables,
+        allowed,
+        allow_real,
+        mut flags,
+        mut case,
+    } = arguments;
+    let (inputs, state) = (variables.into_inputs()?, state.read()?);
+    let from = from.or(state.as_ref().map(|_| "HEAD".to_owned()));
+    let subject = if state.is_some() || inputs.files().next().is_some() && examples.is_empty() {
         UpgradeSubject::Folder
     } else if from.is_none() || !examples.is_empty() {
         UpgradeSubject::Examples
@@ -83,7 +99,8 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     };
     let folder = folder.unwrap_or_else(|| ".".into());
     case.select_workspace_of(&folder)?;
-    let guard = case.guard(allow_real)?;
+    let mut guard = case.guard(allow_real)?;
+    guard.is_simulated |= state.is_some();
 
     if flags.engines.is_empty() {
         flags.engines.extend(pinned_engine(&folder)?);
@@ -95,6 +112,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         from,
         folder,
         inputs,
+        state,
         allowed,
         guard,
         subject,

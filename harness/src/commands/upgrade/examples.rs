@@ -29,6 +29,8 @@ pub(super) struct Examples {
     callers: BTreeMap<String, BTreeMap<String, Value>>,
     /// Each case by its label. An example that cannot be read is an error of its own case alone.
     prepared: BTreeMap<String, Result<Example>>,
+    /// The files of `--var-file`, which both sides get as they are today.
+    files: GivenFiles,
 }
 
 pub(super) fn question(from: &str) -> String {
@@ -90,7 +92,8 @@ pub(super) fn check(mut upgrade: Upgrade, repository: Repository) -> Result<Upgr
     }
 
     upgrade.guard.simulate_if_needed(&sides);
-    upgrade.inputs.check_names(&sides, &GivenFiles::new())?;
+    examples.files = upgrade.inputs.read_files(&upgrade.folder)?;
+    upgrade.inputs.check_names(&sides, &examples.files)?;
     let needs_cluster = upgrade.needs_cluster(&sides);
     let command = upgrade.arguments(examples.names.iter().cloned());
     let info = upgrade.info(ScenarioInfo::RELEASE_CHECK, question(from), command, &sides)?;
@@ -165,12 +168,14 @@ impl Examples {
         old.warnings.extend(example.warnings.clone());
 
         let side = |role, mut configuration| -> Result<Side> {
-            let values = upgrade.inputs.give_to(&mut configuration, &GivenFiles::new())?;
+            let values = upgrade.inputs.give_to(&mut configuration, &self.files)?;
+            let is_own = matches!(role, Role::NewExample);
+            configuration.give_first(example.variable_file(is_own));
             let setup = Setup::new(Arc::new(configuration)).with_private_variables(values);
             Ok(Side::new(role, setup, &upgrade.from))
         };
         let old = side(Role::Applied(Some(example)), old)?;
-        let mut sides = Sides { old, new: Vec::new(), gaps: example.gaps.clone() };
+        let mut sides = Sides { old, new: Vec::new(), gaps: Vec::new() };
         // With a conflict, no provider could be installed for the example as it is.
         if example.conflicts.is_empty() {
             sides.new.push(side(Role::Example(example), new)?);
@@ -185,6 +190,12 @@ impl Examples {
             }
             sides.new.push(adapted);
         }
+        let rewritten = example
+            .rewritten(namespace)
+            .filter(|it| upgrade.guard.check_source(&it.requirements).is_ok());
+        sides
+            .new
+            .extend(rewritten.and_then(|configuration| side(Role::NewExample, configuration).ok()));
         Ok(sides)
     }
 }

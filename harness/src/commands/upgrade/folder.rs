@@ -123,8 +123,9 @@ impl Folder {
 
         let old = Setup::new(Arc::new(old)).with_private_variables(old_values);
         let new = Setup::new(Arc::new(new)).with_private_variables(new_values);
+        let role = if upgrade.state.is_some() { Role::Deployed } else { Role::Applied(None) };
         Ok(Sides {
-            old: Side::new(Role::Applied(None), old, from),
+            old: Side::new(role, old, from),
             new: vec![Side::new(Role::WorkingTree, new, from)],
             gaps: self.gaps.clone(),
         })

@@ -2,7 +2,7 @@
 //!
 //! `request` decides what is compared: the `folder` itself, or each of a module's `examples`. Either
 //! gives the `sides` of a case. `trial` takes those through a session, with `interface` and `moves`
-//! to ask about a plan and `rehearsal` to apply it, and
+//! to ask about a plan, `unedited` to take out what no edit caused and `rehearsal` to apply it, and
 //! `verdict` rules on what it found. `check` ties these together, and
 //! `coverage` adds the cases that a release's examples lack.
 
@@ -20,6 +20,7 @@ mod sides;
 mod tests;
 pub mod text;
 mod trial;
+mod unedited;
 mod verdict;
 
 pub use command::{Arguments, main};

@@ -9,6 +9,7 @@ use tfprobe_session::engine::{is_a_cycle, is_an_inconsistency};
 use tfprobe_session::{Rehearsal, Session};
 use tfprobe_system::error::{ErrorKind, Result};
 
+use super::unedited::Unedited;
 use crate::commands::guard::check_plan;
 
 /// Something that went wrong in the rehearsal, and that no hazard names.
@@ -20,7 +21,11 @@ pub(super) struct Mishap {
 }
 
 /// Applies the session's saved plan. Returns a gap if that may not or cannot be done.
-pub(super) fn rehearse(session: &mut Session, plan: &Plan) -> Result<Result<Vec<Mishap>, Gap>> {
+pub(super) fn rehearse(
+    session: &mut Session,
+    plan: &Plan,
+    unedited: Option<&Unedited>,
+) -> Result<Result<Vec<Mishap>, Gap>> {
     if plan.resource_changes.iter().all(|entry| entry.change.action == Action::NoOp) {
         return Ok(Ok(Vec::new()));
     }
@@ -28,13 +33,16 @@ pub(super) fn rehearse(session: &mut Session, plan: &Plan) -> Result<Result<Vec<
         true => Ok(()),
         false => check_plan(plan, &session.workspace.root(), session.folder()),
     };
-    let rehearsal = match allowed.and_then(|()| session.rehearse()) {
+    let mut rehearsal = match allowed.and_then(|()| session.rehearse()) {
         Ok(rehearsal) => rehearsal,
         Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
         Err(error) => {
             return Ok(Err(Gap::new("the apply", format!("it could not be rehearsed: {error}"))));
         }
     };
+    if let Some(unedited) = unedited {
+        rehearsal.vanished.retain(|address| !unedited.is_restless(address));
+    }
     let mut why = std::mem::take(&mut session.observation().why);
     correct_hazards(session, &rehearsal, &mut why);
     for explained in &rehearsal.destroyed_later {

@@ -9,6 +9,7 @@ use tfprobe_system::{files, progress};
 
 use super::check::UpgradeCheck;
 use super::{examples, folder};
+use crate::cli::input_flags::NamedState;
 use crate::commands::guard::Guard;
 use crate::commands::why::gate::Allowed;
 
@@ -16,6 +17,7 @@ pub(super) struct Upgrade {
     pub from: String,
     pub folder: PathBuf,
     pub inputs: Inputs,
+    pub state: Option<NamedState>,
     pub allowed: Vec<Allowed>,
     pub guard: Guard,
     pub subject: UpgradeSubject,
@@ -44,6 +46,11 @@ impl Upgrade {
             .map(str::to_owned)
             .to_vec();
         words.extend(examples.flat_map(|name| ["--example".to_owned(), name]));
+        words.extend(
+            self.state
+                .iter()
+                .flat_map(|given| ["--state".to_owned(), given.path.display().to_string()]),
+        );
         words.extend(self.inputs.arguments());
         words.extend(self.allowed.iter().flat_map(|it| ["--allow".to_owned(), it.to_string()]));
         words.extend(self.guard.allows_real.then(|| "--allow-real".to_owned()));

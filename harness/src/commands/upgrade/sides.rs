@@ -7,6 +7,8 @@ use tfprobe_session::configuration::{Example, Gap};
 
 use crate::cases::{Doings, StepRecord};
 
+pub(super) const NEW_EXAMPLE: &str = "plan the working tree's example";
+
 pub(super) struct Sides<'a> {
     /// The commit's configuration, which is applied.
     pub old: Side<'a>,
@@ -28,11 +30,16 @@ pub(super) struct Side<'a> {
 pub(super) enum Role<'a> {
     /// A root module or an example, at the commit.
     Applied(Option<&'a Example>),
+    /// A root module at the commit, which is only planned, since the user has given its state.
+    Deployed,
     WorkingTree,
     /// The commit's example as it is, calling the working tree's module.
     Example(&'a Example),
     /// The commit's example without what no longer fits the working tree's module.
     AdaptedExample(&'a Example),
+    /// The working tree's example, which stands for a caller who has followed the upgrade guide. It
+    /// is planned only if the commit's no longer plans.
+    NewExample,
 }
 
 impl Sides<'_> {
@@ -46,6 +53,8 @@ impl<'a> Side<'a> {
     pub fn new(role: Role<'a>, setup: Setup, from: &str) -> Self {
         let name = match role {
             Role::Applied(_) => format!("apply {from}"),
+            Role::Deployed => format!("plan {from} from the state"),
+            Role::NewExample => NEW_EXAMPLE.to_owned(),
             Role::WorkingTree => "plan the working tree".to_owned(),
             Role::Example(_) => "plan it with the new module".to_owned(),
             Role::AdaptedExample(_) => "plan what still fits the new module".to_owned(),
@@ -55,7 +64,7 @@ impl<'a> Side<'a> {
 
     /// Whether it calls the new module, which may refuse it. That is then a finding.
     pub fn is_an_example(&self) -> bool {
-        matches!(self.role, Role::Example(_) | Role::AdaptedExample(_))
+        matches!(self.role, Role::Example(_) | Role::AdaptedExample(_) | Role::NewExample)
     }
 
     /// Whether the configuration lacks this only because it was left out of an example.

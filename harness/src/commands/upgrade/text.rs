@@ -1,19 +1,20 @@
 //! What `tfprobe upgrade` prints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use console::Style;
-use tfprobe_model::{Action, ProviderBuild};
+use tfprobe_model::{Action, ActionSummary, ProviderBuild};
 use tfprobe_results::{
-    Case, Comparison, EditCounts, ObservedChange, Outcome, Results, ScenarioInfo, Verdict,
-    value_label,
+    Case, Comparison, EditCounts, ObservedChange, Outcome, Results, ScenarioInfo, StepCommand,
+    StepResult, Verdict, value_label,
 };
 use tfprobe_system::progress::plural;
 
 use super::coverage::WITH;
+use super::sides::NEW_EXAMPLE;
 use crate::report::chains::{Layout, listed};
 use crate::report::finding::simulation_notice;
-use crate::report::problem::describe_problem;
+use crate::report::problem::{causes, describe_problem};
 use crate::report::release::{conclusion, goes_wrong, interface_breaks, losses};
 use crate::report::terminal::{indented, plain, warning_line};
 
@@ -41,7 +42,10 @@ fn work_done(case: &Case) -> String {
         return String::new();
     };
     let having = |action| {
-        let changes = seen.changes.iter().flatten();
+        let is_apart = |change: &&ObservedChange| {
+            seen.set_aside.iter().any(|aside| aside.address == change.address)
+        };
+        let changes = seen.changes.iter().flatten().filter(|change| !is_apart(change));
         Vec::from_iter(
             changes.filter(|change| change.action == action && change.address.is_managed()),
         )
@@ -79,7 +83,14 @@ fn tally(case: &Case) -> String {
     let allowed: Vec<_> =
         checks().filter(|it| it.outcome == Outcome::Held).map(|it| it.subject.clone()).collect();
     let created = case.steps.first().and_then(|step| step.observation.as_ref()?.changes.as_ref());
-    let created = created.into_iter().flatten().filter(|it| it.address.is_managed()).count();
+    let is_pending = |change: &&ObservedChange| {
+        case.steps[0].command == StepCommand::Plan && change.action == Action::Create
+    };
+    let created = created
+        .into_iter()
+        .flatten()
+        .filter(|it| it.address.is_managed() && !is_pending(it))
+        .count();
     let planned =
         case.steps[1..].iter().rev().find_map(|it| it.observation.as_ref()?.changes.as_ref());
     if case.steps.iter().skip(1).all(|step| step.observation.is_none())
@@ -110,10 +121,15 @@ fn tally(case: &Case) -> String {
             0 => String::new(),
             count => format!(", {count} unsure"),
         };
-    let is_partial = case.steps.iter().any(|step| !step.does.is_empty());
+    let was_planned =
+        |step: &&StepResult| step.observation.as_ref().is_some_and(|seen| seen.changes.is_some());
+    let scope = match case.steps.iter().rfind(was_planned) {
+        Some(step) if step.name == NEW_EXAMPLE => "with the working tree's example, ",
+        Some(step) if !step.does.is_empty() => "in what still fits, ",
+        _ => "",
+    };
     format!(
-        "{}{} of {} would be destroyed, {} would change{hazards}{unsure}{allowed}",
-        if is_partial { "in what still fits, " } else { "" },
+        "{scope}{} of {} would be destroyed, {} would change{hazards}{unsure}{allowed}",
         losses(case, false),
         plural(created, "object"),
         plural(losses(case, true), "output")
@@ -124,6 +140,38 @@ fn tally(case: &Case) -> String {
 fn section(heading: &str, lines: impl Iterator<Item = String>) -> String {
     let lines = String::from_iter(lines.map(|line| indented(&line)));
     if lines.is_empty() { lines } else { plain(&format!("{heading}\n{lines}\n")) }
+}
+
+/// What the verdict leaves out, since no edit brings it about.
+fn apart(case: &Case) -> String {
+    let base = case.steps.first().filter(|step| step.command == StepCommand::Plan);
+    let pending =
+        base.iter().filter_map(|step| step.observation.as_ref()?.changes.as_ref()).flatten();
+    let pending = Vec::from_iter(
+        pending.filter(|change| change.address.is_managed() && change.action != Action::NoOp),
+    );
+    let seen = case.steps.iter().filter_map(|step| step.observation.as_ref());
+    let mut reasons = BTreeMap::<&str, BTreeSet<String>>::new();
+    for aside in seen.flat_map(|seen| &seen.set_aside) {
+        if pending.iter().all(|change| change.address != aside.address) {
+            reasons.entry(&aside.reason).or_default().insert(aside.address.to_string());
+        }
+    }
+    let mut actions = BTreeMap::<String, BTreeSet<String>>::new();
+    for change in pending {
+        actions
+            .entry(ActionSummary::from(change.action).to_string())
+            .or_default()
+            .insert(change.subject());
+    }
+    fn line((what, addresses): (impl std::fmt::Display, BTreeSet<String>)) -> String {
+        format!(
+            "{what}: {}",
+            listed(&Vec::from_iter(addresses.iter().map(String::as_str)), ROOM_FOR_NAMES)
+        )
+    }
+    section("Pending, since the base would do it too:", actions.into_iter().map(line))
+        + &section("Set aside:", reasons.into_iter().map(line))
 }
 
 /// What no longer fits, what is unsure, and why each thing is lost.
@@ -141,7 +189,9 @@ fn findings(case: &Case, layout: Layout) -> String {
         format!("{}  [{}]\n  {}", check.subject, check.observed, check.details.join("; "))
     });
     let remedy = unsure(Comparison::UPGRADE).take(1).map(|_| {
-        "A plan against the real state would settle that. Name with --allow what may go either way.".to_owned()
+        let has_state = case.simulated.as_ref().is_some_and(|simulated| simulated.from_state);
+        let remedy = if has_state { "A real plan" } else { "The real state, given with --state," };
+        format!("{remedy} would settle that. Name with --allow what may go either way.")
     });
     let gaps = unsure(Comparison::COVERAGE)
         .map(|check| format!("{}\n  {}", check.subject, check.details.join("; ")));
@@ -151,13 +201,16 @@ fn findings(case: &Case, layout: Layout) -> String {
         Vec::from_iter(lines.filter(|line| !line.is_empty()).cloned()).join("\n  ")
     });
     section("The interface is broken:", breaks)
-        + &section("In the rehearsal:", mishaps)
+        + &section("What would go wrong:", mishaps)
         + &section("To plan the rest, tfprobe had to:", adaptations)
         + &section("Cannot tell:", doubts.chain(remedy))
         + &section("Not tried:", gaps)
-        + &String::from_iter(
-            case.steps.iter().map(|step| crate::report::problem::causes(step, layout)),
-        )
+        + &String::from_iter(case.steps.iter().map(|step| match causes(step, layout) {
+            text if step.name == NEW_EXAMPLE && !text.is_empty() => {
+                format!("A caller who changes the call as the working tree's example does would lose:\n\n{text}")
+            }
+            text => text,
+        }))
 }
 
 /// A line for each provider that is another build in the plan than in the apply.
@@ -211,6 +264,7 @@ pub fn upgrade_text(results: &Results, layout: Layout) -> String {
                 plain(&scenario.map(|it| describe_problem(case, it)).unwrap_or_default()),
             ),
         };
+        let details = if case.was_observed() { apart(case) + &details } else { details };
         let tally =
             if case.was_observed() { format!(": {}", plain(&tally(case))) } else { String::new() };
         out += &format!("{word}  {}{tally}\n\n", title(case));

@@ -1,11 +1,14 @@
 //! Applies the old side of an upgrade in a session, plans each new side from that state, and
 //! rehearses the apply.
 
-use tfprobe_analysis::{Asked, Hazard};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use tfprobe_analysis::{Asked, Hazard, HazardKind};
 use tfprobe_model::plan::Plan;
-use tfprobe_results::{EditCounts, EngineId, Observation, Unsure};
-use tfprobe_session::configuration::{Gap, Repository, edited_backend};
-use tfprobe_session::engine::PlanOptions;
+use tfprobe_results::{Diagnostic, EditCounts, EngineId, Observation, SetAside, Unsure};
+use tfprobe_session::configuration::{Gap, Repository, edited_backend, new_imports};
+use tfprobe_session::engine::{PlanOptions, protected_in};
 use tfprobe_session::{Audience, Session};
 use tfprobe_system::error::{Error, Result};
 
@@ -15,9 +18,10 @@ use super::moves;
 use super::rehearsal::{Mishap, rehearse};
 use super::request::Upgrade;
 use super::sides::{Role, Side, Sides};
-use super::verdict::{Loss, losses};
+use super::unedited::{Shared, Unedited};
+use super::verdict::{Loss, is_local, losses};
 use crate::cases::{check_variables_are_read, in_step, observe_step};
-use crate::commands::guard::check_has_objects;
+use crate::commands::old_side::{OldSide, adapt, invention_warning, plan_unprotected};
 
 /// What one side showed.
 #[derive(Default)]
@@ -29,6 +33,8 @@ pub(super) struct Findings {
     pub gaps: Vec<Gap>,
     pub hazards: Vec<Hazard>,
     pub mishaps: Vec<Mishap>,
+    /// The errors with which `prevent_destroy` stops the plan.
+    pub protected: Vec<Diagnostic>,
 }
 
 /// Has an entry in each list for each side that was reached, even if that ended in an error.
@@ -39,36 +45,80 @@ pub(super) struct Trial<'a> {
     pub findings: Vec<Findings>,
     pub observed: Vec<(EngineId, Observation)>,
     pub coverage: Coverage,
+    pub warnings: Vec<String>,
+    unedited: Option<Unedited>,
+    /// What the old side has left untried.
+    gaps: Vec<Gap>,
 }
 
 impl<'a> Trial<'a> {
     pub fn new(upgrade: &'a Upgrade, repository: &'a Repository, is_a_release: bool) -> Self {
-        let (findings, observed, coverage) = Default::default();
-        Self { upgrade, repository, is_a_release, findings, observed, coverage }
+        let (findings, observed, coverage, warnings, unedited, gaps) = Default::default();
+        Self {
+            upgrade,
+            repository,
+            is_a_release,
+            findings,
+            observed,
+            coverage,
+            warnings,
+            unedited,
+            gaps,
+        }
     }
 
     pub fn run(&mut self, session: &mut Session, sides: &Sides) -> Result<()> {
-        session.account_for_edits(self.upgrade.is_workspace_chosen);
+        let Upgrade { guard, state, is_workspace_chosen, .. } = self.upgrade;
+        session.account_for_edits(*is_workspace_chosen);
         check_variables_are_read(session, sides.all().map(|side| (&*side.name, &side.setup)))?;
         for side in sides.all() {
-            in_step(
-                &side.name,
-                self.upgrade.guard.check_modules(session, &side.setup, side.is_an_example()),
-            )?;
+            in_step(&side.name, guard.check_modules(session, &side.setup, side.is_an_example()))?;
         }
-        in_step(&sides.old.name, self.apply(session, sides))?;
-        for side in &sides.new {
-            in_step(&side.name, self.plan(session, sides, side))?;
+        adapt(session, *guard, state.as_ref().map(|given| &given.state));
+        let mut gaps = sides.gaps.clone();
+        if let Role::Applied(Some(example)) = sides.old.role {
+            let untried =
+                example.dropped_majors.iter().filter(|dropped| !session.start_with(dropped));
+            gaps.extend(untried.map(|dropped| dropped.gap()));
+        }
+        session.retry_while_learning(|session| {
+            *self = Self {
+                gaps: gaps.clone(),
+                ..Self::new(self.upgrade, self.repository, self.is_a_release)
+            };
+            let ended = self.attempt(session, sides);
+            self.warnings.extend(invention_warning(session));
+            ended
+        })
+    }
+
+    fn attempt(&mut self, session: &mut Session, sides: &Sides) -> Result<()> {
+        in_step(&sides.old.name, self.establish(session, sides))?;
+        session.enter_side(true);
+        let mut planned = sides.new.iter();
+        let mut fits = false;
+        while let Some(side) =
+            planned.next().filter(|side| !(fits && matches!(side.role, Role::NewExample)))
+        {
+            // Later sides start from the old state, and what is left of an example is no caller's apply.
+            let is_last = planned.clone().all(|later| matches!(later.role, Role::NewExample));
+            let rehearses = is_last
+                && !self.upgrade.guard.allows_real
+                && !matches!(side.role, Role::AdaptedExample(_));
+            in_step(&side.name, self.plan(session, sides, side, rehearses))?;
+            fits |= matches!(side.role, Role::Example(_))
+                && self.findings.last().is_some_and(|found| found.losses.is_some());
         }
         Ok(())
     }
 
-    fn apply(&mut self, session: &mut Session, sides: &Sides) -> Result<()> {
-        let (old, guard) = (&sides.old, self.upgrade.guard);
-        let (recording, ended) = observe_step(session, &old.name, |session| {
-            guard.apply(session, &old.setup, Audience::Internal)
-        });
-        let ended = ended.and_then(|()| check_has_objects(session, &recording.observation));
+    fn establish(&mut self, session: &mut Session, sides: &Sides) -> Result<()> {
+        let old = &sides.old;
+        let later = Vec::from_iter(sides.new.iter().map(|side| &side.setup));
+        let (name, setup, guard) = (&old.name, &old.setup, self.upgrade.guard);
+        let (recording, ended) =
+            OldSide { name, setup, later: &later, guard, audience: Audience::Internal }
+                .establish(session);
         let mut findings = Findings::default();
         if let Role::Applied(Some(example)) = old.role {
             findings.interface_breaks = breaks_in_source(example);
@@ -76,7 +126,25 @@ impl<'a> Trial<'a> {
         self.findings.push(findings);
         self.observed.push((recording.engine, recording.observation));
         ended?;
-        if sides.new.is_empty() { Ok(()) } else { session.check_simulation_converges() }
+        let is_pending = session.given_state().is_some();
+        let plan = match is_pending {
+            true => session.applied_plan().cloned(),
+            false if sides.new.is_empty() => None,
+            false => session.plan_unedited()?.map(Arc::new),
+        };
+        let unedited = plan.map(|plan| Unedited { plan, is_pending });
+        if is_pending
+            && unedited.as_ref().is_some_and(Unedited::destroys_anything)
+            && !session.invented_variables().is_empty()
+        {
+            let reason = "with the values that were invented for its variables, even the base destroys objects of the state. Give the real ones";
+            self.gaps.push(Gap {
+                may_cause_losses: true,
+                ..Gap::new("the real values of the variables", reason)
+            });
+        }
+        self.unedited = unedited;
+        Ok(())
     }
 
     /// Counts the edits that the plan has tried, and returns what it cannot show.
@@ -90,12 +158,19 @@ impl<'a> Trial<'a> {
         if let Some(account) = session.edits() {
             session.observation().edits =
                 Some(EditCounts { tried: account.tried, inert: account.inert });
-            if self.is_a_release {
+            if self.is_a_release && !matches!(side.role, Role::NewExample) {
                 self.coverage = Coverage::of(session, self.repository, side, plan, &account)?;
             }
         }
         let [old, new] = [&sides.old, side].map(|side| &*side.setup.configuration);
-        let mut gaps = sides.gaps.clone();
+        let mut gaps = self.gaps.clone();
+        if session.is_simulated() {
+            gaps.extend(new_imports(
+                new,
+                plan,
+                self.unedited.as_ref().map(|unedited| &*unedited.plan),
+            ));
+        }
         gaps.extend(self.repository.gaps([old, new], &session.files_read(), plan));
         gaps.extend(
             session.applied_plan().and_then(|applied| edited_backend((old, applied), (new, plan))),
@@ -103,24 +178,72 @@ impl<'a> Trial<'a> {
         Ok(gaps)
     }
 
-    fn plan(&mut self, session: &mut Session, sides: &Sides, side: &Side) -> Result<()> {
+    /// Records why the plan loses what it does, and which `moved` blocks would help.
+    fn examine(
+        &self,
+        session: &mut Session,
+        side: &Side,
+        plan: &Plan,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        let mut why = session.explain(plan, Asked::DestroyedAndOutputs)?;
+        let shared = self
+            .unedited
+            .as_ref()
+            .map(|unedited| unedited.shared_with(plan, &why, session.edits().as_deref()));
+        let Shared { mut set_aside, mut unsure } = shared.unwrap_or_default();
+        let mut lost = losses(plan)?;
+        let has_service_objects = plan
+            .resource_changes
+            .iter()
+            .any(|entry| entry.address.is_managed() && !is_local(entry));
+        if self.is_a_release && has_service_objects {
+            let is_minor = |loss: &&Loss| {
+                loss.is_local && set_aside.iter().all(|known| known.address != loss.address)
+            };
+            let minor = Vec::from_iter(lost.iter().filter(is_minor).map(|loss| SetAside {
+                address: loss.address.clone(),
+                reason: format!("{}, but it exists only in the state or on disk", loss.action),
+            }));
+            set_aside.extend(minor);
+        }
+        let apart = BTreeSet::from_iter(set_aside.iter().map(|aside| aside.address.clone()));
+        let counts = |address: &_| !side.leaves_out(address) && !apart.contains(address);
+        lost.retain(|loss| counts(&loss.address));
+        unsure.retain(|unsure| counts(&unsure.address));
+        why.retain(|explained| {
+            counts(&explained.address)
+                || explained.hazards.iter().any(|hazard| hazard.kind == HazardKind::Cycle)
+        });
+        findings
+            .protected
+            .retain(|refusal| protected_in(refusal).is_none_or(|address| counts(&address)));
+        (findings.losses, findings.unsure) = (Some(lost), unsure);
+        let rescue = moves::suggest(plan, |moves| moves::plan_with(session, moves))?;
+        let observation = session.observation();
+        (observation.why, observation.rescue) = (why, rescue);
+        observation.set_aside.extend(set_aside);
+        Ok(())
+    }
+
+    fn plan(
+        &mut self,
+        session: &mut Session,
+        sides: &Sides,
+        side: &Side,
+        rehearses: bool,
+    ) -> Result<()> {
         let mut findings = Findings::default();
+        let options = PlanOptions { accepts_cycle: true, ..PlanOptions::default() };
         let (recording, ended) = observe_step(session, &side.name, |session| {
             if session.load(&side.setup)?
-                && let Some(plan) = session.plan(
-                    &PlanOptions { accepts_cycle: true, ..PlanOptions::default() },
-                    Audience::User,
-                )?
+                && let Some((plan, protected)) = plan_unprotected(session, &options)?
             {
+                findings.protected = protected;
                 findings.gaps = self.account(session, sides, side, &plan)?;
-                findings.losses = Some(examine(session, side, &plan)?);
-
-                // Later sides start from the old state, and what is left of an example is no caller's apply.
-                if !self.upgrade.guard.allows_real
-                    && sides.new.len() == 1
-                    && !matches!(side.role, Role::AdaptedExample(_))
-                {
-                    match rehearse(session, &plan)? {
+                self.examine(session, side, &plan, &mut findings)?;
+                if rehearses && findings.protected.is_empty() {
+                    match rehearse(session, &plan, self.unedited.as_ref())? {
                         Ok(mishaps) => findings.mishaps = mishaps,
                         Err(gap) => findings.gaps.push(gap),
                     }
@@ -128,9 +251,18 @@ impl<'a> Trial<'a> {
             }
             session.settle()
         });
-        let observation = recording.observation;
-        let unsure = observation.unsure.iter().filter(|unsure| !side.leaves_out(&unsure.address));
-        findings.unsure = unsure.cloned().collect();
+        let mut observation = recording.observation;
+        if session.given_state().is_some() {
+            observation.outputs.clear();
+        }
+        let is_apart = |unsure: &Unsure| {
+            observation.set_aside.iter().any(|aside| aside.address == unsure.address)
+        };
+        let unsure = observation
+            .unsure
+            .iter()
+            .filter(|unsure| !side.leaves_out(&unsure.address) && !is_apart(unsure));
+        findings.unsure.extend(unsure.cloned());
         for explained in &observation.why {
             // A hazard is no surer than the change that brings it about.
             let is_doubted =
@@ -150,8 +282,8 @@ impl<'a> Trial<'a> {
                 !findings.interface_breaks.is_empty() && !session.blames_an_invention()
             }
             // That the example no longer fits is known by now, and this is what is left of it.
-            Role::AdaptedExample(_) => true,
-            Role::Applied(_) | Role::WorkingTree => false,
+            Role::AdaptedExample(_) | Role::NewExample => true,
+            Role::Applied(_) | Role::Deployed | Role::WorkingTree => false,
         };
         let failure = observation.failure().filter(|_| !failure_is_a_finding);
         let checked = failure.map_or(Ok(()), |failure| Err(Error::new(failure)));
@@ -159,15 +291,4 @@ impl<'a> Trial<'a> {
         self.observed.push((recording.engine, observation));
         ended.and(checked)
     }
-}
-
-/// Returns what the plan loses, and records why, and which `moved` blocks would help.
-fn examine(session: &mut Session, side: &Side, plan: &Plan) -> Result<Vec<Loss>> {
-    let mut lost = losses(plan)?;
-    lost.retain(|loss| !side.leaves_out(&loss.address));
-    let mut why = session.explain(plan, Asked::DestroyedAndOutputs)?;
-    why.retain(|explained| !side.leaves_out(&explained.address));
-    session.observation().why = why;
-    session.observation().rescue = moves::suggest(plan, |moves| moves::plan_with(session, moves))?;
-    Ok(lost)
 }

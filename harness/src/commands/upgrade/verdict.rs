@@ -5,10 +5,13 @@
 use std::collections::BTreeMap;
 
 use tfprobe_analysis::Hazard;
-use tfprobe_model::plan::Plan;
+use tfprobe_model::plan::{Plan, ResourceChange};
 use tfprobe_model::{Action, ActionSummary, Address};
-use tfprobe_results::{CheckBlock, Comparison, Judgement, Outcome, Role, Unsure, Verdict};
+use tfprobe_results::{
+    CheckBlock, Comparison, Diagnostic, Judgement, Outcome, Role, Unsure, Verdict,
+};
 use tfprobe_session::configuration::Gap;
+use tfprobe_session::engine::protected_in;
 use tfprobe_system::error::{Context, Result};
 
 use super::rehearsal::Mishap;
@@ -21,6 +24,12 @@ use crate::commands::why::gate::Allowed;
 pub(super) struct Loss {
     pub address: Address,
     pub action: ActionSummary,
+    /// Whether the object exists only in the state or on disk.
+    pub is_local: bool,
+}
+
+pub(super) fn is_local(entry: &ResourceChange) -> bool {
+    entry.provider.as_ref().is_some_and(|source| source.reach().is_local())
 }
 
 /// Returns what the plan loses, ordered by address.
@@ -29,13 +38,13 @@ pub(super) fn losses(plan: &Plan) -> Result<Vec<Loss>> {
     for entry in plan.resource_changes.iter().filter(|it| it.address.is_managed()) {
         let action = entry.change.action.into();
         if matches!(action, ActionSummary::Replace | ActionSummary::Delete) {
-            found.push(Loss { address: entry.address.clone(), action });
+            found.push(Loss { address: entry.address.clone(), action, is_local: is_local(entry) });
         }
     }
     for (name, change) in &plan.output_changes {
         if matches!(change.action, Action::Update | Action::Delete) {
             let address = format!("output.{name}").parse().context("the plan has a bad output")?;
-            found.push(Loss { address, action: change.action.into() });
+            found.push(Loss { address, action: change.action.into(), is_local: false });
         }
     }
     found.sort_by(|a, b| a.address.cmp(&b.address));
@@ -58,7 +67,7 @@ pub(super) fn compare_losses(
         ..comparison(it.address.to_string(), observed, Outcome::Unsure)
     };
     let mut checks = Vec::new();
-    for Loss { address, action } in losses {
+    for Loss { address, action, .. } in losses {
         checks.push(match doubts.remove(address) {
             _ if is_allowed(address) => {
                 comparison(address.to_string(), format!("{action} (allowed)"), Outcome::Held)
@@ -82,7 +91,8 @@ pub(super) fn rule(sides: &[&Side], findings: &[Findings], allowed: &[Allowed]) 
     let mut judgements = Vec::new();
     for (index, side) in sides.iter().enumerate() {
         let checks = findings.get(index).map_or(Vec::new(), |found| compare(found, allowed));
-        let has_nothing_to_judge = checks.is_empty() && matches!(side.role, SideRole::Applied(_));
+        let has_nothing_to_judge =
+            checks.is_empty() && matches!(side.role, SideRole::Applied(_) | SideRole::Deployed);
         judgements.push(if has_nothing_to_judge { Vec::new() } else { vec![judgement(checks)] });
     }
     let first_with = |outcome| {
@@ -129,6 +139,7 @@ fn compare(findings: &Findings, allowed: &[Allowed]) -> Vec<Comparison> {
     }
     checks.extend(findings.hazards.iter().map(|hazard| compare_hazard(hazard, allowed)));
     checks.extend(findings.mishaps.iter().map(compare_mishap));
+    checks.extend(findings.protected.iter().map(|refusal| compare_protected(refusal, findings)));
     checks.extend(findings.gaps.iter().map(untried));
     checks
 }
@@ -160,6 +171,16 @@ fn compare_mishap(Mishap { address, what, is_uncertain }: &Mishap) -> Comparison
         outcome_of_harm(*is_uncertain),
     )
     .explained_by(|| is_uncertain.then(|| "a value that was made up may be to blame".to_owned()))
+}
+
+/// No `--allow` gets a plan past `prevent_destroy`.
+fn compare_protected(refusal: &Diagnostic, findings: &Findings) -> Comparison {
+    let address = protected_in(refusal);
+    let is_uncertain =
+        findings.unsure.iter().any(|unsure| Some(&unsure.address) == address.as_ref());
+    let place = refusal.place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
+    let what = format!("the plan fails, because the block{place} has prevent_destroy");
+    compare_mishap(&Mishap { address, what, is_uncertain })
 }
 
 pub(super) fn untried(gap: &Gap) -> Comparison {

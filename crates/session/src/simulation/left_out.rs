@@ -1,7 +1,7 @@
-//! Takes the provisioners out of a working copy. They would act on objects that do not exist.
+//! Takes the provisioners and imports out of a working copy. They would act on objects that do not exist.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
 use tfprobe_config::load::{ModuleFile, is_module_file, module_file_paths, read_source_text};
@@ -12,18 +12,32 @@ const PROVISIONER: &str = "provisioner";
 /// The blocks that can hold one, each with the number of its labels.
 const HOLDERS: [(&str, usize); 2] = [("resource", 2), ("removed", 0)];
 
+/// `edit` is given the name and the text of each file of the module, and returns another text for it or `None`.
+fn edit_module(folder: &Path, mut edit: impl FnMut(&str, &str) -> Option<String>) -> Result<()> {
+    for (name, path) in module_file_paths(folder, is_module_file).map_err(Error::new)? {
+        let text = read_source_text(&path).map_err(Error::new)?;
+        edit(&name, &text).map_or(Ok(()), |edited| files::write(&path, edited))?;
+    }
+    Ok(())
+}
+
 /// Edits the modules in these folders. Returns the blocks that had a provisioner.
 pub fn leave_out_provisioners(folders: &[PathBuf]) -> Result<BTreeSet<String>> {
     let mut holders = BTreeSet::new();
     for folder in folders {
-        for (name, path) in module_file_paths(folder, is_module_file).map_err(Error::new)? {
-            let text = read_source_text(&path).map_err(Error::new)?;
-            if let Some(edited) = without_provisioners(&name, &text, &mut holders) {
-                files::write(&path, edited)?;
-            }
-        }
+        edit_module(folder, |name, text| without_provisioners(name, text, &mut holders))?;
     }
     Ok(holders)
+}
+
+/// Edits the root module, which alone can have an `import` block.
+pub fn leave_out_imports(root: &Path) -> Result<()> {
+    edit_module(root, |name, text| {
+        let file =
+            ModuleFile::parse("".as_ref(), name, text.trim_start_matches('\u{feff}')).ok()?;
+        file.body.blocks_of("import").next()?;
+        Some(file.text_without(None, |kind| kind == "import"))
+    })
 }
 
 /// `None` if the file has none, or does not parse.

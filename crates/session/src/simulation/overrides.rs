@@ -1,0 +1,42 @@
+//! The override files by which a working copy differs from the user's code. They leave every line of that
+//! code where it is, and explanations do not see them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tfprobe_config::tree::{BlockName, Definitions, ResourceMode};
+use tfprobe_simulator::REMOTE_STATE;
+
+pub const OVERRIDE_FILE: &str = "tfprobe_override.tf";
+/// The name of the provider that stands in for other roots' states.
+pub const OUTPUTS_PROVIDER: &str = "tfprobe";
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Overrides {
+    pub simulates_remote_state: bool,
+    pub lifts_prevent_destroy: bool,
+    /// The root outputs that hold a secret with this release of a provider, and do not say so.
+    pub sensitive_outputs: BTreeSet<String>,
+}
+
+impl Overrides {
+    /// Returns the file's text for each folder that needs one, by its path from the root module.
+    pub fn files(&self, root: &Definitions) -> BTreeMap<String, String> {
+        let mut files = BTreeMap::new();
+        for module in root.with_descendants() {
+            let text = String::from_iter(module.blocks.iter().filter_map(|(name, block)| match name {
+                BlockName::Resource { mode: ResourceMode::Data, type_name, name } if type_name == REMOTE_STATE => {
+                    self.simulates_remote_state.then(|| format!("data {type_name:?} {name:?} {{\n  provider = {OUTPUTS_PROVIDER}\n}}\n"))
+                }
+                BlockName::Resource { type_name, name, .. } if block.get("lifecycle.prevent_destroy").is_some() => self
+                    .lifts_prevent_destroy
+                    .then(|| format!("resource {type_name:?} {name:?} {{\n  lifecycle {{\n    prevent_destroy = false\n  }}\n}}\n")),
+                BlockName::Output(name) if std::ptr::eq(module, root) && self.sensitive_outputs.contains(name) => {
+                    Some(format!("output {name:?} {{\n  sensitive = true\n}}\n"))
+                }
+                _ => None,
+            }));
+            files.extend((!text.is_empty()).then(|| (module.folder.clone(), text)));
+        }
+        files
+    }
+}

@@ -1,0 +1,512 @@
+//! Finds the shape in which a configuration uses each object and each root variable, by following
+//! every use back through the expressions, local values and modules that lead to it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use tfprobe_config::eval::{Environment, TypeConstraint};
+use tfprobe_config::syntax::{BinaryOperator, Expression, ExpressionKind, Operator, SPLAT_ITEM};
+use tfprobe_config::tree::{
+    BlockAddress, BlockName, Definition, Definitions, DependencyGraph, ModulePath, ResourceMode,
+    Traversal, function_name, references,
+};
+use tfprobe_model::{PathStep, Type};
+use tfprobe_simulator::{Argument, Shape};
+
+/// A value is looked at again at most this often, which ends a circle of local values.
+const MAX_VISITS: usize = 40;
+
+/// Gives the type of a resource's objects, by whether it is a data source and by its type's name.
+pub type TypeOf<'a> = &'a dyn Fn(bool, &str) -> Option<Type>;
+
+/// What only the engine's errors tell about an index that is computed.
+#[derive(Clone, Default, PartialEq)]
+pub struct Indexes {
+    pub keys: BTreeSet<String>,
+    pub length: usize,
+}
+
+pub struct Shapes<'a> {
+    graph: DependencyGraph<'a>,
+    indexes: &'a Indexes,
+    environment: &'a Environment,
+    wanted: HashMap<BlockAddress, (Shape, usize)>,
+    pending: Vec<BlockAddress>,
+}
+
+/// Where an expression stands.
+struct Scope<'a> {
+    module: ModulePath,
+    block: &'a Definition,
+    /// The names that loops bind, each with its uses so far.
+    bound: Vec<(&'a str, Shape)>,
+}
+
+fn entries(shape: Shape) -> BTreeMap<String, Shape> {
+    if let Shape::Map(entries, _) = shape { entries } else { BTreeMap::new() }
+}
+
+fn map_of(each: Shape) -> Shape {
+    Shape::Map(BTreeMap::new(), Box::new(each))
+}
+
+/// Returns the shape that suits every item or entry.
+fn any_member(shape: &Shape) -> Shape {
+    entries(shape.clone()).into_values().fold(shape.item(), Shape::and)
+}
+
+fn literal_key(expression: &Expression) -> Option<String> {
+    match Traversal::literal_step(expression)? {
+        PathStep::Key(key) => Some(key),
+        PathStep::Index(_) => None,
+    }
+}
+
+/// Returns the shape of an argument of this type, as far down as the expression spells it out.
+fn argument_shape(expression: &Expression, ty: &Type, argument: &Argument) -> Shape {
+    let part = |part: &Expression, ty: &Type| argument_shape(part, ty, argument);
+    match (&expression.kind, ty) {
+        (ExpressionKind::Object(written), Type::Object(attributes)) => {
+            let entry = |(key, value): &(Expression, Expression)| {
+                let name = literal_key(key)?;
+                let own = Argument { name: name.clone(), ..argument.clone() };
+                Some((name.clone(), argument_shape(value, attributes.get(&name)?, &own)))
+            };
+            Shape::Map(written.iter().filter_map(entry).collect(), Box::default())
+        }
+        (ExpressionKind::Tuple(items), _) => {
+            let each = items.iter().map(|item| part(item, ty.element().unwrap_or(ty)));
+            Shape::list(0, each.fold(Shape::Any, Shape::and))
+        }
+        (ExpressionKind::For(each), _) if each.key.is_none() => {
+            Shape::list(0, part(&each.value, ty.element().unwrap_or(ty)))
+        }
+        (ExpressionKind::Operation(_, lists), _) if function_name(expression) == Some("concat") => {
+            lists.iter().map(|list| part(list, ty)).fold(Shape::Any, Shape::and)
+        }
+        _ => Shape::of_argument(ty, Some(argument.clone())),
+    }
+}
+
+/// Returns the shape of a value that has this type, and suits these uses as far as the type lets it.
+fn conformed(constraint: &TypeConstraint, used: Shape) -> Shape {
+    let item = |constraint: &TypeConstraint| Box::new(conformed(constraint, any_member(&used)));
+    match constraint {
+        TypeConstraint::Any => used,
+        TypeConstraint::Bool => Shape::Bool,
+        TypeConstraint::Number => Shape::Number,
+        TypeConstraint::String if used.is_collection() => Shape::Text(None),
+        TypeConstraint::String => Shape::Text(None).and(used),
+        TypeConstraint::List(element) | TypeConstraint::Set(element) => {
+            Shape::List(if let Shape::List(length, _) = used { length } else { 0 }, item(element))
+        }
+        TypeConstraint::Tuple(items) => {
+            Shape::List(items.len(), item(items.first().unwrap_or(&TypeConstraint::Any)))
+        }
+        TypeConstraint::Map(element) => Shape::Map(
+            entries(used.clone()).into_keys().map(|key| (key, Shape::Any)).collect(),
+            item(element),
+        ),
+        TypeConstraint::Object(attributes) => {
+            let required = attributes.iter().filter(|(_, attribute)| !attribute.is_optional);
+            let own = |name: &String| used.child(&PathStep::Key(name.clone()));
+            let required = required.map(|(name, attribute)| {
+                (name.clone(), conformed(&attribute.constraint, own(name)))
+            });
+            Shape::Map(required.collect(), Box::default())
+        }
+    }
+}
+
+impl<'a> Shapes<'a> {
+    pub fn of(
+        root: &'a Definitions,
+        type_of: TypeOf,
+        indexes: &'a Indexes,
+        environment: &'a Environment,
+    ) -> Self {
+        let graph = DependencyGraph::of(root);
+        let mut blocks = Vec::from_iter(graph.blocks());
+        blocks.sort_by_cached_key(|(address, _)| address.to_string());
+        let mut shapes =
+            Self { graph, indexes, environment, wanted: HashMap::new(), pending: Vec::new() };
+        for (address, block) in blocks {
+            shapes.add_block(&address, block, type_of);
+        }
+        while let Some(address) = shapes.pending.pop() {
+            shapes.pass_on(&address);
+        }
+        shapes
+    }
+
+    /// Returns whether each used object is a data source, its type's name, and its shape.
+    pub fn of_objects(&self) -> Vec<(bool, &str, Shape)> {
+        let mut all = Vec::from_iter(&self.wanted);
+        all.sort_by_cached_key(|(address, _)| address.to_string());
+        let each = all.into_iter().filter_map(|(address, (shape, _))| match &address.name {
+            BlockName::Resource { mode, type_name, .. } => {
+                Some((*mode != ResourceMode::Managed, type_name.as_str(), shape.clone()))
+            }
+            _ => None,
+        });
+        each.collect()
+    }
+
+    pub fn of_root_variable(&self, name: &str) -> Shape {
+        let address = ModulePath::default().block(BlockName::Variable(name.to_owned()));
+        self.with_declared_type(&address)
+    }
+
+    fn with_declared_type(&self, variable: &BlockAddress) -> Shape {
+        let used = self.wanted.get(variable).map(|(shape, _)| shape.clone()).unwrap_or_default();
+        let declared = self.graph.definition(variable).and_then(|block| block.get("type"));
+        let constraint =
+            declared.and_then(|written| TypeConstraint::parse(written, self.environment).ok());
+        conformed(&constraint.unwrap_or_default(), used)
+    }
+
+    fn add_block(&mut self, address: &BlockAddress, block: &'a Definition, type_of: TypeOf) {
+        let mut scope = Scope { module: address.module.clone(), block, bound: Vec::new() };
+        let typed = match &address.name {
+            BlockName::Resource { mode, type_name, .. } => {
+                type_of(*mode != ResourceMode::Managed, type_name).map(|ty| (type_name, ty))
+            }
+            BlockName::Variable(_) if !address.module.0.is_empty() => {
+                return self.pending.push(address.clone());
+            }
+            BlockName::Variable(_) | BlockName::Directive(..) => return,
+            _ => None,
+        };
+        for (name, expression) in &block.arguments {
+            let shape = match (name.as_str(), &typed) {
+                ("count", _) => Shape::Number,
+                ("for_each", _) => map_of(Shape::Any),
+                (_, Some((type_name, Type::Object(attributes))))
+                    if let Some(ty) = attributes.get(name) =>
+                {
+                    argument_shape(
+                        expression,
+                        ty,
+                        &Argument { type_name: (*type_name).clone(), name: name.clone() },
+                    )
+                }
+                ("tags" | "labels", _) => map_of(Shape::Any),
+                _ => Shape::Any,
+            };
+            self.demand(expression, shape, &mut scope);
+        }
+    }
+
+    /// Hands the uses of a named value on to the expression that gives it.
+    fn pass_on(&mut self, address: &BlockAddress) {
+        let (holder, argument, shape) = match (&address.name, address.module.call()) {
+            (BlockName::Variable(name), Some(call)) => {
+                (call, name.as_str(), self.with_declared_type(address))
+            }
+            (BlockName::Local(_) | BlockName::Output(_), _) => {
+                (address.clone(), "value", self.wanted[address].0.clone())
+            }
+            _ => return,
+        };
+        let Some(block) = self.graph.definition(&holder) else { return };
+        if let Some(expression) = block.get(argument) {
+            self.demand(
+                expression,
+                shape,
+                &mut Scope { module: holder.module, block, bound: Vec::new() },
+            );
+        }
+    }
+
+    fn want(&mut self, address: BlockAddress, shape: Shape) {
+        let (known, visits) = self.wanted.entry(address.clone()).or_default();
+        let joined = known.clone().and(shape);
+        if joined != *known {
+            *known = joined;
+            if *visits < MAX_VISITS && !self.pending.contains(&address) {
+                *visits += 1;
+                self.pending.push(address);
+            }
+        }
+    }
+
+    /// `shapes` has the uses of each block of one kind, by the block's label.
+    fn want_blocks(
+        &mut self,
+        module: &ModulePath,
+        shapes: Shape,
+        name: impl Fn(String) -> BlockName,
+    ) {
+        for (label, shape) in entries(shapes) {
+            let address = module.block(name(label));
+            let is_repeated =
+                self.graph.definition(&address).is_some_and(|block| block.repetition().is_some());
+            let shape = if is_repeated { any_member(&shape) } else { shape };
+            match &address.name {
+                BlockName::Module(call) => {
+                    self.want_blocks(&module.child(call), shape, BlockName::Output)
+                }
+                _ => self.want(address, shape),
+            }
+        }
+    }
+
+    fn demand_name(&mut self, name: &str, shape: Shape, scope: &mut Scope<'a>) {
+        if let Some((_, uses)) = scope.bound.iter_mut().rfind(|(bound, _)| *bound == name) {
+            return *uses = std::mem::take(uses).and(shape);
+        }
+        let module = &scope.module.clone();
+        let resource = |mode, type_name: String| {
+            move |name| BlockName::Resource { mode, type_name: type_name.clone(), name }
+        };
+        match (name, ResourceMode::of_block_kind(name)) {
+            ("var", _) => self.want_blocks(module, shape, BlockName::Variable),
+            ("local", _) => self.want_blocks(module, shape, BlockName::Local),
+            ("module", _) => self.want_blocks(module, shape, BlockName::Module),
+            ("each", _) => {
+                let value = entries(shape).remove("value");
+                if let Some((all, value)) = scope.block.get("for_each").zip(value) {
+                    // A `for_each` that reads `each` is the engine's to refuse.
+                    let bound = vec![("each", Shape::Any)];
+                    self.demand(
+                        all,
+                        map_of(value),
+                        &mut Scope { module: module.clone(), block: scope.block, bound },
+                    );
+                }
+            }
+            ("count" | "path" | "self" | "terraform" | "tofu", _) => {}
+            (_, Some(mode)) => {
+                for (type_name, blocks) in entries(shape) {
+                    self.want_blocks(module, blocks, resource(mode, type_name));
+                }
+            }
+            _ => self.want_blocks(module, shape, resource(ResourceMode::Managed, name.to_owned())),
+        }
+    }
+
+    /// Runs `work` with a name bound, and returns the uses of that name.
+    fn binding(
+        &mut self,
+        name: &'a str,
+        scope: &mut Scope<'a>,
+        work: impl FnOnce(&mut Self, &mut Scope<'a>),
+    ) -> Shape {
+        scope.bound.push((name, Shape::Any));
+        work(self, scope);
+        scope.bound.pop().map(|(_, uses)| uses).unwrap_or_default()
+    }
+
+    /// Notes that an expression's value is used in this shape.
+    fn demand(&mut self, expression: &'a Expression, shape: Shape, scope: &mut Scope<'a>) {
+        match &expression.kind {
+            ExpressionKind::Literal(_) => {}
+            ExpressionKind::Variable(name) => self.demand_name(name, shape, scope),
+            ExpressionKind::Tuple(items) => {
+                items.iter().for_each(|item| self.demand(item, shape.item(), scope))
+            }
+            ExpressionKind::Object(written) => {
+                for (key, value) in written {
+                    self.demand(key, Shape::Text(None), scope);
+                    let own = literal_key(key)
+                        .map_or_else(|| any_member(&shape), |key| shape.child(&PathStep::Key(key)));
+                    self.demand(value, own, scope);
+                }
+            }
+            ExpressionKind::Splat(splat) => {
+                let item = self.binding(SPLAT_ITEM, scope, |shapes, scope| {
+                    shapes.demand(&splat.each, shape.item(), scope)
+                });
+                let length = if let Shape::List(length, _) = shape { length } else { 0 };
+                self.demand(&splat.source, Shape::list(length, item), scope);
+            }
+            ExpressionKind::For(each) => {
+                let item = self.binding(&each.value_name, scope, |shapes, scope| {
+                    shapes.binding(
+                        each.key_name.as_deref().unwrap_or_default(),
+                        scope,
+                        |shapes, scope| {
+                            each.key
+                                .iter()
+                                .for_each(|key| shapes.demand(key, Shape::Text(None), scope));
+                            each.condition
+                                .iter()
+                                .for_each(|condition| shapes.demand(condition, Shape::Bool, scope));
+                            let member = any_member(&shape);
+                            shapes.demand(
+                                &each.value,
+                                if each.groups { member.item() } else { member },
+                                scope,
+                            );
+                        },
+                    );
+                });
+                self.demand(&each.collection, Shape::Collection(Box::new(item)), scope);
+            }
+            ExpressionKind::Operation(operator, operands) => {
+                let shapes = self.of_operands(expression, operator, operands, shape);
+                operands
+                    .iter()
+                    .zip(shapes)
+                    .for_each(|(operand, shape)| self.demand(operand, shape, scope));
+            }
+        }
+    }
+
+    /// Returns the shape of each operand, given that of the result. It may leave out the last ones.
+    fn of_operands(
+        &self,
+        expression: &Expression,
+        operator: &Operator,
+        operands: &[Expression],
+        shape: Shape,
+    ) -> Vec<Shape> {
+        use BinaryOperator::{And, Equal, NotEqual, Or};
+        let all = |shape: Shape| vec![shape; operands.len()];
+        match (operator, operands) {
+            (Operator::Attribute | Operator::Index, [_, key]) => {
+                vec![self.indexed_by(key, shape), Shape::Any]
+            }
+            (Operator::Conditional, _) => vec![Shape::Bool, shape.clone(), shape],
+            (Operator::Not | Operator::Binary(And | Or), _) => all(Shape::Bool),
+            (
+                Operator::Binary(Equal | NotEqual) | Operator::TemplateFor | Operator::Unspecified,
+                _,
+            ) => all(Shape::Any),
+            (Operator::Negate | Operator::Binary(_), _) => all(Shape::Number),
+            (Operator::Template, _) => all(Shape::Text(None)),
+            _ => self.of_arguments(function_name(expression).unwrap_or_default(), operands, shape),
+        }
+    }
+
+    /// Returns the shape of a collection whose member at this key has that shape.
+    fn indexed_by(&self, key: &Expression, member: Shape) -> Shape {
+        let is_counted = || references(key).iter().any(|traversal| traversal.word(0) == "count");
+        match Traversal::literal_step(key) {
+            Some(PathStep::Key(key)) => Shape::with_key(&key, member),
+            Some(PathStep::Index(index)) => {
+                Shape::list(index.saturating_add(1).min(MAX_LENGTH), member)
+            }
+            None if is_counted()
+                && !matches!(
+                    key.kind,
+                    ExpressionKind::Operation(Operator::Index | Operator::Template, _)
+                ) =>
+            {
+                Shape::list(self.indexes.length, member)
+            }
+            None => Shape::Map(
+                self.indexes.keys.iter().map(|key| (key.clone(), Shape::Any)).collect(),
+                Box::new(member),
+            ),
+        }
+    }
+
+    fn of_arguments(&self, function: &str, operands: &[Expression], shape: Shape) -> Vec<Shape> {
+        let all = |shape: Shape| vec![shape; operands.len()];
+        let first = |shape: Shape| [vec![shape], all(Shape::Any)].concat();
+        let length = if let Shape::List(length, _) = shape { length } else { 0 };
+        let number = |at: usize| operands.get(at)?.as_literal()?.as_number()?.to_usize();
+        match (function, operands) {
+            ("jsondecode" | "yamldecode", _) => all(Shape::Json(Box::new(shape))),
+            ("base64decode", _) => all(Shape::Base64(Box::new(shape))),
+            ("cidrsubnet" | "cidrsubnets" | "cidrhost" | "cidrnetmask", _) => {
+                [vec![Shape::Cidr], all(Shape::Number)].concat()
+            }
+            ("split", [separator, _])
+                if let Some(separator) = literal_key(separator).filter(|_| length > 1) =>
+            {
+                vec![Shape::Any, Shape::Parts { separator, count: length }]
+            }
+            ("nonsensitive" | "sensitive" | "coalesce" | "coalescelist" | "tostring", _) => {
+                all(shape)
+            }
+            ("tolist" | "toset" | "sort" | "distinct" | "compact" | "reverse", _) => {
+                all(Shape::list(length, any_member(&shape)))
+            }
+            ("concat" | "setunion", _) => all(Shape::list(0, any_member(&shape))),
+            ("tomap", _) => all(map_of(Shape::Any).and(shape)),
+            ("merge" | "values", _) => all(map_of(shape.item())),
+            ("keys", _) => all(map_of(Shape::Any)),
+            ("element", _) => vec![
+                Shape::list(
+                    number(1).map_or(1, |index| index.saturating_add(1).min(MAX_LENGTH)),
+                    shape,
+                ),
+                Shape::Number,
+            ],
+            ("slice", _) => {
+                first(Shape::list(number(2).unwrap_or_default().min(MAX_LENGTH), shape.item()))
+            }
+            ("lookup", [_, key]) => first(self.indexed_by(key, shape)),
+            ("lookup", _) => vec![map_of(Shape::Any), Shape::Any, shape],
+            ("join", _) => vec![Shape::Any, Shape::list(0, Shape::Text(None))],
+            ("contains" | "index", _) => first(Shape::list(0, Shape::Any)),
+            ("tonumber" | "range" | "ceil" | "floor", _) => all(Shape::Number),
+            ("tobool", _) => all(Shape::Bool),
+            // What may fail needs no shape, and one could give an object a part that it never has.
+            ("try" | "can", _) => Vec::new(),
+            _ => all(Shape::Any),
+        }
+    }
+}
+
+/// No list is invented with more items than this.
+pub const MAX_LENGTH: usize = 100;
+
+#[cfg(test)]
+mod tests {
+    use tfprobe_config::load::ModuleFiles;
+    use tfprobe_model::{EngineName, EngineVersion};
+    use tfprobe_simulator::invent_variable;
+
+    use super::*;
+
+    /// Returns what is invented for `var.it`, with each string as `_`.
+    fn invented(main: &str, child: &str) -> String {
+        let engine = EngineVersion::newest(EngineName::Tofu);
+        let texts = [("main.tf", main), ("m/main.tf", child)]
+            .map(|(name, text)| (name.to_owned(), text.to_owned()));
+        let root = Definitions::of_files(
+            &ModuleFiles::local_only("absent".as_ref()),
+            &texts.into(),
+            &engine,
+        );
+        let ty = |_, _: &str| {
+            Some(Type::object([("ids", Type::list(Type::String)), ("size", Type::Number)]))
+        };
+        let (indexes, environment) =
+            (Indexes { keys: ["blue".to_owned()].into(), length: 0 }, Environment::new(engine));
+        let value = invent_variable(
+            "it",
+            &Shapes::of(&root, &ty, &indexes, &environment).of_root_variable("it"),
+        );
+        let pieces = Vec::from_iter(
+            value
+                .to_string()
+                .split("sim")
+                .map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_hexdigit()).to_owned()),
+        );
+        pieces.join("_").replace(['"', '\\'], "")
+    }
+
+    #[test]
+    fn a_use_is_followed_through_locals_loops_modules_and_decoding() {
+        let child = "variable \"all\" {}\nresource \"t\" \"a\" {\n for_each = var.all\n size = each.value.n\n}";
+        for (main, expected) in [
+            (
+                "locals { a = jsondecode(var.it) }\noutput \"o\" { value = local.a.team.lead }",
+                "{team:{lead:_}}",
+            ),
+            ("output \"o\" { value = [for x in var.it : x.on if x.on] }", "[{on:true}]"),
+            ("module \"m\" {\n source = \"./m\"\n all = var.it.disks\n}", "{disks:{sample:{n:1}}}"),
+            ("output \"o\" { value = var.it[var.colour][*].a }", "{blue:[{a:_}]}"),
+            ("output \"o\" { value = [split(\":\", var.it)[1], try(var.it.x, 1)] }", "_:_"),
+            (
+                "variable \"it\" { type = object({ a = set(bool), b = optional(string) }) }",
+                "{a:[true]}",
+            ),
+        ] {
+            assert_eq!(invented(main, child), expected, "{main}");
+        }
+    }
+}
