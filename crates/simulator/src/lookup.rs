@@ -48,7 +48,6 @@ impl Session {
             None
         } else if type_name == RUNS_PROGRAMS && !self.provider.sandbox.is_sealed() {
             cloud.note("No `external` program was run, since this machine cannot keep one from your files. Their results are invented.".to_owned());
-            seed = digest(&[&seed, &cloud.program_digest()]);
             None
         } else {
             self.try_for_real(mode, &seed, request).await?
@@ -66,6 +65,9 @@ impl Session {
                 StateResponse { state: schema.encode(&state)?, ..real }
             }
             None => {
+                if type_name == RUNS_PROGRAMS {
+                    seed = digest(&[&seed, &cloud.program_digest()]);
+                }
                 let state = self.invent_result(mode, &schema, seed, &config).await;
                 StateResponse { state: schema.encode(&state)?, diagnostics: Vec::new() }
             }

@@ -178,7 +178,7 @@ fn what_must_not_or_cannot_be_measured_is_an_error() {
     );
     for (arguments, text) in [
         ("empty", "it created nothing"),
-        ("needy", "No value for required variable"),
+        ("needy --allow-real", "No value for required variable"),
         ("m --var cdir=1", "cidr"),
         ("m --set zone=a", "zones"),
         ("m --set zones=3", "list(string)"),

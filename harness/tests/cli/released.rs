@@ -96,7 +96,12 @@ fn an_impact_file_still_serves_its_readme_and_is_measured_the_same() {
         .exits(0)
         .says("Wrote 1 scenario");
     sandbox.tfprobe("impact --check impact.json --engine tofu@1.11.5").exits(0);
-    let (old, new) = (sandbox.json("impact.json"), sandbox.json("tfprobe-report/impact.json"));
+    let (old, mut new) = (sandbox.json("impact.json"), sandbox.json("tfprobe-report/impact.json"));
+    // That release did not tell what an absent object waits for.
+    let changes = new["changes"].as_array_mut().unwrap().iter_mut();
+    for explained in changes.filter_map(|change| change.get_mut("why")?.as_array_mut()).flatten() {
+        explained.as_object_mut().unwrap().remove("absent");
+    }
     for key in ["digest", "objects", "changes"] {
         assert_eq!(new[key], old[key], "{key}");
     }

@@ -138,7 +138,7 @@ fn what_cannot_be_simulated_is_an_error_that_says_why() {
 #[test]
 fn an_error_over_an_invented_value_prints_the_block_to_add() {
     let main = "resource \"null_resource\" \"key\" {}\n\
-                output \"o\" { value = cidrhost(null_resource.key.id, 1) }";
+                output \"o\" { value = timeadd(null_resource.key.id, \"1h\") }";
     let ended =
         Sandbox::with(main, "simulate = [\"null\"]\nstep \"a\" {}").tfprobe("run s").exits(2);
     ended.says("null_resource.id is invented").says("mock_resource \"null_resource\" {");

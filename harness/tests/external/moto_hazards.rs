@@ -11,7 +11,10 @@ use crate::support::{Ended, Sandbox, commit, requires};
 pub const TESTS: &[Test] = &[("what_goes_wrong_in_a_real_apply_was_named_as_a_hazard", compare)];
 
 /// The name and the text of each half of the changes.
-const HALVES: [(&str, &str); 1] = [("tuned", include_str!("moto/hazards-tuned.txt"))];
+const HALVES: [(&str, &str); 2] = [
+    ("tuned", include_str!("moto/hazards-tuned.txt")),
+    ("frozen", include_str!("moto/hazards-frozen.txt")),
+];
 
 const LOCALS: &str = r#"
 variable "after" {}

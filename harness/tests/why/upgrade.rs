@@ -141,11 +141,12 @@ fn what_could_reach_real_things_is_simulated_or_refused_before_any_engine_runs()
         ("import {\n to = stub_resource.a\n id = \"x\"\n}".to_owned(), "an import block"),
         ("resource \"terraform_data\" \"p\" {\n provisioner \"local-exec\" { command = \"true\" }\n}".to_owned(), "a provisioner"),
 
-        ("data \"terraform_remote_state\" \"s\" {}".to_owned(), "terraform_remote_state"),
+
         ("resource {{".to_owned(), "cannot be checked"),
 ("data \"local_command\" \"c\" {}".to_owned(), "local_command"),
 ];
     let served = [
+        ("data \"terraform_remote_state\" \"s\" {}".to_owned(), "terraform_remote_state"),
         (provider("kubernetes", "config_context = \"mine\""), "a cluster of its own"),
         (provider("helm", "kubernetes = { config_path = \"mine\" }"), "a cluster of its own"),
         ("resource \"acme_thing\" \"t\" {}".to_owned(), "the provider hashicorp/acme"),

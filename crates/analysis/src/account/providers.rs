@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use tfprobe_config::tree::{BlockName, Definition};
-use tfprobe_model::{Address, names_a_secret};
+use tfprobe_model::{Address, AttributePath, PathStep, names_a_secret};
 
 use super::OpenQuestion;
 use super::walk::{Walk, argument_of};
@@ -23,10 +23,11 @@ const HARMLESS_SETTINGS: [&str; 8] = [
 ];
 
 /// A secret only proves who is asking, and is renewed as a matter of course.
-fn may_choose_the_account(setting: &str) -> bool {
+fn may_choose_the_account(path: &AttributePath) -> bool {
+    let setting = argument_of(path);
     !HARMLESS_SETTINGS.contains(&setting)
         && !setting.starts_with("skip_")
-        && !names_a_secret(setting)
+        && !path.0.iter().any(|step| matches!(step, PathStep::Key(key) if names_a_secret(key)))
 }
 
 impl Walk<'_> {
@@ -45,7 +46,7 @@ impl Walk<'_> {
             self.edits.mark_block(&owner);
             let paths = self.compare_any_instance(blocks, [old, new]);
             if let Some(setting) =
-                paths.iter().map(argument_of).find(|setting| may_choose_the_account(setting))
+                paths.iter().find(|path| may_choose_the_account(path)).map(argument_of)
             {
                 let place = self.edits.place_behind(&owner, blocks[1], setting);
                 let address = Address::from_names(["provider", name.label()]);

@@ -38,8 +38,14 @@ impl Mention<'_> {
         is_called_after(self.argument(), self.gone.address.type_name())
     }
 
+    /// An object's own name is often made from another's, which attaches nothing.
     fn is_within_own_id(&self) -> bool {
-        text(self.user.sides.refreshed, "id").is_some_and(|id| spells(id, self.value))
+        let user = self.user.sides.refreshed;
+        let names = own_names(self.user.address.type_name(), user);
+        text(user, "id").is_some_and(|id| {
+            let rest = names.iter().fold(id.to_owned(), |id, (_, name)| id.replacen(name, "", 1));
+            spells(&rest, self.value)
+        })
     }
 
     /// Returns the whole argument as it is planned. A member of a set has no place of its own.
@@ -96,9 +102,9 @@ impl<'a> Finder<'a> {
                 self.add_lost(gone_id, user, by_name.map_or(&[], |(path, _)| path), false);
                 named.insert(gone_id);
             }
-            for (path, whole) in
-                all.iter().filter(|(path, _)| !is_own_name(user.address.type_name(), path))
-            {
+            for (path, whole) in all.iter().filter(|(path, _)| {
+                !is_own_name(user.address.type_name(), user.sides.refreshed, path)
+            }) {
                 // An argument such as `resource_id = "table/orders"` ends in the name.
                 let last = whole
                     .rsplit_once('/')

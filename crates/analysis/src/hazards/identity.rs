@@ -13,7 +13,7 @@ const LABELS: [&str; 3] = ["tags", "labels", "description"];
 
 pub type Text<'a> = (Vec<PathStep>, &'a str);
 
-/// Returns each string in an object that is not empty, a label or one of the object's locators.
+/// Returns each string in an object that is not empty, a document, a label or one of the object's locators.
 pub fn texts(object: &Value) -> Vec<Text<'_>> {
     let mut found = Vec::new();
     let mut pending = vec![(Vec::new(), object)];
@@ -26,6 +26,7 @@ pub fn texts(object: &Value) -> Vec<Text<'_>> {
             }
             let path = [&path[..], &[step]].concat();
             match child.as_str() {
+                Some(text) if text.starts_with('{') || text.contains('\n') => {}
                 Some(text) => found.push((path, text)),
                 None if child.is_collection() => pending.push((path, child)),
                 None => {}
@@ -95,9 +96,16 @@ pub fn is_called_after(argument: &str, type_name: &str) -> bool {
 }
 
 /// Whether the value at this path is the object's own name.
-pub fn is_own_name(type_name: &str, path: &[PathStep]) -> bool {
+pub fn is_own_name(type_name: &str, object: &Value, path: &[PathStep]) -> bool {
     match Vec::from_iter(keys(path))[..] {
         ["name" | "identifier"] | ["metadata", "name"] => true,
+        // A provider offers to draw a name from a prefix only where it has to be unique.
+        [argument]
+            if argument.ends_with("_name")
+                && object.get(&format!("{argument}_prefix")).is_some() =>
+        {
+            true
+        }
         [argument] => {
             path.len() == 1 && !argument.ends_with("arn") && is_called_after(argument, type_name)
         }
@@ -107,7 +115,7 @@ pub fn is_own_name(type_name: &str, path: &[PathStep]) -> bool {
 
 pub fn own_names<'a>(type_name: &str, object: &'a Value) -> Vec<Text<'a>> {
     let mut all = texts(object);
-    all.retain(|(path, _)| is_own_name(type_name, path));
+    all.retain(|(path, _)| is_own_name(type_name, object, path));
     all.sort_by_key(|(path, _)| keys(path).next_back() != Some("name"));
     all
 }
@@ -133,7 +141,7 @@ pub struct SharedName {
 pub fn naming_parts<'a>(type_name: &str, old: &'a Value) -> Vec<Text<'a>> {
     let mut parts = texts(old);
     parts.retain(|(path, part)| {
-        is_own_name(type_name, path) || locators(old).any(|locator| spells(locator, part))
+        is_own_name(type_name, old, path) || locators(old).any(|locator| spells(locator, part))
     });
     parts
 }
@@ -152,25 +160,28 @@ pub fn shared_name(
     let planned = |path: &[PathStep]| new.at(path).and_then(Value::as_str);
     let mut parts = naming_parts(type_name, old);
     // What the provider computes, such as the account's number, is no argument.
-    parts.retain(|(path, _)| planned(path).is_some() || keys(path).take(1).any(&is_written));
+    parts.retain(|(path, _)| {
+        planned(path).is_some() || keys(path).take(1).any(|key| key == "name" || is_written(key))
+    });
     let is_kept = |(path, part): &Text| planned(path) == Some(part);
     let is_within_a_name = |part: &str| {
-        parts
-            .iter()
-            .any(|name| is_kept(name) && is_own_name(type_name, &name.0) && name.1.contains(part))
+        parts.iter().any(|name| {
+            is_kept(name) && is_own_name(type_name, old, &name.0) && name.1.contains(part)
+        })
     };
     if parts.iter().any(|part| {
-        !is_kept(part) && (is_own_name(type_name, &part.0) || !is_within_a_name(part.1))
+        !is_kept(part) && (is_own_name(type_name, old, &part.0) || !is_within_a_name(part.1))
     }) {
         return None;
     }
     parts.retain(is_kept);
-    parts
-        .sort_by_key(|(path, part)| (!is_own_name(type_name, path), std::cmp::Reverse(part.len())));
+    parts.sort_by_key(|(path, part)| {
+        (!is_own_name(type_name, old, path), std::cmp::Reverse(part.len()))
+    });
     let ends = |locator: &str| parts.iter().any(|(_, part)| locator.ends_with(part));
-    let (path, _) = parts
-        .first()
-        .filter(|(path, _)| is_own_name(type_name, path) || text(old, "id").is_some_and(ends))?;
+    let (path, _) = parts.first().filter(|(path, _)| {
+        is_own_name(type_name, old, path) || text(old, "id").is_some_and(ends)
+    })?;
     if whole_locators(old).next().is_none() {
         // Such an object may be named only within another, to which a changed argument refers.
         let refers_elsewhere = |(path, part): &Text| {
@@ -207,6 +218,14 @@ mod tests {
             shared("x_group", r#"{"id": "g-1f", "name": "web"}"#, r#"{"name": "web"}"#),
             Some(false)
         );
+    }
+
+    #[test]
+    fn a_document_is_no_name_and_what_a_prefix_can_make_is_one() {
+        let policy = r#"{"id": "p-1", "policy": "{}"}"#;
+        assert_eq!(shared("x_policy", policy, r#"{"policy": "{}"}"#), None);
+        let pair = r#"{"id": "p-1", "key_name": "deploy", "key_name_prefix": ""}"#;
+        assert_eq!(shared("x_key_pair", pair, r#"{"key_name": "deploy"}"#), Some(false));
     }
 
     #[test]

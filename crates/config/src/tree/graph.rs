@@ -94,6 +94,10 @@ impl<'a> DependencyGraph<'a> {
         })
     }
 
+    pub fn module(&self, path: &ModulePath) -> Option<&'a Definitions> {
+        self.modules.get(path).copied()
+    }
+
     pub fn definition(&self, address: &BlockAddress) -> Option<&'a Definition> {
         self.modules.get(&address.module)?.blocks.get(&address.name)
     }

@@ -136,6 +136,15 @@ impl Plan {
         self.errored || !self.engine().has(Feature::ErroredField)
     }
 
+    /// Whether it destroys an object, or has an update that an unknown value could turn into a replacement.
+    pub fn may_destroy(&self) -> bool {
+        let mut changes = self.resource_changes.iter().map(|entry| &entry.change);
+        changes.any(|change| {
+            change.action.destroys()
+                || change.action == crate::Action::Update && change.after.has_unknown()
+        })
+    }
+
     /// Takes from the state that the plan started from what the plan's JSON lacks.
     pub fn remember_state(&mut self, state: &StateFile) {
         let shown: BTreeMap<_, _> = self

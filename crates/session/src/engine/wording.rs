@@ -18,6 +18,8 @@ pub enum Trouble {
     UnmarkedOutput,
     /// The code was written for another release of a provider.
     OtherSchema,
+    /// The program of an `external` data source failed, as most do without a network.
+    FailedProgram,
 }
 
 pub fn trouble_of(error: &Diagnostic) -> Option<Trouble> {
@@ -30,6 +32,9 @@ pub fn trouble_of(error: &Diagnostic) -> Option<Trouble> {
         }
         "Invalid count argument" | "Invalid for_each argument" if error.says("until apply") => {
             Trouble::UnknownRepetition
+        }
+        "External Program Execution Failed" | "External Program Lookup Failed" => {
+            Trouble::FailedProgram
         }
         "Output refers to sensitive values" => Trouble::UnmarkedOutput,
         "Unsupported argument"

@@ -1,16 +1,42 @@
 //! Applies the saved plan.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use tfprobe_config::load::{is_module_file, module_file_paths};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, Address};
 use tfprobe_results::Phase;
-use tfprobe_system::error::Result;
+use tfprobe_system::error::{Context, Error, Result};
 
 use super::Session;
 use super::applied::Applied;
 use crate::engine::CommandOutput;
+
+/// A root module's source files. Some roots write their own `backend.tf`, with a `local_file`.
+struct RootSource {
+    folder: PathBuf,
+    files: BTreeMap<PathBuf, Vec<u8>>,
+}
+
+impl RootSource {
+    fn of(folder: PathBuf) -> Result<Self> {
+        let paths = module_file_paths(&folder, is_module_file).map_err(Error::new)?;
+        let read = |path: PathBuf| Some((path.clone(), std::fs::read(path).ok()?));
+        Ok(Self { files: paths.into_values().filter_map(read).collect(), folder })
+    }
+
+    fn restore(self) -> Result<()> {
+        let now = Self::of(self.folder)?.files;
+        for added in now.keys().filter(|path| !self.files.contains_key(*path)) {
+            std::fs::remove_file(added).cannot("remove", added)?;
+        }
+        let mut changed = self.files.iter().filter(|(path, bytes)| now.get(*path) != Some(bytes));
+        changed.try_for_each(|(path, bytes)| std::fs::write(path, bytes).cannot("write", path))
+    }
+}
 
 impl Session<'_> {
     /// Applies the saved plan, unless it destroys an object that was imported from outside the
@@ -36,7 +62,10 @@ impl Session<'_> {
 
         let armed = self.arm_faults(Phase::Apply);
         let has_faults = armed.is_some();
+        let source =
+            self.adaptation.as_ref().map(|_| RootSource::of(self.workspace.root())).transpose()?;
         let output = self.run_apply(alongside).map_err(|error| self.note_broken_apply(error));
+        source.map(RootSource::restore).transpose()?;
         let relayed = self.providers.served.take_calls();
         if has_faults {
             self.note_orphans(&relayed, &self.workspace.state().unwrap_or_default());

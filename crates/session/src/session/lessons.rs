@@ -9,13 +9,19 @@ use tfprobe_model::{Address, Constraint};
 use tfprobe_results::{Diagnostic, Place};
 use tfprobe_system::error::Result;
 
-use super::Session;
 use super::user_code::Adaptation;
+use super::{Checkpoint, Session};
 use crate::engine::{Trouble, protected_in, stated_value, trouble_of};
-use crate::simulation::MAX_LENGTH;
+use crate::simulation::{MAX_LENGTH, unfiltered};
+use tfprobe_simulator::RUNS_PROGRAMS;
 
 /// Each attempt but the last has taught something new, and real code needs few.
 const MAX_ATTEMPTS: usize = 12;
+
+enum Lesson {
+    OlderProviders,
+    Other,
+}
 
 /// Whether the error is about this argument of the block, or about the block itself for `None`.
 fn is_at(error: &Diagnostic, block: &Definition, argument: Option<&str>) -> bool {
@@ -36,20 +42,41 @@ impl Session<'_> {
         mut attempt: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let start = self.checkpoint()?;
+        let mut before_turning = None;
         for _ in 1..MAX_ATTEMPTS {
             let ended = attempt(self);
             let has_made_something_real =
                 self.has_real_objects() && !self.is_simulated() && self.applied.is_some();
-            if ended.is_ok() || has_made_something_real || !self.learn()? {
+            if ended.is_ok() || has_made_something_real {
                 return ended;
             }
-            self.restore(&start)?;
-            self.providers.forget_loads();
-            (self.applied, self.is_initialised) = (None, false);
-            self.adaptation.iter_mut().for_each(|adaptation| adaptation.stages_done = 0);
-            self.enter_side(false);
+            let versions =
+                self.adaptation.as_ref().map(|adaptation| adaptation.older_versions.clone());
+            match self.learn()? {
+                Some(Lesson::OlderProviders) => before_turning = before_turning.or(versions),
+                Some(Lesson::Other) => {}
+                // The older providers are no better, and their errors would mislead.
+                None if let Some((adaptation, versions)) =
+                    self.adaptation.as_mut().zip(before_turning.take()) =>
+                {
+                    adaptation.older_versions = versions;
+                    self.start_over(&start)?;
+                    break;
+                }
+                None => return ended,
+            }
+            self.start_over(&start)?;
         }
         attempt(self)
+    }
+
+    fn start_over(&mut self, start: &Checkpoint) -> Result<()> {
+        self.restore(start)?;
+        self.providers.forget_loads();
+        (self.applied, self.is_initialised) = (None, false);
+        self.adaptation.iter_mut().for_each(|adaptation| adaptation.stages_done = 0);
+        self.enter_side(false);
+        Ok(())
     }
 
     /// Returns the blocks that are to be applied by themselves before the whole is planned, one stage at a time.
@@ -81,15 +108,32 @@ impl Session<'_> {
         Ok(errors)
     }
 
-    /// Returns whether the last failure has taught something new.
-    fn learn(&mut self) -> Result<bool> {
-        let Some(mut adaptation) = self.adaptation.take() else { return Ok(false) };
-        let learnt = match adaptation.failure.take() {
-            Some((errors, values)) => self.learn_from(&mut adaptation, &errors, &values),
-            None => Ok(false),
-        };
+    /// Returns `None` unless the last failure has taught something new.
+    fn learn(&mut self) -> Result<Option<Lesson>> {
+        let Some(mut adaptation) = self.adaptation.take() else { return Ok(None) };
+        let (errors, values) = adaptation.failure.take().unwrap_or_default();
+        let has = |trouble| errors.iter().any(|error| trouble_of(error) == Some(trouble));
+        let mut has_learnt = self.learn_from(&mut adaptation, &errors, &values);
+        if let Some(simulation) =
+            self.simulation.as_mut().filter(|simulation| !simulation.covers_programs)
+            && has(Trouble::FailedProgram)
+            && !adaptation.is_on_new_side
+        {
+            simulation.covers_programs = true;
+            self.providers.forget_provider(RUNS_PROGRAMS);
+            has_learnt = Ok(true);
+        }
+        let may_turn = !adaptation.is_on_new_side
+            || adaptation.unfit_for_new_side.as_ref().is_some_and(Vec::is_empty);
+        let lesson = has_learnt.map(|has_learnt| match has_learnt {
+            true => Some(Lesson::Other),
+            false => (has(Trouble::OtherSchema)
+                && may_turn
+                && self.turn_to_older_providers(&mut adaptation))
+            .then_some(Lesson::OlderProviders),
+        });
         self.adaptation = Some(adaptation);
-        learnt
+        lesson
     }
 
     fn learn_from(
@@ -115,25 +159,29 @@ impl Session<'_> {
                 );
             }
         }
-        if adaptation.is_on_new_side {
+        if adaptation.is_on_new_side || errors.is_empty() {
             return Ok(adaptation.indexes != before.0);
         }
         let root = self.definitions(None)?;
+        let graph = DependencyGraph::of(&root);
+        if self.is_simulated() && adaptation.indexes == before.0 {
+            adaptation
+                .overrides
+                .unfiltered_locals
+                .extend(filters_behind(&graph, &having(Trouble::MissingIndex)));
+        }
         for error in having(Trouble::UnmarkedOutput) {
             let outputs = root.outputs().filter(|(_, block)| is_at(error, block, None));
             adaptation.overrides.sensitive_outputs.extend(outputs.map(|(name, _)| name.to_owned()));
         }
-        let stage = stage_for(&DependencyGraph::of(&root), &having(Trouble::UnknownRepetition));
+        let stage = stage_for(&graph, &having(Trouble::UnknownRepetition));
         let is_a_new_stage = !stage.is_empty()
             && !adaptation.stages.contains(&stage)
             && adaptation.given_state.is_none();
         if is_a_new_stage {
             adaptation.stages.insert(adaptation.stages_done, stage);
         }
-        let has_learnt = is_a_new_stage
-            || (&adaptation.indexes, &adaptation.overrides) != (&before.0, &before.1);
-        Ok(has_learnt
-            || !having(Trouble::OtherSchema).is_empty() && self.turn_to_older_providers(adaptation))
+        Ok(is_a_new_stage || (&adaptation.indexes, &adaptation.overrides) != (&before.0, &before.1))
     }
 
     /// Holds each provider of a service below its present major version, where such a build can be had.
@@ -155,6 +203,11 @@ impl Session<'_> {
             let mut both = versions.clone();
             both.narrow(&older);
             if both.example().is_some() && self.find_build(source, &both, None).is_ok() {
+                if let Some(unfit) =
+                    adaptation.unfit_for_new_side.as_mut().filter(|_| adaptation.is_on_new_side)
+                {
+                    unfit.extend(major.map(|major| format!("{source} {major}.x")));
+                }
                 has_turned |= adaptation
                     .older_versions
                     .insert(source.clone(), older.clone())
@@ -163,6 +216,31 @@ impl Session<'_> {
         }
         has_turned
     }
+}
+
+/// Returns the local values, at or behind these errors, that filter what a data source gives.
+fn filters_behind(graph: &DependencyGraph, errors: &[&Diagnostic]) -> Vec<(String, String)> {
+    let has_failed = |block: &Definition| errors.iter().any(|error| is_at(error, block, None));
+    let failed = graph
+        .blocks()
+        .filter(|(_, block)| has_failed(block))
+        .map(|(address, _)| Node::Block(address));
+    let filter = |address: &BlockAddress| {
+        let BlockName::Local(name) = &address.name else { return None };
+        let value = graph.definition(address)?.get("value")?;
+        let is_data = |(read, _): &(BlockAddress, _)| {
+            matches!(read.name, BlockName::Resource { mode: ResourceMode::Data, .. })
+        };
+        unfiltered(value)
+            .filter(|_| graph.resources_behind(&address.module, value).iter().any(is_data))?;
+        Some((graph.module(&address.module)?.folder.clone(), name.clone()))
+    };
+    graph
+        .dependencies_of(failed.collect(), &mut HashSet::new())
+        .iter()
+        .filter_map(Node::block)
+        .filter_map(filter)
+        .collect()
 }
 
 /// Returns the resources from which the `count` and `for_each` arguments in these errors are computed.
@@ -177,7 +255,9 @@ fn stage_for(graph: &DependencyGraph, errors: &[&Diagnostic]) -> Vec<Address> {
     }
     let upstream = graph.dependencies_of(read, &mut HashSet::new());
     let is_managed = |block: &&BlockAddress| {
+        // A keyword such as `string` reads like a reference.
         matches!(block.name, BlockName::Resource { mode: ResourceMode::Managed, .. })
+            && graph.definition(block).is_some()
     };
     let mut stage = Vec::from_iter(
         upstream.iter().filter_map(Node::block).filter(is_managed).map(BlockAddress::to_address),

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use tfprobe_analysis::Asked;
-use tfprobe_model::plan::{Plan, ResourceChange};
-use tfprobe_model::{Action, Address, Reach, Value};
+use tfprobe_model::plan::Plan;
+use tfprobe_model::{Address, Reach, Value};
 use tfprobe_results::{Observation, Redactor, Secrets};
 use tfprobe_simulator::Doubts;
 use tfprobe_system::error::{Error, Result};
@@ -149,11 +149,7 @@ impl Planner<'_> {
         self.session.note_files_read(&setup, &plan)?;
         let account = self.session.account(&setup, &plan)?;
         let (doubts, _) = self.session.doubts_about(&mut plan, account.as_ref(), &self.doubts);
-        let may_destroy = |entry: &ResourceChange| {
-            entry.change.action.destroys()
-                || entry.change.action == Action::Update && entry.change.after.has_unknown()
-        };
-        if plan.resource_changes.iter().any(may_destroy) {
+        if plan.may_destroy() {
             let sides = self.session.applied.as_deref().zip(Some(&setup));
             observation.why =
                 self.session.explain_setup(&plan, sides, Asked::Destroyed, secrets)?;

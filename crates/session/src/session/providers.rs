@@ -80,6 +80,11 @@ impl SessionProviders {
         self.requested = BuildRequests::default();
     }
 
+    /// Has the next load start the provider of this name anew.
+    pub fn forget_provider(&mut self, name: &str) {
+        self.current.retain(|source, _| source.name != name);
+    }
+
     /// The builds of this setup are about to write the state.
     pub fn accept(&mut self) {
         self.accepted = self.requested.clone();

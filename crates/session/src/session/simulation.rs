@@ -29,6 +29,8 @@ pub(super) struct Simulation {
     choice: Simulate,
     /// Whether even the providers that reach no service are simulated, because the state's objects are real.
     pub covers_local_providers: bool,
+    /// Whether the result of an `external` program may have to be invented.
+    pub covers_programs: bool,
     pub sandbox: Arc<Sandbox>,
     pub cloud: Arc<Cloud>,
     /// The providers' doubts about the session's own plans. Each planner has its own.
@@ -105,6 +107,7 @@ impl Simulation {
         Ok(Self {
             choice,
             covers_local_providers: false,
+            covers_programs: !lab.sandbox()?.is_sealed(),
             sandbox: lab.sandbox()?,
             cloud: Cloud::new(lab.mocks.all.clone()),
             doubts: Arc::default(),
@@ -118,7 +121,7 @@ impl Simulation {
 
     pub fn covers(&self, source: &ProviderSource) -> bool {
         match &self.choice {
-            _ if source.name == RUNS_PROGRAMS && !self.sandbox.is_sealed() => true,
+            _ if source.name == RUNS_PROGRAMS && self.covers_programs => true,
             Simulate::All => self.covers_local_providers || !source.reach().is_local(),
             Simulate::Named(names) => names.iter().any(|name| is_called(source, name)),
         }
@@ -211,8 +214,7 @@ impl Session<'_> {
         if !simulation.sandbox.is_sealed() && requirements.types.contains("local_command") {
             bail!("a local_command is not run, since this machine cannot keep it from your files");
         }
-        let may_skip_programs =
-            !simulation.sandbox.is_sealed() || simulation.covers_local_providers;
+        let may_skip_programs = simulation.covers_programs || simulation.covers_local_providers;
         if may_skip_programs && requirements.types.contains(RUNS_PROGRAMS) {
             let mut sums = configuration.checksums()?;
             sums.retain(|(path, _)| !is_module_file(path.rsplit('/').next().unwrap_or(path)));

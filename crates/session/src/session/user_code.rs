@@ -18,7 +18,7 @@ use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 
 use super::Session;
-use crate::configuration::{Configuration, DroppedMajor, Requirements};
+use crate::configuration::{Configuration, DroppedMajor, Gap, Requirements};
 use crate::engine::{GivenState, last_begun};
 use crate::serving::{ServedProvider, ServedProviders};
 use crate::setup::Setup;
@@ -41,6 +41,8 @@ pub(super) struct Adaptation {
     pub stages_done: usize,
     /// The versions that suit the old side, for each provider whose newest one does not.
     pub older_versions: BTreeMap<ProviderSource, Constraint>,
+    /// `Some` if the new side may turn to those too. It has each major version that the new side failed with.
+    pub unfit_for_new_side: Option<Vec<String>>,
     pub invented_variables: BTreeMap<String, Value>,
     /// The errors of the last command that failed, and what it said of the values in them.
     pub failure: Option<(Vec<Diagnostic>, Vec<(String, String)>)>,
@@ -99,6 +101,24 @@ impl Session<'_> {
         };
         adaptation.older_versions.insert(dropped.source.clone(), dropped.versions.clone());
         true
+    }
+
+    /// Lets both sides take older providers if the new side does not plan with the newest ones. That
+    /// suits a module, whose callers choose the versions.
+    pub fn allow_older_providers_for_new_side(&mut self) {
+        self.adaptation
+            .iter_mut()
+            .for_each(|adaptation| adaptation.unfit_for_new_side = Some(Vec::new()));
+    }
+
+    pub fn providers_unfit_for_new_side(&self) -> Vec<Gap> {
+        let unfit = self
+            .adaptation
+            .iter()
+            .flat_map(|adaptation| adaptation.unfit_for_new_side.iter().flatten());
+        let reason =
+            "the new module allows it, and does not plan with it, so both sides got an older one";
+        unfit.map(|provider| Gap::new(provider, reason)).collect()
     }
 
     /// Says whose fault a provider's error is from now on.

@@ -16,6 +16,6 @@ pub use launch::{ProviderSandbox, Surroundings, without_logs};
 pub use left_out::{leave_out_imports, leave_out_provisioners};
 pub use mocks::Mocks;
 pub use open_edits::OpenEdits;
-pub use overrides::{OUTPUTS_PROVIDER, OVERRIDE_FILE, Overrides};
+pub use overrides::{OUTPUTS_PROVIDER, OVERRIDE_FILE, Overrides, unfiltered};
 pub use shapes::{Indexes, MAX_LENGTH, Shapes};
 pub use unsure::{AddressedDoubt, DoubtedPlan, addressed};

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use tfprobe_config::syntax::{Expression, ExpressionKind};
 use tfprobe_config::tree::{BlockName, Definitions, ResourceMode};
 use tfprobe_simulator::REMOTE_STATE;
 
@@ -16,6 +17,29 @@ pub struct Overrides {
     pub lifts_prevent_destroy: bool,
     /// The root outputs that hold a secret with this release of a provider, and do not say so.
     pub sensitive_outputs: BTreeSet<String>,
+    /// The local values that search an invented collection for an item which it lacks, each with
+    /// its module's folder. Their filters let every item through.
+    pub unfiltered_locals: BTreeSet<(String, String)>,
+}
+
+/// Returns the text of an expression in which every `for` keeps all its items, or `None` if none has a filter.
+pub fn unfiltered(expression: &Expression) -> Option<String> {
+    let (mut pending, mut ends) = (vec![expression], Vec::new());
+    while let Some(part) = pending.pop() {
+        pending.extend(part.children());
+        if let ExpressionKind::For(each) = &part.kind {
+            let range = each.condition.iter().map(|condition| &condition.span.range);
+            ends.extend(range.flat_map(|range| [(range.start, "true || ("), (range.end, ")")]));
+        }
+    }
+    ends.sort();
+    let mut text = expression.span.text().to_owned();
+    for (at, added) in ends.iter().rev() {
+        let at =
+            at.checked_sub(expression.span.range.start).filter(|at| text.is_char_boundary(*at))?;
+        text.insert_str(at, added);
+    }
+    (!ends.is_empty()).then_some(text)
 }
 
 impl Overrides {
@@ -32,6 +56,11 @@ impl Overrides {
                     .then(|| format!("resource {type_name:?} {name:?} {{\n  lifecycle {{\n    prevent_destroy = false\n  }}\n}}\n")),
                 BlockName::Output(name) if std::ptr::eq(module, root) && self.sensitive_outputs.contains(name) => {
                     Some(format!("output {name:?} {{\n  sensitive = true\n}}\n"))
+                }
+                BlockName::Local(name) if self.unfiltered_locals.contains(&(module.folder.clone(), name.clone())) => {
+                    // The span of a local value has its name too, unless the file is JSON.
+                    let text = unfiltered(block.get("value")?).filter(|text| text.starts_with(name))?;
+                    Some(format!("locals {{\n{text}\n}}\n"))
                 }
                 _ => None,
             }));

@@ -317,7 +317,12 @@ impl<'a> Shapes<'a> {
                     shapes.demand(&splat.each, shape.item(), scope)
                 });
                 let length = if let Shape::List(length, _) = shape { length } else { 0 };
-                self.demand(&splat.source, Shape::list(length, item), scope);
+                let is_single = self.is_a_single_resource(&splat.source, &scope.module);
+                self.demand(
+                    &splat.source,
+                    if is_single { item } else { Shape::list(length, item) },
+                    scope,
+                );
             }
             ExpressionKind::For(each) => {
                 let item = self.binding(&each.value_name, scope, |shapes, scope| {
@@ -350,6 +355,13 @@ impl<'a> Shapes<'a> {
                     .for_each(|(operand, shape)| self.demand(operand, shape, scope));
             }
         }
+    }
+
+    /// A splat makes a list of one item from such an expression.
+    fn is_a_single_resource(&self, expression: &Expression, module: &ModulePath) -> bool {
+        let Some(traversal) = Traversal::of(expression) else { return false };
+        let Some((name @ BlockName::Resource { .. }, [])) = traversal.block() else { return false };
+        self.graph.definition(&module.block(name)).is_some_and(|block| block.repetition().is_none())
     }
 
     /// Returns the shape of each operand, given that of the result. It may leave out the last ones.

@@ -7,7 +7,7 @@ use tfprobe_session::configuration::Repository;
 use tfprobe_session::{ClusterNeed, Lab, Needs};
 use tfprobe_system::error::Result;
 
-use super::coverage::{Coverage, WITH, excuse_failed_apply};
+use super::coverage::{Coverage, WITH, excuse_failure};
 use super::examples::Examples;
 use super::folder::Folder;
 use super::request::Upgrade;
@@ -150,7 +150,7 @@ impl Experiment for UpgradeCheck {
         let steps = Vec::from_iter(sides.into_iter().map(Side::as_step));
         let mut finished = record.finish(&steps, trial.observed, ruling, finding)?;
         if check.is_thought_up(job.matrix) {
-            excuse_failed_apply(&mut finished.case);
+            excuse_failure(&mut finished.case);
         }
         Some(finished)
     }

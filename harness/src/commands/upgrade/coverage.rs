@@ -162,27 +162,20 @@ pub(super) fn list_untried(cases: &mut [Case], coverage: &[&Coverage]) {
     }
 }
 
-/// A case that tfprobe has thought up may well not apply, which is no fault of the module's.
-pub(super) fn excuse_failed_apply(case: &mut Case) {
-    let [applied, planned @ ..] = &case.steps[..] else { return };
-    if case.verdict != Verdict::Error || planned.iter().any(|step| step.observation.is_some()) {
+/// A case that tfprobe has thought up may well not run, which need be no fault of the module's.
+pub(super) fn excuse_failure(case: &mut Case) {
+    if case.verdict != Verdict::Error {
         return;
     }
-    let error = applied
-        .observation
-        .iter()
-        .flat_map(|seen| seen.errors())
-        .next()
-        .map(|error| error.one_line());
+    let mut seen = case.steps.iter().filter_map(|step| step.observation.as_ref());
+    let error = seen.clone().flat_map(|seen| seen.errors()).next().map(|error| error.one_line());
     let cause = error.or(case.reason.clone()).unwrap_or_default();
+    let what = match seen.nth(1) {
+        None => "the old module cannot be applied",
+        Some(_) => "the old module applies, but the new one cannot be planned",
+    };
     case.verdict = Verdict::Pass;
-    add_gap(
-        case,
-        &Gap::new(
-            "the inputs that tfprobe chose",
-            format!("the old module cannot be applied with them: {cause}"),
-        ),
-    );
+    add_gap(case, &Gap::new("the inputs that tfprobe chose", format!("{what} with them: {cause}")));
 }
 
 fn add_gap(case: &mut Case, gap: &Gap) {

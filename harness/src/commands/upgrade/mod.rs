@@ -6,6 +6,7 @@
 //! `verdict` rules on what it found. `check` ties these together, and
 //! `coverage` adds the cases that a release's examples lack.
 
+mod artefacts;
 mod check;
 mod command;
 pub mod coverage;

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use tfprobe_analysis::{Asked, Hazard, HazardKind};
 use tfprobe_model::plan::Plan;
-use tfprobe_results::{Diagnostic, EditCounts, EngineId, Observation, SetAside, Unsure};
+use tfprobe_results::{Diagnostic, EditCounts, EngineId, Observation, Unsure};
 use tfprobe_session::configuration::{Gap, Repository, edited_backend, new_imports};
 use tfprobe_session::engine::{PlanOptions, protected_in};
 use tfprobe_session::{Audience, Session};
 use tfprobe_system::error::{Error, Result};
 
+use super::artefacts::minor_losses;
 use super::coverage::Coverage;
 use super::interface::{InterfaceBreak, breaks_in_source, refusals};
 use super::moves;
@@ -19,7 +20,7 @@ use super::rehearsal::{Mishap, rehearse};
 use super::request::Upgrade;
 use super::sides::{Role, Side, Sides};
 use super::unedited::{Shared, Unedited};
-use super::verdict::{Loss, is_local, losses};
+use super::verdict::{Loss, losses};
 use crate::cases::{check_variables_are_read, in_step, observe_step};
 use crate::commands::old_side::{OldSide, adapt, invention_warning, plan_unprotected};
 
@@ -77,6 +78,7 @@ impl<'a> Trial<'a> {
         adapt(session, *guard, state.as_ref().map(|given| &given.state));
         let mut gaps = sides.gaps.clone();
         if let Role::Applied(Some(example)) = sides.old.role {
+            session.allow_older_providers_for_new_side();
             let untried =
                 example.dropped_majors.iter().filter(|dropped| !session.start_with(dropped));
             gaps.extend(untried.map(|dropped| dropped.gap()));
@@ -163,7 +165,7 @@ impl<'a> Trial<'a> {
             }
         }
         let [old, new] = [&sides.old, side].map(|side| &*side.setup.configuration);
-        let mut gaps = self.gaps.clone();
+        let mut gaps = [self.gaps.clone(), session.providers_unfit_for_new_side()].concat();
         if session.is_simulated() {
             gaps.extend(new_imports(
                 new,
@@ -193,19 +195,11 @@ impl<'a> Trial<'a> {
             .map(|unedited| unedited.shared_with(plan, &why, session.edits().as_deref()));
         let Shared { mut set_aside, mut unsure } = shared.unwrap_or_default();
         let mut lost = losses(plan)?;
-        let has_service_objects = plan
-            .resource_changes
-            .iter()
-            .any(|entry| entry.address.is_managed() && !is_local(entry));
-        if self.is_a_release && has_service_objects {
-            let is_minor = |loss: &&Loss| {
-                loss.is_local && set_aside.iter().all(|known| known.address != loss.address)
-            };
-            let minor = Vec::from_iter(lost.iter().filter(is_minor).map(|loss| SetAside {
-                address: loss.address.clone(),
-                reason: format!("{}, but it exists only in the state or on disk", loss.action),
-            }));
-            set_aside.extend(minor);
+        if self.is_a_release {
+            let minor = minor_losses(plan, &lost, &why).into_iter();
+            let minor =
+                minor.filter(|minor| set_aside.iter().all(|known| known.address != minor.address));
+            set_aside.extend(Vec::from_iter(minor));
         }
         let apart = BTreeSet::from_iter(set_aside.iter().map(|aside| aside.address.clone()));
         let counts = |address: &_| !side.leaves_out(address) && !apart.contains(address);

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use tfprobe_analysis::Hazard;
-use tfprobe_model::plan::{Plan, ResourceChange};
+use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, ActionSummary, Address};
 use tfprobe_results::{
     CheckBlock, Comparison, Diagnostic, Judgement, Outcome, Role, Unsure, Verdict,
@@ -24,12 +24,6 @@ use crate::commands::why::gate::Allowed;
 pub(super) struct Loss {
     pub address: Address,
     pub action: ActionSummary,
-    /// Whether the object exists only in the state or on disk.
-    pub is_local: bool,
-}
-
-pub(super) fn is_local(entry: &ResourceChange) -> bool {
-    entry.provider.as_ref().is_some_and(|source| source.reach().is_local())
 }
 
 /// Returns what the plan loses, ordered by address.
@@ -38,13 +32,13 @@ pub(super) fn losses(plan: &Plan) -> Result<Vec<Loss>> {
     for entry in plan.resource_changes.iter().filter(|it| it.address.is_managed()) {
         let action = entry.change.action.into();
         if matches!(action, ActionSummary::Replace | ActionSummary::Delete) {
-            found.push(Loss { address: entry.address.clone(), action, is_local: is_local(entry) });
+            found.push(Loss { address: entry.address.clone(), action });
         }
     }
     for (name, change) in &plan.output_changes {
         if matches!(change.action, Action::Update | Action::Delete) {
             let address = format!("output.{name}").parse().context("the plan has a bad output")?;
-            found.push(Loss { address, action: change.action.into(), is_local: false });
+            found.push(Loss { address, action: change.action.into() });
         }
     }
     found.sort_by(|a, b| a.address.cmp(&b.address));
@@ -67,7 +61,7 @@ pub(super) fn compare_losses(
         ..comparison(it.address.to_string(), observed, Outcome::Unsure)
     };
     let mut checks = Vec::new();
-    for Loss { address, action, .. } in losses {
+    for Loss { address, action } in losses {
         checks.push(match doubts.remove(address) {
             _ if is_allowed(address) => {
                 comparison(address.to_string(), format!("{action} (allowed)"), Outcome::Held)

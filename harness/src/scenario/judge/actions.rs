@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tfprobe_model::{Action, ActionReason, Pattern};
+use tfprobe_analysis::HazardKind;
+use tfprobe_model::{Action, ActionReason, Address, Pattern};
 use tfprobe_results::{Comparison, ObservedChange};
 
 use super::compare::{Question, StepEvidence, listing};
@@ -115,6 +116,22 @@ pub(super) fn destroys_only(evidence: &StepEvidence, allowed: &[Pattern]) -> Vec
     let open = open.filter(|it| evidence.unsure.get(it).is_some_and(|it| !it.stays));
     found.push(evidence.unless_unsure(open, answer));
     found
+}
+
+pub(super) fn hazards(evidence: &StepEvidence, wanted: &[(Address, HazardKind)]) -> Comparison {
+    let text = |address: &Address, kind: &HazardKind| format!("{kind} {address}");
+    let wanted = BTreeSet::from_iter(wanted.iter().map(|(address, kind)| text(address, kind)));
+    let question = Question::new("hazards", "", listing(&wanted));
+    if let Some(vacuous) = nothing_planned(evidence, &question) {
+        return vacuous;
+    }
+    let causes = evidence.observation.why.iter().filter(|explained| !explained.hazards.is_empty());
+    let named = causes.clone().flat_map(|explained| &explained.hazards);
+    let observed =
+        BTreeSet::from_iter(named.clone().map(|hazard| text(&hazard.address, &hazard.kind)));
+    let answer = question.answer(listing(&observed), observed == wanted);
+    let answer = answer.explained_by(|| named.map(|hazard| hazard.text.clone()));
+    evidence.unless_unsure(causes.map(|explained| &explained.address), answer)
 }
 
 fn unknown_patterns(

@@ -215,6 +215,7 @@ impl<'a> StepEvidence<'a> {
             Check::DestroysOnly(allowed) => actions::destroys_only(self, allowed),
             Check::Destroyed(patterns) => done::destroyed(self, patterns),
             Check::AlwaysPresent(patterns) => done::always_present(self, patterns),
+            Check::Hazards(hazards) => vec![actions::hazards(self, hazards)],
             Check::Reasons(reasons) => actions::reasons(self, reasons),
             Check::ReplacePaths(paths) => actions::replace_paths(self, paths),
             Check::Tainted(patterns) => actions::tainted(self, patterns),

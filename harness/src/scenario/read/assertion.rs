@@ -14,13 +14,15 @@ use super::message::Message;
 use super::reader::{Item, Reader};
 use super::reimport::Reimport;
 use crate::scenario::language::Keyword;
+use tfprobe_analysis::HazardKind;
 
-const CHECKS: [&str; 19] = [
+const CHECKS: [&str; 20] = [
     "actions",
     "others",
     "destroys_only",
     "destroyed",
     "always_present",
+    "hazards",
     "reasons",
     "replace_paths",
     "planned",
@@ -55,6 +57,8 @@ pub enum Check {
     DestroysOnly(Vec<Pattern>),
     Destroyed(Vec<Pattern>),
     AlwaysPresent(Vec<Pattern>),
+    /// All the hazards of the plan, each with the object that it harms.
+    Hazards(Vec<(Address, HazardKind)>),
     /// `None` is for a change that has no reason.
     Reasons(Vec<(Pattern, Option<ActionReason>)>),
     ReplacePaths(Vec<(Pattern, Vec<String>)>),
@@ -187,9 +191,11 @@ fn claim_name(item: &Item) -> Result<String> {
 }
 
 /// `None` for an empty map, which checks nothing. An empty list does: it means "none at all", as
-/// does an empty map of moves.
+/// does an empty map of moves or of hazards.
 fn check(key: &str, item: &Item) -> Result<Option<Check>> {
-    if item.value.entries().is_some_and(|map| map.is_empty()) && key != "moved" {
+    if item.value.entries().is_some_and(|map| map.is_empty())
+        && !["moved", "hazards"].contains(&key)
+    {
         return Ok(None);
     }
     Ok(Some(match key {
@@ -199,6 +205,7 @@ fn check(key: &str, item: &Item) -> Result<Option<Check>> {
             none if none.is_empty() => return Ok(None),
             patterns => Check::AlwaysPresent(patterns),
         },
+        "hazards" => Check::Hazards(item.map(|k, v| Ok((k.parse()?, v.word("hazard")?)))?),
         "tainted" => Check::Tainted(item.list(Item::parse)?),
         "reasons" => Check::Reasons(item.map(|k, v| Ok((k.parse()?, reason(v)?)))?),
         "replace_paths" => {

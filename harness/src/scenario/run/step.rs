@@ -66,9 +66,7 @@ impl StepRun<'_, '_> {
         let Some(plan) = self.session.plan(&plan_options(self.step), Audience::User)? else {
             return Ok(None);
         };
-        if !self.is_quiet
-            && plan.resource_changes.iter().any(|entry| entry.change.action.destroys())
-        {
+        if !self.is_quiet && plan.may_destroy() {
             self.session.observation().why = self.session.explain(&plan, Asked::Destroyed)?;
         }
         // A command after the apply could change what no checkpoint holds.

@@ -204,7 +204,8 @@ impl Module {
             blocks.insert(format!("locals {{\n{local} = {name}\n}}"));
             name = format!("local.{local}");
         }
-        let name = format!("\"/{}/${{{name}}}\"", self.prefix);
+        // Many seeds share a run, in which two parameters of one name would be a hazard.
+        let name = format!("\"/${{basename(path.module)}}/{}/${{{name}}}\"", self.prefix);
         let description = self.read(self.description, dialect, &mut blocks);
         let tags = if self.has_tag { "{ team = \"data\" }" } else { "null" };
         let (kind, body) = match dialect {
