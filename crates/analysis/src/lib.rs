@@ -32,8 +32,8 @@ mod tests;
 mod text;
 
 pub use account::{
-    Account, OpenEdit, OpenQuestion, OtherValues, PlannedSide, Reachability, Reader, SourceBlock,
-    SwitchedOff, account, files_read, reachability,
+    Account, MadeUpOutputs, OpenEdit, OpenQuestion, OtherValues, PlannedSide, Reachability, Reader,
+    SourceBlock, SwitchedOff, account, files_read, made_up_outputs, reachability,
 };
 pub use chain::{
     Absence, ApplyStep, Cause, Chain, Coverage, Difference, Edit, EditAction, Edited, Effect,

@@ -23,6 +23,7 @@ use tokio::runtime::Runtime;
 use crate::cluster::{Cluster, ClusterOptions};
 use crate::engine::{Engine, PassedEnvironment, WorkspaceName, download_secrets};
 use crate::logs::LogOptions;
+use crate::package::{Package, PackageName};
 use crate::serving::Attachments;
 use crate::session::{Builds, KnownSecrets};
 use crate::setup::{Needs, Simulate};
@@ -111,7 +112,10 @@ pub struct Lab {
     pub(crate) sockets: Scratch,
     /// The arguments that each set of providers marks as sensitive.
     pub(crate) sensitive_arguments: Mutex<BTreeMap<ServedSchemas, SensitiveArguments>>,
-    pub(crate) mocks: Mocks,
+    pub(crate) mocks: Arc<Mocks>,
+    pub(crate) terragrunt: OnceLock<Result<PathBuf>>,
+    /// The fetched sources of Terragrunt units, by their address and version.
+    pub(crate) packages: Mutex<BTreeMap<PackageName, Result<Package>>>,
     pub(crate) cache: Cache,
     sandbox: OnceLock<Result<Arc<Sandbox>>>,
     engines: Mutex<BTreeMap<EngineSpec, Result<Engine>>>,
@@ -141,7 +145,9 @@ impl Lab {
             scratch: Scratch::new()?,
             sockets: Scratch::for_sockets()?,
             sensitive_arguments: Mutex::default(),
-            mocks: Mocks::read(&options.simulation.mock_files)?,
+            mocks: Arc::new(Mocks::read(&options.simulation.mock_files)?),
+            terragrunt: OnceLock::new(),
+            packages: Mutex::default(),
             cache,
             sandbox: OnceLock::new(),
             engines: Mutex::default(),

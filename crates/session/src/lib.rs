@@ -21,11 +21,13 @@ mod calls;
 mod lab;
 mod logs;
 mod observed_plan;
+mod package;
 mod parallel;
 mod saved_plan;
 mod session;
 mod setup;
 mod standalone_provider;
+mod terragrunt;
 mod witness;
 
 pub use lab::{DEFAULT_TIMEOUT, Lab, Options, SimulationOptions, cores, default_jobs};
@@ -38,3 +40,4 @@ pub use session::{
 };
 pub use setup::{ClusterNeed, Needs, ProviderChoice, Setup, Simulate};
 pub use standalone_provider::StandaloneProvider;
+pub use terragrunt::DependencyOutputs;

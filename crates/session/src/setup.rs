@@ -7,17 +7,25 @@ use std::sync::Arc;
 use semver::Version;
 use tfprobe_model::Value;
 use tfprobe_provider_stub::Declarations;
+use tfprobe_simulator::Upstream;
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result};
 
 use crate::configuration::Configuration;
+use crate::engine::WorkspaceName;
+use crate::simulation::Mocks;
 
 /// What a session must have from its start.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Needs {
     pub cluster: ClusterNeed,
     /// `None` if its providers really apply, unless the whole run is simulated.
     pub simulate: Option<Simulate>,
+    /// These two take the place of the run's.
+    pub workspace: Option<WorkspaceName>,
+    pub mocks: Option<Arc<Mocks>>,
+    /// The roots whose outputs it reads, if it is one of several.
+    pub upstream: Option<Upstream>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

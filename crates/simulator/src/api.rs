@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use tfprobe_plugin::lock;
 
-use crate::profile::Placement;
+use crate::profile::{INVENTED_ACCOUNT, Placement};
 
 /// An HTTP request of a provider, to its API or to its proxy.
 #[derive(Clone, Debug, Default)]
@@ -52,6 +52,17 @@ impl fmt::Debug for MockApi {
 const REFUSAL: &str = "tfprobe simulates this provider, so there is no API to call";
 
 impl MockApi {
+    /// An API for a program that is no provider.
+    pub fn of_the_invented_account() -> Self {
+        Self {
+            placement: Mutex::new(Placement {
+                account: INVENTED_ACCOUNT.to_owned(),
+                ..Placement::default()
+            }),
+            ..Self::default()
+        }
+    }
+
     /// Answers a request. The answer depends only on the request and on the provider's
     /// configuration.
     pub fn answer(&self, request: &ApiRequest) -> ApiResponse {

@@ -12,6 +12,7 @@ use crate::mocks::{self, Mock};
 use crate::record::Record;
 use crate::schemas::TypeSchema;
 use crate::shape::Shape;
+use crate::upstream::{LivingObject, Upstream};
 use crate::values::{digest, fingerprint, is_set, key, leaves, text, with_part};
 use crate::worlds::KeptObject;
 
@@ -130,6 +131,7 @@ pub struct SavedCloud {
 #[derive(Default)]
 pub struct Cloud {
     pub(super) mocks: Vec<Mock>,
+    pub(super) upstream: Option<Upstream>,
     ledger: Mutex<Ledger>,
     remotes: Mutex<Remotes>,
     /// How many objects have been created from each configuration.
@@ -194,7 +196,28 @@ fn object_key(is_data_source: bool, type_name: &str, state: &Value) -> (bool, St
 impl Cloud {
     /// Creates a cloud with nothing in it.
     pub fn new(mocks: Vec<Mock>) -> Arc<Self> {
-        Arc::new(Self { mocks, ..Self::default() })
+        Self::below(None, mocks)
+    }
+
+    /// Creates a cloud in which the objects of the upstream roots can be found.
+    pub fn below(upstream: Option<Upstream>, mocks: Vec<Mock>) -> Arc<Self> {
+        let roots = upstream.iter().flat_map(|upstream| &upstream.roots);
+        let objects = roots.flat_map(|root| root.before.objects.iter().chain(&root.after.objects));
+        let invented = objects.map(|object| {
+            (object_key(false, &object.type_name, &object.state), object.invented.clone())
+        });
+        let invented_paths = Mutex::new(invented.collect());
+        Arc::new(Self { mocks, upstream, invented_paths, ..Self::default() })
+    }
+
+    /// Returns the objects that have been applied and not deleted.
+    pub fn living_objects(&self) -> Vec<LivingObject> {
+        let object = |Remote { type_name, state, .. }: &Remote| LivingObject {
+            type_name: type_name.clone(),
+            state: state.clone(),
+            invented: self.invented_paths(false, type_name, state),
+        };
+        lock(&self.remotes).values().filter(|remote| !remote.is_deleted).map(object).collect()
     }
 
     /// Asks for the invented values of a type to suit this use too.
@@ -378,10 +401,15 @@ impl Cloud {
         let remotes = lock(&self.remotes);
         let living =
             remotes.values().filter(|remote| remote.type_name == type_name && !remote.is_deleted);
-        let found = Vec::from_iter(living.filter(|remote| answers(&remote.state, query)));
+        let roots = self.upstream.iter().flat_map(|upstream| &upstream.roots);
+        let theirs = roots
+            .flat_map(|root| &root.side(self.phase()).objects)
+            .filter(|object| object.type_name == type_name);
+        let all = living.map(|remote| &remote.state).chain(theirs.map(|object| &object.state));
+        let found = Vec::from_iter(all.filter(|state| answers(state, query)));
         let mut invented = lock(&self.invented_lookups);
         match found[..] {
-            [one] if !invented.contains(seed) => Some(one.state.clone()),
+            [one] if !invented.contains(seed) => Some(one.clone()),
             _ => {
                 invented.insert(seed.to_owned());
                 None
@@ -412,7 +440,8 @@ impl Cloud {
         let mut created = lock(&self.created);
         let count = created.entry(configuration.clone()).or_default();
         *count += 1;
-        digest(&[&configuration, &count.to_string()])
+        let root = self.upstream.as_ref().map_or("", |upstream| &upstream.reader);
+        digest(&[&configuration, &format!("{count}{root}")])
     }
 
     /// Returns the object as it really is, drift included.

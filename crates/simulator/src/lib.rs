@@ -42,6 +42,7 @@ mod stand_in;
 mod template;
 #[cfg(test)]
 mod tests;
+mod upstream;
 mod validate;
 mod values;
 mod worlds;
@@ -55,8 +56,9 @@ pub use mocks::Mock;
 pub use outputs::{OutputsProvider, REMOTE_STATE, TFE_OUTPUTS};
 pub use plan::Outcome;
 pub use process::{ProcessSpec, Sandbox, WAITS_FOR_API};
-pub use profile::RUNS_PROGRAMS;
+pub use profile::{INVENTED_ACCOUNT, RUNS_PROGRAMS};
 pub use shape::{Argument, Shape};
 pub use shaped::invent_variable;
 pub use simulator::{Settings, Simulator};
+pub use upstream::{LivingObject, OutputChange, Outputs, Publication, Upstream};
 pub use worlds::{KeptObject, Sensitivity};

@@ -4,12 +4,13 @@
 use std::sync::Arc;
 
 use tfprobe_model::schema::{AttributeSchema, BlockSchema, Presence, ProviderSchema, Schema};
-use tfprobe_model::{Type, Value};
+use tfprobe_model::{AttributePath, Type, Value};
 use tfprobe_plugin::{Answer, ChangeRequest, PlannedObject, Provider, Refusal, ResourceObject};
 
-use crate::cloud::Cloud;
+use crate::cloud::{Cloud, Phase};
 use crate::draft::{Draft, Subject};
 use crate::profile::Placement;
+use crate::upstream::Publication;
 use crate::values::{digest, fingerprint, key, with_part};
 
 pub const REMOTE_STATE: &str = "terraform_remote_state";
@@ -76,6 +77,29 @@ impl OutputsProvider {
         }
     }
 
+    /// What the reader's own state has stored stands for every output that the change leaves alone.
+    fn outputs_of(&self, root: &Publication, config: &Value, stored: Option<&Value>) -> Value {
+        let published = &root.side(self.cloud.phase()).values;
+        let mut outputs =
+            config.get("defaults").and_then(Value::entries).cloned().unwrap_or_default();
+        match stored.and_then(|stored| RESULTS.iter().find_map(|name| stored.get(name)?.entries()))
+        {
+            None => outputs.extend(published.clone()),
+            Some(stored) => {
+                outputs.extend(stored.clone());
+                for name in root
+                    .changes
+                    .keys()
+                    .filter(|name| self.cloud.phase() == Phase::NewSide && root.differs(name))
+                {
+                    outputs.remove(name);
+                    outputs.extend(published.get(name).map(|value| (name.clone(), value.clone())));
+                }
+            }
+        }
+        Value::object(outputs)
+    }
+
     fn look_up(&self, type_name: &str, config: &Value) -> Result<Value, Refusal> {
         let unknown_type = || Refusal::UnknownType(type_name.to_owned());
         let schema = &self.schema.data_sources.get(type_name).ok_or_else(unknown_type)?.block;
@@ -86,9 +110,30 @@ impl OutputsProvider {
                 .iter()
                 .fold(named, |object, name| with_part(&object, &[key(name)], &result(name)))
         };
-        if let Some(stored) =
-            self.cloud.stored_read(type_name, schema, config, &seed, &Placement::default())
+        let stored =
+            self.cloud.stored_read(type_name, schema, config, &seed, &Placement::default());
+        if let Some(root) =
+            self.cloud.upstream.as_ref().and_then(|upstream| (upstream.find)(type_name, config))
         {
+            let outputs = self.outputs_of(&root, config, stored.as_ref());
+            let state = with_results(&|_| outputs.clone());
+            let is_used = |path: &&AttributePath| {
+                stored.is_none() || root.changes.keys().any(|name| path.0[0] == key(name))
+            };
+            let below = |result| {
+                root.made_up()
+                    .filter(is_used)
+                    .map(move |path| AttributePath([&[key(result)], &path.0[..]].concat()))
+            };
+            self.cloud.set_invented_paths(
+                true,
+                type_name,
+                &state,
+                RESULTS.into_iter().flat_map(below),
+            );
+            return Ok(state);
+        }
+        if let Some(stored) = stored {
             return Ok(with_results(&|name| stored.get(name).cloned().unwrap_or_default()));
         }
         let subject = Subject {

@@ -10,7 +10,7 @@ use tfprobe_system::{log, progress};
 
 use super::exit::{Exit, print};
 use super::{completions, diff, doctor, list, new, report, run, stub};
-use crate::commands::{atlas, evidence, forces, impact, upgrade, why};
+use crate::commands::{atlas, check, evidence, forces, impact, upgrade, why};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -38,6 +38,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum TopCommand {
+    Check(Box<check::Arguments>),
     Run(Box<run::Arguments>),
     List(list::Arguments),
     New(new::Arguments),
@@ -61,6 +62,7 @@ fn dispatch(command: TopCommand) -> Result<Exit> {
     log::start()?;
     catch_signals()?;
     match command {
+        TopCommand::Check(arguments) => check::main(*arguments),
         TopCommand::Run(arguments) => run::main(*arguments),
         TopCommand::List(arguments) => list::main(arguments),
         TopCommand::New(arguments) => new::main(arguments),

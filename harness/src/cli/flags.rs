@@ -113,7 +113,7 @@ fn log_level(text: &str) -> Result<LogLevel, &'static str> {
     LogLevel::from_word(&text.to_lowercase()).ok_or("write trace, debug, info, warn or error")
 }
 
-fn duration(text: &str) -> Result<humantime::Duration, humantime::DurationError> {
+pub fn duration(text: &str) -> Result<humantime::Duration, humantime::DurationError> {
     if text.parse::<u64>().is_ok() { format!("{text}s").parse() } else { text.parse() }
 }
 

@@ -12,6 +12,7 @@ use tfprobe_system::progress;
 
 use super::exit::{Exit, print};
 use super::flags::DEFAULT_OUT;
+use crate::commands::check;
 use crate::report;
 
 const EXAMPLES: &str = "\
@@ -23,7 +24,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Results files, or the folders that hold them
+    /// Files that `run`, `upgrade` or `check` wrote, or the folders that hold them
     #[arg(value_name = "RESULTS", required = true)]
     files: Vec<PathBuf>,
     /// Where the merged results and the reports go
@@ -35,6 +36,9 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
+    if arguments.files.iter().all(|file| check::is_stored_at(file)) {
+        return check::merge_shards(&arguments.files, &arguments.out);
+    }
     let parts =
         arguments.files.iter().map(|file| Ok((file.display().to_string(), Results::read(file)?)));
     let results = merge(parts.collect::<Result<_>>()?)?;

@@ -2,6 +2,7 @@
 //! `command.rs`, its logic, the type that it stores and its text.
 
 pub mod atlas;
+pub mod check;
 pub mod evidence;
 pub mod forces;
 pub mod guard;

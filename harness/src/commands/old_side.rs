@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tfprobe_config::eval::Environment;
+use tfprobe_config::syntax::Block;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, Address, EngineVersion, Value};
 use tfprobe_results::{Diagnostic, Observation};
@@ -82,7 +83,7 @@ impl OldSide<'_> {
                 forget_stored_values(&mut recording.observation);
             }
             if stage.is_none() || ended.is_err() {
-                return (recording, ended.and_then(|()| check_has_objects(session)));
+                return (recording, ended.and_then(|()| check_has_objects(session, self.setup)));
             }
             session.finish_stage();
         }
@@ -134,7 +135,9 @@ fn plan_from_state(session: &mut Session) -> Result<()> {
     let managed = plan.resource_changes.iter().filter(|entry| entry.address.is_managed());
     let (stored, new): (Vec<_>, Vec<_>) =
         managed.partition(|entry| entry.change.action != Action::Create);
-    if stored.iter().all(|entry| entry.change.action == Action::Delete) {
+    if !(stored.is_empty() && new.is_empty())
+        && stored.iter().all(|entry| entry.change.action == Action::Delete)
+    {
         let has_same_blocks = stored.iter().any(|old| {
             new.iter().any(|new| new.address.without_keys() == old.address.without_keys())
         });
@@ -157,8 +160,17 @@ fn forget_stored_values(observation: &mut Observation) {
     observation.changes.iter_mut().flatten().for_each(|change| change.differences.clear());
 }
 
-fn check_has_objects(session: &Session) -> Result<()> {
-    if session.state().instances.iter().any(|instance| instance.address.is_managed()) {
+fn check_has_objects(session: &Session, setup: &Setup) -> Result<()> {
+    let has_only_outputs = || {
+        let module = setup.configuration.root_module(&session.workspace.engine.id.release());
+        let declares_objects =
+            |block: &Block| ["resource", "module"].contains(&block.kind.as_str());
+        !session.state().outputs.is_empty()
+            && module.is_ok_and(|module| !module.blocks.iter().any(declares_objects))
+    };
+    if session.state().instances.iter().any(|instance| instance.address.is_managed())
+        || has_only_outputs()
+    {
         return Ok(());
     }
     let error = Error::new("it created nothing, so there is nothing to keep");

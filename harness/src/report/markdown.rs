@@ -11,6 +11,23 @@ use super::finding::{ClaimLine, Finding, engine_list, overview, simulation_notic
 use super::problem::describe_problem;
 use super::table::Table;
 
+/// A comment on a pull request holds 65,536 characters.
+pub const COMMENT_BYTES: usize = 60_000;
+/// What a code block in a comment shows without scrolling sideways.
+pub const COMMENT_WIDTH: usize = 100;
+
+/// Returns as many pieces as fit in `room`, and how many are left out.
+pub fn fitting(pieces: impl IntoIterator<Item = String>, room: usize) -> (String, usize) {
+    let (mut out, mut left_out) = (String::new(), 0);
+    for piece in pieces {
+        match left_out == 0 && out.len() + piece.len() <= room {
+            true => out += &piece,
+            false => left_out += 1,
+        }
+    }
+    (out, left_out)
+}
+
 /// Makes any text a single line that Markdown shows as it is.
 pub fn escape(text: &str) -> String {
     let chars: Vec<char> = text.trim().chars().collect();

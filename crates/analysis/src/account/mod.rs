@@ -11,6 +11,7 @@ mod differences;
 mod edits;
 mod formats;
 mod objects;
+mod outputs;
 mod providers;
 mod readers;
 mod repetition;
@@ -25,6 +26,7 @@ use tfprobe_config::tree::{BlockAddress, BlockName};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, AttributePath};
 
+pub use self::outputs::{MadeUpOutputs, made_up_outputs};
 pub use self::readers::Reader;
 pub use self::switches::{OtherValues, Reachability};
 use self::walk::Walk;

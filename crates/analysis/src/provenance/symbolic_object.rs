@@ -73,6 +73,11 @@ impl SymbolicObject<'_> {
     fn symbol(&self, value: &Value, path: &[PathStep]) -> Traced {
         let path = AttributePath(path.to_vec());
         let made_up = MadeUp::Attribute(self.address.clone(), path.clone());
+        if !self.address.is_managed()
+            && let Some(symbol) = self.symbols.of_another_root(value, made_up.clone())
+        {
+            return symbol;
+        }
         let assumed = self.symbols.made_up.assumed.iter().find(|text| value.as_str() == Some(text));
         let symbol = match assumed {
             Some(text) => Traced::opaque((text, self.provider)),

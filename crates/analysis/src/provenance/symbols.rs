@@ -14,10 +14,14 @@ use tfprobe_model::{Address, AttributePath, PathStep, Value};
 use super::file_read::FileRead;
 use super::trace::{Origin, Trace};
 use super::traced::{Shape, Traced};
+use crate::hash::hash_of;
 use crate::stack::with_stack;
 
 /// A longer slice of a made-up list is not spelt out.
 const MAX_SLICE: usize = 1_000;
+
+/// A shorter made-up text may stand inside another by chance.
+const SHORTEST_TELLING: usize = 8;
 
 /// A value that the trial had, and that reality need not have.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +30,8 @@ pub enum MadeUp {
     Attribute(Address, AttributePath),
     /// A required root variable to which nobody has given a value.
     Variable(String),
+    /// A root variable that holds a value which was made up for another root.
+    Input(String),
     /// `terraform.workspace`, where nobody has chosen one.
     Workspace,
 }
@@ -34,7 +40,7 @@ impl std::fmt::Display for MadeUp {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Attribute(address, path) => write!(f, "{address}.{path}"),
-            Self::Variable(name) => write!(f, "var.{name}"),
+            Self::Variable(name) | Self::Input(name) => write!(f, "var.{name}"),
             Self::Workspace => f.write_str("terraform.workspace"),
         }
     }
@@ -69,6 +75,9 @@ pub struct MadeUpValues<'a> {
     pub paths: &'a dyn Fn(&Address, &Value) -> Vec<AttributePath>,
     /// The values that were invented for root variables.
     pub variables: Option<&'a BTreeMap<String, Value>>,
+    /// The texts that were made up for the roots that this one reads. One that identifies an object
+    /// has the attribute that holds it.
+    pub upstream: Option<&'a BTreeMap<String, Option<AttributePath>>>,
     /// The accounts and regions that were made up. Each is the same in all objects of a provider.
     pub assumed: &'a [String],
     /// `None` if nobody has chosen the workspace.
@@ -76,8 +85,13 @@ pub struct MadeUpValues<'a> {
 }
 
 impl MadeUpValues<'_> {
-    pub const NONE: Self =
-        Self { paths: &|_, _| Vec::new(), variables: None, assumed: &[], workspace: None };
+    pub const NONE: Self = Self {
+        paths: &|_, _| Vec::new(),
+        variables: None,
+        upstream: None,
+        assumed: &[],
+        workspace: None,
+    };
 }
 
 /// Values for the variables of one module, in place of those that it is given.
@@ -193,13 +207,47 @@ impl<'a> Symbols<'a> {
         self.made_up.workspace.map_or_else(unchosen, Traced::scalar)
     }
 
-    /// Returns the symbol for a root variable, if this is the value that was invented for it.
+    /// Returns a root variable with a symbol for all that is made up in it, if anything is.
     pub(super) fn variable(&self, name: &str, value: &Value) -> Option<Traced> {
-        let is_invented = self.made_up.variables?.get(name)?.has_same_content(value);
-        is_invented.then(|| {
-            Traced::opaque(("variable", name))
-                .using(Origin::MadeUp(MadeUp::Variable(name.to_owned())).into())
-        })
+        if self
+            .made_up
+            .variables?
+            .get(name)
+            .is_some_and(|invented| invented.has_same_content(value))
+        {
+            let origin = Origin::MadeUp(MadeUp::Variable(name.to_owned()));
+            return Some(Traced::opaque(("variable", name)).using(origin.into()));
+        }
+        self.made_up.upstream.filter(|texts| !texts.is_empty())?;
+        Some(self.input(name, value)).filter(Traced::has_opaque)
+    }
+
+    fn input(&self, name: &str, value: &Value) -> Traced {
+        let parts = value.children().map(|(_, part)| self.input(name, part));
+        match value.entries() {
+            Some(entries) => Traced::object(entries.keys().cloned().zip(parts)),
+            None if value.is_collection() => Traced::tuple(parts),
+            None => self
+                .of_another_root(value, MadeUp::Input(name.to_owned()))
+                .unwrap_or_else(|| Traced::from(value)),
+        }
+    }
+
+    /// Returns the symbol for a text that was made up for another root, or that holds such a one. It
+    /// is the same by whichever way the text has come.
+    pub(super) fn of_another_root(&self, value: &Value, made_up: MadeUp) -> Option<Traced> {
+        let (text, all) = (value.as_str()?, self.made_up.upstream?);
+        let holds_one =
+            || all.keys().any(|known| known.len() >= SHORTEST_TELLING && text.contains(known));
+        let identity = all.get(text).cloned().or_else(|| holds_one().then_some(None))?;
+        let symbol = Traced::opaque(("upstream", text)).using(Origin::MadeUp(made_up).into());
+        self.define(&symbol, || Meaning::Symbol {
+            owner: hash_of(text),
+            identifies: identity.is_some(),
+            path: identity.unwrap_or_default(),
+            text: Some(text.to_owned()),
+        });
+        Some(symbol)
     }
 
     pub fn is_made_up(&self, address: &Address, object: &Value, path: &[PathStep]) -> bool {

@@ -1,6 +1,6 @@
 //! Configurations as they are at a commit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
@@ -12,7 +12,10 @@ use tfprobe_system::process::{Command, Deadline, Environment, Scratch};
 use tfprobe_system::sync::lock;
 
 const TIMEOUT: Duration = Duration::from_secs(600);
+/// With more differing files than this, the whole commit is unpacked.
+const MAX_NAMED_FILES: usize = 1_000;
 const LINK_MODE: &str = "120000 ";
+const FILE_MODES: [&str; 2] = ["100644 ", "100755 "];
 const SUBMODULE_MODE: &str = "160000 ";
 
 /// Each commit is unpacked once, so that all cases see the same one even if a branch moves.
@@ -70,17 +73,23 @@ pub(super) struct Checkout {
     pub top: PathBuf,
     /// The submodules whose recorded commit is not at hand, by their path from the top.
     pub missing_submodules: Vec<PathBuf>,
+    /// The files that were not unpacked, because the working tree has them as they were.
+    pub unchanged: BTreeSet<PathBuf>,
     scratch: Scratch,
 }
 
 impl Checkout {
     pub fn of(folder: &Path, git_ref: &str) -> Result<Self> {
-        which::which("git").map_err(|_| {
-            Error::new("taking a configuration from a commit needs git").help("install git")
-        })?;
-        let top = ask(folder, &["rev-parse", "--show-toplevel"]);
-        let top = PathBuf::from(top.cannot("find the git repository of", folder)?);
-        let top = top.canonicalize().cannot("open", &top)?;
+        Self::new(folder, git_ref, false)
+    }
+
+    /// Unpacks only the links, the submodules, and the files that the working tree may have otherwise.
+    pub fn of_what_differs(folder: &Path, git_ref: &str) -> Result<Self> {
+        Self::new(folder, git_ref, true)
+    }
+
+    fn new(folder: &Path, git_ref: &str, skips_unchanged: bool) -> Result<Self> {
+        let top = top_of(folder)?;
         let wanted = format!("{git_ref}^{{commit}}");
         let commit = ask(&top, &["rev-parse", "--verify", "--end-of-options", &wanted]);
         let commit = commit.map_err(|_| {
@@ -88,9 +97,10 @@ impl Checkout {
                 .help("a shallow clone may lack it; fetch the history")
         })?;
         let store = PathBuf::from(ask(&top, &["rev-parse", "--absolute-git-dir"])?);
-        let mut checkout = Self { top, missing_submodules: Vec::new(), scratch: Scratch::new()? };
-        let mut links = Vec::new();
-        checkout.unpack(&store, &commit, Path::new(""), &mut links)?;
+        let differing = if skips_unchanged { differing_files(&top, &commit)? } else { None };
+        let (missing_submodules, unchanged, mut links) = Default::default();
+        let mut checkout = Self { top, missing_submodules, unchanged, scratch: Scratch::new()? };
+        checkout.unpack(&store, &commit, Path::new(""), differing.as_ref(), &mut links)?;
         links.iter().try_for_each(|link| checkout.repoint(link))?;
         Ok(checkout)
     }
@@ -105,6 +115,7 @@ impl Checkout {
         store: &Path,
         commit: &str,
         path: &Path,
+        only: Option<&BTreeSet<String>>,
         links: &mut Vec<PathBuf>,
     ) -> Result<()> {
         let (tree, index) = (self.tree().join(path), self.scratch.path().join("index"));
@@ -124,8 +135,24 @@ impl Checkout {
         };
         let _ = std::fs::remove_file(&index);
         git(&["read-tree", "--no-recurse-submodules", commit])?;
-        git(&["checkout-index", "--all"])?;
         let listing = git(&["ls-files", "--stage", "-z"])?;
+        if let Some(only) = only {
+            let files =
+                FILE_MODES.iter().flat_map(|mode| with_mode(&listing, mode)).map(|(_, file)| file);
+            let (mut wanted, same): (Vec<_>, Vec<_>) = files.partition(|file| only.contains(*file));
+            self.unchanged.extend(same.into_iter().map(PathBuf::from));
+            wanted.extend(
+                [LINK_MODE, SUBMODULE_MODE]
+                    .iter()
+                    .flat_map(|mode| with_mode(&listing, mode))
+                    .map(|(_, other)| other),
+            );
+            for some in wanted.chunks(MAX_NAMED_FILES) {
+                git(&[&["checkout-index", "--"], some].concat())?;
+            }
+        } else {
+            git(&["checkout-index", "--all"])?;
+        }
         links.extend(with_mode(&listing, LINK_MODE).map(|(_, link)| path.join(link)));
         for (commit, inner) in with_mode(&listing, SUBMODULE_MODE) {
             // A submodule that has since been moved or removed is still kept under its name.
@@ -140,7 +167,7 @@ impl Checkout {
                 store.join("modules").join(name.unwrap_or(inner)),
             ];
             match stores.iter().find_map(|it| store_with(it, commit, &tree)) {
-                Some(store) => self.unpack(&store, commit, &place, links)?,
+                Some(store) => self.unpack(&store, commit, &place, None, links)?,
                 None => self.missing_submodules.push(place),
             }
         }
@@ -157,6 +184,40 @@ impl Checkout {
         };
         std::fs::remove_file(&path).and_then(|()| symlink(target, &path)).cannot("link", &path)
     }
+}
+
+/// The top of the working tree that holds a folder.
+pub fn top_of(folder: &Path) -> Result<PathBuf> {
+    which::which("git").map_err(|_| {
+        Error::new("taking a configuration from a commit needs git").help("install git")
+    })?;
+    let top = ask(folder, &["rev-parse", "--show-toplevel"]);
+    let top = PathBuf::from(top.cannot("find the git repository of", folder)?);
+    top.canonicalize().cannot("open", &top)
+}
+
+/// Returns the files that the working tree may have otherwise than a checkout of the commit, or `None`
+/// if any may.
+fn differing_files(top: &Path, commit: &str) -> Result<Option<BTreeSet<String>>> {
+    let listed = ask(
+        top,
+        &["diff-index", "--name-only", "-z", "--no-renames", "--ignore-submodules", commit],
+    )?;
+    // Git does not look at a file that it was told to skip, or to assume unchanged.
+    let tagged = ask(top, &["ls-files", "-v", "-z"])?;
+    let unwatched = tagged
+        .split_terminator('\0')
+        .filter(|line| !line.starts_with("H "))
+        .filter_map(|line| line.get(2..));
+    let all =
+        BTreeSet::from_iter(listed.split_terminator('\0').chain(unwatched).map(str::to_owned));
+    let is_whole =
+        all.len() > MAX_NAMED_FILES || all.iter().any(|file| file.ends_with(".gitattributes"));
+    // A name that is no UTF-8 has not come through as it is.
+    Ok((!is_whole
+        && !tagged.contains(char::REPLACEMENT_CHARACTER)
+        && !listed.contains(char::REPLACEMENT_CHARACTER))
+    .then_some(all))
 }
 
 /// Where a link in a repository points.

@@ -17,6 +17,7 @@ use tfprobe_system::{files, progress};
 use super::snapshot::Configuration;
 use super::tracking::Tracking;
 use super::tree::relative_path;
+use super::unit::UnitInputs;
 
 /// A variable file of the user's, which is automatic or was named with `--var-file`.
 #[derive(Clone, Debug)]
@@ -49,7 +50,15 @@ impl UserVariableFile {
 #[derive(Clone, Debug)]
 pub enum VariableFlag {
     File(PathBuf),
-    Value { name: String, text: String },
+    Value {
+        name: String,
+        text: String,
+    },
+    /// A value from `tfprobe.hcl`, which has a type of its own.
+    Typed {
+        name: String,
+        value: Value,
+    },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -58,6 +67,8 @@ pub struct Inputs {
     flags: Vec<VariableFlag>,
     /// The text of each `TF_VAR_NAME`, by the name.
     environment: BTreeMap<String, String>,
+    /// What Terragrunt gives. The user's own flags and environment each win over their like.
+    unit: UnitInputs,
 }
 
 /// The variable files of one side of a comparison, by their paths as the user gave them.
@@ -78,13 +89,18 @@ impl Inputs {
             let name = name.to_str()?.strip_prefix("TF_VAR_")?;
             Some((name.to_owned(), text.to_string_lossy().into_owned()))
         };
-        Ok(Self { flags, environment: std::env::vars_os().filter_map(variable).collect() })
+        let environment = std::env::vars_os().filter_map(variable).collect();
+        Ok(Self { flags, environment, unit: UnitInputs::default() })
+    }
+
+    pub fn with_unit(&self, unit: &UnitInputs) -> Self {
+        Self { unit: unit.clone(), ..self.clone() }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.flags.iter().filter_map(|flag| match flag {
             VariableFlag::File(path) => Some(path),
-            VariableFlag::Value { .. } => None,
+            VariableFlag::Value { .. } | VariableFlag::Typed { .. } => None,
         })
     }
 
@@ -99,6 +115,9 @@ impl Inputs {
         let words = |flag: &VariableFlag| match flag {
             VariableFlag::File(path) => ["--var-file".to_owned(), path.display().to_string()],
             VariableFlag::Value { name, text } => ["--var".to_owned(), format!("{name}={text}")],
+            VariableFlag::Typed { name, value } => {
+                ["--var".to_owned(), format!("{name}={}", as_argument(value))]
+            }
         };
         self.flags.iter().flat_map(words).collect()
     }
@@ -144,12 +163,24 @@ impl Inputs {
         let environment = Environment::new(EngineVersion::newest(EngineName::Tofu));
         let mut values = BTreeMap::new();
         for name in &configuration.variables {
-            let Some((origin, text)) = self.winning_text(name, &automatic, files) else { continue };
+            let Some(winner) = self.winner(name, &automatic, files) else { continue };
             let written = configuration.variable_types.get(name);
             let declared = written.and_then(|it| TypeConstraint::parse(it, &environment).ok());
-            let Ok(value) = TypeConstraint::read_argument(declared.as_ref(), text, &environment)
-            else {
-                bail!("{origin}{name} is not a constant, as a variable of its type needs");
+            let read =
+                |text: &str| TypeConstraint::read_argument(declared.as_ref(), text, &environment);
+            let value = match winner {
+                Winner::Typed(value) => value.clone(),
+                Winner::Text(origin, text) => {
+                    let Ok(value) = read(text) else {
+                        bail!("{origin}{name} is not a constant, as a variable of its type needs");
+                    };
+                    value
+                }
+                // A variable without a type gets the JSON as a string.
+                Winner::Input(value) => match read(&as_argument(value)) {
+                    Ok(read) if read.as_str().is_some() || value.as_str().is_some() => read,
+                    _ => value.clone(),
+                },
             };
             values.insert(name.clone(), value);
         }
@@ -157,27 +188,47 @@ impl Inputs {
         Ok(values)
     }
 
-    /// Where the variable's value comes from and its text, unless a file wins or nothing sets it.
-    fn winning_text(
+    /// Where the variable's value comes from, unless a file wins or nothing sets it.
+    fn winner(
         &self,
         variable: &str,
         automatic: &[&VariableFile],
         files: &GivenFiles,
-    ) -> Option<(&'static str, &str)> {
+    ) -> Option<Winner<'_>> {
         for flag in self.flags.iter().rev() {
             match flag {
                 VariableFlag::File(path) if files[path].contents.sets(variable) => return None,
                 VariableFlag::Value { name, text } if name == variable => {
-                    return Some(("--var ", text));
+                    return Some(Winner::Text("--var ", text));
+                }
+                VariableFlag::Typed { name, value } if name == variable => {
+                    return Some(Winner::Typed(value));
                 }
                 _ => {}
             }
         }
+        let of_flag = self.unit.from_flags.get(variable).map(|text| Winner::Text("-var ", text));
+        if let Some(winner) = of_flag.or(self.unit.from_files.get(variable).map(Winner::Typed)) {
+            return Some(winner);
+        }
         if automatic.iter().any(|file| file.sets(variable)) {
             return None;
         }
-        Some(("TF_VAR_", self.environment.get(variable)?))
+        let own = self.environment.get(variable).map(|text| Winner::Text("TF_VAR_", text));
+        own.or(self.unit.environment.get(variable).map(Winner::Input))
     }
+}
+
+enum Winner<'a> {
+    /// How the text was given, and the text.
+    Text(&'static str, &'a str),
+    Typed(&'a Value),
+    /// One of a Terragrunt unit's `inputs`.
+    Input(&'a Value),
+}
+
+fn as_argument(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 #[cfg(test)]

@@ -30,7 +30,7 @@ pub fn is_cache(folder: &Path) -> bool {
 }
 
 pub(super) fn holds_reports(folder: &Path) -> bool {
-    [["results.json", "report.md"], ["impact.json", "impact.html"]]
+    [["results.json", "report.md"], ["impact.json", "impact.html"], ["check.json", "check.html"]]
         .iter()
         .any(|names| names.iter().all(|name| folder.join(name).exists()))
 }
@@ -40,7 +40,7 @@ pub(crate) fn is_state(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| holds_state(BufReader::new(file)))
 }
 
-fn holds_state(mut reader: impl BufRead) -> bool {
+pub(super) fn holds_state(mut reader: impl BufRead) -> bool {
     let Ok(head) = reader.fill_buf() else { return false };
     let start = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head);
     if !start.trim_ascii_start().starts_with(b"{") {

@@ -1,6 +1,7 @@
 //! A whole repository, as it was at a commit and as it is now, at one place in a working copy.
 
 use std::collections::BTreeSet;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use walkdir::WalkDir;
 
 use super::examples::EXAMPLES;
 use super::git::{Checkout, LinkTarget, Status};
-use super::left_out::{belongs_to_a_tool, holds_reports, is_cache, is_state};
+use super::left_out::{belongs_to_a_tool, holds_reports, holds_state, is_cache};
 use super::snapshot::{Configuration, ROOT};
 use super::surroundings::{Budget, walk_through_links};
 use super::tracking::Tracking;
@@ -42,14 +43,17 @@ pub(super) enum Omission {
     Sparse,
 }
 
+#[derive(Clone)]
 pub struct Repository {
-    checkout: Checkout,
+    pub(super) checkout: Arc<Checkout>,
     /// The place of the repository's top, and that of the root module. Both sides have the same, so
     /// that `path.cwd` and `abspath` do not differ.
     pub(super) top: PathBuf,
     pub(super) root: PathBuf,
     pub(super) old: Arc<Tree>,
     pub(super) new: Arc<Tree>,
+    /// The places of the files and links that differ between the sides.
+    pub(super) changed: Arc<BTreeSet<PathBuf>>,
     pub(super) omissions: BTreeSet<(Omission, PathBuf)>,
 }
 
@@ -57,7 +61,7 @@ impl Repository {
     /// The repository that holds the root module `folder`.
     pub fn open(folder: &Path, git_ref: &str) -> Result<Self> {
         let real = folder.canonicalize().cannot("open", folder)?;
-        let checkout = Checkout::of(&real, git_ref)?;
+        let checkout = Arc::new(Checkout::of_what_differs(&real, git_ref)?);
         let status = Status::of(&checkout.top)?;
         let top =
             Path::new(ROOT).with_file_name(checkout.top.file_name().unwrap_or("top".as_ref()));
@@ -66,8 +70,19 @@ impl Repository {
         let mut lister = Lister { top: &top, omissions: BTreeSet::new() };
         let (mut old, mut new) = (Tree::default(), Tree::default());
         lister.add(&mut old, &checkout.tree(), Path::new(""), |_| false);
+        for path in checkout.unchanged.iter().filter(|path| !path.iter().any(belongs_to_a_tool)) {
+            old.add_with_folders(top.join(path), Entry::File(checkout.top.join(path)), &top);
+        }
         lister.add_working_tree(&mut new, &mut old, &checkout.top, &status, &root);
         let mut omissions = lister.omissions;
+        for (_, place) in omissions
+            .iter()
+            .filter(|(omission, _)| matches!(omission, Omission::State | Omission::Unreadable))
+        {
+            if place.strip_prefix(&top).is_ok_and(|path| checkout.unchanged.contains(path)) {
+                old.0.remove(place);
+            }
+        }
         let at = |omission, paths: &[PathBuf]| {
             Vec::from_iter(paths.iter().map(|it| (omission, top.join(it))))
         };
@@ -81,8 +96,16 @@ impl Repository {
                 .filter(|place| is_missing(place) && !place.parent().is_some_and(is_missing));
             omissions.extend(outermost.map(|place| (Omission::Sparse, place.clone())));
         }
-        let repository =
-            Self { checkout, top, root, old: Arc::new(old), new: Arc::new(new), omissions };
+        let changed = Arc::new(old.differences_from(&new));
+        let repository = Self {
+            checkout,
+            top,
+            root,
+            changed,
+            old: Arc::new(old),
+            new: Arc::new(new),
+            omissions,
+        };
 
         // A link that has changed would otherwise compare the new folder with its own past.
         let named = repository.place_of(folder).unwrap_or_else(|| repository.root.clone());
@@ -122,15 +145,29 @@ impl Repository {
         if side == Side::Commit { &self.old } else { &self.new }
     }
 
+    /// The root module's folder, from the top of the repository.
+    pub fn root_folder(&self) -> PathBuf {
+        self.shown(&self.root).to_owned()
+    }
+
     /// The top of the user's working tree.
-    pub(super) fn real_top(&self) -> &Path {
+    pub fn real_top(&self) -> &Path {
         &self.checkout.top
     }
 
     /// What a file of the user's held at the commit. `None` if git has no record of that.
     pub fn file_at_commit(&self, path: &Path) -> Option<&Path> {
         let real = self.old.file(&self.place_of(path)?)?;
-        real.starts_with(self.checkout.tree()).then_some(real)
+        let is_unchanged = real
+            .strip_prefix(self.real_top())
+            .is_ok_and(|path| self.checkout.unchanged.contains(path));
+        (is_unchanged || real.starts_with(self.checkout.tree())).then_some(real)
+    }
+
+    /// Writes one side whole into `copy`, and returns where its top is there.
+    pub(crate) fn write(&self, side: Side, copy: &Path) -> Result<PathBuf> {
+        self.tree(side).0.iter().try_for_each(|(place, entry)| entry.write(copy, place))?;
+        Ok(copy.join(&self.top))
     }
 
     /// Whether a file is no part of any change, since git ignores it or it is outside the repository.
@@ -179,9 +216,14 @@ impl Lister<'_> {
                     }
                 }
                 Ok(kind) if !kind.is_file() => continue,
-                Ok(_) if is_state(path) => Err(Omission::State),
-                Ok(_) if std::fs::File::open(path).is_ok() => Ok(Entry::File(path.to_owned())),
-                _ => Err(Omission::Unreadable),
+                Ok(_) => {
+                    match std::fs::File::open(path).map(|file| holds_state(BufReader::new(file))) {
+                        Ok(true) => Err(Omission::State),
+                        Ok(false) => Ok(Entry::File(path.to_owned())),
+                        Err(_) => Err(Omission::Unreadable),
+                    }
+                }
+                Err(_) => Err(Omission::Unreadable),
             };
             match entry {
                 Ok(entry) => drop(tree.0.insert(place, entry)),
@@ -204,10 +246,7 @@ impl Lister<'_> {
         let place_of = |path: &Path| PathBuf::from_iter(self.top.join(path).components());
         let is_of_an_example = |path: &Path| place_of(path).starts_with(root.join(EXAMPLES));
         let is_variables = |path: &&PathBuf| {
-            (place_of(path).parent() == Some(root) || is_of_an_example(path))
-                && path
-                    .file_name()
-                    .is_some_and(|it| VariableFile::is_automatic(&it.to_string_lossy()))
+            path.file_name().is_some_and(|name| VariableFile::is_automatic(&name.to_string_lossy()))
         };
         // Git also lists a folder as ignored when it merely holds nothing else, with its files.
         let ignored = BTreeSet::from_iter(status.ignored.iter().map(PathBuf::as_path));
@@ -253,10 +292,7 @@ impl Lister<'_> {
                 {
                     continue;
                 }
-                for folder in place.ancestors().skip(1).take_while(|it| *it != self.top) {
-                    old.0.insert(folder.to_owned(), Entry::Folder);
-                }
-                old.0.insert(place.clone(), entry.clone());
+                old.add_with_folders(place.clone(), entry.clone(), self.top);
             }
         }
     }

@@ -131,6 +131,22 @@ impl ModuleSources {
         Ok(sources)
     }
 
+    /// Parses the module among these files with its backend, to be read and never run. What cannot be
+    /// read is left out.
+    pub fn unisolated(files: BTreeMap<String, PathBuf>) -> WrittenModule {
+        let parse = |(name, path): (String, PathBuf)| {
+            let parsed = ModuleFile::parse(
+                Path::new(""),
+                &name,
+                read_source_text(&path).ok()?.trim_start_matches('\u{feff}'),
+            );
+            Some((name, parsed))
+        };
+        WrittenModule(
+            files.into_iter().filter(|(name, _)| is_module_file(name)).filter_map(parse).collect(),
+        )
+    }
+
     /// Adds a file. Returns the parser's error if the file is beyond one of the parser's limits.
     fn add(&mut self, name: &str, text: &str, real: Option<PathBuf>) -> Option<SyntaxError> {
         let (file, parsed) = SourceFile::isolated(name, text);

@@ -1,6 +1,6 @@
 //! Files, folders and links by their places in a working copy, and how they are written there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -41,6 +41,32 @@ impl Tree {
             }
         }
         None
+    }
+
+    /// Adds an entry, and the folders between `top` and it.
+    pub fn add_with_folders(&mut self, place: PathBuf, entry: Entry, top: &Path) {
+        for folder in place.ancestors().skip(1).take_while(|folder| *folder != top) {
+            if self.0.insert(folder.to_owned(), Entry::Folder).is_some() {
+                break;
+            }
+        }
+        self.0.insert(place, entry);
+    }
+
+    /// The places of the files and links that one tree lacks, or has otherwise than the other.
+    pub fn differences_from(&self, other: &Self) -> BTreeSet<PathBuf> {
+        let edited = self.0.iter().filter(|(place, entry)| {
+            !other.0.get(*place).is_some_and(|theirs| entry.is_same_as(theirs))
+        });
+        let added = other
+            .0
+            .iter()
+            .filter(|(place, _)| self.0.get(*place).is_none_or(|own| *own == Entry::Folder));
+        edited
+            .chain(added)
+            .filter(|(_, entry)| **entry != Entry::Folder)
+            .map(|(place, _)| place.clone())
+            .collect()
     }
 
     /// The real file that reading `place` would read.

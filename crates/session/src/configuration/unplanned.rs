@@ -10,14 +10,14 @@ use tfprobe_config::syntax::{Block, Body, Expression};
 use tfprobe_config::tree::{BlockName, Traversal, references};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, Address, AttributePath};
+
 use tfprobe_system::files;
 
 use super::gaps::Gap;
-use super::left_out::LOCK_FILE;
+use super::unit_outline::UNIT_FILE;
+
 use super::repository::Repository;
 use super::snapshot::Configuration;
-
-const TERRAGRUNT: &str = "terragrunt.hcl";
 
 /// The settings of a backend that have no say in which state it names.
 const HARMLESS_SETTINGS: [&str; 8] = [
@@ -146,8 +146,6 @@ impl Repository {
         both: [&Configuration; 2],
         has_given_files: bool,
     ) -> Vec<Gap> {
-        let places = BTreeSet::from_iter(self.old.0.keys().chain(self.new.0.keys()));
-        let has_terragrunt = places.iter().any(|place| place.ends_with(TERRAGRUNT));
         let reason = |place: &PathBuf| {
             let (folder, name) = (place.parent()?, place.file_name()?.to_str()?);
             let is_above = self.root.starts_with(folder);
@@ -157,21 +155,13 @@ impl Repository {
                 folder.starts_with(&self.root)
                     && !between.into_iter().any(|above| self.has_configuration(above))
             };
-            let is_for_backend = name.ends_with(".tfbackend")
-                || name.contains("backend")
-                    && [".hcl", ".conf", ".config", ".tfvars"]
-                        .iter()
-                        .any(|end| name.ends_with(end));
-            if is_for_backend && (is_above || is_ours()) {
+            if configures_a_backend(name) && (is_above || is_ours()) {
                 Some(
                     "it may have the backend name another state. Both sides were tried with one state",
                 )
-            } else if has_terragrunt
-                && is_for_terragrunt(name)
-                && (is_above || is_ours() || self.names_the_root(place))
-            {
+            } else if name == UNIT_FILE && (is_ours() || self.names_the_root(place)) {
                 Some(
-                    "Terragrunt may give this module other inputs or another state, and it was not run",
+                    "Terragrunt may give this module other inputs or another state. Name the unit's folder, or run `tfprobe check`",
                 )
             } else if VariableFile::is_usual_name(name)
                 && !has_given_files
@@ -183,17 +173,9 @@ impl Repository {
                 None
             }
         };
-        let is_edited = |place: &PathBuf| match (self.old.0.get(place), self.new.0.get(place)) {
-            (Some(old), Some(new)) => !old.is_same_as(new),
-            // Nothing has been deployed with a file that is new, unless Terragrunt finds it by itself.
-            (old, _) => {
-                old.is_some() || place.extension().is_some_and(|extension| extension == "hcl")
-            }
-        };
-        let edited = places
-            .into_iter()
-            .filter_map(|place| Some((place, reason(place)?)))
-            .filter(|(place, _)| is_edited(place));
+        // Nothing has been deployed with a file that is new.
+        let edited = self.changed.iter().filter(|place| self.old.0.contains_key(*place));
+        let edited = edited.filter_map(|place| Some((place, reason(place)?)));
         edited.map(|(place, reason)| Gap::new(self.shown(place).display(), reason)).collect()
     }
 
@@ -205,15 +187,9 @@ impl Repository {
     }
 }
 
-fn is_for_terragrunt(name: &str) -> bool {
-    let others = [
-        LOCK_FILE,
-        ".tftest.hcl",
-        ".tofutest.hcl",
-        ".tfmock.hcl",
-        ".probe.hcl",
-        ".tflint.hcl",
-        ".pkr.hcl",
-    ];
-    name.ends_with(".hcl") && !others.iter().any(|end| name.ends_with(end))
+/// Whether a file of this name is likely to be given with `-backend-config`.
+pub(super) fn configures_a_backend(name: &str) -> bool {
+    let is_for_settings =
+        [".hcl", ".conf", ".config", ".tfvars"].iter().any(|end| name.ends_with(end));
+    name.ends_with(".tfbackend") || name.contains("backend") && is_for_settings
 }

@@ -107,7 +107,7 @@ pub(super) fn for_downloads(isolated: &Environment) -> Environment {
 }
 
 /// `cluster` is the kubeconfig and the namespace of the case, if it has one.
-pub(super) fn isolated(
+pub fn isolated(
     home: &Path,
     temporary: &Path,
     cluster: Option<(&Path, &str)>,

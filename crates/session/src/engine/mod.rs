@@ -19,6 +19,7 @@ mod workspace;
 mod workspace_name;
 
 pub use binary::Engine;
+pub(crate) use environment::isolated as isolated_environment;
 pub use environment::{PassedEnvironment, data_folder, download_secrets, reattach_variable};
 pub use given_state::GivenState;
 pub use output::{CommandOutput, ReportedCall, last_begun};

@@ -47,7 +47,7 @@ pub struct Workspace {
     /// Whether it shares the working copy with others, and so may only plan.
     pub(super) is_beside: bool,
     pub(super) environment: Environment,
-    name: WorkspaceName,
+    pub(crate) name: WorkspaceName,
     state_reader: StateReader,
     written: Option<Arc<Configuration>>,
 }

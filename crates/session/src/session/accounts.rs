@@ -4,11 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tfprobe_analysis::{
-    Account, MadeUpValues, OtherValues, PlannedSide, Reachability, Sources, SwitchedOff,
+    Account, MadeUpOutputs, MadeUpValues, OtherValues, PlannedSide, Reachability, Sources,
+    SwitchedOff,
 };
 use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, AttributePath, PathStep, Value};
+use tfprobe_simulator::{Cloud, Outputs, Upstream};
 use tfprobe_system::error::{Error, Result};
 
 use super::Session;
@@ -66,27 +68,48 @@ impl Session<'_> {
         }
         let Some((old, old_plan)) = self.applied_side(loaded)? else { return Ok(None) };
         let new = SourceFolder::at(self.workspace.root())?;
+        let old = PlannedSide { plan: old_plan, sources: &old.sources() };
+        let new = PlannedSide { plan, sources: &new.sources() };
+        Ok(Some(self.with_made_up_values(|made_up| tfprobe_analysis::account(old, new, made_up))))
+    }
+
+    /// Returns the root's outputs as the state has them. `plan` is one of the loaded setup from that state.
+    pub fn outputs(&self, plan: &Plan) -> Result<Outputs> {
+        let typed = |(name, value): (&String, &Value)| {
+            let converted = self.state.output_types.get(name).and_then(|ty| value.convert(ty).ok());
+            (name.clone(), converted.as_ref().unwrap_or(value).unmarked_deeply())
+        };
+        let source = SourceFolder::at(self.workspace.root())?;
+        let side = PlannedSide { plan, sources: &source.sources() };
+        let MadeUpOutputs { mut paths, untraced, identities } =
+            self.with_made_up_values(|made_up| tfprobe_analysis::made_up_outputs(side, made_up));
+        paths.extend(untraced.into_iter().filter(|_| self.has_simulated_providers()));
+        Ok(Outputs {
+            values: self.state.outputs.iter().map(typed).collect(),
+            made_up: paths,
+            identities,
+            objects: self.cloud().map(Cloud::living_objects).unwrap_or_default(),
+        })
+    }
+
+    fn with_made_up_values<T>(&self, work: impl FnOnce(MadeUpValues) -> T) -> T {
         let paths = |address: &Address, object: &Value| {
             if DRAWN_FROM_FEW.contains(&address.type_name()) {
                 return vec![AttributePath(vec![PathStep::Key("result".to_owned())])];
             }
-            let of = |cloud: &tfprobe_simulator::Cloud| {
+            let of = |cloud: &Cloud| {
                 cloud.made_up_paths(!address.is_managed(), address.type_name(), object)
             };
             self.cloud().map(of).unwrap_or_default()
         };
-        let workspace = self.lab.options.workspace.to_string();
-        let made_up = MadeUpValues {
+        let workspace = self.workspace.name.to_string();
+        work(MadeUpValues {
+            upstream: self.needs.upstream.as_ref().map(Upstream::texts).as_ref(),
             paths: &paths,
             variables: Some(&self.invented_variables()),
             assumed: &self.cloud().map(|cloud| cloud.assumed()).unwrap_or_default(),
             workspace: Some(&*workspace).filter(|_| !self.accounting.is_workspace_open),
-        };
-        Ok(Some(tfprobe_analysis::account(
-            PlannedSide { plan: old_plan, sources: &old.sources() },
-            PlannedSide { plan, sources: &new.sources() },
-            made_up,
-        )))
+        })
     }
 
     /// Says of each block how a caller of the applied source could switch it on. `plan` is of the

@@ -56,7 +56,7 @@ impl Session<'_> {
             false => path.to_owned(),
         };
         let mut noted = lock(&self.files_read);
-        for read in tfprobe_analysis::files_read(side, &self.lab.options.workspace.to_string()) {
+        for read in tfprobe_analysis::files_read(side, &self.workspace.name.to_string()) {
             let read = read.with_start(from_root);
             let outside =
                 read.start().filter(|path| path.components().next() == Some(Component::ParentDir));

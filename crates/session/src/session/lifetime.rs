@@ -129,7 +129,7 @@ impl<'a> Session<'a> {
         let access = kubeconfig.as_deref().zip(namespace.as_ref().map(|it| it.name.as_str()));
         let mut workspace =
             Workspace::create(engine.clone(), deadline, &folder, &sockets, access, &lab.passed)?;
-        workspace.select(lab.options.workspace.clone());
+        workspace.select(needs.workspace.as_ref().unwrap_or(&lab.options.workspace).clone());
 
         let mut logs = None;
         if let Some(options) = &lab.options.logs {
@@ -152,6 +152,7 @@ impl<'a> Session<'a> {
             namespace,
             secrets,
             lab,
+            needs: needs.clone(),
             state: StateFile::default(),
             loaded: None,
             applied: None,

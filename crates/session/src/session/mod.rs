@@ -63,7 +63,7 @@ use crate::engine::Workspace;
 use crate::lab::Lab;
 use crate::logs::SessionLogs;
 use crate::providers::ProviderTable;
-use crate::setup::Setup;
+use crate::setup::{Needs, Setup};
 
 /// See the module's documentation. [`Lab::with_session`] opens one.
 pub struct Session<'a> {
@@ -73,6 +73,7 @@ pub struct Session<'a> {
     pub namespace: Option<Namespace<'a>>,
     pub secrets: KnownSecrets,
     lab: &'a Lab,
+    needs: Needs,
     /// The state after the last command that could change it.
     state: StateFile,
     loaded: Option<Setup>,

@@ -6,6 +6,7 @@ use tfprobe_analysis::Asked;
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Action, Address};
 use tfprobe_results::{Diagnostic, Explained};
+use tfprobe_simulator::Outputs;
 use tfprobe_system::error::{Error, Result};
 
 use super::Session;
@@ -23,6 +24,8 @@ pub struct Rehearsal {
     pub destroyed_later: Vec<Explained>,
     /// The objects that the state has after a successful apply, and that the next plan does not find.
     pub vanished: Vec<Address>,
+    /// The outputs after a successful apply, if other roots may read them.
+    pub outputs: Option<Outputs>,
 }
 
 fn destroyed(plan: &Plan) -> BTreeSet<&Address> {
@@ -59,6 +62,9 @@ impl Session<'_> {
         };
         next.remember_state(&self.state);
 
+        if was_applied && self.needs.upstream.is_some() {
+            rehearsal.outputs = Some(self.outputs(&next)?);
+        }
         let stored = self.state.current();
         let created =
             next.resource_changes.iter().filter(|entry| entry.change.action == Action::Create);

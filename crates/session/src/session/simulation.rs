@@ -23,7 +23,7 @@ use crate::configuration::{Configuration, Requirements, files_outside};
 use crate::providers::{Serving, is_called};
 use crate::serving::ServedProvider;
 use crate::simulation::{ProviderSandbox, Surroundings, leave_out_provisioners, without_logs};
-use crate::{Lab, Simulate};
+use crate::{Lab, Needs, Simulate};
 
 pub(super) struct Simulation {
     choice: Simulate,
@@ -40,6 +40,7 @@ pub(super) struct Simulation {
     /// Only their schemas are served.
     pub types: BTreeSet<String>,
 
+    mocked_types: BTreeSet<String>,
     warnings: BTreeSet<String>,
     /// Whether an error of the last command that failed had to do with an invented value.
     pub has_blamed_an_invention: bool,
@@ -100,7 +101,8 @@ impl Drop for Processes {
 }
 
 impl Simulation {
-    fn new(lab: &Lab, choice: Simulate) -> Result<Self> {
+    fn new(lab: &Lab, choice: Simulate, needs: &Needs) -> Result<Self> {
+        let mocks = needs.mocks.as_ref().unwrap_or(&lab.mocks);
         if !lab.options.attachments.0.is_empty() {
             bail!("a simulation cannot use --attach: that provider would run outside its sandbox");
         }
@@ -109,12 +111,13 @@ impl Simulation {
             covers_local_providers: false,
             covers_programs: !lab.sandbox()?.is_sealed(),
             sandbox: lab.sandbox()?,
-            cloud: Cloud::new(lab.mocks.all.clone()),
+            cloud: Cloud::below(needs.upstream.clone(), mocks.all.clone()),
+            mocked_types: mocks.all.iter().map(|mock| mock.type_name.clone()).collect(),
             doubts: Arc::default(),
             providers: BTreeMap::new(),
             types: BTreeSet::new(),
 
-            warnings: lab.mocks.warnings.clone(),
+            warnings: mocks.warnings.clone(),
             has_blamed_an_invention: false,
         })
     }
@@ -147,7 +150,7 @@ impl Simulation {
             [REMOTE_STATE, TFE_OUTPUTS].contains(&name)
                 || self.providers.values().any(|it| it.simulator.has_type(name))
         };
-        let mocked = lab.mocks.all.iter().map(|it| it.type_name.as_str());
+        let mocked = self.mocked_types.iter().map(String::as_str);
         let unknown =
             BTreeSet::from_iter(mocked.filter(|it| self.has_providers() && !is_known(it)));
         summary.warnings.extend((!unknown.is_empty()).then(|| {
@@ -161,7 +164,7 @@ impl Simulation {
 impl Session<'_> {
     /// Puts every later command but the downloads into the sandbox. No provider may have run yet.
     pub fn start_simulation(&mut self, choice: Simulate) -> Result<()> {
-        let simulation = Simulation::new(self.lab, choice)?;
+        let simulation = Simulation::new(self.lab, choice, &self.needs)?;
         self.workspace.confinement = Some(simulation.sandbox.offline(&self.writable_folders())?);
         self.simulation = Some(simulation);
         self.announce_addresses();

@@ -16,7 +16,7 @@ use tokio::net::UnixStream;
 const MAX_BODY_BYTES: usize = 16 << 20;
 
 /// Returns when the provider closes the connection.
-pub(super) async fn serve(connection: Connection, api: Arc<MockApi>) -> std::io::Result<()> {
+pub async fn serve(connection: Connection, api: Arc<MockApi>) -> std::io::Result<()> {
     connection.set_nonblocking(true)?;
     let stream = TokioIo::new(UnixStream::from_std(connection)?);
     let service = service_fn(|request| answer(request, &api));

@@ -12,6 +12,7 @@ mod shapes;
 mod tests;
 mod unsure;
 
+pub(crate) use api::serve as serve_api;
 pub use launch::{ProviderSandbox, Surroundings, without_logs};
 pub use left_out::{leave_out_imports, leave_out_provisioners};
 pub use mocks::Mocks;

@@ -218,6 +218,11 @@ impl<'a> OpenEdits<'a> {
             MadeUp::Variable(_) => {
                 return format!("the real {made_up}, which has no value and is invented here,");
             }
+            MadeUp::Input(_) => {
+                return format!(
+                    "the real {made_up}, which comes from a simulated dependency here,"
+                );
+            }
             MadeUp::Workspace => {
                 return "the workspace, which no --workspace has chosen,".to_owned();
             }

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use tfprobe_analysis::{GivenVariables, Sources, VariableFileUse, VariableTexts};
 use tfprobe_config::VariableFile;
 use tfprobe_config::load::{ModuleFiles, module_file_paths, read_source_text};
+use tfprobe_model::Value;
 use tfprobe_results::Secrets;
 use tfprobe_system::error::{Context, Error, Result};
+use tfprobe_system::process::Scratch;
 
 use super::note_module_secrets;
-use crate::configuration::{Commit, NAMESPACE_OVERRIDE};
+use crate::configuration::{Commit, Configuration, NAMESPACE_OVERRIDE};
 use crate::engine::data_folder;
 use crate::secrets::note_data_file;
 use crate::setup::Setup;
@@ -23,6 +25,7 @@ pub struct Base {
     given: GivenVariables,
     /// Kept so that its folder lasts as long as the base.
     _commit: Option<Commit>,
+    _copy: Option<Scratch>,
 }
 
 /// Each file on both sides, with those that engines load by themselves in their order.
@@ -53,6 +56,32 @@ impl Base {
             variable_files: variable_texts(&commit.variable_files, [&commit.root, folder]),
             given: GivenVariables::default(),
             _commit: Some(commit),
+            _copy: None,
+        })
+    }
+
+    /// The base of a plan of a Terragrunt unit, with the inputs of both sides. `folder` is Terragrunt's
+    /// copy of the source.
+    pub fn of_unit(
+        configuration: &Configuration,
+        [old, new]: [BTreeMap<String, Value>; 2],
+        folder: &Path,
+    ) -> Result<Self> {
+        let copy = Scratch::new()?;
+        configuration.write_to(copy.path(), None)?;
+        let root = copy.path().join(configuration.root());
+        let installed = std::path::absolute(folder.join(data_folder())).cannot("open", folder)?;
+        let automatic = module_file_paths(&root, VariableFile::is_automatic).unwrap_or_default();
+        Ok(Self {
+            modules: ModuleFiles::with_data_folder(&root, &installed).map_err(Error::new)?,
+            variable_files: variable_texts(
+                &automatic.into_keys().map(PathBuf::from).collect(),
+                [&root, folder],
+            ),
+            root,
+            given: GivenVariables { old, new },
+            _commit: None,
+            _copy: Some(copy),
         })
     }
 
@@ -82,6 +111,7 @@ impl Base {
             variable_files,
             given: GivenVariables { old: old.variables.clone(), new: new.variables.clone() },
             _commit: None,
+            _copy: None,
         })
     }
 

@@ -4,7 +4,8 @@ use tfprobe_model::Value;
 
 use super::{Arguments, Placement, text};
 
-const INVENTED_ACCOUNT: &str = "519402736851";
+/// The account of AWS that a configuration is taken to be in if it names none.
+pub const INVENTED_ACCOUNT: &str = "519402736851";
 const DEFAULT_REGION: &str = "us-east-1";
 
 pub(super) fn configure(name: &str, arguments: &mut Arguments<'_>, has_api: bool) -> Placement {

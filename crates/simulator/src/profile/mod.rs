@@ -6,6 +6,8 @@ mod azure;
 mod generic;
 mod google;
 
+pub use aws::INVENTED_ACCOUNT;
+
 use std::collections::BTreeMap;
 
 use tfprobe_model::schema::BlockSchema;

@@ -17,6 +17,7 @@ use crate::process::{Command, Deadline, Environment, Scratch};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
     Engine(EngineName),
+    Terragrunt,
     Etcd,
     ApiServer,
     ControllerManager,
@@ -26,6 +27,7 @@ impl Tool {
     pub fn file_name(self) -> &'static str {
         match self {
             Self::Engine(name) => name.word(),
+            Self::Terragrunt => "terragrunt",
             Self::Etcd => "etcd",
             Self::ApiServer => "kube-apiserver",
             Self::ControllerManager => "kube-controller-manager",
@@ -93,6 +95,11 @@ impl Program {
             kubernetes(Tool::ApiServer),
             kubernetes(Tool::ControllerManager),
         ]
+    }
+
+    /// The one release whose commands and output tfprobe is tested with.
+    pub fn terragrunt() -> Self {
+        Self { tool: Tool::Terragrunt, version: Version::new(1, 0, 6) }
     }
 
     fn cached(&self, cache: &Cache) -> PathBuf {

@@ -44,6 +44,11 @@ fn layout(Program { tool, version }: &Program) -> Result<(String, String, String
         Tool::Engine(EngineName::Terraform) => {
             engine(format!("releases.hashicorp.com/terraform/{version}"))
         }
+        Tool::Terragrunt => (
+            format!("github.com/gruntwork-io/terragrunt/releases/download/v{version}"),
+            format!("{name}_{os}_{arch}"),
+            "SHA256SUMS".to_owned(),
+        ),
         _ if os != "linux" => bail!("the control plane is released for Linux only"),
         Tool::Etcd => (
             format!("github.com/etcd-io/etcd/releases/download/v{version}"),

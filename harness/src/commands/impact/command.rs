@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+use tfprobe_session::configuration::UNIT_FILE;
 use tfprobe_session::{Lab, cores};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result, bail};
@@ -17,6 +18,7 @@ use crate::cli::exit::{Exit, print, terminal_layout};
 use crate::cli::flags::{CaseFlags, DEFAULT_OUT, pair};
 use crate::cli::input_flags::{StateFlag, VariableFlags};
 use crate::cli::version_file::pinned_engine;
+use crate::commands::check::evaluate_unit;
 use crate::report;
 
 const EXAMPLES: &str = "\
@@ -40,7 +42,7 @@ Examples:
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<ImpactCommand>,
-    /// The module's folder
+    /// The folder of a module or a Terragrunt unit
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
     #[command(flatten)]
@@ -116,18 +118,25 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     case.select_workspace_of(&folder)?;
     let options = case.options(&out);
     let (state, mut guard) = (state.read()?.map(|given| given.state), case.guard(allow_real)?);
-    guard.is_simulated |= state.is_some();
+    let (lab, mut inputs) = (Lab::new(options)?, variables.into_inputs()?);
+    let is_a_unit = folder.join(UNIT_FILE).is_file();
+    if is_a_unit && allow_real {
+        bail!("a Terragrunt unit is always simulated, so --allow-real does not go with it");
+    }
+    let unit = is_a_unit.then(|| evaluate_unit(&lab, &folder, spec)).transpose()?;
+    unit.iter().for_each(|(unit, _)| inputs = inputs.with_unit(&unit.inputs));
+    guard.is_simulated |= state.is_some() || is_a_unit;
     let study = Study {
         state,
         folder,
-        inputs: variables.into_inputs()?,
+        unit,
+        inputs,
         given,
         only,
         guard,
-        workspace: options.workspace.clone(),
+        workspace: lab.options.workspace.clone(),
         jobs: jobs.map_or_else(cores, NonZero::get),
     };
-    let lab = Lab::new(options)?;
     report::prepare_folder(&out)?;
     let mut impact = study.run(&lab, spec)?;
     let file_name = name_beside(check.as_deref(), &out);

@@ -8,9 +8,10 @@ use tfprobe_config::eval::{Environment, TypeConstraint};
 use tfprobe_model::plan::{Plan, ResourceChange};
 use tfprobe_model::{Address, EngineVersion, Key, Value};
 use tfprobe_results::{Observation, Redactor};
-use tfprobe_session::configuration::{Configuration, GivenFiles, Inputs};
+use tfprobe_session::configuration::{Configuration, GivenFiles, Inputs, Unit};
 use tfprobe_session::engine::{Engine, GivenState, PlanOptions, WorkspaceName};
 use tfprobe_session::{Audience, ClusterNeed, Ended, Lab, Needs, Session, Setup, Summary};
+use tfprobe_simulator::Upstream;
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::progress::{self, plural};
@@ -31,6 +32,8 @@ const PLAN: &str = "plan each change";
 #[derive(Clone)]
 pub struct Study {
     pub folder: PathBuf,
+    /// What Terragrunt has made of the folder, if it is a unit, and its simulated dependencies.
+    pub unit: Option<(Unit, Upstream)>,
     pub inputs: Inputs,
     pub state: Option<Arc<GivenState>>,
     /// Each variable's name with a value to try, as `-var` would take it.
@@ -60,8 +63,15 @@ struct Measured {
 }
 
 impl Study {
+    fn configuration(&self, namespace: Option<&str>) -> Result<Configuration> {
+        match &self.unit {
+            Some((unit, _)) => unit.configuration(),
+            None => Configuration::as_written(&self.folder, namespace),
+        }
+    }
+
     pub fn run(&self, lab: &Lab, spec: &EngineSpec) -> Result<Impact> {
-        let configuration = Configuration::as_written(&self.folder, None)?;
+        let configuration = self.configuration(None)?;
         let mut guard = self.guard;
         guard.simulate_if_needed(std::slice::from_ref(&configuration));
         guard.check_source(&configuration.requirements)?;
@@ -82,7 +92,8 @@ impl Study {
 
         let has_cluster = configuration.requirements.cluster_user.is_some() && !guard.is_simulated;
         let cluster = if has_cluster { ClusterNeed::Shared } else { ClusterNeed::None };
-        let needs = Needs { cluster, simulate: guard.simulate() };
+        let upstream = self.unit.as_ref().map(|(_, upstream)| upstream.clone());
+        let needs = Needs { cluster, simulate: guard.simulate(), upstream, ..Needs::default() };
         lab.check_can_simulate([&needs])?;
         let digest = configuration.digest_with(&var_files)?;
         let inquiry = Inquiry { study: self, guard, engine: release, inputs, given };
@@ -160,7 +171,7 @@ impl Inquiry<'_> {
         let Ended { result, teardown, summary } =
             lab.with_session("impact", engine, needs, secrets, |session| {
                 let namespace = session.namespace.as_ref().map(|namespace| namespace.name.as_str());
-                let mut configuration = Configuration::as_written(&self.study.folder, namespace)?;
+                let mut configuration = self.study.configuration(namespace)?;
                 let values = self.study.inputs.give_to(&mut configuration, files)?;
                 let setup = Setup::new(Arc::new(configuration)).with_private_variables(values);
                 session.secrets.note_setups(&[&setup]);

@@ -2,9 +2,10 @@
 
 use tfprobe_analysis::{FreeInputs, Hazard};
 use tfprobe_model::Address;
-use tfprobe_results::{Combination, ScenarioInfo, Secrets, label};
+use tfprobe_results::{Combination, ScenarioInfo, label};
 use tfprobe_session::configuration::Repository;
 use tfprobe_session::{ClusterNeed, Lab, Needs};
+use tfprobe_simulator::Publication;
 use tfprobe_system::error::Result;
 
 use super::coverage::{Coverage, WITH, excuse_failure};
@@ -17,7 +18,7 @@ use super::verdict::rule;
 use crate::cases::{CaseRecord, Experiment, Finished, Job, SOME_NAMESPACE};
 use crate::commands::why::gate::Allowed;
 
-pub(super) struct UpgradeCheck {
+pub struct UpgradeCheck {
     upgrade: Upgrade,
     repository: Repository,
     cases: Cases,
@@ -34,15 +35,17 @@ pub(super) enum Cases {
 }
 
 /// What a case has found beside what results hold of it.
-pub(super) struct Finding {
+pub struct Finding {
     /// What it would destroy or change. Results cannot tell, because their keys are redacted.
     pub lost: Vec<Address>,
     pub hazards: Vec<Hazard>,
-    pub coverage: Coverage,
+    pub(super) coverage: Coverage,
+    /// Its outputs before and after, if it is one of several roots and got that far.
+    pub publication: Option<Publication>,
 }
 
 impl UpgradeCheck {
-    pub fn new(
+    pub(super) fn new(
         upgrade: Upgrade,
         repository: Repository,
         cases: Cases,
@@ -56,7 +59,8 @@ impl UpgradeCheck {
         let info = ScenarioInfo { combinations: combinations.iter().map(label).collect(), ..info };
         // The engines take turns at the cluster, because each creates the same cluster-wide objects.
         let cluster = if needs_cluster { ClusterNeed::Exclusive } else { ClusterNeed::None };
-        let needs = Needs { cluster, simulate: upgrade.guard.simulate() };
+        let needs =
+            Needs { cluster, simulate: upgrade.guard.simulate(), ..upgrade.deployed.needs.clone() };
         Self { upgrade, repository, cases, info, combinations, chosen_inputs: Vec::new(), needs }
     }
 
@@ -123,7 +127,7 @@ impl Experiment for UpgradeCheck {
         let needs_cluster = check.needs.cluster != ClusterNeed::None;
         let mut sides = check.sides(job.matrix, needs_cluster.then_some(SOME_NAMESPACE));
         let setups = Vec::from_iter(sides.iter().flat_map(Sides::all).map(|side| &side.setup));
-        let mut record = CaseRecord::new(lab, job, &setups, &Secrets::default());
+        let mut record = CaseRecord::new(lab, job, &setups, &check.upgrade.deployed.secrets);
 
         let mut trial =
             Trial::new(&check.upgrade, &check.repository, check.info.is_release_check());
@@ -146,6 +150,7 @@ impl Experiment for UpgradeCheck {
             lost: losses.map(|loss| loss.address).collect(),
             hazards,
             coverage: trial.coverage,
+            publication: trial.publication.filter(|_| record.is_sound()),
         };
         let steps = Vec::from_iter(sides.into_iter().map(Side::as_step));
         let mut finished = record.finish(&steps, trial.observed, ruling, finding)?;

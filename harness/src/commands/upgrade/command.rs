@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tfprobe_results::{Case, Results};
-use tfprobe_session::configuration::last_release;
+use tfprobe_results::{Case, Results, Shard};
+use tfprobe_session::configuration::{Repository, UNIT_FILE, last_release};
 use tfprobe_system::error::{Result, bail};
 use tfprobe_system::progress;
 
 use super::check::{Finding, UpgradeCheck};
 use super::coverage::{Coverage, further_cases, list_untried};
 use super::examples::Examples;
-use super::request::{Upgrade, UpgradeSubject};
+use super::request::{Deployed, Upgrade, UpgradeSubject};
 use super::text::{release_text, upgrade_text};
 use crate::cases::Selection;
 use crate::cli::exit::{Exit, print, terminal_layout};
@@ -20,6 +20,7 @@ use crate::cli::input_flags::{StateFlag, VariableFlags};
 use crate::cli::report::save_elsewhere;
 use crate::cli::run::run_selection;
 use crate::cli::version_file::pinned_engine;
+use crate::commands::check::upgrade_unit;
 use crate::commands::why::gate::Allowed;
 use crate::report;
 
@@ -52,7 +53,7 @@ pub struct Arguments {
     /// The commit, tag or branch whose configuration is applied first [default: the last release tag]
     #[arg(long, value_name = "GIT_REF")]
     from: Option<String>,
-    /// The root module's folder, or without --from that of a module with examples [default: .]
+    /// The folder of a root module or a Terragrunt unit, or without --from that of a module with examples [default: .]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
     /// Check this example of the module, and not all of them; repeatable
@@ -87,7 +88,8 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         mut case,
     } = arguments;
     let (inputs, state) = (variables.into_inputs()?, state.read()?);
-    let from = from.or(state.as_ref().map(|_| "HEAD".to_owned()));
+    let is_a_unit = folder.as_deref().unwrap_or(".".as_ref()).join(UNIT_FILE).is_file();
+    let from = from.or((state.is_some() || is_a_unit).then(|| "HEAD".to_owned()));
     let subject = if state.is_some() || inputs.files().next().is_some() && examples.is_empty() {
         UpgradeSubject::Folder
     } else if from.is_none() || !examples.is_empty() {
@@ -119,16 +121,19 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         examples,
         wants_cluster,
         is_workspace_chosen,
+        deployed: Deployed::default(),
     };
-    let mut check = upgrade.into_check()?;
-    let (results, findings) = run(&mut check, &flags, &case)?;
+    let (results, unused) = match is_a_unit {
+        true => (upgrade_unit(upgrade, &flags, case.options(&flags.out))?, Vec::new()),
+        false => run(upgrade, &flags, &case)?,
+    };
     let written = report::write_all(&results, &report::Finding::all(&results), &flags.out)
         .map_err(|error| save_elsewhere(&results, error));
     print(&format!("\n{}", upgrade_text(&results, terminal_layout())))?;
     written?;
     let all_ran = results.cases.iter().all(|case| case.was_observed());
 
-    for unused in check.unused_allowances(&findings).into_iter().filter(|_| all_ran) {
+    for unused in unused.into_iter().filter(|_| all_ran) {
         progress::note(&format!(
             "warning: --allow {unused} matches nothing that is destroyed or changes"
         ));
@@ -138,21 +143,31 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     Ok(Exit::of(&results))
 }
 
+/// Returns the results, and the entries of the allow-list that were not needed.
+fn run(upgrade: Upgrade, flags: &RunFlags, case: &CaseFlags) -> Result<(Results, Vec<Allowed>)> {
+    let repository = Repository::open(&upgrade.folder, &upgrade.from)?;
+    let mut check = upgrade.into_check(repository)?;
+    let run_cases = |selection: &Selection<UpgradeCheck>| {
+        run_selection(selection, flags, case.options(&flags.out))
+    };
+    let (results, findings) = run_with_further_cases(&mut check, flags.shard, run_cases)?;
+    Ok((results, check.unused_allowances(&findings).into_iter().cloned().collect()))
+}
+
 /// Runs the cases, and then those that try what they have left out.
-fn run(
+pub fn run_with_further_cases(
     check: &mut UpgradeCheck,
-    flags: &RunFlags,
-    case: &CaseFlags,
+    shard: Option<Shard>,
+    run: impl Fn(&Selection<UpgradeCheck>) -> Result<(Results, Vec<Finding>)>,
 ) -> Result<(Results, Vec<Finding>)> {
     let run_cases = |check: &UpgradeCheck, shard| {
-        let selection = Selection::new(std::slice::from_ref(check), &[], shard)?;
-        run_selection(&selection, flags, case.options(&flags.out))
+        run(&Selection::new(std::slice::from_ref(check), &[], shard)?)
     };
     fn coverage(findings: &[Finding]) -> Vec<&Coverage> {
         findings.iter().map(|finding| &finding.coverage).collect()
     }
 
-    let (mut results, mut findings) = run_cases(check, flags.shard)?;
+    let (mut results, mut findings) = run_cases(check, shard)?;
     if results.cases.is_empty() {
         bail!("no case ran: there are more shards than examples and engines");
     }

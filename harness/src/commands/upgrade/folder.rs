@@ -29,7 +29,7 @@ pub(super) struct Folder {
 pub(super) fn check(mut upgrade: Upgrade, repository: Repository) -> Result<UpgradeCheck> {
     let new_files = upgrade.inputs.read_files(&upgrade.folder)?;
     let mut old_files = new_files.clone();
-    let mut gaps = Vec::new();
+    let mut gaps = upgrade.deployed.gaps.clone();
     for (path, file) in &mut old_files {
         if let Some(real) = repository.file_at_commit(path) {
             *file = UserVariableFile::given(path, real, &upgrade.folder)
@@ -109,8 +109,10 @@ impl Folder {
     ) -> Result<Sides<'_>> {
         let from = &upgrade.from;
         let [mut old, mut new] = configurations(upgrade, repository, namespace)?;
-        let mut old_values = upgrade.inputs.give_to(&mut old, &self.old_files)?;
-        let mut new_values = upgrade.inputs.give_to(&mut new, &self.new_files)?;
+        let [old_inputs, new_inputs] =
+            upgrade.deployed.unit_inputs.each_ref().map(|unit| upgrade.inputs.with_unit(unit));
+        let mut old_values = old_inputs.give_to(&mut old, &self.old_files)?;
+        let mut new_values = new_inputs.give_to(&mut new, &self.new_files)?;
         for (name, value) in chosen.iter().flat_map(|inputs| &inputs.values) {
             old_values.extend(value.clone().map(|value| (name.clone(), value)));
             new_values.extend(
@@ -126,7 +128,9 @@ impl Folder {
         let role = if upgrade.state.is_some() { Role::Deployed } else { Role::Applied(None) };
         Ok(Sides {
             old: Side::new(role, old, from),
-            new: vec![Side::new(Role::WorkingTree, new, from)],
+            new: Vec::from_iter(
+                (!upgrade.deployed.is_only_read).then(|| Side::new(Role::WorkingTree, new, from)),
+            ),
             gaps: self.gaps.clone(),
         })
     }

@@ -14,6 +14,7 @@ mod examples;
 mod folder;
 mod interface;
 mod moves;
+mod publishing;
 mod rehearsal;
 mod request;
 mod sides;
@@ -24,4 +25,8 @@ mod trial;
 mod unedited;
 mod verdict;
 
+pub(super) use check::{Finding, UpgradeCheck};
+pub(super) use command::run_with_further_cases;
 pub use command::{Arguments, main};
+pub(super) use request::{Deployed, Upgrade, UpgradeSubject};
+pub(super) use text::{case_details, tally};

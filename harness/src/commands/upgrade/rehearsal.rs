@@ -7,6 +7,7 @@ use tfprobe_results::{Chain, Diagnostic, Explained};
 use tfprobe_session::configuration::Gap;
 use tfprobe_session::engine::{is_a_cycle, is_an_inconsistency};
 use tfprobe_session::{Rehearsal, Session};
+use tfprobe_simulator::Outputs;
 use tfprobe_system::error::{ErrorKind, Result};
 
 use super::unedited::Unedited;
@@ -20,15 +21,15 @@ pub(super) struct Mishap {
     pub is_uncertain: bool,
 }
 
+/// What went wrong, and the outputs afterwards if other roots may read them.
+pub(super) type Rehearsed = (Vec<Mishap>, Option<Outputs>);
+
 /// Applies the session's saved plan. Returns a gap if that may not or cannot be done.
 pub(super) fn rehearse(
     session: &mut Session,
     plan: &Plan,
     unedited: Option<&Unedited>,
-) -> Result<Result<Vec<Mishap>, Gap>> {
-    if plan.resource_changes.iter().all(|entry| entry.change.action == Action::NoOp) {
-        return Ok(Ok(Vec::new()));
-    }
+) -> Result<Result<Rehearsed, Gap>> {
     let allowed = match session.is_simulated() {
         true => Ok(()),
         false => check_plan(plan, &session.workspace.root(), session.folder()),
@@ -52,7 +53,7 @@ pub(super) fn rehearse(
     }
     let mishaps = mishaps(session, &rehearsal, &why);
     session.observation().why = why;
-    Ok(Ok(mishaps))
+    Ok(Ok((mishaps, rehearsal.outputs)))
 }
 
 /// A provider that really applies has the last word on its objects. A simulated one knows no service's rules.

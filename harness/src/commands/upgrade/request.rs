@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use tfprobe_results::{ScenarioInfo, without_var_values};
-use tfprobe_session::configuration::{Configuration, Inputs, Repository, Side};
+use tfprobe_results::{ScenarioInfo, Secrets, without_var_values};
+use tfprobe_session::Needs;
+use tfprobe_session::configuration::{Configuration, Gap, Inputs, Repository, Side, UnitInputs};
 use tfprobe_system::error::Result;
 use tfprobe_system::{files, progress};
 
@@ -13,7 +14,7 @@ use crate::cli::input_flags::NamedState;
 use crate::commands::guard::Guard;
 use crate::commands::why::gate::Allowed;
 
-pub(super) struct Upgrade {
+pub struct Upgrade {
     pub from: String,
     pub folder: PathBuf,
     pub inputs: Inputs,
@@ -27,11 +28,25 @@ pub(super) struct Upgrade {
     pub wants_cluster: bool,
     /// If not, the verdict has to hold in any workspace.
     pub is_workspace_chosen: bool,
+    pub deployed: Deployed,
+}
+
+/// What `check` knows of a root that is one of several.
+#[derive(Default)]
+pub struct Deployed {
+    pub needs: Needs,
+    /// What Terragrunt gives to each side.
+    pub unit_inputs: [UnitInputs; 2],
+    pub gaps: Vec<Gap>,
+    /// The secrets of the roots that it reads.
+    pub secrets: Secrets,
+    /// Whether only its outputs are wanted, so that nothing is planned after the old side.
+    pub is_only_read: bool,
 }
 
 /// What is applied and planned.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum UpgradeSubject {
+pub enum UpgradeSubject {
     Folder,
     /// The folder's examples, or the folder itself if the commit has none.
     Examples,
@@ -86,8 +101,7 @@ impl Upgrade {
     }
 
     /// Reads all that the cases need, and refuses what must not be applied.
-    pub fn into_check(mut self) -> Result<UpgradeCheck> {
-        let repository = Repository::open(&self.folder, &self.from)?;
+    pub fn into_check(mut self, repository: Repository) -> Result<UpgradeCheck> {
         let has_examples = !repository.examples(Side::Commit).is_empty();
         let checks_examples = match self.subject {
             UpgradeSubject::Folder => false,

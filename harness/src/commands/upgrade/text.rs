@@ -78,8 +78,11 @@ fn work_done(case: &Case) -> String {
 }
 
 /// What the step found, in a few words.
-fn tally(case: &Case) -> String {
-    let checks = || case.judgements().flat_map(|it| &it.checks).filter(|it| !it.subject.is_empty());
+pub fn tally(case: &Case, judges_outputs: bool) -> String {
+    let is_judged = |check: &&Comparison| {
+        !check.subject.is_empty() && (judges_outputs || !check.subject.starts_with("output."))
+    };
+    let checks = || case.judgements().flat_map(|it| &it.checks).filter(is_judged);
     let allowed: Vec<_> =
         checks().filter(|it| it.outcome == Outcome::Held).map(|it| it.subject.clone()).collect();
     let created = case.steps.first().and_then(|step| step.observation.as_ref()?.changes.as_ref());
@@ -128,11 +131,13 @@ fn tally(case: &Case) -> String {
         Some(step) if !step.does.is_empty() => "in what still fits, ",
         _ => "",
     };
+    let outputs = judges_outputs
+        .then(|| format!(", {} would change", plural(losses(case, true), "output")))
+        .unwrap_or_default();
     format!(
-        "{scope}{} of {} would be destroyed, {} would change{hazards}{unsure}{allowed}",
+        "{scope}{} of {} would be destroyed{outputs}{hazards}{unsure}{allowed}",
         losses(case, false),
-        plural(created, "object"),
-        plural(losses(case, true), "output")
+        plural(created, "object")
     )
 }
 
@@ -241,6 +246,26 @@ pub fn release_text(results: &Results, colour: bool) -> String {
     results.scenarios.iter().filter_map(line).collect()
 }
 
+/// What stands below a case's verdict.
+fn findings_or_work(case: &Case, scenario: Option<&ScenarioInfo>, layout: Layout) -> String {
+    match case.verdict {
+        Verdict::Pass => apart(case) + &work_done(case),
+        Verdict::Fail | Verdict::Unsure => apart(case) + &findings(case, layout),
+        _ => plain(&scenario.map(|scenario| describe_problem(case, scenario)).unwrap_or_default()),
+    }
+}
+
+fn remarks(case: &Case) -> String {
+    provider_changes(case) + &String::from_iter(case.warnings.iter().map(|text| warning_line(text)))
+}
+
+/// All that is said of one case beside its verdict.
+pub fn case_details(case: &Case, scenario: &ScenarioInfo, layout: Layout) -> String {
+    let parts = [findings_or_work(case, Some(scenario), layout), textwrap::dedent(&remarks(case))];
+    Vec::from_iter(parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty()))
+        .join("\n\n")
+}
+
 pub fn upgrade_text(results: &Results, layout: Layout) -> String {
     // The chains are indented by two columns.
     let layout = Layout { width: layout.width.map(|width| width - 2), ..layout };
@@ -248,28 +273,25 @@ pub fn upgrade_text(results: &Results, layout: Layout) -> String {
     let mut out = String::new();
     let mut shown = Vec::<(String, String)>::new();
     for case in &results.cases {
-        let (word, details) = match (case.verdict, results.scenario(&case.scenario)) {
-            (Verdict::Pass, _) => (bold.clone().green().apply_to("SAFE"), work_done(case)),
-            (Verdict::Fail, _) => {
-                let is_only_the_interface =
-                    losses(case, false) + losses(case, true) == 0 && !goes_wrong(case);
-                let word = if is_only_the_interface { "BROKEN INTERFACE" } else { "NOT SAFE" };
-                (bold.clone().red().apply_to(word), findings(case, layout))
+        let is_only_the_interface =
+            losses(case, false) + losses(case, true) == 0 && !goes_wrong(case);
+        let word = match case.verdict {
+            Verdict::Pass => bold.clone().green().apply_to("SAFE"),
+            Verdict::Fail if is_only_the_interface => {
+                bold.clone().red().apply_to("BROKEN INTERFACE")
             }
-            (Verdict::Unsure, _) => {
-                (bold.clone().yellow().apply_to("UNSURE"), findings(case, layout))
-            }
-            (_, scenario) => (
-                bold.clone().red().apply_to("COULD NOT RUN"),
-                plain(&scenario.map(|it| describe_problem(case, it)).unwrap_or_default()),
-            ),
+            Verdict::Fail => bold.clone().red().apply_to("NOT SAFE"),
+            Verdict::Unsure => bold.clone().yellow().apply_to("UNSURE"),
+            _ => bold.clone().red().apply_to("COULD NOT RUN"),
         };
-        let details = if case.was_observed() { apart(case) + &details } else { details };
-        let tally =
-            if case.was_observed() { format!(": {}", plain(&tally(case))) } else { String::new() };
+        let details = findings_or_work(case, results.scenario(&case.scenario), layout);
+        let tally = if case.was_observed() {
+            format!(": {}", plain(&tally(case, true)))
+        } else {
+            String::new()
+        };
         out += &format!("{word}  {}{tally}\n\n", title(case));
-        let warnings = case.warnings.iter().map(|text| warning_line(text));
-        let remarks = provider_changes(case) + &String::from_iter(warnings);
+        let remarks = remarks(case);
         if !remarks.is_empty() {
             out += &format!("{remarks}\n");
         }

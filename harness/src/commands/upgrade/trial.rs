@@ -5,17 +5,20 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tfprobe_analysis::{Asked, Hazard, HazardKind};
+use tfprobe_model::Action;
 use tfprobe_model::plan::Plan;
 use tfprobe_results::{Diagnostic, EditCounts, EngineId, Observation, Unsure};
 use tfprobe_session::configuration::{Gap, Repository, edited_backend, new_imports};
 use tfprobe_session::engine::{PlanOptions, protected_in};
 use tfprobe_session::{Audience, Session};
+use tfprobe_simulator::Publication;
 use tfprobe_system::error::{Error, Result};
 
 use super::artefacts::minor_losses;
 use super::coverage::Coverage;
 use super::interface::{InterfaceBreak, breaks_in_source, refusals};
 use super::moves;
+use super::publishing::publish;
 use super::rehearsal::{Mishap, rehearse};
 use super::request::Upgrade;
 use super::sides::{Role, Side, Sides};
@@ -47,6 +50,7 @@ pub(super) struct Trial<'a> {
     pub observed: Vec<(EngineId, Observation)>,
     pub coverage: Coverage,
     pub warnings: Vec<String>,
+    pub publication: Option<Publication>,
     unedited: Option<Unedited>,
     /// What the old side has left untried.
     gaps: Vec<Gap>,
@@ -63,6 +67,7 @@ impl<'a> Trial<'a> {
             observed,
             coverage,
             warnings,
+            publication: None,
             unedited,
             gaps,
         }
@@ -92,6 +97,11 @@ impl<'a> Trial<'a> {
             self.warnings.extend(invention_warning(session));
             ended
         })
+    }
+
+    /// Whether other roots may read this one's outputs.
+    fn is_read(&self) -> bool {
+        self.upgrade.deployed.needs.upstream.is_some()
     }
 
     fn attempt(&mut self, session: &mut Session, sides: &Sides) -> Result<()> {
@@ -131,13 +141,26 @@ impl<'a> Trial<'a> {
         let is_pending = session.given_state().is_some();
         let plan = match is_pending {
             true => session.applied_plan().cloned(),
-            false if sides.new.is_empty() => None,
+            false if sides.new.is_empty() && !self.is_read() => None,
             false => session.plan_unedited()?.map(Arc::new),
         };
+        if let Some(plan) = plan.as_ref().or(session.applied_plan()).filter(|_| self.is_read()) {
+            self.publication = Some(Publication::unchanged(session.outputs(plan)?));
+        }
         let unedited = plan.map(|plan| Unedited { plan, is_pending });
+        let upstream = self
+            .upgrade
+            .deployed
+            .needs
+            .upstream
+            .iter()
+            .filter(|_| !self.upgrade.deployed.unit_inputs[0].environment.is_empty());
+        let has_made_up_inputs = upstream
+            .flat_map(|upstream| &upstream.roots)
+            .any(|root| !root.before.made_up.is_empty());
         if is_pending
             && unedited.as_ref().is_some_and(Unedited::destroys_anything)
-            && !session.invented_variables().is_empty()
+            && (has_made_up_inputs || !session.invented_variables().is_empty())
         {
             let reason = "with the values that were invented for its variables, even the base destroys objects of the state. Give the real ones";
             self.gaps.push(Gap {
@@ -229,6 +252,7 @@ impl<'a> Trial<'a> {
     ) -> Result<()> {
         let mut findings = Findings::default();
         let options = PlanOptions { accepts_cycle: true, ..PlanOptions::default() };
+        let (mut planned, mut applied_outputs) = (None, None);
         let (recording, ended) = observe_step(session, &side.name, |session| {
             if session.load(&side.setup)?
                 && let Some((plan, protected)) = plan_unprotected(session, &options)?
@@ -236,12 +260,19 @@ impl<'a> Trial<'a> {
                 findings.protected = protected;
                 findings.gaps = self.account(session, sides, side, &plan)?;
                 self.examine(session, side, &plan, &mut findings)?;
-                if rehearses && findings.protected.is_empty() {
+                let has_work = plan
+                    .resource_changes
+                    .iter()
+                    .any(|entry| entry.change.action != Action::NoOp)
+                    || self.is_read()
+                        && plan.output_changes.values().any(|change| change.action != Action::NoOp);
+                if rehearses && has_work && findings.protected.is_empty() {
                     match rehearse(session, &plan, self.unedited.as_ref())? {
-                        Ok(mishaps) => findings.mishaps = mishaps,
+                        Ok(rehearsed) => (findings.mishaps, applied_outputs) = rehearsed,
                         Err(gap) => findings.gaps.push(gap),
                     }
                 }
+                planned = Some(plan);
             }
             session.settle()
         });
@@ -257,6 +288,15 @@ impl<'a> Trial<'a> {
             .iter()
             .filter(|unsure| !side.leaves_out(&unsure.address) && !is_apart(unsure));
         findings.unsure.extend(unsure.cloned());
+        if let Some((unchanged, plan)) = self.publication.take().zip(planned) {
+            self.publication = Some(publish(
+                unchanged.before,
+                applied_outputs,
+                &plan,
+                &observation.set_aside,
+                &findings.unsure,
+            ));
+        }
         for explained in &observation.why {
             // A hazard is no surer than the change that brings it about.
             let is_doubted =

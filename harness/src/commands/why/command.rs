@@ -18,6 +18,7 @@ use super::gate::{self, Allowed, Forbidden, Gate, GateVerdict, Incomplete, gate_
 use super::input::{PlanInput, name_of};
 use super::text::{Answer, explanation_text, plan_heading, write_answers_json};
 use crate::cli::exit::{Exit, print, print_with, terminal_layout};
+use crate::commands::check::base_of_unit;
 use crate::report::{self, Layout};
 
 const EXAMPLES: &str = "\
@@ -121,8 +122,11 @@ impl<'a> Invocation<'a> {
 
     fn explain(&self, input: &PlanInput, asked: Asked) -> Result<Explanation> {
         let PlanInput { plan, folder, modules, .. } = input;
-        let base =
-            self.arguments.base.as_ref().map(|it| Base::at_commit(folder, it)).transpose()?;
+        let at = |git_ref: &String| match input.unit(self.arguments.config.as_deref()) {
+            Some(unit) => base_of_unit(&unit, git_ref, folder),
+            None => Base::at_commit(folder, git_ref),
+        };
+        let base = self.arguments.base.as_ref().map(at).transpose()?;
         let secrets = why::secrets_of(plan, folder, modules, base.as_ref());
         let mut explanation =
             why::explain_against(plan, folder, modules, base.as_ref(), asked, &secrets)?;

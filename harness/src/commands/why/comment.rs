@@ -10,30 +10,14 @@ use tfprobe_system::progress::plural;
 use super::gate::{GateVerdict, gate_sentence, offenders};
 use super::text::{Answer, summary};
 use crate::report::chains::{Entries, Entry, Layout, draw, hazard_word, listed};
-use crate::report::markdown::{escape, fenced, header, row};
+use crate::report::markdown::{COMMENT_BYTES, COMMENT_WIDTH, escape, fenced, fitting, header, row};
 
-/// A comment on a pull request holds 65,536 characters.
-const MAX_BYTES: usize = 60_000;
-/// What a code block in a comment shows without scrolling sideways.
-const WIDTH: usize = 100;
 /// Room for the names in one cell of the table.
 const NAMES_BYTES: usize = 240;
 /// The most headings in one cell of the table.
 const MAX_HEADINGS: usize = 3;
 /// Room for the lines that frame the chains and say that something was cut.
 const FRAME_BYTES: usize = 200;
-
-/// Returns as many pieces as fit in `room`, and how many are left out.
-fn fitting(pieces: impl IntoIterator<Item = String>, room: usize) -> (String, usize) {
-    let (mut out, mut left_out) = (String::new(), 0);
-    for piece in pieces {
-        match left_out == 0 && out.len() + piece.len() <= room {
-            true => out += &piece,
-            false => left_out += 1,
-        }
-    }
-    (out, left_out)
-}
 
 /// A row for each action and certainty of its victims.
 fn rows(entries: &Entries, entry: &Entry) -> Vec<String> {
@@ -79,7 +63,8 @@ fn section(
     layout: Layout,
     room: usize,
 ) -> String {
-    let layout = Layout { colour: false, width: Some(WIDTH), fetched: &answer.fetched, ..layout };
+    let layout =
+        Layout { colour: false, width: Some(COMMENT_WIDTH), fetched: &answer.fetched, ..layout };
     let entries = Entries::of(&explanation.changes, layout);
     let summary = summary(explanation, &entries);
     let mut out = format!("### {title}{}\n\n", escape(summary.trim_end_matches('.')));
@@ -138,7 +123,7 @@ pub fn explanation_markdown(answers: &[Answer], layout: Layout) -> String {
     };
     let (quiet, loud): (Vec<_>, Vec<_>) = answers.iter().partition(|answer| is_quiet(answer));
     let names = quiet.iter().map(|answer| format!("- {}\n", escape(&answer.name)));
-    let (names, left_out) = fitting(names, MAX_BYTES / 10);
+    let (names, left_out) = fitting(names, COMMENT_BYTES / 10);
     let more = if left_out > 0 { format!("- and {left_out} more\n") } else { String::new() };
     let ending = match quiet.len() {
         0 => String::new(),
@@ -148,7 +133,7 @@ pub fn explanation_markdown(answers: &[Answer], layout: Layout) -> String {
         ),
     };
 
-    let room = MAX_BYTES - ending.len();
+    let room = COMMENT_BYTES - ending.len();
     let mut used = 0;
     let sections = loud.iter().enumerate().map(|(position, answer)| {
         let title =

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tfprobe_config::load::ModuleFiles;
 use tfprobe_model::plan::Plan;
 use tfprobe_results::Redactor;
+use tfprobe_session::configuration::UNIT_FILE;
 use tfprobe_session::engine::{PlanFile, PlanPlaces, SavedPlan, data_folder, read_plan_bytes};
 use tfprobe_session::why;
 use tfprobe_system::engine_spec::EngineSpec;
@@ -55,6 +56,17 @@ fn show(
 }
 
 impl PlanInput {
+    /// The folder of the Terragrunt unit that was planned, if one was. `config` is what the user has named.
+    pub fn unit(&self, config: Option<&Path>) -> Option<PathBuf> {
+        let folder = self.folder.canonicalize().ok()?;
+        let above_cache = folder
+            .ancestors()
+            .find(|above| above.ends_with(".terragrunt-cache"))
+            .and_then(Path::parent);
+        let mut candidates = above_cache.into_iter().chain(config).chain([folder.as_path()]);
+        candidates.find(|unit| unit.join(UNIT_FILE).is_file()).map(Path::to_owned)
+    }
+
     /// Hides the secrets of this plan and its source.
     pub fn redactor(&self) -> Redactor {
         Redactor::new(&why::secrets_of(&self.plan, &self.folder, &self.modules, None), Vec::new())

@@ -114,7 +114,7 @@ impl Scenario {
         file.names.files_read().iter().for_each(|path| note_data_file(&mut secrets, path));
         Ok(Self {
             info,
-            needs: Needs { cluster, simulate },
+            needs: Needs { cluster, simulate, ..Needs::default() },
             combinations,
             secrets,
             repeat: 1,
