@@ -40,4 +40,4 @@ pub use session::{
 };
 pub use setup::{ClusterNeed, Needs, ProviderChoice, Setup, Simulate};
 pub use standalone_provider::StandaloneProvider;
-pub use terragrunt::DependencyOutputs;
+pub use terragrunt::{DependencyOutputs, PLACEHOLDER};

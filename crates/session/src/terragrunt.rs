@@ -3,6 +3,7 @@
 //! It runs no engine and no hook. In the copy, each dependency is an empty unit, and a script in the
 //! engine's place prints the outputs that the simulation has for it.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -35,6 +36,13 @@ esac
 
 /// The outputs of each dependency, by its folder from the top of the repository.
 pub type DependencyOutputs = BTreeMap<PathBuf, BTreeMap<String, Value>>;
+
+/// Starts each text that stands for an output of a dependency which has not been simulated.
+pub const PLACEHOLDER: &str = "tfprobe-unknown-";
+
+fn is_a_placeholder(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.starts_with(PLACEHOLDER))
+}
 
 /// One side of the repository, for Terragrunt to work in.
 struct Copy<'a> {
@@ -85,8 +93,9 @@ impl<'a> Copy<'a> {
         Ok(())
     }
 
-    /// Returns what Terragrunt prints. Of AWS it can only ask who it is.
-    fn ask(&self, folder: &Path, words: &[&str]) -> Result<String> {
+    /// Returns what Terragrunt prints, unless it fails or reports an error that is not `excused`. Of AWS
+    /// it can only ask who it is.
+    fn ask(&self, folder: &Path, words: &[&str], excused: &dyn Fn(&str) -> bool) -> Result<String> {
         let Self { lab, sockets, .. } = self;
         let (runtime, api) =
             (lab.runtime.handle().clone(), Arc::new(MockApi::of_the_invented_account()));
@@ -113,7 +122,9 @@ impl<'a> Copy<'a> {
             ("AWS_EC2_METADATA_DISABLED", "true"),
         ]);
         let output = command.run(&Deadline::after(lab.options.timeout))?;
-        if output.status.success() {
+        // `render` exits with 0 after some errors, and gives an empty text for what they have spoilt.
+        let mut errors = output.stderr.split("Error: ").skip(1);
+        if output.status.success() && errors.all(excused) {
             return Ok(output.stdout);
         }
         let mut said = files::tail(&output.stderr.replace(&format!("{}/", self.top.display()), ""));
@@ -149,8 +160,11 @@ impl Lab {
             #[serde(default)]
             dependencies: Vec<PathBuf>,
         }
-        let printed = Copy::of(self, survey, side)?
-            .ask(Path::new(""), &["find", "--json", "--dependencies"])?;
+        let printed = Copy::of(self, survey, side)?.ask(
+            Path::new(""),
+            &["find", "--json", "--dependencies"],
+            &|_| true,
+        )?;
         let found: Vec<Found> =
             serde_json::from_str(&printed).context("cannot read Terragrunt's list of units")?;
         Ok(found.into_iter().map(|unit| (normalized(&unit.path), unit.dependencies)).collect())
@@ -172,11 +186,20 @@ impl Lab {
         {
             copy.stand_in_for(unit, outputs)?;
         }
-        let printed = copy.ask(folder, &["render", "--json"])?;
+        let has_placeholders = outputs.values().flat_map(BTreeMap::values).any(is_a_placeholder);
+        let has_misfit = Cell::new(false);
+        let is_a_misfit = |error: &str| {
+            has_misfit.set(true);
+            has_placeholders && error.contains("dependency.")
+        };
+        let printed = copy.ask(folder, &["render", "--json"], &is_a_misfit)?;
         // A `run_cmd` may have printed before it.
-        let rendered: Rendered =
+        let mut rendered: Rendered =
             serde_json::from_str(printed.lines().next_back().unwrap_or_default())
                 .map_err(|_| Error::new("cannot read what Terragrunt has rendered"))?;
+        if has_misfit.get() {
+            rendered.fill_empty_inputs(PLACEHOLDER);
+        }
         // Terragrunt takes `mock_outputs` in silence if it cannot get the real ones.
         for path in rendered.dependency_paths() {
             let dependency =

@@ -8,6 +8,8 @@ use std::time::Duration;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 
+use crate::support::{Ended, Sandbox, cache, on_moto};
+
 /// Seconds of user and system time in the children that `work` waits for, and in theirs.
 pub fn cpu_of(work: impl FnOnce()) -> f64 {
     let used = || {
@@ -51,4 +53,38 @@ pub fn own_usage(command: &mut Command) -> Own {
     }
     assert!(child.wait().unwrap().success());
     own
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// Runs `prepare` and then, `rounds` times, `timed` against moto in the sandbox's folder `real`. Returns the
+/// median CPU of `timed`, without moto's. The engine installs its provider from `$mirror`, as a user's would.
+pub fn cpu_on_moto(sandbox: &Sandbox, prepare: &str, timed: &str, rounds: usize) -> f64 {
+    sandbox.write("real/timed.sh", format!("set -e\n{timed}\ntimes >>times.txt\n"));
+    let start = format!(
+        "export engine mirror='{}' TF_CLI_CONFIG_FILE=/dev/null",
+        cache().join("providers").display()
+    );
+    Ended::of(&mut on_moto(
+        sandbox,
+        &format!("{start}\n{prepare}\n{}", "sh timed.sh\n".repeat(rounds)),
+    ))
+    .exits(0);
+    let seconds = |time: &str| {
+        let (minutes, seconds) = time.trim_end_matches('s').split_once('m').unwrap();
+        60.0 * minutes.parse::<f64>().unwrap() + seconds.parse::<f64>().unwrap()
+    };
+    // Of each pair of lines, the second is that of the shell's children.
+    median(
+        sandbox
+            .read("real/times.txt")
+            .lines()
+            .skip(1)
+            .step_by(2)
+            .map(|line| line.split(' ').map(seconds).sum()),
+    )
 }

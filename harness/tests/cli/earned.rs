@@ -238,7 +238,7 @@ fn an_edit_that_no_plan_shows_is_unsure() {
     let files = [
         ("main.tf", ZONE),
         ("backend.tf", &old),
-        ("terragrunt.hcl", ""),
+        ("live/terragrunt.hcl", ""),
         ("env/prod.tfvars", "zone = 1"),
         ("prod.s3.tfbackend", ""),
     ];
@@ -246,7 +246,7 @@ fn an_edit_that_no_plan_shows_is_unsure() {
     for (name, text, code, said) in [
         ("backend.tf", &*backend("\"billing\"", ""), 3, "since its `key` has changed"),
         ("backend.tf", &backend("  \"shop\"", "use_lockfile = true"), 0, "SAFE"),
-        ("terragrunt.hcl", "inputs = { zone = 2 }", 3, "Terragrunt may give"),
+        ("live/terragrunt.hcl", "inputs = { zone = 2 }", 3, "Terragrunt may give"),
         ("env/prod.tfvars", "zone = 2", 3, "Give it with --var-file"),
         ("prod.s3.tfbackend", "key = \"billing\"", 3, "name another state"),
     ] {

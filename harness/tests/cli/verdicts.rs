@@ -28,6 +28,8 @@ fn a_wrong_expectation_exits_1_and_shows_both_sides() {
         │  note: a failed create, or the `taint` command, marked it
         │  remedy: if the object is sound, `untaint` it
         → stub_resource.db  [replace]  force_value is only unknown (via id)  main.tf:3
+
+      stub_resource.db is absent until stub_resource.wait has been replaced.
       rerun: tfprobe run s/it.probe.hcl --engine tofu@1.11.5
 
     1 case: 1 fail. Engines: tofu 1.11.5.

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value as Json;
 
 use crate::Test;
-use crate::support::{Ended, Sandbox, cache, program};
+use crate::support::{Ended, Sandbox, commit, on_moto};
 
 pub const TESTS: &[Test] =
     &[("the_simulation_destroys_what_a_real_apply_would_or_is_unsure", compare)];
@@ -21,6 +21,9 @@ const DEFAULT_ROUNDS: usize = 3;
 /// docs/simulation.md lists them.
 const UNSURE_IN_EACH_ROUND: [usize; 10] = [0, 0, 2, 1, 1, 1, 2, 1, 2, 0];
 
+/// That is 3% of all the changes.
+const MOST_UNSURE_FROM_THE_STATE: usize = 3;
+
 pub fn lack() -> Option<&'static str> {
     if ["CI", "TFPROBE_MOTO_ROUNDS"].iter().all(|name| std::env::var_os(name).is_none()) {
         return Some("it waits two minutes for a database, so it needs CI or TFPROBE_MOTO_ROUNDS");
@@ -30,31 +33,6 @@ pub fn lack() -> Option<&'static str> {
     }
     let unshared = Command::new("unshare").args(["-Urn", "true"]).output();
     (!unshared.is_ok_and(|it| it.status.success())).then_some("no network namespace can be made")
-}
-
-/// Returns a command that runs a script in the sandbox's folder `real`, after `moto/serve.sh`.
-pub fn on_moto(sandbox: &Sandbox, script: &str) -> Command {
-    // This installs the provider.
-    sandbox.tfprobe("forces aws@6.46.0 aws_vpc.region").exits(0);
-    let platforms = cache().join("providers/registry.terraform.io/hashicorp/aws/6.46.0");
-    let provider = std::fs::read_dir(platforms)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .find(|path| path.is_dir());
-    let mut command = sandbox.start("unshare");
-    command
-        .current_dir(sandbox.path("real"))
-        .env_clear()
-        .env("PATH", std::env::var_os("PATH").unwrap());
-    command.args([
-        "-Urn",
-        "sh",
-        "-c",
-        &format!("{}{script}", include_str!("moto/serve.sh")),
-        "moto",
-    ]);
-    command.args([program("tofu", "1.11.5"), provider.unwrap()]);
-    command
 }
 
 /// The addresses among these that are in a group: `TYPE.GROUP`, perhaps with more after it.
@@ -90,7 +68,33 @@ fn compare() {
         sandbox.tfprobe("run s --simulate").exits(3);
     });
     let results = sandbox.results();
+    let of_step = |round: usize| results["cases"][0]["steps"][round + 1]["observation"].clone();
+    let unsure = count_unsure(&sandbox, "without a state", rounds, &of_step);
+    assert_eq!(unsure, UNSURE_IN_EACH_ROUND[..rounds].iter().sum::<usize>());
 
+    commit(&sandbox, "s", ".");
+    let from_the_state = |round: usize| {
+        sandbox.write(
+            "s/main.tf",
+            include_str!("moto/main.tf").replace("[var.round]", &format!("[{round}]")),
+        );
+        let ended = sandbox
+            .tfprobe("upgrade s --state real/terraform.tfstate")
+            .does_not_say("COULD NOT RUN");
+        assert_ne!(ended.code, Some(2), "{}", ended.text());
+        sandbox.results()["cases"][0]["steps"][1]["observation"].clone()
+    };
+    let unsure = count_unsure(&sandbox, "from the state", rounds, &from_the_state);
+    assert!(unsure <= MOST_UNSURE_FROM_THE_STATE);
+}
+
+/// Holds the plan that `simulate` gives for each round to the real one, and returns how many changes are unsure.
+fn count_unsure(
+    sandbox: &Sandbox,
+    way: &str,
+    rounds: usize,
+    simulate: &dyn Fn(usize) -> Json,
+) -> usize {
     let groups: BTreeMap<String, Vec<Json>> = serde_json::from_str(CHANGES).unwrap();
     let (mut wrong, mut unsure, mut destructive) = (Vec::new(), 0, 0);
     for round in 0..rounds {
@@ -100,7 +104,7 @@ fn compare() {
         let planned = Vec::from_iter(
             messages.iter().filter(|it| it["type"] == "planned_change").map(|it| &it["change"]),
         );
-        let simulated = &results["cases"][0]["steps"][round + 1]["observation"];
+        let simulated = simulate(round);
         let list = |key: &str| simulated[key].as_array().into_iter().flatten();
         for (group, changes) in &groups {
             let destroyed = planned.iter().copied().filter(is_destruction);
@@ -124,10 +128,10 @@ fn compare() {
     }
     let tried = rounds * groups.len();
     println!(
-        "{tried} changes: {destructive} destroy on moto, {} wrong, {unsure} unsure",
+        "{way}, {tried} changes: {destructive} destroy on moto, {} wrong, {unsure} unsure",
         wrong.len()
     );
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert!(0 < destructive && destructive < tried);
-    assert_eq!(unsure, UNSURE_IN_EACH_ROUND[..rounds].iter().sum::<usize>());
+    unsure
 }

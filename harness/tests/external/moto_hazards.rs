@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use crate::Test;
-use crate::moto::on_moto;
-use crate::support::{Ended, Sandbox, commit, requires};
+use crate::support::{Ended, Sandbox, commit, on_moto, requires};
 
 pub const TESTS: &[Test] = &[("what_goes_wrong_in_a_real_apply_was_named_as_a_hazard", compare)];
 

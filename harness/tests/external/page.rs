@@ -2,7 +2,7 @@
 
 use crate::Test;
 use crate::browser::Browser;
-use crate::support::{HOSTILE, Sandbox, TWO_RESOURCES, hostile_run};
+use crate::support::{HOSTILE, Sandbox, TWO_RESOURCES, commit, hostile_run};
 
 pub const TESTS: &[Test] = &[
     ("a_case_can_be_found_and_read_by_keyboard", a_case_can_be_found_and_read_by_keyboard),
@@ -12,9 +12,32 @@ pub const TESTS: &[Test] = &[
         the_timeline_marks_the_time_without_an_object,
     ),
     ("users_text_stays_text", users_text_stays_text),
+    (
+        "the_way_of_a_change_through_the_roots_is_drawn",
+        the_way_of_a_change_through_the_roots_is_drawn,
+    ),
     ("the_atlas_shows_a_situation_and_its_hcl", the_atlas_shows_a_situation_and_its_hcl),
     ("picking_an_input_lights_up_what_it_destroys", picking_an_input_lights_up_what_it_destroys),
 ];
+
+fn the_way_of_a_change_through_the_roots_is_drawn() {
+    let sandbox = Sandbox::new();
+    let reader = "data \"terraform_remote_state\" \"up\" {\n backend = \"local\"\n config = { path = \"../network/terraform.tfstate\" }\n}\n\
+        resource \"terraform_data\" \"db\" { triggers_replace = data.terraform_remote_state.up.outputs.zone }";
+    sandbox.write("<img src=x>/main.tf", reader);
+    sandbox.write("network/main.tf", "output \"zone\" { value = \"north\" }");
+    commit(&sandbox, "", ".");
+    sandbox.write("network/main.tf", "output \"zone\" { value = \"south\" }");
+    sandbox.tfprobe("check --base HEAD").exits(1);
+    let mut page = Browser::open(&sandbox.path("tfprobe-report/check.html"));
+    page.screenshot("check");
+    let from_left_to_right = "[...document.querySelectorAll('.root')].sort((a, b) => a.getBBox().x - b.getBBox().x).map((box) => box.firstChild.textContent).join()";
+    assert_eq!(page.eval(from_left_to_right), "network/main.tf,network,<img src=x>");
+    assert_eq!(
+        page.eval("`${document.querySelectorAll('.way').length} ${document.images.length}`"),
+        "2 0"
+    );
+}
 
 fn a_case_can_be_found_and_read_by_keyboard() {
     let sandbox = Sandbox::new();

@@ -364,3 +364,28 @@ pub fn commit(sandbox: &Sandbox, folder: &str, paths: &str) {
     let script = format!("git init -q . && git add {paths} && git {author} commit -qm one");
     duct::cmd!("sh", "-c", script).dir(sandbox.path(folder)).run().unwrap();
 }
+
+/// Returns a command that runs a script in the sandbox's folder `real`, after `moto/serve.sh`.
+pub fn on_moto(sandbox: &Sandbox, script: &str) -> Command {
+    // This installs the provider.
+    sandbox.tfprobe("forces aws@6.46.0 aws_vpc.region").exits(0);
+    let platforms = cache().join("providers/registry.terraform.io/hashicorp/aws/6.46.0");
+    let provider = std::fs::read_dir(platforms)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .find(|path| path.is_dir());
+    let mut command = sandbox.start("unshare");
+    command
+        .current_dir(sandbox.path("real"))
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap());
+    command.args([
+        "-Urn",
+        "sh",
+        "-c",
+        &format!("{}{script}", include_str!("../external/moto/serve.sh")),
+        "moto",
+    ]);
+    command.args([program("tofu", "1.11.5"), provider.unwrap()]);
+    command
+}

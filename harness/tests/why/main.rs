@@ -10,6 +10,7 @@ mod editable;
 mod edits;
 mod edits_base;
 mod finding_plans;
+mod from_state;
 mod generator;
 mod hazards;
 mod in_ci;

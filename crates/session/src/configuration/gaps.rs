@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tfprobe_analysis::FileRead;
 use tfprobe_model::Value;
 use tfprobe_model::plan::Plan;
+use tfprobe_simulator::REMOTE_STATE;
 use tfprobe_system::files::join_lexically;
 
 use super::repository::{Omission, Repository};
@@ -65,7 +66,12 @@ impl Omission {
 
 /// Returns where each string of a plan would lead as a path. A provider may read files too.
 fn places_named_in(plan: &Plan, root: &Path) -> BTreeSet<PathBuf> {
-    let stored = plan.prior_state.resources().map(|resource| &resource.values);
+    // The path of another root's state is never opened: the read is simulated, or else it has failed.
+    let stored = plan
+        .prior_state
+        .resources()
+        .filter(|resource| resource.address.type_name() != REMOTE_STATE);
+    let stored = stored.map(|resource| &resource.values);
     let mut pending: Vec<&Value> =
         plan.resource_changes.iter().map(|entry| &entry.change.after).chain(stored).collect();
     let mut places = BTreeSet::new();

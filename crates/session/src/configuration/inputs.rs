@@ -246,9 +246,13 @@ mod tests {
         let inputs = Inputs {
             flags: vec![flag("before"), VariableFlag::File("a.tfvars".into()), flag("after")],
             environment: names.map(|name| (name.to_owned(), "environment".to_owned())).into(),
+            unit: UnitInputs::default(),
         };
         let automatic = parse("automatic = 1\nafter = 1");
-        let winner = |name| inputs.winning_text(name, &[&automatic], &files).map(|it| it.1);
+        let winner = |name| match inputs.winner(name, &[&automatic], &files) {
+            Some(Winner::Text(_, text)) => Some(text),
+            _ => None,
+        };
         assert_eq!(names.map(winner), [None, Some("flag"), None, None, Some("environment")]);
     }
 }

@@ -51,6 +51,7 @@ pub use side_effects::{files_outside, refuse_side_effects, side_effects_in_plan}
 pub use snapshot::{Configuration, ROOT};
 pub use sources::Templates;
 pub use state_address::{ANY, DEFAULT_WORKSPACE, StateAddress};
+pub(crate) use state_links::state_of;
 pub use state_links::{OutputsRead, StateReader};
 pub use survey::{FolderKind, Survey};
 pub use tracking::Tracking;

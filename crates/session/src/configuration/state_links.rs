@@ -38,7 +38,7 @@ impl OutputsRead {
     }
 
     /// Finds the uses of `source`, such as `data`, `tfe_outputs` and `net`, in these bodies.
-    pub(super) fn of<'a>(source: &[&str], bodies: impl Iterator<Item = &'a Body>) -> Self {
+    pub(crate) fn of<'a>(source: &[&str], bodies: impl Iterator<Item = &'a Body>) -> Self {
         let (mut names, mut inner) = (BTreeSet::new(), BTreeSet::new());
         // An expression comes before its parts, so the longest form of each traversal is met first.
         for expression in bodies.flat_map(expressions) {
@@ -222,7 +222,7 @@ impl<'a> StaticScope<'a> {
 }
 
 /// Returns the state that a root module keeps, or `None` if it names no backend.
-pub(super) fn state_of(
+pub fn state_of(
     module: &Module,
     root: &Path,
     given: &BTreeMap<String, Value>,

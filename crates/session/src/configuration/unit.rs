@@ -73,6 +73,13 @@ struct RemoteState {
 }
 
 impl Rendered {
+    /// Gives each input that Terragrunt may have failed to compute a text of its own, which starts so.
+    pub fn fill_empty_inputs(&mut self, start: &str) {
+        for (name, value) in self.inputs.iter_mut().flatten().filter(|(_, value)| *value == "") {
+            *value = format!("{start}{name}").into();
+        }
+    }
+
     /// The paths of the units whose outputs it takes.
     pub fn dependency_paths(&self) -> impl Iterator<Item = &str> {
         let all = self.dependency.iter().flat_map(BTreeMap::values);

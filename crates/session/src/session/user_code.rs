@@ -29,6 +29,9 @@ use crate::simulation::{
 /// A shorter string of a state could as well be one of the reports' own words.
 const SHORTEST_PRIVATE: usize = 8;
 
+/// A reference that an error is about, and what the engine says of its value.
+type ValueInError = (String, String);
+
 /// How a session has adapted to the user's code so far.
 #[derive(Default)]
 pub(super) struct Adaptation {
@@ -45,7 +48,7 @@ pub(super) struct Adaptation {
     pub unfit_for_new_side: Option<Vec<String>>,
     pub invented_variables: BTreeMap<String, Value>,
     /// The errors of the last command that failed, and what it said of the values in them.
-    pub failure: Option<(Vec<Diagnostic>, Vec<(String, String)>)>,
+    pub failure: Option<(Vec<Diagnostic>, Vec<ValueInError>)>,
     pub is_on_new_side: bool,
     /// The providers that the session's own stands in for.
     stood_in_for: BTreeSet<ProviderSource>,

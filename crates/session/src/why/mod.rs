@@ -1,5 +1,6 @@
 //! Explains a plan, without the secrets that it holds.
 
+mod across_plans;
 mod base;
 mod discreet;
 
@@ -12,6 +13,7 @@ use tfprobe_config::load::{ModuleFiles, module_file_paths};
 use tfprobe_config::tree::ModuleTree;
 use tfprobe_model::plan::Plan;
 
+pub use self::across_plans::PlannedRoot;
 pub use self::base::Base;
 use tfprobe_results::{Redactor, Secrets};
 use tfprobe_system::error::{Error, ErrorKind, Result};

@@ -223,6 +223,12 @@ impl Profile {
             self.name
         );
         // These providers retry nothing here, so a busy machine can fail one attempt.
-        Setup { attempts: vec![arguments.to_value(); 2], placement, advice }
+        let mut attempts = vec![arguments.to_value(); 2];
+        // Older releases do not read AWS_ENDPOINT_URL, and so cannot ask the mock who they are.
+        if self.family == Family::Aws && has_api {
+            aws::configure(&self.name, &mut arguments, false);
+            attempts.push(arguments.to_value());
+        }
+        Setup { attempts, placement, advice }
     }
 }

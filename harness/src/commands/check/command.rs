@@ -207,6 +207,12 @@ fn check(arguments: &Arguments) -> Result<Checked> {
         total,
         unreached: total - reports.keys().filter(|id| is_deployed(id)).count(),
         unmatched_readers: unmatched_readers.collect(),
+        unused_modules: graph
+            .deployments
+            .iter()
+            .filter(|module| module.kind == Kind::Unused)
+            .map(|module| shown(&module.path))
+            .collect(),
         roots: reports.into_values().flatten().collect(),
     };
     checked.sort();

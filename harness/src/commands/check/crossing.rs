@@ -82,7 +82,7 @@ impl Crossing<'_> {
         Hop { address, ..hop.clone() }
     }
 
-    fn from_the_top(&self, place: &str) -> String {
+    fn place_from_the_top(&self, place: &str) -> String {
         let (file, line) = place
             .rsplit_once(':')
             .map_or((place, String::new()), |(file, line)| (file, format!(":{line}")));
@@ -101,7 +101,7 @@ impl Crossing<'_> {
             of_edits
                 .chain([hop.place.as_mut()])
                 .flatten()
-                .for_each(|place| *place = self.from_the_top(place));
+                .for_each(|place| *place = self.place_from_the_top(place));
         }
         hops
     }

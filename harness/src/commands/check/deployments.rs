@@ -21,8 +21,10 @@ use crate::commands::upgrade::coverage::WITH;
 pub enum Kind {
     Root,
     Unit,
-    /// An edited module that nothing here calls, which is tried by itself.
+    /// An edited module that nothing calls, in a repository of modules. It is tried by itself.
     Module,
+    /// An edited module that none of the repository's roots calls, and that so reaches none.
+    Unused,
     /// An edited module, which is tried through these of its examples.
     Examples(Vec<String>),
     /// An edited `terragrunt.stack.hcl`.
@@ -408,6 +410,7 @@ pub fn find_deployments(survey: &Survey) -> Result<Vec<Deployment>> {
     all.extend(survey.units.keys().flat_map(|unit| finder.deployments_of(unit, &Kind::Unit)));
     follow_states(survey, &mut all);
 
+    let of_uncalled = if all.is_empty() { Kind::Module } else { Kind::Unused };
     let sources = survey.units.values().flat_map(|unit| &unit.modules).map(PathBuf::as_path);
     let mut covered = BTreeSet::from_iter(
         with_kind(FolderKind::Root).chain(sources).flat_map(|folder| survey.with_callees(folder)),
@@ -423,7 +426,7 @@ pub fn find_deployments(survey: &Survey) -> Result<Vec<Deployment>> {
     let outermost = uncalled.iter().filter(|module| !inner.contains(*module));
     all.extend(
         outermost
-            .flat_map(|module| finder.deployments_of(module, &Kind::Module))
+            .flat_map(|module| finder.deployments_of(module, &of_uncalled))
             .filter(|module| !module.edits.is_empty()),
     );
     for stack in survey.changed.iter().filter(|file| file.ends_with(STACK_FILE)) {

@@ -138,7 +138,7 @@ impl RootReport {
             ),
             _ => Self::without_findings(deployment, verdict, tally(case, !is_deployed)),
         };
-        if !changed_outputs.is_empty() {
+        if is_deployed && !changed_outputs.is_empty() {
             report.summary +=
                 &format!("; {} would change", plural(changed_outputs.len(), "output"));
         }

@@ -225,6 +225,7 @@ impl<'a> Runner<'a> {
             return Some(Tried { reports: vec![report], ..Tried::default() });
         }
         let tried = match (&deployment.kind, &deployment.history) {
+            (Kind::Unused, _) => return None,
             (Kind::Stack, _) => {
                 return untried(
                     RootVerdict::Unsure,

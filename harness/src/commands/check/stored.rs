@@ -94,6 +94,9 @@ pub struct Checked {
     pub total: usize,
     pub unreached: usize,
     pub unmatched_readers: BTreeSet<UnmatchedReader>,
+    /// The edited modules that no root calls, and that were therefore not tried.
+    #[serde(default)]
+    pub unused_modules: BTreeSet<String>,
 }
 
 /// Whether this is a file that `check` wrote, or a folder that holds one and no other results.

@@ -5,8 +5,10 @@ use tfprobe_model::Word;
 use tfprobe_system::progress::plural;
 
 use super::stored::{Checked, RootReport, RootVerdict};
+use crate::report::chains::listed;
 use crate::report::terminal::{indented, plain};
 
+const ROOM_FOR_NAMES: usize = 400;
 const SHORT_COMMIT: usize = 8;
 /// How many unmatched readers are named.
 const MAX_READERS: usize = 10;
@@ -40,6 +42,13 @@ impl Checked {
                     .to_owned(),
             );
         }
+        let unused = Vec::from_iter(self.unused_modules.iter().map(String::as_str));
+        lines.extend((!unused.is_empty()).then(|| {
+            format!(
+                "Edited, but called by no root here, and so not tried: {}",
+                listed(&unused, ROOM_FOR_NAMES)
+            )
+        }));
         let readers = self.unmatched_readers.iter().take(MAX_READERS);
         lines.extend(readers.map(|each| {
             format!("Not matched to a root here: {} in {} ({})", each.reader, each.root, each.place)

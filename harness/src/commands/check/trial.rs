@@ -10,7 +10,7 @@ use tfprobe_session::configuration::{
     Gap, Inputs, OutputsRead, Repository, Side, StateAddress, Unit, VariableFlag, relative_path,
 };
 use tfprobe_session::simulation::Mocks;
-use tfprobe_session::{DependencyOutputs, Lab, Needs, in_parallel};
+use tfprobe_session::{DependencyOutputs, Lab, Needs, PLACEHOLDER, in_parallel};
 use tfprobe_simulator::{OutputChange, Publication, Upstream};
 use tfprobe_system::error::{Context, Error, Result};
 
@@ -25,9 +25,6 @@ use crate::commands::guard::Guard;
 use crate::commands::upgrade::{
     Deployed, Finding, Upgrade, UpgradeCheck, UpgradeSubject, run_with_further_cases,
 };
-
-/// Starts each text that stands for an output of a dependency which could not be simulated.
-pub const PLACEHOLDER: &str = "tfprobe-unknown-";
 
 /// Returns what Terragrunt is told of each dependency on one side. `supplies` has an entry for each link.
 fn dependency_outputs(
@@ -52,7 +49,9 @@ fn dependency_outputs(
                     |name: &String| Value::from(format!("{PLACEHOLDER}{}-{name}", link.upstream));
                 outputs.extend(names.iter().map(|name| (name.clone(), placeholder(name))));
             }
-            (None, OutputsRead::Any) => {}
+            (None, OutputsRead::Any) => {
+                outputs.extend([(PLACEHOLDER.to_owned(), PLACEHOLDER.into())])
+            }
         }
     }
     all
@@ -304,9 +303,7 @@ impl Runner<'_> {
         let supplies = if only.is_some() { settled(supplies, Side::WorkingTree) } else { supplies };
         let gone = arrivals.iter().find(|arrival| arrival.change == OutputChange::Goes);
         let (repository, units) = match (self.sides(id, &supplies, only), gone) {
-            (Err(error), Some(gone))
-                if error.to_string().contains(&format!("{:?}", gone.output)) =>
-            {
+            (Err(error), Some(gone)) if error.to_string().contains(gone.output) => {
                 let mut report = RootReport::of_error(deployment, &error);
                 report.blame_on(self.graph, gone);
                 report.note_arrivals(self.graph, arrivals);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tfprobe_results::Results;
 use tfprobe_session::configuration::{Inputs, Repository, Side, Survey, Unit, top_of};
 use tfprobe_session::why::Base;
-use tfprobe_session::{Lab, Options, default_jobs};
+use tfprobe_session::{Lab, Options, PLACEHOLDER, default_jobs};
 use tfprobe_simulator::Upstream;
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Context, Error, Result, bail};
@@ -16,7 +16,7 @@ use super::command::graph_of;
 use super::deployments::Kind;
 use super::links::{DeploymentId, Graph};
 use super::runner::{Bench, Runner};
-use super::trial::{PLACEHOLDER, drop_placeholders};
+use super::trial::drop_placeholders;
 use crate::cli::flags::RunFlags;
 use crate::commands::upgrade::Upgrade;
 

@@ -131,9 +131,10 @@ pub fn tally(case: &Case, judges_outputs: bool) -> String {
         Some(step) if !step.does.is_empty() => "in what still fits, ",
         _ => "",
     };
-    let outputs = judges_outputs
-        .then(|| format!(", {} would change", plural(losses(case, true), "output")))
-        .unwrap_or_default();
+    let outputs = match judges_outputs {
+        true => format!(", {} would change", plural(losses(case, true), "output")),
+        false => String::new(),
+    };
     format!(
         "{scope}{} of {} would be destroyed{outputs}{hazards}{unsure}{allowed}",
         losses(case, false),

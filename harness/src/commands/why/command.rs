@@ -8,7 +8,7 @@ use tfprobe_analysis::{Asked, Sources, find_renames};
 use tfprobe_model::Address;
 use tfprobe_results::{Coverage, Explanation};
 use tfprobe_session::engine::{PlanPlaces, plans_below};
-use tfprobe_session::why::{self, Base};
+use tfprobe_session::why::{self, Base, PlannedRoot};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Context, Error, ErrorKind, Result, bail};
 use tfprobe_system::progress;
@@ -24,7 +24,8 @@ use crate::report::{self, Layout};
 const EXAMPLES: &str = "\
 It applies nothing, changes nothing and needs no credentials. It exits 0 when it has answered, and \
 2 for bad input or a failed plan in which there is nothing to trace. With --fail-on it exits 1 for a \
-forbidden action, and 2 for a failed or partial plan that shows none.
+forbidden action, 2 for a failed or partial plan that shows none, and 3 for a plan that reads an \
+output which another one changes.
 
 Examples:
   tofu plan -out=plan.tfplan && tfprobe why plan.tfplan
@@ -168,29 +169,63 @@ impl<'a> Invocation<'a> {
         PlanInput::read(path, &self.places, self.arguments.engine.as_ref())
     }
 
-    fn answer(&self, path: &Path) -> Answer {
+    fn answer(&self, path: &Path) -> (Answer, PlannedRoot) {
         let name = name_of(path);
         let input = match self.read(path) {
             Ok(input) => input,
             Err(error) => {
-                return Answer { name, explanation: Err(error), fetched: vec![], gate: None };
+                return (
+                    Answer { name, explanation: Err(error), fetched: vec![], gate: None },
+                    PlannedRoot::default(),
+                );
             }
         };
         let explanation =
             self.explain(&input, self.address.as_ref().map_or(Asked::Destroyed, Asked::About));
         let gate = self.gate(&input, explanation.as_ref().ok().filter(|_| self.address.is_none()));
         let fetched = input.plan.configuration.fetched_modules();
-        Answer {
-            name,
-            explanation,
-            fetched: fetched.iter().map(Address::to_string).collect(),
-            gate,
+        let fetched = fetched.iter().map(Address::to_string).collect();
+        let as_one_of_several = || {
+            PlannedRoot::of(&input.plan, &input.folder, &input.modules, input.unit(None).is_some())
+        };
+        (
+            Answer { name, explanation, fetched, gate },
+            (self.plans.len() > 1).then(as_one_of_several).unwrap_or_default(),
+        )
+    }
+
+    /// Answers each plan, and says which were made with an output that another one changes.
+    fn answers(&self) -> Vec<Answer> {
+        let (mut answers, roots): (Vec<_>, Vec<_>) =
+            self.plans.iter().map(|path| self.answer(path)).unzip();
+        for (position, root) in roots.iter().enumerate() {
+            for (other, upstream) in
+                roots.iter().enumerate().filter(|(other, _)| *other != position)
+            {
+                for (reader, output) in root.stale_reads(upstream) {
+                    let stale = format!(
+                        "{reader} has the old value of the output {output}, which {} changes",
+                        answers[other].name
+                    );
+                    let Answer { explanation, gate, .. } = &mut answers[position];
+                    let note = format!(
+                        "{stale}. Once that is applied, this root may plan otherwise; `tfprobe check` tries it."
+                    );
+                    explanation
+                        .iter_mut()
+                        .for_each(|explanation| explanation.notes.push(note.clone()));
+                    if let Some(gate) = gate {
+                        gate.incomplete.get_or_insert(Incomplete::Stale(stale));
+                    }
+                }
+            }
         }
+        answers
     }
 
     /// Returns the gate's verdict on each plan, and the status apart from those.
     fn print_answers(&self, layout: Layout) -> Result<(Vec<Option<GateVerdict>>, Exit)> {
-        let answers = Vec::from_iter(self.plans.iter().map(|path| self.answer(path)));
+        let answers = self.answers();
         if self.arguments.json {
             print_with(|out| write_answers_json(&answers, self.places.has_several_plans, out))?;
         } else if self.arguments.markdown {
@@ -267,6 +302,7 @@ impl<'a> Invocation<'a> {
             match verdict.finds_anything() {
                 true => Exit::Failed,
                 false if verdict.passes() => Exit::Held,
+                false if matches!(verdict.incomplete, Some(Incomplete::Stale(_))) => Exit::Unsure,
                 false => Exit::Trouble,
             }
         };

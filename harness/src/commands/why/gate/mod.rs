@@ -62,6 +62,8 @@ pub struct Offender {
 /// Why a plan does not show all that the configuration would do.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Incomplete {
+    /// It was made with an output that another plan changes.
+    Stale(String),
     Failed,
     Partial,
     /// The plan has a cycle, so none of it would be done.

@@ -19,6 +19,7 @@ pub fn gate_sentence(verdict: &GateVerdict) -> String {
         Incomplete::Failed => "the plan failed, so it may not show everything".to_owned(),
         Incomplete::Partial => "the plan is partial, so it may not show everything".to_owned(),
         Incomplete::Cycle => "the plan has a cycle, so it can never be applied".to_owned(),
+        Incomplete::Stale(reason) => format!("cannot tell, because {reason}"),
         Incomplete::Lacks(resource) => format!(
             "the plan lacks {resource}, so it is partial unless that is switched off; name the \
              source with --config"
