@@ -22,6 +22,10 @@ impl StoredFormat {
         }
         let Self { file_name, version } = self;
         let path = &if path.is_dir() { path.join(file_name) } else { path.to_owned() };
+        if path.extension().is_some_and(|extension| extension == "gz") {
+            return Err(Error::new(format!("{} is compressed", path.display()))
+                .help("unpack it first, with `gunzip -k`"));
+        }
         let bytes = std::fs::read(path).cannot("read", path)?;
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let not_ours = format!(

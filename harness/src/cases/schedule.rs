@@ -1,6 +1,6 @@
 //! Runs a selection's cases in parallel.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use tfprobe_analysis::Redact;
 use tfprobe_results::{Redactor, Results, ScenarioInfo, Secrets, Verdict};
@@ -32,11 +32,15 @@ pub fn run_all<E: Experiment>(
     // An exclusive case holds up every cluster case behind it.
     queue.sort_by_key(|(_, job)| job.experiment.needs().cluster == ClusterNeed::Exclusive);
     let bar = progress::count(&format!("running {}", plural(jobs.len(), "case")), jobs.len());
-    let ended = AtomicUsize::new(0);
+    let (ended, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
     let finished = in_parallel(&queue, parallel, |(position, job)| {
-        let finished = if is_interrupted() { None } else { job.run(lab) };
+        let is_over =
+            is_interrupted() || selection.fails_fast && has_failed.load(Ordering::Relaxed);
+        let finished = if is_over { None } else { job.run(lab) };
         let Some(finished) = finished else { return Ok(None) };
         let case = &finished.case;
+        has_failed
+            .fetch_or(matches!(case.verdict, Verdict::Fail | Verdict::Error), Ordering::Relaxed);
         let number = ended.fetch_add(1, Ordering::Relaxed) + 1;
         bar.inc(1);
         bar.set_message(case.id.clone());

@@ -60,6 +60,8 @@ impl<E: Experiment> Job<'_, E> {
 pub struct Selection<'a, E> {
     pub experiments: Vec<(&'a E, Vec<&'a Combination>)>,
     pub shard: Option<Shard>,
+    /// Whether no further case is begun once one has failed or is in error.
+    pub fails_fast: bool,
 }
 
 impl<'a, E: Experiment> Selection<'a, E> {
@@ -96,7 +98,7 @@ impl<'a, E: Experiment> Selection<'a, E> {
         if experiments.is_empty() {
             bail!("no case has all of those matrix values");
         }
-        Ok(Self { experiments, shard })
+        Ok(Self { experiments, shard, fails_fast: false })
     }
 
     /// Returns this shard's jobs, and a digest of the whole selection.

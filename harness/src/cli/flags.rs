@@ -22,12 +22,12 @@ pub const DEFAULT_OUT: &str = "tfprobe-report";
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterFlags {
     /// Which cluster to start when a case needs one [default: auto]
-    #[arg(long, value_name = "KIND", conflicts_with = "kubeconfig")]
+    #[arg(long, value_name = "KIND", conflicts_with = "kubeconfig", hide_short_help = true)]
     cluster: Option<ClusterChoice>,
-    #[arg(long, value_name = "IMAGE", conflicts_with = "kubeconfig", help = format!("The image for k3s [default: {K3S_IMAGE}]"))]
+    #[arg(long, value_name = "IMAGE", conflicts_with = "kubeconfig", help = format!("The image for k3s [default: {K3S_IMAGE}]"), hide_short_help = true)]
     k3s_image: Option<String>,
     /// Use the current context of this kubeconfig instead of starting a cluster
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
     kubeconfig: Option<PathBuf>,
 }
 
@@ -77,7 +77,7 @@ pub struct CaseFlags {
     #[arg(long = "plugin-dir", value_name = "DIR")]
     plugin_dirs: Vec<PathBuf>,
     /// Let this environment variable through to the engine; repeatable
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
     pass_env: Vec<String>,
     /// The workspace to plan in [default: for upgrade and impact, TF_WORKSPACE or the selected one]
     #[arg(long, value_name = "NAME")]
@@ -90,20 +90,20 @@ pub struct CaseFlags {
     #[arg(long = "mock", value_name = "FILE")]
     mock_files: Vec<PathBuf>,
     /// Keep each case's working copy, and print where it is
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     keep: bool,
     /// Have the engine launch real providers itself, so that their calls are not journalled
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     no_relay: bool,
     /// Use a running provider: the JSON that it prints when started with -debug. Cases then run one
     /// at a time, and never time out
-    #[arg(long, value_name = "JSON", conflicts_with = "no_relay")]
+    #[arg(long, value_name = "JSON", conflicts_with = "no_relay", hide_short_help = true)]
     attach: Option<Attachments>,
     /// Write each case's engine and provider logs to OUT/logs: trace, debug, info, warn or error
-    #[arg(long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "debug", value_parser = log_level)]
+    #[arg(long, value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "debug", value_parser = log_level, hide_short_help = true)]
     logs: Option<LogLevel>,
     /// From a rerun line: take that release from that step on, and warn if its checksum differs
-    #[arg(long, value_name = "STEP:SOURCE=VERSION@SHA256")]
+    #[arg(long, value_name = "STEP:SOURCE=VERSION@SHA256", hide_short_help = true)]
     ran_with: Vec<RanWith>,
     #[command(flatten)]
     pub cluster: ClusterFlags,
@@ -173,6 +173,10 @@ impl CaseFlags {
             rerun_flags: dirs
                 .chain(names)
                 .chain(self.workspace.iter().map(|name| ("--workspace", name.to_string())))
+                .chain(
+                    (*self.timeout != DEFAULT_TIMEOUT)
+                        .then(|| ("--timeout", self.timeout.to_string())),
+                )
                 .chain(self.attach.iter().map(|it| ("--attach", it.to_string())))
                 .flat_map(|(flag, value)| [flag.to_owned(), value])
                 .chain(self.no_relay.then(|| "--no-relay".to_owned()))

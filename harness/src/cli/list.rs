@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use tfprobe_scenarios::SUITES;
-use tfprobe_system::error::Result;
-use tfprobe_system::progress::plural;
+use tfprobe_system::error::{Error, Result};
+use tfprobe_system::progress::{self, plural};
 
 use super::exit::{Exit, print};
-use crate::scenario::discover;
+use crate::scenario::discover_each;
 
 /// Check scenarios and list their questions, without running anything
 #[derive(Args)]
@@ -23,9 +23,17 @@ pub fn main(Arguments { mut paths }: Arguments) -> Result<Exit> {
     if paths.is_empty() {
         paths.extend(SUITES.iter().map(|(name, _)| PathBuf::from(name)));
     }
-    for scenario in discover(&paths)? {
+    let mut exit = Exit::Held;
+    for scenario in discover_each(&paths)? {
+        let complain = |error: &Error| {
+            progress::note(error.render(console::colors_enabled_stderr()).trim_end())
+        };
+        let Ok(scenario) = scenario.inspect_err(complain) else {
+            exit = Exit::Trouble;
+            continue;
+        };
         let cases = plural(scenario.combinations.len(), "case");
         print(&format!("{} ({cases})\n    {}\n", scenario.info.argument, scenario.info.question))?;
     }
-    Ok(Exit::Held)
+    Ok(exit)
 }

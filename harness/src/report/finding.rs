@@ -18,6 +18,8 @@ pub struct Finding<'a> {
     pub answer: String,
     /// Whether the scenario has an `answer` block; without one its table is the answer.
     pub is_answered: bool,
+    /// Whether the scenario has expectations, and neither an answer nor a claim.
+    pub is_a_test: bool,
     /// What the answer ends with, such as that some cases did not pass.
     pub remarks: String,
     /// The answer as a table, if it depends on more than a sentence says well.
@@ -96,6 +98,14 @@ impl<'a> Finding<'a> {
         let tally = Tally::of(cases.iter().copied(), Role::Answer, None);
         let is_answered =
             cases.iter().flat_map(|case| case.judgements()).any(|it| it.block.role == Role::Answer);
+        let mut roles = cases
+            .iter()
+            .flat_map(|case| case.judgements())
+            .map(|judged| judged.block.role)
+            .peekable();
+        let is_a_test = scenario.command.is_empty()
+            && roles.peek().is_some()
+            && roles.all(|role| role == Role::Expect);
         let mut answer = match tally.verdict() {
             ClaimVerdict::Confirmed => "Yes.".to_owned(),
             ClaimVerdict::Refuted if tally.unreached.is_empty() => "No.".to_owned(),
@@ -111,6 +121,14 @@ impl<'a> Finding<'a> {
                 if is_answered || !cases.iter().any(|case| case.was_observed()) =>
             {
                 "Not answered.".to_owned()
+            }
+            ClaimVerdict::Untested if is_a_test => {
+                if cases.iter().all(|case| matches!(case.verdict, Verdict::Pass | Verdict::Skip)) {
+                    "Passed."
+                } else {
+                    "Not passed."
+                }
+                .to_owned()
             }
             ClaimVerdict::Untested if scenario.claims.is_empty() => {
                 "See what was observed.".to_owned()
@@ -165,6 +183,7 @@ impl<'a> Finding<'a> {
             scenario,
             answer,
             is_answered,
+            is_a_test,
             remarks: String::new(),
             grid,
             claims,

@@ -253,6 +253,11 @@ pub fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String {
     }
     let simulated = cases.iter().find_map(|case| case.simulated.as_ref());
     words.extend(simulated.into_iter().flat_map(|it| it.flags.clone()));
+    let builds = cases.iter().flat_map(|case| &case.steps).flat_map(|step| step.providers.iter());
+    let folders = BTreeSet::from_iter(
+        builds.filter_map(|(source, build)| plugin_folder(source, build.path.as_deref()?)),
+    );
+    words.extend(folders.into_iter().flat_map(|folder| ["--plugin-dir".to_owned(), folder]));
     words.extend(specs.into_iter().flat_map(|spec| ["--engine".to_owned(), spec]));
     let on =
         engine_list(&engines.into_values().collect::<Vec<_>>()) + &providers.collect::<String>();
@@ -262,8 +267,31 @@ pub fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String {
     format!("Observed on {}. {notice}To reproduce:\n\n{command}", escape(&on))
 }
 
+/// Returns the `--plugin-dir` in which a provider's file was found: its own folder, or the top of a mirror.
+fn plugin_folder(source: &str, file: &str) -> Option<String> {
+    let name = source.rsplit('/').take(2).collect::<Vec<_>>();
+    let file = std::path::Path::new(file);
+    let in_mirror =
+        file.ancestors().find(|above| above.iter().rev().take(2).eq(name.iter().copied()));
+    let folder =
+        in_mirror.and_then(|of_provider| of_provider.ancestors().nth(3)).or(file.parent())?;
+    Some(if folder.as_os_str().is_empty() { ".".to_owned() } else { folder.display().to_string() })
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_build_is_found_again_in_its_folder_or_its_mirror() {
+        let folder = |file| super::plugin_folder("acme/notes", file).unwrap();
+        assert_eq!(folder("bin/terraform-provider-notes"), "bin");
+        assert_eq!(folder("terraform-provider-notes"), ".");
+        assert_eq!(
+            folder(
+                "mirror/registry.example.org/acme/notes/1.0.0/linux_amd64/terraform-provider-notes"
+            ),
+            "mirror"
+        );
+    }
     #[test]
     fn a_mention_is_set_as_code_and_an_address_of_mail_is_not() {
         assert_eq!(

@@ -28,7 +28,23 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
     let style = Style::new().force_styling(colour);
     let (bold, dim) = (style.clone().bold(), style.clone().dim());
     let mut out = String::new();
-    for finding in findings {
+    let has_passed = |finding: &&Finding| {
+        let is_as_usual = finding.warnings().is_empty() && !finding.engines_disagree();
+        finding.is_a_test
+            && is_as_usual
+            && finding.cases.iter().all(|case| case.verdict == Verdict::Pass)
+    };
+    let (passed, others): (Vec<_>, Vec<_>) = findings.iter().partition(has_passed);
+    for Finding { scenario, .. } in &passed {
+        let name = dim.apply_to(format!("[{}]", plain(&scenario.name)));
+        out += &format!(
+            "{}  {}  {name}\n",
+            style.clone().green().apply_to("pass"),
+            plain(&scenario.question).replace('\n', " ")
+        );
+    }
+    out.extend(passed.first().map(|_| "\n"));
+    for finding in others {
         out += &format!(
             "{}  {}\n",
             plain(&finding.scenario.question),

@@ -53,9 +53,8 @@ fn source(random: &mut Rng, root: usize, objects: usize) -> Source {
         output: random.usize(..OUTPUTS),
     };
     match random.u8(..10) {
-        0..4 if root > 0 => {
-            Source::Upstream { root: random.usize(..root), output: random.usize(..OUTPUTS) }
-        }
+        0..7 if root > 0 && objects < OBJECTS => upstream(random),
+        0..2 if root > 0 => upstream(random),
         2..7 if objects > 0 => Source::Attribute {
             object: random.usize(..objects),
             name: ["id", "output"][random.usize(..2)],

@@ -25,7 +25,8 @@ impl Commit {
     /// source file that is neither tracked nor ignored counts as new.
     pub fn open(folder: &Path, git_ref: &str) -> Result<Self> {
         let real = folder.canonicalize().cannot("open", folder)?;
-        let checkout = Checkout::of(&real, git_ref)?;
+        let checkout = Checkout::of_what_differs(&real, git_ref)?;
+        checkout.link_unchanged()?;
         let (top, tree) = (&checkout.top, checkout.tree());
         let inside = real.strip_prefix(top).cannot("find in its repository", &real)?;
         let root = tree.join(inside);

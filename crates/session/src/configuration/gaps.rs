@@ -54,6 +54,9 @@ impl Omission {
             Self::NewSubmodule => {
                 "this submodule is not checked out. Run `git submodule update --init`"
             }
+            Self::Unrelated => {
+                "it is large and no path in the source names it, so neither side has it. Write its name into the path that reads it"
+            }
             Self::Sparse => "this sparse checkout lacks it. Check it out",
         }
     }

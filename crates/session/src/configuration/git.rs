@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use tfprobe_config::load::is_module_file;
 use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::files::{self, join_lexically};
 use tfprobe_system::process::{Command, Deadline, Environment, Scratch};
@@ -75,6 +76,8 @@ pub(super) struct Checkout {
     pub missing_submodules: Vec<PathBuf>,
     /// The files that were not unpacked, because the working tree has them as they were.
     pub unchanged: BTreeSet<PathBuf>,
+    /// The tracked files that the working tree may have otherwise, or that only it has.
+    differing: BTreeSet<String>,
     scratch: Scratch,
 }
 
@@ -99,7 +102,13 @@ impl Checkout {
         let store = PathBuf::from(ask(&top, &["rev-parse", "--absolute-git-dir"])?);
         let differing = if skips_unchanged { differing_files(&top, &commit)? } else { None };
         let (missing_submodules, unchanged, mut links) = Default::default();
-        let mut checkout = Self { top, missing_submodules, unchanged, scratch: Scratch::new()? };
+        let mut checkout = Self {
+            top,
+            missing_submodules,
+            unchanged,
+            differing: differing.clone().unwrap_or_default(),
+            scratch: Scratch::new()?,
+        };
         checkout.unpack(&store, &commit, Path::new(""), differing.as_ref(), &mut links)?;
         links.iter().try_for_each(|link| checkout.repoint(link))?;
         Ok(checkout)
@@ -107,6 +116,35 @@ impl Checkout {
 
     pub fn tree(&self) -> PathBuf {
         self.scratch.path().join("tree")
+    }
+
+    /// Completes the tree with links to the unchanged files. One link stands for a whole folder in which
+    /// nothing differs and no module lies, so that `..` from a module stays in the tree.
+    pub fn link_unchanged(&self) -> Result<()> {
+        let is_source = |file: &&PathBuf| {
+            file.file_name().is_some_and(|name| is_module_file(&name.to_string_lossy()))
+        };
+        let anchors = self
+            .unchanged
+            .iter()
+            .filter(is_source)
+            .map(PathBuf::as_path)
+            .chain(self.differing.iter().map(Path::new));
+        let own_folders = BTreeSet::from_iter(anchors.flat_map(|file| file.ancestors().skip(1)));
+        let (tree, mut linked) = (self.tree(), None::<&Path>);
+        for file in &self.unchanged {
+            if linked.is_some_and(|folder| file.starts_with(folder)) {
+                continue;
+            }
+            let can_be_linked =
+                |path: &&Path| !own_folders.contains(path) && !tree.join(path).exists();
+            let outermost =
+                *linked.insert(file.ancestors().take_while(can_be_linked).last().unwrap_or(file));
+            let link = tree.join(outermost);
+            link.parent().map_or(Ok(()), files::create_dir)?;
+            symlink(self.top.join(outermost), &link).cannot("link", &link)?;
+        }
+        Ok(())
     }
 
     /// Unpacks a commit from the git folder `store` at `path`, and adds its links to `links`.

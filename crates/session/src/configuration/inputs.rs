@@ -104,6 +104,21 @@ impl Inputs {
         })
     }
 
+    /// Every value that it could give, other than those of its files.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        let of_flag = |flag: &VariableFlag| match flag {
+            VariableFlag::File(_) => None,
+            VariableFlag::Value { text, .. } => Some(text.as_str().into()),
+            VariableFlag::Typed { value, .. } => Some(value.clone()),
+        };
+        let of_unit = self.unit.names().filter_map(|name| self.unit.value(name));
+        self.flags
+            .iter()
+            .filter_map(of_flag)
+            .chain(self.environment.values().map(|text| text.as_str().into()))
+            .chain(of_unit)
+    }
+
     /// Reads the variable files as they are now. `root` is the root module's folder.
     pub fn read_files(&self, root: &Path) -> Result<GivenFiles> {
         let read = |path: &PathBuf| Ok((path.clone(), UserVariableFile::given(path, path, root)?));

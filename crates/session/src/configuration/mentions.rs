@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use tfprobe_config::load::normalized;
-use tfprobe_config::syntax::{Expression, ExpressionKind, Operator};
+use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Operator};
 use tfprobe_config::tree::{Reference, Traversal};
 use tfprobe_model::{Value, glob_matches};
 
@@ -40,6 +40,22 @@ pub(super) fn pattern_of(expression: &Expression) -> String {
 }
 
 impl Mentions {
+    /// Adds a block of a module, less the settings that are never a path to a file.
+    pub fn add_block(&mut self, block: &Block) {
+        let is_no_path = |name: &str| {
+            name == "description"
+                || name == "error_message"
+                || name == "source" && block.kind == "module"
+        };
+        if block.kind != "terraform" {
+            block
+                .body
+                .attributes()
+                .filter(|setting| !is_no_path(&setting.name))
+                .for_each(|setting| self.add(&setting.value));
+            block.body.blocks().for_each(|inner| self.add_block(inner));
+        }
+    }
     pub fn add(&mut self, expression: &Expression) {
         let (mut pending, mut pieces) = (vec![expression], HashSet::new());
         while let Some(part) = pending.pop() {

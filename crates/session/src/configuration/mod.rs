@@ -15,6 +15,7 @@ mod lock_file;
 mod mentions;
 mod merge_base;
 mod namespace;
+mod narrowing;
 mod other_sides;
 mod reach;
 mod reading;

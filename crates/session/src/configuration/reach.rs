@@ -57,6 +57,11 @@ impl Reach {
         self.from_known_start.last().map_or(0, |(levels, _)| *levels) + continued
     }
 
+    /// Whether some path climbs from a start that is computed.
+    pub fn climbs_from_anywhere(&self) -> bool {
+        !self.continuations.is_empty()
+    }
+
     /// Returns the strings by which a path may climb more than `levels` folders above the root
     /// module.
     pub fn beyond(&self, levels: usize) -> Vec<&String> {

@@ -41,6 +41,8 @@ pub(super) enum Omission {
     OldSubmodule,
     NewSubmodule,
     Sparse,
+    /// A large folder that nothing in the configuration names.
+    Unrelated,
 }
 
 #[derive(Clone)]

@@ -153,23 +153,7 @@ impl Survey {
         let files = self.repository.tree(side).files_in(&self.place(folder));
         let written = ModuleSources::unisolated(files);
         let mut mentions = Mentions::default();
-        let mut bodies = Vec::from_iter(
-            written
-                .blocks()
-                .filter(|block| block.kind != "terraform")
-                .map(|block| (&block.body, &block.kind)),
-        );
-        while let Some((body, kind)) = bodies.pop() {
-            bodies.extend(body.blocks().map(|block| (&block.body, &block.kind)));
-            let is_no_path = |name: &str| {
-                name == "description"
-                    || name == "error_message"
-                    || name == "source" && kind == "module"
-            };
-            body.attributes()
-                .filter(|setting| !is_no_path(&setting.name))
-                .for_each(|setting| mentions.add(&setting.value));
-        }
+        written.blocks().for_each(|block| mentions.add_block(block));
         let calls = written
             .calls()
             .filter_map(CallBlock::local_source)

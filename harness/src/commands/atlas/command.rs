@@ -40,7 +40,7 @@ pub struct Arguments {
     set: CellSet,
     /// Only cells with this value of event, plan, link, sink or guard; or in a refactoring, of change,
     /// block or guard; repeatable
-    #[arg(long = "filter", value_name = "DIMENSION=VALUE", value_parser = pair)]
+    #[arg(long = "filter", visible_alias = "only", value_name = "DIMENSION=VALUE", value_parser = pair)]
     filters: Vec<(String, String)>,
     /// On each engine, also run this many cells alone; exit 1 if one disagrees
     #[arg(long, value_name = "N", default_value_t = 0)]

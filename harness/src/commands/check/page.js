@@ -60,7 +60,7 @@ function picture() {
   const { all, width } = layOut();
   const height = Math.max(...all.map((node) => node.y)) + BOX + 1;
   const label = "The way that the change takes from the edited files through the roots";
-  return scrolling(svg("svg", { width, height, role: "group", "aria-label": label },
+  return scrolling(svg("svg", { viewBox: `0 0 ${width} ${height}`, width, height, role: "group", "aria-label": label },
     all.flatMap((node) => node.from.map((link) => drawLink(node, link))), all.map(drawNode)));
 }
 

@@ -8,7 +8,10 @@ use tfprobe_model::ProviderSource;
 use tfprobe_session::{Lab, Options, ProviderChoice, cores};
 use tfprobe_system::error::{Error, Result};
 
-use super::text::forces_text;
+use tfprobe_system::progress;
+
+use super::stored::{Against, ArgumentEffect, Forces};
+use super::text::{forces_markdown, forces_text};
 use super::{Target, survey};
 use crate::cli::exit::{Exit, print, print_with, terminal_layout};
 
@@ -24,7 +27,8 @@ Examples:
   tfprobe forces aws@6.46.0 aws_instance.user_data
   tfprobe forces google@7.33.0 --json > google.json
   tfprobe forces aws@6.46.0 aws_instance --against 5.100.0
-  tfprobe forces acme/notes@./terraform-provider-notes --against 1.4.0";
+  tfprobe forces acme/notes@./terraform-provider-notes --against 1.4.0 --fail-on replace
+  tfprobe forces acme/notes@./bin --markdown > docs/replacements.md";
 
 /// Ask a provider which arguments force a replacement
 #[derive(Args)]
@@ -37,8 +41,14 @@ pub struct Arguments {
     #[arg(value_name = "TYPE")]
     targets: Vec<String>,
     /// List the arguments whose effect was another in this release, or in the build at this path
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, visible_alias = "base", value_name = "VERSION")]
     against: Option<String>,
+    /// Exit 1 if an argument can force a replacement that did not in the earlier build
+    #[arg(long, value_name = "EFFECT", value_parser = ["replace"], requires = "against")]
+    fail_on: Option<String>,
+    /// Print Markdown: a table for a provider's documentation
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -54,8 +64,17 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Result<Exit> {
-    let Arguments { provider, targets, against, json, configurations, plugin_dirs, jobs } =
-        arguments;
+    let Arguments {
+        provider,
+        targets,
+        against,
+        fail_on,
+        markdown,
+        json,
+        configurations,
+        plugin_dirs,
+        jobs,
+    } = arguments;
     let (name, version) = provider
         .split_once('@')
         .map_or((&*provider, None), |(name, version)| (name, Some(version)));
@@ -90,7 +109,50 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
             serde_json::to_writer_pretty(&mut *out, &forces)?;
             writeln!(out)
         })?,
+        false if markdown => print(&forces_markdown(&forces))?,
         false => print(&forces_text(&forces, targets.is_empty(), terminal_layout()))?,
     }
-    Ok(Exit::Held)
+    Ok(forces
+        .against
+        .as_ref()
+        .filter(|_| fail_on.is_some())
+        .map_or(Exit::Held, |against| close_gate(&forces, against)))
+}
+
+/// An argument that only one build let us measure cannot pass, unless it now updates.
+fn close_gate(forces: &Forces, against: &Against) -> Exit {
+    let worse = against.changed.iter().filter(|change| change.forces_more());
+    let worse =
+        Vec::from_iter(worse.map(|change| format!("{}.{}", change.type_name, change.argument)));
+    let updates_now = |name: &&String| {
+        let found = name
+            .split_once('.')
+            .and_then(|(type_name, path)| forces.types.get(type_name)?.get(path));
+        found.is_some_and(|now| now.effect == ArgumentEffect::Update)
+    };
+    let open =
+        Vec::from_iter(against.measured_in_one.iter().filter(|name| !updates_now(name)).cloned());
+    let (exit, said) = match (&worse[..], &open[..]) {
+        ([_, ..], _) => (
+            Exit::Failed,
+            format!(
+                "FAILED --fail-on replace: these force more than they did: {}",
+                worse.join(", ")
+            ),
+        ),
+        (_, [_, ..]) => (
+            Exit::Unsure,
+            format!(
+                "CANNOT TELL --fail-on replace: only one build could be measured for {}",
+                open.join(", ")
+            ),
+        ),
+        _ if against.compared == 0 => (
+            Exit::Unsure,
+            "CANNOT TELL --fail-on replace: nothing was measured in both builds".to_owned(),
+        ),
+        _ => (Exit::Held, "PASSED --fail-on replace".to_owned()),
+    };
+    progress::note(&said);
+    exit
 }

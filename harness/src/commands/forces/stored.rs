@@ -102,6 +102,13 @@ pub struct ChangedEffect {
     pub now: Measurement,
 }
 
+impl ChangedEffect {
+    /// Whether some change of the argument now replaces the object that used to update it.
+    pub fn forces_more(&self) -> bool {
+        self.was.effect == ArgumentEffect::Update || self.now.effect == ArgumentEffect::Replace
+    }
+}
+
 impl Forces {
     pub fn new(
         provider: String,

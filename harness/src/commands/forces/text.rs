@@ -8,8 +8,9 @@ use serde_json::Value as Json;
 use tfprobe_model::{ProviderBuild, Word};
 use tfprobe_system::progress::plural;
 
-use super::stored::{Against, ArgumentEffect, Example, Forces, Measurement};
+use super::stored::{Against, ArgumentEffect, ChangedEffect, Example, Forces, Measurement};
 use crate::report::chains::{Layout, Paint, Printer};
+use crate::report::markdown::{escape, header, row};
 
 /// A longer list of the arguments that update, or are unmeasured, is only counted.
 const MAX_LISTED: usize = 300;
@@ -115,6 +116,10 @@ fn write_changes(printer: &mut Printer, forces: &Forces, against: &Against) {
     if !against.changed.is_empty() {
         printer.blank_line();
     }
+    printer.line("", "", &[(identity, &comparison_summary(forces, against))]);
+}
+
+fn comparison_summary(forces: &Forces, against: &Against) -> String {
     let mut summary = format!(
         "From {} {} to {}, the effect changed for {} of the {} that were measured in both.",
         forces.provider,
@@ -128,7 +133,64 @@ fn write_changes(printer: &mut Printer, forces: &Forces, against: &Against) {
         summary +=
             &format!(" Cannot tell for {count} that were measured in only one; --json lists them.");
     }
-    printer.line("", "", &[(identity, &summary)]);
+    summary
+}
+
+fn effect_cell(measurement: &Measurement) -> String {
+    let examples = measurement.replace.as_deref().zip(measurement.update.as_deref());
+    match (measurement.effect, examples) {
+        (ArgumentEffect::Depends, Some((replace, update))) => {
+            format!(
+                "Some changes. Replaced: {}<br>Updated: {}",
+                escape(&change(replace)),
+                escape(&change(update))
+            )
+        }
+        (ArgumentEffect::Update, _) => "No".to_owned(),
+        (ArgumentEffect::Unmeasured, _) => "Not known".to_owned(),
+        _ => "Yes".to_owned(),
+    }
+}
+
+/// A table for each type, or with an earlier build one table of what has changed.
+pub fn forces_markdown(forces: &Forces) -> String {
+    let mut out = String::new();
+    if let Some(against) = &forces.against {
+        let line = |change: &ChangedEffect| {
+            row([
+                escape(&format!("{}.{}", change.type_name, change.argument)),
+                effect_cell(&change.was),
+                effect_cell(&change.now),
+            ])
+        };
+        if !against.changed.is_empty() {
+            out += &header([
+                "Argument",
+                &format!("Forced a replacement in {}", escape(&name(&against.build))),
+                "Forces one now",
+            ]);
+            out += &(String::from_iter(against.changed.iter().map(line)) + "\n");
+        }
+        return out + &escape(&comparison_summary(forces, against)) + "\n";
+    }
+    for (type_name, arguments) in &forces.types {
+        out += &format!(
+            "## {}\n\n{}",
+            escape(type_name),
+            header(["Argument", "A change forces a replacement"])
+        );
+        out.extend(
+            arguments
+                .iter()
+                .map(|(path, measurement)| row([escape(path), effect_cell(measurement)])),
+        );
+        out += "\n";
+    }
+    out + &escape(&format!(
+        "Measured with {} {}, which planned each change.",
+        forces.provider,
+        name(&forces.build)
+    )) + "\n"
 }
 
 /// Writes the measurements for a terminal. With `is_brief`, only the arguments that can replace are

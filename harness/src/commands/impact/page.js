@@ -1,8 +1,16 @@
 
 const impact = data("impact");
 const isHarmful = (it) => it.fates.length > 0;
+const isUnsure = (it) => isHarmful(it) && !it.count;
+const countOf = (it) => `${it.count || (it.reason || isHarmful(it) ? "" : 0)}${it.reason || it.doubts || isUnsure(it) ? "?" : ""}`;
+// The overview counts inputs, of which each may have several changes.
+const sizeOf = (all) => {
+  const inputs = new Set(all.filter((it) => it.input).map((it) => it.id.split("/")[0])).size;
+  return all.every((it) => it.input) && inputs !== all.length ? `${all.length}, of ${inputs} input${inputs > 1 ? "s" : ""}` : all.length;
+};
 const GROUPS = [
-  ["Inputs that destroy", (it) => it.input && isHarmful(it)],
+  ["Changes of an input that destroy", (it) => it.input && isHarmful(it) && !isUnsure(it)],
+  ["Changes of an input that may destroy", (it) => it.input && isUnsure(it)],
   ["Objects whose replacement destroys others", (it) => !it.input && isHarmful(it)],
   ["Not measured", (it) => it.reason],
   ["Changes that destroy nothing else", (it) => !it.reason && !isHarmful(it)],
@@ -45,10 +53,10 @@ function drawList() {
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const isFound = (it) => words.every((word) => `${it.title} ${it.fates}`.toLowerCase().includes(word));
   const button = (it) => html("button", { type: "button", value: it.id, "aria-pressed": it === picked, click: () => pick(it) },
-    html("span", { class: it.count ? "count destroys" : "count still" }, it.reason || (isHarmful(it) && !it.count) ? "?" : `${it.count}`),
+    html("span", { class: `count ${it.count ? "destroys" : isUnsure(it) ? "unsure" : "still"}` }, countOf(it)),
     html("span", {}, html("code", {}, it.title), it.input && html("span", { class: "quiet" }, ` ${it.how}`)));
   const groups = GROUPS.map(([name, holds]) => [name, impact.changes.filter((it) => holds(it) && isFound(it))]);
-  const shown = groups.filter(([, all]) => all.length).flatMap(([name, all]) => [html("h4", {}, `${name} (${all.length})`), ...all.map(button)]);
+  const shown = groups.filter(([, all]) => all.length).flatMap(([name, all]) => [html("h4", {}, `${name} (${sizeOf(all)})`), ...all.map(button)]);
   byId("changes").replaceChildren(...(shown.length ? shown : [html("p", {}, "No change matches.")]));
 }
 

@@ -18,6 +18,7 @@ use super::variations::{Variation, variations, with_part};
 /// The most values of one variation that the engine is asked to plan.
 const MAX_PLANS: usize = 4;
 
+const MAX_SINGLE_INSTANCES: usize = 3;
 const MAX_REASON_LENGTH: usize = 300;
 
 pub enum Question<'a> {
@@ -26,9 +27,19 @@ pub enum Question<'a> {
         variation: Box<Variation>,
         secrecy: Secrecy,
     },
-    Replace(&'a Address),
+    /// One object, or all the instances of a block at once.
+    Replace(&'a [Address]),
     /// An input for which there is nothing to try, and why.
     Unanswerable(&'a Input, &'static str),
+}
+
+/// Asks about each instance of a small block. Of a larger one it asks about the first, and then about all
+/// at once, since each further plan would be as large as the block too.
+pub fn replacements(instances: &[Address]) -> Vec<Question<'_>> {
+    match instances.len() > MAX_SINGLE_INSTANCES {
+        true => vec![Question::Replace(&instances[..1]), Question::Replace(instances)],
+        false => instances.chunks(1).map(Question::Replace).collect(),
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -138,12 +149,15 @@ impl Baseline {
                 );
                 Ok(Change { reason: Some((*why).to_owned()), ..change })
             }
-            Question::Replace(address) => {
-                let variant = Variant { replace: vec![(*address).clone()], ..Variant::default() };
-                let mut shown = (*address).clone();
+            Question::Replace(addresses) => {
+                let planned =
+                    planner.plan(&Variant { replace: addresses.to_vec(), ..Variant::default() });
+                let (mut shown, how) = match addresses {
+                    [only] => (only.clone(), How::Replaced),
+                    all => (all[0].without_keys(), How::AllReplaced),
+                };
                 self.redactor.address(&mut shown);
-                let planned = planner.plan(&variant);
-                Ok(self.change(shown.to_string(), How::Replaced, planned)?.0)
+                Ok(self.change(shown.to_string(), how, planned)?.0)
             }
             Question::Vary { input, variation, secrecy } => {
                 self.vary(input, (**variation).clone(), *secrecy, planner)
@@ -252,7 +266,7 @@ impl Baseline {
             }
         };
         let counts = |address: &Address| {
-            !self.always_destroyed.contains(address) || address.to_string() == subject
+            !self.always_destroyed.contains(address) || how.replaces(&subject, address)
         };
         let having = |is_meant: fn(Action) -> bool| {
             let managed = seen.changes.iter().flatten().filter(|it| it.address.is_managed());

@@ -67,7 +67,16 @@ fn scenario(impact: &Impact, change: &Change, folder: &Path) -> Result<String> {
     let variables =
         if files.is_empty() { String::new() } else { format!("  variables = {values}\n") };
     let event = match (change.subject.strip_prefix("var."), &change.value) {
-        (None, _) => format!("replace = [{}]", quoted(&change.subject)),
+        (None, _) => {
+            let replaced = impact
+                .objects
+                .keys()
+                .filter(|address| change.how.replaces(&change.subject, address));
+            format!(
+                "replace = [{}]",
+                Vec::from_iter(replaced.map(|address| quoted(&address.to_string()))).join(", ")
+            )
+        }
         (Some(name), Some(json)) => {
             let value = Value::parse_json(json).context("its value is damaged")?;
             format!("variables = {{ {} = {} }}", quoted(name), as_hcl(&value))
@@ -78,7 +87,11 @@ fn scenario(impact: &Impact, change: &Change, folder: &Path) -> Result<String> {
     if event.contains(HIDDEN) || expectation.contains(HIDDEN) {
         bail!("it names an object whose key is a secret");
     }
-    let question = quoted(&format!("What is destroyed when {} is {}?", change.title(), change.how));
+    let question = quoted(&format!(
+        "What is destroyed when {} is {}?",
+        change.title().trim_end_matches(" (all instances)"),
+        change.how
+    ));
     let simulate = if impact.simulated.is_some() { "simulate = true\n" } else { "" };
     Ok(format!(
         "question = {question}\n{simulate}\nstep \"apply\" {{\n  config = {}\n{variables}}}\n\n\

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tfprobe_analysis::Hazard;
 use tfprobe_model::{Address, ProviderBuild, words};
-use tfprobe_results::{EngineId, Explained, Simulated, StoredFormat, Unsure, is_default};
+use tfprobe_results::{Chain, EngineId, Explained, Simulated, StoredFormat, Unsure, is_default};
 use tfprobe_system::error::Result;
 
 pub const FORMAT: StoredFormat = StoredFormat { file_name: "impact.json", version: 1 };
@@ -33,6 +33,19 @@ words! {
         RestChanged = "changed in its other items",
         /// The subject is an object, which the plan was told to replace.
         Replaced = "replaced",
+/// The subject is a block, all of whose instances the plan was told to replace.
+AllReplaced = "replaced in all its instances",
+    }
+}
+
+impl How {
+    /// Whether a change of this subject asks for that object to be replaced.
+    pub fn replaces(self, subject: &str, address: &Address) -> bool {
+        match self {
+            Self::Replaced => address.to_string() == subject,
+            Self::AllReplaced => address.without_keys().to_string() == subject,
+            _ => false,
+        }
     }
 }
 
@@ -171,6 +184,9 @@ impl Change {
 
     /// The subject, with the part that changes.
     pub fn title(&self) -> String {
+        if self.how == How::AllReplaced {
+            return format!("{} (all instances)", self.subject);
+        }
         let dot = if self.part.is_empty() || self.part.starts_with('[') { "" } else { "." };
         format!("{}{dot}{}", self.subject, self.part)
     }
@@ -190,7 +206,31 @@ impl Change {
 
     /// What it destroys or would destroy, less the object whose replacement was asked for.
     pub fn victims(&self) -> impl Iterator<Item = &Address> {
-        self.destroys.iter().chain(&self.protected).filter(|it| it.to_string() != self.subject)
+        self.destroys
+            .iter()
+            .chain(&self.protected)
+            .filter(|address| !self.how.replaces(&self.subject, address))
+    }
+
+    /// Returns its explanations with each chain cut at the last object on it that has a chain of its own.
+    /// Whole chains would make the file grow with the cube of a cascade's length.
+    pub fn linked_explanations(&self) -> Vec<Explained> {
+        let explained =
+            BTreeSet::from_iter(self.why.iter().map(|explained| explained.address.to_string()));
+        let shortened = |chain: &Chain| {
+            let known = chain.backwards().skip(1).position(|hop| explained.contains(&hop.address));
+            let tail = Vec::from_iter(
+                chain.backwards().take(known.map_or(usize::MAX, |position| position + 2)),
+            );
+            tail.into_iter().rev().cloned().collect()
+        };
+        self.why
+            .iter()
+            .map(|own| Explained {
+                chains: own.chains.iter().map(shortened).collect(),
+                ..own.clone()
+            })
+            .collect()
     }
 
     pub fn is_unsure_of(&self, address: &Address) -> bool {
@@ -247,7 +287,14 @@ impl Impact {
         let before = earlier.by_subject().into_iter().map(|all| (&all[0].subject, all));
         let (before, mut comparison) = (BTreeMap::from_iter(before), ImpactDiff::default());
         for changes in self.by_subject() {
-            let asked = before.get(&changes[0].subject).map_or(&[][..], Vec::as_slice);
+            // And it may have had so many that all were replaced at once.
+            let block = || {
+                before
+                    .get(&changes[0].subject.parse::<Address>().ok()?.without_keys().to_string())
+                    .filter(|all| all[0].how == How::AllReplaced)
+            };
+            let asked =
+                before.get(&changes[0].subject).or_else(block).map_or(&[][..], Vec::as_slice);
             let measured = Vec::from_iter(asked.iter().filter(|it| it.is_measured()));
             // A question that is new to the same module is one that tfprobe has learnt to ask.
             let is_comparable = |change: &&Change| {
@@ -283,6 +330,17 @@ impl Impact {
                     Vec::from_iter(it.endangered().into_iter().filter(is_known))
                 }));
                 known.extend(&earlier.always_destroyed);
+                // The block may have had so few instances that each was replaced by itself.
+                let is_an_instance = |it: &&Change| {
+                    change.how == How::AllReplaced
+                        && it
+                            .subject
+                            .parse()
+                            .is_ok_and(|address| change.how.replaces(&change.subject, &address))
+                };
+                known.extend(
+                    earlier.changes.iter().filter(is_an_instance).flat_map(Change::endangered),
+                );
                 let new = change.endangered().into_iter().filter(|it| !known.contains(it));
                 let (may_destroy, destroys): (Vec<_>, Vec<_>) =
                     new.partition(|it| change.is_unsure_of(it));

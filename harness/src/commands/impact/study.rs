@@ -17,7 +17,7 @@ use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::progress::{self, plural};
 
 use super::inputs::{Input, inputs_of};
-use super::questions::{Baseline, Question};
+use super::questions::{Baseline, Question, replacements};
 use super::stored::{Change, FORMAT, Impact};
 use crate::cases::{check_variables_are_read, in_step, observe_step};
 use crate::commands::guard::Guard;
@@ -256,10 +256,19 @@ impl Inquiry<'_> {
         let of_inputs = inputs.flat_map(|(input, _)| {
             baseline.questions_about(input, self.given.get(&input.name).map_or(&[], Vec::as_slice))
         });
-        let objects = objects
-            .iter()
-            .filter(|it| only.is_empty() || only.iter().any(|entry| covers(entry, it)));
-        Ok(of_inputs.chain(objects.map(Question::Replace)).collect())
+        let of_objects = match only.is_empty() {
+            true => Vec::from_iter(
+                objects
+                    .chunk_by(|one, other| one.without_keys() == other.without_keys())
+                    .flat_map(replacements),
+            ),
+            false => objects
+                .chunks(1)
+                .filter(|one| only.iter().any(|entry| covers(entry, &one[0])))
+                .map(Question::Replace)
+                .collect(),
+        };
+        Ok(of_inputs.chain(of_objects).collect())
     }
 
     fn ask_all(&self, session: &mut Session, plan: &Plan) -> Result<Measured> {
@@ -271,9 +280,10 @@ impl Inquiry<'_> {
         };
         let instances =
             session.state().current().into_values().filter(|it| it.address.is_managed());
-        let (addresses, objects): (Vec<_>, BTreeMap<_, _>) = instances
+        let (mut addresses, objects): (Vec<_>, BTreeMap<_, _>) = instances
             .map(|it| (it.address.clone(), (shown(&it.address), it.dependencies.clone())))
             .unzip();
+        addresses.sort_by_cached_key(Address::without_keys);
         let destroyed = plan.resource_changes.iter().filter(|it| it.change.action.destroys());
         let always_destroyed = Vec::from_iter(destroyed.clone().map(|it| shown(&it.address)));
         let is_simulated = |entry: &&ResourceChange| {

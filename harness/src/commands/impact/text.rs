@@ -323,13 +323,14 @@ fn page_data(impact: &Impact) -> Json {
             let hops = chain.hops().into_iter().filter(|hop| hop.action.is_some());
             Vec::from_iter(hops.map(|hop| json!({ "address": hop.address, "action": hop.action })))
         };
-        let why = it.why.iter().map(|why| {
+        let why = it.linked_explanations().into_iter().map(|why| {
             let chains = Vec::from_iter(why.chains.iter().map(resources));
             json!({ "address": why.address, "action": why.action, "forced_by": why.forced_by, "chains": chains })
         });
         json!({
             "id": it.id, "title": it.title(), "how": described(it), "input": it.is_of_an_input(),
-            "count": it.victims().count(), "fates": effects(it), "reason": (!it.is_measured()).then(|| reason(it)),
+            "count": it.victims().filter(|address| !it.is_unsure_of(address)).count(),
+        "doubts": it.endangered().into_iter().filter(|address| it.is_unsure_of(address)).count(), "fates": effects(it), "reason": (!it.is_measured()).then(|| reason(it)),
             "avoidable": it.avoidable, "unsure": it.unsure, "updates": it.updates, "creates": it.creates,
             "why": Vec::from_iter(why), "chains": chain_tree(&it.why, Layout::default()).trim_end(),
         })
@@ -344,8 +345,9 @@ pub fn write_impact(impact: &mut Impact, folder: &Path, file_name: &str) -> Resu
     let markdown = format!("# What each input destroys\n\n{}\n", impact_table(impact));
     let data = page_data(impact);
     let changes = std::mem::take(&mut impact.changes);
-    let json =
-        Staged::new(&folder.join(file_name), |out| write_json_lines(out, impact, changes.iter()));
+    let stored =
+        changes.iter().map(|change| Change { why: change.linked_explanations(), ..change.clone() });
+    let json = Staged::new(&folder.join(file_name), |out| write_json_lines(out, impact, stored));
     impact.changes = changes;
     let staged = [
         json?,

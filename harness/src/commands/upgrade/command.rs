@@ -51,13 +51,13 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The commit, tag or branch whose configuration is applied first [default: the last release tag]
-    #[arg(long, value_name = "GIT_REF")]
+    #[arg(long, visible_alias = "base", value_name = "GIT_REF")]
     from: Option<String>,
     /// The folder of a root module or a Terragrunt unit, or without --from that of a module with examples [default: .]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
     /// Check this example of the module, and not all of them; repeatable
-    #[arg(long = "example", value_name = "NAME", conflicts_with = "state")]
+    #[arg(long = "example", visible_alias = "only", value_name = "NAME", conflicts_with = "state")]
     examples: Vec<String>,
     #[command(flatten)]
     state: StateFlag,

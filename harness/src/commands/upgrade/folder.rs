@@ -68,6 +68,15 @@ pub(super) fn check(mut upgrade: Upgrade, repository: Repository) -> Result<Upgr
     };
     let info = upgrade.info(name, question, upgrade.arguments(std::iter::empty()), &both)?;
     let needs_cluster = upgrade.needs_cluster(&both);
+    let of_files =
+        old_files.values().chain(new_files.values()).flat_map(|file| file.contents.values());
+    let mut values = Vec::from_iter(of_files.map(|(_, value)| value.clone()));
+    upgrade
+        .deployed
+        .unit_inputs
+        .iter()
+        .for_each(|unit| values.extend(upgrade.inputs.with_unit(unit).values()));
+    let repository = repository.narrowed_to(&both, &values);
     let folder = Folder { gaps, old_files, new_files };
     Ok(UpgradeCheck::new(upgrade, repository, Cases::Folder(folder), info, needs_cluster))
 }

@@ -94,9 +94,10 @@ function travelPicture(observation, shortfalls = {}) {
   const arrow = svg("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: "auto" },
     svg("path", { d: "M0 0 L8 4 L0 8 z" }));
   const label = nodes.map((node) => `${node.name}: ${node.action}`).join("; ");
+  const width = Math.max(left - columnGap + 4, 0);
   const omitted = all.length > nodes.length ? ` ${all.length - nodes.length} more blocks are left out.` : "";
   return [
-    scrolling(svg("svg", { class: "travel", width: Math.max(left - columnGap + 4, 0), height: bottom, role: "img", "aria-label": label }, arrow, edges, boxes)),
+    scrolling(svg("svg", { class: "travel", viewBox: `0 0 ${width} ${bottom}`, width, height: bottom, role: "img", "aria-label": label }, arrow, edges, boxes)),
     html("p", { class: "quiet" }, `An arrow points to what depends on a block; it is solid where the cause of a replacement or deletion travels along it.${omitted}`),
   ];
 }

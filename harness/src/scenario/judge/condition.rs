@@ -2,7 +2,7 @@
 //! that neither `try` nor `can` hides a misspelt name.
 
 use tfprobe_config::eval::{EvalError, root_name};
-use tfprobe_config::syntax::BinaryOperator::{Equal, NotEqual};
+use tfprobe_config::syntax::BinaryOperator::{And, Equal, NotEqual};
 use tfprobe_config::syntax::{ExpressionKind, Operator};
 use tfprobe_model::{Address, AttributePath, PathStep, Type, Value, Word};
 use tfprobe_results::{Comparison, Diagnostic, HIDDEN, Outcome, shown};
@@ -215,10 +215,31 @@ pub(super) fn condition(evidence: &StepEvidence, condition: &LateExpression) -> 
         return comparison;
     }
     comparison.explained_by(|| {
-        found.iter().filter_map(|(reference, finding)| match finding {
-            Lookup::Value(value) => Some(format!("{reference} = {value}")),
-            Lookup::Absent(text) => Some(format!("{reference}: {text}")),
-            Lookup::Unseen(_) | Lookup::Mistake(_) => None,
-        })
+        false_parts(condition, &names).into_iter().chain(found.iter().filter_map(
+            |(reference, finding)| match finding {
+                Lookup::Value(value) => Some(format!("{reference} = {value}")),
+                Lookup::Absent(text) => Some(format!("{reference}: {text}")),
+                Lookup::Unseen(_) | Lookup::Mistake(_) => None,
+            },
+        ))
     })
+}
+
+/// Names each false operand of a condition that is made with `&&`, by its position. Its text could hold a secret.
+fn false_parts(condition: &LateExpression, names: &LateNames) -> Vec<String> {
+    let (mut pending, mut parts) = (vec![&condition.expression], Vec::new());
+    while let Some(part) = pending.pop() {
+        match &part.kind {
+            ExpressionKind::Operation(Operator::Binary(And), both) => {
+                pending.extend(both.iter().rev())
+            }
+            _ => parts.push(part),
+        }
+    }
+    let is_false =
+        |part| condition.evaluate(part, names).is_ok_and(|value| value.as_bool() == Some(false));
+    let failed = parts.iter().zip(1..).filter(|(part, _)| parts.len() > 1 && is_false(part));
+    failed
+        .map(|(_, number)| format!("part {number} of the {} that `&&` joins is false", parts.len()))
+        .collect()
 }

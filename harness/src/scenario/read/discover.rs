@@ -16,13 +16,21 @@ use super::scenario::Scenario;
 pub const DEFAULT_SUITE: &str = "adr-016";
 const SUFFIX: &str = ".probe.hcl";
 
-/// Each argument is a scenario file, a folder, a built-in suite, or `SUITE/SCENARIO`.
+/// Each argument is a scenario's file or name, a folder, a built-in suite, or `SUITE/SCENARIO`.
 pub fn discover(arguments: &[PathBuf]) -> Result<Vec<Scenario>> {
+    discover_each(arguments)?.into_iter().collect()
+}
+
+/// The same, but a bad file is an error of its own.
+pub fn discover_each(arguments: &[PathBuf]) -> Result<Vec<Result<Scenario>>> {
     let mut unpacked = None;
     let mut locations = Vec::new();
     for argument in arguments {
-        let found =
-            if argument.exists() { on_disk(argument)? } else { built_in(argument, &mut unpacked)? };
+        let found = match argument.exists() {
+            true => on_disk(argument)?,
+            false => built_in(argument, &mut unpacked)
+                .or_else(|error| by_name(argument, &mut unpacked).ok_or(error))?,
+        };
         if found.is_empty() {
             let error = Error::new(format!("{} holds no scenario", argument.display()));
             return Err(error.help(format!("a scenario is a file called NAME{SUFFIX}")));
@@ -33,7 +41,27 @@ pub fn discover(arguments: &[PathBuf]) -> Result<Vec<Scenario>> {
     locations.retain(|location| seen.insert(identity(&location.path)));
     make_names_unique(&mut locations)?;
     let checkouts = Arc::new(Checkouts::default());
-    locations.into_iter().map(|location| Scenario::load(location, checkouts.clone())).collect()
+    Ok(locations.into_iter().map(|location| Scenario::load(location, checkouts.clone())).collect())
+}
+
+/// Finds the scenarios that reports call by this name: below the current folder, or else built in.
+fn by_name(name: &Path, unpacked: &mut Option<Arc<Scratch>>) -> Option<Vec<Location>> {
+    let file = PathBuf::from(format!("{}{SUFFIX}", name.display()));
+    let named = |all: Vec<Location>| {
+        let found =
+            Vec::from_iter(all.into_iter().filter(|location| location.path.ends_with(&file)));
+        (!found.is_empty()).then_some(found)
+    };
+    let in_suites = || {
+        named(
+            SUITES
+                .iter()
+                .flat_map(|(suite, _)| built_in(Path::new(suite), unpacked))
+                .flatten()
+                .collect(),
+        )
+    };
+    named(on_disk(Path::new(".")).unwrap_or_default()).or_else(in_suites)
 }
 
 /// A link to a scenario runs the configuration beside the link, so it is a scenario of its own.

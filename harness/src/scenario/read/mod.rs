@@ -20,7 +20,7 @@ mod step;
 
 pub use assertion::{ActionCheck, Assertion, Check, ObjectCheck, Target, Wanted};
 pub use command_line::CommandLine;
-pub use discover::{DEFAULT_SUITE, discover, unpack_folder_of};
+pub use discover::{DEFAULT_SUITE, discover, discover_each, unpack_folder_of};
 pub use excerpt::{Base, Excerpt};
 pub use late::{LateExpression, LateNames, Observed};
 pub use message::Message;

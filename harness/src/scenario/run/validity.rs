@@ -30,7 +30,16 @@ pub(super) fn check_validity(session: &Session, step: &Step, seen: &StepObservat
     let invalid = session.workspace.validate()?;
     match errors().find(|error| invalid.iter().any(|it| is_same_error(it, error))) {
         None => Ok(()),
-        Some(error) => Err(mistake(format!("the configuration is invalid: {}", error.summary))),
+        Some(error) => {
+            let invalid = mistake(format!("the configuration is invalid: {}", error.summary));
+            let expected = step.checks_on(&seen.engine).find_map(|check| match check {
+                Check::Error(Some(message)) => {
+                    Some(format!("the step's `error` check expects {message}, which no error has"))
+                }
+                _ => None,
+            });
+            Err(expected.into_iter().fold(invalid, Error::help))
+        }
     }
 }
 
