@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ use tfprobe_system::toolchain::Program;
 use crate::Lab;
 use crate::configuration::{Rendered, Side, Survey, UNIT_FILE, Unit};
 use crate::engine::{Engine, isolated_environment};
-use crate::simulation::serve_api;
+use crate::simulation::{serve_api, write_program};
 
 const OUTPUTS_FILE: &str = "tfprobe-outputs.json";
 const ENGINE_SCRIPT: &str = "#!/bin/sh
@@ -33,6 +33,16 @@ case $1 in
   output) cat tfprobe-outputs.json ;;
 esac
 ";
+
+/// Many units have `run_cmd` ask the AWS CLI for the account, under a profile that only the user has.
+const AWS_SCRIPT: &str = r#"#!/bin/sh
+case " $* " in
+  *" get-caller-identity "*Account*text*|*" get-caller-identity "*text*Account*) echo ACCOUNT ;;
+  *" get-caller-identity "*Account*) echo '"ACCOUNT"' ;;
+  *" get-caller-identity "*) echo '{"Account":"ACCOUNT","Arn":"arn:aws:iam::ACCOUNT:user/simulated"}' ;;
+  *) echo 'tfprobe simulates AWS, so there is no API to call' >&2; exit 1 ;;
+esac
+"#;
 
 /// The outputs of each dependency, by its folder from the top of the repository.
 pub type DependencyOutputs = BTreeMap<PathBuf, BTreeMap<String, Value>>;
@@ -67,10 +77,8 @@ impl<'a> Copy<'a> {
         files::create_dir(&top.join(".git/objects"))
             .and(files::create_dir(&top.join(".git/refs")))?;
         files::create_dir(&folder.join("home"))?;
-        let script = folder.join("engine");
-        files::write(&script, ENGINE_SCRIPT)?;
-        std::fs::set_permissions(&script, PermissionsExt::from_mode(0o700))
-            .cannot("write", &script)?;
+        write_program(&folder.join("bin/engine"), ENGINE_SCRIPT)?;
+        write_program(&folder.join("bin/aws"), &AWS_SCRIPT.replace("ACCOUNT", INVENTED_ACCOUNT))?;
         Ok(Self { lab, folder, sockets, top })
     }
 
@@ -110,7 +118,15 @@ impl<'a> Copy<'a> {
             .dir(&self.top.join(folder))
             .environment(environment);
         let command = command.before_exec(Some(confinement)).with_variables([
-            ("TG_TF_PATH", &self.folder.join("engine").display().to_string()),
+            (
+                "PATH",
+                &format!(
+                    "{}:{}",
+                    self.folder.join("bin").display(),
+                    std::env::var("PATH").unwrap_or_default()
+                ),
+            ),
+            ("TG_TF_PATH", &self.folder.join("bin/engine").display().to_string()),
             ("TG_NON_INTERACTIVE", "true"),
             ("TG_NO_COLOR", "true"),
             ("TG_NO_TIPS", "true"),
@@ -129,7 +145,12 @@ impl<'a> Copy<'a> {
         }
         let mut said = files::tail(&output.stderr.replace(&format!("{}/", self.top.display()), ""));
         Redactor::new(&lab.known_secrets().met, Vec::new()).text(&mut said);
-        let error = Error::new(format!("Terragrunt could not evaluate it: {}", said.trim()));
+        let is_whole = said.starts_with("Error: ") || said.trim().lines().count() == 1;
+        let error = Error::new(format!(
+            "Terragrunt could not evaluate it:{}{}",
+            if is_whole { " " } else { "\n" },
+            said.trim()
+        ));
         Err(error.help("it runs with no network and no credentials; --pass-env lets a variable through to get_env"))
     }
 }

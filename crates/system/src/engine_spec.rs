@@ -7,6 +7,8 @@ use std::str::FromStr;
 use semver::Version;
 use tfprobe_model::{EngineName, Word};
 
+use tfprobe_model::Constraint;
+
 use crate::error::suggestion;
 
 const TOFU: [&str; 2] = ["1.9.1", "1.11.5"];
@@ -29,6 +31,16 @@ fn pinned(name: EngineName) -> impl DoubleEndedIterator<Item = EngineSpec> {
 }
 
 impl EngineSpec {
+    /// Returns the default engine if a `required_version` allows it. Else it is the newest tested
+    /// Terraform that is allowed, or one of just the version that is asked for.
+    pub fn within(required: &Constraint) -> Option<Self> {
+        let mut tested =
+            pinned(EngineName::Tofu).rev().take(1).chain(pinned(EngineName::Terraform).rev());
+        let allowed = tested
+            .find(|spec| matches!(spec, Self::Release(_, version) if required.allows(version)));
+        allowed.or_else(|| Some(Self::Release(EngineName::Terraform, required.example()?)))
+    }
+
     /// Expands `all`, drops repeats, and gives the default engine for an empty list.
     pub fn parse_list(specs: &[impl AsRef<str>]) -> Result<Vec<Self>, String> {
         let mut parsed = Vec::new();

@@ -136,6 +136,45 @@ fn a_module_is_tried_through_its_examples_or_else_by_itself() {
 }
 
 #[test]
+fn each_root_gets_an_engine_that_it_allows() {
+    let old = format!("terraform {{ required_version = \"~> 1.5.0\" }}\n{DATABASE}");
+    let repository = Repository::of(&[("old/main.tf", &old), ("new/main.tf", DATABASE)]);
+    ["old", "new"]
+        .iter()
+        .for_each(|root| repository.edit(&format!("{root}/main.tf"), "north", "south"));
+    repository.finds(1, &[("old", LOST), ("new", LOST)]);
+}
+
+#[test]
+fn a_file_that_the_apply_would_write_elsewhere_is_simulated() {
+    let outside = crate::support::Sandbox::new();
+    let file = format!(
+        "resource \"local_file\" \"a\" {{\n content = \"\"\n filename = \"{}/${{terraform_data.db.id}}\"\n}}",
+        outside.path("tmp").display()
+    );
+    let repository = Repository::of(&[("main.tf", &format!("{DATABASE}{file}"))]);
+    repository.edit("main.tf", "north", "south");
+    repository.finds(1, &[(".", "not-safe local_file.a terraform_data.db")]);
+    assert!(outside.leftovers().is_empty());
+}
+
+#[test]
+fn a_large_folder_is_copied_only_if_the_source_names_it() {
+    let reads = "resource \"terraform_data\" \"db\" { triggers_replace = length(fileset(\"${path.module}/site\", \"*\")) > 0 ? 1 : 0 }";
+    let names = Vec::from_iter(
+        (0..1_100).flat_map(|number| [format!("infra/site/{number}"), format!("src/{number}")]),
+    );
+    let files = names.iter().map(|name| (name.as_str(), "")).chain([("infra/main.tf", reads)]);
+    let repository = Repository::of(&Vec::from_iter(files));
+    repository.edit("infra/main.tf", "> 0", "> 2000");
+    repository.finds(1, &[("infra", LOST)]);
+    // Only a data file has this path, so the folder is left out, and the plan is not trusted.
+    repository.write("infra/where.txt", "../src/7");
+    repository.edit("infra/main.tf", "> 0", "> 0 && !fileexists(file(\"where.txt\"))");
+    repository.finds(3, &[("infra", "unsure")]).says("it is large");
+}
+
+#[test]
 fn a_root_that_cannot_run_hides_no_other() {
     let repository = Repository::of(&[("a/main.tf", DATABASE), ("b/main.tf", DATABASE)]);
     repository.write("a/main.tf", "resource {");

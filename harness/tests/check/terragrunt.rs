@@ -91,13 +91,14 @@ fn a_source_may_move_or_be_fetched() {
 fn terragrunt_reaches_neither_the_users_files_nor_their_environment() {
     let repository = live(&[]);
     let outside = repository.sandbox.path("written");
+    let account = "jsondecode(run_cmd(\"aws\", \"sts\", \"get-caller-identity\", \"--profile\", \"prod\")).Account";
     let program =
         format!("run_cmd(\"sh\", \"-c\", \"touch {} 2>/dev/null; echo east\")", outside.display());
     repository.edit(
         "live/net/terragrunt.hcl",
         "\"east\"",
         &format!(
-            "\"${{{program}}}${{get_env(\"CANARY\", \"\")}}\", account = get_aws_account_id()"
+            "\"${{{program}}}${{get_env(\"CANARY\", \"\")}}\", account = [get_aws_account_id(), {account}]"
         ),
     );
     Ended::of(repository.command("check").env("CANARY", "x")).exits(0);

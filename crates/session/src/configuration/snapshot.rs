@@ -9,7 +9,8 @@ use std::sync::Arc;
 use tfprobe_config::VariableFile;
 use tfprobe_config::load::{Module, TwinRule, is_module_file};
 use tfprobe_config::syntax::Expression;
-use tfprobe_model::{EngineName, EngineVersion, Value};
+use tfprobe_config::tree::ModuleTree;
+use tfprobe_model::{Constraint, EngineName, EngineVersion, Value};
 use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 
@@ -137,6 +138,17 @@ impl Configuration {
         let variables = module.iter().flat_map(|module| module.blocks_of("variable"));
         let required = variables.filter(|block| block.body.attribute("default").is_none());
         required.map(|block| block.label(0).to_owned()).collect()
+    }
+
+    /// What the `required_version` of its modules allow together.
+    pub fn required_engine(&self) -> Constraint {
+        let (modules, mut required) = (ModuleTree::of(&self.sources()), Constraint::default());
+        let settings = modules.blocks().filter(|(_, block)| block.kind == "terraform");
+        let texts = settings.filter_map(|(_, block)| {
+            block.body.attribute("required_version")?.value.as_literal()?.as_str()
+        });
+        texts.flat_map(str::parse).for_each(|constraint| required.narrow(&constraint));
+        required
     }
 
     /// Changes with its files, and with these files of variables.

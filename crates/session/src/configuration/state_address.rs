@@ -139,6 +139,15 @@ impl StateAddress {
         self.is_same_as(other) && !self.store.contains(ANY) && !other.store.contains(ANY)
     }
 
+    pub fn is_local(&self) -> bool {
+        self.kind == LOCAL
+    }
+
+    /// Whether the state's name has that of this folder in it, as a Terragrunt unit's mostly does.
+    pub fn is_named_after(&self, folder: &Path) -> bool {
+        folder.file_name().is_some_and(|name| self.name.split(['/', '.']).any(|part| name == part))
+    }
+
     pub fn may_be(&self, other: &Self) -> bool {
         overlap(&self.kind, &other.kind)
             && overlap(&self.store, &other.store)

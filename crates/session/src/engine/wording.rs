@@ -20,6 +20,8 @@ pub enum Trouble {
     OtherSchema,
     /// The program of an `external` data source failed, as most do without a network.
     FailedProgram,
+    /// The sandbox has refused a `local_file` whose name was not known beforehand.
+    FileOutside,
 }
 
 pub fn trouble_of(error: &Diagnostic) -> Option<Trouble> {
@@ -43,6 +45,7 @@ pub fn trouble_of(error: &Diagnostic) -> Option<Trouble> {
         | "Missing required argument"
         | "Invalid resource type"
         | "Invalid data source" => Trouble::OtherSchema,
+        "Create local file error" | "Create local sensitive file error" => Trouble::FileOutside,
         summary if summary.starts_with("Insufficient ") => Trouble::OtherSchema,
         _ => return None,
     })

@@ -9,6 +9,7 @@ use tfprobe_model::{Address, Constraint};
 use tfprobe_results::{Diagnostic, Place};
 use tfprobe_system::error::Result;
 
+use super::simulation::WRITES_FILES;
 use super::user_code::Adaptation;
 use super::{Checkpoint, Session};
 use crate::engine::{Trouble, protected_in, stated_value, trouble_of};
@@ -121,6 +122,14 @@ impl Session<'_> {
         {
             simulation.covers_programs = true;
             self.providers.forget_provider(RUNS_PROGRAMS);
+            has_learnt = Ok(true);
+        }
+        if let Some(simulation) =
+            self.simulation.as_mut().filter(|simulation| !simulation.covers_files)
+            && has(Trouble::FileOutside)
+        {
+            simulation.covers_files = true;
+            self.providers.forget_provider(WRITES_FILES);
             has_learnt = Ok(true);
         }
         let may_turn = !adaptation.is_on_new_side

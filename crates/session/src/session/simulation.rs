@@ -25,12 +25,16 @@ use crate::serving::ServedProvider;
 use crate::simulation::{ProviderSandbox, Surroundings, leave_out_provisioners, without_logs};
 use crate::{Lab, Needs, Simulate};
 
+pub(super) const WRITES_FILES: &str = "local";
+
 pub(super) struct Simulation {
     choice: Simulate,
     /// Whether even the providers that reach no service are simulated, because the state's objects are real.
     pub covers_local_providers: bool,
     /// Whether the result of an `external` program may have to be invented.
     pub covers_programs: bool,
+    /// Whether the provider `local` is simulated, because one of its files lies outside the session.
+    pub covers_files: bool,
     pub sandbox: Arc<Sandbox>,
     pub cloud: Arc<Cloud>,
     /// The providers' doubts about the session's own plans. Each planner has its own.
@@ -109,6 +113,7 @@ impl Simulation {
         Ok(Self {
             choice,
             covers_local_providers: false,
+            covers_files: false,
             covers_programs: !lab.sandbox()?.is_sealed(),
             sandbox: lab.sandbox()?,
             cloud: Cloud::below(needs.upstream.clone(), mocks.all.clone()),
@@ -125,6 +130,7 @@ impl Simulation {
     pub fn covers(&self, source: &ProviderSource) -> bool {
         match &self.choice {
             _ if source.name == RUNS_PROGRAMS && self.covers_programs => true,
+            _ if source.name == WRITES_FILES && self.covers_files => true,
             Simulate::All => self.covers_local_providers || !source.reach().is_local(),
             Simulate::Named(names) => names.iter().any(|name| is_called(source, name)),
         }

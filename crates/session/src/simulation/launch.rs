@@ -106,7 +106,7 @@ impl ProviderSandbox {
     }
 }
 
-fn write_program(path: &Path, text: &str) -> Result<()> {
+pub fn write_program(path: &Path, text: &str) -> Result<()> {
     files::write(path, text)?;
     std::fs::set_permissions(path, PermissionsExt::from_mode(0o700)).cannot("write", path)
 }

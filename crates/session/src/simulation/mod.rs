@@ -13,6 +13,7 @@ mod tests;
 mod unsure;
 
 pub(crate) use api::serve as serve_api;
+pub(crate) use launch::write_program;
 pub use launch::{ProviderSandbox, Surroundings, without_logs};
 pub use left_out::{leave_out_imports, leave_out_provisioners};
 pub use mocks::Mocks;

@@ -62,7 +62,7 @@ pub struct Arguments {
     /// Print SARIF, with each finding on the edited line
     #[arg(long, group = "form")]
     sarif: bool,
-    /// tofu@VERSION, terraform@VERSION, NAME@latest, or a path to a binary [default: what a version file pins, or tofu@1.11.5]
+    /// tofu@VERSION, terraform@VERSION, NAME@latest, or a path to a binary [default: what a version file or required_version asks for, or tofu@1.11.5]
     #[arg(long, value_name = "SPEC")]
     engine: Option<String>,
     /// A provider mirror, or a folder with a provider's binary; repeatable

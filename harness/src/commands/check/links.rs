@@ -76,7 +76,7 @@ impl States {
     }
 
     fn may_have(&self, read: &StateAddress) -> bool {
-        self.may_be_anywhere
+        self.may_be_anywhere && (self.known.is_empty() || !read.is_local())
             || self.known.iter().chain(&self.in_any_workspace).any(|own| own.may_be(read))
     }
 }
@@ -149,19 +149,19 @@ impl Graph {
         let mut graph =
             Self { loose: deployments.iter().map(|_| Vec::new()).collect(), links, deployments };
         graph.link_units(survey, lab)?;
-        if readers.iter().flatten().any(|reader| !states.iter().any(|own| own.has(&reader.state))) {
-            for id in graph
-                .within_reach()
-                .into_iter()
-                .filter(|id| graph.deployments[*id].kind == Kind::Unit)
-            {
-                if let Some(state) = state_of_unit(&graph, id) {
-                    states[id] = States {
-                        known: vec![state],
-                        in_any_workspace: None,
-                        may_be_anywhere: false,
-                    };
-                }
+        let read = readers.iter().flatten().map(|reader| &reader.state);
+        let unmatched = Vec::from_iter(read.filter(|read| !states.iter().any(|own| own.has(read))));
+        let reached = graph.within_reach();
+        // To ask about every unit would take too long.
+        let may_matter = |id: &DeploymentId| {
+            let Deployment { kind, path, .. } = &graph.deployments[*id];
+            *kind == Kind::Unit
+                && unmatched.iter().any(|read| reached.contains(id) || read.is_named_after(path))
+        };
+        for id in (0..states.len()).filter(|_| !reached.is_empty()).filter(may_matter) {
+            if let Some(state) = state_of_unit(&graph, id) {
+                states[id] =
+                    States { known: vec![state], in_any_workspace: None, may_be_anywhere: false };
             }
         }
         let mut matched = Vec::new();

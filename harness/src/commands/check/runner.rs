@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
+use tfprobe_model::Constraint;
 use tfprobe_results::{Case, Chain, ScenarioInfo, Secrets};
 use tfprobe_session::configuration::{Side, Survey};
 use tfprobe_session::engine::Engine;
@@ -77,16 +78,20 @@ pub struct Arrival<'a> {
 }
 
 impl Bench<'_> {
-    pub fn engine_of(&self, deployment: &Deployment) -> Result<Engine> {
+    /// `required` is what the deployment's source allows, as far as that is known.
+    pub fn engine_of(&self, deployment: &Deployment, required: &Constraint) -> Result<Engine> {
         let spec = match &self.engine {
-            Some(spec) => spec.clone(),
+            Some(spec) => Some(spec.clone()),
             None => {
-                let pinned =
-                    pinned_engine(&self.survey.repository().real_top().join(&deployment.path))?;
-                EngineSpec::parse_list(pinned.as_slice()).map_err(Error::new)?.swap_remove(0)
+                match pinned_engine(&self.survey.repository().real_top().join(&deployment.path))? {
+                    Some(pinned) => Some(pinned.parse().map_err(Error::new)?),
+                    None => EngineSpec::within(required),
+                }
             }
         };
-        self.lab.engine(&spec)
+        self.lab.engine(&spec.ok_or_else(|| {
+            Error::new(format!("no engine can satisfy the required_version {required}"))
+        })?)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tfprobe_model::Value;
+use tfprobe_model::{Constraint, Value};
 use tfprobe_results::{Results, ScenarioInfo, Secrets, Verdict};
 use tfprobe_session::configuration::{
     Gap, Inputs, OutputsRead, Repository, Side, StateAddress, Unit, VariableFlag, relative_path,
@@ -73,7 +73,7 @@ impl Bench<'_> {
             side,
             &deployment.path,
             &outputs,
-            &self.engine_of(deployment)?,
+            &self.engine_of(deployment, &Constraint::default())?,
         )
     }
 }
@@ -189,9 +189,13 @@ impl Runner<'_> {
     fn run_cases(
         &self,
         id: DeploymentId,
+        repository: &Repository,
         selection: &Selection<UpgradeCheck>,
     ) -> Result<Vec<Finished<Finding>>> {
-        let engines = [self.bench.engine_of(&self.graph.deployments[id])?];
+        let required =
+            repository.configuration(Side::WorkingTree, None).map(|new| new.required_engine());
+        let engines =
+            [self.bench.engine_of(&self.graph.deployments[id], &required.unwrap_or_default())?];
         let (jobs, _) = selection.jobs(&engines);
         in_parallel(&jobs, self.bench.jobs, |job| {
             self.in_turn(|| job.run(self.bench.lab).ok_or_else(Error::interrupted))
@@ -210,8 +214,9 @@ impl Runner<'_> {
             ..Needs::default()
         };
         supplies.iter().flatten().for_each(|supply| deployed.secrets.add(supply.secrets.clone()));
-        let check = [self.request(id, deployed)?.into_check(repository)?];
-        let finished = self.run_cases(id, &Selection::new(&check, &[], None)?)?.swap_remove(0);
+        let check = [self.request(id, deployed)?.into_check(repository.clone())?];
+        let finished =
+            self.run_cases(id, &repository, &Selection::new(&check, &[], None)?)?.swap_remove(0);
         Ok((check[0].info().clone(), finished))
     }
 
@@ -364,7 +369,7 @@ impl Runner<'_> {
         let info = check.info().clone();
         let (Results { cases, .. }, _) = run_with_further_cases(&mut check, None, |selection| {
             let (cases, findings) = self
-                .run_cases(id, selection)?
+                .run_cases(id, &repository, selection)?
                 .into_iter()
                 .map(|finished| (finished.case, finished.finding))
                 .unzip();
