@@ -3,6 +3,21 @@
 use serde_json::{Value as Json, json};
 
 use crate::repository::{DATABASE, Repository, reader_of};
+use crate::support::{code_blocks, repository};
+
+#[test]
+fn the_example_prints_what_the_manual_and_the_readme_show() {
+    let read = |path| std::fs::read_to_string(repository().join(path)).unwrap();
+    let (page, readme) = (read("docs/check.md"), read("README.md"));
+    let files = code_blocks(&page, "hcl ");
+    let repository = Repository::of(&Vec::from_iter(
+        files.iter().map(|(name, text)| (name.as_str(), text.as_str())),
+    ));
+    repository.edit("network/main.tf", "/16", "/20");
+    let (_, shown) = &code_blocks(&page, "text check")[0];
+    repository.tfprobe("check").exits(1).says(shown);
+    assert!(readme.contains(shown));
+}
 
 fn edited() -> Repository {
     let repository = Repository::of(&[

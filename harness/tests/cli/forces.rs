@@ -172,6 +172,14 @@ fn a_local_build_is_compared_with_a_release() {
             .says("From hashicorp/tls 4.3.0 to")
             .says("the effect changed for 0 of the 3 arguments");
     }
+    sandbox
+        .tfprobe("forces tls@./bin tls_private_key --base 4.3.0 --fail-on replace")
+        .exits(0)
+        .says("PASSED");
+    sandbox
+        .tfprobe("forces tls@./bin tls_private_key --markdown")
+        .exits(0)
+        .says("| algorithm | Yes |");
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod checks;
 mod commands;
 #[cfg(target_os = "linux")]
 mod confinement;
+mod daily;
 mod declared;
 mod documents;
 #[cfg(target_os = "linux")]

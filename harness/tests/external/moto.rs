@@ -18,7 +18,7 @@ const CHANGES: &str = include_str!("moto/changes.json");
 const DEFAULT_ROUNDS: usize = 3;
 
 /// Each of these makes the provider call its API, or meets a value that only the cloud knows.
-/// docs/simulation.md lists them.
+/// docs/accuracy.md lists them.
 const UNSURE_IN_EACH_ROUND: [usize; 10] = [0, 0, 2, 1, 1, 1, 2, 1, 2, 0];
 
 /// That is 3% of all the changes.

@@ -23,7 +23,6 @@ fn the_examples_of_why_and_upgrade_print_what_the_docs_show() {
         ended.collect::<Vec<_>>().pop().unwrap()
     };
     assert_eq!(run(commands[0]).exits(0).stdout, shown[0]);
-    assert!(read("README.md").contains(shown[0]));
     project.edit("main.tf", "database", "db");
     assert_eq!(run(commands[1]).exits(1).stdout.trim_start(), shown[1]);
 }

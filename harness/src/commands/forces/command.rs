@@ -156,3 +156,45 @@ fn close_gate(forces: &Forces, against: &Against) -> Exit {
     progress::note(&said);
     exit
 }
+
+#[cfg(test)]
+mod tests {
+    use tfprobe_model::ProviderBuild;
+
+    use super::*;
+    use crate::commands::forces::stored::ArgumentEffect::{Depends, Replace, Unmeasured, Update};
+    use crate::commands::forces::stored::Measurement;
+
+    fn with_size(effect: ArgumentEffect) -> Forces {
+        let arguments = [("name", Replace), ("size", effect)]
+            .map(|(name, effect)| (name.to_owned(), Measurement::batched(effect)));
+        let build = ProviderBuild { version: None, sha256: None, path: None, attached: false };
+        Forces::new(
+            "acme/notes".to_owned(),
+            build,
+            [("notes_note".to_owned(), arguments.into())].into(),
+        )
+    }
+
+    #[test]
+    fn a_release_is_stopped_only_for_forcing_more() {
+        for (was, now, expected) in [
+            (Update, Replace, Exit::Failed),
+            (Update, Depends, Exit::Failed),
+            (Depends, Replace, Exit::Failed),
+            (Replace, Depends, Exit::Held),
+            (Replace, Update, Exit::Held),
+            (Unmeasured, Update, Exit::Held),
+            (Unmeasured, Replace, Exit::Unsure),
+            (Update, Unmeasured, Exit::Unsure),
+        ] {
+            let mut forces = with_size(now);
+            forces.compare_with(with_size(was));
+            assert_eq!(
+                close_gate(&forces, forces.against.as_ref().unwrap()),
+                expected,
+                "{was} to {now}"
+            );
+        }
+    }
+}
