@@ -84,7 +84,7 @@ fn parser() -> clap::Command {
         listing += "\n";
     }
     parser.help_template(format!(
-        "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{listing}{{options}}{{after-help}}"
+        "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{listing}{heading}Options:{heading:#}\n{{options}}{{after-help}}"
     ))
 }
 

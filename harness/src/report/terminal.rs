@@ -29,7 +29,9 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
     let (bold, dim) = (style.clone().bold(), style.clone().dim());
     let mut out = String::new();
     let has_passed = |finding: &&Finding| {
-        let is_as_usual = finding.warnings().is_empty() && !finding.engines_disagree();
+        let is_as_usual = finding.remarks.is_empty()
+            && finding.warnings().is_empty()
+            && !finding.engines_disagree();
         finding.is_a_test
             && is_as_usual
             && finding.cases.iter().all(|case| case.verdict == Verdict::Pass)

@@ -71,8 +71,13 @@ fn every_command_has_help_with_an_example_of_itself() {
         let help = sandbox.tfprobe(&format!("{command}--help")).exits(0).stdout;
         let examples = help.split_once("\nExample").map_or("", |(_, examples)| examples);
         assert!(examples.contains(format!("tfprobe {command}").trim_end()), "{help}");
-        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-        let names = listed.map_while(|line| line.strip_prefix("  ")?.split(' ').next());
+        let is_a_heading =
+            |line: &str| line == "Commands:" || command.is_empty() && line.starts_with("To ");
+        let listed = help
+            .lines()
+            .skip_while(|line| !is_a_heading(line))
+            .take_while(|line| !["Arguments:", "Options:"].contains(line));
+        let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
         waiting.extend(
             names.filter(|name| !["", "help"].contains(name)).map(|it| format!("{command}{it} ")),
         );

@@ -159,3 +159,20 @@ fn impact_grows_no_faster_than_its_module() {
     });
     assert!(long < 20 * short, "{short} and {long} bytes");
 }
+
+#[test]
+fn a_condition_sees_the_planned_outputs_but_shows_no_secret() {
+    let outputs = "output \"size\" { value = 2 }\noutput \"key\" {\n value = upper(\"canary-9e1\")\n sensitive = true\n}";
+    let run = |condition: &str| {
+        Sandbox::with(
+            outputs,
+            &format!(
+                "step \"a\" {{\n command = \"plan\"\n expect {{ condition = {condition} }}\n}}"
+            ),
+        )
+        .tfprobe("run s")
+    };
+    run("planned_outputs.size == 2").exits(0);
+    run("planned_outputs.key == \"\"").exits(1).does_not_say("CANARY");
+    run("try(planned_outputs.sise, 2) == 2").exits(1).says("did you mean `size`");
+}

@@ -31,7 +31,7 @@ function layOut() {
   let x = 1;
   for (const column of columns.filter(Boolean)) {
     const height = (node) => node.from.reduce((sum, link) => sum + (link.node.y ?? 0), 0) / (node.from.length || 1);
-    const width = 20 + LETTER * Math.max(16, ...column.map((node) => shortened(node.label).length));
+    const width = 20 + LETTER * Math.max(25, ...column.map((node) => shortened(node.label).length));
     column.sort((one, other) => height(one) - height(other));
     column.forEach((node, row) => Object.assign(node, { x, y: 1 + row * ROW, width }));
     x += width + GAP;

@@ -100,7 +100,10 @@ fn find(
 ) -> Lookup {
     let value = &names[root.word()];
     match (root, &path[..]) {
-        (Observed::Diagnostics, _) => {
+        (Observed::PlannedOutputs, _) if evidence.observation.changes.is_none() => {
+            Lookup::Absent("no plan".to_owned())
+        }
+        (Observed::Diagnostics | Observed::PlannedOutputs, _) => {
             let document = Document { value, ty: &Type::Dynamic, earlier: Value::MISSING };
             in_document(evidence, document, path)
         }
@@ -153,6 +156,7 @@ fn unless_simulated<'a>(
     );
     for Reference { root, path } in references {
         let address = match (root, path.first()) {
+            (Observed::PlannedOutputs, Some(PathStep::Key(name))) => Some(Address::of_output(name)),
             (Observed::Outputs | Observed::Diagnostics, _) => None,
             (_, Some(PathStep::Key(key))) => key.parse::<Address>().ok(),
             _ => {
@@ -185,8 +189,9 @@ pub(super) fn condition(evidence: &StepEvidence, condition: &LateExpression) -> 
     let mistake = first(|it| if let Lookup::Mistake(text) = it { Some(text) } else { None });
     let unseen = first(|it| if let Lookup::Unseen(text) = it { Some(text) } else { None });
     let absent = first(|it| if let Lookup::Absent(text) = it { Some(text) } else { None });
-    let lacks_its_plan =
-        condition.reads(Observed::Planned) && evidence.observation.changes.is_none();
+    let lacks_its_plan = (condition.reads(Observed::Planned)
+        || condition.reads(Observed::PlannedOutputs))
+        && evidence.observation.changes.is_none();
     let comparison = match (mistake, result) {
         (Some(mistake), _) => question.unmatched(mistake),
         _ if !Observed::ALL.iter().any(|root| condition.reads(*root)) => {

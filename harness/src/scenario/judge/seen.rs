@@ -36,6 +36,8 @@ pub struct Values {
     pub previous: BTreeMap<Address, Value>,
     /// Each declared root output after the step, sensitive or not.
     pub outputs: BTreeMap<String, Value>,
+    /// Each root output as it is planned. One that goes is null.
+    pub planned_outputs: BTreeMap<String, Value>,
     /// The root outputs that were not null before the step.
     pub outputs_before: BTreeMap<String, Value>,
     /// The types of `planned` and `state`. Filled only when a check turns on one.
@@ -105,6 +107,7 @@ impl Values {
             (Observed::Previous, by_address(&self.previous)),
             (Observed::Planned, by_address(&self.planned)),
             (Observed::Outputs, Value::object(self.outputs.clone())),
+            (Observed::PlannedOutputs, Value::object(self.planned_outputs.clone())),
         ];
         names.map(|(name, value)| (name.to_string(), value)).into()
     }

@@ -17,6 +17,7 @@ tfprobe_model::words! {
         Previous = "previous",
         Planned = "planned",
         Outputs = "outputs",
+        PlannedOutputs = "planned_outputs",
         Diagnostics = "diagnostics",
     }
 }
@@ -29,7 +30,7 @@ impl Observed {
 
     fn usage(self) -> String {
         match self {
-            Self::Outputs | Self::Diagnostics => self.to_string(),
+            Self::Outputs | Self::PlannedOutputs | Self::Diagnostics => self.to_string(),
             _ => format!("{self}[\"ADDRESS\"]"),
         }
     }

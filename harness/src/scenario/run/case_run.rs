@@ -126,6 +126,10 @@ impl<'s, 'a> CaseRun<'s, 'a> {
         });
         values.before = recording.before;
         values.planned = recording.planned;
+        let outputs = recording.plan.iter().flat_map(|plan| &plan.output_changes);
+        values
+            .planned_outputs
+            .extend(outputs.map(|(name, change)| (name.clone(), change.after.clone())));
         values.moves.extend(recording.moves);
         values.has_folded_warnings = recording.has_folded_warnings;
         let seen = StepObservation {
