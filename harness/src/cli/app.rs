@@ -70,7 +70,7 @@ enum TopCommand {
 /// The parser, with a help that lists the commands by who uses them.
 fn parser() -> clap::Command {
     let parser = Arguments::command();
-    let heading = parser.get_styles().get_header();
+    let heading = *parser.get_styles().get_header();
     let mut listing = String::new();
     for (job, names) in JOBS {
         listing += &format!("{heading}{job}:{heading:#}\n");
