@@ -146,6 +146,17 @@ fn roots_that_read_each_other_are_tried_in_the_direction_of_the_change() {
 }
 
 #[test]
+fn a_root_that_only_the_old_side_reads_gives_its_outputs_too() {
+    let repository = Repository::of(&[
+        ("a/main.tf", DATABASE),
+        ("b/main.tf", DATABASE),
+        ("down/main.tf", &reader_of("a", "id", "db")),
+    ]);
+    repository.edit("down/main.tf", "../a/", "../b/");
+    repository.finds(1, &[("down", LOST)]);
+}
+
+#[test]
 fn a_secret_of_one_root_stays_one_in_the_next() {
     let upstream = "resource \"terraform_data\" \"a\" {}\noutput \"key\" {\n value = \"canary-one-7f3a\"\n sensitive = true\n}";
     let repository = Repository::of(&[

@@ -11,6 +11,7 @@ use tfprobe_config::tree::{CallBlock, Traversal, expressions};
 use tfprobe_model::{EngineName, EngineVersion, Value};
 use tfprobe_simulator::{REMOTE_STATE, TFE_OUTPUTS};
 
+use super::repository::Side;
 use super::state_address::{ANY, StateAddress};
 use super::survey::Survey;
 
@@ -239,16 +240,17 @@ impl Survey {
     /// values of its variables, and is `None` if only Terragrunt knows them.
     pub fn readers_in(
         &self,
+        side: Side,
         root: &Path,
         given: Option<BTreeMap<String, Value>>,
         workspace: &str,
     ) -> Vec<StateReader> {
         let mut found = Vec::new();
-        if let Some(outline) = self.modules.get(root) {
+        if let Some(module) = self.module(side, root) {
             self.add_readers(
+                (side, root),
                 root,
-                root,
-                &StaticScope::new(&outline.module, PathBuf::new(), given, workspace),
+                &StaticScope::new(module, PathBuf::new(), given, workspace),
                 MAX_DEPTH,
                 &mut found,
             );
@@ -258,7 +260,7 @@ impl Survey {
 
     fn add_readers(
         &self,
-        root: &Path,
+        (side, root): (Side, &Path),
         folder: &Path,
         scope: &StaticScope,
         depth: usize,
@@ -289,25 +291,29 @@ impl Survey {
             else {
                 continue;
             };
-            if !self
-                .with_callees(&called)
-                .iter()
-                .any(|below| self.modules[*below].module.blocks.iter().any(reads_a_state))
-            {
+            let is_of_interest = |below: &&Path| {
+                self.module(side, below)
+                    .is_some_and(|module| module.blocks.iter().any(reads_a_state))
+                    || self.changed.iter().any(|file| file.parent() == Some(below))
+            };
+            let Some(module) = self
+                .module(side, &called)
+                .filter(|_| self.with_callees(&called).iter().any(is_of_interest))
+            else {
                 continue;
-            }
+            };
             scope.for_each_instance(call.0, || {
                 let given = call
                     .inputs()
                     .map(|input| (input.name.clone(), scope.value(&input.value)))
                     .collect();
                 let inner = StaticScope::new(
-                    &self.modules[&called].module,
+                    module,
                     scope.folder.join(source),
                     Some(given),
                     scope.workspace,
                 );
-                self.add_readers(root, &called, &inner, depth - 1, found);
+                self.add_readers((side, root), &called, &inner, depth - 1, found);
             });
         }
     }

@@ -50,6 +50,8 @@ pub struct Survey {
     pub(super) repository: Repository,
     /// The working tree's modules, and those that only the commit has.
     pub(super) modules: BTreeMap<PathBuf, ModuleOutline>,
+    /// The commit's version of each module whose source is edited.
+    earlier: BTreeMap<PathBuf, ModuleOutline>,
     pub units: BTreeMap<PathBuf, UnitOutline>,
     /// The files that differ, under each path that leads to them.
     pub changed: BTreeSet<PathBuf>,
@@ -108,6 +110,7 @@ impl Survey {
         let mut survey = Self {
             repository,
             modules: BTreeMap::new(),
+            earlier: BTreeMap::new(),
             units: BTreeMap::new(),
             changed,
             settings_files,
@@ -118,6 +121,17 @@ impl Survey {
                 .or_else(|| survey.outline(Side::Commit, &folder));
             survey.modules.extend(outline.map(|outline| (folder, outline)));
         }
+        let edited = BTreeSet::from_iter(
+            survey
+                .changed
+                .iter()
+                .filter(|file| is_module_file(name_of(file)))
+                .map(|file| folder_of(file)),
+        );
+        survey.earlier = edited
+            .into_iter()
+            .filter_map(|folder| Some((folder.to_owned(), survey.outline(Side::Commit, folder)?)))
+            .collect();
         survey.units = survey.outline_units(unit_folders);
         survey
     }
@@ -172,6 +186,11 @@ impl Survey {
             .new
             .resolve(&join_lexically(&self.place(folder), Path::new(source))?)?;
         Some(place.strip_prefix(&self.repository.top).ok()?.to_owned())
+    }
+
+    pub(super) fn module(&self, side: Side, folder: &Path) -> Option<&Module> {
+        let earlier = self.earlier.get(folder).filter(|_| side == Side::Commit);
+        earlier.or(self.modules.get(folder)).map(|outline| &outline.module)
     }
 
     /// The module that a call in this folder leads to.
@@ -335,12 +354,6 @@ impl Survey {
         given: &BTreeMap<String, Value>,
         workspace: &str,
     ) -> Option<StateAddress> {
-        let is_edited = || self.changed.iter().any(|file| folder_of(file) == root);
-        match side {
-            Side::Commit if is_edited() => {
-                state_of(&self.outline(side, root)?.module, root, given, workspace)
-            }
-            _ => state_of(&self.modules.get(root)?.module, root, given, workspace),
-        }
+        state_of(self.module(side, root)?, root, given, workspace)
     }
 }

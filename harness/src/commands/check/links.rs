@@ -83,17 +83,25 @@ impl States {
 
 fn readers_of(deployment: &Deployment, survey: &Survey) -> Vec<StateReader> {
     let workspace = deployment.workspace();
-    match deployment.kind {
+    let on = |side| match deployment.kind {
         Kind::Root => {
-            survey.readers_in(&deployment.path, Some(deployment.values.clone()), &workspace)
+            survey.readers_in(side, &deployment.path, Some(deployment.values.clone()), &workspace)
         }
         Kind::Unit => survey.units[&deployment.path]
             .modules
             .iter()
-            .flat_map(|module| survey.readers_in(module, None, &workspace))
+            .flat_map(|module| survey.readers_in(side, module, None, &workspace))
             .collect(),
         _ => Vec::new(),
+    };
+    let mut readers = on(Side::WorkingTree);
+    // The old side needs the outputs of a root that it alone reads, but no change of those matters.
+    for old in (!deployment.edits.is_empty()).then(|| on(Side::Commit)).into_iter().flatten() {
+        if readers.iter().all(|new| new.state != old.state) {
+            readers.push(StateReader { outputs: OutputsRead::Named(BTreeSet::new()), ..old });
+        }
     }
+    readers
 }
 
 /// Adds a deployment for each workspace of a root that only a reader tells of.
