@@ -84,15 +84,39 @@ pub(super) fn cli(placement: &Placement) -> String {
         "tenantId": tenant,
         "user": {"name": "simulated@example.com", "type": "user"},
     });
+    // Early releases of azurerm 3 ask for the user, whose key the command line renamed in 2.37.
+    let user = json!({"id": INVENTED_USER, "objectId": INVENTED_USER});
     format!(
         r#"#!/bin/sh
 case "$*" in
   version*) echo '{{"azure-cli": "2.70.0"}}' ;;
   "account show"*) echo '{shown}' ;;
   "account list"*) echo '[{shown}]' ;;
+  "ad signed-in-user show"*) echo '{user}' ;;
   "account get-access-token"*) echo '{token}' ;;
   *) echo "az is simulated, and cannot run: $*" >&2; exit 1 ;;
 esac
 "#
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    fn az(arguments: &str) -> Option<serde_json::Value> {
+        let script = cli(&default_placement());
+        let ran =
+            Command::new("sh").args(["-c", &script, "az"]).args(arguments.split(' ')).output();
+        serde_json::from_slice(&ran.unwrap().stdout).ok()
+    }
+
+    #[test]
+    fn the_command_line_says_who_is_signed_in_and_knows_no_resource() {
+        assert_eq!(az("account show -o=json").unwrap()["id"], INVENTED_SUBSCRIPTION);
+        assert_eq!(az("ad signed-in-user show -o=json").unwrap()["id"], INVENTED_USER);
+        assert_eq!(az("group list"), None);
+    }
 }
