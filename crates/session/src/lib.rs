@@ -36,7 +36,8 @@ pub use parallel::in_parallel;
 pub use saved_plan::show_saved_plan;
 pub use session::{
     Audience, Builds, Checkpoint, Ended, Fault, FurtherPlan, KnownSecrets, PlannedVariant, Planner,
-    Recording, Rehearsal, Reimported, Session, Summary, UnreadVariable, Variant, checksum_of_read,
+    Recording, Rehearsal, Reimported, Session, Summary, TrialPlan, UnreadVariable, Variant,
+    checksum_of_read,
 };
 pub use setup::{ClusterNeed, Needs, ProviderChoice, Setup, Simulate};
 pub use standalone_provider::StandaloneProvider;

@@ -46,7 +46,7 @@ pub use self::lifetime::{Ended, Summary};
 pub use self::load::UnreadVariable;
 use self::orphans::Orphan;
 use self::ownership::Ownership;
-pub use self::plan::Audience;
+pub use self::plan::{Audience, TrialPlan};
 pub use self::planner::{PlannedVariant, Planner, Variant};
 pub use self::providers::Builds;
 use self::providers::SessionProviders;

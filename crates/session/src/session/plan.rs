@@ -1,5 +1,6 @@
 //! Plans, and explains the plan.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tfprobe_analysis::{Account, Asked};
@@ -7,6 +8,7 @@ use tfprobe_analysis::{Account, Asked};
 use tfprobe_model::Address;
 use tfprobe_model::plan::Plan;
 use tfprobe_results::{Explained, Phase, Secrets};
+use tfprobe_simulator::{Concern, Doubts};
 use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 
@@ -17,6 +19,7 @@ use super::recording::Planned;
 use crate::engine::PlanOptions;
 use crate::observed_plan::ObservedPlan;
 use crate::setup::Setup;
+use crate::simulation::addressed;
 use crate::why::{Base, explain_against};
 
 /// Who could see a plan. Reports may show what the user's own plan would print.
@@ -27,18 +30,28 @@ pub enum Audience {
     Internal,
 }
 
+/// A plan that was made on the side, and is not recorded.
+pub struct TrialPlan {
+    pub plan: Plan,
+    /// The objects of which a simulated provider cannot tell whether they are replaced.
+    pub in_doubt: BTreeSet<Address>,
+}
+
 impl Session<'_> {
+    /// Where the simulated providers will put their doubts about the next plan.
+    fn fresh_doubts(&self) -> Arc<Doubts> {
+        let doubts = self.simulation.as_ref().map(|simulation| simulation.doubts.clone());
+        let doubts = doubts.unwrap_or_default();
+        doubts.clear();
+        doubts
+    }
+
     /// Plans the loaded setup, and saves the plan for [`Self::apply`]. Returns `None` if the engine fails.
     pub fn plan(&mut self, options: &PlanOptions, audience: Audience) -> Result<Option<Arc<Plan>>> {
         self.read_state()?;
         self.recorder.calls.learn_state(&self.state, &self.provider_table);
         self.ownership.note_identities(&self.state);
-        let raised = self
-            .simulation
-            .as_ref()
-            .map(|simulation| simulation.doubts.clone())
-            .unwrap_or_default();
-        raised.clear();
+        let raised = self.fresh_doubts();
 
         // The exit status decides: a failed plan can leave a file that shows nothing but no-ops.
         let armed = self.arm_faults(Phase::Plan);
@@ -132,7 +145,8 @@ impl Session<'_> {
 
     /// Plans with one more file in the root module, or returns `None` if the engine refuses. Nothing
     /// is recorded, and the saved plan stays.
-    pub fn plan_with_file(&self, name: &str, text: &str) -> Result<Option<Plan>> {
+    pub fn plan_with_file(&self, name: &str, text: &str) -> Result<Option<TrialPlan>> {
+        let raised = self.fresh_doubts();
         let file = self.workspace.root().join(name);
         let saved = self.workspace.plan_file()?;
         files::write(&file, text)?;
@@ -142,7 +156,13 @@ impl Session<'_> {
         let _ = std::fs::remove_file(file);
         self.forget_calls();
         self.workspace.restore_plan_file(&saved)?;
-        plan
+        Ok(plan?.map(|plan| {
+            let mut doubts = addressed(&plan, &raised.take());
+            doubts.retain(|doubt| {
+                matches!(doubt.concern, Concern::Replacement | Concern::ChangedArguments)
+            });
+            TrialPlan { plan, in_doubt: doubts.into_iter().map(|doubt| doubt.address).collect() }
+        }))
     }
 }
 

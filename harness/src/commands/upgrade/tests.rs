@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value as Json, json};
 use tfprobe_model::plan::Plan;
 use tfprobe_results::{Move, Outcome};
+use tfprobe_session::TrialPlan;
 
 use super::moves::suggest;
 use super::verdict::{compare_losses, judgement, losses};
@@ -133,11 +134,16 @@ fn a_move_is_suggested_only_if_the_engine_then_keeps_the_object() {
     // This engine replaces the second object at its new address too.
     let engine = |moves: &[Move]| {
         let second = if moves.len() == 2 { ("t.b2", "delete create") } else { ("t.b", "delete") };
-        Ok(Some(plan(&[("t.a2", "no-op"), second], &[])))
+        Ok(Some(TrialPlan { plan: plan(&[("t.a2", "no-op"), second], &[]), in_doubt: [].into() }))
     };
     let found = suggest(&first, engine).unwrap().unwrap();
     let expected =
         json!({ "moves": [{ "from": "t.a", "to": "t.a2" }], "saves": ["output.o", "t.a"] });
     assert_eq!(json!(found), expected);
     assert!(suggest(&first, |_| Ok(None)).unwrap().is_none());
+    let in_doubt = |moves: &[Move]| {
+        let doubted = |tried| TrialPlan { in_doubt: ["t.a2".parse().unwrap()].into(), ..tried };
+        engine(moves).map(|tried| tried.map(doubted))
+    };
+    assert!(suggest(&first, in_doubt).unwrap().is_none());
 }
