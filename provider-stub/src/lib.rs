@@ -18,8 +18,8 @@ mod tokens;
 
 pub use backend::SavedObjects;
 pub use declared::{
-    Conversion, Declarations, DeclaredType, Field, FitError, Formula, PlanModifier, Shape, fit,
-    object_type,
+    Conversion, Declarations, DeclaredType, Field, FitError, Formula, PlanModifier, PrivateKey,
+    Shape, fit, object_type,
 };
 pub use provider::schema;
 pub use resources::resource::DRIFTABLE;

@@ -7,6 +7,7 @@ use tfprobe_model::Value;
 use tfprobe_plugin::{Drift, DriftError};
 
 use super::field::{Field, typed};
+use super::private::Private;
 use super::response::{Counters, Write};
 use super::stored::{convert, fit};
 use super::{Declarations, DeclaredType, Problem};
@@ -68,7 +69,8 @@ impl ApiObject {
         let carry = |field: &Field, value: &Value| Ok(carried(field, value));
         let mut value = convert(&declared.fields, conversion, &self.value, carry)?;
         let (held, provider, counters) = (&value.clone(), &self.provider, self.counters);
-        let write = Write { declared, config: held, held, provider, counters };
+        let private = &Private::default().value(declared);
+        let write = Write { declared, config: held, held, provider, private, counters };
         for field in &declared.fields {
             if self.value.get(&field.name).is_none() && value.attribute(&field.name).is_null() {
                 value = write.compute(std::slice::from_ref(field), &value, Value::MISSING, None)?;

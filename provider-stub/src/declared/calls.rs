@@ -9,6 +9,7 @@ use tfprobe_plugin::{ChangeRequest, MoveRequest, PlannedObject, ResourceObject, 
 use super::api::{ApiObject, Key};
 use super::field::Field;
 use super::plan::plan;
+use super::private::{CallValues, Private};
 use super::response::{Counters, Write, saved};
 use super::{DeclaredType, Problem};
 use crate::attributes::ObjectAttributes;
@@ -60,8 +61,15 @@ impl DeclaredResource<'_> {
     }
 
     pub fn plan(&self, change: ChangeRequest) -> Result<PlannedObject, Problem> {
-        let planned = plan(&self.declared.fields, &change.prior, &change.next, &change.config)?;
-        let object = ResourceObject { state: planned.state, private: change.private };
+        let ChangeRequest { prior, next, config, .. } = &change;
+        let mut private = Private::read(&change.private);
+        let planned =
+            plan(&self.declared.fields, prior, next, config, &private.value(self.declared))?;
+        if !planned.state.is_null() {
+            let call = CallValues { after: &planned.state, prior, config };
+            private.update(self.declared, |key| &key.on_plan, &call)?;
+        }
+        let object = ResourceObject { state: planned.state, private: private.bytes() };
         Ok(PlannedObject { object, requires_replace: planned.requires_replace })
     }
 
@@ -77,9 +85,15 @@ impl DeclaredResource<'_> {
     }
 
     pub fn read(&self, current: ResourceObject) -> Result<ResourceObject, Problem> {
-        let Some(key) = self.declared.key(&current.state)? else { return Ok(current) };
-        let state = self.held(&key).map(|held| self.state_of(&held, &current.state)).transpose()?;
-        Ok(ResourceObject { state: state.unwrap_or_default(), ..current })
+        let state = match self.declared.key(&current.state)?.map(|key| self.held(&key)) {
+            None => current.state.clone(),
+            Some(None) => return Ok(ResourceObject::default()),
+            Some(Some(held)) => self.state_of(&held, &current.state)?,
+        };
+        let mut private = Private::read(&current.private);
+        let call = CallValues { after: &state, prior: &current.state, config: Value::MISSING };
+        private.update(self.declared, |key| &key.on_read, &call)?;
+        Ok(ResourceObject { state, private: private.bytes() })
     }
 
     pub fn import(&self, id: &str) -> Result<ResourceObject, Problem> {
@@ -118,18 +132,27 @@ impl DeclaredResource<'_> {
             })?,
             None => self.new_object(change.prior.clone()),
         };
-        // An object that lives only in state keeps its counters in private state.
-        if old_key.is_none() && !change.prior.is_null() {
-            object.counters = serde_json::from_slice(&change.private).unwrap_or(object.counters);
+        // The framework gives a create nothing of the private state that was planned.
+        let mut private = if change.prior.is_null() {
+            Private::default()
+        } else {
+            Private::read(&change.private)
+        };
+        if old_key.is_none() {
+            object.counters = private.counters.unwrap_or(object.counters);
         }
         let (config, held, provider) = (&change.config, &object.value, &self.provider);
-        let mut write = Write { declared, config, held, provider, counters: object.counters };
+        let keys = &private.value(declared);
+        let mut write =
+            Write { declared, config, held, provider, private: keys, counters: object.counters };
         let value = write.respond(&change.next)?;
         let state = saved(&declared.fields, &value, &change.next, declared.saves_plan)?;
         let counters = write.counters;
+        let call = CallValues { after: &state, prior: &change.prior, config };
+        private.update(declared, |key| &key.on_apply, &call)?;
         let Some(attribute) = &declared.id_attribute else {
-            let private = serde_json::to_vec(&counters).unwrap_or_default();
-            return Ok(ResourceObject { state, private });
+            private.counters = Some(counters);
+            return Ok(ResourceObject { state, private: private.bytes() });
         };
         let key = declared.key(&value)?.ok_or_else(|| {
             let name = &declared.name;
@@ -146,7 +169,7 @@ impl DeclaredResource<'_> {
             key,
             ApiObject { declared: declared.clone(), value, provider, counters, ..object },
         );
-        Ok(ResourceObject { state, private: Vec::new() })
+        Ok(ResourceObject { state, private: private.bytes() })
     }
 
     /// Moves an object to this type. The API goes on holding the object under its old type too,

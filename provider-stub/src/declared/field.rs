@@ -22,12 +22,13 @@ pub enum Shape {
 /// A step that changes a field's plan. Each is named as in terraform-plugin-framework.
 #[derive(Clone, Debug)]
 pub enum PlanModifier {
+    /// This formula gives the planned value. It is the only modifier that runs in a create too.
+    Plans(Formula),
     /// Any change forces a replacement.
     RequiresReplace,
     /// A change forces a replacement unless the configuration leaves the field out.
     RequiresReplaceIfConfigured,
-    /// A change forces a replacement unless this formula gives false. The formula is given
-    /// `config_value`, `state_value` and `plan_value`.
+    /// A change forces a replacement unless this formula gives false.
     RequiresReplaceIf(Formula),
     /// An update keeps the value in state, even a null one.
     UseStateForUnknown,

@@ -6,6 +6,7 @@ mod api;
 mod calls;
 mod field;
 pub(crate) mod plan;
+mod private;
 mod response;
 mod stored;
 #[cfg(test)]
@@ -16,6 +17,7 @@ pub(crate) use api::Api;
 pub(crate) use calls::{DeclaredResource, validate};
 pub(crate) use field::block_schema;
 pub use field::{Field, PlanModifier, Shape, object_type};
+pub use private::PrivateKey;
 pub use stored::{FitError, fit};
 pub use types::{Conversion, Declarations, DeclaredType, Formula};
 

@@ -23,12 +23,13 @@ pub(crate) struct Planned {
 }
 
 /// Plans a change as the framework does. `proposed` is the engine's merge of the configuration and
-/// the prior state.
+/// the prior state, and `private` has the keys of the private state.
 pub(crate) fn plan(
     fields: &[Field],
     prior: &Value,
     proposed: &Value,
     config: &Value,
+    private: &Value,
 ) -> Result<Planned, Problem> {
     let mut state = transform(fields, proposed, Lookup::Found(config), &with_default)?;
     let changed = fields
@@ -39,7 +40,7 @@ pub(crate) fn plan(
         state = transform(fields, &state, Lookup::Found(config), &unknown_if_computed)?;
     }
     refuse_repeats(fields, &state)?;
-    let mut modifiers = Modifiers { is_create: prior.is_null(), requires_replace: Vec::new() };
+    let mut modifiers = Modifiers { config, prior, private, requires_replace: Vec::new() };
     let state = modifiers.run(fields, &state, config, prior, &Place::default())?;
     let mut requires_replace = modifiers.requires_replace;
     requires_replace.sort();
@@ -144,12 +145,22 @@ impl Place {
     }
 }
 
-struct Modifiers {
-    is_create: bool,
+/// The plan modifiers of one resource, with its whole configuration and prior state.
+struct Modifiers<'a> {
+    config: &'a Value,
+    prior: &'a Value,
+    private: &'a Value,
     requires_replace: Vec<AttributePath>,
 }
 
-impl Modifiers {
+/// The values of one field.
+struct FieldValues<'a> {
+    config: &'a Value,
+    state: &'a Value,
+    planned: Value,
+}
+
+impl Modifiers<'_> {
     /// Runs the plan modifiers. A field's own modifiers run before those of the fields inside it.
     fn run(
         &mut self,
@@ -159,61 +170,78 @@ impl Modifiers {
         state: &Value,
         place: &Place,
     ) -> Result<Value, Problem> {
-        if self.is_create {
-            return Ok(planned.clone());
-        }
         map_fields(fields, planned, |field, planned| {
             let (config, state) = (config.attribute(&field.name), state.attribute(&field.name));
             let place = place.below(Some(&PathStep::Key(field.name.clone())), false);
-            let mut planned = planned;
+            let mut values = FieldValues { config, state, planned: planned.clone() };
             for modifier in &field.modifiers {
-                if keeps_state(modifier, planned, config, state) {
-                    planned = state;
-                } else if replaces(modifier, field, planned, config, state)? {
+                if let PlanModifier::Plans(formula) = modifier {
+                    let mut names = self.names(field, &values);
+                    names.push(("unknown", Value::UNKNOWN));
+                    values.planned = formula.call(&names)?;
+                } else if self.prior.is_null() {
+                    continue;
+                } else if keeps_state(modifier, &values) {
+                    values.planned = state.clone();
+                } else if self.replaces(modifier, field, &values)? {
                     self.requires_replace.push(place.path.clone());
                 }
             }
-            map_objects(field, planned, |step, object| {
+            map_objects(field, &values.planned, |step, object| {
                 let place = place.below(step, field.nesting() == Some(Nesting::Set));
                 let (config, state) = (at_step(config, step), at_step(state, step));
                 self.run(field.children(), object, config, state, &place)
             })
         })
     }
+
+    /// What the formula of a modifier can use.
+    fn names(&self, field: &Field, values: &FieldValues) -> Vec<(&'static str, Value)> {
+        vec![
+            ("config_value", as_shown(field, values.config)),
+            ("state_value", as_shown(field, values.state)),
+            ("plan_value", as_shown(field, &values.planned)),
+            ("config", self.config.clone()),
+            ("prior", self.prior.clone()),
+            ("private", self.private.clone()),
+        ]
+    }
+
+    fn replaces(
+        &self,
+        modifier: &PlanModifier,
+        field: &Field,
+        values: &FieldValues,
+    ) -> Result<bool, Problem> {
+        Ok(match modifier {
+            PlanModifier::Plans(_)
+            | PlanModifier::UseStateForUnknown
+            | PlanModifier::UseNonNullStateForUnknown => false,
+            _ if field.is_same(&values.planned, values.state) => false,
+            PlanModifier::RequiresReplace => true,
+            PlanModifier::RequiresReplaceIfConfigured => !as_shown(field, values.config).is_null(),
+            PlanModifier::RequiresReplaceIf(condition) => {
+                condition.call(&self.names(field, values))?.as_bool() != Some(false)
+            }
+        })
+    }
 }
 
-fn keeps_state(modifier: &PlanModifier, planned: &Value, config: &Value, state: &Value) -> bool {
+fn keeps_state(modifier: &PlanModifier, values: &FieldValues) -> bool {
     let applies = match modifier {
         PlanModifier::UseStateForUnknown => true,
-        PlanModifier::UseNonNullStateForUnknown => !state.is_null(),
+        PlanModifier::UseNonNullStateForUnknown => !values.state.is_null(),
         _ => false,
     };
-    applies && planned.is_unknown() && !config.is_unknown()
+    applies && values.planned.is_unknown() && !values.config.is_unknown()
 }
 
-fn replaces(
-    modifier: &PlanModifier,
-    field: &Field,
-    planned: &Value,
-    config: &Value,
-    state: &Value,
-) -> Result<bool, Problem> {
-    // The framework shows a provider an empty list or set of blocks as null.
-    let shown = |value: &Value| match value.items() {
+/// The framework shows a provider an empty list or set of blocks as null.
+fn as_shown(field: &Field, value: &Value) -> Value {
+    match value.items() {
         Some([]) | None if field.is_repeated_block() && !value.is_unknown() => {
             Value::null(field.ty().clone())
         }
         _ => field.typed(value),
-    };
-    Ok(match modifier {
-        PlanModifier::UseStateForUnknown | PlanModifier::UseNonNullStateForUnknown => false,
-        _ if field.is_same(planned, state) => false,
-        PlanModifier::RequiresReplace => true,
-        PlanModifier::RequiresReplaceIfConfigured => !shown(config).is_null(),
-        PlanModifier::RequiresReplaceIf(condition) => {
-            let names = [("config_value", config), ("state_value", state), ("plan_value", planned)];
-            condition.call(&names.map(|(name, value)| (name, shown(value))))?.as_bool()
-                != Some(false)
-        }
-    })
+    }
 }

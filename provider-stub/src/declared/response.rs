@@ -25,6 +25,7 @@ pub(super) struct Write<'a> {
     /// The object as the API held it, which is null for a create.
     pub held: &'a Value,
     pub provider: &'a Value,
+    pub private: &'a Value,
     pub counters: Counters,
 }
 
@@ -103,6 +104,7 @@ impl Write<'_> {
                     ("config", self.config.clone()),
                     ("prior", self.held.clone()),
                     ("provider", self.provider.clone()),
+                    ("private", self.private.clone()),
                     ("serial", self.counters.serial.into()),
                     ("revision", self.counters.revision.into()),
                 ])?,

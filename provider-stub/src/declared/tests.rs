@@ -27,7 +27,13 @@ fn value(fields: &[Field], json: &str) -> Value {
 
 /// Returns the planned state and the paths that force a replacement, or the summary of the error.
 fn planned(fields: &[Field], [prior, proposed, config]: [&str; 3]) -> String {
-    match plan(fields, &value(fields, prior), &value(fields, proposed), &value(fields, config)) {
+    match plan(
+        fields,
+        &value(fields, prior),
+        &value(fields, proposed),
+        &value(fields, config),
+        Value::MISSING,
+    ) {
         Ok(plan) => {
             let paths =
                 String::from_iter(plan.requires_replace.iter().map(|path| format!(" {path}")));

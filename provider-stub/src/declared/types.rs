@@ -7,8 +7,8 @@ use std::sync::Arc;
 use tfprobe_model::Value;
 use tfprobe_model::schema::{ProviderSchema, Schema};
 
-use super::Problem;
 use super::field::{Field, block_schema};
+use super::{PrivateKey, Problem};
 
 type Evaluate = dyn Fn(&[(&str, Value)]) -> Result<Value, String> + Send + Sync;
 
@@ -47,6 +47,8 @@ pub struct DeclaredType {
     /// Whether a create or an update saves the planned values, and takes only those that were
     /// unknown from the API's response.
     pub saves_plan: bool,
+    /// The keys of its private state.
+    pub private: Vec<PrivateKey>,
     /// The state upgraders, by the schema version that each reads.
     pub upgraders: BTreeMap<u64, Conversion>,
     /// The state movers, by the type that each reads.

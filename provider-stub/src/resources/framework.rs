@@ -115,7 +115,8 @@ impl ResourcePlan {
     /// Plans what follows from the schema alone. The type's own code goes on from here, as
     /// `ModifyPlan` does.
     pub fn new(definition: &Definition, change: ChangeRequest) -> Result<Self, Problem> {
-        let planned = plan(&definition.fields, &change.prior, &change.next, &change.config)?;
+        let planned =
+            plan(&definition.fields, &change.prior, &change.next, &change.config, Value::MISSING)?;
         Ok(Self {
             prior: change.prior,
             next: ResourceState::new(planned.state, &change.private),

@@ -17,7 +17,8 @@ const ATTRIBUTE_KEYS: [&str; 4] = ["type", "required", "optional", "sensitive"];
 /// A provider's arguments are never planned or stored, so they have none of these.
 const RESOURCE_BLOCK_KEYS: [&str; 5] =
     ["plan_modifiers", "requires_replace_if", "normalise", "semantic_equals", "readable"];
-const RESOURCE_ATTRIBUTE_KEYS: [&str; 4] = ["computed", "default", "write_only", "returns"];
+const RESOURCE_ATTRIBUTE_KEYS: [&str; 5] =
+    ["computed", "default", "write_only", "returns", "plans"];
 
 const MODIFIERS: [(&str, PlanModifier); 4] = [
     ("requires_replace", PlanModifier::RequiresReplace),
@@ -38,11 +39,13 @@ pub(super) struct FieldReader<'a> {
     /// Each `returns`, with the type of the object that holds its field. It can be checked only
     /// once the whole resource has been read.
     returns: Vec<(Written, Type)>,
+    /// Each formula of a plan modifier, with its own names, which waits for the same.
+    modifiers: Vec<(Written, Vec<(&'static str, Type)>)>,
 }
 
 impl<'a> FieldReader<'a> {
     pub fn new(owner: Owner, used: &'a mut Used) -> Self {
-        Self { owner, used, returns: Vec::new() }
+        Self { owner, used, returns: Vec::new(), modifiers: Vec::new() }
     }
 
     /// The fields in a body. `parent` is the path of the field whose body it is.
@@ -66,6 +69,7 @@ impl<'a> FieldReader<'a> {
             let presence = if is_block { Presence::Optional } else { presence(&inner)? };
             let mut field = Field::new(name, self.shape(&inner, is_block, &path)?, presence);
             read_behaviour(&inner, &mut field)?;
+            self.read_modifier_formulas(&inner, &mut field);
             if let Some(written) = written(&inner, "returns", field.ty()) {
                 field.returns = Some(written.clone().formula());
                 returns.push(written);
@@ -116,18 +120,39 @@ impl<'a> FieldReader<'a> {
         }
     }
 
-    pub fn check_returns(&self, resource: &Type, provider: &Type) -> Result<()> {
-        self.returns.iter().try_for_each(|(written, object)| {
-            written.check(&[
+    /// `plans` runs before the field's named modifiers, and `requires_replace_if` after them.
+    fn read_modifier_formulas(&mut self, reader: &Reader, field: &mut Field) {
+        let values =
+            ["config_value", "state_value", "plan_value"].map(|name| (name, field.ty().clone()));
+        if let Some(plans) = written(reader, "plans", field.ty()) {
+            field.modifiers.insert(0, PlanModifier::Plans(plans.clone().formula()));
+            self.modifiers.push((plans, [&values[..], &[("unknown", Type::Dynamic)]].concat()));
+        }
+        if let Some(condition) = written(reader, "requires_replace_if", &Type::Bool) {
+            field.modifiers.push(PlanModifier::RequiresReplaceIf(condition.clone().formula()));
+            self.modifiers.push((condition, values.into()));
+        }
+    }
+
+    /// Checks the formulas that can use the whole resource, now that its type is known.
+    pub fn check_formulas(&self, resource: &Type, provider: &Type, private: &Type) -> Result<()> {
+        let common = [
+            ("config", resource.clone()),
+            ("prior", resource.clone()),
+            ("private", private.clone()),
+        ];
+        for (written, object) in &self.returns {
+            let own = [
                 ("self", resource.clone()),
                 ("object", object.clone()),
-                ("config", resource.clone()),
-                ("prior", resource.clone()),
                 ("provider", provider.clone()),
                 ("serial", Type::Number),
                 ("revision", Type::Number),
-            ])
-        })
+            ];
+            written.check(&[&own[..], &common].concat())?;
+        }
+        let mut modifiers = self.modifiers.iter();
+        modifiers.try_for_each(|(written, own)| written.check(&[&own[..], &common].concat()))
     }
 }
 
@@ -182,7 +207,7 @@ fn has_optional(constraint: &TypeConstraint) -> bool {
     }
 }
 
-fn written(reader: &Reader, key: &str, result: &Type) -> Option<Written> {
+pub(super) fn written(reader: &Reader, key: &str, result: &Type) -> Option<Written> {
     reader.body.attribute(key).map(|it| Written::new(reader.names, &it.value, result))
 }
 
@@ -212,9 +237,6 @@ fn read_behaviour(reader: &Reader, field: &mut Field) -> Result<()> {
     })?;
     field.modifiers =
         reader.optional("plan_modifiers", |it| it.list(modifier))?.unwrap_or_default();
-    let values = ["config_value", "state_value", "plan_value"];
-    let condition = formula("requires_replace_if", &Type::Bool, &values)?;
-    field.modifiers.extend(condition.map(PlanModifier::RequiresReplaceIf));
     field.normalise = formula("normalise", &ty, &["value"])?;
     field.semantic_equals = formula("semantic_equals", &Type::Bool, &["prior", "value"])?;
     Ok(())

@@ -11,10 +11,12 @@ use std::sync::Arc;
 
 use tfprobe_config::syntax::{Block, ExpressionKind};
 use tfprobe_model::Type;
-use tfprobe_provider_stub::{Conversion, Declarations, DeclaredType, Field, object_type};
+use tfprobe_provider_stub::{
+    Conversion, Declarations, DeclaredType, Field, Formula, PrivateKey, object_type,
+};
 use tfprobe_system::error::{Error, Result};
 
-use self::field::{FieldReader, Owner};
+use self::field::{FieldReader, Owner, written};
 use self::formula::Written;
 use super::reader::{Item, Reader};
 use super::step::Used;
@@ -49,7 +51,7 @@ pub(super) fn read(
         let inner = reader.enter(block);
         let name = inner.label(block, "stub_bucket")?;
         let keys = ["when", "version", "id_attribute", "saves"];
-        let blocks = ["attribute", "block", "state_upgrader", "state_mover"];
+        let blocks = ["attribute", "block", "private", "state_upgrader", "state_mover"];
         if used.applies(&inner, &keys, &blocks)? {
             declare(&inner, format!("declare {}", name.str()?))?;
             let declared = resource_type(&inner, &name, &declarations.provider, used)?;
@@ -71,9 +73,16 @@ fn resource_type(
     if !rules::is_name(name.str()?) {
         return Err(name.error("a type's name has only lowercase letters, digits and underscores"));
     }
+    let private_blocks = private_blocks(reader, used)?;
+    let private_type = Type::object(private_blocks.iter().map(|(key, _)| (key, Type::Dynamic)));
     let mut field_reader = FieldReader::new(Owner::Resource, used);
     let fields = field_reader.fields(reader, None)?;
-    field_reader.check_returns(&object_type(&fields), &object_type(provider))?;
+    let resource = object_type(&fields);
+    field_reader.check_formulas(&resource, &object_type(provider), &private_type)?;
+    let private = private_blocks
+        .into_iter()
+        .map(|(key, inner)| private_key(&inner, key, &resource, &private_type));
+    let private = private.collect::<Result<_>>()?;
     let saves_plan = reader.optional("saves", |item| match item.str()? {
         "plan" => Ok(true),
         "response" => Ok(false),
@@ -100,7 +109,45 @@ fn resource_type(
         saves_plan: saves_plan.unwrap_or(false),
         upgraders: conversions(reader, ("state_upgrader", "0"), older, &fields, used)?,
         movers: conversions(reader, ("state_mover", "stub_old"), other, &fields, used)?,
+        private,
         fields,
+    })
+}
+
+/// The `private` blocks that apply, each with its key.
+fn private_blocks<'a>(reader: &Reader<'a>, used: &mut Used) -> Result<Vec<(String, Reader<'a>)>> {
+    let mut all = Vec::<(String, Reader)>::new();
+    for block in reader.body.blocks_of("private") {
+        let inner = reader.enter(block);
+        let label = inner.label(block, "key")?;
+        if used.applies(&inner, &["when", "on_plan", "on_apply", "on_read"], &[])? {
+            let key = label.text()?;
+            if all.iter().any(|(earlier, _)| *earlier == key) {
+                return Err(label.error("an earlier `private` has this label too"));
+            }
+            all.push((key, inner));
+        }
+    }
+    Ok(all)
+}
+
+fn private_key(
+    reader: &Reader,
+    name: String,
+    resource: &Type,
+    private: &Type,
+) -> Result<PrivateKey> {
+    let formula = |key, objects: &[&'static str]| -> Result<Option<Formula>> {
+        let Some(written) = written(reader, key, &Type::Dynamic) else { return Ok(None) };
+        let objects = objects.iter().map(|name| (*name, resource.clone()));
+        written.check(&Vec::from_iter(objects.chain([("private", private.clone())])))?;
+        Ok(Some(written.formula()))
+    };
+    Ok(PrivateKey {
+        name,
+        on_plan: formula("on_plan", &["self", "prior", "config"])?,
+        on_apply: formula("on_apply", &["self", "prior", "config"])?,
+        on_read: formula("on_read", &["self", "prior"])?,
     })
 }
 
