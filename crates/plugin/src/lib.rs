@@ -19,6 +19,7 @@ mod exchange;
 mod fault;
 mod handshake;
 mod journal;
+mod kept;
 pub mod messages;
 mod on_demand;
 mod protocol;
@@ -45,6 +46,7 @@ pub use exchange::Operation;
 pub use fault::{EngineProcess, Fault, Fired, INJECTED_ERROR, IncomingCall, Injection};
 pub use handshake::{Handshake, HandshakeError, LAUNCH_VARIABLES, ListenAddress};
 pub use journal::{Call, Journal};
+pub use kept::KeptRunning;
 pub use on_demand::{KnownSchemas, OnDemand};
 pub use protocol::{Method, Protocol};
 pub use provider::{

@@ -25,7 +25,7 @@ use crate::engine::{Engine, PassedEnvironment, WorkspaceName, download_secrets};
 use crate::logs::LogOptions;
 use crate::package::{Package, PackageName};
 use crate::serving::Attachments;
-use crate::session::{Builds, KnownSecrets};
+use crate::session::{Builds, Handovers, KnownSecrets};
 use crate::setup::{Needs, Simulate};
 use crate::simulation::Mocks;
 
@@ -56,6 +56,8 @@ pub struct Options {
     pub keep: bool,
     /// The flags that these options came from and that a rerun needs too.
     pub rerun_flags: Vec<String>,
+    /// Those of them that leave no trace in a case, each as one word such as `--workspace=blue`.
+    pub settings: Vec<String>,
 }
 
 impl Default for Options {
@@ -73,6 +75,7 @@ impl Default for Options {
             timeout: DEFAULT_TIMEOUT,
             keep: false,
             rerun_flags: Vec::new(),
+            settings: Vec::new(),
         }
     }
 }
@@ -112,6 +115,7 @@ pub struct Lab {
     pub(crate) sockets: Scratch,
     /// The arguments that each set of providers marks as sensitive.
     pub(crate) sensitive_arguments: Mutex<BTreeMap<ServedSchemas, SensitiveArguments>>,
+    pub(crate) handovers: Handovers,
     pub(crate) mocks: Arc<Mocks>,
     pub(crate) terragrunt: OnceLock<Result<PathBuf>>,
     /// The fetched sources of Terragrunt units, by their address and version.
@@ -146,6 +150,7 @@ impl Lab {
             sockets: Scratch::for_sockets()?,
             sensitive_arguments: Mutex::default(),
             mocks: Arc::new(Mocks::read(&options.simulation.mock_files)?),
+            handovers: Handovers::default(),
             terragrunt: OnceLock::new(),
             packages: Mutex::default(),
             cache,

@@ -35,9 +35,9 @@ pub use logs::LogOptions;
 pub use parallel::in_parallel;
 pub use saved_plan::show_saved_plan;
 pub use session::{
-    Audience, Builds, Checkpoint, Ended, Fault, FurtherPlan, KnownSecrets, PlannedVariant, Planner,
-    Recording, Rehearsal, Reimported, Session, Summary, TrialPlan, UnreadVariable, Variant,
-    checksum_of_read,
+    Audience, Builds, Checkpoint, CommonWork, Ended, Fault, FurtherPlan, KnownSecrets,
+    PlannedVariant, Planner, Recording, Rehearsal, Reimported, Session, Summary, TrialPlan,
+    UnreadVariable, Variant, checksum_of_read,
 };
 pub use setup::{ClusterNeed, Needs, ProviderChoice, Setup, Simulate};
 pub use standalone_provider::StandaloneProvider;

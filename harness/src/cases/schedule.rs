@@ -72,7 +72,10 @@ pub fn run_all<E: Experiment>(
     }
     let mut scenarios: Vec<ScenarioInfo> =
         selection.experiments.iter().map(|(experiment, _)| experiment.info().clone()).collect();
-    scenarios.iter_mut().flat_map(|info| &mut info.command).for_each(|word| redactor.keys_in(word));
+    for info in &mut scenarios {
+        info.flags.clone_from(&lab.options.settings);
+        info.command.iter_mut().chain(&mut info.flags).for_each(|word| redactor.keys_in(word));
+    }
 
     let interrupted = cases.len() < jobs.len();
     let results = Results {

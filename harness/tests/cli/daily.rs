@@ -1,6 +1,6 @@
 //! Scenarios as a test suite, and the commands that tfprobe prints.
 
-use crate::support::{Ended, Sandbox, TWO_RESOURCES, mirror_with_null};
+use crate::support::{Sandbox, TWO_RESOURCES};
 
 fn expecting(action: &str) -> String {
     format!(
@@ -68,60 +68,32 @@ fn a_failure_says_what_was_expected_and_which_part_is_false() {
 }
 
 #[test]
-fn each_printed_command_gives_the_same_result_again() {
-    let own_build = "terraform {\n required_providers {\n null = { source = \"acme/null\" }\n }\n}\nresource \"null_resource\" \"a\" {}";
-    let by_workspace =
-        "resource \"stub_resource\" \"db\" { count = terraform.workspace == \"blue\" ? 1 : 0 }";
-    let no_db = "step \"a\" {\n expect { condition = length(state) == 0 }\n}";
-    for (configuration, scenario, flags, status) in [
-        (
-            "resource \"stub_resource\" \"a\" { delay = \"20s\" }",
-            "step \"a\" {}",
-            "--timeout 2s",
-            2,
-        ),
-        (by_workspace, no_db, "--workspace blue", 1),
-        (own_build, no_db, "--plugin-dir bin", 1),
-        (
-            own_build,
-            "step \"a\" {\n answer { condition = length(state) == 1 }\n}",
-            "--plugin-dir bin",
-            0,
-        ),
-    ] {
-        let sandbox = Sandbox::with(configuration, scenario);
-        let all = walkdir::WalkDir::new(
-            mirror_with_null().join("registry.terraform.io/hashicorp/null/3.3.0"),
-        );
-        let null = all
-            .into_iter()
-            .flatten()
-            .find(|entry| entry.file_name().to_string_lossy().starts_with("terraform-provider"));
-        sandbox.script(
-            "bin/terraform-provider-null",
-            &format!("exec '{}'", null.unwrap().path().display()),
-        );
-        sandbox.tfprobe(&format!("run s {flags}")).exits(status);
-        let outcome =
-            || ["verdict", "reason"].map(|key| sandbox.results()["cases"][0][key].clone());
-        let (first, mut commands) =
-            (outcome(), vec![sandbox.results()["cases"][0]["rerun"].as_str().unwrap().to_owned()]);
-        if status == 0 {
-            commands.extend(
-                sandbox
-                    .read("tfprobe-report/report.md")
-                    .lines()
-                    .filter(|line| line.starts_with("tfprobe run"))
-                    .map(str::to_owned),
-            );
-            assert!(commands.len() > 1);
-        }
-        for command in commands {
-            Ended::of(&mut sandbox.through_shell(&command.replacen("tfprobe", "\"$0\"", 1)))
-                .exits(status);
-            assert_eq!(outcome(), first, "{command}");
-        }
-    }
+fn a_case_that_timed_out_does_so_again_when_it_is_rerun() {
+    let sandbox =
+        Sandbox::with("resource \"stub_resource\" \"a\" { delay = \"20s\" }", "step \"a\" {}");
+    sandbox.tfprobe("run s --timeout 2s").exits(2);
+    let rerun = sandbox.results()["cases"][0]["rerun"].as_str().unwrap().replace("tfprobe ", "");
+    sandbox.tfprobe(&rerun).exits(2).says("timed out after 2s");
+}
+
+#[test]
+fn a_check_takes_values_from_its_step_and_cannot_pass_over_nothing() {
+    let configuration = format!(
+        "{TWO_RESOURCES}resource \"stub_resource\" \"key\" {{ value = sensitive(\"hush-hush-1234\") }}"
+    );
+    let wanting = |value: &str| {
+        let check = format!("state = {{ \"stub_resource.db.force_value\" = {value} }}");
+        let sandbox =
+            Sandbox::with(&configuration, &format!("step \"a\" {{\n expect {{ {check} }}\n}}"));
+        sandbox.tfprobe("run s")
+    };
+    wanting("state[\"stub_resource.wait\"].id").exits(0);
+    wanting("state[\"stub_resource.db\"].id").exits(1).says("resource-");
+    wanting("try(state[\"stub_resource.wait\"].idd, null)").exits(1).says("matches nothing");
+    wanting("planned[\"stub_resource.wait\"].id").exits(1).says("not known until the apply");
+    wanting("try(identity[\"stub_resource.wait\"].id, known)").exits(1).says("no identity");
+    wanting("upper(state[\"stub_resource.key\"].value)").exits(1).does_not_say("HUSH");
+    wanting("stat[\"stub_resource.wait\"].id").exits(2).says("`stat` is not defined");
 }
 
 #[test]

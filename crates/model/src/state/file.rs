@@ -31,6 +31,8 @@ pub struct StoredInstance {
     /// The stored attributes. The value of a dynamic attribute is wrapped in an object, beside its
     /// type.
     pub attributes: Value,
+    /// The resource identity, which is null unless both the provider and the engine have such a thing.
+    pub identity: Value,
 }
 
 /// An entry of the file's `resources`.
@@ -60,6 +62,8 @@ struct InstanceEntry {
     dependencies: Vec<Address>,
     #[serde(default)]
     attributes: Value,
+    #[serde(default)]
+    identity: Value,
 }
 
 #[derive(Deserialize)]
@@ -88,6 +92,20 @@ impl StoredResource {
         let parts: Vec<_> = parts.into_iter().flatten().map(String::as_str).collect();
         parts.join(".").parse().map_err(StateError::BadAddress)
     }
+
+    /// Returns where this instance's object, and no deposed one, stands among the entry's `instances`.
+    pub fn position_of_current(&self, address: &Address) -> Option<usize> {
+        let is_meant = |entry: &InstanceEntry| address.clone().with_key(entry.key()) == *address;
+        self.instances.iter().position(|entry| entry.deposed.is_none() && is_meant(entry))
+    }
+}
+
+impl InstanceEntry {
+    fn key(&self) -> Option<Key> {
+        let index = self.index_key.as_number().and_then(|number| number.to_usize());
+        let name = self.index_key.as_str().map(|name| Key::Name(name.to_owned()));
+        index.map(|index| Key::Index(index as u64)).or(name)
+    }
 }
 
 impl StateFile {
@@ -104,19 +122,16 @@ impl StateFile {
                 continue;
             }
             for entry in resource.instances {
-                let index = entry.index_key.as_number().and_then(|number| number.to_usize());
-                let name = entry.index_key.as_str().map(|name| Key::Name(name.to_owned()));
                 let provider = entry.provider.as_ref().or(resource.provider.as_ref());
                 list.push(StoredInstance {
-                    address: block
-                        .clone()
-                        .with_key(index.map(|index| Key::Index(index as u64)).or(name)),
+                    address: block.clone().with_key(entry.key()),
                     provider: provider.and_then(|name| ProviderSource::of_configuration(name)),
                     tainted: entry.status.as_deref() == Some("tainted"),
                     deposed: entry.deposed.is_some(),
                     create_before_destroy: entry.create_before_destroy,
                     dependencies: entry.dependencies,
                     attributes: entry.attributes,
+                    identity: entry.identity,
                 });
             }
         }

@@ -173,6 +173,18 @@ impl Workspace {
         }
     }
 
+    /// Does what `taint` does, without the cost of a launch. Returns false, and changes nothing,
+    /// if the state has no such object or is locked: the engine is then to say so.
+    pub fn mark_tainted(&self, address: &Address) -> Result<bool> {
+        let Some(mut saved) = self.save_state()? else { return Ok(false) };
+        let is_marked =
+            !self.state_is_locked() && saved.taint(address).context("cannot edit the state")?;
+        if is_marked {
+            self.restore_state(Some(&saved), |_| true)?;
+        }
+        Ok(is_marked)
+    }
+
     /// Saves CPU time where each core has an engine of its own.
     pub fn favour_throughput(&mut self) {
         self.environment.insert("GOMAXPROCS".into(), "1".into());

@@ -9,8 +9,8 @@ use std::time::Duration;
 use serde_json::Value as Json;
 use tfprobe_model::ProviderSource;
 use tfprobe_plugin::{
-    Call, Client, CreatedObject, Endpoint, Handshake, Injection, Journal, KnownSchemas,
-    Malfunction, OnDemand, Protocol, RunningProvider, Server,
+    Call, Client, CreatedObject, Endpoint, Handshake, Injection, Journal, KeptRunning,
+    KnownSchemas, Malfunction, OnDemand, Protocol, RunningProvider, Server,
 };
 use tfprobe_simulator::{Cloud, LocalProvider, Redirect};
 use tfprobe_system::error::{Context, Error, ErrorKind, Result};
@@ -70,22 +70,41 @@ impl ServedProvider {
         simulation: Option<(Arc<Cloud>, Redirect)>,
         deadline: &Deadline,
     ) -> Result<Self> {
+        Self::launched_by(launcher, deadline, |protocol, launcher, schemas| {
+            let real = move || OnDemand::new(launcher.clone(), schemas.clone());
+            match simulation {
+                None => Self::start(runtime, socket, protocol, move || ready(Ok(real()))),
+                Some((cloud, redirect)) => Self::start(runtime, socket, protocol, move || {
+                    let (cloud, redirect) = (cloud.clone(), redirect.clone());
+                    ready(Ok(LocalProvider { real: real(), cloud, redirect }))
+                }),
+            }
+        })
+    }
+
+    /// Gives all connections one process, which saves most of the cost of a small provider.
+    pub fn kept_running(
+        runtime: &Handle,
+        socket: &Path,
+        launcher: Arc<ProgramLauncher>,
+        deadline: &Deadline,
+    ) -> Result<Self> {
+        Self::launched_by(launcher, deadline, |protocol, launcher, schemas| {
+            let kept = KeptRunning::new(launcher, schemas);
+            Self::start(runtime, socket, protocol, move || ready(Ok(kept.clone())))
+        })
+    }
+
+    fn launched_by(
+        launcher: Arc<ProgramLauncher>,
+        deadline: &Deadline,
+        serve: impl FnOnce(Protocol, Arc<ProgramLauncher>, Arc<KnownSchemas>) -> Result<Self>,
+    ) -> Result<Self> {
         let protocol = launcher.find_protocol(deadline);
         deadline.check()?;
         let protocol = protocol.map_err(|cause| Error::new(Malfunction::NotStarted(cause)))?;
         let schemas = Arc::new(KnownSchemas::default());
-        let of_server = (launcher.clone(), schemas.clone());
-        let real = move || OnDemand::new(of_server.0.clone(), of_server.1.clone());
-        let mut served = match simulation {
-            None => Self::start(runtime, socket, protocol, move || ready(Ok(real())))?,
-            Some((cloud, redirect)) => Self::start(runtime, socket, protocol, move || {
-                ready(Ok(LocalProvider {
-                    real: real(),
-                    cloud: cloud.clone(),
-                    redirect: redirect.clone(),
-                }))
-            })?,
-        };
+        let mut served = serve(protocol, launcher.clone(), schemas.clone())?;
         served.launcher = Some(launcher);
         served.schemas = schemas;
         Ok(served)

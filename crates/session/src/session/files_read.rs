@@ -16,7 +16,7 @@ use super::accounts::SourceFolder;
 use crate::configuration::{is_state, relative_path};
 use crate::setup::Setup;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct FilesRead {
     /// Paths into the working copy start at the root module.
     all: BTreeSet<FileRead>,

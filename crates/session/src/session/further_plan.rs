@@ -11,7 +11,7 @@ use super::Session;
 use crate::engine::{PlanMode, PlanOptions};
 use crate::observed_plan::ObservedPlan;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum FurtherPlan {
     /// Each object comes with its value as the plan found it.
     Made { objects: Vec<(ObservedChange, Value)>, outputs: BTreeMap<String, Change> },

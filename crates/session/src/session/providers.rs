@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tfprobe_model::{Constraint, ProviderBuild, ProviderSource, PublicRegistry};
+use tfprobe_model::{Constraint, ProviderBuild, ProviderSource, PublicRegistry, Reach};
 use tfprobe_results::RanWith;
 use tfprobe_simulator::Doubts;
 use tfprobe_system::error::{Error, Result, bail};
@@ -266,13 +266,15 @@ impl Session<'_> {
         let command = self.workspace.provider(&self.lab.providers.program(package)?);
         let log = self.logs.as_ref().map(|logs| logs.of_provider(source));
         let launcher = ProgramLauncher::new(command, log);
-        ServedProvider::relayed(
-            self.lab.runtime.handle(),
-            socket,
-            launcher,
-            self.local_provider_rules(),
-            &self.workspace.deadline,
-        )
+        let (runtime, deadline) = (self.lab.runtime.handle(), &self.workspace.deadline);
+        // Whoever tests a build of their own, or reads its log, gets the processes that an engine starts.
+        let is_release = self.lab.providers.identify(package)?.path.is_none();
+        match self.local_provider_rules() {
+            None if source.trusted_reach() == Reach::State && is_release && self.logs.is_none() => {
+                ServedProvider::kept_running(runtime, socket, launcher, deadline)
+            }
+            rules => ServedProvider::relayed(runtime, socket, launcher, rules, deadline),
+        }
     }
 
     /// Serves each provider once more, on sockets whose names start with `name`, for an engine that

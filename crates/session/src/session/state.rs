@@ -11,7 +11,7 @@ use crate::engine::StateCommand;
 use crate::witness;
 
 /// An object that was imported afresh into a copy of the state.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Reimported {
     As(Value),
     /// The engine's errors.
@@ -31,9 +31,22 @@ impl Session<'_> {
         if self.applied.is_none() {
             self.accept_loaded(None);
         }
+        if let StateCommand::Taint(address) = command
+            && self.is_as_last_applied()
+            && self.workspace.mark_tainted(address)?
+        {
+            return Ok(true);
+        }
         self.recorder.calls.expect(command);
         let output = self.workspace.change_state(command)?;
         Ok(self.record(Phase::State, output))
+    }
+
+    /// Whether this engine has applied the loaded source, and so would not refuse it in any command.
+    fn is_as_last_applied(&self) -> bool {
+        self.applied.as_ref().zip(self.loaded.as_ref()).is_some_and(|(applied, loaded)| {
+            applied.plan.is_some() && applied.has_source_of(loaded) && loaded.engine.is_none()
+        })
     }
 
     /// Records the state that the commands so far have left, whether or not they succeeded. It is an

@@ -37,6 +37,11 @@ impl Deadline {
         done
     }
 
+    /// Counts time that was spent elsewhere.
+    pub fn count(&mut self, spent: Duration) {
+        self.started = self.started.checked_sub(spent).unwrap_or(self.started);
+    }
+
     pub fn check(&self) -> Result<()> {
         if signals::received() > self.signals_tolerated {
             return Err(Error::interrupted());

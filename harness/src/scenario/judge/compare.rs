@@ -13,7 +13,7 @@ use super::paths::{Document, Found, no_such_name};
 use super::patterns::matching;
 use super::seen::{StepObservation, Values};
 use super::{
-    actions, arrivals, condition, convergence, diagnostics, done, order, reimport, values,
+    actions, arrivals, condition, convergence, diagnostics, done, late, order, reimport, values,
 };
 use crate::scenario::{Check, Step};
 
@@ -231,6 +231,7 @@ impl<'a> StepEvidence<'a> {
             Check::Warning(message) => vec![diagnostics::warning(self, message.as_ref())],
             Check::Reimport(it) => vec![reimport::reimport(self, it)],
             Check::Condition(it) => vec![condition::condition(self, it)],
+            Check::Late(check) => late::compare(self, check),
         }
     }
 

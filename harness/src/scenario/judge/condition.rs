@@ -93,6 +93,42 @@ fn in_object(evidence: &StepEvidence, root: Observed, name: &str, path: &[PathSt
     in_document(evidence, Document { value, ty: ty.unwrap_or(&Type::Dynamic), earlier }, path)
 }
 
+fn in_identity(evidence: &StepEvidence, name: &str, path: &[PathStep]) -> Lookup {
+    let values = evidence.values;
+    let Some(address) = values.instances.iter().find(|known| known.to_string() == name) else {
+        return in_object(evidence, Observed::State, name, &[]);
+    };
+    match values.identities.get(address) {
+        Some(value) => {
+            in_document(evidence, Document { value, ty: &Type::Dynamic, earlier: value }, path)
+        }
+        // Not even `try` may turn this into a pass, since it holds for every object on some engines.
+        None => Lookup::Mistake(
+            "matches nothing: the provider gives it no identity, or the engine stores none".into(),
+        ),
+    }
+}
+
+/// Says what is misspelt among the values that an expression looks at.
+pub(super) fn mistake_in(evidence: &StepEvidence, expression: &LateExpression) -> Option<String> {
+    let names = names(evidence);
+    looked_at(expression, &names).references.iter().find_map(|reference| {
+        let Lookup::Mistake(text) = find(evidence, &names, reference) else { return None };
+        Some(format!("{reference}: {text}"))
+    })
+}
+
+/// Makes a comparison unsure if a simulation leaves open any value that the expression looks at.
+pub(super) fn unless_it_rests_on_a_simulation(
+    evidence: &StepEvidence,
+    expression: &LateExpression,
+    comparison: Comparison,
+) -> Comparison {
+    let names = names(evidence);
+    let references = looked_at(expression, &names).references;
+    unless_simulated(evidence, expression, &names, references.iter(), comparison)
+}
+
 fn find(
     evidence: &StepEvidence,
     names: &LateNames,
@@ -103,6 +139,7 @@ fn find(
         (Observed::PlannedOutputs, _) if evidence.observation.changes.is_none() => {
             Lookup::Absent("no plan".to_owned())
         }
+        (Observed::Identity, [PathStep::Key(name), path @ ..]) => in_identity(evidence, name, path),
         (Observed::Diagnostics | Observed::PlannedOutputs, _) => {
             let document = Document { value, ty: &Type::Dynamic, earlier: Value::MISSING };
             in_document(evidence, document, path)

@@ -7,6 +7,7 @@ mod condition;
 mod convergence;
 mod diagnostics;
 mod done;
+mod late;
 mod looked_at;
 mod order;
 mod paths;

@@ -14,6 +14,7 @@ use tfprobe_session::{FurtherPlan, Reimported};
 use crate::scenario::{LateNames, Observed};
 
 /// One step as the runner saw it.
+#[derive(Clone)]
 pub struct StepObservation {
     pub engine: EngineId,
     pub observation: Observation,
@@ -24,7 +25,7 @@ pub struct StepObservation {
 
 /// The whole values behind an observation. The judge needs them; they are too large and too
 /// sensitive to be stored.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Values {
     /// Each object as it is planned.
     pub planned: BTreeMap<Address, Value>,
@@ -34,6 +35,8 @@ pub struct Values {
     pub state: BTreeMap<Address, Value>,
     /// Each instance before the step. Filled only when a check asks for it.
     pub previous: BTreeMap<Address, Value>,
+    /// The resource identity of each instance after the step, if the state has one.
+    pub identities: BTreeMap<Address, Value>,
     /// Each declared root output after the step, sensitive or not.
     pub outputs: BTreeMap<String, Value>,
     /// Each root output as it is planned. One that goes is null.
@@ -75,7 +78,7 @@ pub struct Values {
 }
 
 /// What a simulation made up among a step's values.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Invented {
     pub paths: BTreeMap<Address, Vec<AttributePath>>,
     /// The invented strings, by which their copies are found.
@@ -106,6 +109,7 @@ impl Values {
             (Observed::State, by_address(&self.state)),
             (Observed::Previous, by_address(&self.previous)),
             (Observed::Planned, by_address(&self.planned)),
+            (Observed::Identity, by_address(&self.identities)),
             (Observed::Outputs, Value::object(self.outputs.clone())),
             (Observed::PlannedOutputs, Value::object(self.planned_outputs.clone())),
         ];

@@ -80,8 +80,18 @@ pub fn compare(step: &Step, seen: &StepObservation, check: &Check) -> Vec<Compar
 
 /// Whether the types in the providers' schemas could change how the step is judged.
 pub fn needs_schemas(step: &Step, seen: &StepObservation) -> bool {
+    step.checks_on(&seen.engine).any(|check| needs_a_type(step, seen, check))
+}
+
+fn needs_a_type(step: &Step, seen: &StepObservation, check: &Check) -> bool {
     let values = &seen.values;
-    step.checks_on(&seen.engine).any(|check| match check {
+    match check {
+        Check::Late(late) => {
+            let evidence = StepEvidence::new(step, seen);
+            let fixed = late.resolve(&values.late_names());
+            fixed.is_ok_and(|fixed| needs_a_type(step, seen, &fixed))
+                || condition::turns_on_a_type(&evidence, &late.value)
+        }
         Check::Planned(targets) => turns_on_a_type(targets, &values.planned),
         Check::State(targets) => turns_on_a_type(targets, &values.state),
         Check::Condition(it) => condition::turns_on_a_type(&StepEvidence::new(step, seen), it),
@@ -93,7 +103,7 @@ pub fn needs_schemas(step: &Step, seen: &StepObservation) -> bool {
                 && worst(&evidence.compare(check)) != Outcome::Held
         }
         _ => false,
-    })
+    }
 }
 
 fn judge_block(

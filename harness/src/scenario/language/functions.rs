@@ -11,6 +11,9 @@ use super::quoting::{self, Destination};
 /// together, because loops within loops could otherwise run for ever.
 const MAX_RANGE: usize = 100_000;
 
+/// The one function that no engine has. It says whether a value has no unknown part.
+pub(super) const IS_KNOWN: &str = "is_known";
+
 /// The functions for one expression or template.
 pub(super) struct Functions {
     destination: Destination,
@@ -25,6 +28,8 @@ impl Functions {
     /// Calls the scenario's own version of a function. `None` leaves the call to the built-in one.
     pub fn call(&self, name: &str, arguments: &[Value]) -> Option<EvalResult> {
         let result = match (name, arguments) {
+            (IS_KNOWN, [value]) => Ok((!value.has_unknown()).into()),
+            (IS_KNOWN, _) => Err(EvalError::invalid("`is_known` takes one argument")),
             ("contains", _) if arguments.iter().any(Value::has_unknown) => Ok(Value::UNKNOWN),
             _ if arguments.iter().any(Value::has_unknown) => return None,
             ("concat", []) => Ok(Value::tuple([])),

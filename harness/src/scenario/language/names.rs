@@ -15,7 +15,7 @@ use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 use tfprobe_system::sync::lock;
 
-use super::functions::Functions;
+use super::functions::{Functions, IS_KNOWN};
 use super::key_order::sorted;
 use super::parse::parse_template;
 use super::quoting::{self, Destination};
@@ -152,7 +152,7 @@ impl Names {
     }
 
     fn check_function(&self, name: &str, span: &Span) -> Result<()> {
-        if functions::find(name, &self.environment.engine).is_some() {
+        if name == IS_KNOWN || functions::find(name, &self.environment.engine).is_some() {
             return Ok(());
         }
         let kind = EvalErrorKind::UnknownFunction(name.to_owned());

@@ -10,6 +10,7 @@ use tfprobe_system::error::Result;
 
 use super::engines::EngineFilter;
 use super::late::{LateExpression, Observed};
+use super::late_check::LateCheck;
 use super::message::Message;
 use super::reader::{Item, Reader};
 use super::reimport::Reimport;
@@ -79,6 +80,8 @@ pub enum Check {
     Warning(Option<Message>),
     Condition(Box<LateExpression>),
     Reimport(Box<Reimport>),
+    /// One entry of a check on values, which takes its key or its value from what the step did.
+    Late(Box<LateCheck>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -128,10 +131,13 @@ impl Assertion {
             (!named.is_empty() || others.is_some()).then_some(Check::Actions { named, others });
         let mut checks = Vec::from_iter(actions);
         for key in &CHECKS[2..] {
-            checks.extend(match *key {
-                "condition" => condition(reader)?.map(|it| Check::Condition(it.into())),
-                _ => reader.optional(key, |item| check(key, item))?.flatten(),
-            });
+            if *key == "condition" {
+                checks.extend(condition(reader)?.map(|late| Check::Condition(late.into())));
+            } else if let Some(entries) = LateCheck::read_each(reader, key)? {
+                checks.extend(entries);
+            } else {
+                checks.extend(reader.optional(key, |item| check(key, item))?.flatten());
+            }
         }
         for block in reader.body.blocks() {
             checks.push(Check::Reimport(Reimport::read(&reader.enter(block), block)?.into()));
@@ -214,7 +220,7 @@ fn check(key: &str, item: &Item) -> Result<Option<Check>> {
         }
         "planned" => Check::Planned(item.map(targets)?.concat()),
         "state" => Check::State(item.map(targets)?.concat()),
-        "outputs" => Check::Outputs(item.map(|k, v| Ok((k.parse()?, wanted(v)?)))?),
+        "outputs" => Check::Outputs(item.map(output)?),
         "objects" => Check::Objects(item.map(objects)?.concat()),
         "order" => match item.list(call)? {
             calls if calls.len() < 2 => return Err(item.error("an order needs at least two calls")),
@@ -226,6 +232,20 @@ fn check(key: &str, item: &Item) -> Result<Option<Check>> {
         "warning" => Check::Warning(message(item)?),
         _ => Check::Error(message(item)?),
     }))
+}
+
+/// Reads one entry of `planned`, `state`, `outputs` or `objects` as a check of its own.
+pub(super) fn entry_check(check: &str, key: &Item, value: &Item) -> Result<Check> {
+    Ok(match check {
+        "planned" => Check::Planned(targets(key, value)?),
+        "state" => Check::State(targets(key, value)?),
+        "outputs" => Check::Outputs(vec![output(key, value)?]),
+        _ => Check::Objects(objects(key, value)?),
+    })
+}
+
+fn output(key: &Item, value: &Item) -> Result<(AttributePath, Wanted)> {
+    Ok((key.parse()?, wanted(value)?))
 }
 
 fn condition(reader: &Reader) -> Result<Option<LateExpression>> {

@@ -14,6 +14,7 @@ use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files::{self, read_source};
 use tfprobe_system::process::{Scratch, is_interrupted};
 
+use super::common::CommonSteps;
 use super::declared;
 use super::engines::EngineFilter;
 use super::excerpt::{Base, Excerpt};
@@ -105,7 +106,8 @@ impl Scenario {
         };
         info.combinations = combinations.iter().map(label).collect();
         let mut used = Used::default();
-        (info.digest, info.claims) = file.check(&combinations, &mut used)?;
+        let mut common_steps = CommonSteps::of_scenario(&location.path);
+        (info.digest, info.claims) = file.check(&combinations, &mut used, &mut common_steps)?;
         info.lock_digest = Some(lock_digest(&used)?);
         let mut secrets = Secrets::default();
         if !file.is_ignored {
@@ -119,6 +121,7 @@ impl Scenario {
             secrets,
             repeat: 1,
             each_fault: false,
+            common_steps,
             engines,
             file,
         })
@@ -201,6 +204,7 @@ impl File {
         &self,
         combinations: &[Combination],
         used: &mut Used,
+        common_steps: &mut CommonSteps,
     ) -> Result<(String, BTreeMap<String, String>)> {
         let mut checksums = BTreeSet::new();
         let mut claims = BTreeMap::<String, String>::new();
@@ -222,6 +226,9 @@ impl File {
             }
             self.check_sensitive_variables(combination, &steps)?;
             self.note_claims(&steps, &mut claims)?;
+            if !self.has_cluster {
+                common_steps.add_case(&steps);
+            }
         }
         self.check_every_block_applies(&used.blocks)?;
         checksums.extend(self.names.file_checksums());

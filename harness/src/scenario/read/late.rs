@@ -16,6 +16,7 @@ tfprobe_model::words! {
         State = "state",
         Previous = "previous",
         Planned = "planned",
+        Identity = "identity",
         Outputs = "outputs",
         PlannedOutputs = "planned_outputs",
         Diagnostics = "diagnostics",
@@ -26,7 +27,16 @@ impl Observed {
     /// What there is before a step plans.
     pub(super) const BEFORE: &[Self] = &[Self::Previous];
     /// What there is once a step has been applied.
-    pub(super) const AFTER: &[Self] = &[Self::State, Self::Previous, Self::Outputs];
+    pub(super) const AFTER: &[Self] = &[Self::State, Self::Previous, Self::Identity, Self::Outputs];
+    /// What the value of a check can be taken from.
+    const IN_A_VALUE: &[Self] = &[
+        Self::State,
+        Self::Previous,
+        Self::Planned,
+        Self::Identity,
+        Self::Outputs,
+        Self::PlannedOutputs,
+    ];
 
     fn usage(self) -> String {
         match self {
@@ -60,8 +70,25 @@ impl LateExpression {
         names: &Names,
         may_use: &[Observed],
     ) -> Result<Self> {
+        Self::read_unless(expression, names, may_use, |_| false)
+    }
+
+    /// The same for a part of a check, in which `known` and `unknown` may stand too.
+    pub(super) fn read_wanted(expression: &Expression, names: &Names) -> Result<Self> {
+        let is_keyword = |name: &str| Keyword::from_word(name).is_some();
+        Self::read_unless(expression, names, Observed::IN_A_VALUE, is_keyword)
+    }
+
+    fn read_unless(
+        expression: &Expression,
+        names: &Names,
+        may_use: &[Observed],
+        is_exempt: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
         for reference in references(expression) {
-            check_name(reference, names, may_use)?;
+            if !root_name(reference).is_some_and(&is_exempt) {
+                check_name(reference, names, may_use)?;
+            }
         }
         names.check_calls(expression)?;
         Ok(Self { expression: expression.clone(), names: names.clone() })
@@ -89,7 +116,7 @@ impl LateExpression {
             .ok_or_else(|| Error::new(format!("{self} is not a list of strings")))
     }
 
-    fn value(&self, late: &LateNames) -> Result<Value> {
+    pub(super) fn value(&self, late: &LateNames) -> Result<Value> {
         self.evaluate(&self.expression, late)
             .map_err(|error| self.names.explain(error, &self.expression.span).context(self))
     }

@@ -2,6 +2,7 @@
 
 mod assertion;
 mod command_line;
+mod common;
 mod declared;
 mod discover;
 mod engines;
@@ -9,6 +10,7 @@ mod excerpt;
 mod fault;
 mod file;
 mod late;
+mod late_check;
 mod message;
 mod outside;
 mod providers;
@@ -23,6 +25,7 @@ pub use command_line::CommandLine;
 pub use discover::{DEFAULT_SUITE, discover, discover_each, unpack_folder_of};
 pub use excerpt::{Base, Excerpt};
 pub use late::{LateExpression, LateNames, Observed};
+pub use late_check::LateCheck;
 pub use message::Message;
 pub use outside::{During, Outside};
 pub use reimport::Reimport;

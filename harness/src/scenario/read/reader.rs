@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
 }
 
 impl Item {
-    fn written(value: Value, span: &Span) -> Self {
+    pub fn written(value: Value, span: &Span) -> Self {
         Self { value, origin: Origin::Written(span.clone()).into() }
     }
 

@@ -3,9 +3,10 @@
 use semver::Version;
 use tfprobe_model::EngineName;
 use tfprobe_results::{Combination, ScenarioInfo, Secrets};
-use tfprobe_session::Needs;
+use tfprobe_session::{CommonWork, Needs};
 use tfprobe_system::error::Result;
 
+use super::common::CommonSteps;
 use super::engines::EngineFilter;
 use super::excerpt::Excerpt;
 use super::file::File;
@@ -22,6 +23,7 @@ pub struct Scenario {
     pub repeat: usize,
     /// Whether each write is also made to fail, and retried.
     pub each_fault: bool,
+    pub(super) common_steps: CommonSteps,
     pub(super) engines: EngineFilter,
     pub(super) file: File,
 }
@@ -36,6 +38,15 @@ impl Scenario {
     /// The steps of one case. `namespace` is given once the case has one.
     pub fn steps(&self, combination: &Combination, namespace: Option<&str>) -> Result<Vec<Step>> {
         self.file.steps(combination, namespace.unwrap_or(SOME_NAMESPACE))
+    }
+
+    /// The first of a case's steps that other cases have too. There are none where each run of a
+    /// step is a sample of its own.
+    pub fn common_steps(&self, steps: &[Step]) -> Vec<CommonWork> {
+        if self.info.racy || self.repeat > 1 || self.each_fault {
+            return Vec::new();
+        }
+        self.common_steps.of_case(steps)
     }
 
     /// The source of one case, or `None` if git ignores the file, so that no output may hold it.

@@ -77,19 +77,25 @@ impl Step {
 
     /// Whether anything in the step needs the values behind this name.
     pub fn reads(&self, observed: Observed) -> bool {
-        let in_checks = self.checks().filter_map(|check| match check {
-            Check::Condition(condition) => Some(&**condition),
-            Check::Reimport(reimport) => reimport.id.as_ref(),
-            _ => None,
+        let in_checks = self.checks().flat_map(|check| match check {
+            Check::Condition(condition) => vec![&**condition],
+            Check::Reimport(reimport) => Vec::from_iter(&reimport.id),
+            Check::Late(late) => vec![&late.key, &late.value],
+            _ => Vec::new(),
         });
         let before = self.outside.iter().filter_map(|outside| match outside {
             Outside::Exec(command) => Some(command),
             _ => None,
         });
         let in_commands = before.chain(&self.exec_after).filter_map(CommandLine::late);
-        let looks_at_state = |check: &Check| matches!(check, Check::State(_) | Check::Reimport(_));
+        let is_needed_by = |check: &Check| match (check, observed) {
+            (Check::State(_) | Check::Reimport(_), Observed::State) => true,
+            (Check::Late(late), Observed::State) => late.check == "state",
+            (Check::Late(late), Observed::Previous) => late.names_an_object_by(Observed::State),
+            _ => false,
+        };
         in_checks.chain(in_commands).chain(self.import_ids.values()).any(|it| it.reads(observed))
-            || observed == Observed::State && self.checks().any(looks_at_state)
+            || self.checks().any(is_needed_by)
     }
 
     /// Whether an `expect` for this engine says that the step fails.

@@ -93,6 +93,7 @@ fn run_once(lab: &Lab, job: &Job<Scenario>) -> Option<Finished<Vec<WrittenScenar
             }
             let ran = CaseRun::new(session, &steps).run(
                 &steps,
+                &scenario.common_steps(&steps),
                 &mut observed,
                 scenario.each_fault.then_some(&mut trials),
             );

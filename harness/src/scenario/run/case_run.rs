@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tfprobe_provider_stub::cluster::ObjectRef;
 use tfprobe_results::StepCommand;
-use tfprobe_session::{Checkpoint, Session};
+use tfprobe_session::{Checkpoint, CommonWork, Session};
 use tfprobe_system::error::{Result, bail};
 
 use super::inventions::{check_failure_is_real, find_inventions};
@@ -22,7 +22,7 @@ pub struct CaseRun<'s, 'a> {
 }
 
 /// What a step leaves to the next, beside what is in the session.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Carried {
     /// The outputs that the last successful apply declared.
     pub declared_outputs: Vec<String>,
@@ -48,11 +48,13 @@ impl<'s, 'a> CaseRun<'s, 'a> {
         Self { session, carried }
     }
 
-    /// Runs the steps. `observed` gets each one that ran, even if it ended in an error. If `trials`
-    /// is given, it gets the faults of each step, and those that a checkpoint can serve are tried.
+    /// Runs the steps, of which other cases have the first `common` ones too. `observed` gets each
+    /// one that ran, even if it ended in an error. If `trials` is given, it gets the faults of each
+    /// step, and those that a checkpoint can serve are tried.
     pub fn run(
         mut self,
         steps: &[Step],
+        mut common: &[CommonWork],
         observed: &mut Vec<StepObservation>,
         mut trials: Option<&mut Vec<StepTrials>>,
     ) -> Result<()> {
@@ -63,7 +65,10 @@ impl<'s, 'a> CaseRun<'s, 'a> {
         for (position, step) in steps.iter().enumerate() {
             let mut checkpoint = None;
             let slot = trials.is_some().then_some(&mut checkpoint);
-            let (mut seen, mut ended) = self.observe(step, Start::Beginning, false, slot);
+            let (mut seen, mut ended) = match in_step(&step.name, self.share(step, &mut common))? {
+                Some(shared) => shared,
+                None => self.observe(step, Start::Beginning, false, slot),
+            };
             let is_last = position + 1 == steps.len();
             ended = ended.and_then(|()| self.review(step, &mut seen, is_last));
             if let Some(all) = &mut trials {
@@ -86,6 +91,30 @@ impl<'s, 'a> CaseRun<'s, 'a> {
             }
         }
         self.session.check_simulated_names()
+    }
+
+    /// Runs the next common step for every case that has it, or takes it from the case that did.
+    /// Returns `None` if the step has yet to run. After a step that was not shared, none is.
+    fn share(
+        &mut self,
+        step: &Step,
+        common: &mut &[CommonWork],
+    ) -> Result<Option<(StepObservation, Result<()>)>> {
+        let Some((work, later)) = std::mem::take(common).split_first() else { return Ok(None) };
+        let mut own = None;
+        let shared = self.session.share(work, &step.setup, |session| {
+            let mut run = CaseRun { session, carried: self.carried.clone() };
+            let (seen, ended) = run.observe(step, Start::Beginning, false, None);
+            self.carried = run.carried;
+            let has_succeeded = ended.is_ok() && seen.observation.failed.is_none();
+            let shared = has_succeeded.then(|| (seen.clone(), self.carried.clone()));
+            own = Some((seen, ended));
+            shared
+        })?;
+        let Some((seen, carried)) = shared else { return Ok(own) };
+        self.carried = carried;
+        *common = later;
+        Ok(Some((seen, Ok(()))))
     }
 
     /// Runs steps again that have led to another once before.

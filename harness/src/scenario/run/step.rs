@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 use tfprobe_analysis::Asked;
-use tfprobe_model::Value;
 use tfprobe_model::plan::Plan;
+use tfprobe_model::{Value, Word};
 use tfprobe_provider_stub::cluster::ObjectRef;
 use tfprobe_results::StepCommand;
 use tfprobe_session::engine::{PlanMode, PlanOptions, StateCommand};
@@ -16,7 +16,7 @@ use tfprobe_system::error::{Context, Result};
 use super::case_run::Carried;
 use super::outside::{change_outside, perform_during_apply, run_command};
 use crate::scenario::judge::Values;
-use crate::scenario::{Check, Observed, Reimport, Step};
+use crate::scenario::{Check, LateNames, Observed, Reimport, Step};
 
 pub(super) struct StepRun<'s, 'a> {
     pub session: &'s mut Session<'a>,
@@ -83,13 +83,27 @@ impl StepRun<'_, '_> {
         let state = self.session.state();
         self.values.outputs_before.clone_from(&state.outputs);
         self.values.instances_before = state.current().into_keys().cloned().collect();
-        for (name, object) in self.read_watched_objects()?.0 {
-            self.values.uids_before.insert(name, object["metadata"]["uid"].clone());
-        }
         if self.step.reads(Observed::Previous) {
             self.values.previous = self.session.instance_values()?;
         }
+        // An object that a check names by the state may have had that name before the step.
+        let mut names = self.values.late_names();
+        names.insert(Observed::State.to_string(), names[Observed::Previous.word()].clone());
+        self.watch_objects_named_by(&names);
+        for (name, object) in self.read_watched_objects()?.0 {
+            self.values.uids_before.insert(name, object["metadata"]["uid"].clone());
+        }
         Ok(())
+    }
+
+    fn watch_objects_named_by(&mut self, names: &LateNames) {
+        for check in self.step.checks() {
+            if let Check::Late(late) = check
+                && let Some(object) = late.object(names)
+            {
+                self.carried.watched.entry(object).or_default();
+            }
+        }
     }
 
     /// Does all that comes before the plan. Returns whether every command succeeded.
@@ -147,6 +161,9 @@ impl StepRun<'_, '_> {
     fn note_after(&mut self) -> Result<()> {
         let state = self.session.state();
         self.values.instances = state.current().into_keys().cloned().collect();
+        let identified = state.current().into_values().filter(|stored| !stored.identity.is_null());
+        self.values.identities =
+            identified.map(|stored| (stored.address.clone(), stored.identity.clone())).collect();
         // A state does not keep an output that is null.
         let declared = self.carried.declared_outputs.iter();
         self.values.outputs = declared.map(|name| (name.clone(), Value::NULL)).collect();
@@ -154,6 +171,7 @@ impl StepRun<'_, '_> {
         if self.step.reads(Observed::State) {
             self.values.state = self.session.instance_values()?;
         }
+        self.watch_objects_named_by(&self.values.late_names());
         (self.values.objects, self.values.unknown_kinds) = self.read_watched_objects()?;
         let seen = self.carried.watched.iter().filter(|(_, was_seen)| **was_seen);
         self.values.ever_seen = seen.map(|(name, _)| name.clone()).collect();
