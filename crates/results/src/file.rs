@@ -53,6 +53,10 @@ pub struct ScenarioInfo {
     /// What follows `tfprobe` in the command that runs it. Empty if a file describes the scenario.
     #[serde(default, skip_serializing_if = "is_default")]
     pub command: Vec<String>,
+    /// The flags of the run that could change an outcome and that its cases do not show, such as
+    /// `--workspace=blue`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flags: Vec<String>,
     /// Changes when the scenario file or any file of its configurations does.
     pub digest: String,
     /// Changes when a lock file of its configurations does, or comes or goes. Older results lack it.

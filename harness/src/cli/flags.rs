@@ -157,6 +157,11 @@ impl CaseFlags {
     pub fn options(&self, out: &Path) -> Options {
         let dirs = self.plugin_dirs.iter().map(|dir| ("--plugin-dir", dir.display().to_string()));
         let names = self.pass_env.iter().map(|name| ("--pass-env", name.clone()));
+        let timeout =
+            (*self.timeout != DEFAULT_TIMEOUT).then(|| ("--timeout", self.timeout.to_string()));
+        let workspace = self.workspace.as_ref().map(|name| ("--workspace", name.to_string()));
+        let settings = Vec::from_iter(names.chain(workspace).chain(timeout));
+        let no_relay = self.no_relay.then(|| "--no-relay".to_owned());
         let simulation =
             SimulationOptions { is_asked_for: self.simulate, mock_files: self.mock_files.clone() };
         Options {
@@ -170,16 +175,16 @@ impl CaseFlags {
             workspace: self.workspace.clone().unwrap_or_default(),
             timeout: self.timeout.into(),
             keep: self.keep,
+            settings: settings
+                .iter()
+                .map(|(flag, value)| format!("{flag}={value}"))
+                .chain(no_relay.clone())
+                .collect(),
             rerun_flags: dirs
-                .chain(names)
-                .chain(self.workspace.iter().map(|name| ("--workspace", name.to_string())))
-                .chain(
-                    (*self.timeout != DEFAULT_TIMEOUT)
-                        .then(|| ("--timeout", self.timeout.to_string())),
-                )
+                .chain(settings)
                 .chain(self.attach.iter().map(|it| ("--attach", it.to_string())))
                 .flat_map(|(flag, value)| [flag.to_owned(), value])
-                .chain(self.no_relay.then(|| "--no-relay".to_owned()))
+                .chain(no_relay)
                 .chain(simulation.flags())
                 .collect(),
             simulation,

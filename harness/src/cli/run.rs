@@ -82,6 +82,7 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     let mut options = arguments.case.options(&arguments.flags.out);
     if repeat > 1 {
         options.rerun_flags.extend(["--repeat".to_owned(), repeat.to_string()]);
+        options.settings.push(format!("--repeat={repeat}"));
     }
     if arguments.each_fault {
         options.rerun_flags.push("--each-fault".to_owned());

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tfprobe_results::{Case, ClaimVerdict, Results, ScenarioInfo, Verdict};
+use tfprobe_results::{Case, ClaimVerdict, Results, ScenarioInfo, Verdict, label, value_label};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::files::shell_words;
 
@@ -248,6 +248,8 @@ pub fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String {
                 .map(str::to_owned),
         ),
     }
+    words.extend(narrowing(cases, scenarios));
+    words.extend(BTreeSet::from_iter(scenarios.iter().flat_map(|info| info.flags.clone())));
     if cases.iter().any(|case| case.fault_trials().next().is_some()) {
         words.push("--each-fault".to_owned());
     }
@@ -265,6 +267,20 @@ pub fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String {
     let notice = simulation_notice(cases.iter().copied()).map(|it| escape(&it) + " ");
     let (notice, command) = (notice.unwrap_or_default(), fenced(&shell_words(&words)));
     format!("Observed on {}. {notice}To reproduce:\n\n{command}", escape(&on))
+}
+
+/// Returns the `--matrix` flags that leave out what a scenario has beside these cases.
+fn narrowing(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> Vec<String> {
+    let ran = BTreeSet::from_iter(cases.iter().map(|case| (&case.scenario, label(&case.matrix))));
+    let of_files = scenarios.iter().filter(|info| info.command.is_empty());
+    if ran.len() >= of_files.map(|info| info.combinations.len()).sum() {
+        return Vec::new();
+    }
+    // A flag would leave out every scenario that lacks its key.
+    let is_in_all = |key: &String| cases.iter().all(|case| case.matrix.contains_key(key));
+    let values = cases.iter().flat_map(|case| &case.matrix).filter(|(key, _)| is_in_all(key));
+    let flag = |(key, value)| format!("--matrix={key}={}", value_label(value));
+    Vec::from_iter(BTreeSet::from_iter(values.map(flag)))
 }
 
 /// Returns the `--plugin-dir` in which a provider's file was found: its own folder, or the top of a mirror.

@@ -28,10 +28,12 @@ mod impact;
 mod input;
 mod install;
 mod isolation;
+mod launches;
 mod log;
 mod mistakes;
 #[cfg(target_os = "linux")]
 mod offline;
+mod printed_commands;
 #[cfg(target_os = "linux")]
 mod private_values;
 mod providers;
