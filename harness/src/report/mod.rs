@@ -8,6 +8,7 @@ pub mod finding;
 pub mod html;
 mod junit;
 pub mod markdown;
+pub mod markup;
 mod moved;
 pub mod output;
 pub mod problem;

@@ -9,7 +9,7 @@ use tfprobe_system::error::{Context, Result};
 use tfprobe_system::files::{self, Staged};
 
 use super::finding::Finding;
-use super::{html, junit, markdown};
+use super::{html, junit, markdown, markup};
 
 /// GitHub drops a step's summary whole if it is over 1 MiB, and one step may write several.
 const MAX_SUMMARY_BYTES: usize = 300_000;
@@ -40,7 +40,7 @@ pub fn write_all(results: &Results, findings: &[Finding], folder: &Path) -> Resu
 
 pub fn summarise_changes(changes: &str) -> Result<()> {
     add_to_step_summary(|| {
-        format!("## Changes in behaviour\n\n{}", markdown::fenced(changes.trim_end()))
+        format!("## Changes in behaviour\n\n{}", markup::fenced(changes.trim_end()))
     })
 }
 

@@ -15,7 +15,8 @@ use tfprobe_system::files::{self, Staged};
 use tfprobe_system::progress;
 
 use super::comment::check_markdown;
-use super::deployments::{Kind, find_deployments, shown};
+use super::deployments::{Kind, shown};
+use super::discovery::find_deployments;
 use super::links::{DeploymentId, Graph};
 use super::page::write_page;
 use super::runner::{Bench, Runner};

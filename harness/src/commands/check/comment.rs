@@ -3,7 +3,7 @@
 use tfprobe_system::progress::plural;
 
 use super::stored::{Checked, RootReport, RootVerdict};
-use crate::report::markdown::{COMMENT_BYTES, escape, fenced, fitting, header, row};
+use crate::report::markup::{COMMENT_BYTES, escape, fenced, fitting, header, row};
 
 /// By this line the Action finds its own comment again.
 const MARKER: &str = "<!-- tfprobe check -->";

@@ -16,7 +16,7 @@ use super::settings::SETTINGS_FILE;
 use super::stored::{Level, Remark, RootReport, RootVerdict};
 use crate::commands::upgrade::{case_details, tally};
 use crate::report::Layout;
-use crate::report::markdown::COMMENT_WIDTH;
+use crate::report::markup::COMMENT_WIDTH;
 use crate::report::terminal::plain;
 
 /// Splits a `file:line`.

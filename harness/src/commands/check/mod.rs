@@ -1,15 +1,16 @@
 //! `tfprobe check`: one answer for a change, across every root that it reaches.
 //!
-//! `deployments` finds the roots with the help of `settings`, and `links` finds which reads which.
+//! `discovery` finds the `deployments` with the help of `settings`, and `links` finds which reads which.
 //! `runner` takes each that the change reaches through an upgrade, upstream first, and `trial` sets one
-//! up. `crossing` joins the chains of two roots, and `findings` turns a case into what `stored` holds.
-//! `text`, `comment`, `sarif` and `page` show that. `unit` lends all this to the commands that are
-//! given one Terragrunt unit.
+//! up, after `terragrunt` has evaluated it if it is a unit. `crossing` joins the chains of two roots, and
+//! `findings` turns a case into what `stored` holds. `text`, `comment`, `sarif` and `page` show that.
+//! `unit` lends all this to the commands that are given one Terragrunt unit.
 
 mod command;
 mod comment;
 mod crossing;
 mod deployments;
+mod discovery;
 mod findings;
 mod links;
 mod page;
@@ -17,6 +18,7 @@ mod runner;
 mod sarif;
 mod settings;
 mod stored;
+mod terragrunt;
 mod text;
 mod trial;
 mod unit;

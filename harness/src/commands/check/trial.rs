@@ -4,21 +4,22 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tfprobe_model::{Constraint, Value};
+use tfprobe_model::Value;
 use tfprobe_results::{Results, ScenarioInfo, Secrets, Verdict};
 use tfprobe_session::configuration::{
-    Gap, Inputs, OutputsRead, Repository, Side, StateAddress, Unit, VariableFlag, relative_path,
+    Gap, Inputs, Repository, Side, StateAddress, Unit, VariableFlag, relative_path,
 };
 use tfprobe_session::simulation::Mocks;
-use tfprobe_session::{DependencyOutputs, Lab, Needs, PLACEHOLDER, in_parallel};
+use tfprobe_session::{Lab, Needs, PLACEHOLDER, in_parallel};
 use tfprobe_simulator::{OutputChange, Publication, Upstream};
 use tfprobe_system::error::{Context, Error, Result};
 
 use super::crossing::Crossing;
 use super::deployments::{History, Kind};
-use super::links::{DeploymentId, Graph};
-use super::runner::{Arrival, Bench, Runner, Supply, Tried};
+use super::links::DeploymentId;
+use super::runner::{Arrival, Runner, Supply, Tried};
 use super::stored::{RootReport, RootVerdict};
+use super::terragrunt::drop_placeholders;
 use crate::cases::{Experiment, Finished, Selection};
 use crate::cli::input_flags::NamedState;
 use crate::commands::guard::Guard;
@@ -26,68 +27,7 @@ use crate::commands::upgrade::{
     Deployed, Finding, Upgrade, UpgradeCheck, UpgradeSubject, run_with_further_cases,
 };
 
-/// Returns what Terragrunt is told of each dependency on one side. `supplies` has an entry for each link.
-fn dependency_outputs(
-    graph: &Graph,
-    id: DeploymentId,
-    supplies: &[Option<Supply>],
-    side: Side,
-) -> DependencyOutputs {
-    let mut all = DependencyOutputs::new();
-    for (position, link) in
-        graph.links[id].iter().enumerate().filter(|(_, link)| link.reader.is_none())
-    {
-        let path = &graph.deployments[link.upstream].path;
-        let outputs = all.entry(path.clone()).or_default();
-        match (supplies.get(position).and_then(Option::as_ref), &link.outputs) {
-            (Some(supply), _) if side == Side::Commit => {
-                outputs.clone_from(&supply.publication.before.values)
-            }
-            (Some(supply), _) => outputs.clone_from(&supply.publication.after.values),
-            (None, OutputsRead::Named(names)) => {
-                let placeholder =
-                    |name: &String| Value::from(format!("{PLACEHOLDER}{}-{name}", link.upstream));
-                outputs.extend(names.iter().map(|name| (name.clone(), placeholder(name))));
-            }
-            (None, OutputsRead::Any) => {
-                outputs.extend([(PLACEHOLDER.to_owned(), PLACEHOLDER.into())])
-            }
-        }
-    }
-    all
-}
-
-impl Bench<'_> {
-    /// Has Terragrunt evaluate one side of a unit. A link without a supply gives placeholders.
-    pub fn evaluate(
-        &self,
-        graph: &Graph,
-        id: DeploymentId,
-        supplies: &[Option<Supply>],
-        side: Side,
-    ) -> Result<Unit> {
-        let deployment = &graph.deployments[id];
-        let outputs = dependency_outputs(graph, id, supplies, side);
-        self.lab.evaluate_unit(
-            self.survey,
-            side,
-            &deployment.path,
-            &outputs,
-            &self.engine_of(deployment, &Constraint::default())?,
-        )
-    }
-}
-
-/// A placeholder fits few types, so a required variable that gets one is left to be invented.
-pub fn drop_placeholders(unit: &mut Unit) -> Result<()> {
-    let required = unit.configuration()?.required_variables();
-    unit.inputs.environment.retain(|name, value| {
-        !(required.contains(name) && value.to_string().contains(PLACEHOLDER))
-    });
-    Ok(())
-}
-
-/// Gives a root that has one side only the outputs of that side.
+/// Keeps only one side of each supply, for a root that is tried on that side alone.
 fn settled(supplies: Vec<Option<Supply>>, side: Side) -> Vec<Option<Supply>> {
     let settle = |supply: Supply| {
         let Publication { before, after, .. } = &*supply.publication;

@@ -16,7 +16,7 @@ use super::command::graph_of;
 use super::deployments::Kind;
 use super::links::{DeploymentId, Graph};
 use super::runner::{Bench, Runner};
-use super::trial::drop_placeholders;
+use super::terragrunt::drop_placeholders;
 use crate::cli::flags::RunFlags;
 use crate::commands::upgrade::Upgrade;
 

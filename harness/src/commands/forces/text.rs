@@ -10,7 +10,7 @@ use tfprobe_system::progress::plural;
 
 use super::stored::{Against, ArgumentEffect, ChangedEffect, Example, Forces, Measurement};
 use crate::report::chains::{Layout, Paint, Printer};
-use crate::report::markdown::{escape, header, row};
+use crate::report::markup::{escape, header, row};
 
 /// A longer list of the arguments that update, or are unmeasured, is only counted.
 const MAX_LISTED: usize = 300;

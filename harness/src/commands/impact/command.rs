@@ -11,7 +11,8 @@ use tfprobe_system::error::{Error, Result, bail};
 use tfprobe_system::files::shell_words;
 use tfprobe_system::progress::plural;
 
-use super::stored::{ChangeOutcome, FORMAT, Impact, ImpactDiff};
+use super::comparison::ImpactDiff;
+use super::stored::{ChangeOutcome, FORMAT, Impact};
 use super::text::{impact_text, widening_text, write_impact};
 use super::{Study, write_scenarios};
 use crate::cli::exit::{Exit, print, terminal_layout};

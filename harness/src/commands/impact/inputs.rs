@@ -9,7 +9,8 @@ use tfprobe_config::tree::expressions;
 use tfprobe_model::Value;
 use tfprobe_simulator::guess::{choices_in, suggested_by};
 
-use super::variations::{Variation, variations, with_part};
+use super::variation::{Variation, with_part};
+use super::walk::variations;
 
 /// The most values of one variation that are considered, including those that a validation is seen to refuse.
 pub const MAX_VALUES: usize = 40;

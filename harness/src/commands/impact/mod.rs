@@ -1,11 +1,13 @@
 //! `tfprobe impact`: applies a module once, and then plans one change at a time from that state.
 //!
-//! `inputs` reads the module's variables, and `variations` thinks of other values for them. `study`
-//! applies it in a session, and `questions` plans each change there. `avoidable` picks out the victims
-//! that need not go, and `scenario` writes a change out so that it runs alone.
+//! `inputs` reads the module's variables, and `walk` lists each `variation` of their values. `study`
+//! applies the module in a session, and `questions` plans each change there. `avoidable` picks out the
+//! victims that need not go, `comparison` holds the results against earlier ones, and `scenario` writes
+//! a change out so that it runs alone.
 
 mod avoidable;
 mod command;
+mod comparison;
 mod inputs;
 mod questions;
 mod scenario;
@@ -14,7 +16,8 @@ mod study;
 #[cfg(test)]
 mod tests;
 pub mod text;
-mod variations;
+mod variation;
+mod walk;
 
 pub use command::{Arguments, main};
 pub use inputs::{Input, inputs_of};

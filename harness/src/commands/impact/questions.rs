@@ -13,7 +13,8 @@ use tfprobe_system::files::single_spaced;
 use super::avoidable::avoidable;
 use super::inputs::{Input, MAX_VALUES};
 use super::stored::{Change, ChangeOutcome, How};
-use super::variations::{Variation, variations, with_part};
+use super::variation::{Variation, with_part};
+use super::walk::variations;
 
 /// The most values of one variation that the engine is asked to plan.
 const MAX_PLANS: usize = 4;

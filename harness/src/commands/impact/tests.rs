@@ -6,7 +6,8 @@ use tfprobe_config::load::Module;
 use tfprobe_model::{EngineName, EngineVersion, Value};
 
 use super::inputs::{Input, inputs_of};
-use super::variations::{Variation, variations};
+use super::variation::Variation;
+use super::walk::variations;
 
 fn environment() -> Environment {
     Environment::new(EngineVersion::newest(EngineName::Tofu))

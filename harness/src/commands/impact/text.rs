@@ -11,10 +11,11 @@ use tfprobe_system::error::Result;
 use tfprobe_system::files::{self, Staged, commit_together, write_json_lines};
 use tfprobe_system::progress::plural;
 
-use super::stored::{Change, How, Impact, ImpactDiff};
+use super::comparison::ImpactDiff;
+use super::stored::{Change, How, Impact};
 use crate::report::chains::{Layout, Printer, chain_tree, listed};
 use crate::report::finding::simulation_sentence;
-use crate::report::markdown::{escape, header, row};
+use crate::report::markup::{escape, header, row};
 use crate::report::terminal::indented;
 use crate::report::{html, output};
 

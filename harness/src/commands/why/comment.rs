@@ -10,7 +10,7 @@ use tfprobe_system::progress::plural;
 use super::gate::{GateVerdict, gate_sentence, offenders};
 use super::text::{Answer, summary};
 use crate::report::chains::{Entries, Entry, Layout, draw, hazard_word, listed};
-use crate::report::markdown::{COMMENT_BYTES, COMMENT_WIDTH, escape, fenced, fitting, header, row};
+use crate::report::markup::{COMMENT_BYTES, COMMENT_WIDTH, escape, fenced, fitting, header, row};
 
 /// Room for the names in one cell of the table.
 const NAMES_BYTES: usize = 240;

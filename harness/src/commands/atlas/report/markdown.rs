@@ -4,7 +4,7 @@ use tfprobe_system::progress::plural;
 
 use super::{about_traps, overview, title, total, verdict};
 use crate::commands::atlas::cells::{Atlas, Cell, CellSet, CheckedStatement, Group, Insights};
-use crate::report::markdown::{escape, fenced, header, row};
+use crate::report::markup::{escape, fenced, header, row};
 
 fn code(cell: &Cell) -> String {
     format!("`{cell}`")

@@ -1,13 +1,13 @@
-//! The ways in which one variable is changed.
+//! Walks a variable's value by its type, and lists the variations of each part.
 
 use std::cmp::Ordering;
-use std::collections::VecDeque;
 
 use tfprobe_config::eval::TypeConstraint;
 use tfprobe_model::{AttributePath, Number, PathStep, Type, Value};
-use tfprobe_simulator::guess::{samples_for, similar_to, suggested_by, typed};
+use tfprobe_simulator::guess::{samples_for, similar_to, typed};
 
 use super::stored::How;
+use super::variation::{Aim, Variation, joined, with_part};
 
 /// The most other members of an enumeration that are tried.
 const MAX_CHOICES: usize = 4;
@@ -18,126 +18,7 @@ const MAX_ENTRIES: usize = 5;
 const MAX_ATTRIBUTES: usize = 32;
 const NEW_KEY: &str = "added";
 
-/// One change, with the values to fall back on if the first is rejected.
-#[derive(Clone, Debug)]
-pub struct Variation {
-    pub how: How,
-    /// The part of the variable that changes.
-    pub part: AttributePath,
-    pub old: Value,
-    /// What the part becomes, but for the value at `open`.
-    template: Value,
-    /// The path in `template` to the value that is being looked for.
-    open: Vec<PathStep>,
-    candidates: VecDeque<Value>,
-    /// What stood at `open`, and on which side of it a number has to lie.
-    avoided: (Value, Option<Ordering>),
-}
-
-/// The value with another part at this path. Its collections lose their types, as in a file of variables.
-pub fn with_part(value: &Value, path: &[PathStep], part: Value) -> Value {
-    let Some((first, rest)) = path.split_first() else { return part };
-    let changed = with_part(value.child(first).unwrap_or(Value::MISSING), rest, part);
-    match first {
-        PathStep::Key(key) => {
-            let entries = value.entries().cloned().unwrap_or_default();
-            Value::object(entries.into_iter().chain([(key.clone(), changed)]))
-        }
-        PathStep::Index(index) => {
-            let mut items = value.items().unwrap_or_default().to_vec();
-            items.splice(*index..items.len().min(index + 1), [changed]);
-            Value::tuple(items)
-        }
-    }
-}
-
-impl Variation {
-    /// A variation that sets a part to exactly this value.
-    pub fn to(how: How, part: &[PathStep], old: &Value, new: Value) -> Self {
-        let (part, old, avoided) =
-            (AttributePath(part.to_vec()), old.clone(), (Value::UNKNOWN, None));
-        Self {
-            how,
-            part,
-            old,
-            template: Value::NULL,
-            open: Vec::new(),
-            candidates: [new].into(),
-            avoided,
-        }
-    }
-
-    /// A variation that sets the whole variable to a value from `--set`.
-    pub fn given(old: &Value, new: Value) -> Self {
-        Self::to(How::Given, &[], old, new)
-    }
-
-    pub fn is_given(&self) -> bool {
-        self.how == How::Given
-    }
-
-    fn admits(&self, value: &Value) -> bool {
-        let (old, side) = &self.avoided;
-        let order = value.as_number().zip(old.as_number()).map(|(new, old)| new.cmp_exactly(old));
-        !value.has_same_content(old) && (side.is_none() || order == *side)
-    }
-
-    /// The part's next new value. `None` when none is left.
-    pub fn current(&self) -> Option<Value> {
-        Some(with_part(&self.template, &self.open, self.candidates.front()?.clone()))
-    }
-
-    /// Drops the first values for as long as they are of no use.
-    pub fn skip_while(&mut self, is_useless: impl Fn(Value) -> bool) {
-        while self.current().is_some_and(&is_useless) {
-            self.candidates.pop_front();
-        }
-    }
-
-    /// A sample object has several values that were made up, and the error may be about any of them.
-    fn turn_to_what_is_named(&mut self, error: &str) {
-        let Some(current) = self.current().filter(|_| self.avoided.0.is_null()) else { return };
-        let mut pending = vec![(Vec::new(), "", &current)];
-        while let Some((path, name, value)) = pending.pop() {
-            let is_named = !name.is_empty() && error.contains(name);
-            if is_named && path != self.open && value.as_str().is_some_and(|it| error.contains(it))
-            {
-                (self.template, self.open, self.candidates) =
-                    (current.clone(), path, [value.clone()].into());
-                return;
-            }
-            let entries = value.entries().into_iter().flatten();
-            pending
-                .extend(entries.map(|(key, it)| {
-                    (joined(&path, PathStep::Key(key.clone())), key.as_str(), it)
-                }));
-            pending.extend(
-                value
-                    .items()
-                    .and_then(<[_]>::first)
-                    .map(|it| (joined(&path, PathStep::Index(0)), name, it)),
-            );
-        }
-    }
-
-    /// Drops the current value, and puts first those that the error suggests.
-    pub fn reject(&mut self, error: &str) {
-        self.turn_to_what_is_named(error);
-        let Some(rejected) = self.candidates.pop_front() else { return };
-        if self.avoided.0.is_unknown() {
-            return;
-        }
-        let text = rejected.as_str().map_or_else(|| rejected.to_string(), str::to_owned);
-        let suggested = typed(suggested_by(error, &text), &rejected.ty());
-        let is_new =
-            |it: &Value| self.admits(it) && !self.candidates.iter().take(1).any(|next| next == it);
-        let suggested = Vec::from_iter(suggested.into_iter().filter(is_new));
-        self.candidates.retain(|it| !suggested.contains(it) && *it != rejected);
-        suggested.into_iter().rev().for_each(|it| self.candidates.push_front(it));
-    }
-}
-
-struct Variations<'a> {
+struct Walk<'a> {
     hints: &'a [String],
     instance_key: Option<&'a str>,
     found: Vec<Variation>,
@@ -152,14 +33,10 @@ pub fn variations(
     hints: &[String],
     instance_key: Option<&str>,
 ) -> Vec<Variation> {
-    let mut walk = Variations { hints, instance_key, found: Vec::new() };
+    let mut walk = Walk { hints, instance_key, found: Vec::new() };
     walk.vary(name, constraint, present, &[]);
     walk.found.retain(|it| !it.candidates.is_empty());
     walk.found
-}
-
-fn joined(path: &[PathStep], step: PathStep) -> Vec<PathStep> {
-    [path, &[step]].concat()
 }
 
 /// A simple value of this type, and the path to the string or number in it that is varied if the
@@ -225,7 +102,7 @@ fn neighbours(number: &Number, side: Ordering) -> Vec<Value> {
     all.into_iter().flatten().map(Value::from).collect()
 }
 
-impl Variations<'_> {
+impl Walk<'_> {
     /// Adds a variation in which the value at `open` in `template` is looked for. With `is_like`, it is to
     /// resemble the one that stands there; otherwise that is a sample, and the first to be tried.
     fn search(
@@ -255,11 +132,9 @@ impl Variations<'_> {
             } else {
                 [like, hints, samples]
             };
-            let avoided = (if is_like { model } else { Value::NULL }, side);
-            variation = Variation { template, open, avoided, ..variation };
-            let admitted =
-                Vec::from_iter(all.into_iter().flatten().filter(|it| variation.admits(it)));
-            variation.candidates = admitted.into();
+            let aim =
+                if is_like && !model.is_null() { Aim::Unlike(model, side) } else { Aim::Sample };
+            variation = variation.seeking(template, open, aim, all.into_iter().flatten());
         }
         self.found.push(variation);
     }
@@ -279,11 +154,14 @@ impl Variations<'_> {
             self.search((How::Lowered, name, part, value), itself(), true, Some(Ordering::Less));
         } else if let Some(text) = value.as_str() {
             self.search((How::Changed, name, part, value), itself(), true, None);
-            let choices =
-                typed(self.hints, &Type::String).into_iter().filter(|it| it != value).skip(1);
-            let choices =
-                choices.take(MAX_CHOICES - 1).filter(|_| self.hints.iter().any(|it| it == text));
-            self.found.extend(choices.map(|it| Variation::to(How::Changed, part, value, it)));
+            if self.hints.iter().any(|hint| hint == text) {
+                // The hints are an enumeration, whose first other member the search above tries.
+                let others =
+                    typed(self.hints, &Type::String).into_iter().filter(|hint| hint != value);
+                let further = others.take(MAX_CHOICES).skip(1);
+                self.found
+                    .extend(further.map(|choice| Variation::to(How::Changed, part, value, choice)));
+            }
         } else if value.is_null() && *constraint == TypeConstraint::Bool {
             self.found
                 .extend([true, false].map(|it| Variation::to(How::Set, part, value, it.into())));
@@ -368,10 +246,9 @@ impl Variations<'_> {
         self.search((How::Grown, name, part, value), (grown, open.clone()), true, None);
         // A new item that equals an old one would not be new in a set.
         let taken = Vec::from_iter(items.iter().filter_map(|it| it.at(&open[1..])));
-        self.found
-            .last_mut()
-            .into_iter()
-            .for_each(|it| it.candidates.retain(|new| !taken.contains(&new)));
+        if let Some(grown) = self.found.last_mut() {
+            grown.candidates.retain(|new| !taken.contains(&new));
+        }
         let mut shrunk = Variation::to(How::Shrunk, part, value, Value::tuple(items[1..].to_vec()));
         // Some other input may name the first item.
         shrunk.candidates.push_back(Value::tuple(items[..items.len() - 1].to_vec()));
