@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use tfprobe_model::plan::Plan;
-
 use tfprobe_session::configuration::{
     Configuration, Requirements, files_outside, refuse_side_effects, side_effects_in_plan,
 };
 use tfprobe_session::{Session, Setup, Simulate};
-use tfprobe_system::error::Result;
+use tfprobe_system::error::{Result, bail};
 use tfprobe_system::progress;
 
 /// Decides whether a command applies the user's code, simulates it, or refuses it.
@@ -43,6 +42,15 @@ impl Guard {
     /// What a session needs in order to be simulated.
     pub fn simulate(self) -> Option<Simulate> {
         self.is_simulated.then_some(Simulate::All)
+    }
+
+    /// Turns to a simulation for a Terragrunt unit, which is never really applied.
+    pub fn simulate_unit(&mut self) -> Result<()> {
+        if self.allows_real {
+            bail!("a Terragrunt unit is always simulated, so --allow-real does not go with it");
+        }
+        self.is_simulated = true;
+        Ok(())
     }
 
     pub fn check_source(self, requirements: &Requirements) -> Result<()> {
@@ -84,7 +92,8 @@ impl Guard {
     }
 }
 
-/// `root` is the root module's folder, and `folder` is all that belongs to the session.
+/// Refuses a plan whose apply would reach outside the session. `root` is the root module's folder,
+/// and `folder` is all that belongs to the session.
 pub fn check_plan(plan: &Plan, root: &Path, folder: &Path) -> Result<()> {
     refuse_side_effects(side_effects_in_plan(plan))?;
     let reason = |address| format!("a file that is not known to be in the working copy, {address}");

@@ -101,7 +101,7 @@ impl OldSide<'_> {
         Ok(true)
     }
 
-    /// A plan that would reach something real is refused.
+    /// Plans and applies the setup, or only its `target`. A plan that would reach something real is refused.
     fn apply(&self, session: &mut Session, target: Vec<Address>) -> Result<()> {
         let audience = if target.is_empty() { self.audience } else { Audience::Internal };
         let options = PlanOptions { target, ..PlanOptions::default() };
@@ -154,7 +154,8 @@ fn plan_from_state(session: &mut Session) -> Result<()> {
     session.take_plan_for_applied()
 }
 
-/// A plan of the new side need not print these.
+/// Drops the values that came from the user's state. A plan of the new side need not print them, so
+/// no report may.
 fn forget_stored_values(observation: &mut Observation) {
     observation.outputs.clear();
     observation.changes.iter_mut().flatten().for_each(|change| change.differences.clear());

@@ -165,7 +165,7 @@ impl<'a> Finding<'a> {
                 )
             }
         }
-        // The case is named after the engine that it began with, which may then have done little.
+        // A case is named after its first engine, so the answer names those that its steps switch to.
         let switches: BTreeSet<_> = cases
             .iter()
             .flat_map(|case| &case.steps)

@@ -52,6 +52,13 @@ pub fn causes(step: &StepResult, layout: Layout) -> String {
     out
 }
 
+/// The first error that the engine gave in a case, or else the case's reason.
+pub fn first_error(case: &Case) -> String {
+    let observations = case.steps.iter().filter_map(|step| step.observation.as_ref());
+    let error = observations.flat_map(Observation::errors).next();
+    error.map(|error| error.one_line()).or(case.reason.clone()).unwrap_or_default()
+}
+
 /// The engine's errors in a step, each with its place and its detail.
 pub fn error_lines(observation: &Observation) -> Vec<String> {
     let mut lines = Vec::new();
@@ -97,7 +104,7 @@ pub fn describe_problem(case: &Case, scenario: &ScenarioInfo) -> String {
         if lines.len() > before {
             lines.extend(causes(step, Layout::default()).trim_end().lines().map(str::to_owned));
         }
-        // Unless a comparison decided the case, the step at which it stopped did.
+        // If no comparison explains the verdict, the errors of the step at which the case stopped do.
         let is_blamed = Some(position) == last_reached
             && !repeats_reason
             && matches!(case.verdict, Verdict::Fail | Verdict::Error);

@@ -21,7 +21,7 @@ pub fn goes_wrong(case: &Case) -> bool {
         .any(|check| [Comparison::HAZARD, Comparison::REHEARSAL].contains(&check.check.as_str()))
 }
 
-/// The objects that would be destroyed, or else the outputs that would change.
+/// Counts the objects that would be destroyed, or with `of_outputs` the outputs that would change.
 pub fn losses(case: &Case, of_outputs: bool) -> usize {
     let lost = broken(case).filter(|it| it.check == Comparison::UPGRADE).map(|it| &it.subject);
     let is_output =

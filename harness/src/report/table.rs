@@ -92,11 +92,10 @@ pub fn tables(cases: &[&Case]) -> Vec<Table> {
 
 fn facts<'a>(cases: &[&'a Case], step_name: &str) -> Vec<Fact<'a>> {
     let seen = cases.iter().flat_map(|case| &case.steps).filter(|step| step.name == step_name);
+    // What one combination looks at is shown for the others too, wherever it was observed.
     let mut subjects = distinct(
         seen.filter_map(|step| Some(subjects(step, step.observation.as_ref()?))).flatten(),
     );
-    // What one combination looks at is shown for the others too, wherever it was observed.
-
     subjects.sort_by_cached_key(|it| (it == ERROR, it.parse::<Address>().map_err(drop)));
     let mut facts = Vec::new();
 

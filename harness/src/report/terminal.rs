@@ -45,7 +45,9 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
             plain(&scenario.question).replace('\n', " ")
         );
     }
-    out.extend(passed.first().map(|_| "\n"));
+    if !passed.is_empty() {
+        out += "\n";
+    }
     for finding in others {
         out += &format!(
             "{}  {}\n",

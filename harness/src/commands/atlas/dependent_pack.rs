@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use tfprobe_model::{Action, ActionSummary, Address, Value, Word};
 use tfprobe_plugin::Drift;
 use tfprobe_session::engine::{CommandOutput, Engine, PlanOptions, StateCommand, Workspace};
-use tfprobe_session::{DEFAULT_TIMEOUT, Lab, Needs, Session};
+use tfprobe_session::{DEFAULT_TIMEOUT, Session};
 use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::files;
 use tfprobe_system::process::Deadline;
@@ -40,16 +40,6 @@ type Layout = Vec<(String, RangeInclusive<usize>, usize)>;
 impl DependentPack<'_> {
     /// Hands over each situation's cells as soon as they are known.
     pub fn run(
-        &self,
-        lab: &Lab,
-        record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
-    ) -> Result<()> {
-        let work = |session: &mut Session| self.run_in(session, record);
-        lab.with_session("atlas", self.engine, &Needs::default(), lab.known_secrets(), work)
-            .into_result()
-    }
-
-    fn run_in(
         &self,
         session: &mut Session,
         mut record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,

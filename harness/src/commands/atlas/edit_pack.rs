@@ -3,7 +3,7 @@
 use tfprobe_provider_stub::Stub;
 use tfprobe_results::{Combination, Severity};
 use tfprobe_session::engine::{CommandOutput, Engine, PlanOptions, Workspace};
-use tfprobe_session::{DEFAULT_TIMEOUT, Lab, Needs, Session};
+use tfprobe_session::{DEFAULT_TIMEOUT, Session};
 use tfprobe_system::error::Result;
 use tfprobe_system::files;
 use tfprobe_system::process::{Deadline, Scratch};
@@ -21,16 +21,6 @@ pub(super) struct EditPack<'a> {
 impl EditPack<'_> {
     /// Hands over each cell as soon as it is known.
     pub fn run(
-        &self,
-        lab: &Lab,
-        record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
-    ) -> Result<()> {
-        let work = |session: &mut Session| self.run_in(session, record);
-        lab.with_session("atlas", self.engine, &Needs::default(), lab.known_secrets(), work)
-            .into_result()
-    }
-
-    fn run_in(
         &self,
         session: &mut Session,
         mut record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
@@ -72,7 +62,7 @@ fn declare_types(stub: &Stub, cell: Cell) -> Result<()> {
     Ok(())
 }
 
-/// Returns whether they call a module.
+/// Writes the files of a configuration, and returns whether it calls a module.
 fn write(workspace: &Workspace, all: &[(String, String)]) -> Result<bool> {
     all.iter().try_for_each(|(path, text)| files::write(&workspace.root().join(path), text))?;
     Ok(all.len() > 1)

@@ -102,7 +102,7 @@ pub fn measure(
                 .ok_or_else(|| Error::new(format!("{cell} was not observed")))?,
         );
     }
-    tfprobe_system::files::commit_together(folder, [atlas.stage(&folder.join("atlas.json"))?])?;
+    files::commit_together(folder, [atlas.stage(&folder.join("atlas.json"))?])?;
     partial.close();
     Ok(atlas)
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_model::EngineName;
-use tfprobe_session::Lab;
 use tfprobe_session::engine::Engine;
+use tfprobe_session::{Lab, Needs, Session};
 use tfprobe_system::error::Result;
 
 use super::cells::propagation::{Dependent, PackingGroup, Situation};
@@ -39,10 +39,12 @@ impl Pack<'_> {
         lab: &Lab,
         record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
     ) -> Result<()> {
-        match self {
-            Self::Dependents(pack) => pack.run(lab, record),
-            Self::Edit(pack) => pack.run(lab, record),
-        }
+        let work = |session: &mut Session| match self {
+            Self::Dependents(pack) => pack.run(session, record),
+            Self::Edit(pack) => pack.run(session, record),
+        };
+        lab.with_session("atlas", self.engine(), &Needs::default(), lab.known_secrets(), work)
+            .into_result()
     }
 }
 

@@ -17,6 +17,7 @@ use super::stored::{Level, Remark, RootReport, RootVerdict};
 use crate::commands::upgrade::{case_details, tally};
 use crate::report::Layout;
 use crate::report::markup::COMMENT_WIDTH;
+use crate::report::problem::first_error;
 use crate::report::terminal::plain;
 
 /// Splits a `file:line`.
@@ -121,15 +122,7 @@ impl RootReport {
         let is_deployed = matches!(deployment.kind, Kind::Root | Kind::Unit);
         let mut report = match verdict {
             RootVerdict::CouldNotRun => {
-                let error = case
-                    .steps
-                    .iter()
-                    .filter_map(|step| step.observation.as_ref())
-                    .flat_map(|seen| seen.errors())
-                    .next();
-                let reason =
-                    error.map(|error| error.one_line()).or(case.reason.clone()).unwrap_or_default();
-                Self::of(deployment, verdict, reason.lines().next().unwrap_or_default())
+                Self::of(deployment, verdict, first_error(case).lines().next().unwrap_or_default())
             }
             RootVerdict::Safe if deployment.history == History::New => Self::without_findings(
                 deployment,
@@ -142,7 +135,7 @@ impl RootReport {
             report.summary +=
                 &format!("; {} would change", plural(changed_outputs.len(), "output"));
         }
-        // Only `check` gives a root what it reads of the others.
+        // The command to rerun it is left out, since `upgrade` alone would lack the other roots' outputs.
         let case = &Case { rerun: String::new(), ..case.clone() };
         report.add_details(&case_details(
             case,

@@ -11,7 +11,7 @@ use tfprobe_system::error::Result;
 
 use super::deployments::{Deployment, Kind};
 
-/// Readers that name one workspace after another cannot make deployments without end.
+/// A workspace that a reader names can have readers that name further ones. This many rounds are followed.
 const MAX_ROUNDS: usize = 8;
 
 /// A position in [`Graph::deployments`].
@@ -164,9 +164,10 @@ impl Graph {
         let may_matter = |id: &DeploymentId| {
             let Deployment { kind, path, .. } = &graph.deployments[*id];
             *kind == Kind::Unit
+                && !reached.is_empty()
                 && unmatched.iter().any(|read| reached.contains(id) || read.is_named_after(path))
         };
-        for id in (0..states.len()).filter(|_| !reached.is_empty()).filter(may_matter) {
+        for id in (0..states.len()).filter(may_matter) {
             if let Some(state) = state_of_unit(&graph, id) {
                 states[id] =
                     States { known: vec![state], in_any_workspace: None, may_be_anywhere: false };
@@ -197,7 +198,7 @@ impl Graph {
                 _ => graph.loose[id].push(LooseReader { candidates: same, reader }),
             }
         }
-        // Where roots read each other, the way that leads out of an edited one is kept.
+        // Where roots read each other, one link has to go. Links to an edited root are added first, and so stay.
         matched.sort_by_key(|(_, upstream, _)| graph.deployments[*upstream].edits.is_empty());
         for (id, upstream, reader) in matched {
             match graph.with_upstream(upstream).contains(&id) {
@@ -302,11 +303,9 @@ impl Graph {
         groups.sort_by_key(|group| (std::cmp::Reverse(group.len()), group.first().copied()));
         let mut shards = vec![BTreeSet::new(); count.min(groups.len())];
         for group in groups {
-            shards
-                .iter_mut()
-                .min_by_key(|shard| shard.len())
-                .into_iter()
-                .for_each(|smallest| smallest.extend(&group));
+            if let Some(smallest) = shards.iter_mut().min_by_key(|shard| shard.len()) {
+                smallest.extend(group);
+            }
         }
         shards.into_iter().nth(index - 1).unwrap_or_default()
     }

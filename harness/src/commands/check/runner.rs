@@ -125,13 +125,12 @@ impl<'a> Runner<'a> {
         let bar =
             progress::count(&format!("checking {}", plural(queue.len(), "root")), queue.len());
         in_parallel(&queue, self.bench.jobs.saturating_mul(WORKERS_FOR_EACH_JOB), |id| {
-            for report in self
-                .tried(*id)
-                .iter()
-                .flat_map(|tried| &tried.reports)
-                .filter(|_| !progress::has_bars())
+            if let Some(tried) = self.tried(*id)
+                && !progress::has_bars()
             {
-                progress::note(&format!("checked {}", report.name.escape_debug()));
+                for report in &tried.reports {
+                    progress::note(&format!("checked {}", report.name.escape_debug()));
+                }
             }
             bar.inc(1);
             Ok(())

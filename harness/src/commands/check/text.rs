@@ -42,13 +42,10 @@ impl Checked {
                     .to_owned(),
             );
         }
-        let unused = Vec::from_iter(self.unused_modules.iter().map(String::as_str));
-        lines.extend((!unused.is_empty()).then(|| {
-            format!(
-                "Edited, but called by no root here, and so not tried: {}",
-                listed(&unused, ROOM_FOR_NAMES)
-            )
-        }));
+        if !self.unused_modules.is_empty() {
+            let unused = listed(&self.unused_modules, ROOM_FOR_NAMES);
+            lines.push(format!("Edited, but called by no root here, and so not tried: {unused}"));
+        }
         let readers = self.unmatched_readers.iter().take(MAX_READERS);
         lines.extend(readers.map(|each| {
             format!("Not matched to a root here: {} in {} ({})", each.reader, each.root, each.place)

@@ -18,7 +18,7 @@ use super::crossing::Crossing;
 use super::deployments::{History, Kind};
 use super::links::DeploymentId;
 use super::runner::{Arrival, Runner, Supply, Tried};
-use super::stored::{RootReport, RootVerdict};
+use super::stored::RootReport;
 use super::terragrunt::drop_placeholders;
 use crate::cases::{Experiment, Finished, Selection};
 use crate::cli::input_flags::NamedState;
@@ -215,7 +215,8 @@ impl Runner<'_> {
         );
         for arrival in arrivals.iter().filter(|arrival| arrival.change == OutputChange::MayChange) {
             let differs = arrival.publication.differs(arrival.output);
-            // A remote state keeps the doubt with the value. Terragrunt's inputs do not.
+            // A new value that is read from a remote state is marked as made up, so the plan shows the
+            // doubt. One that comes through Terragrunt's inputs has no such mark.
             if !differs || arrival.link.reader.is_none() {
                 let subject = format!(
                     "the real output {} of {}",
@@ -331,10 +332,7 @@ impl Runner<'_> {
             .join_chains(&mut case);
             let report = RootReport::of_case(&example, &info, &case, None);
             // An example that tfprobe has given other inputs is worth a line only if it shows more.
-            if reports.get(&example.path).map_or(RootVerdict::Safe, |known| known.verdict)
-                < report.verdict
-                || !reports.contains_key(&example.path)
-            {
+            if reports.get(&example.path).is_none_or(|known| known.verdict < report.verdict) {
                 reports.insert(example.path, report);
             }
         }

@@ -9,7 +9,7 @@ use tfprobe_session::why::Base;
 use tfprobe_session::{Lab, Options, PLACEHOLDER, default_jobs};
 use tfprobe_simulator::Upstream;
 use tfprobe_system::engine_spec::EngineSpec;
-use tfprobe_system::error::{Context, Error, Result, bail};
+use tfprobe_system::error::{Context, Error, Result};
 use tfprobe_system::files::shell_words;
 
 use super::command::graph_of;
@@ -38,10 +38,8 @@ fn id_of(graph: &Graph, path: &Path) -> Result<DeploymentId> {
 }
 
 /// Tries a unit as `check` would, with the inputs and the allowances of `asked`.
-pub fn upgrade_unit(asked: Upgrade, flags: &RunFlags, options: Options) -> Result<Results> {
-    if asked.guard.allows_real {
-        bail!("a Terragrunt unit is always simulated, so --allow-real does not go with it");
-    }
+pub fn upgrade_unit(mut asked: Upgrade, flags: &RunFlags, options: Options) -> Result<Results> {
+    asked.guard.simulate_unit()?;
     let (survey, path) = survey_around(&asked.folder, &asked.from)?;
     let (lab, jobs) = (Lab::new(options)?, flags.jobs.map_or_else(default_jobs, NonZero::get));
     let (mut scenarios, mut cases) = (Vec::new(), Vec::new());

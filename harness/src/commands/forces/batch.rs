@@ -51,7 +51,7 @@ pub fn measure_in_batches(
     };
     let (usable, rest): (Vec<_>, Vec<_>) = ids.iter().copied().partition(has_value);
     batches.give_up(&rest, "no value was found that the provider accepts");
-    // The argument that one repeats need not be among those that were asked about.
+    // Arguments that are alike share one owner, which need not be among those that were asked about.
     let distinct = BTreeSet::from_iter(usable.iter().map(|id| writer.owner(*id)));
     batches.measure(&Vec::from_iter(distinct.iter().copied()), Values::Known, MAX_SPLITS)?;
     if usable.iter().any(|id| !distinct.contains(id)) {

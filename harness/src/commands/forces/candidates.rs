@@ -178,7 +178,7 @@ impl Candidates {
         self.samples.extend(suggested.iter().cloned());
         self.rejected.push(value);
         if slot == ValueSlot::First && !self.is_settled(ValueSlot::Second) {
-            // Those in line were modelled on it.
+            // The candidates for the second value were made from the rejected first.
             (self.queues[1], self.has_begun_second) = Default::default();
         }
         let first =

@@ -7,7 +7,6 @@ use clap::Args;
 use tfprobe_model::ProviderSource;
 use tfprobe_session::{Lab, Options, ProviderChoice, cores};
 use tfprobe_system::error::{Error, Result};
-
 use tfprobe_system::progress;
 
 use super::stored::{Against, ArgumentEffect, Forces};
@@ -119,7 +118,8 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         .map_or(Exit::Held, |against| close_gate(&forces, against)))
 }
 
-/// An argument that only one build let us measure cannot pass, unless it now updates.
+/// Rules on `--fail-on replace`. An argument that was measured in only one build is unsure, unless it
+/// now updates.
 fn close_gate(forces: &Forces, against: &Against) -> Exit {
     let worse = against.changed.iter().filter(|change| change.forces_more());
     let worse =

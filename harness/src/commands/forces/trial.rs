@@ -185,7 +185,8 @@ impl<'a> Trials<'a> {
         Ok(Some(Applied { settings, object: planned.object }))
     }
 
-    /// A replacement that does not name the argument may be due to an invented value.
+    /// Whether the argument causes the outcome. A replacement that does not name it may be due to an
+    /// invented value, which a plan without the change shows.
     fn is_caused_by(
         &self,
         id: ArgumentId,
@@ -286,7 +287,7 @@ impl<'a> Trials<'a> {
                 return Ok(found);
             }
         };
-        // A round trip through all values also goes both up and down.
+        // Going through all values and back to the first tries both a rise and a fall.
         let others = self.other_settings(id, &start, &mut found)?;
         let mut visited = vec![start];
         for setting in &others {
@@ -304,7 +305,7 @@ impl<'a> Trials<'a> {
         if let [_, .., last] = &visited[..] {
             self.step(id, last, visited[0].settings.get(&id), &mut found)?;
         }
-        // Values may fall into groups within which the object is kept.
+        // If no change has updated yet, values that are two apart are tried, since some pairs may.
         for pair in visited.windows(3) {
             if found.update.is_none() {
                 self.step(id, &pair[0], pair[2].settings.get(&id), &mut found)?;
@@ -312,7 +313,7 @@ impl<'a> Trials<'a> {
         }
         if !argument.presence.is_required() && !argument.presence.is_computed() {
             let unset = self.step(id, &visited[0], None, &mut found)?;
-            // An attribute was set at the start.
+            // Setting an attribute was tried at the start, so it is set again only if it has no other value.
             if let Some(unset) = unset
                 && (argument.block().is_some() || others.is_empty())
             {

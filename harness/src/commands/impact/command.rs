@@ -118,15 +118,19 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     };
     case.select_workspace_of(&folder)?;
     let options = case.options(&out);
-    let (state, mut guard) = (state.read()?.map(|given| given.state), case.guard(allow_real)?);
-    let (lab, mut inputs) = (Lab::new(options)?, variables.into_inputs()?);
-    let is_a_unit = folder.join(UNIT_FILE).is_file();
-    if is_a_unit && allow_real {
-        bail!("a Terragrunt unit is always simulated, so --allow-real does not go with it");
-    }
-    let unit = is_a_unit.then(|| evaluate_unit(&lab, &folder, spec)).transpose()?;
-    unit.iter().for_each(|(unit, _)| inputs = inputs.with_unit(&unit.inputs));
-    guard.is_simulated |= state.is_some() || is_a_unit;
+    let state = state.read()?.map(|given| given.state);
+    let mut guard = case.guard(allow_real)?;
+    guard.is_simulated |= state.is_some();
+    let lab = Lab::new(options)?;
+    let mut inputs = variables.into_inputs()?;
+    let unit = if folder.join(UNIT_FILE).is_file() {
+        guard.simulate_unit()?;
+        let (unit, upstream) = evaluate_unit(&lab, &folder, spec)?;
+        inputs = inputs.with_unit(&unit.inputs);
+        Some((unit, upstream))
+    } else {
+        None
+    };
     let study = Study {
         state,
         folder,

@@ -68,7 +68,7 @@ pub struct Baseline {
     /// The value of each variable, converted to its type.
     pub values: BTreeMap<String, Value>,
     pub always_destroyed: Vec<Address>,
-    /// The planned value of each simulated object among those, which a real service may well keep.
+    /// The planned value of each simulated object in `always_destroyed`. A real service may well keep those.
     pub restless: BTreeMap<Address, Value>,
     /// The commonest key of the module's instances.
     pub instance_key: Option<String>,

@@ -194,7 +194,7 @@ impl Inquiry<'_> {
         }
     }
 
-    /// `last` gets what the engine said.
+    /// Applies the module, or plans it from the given state. `last` gets what the engine said.
     fn establish(
         &self,
         session: &mut Session,

@@ -53,8 +53,7 @@ fn described(change: &Change) -> String {
 }
 
 fn names<'a>(addresses: impl IntoIterator<Item = &'a Address>) -> String {
-    let texts = Vec::from_iter(addresses.into_iter().map(Address::to_string));
-    listed(&Vec::from_iter(texts.iter().map(String::as_str)), ROOM_FOR_NAMES)
+    listed(addresses, ROOM_FOR_NAMES)
 }
 
 /// Each line says what becomes of some objects.

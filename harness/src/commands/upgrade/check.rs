@@ -64,7 +64,7 @@ impl UpgradeCheck {
         Self { upgrade, repository, cases, info, combinations, chosen_inputs: Vec::new(), needs }
     }
 
-    /// Puts other cases in place of the present ones. Each is one of those, with other inputs.
+    /// Replaces the cases with further ones, each of which repeats an earlier case with other inputs.
     pub fn turn_to(&mut self, further: Vec<(Combination, FreeInputs)>) {
         if let Cases::Examples(examples) = &mut self.cases {
             for (combination, inputs) in &further {

@@ -132,11 +132,12 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     print(&format!("\n{}", upgrade_text(&results, terminal_layout())))?;
     written?;
     let all_ran = results.cases.iter().all(|case| case.was_observed());
-
-    for unused in unused.into_iter().filter(|_| all_ran) {
-        progress::note(&format!(
-            "warning: --allow {unused} matches nothing that is destroyed or changes"
-        ));
+    if all_ran {
+        for unused in unused {
+            progress::note(&format!(
+                "warning: --allow {unused} matches nothing that is destroyed or changes"
+            ));
+        }
     }
     print(&format!("The results and reports are in {}\n", flags.out.display()))?;
     print(&release_text(&results, console::colors_enabled()))?;

@@ -19,6 +19,7 @@ use tfprobe_system::error::Result;
 use super::sides::Side;
 use super::verdict::{judgement, untried};
 use crate::commands::impact::{Input, inputs_of};
+use crate::report::problem::first_error;
 
 /// The matrix key under which a case names the inputs that tfprobe has chosen for it.
 pub const WITH: &str = "with";
@@ -64,7 +65,7 @@ impl Coverage {
             input.map(|input| input.other_values(present, &environment)).unwrap_or_default()
         };
         let mut blocks = account.switched_off.clone();
-        // The calls of a root module are its own business, and its callers cannot change them.
+        // A changed default counts only in an example, which calls the module as its users do.
         blocks.retain(|off| {
             side.is_an_example() || !matches!(off.block.name, BlockName::Variable(_))
         });
@@ -130,7 +131,7 @@ pub(super) fn further_cases(
     further
 }
 
-/// Only flags are shown, since another value may be made from a private one.
+/// Describes the inputs. Only a boolean's value is shown, since any other may be made from a private one.
 fn described(inputs: &FreeInputs) -> String {
     let each = inputs.values.iter().map(|(name, value)| match value.as_ref().map(Value::as_bool) {
         None => format!("the default {name}"),
@@ -162,14 +163,14 @@ pub(super) fn list_untried(cases: &mut [Case], coverage: &[&Coverage]) {
     }
 }
 
-/// A case that tfprobe has thought up may well not run, which need be no fault of the module's.
+/// Makes a case that could not run an unsure one. It is for cases whose inputs tfprobe chose, since
+/// those may be to blame and not the module.
 pub(super) fn excuse_failure(case: &mut Case) {
     if case.verdict != Verdict::Error {
         return;
     }
+    let cause = first_error(case);
     let mut seen = case.steps.iter().filter_map(|step| step.observation.as_ref());
-    let error = seen.clone().flat_map(|seen| seen.errors()).next().map(|error| error.one_line());
-    let cause = error.or(case.reason.clone()).unwrap_or_default();
     let what = match seen.nth(1) {
         None => "the old module cannot be applied",
         Some(_) => "the old module applies, but the new one cannot be planned",

@@ -29,11 +29,11 @@ pub(super) fn suggest(
         }
         let Some(again) = plan_with(&moves)? else { break };
         let mut still_lost = again.in_doubt;
-        still_lost.extend(losses(&again.plan)?.into_iter().map(|loss| loss.address));
+        still_lost.extend(losses(&again.plan).into_iter().map(|loss| loss.address));
         let tried = candidates.len();
         candidates.retain(|it| !still_lost.contains(&it.from) && !still_lost.contains(&it.to));
         if candidates.len() == tried {
-            let lost = losses(plan)?.into_iter().map(|it| it.address);
+            let lost = losses(plan).into_iter().map(|it| it.address);
             let saves = lost.filter(|address| !still_lost.contains(address)).collect();
             return Ok(Some(SuggestedMoves { moves, saves }));
         }

@@ -56,7 +56,8 @@ pub(super) fn rehearse(
     Ok(Ok((mishaps, rehearsal.outputs)))
 }
 
-/// A provider that really applies has the last word on its objects. A simulated one knows no service's rules.
+/// Confirms or drops each hazard by what happened in the rehearsal. Those of simulated objects stay as
+/// they are, since a simulation knows no service's rules.
 fn correct_hazards(session: &Session, rehearsal: &Rehearsal, why: &mut Vec<Explained>) {
     let has_failed = |address: &Address| {
         rehearsal.errors.iter().any(|error| error.address.as_ref() == Some(address))

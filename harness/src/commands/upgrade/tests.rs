@@ -33,7 +33,7 @@ fn plan(actions: &[(&str, &str)], outputs: &[(&str, &str)]) -> Plan {
 
 fn verdict(plan: &Plan, allowed: &[&str]) -> (Outcome, String) {
     let allowed = Vec::from_iter(allowed.iter().map(|entry| entry.parse().unwrap()));
-    let judged = judgement(compare_losses(&losses(plan).unwrap(), &[], &allowed));
+    let judged = judgement(compare_losses(&losses(plan), &[], &allowed));
     let lines = judged.checks.iter().map(|it| format!("{} {}", it.subject, it.observed));
     (judged.outcome, Vec::from_iter(lines).join(", "))
 }

@@ -50,15 +50,13 @@ fn work_done(case: &Case) -> String {
             changes.filter(|change| change.action == action && change.address.is_managed()),
         )
     };
-    let names = |texts: Vec<String>| {
-        listed(&Vec::from_iter(texts.iter().map(String::as_str)), ROOM_FOR_NAMES)
-    };
+
     let update = |change: &&ObservedChange| {
         let paths = change.differences.iter().map(|difference| difference.path.clone());
         let paths = Vec::from_iter(
             paths.chain(change.unknown.iter().filter(|_| change.differences.is_empty()).cloned()),
         );
-        format!("updated: {}  ({})\n", change.address, names(paths))
+        format!("updated: {}  ({})\n", change.address, listed(paths, ROOM_FOR_NAMES))
     };
     let (updated, created) = (having(Action::Update), having(Action::Create));
     let mut out = String::from_iter(updated.iter().take(MAX_UPDATES).map(update));
@@ -68,7 +66,7 @@ fn work_done(case: &Case) -> String {
     if !created.is_empty() {
         out += &format!(
             "created: {}\n",
-            names(created.iter().map(|change| change.address.to_string()).collect())
+            listed(created.iter().map(|change| &change.address), ROOM_FOR_NAMES)
         );
     }
     if let Some(EditCounts { tried, inert }) = seen.edits {
@@ -77,7 +75,7 @@ fn work_done(case: &Case) -> String {
     plain(&out)
 }
 
-/// What the step found, in a few words.
+/// What the case found, in a few words.
 pub fn tally(case: &Case, judges_outputs: bool) -> String {
     let is_judged = |check: &&Comparison| {
         !check.subject.is_empty() && (judges_outputs || !check.subject.starts_with("output."))
@@ -108,11 +106,11 @@ pub fn tally(case: &Case, judges_outputs: bool) -> String {
         .into_iter()
         .flatten()
         .filter(|it| matches!(it.action, Action::Forget | Action::CreateForget));
-    let listed = |name, all: Vec<String>| {
+    let clause = |name, all: Vec<String>| {
         if all.is_empty() { String::new() } else { format!("; {name}: {}", all.join(", ")) }
     };
-    let allowed = listed("allowed", allowed)
-        + &listed("forgotten, not destroyed", forgotten.map(|it| it.address.to_string()).collect());
+    let allowed = clause("allowed", allowed)
+        + &clause("forgotten, not destroyed", forgotten.map(|it| it.address.to_string()).collect());
     let is_open_hazard =
         |check: &&Comparison| check.check == Comparison::HAZARD && check.outcome != Outcome::Held;
     let hazards = match checks().filter(is_open_hazard).count() {
@@ -171,10 +169,7 @@ fn apart(case: &Case) -> String {
             .insert(change.subject());
     }
     fn line((what, addresses): (impl std::fmt::Display, BTreeSet<String>)) -> String {
-        format!(
-            "{what}: {}",
-            listed(&Vec::from_iter(addresses.iter().map(String::as_str)), ROOM_FOR_NAMES)
-        )
+        format!("{what}: {}", listed(addresses, ROOM_FOR_NAMES))
     }
     section("Pending, since the base would do it too:", actions.into_iter().map(line))
         + &section("Set aside:", reasons.into_iter().map(line))

@@ -41,7 +41,8 @@ pub(super) struct Findings {
     pub protected: Vec<Diagnostic>,
 }
 
-/// Has an entry in each list for each side that was reached, even if that ended in an error.
+/// One case on its way through a session. `findings` and `observed` have an entry for each side that
+/// was reached, even if that ended in an error.
 pub(super) struct Trial<'a> {
     upgrade: &'a Upgrade,
     repository: &'a Repository,
@@ -112,7 +113,8 @@ impl<'a> Trial<'a> {
         while let Some(side) =
             planned.next().filter(|side| !(fits && matches!(side.role, Role::NewExample)))
         {
-            // Later sides start from the old state, and what is left of an example is no caller's apply.
+            // Only the last side is applied, since any later one has to start from the old state. An
+            // example with blocks left out is not, since no caller would apply that.
             let is_last = planned.clone().all(|later| matches!(later.role, Role::NewExample));
             let rehearses = is_last
                 && !self.upgrade.guard.allows_real
@@ -148,16 +150,10 @@ impl<'a> Trial<'a> {
             self.publication = Some(Publication::unchanged(session.outputs(plan)?));
         }
         let unedited = plan.map(|plan| Unedited { plan, is_pending });
-        let upstream = self
-            .upgrade
-            .deployed
-            .needs
-            .upstream
-            .iter()
-            .filter(|_| !self.upgrade.deployed.unit_inputs[0].environment.is_empty());
-        let has_made_up_inputs = upstream
-            .flat_map(|upstream| &upstream.roots)
-            .any(|root| !root.before.made_up.is_empty());
+        let deployed = &self.upgrade.deployed;
+        let mut read_roots = deployed.needs.upstream.iter().flat_map(|upstream| &upstream.roots);
+        let has_made_up_inputs = !deployed.unit_inputs[0].environment.is_empty()
+            && read_roots.any(|root| !root.before.made_up.is_empty());
         if is_pending
             && unedited.as_ref().is_some_and(Unedited::destroys_anything)
             && (has_made_up_inputs || !session.invented_variables().is_empty())
@@ -217,7 +213,7 @@ impl<'a> Trial<'a> {
             .as_ref()
             .map(|unedited| unedited.shared_with(plan, &why, session.edits().as_deref()));
         let Shared { mut set_aside, mut unsure } = shared.unwrap_or_default();
-        let mut lost = losses(plan)?;
+        let mut lost = losses(plan);
         if self.is_a_release {
             let minor = minor_losses(plan, &lost, &why).into_iter();
             let minor =

@@ -65,7 +65,7 @@ impl Unedited {
             return shared;
         }
         let mut edited = BTreeSet::new();
-        for account in account.iter() {
+        if let Some(account) = account {
             edited.extend(
                 account.surely_changed.iter().chain(account.open.iter().map(|edit| &edit.address)),
             );
@@ -81,7 +81,8 @@ impl Unedited {
             let is_reached = edited.contains(&address)
                 || match self.is_pending {
                     true => !new.after.has_same_content(&old.after),
-                    // Such values may differ from plan to plan.
+                    // The values of an object that never plans empty may differ each time, so only
+                    // the names of its changed attributes are compared.
                     false => {
                         !address.is_output() && changed_attributes(new) != changed_attributes(old)
                     }

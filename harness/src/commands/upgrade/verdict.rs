@@ -12,7 +12,6 @@ use tfprobe_results::{
 };
 use tfprobe_session::configuration::Gap;
 use tfprobe_session::engine::protected_in;
-use tfprobe_system::error::{Context, Result};
 
 use super::rehearsal::Mishap;
 use super::sides::{Role as SideRole, Side};
@@ -27,7 +26,7 @@ pub(super) struct Loss {
 }
 
 /// Returns what the plan loses, ordered by address.
-pub(super) fn losses(plan: &Plan) -> Result<Vec<Loss>> {
+pub(super) fn losses(plan: &Plan) -> Vec<Loss> {
     let mut found = Vec::new();
     for entry in plan.resource_changes.iter().filter(|it| it.address.is_managed()) {
         let action = entry.change.action.into();
@@ -37,12 +36,11 @@ pub(super) fn losses(plan: &Plan) -> Result<Vec<Loss>> {
     }
     for (name, change) in &plan.output_changes {
         if matches!(change.action, Action::Update | Action::Delete) {
-            let address = format!("output.{name}").parse().context("the plan has a bad output")?;
-            found.push(Loss { address, action: change.action.into() });
+            found.push(Loss { address: Address::of_output(name), action: change.action.into() });
         }
     }
     found.sort_by(|a, b| a.address.cmp(&b.address));
-    Ok(found)
+    found
 }
 
 /// One comparison for each loss, and for each object that may be lost although the plan keeps it.
@@ -70,7 +68,7 @@ pub(super) fn compare_losses(
             None => comparison(address.to_string(), action.to_string(), Outcome::Broken),
         });
     }
-    // What merely follows a kept object adds nothing, unless that object is allowed to go.
+    // A doubt that only follows from another object's is reported with that one, unless that is allowed.
     let adds_something = |it: &&Unsure| !it.stays && it.follows.as_ref().is_none_or(is_allowed);
     let kept = doubts.into_values().filter(adds_something).filter(|it| !is_allowed(&it.address));
     checks.extend(kept.map(|it| doubtful(it, "kept".to_owned())));

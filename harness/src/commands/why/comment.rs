@@ -35,7 +35,7 @@ fn rows(entries: &Entries, entry: &Entry) -> Vec<String> {
     }
     let line =
         |((action, is_uncertain), names): (&(Reverse<ActionSummary>, bool), &Vec<String>)| {
-            let list = listed(&Vec::from_iter(names.iter().map(String::as_str)), NAMES_BYTES);
+            let list = listed(names, NAMES_BYTES);
             let list = escape(&list) + doubt(*is_uncertain);
             row([cause.clone(), action.0.to_string(), names.len().to_string(), list])
         };

@@ -37,6 +37,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     read_plan_bytes(std::io::stdin().lock())
 }
 
+/// Has the engine show a saved plan, in `folder` or else in the current one.
 /// The providers may be installed in the current folder while `--config` names a bare checkout.
 fn show(
     saved: &SavedPlan,
@@ -71,6 +72,7 @@ impl PlanInput {
     pub fn redactor(&self) -> Redactor {
         Redactor::new(&why::secrets_of(&self.plan, &self.folder, &self.modules, None), Vec::new())
     }
+
     pub fn read(path: &Path, places: &PlanPlaces, engine: Option<&EngineSpec>) -> Result<Self> {
         let path = places.plan_file(path).unwrap_or_else(|| path.to_owned());
         let bytes = read(&path)?;

@@ -42,15 +42,14 @@ impl Picture<'_> {
 pub(super) struct Drawing<'a> {
     entries: &'a Entries<'a>,
     layout: Layout<'a>,
-    addresses: Vec<String>,
+
     also_forced_by: Vec<Vec<&'a str>>,
 }
 
 impl<'a> Drawing<'a> {
     pub fn new(entries: &'a Entries<'a>, layout: Layout<'a>) -> Self {
-        let addresses = entries.changes.iter().map(|it| it.address.to_string()).collect();
         let also_forced_by = entries.changes.iter().map(also_forced_by).collect();
-        Self { entries, layout, addresses, also_forced_by }
+        Self { entries, layout, also_forced_by }
     }
 
     pub fn finish(self) -> Drawn {
@@ -89,9 +88,9 @@ impl<'a> Drawing<'a> {
 
     /// The victims' names, cut to about this number of rows.
     fn listed<'v>(&self, victims: impl IntoIterator<Item = &'v ChangeId>, rows: usize) -> String {
-        let addresses = Vec::from_iter(victims.into_iter().map(|it| self.addresses[*it].as_str()));
+        let addresses = victims.into_iter().map(|victim| &self.entries.changes[*victim].address);
         let width = self.layout.width.unwrap_or(USUAL_WIDTH).min(2 * USUAL_WIDTH);
-        listed(&addresses, (rows * width * 4 / 5).saturating_sub(width / 3))
+        listed(addresses, (rows * width * 4 / 5).saturating_sub(width / 3))
     }
 
     /// Returns whether it left some out.
@@ -139,8 +138,8 @@ impl<'a> Drawing<'a> {
         printer.line(indents[0], &format!("{}  ", indents[1]), &pieces);
     }
 
-    /// An only child goes on below its parent. Far to the right the largest does too, so that a
-    /// long cascade does not take the square of its length.
+    /// Writes a node and all below it. An only child is not indented further than its parent. Once the
+    /// indent is deep, nor is the largest child, so that a long cascade stays within the width.
     fn branch(
         &self,
         lines: &mut Lines,

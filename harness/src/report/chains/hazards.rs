@@ -64,7 +64,7 @@ pub(super) fn write_hazards(printer: &mut Printer, changes: &[Explained], layout
         groups.values().skip(room).flatten().map(|hazard| hazard.address.to_string()),
     );
     if !rest.is_empty() {
-        let names = super::listed(&Vec::from_iter(rest.iter().map(String::as_str)), 160);
+        let names = super::listed(&rest, 160);
         printer.line(
             "… ",
             "  ",

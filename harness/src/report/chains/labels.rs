@@ -23,7 +23,7 @@ fn key_length(text: &str) -> Option<usize> {
     inside[length..].starts_with(']').then_some(length + 2)
 }
 
-/// The text between the keys, and the keys without their brackets. There is one more of the first.
+/// Splits `a[0].b` into the names `a` and `.b`, and the key `0`. There is always one more name than keys.
 fn split_at_keys(text: &str) -> (Vec<&str>, Vec<&str>) {
     let (mut names, mut keys, mut done) = (Vec::new(), Vec::new(), 0);
     for (at, _) in text.match_indices('[') {
@@ -71,7 +71,7 @@ fn keys_label<'a>(keys: impl Iterator<Item = &'a str>) -> String {
     }
 }
 
-/// The addresses differ only in their keys. One that is given twice counts once.
+/// Returns one name for addresses that differ only in their keys. One that is given twice counts once.
 pub(super) fn label<'a>(addresses: impl IntoIterator<Item = &'a str>) -> String {
     let mut seen = HashSet::new();
     let distinct = addresses.into_iter().filter(|address| seen.insert(*address));
@@ -100,9 +100,10 @@ pub fn labels<'a>(addresses: impl IntoIterator<Item = &'a str>) -> Vec<(String, 
 
 /// Lists as many labels as fit in about `room` bytes, and at least one. The rest are counted. A
 /// module that all of them are in is named once.
-pub fn listed(addresses: &[&str], room: usize) -> String {
+pub fn listed(addresses: impl IntoIterator<Item: ToString>, room: usize) -> String {
+    let addresses = Vec::from_iter(addresses.into_iter().map(|address| address.to_string()));
     let module = addresses.first().map_or("", |first| module_of(first));
-    let is_shared = labels(addresses.iter().copied()).len() > 1
+    let is_shared = labels(addresses.iter().map(String::as_str)).len() > 1
         && addresses.iter().all(|address| address.starts_with(module));
     let module = if is_shared { module } else { "" };
     let (mut out, mut left) = (String::new(), addresses.len());
@@ -146,7 +147,7 @@ mod tests {
     #[test]
     fn a_list_counts_the_instances_that_it_leaves_out() {
         let all = ["module.m.a.b", "module.m.a.c[0]", "module.m.a.c[1]"];
-        assert_eq!(listed(&all, 80), "a.b, a.c[0-1] ×2, in module.m");
-        assert_eq!(listed(&all, 0), "a.b and 2 more, in module.m");
+        assert_eq!(listed(all, 80), "a.b, a.c[0-1] ×2, in module.m");
+        assert_eq!(listed(all, 0), "a.b and 2 more, in module.m");
     }
 }

@@ -1,8 +1,8 @@
 //! `report.html`: one file, whose script builds the page from data and never from markup.
 
 mod gist;
+mod numbered;
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 use tfprobe_results::{Case, Observation, Outcome, Results, Role, Tally, label, value_label};
 
 use self::gist::{telling_step, what_happened};
+pub use self::numbered::Numbered;
 use super::chains::Layout;
 use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, overview};
@@ -59,18 +60,15 @@ pub fn write(results: &Results, findings: &[Finding], out: &mut dyn Write) -> io
 
 fn write_data(results: &Results, findings: &[Finding], out: &mut dyn Write) -> io::Result<()> {
     // Each case is parsed only when it is opened, which keeps a large page quick.
-    let mut sources = HashMap::new();
+    let mut sources = Numbered::default();
     let cases = findings.iter().flat_map(|finding| &finding.cases);
     for (index, case) in cases.enumerate() {
         let mut detail = json!(case);
         for (step, json) in
             case.steps.iter().zip(detail["steps"].as_array_mut().into_iter().flatten())
         {
-            let number = |text| {
-                let next = sources.len();
-                *sources.entry(text).or_insert(next)
-            };
-            let numbers: Vec<_> = step.configuration.values().map(number).collect();
+            let numbers =
+                Vec::from_iter(step.configuration.values().map(|text| sources.number(text)));
             let [why, in_full] =
                 [false, true].map(|is_full| causes(step, Layout { is_full, ..Layout::default() }));
             if !why.is_empty() {
@@ -85,9 +83,7 @@ fn write_data(results: &Results, findings: &[Finding], out: &mut dyn Write) -> i
         }
         data(out, &format!("case-{index}"), &detail)?;
     }
-    let mut sources: Vec<_> = sources.into_iter().collect();
-    sources.sort_by_key(|(_, number)| *number);
-    data(out, "sources", &sources.into_iter().map(|(text, _)| json!(text)).collect())?;
+    data(out, "sources", &json!(sources.into_list()))?;
     data(out, "index", &index(results, findings))
 }
 
@@ -98,7 +94,7 @@ fn add_what_was_done(seen: &Observation, step: &mut Json) {
             shortfalls.iter().map(|(address, left)| (address.to_string(), json!(left.to_string())));
         step["shortfalls"] = Json::Object(entries.collect());
     }
-    // A compact file has no times.
+    // Compact results store no times, so they cannot show a gap.
     let mut gaps =
         if seen.calls.iter().any(|call| call.end > 0) { seen.gaps() } else { Vec::new() };
     gaps.truncate(MAX_GAPS);

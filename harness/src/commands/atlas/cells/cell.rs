@@ -113,7 +113,7 @@ impl Cell {
         }
     }
 
-    /// What would make its author think it safe, if anything.
+    /// What in the cell's source would make its author think it safe, such as `ignore_changes`.
     pub(super) fn reassurance(self) -> Option<String> {
         match self {
             Self::Propagation(cell) => cell.reassurance(),

@@ -58,7 +58,7 @@ fn position(set: CellSet, dimension: &str) -> Result<usize> {
     })
 }
 
-/// A sink can also be named by either of its halves.
+/// Whether `wanted` selects this value. The sink `forcing-string` is also selected by `forcing` or `string`.
 pub(super) fn has(dimension: &str, name: &str, wanted: &str) -> bool {
     let is_half = |(effect, ..): &(&str, _, _)| {
         name.strip_prefix(effect)
@@ -68,7 +68,7 @@ pub(super) fn has(dimension: &str, name: &str, wanted: &str) -> bool {
     name == wanted || dimension == "sink" && EFFECTS.iter().any(is_half)
 }
 
-/// The number of its parts tells the set.
+/// Reads a cell's id. The number of its parts tells which set it is of.
 impl FromStr for Cell {
     type Err = Error;
 

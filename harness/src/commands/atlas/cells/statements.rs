@@ -61,7 +61,8 @@ impl Expectation {
 /// Each of a cell's outcomes, with its engine.
 type Outcomes<'a> = Vec<(&'a EngineId, &'a Observed)>;
 
-/// The engines are named if others support these cells and do not show it.
+/// Returns the cells that show an exception. Their engines are named if others support these cells and
+/// do not show it.
 fn shown(
     exception: &Expectation,
     cells: &[(Cell, Outcomes)],

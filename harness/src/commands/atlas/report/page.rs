@@ -1,35 +1,14 @@
 //! `atlas.html`.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde_json::{Value as Json, json};
 
 use super::{about_traps, overview, title, verdict};
 use crate::commands::atlas::cells::{Atlas, Cell, CheckedStatement, Group, Insights};
-use crate::report::html;
+use crate::report::html::{self, Numbered};
 
 const SCRIPT: &str = concat!(include_str!("../../../report/html/dom.js"), include_str!("page.js"));
-
-/// Things that many cells share are stored once, and a cell has their numbers.
-struct Shared<T>(BTreeMap<T, usize>);
-
-impl<T: Ord> Shared<T> {
-    fn new() -> Self {
-        Self(BTreeMap::new())
-    }
-
-    fn number(&mut self, item: T) -> usize {
-        let next = self.0.len();
-        *self.0.entry(item).or_insert(next)
-    }
-
-    fn into_list(self) -> Vec<T> {
-        let mut all = Vec::from_iter(self.0);
-        all.sort_by_key(|it| it.1);
-        all.into_iter().map(|it| it.0).collect()
-    }
-}
 
 fn groups(all: &[Group]) -> Json {
     let group = |it: &Group| json!({ "about": it.about, "outcome": it.outcome, "count": it.cells.len(), "example": it.cells[0].to_string() });
@@ -49,7 +28,9 @@ fn statement(it: &CheckedStatement) -> Json {
 /// A cell of the set that was not observed is listed too, so that the page can tell it from one that
 /// does not exist.
 fn data(atlas: &Atlas, insights: &Insights) -> Json {
-    let (mut labels, mut outcomes, mut sources) = (Shared::new(), Shared::new(), Shared::new());
+    let mut labels = Numbered::default();
+    let mut outcomes = Numbered::default();
+    let mut sources = Numbered::default();
     let cell = |cell: Cell| {
         let position = cell.position();
         let place = position.grid.into_iter().chain([position.row, position.column]);

@@ -25,7 +25,8 @@ impl Allowed {
         self.hazard.is_none() && self.names(address)
     }
 
-    /// An object that may be destroyed may come to any harm, except that its successor is lost too.
+    /// Whether the hazard is allowed. An entry without a kind allows each hazard of its objects, except a
+    /// cycle and the loss of a replacement that has the same name.
     pub fn accepts(&self, hazard: &Hazard) -> bool {
         let is_of_its_kind = match self.hazard {
             Some(kind) => kind == hazard.kind,

@@ -138,8 +138,10 @@ impl Gate<'_> {
                 verdict.offenders.push(Offender { address, action, is_deposed });
             }
         }
-        for hazard in hazards.iter().filter(|_| self.forbidden.contains(&Forbidden::Hazard)) {
-            if !verdict.is_let_pass(self.allowed, |allowed| allowed.accepts(hazard)) {
+        for hazard in hazards {
+            if self.forbidden.contains(&Forbidden::Hazard)
+                && !verdict.is_let_pass(self.allowed, |allowed| allowed.accepts(hazard))
+            {
                 verdict.hazards.push((*hazard).clone());
             }
         }

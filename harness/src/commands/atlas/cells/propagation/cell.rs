@@ -38,7 +38,8 @@ impl Situation {
         &EVENTS[self.event]
     }
 
-    /// `None` when setting it would be the only change, in an event that must have none.
+    /// The stub's `output_plan` for this situation. It is `None` for an event that leaves the upstream's
+    /// source alone, since setting it would be a change.
     pub fn output_plan(self) -> Option<&'static str> {
         (self.event().plans.len() > 1).then_some(PLANS[self.plan].1)
     }

@@ -4,7 +4,7 @@ use crate::commands::atlas::cells::Cell;
 use crate::commands::atlas::cells::observed::CellOutcome::{self, Error, NoOp, Replace, Update};
 use crate::commands::atlas::cells::statements::{Expectation, Statement};
 
-/// `prevent_destroy` fails the plan instead.
+/// The outcome of a replacement, which `prevent_destroy` turns into a failed plan.
 fn replaced(cell: Cell) -> CellOutcome {
     match cell {
         Cell::Propagation(it) if it.dependent.guard().name == "prevent-destroy" => Error,
@@ -12,7 +12,7 @@ fn replaced(cell: Cell) -> CellOutcome {
     }
 }
 
-/// The argument counts as changed.
+/// The outcome when the downstream argument counts as changed.
 fn changed(cell: Cell) -> CellOutcome {
     match cell {
         Cell::Propagation(it) if it.dependent.forces_replacement() => replaced(cell),
