@@ -28,8 +28,9 @@ fn answers(cases: &[(&Case, bool)], keys: &[&String]) -> Option<Vec<(Vec<String>
 /// the answer varies by engine or from run to run, or the table would be long.
 pub fn answer_grid(tally: &Tally) -> Option<Table> {
     let sides = [(&tally.held, true), (&tally.broken, false)];
-    let mut cases =
-        Vec::from_iter(sides.iter().flat_map(|(all, holds)| all.iter().map(|it| (*it, *holds))));
+    let mut cases = Vec::from_iter(
+        sides.iter().flat_map(|(all, holds)| all.iter().map(|case| (*case, *holds))),
+    );
     cases.sort_by_key(|(case, _)| &case.id);
     let mut keys = Vec::from_iter(cases.first()?.0.matrix.keys());
     for key in keys.clone() {

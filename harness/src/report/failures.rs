@@ -15,7 +15,7 @@ fn failed_steps(case: &Case) -> impl Iterator<Item = (String, &StepResult)> {
         let mut findings = step.judgements.iter().filter(|it| it.block.role != Role::Expect);
         let is_on_purpose =
             step.observation.iter().flat_map(|seen| &seen.calls).any(|call| call.fault.is_some());
-        let is_a_no = !is_on_purpose && findings.any(|it| it.outcome == Outcome::Broken);
+        let is_a_no = !is_on_purpose && findings.any(|judged| judged.outcome == Outcome::Broken);
         is_a_no
             .then(|| (format!("a \"no\" comes from step {:?}, where {summary}", step.name), step))
     })

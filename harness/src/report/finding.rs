@@ -90,7 +90,7 @@ impl<'a> Finding<'a> {
         results
             .scenarios
             .iter()
-            .filter_map(|it| Some(Self::new(it, cases.remove(it.name.as_str())?)))
+            .filter_map(|scenario| Some(Self::new(scenario, cases.remove(scenario.name.as_str())?)))
             .collect()
     }
 
@@ -154,7 +154,9 @@ impl<'a> Finding<'a> {
             .filter(|case| case.verdict == Verdict::Pass)
             .flat_map(|case| case.judgements());
         match passed
-            .filter(|it| it.block.role == Role::Expect && it.outcome == Outcome::Untested)
+            .filter(|judged| {
+                judged.block.role == Role::Expect && judged.outcome == Outcome::Untested
+            })
             .count()
         {
             0 => {}
@@ -239,7 +241,7 @@ pub fn engine_list(engines: &[&EngineId]) -> String {
         format!(
             "{} {}",
             same[0].name,
-            same.iter().map(|it| it.version.to_string()).collect::<Vec<_>>().join(", ")
+            same.iter().map(|engine| engine.version.to_string()).collect::<Vec<_>>().join(", ")
         )
     };
     engines.chunk_by(|a, b| a.name == b.name).map(line).collect::<Vec<_>>().join("; ")

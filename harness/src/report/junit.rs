@@ -35,7 +35,7 @@ pub fn junit(findings: &[Finding]) -> Report {
             test.set_classname(xml_text(&scenario.name))
                 .set_time(Duration::from_millis(case.milliseconds));
             let warnings = case.warnings.iter().map(|it| format!("warning: {it}\n"));
-            let simulated = simulation_notice([*case]).map(|it| it + "\n");
+            let simulated = simulation_notice([*case]).map(|notice| notice + "\n");
             let notes: String =
                 simulated.into_iter().chain(warnings).chain([behind_a_no(&[case])]).collect();
             if !notes.is_empty() {

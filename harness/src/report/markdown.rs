@@ -86,7 +86,9 @@ pub fn claim<'a>(
     each: impl Iterator<Item = (&'a ScenarioInfo, ClaimLine<'a>)>,
 ) -> String {
     let rows: String = each
-        .map(|(it, line)| row([escape(&it.name), escape(&it.question), verdict(&line)]))
+        .map(|(scenario, line)| {
+            row([escape(&scenario.name), escape(&scenario.question), verdict(&line)])
+        })
         .collect();
     format!(
         "Claim {}: “{}” Verdict: {}.\n\n{}{rows}",
@@ -172,7 +174,7 @@ pub fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String {
         _ => words.extend(
             ["run"]
                 .into_iter()
-                .chain(scenarios.iter().map(|it| it.argument.as_str()))
+                .chain(scenarios.iter().map(|scenario| scenario.argument.as_str()))
                 .map(str::to_owned),
         ),
     }
@@ -190,7 +192,7 @@ pub fn provenance(cases: &[&Case], scenarios: &[&ScenarioInfo]) -> String {
     let on =
         engine_list(&engines.into_values().collect::<Vec<_>>()) + &providers.collect::<String>();
     let on = if on.is_empty() { "no engine".to_owned() } else { on };
-    let notice = simulation_notice(cases.iter().copied()).map(|it| escape(&it) + " ");
+    let notice = simulation_notice(cases.iter().copied()).map(|notice| escape(&notice) + " ");
     let (notice, command) = (notice.unwrap_or_default(), fenced(&shell_words(&words)));
     format!("Observed on {}. {notice}To reproduce:\n\n{command}", escape(&on))
 }

@@ -40,7 +40,8 @@ pub fn moved_text(renames: Renames, engine: EngineName, redactor: &Redactor) -> 
     let mut paragraphs = Vec::new();
     for (mut moves, doubt) in renames.blocks {
         let ends = moves.iter_mut().flat_map(|it| [&mut it.from, &mut it.to]);
-        let secrets = ends.map(|address| hide(redactor, address)).filter(|it| *it).count();
+        let secrets =
+            ends.map(|address| hide(redactor, address)).filter(|is_secret| *is_secret).count();
         let blocks = String::from_iter(moves.iter().map(ToString::to_string));
         paragraphs.push(
             match doubt.as_ref().map(reason).or((secrets > 0).then(|| SECRET_KEY.into())) {
@@ -57,7 +58,8 @@ pub fn moved_text(renames: Renames, engine: EngineName, redactor: &Redactor) -> 
             shift.block
         );
         let ends = shift.steps.iter_mut().flatten();
-        let secrets = ends.map(|address| hide(redactor, address)).filter(|it| *it).count();
+        let secrets =
+            ends.map(|address| hide(redactor, address)).filter(|is_secret| *is_secret).count();
         for step in &shift.steps {
             let [from, to] = step.each_ref().map(ToString::to_string);
             text += &format!("  {engine} state mv {}\n", shell_words(&[from, to]));

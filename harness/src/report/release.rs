@@ -12,7 +12,7 @@ fn broken(case: &Case) -> impl Iterator<Item = &Comparison> {
 
 /// The ways in which the example no longer fits the module.
 pub fn interface_breaks(case: &Case) -> impl Iterator<Item = &Comparison> {
-    broken(case).filter(|it| it.check == Comparison::INTERFACE)
+    broken(case).filter(|check| check.check == Comparison::INTERFACE)
 }
 
 /// Whether the apply would surely fail, or lose something that the plan keeps.
@@ -23,7 +23,8 @@ pub fn goes_wrong(case: &Case) -> bool {
 
 /// Counts the objects that would be destroyed, or with `of_outputs` the outputs that would change.
 pub fn losses(case: &Case, of_outputs: bool) -> usize {
-    let lost = broken(case).filter(|it| it.check == Comparison::UPGRADE).map(|it| &it.subject);
+    let lost =
+        broken(case).filter(|check| check.check == Comparison::UPGRADE).map(|check| &check.subject);
     let is_output =
         |subject: &str| subject.parse().is_ok_and(|address: Address| address.is_output());
     lost.filter(|subject| is_output(subject) == of_outputs).collect::<BTreeSet<_>>().len()
@@ -52,14 +53,14 @@ pub fn conclusion(scenario: &ScenarioInfo, cases: &[&Case]) -> Option<(&'static 
         Vec::from_iter(some.map(|(count, what)| format!("{what}{}", scope(*count))))
     };
     let findings = parts(&[
-        (count(&|it| losses(it, false) > 0), "objects would be destroyed"),
+        (count(&|case| losses(case, false) > 0), "objects would be destroyed"),
         (count(&goes_wrong), "the apply would go wrong"),
-        (count(&|it| interface_breaks(it).next().is_some()), "the interface is broken"),
-        (count(&|it| losses(it, true) > 0), "outputs would change"),
+        (count(&|case| interface_breaks(case).next().is_some()), "the interface is broken"),
+        (count(&|case| losses(case, true) > 0), "outputs would change"),
     ]);
     let gaps = parts(&[
-        (count(&|it| it.verdict == Verdict::Unsure), "the answer is unsure"),
-        (count(&|it| !it.was_observed()) + all.saturating_sub(ran), "nothing could be checked"),
+        (count(&|case| case.verdict == Verdict::Unsure), "the answer is unsure"),
+        (count(&|case| !case.was_observed()) + all.saturating_sub(ran), "nothing could be checked"),
     ]);
     Some(match (findings.is_empty(), gaps.is_empty()) {
         (false, _) => ("Yes", [findings, gaps].concat().join("; ")),

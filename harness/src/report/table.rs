@@ -57,7 +57,7 @@ pub fn tables(cases: &[&Case]) -> Vec<Table> {
     let having = |is_meant: fn(Role) -> bool| {
         distinct(
             steps()
-                .filter(|step| step.judgements.iter().any(|it| is_meant(it.block.role)))
+                .filter(|step| step.judgements.iter().any(|judged| is_meant(judged.block.role)))
                 .map(|step| &step.name),
         )
     };
@@ -216,7 +216,9 @@ fn grid(facts: &[&Fact], caption: String) -> Option<Table> {
     }
     let index: BTreeMap<_, _> = facts
         .iter()
-        .flat_map(|it| [((&it.matrix, &it.subject), it), ((&it.subject, &it.matrix), it)])
+        .flat_map(|fact| {
+            [((&fact.matrix, &fact.subject), fact), ((&fact.subject, &fact.matrix), fact)]
+        })
         .collect();
     let (across, down) =
         if matrices.len() <= subjects.len() { (matrices, subjects) } else { (subjects, matrices) };
@@ -243,9 +245,9 @@ fn by_engine(facts: &[&Fact], engines: &[&EngineId], caption: String) -> Option<
     for engine in engines {
         // An engine on which a check did not apply does not disagree with those on which it did.
         let agrees = |other: &&EngineId| {
-            facts
-                .iter()
-                .all(|it| it.shown.get(engine).zip(it.shown.get(other)).is_none_or(|(a, b)| a == b))
+            facts.iter().all(|fact| {
+                fact.shown.get(engine).zip(fact.shown.get(other)).is_none_or(|(a, b)| a == b)
+            })
         };
         match groups.iter_mut().find(|group| group.iter().all(agrees)) {
             Some(group) => group.push(engine),

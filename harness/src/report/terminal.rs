@@ -61,7 +61,7 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
             out.extend(
                 lines
                     .lines()
-                    .filter(|it| !console::strip_ansi_codes(it).trim().is_empty())
+                    .filter(|line| !console::strip_ansi_codes(line).trim().is_empty())
                     .map(indented),
             );
         } else if finding.is_answered || !finding.remarks.is_empty() || finding.tables.is_empty() {

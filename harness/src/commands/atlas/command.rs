@@ -54,7 +54,7 @@ pub struct Arguments {
 
 fn set_parser() -> impl TypedValueParser<Value = CellSet> {
     PossibleValuesParser::new(CellSet::words())
-        .map(|it| CellSet::from_word(&it).unwrap_or_default())
+        .map(|word| CellSet::from_word(&word).unwrap_or_default())
 }
 
 #[derive(Subcommand)]

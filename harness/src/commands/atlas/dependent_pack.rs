@@ -53,7 +53,7 @@ impl DependentPack<'_> {
             .state()?
             .current()
             .get(&upstream)
-            .and_then(|it| it.id())
+            .and_then(|instance| instance.id())
             .ok_or_else(|| Error::new("the upstream is not in the state that was applied"))?
             .to_owned();
 
@@ -70,7 +70,7 @@ impl DependentPack<'_> {
                 let (situation, dependent) = (*situation, self.dependents[at]);
                 Cell::Propagation(propagation::Cell { situation, dependent })
             };
-            record(found.into_iter().map(|(at, it)| (cell(at), it)).collect())?;
+            record(found.into_iter().map(|(at, observed)| (cell(at), observed)).collect())?;
         }
         Ok(())
     }

@@ -75,7 +75,7 @@ fn observe(
 ) -> Result<Observed> {
     let refused = |ran: CommandOutput| {
         let errors = ran.diagnostics.iter().filter(|it| it.severity == Severity::Error);
-        Ok(Observed::refused(errors.map(|it| it.summary.as_str())))
+        Ok(Observed::refused(errors.map(|error| error.summary.as_str())))
     };
     if write(workspace, &source::after(cell))? && !*has_modules {
         let fetched = workspace.get()?;
@@ -89,9 +89,9 @@ fn observe(
         return refused(planned);
     }
     let changes = workspace.show_plan()?.or_error()?.shown_plan()?.resource_changes;
-    Observed::refactored(&Vec::from_iter(changes.iter().map(|it| PlannedEntry {
-        action: it.change.action,
-        is_moved: it.previous_address.as_ref().is_some_and(|old| *old != it.address),
-        is_imported: it.change.is_import,
+    Observed::refactored(&Vec::from_iter(changes.iter().map(|entry| PlannedEntry {
+        action: entry.change.action,
+        is_moved: entry.previous_address.as_ref().is_some_and(|old| *old != entry.address),
+        is_imported: entry.change.is_import,
     })))
 }

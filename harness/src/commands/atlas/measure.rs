@@ -44,9 +44,9 @@ pub fn measure(
     let partial = PartialAtlas::open(set, folder)?;
     let mut packs: Vec<_> = engines
         .iter()
-        .flat_map(|it| {
-            let left = cells.iter().copied().filter(|cell| !partial.has(&it.id, cell));
-            packs(it, left, parallel.div_ceil(engines.len()))
+        .flat_map(|engine| {
+            let left = cells.iter().copied().filter(|cell| !partial.has(&engine.id, cell));
+            packs(engine, left, parallel.div_ceil(engines.len()))
         })
         .collect();
     packs.sort_by_key(|pack| std::cmp::Reverse(pack.cells()));

@@ -64,11 +64,11 @@ pub(super) fn packs(
     let mut edits = BTreeMap::<_, Vec<_>>::new();
     for cell in cells {
         match cell {
-            Cell::Propagation(it) => {
-                let group = groups.entry(it.dependent.packing_group()).or_default();
-                group.entry(it.dependent).or_default().push(it.situation);
+            Cell::Propagation(cell) => {
+                let group = groups.entry(cell.dependent.packing_group()).or_default();
+                group.entry(cell.dependent).or_default().push(cell.situation);
             }
-            Cell::Refactoring(it) => edits.entry(it.edit).or_default().push(it),
+            Cell::Refactoring(cell) => edits.entry(cell.edit).or_default().push(cell),
         }
     }
     let mut packs =
@@ -83,7 +83,7 @@ pub(super) fn packs(
                     wanted.entry(*situation).or_default().insert(position);
                 }
             }
-            let dependents = members.iter().map(|it| it.0).collect();
+            let dependents = members.iter().map(|(dependent, _)| *dependent).collect();
             packs.push(Pack::Dependents(DependentPack { engine, dependents, wanted }));
         }
     }

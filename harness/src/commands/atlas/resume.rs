@@ -36,8 +36,9 @@ impl PartialAtlas {
         for line in bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
             match serde_json::from_slice::<Line>(line) {
                 Ok((written_under, engine, found)) if written_under == definition => {
-                    let known =
-                        found.into_iter().filter_map(|(id, it)| Some((*cells.get(&id)?, it)));
+                    let known = found
+                        .into_iter()
+                        .filter_map(|(id, observed)| Some((*cells.get(&id)?, observed)));
                     observed.entry(engine).or_default().extend(known);
                 }
                 Ok(_) => {}
@@ -59,7 +60,8 @@ impl PartialAtlas {
     }
 
     pub fn add(&mut self, engine: &EngineId, found: Vec<(Cell, Observed)>) -> Result<()> {
-        let named: Vec<_> = found.iter().map(|(cell, it)| (cell.to_string(), it)).collect();
+        let named: Vec<_> =
+            found.iter().map(|(cell, observed)| (cell.to_string(), observed)).collect();
         let line = format!("\n{}", serde_json::json!([self.definition, engine.sha256, named]));
         self.observed.entry(engine.sha256.clone()).or_default().extend(found);
         self.file.write_all(line.as_bytes()).cannot("write", &self.path)

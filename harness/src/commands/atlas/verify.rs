@@ -86,15 +86,15 @@ fn run_alone(lab: &Lab, engine: &Engine, cell: Cell) -> Result<Observed> {
             let downstream = changes.iter().filter(|it| it.address.name() == DOWNSTREAM);
             let upstream = changes.iter().find(|it| it.address.to_string() == UPSTREAM);
             Observed::planned(
-                &Vec::from_iter(downstream.map(|it| it.action)),
-                upstream.map(|it| it.action),
+                &Vec::from_iter(downstream.map(|change| change.action)),
+                upstream.map(|change| change.action),
             )
         }
         (Cell::Refactoring(_), Some(changes)) => {
-            Observed::refactored(&Vec::from_iter(changes.iter().map(|it| PlannedEntry {
-                action: it.action,
-                is_moved: it.moved_from.is_some(),
-                is_imported: it.imported,
+            Observed::refactored(&Vec::from_iter(changes.iter().map(|change| PlannedEntry {
+                action: change.action,
+                is_moved: change.moved_from.is_some(),
+                is_imported: change.imported,
             })))
         }
     }

@@ -65,10 +65,15 @@ impl CaseFilter {
     /// The cases that fit. A condition that none of them meets is an error, since the citation
     /// would hold without a word of evidence for it.
     pub fn select<'a>(&self, tested: &[&'a Case]) -> Result<Vec<&'a Case>> {
-        let fits = |case: &&Case| self.0.values().all(|any| any.iter().any(|it| it.fits(case)));
+        let fits = |case: &&Case| {
+            self.0.values().all(|any| any.iter().any(|condition| condition.fits(case)))
+        };
         let selected = Vec::from_iter(tested.iter().copied().filter(fits));
         let unmet_in = |cases: &[&Case]| {
-            self.0.values().flatten().find(|it| !cases.iter().any(|case| it.fits(case)))
+            self.0
+                .values()
+                .flatten()
+                .find(|condition| !cases.iter().any(|case| condition.fits(case)))
         };
         if let Some(unmet) = unmet_in(tested) {
             let pairs = tested.iter().flat_map(|case| &case.matrix);

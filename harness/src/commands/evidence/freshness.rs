@@ -30,7 +30,8 @@ pub(super) fn change_since_impact(impact: &Impact, document: &Path) -> Option<St
     let is_fresh = |from: &PathBuf| {
         let variable_files = Vec::from_iter(impact.var_files.iter().map(|it| from.join(it)));
         let now = Configuration::as_written(&from.join(&impact.folder), None);
-        now.and_then(|it| it.digest_with(&variable_files)).is_ok_and(|it| it == impact.digest)
+        now.and_then(|configuration| configuration.digest_with(&variable_files))
+            .is_ok_and(|digest| digest == impact.digest)
             && impact
                 .files_read
                 .iter()
@@ -81,7 +82,8 @@ fn changed_part(then: &ScenarioInfo, now: &Scenario, cases: &[&Case]) -> Result<
         for (source, version) in &case.providers {
             let required =
                 steps.iter().flat_map(|step| &step.setup.configuration.requirements.providers);
-            let mut required = required.filter(|(it, _)| it.to_string() == *source).peekable();
+            let mut required =
+                required.filter(|(provider, _)| provider.to_string() == *source).peekable();
             if required.peek().is_some() && !required.any(|(_, allowed)| allowed.allows(version)) {
                 return Ok(Some(format!("the locked version of {source}")));
             }

@@ -204,7 +204,7 @@ fn read(span: Range<usize>, settings: &str, is_citation: bool) -> Result<Marker>
                 answer = Some(
                     ANSWERS
                         .iter()
-                        .find(|it| it.0 == value)
+                        .find(|(word, _)| *word == value)
                         .ok_or_else(|| unknown("an answer").help("write yes, no or depends"))?
                         .1,
                 )

@@ -45,7 +45,7 @@ pub fn refresh(document: &Path, stored: &Path) -> Result<Refreshed> {
         return Err(Error::new(format!("{} has no evidence marker", source.name())).help(help));
     }
 
-    let is_of_impact = |it: &Marker| matches!(it.kind, MarkerKind::Impact(_));
+    let is_of_impact = |marker: &Marker| matches!(marker.kind, MarkerKind::Impact(_));
     let impact = markers.iter().any(is_of_impact).then(|| Impact::read(stored)).transpose()?;
     let results = match markers.iter().all(is_of_impact) {
         true => &Results::new(Vec::new(), Vec::new()),

@@ -30,7 +30,9 @@ impl<'a> Subject<'a> {
         };
         let mut chosen: Vec<_> = scenarios.iter().map(named).collect::<Result<_>>()?;
         if let Some(claim) = claim {
-            if let Some(silent) = chosen.iter().find(|it| !it.claims.contains_key(claim)) {
+            if let Some(silent) =
+                chosen.iter().find(|scenario| !scenario.claims.contains_key(claim))
+            {
                 return Err(Error::new(format!("{} has no claim {claim}", silent.name))
                     .suggest(claim, silent.claims.keys()));
             }
@@ -43,7 +45,9 @@ impl<'a> Subject<'a> {
                 ))
                 .suggest(claim, results.claims.iter().map(|it| &it.name)));
             };
-            if let Some(other) = chosen.iter().find(|it| it.claims[claim] != first.claims[claim]) {
+            if let Some(other) =
+                chosen.iter().find(|scenario| scenario.claims[claim] != first.claims[claim])
+            {
                 return Err(Error::new(format!(
                     "{} and {} mean different things by {claim}",
                     first.name, other.name
@@ -92,10 +96,9 @@ impl<'a> Subject<'a> {
         let text = self.scenarios().next().map_or("", |scenario| &scenario.claims[claim]);
         let whole =
             ClaimLine { detail: String::new(), ..ClaimLine::new(claim, text, self.cases()) };
-        let each = self
-            .findings
-            .iter()
-            .map(|it| (it.scenario, ClaimLine::new(claim, text, it.cases.iter().copied())));
+        let each = self.findings.iter().map(|finding| {
+            (finding.scenario, ClaimLine::new(claim, text, finding.cases.iter().copied()))
+        });
         let provenance = markdown::provenance(&self.cases(), &self.scenarios().collect::<Vec<_>>());
         format!("{}\n{}", markdown::claim(&whole, each), provenance.trim_end())
     }

@@ -11,9 +11,14 @@ fn asks_the_same(plan: &Plan, hop: &Hop) -> bool {
     let Ok(address) = hop.address.parse::<Address>() else { return false };
     let entry = plan.resource_changes.iter().find(|it| it.address == address);
     entry.zip(plan.earlier_reads.get(&address)).is_some_and(|(entry, earlier)| {
-        let mut arguments =
-            entry.change.after.children().filter(|(_, it)| !it.has_unknown() && !it.is_null());
-        arguments.all(|(step, now)| earlier.child(&step).is_none_or(|it| it.has_same_content(now)))
+        let mut arguments = entry
+            .change
+            .after
+            .children()
+            .filter(|(_, value)| !value.has_unknown() && !value.is_null());
+        arguments.all(|(step, now)| {
+            earlier.child(&step).is_none_or(|before| before.has_same_content(now))
+        })
     })
 }
 
@@ -49,8 +54,8 @@ impl<'a> Candidate<'a> {
             chains.iter().map(|hops| weak_point(plan, hops)).collect::<Option<Vec<_>>>()?;
         let &(_, remedy) = points.first()?;
         let passed = chains.iter().zip(&points).flat_map(|(hops, (at, _))| &hops[*at..]).copied();
-        let replaced = passed.filter(|it| it.action == Some(ActionSummary::Replace));
-        let passes = replaced.map(|it| it.address.as_str()).collect();
+        let replaced = passed.filter(|hop| hop.action == Some(ActionSummary::Replace));
+        let passes = replaced.map(|hop| hop.address.as_str()).collect();
         Some(Self { address: &victim.address, remedy, passes })
     }
 }
@@ -58,8 +63,8 @@ impl<'a> Candidate<'a> {
 /// The objects that are replaced only because a value is unknown, each with the remedy. Every chain
 /// to such an object has a weak point, after which it passes nothing that must go.
 pub fn avoidable(plan: &Plan, why: &[Explained]) -> BTreeMap<Address, String> {
-    let replaced = why.iter().filter(|it| it.action == ActionSummary::Replace);
-    let mut candidates = Vec::from_iter(replaced.filter_map(|it| Candidate::of(plan, it)));
+    let replaced = why.iter().filter(|explained| explained.action == ActionSummary::Replace);
+    let mut candidates = Vec::from_iter(replaced.filter_map(|victim| Candidate::of(plan, victim)));
     loop {
         let addresses = BTreeSet::from_iter(candidates.iter().map(|it| it.address.to_string()));
         let count = candidates.len();
@@ -67,7 +72,7 @@ pub fn avoidable(plan: &Plan, why: &[Explained]) -> BTreeMap<Address, String> {
         if candidates.len() == count {
             return candidates
                 .iter()
-                .map(|it| (it.address.clone(), it.remedy.to_owned()))
+                .map(|candidate| (candidate.address.clone(), candidate.remedy.to_owned()))
                 .collect();
         }
     }

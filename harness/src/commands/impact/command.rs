@@ -197,10 +197,9 @@ fn show(impact: &Impact, changes: &[String], folder: &Path) -> Result<Exit> {
     }
     let mut words = ["tfprobe", "run", &folder.to_string_lossy()].map(str::to_owned).to_vec();
     words.extend(
-        impact
-            .engine
-            .iter()
-            .flat_map(|it| ["--engine".to_owned(), format!("{}@{}", it.name, it.version)]),
+        impact.engine.iter().flat_map(|engine| {
+            ["--engine".to_owned(), format!("{}@{}", engine.name, engine.version)]
+        }),
     );
     words.extend(impact.workspace.iter().flat_map(|name| ["--workspace".to_owned(), name.clone()]));
     words.extend(

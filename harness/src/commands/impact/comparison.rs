@@ -47,45 +47,45 @@ impl Impact {
             };
             let asked =
                 before.get(&changes[0].subject).or_else(block).map_or(&[][..], Vec::as_slice);
-            let measured = Vec::from_iter(asked.iter().filter(|it| it.is_measured()));
+            let measured = Vec::from_iter(asked.iter().filter(|old| old.is_measured()));
             // If the module is unchanged, a new kind of change comes from a newer tfprobe, and is no widening.
             let is_comparable = |change: &&Change| {
                 self.digest.is_empty()
                     || self.digest != earlier.digest
                     || asked.is_empty()
                     || change.how == How::Given
-                    || asked.iter().any(|it| it.is_like(change))
+                    || asked.iter().any(|old| old.is_like(change))
             };
             let is_all_lost = !measured.is_empty() && !changes.iter().any(|it| it.is_measured());
             let is_lost = |change: &&Change| {
-                let was_known_to_fail = asked.iter().any(|it| it.is_like(change))
-                    && !measured.iter().any(|it| it.is_like(change));
+                let was_known_to_fail = asked.iter().any(|old| old.is_like(change))
+                    && !measured.iter().any(|old| old.is_like(change));
                 is_all_lost
                     || !was_known_to_fail
-                        && !changes.iter().any(|it| it.is_like(change) && it.is_measured())
+                        && !changes.iter().any(|new| new.is_like(change) && new.is_measured())
             };
             comparison
                 .unmeasured
                 .extend(changes.iter().copied().filter(is_comparable).find(is_lost));
             for change in changes.iter().copied().filter(is_comparable) {
-                let likeness = |it: &Change| {
-                    (it.is_like(change), it.is_like(change) && it.values == change.values)
+                let likeness = |old: &Change| {
+                    (old.is_like(change), old.is_like(change) && old.values == change.values)
                 };
-                let closest = measured.iter().map(|it| likeness(it)).max();
-                let peers = measured.iter().filter(|it| Some(likeness(it)) == closest);
-                let mut known = BTreeSet::from_iter(peers.flat_map(|it| {
+                let closest = measured.iter().map(|old| likeness(old)).max();
+                let peers = measured.iter().filter(|old| Some(likeness(old)) == closest);
+                let mut known = BTreeSet::from_iter(peers.flat_map(|old| {
                     // What was protected or unsure, and no longer is, counts as new.
                     let is_known = |address: &&Address| {
-                        (!it.protected.contains(address) || change.protected.contains(address))
-                            && (!it.is_unsure_of(address) || change.is_unsure_of(address))
+                        (!old.protected.contains(address) || change.protected.contains(address))
+                            && (!old.is_unsure_of(address) || change.is_unsure_of(address))
                     };
-                    Vec::from_iter(it.endangered().into_iter().filter(is_known))
+                    Vec::from_iter(old.endangered().into_iter().filter(is_known))
                 }));
                 known.extend(&earlier.always_destroyed);
                 // A block that is now replaced as a whole may then have been replaced instance by instance.
-                let is_an_instance = |it: &&Change| {
+                let is_an_instance = |old: &&Change| {
                     change.how == How::AllReplaced
-                        && it
+                        && old
                             .subject
                             .parse()
                             .is_ok_and(|address| change.how.replaces(&change.subject, &address))
@@ -93,9 +93,10 @@ impl Impact {
                 known.extend(
                     earlier.changes.iter().filter(is_an_instance).flat_map(Change::endangered),
                 );
-                let new = change.endangered().into_iter().filter(|it| !known.contains(it));
+                let new =
+                    change.endangered().into_iter().filter(|address| !known.contains(address));
                 let (may_destroy, destroys): (Vec<_>, Vec<_>) =
-                    new.partition(|it| change.is_unsure_of(it));
+                    new.partition(|address| change.is_unsure_of(address));
                 if !destroys.is_empty() || !may_destroy.is_empty() {
                     comparison.widened.push(Widening { change, destroys, may_destroy });
                 }

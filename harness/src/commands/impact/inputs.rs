@@ -33,7 +33,7 @@ fn variable_name(expression: &Expression) -> Option<&str> {
     let ExpressionKind::Operation(Operator::Attribute, parts) = &expression.kind else {
         return None;
     };
-    let is_var = matches!(&parts.first()?.kind, ExpressionKind::Variable(it) if it == "var");
+    let is_var = matches!(&parts.first()?.kind, ExpressionKind::Variable(root) if root == "var");
     parts.get(1)?.as_literal()?.as_str().filter(|_| is_var)
 }
 
@@ -50,7 +50,7 @@ fn hints_in(expression: &Expression) -> Vec<String> {
             if name.starts_with("regex") =>
         {
             let pattern = arguments.first().and_then(literal_text).map(serde_json::Value::from);
-            pattern.map(|it| suggested_by(&format!("regex {it}"), "")).unwrap_or_default()
+            pattern.map(|pattern| suggested_by(&format!("regex {pattern}"), "")).unwrap_or_default()
         }
         _ => Vec::new(),
     }
@@ -73,7 +73,7 @@ pub fn inputs_of(module: &Module, environment: &Environment) -> Vec<Input> {
     let compared = comparisons(module);
     let input = |block: &Block| {
         let (name, body) = (block.label(0).to_owned(), &block.body);
-        let literal = |key| body.attribute(key).and_then(|it| it.value.as_literal());
+        let literal = |key| body.attribute(key).and_then(|attribute| attribute.value.as_literal());
         let is_true = |key| body.attribute(key).is_some() && literal(key) != Some(&false.into());
         let validations = Vec::from_iter(body.blocks_of("validation").cloned());
         let listed = validations.iter().flat_map(|it| expressions(&it.body)).flat_map(hints_in);
@@ -86,7 +86,7 @@ pub fn inputs_of(module: &Module, environment: &Environment) -> Vec<Input> {
             name,
             constraint: body
                 .attribute("type")
-                .and_then(|it| TypeConstraint::parse(&it.value, environment).ok()),
+                .and_then(|attribute| TypeConstraint::parse(&attribute.value, environment).ok()),
             is_required: body.attribute("default").is_none(),
             is_sensitive: is_true("sensitive"),
             is_ephemeral: is_true("ephemeral"),

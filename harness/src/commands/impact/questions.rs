@@ -191,8 +191,9 @@ impl Baseline {
             let mut path = variation.part.to_string();
             let is_shown = |values: &[&Value]| {
                 let redactor = planned.as_ref().map(|side| &side.redactor);
-                redactor
-                    .is_ok_and(|it| !values.iter().any(|value| it.finds_any(&value.to_string())))
+                redactor.is_ok_and(|redactor| {
+                    !values.iter().any(|value| redactor.finds_any(&value.to_string()))
+                })
             };
             let shows_part = secrecy == Secrecy::Open && is_shown(&[&variation.old, &part]);
             let shows_whole = match secrecy {
@@ -228,7 +229,7 @@ impl Baseline {
         match plans.into_iter().next() {
             Some(rejected) => Ok(rejected),
             // Our own reading of the validations refused every value, so the engine is asked too.
-            None => plan(&variation, first.unwrap_or_default()).map(|it| it.0),
+            None => plan(&variation, first.unwrap_or_default()).map(|(change, _)| change),
         }
     }
 
@@ -259,8 +260,9 @@ impl Baseline {
                 } else {
                     ChangeOutcome::Prevented
                 };
-                let whole =
-                    |it: &&Diagnostic| format!("{}\n{}\n{}", it.one_line(), it.summary, it.detail);
+                let whole = |error: &&Diagnostic| {
+                    format!("{}\n{}\n{}", error.one_line(), error.summary, error.detail)
+                };
                 let (change, errors) =
                     unplanned(outcome, errors.iter().take(1).map(whole).collect())?;
                 return Ok((Change { protected, ..change }, errors));
@@ -270,15 +272,17 @@ impl Baseline {
             !self.always_destroyed.contains(address) || how.replaces(&subject, address)
         };
         let having = |is_meant: fn(Action) -> bool| {
-            let managed = seen.changes.iter().flatten().filter(|it| it.address.is_managed());
+            let managed =
+                seen.changes.iter().flatten().filter(|change| change.address.is_managed());
             Vec::from_iter(
                 managed
-                    .filter(|it| is_meant(it.action))
-                    .map(|it| it.address.clone())
+                    .filter(|change| is_meant(change.action))
+                    .map(|change| change.address.clone())
                     .filter(counts),
             )
         };
-        let why = Vec::from_iter(seen.why.iter().filter(|it| counts(&it.address)).cloned());
+        let why =
+            Vec::from_iter(seen.why.iter().filter(|explained| counts(&explained.address)).cloned());
         let reached = plan.resource_changes.iter().filter(|entry| {
             self.restless
                 .get(&entry.address)
@@ -294,13 +298,15 @@ impl Baseline {
         });
         let change = Change {
             destroys: having(Action::destroys),
-            updates: having(|it| it == Action::Update),
-            creates: having(|it| it == Action::Create),
+            updates: having(|action| action == Action::Update),
+            creates: having(|action| action == Action::Create),
             avoidable: avoidable(&plan, &why),
             unsure: seen
                 .unsure
                 .iter()
-                .filter(|it| !it.stays && it.address.is_managed() && !it.address.is_output())
+                .filter(|unsure| {
+                    !unsure.stays && unsure.address.is_managed() && !unsure.address.is_output()
+                })
                 .cloned()
                 .chain(reached)
                 .collect(),

@@ -21,9 +21,9 @@ fn expectation(impact: &Impact, change: &Change) -> String {
         return format!("    error = {}\n", quoted(reason.split(':').next().unwrap_or(reason)));
     }
     let allowed = change.destroys.iter().chain(&impact.always_destroyed);
-    let allowed = Vec::from_iter(allowed.map(|it| quoted(&it.to_string()))).join(", ");
-    let action = |it: &tfprobe_results::Explained| {
-        format!("      {} = \"{}\"\n", quoted(&it.address.to_string()), it.action)
+    let allowed = Vec::from_iter(allowed.map(|address| quoted(&address.to_string()))).join(", ");
+    let action = |explained: &tfprobe_results::Explained| {
+        format!("      {} = \"{}\"\n", quoted(&explained.address.to_string()), explained.action)
     };
     let destroyed =
         change.why.iter().filter(|explained| change.destroys.contains(&explained.address));
@@ -110,16 +110,16 @@ pub fn write_scenarios(
         let error = Error::new("these results start from your state, which a scenario cannot");
         return Err(error.help("run `tfprobe impact` without --state"));
     }
-    let is_meant = |it: &Change, name: &String| it.id == *name || it.subject == *name;
+    let is_meant = |change: &Change, name: &String| change.id == *name || change.subject == *name;
     if let Some(unknown) =
         wanted.iter().find(|name| !impact.changes.iter().any(|it| is_meant(it, name)))
     {
         let error = Error::new(format!("there is no change {unknown}"));
         return Err(error.suggest(unknown, impact.changes.iter().map(|it| &it.id)));
     }
-    let chosen = impact.changes.iter().filter(|it| match wanted {
-        [] => it.is_measured() && (it.value.is_some() || !it.is_of_an_input()),
-        _ => wanted.iter().any(|name| is_meant(it, name)),
+    let chosen = impact.changes.iter().filter(|change| match wanted {
+        [] => change.is_measured() && (change.value.is_some() || !change.is_of_an_input()),
+        _ => wanted.iter().any(|name| is_meant(change, name)),
     });
     files::create_dir(folder)?;
     let (real, mut written) =
@@ -133,13 +133,14 @@ pub fn write_scenarios(
         let words = change
             .id
             .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            .filter(|it| !it.is_empty());
+            .filter(|word| !word.is_empty());
         let name = Vec::from_iter(words).join("-");
         let mut paths = (1..).map(|count| match count {
             1 => folder.join(format!("{name}.probe.hcl")),
             _ => folder.join(format!("{name}-{count}.probe.hcl")),
         });
-        let path = paths.find(|path| written.iter().all(|it| it.0 != *path)).unwrap_or_default();
+        let path =
+            paths.find(|path| written.iter().all(|(taken, _)| taken != path)).unwrap_or_default();
         let text = scenario(impact, change, &real).map_err(cannot)?;
         if files::read_text(&path).is_ok_and(|there| there != text) {
             return Err(Error::new(format!("{} exists, and differs", path.display()))

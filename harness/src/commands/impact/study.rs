@@ -145,9 +145,12 @@ impl Study {
             };
             let read = TypeConstraint::read_argument(input.constraint.as_ref(), text, environment);
             // The value may be a secret, so the error does not quote it.
-            let Some(value) = read.ok().and_then(|it| input.converted(&it)) else {
-                let ty =
-                    input.constraint.as_ref().map(|it| it.ty().to_string()).unwrap_or_default();
+            let Some(value) = read.ok().and_then(|value| input.converted(&value)) else {
+                let ty = input
+                    .constraint
+                    .as_ref()
+                    .map(|value| value.ty().to_string())
+                    .unwrap_or_default();
                 bail!("--set: the value for `{name}` is not of its type, {ty}");
             };
             all.entry(name.to_owned()).or_default().push(value);
@@ -240,19 +243,22 @@ impl Inquiry<'_> {
         let only = &self.study.only;
         let names = Vec::from_iter(self.inputs.iter().map(|it| format!("var.{}", it.name)));
         let covers = |entry: &String, address: &Address| {
-            entry.parse::<Address>().is_ok_and(|it| it.contains(address))
+            entry.parse::<Address>().is_ok_and(|outer| outer.contains(address))
         };
         let is_known =
             |entry: &&String| names.contains(entry) || objects.iter().any(|it| covers(entry, it));
-        if let Some(unknown) = only.iter().find(|it| !is_known(it)) {
+        if let Some(unknown) = only.iter().find(|entry| !is_known(entry)) {
             let error = Error::new(format!("--only: there is no variable or object {unknown}"));
             return Err(error.suggest(
                 unknown,
                 names.iter().cloned().chain(objects.iter().map(Address::to_string)),
             ));
         }
-        let inputs =
-            self.inputs.iter().zip(&names).filter(|it| only.is_empty() || only.contains(it.1));
+        let inputs = self
+            .inputs
+            .iter()
+            .zip(&names)
+            .filter(|(_, name)| only.is_empty() || only.contains(name));
         let of_inputs = inputs.flat_map(|(input, _)| {
             baseline.questions_about(input, self.given.get(&input.name).map_or(&[], Vec::as_slice))
         });
@@ -278,14 +284,22 @@ impl Inquiry<'_> {
             redactor.address(&mut address);
             address
         };
-        let instances =
-            session.state().current().into_values().filter(|it| it.address.is_managed());
+        let instances = session
+            .state()
+            .current()
+            .into_values()
+            .filter(|instance| instance.address.is_managed());
         let (mut addresses, objects): (Vec<_>, BTreeMap<_, _>) = instances
-            .map(|it| (it.address.clone(), (shown(&it.address), it.dependencies.clone())))
+            .map(|instance| {
+                (
+                    instance.address.clone(),
+                    (shown(&instance.address), instance.dependencies.clone()),
+                )
+            })
             .unzip();
         addresses.sort_by_cached_key(Address::without_keys);
         let destroyed = plan.resource_changes.iter().filter(|it| it.change.action.destroys());
-        let always_destroyed = Vec::from_iter(destroyed.clone().map(|it| shown(&it.address)));
+        let always_destroyed = Vec::from_iter(destroyed.clone().map(|entry| shown(&entry.address)));
         let is_simulated = |entry: &&ResourceChange| {
             self.study.state.is_none() && session.is_simulated_object(&entry.address)
         };
@@ -293,8 +307,9 @@ impl Inquiry<'_> {
             .filter(is_simulated)
             .map(|entry| (entry.address.clone(), entry.change.after.clone()))
             .collect();
-        let value =
-            |it: &Input| Some((it.name.clone(), it.converted(plan.variables.get(&it.name)?)?));
+        let value = |input: &Input| {
+            Some((input.name.clone(), input.converted(plan.variables.get(&input.name)?)?))
+        };
         let mut keys = BTreeMap::<_, usize>::new();
         for key in objects.keys().flat_map(Address::keys) {
             if let Key::Name(name) = key {
@@ -302,7 +317,11 @@ impl Inquiry<'_> {
             }
         }
         let baseline = Baseline {
-            instance_key: keys.into_iter().rev().max_by_key(|it| it.1).map(|it| it.0.clone()),
+            instance_key: keys
+                .into_iter()
+                .rev()
+                .max_by_key(|(_, count)| *count)
+                .map(|(key, _)| key.clone()),
             values: self.inputs.iter().filter_map(value).collect(),
             always_destroyed,
             restless,
@@ -324,10 +343,13 @@ impl Inquiry<'_> {
         for same in changes.chunk_by_mut(|a, b| a.subject == b.subject) {
             same.iter_mut()
                 .zip(1..)
-                .for_each(|(it, number)| it.id = format!("{}/{number}", it.subject));
+                .for_each(|(change, number)| change.id = format!("{}/{number}", change.subject));
         }
-        changes.sort_by_cached_key(|it| {
-            (std::cmp::Reverse((it.victims().count(), it.unsure.len())), !it.is_of_an_input())
+        changes.sort_by_cached_key(|change| {
+            (
+                std::cmp::Reverse((change.victims().count(), change.unsure.len())),
+                !change.is_of_an_input(),
+            )
         });
         let (invented_variables, warning) =
             (session.invented_variables(), invention_warning(session));

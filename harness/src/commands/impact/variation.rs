@@ -117,22 +117,23 @@ impl Variation {
         let mut pending = vec![(Vec::new(), "", &current)];
         while let Some((path, name, value)) = pending.pop() {
             let is_named = !name.is_empty() && error.contains(name);
-            if is_named && path != self.open && value.as_str().is_some_and(|it| error.contains(it))
+            if is_named
+                && path != self.open
+                && value.as_str().is_some_and(|text| error.contains(text))
             {
                 (self.template, self.open, self.candidates) =
                     (current.clone(), path, [value.clone()].into());
                 return;
             }
             let entries = value.entries().into_iter().flatten();
-            pending
-                .extend(entries.map(|(key, it)| {
-                    (joined(&path, PathStep::Key(key.clone())), key.as_str(), it)
-                }));
+            pending.extend(entries.map(|(key, entry)| {
+                (joined(&path, PathStep::Key(key.clone())), key.as_str(), entry)
+            }));
             pending.extend(
                 value
                     .items()
                     .and_then(<[_]>::first)
-                    .map(|it| (joined(&path, PathStep::Index(0)), name, it)),
+                    .map(|item| (joined(&path, PathStep::Index(0)), name, item)),
             );
         }
     }
@@ -146,8 +147,9 @@ impl Variation {
         }
         let text = rejected.as_str().map_or_else(|| rejected.to_string(), str::to_owned);
         let suggested = typed(suggested_by(error, &text), &rejected.ty());
-        let is_new =
-            |it: &Value| self.admits(it) && !self.candidates.iter().take(1).any(|next| next == it);
+        let is_new = |value: &Value| {
+            self.admits(value) && !self.candidates.iter().take(1).any(|next| next == value)
+        };
         let suggested = Vec::from_iter(suggested.into_iter().filter(is_new));
         self.candidates.retain(|it| !suggested.contains(it) && *it != rejected);
         suggested.into_iter().rev().for_each(|it| self.candidates.push_front(it));

@@ -35,7 +35,7 @@ pub fn variations(
 ) -> Vec<Variation> {
     let mut walk = Walk { hints, instance_key, found: Vec::new() };
     walk.vary(name, constraint, present, &[]);
-    walk.found.retain(|it| !it.candidates.is_empty());
+    walk.found.retain(|variation| !variation.candidates.is_empty());
     walk.found
 }
 
@@ -54,18 +54,23 @@ fn sample(name: &str, constraint: &TypeConstraint) -> (Value, Vec<PathStep>) {
             inside(PathStep::Key(NEW_KEY.into()), name, inner, Value::NULL)
         }
         TypeConstraint::Tuple(all) => {
-            (Value::tuple(all.iter().map(|it| sample(name, it).0)), Vec::new())
+            (Value::tuple(all.iter().map(|item| sample(name, item).0)), Vec::new())
         }
         TypeConstraint::Object(all) => {
             // An object without any attribute would try nothing.
             let has_required = all.values().any(|attribute| !attribute.is_optional);
-            let required = all.iter().filter(|it| !it.1.is_optional || !has_required);
+            let required =
+                all.iter().filter(|(_, attribute)| !attribute.is_optional || !has_required);
             let object = Value::object(
-                required.clone().map(|(name, it)| (name, sample(name, &it.constraint).0)),
+                required
+                    .clone()
+                    .map(|(name, attribute)| (name, sample(name, &attribute.constraint).0)),
             );
-            match required.min_by_key(|it| it.1.constraint != TypeConstraint::String) {
-                Some((name, it)) => {
-                    inside(PathStep::Key(name.clone()), name, &it.constraint, object)
+            match required
+                .min_by_key(|(_, attribute)| attribute.constraint != TypeConstraint::String)
+            {
+                Some((name, attribute)) => {
+                    inside(PathStep::Key(name.clone()), name, &attribute.constraint, object)
                 }
                 None => (object, Vec::new()),
             }
@@ -82,10 +87,10 @@ fn sample(name: &str, constraint: &TypeConstraint) -> (Value, Vec<PathStep>) {
 fn identifying_part(item: &Value) -> Vec<PathStep> {
     let rank = |(step, part): &(PathStep, &Value)| {
         let is_a_name =
-            matches!(step, PathStep::Key(it) if ["name", "id", "key"].contains(&it.as_str()));
+            matches!(step, PathStep::Key(key) if ["name", "id", "key"].contains(&key.as_str()));
         (part.as_str().is_none(), part.as_number().is_none(), !is_a_name)
     };
-    match item.children().filter(|it| !it.1.is_null()).min_by_key(rank) {
+    match item.children().filter(|(_, part)| !part.is_null()).min_by_key(rank) {
         Some((step, part)) => [vec![step], identifying_part(part)].concat(),
         None => Vec::new(),
     }
@@ -97,7 +102,7 @@ fn neighbours(number: &Number, side: Ordering) -> Vec<Value> {
         Ordering::Greater => [number.checked_add(&one), number.checked_mul(&two)],
         _ if number.is_zero() => [None, None],
         _ if !number.is_integer() => [number.checked_div(&two), None],
-        _ => [number.checked_sub(&one), number.checked_div(&two).map(|it| it.floor())],
+        _ => [number.checked_sub(&one), number.checked_div(&two).map(|half| half.floor())],
     };
     all.into_iter().flatten().map(Value::from).collect()
 }
@@ -119,7 +124,7 @@ impl Walk<'_> {
         });
         let (ty, mut variation) = (model.ty(), Variation::to(how, part, old, template.clone()));
         if ty == Type::String || ty == Type::Number {
-            let like = match (model.as_str().filter(|it| !it.is_empty()), model.as_number()) {
+            let like = match (model.as_str().filter(|text| !text.is_empty()), model.as_number()) {
                 _ if !is_like => Vec::new(),
                 (Some(text), _) => typed(similar_to(text), &ty),
                 (_, Some(number)) => neighbours(number, side.unwrap_or(Ordering::Greater)),
@@ -163,8 +168,9 @@ impl Walk<'_> {
                     .extend(further.map(|choice| Variation::to(How::Changed, part, value, choice)));
             }
         } else if value.is_null() && *constraint == TypeConstraint::Bool {
-            self.found
-                .extend([true, false].map(|it| Variation::to(How::Set, part, value, it.into())));
+            self.found.extend(
+                [true, false].map(|flag| Variation::to(How::Set, part, value, flag.into())),
+            );
         } else if value.children().next().is_none() {
             let how = if value.is_null() { How::Set } else { How::Grown };
             let guessed = match constraint {
@@ -281,7 +287,7 @@ impl Walk<'_> {
         }
         let Some((first_key, first)) = entries.first_key_value() else { return };
         let rest = || entries.clone().into_iter().skip(1);
-        let other_key = similar_to(first_key).into_iter().find(|it| !entries.contains_key(it));
+        let other_key = similar_to(first_key).into_iter().find(|key| !entries.contains_key(key));
         let moved = Vec::from_iter(other_key.map(|key| (key, first.clone())));
         let grown = Value::object(entries.clone().into_iter().chain(moved.clone()));
         self.found.push(Variation::to(How::Grown, part, value, grown));

@@ -190,9 +190,9 @@ impl Examples {
             }
             sides.new.push(adapted);
         }
-        let rewritten = example
-            .rewritten(namespace)
-            .filter(|it| upgrade.guard.check_source(&it.requirements).is_ok());
+        let rewritten = example.rewritten(namespace).filter(|configuration| {
+            upgrade.guard.check_source(&configuration.requirements).is_ok()
+        });
         sides
             .new
             .extend(rewritten.and_then(|configuration| side(Role::NewExample, configuration).ok()));

@@ -33,7 +33,7 @@ pub(super) fn suggest(
         let tried = candidates.len();
         candidates.retain(|it| !still_lost.contains(&it.from) && !still_lost.contains(&it.to));
         if candidates.len() == tried {
-            let lost = losses(plan).into_iter().map(|it| it.address);
+            let lost = losses(plan).into_iter().map(|loss| loss.address);
             let saves = lost.filter(|address| !still_lost.contains(address)).collect();
             return Ok(Some(SuggestedMoves { moves, saves }));
         }

@@ -80,7 +80,7 @@ pub fn tally(case: &Case, judges_outputs: bool) -> String {
     let is_judged = |check: &&Comparison| {
         !check.subject.is_empty() && (judges_outputs || !check.subject.starts_with("output."))
     };
-    let checks = || case.judgements().flat_map(|it| &it.checks).filter(is_judged);
+    let checks = || case.judgements().flat_map(|judged| &judged.checks).filter(is_judged);
     let allowed: Vec<_> =
         checks().filter(|it| it.outcome == Outcome::Held).map(|it| it.subject.clone()).collect();
     let created = case.steps.first().and_then(|step| step.observation.as_ref()?.changes.as_ref());
@@ -90,10 +90,10 @@ pub fn tally(case: &Case, judges_outputs: bool) -> String {
     let created = created
         .into_iter()
         .flatten()
-        .filter(|it| it.address.is_managed() && !is_pending(it))
+        .filter(|change| change.address.is_managed() && !is_pending(change))
         .count();
     let planned =
-        case.steps[1..].iter().rev().find_map(|it| it.observation.as_ref()?.changes.as_ref());
+        case.steps[1..].iter().rev().find_map(|step| step.observation.as_ref()?.changes.as_ref());
     if case.steps.iter().skip(1).all(|step| step.observation.is_none())
         && case.verdict == Verdict::Unsure
     {
@@ -105,12 +105,15 @@ pub fn tally(case: &Case, judges_outputs: bool) -> String {
     let forgotten = planned
         .into_iter()
         .flatten()
-        .filter(|it| matches!(it.action, Action::Forget | Action::CreateForget));
+        .filter(|change| matches!(change.action, Action::Forget | Action::CreateForget));
     let clause = |name, all: Vec<String>| {
         if all.is_empty() { String::new() } else { format!("; {name}: {}", all.join(", ")) }
     };
     let allowed = clause("allowed", allowed)
-        + &clause("forgotten, not destroyed", forgotten.map(|it| it.address.to_string()).collect());
+        + &clause(
+            "forgotten, not destroyed",
+            forgotten.map(|change| change.address.to_string()).collect(),
+        );
     let is_open_hazard =
         |check: &&Comparison| check.check == Comparison::HAZARD && check.outcome != Outcome::Held;
     let hazards = match checks().filter(is_open_hazard).count() {
@@ -177,9 +180,9 @@ fn apart(case: &Case) -> String {
 
 /// What no longer fits, what is unsure, and why each thing is lost.
 fn findings(case: &Case, layout: Layout) -> String {
-    let breaks = interface_breaks(case).map(|it| match it.subject.as_str() {
-        "" => it.observed.clone(),
-        place => format!("{place}: {}", it.observed),
+    let breaks = interface_breaks(case).map(|check| match check.subject.as_str() {
+        "" => check.observed.clone(),
+        place => format!("{place}: {}", check.observed),
     });
     let adaptations = case.steps.iter().flat_map(|step| step.does.clone());
     let unsure = |kind| {
@@ -218,7 +221,9 @@ fn findings(case: &Case, layout: Layout) -> String {
 fn provider_changes(case: &Case) -> String {
     let Some((applied, planned)) = case.steps.split_first() else { return String::new() };
     let builds = BTreeMap::from_iter(planned.iter().flat_map(|step| &step.providers));
-    let name = |it: &ProviderBuild| it.version.as_ref().map_or(it.to_string(), ToString::to_string);
+    let name = |build: &ProviderBuild| {
+        build.version.as_ref().map_or(build.to_string(), ToString::to_string)
+    };
     let label = if case.verdict == Verdict::Pass { "note" } else { "possible cause" };
     let line = |(source, new): (&String, &ProviderBuild)| {
         let old = applied.providers.get(source).filter(|old| *old != new)?;
@@ -305,7 +310,7 @@ pub fn upgrade_text(results: &Results, layout: Layout) -> String {
     let steps = results.cases.iter().flat_map(|case| &case.steps);
     let mut moves = steps
         .filter_map(|step| step.observation.as_ref()?.rescue.as_ref())
-        .flat_map(|it| &it.moves);
+        .flat_map(|rescue| &rescue.moves);
     let mut targets = BTreeMap::new();
     if let Some(contested) = moves.find(|it| *targets.entry(&it.from).or_insert(&it.to) != &it.to) {
         out += &plain(&format!(

@@ -54,9 +54,9 @@ pub(super) fn compare_losses(
     };
     let is_allowed = |address: &Address| allowed.iter().any(|entry| entry.covers(address));
     let mut doubts = BTreeMap::from_iter(unsure.iter().map(|it| (&it.address, it)));
-    let doubtful = |it: &Unsure, observed| Comparison {
-        details: vec![it.reason.clone()],
-        ..comparison(it.address.to_string(), observed, Outcome::Unsure)
+    let doubtful = |doubt: &Unsure, observed| Comparison {
+        details: vec![doubt.reason.clone()],
+        ..comparison(doubt.address.to_string(), observed, Outcome::Unsure)
     };
     let mut checks = Vec::new();
     for Loss { address, action } in losses {
@@ -69,9 +69,11 @@ pub(super) fn compare_losses(
         });
     }
     // A doubt that only follows from another object's is reported with that one, unless that is allowed.
-    let adds_something = |it: &&Unsure| !it.stays && it.follows.as_ref().is_none_or(is_allowed);
-    let kept = doubts.into_values().filter(adds_something).filter(|it| !is_allowed(&it.address));
-    checks.extend(kept.map(|it| doubtful(it, "kept".to_owned())));
+    let adds_something =
+        |doubt: &&Unsure| !doubt.stays && doubt.follows.as_ref().is_none_or(is_allowed);
+    let kept =
+        doubts.into_values().filter(adds_something).filter(|doubt| !is_allowed(&doubt.address));
+    checks.extend(kept.map(|doubt| doubtful(doubt, "kept".to_owned())));
     if checks.is_empty() {
         checks.push(comparison(String::new(), "kept".to_owned(), Outcome::Held));
     }

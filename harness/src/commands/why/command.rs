@@ -246,7 +246,11 @@ impl<'a> Invocation<'a> {
         // It is enough that one of the plans has the address.
         let is_found = answers.iter().any(|answer| answer.explanation.is_ok());
         let status = |answer: &Answer| match &answer.explanation {
-            Ok(it) if it.plan == Coverage::Failed && it.changes.is_empty() => Exit::Trouble,
+            Ok(explanation)
+                if explanation.plan == Coverage::Failed && explanation.changes.is_empty() =>
+            {
+                Exit::Trouble
+            }
             Ok(_) => Exit::Held,
             Err(error) if error.kind == ErrorKind::NotInPlan && is_found => Exit::Held,
             Err(error) => complain(&answer.name, error),
@@ -287,15 +291,18 @@ impl<'a> Invocation<'a> {
         let (colour, is_full) = (console::colors_enabled_stderr(), self.arguments.full);
         let layout = Layout { colour, is_full, ..layout };
         for (position, allowed) in self.arguments.allowed.iter().enumerate() {
-            let lacks = |it: &GateVerdict| !it.used_allowances.contains(&position);
+            let lacks = |verdict: &GateVerdict| !verdict.used_allowances.contains(&position);
             if verdicts.iter().all(|verdict| verdict.as_ref().is_some_and(lacks)) {
                 progress::note(&format!(
                     "warning: --allow {allowed} matches nothing that --fail-on stops"
                 ));
             }
         }
-        let judged =
-            self.plans.iter().zip(verdicts).filter_map(|(path, it)| Some((path, it.as_ref()?)));
+        let judged = self
+            .plans
+            .iter()
+            .zip(verdicts)
+            .filter_map(|(path, verdict)| Some((path, verdict.as_ref()?)));
         let status = |(path, verdict): (&PathBuf, &GateVerdict)| {
             let name = self.places.has_several_plans.then(|| name_of(path));
             progress::note(gate_text(name.as_deref(), verdict, layout).trim_end());

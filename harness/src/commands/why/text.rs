@@ -79,7 +79,11 @@ pub fn write_answers_json(
     for (position, Answer { name, explanation, .. }) in answers.iter().enumerate() {
         out.write_all(if position == 0 { b"" } else { b"," })?;
         match explanation {
-            Ok(it) => write_json(it, &format!("\n  \"file\": {},", serde_json::json!(name)), out)?,
+            Ok(explanation) => write_json(
+                explanation,
+                &format!("\n  \"file\": {},", serde_json::json!(name)),
+                out,
+            )?,
             Err(error) => writeln!(
                 out,
                 "{}",

@@ -158,12 +158,13 @@ impl<'a> Drawing<'a> {
             lines.node([&lead, &rest], node, picture.folded.gaps[at], &picture.inherited_notes(at));
 
             let is_far_right = indent.chars().count() > max_indent;
-            let largest = children.iter().min_by_key(|it| Reverse(picture.folded.sizes[**it]));
+            let largest =
+                children.iter().min_by_key(|child| Reverse(picture.folded.sizes[**child]));
             let main = largest.filter(|_| children.len() == 1 || is_far_right);
             let arrow = if children.is_empty() { ["→ ", "  "] } else { ["├─→ ", "│ "] };
             let [first, rest] = arrow.map(|arrow| format!("{indent}{arrow}"));
             self.pointer(&mut lines.printer, picture, below, [&first, &rest]);
-            let sides = Vec::from_iter(children.iter().filter(|it| Some(*it) != main));
+            let sides = Vec::from_iter(children.iter().filter(|child| Some(*child) != main));
             for (position, side) in sides.iter().enumerate() {
                 let is_last = main.is_none() && position + 1 == sides.len();
                 let arrow = if is_last { ["└─→ ", "  "] } else { ["├─→ ", "│ "] };

@@ -128,7 +128,10 @@ impl Folded {
                 is_marked[parent] |= is_marked[at];
             }
         }
-        let unmarked = nodes.iter().zip(is_marked).filter(|(it, is)| !is && it.hop().uncertain);
+        let unmarked = nodes
+            .iter()
+            .zip(is_marked)
+            .filter(|(node, is_marked)| !is_marked && node.hop().uncertain);
         let unmarked = unmarked.map(|(node, _)| node.hops.len()).sum();
         Self { gaps, below, sizes, unnamed: &unnamed - &named, unmarked }
     }

@@ -77,7 +77,9 @@ pub(super) fn label<'a>(addresses: impl IntoIterator<Item = &'a str>) -> String 
     let distinct = addresses.into_iter().filter(|address| seen.insert(*address));
     let parts = Vec::from_iter(distinct.map(split_at_keys));
     let mut out = String::new();
-    for (position, name) in parts.first().into_iter().flat_map(|it| it.0.iter().enumerate()) {
+    for (position, name) in
+        parts.first().into_iter().flat_map(|(names, _)| names.iter().enumerate())
+    {
         if let Some(before) = position.checked_sub(1) {
             let keys = parts.iter().filter_map(|(_, keys)| keys.get(before).copied());
             out += &format!("[{}]", keys_label(keys));

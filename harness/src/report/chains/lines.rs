@@ -96,7 +96,8 @@ impl<'a> Lines<'a> {
         for line in hop.difference.iter().flat_map(|it| it.lines()) {
             self.text(&indent, identity, &if is_alike { line } else { format!("for one, {line}") });
         }
-        let is_in_heading = |origin: &String| hop.root_cause.iter().all(|it| it.contains(origin));
+        let is_in_heading =
+            |origin: &String| hop.root_cause.iter().all(|cause| cause.contains(origin));
         if self.layout.is_full && !hop.origins.iter().all(is_in_heading) {
             self.text(&indent, Style::dim, &format!("candidates: {}", hop.origins.join(", ")));
         }

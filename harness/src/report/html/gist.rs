@@ -8,7 +8,7 @@ pub(super) fn telling_step(case: &Case) -> Option<usize> {
     let went_wrong = |step: &StepResult| {
         step.judgements
             .iter()
-            .any(|it| it.block.role == Role::Expect && it.outcome == Outcome::Broken)
+            .any(|judged| judged.block.role == Role::Expect && judged.outcome == Outcome::Broken)
     };
     let last_with = |role| {
         let has_it = |step: &StepResult| step.judgements.iter().any(|it| it.block.role == role);
@@ -30,10 +30,11 @@ pub(super) fn what_happened(step: &StepResult) -> Option<String> {
     }
     let answers = step.judgements.iter().filter(|it| it.block.role == Role::Answer);
     let named = answers.flat_map(|it| &it.checks).filter(|it| it.check == "actions");
-    let named = Vec::from_iter(named.map(|it| &it.subject));
+    let named = Vec::from_iter(named.map(|check| &check.subject));
     let managed = seen.changes.iter().flatten().filter(|it| it.address.is_managed());
-    let mut watched =
-        Vec::from_iter(managed.clone().filter(|it| named.contains(&&it.address.to_string())));
+    let mut watched = Vec::from_iter(
+        managed.clone().filter(|change| named.contains(&&change.address.to_string())),
+    );
     if watched.is_empty() {
         watched.extend(managed);
     }

@@ -115,7 +115,7 @@ pub fn data(out: &mut dyn Write, id: &str, json: &Json) -> io::Result<()> {
 
 fn index(results: &Results, findings: &[Finding]) -> Json {
     let engines: Vec<_> = results.engines().iter().map(ToString::to_string).collect();
-    let claim = |it: &ClaimLine| json!({ "name": it.name, "text": it.text, "verdict": it.verdict, "detail": it.detail });
+    let claim = |claim: &ClaimLine| json!({ "name": claim.name, "text": claim.text, "verdict": claim.verdict, "detail": claim.detail });
     let mut numbers = 0..;
     let mut cell = |case: &&Case| {
         let tally = Tally::of([*case], Role::Answer, None);
@@ -124,7 +124,7 @@ fn index(results: &Results, findings: &[Finding]) -> Json {
             "step": step,
             "happened": step.and_then(|it| what_happened(&case.steps[it])),
             "reason": case.reason.as_ref().and_then(|it| it.lines().next()),
-            "values": Vec::from_iter(case.matrix.iter().map(|(key, it)| format!("{key}={}", value_label(it)))),
+            "values": Vec::from_iter(case.matrix.iter().map(|(key, value)| format!("{key}={}", value_label(value)))),
             "number": numbers.next(),
             "id": case.id,
             "matrix": label(&case.matrix).replace(',', ", "),

@@ -20,9 +20,11 @@ pub struct AtlasDiff {
 /// Finds the engine to compare with: the same version, or else the newest one before it, or else
 /// the oldest.
 fn counterpart(engine: &EngineId, among: &[EngineId]) -> Option<usize> {
-    let same = || among.iter().enumerate().filter(|it| it.1.name == engine.name);
-    let earlier = same().filter(|it| it.1.version <= engine.version).max_by_key(|it| &it.1.version);
-    earlier.or_else(|| same().min_by_key(|it| &it.1.version)).map(|it| it.0)
+    let same = || among.iter().enumerate().filter(|(_, other)| other.name == engine.name);
+    let earlier = same()
+        .filter(|(_, other)| other.version <= engine.version)
+        .max_by_key(|(_, other)| &other.version);
+    earlier.or_else(|| same().min_by_key(|(_, other)| &other.version)).map(|(position, _)| position)
 }
 
 impl AtlasDiff {

@@ -69,7 +69,7 @@ impl Atlas {
                 .set
                 .dimensions()
                 .iter()
-                .map(|it| (*it).to_owned())
+                .map(|dimension| (*dimension).to_owned())
                 .zip(cell.names())
                 .collect(),
             outcomes: self.engines.iter().map(key).zip(outcomes.iter().cloned()).collect(),
@@ -83,8 +83,8 @@ impl Atlas {
     pub fn merge(paths: &[PathBuf]) -> Result<Self> {
         let read = |path: &PathBuf| Ok((path.display().to_string(), FORMAT.read::<Stored>(path)?));
         let parts: Vec<_> = paths.iter().map(read).collect::<Result<_>>()?;
-        let set = parts.first().map(|it| it.1.set).unwrap_or_default();
-        if let Some((file, other)) = parts.iter().find(|it| it.1.set != set) {
+        let set = parts.first().map(|(_, part)| part.set).unwrap_or_default();
+        if let Some((file, other)) = parts.iter().find(|(_, part)| part.set != set) {
             bail!("{file} is of the set {}, and {} of the set {set}", other.set, parts[0].0);
         }
         check_shards(

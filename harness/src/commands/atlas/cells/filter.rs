@@ -36,7 +36,7 @@ impl Filter {
         let passes = |cell: &Cell| {
             let names = cell.names();
             self.values.iter().all(|(index, wanted)| {
-                wanted.iter().any(|it| has(self.set.dimensions()[*index], &names[*index], it))
+                wanted.iter().any(|value| has(self.set.dimensions()[*index], &names[*index], value))
             })
         };
         let cells = Vec::from_iter(self.set.cells().into_iter().filter(passes));
@@ -76,7 +76,7 @@ impl FromStr for Cell {
         let parts: Vec<_> = text.split('/').collect();
         let Some(set) = CellSet::ALL.iter().find(|it| it.dimensions().len() == parts.len()) else {
             let form =
-                |it: &CellSet| format!("{}, as in {}", it.dimensions().join("/"), it.cells()[0]);
+                |set: &CellSet| format!("{}, as in {}", set.dimensions().join("/"), set.cells()[0]);
             let forms = Vec::from_iter(CellSet::ALL.iter().map(form)).join("; or ");
             return Err(
                 Error::new(format!("`{text}` is not a cell")).help(format!("write {forms}"))

@@ -48,7 +48,8 @@ impl Atlas {
     pub fn label(&self, outcomes: &[Observed], counts: impl Fn(&Observed) -> bool) -> String {
         let all = Vec::from_iter(&self.engines);
         let mut groups = BTreeMap::<_, Vec<&EngineId>>::new();
-        for (observed, engine) in outcomes.iter().zip(&all).filter(|it| counts(it.0)) {
+        for (observed, engine) in outcomes.iter().zip(&all).filter(|(observed, _)| counts(observed))
+        {
             groups.entry(observed.to_string()).or_default().push(engine);
         }
         let words = |(outcome, engines): (String, Vec<_>)| match engines.len() == all.len() {
@@ -62,9 +63,9 @@ impl Atlas {
     /// all that support the cell agree, it says only which do.
     fn history(&self, outcomes: &[Observed]) -> String {
         let is_only_support = !has_two_behaviours(outcomes);
-        let word = |it: &Observed| match is_only_support && it.is_supported() {
+        let word = |observed: &Observed| match is_only_support && observed.is_supported() {
             true => "supported",
-            false => it.outcome.word(),
+            false => observed.outcome.word(),
         };
         let pairs = Vec::from_iter(self.engines.iter().zip(outcomes.iter().map(word)));
         let of_one_engine = |versions: &[(&EngineId, &str)]| {
@@ -109,17 +110,18 @@ pub(super) fn grouped(cells: impl IntoIterator<Item = (Cell, String, String)>) -
 impl Insights {
     pub fn of(atlas: &Atlas) -> Self {
         let traps = atlas.cells.iter().filter_map(|(cell, outcomes)| {
-            let harm = atlas.label(outcomes, |it| atlas.is_harmful(it));
-            Some((*cell, cell.reassurance()?, harm)).filter(|it| !it.2.is_empty())
+            let harm = atlas.label(outcomes, |observed| atlas.is_harmful(observed));
+            (!harm.is_empty()).then_some((*cell, cell.reassurance()?, harm))
         });
         let is_disputed =
             |outcomes: &[Observed]| outcomes.iter().any(|it| it.outcome != outcomes[0].outcome);
-        let disputed = Vec::from_iter(atlas.cells.iter().filter(|it| is_disputed(it.1)));
+        let disputed =
+            Vec::from_iter(atlas.cells.iter().filter(|(_, outcomes)| is_disputed(outcomes)));
         let differences = disputed
             .iter()
             .map(|(cell, outcomes)| (**cell, cell.construct().to_owned(), atlas.history(outcomes)));
         let mut differences = grouped(differences);
-        differences.sort_by_key(|it| !has_two_behaviours(&atlas.cells[&it.cells[0]]));
+        differences.sort_by_key(|group| !has_two_behaviours(&atlas.cells[&group.cells[0]]));
         let (statements, covered) = check(atlas);
         Self {
             statements,
@@ -136,9 +138,12 @@ fn nearest_safe(atlas: &Atlas) -> BTreeMap<Cell, Cell> {
     let all = Vec::from_iter(atlas.cells.iter().map(|(cell, outcomes)| (*cell, is_safe(outcomes))));
     let mut nearest = BTreeMap::new();
     for comparable in all.chunk_by(|a, b| a.0.distance(b.0).is_some()) {
-        for (cell, _) in comparable.iter().filter(|it| !it.1) {
-            let safe = comparable.iter().filter(|it| it.1).min_by_key(|it| cell.distance(it.0));
-            nearest.extend(safe.map(|it| (*cell, it.0)));
+        for (cell, _) in comparable.iter().filter(|(_, is_safe)| !is_safe) {
+            let safe = comparable
+                .iter()
+                .filter(|(_, is_safe)| *is_safe)
+                .min_by_key(|(other, _)| cell.distance(*other));
+            nearest.extend(safe.map(|(other, _)| (*cell, *other)));
         }
     }
     nearest

@@ -39,16 +39,18 @@ pub struct CheckedStatement {
 
 /// A dimension, whether the cell has to have one of the values or none, and the values.
 fn conditions(selector: Selector) -> impl Iterator<Item = (&'static str, bool, Vec<&'static str>)> {
-    selector.split_whitespace().filter_map(|it| it.split_once('=')).map(|(left, values)| {
-        (left.trim_end_matches('!'), !left.ends_with('!'), values.split(',').collect())
-    })
+    selector.split_whitespace().filter_map(|condition| condition.split_once('=')).map(
+        |(left, values)| {
+            (left.trim_end_matches('!'), !left.ends_with('!'), values.split(',').collect())
+        },
+    )
 }
 
 impl Expectation {
     fn is_about(&self, cell: Cell) -> bool {
         let (dimensions, names) = (cell.set().dimensions(), cell.names());
         conditions(self.cells).all(|(dimension, is_wanted, values)| {
-            let mut own = dimensions.iter().zip(&names).filter(|it| *it.0 == dimension);
+            let mut own = dimensions.iter().zip(&names).filter(|(own, _)| **own == dimension);
             own.any(|(_, name)| values.iter().any(|it| has(dimension, name, it))) == is_wanted
         })
     }
@@ -71,12 +73,13 @@ fn shown(
 ) -> Option<Group> {
     let (mut met, mut showing, mut supporting) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for (cell, outcomes) in cells {
-        let shows =
-            |it: &&(_, &Observed)| exception.is_met(*cell, it.1) && !rule.is_met(*cell, it.1);
-        if outcomes.iter().any(|it| shows(&it)) {
+        let shows = |(_, observed): &&(_, &Observed)| {
+            exception.is_met(*cell, observed) && !rule.is_met(*cell, observed)
+        };
+        if outcomes.iter().any(|outcome| shows(&outcome)) {
             met.push(*cell);
-            showing.extend(outcomes.iter().filter(shows).map(|it| it.0));
-            supporting.extend(outcomes.iter().map(|it| it.0));
+            showing.extend(outcomes.iter().filter(shows).map(|(engine, _)| *engine));
+            supporting.extend(outcomes.iter().map(|(engine, _)| *engine));
         }
     }
     let engines = match showing == supporting {
@@ -92,19 +95,24 @@ fn shown(
 
 fn checked(statement: &Statement, cells: &[(Cell, Outcomes)], atlas: &Atlas) -> CheckedStatement {
     let Statement { rule, exceptions } = statement;
-    let holding = cells.iter().filter(|(cell, all)| all.iter().any(|it| rule.is_met(*cell, it.1)));
+    let holding = cells
+        .iter()
+        .filter(|(cell, all)| all.iter().any(|(_, observed)| rule.is_met(*cell, observed)));
     let contradicting = cells.iter().map(|(cell, _)| {
-        let is_explained = |it: &Observed| {
-            !it.is_supported()
-                || [rule].into_iter().chain(*exceptions).any(|one| one.is_met(*cell, it))
+        let is_explained = |observed: &Observed| {
+            !observed.is_supported()
+                || [rule].into_iter().chain(*exceptions).any(|one| one.is_met(*cell, observed))
         };
-        (*cell, String::new(), atlas.label(&atlas.cells[cell], |it| !is_explained(it)))
+        (*cell, String::new(), atlas.label(&atlas.cells[cell], |observed| !is_explained(observed)))
     });
     CheckedStatement {
         words: rule.words,
-        holds: holding.map(|it| it.0).collect(),
-        exceptions: exceptions.iter().filter_map(|it| shown(it, cells, rule, atlas)).collect(),
-        contradictions: grouped(contradicting.filter(|it| !it.2.is_empty())),
+        holds: holding.map(|(cell, _)| *cell).collect(),
+        exceptions: exceptions
+            .iter()
+            .filter_map(|exception| shown(exception, cells, rule, atlas))
+            .collect(),
+        contradictions: grouped(contradicting.filter(|(.., unexplained)| !unexplained.is_empty())),
     }
 }
 
@@ -112,15 +120,21 @@ fn checked(statement: &Statement, cells: &[(Cell, Outcomes)], atlas: &Atlas) -> 
 pub(super) fn check(atlas: &Atlas) -> (Vec<CheckedStatement>, usize) {
     let (mut all, mut covered) = (Vec::new(), BTreeSet::new());
     for statement in atlas.set.statements() {
-        let selected = atlas.cells.iter().filter(|it| statement.rule.is_about(*it.0));
+        let selected = atlas.cells.iter().filter(|(cell, _)| statement.rule.is_about(**cell));
         let supported = selected.map(|(cell, outcomes)| {
             (
                 *cell,
-                Vec::from_iter(atlas.engines.iter().zip(outcomes).filter(|it| it.1.is_supported())),
+                Vec::from_iter(
+                    atlas
+                        .engines
+                        .iter()
+                        .zip(outcomes)
+                        .filter(|(_, observed)| observed.is_supported()),
+                ),
             )
         });
-        let cells = Vec::from_iter(supported.filter(|it| !it.1.is_empty()));
-        covered.extend(cells.iter().map(|it| it.0));
+        let cells = Vec::from_iter(supported.filter(|(_, outcomes)| !outcomes.is_empty()));
+        covered.extend(cells.iter().map(|(cell, _)| *cell));
         all.extend((!cells.is_empty()).then(|| checked(statement, &cells, atlas)));
     }
     (all, covered.len())

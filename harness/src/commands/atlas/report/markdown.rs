@@ -16,25 +16,25 @@ fn such_as(cells: &[Cell]) -> String {
 }
 
 /// A statement's own words are Markdown already.
-fn statement(number: usize, it: &CheckedStatement) -> String {
-    let mut out = format!("{number}. {} ({})\n", it.words, such_as(&it.holds));
-    for Group { about, outcome: engines, cells } in &it.exceptions {
+fn statement(number: usize, checked: &CheckedStatement) -> String {
+    let mut out = format!("{number}. {} ({})\n", checked.words, such_as(&checked.holds));
+    for Group { about, outcome: engines, cells } in &checked.exceptions {
         let engines =
             if engines.is_empty() { String::new() } else { format!("; on {}", escape(engines)) };
         out += &format!("    - Exception: {about} ({}{engines})\n", such_as(cells));
     }
-    for Group { outcome, cells, .. } in &it.contradictions {
+    for Group { outcome, cells, .. } in &checked.contradictions {
         out += &format!("    - **Contradicted:** {} ({})\n", escape(outcome), such_as(cells));
     }
     out
 }
 
 fn table(columns: &[&str], groups: &[Group], last: impl Fn(&Cell) -> Option<String>) -> String {
-    let line = |it: &Group| {
-        let (count, example) = (it.cells.len().to_string(), code(&it.cells[0]));
-        row([escape(&it.about), escape(&it.outcome), count, example]
+    let line = |group: &Group| {
+        let (count, example) = (group.cells.len().to_string(), code(&group.cells[0]));
+        row([escape(&group.about), escape(&group.outcome), count, example]
             .into_iter()
-            .chain(last(&it.cells[0])))
+            .chain(last(&group.cells[0])))
     };
     match groups {
         [] => "None.\n".to_owned(),

@@ -50,7 +50,7 @@ fn verdict(atlas: &Atlas, insights: &Insights) -> String {
         plural(insights.statements.len(), "statement"),
         insights.covered,
         plural(atlas.cells.len(), "cell"),
-        contradictions.map(|it| it.cells.len()).sum::<usize>()
+        contradictions.map(|group| group.cells.len()).sum::<usize>()
     )
 }
 
@@ -69,9 +69,11 @@ pub fn atlas_changes(diff: &AtlasDiff) -> String {
         let count = plural(cells.len(), "cell");
         out += &format!("{about}: {outcome}\n  {count}, such as {}\n", cells[0]);
     }
-    let changed: usize = diff.changed.iter().map(|it| it.cells.len()).sum();
+    let changed: usize = diff.changed.iter().map(|group| group.cells.len()).sum();
     out += &format!("Changed: {changed} of {}.\n", plural(diff.compared, "outcome"));
-    for (count, which) in [(diff.lost, "old"), (diff.added, "new")].iter().filter(|it| it.0 > 0) {
+    for (count, which) in
+        [(diff.lost, "old"), (diff.added, "new")].iter().filter(|(count, _)| *count > 0)
+    {
         out +=
             &format!("Not compared: {} that only the {which} atlas has.\n", plural(*count, "cell"));
     }

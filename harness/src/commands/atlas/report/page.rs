@@ -11,17 +11,17 @@ use crate::report::html::{self, Numbered};
 const SCRIPT: &str = concat!(include_str!("../../../report/html/dom.js"), include_str!("page.js"));
 
 fn groups(all: &[Group]) -> Json {
-    let group = |it: &Group| json!({ "about": it.about, "outcome": it.outcome, "count": it.cells.len(), "example": it.cells[0].to_string() });
+    let group = |group: &Group| json!({ "about": group.about, "outcome": group.outcome, "count": group.cells.len(), "example": group.cells[0].to_string() });
     all.iter().map(group).collect()
 }
 
-fn statement(it: &CheckedStatement) -> Json {
+fn statement(checked: &CheckedStatement) -> Json {
     json!({
-        "words": it.words,
-        "count": it.holds.len(),
-        "example": it.holds.first().map(Cell::to_string),
-        "exceptions": groups(&it.exceptions),
-        "contradictions": groups(&it.contradictions),
+        "words": checked.words,
+        "count": checked.holds.len(),
+        "example": checked.holds.first().map(Cell::to_string),
+        "exceptions": groups(&checked.exceptions),
+        "contradictions": groups(&checked.contradictions),
     })
 }
 
@@ -34,7 +34,7 @@ fn data(atlas: &Atlas, insights: &Insights) -> Json {
     let cell = |cell: Cell| {
         let position = cell.position();
         let place = position.grid.into_iter().chain([position.row, position.column]);
-        let place = Vec::from_iter(place.map(|it| labels.number(it)));
+        let place = Vec::from_iter(place.map(|label| labels.number(label)));
         let Some(observed) = atlas.cells.get(&cell) else {
             return json!([cell.to_string(), place]);
         };

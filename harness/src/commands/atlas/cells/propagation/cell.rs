@@ -31,7 +31,7 @@ impl Situation {
     fn all() -> impl Iterator<Item = Self> {
         let pairs = (0..EVENTS.len())
             .flat_map(|event| (0..PLANS.len()).map(move |plan| Self { event, plan }));
-        pairs.filter(|it| it.event().plans.contains(&PLANS[it.plan].0))
+        pairs.filter(|situation| situation.event().plans.contains(&PLANS[situation.plan].0))
     }
 
     pub fn event(self) -> &'static UpstreamEvent {
@@ -55,9 +55,10 @@ impl Dependent {
                 all.extend((0..GUARDS.len()).map(|guard| Self { link, effect, shape, guard }));
             }
         }
-        all.retain(|it| {
-            it.value().is_some()
-                && !(it.guard().lifecycle.contains("KEY") && it.shape().key.is_empty())
+        all.retain(|dependent| {
+            dependent.value().is_some()
+                && !(dependent.guard().lifecycle.contains("KEY")
+                    && dependent.shape().key.is_empty())
         });
         all
     }
@@ -147,7 +148,7 @@ impl Cell {
             (a.shape, b.shape, 4),
             (a.effect, b.effect, 5),
         ];
-        let cost = steps.iter().filter(|(from, to, _)| from != to).map(|it| it.2);
+        let cost = steps.iter().filter(|(from, to, _)| from != to).map(|(.., cost)| cost);
         (self.situation == other.situation).then(|| cost.sum())
     }
 

@@ -32,7 +32,7 @@ impl Cell {
             .flat_map(|change| (0..GUARDS.len()).map(move |guard| Edit { change, guard }));
         edits
             .flat_map(|edit| (0..BLOCKS.len()).map(move |block| Self { edit, block }))
-            .filter(|it| it.means_something())
+            .filter(|cell| cell.means_something())
     }
 
     fn means_something(self) -> bool {

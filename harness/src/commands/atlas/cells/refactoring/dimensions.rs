@@ -49,8 +49,8 @@ impl Site {
     pub fn has_enabled(&self) -> bool {
         [self.repetition]
             .into_iter()
-            .chain(self.module.map(|it| it.1))
-            .any(|it| matches!(it, Enabled(_)))
+            .chain(self.module.map(|(_, repetition)| repetition))
+            .any(|repetition| matches!(repetition, Enabled(_)))
     }
 }
 
@@ -79,7 +79,7 @@ pub struct Change {
 impl Change {
     /// Where the object belongs afterwards, if anywhere.
     pub fn destination(&self) -> Option<Site> {
-        self.after.filter(|it| !matches!(it.repetition, Count(0) | Enabled(false)))
+        self.after.filter(|site| !matches!(site.repetition, Count(0) | Enabled(false)))
     }
 
     /// Returns the object's address after the edit, if that is another one.
@@ -164,49 +164,51 @@ const fn variant(
 
 pub const BLOCKS: &[Block] = &[
     block("none", "no block", |_| Some(String::new())),
-    block("moved", "moved", |it| Some(moved(&it.before.instance(), &it.new_address()?))),
-    variant("moved-module", "moved, of the module", |it| {
-        Some(moved(&it.before.module_instance()?, &it.destination()?.module_instance()?))
+    block("moved", "moved", |change| {
+        Some(moved(&change.before.instance(), &change.new_address()?))
     }),
-    variant("moved-chain", "two moved blocks in a chain", |it| {
-        let between = Site { name: "between", ..of_type(it.before.type_name) }.instance();
-        Some(moved(&it.before.instance(), &between) + &moved(&between, &it.new_address()?))
+    variant("moved-module", "moved, of the module", |change| {
+        Some(moved(&change.before.module_instance()?, &change.destination()?.module_instance()?))
     }),
-    variant("moved-backwards", "moved, with from and to swapped", |it| {
-        Some(moved(&it.new_address()?, &it.before.instance()))
+    variant("moved-chain", "two moved blocks in a chain", |change| {
+        let between = Site { name: "between", ..of_type(change.before.type_name) }.instance();
+        Some(moved(&change.before.instance(), &between) + &moved(&between, &change.new_address()?))
     }),
-    block("removed-forget", "removed with destroy = false", |it| {
-        Some(removed(&it.before.block(), Some(false)))
+    variant("moved-backwards", "moved, with from and to swapped", |change| {
+        Some(moved(&change.new_address()?, &change.before.instance()))
     }),
-    variant("removed-destroy", "removed with destroy = true", |it| {
-        Some(removed(&it.before.block(), Some(true)))
+    block("removed-forget", "removed with destroy = false", |change| {
+        Some(removed(&change.before.block(), Some(false)))
     }),
-    variant("removed-bare", "removed with no lifecycle", |it| {
-        Some(removed(&it.before.block(), None))
+    variant("removed-destroy", "removed with destroy = true", |change| {
+        Some(removed(&change.before.block(), Some(true)))
     }),
-    variant("removed-module", "removed, of the module", |it| {
-        Some(removed(&format!("module.{}", it.before.module?.0), Some(false)))
+    variant("removed-bare", "removed with no lifecycle", |change| {
+        Some(removed(&change.before.block(), None))
     }),
-    variant("removed-instance", "removed, of one instance", |it| {
+    variant("removed-module", "removed, of the module", |change| {
+        Some(removed(&format!("module.{}", change.before.module?.0), Some(false)))
+    }),
+    variant("removed-instance", "removed, of one instance", |change| {
         let instance =
-            Some(it.before.instance()).filter(|address| *address != it.before.block())?;
+            Some(change.before.instance()).filter(|address| *address != change.before.block())?;
         Some(removed(&instance, Some(false)))
     }),
-    block("import", "import", |it| import(it, BY_NAME)),
-    variant("import-expression", "import with an expression for its id", |it| {
-        Some(import(it, "  id = local.id")? + "\nlocals {\n  id = \"db\"\n}\n")
+    block("import", "import", |change| import(change, BY_NAME)),
+    variant("import-expression", "import with an expression for its id", |change| {
+        Some(import(change, "  id = local.id")? + "\nlocals {\n  id = \"db\"\n}\n")
     }),
-    variant("import-for-each", "import with for_each", |it| {
-        import(it, "  id = each.value\n\n  for_each = toset([\"db\"])")
+    variant("import-for-each", "import with for_each", |change| {
+        import(change, "  id = each.value\n\n  for_each = toset([\"db\"])")
     }),
-    block("removed-import", "removed with destroy = false, and import", |it| {
-        Some(removed(&it.before.block(), Some(false)) + &import(it, BY_NAME)?)
+    block("removed-import", "removed with destroy = false, and import", |change| {
+        Some(removed(&change.before.block(), Some(false)) + &import(change, BY_NAME)?)
     }),
-    variant("removed-bare-import", "removed with no lifecycle, and import", |it| {
-        Some(removed(&it.before.block(), None) + &import(it, BY_NAME)?)
+    variant("removed-bare-import", "removed with no lifecycle, and import", |change| {
+        Some(removed(&change.before.block(), None) + &import(change, BY_NAME)?)
     }),
-    variant("moved-import", "moved, and import", |it| {
-        Some(moved(&it.before.instance(), &it.new_address()?) + &import(it, BY_NAME)?)
+    variant("moved-import", "moved, and import", |change| {
+        Some(moved(&change.before.instance(), &change.new_address()?) + &import(change, BY_NAME)?)
     }),
 ];
 

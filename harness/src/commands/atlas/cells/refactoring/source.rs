@@ -32,7 +32,7 @@ fn body(repetition: Repetition, argument: &str, guard: &str) -> String {
         Repetition::ForEach(key) => (format!("  for_each = toset([\"{key}\"])\n\n"), None),
         Repetition::Enabled(is_on) => (String::new(), Some(format!("enabled = {is_on}"))),
     };
-    let lines = enabled.as_deref().into_iter().chain([guard]).filter(|it| !it.is_empty());
+    let lines = enabled.as_deref().into_iter().chain([guard]).filter(|line| !line.is_empty());
     let lifecycle = match String::from_iter(lines.map(|it| format!("    {it}\n"))) {
         lines if lines.is_empty() => lines,
         lines => format!("\n  lifecycle {{\n{lines}  }}\n"),
@@ -57,7 +57,7 @@ fn files(site: Option<Site>, guard: &str, rest: &str) -> Vec<(String, String)> {
 /// The type that the object gets, if that is another.
 pub fn new_type(edit: Edit) -> Option<&'static str> {
     let change = edit.change();
-    change.after.map(|it| it.type_name).filter(|it| *it != change.before.type_name)
+    change.after.map(|site| site.type_name).filter(|site| *site != change.before.type_name)
 }
 
 pub fn before(edit: Edit) -> Vec<(String, String)> {
