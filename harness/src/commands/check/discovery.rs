@@ -9,7 +9,7 @@ use tfprobe_session::configuration::{FolderKind, STACK_FILE, Side, Survey, relat
 use tfprobe_system::error::{Error, Result};
 
 use super::deployments::{Deployment, History, Kind, is_automatic, shown};
-use super::settings::{RootSettings, SETTINGS_FILE};
+use super::settings::{RootSettings, SETTINGS_FILE, check_is_readable};
 
 /// Returns the sets of variable files with which a root seems to be deployed. Files that set the same
 /// variable are for different deployments, and any other file is for all of them.
@@ -229,6 +229,7 @@ fn follow_states(survey: &Survey, all: &mut Vec<Deployment>) {
 }
 
 pub fn find_deployments(survey: &Survey) -> Result<Vec<Deployment>> {
+    check_is_readable(survey.repository().real_top())?;
     let settings_at = |side| {
         survey
             .text(side, Path::new(SETTINGS_FILE))

@@ -9,7 +9,8 @@ use tfprobe_config::load::normalized;
 use tfprobe_config::syntax::{Attribute, Block, Item, Source, Span, parse_body};
 use tfprobe_model::{EngineName, EngineVersion, Value, glob_matches};
 use tfprobe_session::engine::WorkspaceName;
-use tfprobe_system::error::{Error, Result};
+use tfprobe_system::error::{Error, Result, bail};
+use tfprobe_system::files;
 
 use crate::commands::why::gate::Allowed;
 
@@ -51,8 +52,22 @@ fn list<T: FromStr<Err: std::fmt::Display>>(setting: &Attribute, value: &Value) 
     items.iter().map(|item| one(setting, item)).collect()
 }
 
+/// Refuses a settings file at the repository's `top` that is no text, or that ends its lines with CR alone.
+/// A survey takes a file that it cannot read for absent, which would drop every setting in silence.
+pub fn check_is_readable(top: &Path) -> Result<()> {
+    let path = top.join(SETTINGS_FILE);
+    if path.is_file() { files::read_text(&path).map(drop) } else { Ok(()) }
+}
+
 impl RootSettings {
     pub fn parse_all(text: &str) -> Result<Vec<Self>> {
+        // A comment runs on past a lone CR, and would hide the settings after it.
+        if let Some(index) = text.lines().position(|line| line.contains('\r')) {
+            let line = index + 1;
+            bail!(
+                "{SETTINGS_FILE}:{line}: a line ends with CR alone; save the file with LF or CRLF"
+            );
+        }
         let body = parse_body(&Source::new(SETTINGS_FILE, text))
             .map_err(|error| error_at(&error.span, error.message))?;
         let read = |item: &Item| match item {
@@ -150,6 +165,20 @@ mod tests {
     }
 
     #[test]
+    fn a_file_that_cannot_be_read_is_refused_and_a_missing_one_is_not() {
+        let top = tempfile::tempdir().unwrap();
+        check_is_readable(top.path()).unwrap();
+        for (bytes, said) in [
+            (&b"# Roots\rroot \"a\" {}\r"[..], "ends its lines with CR alone"),
+            (b"# caf\xe9\nroot \"a\" {}\n", "is not UTF-8"),
+        ] {
+            std::fs::write(top.path().join(SETTINGS_FILE), bytes).unwrap();
+            let error = check_is_readable(top.path()).unwrap_err().to_string();
+            assert!(error.contains(said), "{error}");
+        }
+    }
+
+    #[test]
     fn a_mistake_is_named_with_its_line() {
         for (text, said) in [
             ("root \"a\" {\n var_file = []\n}", "tfprobe.hcl:2: a root has no setting `var_file`"),
@@ -157,6 +186,7 @@ mod tests {
             ("root \"a\" { allow = [\"cycle:x.y\"] }", "cannot be allowed"),
             ("root \"a\" { workspace = var.x }", "has to be a constant"),
             ("root { }", "only `root` blocks"),
+            ("\n# Roots\rroot \"a\" {}\n", "tfprobe.hcl:2: a line ends with CR alone"),
         ] {
             let error = RootSettings::parse_all(text).err().unwrap().to_string();
             assert!(error.contains(said), "{error}");
