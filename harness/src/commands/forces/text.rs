@@ -166,7 +166,7 @@ pub fn forces_markdown(forces: &Forces) -> String {
         if !against.changed.is_empty() {
             out += &header([
                 "Argument",
-                &format!("Forced a replacement in {}", escape(&name(&against.build))),
+                &format!("Forced a replacement in {}", name(&against.build)),
                 "Forces one now",
             ]);
             out += &(String::from_iter(against.changed.iter().map(line)) + "\n");
@@ -220,4 +220,27 @@ pub fn forces_text(forces: &Forces, is_brief: bool, layout: Layout) -> String {
     );
     printer.line("", "", &[(identity, &summary)]);
     printer.out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_path_of_a_build_is_escaped_once_in_a_heading() {
+        let forces = |path: &str, effect| {
+            let path = Some(path.to_owned());
+            let build = ProviderBuild { version: None, sha256: None, path, attached: false };
+            let arguments = [("size".to_owned(), Measurement::batched(effect))].into();
+            Forces::new(
+                "acme/notes".to_owned(),
+                build,
+                [("notes_note".to_owned(), arguments)].into(),
+            )
+        };
+        let mut now = forces("new", ArgumentEffect::Replace);
+        now.compare_with(forces("_old", ArgumentEffect::Update));
+        let markdown = forces_markdown(&now);
+        assert!(markdown.contains(r"| Forced a replacement in local build \_old |"), "{markdown}");
+    }
 }
