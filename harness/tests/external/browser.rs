@@ -7,6 +7,10 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
+/// The widths of a laptop's window and of a phone's, in pixels.
+pub const WIDE: u32 = 1280;
+pub const NARROW: u32 = 390;
+
 fn chromium() -> Option<PathBuf> {
     ["google-chrome", "chromium", "chromium-browser"]
         .iter()
@@ -67,10 +71,7 @@ impl Browser {
         for domain in ["Page", "Runtime", "Network"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        browser.call(
-            "Emulation.setDeviceMetricsOverride",
-            json!({ "width": 1280, "height": 1000, "deviceScaleFactor": 1, "mobile": false }),
-        );
+        browser.set_width(WIDE);
         browser.call("Page.navigate", json!({ "url": format!("file://{}", page.display()) }));
         crate::support::eventually("the page's load", || {
             browser.eval("location.protocol + document.readyState") == "file:complete"
@@ -136,6 +137,16 @@ impl Browser {
                 self.call("Input.dispatchKeyEvent", json!({ "type": kind, "key": key, "windowsVirtualKeyCode": code, "text": text }));
             }
         }
+    }
+
+    /// Returns once the page has been drawn at this width.
+    pub fn set_width(&mut self, width: u32) {
+        self.call(
+            "Emulation.setDeviceMetricsOverride",
+            json!({ "width": width, "height": 1000, "deviceScaleFactor": 1, "mobile": false }),
+        );
+        crate::support::eventually("the new width", || self.eval("innerWidth") == width);
+        self.eval("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))");
     }
 
     pub fn prefer(&mut self, scheme: &str) {

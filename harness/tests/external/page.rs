@@ -1,7 +1,7 @@
-//! `report.html`, in a real browser.
+//! The HTML pages, in a real browser.
 
 use crate::Test;
-use crate::browser::Browser;
+use crate::browser::{Browser, NARROW, WIDE};
 use crate::support::{HOSTILE, Sandbox, TWO_RESOURCES, commit, hostile_run};
 
 pub const TESTS: &[Test] = &[
@@ -18,7 +18,33 @@ pub const TESTS: &[Test] = &[
     ),
     ("the_atlas_shows_a_situation_and_its_hcl", the_atlas_shows_a_situation_and_its_hcl),
     ("picking_an_input_lights_up_what_it_destroys", picking_an_input_lights_up_what_it_destroys),
+    (
+        "an_impact_counts_alike_everywhere_and_marks_its_doubts",
+        an_impact_counts_alike_everywhere_and_marks_its_doubts,
+    ),
 ];
+
+/// Lists what is wider than its place, each picture that is too small to read, and each text that
+/// sticks out of its picture or its box.
+const MISFITS: &str = "(() => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const edges = (element) => element.getBoundingClientRect();
+    const frameOf = (text) => text.closest('.node')?.querySelector('rect') ?? text.closest('svg');
+    return [
+        ...all('html, dialog, .picture, .scroll:has(.stacks)').filter((box) => box.scrollWidth > box.clientWidth),
+        ...all('.picture').filter((box) => box.clientWidth > 0 && !box.firstChild),
+        ...all('svg').filter((picture) => edges(picture).width < 0.89 * picture.getAttribute('width')),
+        ...all('svg text').filter((text) => edges(text).right > edges(frameOf(text)).right + 1),
+    ].map((element) => element.outerHTML.slice(0, 100));
+})()";
+
+/// Checks that the page fits a phone and a laptop, and leaves it at the laptop's width.
+fn assert_fits(page: &mut Browser) {
+    for width in [NARROW, WIDE] {
+        page.set_width(width);
+        assert_eq!(page.eval(MISFITS), serde_json::json!([]), "at {width} pixels");
+    }
+}
 
 fn the_way_of_a_change_through_the_roots_is_drawn() {
     let sandbox = Sandbox::new();
@@ -30,6 +56,7 @@ fn the_way_of_a_change_through_the_roots_is_drawn() {
     sandbox.write("network/main.tf", "output \"zone\" { value = \"south\" }");
     sandbox.tfprobe("check --base HEAD").exits(1);
     let mut page = Browser::open(&sandbox.path("tfprobe-report/check.html"));
+    assert_fits(&mut page);
     page.screenshot("check");
     let from_left_to_right = "[...document.querySelectorAll('.root')].sort((a, b) => a.getBBox().x - b.getBBox().x).map((box) => box.firstChild.textContent).join()";
     assert_eq!(page.eval(from_left_to_right), "network/main.tf,network,<img src=x>");
@@ -91,6 +118,7 @@ fn a_case_can_be_found_and_read_by_keyboard() {
     );
     page.eval(&format!("document.querySelector('{last}').scrollIntoView(); document.querySelector('dialog').scrollBy(0, -60)"));
     page.screenshot("case");
+    assert_fits(&mut page);
 
     page.press(&["Escape"]);
     assert_eq!(page.eval("[document.querySelector('dialog').open, document.activeElement.closest('.cases') !== null]"), serde_json::json!([false, true]));
@@ -125,6 +153,7 @@ fn the_timeline_marks_the_time_without_an_object() {
     );
     page.eval("document.querySelector('p.gap').scrollIntoView({ block: 'end' })");
     page.screenshot("gap");
+    assert_fits(&mut page);
     assert_eq!(page.incidents, [] as [serde_json::Value; 0]);
 }
 
@@ -142,6 +171,7 @@ fn users_text_stays_text() {
         assert!(page.text(place).contains(HOSTILE), "{place}: {}", page.text(place));
     }
     assert_eq!(page.eval("document.querySelectorAll('img, b, script:not([type])').length"), 1);
+    assert_fits(&mut page);
     assert_eq!(page.incidents, [] as [serde_json::Value; 0]);
 }
 
@@ -165,6 +195,7 @@ fn the_atlas_shows_a_situation_and_its_hcl() {
     assert!(page.text("#traps").contains("try around the container, despite ignore_changes"));
     assert!(page.text("#statements").contains("Exception: A map that is unknown as a whole"));
     page.screenshot("atlas");
+    assert_fits(&mut page);
     assert_eq!(page.incidents, [] as [serde_json::Value; 0]);
 }
 
@@ -186,5 +217,71 @@ fn picking_an_input_lights_up_what_it_destroys() {
     assert_eq!(page.eval(lit), "stub_resource.db");
     page.screenshot("impact");
     assert_eq!(page.eval("document.querySelectorAll('img, b').length"), 0);
+    assert_eq!(page.incidents, [] as [serde_json::Value; 0]);
+}
+
+/// Whether a literal equals the real value of `invented` is not known, so `mixed` and `doubt` are unsure of an object
+/// each. `zone` starts a chain that is too long to draw from left to right.
+const WITH_DOUBTS: &str = r#"
+variable "mixed" { default = false }
+variable "doubt" { default = false }
+variable "zone" { default = "north" }
+variable "size" { default = 1 }
+variable "unused" { default = "a" }
+variable "invented" { type = string }
+resource "terraform_data" "a" { triggers_replace = var.mixed ? "5d2f" : var.invented }
+resource "terraform_data" "b" { triggers_replace = var.doubt ? "5d2f" : var.invented }
+resource "terraform_data" "sure" { triggers_replace = var.mixed }
+resource "terraform_data" "counted" { count = var.size }
+resource "terraform_data" "network" { triggers_replace = var.zone }
+resource "terraform_data" "subnet" { triggers_replace = terraform_data.network.id }
+resource "terraform_data" "group" { triggers_replace = terraform_data.subnet.id }
+resource "terraform_data" "database" { triggers_replace = terraform_data.group.id }
+resource "terraform_data" "record_with_a_name_that_is_too_long_for_one_line" {
+  triggers_replace = terraform_data.database.id
+}"#;
+
+fn an_impact_counts_alike_everywhere_and_marks_its_doubts() {
+    let sandbox = Sandbox::new();
+    sandbox.write("m/main.tf", WITH_DOUBTS);
+    let counts = "6 inputs: 3 can destroy, 2 unsure, 1 change nothing here.";
+    let ended = sandbox.tfprobe("impact m --simulate").exits(3);
+    let printed = Vec::from_iter(ended.stdout.split_whitespace()).join(" ");
+    for line in [
+        counts,
+        "16 changes of 9 objects",
+        "5 var.zone changed",
+        "1 var.mixed flipped: false → true (1 unsure)",
+        "? var.doubt flipped: false → true (1 unsure)",
+    ] {
+        assert!(printed.contains(line), "{line}: {printed}");
+    }
+    assert!(sandbox.read("tfprobe-report/impact.md").contains(counts));
+
+    let mut page = Browser::open(&sandbox.path("tfprobe-report/impact.html"));
+    assert!(page.text("#overview").contains(counts));
+    assert_eq!(page.text("#count"), "16 changes");
+    assert_eq!(page.eval("document.querySelectorAll('#changes button').length"), 16);
+    // `size` destroys when it is lowered and not when it is raised, and is counted once.
+    assert_eq!(
+        page.text("#changes h4"),
+        "Inputs: 3 can destroy (4 changes)|Inputs: 2 unsure (2 changes)|Inputs: 1 change nothing here (1 change)|\
+         Objects whose replacement destroys others (4 changes)|Other objects (5 changes)"
+    );
+    assert_eq!(page.text("[value='var.mixed/1'] :is(.count, .tag)"), "1|? 1 unsure");
+    assert_eq!(page.text("[value='var.doubt/1'] :is(.count, .tag)"), "?|? 1 unsure");
+    assert_eq!(page.text("[value='var.zone/1'] :is(.count, .tag)"), "5");
+    assert_eq!(page.eval("document.querySelectorAll('.node.destroys').length"), 5);
+    assert_fits(&mut page);
+
+    page.press(&["Tab", "Tab", "m", "i", "x", "Tab", "Enter"]);
+    assert_eq!(page.text("#count"), "1 of 16 changes");
+    assert_eq!(page.text("#changes h4"), "Inputs: 3 can destroy (1 of 4 changes)");
+    assert_eq!(page.text(".node.destroys :is(.name, .action)"), "terraform_data.sure|✗ replace");
+    assert_eq!(
+        page.text(".node.unsure :is(.name, .action)"),
+        "terraform_data.a|? replace (unsure)"
+    );
+    page.screenshot("impact-unsure");
     assert_eq!(page.incidents, [] as [serde_json::Value; 0]);
 }

@@ -7,7 +7,11 @@ use serde_json::json;
 use super::stored::Checked;
 use crate::report::html;
 
-const SCRIPT: &str = concat!(include_str!("../../report/html/dom.js"), include_str!("page.js"));
+const SCRIPT: &str = concat!(
+    include_str!("../../report/html/dom.js"),
+    include_str!("../../report/html/graph.js"),
+    include_str!("page.js")
+);
 const MAIN: &str = "<main id=\"check\"></main>\n";
 
 pub fn write_page(checked: &Checked, out: &mut dyn Write) -> io::Result<()> {

@@ -8,12 +8,13 @@ use tfprobe_session::configuration::UNIT_FILE;
 use tfprobe_session::{Lab, cores};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result, bail};
-use tfprobe_system::files::shell_words;
+use tfprobe_system::files::{self, Staged, commit_together, shell_words, write_json_lines};
 use tfprobe_system::progress::plural;
 
 use super::comparison::ImpactDiff;
-use super::stored::{ChangeOutcome, FORMAT, Impact};
-use super::text::{impact_text, widening_text, write_impact};
+use super::page::write_page;
+use super::stored::{Change, ChangeOutcome, FORMAT, Impact};
+use super::text::{impact_table, impact_text, widening_text};
 use super::{Study, write_scenarios};
 use crate::cli::exit::{Exit, print, terminal_layout};
 use crate::cli::flags::{CaseFlags, DEFAULT_OUT, pair};
@@ -166,6 +167,25 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
         widening_text(&comparison, &file.display().to_string(), terminal_layout())
     ))?;
     Ok(measured.max(verdict(&comparison)))
+}
+
+/// Writes all the files or none. `file_name` is that of the JSON file.
+fn write_impact(impact: &mut Impact, folder: &Path, file_name: &str) -> Result<()> {
+    files::create_dir(folder)?;
+    let markdown = format!("# What each input destroys\n\n{}\n", impact_table(impact));
+
+    let changes = std::mem::take(&mut impact.changes);
+    let stored =
+        changes.iter().map(|change| Change { why: change.linked_explanations(), ..change.clone() });
+    let json = Staged::new(&folder.join(file_name), |out| write_json_lines(out, impact, stored));
+    impact.changes = changes;
+    let staged = [
+        json?,
+        Staged::new(&folder.join("impact.md"), |out| out.write_all(markdown.as_bytes()))?,
+        Staged::new(&folder.join("impact.html"), |out| write_page(impact, out))?,
+    ];
+    commit_together(folder, staged)?;
+    report::output::add_to_step_summary(|| markdown)
 }
 
 /// The name in `out` of this run's results, which never replace the file that they are checked against.

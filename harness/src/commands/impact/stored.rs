@@ -232,6 +232,16 @@ impl Change {
         self.unsure.iter().any(|it| it.address == *address)
     }
 
+    /// How many of its victims it surely destroys.
+    pub fn sure_count(&self) -> usize {
+        self.victims().filter(|address| !self.is_unsure_of(address)).count()
+    }
+
+    /// How many further objects a real service might destroy.
+    pub fn unsure_count(&self) -> usize {
+        BTreeSet::from_iter(self.unsure.iter().map(|unsure| &unsure.address)).len()
+    }
+
     pub fn hazards(&self) -> impl Iterator<Item = &Hazard> {
         self.why.iter().flat_map(|explained| &explained.hazards)
     }

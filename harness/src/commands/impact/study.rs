@@ -347,7 +347,7 @@ impl Inquiry<'_> {
         }
         changes.sort_by_cached_key(|change| {
             (
-                std::cmp::Reverse((change.victims().count(), change.unsure.len())),
+                std::cmp::Reverse((change.sure_count(), change.unsure_count())),
                 !change.is_of_an_input(),
             )
         });

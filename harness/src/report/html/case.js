@@ -11,8 +11,9 @@ function checksTable(judgements, scenario) {
     // "No" is as good an answer as "yes", so it is not drawn as a failure.
     const outcome = judgement.role === "answer" && word ? html("span", { class: "tag" }, word) : tag(judgement.outcome, word);
     const title = [judgement.role, judgement.name].filter(Boolean).join(" ");
-    const block = html("th", { scope: "row", rowspan: checks.length, title: `${scenario.file}:${judgement.line}` },
-      outcome, title, html("span", { class: "quiet" }, ` line ${judgement.line}`));
+    // The checks of an upgrade stand in no file, and have the line 0.
+    const place = judgement.line > 0 && html("span", { class: "quiet", title: `${scenario.file}:${judgement.line}` }, ` line ${judgement.line}`);
+    const block = html("th", { scope: "row", rowspan: checks.length }, outcome, title, place);
     return checks.map((check, row) => html("tr", {},
       row === 0 && block,
       html("td", {}, html("code", {}, [check.check, check.subject].filter(Boolean).join(" "))),
@@ -20,7 +21,7 @@ function checksTable(judgements, scenario) {
       html("td", { class: judgement.role === "answer" ? "" : check.outcome ?? "" }, check.outcome && `${{ held: "=", unsure: "?" }[check.outcome] ?? "≠"}\u00a0${check.observed}`,
         (check.details ?? []).map((line) => html("div", {}, html("code", {}, line))))));
   });
-  return table({ class: "checks" }, ["Block", "Check", "Expected", "Observed"], rows);
+  return table({ class: "checks stacks" }, ["Block", "Check", "Expected", "Observed"], rows);
 }
 
 function changesTable(observation, shortfalls) {
@@ -59,8 +60,8 @@ function stepSection(step, position, scenario) {
     seen?.changes?.length > 0 && part(isDone ? "How the change travelled" : "What was planned",
       [travelPicture(seen, shortfalls), folded("The plan as a table", () => changesTable(seen, shortfalls))]),
     seen?.unsure && part("What the simulation cannot know", seen.unsure.map((it) => html("p", {}, tag("unsure"), html("code", {}, it.address), `: ${it.reason}`))),
-    step.causes && part("Why", html("pre", { class: "chains" }, step.causes)),
-    step.every_hop && folded("Every hop and instance", () => html("pre", { class: "chains" }, step.every_hop)),
+    step.causes && part("Why", indentedText(step.causes)),
+    step.every_hop && folded("Every hop and instance", () => indentedText(step.every_hop)),
     seen?.calls && part("Provider calls", timeline(seen.calls, step.gaps ?? [])),
     step.fault_trials && part("Each call made to fail, and retried", trialsTable(step.fault_trials)),
     seen?.diagnostics && part("Diagnostics", seen.diagnostics.map(diagnostic)),
@@ -84,6 +85,7 @@ function openCase(scenario, cell) {
     it.steps.map((step, position) => stepSection(step, position, scenario)),
   ]);
   if (!dialog.open) dialog.showModal();
+  drawPictures();
   dialog.scrollTop = 0;
   // The reason of a case in error is at the top.
   if (cell.step > 0 && cell.verdict !== "error") dialog.querySelectorAll(".step")[cell.step].scrollIntoView();

@@ -15,12 +15,12 @@ const svg = (name, attributes, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
 const byId = (id) => document.getElementById(id);
 const data = (id) => JSON.parse(byId(id).textContent);
-const scrolling = (child) => html("div", { class: "scroll" }, child);
+const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 // Every state has a sign and a word as well as a colour.
 const SIGNS = {
   pass: "✓", confirmed: "✓", held: "✓",
-  fail: "✗", refuted: "✗", broken: "✗",
+  fail: "✗", refuted: "✗", broken: "✗", destroys: "✗",
   error: "!", unmatched: "!", warning: "!",
   unstable: "~", unsure: "?", mixed: "~", differs: "≠",
 };
@@ -33,7 +33,17 @@ const severity = (action) =>
 
 function table(attributes, header, rows, caption) {
   const head = html("tr", {}, header.map((name) => (name ? html("th", { scope: "col" }, name) : html("td", {}))));
-  return scrolling(html("table", attributes, caption && html("caption", {}, caption), html("thead", {}, head), html("tbody", {}, rows)));
+  return html("div", { class: "scroll" }, html("table", attributes, caption && html("caption", {}, caption), html("thead", {}, head), html("tbody", {}, rows)));
+}
+
+// Preformatted text in which a line that wraps goes on below its own start, so that a tree keeps its shape.
+function indentedText(text) {
+  const line = (words) => {
+    const element = html("span", {}, words);
+    element.style.setProperty("--indent", `${words.match(/^[ │├└─┆→●…]*/)[0].length + 2}ch`);
+    return element;
+  };
+  return html("pre", { class: "chains" }, text.split(/(?<=\n)/).map(line));
 }
 
 // Its contents are made when it is first opened.

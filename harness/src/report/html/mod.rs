@@ -24,6 +24,7 @@ const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = concat!(
     include_str!("dom.js"),
+    include_str!("graph.js"),
     include_str!("pictures.js"),
     include_str!("case.js"),
     include_str!("overview.js"),

@@ -30,7 +30,7 @@ function caseButton(scenario, cell, caption) {
   const answer = ANSWERS[cell.answer];
   const isPass = cell.verdict === "pass";
   const label = [`${cell.id}: ${cell.verdict}`, cell.happened, answer && `answer ${answer}`].filter(Boolean).join(", ");
-  return html("button", { type: "button", tabindex: -1, class: FATES[cell.happened] ?? (cell.happened?.endsWith("failed") ? "fate-error" : ""), "aria-label": label, click: () => openCase(scenario, cell) },
+  return html("button", { type: "button", tabindex: -1, class: FATES[cell.happened?.replace("would be ", "")] ?? (cell.happened?.endsWith("failed") ? "fate-error" : ""), "aria-label": label, click: () => openCase(scenario, cell) },
     !isPass && html("strong", { class: cell.verdict }, `${sign(cell.verdict)} ${cell.verdict} `),
     cell.happened ?? (isPass && "pass"),
     html("span", { class: "quiet" }, answer && ` · ${answer}`, caption && ` (${caption})`));
@@ -70,7 +70,7 @@ function scenarioSection(scenario, rows, engines) {
     html("p", { class: "answer" }, scenario.differs && tag("differs", "engines differ"), scenario.answer),
     scenario.grid && grid, // The cases say what it depends on.
     html("ul", { class: "claims" }, scenario.claims.map(claim)),
-    scenario.failures && html("pre", {}, scenario.failures),
+    scenario.failures && indentedText(scenario.failures),
     !scenario.grid && grid,
     scenario.tables.length > 0 && folded("What was observed", () => scenario.tables.map(observedTable)));
 }
@@ -93,7 +93,7 @@ function draw() {
     total += scenario.cases.length;
   }
   byId("grid").replaceChildren(...(matching ? sections : [html("p", {}, "No case matches.")]));
-  byId("count").textContent = `${matching} of ${total} cases`;
+  byId("count").textContent = `${matching} of ${plural(total, "case")}`;
   byId("more").hidden = room >= 0;
 }
 

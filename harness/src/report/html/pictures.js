@@ -1,8 +1,6 @@
 
-const CHARACTER_WIDTH = 7.3;
 const MAX_NODES = 40;
 const MAX_CALLS = 80;
-const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 const blockOf = (address) => address.replace(/\["(?:[^"\\]|\\.)*"\]|\[\d+\]/g, "");
 
 // What the plan says moved this object, in a few words.
@@ -22,17 +20,20 @@ function causeOf(change, drift) {
 // Instances of one block that fare alike share a node.
 function nodesOf(observation, shortfalls) {
   const drifts = new Map((observation.drift ?? []).map((drift) => [drift.address, drift]));
+  const doubted = new Set((observation.unsure ?? []).filter((unsure) => !unsure.stays).map((unsure) => unsure.address));
   const nodes = new Map();
   for (const change of observation.changes) {
     const block = blockOf(change.address);
     const drift = drifts.get(change.address);
-    const remark = shortfalls[change.address] ?? (change.elided && "elided");
-    const key = `${block} ${change.action} ${remark}`;
+    const isUnsure = doubted.has(change.address);
+    const remark = shortfalls[change.address] ?? (isUnsure ? "unsure" : change.elided && "elided");
+    const action = change.action + (remark ? ` (${remark})` : "");
+    const key = `${block} ${action}`;
     if (!nodes.has(key)) {
-      const action = change.action + (remark ? ` (${remark})` : "");
-      const moves = change.action !== "no-op" || drift !== undefined;
-      const kind = change.action === "read" || (drift && change.action === "no-op") ? "changes" : severity(change.action);
-      nodes.set(key, { block, name: change.address, count: 0, action, kind, moves, cause: causeOf(change, drift), needs: change.dependencies ?? [] });
+      const moves = change.action !== "no-op" || drift !== undefined || isUnsure;
+      const isStirred = change.action === "read" || (drift && change.action === "no-op");
+      const kind = isUnsure ? "unsure" : isStirred ? "changes" : severity(change.action);
+      nodes.set(key, { block, name: change.address, count: 0, action, class: kind, moves, cause: causeOf(change, drift), needs: change.dependencies ?? [] });
     }
     nodes.get(key).count += 1;
   }
@@ -68,36 +69,19 @@ function travelPicture(observation, shortfalls = {}) {
   const all = nodesOf(observation, shortfalls);
   const links = linksOf(observation);
   for (const node of all) node.causes = links.filter(([, to]) => node.moves && to === node.block).map(([from]) => from);
-  const nodes = all.length > MAX_NODES ? all.filter((node) => node.moves).slice(0, MAX_NODES) : all;
+  const nodes = all.length > MAX_NODES ? all.filter((node) => node.moves).slice(0, MAX_NODES) : all.toSorted((one, other) => other.moves - one.moves);
   arrange(nodes);
-  const [height, rowGap, columnGap] = [54, 10, 44];
-  let [left, bottom] = [2, 0];
-  for (let column = 0; nodes.some((node) => node.column === column); column++) {
-    const here = nodes.filter((node) => node.column === column);
-    for (const node of here) {
-      node.lines = [node.count > 1 ? `${node.block} × ${node.count}` : node.name, node.action, node.cause].map((line) => shorten(line, 52));
-    }
-    const width = Math.max(...here.flatMap((node) => node.lines.map((line) => line.length))) * CHARACTER_WIDTH + 18;
-    here.forEach((node, row) => Object.assign(node, { x: left, y: 2 + row * (height + rowGap), width }));
-    left += width + columnGap;
-    bottom = Math.max(bottom, here.length * (height + rowGap));
+  for (const node of nodes) {
+    const name = node.count > 1 ? `${node.block} × ${node.count}` : node.name;
+    const action = node.class in SIGNS ? `${sign(node.class)} ${node.action}` : node.action;
+    node.texts = [["name", shorten(name, 120)], ["action", action], ["cause", shorten(node.cause, 80)]];
+    node.title = `${node.name}: ${node.action} ${node.cause}`;
   }
-  const edges = nodes.flatMap((node) => node.parents.map((parent) => {
-    const [x1, y1, x2, y2] = [parent.x + parent.width, parent.y + height / 2, node.x - 2, node.y + height / 2];
-    const d = `M${x1} ${y1} C${x1 + 28} ${y1} ${x2 - 32} ${y2} ${x2} ${y2}`;
-    return svg("path", { d, class: parent.moves && node.causes.includes(parent.block) ? "edge travels" : "edge", "marker-end": "url(#arrow)" });
-  }));
-  const boxes = nodes.map((node) => svg("g", { class: `node ${node.kind}`, transform: `translate(${node.x} ${node.y})` },
-    svg("title", {}, `${node.name}: ${node.action} ${node.cause}`),
-    svg("rect", { width: node.width, height, rx: 6 }),
-    node.lines.map((line, row) => svg("text", { x: 9, y: 16 + row * 15, class: ["name", "action", "cause"][row] }, line))));
-  const arrow = svg("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse", orient: "auto" },
-    svg("path", { d: "M0 0 L8 4 L0 8 z" }));
   const label = nodes.map((node) => `${node.name}: ${node.action}`).join("; ");
-  const width = Math.max(left - columnGap + 4, 0);
+  const edge = (parent, node) => ({ class: parent.moves && node.causes.includes(parent.block) ? "edge travels" : "edge" });
   const omitted = all.length > nodes.length ? ` ${all.length - nodes.length} more blocks are left out.` : "";
   return [
-    scrolling(svg("svg", { class: "travel", viewBox: `0 0 ${width} ${bottom}`, width, height: bottom, role: "img", "aria-label": label }, arrow, edges, boxes)),
+    pictureBox((room) => graph(nodes, room, { class: "travel", role: "img", "aria-label": label }, edge)),
     html("p", { class: "quiet" }, `An arrow points to what depends on a block; it is solid where the cause of a replacement or deletion travels along it.${omitted}`),
   ];
 }
@@ -113,28 +97,42 @@ function describeGap(gap) {
   return html("p", { class: "gap" }, html("code", {}, gap.address), ` had no object ${length}`, waited, ".");
 }
 
+// Each bar stands beside its label, or below it where there is no room for both.
+function drawBars(bars, first, last, room) {
+  const [pitch, noteWidth] = [18, 110];
+  const labelWidth = Math.max(...bars.map((bar) => bar.label.length)) * CHARACTER_WIDTH + 16;
+  const isBeside = room - labelWidth - noteWidth >= 200;
+  const left = isBeside ? labelWidth : 0;
+  const span = Math.min(440, room - left - noteWidth);
+  const at = (time) => left + (span * (Math.min(Math.max(time, first), last) - first)) / Math.max(last - first, 1);
+  let height = 0;
+  const rows = bars.map((bar) => {
+    const lines = wrap(bar.label, Math.floor(room / CHARACTER_WIDTH));
+    const y = isBeside ? 0 : lines.length * LINE_HEIGHT;
+    const row = svg("g", { class: bar.class, transform: `translate(0 ${height})` },
+      lines.map((line, index) => svg("text", { y: 13 + index * LINE_HEIGHT, class: "name" }, line.replaceAll(" ", "\u00a0"))),
+      svg("line", { class: "track", x1: left, x2: left + span, y1: y + 9, y2: y + 9 }),
+      svg("rect", { class: "bar", x: at(bar.start), y: y + 3, width: Math.max(at(bar.end) - at(bar.start), 3), height: 12 }),
+      svg("text", { x: left + span + 12, y: y + 13, class: "name" }, bar.note));
+    height += y + pitch + (isBeside ? 0 : 4);
+    return row;
+  });
+  const width = isBeside ? left + span + noteWidth : room;
+  return svg("svg", { class: "timeline", width, height, role: "img", "aria-label": bars.map((bar) => bar.label).join("; ") }, rows);
+}
+
 function timeline(all, gaps) {
   const calls = all.length > MAX_CALLS ? all.filter((call) => call.operation !== "read").slice(0, MAX_CALLS) : all;
   if (!calls.length) return html("p", { class: "quiet" }, `${all.length} reads.`);
   const labels = calls.map((call) => shorten(`${call.phase.padEnd(5)} ${call.operation.padEnd(6)} ${call.address}`, 70) + outcomeOf(call));
   labels.push(...gaps.map((gap) => shorten(`no object    ${gap.address}`, 70)));
-  const left = Math.max(...labels.map((label) => label.length)) * CHARACTER_WIDTH + 16;
   const [first, last] = [calls[0].start, Math.max(...calls.map((call) => call.end))];
-  const [span, pitch] = [440, 18];
-  const at = (time) => left + (span * (time - first)) / Math.max(last - first, 1);
-  const rows = calls.map((call, row) => svg("g", { class: call.failed ? "destroys" : severity(call.operation), transform: `translate(0 ${row * pitch})` },
-    svg("text", { y: 13, class: "name" }, labels[row].replaceAll(" ", "\u00a0")),
-    svg("line", { class: "track", x1: left, x2: left + span, y1: 9, y2: 9 }),
-    svg("rect", { class: "bar", x: at(call.start), y: 3, width: Math.max(at(call.end) - at(call.start), 3), height: 12 }),
-    svg("text", { x: left + span + 12, y: 13, class: "name" }, `at ${((call.start - first) / 1000).toFixed(1)} ms`)));
-  const within = (time) => at(Math.min(Math.max(time, first), last));
-  rows.push(...gaps.map((gap, row) => svg("g", { class: "gap destroys", transform: `translate(0 ${(calls.length + row) * pitch})` },
-    svg("text", { y: 13, class: "name" }, labels[calls.length + row].replaceAll(" ", "\u00a0")),
-    svg("line", { class: "track", x1: left, x2: left + span, y1: 9, y2: 9 }),
-    svg("rect", { class: "bar", x: within(gap.start), y: 3, width: Math.max(within(gap.end ?? last) - within(gap.start), 3), height: 12 }),
-    gap.end === null && svg("text", { x: left + span + 12, y: 13, class: "name" }, "still none"))));
+  const bars = [
+    ...calls.map((call) => ({ ...call, class: call.failed ? "destroys" : severity(call.operation), note: `at ${((call.start - first) / 1000).toFixed(1)} ms` })),
+    ...gaps.map((gap) => ({ start: gap.start, end: gap.end ?? last, class: "gap destroys", note: gap.end === null ? "still none" : "" })),
+  ].map((bar, row) => ({ ...bar, label: labels[row] }));
   return [
-    scrolling(svg("svg", { class: "timeline", width: left + span + 130, height: rows.length * pitch, role: "img", "aria-label": labels.join("; ") }, rows)),
+    pictureBox((room) => drawBars(bars, first, last, room)),
     gaps.map(describeGap),
     all.length > calls.length && html("p", { class: "quiet" }, `${all.length - calls.length} more calls are in results.json.`),
   ];

@@ -65,7 +65,7 @@ function followLink() {
 }
 
 function suchAs({ count, example }, engines) {
-  return html("span", { class: "quiet" }, ` ${count} ${count === 1 ? "cell" : "cells"}`, example && [", such as ", cellLink(example)], engines && `; on ${engines}`);
+  return html("span", { class: "quiet" }, ` ${plural(count, "cell")}`, example && [", such as ", cellLink(example)], engines && `; on ${engines}`);
 }
 
 const statement = (it) => html("li", {}, withCode(it.words), suchAs(it), html("ul", {},
@@ -74,7 +74,7 @@ const statement = (it) => html("li", {}, withCode(it.words), suchAs(it), html("u
 
 function groupTable(groups, outcome) {
   const row = (it) => html("tr", {}, [it.about, it.outcome, `${it.count}`, cellLink(it.example)].map((part) => html("td", {}, part)));
-  return groups.length ? table({}, ["With", outcome, "Cells", "Example"], groups.map(row)) : html("p", {}, "None.");
+  return groups.length ? table({ class: "groups stacks" }, ["With", outcome, "Cells", "Example"], groups.map(row)) : html("p", {}, "None.");
 }
 
 byId("overview").textContent = atlas.overview;
