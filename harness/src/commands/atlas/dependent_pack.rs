@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use tfprobe_model::{Action, ActionSummary, Address, Value, Word};
 use tfprobe_plugin::Drift;
 use tfprobe_session::engine::{CommandOutput, Engine, PlanOptions, StateCommand, Workspace};
-use tfprobe_session::{DEFAULT_TIMEOUT, Lab, Needs, Session};
+use tfprobe_session::{DEFAULT_TIMEOUT, Session};
 use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::files;
 use tfprobe_system::process::Deadline;
@@ -41,16 +41,6 @@ impl DependentPack<'_> {
     /// Hands over each situation's cells as soon as they are known.
     pub fn run(
         &self,
-        lab: &Lab,
-        record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
-    ) -> Result<()> {
-        let work = |session: &mut Session| self.run_in(session, record);
-        lab.with_session("atlas", self.engine, &Needs::default(), lab.known_secrets(), work)
-            .into_result()
-    }
-
-    fn run_in(
-        &self,
         session: &mut Session,
         mut record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
     ) -> Result<()> {
@@ -63,7 +53,7 @@ impl DependentPack<'_> {
             .state()?
             .current()
             .get(&upstream)
-            .and_then(|it| it.id())
+            .and_then(|instance| instance.id())
             .ok_or_else(|| Error::new("the upstream is not in the state that was applied"))?
             .to_owned();
 
@@ -80,7 +70,7 @@ impl DependentPack<'_> {
                 let (situation, dependent) = (*situation, self.dependents[at]);
                 Cell::Propagation(propagation::Cell { situation, dependent })
             };
-            record(found.into_iter().map(|(at, it)| (cell(at), it)).collect())?;
+            record(found.into_iter().map(|(at, observed)| (cell(at), observed)).collect())?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use tfprobe_provider_stub::Stub;
 use tfprobe_results::{Combination, Severity};
 use tfprobe_session::engine::{CommandOutput, Engine, PlanOptions, Workspace};
-use tfprobe_session::{DEFAULT_TIMEOUT, Lab, Needs, Session};
+use tfprobe_session::{DEFAULT_TIMEOUT, Session};
 use tfprobe_system::error::Result;
 use tfprobe_system::files;
 use tfprobe_system::process::{Deadline, Scratch};
@@ -21,16 +21,6 @@ pub(super) struct EditPack<'a> {
 impl EditPack<'_> {
     /// Hands over each cell as soon as it is known.
     pub fn run(
-        &self,
-        lab: &Lab,
-        record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
-    ) -> Result<()> {
-        let work = |session: &mut Session| self.run_in(session, record);
-        lab.with_session("atlas", self.engine, &Needs::default(), lab.known_secrets(), work)
-            .into_result()
-    }
-
-    fn run_in(
         &self,
         session: &mut Session,
         mut record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
@@ -72,7 +62,7 @@ fn declare_types(stub: &Stub, cell: Cell) -> Result<()> {
     Ok(())
 }
 
-/// Returns whether they call a module.
+/// Writes the files of a configuration, and returns whether it calls a module.
 fn write(workspace: &Workspace, all: &[(String, String)]) -> Result<bool> {
     all.iter().try_for_each(|(path, text)| files::write(&workspace.root().join(path), text))?;
     Ok(all.len() > 1)
@@ -85,7 +75,7 @@ fn observe(
 ) -> Result<Observed> {
     let refused = |ran: CommandOutput| {
         let errors = ran.diagnostics.iter().filter(|it| it.severity == Severity::Error);
-        Ok(Observed::refused(errors.map(|it| it.summary.as_str())))
+        Ok(Observed::refused(errors.map(|error| error.summary.as_str())))
     };
     if write(workspace, &source::after(cell))? && !*has_modules {
         let fetched = workspace.get()?;
@@ -99,9 +89,9 @@ fn observe(
         return refused(planned);
     }
     let changes = workspace.show_plan()?.or_error()?.shown_plan()?.resource_changes;
-    Observed::refactored(&Vec::from_iter(changes.iter().map(|it| PlannedEntry {
-        action: it.change.action,
-        is_moved: it.previous_address.as_ref().is_some_and(|old| *old != it.address),
-        is_imported: it.change.is_import,
+    Observed::refactored(&Vec::from_iter(changes.iter().map(|entry| PlannedEntry {
+        action: entry.change.action,
+        is_moved: entry.previous_address.as_ref().is_some_and(|old| *old != entry.address),
+        is_imported: entry.change.is_import,
     })))
 }

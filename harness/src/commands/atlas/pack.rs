@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use tfprobe_model::EngineName;
-use tfprobe_session::Lab;
 use tfprobe_session::engine::Engine;
+use tfprobe_session::{Lab, Needs, Session};
 use tfprobe_system::error::Result;
 
 use super::cells::propagation::{Dependent, PackingGroup, Situation};
@@ -39,10 +39,12 @@ impl Pack<'_> {
         lab: &Lab,
         record: impl FnMut(Vec<(Cell, Observed)>) -> Result<()>,
     ) -> Result<()> {
-        match self {
-            Self::Dependents(pack) => pack.run(lab, record),
-            Self::Edit(pack) => pack.run(lab, record),
-        }
+        let work = |session: &mut Session| match self {
+            Self::Dependents(pack) => pack.run(session, record),
+            Self::Edit(pack) => pack.run(session, record),
+        };
+        lab.with_session("atlas", self.engine(), &Needs::default(), lab.known_secrets(), work)
+            .into_result()
     }
 }
 
@@ -62,11 +64,11 @@ pub(super) fn packs(
     let mut edits = BTreeMap::<_, Vec<_>>::new();
     for cell in cells {
         match cell {
-            Cell::Propagation(it) => {
-                let group = groups.entry(it.dependent.packing_group()).or_default();
-                group.entry(it.dependent).or_default().push(it.situation);
+            Cell::Propagation(cell) => {
+                let group = groups.entry(cell.dependent.packing_group()).or_default();
+                group.entry(cell.dependent).or_default().push(cell.situation);
             }
-            Cell::Refactoring(it) => edits.entry(it.edit).or_default().push(it),
+            Cell::Refactoring(cell) => edits.entry(cell.edit).or_default().push(cell),
         }
     }
     let mut packs =
@@ -81,7 +83,7 @@ pub(super) fn packs(
                     wanted.entry(*situation).or_default().insert(position);
                 }
             }
-            let dependents = members.iter().map(|it| it.0).collect();
+            let dependents = members.iter().map(|(dependent, _)| *dependent).collect();
             packs.push(Pack::Dependents(DependentPack { engine, dependents, wanted }));
         }
     }

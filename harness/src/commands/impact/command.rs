@@ -8,11 +8,13 @@ use tfprobe_session::configuration::UNIT_FILE;
 use tfprobe_session::{Lab, cores};
 use tfprobe_system::engine_spec::EngineSpec;
 use tfprobe_system::error::{Error, Result, bail};
-use tfprobe_system::files::shell_words;
+use tfprobe_system::files::{self, Staged, commit_together, shell_words, write_json_lines};
 use tfprobe_system::progress::plural;
 
-use super::stored::{ChangeOutcome, FORMAT, Impact, ImpactDiff};
-use super::text::{impact_text, widening_text, write_impact};
+use super::comparison::ImpactDiff;
+use super::page::write_page;
+use super::stored::{Change, ChangeOutcome, FORMAT, Impact};
+use super::text::{impact_table, impact_text, widening_text};
 use super::{Study, write_scenarios};
 use crate::cli::exit::{Exit, print, terminal_layout};
 use crate::cli::flags::{CaseFlags, DEFAULT_OUT, pair};
@@ -117,15 +119,19 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     };
     case.select_workspace_of(&folder)?;
     let options = case.options(&out);
-    let (state, mut guard) = (state.read()?.map(|given| given.state), case.guard(allow_real)?);
-    let (lab, mut inputs) = (Lab::new(options)?, variables.into_inputs()?);
-    let is_a_unit = folder.join(UNIT_FILE).is_file();
-    if is_a_unit && allow_real {
-        bail!("a Terragrunt unit is always simulated, so --allow-real does not go with it");
-    }
-    let unit = is_a_unit.then(|| evaluate_unit(&lab, &folder, spec)).transpose()?;
-    unit.iter().for_each(|(unit, _)| inputs = inputs.with_unit(&unit.inputs));
-    guard.is_simulated |= state.is_some() || is_a_unit;
+    let state = state.read()?.map(|given| given.state);
+    let mut guard = case.guard(allow_real)?;
+    guard.is_simulated |= state.is_some();
+    let lab = Lab::new(options)?;
+    let mut inputs = variables.into_inputs()?;
+    let unit = if folder.join(UNIT_FILE).is_file() {
+        guard.simulate_unit()?;
+        let (unit, upstream) = evaluate_unit(&lab, &folder, spec)?;
+        inputs = inputs.with_unit(&unit.inputs);
+        Some((unit, upstream))
+    } else {
+        None
+    };
     let study = Study {
         state,
         folder,
@@ -163,6 +169,25 @@ pub fn main(arguments: Arguments) -> Result<Exit> {
     Ok(measured.max(verdict(&comparison)))
 }
 
+/// Writes all the files or none. `file_name` is that of the JSON file.
+fn write_impact(impact: &mut Impact, folder: &Path, file_name: &str) -> Result<()> {
+    files::create_dir(folder)?;
+    let markdown = format!("# What each input destroys\n\n{}\n", impact_table(impact));
+
+    let changes = std::mem::take(&mut impact.changes);
+    let stored =
+        changes.iter().map(|change| Change { why: change.linked_explanations(), ..change.clone() });
+    let json = Staged::new(&folder.join(file_name), |out| write_json_lines(out, impact, stored));
+    impact.changes = changes;
+    let staged = [
+        json?,
+        Staged::new(&folder.join("impact.md"), |out| out.write_all(markdown.as_bytes()))?,
+        Staged::new(&folder.join("impact.html"), |out| write_page(impact, out))?,
+    ];
+    commit_together(folder, staged)?;
+    report::output::add_to_step_summary(|| markdown)
+}
+
 /// The name in `out` of this run's results, which never replace the file that they are checked against.
 fn name_beside(checked: Option<&Path>, out: &Path) -> &'static str {
     let Some(checked) = checked else { return FORMAT.file_name };
@@ -192,10 +217,9 @@ fn show(impact: &Impact, changes: &[String], folder: &Path) -> Result<Exit> {
     }
     let mut words = ["tfprobe", "run", &folder.to_string_lossy()].map(str::to_owned).to_vec();
     words.extend(
-        impact
-            .engine
-            .iter()
-            .flat_map(|it| ["--engine".to_owned(), format!("{}@{}", it.name, it.version)]),
+        impact.engine.iter().flat_map(|engine| {
+            ["--engine".to_owned(), format!("{}@{}", engine.name, engine.version)]
+        }),
     );
     words.extend(impact.workspace.iter().flat_map(|name| ["--workspace".to_owned(), name.clone()]));
     words.extend(

@@ -50,15 +50,13 @@ fn work_done(case: &Case) -> String {
             changes.filter(|change| change.action == action && change.address.is_managed()),
         )
     };
-    let names = |texts: Vec<String>| {
-        listed(&Vec::from_iter(texts.iter().map(String::as_str)), ROOM_FOR_NAMES)
-    };
+
     let update = |change: &&ObservedChange| {
         let paths = change.differences.iter().map(|difference| difference.path.clone());
         let paths = Vec::from_iter(
             paths.chain(change.unknown.iter().filter(|_| change.differences.is_empty()).cloned()),
         );
-        format!("updated: {}  ({})\n", change.address, names(paths))
+        format!("updated: {}  ({})\n", change.address, listed(paths, ROOM_FOR_NAMES))
     };
     let (updated, created) = (having(Action::Update), having(Action::Create));
     let mut out = String::from_iter(updated.iter().take(MAX_UPDATES).map(update));
@@ -68,7 +66,7 @@ fn work_done(case: &Case) -> String {
     if !created.is_empty() {
         out += &format!(
             "created: {}\n",
-            names(created.iter().map(|change| change.address.to_string()).collect())
+            listed(created.iter().map(|change| &change.address), ROOM_FOR_NAMES)
         );
     }
     if let Some(EditCounts { tried, inert }) = seen.edits {
@@ -77,12 +75,12 @@ fn work_done(case: &Case) -> String {
     plain(&out)
 }
 
-/// What the step found, in a few words.
+/// What the case found, in a few words.
 pub fn tally(case: &Case, judges_outputs: bool) -> String {
     let is_judged = |check: &&Comparison| {
         !check.subject.is_empty() && (judges_outputs || !check.subject.starts_with("output."))
     };
-    let checks = || case.judgements().flat_map(|it| &it.checks).filter(is_judged);
+    let checks = || case.judgements().flat_map(|judged| &judged.checks).filter(is_judged);
     let allowed: Vec<_> =
         checks().filter(|it| it.outcome == Outcome::Held).map(|it| it.subject.clone()).collect();
     let created = case.steps.first().and_then(|step| step.observation.as_ref()?.changes.as_ref());
@@ -92,10 +90,10 @@ pub fn tally(case: &Case, judges_outputs: bool) -> String {
     let created = created
         .into_iter()
         .flatten()
-        .filter(|it| it.address.is_managed() && !is_pending(it))
+        .filter(|change| change.address.is_managed() && !is_pending(change))
         .count();
     let planned =
-        case.steps[1..].iter().rev().find_map(|it| it.observation.as_ref()?.changes.as_ref());
+        case.steps[1..].iter().rev().find_map(|step| step.observation.as_ref()?.changes.as_ref());
     if case.steps.iter().skip(1).all(|step| step.observation.is_none())
         && case.verdict == Verdict::Unsure
     {
@@ -107,12 +105,15 @@ pub fn tally(case: &Case, judges_outputs: bool) -> String {
     let forgotten = planned
         .into_iter()
         .flatten()
-        .filter(|it| matches!(it.action, Action::Forget | Action::CreateForget));
-    let listed = |name, all: Vec<String>| {
+        .filter(|change| matches!(change.action, Action::Forget | Action::CreateForget));
+    let clause = |name, all: Vec<String>| {
         if all.is_empty() { String::new() } else { format!("; {name}: {}", all.join(", ")) }
     };
-    let allowed = listed("allowed", allowed)
-        + &listed("forgotten, not destroyed", forgotten.map(|it| it.address.to_string()).collect());
+    let allowed = clause("allowed", allowed)
+        + &clause(
+            "forgotten, not destroyed",
+            forgotten.map(|change| change.address.to_string()).collect(),
+        );
     let is_open_hazard =
         |check: &&Comparison| check.check == Comparison::HAZARD && check.outcome != Outcome::Held;
     let hazards = match checks().filter(is_open_hazard).count() {
@@ -171,10 +172,7 @@ fn apart(case: &Case) -> String {
             .insert(change.subject());
     }
     fn line((what, addresses): (impl std::fmt::Display, BTreeSet<String>)) -> String {
-        format!(
-            "{what}: {}",
-            listed(&Vec::from_iter(addresses.iter().map(String::as_str)), ROOM_FOR_NAMES)
-        )
+        format!("{what}: {}", listed(addresses, ROOM_FOR_NAMES))
     }
     section("Pending, since the base would do it too:", actions.into_iter().map(line))
         + &section("Set aside:", reasons.into_iter().map(line))
@@ -182,9 +180,9 @@ fn apart(case: &Case) -> String {
 
 /// What no longer fits, what is unsure, and why each thing is lost.
 fn findings(case: &Case, layout: Layout) -> String {
-    let breaks = interface_breaks(case).map(|it| match it.subject.as_str() {
-        "" => it.observed.clone(),
-        place => format!("{place}: {}", it.observed),
+    let breaks = interface_breaks(case).map(|check| match check.subject.as_str() {
+        "" => check.observed.clone(),
+        place => format!("{place}: {}", check.observed),
     });
     let adaptations = case.steps.iter().flat_map(|step| step.does.clone());
     let unsure = |kind| {
@@ -223,7 +221,9 @@ fn findings(case: &Case, layout: Layout) -> String {
 fn provider_changes(case: &Case) -> String {
     let Some((applied, planned)) = case.steps.split_first() else { return String::new() };
     let builds = BTreeMap::from_iter(planned.iter().flat_map(|step| &step.providers));
-    let name = |it: &ProviderBuild| it.version.as_ref().map_or(it.to_string(), ToString::to_string);
+    let name = |build: &ProviderBuild| {
+        build.version.as_ref().map_or(build.to_string(), ToString::to_string)
+    };
     let label = if case.verdict == Verdict::Pass { "note" } else { "possible cause" };
     let line = |(source, new): (&String, &ProviderBuild)| {
         let old = applied.providers.get(source).filter(|old| *old != new)?;
@@ -310,7 +310,7 @@ pub fn upgrade_text(results: &Results, layout: Layout) -> String {
     let steps = results.cases.iter().flat_map(|case| &case.steps);
     let mut moves = steps
         .filter_map(|step| step.observation.as_ref()?.rescue.as_ref())
-        .flat_map(|it| &it.moves);
+        .flat_map(|rescue| &rescue.moves);
     let mut targets = BTreeMap::new();
     if let Some(contested) = moves.find(|it| *targets.entry(&it.from).or_insert(&it.to) != &it.to) {
         out += &plain(&format!(

@@ -12,7 +12,6 @@ use tfprobe_results::{
 };
 use tfprobe_session::configuration::Gap;
 use tfprobe_session::engine::protected_in;
-use tfprobe_system::error::{Context, Result};
 
 use super::rehearsal::Mishap;
 use super::sides::{Role as SideRole, Side};
@@ -27,7 +26,7 @@ pub(super) struct Loss {
 }
 
 /// Returns what the plan loses, ordered by address.
-pub(super) fn losses(plan: &Plan) -> Result<Vec<Loss>> {
+pub(super) fn losses(plan: &Plan) -> Vec<Loss> {
     let mut found = Vec::new();
     for entry in plan.resource_changes.iter().filter(|it| it.address.is_managed()) {
         let action = entry.change.action.into();
@@ -37,12 +36,11 @@ pub(super) fn losses(plan: &Plan) -> Result<Vec<Loss>> {
     }
     for (name, change) in &plan.output_changes {
         if matches!(change.action, Action::Update | Action::Delete) {
-            let address = format!("output.{name}").parse().context("the plan has a bad output")?;
-            found.push(Loss { address, action: change.action.into() });
+            found.push(Loss { address: Address::of_output(name), action: change.action.into() });
         }
     }
     found.sort_by(|a, b| a.address.cmp(&b.address));
-    Ok(found)
+    found
 }
 
 /// One comparison for each loss, and for each object that may be lost although the plan keeps it.
@@ -56,9 +54,9 @@ pub(super) fn compare_losses(
     };
     let is_allowed = |address: &Address| allowed.iter().any(|entry| entry.covers(address));
     let mut doubts = BTreeMap::from_iter(unsure.iter().map(|it| (&it.address, it)));
-    let doubtful = |it: &Unsure, observed| Comparison {
-        details: vec![it.reason.clone()],
-        ..comparison(it.address.to_string(), observed, Outcome::Unsure)
+    let doubtful = |doubt: &Unsure, observed| Comparison {
+        details: vec![doubt.reason.clone()],
+        ..comparison(doubt.address.to_string(), observed, Outcome::Unsure)
     };
     let mut checks = Vec::new();
     for Loss { address, action } in losses {
@@ -70,10 +68,12 @@ pub(super) fn compare_losses(
             None => comparison(address.to_string(), action.to_string(), Outcome::Broken),
         });
     }
-    // What merely follows a kept object adds nothing, unless that object is allowed to go.
-    let adds_something = |it: &&Unsure| !it.stays && it.follows.as_ref().is_none_or(is_allowed);
-    let kept = doubts.into_values().filter(adds_something).filter(|it| !is_allowed(&it.address));
-    checks.extend(kept.map(|it| doubtful(it, "kept".to_owned())));
+    // A doubt that only follows from another object's is reported with that one, unless that is allowed.
+    let adds_something =
+        |doubt: &&Unsure| !doubt.stays && doubt.follows.as_ref().is_none_or(is_allowed);
+    let kept =
+        doubts.into_values().filter(adds_something).filter(|doubt| !is_allowed(&doubt.address));
+    checks.extend(kept.map(|doubt| doubtful(doubt, "kept".to_owned())));
     if checks.is_empty() {
         checks.push(comparison(String::new(), "kept".to_owned(), Outcome::Held));
     }

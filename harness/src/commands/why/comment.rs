@@ -10,7 +10,7 @@ use tfprobe_system::progress::plural;
 use super::gate::{GateVerdict, gate_sentence, offenders};
 use super::text::{Answer, summary};
 use crate::report::chains::{Entries, Entry, Layout, draw, hazard_word, listed};
-use crate::report::markdown::{COMMENT_BYTES, COMMENT_WIDTH, escape, fenced, fitting, header, row};
+use crate::report::markup::{COMMENT_BYTES, COMMENT_WIDTH, escape, fenced, fitting, header, row};
 
 /// Room for the names in one cell of the table.
 const NAMES_BYTES: usize = 240;
@@ -35,7 +35,7 @@ fn rows(entries: &Entries, entry: &Entry) -> Vec<String> {
     }
     let line =
         |((action, is_uncertain), names): (&(Reverse<ActionSummary>, bool), &Vec<String>)| {
-            let list = listed(&Vec::from_iter(names.iter().map(String::as_str)), NAMES_BYTES);
+            let list = listed(names, NAMES_BYTES);
             let list = escape(&list) + doubt(*is_uncertain);
             row([cause.clone(), action.0.to_string(), names.len().to_string(), list])
         };
