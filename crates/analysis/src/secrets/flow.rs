@@ -133,6 +133,8 @@ pub(super) struct Flow<'a> {
     /// The expressions that give each slot its value.
     sources: HashMap<Slot<'a>, Vec<(Scope<'a>, &'a Expression)>>,
     pub callees: BTreeMap<(&'a Path, &'a str), BTreeSet<&'a Path>>,
+    /// The calls that have `for_each`, by their module's folder and their name.
+    keyed_calls: HashSet<(&'a Path, &'a str)>,
     outputs: HashMap<&'a Path, BTreeSet<&'a str>>,
     pending: Vec<(Scope<'a>, &'a Expression, Selector, Relation)>,
     followed: HashMap<*const Expression, HashSet<(Selector, Relation)>>,
@@ -149,6 +151,9 @@ impl<'a> Flow<'a> {
         let mut flow = Self { callees: tree.callees(), ..Self::default() };
         for (folder, block) in tree.blocks() {
             let declared = BlockName::declared_by(block);
+            if block.kind == "module" && block.body.attribute("for_each").is_some() {
+                flow.keyed_calls.insert((folder, block.label(0)));
+            }
             for attribute in block.body.attributes() {
                 let argument = || attribute.name.clone();
                 let slots = match (&declared, attribute.name.as_str()) {
@@ -351,12 +356,16 @@ impl<'a> Flow<'a> {
             let outputs = self.outputs.get(callee).cloned().unwrap_or_default();
             let is_output =
                 matches!(parts, [SelectorStep::Key(key), ..] if outputs.contains(&**key));
-            // What is not the name of an output is the key of an instance.
-            let steps = parts.get(usize::from(!is_output)..).unwrap_or_default();
-            for output in outputs {
-                if steps.first().is_none_or(|step| step.admits(output)) {
-                    let slot = (callee, BlockName::Output(output.to_owned()), None);
-                    self.mark_slot(&slot, steps.get(1..).unwrap_or_default(), relation);
+            // The key of an instance may be spelt like an output. Both readings then count, because
+            // a file's twin may have the same call without `for_each`.
+            let is_key = !is_output || self.keyed_calls.contains(&(folder, call));
+            let after_key = parts.get(1..).unwrap_or_default();
+            for steps in is_output.then_some(parts).into_iter().chain(is_key.then_some(after_key)) {
+                for output in &outputs {
+                    if steps.first().is_none_or(|step| step.admits(output)) {
+                        let slot = (callee, BlockName::Output((*output).to_owned()), None);
+                        self.mark_slot(&slot, steps.get(1..).unwrap_or_default(), relation);
+                    }
                 }
             }
         }

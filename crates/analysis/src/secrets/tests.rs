@@ -55,6 +55,20 @@ fn the_literals_behind_a_secret_are_hidden_and_their_neighbours_are_not() {
 }
 
 #[test]
+fn a_secret_is_followed_into_a_module_instance_whose_key_is_spelt_like_an_output() {
+    let root = r#"
+        module "m" {
+          source   = "./m"
+          for_each = toset(["other"])
+          plain    = "hush"
+        }
+        locals { a = sensitive(module.m["other"].echo) }"#;
+    let tree = ModuleTree::of(&sources("main.tf", root));
+    let found = SourceSecrets::find(&tree, &SensitiveArguments::default());
+    assert!(!found.hidden_in("main.tf", root).contains("hush"));
+}
+
+#[test]
 fn a_literal_is_hidden_where_a_schema_marks_its_argument() {
     let block = r#"{"block": {
         "attributes": {"key": {"type": "string", "optional": true, "sensitive": true},

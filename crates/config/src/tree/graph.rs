@@ -112,14 +112,14 @@ impl<'a> DependencyGraph<'a> {
         let (name, steps) = traversal.block()?;
         if let BlockName::Module(call) = &name {
             let called = path.child(call);
-            // The key of an instance may stand before the name of the output.
-            for (position, step) in steps.iter().enumerate().take(2) {
-                if let PathStep::Key(output) = step
-                    && self.modules.get(&called).is_some_and(|child| child.output(output).is_some())
-                {
-                    let output = called.block(BlockName::Output(output.clone()));
-                    return Some((output, &steps[position + 1..]));
-                }
+            // The key of an instance stands before the name of the output, and may be spelt like one.
+            let block = self.module(path).and_then(|module| module.call(call));
+            let position = usize::from(block.is_some_and(|block| block.repetition().is_some()));
+            if let Some(PathStep::Key(output)) = steps.get(position)
+                && self.module(&called).is_some_and(|child| child.output(output).is_some())
+            {
+                let output = called.block(BlockName::Output(output.clone()));
+                return Some((output, &steps[position + 1..]));
             }
         }
         Some((path.block(name), steps))

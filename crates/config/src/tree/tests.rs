@@ -63,6 +63,22 @@ fn a_reference_to_one_output_does_not_depend_on_the_rest_of_the_module() {
 }
 
 #[test]
+fn the_key_of_a_module_instance_is_not_taken_for_an_output() {
+    let root = calling(
+        r#"module "m" { for_each = toset(["vpc"]) }"#,
+        r#"output "vpc" { value = 1 }
+           output "id" { value = 2 }"#,
+    );
+    let resolved = |text: &str| {
+        let traversal = Traversal::of(&parse_expression(&Source::new("", text)).unwrap()).unwrap();
+        let graph = DependencyGraph::of(&root);
+        graph.resolve(&ModulePath::default(), &traversal).unwrap().0.to_string()
+    };
+    assert_eq!(resolved(r#"module.m["vpc"].id"#), "module.m.output.id");
+    assert_eq!(resolved(r#"module.m["vpc"]"#), "module.m");
+}
+
+#[test]
 fn resources_are_found_behind_locals_variables_and_outputs() {
     let root = calling(
         r#"locals {
