@@ -11,7 +11,6 @@ use super::differences::{Difference, DifferenceKind, differences};
 use super::edits::Edits;
 use super::readers::readers_of;
 use super::{Account, OpenEdit, OpenQuestion};
-use crate::hash::hash_of_expression;
 use crate::provenance::{ModuleInstance, Scope, Symbols, Traced, ValueTracer};
 
 pub(super) struct Walk<'a> {
@@ -108,11 +107,10 @@ impl<'a> Walk<'a> {
         blocks: [&Definition; 2],
         modules: [&Rc<ModuleInstance>; 2],
     ) -> Vec<AttributePath> {
-        let (tracers, scopes) = ([self.old, self.new], modules.map(any_instance));
+        let tracers = [self.old, self.new];
+        let scopes = modules.map(any_instance);
         let found = self.compare(blocks, |side, written| {
-            let value = tracers[side].evaluate_planned(written, &scopes[side]);
-            // What refers to another block without instances fails, and then only its text can be compared.
-            if value.is_failed() { Traced::opaque(hash_of_expression(written)) } else { value }
+            tracers[side].evaluate_planned(written, &scopes[side])
         });
         let known =
             found.into_iter().filter(|difference| difference.kind != DifferenceKind::Unknown);

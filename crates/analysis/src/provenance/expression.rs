@@ -10,7 +10,7 @@ use super::scope::Scope;
 use super::trace::{Candidate, CandidateKind, Remark, Trace};
 use super::traced::Traced;
 use super::tracer::ValueTracer;
-use crate::hash::hash_of_form;
+use crate::hash::{hash_of, hash_of_form};
 use crate::objects::ObjectId;
 use crate::stack::with_stack;
 use crate::text::at_place;
@@ -98,7 +98,8 @@ impl ValueTracer<'_> {
             ExpressionKind::Splat(splat) => self.splat(splat, span, scope),
             ExpressionKind::Operation(Operator::Unspecified, mentioned) => {
                 let all = Traced::tuple(self.all(mentioned, scope));
-                made_from(expression, &all, "without the source, only the reference is known")
+                let why = "without the source, only the reference is known";
+                made_from(hash_of_form(expression), &all, why)
             }
             ExpressionKind::Operation(operator, written) => {
                 let mut operands = self.all(written, scope);
@@ -143,7 +144,13 @@ impl ValueTracer<'_> {
         let at = at_place(expression.span.place().as_ref());
         let why =
             format!("tfprobe cannot evaluate the expression{at}, and knows only what it refers to");
-        made_from(expression, &self.mentioned(expression, scope), &why).using(value.all_inputs())
+        // A reference to a missing instance has no value, so only its text shows what it reads.
+        let failing = references(expression)
+            .into_iter()
+            .filter(|traversal| self.resolve(traversal, scope).is_failed());
+        let attributes = Vec::from_iter(failing.map(|mut traversal| traversal.steps.pop()));
+        let form = hash_of((hash_of_form(expression), attributes));
+        made_from(form, &self.mentioned(expression, scope), &why).using(value.all_inputs())
     }
 
     /// Returns an operand as `try` and `can` see it.
@@ -175,9 +182,9 @@ impl ValueTracer<'_> {
     }
 }
 
-/// Returns some value that `expression` makes from `mentioned`.
-fn made_from(expression: &Expression, mentioned: &Traced, doubt: &str) -> Traced {
-    let from = |all: &Traced| Traced::opaque((hash_of_form(expression), all.fingerprint()));
+/// Returns some value that an expression makes from `mentioned`. `form` is a hash of that expression.
+fn made_from(form: u64, mentioned: &Traced, doubt: &str) -> Traced {
+    let from = |all: &Traced| Traced::opaque((form, all.fingerprint()));
     let changes = mentioned.all_changes().remark(|| Remark::Doubt(doubt.to_owned()));
     from(mentioned).compared(changes, from(&mentioned.earlier())).using(mentioned.all_inputs())
 }

@@ -1,5 +1,6 @@
 //! Explanations, on plans that engines made and on small ones that are put together here.
 
+mod account;
 mod causes;
 mod recorded;
 mod root_causes;
