@@ -59,8 +59,7 @@ impl Asked<'_> {
                 matches!(object.action, Action::Update | Action::Delete)
             }
             _ => {
-                object.address.is_managed()
-                    && !object.is_output()
+                object.is_resource()
                     && matches!(
                         object.action.into(),
                         ActionSummary::Replace | ActionSummary::Delete
@@ -119,11 +118,15 @@ fn find_chains(
             && !object.is_deposed
             && !object.is_output()
     });
-    missing.retain(|_| !destroys_all);
+    if destroys_all {
+        missing.clear();
+    }
     let left_out =
         objects.all.iter().filter(|object| !object.is_planned && object.address.is_managed());
     missing.extend(left_out.map(|object| object.address.to_string()));
-    blocked.retain(|_| plan.may_have_failed());
+    if !plan.may_have_failed() {
+        blocked.clear();
+    }
     blocked.extend(find_without_provider(&values));
     let (coverage, mut notes) = coverage(plan, &blocked, &missing);
     notes.extend(sourceless(&ModulePath::default(), root));

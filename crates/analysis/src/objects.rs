@@ -48,6 +48,11 @@ impl Object<'_> {
         self.address.is_output()
     }
 
+    /// Whether the object is an instance of a `resource` block, and no data source or output.
+    pub fn is_resource(&self) -> bool {
+        self.address.is_managed() && !self.is_output()
+    }
+
     /// Returns the paths that force the object's replacement. The keys of a sensitive map are
     /// sensitive too, so a path ends at such a map.
     pub fn forced_by(&self) -> Vec<String> {
@@ -177,7 +182,8 @@ impl<'a> Objects<'a> {
         Self::indexed(self.plan, self.all.iter().map(earlier).collect(), |id| self[id].existed())
     }
 
-    /// The same, for a plan that remembers what each data source gave: it has exactly those.
+    /// Returns the objects of [`Self::as_last_applied`], with exactly the data sources whose earlier
+    /// results the plan remembers.
     pub fn as_last_applied_with_reads(&self) -> Self {
         let mut all = self.as_last_applied().all;
         let listed = BTreeSet::from_iter(self.all.iter().map(|object| &object.address));
@@ -240,6 +246,11 @@ impl<'a> Objects<'a> {
         call: &str,
     ) -> impl DoubleEndedIterator<Item = (&Option<Key>, &PlannedModule)> + use<'_> {
         self.by_call.get(call).into_iter().flatten()
+    }
+
+    /// Returns the module instance that has this address.
+    pub fn module_at(&self, address: &Address) -> Option<&PlannedModule> {
+        self.module_instance(&address.clone().with_key(None).to_string(), &address.key().cloned())
     }
 
     pub fn module_instance(&self, call: &str, key: &Option<Key>) -> Option<&PlannedModule> {

@@ -7,13 +7,13 @@ use crate::ProviderSource;
 pub enum Reach {
     /// Only the state.
     State,
-    /// Its resources touch only the state, but a data source reaches a service.
+    /// The resources touch only the state, but a data source reaches a service.
     StateAndLookups,
     /// The files that a plan names.
     NamedFiles,
-    /// It renders text, from files or into files that no plan need name.
+    /// The provider renders text, from files or into files that no plan need name.
     Templates,
-    /// Its data sources write files or run programs, even while planning.
+    /// The data sources write files or run programs, even while planning.
     FilesWhilePlanning,
     /// A Kubernetes cluster.
     Cluster,
@@ -30,7 +30,7 @@ impl Reach {
         }
     }
 
-    /// Returns the reach of the engines' makers' provider of this name.
+    /// Returns the reach of the provider that HashiCorp or OpenTofu publishes under this name.
     pub fn of_official(name: &str) -> Self {
         match name {
             "terraform" | "null" | "random" | "time" => Self::State,
@@ -43,7 +43,7 @@ impl Reach {
         }
     }
 
-    /// Whether it does all of its work on this machine, so that a simulation runs it for real.
+    /// Whether the provider does all of its work locally, so that a simulation runs it for real.
     pub fn is_local(self) -> bool {
         matches!(self, Self::State | Self::NamedFiles | Self::Templates | Self::FilesWhilePlanning)
     }
@@ -54,19 +54,20 @@ impl Reach {
         matches!(self, Self::State | Self::NamedFiles | Self::Cluster)
     }
 
-    /// Whether its objects exist nowhere but in the state.
+    /// Whether the provider's objects exist nowhere but in the state.
     pub fn keeps_nothing(self) -> bool {
         matches!(self, Self::State | Self::StateAndLookups)
     }
 }
 
 impl ProviderSource {
-    /// Returns its reach by its namespace and name. That is enough where a sandbox contains it.
+    /// Returns the reach that the namespace and name imply. That is enough for a sandboxed provider.
     pub fn reach(&self) -> Reach {
         Reach::of(&self.namespace, &self.name)
     }
 
-    /// Returns its reach if it is surely HashiCorp's own. Any other host can publish under that name.
+    /// Returns the known reach only if the provider is surely HashiCorp's own, because any other host
+    /// can publish under that name.
     pub fn trusted_reach(&self) -> Reach {
         if self.is_built_in() || *self == Self::implied_by(&self.name) {
             self.reach()

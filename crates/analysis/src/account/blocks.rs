@@ -12,17 +12,17 @@ use super::{OpenQuestion, SourceBlock, SwitchedOff};
 use crate::objects::Object;
 use crate::provenance::{MadeUp, ModuleInstance};
 
-/// No provider that is known replaces an object for this argument. That matters only for a block
+/// No known provider replaces an object for this argument. That matters only for a block
 /// without an instance, about which the provider cannot be asked.
 const NEVER_FORCES: &str = "tags";
 
 /// Whether a block or a module has an instance on the old side.
 #[derive(Clone)]
 enum Presence {
-    /// It has one. With a made-up value, it may really have none.
+    /// The block has an instance. If that rests on a made-up value, it may really have none.
     Present(Option<MadeUp>),
     SwitchedOff,
-    /// It has none, but could have one with another value for this.
+    /// The block has no instance, but could have one if this made-up value were different.
     Absent(MadeUp),
 }
 
@@ -124,7 +124,7 @@ impl Walk<'_> {
             old.repetition.as_ref().is_some_and(|repetition| repetition.is_a_choice(self.symbols));
         let presence = match (outer, &rests_on) {
             (Presence::Present(doubt), _) if !ids.is_empty() || !keys.is_empty() => {
-                // A loss in some workspace is a loss.
+                // An object that only some workspaces have is still lost there, so that is no doubt.
                 let own =
                     rests_on.clone().filter(|made_up| is_a_choice && *made_up != MadeUp::Workspace);
                 Presence::Present(doubt.clone().or(own))
@@ -157,7 +157,9 @@ impl Walk<'_> {
         let [before, after] =
             both.map(|side| side.map(|repetition| repetition.keys(self.symbols, is_present)));
         let argument = new.repeating_argument();
-        if let Some(written) = new.definition.get(argument).filter(|_| before != after) {
+        if before != after
+            && let Some(written) = new.definition.get(argument)
+        {
             self.edits.mark_behind(&new.module.path, written);
         }
         // Two expressions that give no key here may give different ones to another caller.
@@ -170,7 +172,10 @@ impl Walk<'_> {
         }
         let loses_all = both[1].is_some_and(Repetition::is_surely_off);
         let open = pair.rests_on.clone().or_else(|| both[1]?.rests_on(self.symbols));
-        if let Some(made_up) = open.filter(|_| is_present && !loses_all) {
+        if is_present
+            && !loses_all
+            && let Some(made_up) = open
+        {
             let place = self.edits.place_behind(&new.address(), new.definition, argument);
             self.note(&pair.address, place, OpenQuestion::Instances(made_up));
         }
@@ -253,8 +258,10 @@ impl Walk<'_> {
 
     /// Notes each edited default of a module that the root module calls, and whether it is in use.
     fn defaults(&mut self, old: &Rc<ModuleInstance>, new: &Rc<ModuleInstance>) {
-        let caller = old.caller.as_ref().filter(|_| old.path.0.len() == 1);
-        let Some(call) = caller.and_then(|caller| caller.block()) else { return };
+        if old.path.0.len() != 1 {
+            return;
+        }
+        let Some(call) = old.caller.as_ref().and_then(|caller| caller.block()) else { return };
         for (label, was) in old.module.variables() {
             let Some(is) = new
                 .module

@@ -8,7 +8,8 @@ use tfprobe_model::{AttributePath, PathStep, Value};
 use super::formats::{Format, are_uniform};
 use crate::provenance::{MadeUp, Meaning, Symbols, Traced, is_one_to_one};
 
-/// These keep the members of a collection, so two results differ if the operands' members do.
+/// The functions that keep the members of a collection, so that two results differ if the
+/// operands' members do.
 const KEEP_MEMBERS: [&str; 6] = ["compact", "distinct", "flatten", "sort", "tolist", "toset"];
 
 pub(super) struct Difference {

@@ -4,7 +4,7 @@ use tfprobe_config::syntax::Operator;
 
 use crate::provenance::{Meaning, Symbols, Traced};
 
-/// These do the same to any text, whatever its length and its letters.
+/// The functions that do the same to any text, whatever its length and its letters.
 const UNIFORM: [&str; 11] = [
     "base64encode",
     "base64sha256",
@@ -19,7 +19,7 @@ const UNIFORM: [&str; 11] = [
     "yamlencode",
 ];
 
-/// A format that a text is invented in only where the real one has it too.
+/// A format of text. A made-up value has one of these only if the real value has it too.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Format {
     Arn,
@@ -62,7 +62,7 @@ impl Format {
 }
 
 /// Whether both values are made from one and the same made-up text, in ways that do not depend on
-/// what it is. They then differ in every world or in none.
+/// what it is. They then differ for every real text or for none.
 pub(super) fn are_uniform(symbols: &Symbols, both: [&Traced; 2]) -> bool {
     let mut found = [None, None];
     for (value, found) in both.into_iter().zip(&mut found) {

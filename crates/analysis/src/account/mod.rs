@@ -119,7 +119,7 @@ impl SwitchedOff {
     }
 }
 
-/// `old` made the state from which `new` was planned.
+/// Accounts for each edit between the sides. Applying `old` made the state that `new` starts from.
 pub fn account(old: PlannedSide, new: PlannedSide, made_up: MadeUpValues) -> Account {
     with_stack(|| {
         let objects = Objects::of(new.plan);

@@ -42,7 +42,8 @@ fn open_among(found: &[Difference]) -> impl Iterator<Item = (AttributePath, Made
 
 impl Walk<'_> {
     pub(super) fn object(&mut self, id: ObjectId) {
-        let (tracers, object) = ([self.old, self.new], &self.new.objects[id]);
+        let tracers = [self.old, self.new];
+        let object = &self.new.objects[id];
         if object.is_deposed || !object.address.is_managed() && !object.is_output() {
             return;
         }

@@ -9,7 +9,7 @@ use crate::objects::Objects;
 use crate::provenance::{MadeUpValues, Meaning, Scope, Symbols, Traced};
 use crate::stack::with_stack;
 
-/// Each path starts with an output's name.
+/// The parts of a root's outputs that are made up. Each path starts with an output's name.
 #[derive(Default)]
 pub struct MadeUpOutputs {
     pub paths: Vec<AttributePath>,
@@ -40,10 +40,11 @@ impl MadeUpOutputs {
     }
 }
 
-/// The plan has to be one from the state that has these outputs.
+/// Finds the made-up parts of the outputs. The plan has to start from the state that has them.
 pub fn made_up_outputs(side: PlannedSide, made_up: MadeUpValues) -> MadeUpOutputs {
     with_stack(|| {
-        let (objects, symbols) = (Objects::of(side.plan), Symbols::new(made_up));
+        let objects = Objects::of(side.plan);
+        let symbols = Symbols::new(made_up);
         let values = tracer(side, &objects, &symbols);
         let mut found = MadeUpOutputs::default();
         for (name, block) in values.root.module.outputs() {

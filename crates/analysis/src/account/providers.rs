@@ -22,7 +22,8 @@ const HARMLESS_SETTINGS: [&str; 8] = [
     "version",
 ];
 
-/// A secret only proves who is asking, and is renewed as a matter of course.
+/// Whether a setting may decide which account the provider reaches. A secret does not count,
+/// because credentials are routinely renewed for the same account.
 fn may_choose_the_account(path: &AttributePath) -> bool {
     let setting = argument_of(path);
     !HARMLESS_SETTINGS.contains(&setting)

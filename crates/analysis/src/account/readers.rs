@@ -21,8 +21,11 @@ pub struct Reader {
 }
 
 pub(super) fn readers_of(graph: &DependencyGraph, sources: &HashSet<BlockAddress>) -> Vec<Reader> {
+    if sources.is_empty() {
+        return Vec::new();
+    }
     let mut found = Vec::new();
-    for (address, block) in graph.blocks().filter(|_| !sources.is_empty()) {
+    for (address, block) in graph.blocks() {
         let is_root_output =
             matches!(address.name, BlockName::Output(_)) && address.module.0.is_empty();
         if !is_root_output && address.name.resource_mode() != Some(ResourceMode::Managed) {

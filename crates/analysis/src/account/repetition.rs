@@ -36,11 +36,11 @@ impl Repetition {
 
     /// Returns a made-up value that has a say in which instances there are.
     pub fn rests_on(&self, symbols: &Symbols) -> Option<MadeUp> {
-        symbols.made_up_in(&self.value).filter(|_| self.value.is_opaque())
+        if self.value.is_opaque() { symbols.made_up_in(&self.value) } else { None }
     }
 
-    /// Whether it may really give no instance, as `flag ? 1 : 0` may. A list that a service returns
-    /// is taken to have an item.
+    /// Whether the argument may really give no instance, as `flag ? 1 : 0` may. A list that a service
+    /// returns is taken to have an item.
     pub fn is_a_choice(&self, symbols: &Symbols) -> bool {
         self.argument == ENABLED
             || matches!(
@@ -49,8 +49,8 @@ impl Repetition {
             )
     }
 
-    /// Returns a fingerprint of the keys. That of a loop covers its items too, unless `has_instances`
-    /// in which those are compared.
+    /// Returns a fingerprint of the keys. For a loop it covers the items too, unless the block has
+    /// instances, whose arguments already show a difference in those items.
     pub fn keys(&self, symbols: &Symbols, has_instances: bool) -> u64 {
         match (self.value.collection(), symbols.meaning(&self.value)) {
             (Some(all), _) => hash_of(&all.keys),

@@ -7,8 +7,7 @@ use tfprobe_config::tree::references;
 use tfprobe_model::{Action, ActionReason, PathStep};
 
 use super::dependencies::is_pending;
-use super::remedies;
-use super::remedies::Wait;
+use super::remedies::{self, Wait};
 use super::subject::Subject;
 use super::tracer::{CauseTracer, Question};
 use crate::chain::{Cause, Effect, Hop};
@@ -18,7 +17,7 @@ use crate::provenance::ModuleInstance;
 use crate::text::place_text;
 
 /// The pending changes that a reference makes a data source wait for.
-enum Reach {
+enum Awaited {
     Nothing,
     /// The changes of the named resource.
     Resource,
@@ -58,16 +57,16 @@ impl CauseTracer<'_> {
         let mut waits = Vec::new();
         for (name, expression) in &block.arguments {
             let is_explicit = name == "depends_on";
-            let reach = |is_resource: bool| {
+            let awaited = |is_resource: bool| {
                 if has_conditions || is_explicit && !is_resource {
-                    Reach::Upstream
+                    Awaited::Upstream
                 } else if is_resource {
-                    Reach::Resource
+                    Awaited::Resource
                 } else {
-                    Reach::Nothing
+                    Awaited::Nothing
                 }
             };
-            let ids = self.waiting_for(subject, expression, &subject.scope.instance, &reach);
+            let ids = self.waiting_for(subject, expression, &subject.scope.instance, &awaited);
             let why = if is_explicit { Wait::DependsOn } else { Wait::Reference };
             waits.push((why, subject.hop_at(name), ids));
         }
@@ -79,7 +78,8 @@ impl CauseTracer<'_> {
                 place: place_text(expression.span.place().as_ref()),
                 ..subject.hop_at("depends_on")
             };
-            let ids = self.waiting_for(subject, expression, &caller.instance, &|_| Reach::Upstream);
+            let ids =
+                self.waiting_for(subject, expression, &caller.instance, &|_| Awaited::Upstream);
             waits.push((Wait::Module(caller.call.clone()), hop, ids));
         }
         waits.retain(|(.., ids)| !ids.is_empty());
@@ -113,14 +113,14 @@ impl CauseTracer<'_> {
         hops
     }
 
-    /// Returns each pending change that `expression` waits for. `reach` is told whether a reference
+    /// Returns each pending change that `expression` waits for. `awaited` is told whether a reference
     /// names a resource, and answers which changes count.
     fn waiting_for(
         &self,
         subject: &Subject,
         expression: &Expression,
         within: &ModuleInstance,
-        reach: &dyn Fn(bool) -> Reach,
+        awaited: &dyn Fn(bool) -> Awaited,
     ) -> Vec<ObjectId> {
         let objects = self.values.objects;
         let mut ids = Vec::new();
@@ -129,9 +129,9 @@ impl CauseTracer<'_> {
             else {
                 continue;
             };
-            match reach(block.name.resource_mode().is_some()) {
-                Reach::Nothing => {}
-                Reach::Resource => {
+            match awaited(block.name.resource_mode().is_some()) {
+                Awaited::Nothing => {}
+                Awaited::Resource => {
                     ids.extend(
                         objects
                             .of_block(&within.address_of(&block.name))
@@ -139,7 +139,7 @@ impl CauseTracer<'_> {
                             .filter(|id| is_pending(&objects[**id])),
                     );
                 }
-                Reach::Upstream => {
+                Awaited::Upstream => {
                     ids.extend(self.dependencies.pending_upstream_of(block, objects))
                 }
             }

@@ -24,7 +24,7 @@ pub struct Dependencies<'a> {
 
 /// Whether the plan has a change for this managed resource instance.
 pub(super) fn is_pending(object: &Object) -> bool {
-    object.address.is_managed() && !object.is_output() && object.action != Action::NoOp
+    object.is_resource() && object.action != Action::NoOp
 }
 
 impl<'a> Dependencies<'a> {

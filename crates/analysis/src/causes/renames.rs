@@ -66,9 +66,7 @@ fn counterpart(gone: &Address, pair: &Move) -> Option<Address> {
 
 impl LikelyRenames {
     pub fn find(objects: &Objects, root: &Definitions) -> Self {
-        let managed = || {
-            objects.all.iter().filter(|object| object.address.is_managed() && !object.is_output())
-        };
+        let managed = || objects.all.iter().filter(|object| object.is_resource());
         let mut sizes = HashMap::<_, usize>::new();
         let deleted =
             managed().filter(|object| object.action == Action::Delete && !object.is_deposed);
@@ -114,14 +112,13 @@ impl LikelyRenames {
     /// Returns a new block that may be this object's under another type, as `x_v1` is for `x`.
     fn retyped(&self, address: &Address) -> Option<&Address> {
         let own = address.type_name();
+        if self.created.contains_key(own) {
+            return None;
+        }
         let is_kin = |(other, block): &(&String, &Address)| {
             other.starts_with(own) || own.starts_with(*other) || block.name() == address.name()
         };
-        self.created
-            .iter()
-            .find(is_kin)
-            .map(|(_, block)| block)
-            .filter(|_| !self.created.contains_key(own))
+        self.created.iter().find(is_kin).map(|(_, block)| block)
     }
 
     /// Returns the rename that takes an object away from this address, or brings one to it.
@@ -170,10 +167,8 @@ pub(super) fn removed(subject: &Subject, renames: &LikelyRenames) -> Hop {
 /// it.
 pub(super) fn blocked_move(subject: &Subject) -> Option<Hop> {
     let whole = subject.object.address.to_string();
-    let callers = subject.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
-    let mut modules = callers
-        .chain([&*subject.scope.instance])
-        .filter(|instance| !instance.module.moves.is_empty());
+    let mut modules =
+        subject.scope.instance.with_callers().filter(|instance| !instance.module.moves.is_empty());
     let (prefix, moved) = modules.find_map(|instance| {
         let inside: Address = whole.strip_prefix(&instance.prefix)?.parse().ok()?;
         let is_named = |moved: &&MovedBlock| {

@@ -27,10 +27,10 @@ impl<'a> Subject<'a> {
             .module_path()
             .try_fold(&values.root.module, |module, (call, _)| module.children.get(call));
         let block = module.and_then(|module| module.block_of(address));
-        let mut scope = Scope::of(&values.instance_of(address));
-        if let Some(block) = block {
-            scope = values.enter(block, address.key(), &scope);
-        }
+        let scope = match block {
+            Some(block) => values.scope_of(block, address),
+            None => Scope::of(&values.instance_of(address)),
+        };
         Self { id, object, block, scope, values }
     }
 
@@ -85,9 +85,7 @@ impl<'a> Subject<'a> {
     /// it.
     pub fn named_by(&self, directive: Directive) -> Option<&Definition> {
         let whole = Vec::from_iter(self.object.address.names().map(str::to_owned));
-        let callers = self.scope.instance.calls().into_iter().map(|(caller, _)| &*caller.instance);
-        let mut modules = callers.chain([&*self.scope.instance]).zip(0..);
-        modules.find_map(|(instance, depth)| {
+        self.scope.instance.with_callers().enumerate().find_map(|(depth, instance)| {
             let inside = &whole[2 * depth..];
             let named = |end| BlockName::Directive(directive, inside[..end].to_vec());
             (1..=inside.len()).find_map(|end| instance.module.blocks.get(&named(end)))

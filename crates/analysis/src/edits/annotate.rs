@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use tfprobe_config::tree::{BlockName, Directive, REPLACE_TRIGGERED_BY, Traversal, references};
-use tfprobe_model::names_a_secret;
-use tfprobe_model::{Action, Address, AttributePath, Key};
+use tfprobe_model::{Action, Address, AttributePath, Key, names_a_secret};
 
 use super::arguments::Argument;
 use super::finder::{EditDoubt, EditFinder, Finding};
@@ -84,8 +83,7 @@ impl EditFinder<'_> {
         let attribute = hop.attribute.as_deref();
         let is_at_keys = is_root || attribute.is_some();
         if address.is_module() {
-            let call = address.clone().with_key(None).to_string();
-            return match objects.module_instance(&call, &address.key().cloned()) {
+            return match objects.module_at(&address) {
                 Some(module) if is_at_keys => self.in_presence(&address, !module.stays, is_root),
                 _ => Finding::default(),
             };
@@ -130,7 +128,7 @@ impl EditFinder<'_> {
         let path = if is_result { &[][..] } else { &path.0 };
         let mut found = self.in_argument(&Argument { id, object, path }, is_root);
         if !ignored.is_empty() {
-            // While it was ignored, the state did not follow the source.
+            // While the argument was ignored, the state did not follow the source.
             found.doubt = found.doubt.filter(|doubt| *doubt != EditDoubt::NotApplied);
             found.edits.extend(ignored);
             found.unseen.clear();
@@ -153,7 +151,10 @@ impl EditFinder<'_> {
             Cause::BlockedMove => {
                 let log = self.base.log.borrow();
                 let instance = self.values.instance_of(address);
-                let is_here = |id: &EditId| matches!(log.get(*id), LogEntry::Edit(edit) if Some(&edit.place) == hop.place.as_ref());
+                let is_here = |id: &EditId| match log.get(*id) {
+                    LogEntry::Edit(edit) => Some(&edit.place) == hop.place.as_ref(),
+                    LogEntry::Variable(_) => false,
+                };
                 let pairs = self.base.pairs_to(&instance);
                 pairs
                     .iter()
@@ -191,7 +192,7 @@ impl EditFinder<'_> {
         }
         let instance = self.values.instance_of(&address);
         if object.moved_from.is_some() {
-            // It has moved into a block that the base does not have, with nothing to compare that to.
+            // The object has moved into a block that the base lacks, so there is nothing to compare.
             let pairs = self.base.pairs_to(&instance);
             let calls = instance.calls();
             let names = calls
@@ -356,12 +357,7 @@ impl EditFinder<'_> {
         let objects = self.values.objects;
         hop.address.parse().is_ok_and(|address: Address| match self.by_address.get(&address) {
             Some(id) => !objects[*id].stays(),
-            None => {
-                let call = address.clone().with_key(None).to_string();
-                objects
-                    .module_instance(&call, &address.key().cloned())
-                    .is_some_and(|module| !module.stays)
-            }
+            None => objects.module_at(&address).is_some_and(|module| !module.stays),
         })
     }
 

@@ -146,7 +146,7 @@ impl EditsInTrace {
         found
     }
 
-    /// Returns the traces within it.
+    /// Records what the origin itself tells, and returns the traces within that origin.
     fn note<'t>(&mut self, origin: &'t Origin) -> &'t [Trace] {
         match origin {
             Origin::Any(all) => return all,

@@ -8,8 +8,7 @@ use tfprobe_config::syntax::{Expression, ExpressionKind, Span};
 use tfprobe_config::tree::{
     BlockName, Definition, Definitions, ENABLED, IGNORE_CHANGES, REPLACE_TRIGGERED_BY, at,
 };
-use tfprobe_model::Value;
-use tfprobe_model::names_a_secret;
+use tfprobe_model::{Value, names_a_secret};
 
 use super::expressions::{Merger, literal};
 use super::log::{Holder, Log};

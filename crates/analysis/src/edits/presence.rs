@@ -117,14 +117,12 @@ impl EditFinder<'_> {
             }
         };
         let mut found = if had.is_some() && had == has {
-            Finding::default()
+            Finding { doubt: Some(EditDoubt::NotApplied), ..Finding::default() }
         } else {
             self.narrowed(&suspects, !is_root || suspects.has_object, key.into_iter(), &differs)
         };
-        if had.is_some() && had == has {
-            found.doubt = Some(EditDoubt::NotApplied);
-        } else if had.is_none() || has.is_none() {
-            // It may be decided further in.
+        if had.is_none() || has.is_none() {
+            // Without an edit here, a block inside this module may be the one that decides.
             found.edits.first()?;
             found.doubt = Some(EditDoubt::Unchecked);
         }

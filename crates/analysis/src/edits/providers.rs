@@ -12,7 +12,7 @@ use tfprobe_model::{Address, PathStep};
 
 use super::log::{Holder, Log};
 use crate::chain::Edited;
-use crate::provenance::{Scope, Traced, ValueTracer};
+use crate::provenance::{MERGED, Scope, Traced, ValueTracer};
 use crate::source::EditId;
 
 const LOCK_FILE: &str = ".terraform.lock.hcl";
@@ -87,23 +87,16 @@ impl<'a> Providers<'a> {
             let expression = instance.module.blocks[block].get(name)?;
             Some(values.evaluate(expression, &Scope::of(&instance)))
         };
-        let (defaults, own) = match name {
-            "tags_all" => {
-                let tags = |defaults: Traced| {
-                    defaults.child(&PathStep::Index(0)).child(&PathStep::Key("tags".to_owned()))
-                };
-                (setting("default_tags").map(tags), written("tags"))
-            }
-            "terraform_labels" | "effective_labels" => {
-                (setting("default_labels"), written("labels"))
-            }
-            _ => {
-                let own = written(name);
-                let is_unset =
-                    own.as_ref().is_none_or(|value| value.is_null() && !value.is_changed());
-                return is_unset.then(|| setting(name)).flatten().or(own);
-            }
+        let Some(merged) = MERGED.iter().find(|merged| merged.attribute == name) else {
+            let own = written(name);
+            let is_unset = own.as_ref().is_none_or(|value| value.is_null() && !value.is_changed());
+            return is_unset.then(|| setting(name)).flatten().or(own);
         };
-        Some(values.merged(defaults.into_iter().chain(own)))
+        let (argument, inner) = merged.defaults;
+        let defaults = setting(argument).map(|value| match inner {
+            Some(inner) => value.child(&PathStep::Index(0)).child(&PathStep::Key(inner.to_owned())),
+            None => value,
+        });
+        Some(values.merged(defaults.into_iter().chain(written(merged.own))))
     }
 }

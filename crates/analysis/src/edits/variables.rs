@@ -193,7 +193,7 @@ impl Variable<'_> {
                 let sets = |side: &Side| side.values.contains_key(self.name);
                 let was_in = files.iter().rfind(|file| sets(&file.old))?;
                 let is_in = files.iter().rfind(|file| sets(&file.new));
-                // Its line is gone, and the default or a file that it overrode takes over.
+                // The variable's line is gone, so the default or an overridden file takes over.
                 if !sets(&was_in.new) && is_in.is_none_or(|file| sets(&file.old)) {
                     let file = was_in.new.source.as_ref();
                     let text = wording::on_one_line(old.span.text());

@@ -225,7 +225,8 @@ impl<'a> Finder<'a> {
 
     fn add_used(&mut self, mention: &Mention) {
         let Mention { user, gone, gone_id, path, .. } = *mention;
-        let (address, argument) = (&gone.address, keys(path).next().unwrap_or_default());
+        let address = &gone.address;
+        let argument = keys(path).next().unwrap_or_default();
         let remedy = match gone.action {
             Action::Delete => {
                 format!("apply in two steps: first this update, and then the removal of {address}")

@@ -57,7 +57,8 @@ impl Finder<'_> {
     pub(super) fn find_cycles(&mut self, order: &ApplyOrder) -> bool {
         let found = loops(order);
         for (id, steps) in &found {
-            let (objects, object) = (self.objects, &self.objects[*id]);
+            let objects = self.objects;
+            let object = &objects[*id];
             let steps = Vec::from_iter(steps.iter().map(|step| order.graph[*step]));
             let mut phrases = steps.iter().filter_map(|step| step.described(objects)).map(phrase);
             let first = phrases.next().unwrap_or_default();
@@ -68,7 +69,8 @@ impl Finder<'_> {
             };
             let mut hops = Vec::from_iter(steps.iter().filter_map(hop));
             hops.dedup();
-            let (address, origin) = (&object.address, self.origin_of_order(object));
+            let address = &object.address;
+            let origin = self.origin_of_order(object);
             let details = Details {
                 uncertain: false,
                 text: format!(

@@ -61,9 +61,11 @@ fn is_only_in_the_state(object: &Object) -> bool {
 impl<'a> Finder<'a> {
     /// Returns the managed objects that the plan has an entry for.
     fn resources(&self) -> impl Iterator<Item = (ObjectId, &'a Object<'a>)> + use<'a> {
-        self.objects.all.iter().enumerate().filter(|(_, object)| {
-            object.is_planned && object.address.is_managed() && !object.is_output()
-        })
+        self.objects
+            .all
+            .iter()
+            .enumerate()
+            .filter(|(_, object)| object.is_planned && object.is_resource())
     }
 
     fn definition(&self, object: &Object) -> Option<&'a Definition> {

@@ -172,8 +172,9 @@ impl Builder<'_> {
         let is_late = self.order.deleted_last.contains(&id);
         match group {
             Group::Writes => self.order.writes.get(&id).copied(),
-            Group::EarlyDeletes => self.order.deletes.get(&id).copied().filter(|_| !is_late),
-            Group::LateDeletes => self.order.deletes.get(&id).copied().filter(|_| is_late),
+            Group::EarlyDeletes if is_late => None,
+            Group::LateDeletes if !is_late => None,
+            Group::EarlyDeletes | Group::LateDeletes => self.order.deletes.get(&id).copied(),
         }
     }
 

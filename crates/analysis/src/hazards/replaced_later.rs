@@ -49,7 +49,9 @@ impl Finder<'_> {
                         "the provider replaces the object for some values of it".to_owned(),
                     );
                 }
-                if let Some(flag) = forcing_flag(object, argument).filter(|_| is_written()) {
+                if let Some(flag) = forcing_flag(object, argument)
+                    && is_written()
+                {
                     return Some(format!("{flag} is set"));
                 }
                 let path = [PathStep::Key(argument.clone())];

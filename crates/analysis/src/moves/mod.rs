@@ -21,7 +21,7 @@ use tfprobe_model::{Action, Address, Key};
 
 pub use doubts::Doubt;
 pub use shifts::Shift;
-use widening::{Reach, Widener};
+use widening::{Sweep, Widener};
 
 /// A `moved` block for the root module, with which the engine planned again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -81,7 +81,7 @@ pub fn likely_moves(plan: &Plan) -> Vec<Move> {
 /// Returns the same moves in fewer blocks: one for a whole module or resource that is no longer in
 /// the configuration, where that takes each of its objects to the right place.
 pub fn summarise_moves(plan: &Plan, moves: &[Move]) -> Vec<Move> {
-    let blocks = Widener::new(plan).widen(moves, Reach::OnlyThese);
+    let blocks = Widener::new(plan).widen(moves, Sweep::OnlyThese);
     blocks.into_iter().map(|block| block.wide).collect()
 }
 
@@ -114,14 +114,14 @@ pub fn find_renames(plan: &Plan) -> Renames {
     }
 
     let widener = Widener::new(plan);
-    let certain = widener.widen(&certain, Reach::MostlyThese);
+    let certain = widener.widen(&certain, Sweep::MostlyThese);
     let carried: HashSet<_> = certain.iter().flat_map(|block| &block.ends).collect();
     let is_carried =
         |address: &Address| widening::enclosing_ends(address).any(|end| carried.contains(&end));
     doubtful.retain(|(exact, _)| !is_carried(&exact.from) && !is_carried(&exact.to));
     let (doubtful, doubts): (Vec<_>, Vec<_>) = doubtful.into_iter().unzip();
     // A module's block would be refused once a certain move has put something at its target.
-    let doubtful = widener.having_made(&certain).widen(&doubtful, Reach::OnlyThese);
+    let doubtful = widener.having_made(&certain).widen(&doubtful, Sweep::OnlyThese);
 
     let mut implied = implied_moves(plan);
     let blocks = certain.iter().map(|block| (block, None));

@@ -155,7 +155,8 @@ mod tests {
     fn steps_of(moves: &[(u64, u64)], taken: u64) -> Vec<String> {
         let at = |index| format!("a.b[{index}]").parse::<Address>().unwrap();
         let targets = moves.iter().map(|(from, to)| (at(*from), at(*to))).collect();
-        let steps = steps(&targets, |it| it.last_index().is_some_and(|index| index < taken));
+        let steps =
+            steps(&targets, |address| address.last_index().is_some_and(|index| index < taken));
         steps.iter().map(|[from, to]| format!("{from} {to}").replace("a.b", "")).collect()
     }
 

@@ -61,7 +61,7 @@ fn wider(Move { from, to, .. }: &Move) -> Vec<[MoveEnd; 2]> {
 
 /// Which objects a wide block may take along.
 #[derive(Clone, Copy)]
-pub(super) enum Reach {
+pub(super) enum Sweep {
     OnlyThese,
     /// The block may also move other objects that the plan deletes, as long as those are not the
     /// greater part.
@@ -156,7 +156,7 @@ impl<'a> Widener<'a> {
     }
 
     /// Joins moves into wider blocks, in the order of the moves. No block has one object twice.
-    pub fn widen(&self, moves: &[Move], reach: Reach) -> Vec<WideMove> {
+    pub fn widen(&self, moves: &[Move], sweep: Sweep) -> Vec<WideMove> {
         let mut leaving = HashMap::new();
         let mut entering = HashMap::new();
         let mut making = HashMap::new();
@@ -168,9 +168,9 @@ impl<'a> Widener<'a> {
         let serves = |ends: &[MoveEnd; 2]| {
             let made = making[ends];
             let contents = self.contents(&ends[0]);
-            let needed = match reach {
-                Reach::OnlyThese => contents.deleted,
-                Reach::MostlyThese => contents.deleted.div_ceil(2),
+            let needed = match sweep {
+                Sweep::OnlyThese => contents.deleted,
+                Sweep::MostlyThese => contents.deleted.div_ceil(2),
             };
             [leaving.get(&ends[0]), entering.get(&ends[1])] == [Some(&made); 2]
                 && made >= needed

@@ -61,7 +61,7 @@ impl FileRead {
         }
     }
 
-    /// Whether it may read `other`, or something below that, if it starts at `start`.
+    /// Whether this read may reach `other` or something below it. `start` is where the read starts.
     pub fn may_reach(&self, start: &Path, other: &Path) -> bool {
         let (Self::Matching(_, levels), Ok(below)) = (self, other.strip_prefix(start)) else {
             return start.starts_with(other);

@@ -191,7 +191,7 @@ impl ValueTracer<'_> {
                 scope.with("count", object(vec![("index", Traced::scalar(*index as usize))]))
             }
             (Some(Key::Name(key)), Some(all)) => {
-                // It has instances, so the engine knew its keys even if we do not.
+                // The block has instances, so the engine knew its keys even if we do not.
                 let all = all.if_unchanged();
                 let item = self.symbolic.and_then(|side| side.symbols.item_of_loop(&all, key));
                 let value = item.unwrap_or_else(|| all.child(&PathStep::Key(key.clone())));

@@ -60,7 +60,7 @@ impl ValueTracer<'_> {
 
     pub(super) fn call(&self, name: &str, operands: &[Traced], span: &Span) -> Traced {
         let name = name.strip_prefix("core::").unwrap_or(name);
-        // Its argument is shown only if that cannot be a secret.
+        // A call is named with its argument only if that cannot be a secret.
         let called = |kind| {
             let written = span.text().strip_prefix(name).unwrap_or_default();
             let is_plain = ["(path.module)", "(path.root)", "(path.cwd)"].contains(&written);

@@ -17,7 +17,7 @@ pub struct Merged {
     pub attribute: &'static str,
     pub own: &'static str,
     /// The path in the provider block, in which a nested block is a list of one.
-    defaults: (&'static str, Option<&'static str>),
+    pub defaults: (&'static str, Option<&'static str>),
 }
 
 pub const MERGED: [Merged; 3] = [

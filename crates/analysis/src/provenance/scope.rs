@@ -70,6 +70,11 @@ impl ModuleInstance {
         format!("{}{name}", self.prefix)
     }
 
+    /// Returns the instances around this one from the root down, and then this one.
+    pub fn with_callers(&self) -> impl Iterator<Item = &Self> {
+        self.calls().into_iter().map(|(caller, _)| &*caller.instance).chain([self])
+    }
+
     /// Returns the calls that lead here, from the root down, each with the instance that it makes.
     pub fn calls(&self) -> Vec<(&ModuleCall, &Self)> {
         let upwards = std::iter::successors(Some(self), |instance| {

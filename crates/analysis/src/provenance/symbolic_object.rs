@@ -179,7 +179,10 @@ impl ValueTracer<'_> {
             }
         }
         arguments.extend(echoes(value, &arguments, &made_up, owner));
-        let is_own = |path: &AttributePath| !matches!(&path.0[..], [PathStep::Key(name)] if arguments.get(name).is_some_and(|given| given.as_scalar().is_some()));
+        let is_own = |path: &AttributePath| match &path.0[..] {
+            [PathStep::Key(name)] => arguments.get(name).and_then(Traced::as_scalar).is_none(),
+            _ => true,
+        };
         let made_up = made_up.into_iter().filter(is_own).collect();
         SymbolicObject { symbols, id, address, owner, provider, made_up }.part(
             value,
@@ -191,8 +194,11 @@ impl ValueTracer<'_> {
     /// Returns what a data source has from the managed object that it found, if it found one.
     fn looked_up(&self, id: ObjectId) -> Option<Vec<(String, Traced)>> {
         let lookup = &self.objects[id];
+        if lookup.address.is_managed() {
+            return None;
+        }
         let result = lookup.sides.planned;
-        let found_id = result.get("id").filter(|_| !lookup.address.is_managed())?.as_str()?;
+        let found_id = result.get("id")?.as_str()?;
         let object = self.objects.all.iter().find(|object| {
             object.address.is_managed()
                 && object.address.type_name() == lookup.address.type_name()

@@ -153,7 +153,9 @@ fn a_traced_value_is_the_evaluators_both_now_and_without_the_changes() {
             [&scope_then, &scope_now].map(|it| evaluate(&expression, it, &tracer.environment).ok());
         let traced = tracer.evaluate(&expression, &scope);
         if traced.value() != is || traced.has_opaque() {
-            let shown = |it: Option<Value>| it.map(|it| format!("{it} of the type {}", it.ty()));
+            let shown = |value: Option<Value>| {
+                value.map(|value| format!("{value} of the type {}", value.ty()))
+            };
             wrong.push(format!("{text} is {:?}, not {:?}", shown(is), shown(traced.value())));
         } else if let Some((was, is)) = was.zip(is) {
             let (earlier, differs) = (traced.earlier().value(), !was.has_same_content(&is));

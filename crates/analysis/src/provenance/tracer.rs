@@ -34,7 +34,7 @@ pub struct ValueTracer<'a> {
     pub(super) depth: Cell<usize>,
     /// The base to compare with, if the tree has marks of edits in it.
     pub(super) comparison: Option<Comparison<'a>>,
-    /// Is given if made-up values are to be symbols.
+    /// The symbols and inputs to evaluate with, if made-up values are to be symbols.
     pub(super) symbolic: Option<Symbolic<'a>>,
 }
 

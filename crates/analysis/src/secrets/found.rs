@@ -1,4 +1,4 @@
-//! The secrets of one configuration's source, and relation they are taken out of it.
+//! The secrets of one configuration's source, and how they are taken out of it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;

@@ -34,16 +34,16 @@ fn explain_in(folder: &Path, plan: &Plan) -> Explanation {
 fn chains(explanation: &Explanation) -> BTreeMap<String, Vec<String>> {
     let line = |chain: &Chain| {
         let hops = chain.hops();
-        let hop = |it: &&Hop| format!("{}{}", it.address, if it.uncertain { "?" } else { "" });
+        let hop = |hop: &&Hop| format!("{}{}", hop.address, if hop.uncertain { "?" } else { "" });
         let path = Vec::from_iter(hops.iter().map(hop)).join(" > ");
         format!("{}: {}", hops[0].cause.unwrap(), path.replace("terraform_data.", ""))
     };
     let changes = explanation.changes.iter();
     changes
-        .map(|it| {
+        .map(|change| {
             (
-                it.address.to_string().replace("terraform_data.", ""),
-                it.chains.iter().map(line).collect(),
+                change.address.to_string().replace("terraform_data.", ""),
+                change.chains.iter().map(line).collect(),
             )
         })
         .collect()

@@ -27,7 +27,7 @@ fn sketched(sketch: Sketch) -> Explanation {
 }
 
 fn hops(explanation: &Explanation) -> impl Iterator<Item = &Hop> {
-    explanation.changes.iter().flat_map(|it| &it.chains).flat_map(|it| it.hops())
+    explanation.changes.iter().flat_map(|change| &change.chains).flat_map(|chain| chain.hops())
 }
 
 fn roots(explanation: &Explanation) -> impl Iterator<Item = &Hop> {
@@ -179,7 +179,7 @@ fn chains_pass_the_objects_that_carry_the_change() {
     }
     assert!(
         roots(&recorded("fixtures/default-tags-defer-read"))
-            .all(|it| it.cause != Some(Cause::Drift))
+            .all(|hop| hop.cause != Some(Cause::Drift))
     );
 }
 

@@ -74,8 +74,15 @@ fn dynamic(block: &Block) -> Option<Expression> {
     let over = |collection, key_name: Option<&str>, value_name: &str, value| {
         let key_name = key_name.map(str::to_owned);
         let value_name = value_name.to_owned();
-        let (key, condition, groups) = Default::default();
-        let each = For { key_name, value_name, collection, key, value, condition, groups };
+        let each = For {
+            key_name,
+            value_name,
+            collection,
+            key: None,
+            value,
+            condition: None,
+            groups: false,
+        };
         at(span, ExpressionKind::For(Box::new(each)))
     };
     let iterator =

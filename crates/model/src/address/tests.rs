@@ -35,7 +35,7 @@ fn malformed_addresses_are_refused() {
 
 #[test]
 fn a_move_carries_instances_and_module_contents() {
-    let moved = |it, from, to| address(it).moved(&address(from), &address(to));
+    let moved = |object, from, to| address(object).moved(&address(from), &address(to));
     assert_eq!(moved("a.b[1]", "a.b", "a.c"), Some(address("a.c[1]")));
     assert_eq!(moved("a.b[1]", "a.b[1]", "a.c"), Some(address("a.c")));
     assert_eq!(moved("a.b", "a.b", "a.c[0]"), Some(address("a.c[0]")));

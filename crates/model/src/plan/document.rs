@@ -136,7 +136,8 @@ impl Plan {
         self.errored || !self.engine().has(Feature::ErroredField)
     }
 
-    /// Whether it destroys an object, or has an update that an unknown value could turn into a replacement.
+    /// Whether the plan destroys an object, or has an update that an unknown value could turn into a
+    /// replacement.
     pub fn may_destroy(&self) -> bool {
         let mut changes = self.resource_changes.iter().map(|entry| &entry.change);
         changes.any(|change| {

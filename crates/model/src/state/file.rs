@@ -214,7 +214,7 @@ mod tests {
         );
         let providers = state.unwrap().instances.into_iter().map(|it| it.provider.unwrap());
         assert_eq!(
-            Vec::from_iter(providers.map(|it| it.to_string())),
+            Vec::from_iter(providers.map(|provider| provider.to_string())),
             ["acme/x", "example.com/acme/y"]
         );
     }

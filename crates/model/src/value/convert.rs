@@ -279,8 +279,8 @@ impl Value {
         let may_shrink = matches!(wanted, Type::Set(_));
         let at_least =
             at_least.map(|bound| if may_shrink { bound.min(1_usize.into()) } else { bound });
-        let (is_not_null, prefix) = (known.is_not_null, String::new());
-        Self::refined(wanted, Refinements { is_not_null, prefix, at_least, at_most })
+        let is_not_null = known.is_not_null;
+        Self::refined(wanted, Refinements { is_not_null, prefix: String::new(), at_least, at_most })
     }
 }
 
