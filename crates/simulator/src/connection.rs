@@ -13,7 +13,7 @@ use tfprobe_plugin::{
 };
 
 use crate::actions::{is_action, skip_action};
-use crate::cloud::Doubts;
+use crate::doubts::Doubts;
 use crate::process::{Process, has_error};
 use crate::record::Record;
 use crate::schemas::Mode;

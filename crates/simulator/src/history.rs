@@ -14,7 +14,7 @@ use tfprobe_plugin::lock;
 use crate::cloud::{Cloud, Phase};
 use crate::profile::Placement;
 use crate::record::Record;
-use crate::values::{fingerprint, text};
+use crate::values::{id_or_fingerprint, text};
 
 #[derive(Default)]
 pub(super) struct History {
@@ -168,7 +168,7 @@ impl Cloud {
         release: &str,
     ) -> Option<Record> {
         let mut history = lock(&self.history);
-        let id = text(prior, "id").map_or_else(|| fingerprint(prior), str::to_owned);
+        let id = id_or_fingerprint(prior);
         let record =
             history.as_mut()?.adopted.entry((type_name.to_owned(), id)).or_insert_with(|| {
                 let mut record = Record::default();

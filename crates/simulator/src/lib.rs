@@ -17,6 +17,7 @@ mod catalogue;
 mod cloud;
 pub mod clues;
 mod connection;
+mod doubts;
 mod draft;
 mod examiner;
 pub mod guess;
@@ -48,7 +49,8 @@ mod values;
 mod worlds;
 
 pub use api::{ApiRequest, ApiResponse, MockApi};
-pub use cloud::{Cloud, Concern, Doubt, Doubts, Phase, SavedCloud};
+pub use cloud::{Cloud, Phase, SavedCloud};
+pub use doubts::{Concern, Doubt, Doubts};
 pub use examiner::{Examined, Examiner, PlannedChange, ProviderError, StoredObject};
 pub use inventions::Invention;
 pub use local::{LocalProvider, Redirect};

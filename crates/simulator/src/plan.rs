@@ -9,7 +9,7 @@ use tfprobe_plugin::messages::{ChangeMessage, DynamicValue, PlanResponse};
 use tfprobe_plugin::{Bytes, CallError, CallResult, RawMessage};
 
 use crate::assumptions::{Assumption, Ground, Reconciler, higher_value};
-use crate::cloud::{Concern, Doubt, Doubts};
+use crate::doubts::{Concern, Doubt, Doubts};
 use crate::process::{Observed, has_error, is_crash};
 use crate::record::Record;
 use crate::schemas::{Mode, TypeSchema};

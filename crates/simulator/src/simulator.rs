@@ -10,8 +10,9 @@ use tfprobe_plugin::messages::{ConfigureRequest, DiagnosticMessage, DynamicValue
 use tfprobe_plugin::{Bytes, CallError, Endpoint, Malfunction, Method, Protocol, RawMessage};
 use tokio::sync::Mutex;
 
-use crate::cloud::{Cloud, Doubts};
+use crate::cloud::Cloud;
 use crate::connection::SimulatedConnection;
+use crate::doubts::Doubts;
 use crate::ids::IdFormat;
 use crate::mocks;
 use crate::process::{Process, ProcessSpec, Sandbox, has_error};

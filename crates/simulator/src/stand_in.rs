@@ -11,8 +11,9 @@ use tfprobe_plugin::messages::{
 };
 use tfprobe_plugin::{Bytes, CallResult, lock};
 
-use crate::cloud::{Cloud, Concern, Doubt, Doubts, Phase};
+use crate::cloud::{Cloud, Phase};
 use crate::connection::encoded;
+use crate::doubts::{Concern, Doubt, Doubts};
 use crate::record::Record;
 use crate::schemas::{Mode, TypeSchema};
 use crate::session::{Session, failed_to_connect};

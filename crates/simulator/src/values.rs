@@ -129,6 +129,11 @@ pub fn fingerprint(value: &Value) -> String {
     digest(&[&written])
 }
 
+/// Returns what tells an object from the others of its type.
+pub fn id_or_fingerprint(object: &Value) -> String {
+    text(object, "id").map_or_else(|| fingerprint(object), str::to_owned)
+}
+
 /// The schema's facts about the attribute or block in which a path ends.
 #[derive(Clone, Copy)]
 pub struct Slot {

@@ -8,7 +8,8 @@ use tfprobe_config::VariableFile;
 use tfprobe_config::load::{is_module_file, module_file_paths};
 use tfprobe_system::error::{Context, Result, bail};
 
-use super::git::{Checkout, Status, tracked};
+use super::checkout::Checkout;
+use super::git::{Status, tracked};
 use super::left_out::belongs_to_a_tool;
 use super::tree::relative_path;
 

@@ -1,6 +1,8 @@
 //! A user's configuration, read into a form that is safe to run: local modules gathered, templates
 //! rendered, and whatever would reach the user's real state taken out.
 
+mod checkout;
+mod checksums;
 mod collect;
 mod commit;
 mod dropped_major;
@@ -10,6 +12,7 @@ mod git;
 mod inputs;
 mod interface;
 mod left_out;
+mod lister;
 mod literals;
 mod lock_file;
 mod mentions;
@@ -35,11 +38,12 @@ mod unit;
 mod unit_outline;
 mod unplanned;
 
+pub use checkout::Checkouts;
 pub use commit::Commit;
 pub use dropped_major::DroppedMajor;
 pub use examples::Example;
 pub use gaps::Gap;
-pub use git::{Checkouts, top_of};
+pub use git::top_of;
 pub use inputs::{GivenFiles, Inputs, UserVariableFile, VariableFlag};
 pub(crate) use left_out::is_state;
 pub use left_out::{LOCK_FILE, is_cache};

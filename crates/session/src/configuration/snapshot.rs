@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,7 +21,6 @@ use super::reach::Reach;
 use super::reading::Reading;
 use super::requirements::Requirements;
 use super::sources::{ModuleSources, Templates};
-use super::surroundings::Budget;
 use super::tree::{Entry, Tree, make_way, relative_path};
 use crate::providers::Serving;
 
@@ -151,13 +149,6 @@ impl Configuration {
         required
     }
 
-    /// Changes with its files, and with these files of variables.
-    pub fn digest_with(&self, variable_files: &[PathBuf]) -> Result<String> {
-        let texts =
-            variable_files.iter().map(|it| files::read_text(it)).collect::<Result<Vec<_>>>()?;
-        Ok(files::digest(serde_json::json!([self.checksums()?, texts]).to_string()))
-    }
-
     /// The module at `root` in a tree that is copied whole.
     pub(super) fn in_tree(tree: &Arc<Tree>, root: &Path, namespace: Option<&str>) -> Result<Self> {
         Collector::from_tree(tree, root, namespace)
@@ -266,7 +257,7 @@ impl Configuration {
         self.warnings.insert(format!("{path} was not copied: it holds a state, or cannot be read"));
     }
 
-    fn path_from_root(&self, place: &Path) -> String {
+    pub(super) fn path_from_root(&self, place: &Path) -> String {
         relative_path(&self.root, place).display().to_string()
     }
 
@@ -390,46 +381,4 @@ impl Configuration {
             Some((self.path_from_root(&place.with_file_name(name)), text.clone()))
         })
     }
-
-    /// What else lies in the folders of the modules of a repository, up to a scenario's limit.
-    fn module_files_in_tree(&self) -> BTreeMap<PathBuf, Content> {
-        let modules = self.modules.iter().filter(|_| self.real_root.is_none());
-        let below = modules.flat_map(|module| self.tree.below(module));
-        let (others, mut bytes) = (below.filter(|(it, _)| !self.files.contains_key(*it)), 0);
-        let files = others.filter_map(|(place, _)| Some((place, self.tree.file(place)?)));
-        let within = files.take(Budget::COPY.files).take_while(|(_, real)| {
-            bytes += real.metadata().map_or(0, |it| it.len());
-            bytes <= Budget::COPY.bytes
-        });
-        within.map(|(place, real)| (place.clone(), Content::Copy(real.to_owned()))).collect()
-    }
-
-    /// A checksum of each file that could change a result. Documents and results kept beside the
-    /// configuration cannot, and writing evidence into them must not make that evidence stale.
-    pub fn checksums(&self) -> Result<Vec<(String, String)>> {
-        let mut sums = Vec::new();
-        for (place, content) in self.files.iter().chain(&self.module_files_in_tree()) {
-            let sum = match content {
-                Content::Source { checksum, .. } => checksum.clone(),
-                Content::Generated(_) => continue,
-                Content::Copy(real) | Content::Withheld(real)
-                    if real.extension().is_some_and(|it| it == "md") || is_results(real) =>
-                {
-                    continue;
-                }
-                Content::Copy(real) | Content::Withheld(real) => files::read_text(real)
-                    .map(files::sha256)
-                    .or_else(|_| files::sha256_of_file(real))?,
-            };
-            sums.push((self.path_from_root(place), sum));
-        }
-        Ok(sums)
-    }
-}
-
-fn is_results(path: &Path) -> bool {
-    let mut head = Vec::new();
-    let read = fs::File::open(path).and_then(|file| file.take(64).read_to_end(&mut head));
-    let head = String::from_utf8_lossy(&head);
-    read.is_ok() && head.contains("\"format\":") && head.contains("\"tfprobe\":")
 }

@@ -1,35 +1,32 @@
 //! A module's examples as they were at a commit, calling the module as it was and as it is.
 
+mod finding;
+mod rewriting;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tfprobe_config::load::{ModuleFile, is_module_file};
-use tfprobe_config::syntax::{Block, ExpressionKind, Span};
-use tfprobe_config::tree::{BlockName, CallBlock};
-use tfprobe_model::{Address, ProviderSource};
+use tfprobe_analysis::FreeInputs;
+use tfprobe_config::VariableFile;
+use tfprobe_config::load::ModuleFile;
+use tfprobe_config::syntax::Block;
+use tfprobe_config::tree::BlockName;
+use tfprobe_model::{Address, ProviderSource, Value};
 use tfprobe_system::error::Result;
-use tfprobe_system::files::{self, join_lexically};
+use tfprobe_system::files::join_lexically;
 use tfprobe_system::process::Scratch;
 
+use self::rewriting::{Edits, add_call, lift_versions};
 use super::dropped_major::DroppedMajor;
 use super::inputs::UserVariableFile;
 use super::interface::{Interface, incompatible_blocks};
-use super::literals::text;
-use super::releases::{RemoteSource, repository_names};
-use super::repository::{Repository, Side};
-use super::requirements::requirement;
+use super::repository::Repository;
 use super::snapshot::Configuration;
 use super::sources::ModuleSources;
 use super::tree::{Entry, Tree, relative_path};
-use tfprobe_analysis::FreeInputs;
-use tfprobe_config::VariableFile;
-use tfprobe_config::load::{Module, TwinRule};
-use tfprobe_model::Value;
 
 pub(super) const EXAMPLES: &str = "examples";
-const SUBMODULES: &str = "modules";
 
 /// One example of the commit, in three trees. All three have the example at the same place.
 pub struct Example {
@@ -87,62 +84,6 @@ impl Example {
     }
 }
 
-/// Changes to the files of one module, by file name. Every line stays where it is.
-#[derive(Default)]
-struct Edits(BTreeMap<String, Vec<(Range<usize>, String)>>);
-
-impl Edits {
-    fn replace(&mut self, file: &ModuleFile, span: &Span, with: &str) {
-        let line_ends = "\n".repeat(span.text().matches('\n').count());
-        let edit = (span.range.clone(), format!("{with}{line_ends}"));
-        self.0.entry(file.name.clone()).or_default().push(edit);
-    }
-
-    /// Removes the text at a span. In JSON, a comment in a property's place keeps the commas around
-    /// it right.
-    fn remove(&mut self, file: &ModuleFile, span: &Span) {
-        self.replace(file, span, if file.is_json() { "\"//\": null" } else { "" });
-    }
-
-    /// Writes the edited files into `folder`, and puts them at `place` in the tree.
-    fn apply(
-        self,
-        sources: &ModuleSources,
-        folder: &Path,
-        place: &Path,
-        to: &mut Tree,
-    ) -> Result<()> {
-        for (name, mut edits) in self.0 {
-            let mut text = sources.files[&name].text.clone();
-            edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
-            edits.into_iter().for_each(|(range, with)| text.replace_range(range, &with));
-            files::write(&folder.join(&name), text)?;
-            to.0.insert(place.join(&name), Entry::File(folder.join(&name)));
-        }
-        Ok(())
-    }
-}
-
-/// Adds a file with one `module` block.
-fn add_call(
-    tree: &mut Tree,
-    place: &Path,
-    call: &str,
-    arguments: &BTreeMap<String, Value>,
-    scratch: &Scratch,
-) -> Result<()> {
-    let line = |(name, value): (&String, &Value)| {
-        format!("  {name} = {}\n", value.to_string().replace("${", "$${").replace("%{", "%%{"))
-    };
-    let real = scratch.path().join(place.file_name().unwrap_or_default());
-    files::write(
-        &real,
-        format!("module \"{call}\" {{\n{}}}\n", String::from_iter(arguments.iter().map(line))),
-    )?;
-    tree.0.insert(place.to_owned(), Entry::File(real));
-    Ok(())
-}
-
 fn module_at(tree: &Tree, place: &Path) -> Result<ModuleSources> {
     ModuleSources::as_written(tree.files_in(&tree.folder(place).unwrap_or(place.to_owned())))
 }
@@ -158,85 +99,6 @@ fn blocks_of<'a>(
 }
 
 impl Repository {
-    /// Returns the outermost folders in `examples` that hold a configuration, by their path from
-    /// the module.
-    pub fn examples(&self, side: Side) -> Vec<String> {
-        let tree = self.tree(side);
-        let all = self.root.join(EXAMPLES);
-        let sources = tree.below(&all).map(|(place, _)| place).filter(|place| {
-            place.file_name().is_some_and(|name| is_module_file(&name.to_string_lossy()))
-        });
-        let folders = BTreeSet::from_iter(sources.filter_map(|place| place.parent()));
-        // Files directly in `examples` are an example of their own, beside those in its folders.
-        let is_inner = |folder: &Path| {
-            folder.ancestors().skip(1).any(|above| above != all && folders.contains(above))
-        };
-        let outermost = folders.iter().filter(|folder| !is_inner(folder));
-        outermost.map(|folder| relative_path(&self.root, folder).display().to_string()).collect()
-    }
-
-    /// Whether the folder configures a provider, as only a root module does.
-    pub fn is_a_root_module(&self) -> Result<bool> {
-        Ok(blocks_of(&module_at(&self.old, &self.root)?, "provider").next().is_some())
-    }
-
-    /// Returns the edited modules that none of these configurations calls, by their path from the
-    /// module: the module itself, and those in its `modules` folder.
-    pub fn edited_modules_without_caller(&self, callers: &[Configuration]) -> Vec<String> {
-        let submodules = self.root.join(SUBMODULES);
-        let is_source = |place: &&PathBuf| {
-            place.file_name().is_some_and(|name| is_module_file(&name.to_string_lossy()))
-        };
-        let sources = self.old.below(&submodules).map(|(place, _)| place).filter(is_source);
-        let folders = sources.filter_map(|place| place.parent()).filter(|folder| {
-            !relative_path(&self.root, folder)
-                .iter()
-                .any(|name| name == EXAMPLES || name == "tests")
-        });
-        let own_files = |tree: &Tree, folder: &Path| {
-            let below = tree.below(folder).filter(|(place, _)| {
-                *folder != self.root || place.parent() == Some(folder) && is_source(place)
-            });
-            let files = below
-                .filter(|(place, _)| place.extension().is_none_or(|extension| extension != "md"));
-            Vec::from_iter(files.map(|(place, entry)| (place.clone(), entry.clone())))
-        };
-        let is_edited = |folder: &Path| {
-            let (old, new) = (own_files(&self.old, folder), own_files(&self.new, folder));
-            old.len() != new.len()
-                || old
-                    .iter()
-                    .zip(&new)
-                    .any(|(old, new)| old.0 != new.0 || !old.1.is_same_as(&new.1))
-        };
-        let own = self
-            .old
-            .files_in(&self.root)
-            .keys()
-            .any(|name| is_module_file(name))
-            .then_some(&*self.root);
-        let uncalled = BTreeSet::from_iter(folders.chain(own))
-            .into_iter()
-            .filter(|folder| !callers.iter().any(|caller| caller.has_module(folder)));
-        let path = |folder| {
-            Some(relative_path(&self.root, folder).display().to_string())
-                .filter(|path| !path.is_empty())
-        };
-        uncalled
-            .filter(|folder| is_edited(folder))
-            .map(|folder| path(folder).unwrap_or(".".to_owned()))
-            .collect()
-    }
-
-    /// Returns the place of the module at this path from the checked one.
-    pub fn place_of_module(&self, path: &str) -> PathBuf {
-        join_lexically(&self.root, path.as_ref()).unwrap_or_default()
-    }
-
-    pub fn module_at_commit(&self, place: &Path) -> Result<Module> {
-        Ok(module_at(&self.old, place)?.written.merged(TwinRule::ALL[0]))
-    }
-
     /// Prepares one of the commit's [`Self::examples`], with these other inputs to one of its calls.
     pub fn example(&self, name: &str, inputs: Option<&FreeInputs>) -> Result<Example> {
         self.prepare(self.root.join(name), Tree::clone(&self.old), Scratch::new()?, inputs)
@@ -378,49 +240,6 @@ impl Repository {
         edits.apply(&new, &scratch.path().join("rewritten"), root, &mut tree)?;
         Ok(Some(Arc::new(tree)))
     }
-
-    /// Points each call that would fetch this very module at its folder. Returns a warning for each.
-    fn call_locally(&self, example: &ModuleSources, root: &Path) -> Result<(Edits, Vec<String>)> {
-        let mut names = repository_names(self.real_top());
-        let module_name = self.root.file_name().unwrap_or_default().to_string_lossy();
-        names.insert(module_name.to_lowercase());
-        let calls = || blocks_of(example, "module").map(|(file, block)| (file, CallBlock(block)));
-        // If no name of the repository is a published one, a call is known by its arguments.
-        let goes_by_arguments = !names.iter().any(|name| name.starts_with("terraform-"))
-            && calls().all(|(_, call)| call.local_source().is_none());
-        let mut edits = Edits::default();
-        let mut warnings = Vec::new();
-        for (file, call) in calls() {
-            let Some(source) = call.source() else { continue };
-            let Some(remote) = RemoteSource::parse(source) else { continue };
-            let places =
-                [&self.root, &self.top].map(|start| join_lexically(start, remote.folder.as_ref()));
-            let Some(place) =
-                places.into_iter().flatten().find_map(|place| self.old.folder(&place))
-            else {
-                continue;
-            };
-            let Some(interface) = Interface::of(&module_at(&self.old, &place)?.written) else {
-                continue;
-            };
-            let is_ours = names.contains(&remote.repository)
-                || goes_by_arguments && interface.is_meant_by(call);
-            if !is_ours {
-                continue;
-            }
-            let path = format!("{}/", relative_path(root, &place).display());
-            for attribute in call.0.body.attributes() {
-                match attribute.name.as_str() {
-                    "source" => edits.replace(file, &attribute.value.span, &format!("{path:?}")),
-                    "version" => edits.remove(file, &attribute.span),
-                    _ => {}
-                }
-            }
-            let name = call.name();
-            warnings.push(format!("module.{name} calls {path} in place of its published source"));
-        }
-        Ok((edits, warnings))
-    }
 }
 
 /// Returns the file beside an example that sets the most of the variables which it would lack.
@@ -439,25 +258,4 @@ fn own_variable_file(tree: &Arc<Tree>, root: &Path) -> Option<Arc<UserVariableFi
         |file: &UserVariableFile| lacking.iter().filter(|name| file.contents.sets(name)).count();
     let files = beside.into_iter().rev().filter_map(read).filter(|file| gain(file) > 0);
     files.max_by_key(gain).map(Arc::new)
-}
-
-/// Lets the example take any version of these providers.
-fn lift_versions(example: &ModuleSources, of: &[(ProviderSource, String)], edits: &mut Edits) {
-    for (file, settings) in blocks_of(example, "terraform") {
-        let lists = settings.body.blocks_of("required_providers");
-        for entry in lists.flat_map(|list| list.body.attributes()) {
-            let version = match &entry.value.kind {
-                ExpressionKind::Object(fields) => fields
-                    .iter()
-                    .find(|(key, _)| text(key) == Some("version"))
-                    .map(|field| &field.1),
-                _ => Some(&entry.value),
-            };
-            if let Some(version) = version
-                && of.iter().any(|(source, _)| *source == requirement(entry).0)
-            {
-                edits.replace(file, &version.span, "\">= 0\"");
-            }
-        }
-    }
 }

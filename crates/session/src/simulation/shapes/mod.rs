@@ -1,17 +1,26 @@
 //! Finds the shape in which a configuration uses each object and each root variable, by following
 //! every use back through the expressions, local values and modules that lead to it.
 
+mod operands;
+#[cfg(test)]
+mod tests;
+mod typed;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tfprobe_config::eval::{Environment, TypeConstraint};
-use tfprobe_config::syntax::{BinaryOperator, Expression, ExpressionKind, Operator, SPLAT_ITEM};
+use tfprobe_config::syntax::{Expression, ExpressionKind, SPLAT_ITEM};
 use tfprobe_config::tree::{
     BlockAddress, BlockName, Definition, Definitions, DependencyGraph, ModulePath, ResourceMode,
-    Traversal, function_name, references,
+    Traversal,
 };
 use tfprobe_model::{PathStep, Type};
 use tfprobe_simulator::{Argument, Shape};
 
+use self::typed::{argument_shape, conformed};
+
+/// No list is invented with more items than this.
+pub const MAX_LENGTH: usize = 100;
 /// A value is looked at again at most this often, which ends a circle of local values.
 const MAX_VISITS: usize = 40;
 
@@ -61,60 +70,9 @@ fn literal_key(expression: &Expression) -> Option<String> {
     }
 }
 
-/// Returns the shape of an argument of this type, as far down as the expression spells it out.
-fn argument_shape(expression: &Expression, ty: &Type, argument: &Argument) -> Shape {
-    let part = |part: &Expression, ty: &Type| argument_shape(part, ty, argument);
-    match (&expression.kind, ty) {
-        (ExpressionKind::Object(written), Type::Object(attributes)) => {
-            let entry = |(key, value): &(Expression, Expression)| {
-                let name = literal_key(key)?;
-                let own = Argument { name: name.clone(), ..argument.clone() };
-                Some((name.clone(), argument_shape(value, attributes.get(&name)?, &own)))
-            };
-            Shape::Map(written.iter().filter_map(entry).collect(), Box::default())
-        }
-        (ExpressionKind::Tuple(items), _) => {
-            let each = items.iter().map(|item| part(item, ty.element().unwrap_or(ty)));
-            Shape::list(0, each.fold(Shape::Any, Shape::and))
-        }
-        (ExpressionKind::For(each), _) if each.key.is_none() => {
-            Shape::list(0, part(&each.value, ty.element().unwrap_or(ty)))
-        }
-        (ExpressionKind::Operation(_, lists), _) if function_name(expression) == Some("concat") => {
-            lists.iter().map(|list| part(list, ty)).fold(Shape::Any, Shape::and)
-        }
-        _ => Shape::of_argument(ty, Some(argument.clone())),
-    }
-}
-
-/// Returns the shape of a value that has this type, and suits these uses as far as the type lets it.
-fn conformed(constraint: &TypeConstraint, used: Shape) -> Shape {
-    let item = |constraint: &TypeConstraint| Box::new(conformed(constraint, any_member(&used)));
-    match constraint {
-        TypeConstraint::Any => used,
-        TypeConstraint::Bool => Shape::Bool,
-        TypeConstraint::Number => Shape::Number,
-        TypeConstraint::String if used.is_collection() => Shape::Text(None),
-        TypeConstraint::String => Shape::Text(None).and(used),
-        TypeConstraint::List(element) | TypeConstraint::Set(element) => {
-            Shape::List(if let Shape::List(length, _) = used { length } else { 0 }, item(element))
-        }
-        TypeConstraint::Tuple(items) => {
-            Shape::List(items.len(), item(items.first().unwrap_or(&TypeConstraint::Any)))
-        }
-        TypeConstraint::Map(element) => Shape::Map(
-            entries(used.clone()).into_keys().map(|key| (key, Shape::Any)).collect(),
-            item(element),
-        ),
-        TypeConstraint::Object(attributes) => {
-            let required = attributes.iter().filter(|(_, attribute)| !attribute.is_optional);
-            let own = |name: &String| used.child(&PathStep::Key(name.clone()));
-            let required = required.map(|(name, attribute)| {
-                (name.clone(), conformed(&attribute.constraint, own(name)))
-            });
-            Shape::Map(required.collect(), Box::default())
-        }
-    }
+/// Returns how many items a list needs at least, or zero for any other shape.
+fn least_length(shape: &Shape) -> usize {
+    if let Shape::List(length, _) = shape { *length } else { 0 }
 }
 
 impl<'a> Shapes<'a> {
@@ -316,7 +274,7 @@ impl<'a> Shapes<'a> {
                 let item = self.binding(SPLAT_ITEM, scope, |shapes, scope| {
                     shapes.demand(&splat.each, shape.item(), scope)
                 });
-                let length = if let Shape::List(length, _) = shape { length } else { 0 };
+                let length = least_length(&shape);
                 let is_single = self.is_a_single_resource(&splat.source, &scope.module);
                 self.demand(
                     &splat.source,
@@ -362,163 +320,5 @@ impl<'a> Shapes<'a> {
         let Some(traversal) = Traversal::of(expression) else { return false };
         let Some((name @ BlockName::Resource { .. }, [])) = traversal.block() else { return false };
         self.graph.definition(&module.block(name)).is_some_and(|block| block.repetition().is_none())
-    }
-
-    /// Returns the shape of each operand, given that of the result. It may leave out the last ones.
-    fn of_operands(
-        &self,
-        expression: &Expression,
-        operator: &Operator,
-        operands: &[Expression],
-        shape: Shape,
-    ) -> Vec<Shape> {
-        use BinaryOperator::{And, Equal, NotEqual, Or};
-        let all = |shape: Shape| vec![shape; operands.len()];
-        match (operator, operands) {
-            (Operator::Attribute | Operator::Index, [_, key]) => {
-                vec![self.indexed_by(key, shape), Shape::Any]
-            }
-            (Operator::Conditional, _) => vec![Shape::Bool, shape.clone(), shape],
-            (Operator::Not | Operator::Binary(And | Or), _) => all(Shape::Bool),
-            (
-                Operator::Binary(Equal | NotEqual) | Operator::TemplateFor | Operator::Unspecified,
-                _,
-            ) => all(Shape::Any),
-            (Operator::Negate | Operator::Binary(_), _) => all(Shape::Number),
-            (Operator::Template, _) => all(Shape::Text(None)),
-            _ => self.of_arguments(function_name(expression).unwrap_or_default(), operands, shape),
-        }
-    }
-
-    /// Returns the shape of a collection whose member at this key has that shape.
-    fn indexed_by(&self, key: &Expression, member: Shape) -> Shape {
-        let is_counted = || references(key).iter().any(|traversal| traversal.word(0) == "count");
-        match Traversal::literal_step(key) {
-            Some(PathStep::Key(key)) => Shape::with_key(&key, member),
-            Some(PathStep::Index(index)) => {
-                Shape::list(index.saturating_add(1).min(MAX_LENGTH), member)
-            }
-            None if is_counted()
-                && !matches!(
-                    key.kind,
-                    ExpressionKind::Operation(Operator::Index | Operator::Template, _)
-                ) =>
-            {
-                Shape::list(self.indexes.length, member)
-            }
-            None => Shape::Map(
-                self.indexes.keys.iter().map(|key| (key.clone(), Shape::Any)).collect(),
-                Box::new(member),
-            ),
-        }
-    }
-
-    fn of_arguments(&self, function: &str, operands: &[Expression], shape: Shape) -> Vec<Shape> {
-        let all = |shape: Shape| vec![shape; operands.len()];
-        let first = |shape: Shape| [vec![shape], all(Shape::Any)].concat();
-        let length = if let Shape::List(length, _) = shape { length } else { 0 };
-        let number = |at: usize| operands.get(at)?.as_literal()?.as_number()?.to_usize();
-        match (function, operands) {
-            ("jsondecode" | "yamldecode", _) => all(Shape::Json(Box::new(shape))),
-            ("base64decode", _) => all(Shape::Base64(Box::new(shape))),
-            ("cidrsubnet" | "cidrsubnets" | "cidrhost" | "cidrnetmask", _) => {
-                [vec![Shape::Cidr], all(Shape::Number)].concat()
-            }
-            ("split", [separator, _])
-                if let Some(separator) = literal_key(separator).filter(|_| length > 1) =>
-            {
-                vec![Shape::Any, Shape::Parts { separator, count: length }]
-            }
-            ("nonsensitive" | "sensitive" | "coalesce" | "coalescelist" | "tostring", _) => {
-                all(shape)
-            }
-            ("tolist" | "toset" | "sort" | "distinct" | "compact" | "reverse", _) => {
-                all(Shape::list(length, any_member(&shape)))
-            }
-            ("concat" | "setunion", _) => all(Shape::list(0, any_member(&shape))),
-            ("tomap", _) => all(map_of(Shape::Any).and(shape)),
-            ("merge" | "values", _) => all(map_of(shape.item())),
-            ("keys", _) => all(map_of(Shape::Any)),
-            ("element", _) => vec![
-                Shape::list(
-                    number(1).map_or(1, |index| index.saturating_add(1).min(MAX_LENGTH)),
-                    shape,
-                ),
-                Shape::Number,
-            ],
-            ("slice", _) => {
-                first(Shape::list(number(2).unwrap_or_default().min(MAX_LENGTH), shape.item()))
-            }
-            ("lookup", [_, key]) => first(self.indexed_by(key, shape)),
-            ("lookup", _) => vec![map_of(Shape::Any), Shape::Any, shape],
-            ("join", _) => vec![Shape::Any, Shape::list(0, Shape::Text(None))],
-            ("contains" | "index", _) => first(Shape::list(0, Shape::Any)),
-            ("tonumber" | "range" | "ceil" | "floor", _) => all(Shape::Number),
-            ("tobool", _) => all(Shape::Bool),
-            // What may fail needs no shape, and one could give an object a part that it never has.
-            ("try" | "can", _) => Vec::new(),
-            _ => all(Shape::Any),
-        }
-    }
-}
-
-/// No list is invented with more items than this.
-pub const MAX_LENGTH: usize = 100;
-
-#[cfg(test)]
-mod tests {
-    use tfprobe_config::load::ModuleFiles;
-    use tfprobe_model::{EngineName, EngineVersion};
-    use tfprobe_simulator::invent_variable;
-
-    use super::*;
-
-    /// Returns what is invented for `var.it`, with each string as `_`.
-    fn invented(main: &str, child: &str) -> String {
-        let engine = EngineVersion::newest(EngineName::Tofu);
-        let texts = [("main.tf", main), ("m/main.tf", child)]
-            .map(|(name, text)| (name.to_owned(), text.to_owned()));
-        let root = Definitions::of_files(
-            &ModuleFiles::local_only("absent".as_ref()),
-            &texts.into(),
-            &engine,
-        );
-        let ty = |_, _: &str| {
-            Some(Type::object([("ids", Type::list(Type::String)), ("size", Type::Number)]))
-        };
-        let (indexes, environment) =
-            (Indexes { keys: ["blue".to_owned()].into(), length: 0 }, Environment::new(engine));
-        let value = invent_variable(
-            "it",
-            &Shapes::of(&root, &ty, &indexes, &environment).of_root_variable("it"),
-        );
-        let pieces = Vec::from_iter(
-            value
-                .to_string()
-                .split("sim")
-                .map(|piece| piece.trim_start_matches(|c: char| c.is_ascii_hexdigit()).to_owned()),
-        );
-        pieces.join("_").replace(['"', '\\'], "")
-    }
-
-    #[test]
-    fn a_use_is_followed_through_locals_loops_modules_and_decoding() {
-        let child = "variable \"all\" {}\nresource \"t\" \"a\" {\n for_each = var.all\n size = each.value.n\n}";
-        for (main, expected) in [
-            (
-                "locals { a = jsondecode(var.it) }\noutput \"o\" { value = local.a.team.lead }",
-                "{team:{lead:_}}",
-            ),
-            ("output \"o\" { value = [for x in var.it : x.on if x.on] }", "[{on:true}]"),
-            ("module \"m\" {\n source = \"./m\"\n all = var.it.disks\n}", "{disks:{sample:{n:1}}}"),
-            ("output \"o\" { value = var.it[var.colour][*].a }", "{blue:[{a:_}]}"),
-            ("output \"o\" { value = [split(\":\", var.it)[1], try(var.it.x, 1)] }", "_:_"),
-            (
-                "variable \"it\" { type = object({ a = set(bool), b = optional(string) }) }",
-                "{a:[true]}",
-            ),
-        ] {
-            assert_eq!(invented(main, child), expected, "{main}");
-        }
     }
 }
