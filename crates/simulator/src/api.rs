@@ -14,8 +14,6 @@ use crate::profile::{INVENTED_ACCOUNT, Placement};
 pub struct ApiRequest {
     /// The HTTP method, such as `POST` or `CONNECT`.
     pub method: String,
-    /// The second word of the request line.
-    pub target: String,
     /// The headers, whose names may be in any case.
     pub headers: Vec<(String, String)>,
     /// The body. Its start is enough.

@@ -63,9 +63,8 @@ impl Session {
     pub async fn plan(self: &Arc<Self>, request: Bytes, doubts: &Doubts) -> CallResult {
         let change = ChangeMessage::decode(request.clone())?;
         let schema = self.provider.schemas.of(Mode::Managed, &change.type_name)?;
-        let (record, private) = Record::from_private(&change.private);
+        let (mut record, private) = Record::from_private(&change.private);
         let cloud = &self.provider.cloud;
-        let mut record = record;
         if record.release.is_empty()
             && cloud.has_history()
             && !DynamicValue::is_null(change.prior_state.as_ref())
@@ -209,14 +208,11 @@ impl Inquiry<'_> {
 
     /// Whether the provider has asked its API about this change.
     async fn rests_on_api(&self, plan: &ProviderPlan) -> bool {
-        let provider = &self.session.provider;
-        let is_unseen = provider.sandbox.api_url().is_none()
-            && provider.profile.is_known_to_ask_while_planning(&self.schema.name);
         let is_decided = match plan.outcome {
             Outcome::Replaced => plan.is_forced_by_a_known_value,
             _ => !self.changes_more_than_labels(plan),
         };
-        !is_decided && (is_unseen || plan.asked_api && !self.asks_api_without_a_change(plan).await)
+        !is_decided && plan.asked_api && !self.asks_api_without_a_change(plan).await
     }
 
     /// Plans as if the change had been made already. A call that the provider makes then too, as it

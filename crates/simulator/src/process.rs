@@ -19,14 +19,13 @@ const GRACE_AFTER_REQUEST: Duration = Duration::from_secs(1);
 /// lookup.
 const PLAN_GRACE_AFTER_REQUEST: Duration = Duration::from_secs(4);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
-/// How long a lookup may take if the sandbox cannot show its requests.
+/// How long a lookup may take if none of its requests is seen.
 const LOOKUP_LIMIT: Duration = Duration::from_secs(30);
 
 /// Runs one provider's program where it can reach nothing but its [`MockApi`].
 pub trait Sandbox: Send + Sync + 'static {
-    /// Returns where a process finds its mock API, such as `http://127.0.0.1:4566`, or `None` if it
-    /// can reach no listener at all.
-    fn api_url(&self) -> Option<String>;
+    /// Returns where a process finds its mock API, such as `http://127.0.0.1:4566`.
+    fn api_url(&self) -> String;
 
     /// Whether a process is also cut off from the user's files and sockets.
     fn is_sealed(&self) -> bool;

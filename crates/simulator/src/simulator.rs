@@ -65,7 +65,7 @@ struct Pool {
 }
 
 fn spec(profile: &Profile, sandbox: &dyn Sandbox, placement: &Placement) -> ProcessSpec {
-    let env = profile.environment(sandbox.api_url().as_deref());
+    let env = profile.environment(&sandbox.api_url());
     ProcessSpec { env, programs: profile.programs(placement), api: Arc::default() }
 }
 
@@ -184,8 +184,7 @@ impl Simulator {
         let ty = schema.implied_type();
         let given = ConfigureRequest::decode(request.clone())?.config;
         let given = DynamicValue::read(given.as_ref(), &ty)?;
-        let Setup { attempts, placement, advice } =
-            profile.setup(&schema, &given, sandbox.api_url().is_some(), cloud);
+        let Setup { attempts, placement, advice } = profile.setup(&schema, &given, cloud);
 
         let mut pool = self.pool.lock().await;
         let is_same = |(arguments, session): &(Value, Arc<Session>)| {

@@ -29,7 +29,6 @@ async fn answer(request: Request<Incoming>, api: &MockApi) -> http::Result<Respo
     let headers = head.headers.iter();
     let answer = api.answer(&ApiRequest {
         method: head.method.to_string(),
-        target: head.uri.to_string(),
         headers: headers
             .map(|(name, it)| (name.to_string(), String::from_utf8_lossy(it.as_bytes()).into()))
             .collect(),

@@ -112,8 +112,8 @@ pub fn write_program(path: &Path, text: &str) -> Result<()> {
 }
 
 impl tfprobe_simulator::Sandbox for ProviderSandbox {
-    fn api_url(&self) -> Option<String> {
-        Some(format!("http://{API_ADDRESS}"))
+    fn api_url(&self) -> String {
+        format!("http://{API_ADDRESS}")
     }
 
     fn is_sealed(&self) -> bool {

@@ -8,7 +8,7 @@ use super::{Arguments, Placement, text};
 pub const INVENTED_ACCOUNT: &str = "519402736851";
 const DEFAULT_REGION: &str = "us-east-1";
 
-pub(super) fn configure(name: &str, arguments: &mut Arguments<'_>, has_api: bool) -> Placement {
+pub(super) fn configure(name: &str, arguments: &mut Arguments<'_>) -> Placement {
     arguments.keep(&["default_tags", "ignore_tags", "skip_region_validation"]);
     let region = text(arguments.given, "region").map(str::to_owned).unwrap_or_else(|| {
         let region = arguments.mocked_or_invented("aws_region", "name", DEFAULT_REGION);
@@ -29,14 +29,16 @@ pub(super) fn configure(name: &str, arguments: &mut Arguments<'_>, has_api: bool
     arguments.set("s3_use_path_style", true);
     // Zero would mean the default, which retries for minutes.
     arguments.set("max_retries", 1_i64);
-    if !has_api {
-        arguments.set("skip_credentials_validation", true);
-        arguments.set("skip_requesting_account_id", true);
-    }
     let account = stated_account(arguments.given).map(str::to_owned).unwrap_or_else(|| {
         arguments.mocked_or_invented("aws_caller_identity", "account_id", INVENTED_ACCOUNT)
     });
     Placement { account, region, ..Placement::default() }
+}
+
+/// Keeps the provider from asking its API who it is.
+pub(super) fn skip_identity_checks(arguments: &mut Arguments<'_>) {
+    arguments.set("skip_credentials_validation", true);
+    arguments.set("skip_requesting_account_id", true);
 }
 
 /// Returns the account that the configuration names. No role is assumed, but the last one in the

@@ -20,19 +20,6 @@ use crate::values::{key, text, unknowns_as_null};
 /// The name of the provider, and of its one data source, that runs a program of the user's.
 pub const RUNS_PROGRAMS: &str = "external";
 
-/// Resource types that were seen to call their API while planning. This list is used only where
-/// the sandbox cannot show such calls.
-const ASKING_WHILE_PLANNING: [&str; 8] = [
-    "aws_cloudcontrolapi_resource",
-    "aws_dx_gateway_association_proposal",
-    "aws_dynamodb_table",
-    "aws_elasticsearch_domain",
-    "aws_opensearch_domain",
-    "aws_sfn_state_machine",
-    "aws_snapshot_create_volume_permission",
-    "google_storage_object_acl",
-];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Aws,
@@ -58,7 +45,7 @@ impl Placement {
         let (account, region, zone) = match type_name.split('_').next() {
             Some("google") => ("simulated-project", "us-central1", "us-central1-a"),
             Some("azurerm" | "azuread" | "azapi") => return azure::default_placement(),
-            _ => ("519402736851", "us-east-1", "us-east-1a"),
+            _ => (INVENTED_ACCOUNT, "us-east-1", "us-east-1a"),
         };
         Self {
             account: account.into(),
@@ -165,27 +152,18 @@ impl Profile {
         Reach::of_official(&self.name) == Reach::StateAndLookups
     }
 
-    pub fn is_known_to_ask_while_planning(&self, type_name: &str) -> bool {
-        ASKING_WHILE_PLANNING.contains(&type_name)
-            || type_name.starts_with("azurerm_palo_alto_next_generation_firewall")
-    }
-
     /// Returns the placement of a process that has not been configured yet.
     pub fn default_placement(&self) -> Placement {
         if self.family == Family::Azure { azure::default_placement() } else { Placement::default() }
     }
 
-    pub fn environment(&self, api_url: Option<&str>) -> Vec<(String, String)> {
-        let mut all = Vec::new();
-        if let Some(url) = api_url {
-            all.extend([("HTTP_PROXY", url), ("HTTPS_PROXY", url)]);
-        }
+    pub fn environment(&self, api_url: &str) -> Vec<(String, String)> {
+        let mut all = vec![("HTTP_PROXY", api_url), ("HTTPS_PROXY", api_url)];
         match self.family {
-            Family::Aws => all.extend(api_url.map(|url| ("AWS_ENDPOINT_URL", url))),
+            Family::Aws => all.push(("AWS_ENDPOINT_URL", api_url)),
             // The provider asks the metadata server even when it is given a token.
             Family::Google => {
-                let host = api_url.map_or("127.0.0.1:1", |url| url.trim_start_matches("http://"));
-                all.push(("GCE_METADATA_HOST", host));
+                all.push(("GCE_METADATA_HOST", api_url.trim_start_matches("http://")))
             }
             // It would fetch the list of locations. Release 5 does not, and rejects the variable.
             Family::Azure if self.major_version.is_none_or(|major| major < 5) => {
@@ -201,18 +179,12 @@ impl Profile {
         Vec::from_iter((self.family == Family::Azure).then(|| ("az", azure::cli(placement))))
     }
 
-    pub fn setup(
-        &self,
-        schema: &BlockSchema,
-        given: &Value,
-        has_api: bool,
-        cloud: &Cloud,
-    ) -> Setup {
+    pub fn setup(&self, schema: &BlockSchema, given: &Value, cloud: &Cloud) -> Setup {
         let given = &unknowns_as_null(given);
         let values = schema.empty_value().entries().cloned().unwrap_or_default();
         let mut arguments = Arguments { schema, given, cloud, values };
         let placement = match self.family {
-            Family::Aws => aws::configure(&self.name, &mut arguments, has_api),
+            Family::Aws => aws::configure(&self.name, &mut arguments),
             Family::Google => google::configure(&mut arguments),
             Family::Azure => azure::configure(&mut arguments),
             Family::Other => return generic::setup(&self.name, arguments),
@@ -225,8 +197,8 @@ impl Profile {
         // These providers retry nothing here, so a busy machine can fail one attempt.
         let mut attempts = vec![arguments.to_value(); 2];
         // Older releases do not read AWS_ENDPOINT_URL, and so cannot ask the mock who they are.
-        if self.family == Family::Aws && has_api {
-            aws::configure(&self.name, &mut arguments, false);
+        if self.family == Family::Aws {
+            aws::skip_identity_checks(&mut arguments);
             attempts.push(arguments.to_value());
         }
         Setup { attempts, placement, advice }

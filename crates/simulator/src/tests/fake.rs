@@ -190,8 +190,8 @@ impl Sandbox for FakeSandbox {
         true
     }
 
-    fn api_url(&self) -> Option<String> {
-        Some("http://127.0.0.1:1".into())
+    fn api_url(&self) -> String {
+        "http://127.0.0.1:1".into()
     }
 
     fn launch(&self, spec: &ProcessSpec) -> Result<(Box<dyn ProviderProcess>, Handshake), String> {
