@@ -26,8 +26,9 @@ pub fn differing_parts(before: &Value, after: &Value) -> Vec<String> {
 
 /// What a change does to each attribute. `before` is the object as the plan found it.
 pub fn changed_attributes(change: &ObservedChange, before: &Value) -> Vec<String> {
+    let reason = change.reason.as_ref().map(|reason| format!("the engine's reason: {reason}"));
     if change.action != Action::Update && !change.action.is_replace() {
-        return Vec::from_iter(change.reason.iter().map(|it| format!("the engine's reason: {it}")));
+        return Vec::from_iter(reason);
     }
     let forces = |path: &str| change.replace_paths.iter().any(|it| paths_overlap(path, it));
     let noted = |path: &str, line: String| match forces(path) {
@@ -47,7 +48,7 @@ pub fn changed_attributes(change: &ObservedChange, before: &Value) -> Vec<String
     });
     let mut lines = Vec::from_iter(known.chain(unknown));
     if change.replace_paths.is_empty() {
-        lines.extend(change.reason.iter().map(|it| format!("the engine's reason: {it}")));
+        lines.extend(reason);
     }
     if lines.is_empty() && change.action == Action::Update {
         lines.push("no value differs, so what changes is which values are sensitive".to_owned());

@@ -156,7 +156,7 @@ impl Redactor {
         }
     }
 
-    pub fn fault_trial(&self, trial: &mut FaultTrial) {
+    fn fault_trial(&self, trial: &mut FaultTrial) {
         self.address(&mut trial.address);
         trial.findings.iter_mut().for_each(|finding| self.text(&mut finding.text));
     }

@@ -67,7 +67,7 @@ impl SecretStore for Secrets {
     }
 
     fn note_names(&mut self, names: &BTreeSet<String>) {
-        self.add_names(names.iter().cloned());
+        self.names.extend(names.iter().cloned());
     }
 }
 
@@ -104,7 +104,7 @@ impl Secrets {
 
     /// A short credential is a placeholder such as `test`, which may well be a name in the plan too.
     /// It is only private, and any other is a secret.
-    pub fn add_credential(&mut self, value: &Value) {
+    fn add_credential(&mut self, value: &Value) {
         self.add_private(value);
         let (scalars, _) = scalars_and_keys(value);
         self.values.extend(scalars.into_iter().filter(|text| text.len() >= SHORTEST_DISTINCTIVE));
@@ -129,10 +129,6 @@ impl Secrets {
             it.trim().len() >= SHORTEST_IN_A_WORD && it.contains(char::is_alphanumeric)
         };
         self.words.extend(scalars.into_iter().chain(keys).filter(is_telling));
-    }
-
-    pub fn add_names(&mut self, names: impl IntoIterator<Item = String>) {
-        self.names.extend(names);
     }
 
     /// Adds what the plan marks as sensitive.

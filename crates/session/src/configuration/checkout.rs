@@ -5,13 +5,13 @@ use std::os::unix::fs::symlink;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 
-use tfprobe_config::load::is_module_file;
 use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::files::{self, join_lexically};
 use tfprobe_system::process::{Command, Deadline, Scratch};
 use tfprobe_system::sync::lock;
 
-use super::git::{SUBMODULE_MODE, TIMEOUT, ask, git_environment, top_of, with_mode};
+use super::git::{SUBMODULE_MODE, TIMEOUT, ask, commit_of, git_environment, top_of, with_mode};
+use super::sources::is_source_file;
 
 /// With more differing files than this, the whole commit is unpacked.
 const MAX_NAMED_FILES: usize = 1_000;
@@ -92,9 +92,7 @@ impl Checkout {
 
     fn new(folder: &Path, git_ref: &str, skips_unchanged: bool) -> Result<Self> {
         let top = top_of(folder)?;
-        let wanted = format!("{git_ref}^{{commit}}");
-        let commit = ask(&top, &["rev-parse", "--verify", "--end-of-options", &wanted]);
-        let commit = commit.map_err(|_| {
+        let commit = commit_of(&top, git_ref).ok_or_else(|| {
             Error::new(format!("the repository has no commit `{git_ref}`"))
                 .help("a shallow clone may lack it; fetch the history")
         })?;
@@ -120,14 +118,11 @@ impl Checkout {
     /// Completes the tree with links to the unchanged files. One link stands for a whole folder in which
     /// nothing differs and no module lies, so that `..` from a module stays in the tree.
     pub fn link_unchanged(&self) -> Result<()> {
-        let is_source = |file: &&PathBuf| {
-            file.file_name().is_some_and(|name| is_module_file(&name.to_string_lossy()))
-        };
         let anchors = self
             .unchanged
             .iter()
-            .filter(is_source)
             .map(PathBuf::as_path)
+            .filter(|file| is_source_file(file))
             .chain(self.differing.iter().map(Path::new));
         let own_folders = BTreeSet::from_iter(anchors.flat_map(|file| file.ancestors().skip(1)));
         let (tree, mut linked) = (self.tree(), None::<&Path>);

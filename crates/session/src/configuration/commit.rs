@@ -11,6 +11,7 @@ use tfprobe_system::error::{Context, Result, bail};
 use super::checkout::Checkout;
 use super::git::{Status, tracked};
 use super::left_out::belongs_to_a_tool;
+use super::sources::is_source_file;
 use super::tree::relative_path;
 
 pub struct Commit {
@@ -48,12 +49,10 @@ impl Commit {
         }
 
         let status = Status::of(top)?;
-        let is_source =
-            |path: &Path| path.file_name().is_some_and(|it| is_module_file(&it.to_string_lossy()));
         let untracked = status
             .untracked
             .iter()
-            .filter(|path| !is_source(path) && !path.iter().any(belongs_to_a_tool));
+            .filter(|path| !is_source_file(path) && !path.iter().any(belongs_to_a_tool));
         for path in status.ignored.iter().chain(untracked).chain([&inside.join(".terraform")]) {
             let link: PathBuf = tree.join(path).components().collect();
             // Nothing is written through a link, which may lead to the user's own folders.

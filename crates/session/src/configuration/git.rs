@@ -19,6 +19,12 @@ pub fn top_of(folder: &Path) -> Result<PathBuf> {
     top.canonicalize().cannot("open", &top)
 }
 
+/// Returns the commit that a branch, a tag or any other revision names, if the repository has it.
+pub(super) fn commit_of(top: &Path, revision: &str) -> Option<String> {
+    let wanted = format!("{revision}^{{commit}}");
+    ask(top, &["rev-parse", "--verify", "--end-of-options", &wanted]).ok()
+}
+
 /// The object and the path of each entry of `ls-files --stage -z` that has this mode.
 pub(super) fn with_mode<'a>(
     listing: &'a str,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tfprobe_system::error::{Error, Result};
 
-use super::git::{ask, top_of};
+use super::git::{ask, commit_of, top_of};
 
 /// The variables in which CI systems name a pull request's target: GitHub, GitLab, Azure, Bitbucket,
 /// Buildkite, Jenkins and Atlantis.
@@ -35,10 +35,6 @@ impl MergeBase {
     /// `given` is the target that the user has named. `folder` is anywhere in the repository.
     pub fn find(folder: &Path, given: Option<&str>) -> Result<Self> {
         let top = top_of(folder)?;
-        let commit_of = |name: &str| {
-            ask(&top, &["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
-                .ok()
-        };
         let in_ci = TARGET_VARIABLES
             .iter()
             .find_map(|name| std::env::var(name).ok().filter(|target| !target.is_empty()));
@@ -51,7 +47,7 @@ impl MergeBase {
             (None, None) => DEFAULT_BRANCHES.map(str::to_owned).to_vec(),
         };
         let Some((target, tip)) =
-            candidates.iter().find_map(|name| Some((name.clone(), commit_of(name)?)))
+            candidates.iter().find_map(|name| Some((name.clone(), commit_of(&top, name)?)))
         else {
             let message = match given.or(in_ci.as_deref()) {
                 Some(target) => format!("the repository has no commit `{target}`"),

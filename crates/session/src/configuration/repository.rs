@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tfprobe_config::load::is_module_file;
 use tfprobe_system::error::{Context, Error, Result, bail};
 use tfprobe_system::files::join_lexically;
 
@@ -173,8 +172,6 @@ impl Repository {
 
     /// Whether either side has a module's source directly in this folder.
     pub(super) fn has_configuration(&self, folder: &Path) -> bool {
-        [&self.old, &self.new]
-            .iter()
-            .any(|tree| tree.files_in(folder).keys().any(|name| is_module_file(name)))
+        self.old.has_module_in(folder) || self.new.has_module_in(folder)
     }
 }

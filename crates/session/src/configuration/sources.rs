@@ -15,6 +15,11 @@ pub(super) const TEMPLATE_SUFFIX: &str = ".tftpl";
 /// The file that a step's `inline` becomes, and the twin that OpenTofu would read in its place.
 pub(super) const REPLACED_BY_INLINE: [&str; 2] = ["main.tf", "main.tofu"];
 
+/// Whether some engine reads a file at this path as a part of a module.
+pub(super) fn is_source_file(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_module_file(&name.to_string_lossy()))
+}
+
 pub(super) struct SourceFile {
     /// The file's text without its state settings. In a file that does not parse they stay,
     /// harmlessly: the engine is never asked to initialise a backend, and refuses to plan without.

@@ -159,7 +159,7 @@ impl Survey {
         let (tree, place) = (self.repository.tree(side), self.place(folder));
         match self.units.contains_key(folder) {
             true => tree.file(&place.join(UNIT_FILE)).is_some(),
-            false => tree.files_in(&place).keys().any(|name| is_module_file(name)),
+            false => tree.has_module_in(&place),
         }
     }
 

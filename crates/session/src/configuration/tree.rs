@@ -6,6 +6,7 @@ use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+use tfprobe_config::load::is_module_file;
 use tfprobe_system::error::{Context, Result};
 use tfprobe_system::files;
 use tfprobe_system::process::remove_tree;
@@ -94,6 +95,11 @@ impl Tree {
             Some((place.file_name()?.to_string_lossy().into_owned(), self.file(place)?.to_owned()))
         };
         children.filter_map(named).collect()
+    }
+
+    /// Whether a module's source lies directly in this folder.
+    pub fn has_module_in(&self, folder: &Path) -> bool {
+        self.files_in(folder).keys().any(|name| is_module_file(name))
     }
 }
 

@@ -16,6 +16,7 @@ use crate::configuration::{Commit, Configuration, NAMESPACE_OVERRIDE};
 use crate::engine::data_folder;
 use crate::secrets::note_data_file;
 use crate::setup::Setup;
+use crate::simulation::OVERRIDE_FILE;
 
 pub struct Base {
     /// The root module's folder as it was.
@@ -43,16 +44,20 @@ fn variable_texts(paths: &BTreeSet<PathBuf>, [old, new]: [&Path; 2]) -> Vec<Vari
     all
 }
 
+/// Returns the modules of the base at `root`. Its fetched ones are those that are installed in
+/// `folder` today.
+fn modules_of(root: &Path, folder: &Path) -> Result<ModuleFiles> {
+    let installed = std::path::absolute(folder.join(data_folder())).cannot("open", folder)?;
+    ModuleFiles::with_data_folder(root, &installed).map_err(Error::new)
+}
+
 impl Base {
     /// `folder` is the root module's, in a git working tree.
     pub fn at_commit(folder: &Path, git_ref: &str) -> Result<Self> {
         let commit = Commit::open(folder, git_ref)?;
-        // The base is read with the modules that are installed today.
-        let installed = std::path::absolute(folder.join(data_folder())).cannot("open", folder)?;
-        let modules = ModuleFiles::with_data_folder(&commit.root, &installed);
         Ok(Self {
             root: commit.root.clone(),
-            modules: modules.map_err(Error::new)?,
+            modules: modules_of(&commit.root, folder)?,
             variable_files: variable_texts(&commit.variable_files, [&commit.root, folder]),
             given: GivenVariables::default(),
             _commit: Some(commit),
@@ -70,10 +75,9 @@ impl Base {
         let copy = Scratch::new()?;
         configuration.write_to(copy.path(), None)?;
         let root = copy.path().join(configuration.root());
-        let installed = std::path::absolute(folder.join(data_folder())).cannot("open", folder)?;
         let automatic = module_file_paths(&root, VariableFile::is_automatic).unwrap_or_default();
         Ok(Self {
-            modules: ModuleFiles::with_data_folder(&root, &installed).map_err(Error::new)?,
+            modules: modules_of(&root, folder)?,
             variable_files: variable_texts(
                 &automatic.into_keys().map(PathBuf::from).collect(),
                 [&root, folder],
@@ -105,9 +109,7 @@ impl Base {
         let modules = ModuleFiles::in_folder(&root).map_err(Error::new)?;
         Ok(Self {
             root,
-            modules: modules
-                .without_file(NAMESPACE_OVERRIDE)
-                .without_file(crate::simulation::OVERRIDE_FILE),
+            modules: modules.without_file(NAMESPACE_OVERRIDE).without_file(OVERRIDE_FILE),
             variable_files,
             given: GivenVariables { old: old.variables.clone(), new: new.variables.clone() },
             _commit: None,

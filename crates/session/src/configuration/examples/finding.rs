@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use tfprobe_config::load::{Module, TwinRule, is_module_file};
+use tfprobe_config::load::{Module, TwinRule};
 use tfprobe_system::error::Result;
 use tfprobe_system::files::join_lexically;
 
 use super::{EXAMPLES, blocks_of, module_at};
 use crate::configuration::repository::{Repository, Side};
 use crate::configuration::snapshot::Configuration;
+use crate::configuration::sources::is_source_file;
 use crate::configuration::tree::{Tree, relative_path};
 
 const SUBMODULES: &str = "modules";
@@ -20,9 +21,8 @@ impl Repository {
     pub fn examples(&self, side: Side) -> Vec<String> {
         let tree = self.tree(side);
         let all = self.root.join(EXAMPLES);
-        let sources = tree.below(&all).map(|(place, _)| place).filter(|place| {
-            place.file_name().is_some_and(|name| is_module_file(&name.to_string_lossy()))
-        });
+        let sources =
+            tree.below(&all).map(|(place, _)| place).filter(|place| is_source_file(place));
         let folders = BTreeSet::from_iter(sources.filter_map(|place| place.parent()));
         // Files directly in `examples` are an example of their own, beside those in its folders.
         let is_inner = |folder: &Path| {
@@ -41,10 +41,11 @@ impl Repository {
     /// module: the module itself, and those in its `modules` folder.
     pub fn edited_modules_without_caller(&self, callers: &[Configuration]) -> Vec<String> {
         let submodules = self.root.join(SUBMODULES);
-        let is_source = |place: &&PathBuf| {
-            place.file_name().is_some_and(|name| is_module_file(&name.to_string_lossy()))
-        };
-        let sources = self.old.below(&submodules).map(|(place, _)| place).filter(is_source);
+        let sources = self
+            .old
+            .below(&submodules)
+            .map(|(place, _)| place)
+            .filter(|place| is_source_file(place));
         let folders = sources.filter_map(|place| place.parent()).filter(|folder| {
             !relative_path(&self.root, folder)
                 .iter()
@@ -52,7 +53,7 @@ impl Repository {
         });
         let own_files = |tree: &Tree, folder: &Path| {
             let below = tree.below(folder).filter(|(place, _)| {
-                *folder != self.root || place.parent() == Some(folder) && is_source(place)
+                *folder != self.root || place.parent() == Some(folder) && is_source_file(place)
             });
             let files = below
                 .filter(|(place, _)| place.extension().is_none_or(|extension| extension != "md"));
@@ -66,22 +67,13 @@ impl Repository {
                     .zip(&new)
                     .any(|(old, new)| old.0 != new.0 || !old.1.is_same_as(&new.1))
         };
-        let own = self
-            .old
-            .files_in(&self.root)
-            .keys()
-            .any(|name| is_module_file(name))
-            .then_some(&*self.root);
+        let own = self.old.has_module_in(&self.root).then_some(&*self.root);
         let uncalled = BTreeSet::from_iter(folders.chain(own))
             .into_iter()
             .filter(|folder| !callers.iter().any(|caller| caller.has_module(folder)));
-        let path = |folder| {
-            Some(relative_path(&self.root, folder).display().to_string())
-                .filter(|path| !path.is_empty())
-        };
         uncalled
             .filter(|folder| is_edited(folder))
-            .map(|folder| path(folder).unwrap_or(".".to_owned()))
+            .map(|folder| relative_path(&self.root, folder).display().to_string())
             .collect()
     }
 
