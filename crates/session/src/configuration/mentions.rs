@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tfprobe_config::load::normalized;
 use tfprobe_config::syntax::{Block, Expression, ExpressionKind, Operator};
-use tfprobe_config::tree::{Reference, Traversal};
+use tfprobe_config::tree::{Reference, Traversal, function_name, with_parts};
 use tfprobe_model::{Value, glob_matches};
 
 /// A longer string is no path.
@@ -39,23 +39,45 @@ pub(super) fn pattern_of(expression: &Expression) -> String {
     }
 }
 
+fn calls_a_file_function(expression: &Expression) -> bool {
+    let mut functions = with_parts(vec![expression]).into_iter().filter_map(function_name);
+    functions.any(|name| name.contains("file"))
+}
+
+/// Puts a star for each verb of `format` that could give a part of a path, such as `%s` or `%02d`.
+fn with_stars_for_verbs(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut pattern = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let verb = piece.trim_start_matches(|c: char| c.is_ascii_digit() || "[].+-#".contains(c));
+        match verb.strip_prefix(['s', 'd', 'v']) {
+            Some(rest) => pattern.extend(["*", rest]),
+            None => pattern.extend(["%", piece]),
+        }
+    }
+    pattern
+}
+
 impl Mentions {
     /// Adds a block of a module, less the settings that are never a path to a file.
     pub fn add_block(&mut self, block: &Block) {
-        let is_no_path = |name: &str| {
-            name == "description"
-                || name == "error_message"
-                || name == "source" && block.kind == "module"
-        };
-        if block.kind != "terraform" {
-            block
-                .body
-                .attributes()
-                .filter(|setting| !is_no_path(&setting.name))
-                .for_each(|setting| self.add(&setting.value));
-            block.body.blocks().for_each(|inner| self.add_block(inner));
+        if block.kind == "terraform" {
+            return;
         }
+        for setting in block.body.attributes() {
+            let is_no_path = match setting.name.as_str() {
+                // These are prose, unless they are read from a file.
+                "description" | "error_message" => !calls_a_file_function(&setting.value),
+                "source" => block.kind == "module",
+                _ => false,
+            };
+            if !is_no_path {
+                self.add(&setting.value);
+            }
+        }
+        block.body.blocks().for_each(|inner| self.add_block(inner));
     }
+
     pub fn add(&mut self, expression: &Expression) {
         let (mut pending, mut pieces) = (vec![expression], HashSet::new());
         while let Some(part) = pending.pop() {
@@ -87,7 +109,7 @@ impl Mentions {
     }
 
     fn add_text(&mut self, text: &str) {
-        let text = text.replace("%s", "*").replace("%d", "*");
+        let text = with_stars_for_verbs(text);
         // A path may also be one word of a command.
         let words = [text.as_str()]
             .into_iter()
@@ -114,7 +136,7 @@ pub(super) fn names(pattern: &str, folder: &Path, path: &Path) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use tfprobe_config::syntax::{Source, parse_expression};
+    use tfprobe_config::syntax::{Source, parse_body, parse_expression};
 
     use super::*;
 
@@ -133,6 +155,8 @@ mod tests {
             r#"file("../data/a.json")"#,
             r#"file("${path.module}/../data/${var.name}.json")"#,
             r#"file(format("%s/../data/%s", local.here, var.name))"#,
+            r#"file(format("../data/%v.json", var.name))"#,
+            r#"file(format("../data/%[1]s.json", var.name))"#,
             r#"fileset("${path.root}/../data", "**")"#,
             r#"file(join("/", ["..", "data", var.name]))"#,
             r#"["sh", "-c", "cat ../data/a.json | jq ."]"#,
@@ -149,5 +173,18 @@ mod tests {
         {
             assert!(!reaches(expression, "envs/prod/docs/README.md"), "{expression}");
         }
+    }
+
+    #[test]
+    fn a_description_names_a_file_only_if_it_is_read_from_one() {
+        let patterns = |description: &str| {
+            let text = format!("resource \"t\" \"a\" {{\n description = {description}\n}}\n");
+            let body = parse_body(&Source::new("", text)).unwrap();
+            let mut mentions = Mentions::default();
+            body.blocks().for_each(|block| mentions.add_block(block));
+            Vec::from_iter(mentions.patterns)
+        };
+        assert_eq!(patterns(r#"trimspace(file("about.txt"))"#), ["about.txt"]);
+        assert!(patterns(r#"lower("See ../README.md")"#).is_empty());
     }
 }
