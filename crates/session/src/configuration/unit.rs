@@ -112,6 +112,19 @@ impl UnitInputs {
         let of_flag = self.from_flags.get(name).map(|text| text.as_str().into());
         of_flag.or_else(|| self.from_files.get(name).or(self.environment.get(name)).cloned())
     }
+
+    /// Adds the values of a variable file, which win over all that have been added before.
+    fn add_file(&mut self, path: &Path) -> Result<()> {
+        let name = Path::new(path.file_name().unwrap_or_default());
+        let text = files::read_exact_text(path)
+            .map_err(|_| Error::new(format!("cannot read its variable file {}", name.display())))?;
+        let file = VariableFile::parse(&name.to_string_lossy(), &text).cannot("parse", name)?;
+        for (name, value) in file.values() {
+            self.from_flags.remove(name);
+            self.from_files.insert(name.clone(), value.clone());
+        }
+        Ok(())
+    }
 }
 
 /// A unit on one side.
@@ -287,7 +300,8 @@ impl ExtraArguments {
         inputs
             .environment
             .extend(variables.map(|(name, text)| (name.to_owned(), portable(text).into())));
-        let (mut words, mut paths) = (self.arguments.iter().flatten(), Vec::new());
+        // A later value wins, and Terragrunt puts the two lists of files after the arguments.
+        let mut words = self.arguments.iter().flatten();
         while let Some(word) = words.next() {
             let (flag, value) = word
                 .split_once('=')
@@ -295,33 +309,17 @@ impl ExtraArguments {
             let mut value =
                 || value.or_else(|| words.next().map(String::as_str)).unwrap_or_default();
             match flag.trim_start_matches('-') {
-                "var-file" => paths.push(unit.join(value())),
+                "var-file" => inputs.add_file(&unit.join(value()))?,
                 "var" => inputs.from_flags.extend(
                     value().split_once('=').map(|(name, text)| (name.to_owned(), portable(text))),
                 ),
                 _ => {}
             }
         }
-        paths.extend(self.required_var_files.iter().flatten().map(|path| unit.join(path)));
-        paths.extend(
-            self.optional_var_files
-                .iter()
-                .flatten()
-                .map(|path| unit.join(path))
-                .filter(|path| path.exists()),
-        );
-        for path in paths {
-            let name = Path::new(path.file_name().unwrap_or_default());
-            let text = files::read_exact_text(&path).map_err(|_| {
-                Error::new(format!("cannot read its variable file {}", name.display()))
-            })?;
-            let file = VariableFile::parse(&name.to_string_lossy(), &text).cannot("parse", name)?;
-            for (name, value) in file.values() {
-                inputs.from_flags.remove(name);
-                inputs.from_files.insert(name.clone(), value.clone());
-            }
-        }
-        Ok(())
+        let required = self.required_var_files.iter().flatten().map(|path| unit.join(path));
+        let optional = self.optional_var_files.iter().flatten().map(|path| unit.join(path));
+        let mut paths = required.chain(optional.filter(|path| path.exists()));
+        paths.try_for_each(|path| inputs.add_file(&path))
     }
 }
 
@@ -345,6 +343,22 @@ mod tests {
                 for_the_engine(source, Path::new("/top/live/db")),
                 (expected.to_owned(), version.map(str::to_owned))
             );
+        }
+    }
+
+    #[test]
+    fn the_last_of_the_extra_arguments_wins() {
+        let unit = tempfile::tempdir().unwrap();
+        std::fs::write(unit.path().join("a.tfvars"), "size = \"file\"\n").unwrap();
+        for (block, expected) in [
+            (r#"{"arguments": ["-var-file=a.tfvars", "-var", "size=flag"]}"#, "flag"),
+            (r#"{"arguments": ["-var=size=flag", "-var-file", "a.tfvars"]}"#, "file"),
+            (r#"{"arguments": ["-var=size=flag"], "required_var_files": ["a.tfvars"]}"#, "file"),
+        ] {
+            let arguments: ExtraArguments = serde_json::from_str(block).unwrap();
+            let mut inputs = UnitInputs::default();
+            arguments.add_to(&mut inputs, unit.path(), &|text| text.to_owned()).unwrap();
+            assert_eq!(inputs.value("size"), Some(expected.into()), "{block}");
         }
     }
 }
