@@ -7,7 +7,8 @@ use tfprobe_config::syntax::{Expression, ExpressionKind};
 use tfprobe_config::tree::{BlockName, Definitions, ResourceMode};
 use tfprobe_simulator::REMOTE_STATE;
 
-pub const OVERRIDE_FILE: &str = "tfprobe_override.tf";
+/// The name differs from that of the namespace's override file, since a module may need both.
+pub const OVERRIDE_FILE: &str = "tfprobe_trial_override.tf";
 /// The name of the provider that stands in for other roots' states.
 pub const OUTPUTS_PROVIDER: &str = "tfprobe";
 
@@ -67,5 +68,16 @@ impl Overrides {
             files.extend((!text.is_empty()).then(|| (module.folder.clone(), text)));
         }
         files
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_file_does_not_take_the_place_of_the_namespaces() {
+        assert!(OVERRIDE_FILE.ends_with("_override.tf"));
+        assert_ne!(OVERRIDE_FILE, crate::configuration::NAMESPACE_OVERRIDE);
     }
 }
