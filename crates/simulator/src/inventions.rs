@@ -40,9 +40,9 @@ impl fmt::Display for Invention {
 impl Invention {
     /// Names the value, and prints the block that supplies another.
     pub fn advice(&self) -> String {
-        let written = self.value.to_string().replace("${", "$${").replace("%{", "%%{");
+        let written = literal(&self.value);
         let inner = self.path.0.iter().skip(1).rev().fold(written, |inner, step| match step {
-            PathStep::Key(key) => format!("{{ {key} = {inner} }}"),
+            PathStep::Key(key) => format!("{{ {} = {inner} }}", object_key(key)),
             PathStep::Index(_) => format!("[{inner}]"),
         });
         format!(
@@ -54,6 +54,18 @@ impl Invention {
             keys(&self.path.0).next().unwrap_or_default(),
         )
     }
+}
+
+/// Writes a value as a mock file has it.
+fn literal(value: &Value) -> String {
+    value.to_string().replace("${", "$${").replace("%{", "%%{")
+}
+
+/// Writes a key as an object in a mock file has it: in quotes, unless it is a plain name.
+fn object_key(key: &str) -> String {
+    let is_plain = key.starts_with(|c: char| c.is_ascii_alphabetic())
+        && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_plain { key.to_owned() } else { literal(&key.into()) }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -242,5 +254,12 @@ mod tests {
         let block =
             "mock_data \"cluster\" {\n  defaults = {\n    identity = [{ issuer = \"x\" }]\n";
         assert!(advice.contains("data.cluster.identity[0].issuer") && advice.contains(block));
+    }
+
+    #[test]
+    fn advice_quotes_a_key_that_is_no_name() {
+        let place = r#"data.subnet.tags["kubernetes.io/role"]"#;
+        let advice = entry(place, "1", "x", None).invention.advice();
+        assert!(advice.contains(r#"tags = { "kubernetes.io/role" = "x" }"#), "{advice}");
     }
 }
