@@ -189,22 +189,43 @@ impl Cloud {
     }
 }
 
-/// Whether an object has each argument that a data source's query sets. Of a map, it may have more.
+/// Whether an object is what a data source's query asks for. A query that says only where to look
+/// asks for none.
 fn answers(object: &Value, query: &Value) -> bool {
-    let arguments = query.entries().into_iter().flatten();
-    let set = Vec::from_iter(arguments.filter(|(_, wanted)| !wanted.is_blank()));
-    let has = |(name, wanted): &(&String, &Value)| {
-        object.get(name).is_some_and(|own| match wanted.entries() {
-            Some(_) => answers(own, wanted),
+    set_entries(query).any(|(name, _)| !["region", "project"].contains(&name.as_str()))
+        && has_entries_of(object, query)
+}
+
+/// Whether a value has each entry that `wanted` sets. It may have more, at any depth.
+fn has_entries_of(value: &Value, wanted: &Value) -> bool {
+    set_entries(wanted).all(|(name, wanted)| {
+        value.get(name).is_some_and(|own| match wanted.entries() {
+            Some(_) => set_entries(wanted).next().is_some() && has_entries_of(own, wanted),
             None => own.has_same_content(wanted),
         })
-    };
-    set.iter().any(|(name, _)| !["region", "project"].contains(&name.as_str()))
-        && set.iter().all(has)
+    })
+}
+
+fn set_entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.entries().into_iter().flatten().filter(|(_, entry)| !entry.is_blank())
 }
 
 /// Converts a value in which objects may leave attributes out.
 fn completed(given: &Value, ty: &Type) -> Option<Value> {
     mocks::check(given, ty, &[]).ok()?;
     given.convert(ty).ok().or_else(|| tfprobe_plugin::codec::json::with_type(given, ty).ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tag_finds_an_object_even_if_it_is_named_like_a_place() {
+        let parse = |text| Value::parse_json(text).unwrap();
+        let object = parse(r#"{"project": "a", "tags": {"project": "shop", "team": "web"}}"#);
+        assert!(answers(&object, &parse(r#"{"tags": {"project": "shop"}}"#)));
+        assert!(!answers(&object, &parse(r#"{"tags": {"project": "blog"}}"#)));
+        assert!(!answers(&object, &parse(r#"{"project": "a"}"#)));
+    }
 }
