@@ -79,7 +79,7 @@ impl Behaviour {
         Self { facts, misses_elisions }
     }
 
-    /// Whether its fact says as much of the other as it could have known.
+    /// Whether `own` is the fact `other`, as results that lack elisions would have stored it.
     fn may_mean(&self, own: &Option<String>, other: &Option<String>) -> bool {
         self.misses_elisions && *own == other.as_ref().map(|fact| fact.replace(ELIDED, ""))
     }

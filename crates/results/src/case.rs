@@ -278,7 +278,7 @@ impl Comparison {
         let Self { check, subject, expected, observed, .. } = self;
         let named = format!("{check} {subject}");
         let reason = self.details.first().filter(|_| self.outcome == Outcome::Unsure);
-        let but = reason.map(|it| format!(", but {it}")).unwrap_or_default();
+        let but = reason.map(|reason| format!(", but {reason}")).unwrap_or_default();
         format!(
             "step {step:?}: {}: expected {expected}, observed {observed}{but}",
             named.trim_end()

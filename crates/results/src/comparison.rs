@@ -25,7 +25,8 @@ impl Comparison {
         self.made_unsure([reason.to_owned()].into_iter().chain(lines))
     }
 
-    /// A check that names nothing stays a mistake.
+    /// Makes a comparison that held or broke unsure, for these reasons. Any other outcome stays, so a
+    /// check that names nothing is still reported as a mistake.
     pub fn made_unsure(self, reasons: impl IntoIterator<Item = String>) -> Self {
         if !matches!(self.outcome, Outcome::Held | Outcome::Broken) {
             return self;

@@ -30,14 +30,16 @@ pub fn changed_attributes(change: &ObservedChange, before: &Value) -> Vec<String
     if change.action != Action::Update && !change.action.is_replace() {
         return Vec::from_iter(reason);
     }
-    let forces = |path: &str| change.replace_paths.iter().any(|it| paths_overlap(path, it));
+    let forces =
+        |path: &str| change.replace_paths.iter().any(|forcing| paths_overlap(path, forcing));
     let noted = |path: &str, line: String| match forces(path) {
         true => format!("{line} (forces replacement)"),
         false => line,
     };
-    let known = change.differences.iter().map(|it| noted(&it.path, line(it)));
+    let known =
+        change.differences.iter().map(|difference| noted(&difference.path, line(difference)));
     // A replacement makes every computed attribute unknown, which says nothing of its cause.
-    let unknown = change.unknown.iter().filter(|it| !change.action.is_replace() || forces(it));
+    let unknown = change.unknown.iter().filter(|path| !change.action.is_replace() || forces(path));
     let unknown = unknown.map(|path| {
         let steps = path.parse::<tfprobe_model::AttributePath>().unwrap_or_default().0;
         let is_secret =

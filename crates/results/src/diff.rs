@@ -34,8 +34,8 @@ pub fn diff<'a>(old: &'a Results, new: &'a Results) -> Diff<'a> {
         .scenarios
         .iter()
         .chain(&new.scenarios)
-        .filter(|it| it.racy)
-        .map(|it| &it.name)
+        .filter(|scenario| scenario.racy)
+        .map(|scenario| &scenario.name)
         .collect();
 
     let mut diff = Diff::default();
@@ -49,17 +49,16 @@ pub fn diff<'a>(old: &'a Results, new: &'a Results) -> Diff<'a> {
             .into_iter()
             .flat_map(|known| known.range::<&semver::Version, _>(..=&case.engine.version));
         // Across versions, a skip says only that the scenario does not cover one of them.
-        let ran = |it: &Case| it.verdict != Verdict::Skip;
-        match older
-            .map(|(_, it)| *it)
-            .rfind(|it| it.engine.version == case.engine.version || ran(it) && ran(case))
-        {
+        let ran = |case: &Case| case.verdict != Verdict::Skip;
+        match older.map(|(_, earlier)| *earlier).rfind(|earlier| {
+            earlier.engine.version == case.engine.version || ran(earlier) && ran(case)
+        }) {
             None => diff.only_new.extend(ran(case).then_some(case)),
             Some(before) if !ran(before) && !ran(case) => {}
             Some(before) => {
                 diff.compared += 1;
-                for (count, it) in diff.simulated.iter_mut().zip([before, case]) {
-                    *count += usize::from(it.simulated.is_some());
+                for (count, side) in diff.simulated.iter_mut().zip([before, case]) {
+                    *count += usize::from(side.simulated.is_some());
                 }
                 diff.with_older += usize::from(before.engine.version != case.engine.version);
                 let mut differences = Behaviour::of(before).differences(&Behaviour::of(case));
@@ -79,11 +78,12 @@ pub fn diff<'a>(old: &'a Results, new: &'a Results) -> Diff<'a> {
     for case in &old.cases {
         // A case is the measure for its own version, and for newer ones that the old file lacks.
         let (name, version) = (case.engine.name, &case.engine.version);
-        let next = old_engines.iter().find(|it| it.name == name && it.version > *version);
-        let mut measured = new_engines.iter().filter(|it| {
-            it.name == name
-                && it.version >= *version
-                && next.is_none_or(|next| it.version < next.version)
+        let next =
+            old_engines.iter().find(|engine| engine.name == name && engine.version > *version);
+        let mut measured = new_engines.iter().filter(|engine| {
+            engine.name == name
+                && engine.version >= *version
+                && next.is_none_or(|next| engine.version < next.version)
         });
         if measured.any(|engine| !ran.contains(&(key(case), &engine.version))) {
             if should_have(new, old, case) { &mut diff.lost } else { &mut diff.only_old }

@@ -21,7 +21,8 @@ fn walk(
     if !visit(path, values) {
         return;
     }
-    let steps: BTreeSet<_> = values.iter().flat_map(|it| it.children()).map(|it| it.0).collect();
+    let steps: BTreeSet<_> =
+        values.iter().flat_map(|value| value.children()).map(|(step, _)| step).collect();
     for step in steps {
         let below = values.map(|value| part(value, &step));
         path.0.push(step);
@@ -104,10 +105,14 @@ fn hidden_like(value: &Value, other: &Value) -> Json {
     if let Some(entries) = value.entries() {
         let known = entries.iter().filter(|(_, part)| !part.is_unknown());
         let counterpart = |key| other.get(key).unwrap_or(Value::MISSING);
-        return known.map(|(key, it)| (key.clone(), hidden_like(it, counterpart(key)))).collect();
+        return known
+            .map(|(key, entry)| (key.clone(), hidden_like(entry, counterpart(key))))
+            .collect();
     }
     match value.items() {
-        Some(_) => value.children().map(|(step, it)| hidden_like(it, part(other, &step))).collect(),
+        Some(_) => {
+            value.children().map(|(step, item)| hidden_like(item, part(other, &step))).collect()
+        }
         None => value.to_json(),
     }
 }
@@ -115,7 +120,9 @@ fn hidden_like(value: &Value, other: &Value) -> Json {
 /// Whether two written paths are the same, or one leads into the other, as `tags` and `tags.Name` do.
 pub fn paths_overlap(one: &str, other: &str) -> bool {
     let is_within = |inner: &str, outer: &str| {
-        inner.strip_prefix(outer).is_some_and(|it| it.is_empty() || it.starts_with(['.', '[']))
+        inner
+            .strip_prefix(outer)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
     };
     is_within(one, other) || is_within(other, one)
 }

@@ -204,7 +204,11 @@ impl Results {
         }
         let cases = self.by_scenario();
         let summarise = |(name, text, scenarios): (&String, &String, Vec<String>)| {
-            let ours = scenarios.iter().filter_map(|it| cases.get(it.as_str())).flatten().copied();
+            let ours = scenarios
+                .iter()
+                .filter_map(|scenario| cases.get(scenario.as_str()))
+                .flatten()
+                .copied();
             let verdict = Tally::of(ours, Role::Claim, Some(name)).verdict();
             ClaimSummary { name: name.clone(), text: text.clone(), scenarios, verdict }
         };

@@ -7,7 +7,7 @@ use tfprobe_system::error::{Error, Result, bail};
 use crate::case::label;
 use crate::file::{Results, ScenarioInfo, Shard};
 
-/// Each part comes with the name of its file.
+/// Joins results into one. Each part comes with the name of its file.
 pub fn merge(mut parts: Vec<(String, Results)>) -> Result<Results> {
     check_shards(
         parts.iter().map(|(file, part)| (file.as_str(), part.selection.as_str(), part.shard)),
@@ -43,9 +43,9 @@ pub fn merge(mut parts: Vec<(String, Results)>) -> Result<Results> {
         }
     }
     // The cases are put in the order that a single run would have given them.
-    let ranks = scenarios
-        .iter()
-        .map(|it| it.combinations.iter().enumerate().map(|(rank, label)| (label, rank)).collect());
+    let ranks = scenarios.iter().map(|scenario| {
+        scenario.combinations.iter().enumerate().map(|(rank, label)| (label, rank)).collect()
+    });
     let ranks: Vec<HashMap<_, _>> = ranks.collect();
     cases.sort_by_cached_key(|case| {
         let position = positions.get(&case.scenario).copied();
@@ -58,7 +58,8 @@ pub fn merge(mut parts: Vec<(String, Results)>) -> Result<Results> {
     Ok(Results::new(scenarios, cases))
 }
 
-/// Each part is a file's name, its selection and its shard.
+/// Checks that each shard of a run is there exactly once. Each part is a file's name,
+/// its selection and its shard.
 pub fn check_shards<'a>(
     parts: impl Iterator<Item = (&'a str, &'a str, Option<Shard>)>,
 ) -> Result<()> {

@@ -31,15 +31,18 @@ impl Case {
         let changes = self.provider_changes();
         if changes.is_empty() {
             // Older results have only the versions, and only for the whole case.
-            return self.providers.iter().map(|(name, it)| format!("{name} {it}")).collect();
+            return self
+                .providers
+                .iter()
+                .map(|(name, version)| format!("{name} {version}"))
+                .collect();
         }
-        let describe = |(index, source, build): &(usize, &str, &ProviderBuild)| match changes
-            .iter()
-            .filter(|it| it.1 == *source)
-            .count()
-        {
-            1 => format!("{source} {build}"),
-            _ => format!("{source} {build} from step {:?}", self.steps[*index].name),
+        let describe = |(index, source, build): &(usize, &str, &ProviderBuild)| {
+            let builds = changes.iter().filter(|(_, other, _)| other == source).count();
+            match builds {
+                1 => format!("{source} {build}"),
+                _ => format!("{source} {build} from step {:?}", self.steps[*index].name),
+            }
         };
         changes.iter().map(describe).collect()
     }

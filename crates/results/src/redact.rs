@@ -55,9 +55,10 @@ impl Redactor {
 
     fn matches(&self, finder: &AhoCorasick, text: &str) -> Vec<Match> {
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let counts = |it: &Match| {
-            !self.stand_ins[it.pattern()].1
-                || !(text[..it.start()].ends_with(is_word) || text[it.end()..].starts_with(is_word))
+        let counts = |found: &Match| {
+            !self.stand_ins[found.pattern()].1
+                || !(text[..found.start()].ends_with(is_word)
+                    || text[found.end()..].starts_with(is_word))
         };
         finder.find_overlapping_iter(text).filter(counts).collect()
     }
@@ -65,7 +66,7 @@ impl Redactor {
     /// What [`Self::text`] would replace.
     pub fn ranges(&self, text: &str) -> Vec<Range<usize>> {
         let found = self.finder.iter().flat_map(|finder| self.matches(finder, text));
-        found.map(|it| it.range()).collect()
+        found.map(|hit| hit.range()).collect()
     }
 
     pub fn finds_any(&self, text: &str) -> bool {
@@ -79,15 +80,15 @@ impl Redactor {
         if found.is_empty() {
             return;
         }
-        found.sort_by_key(|it| (it.start(), std::cmp::Reverse(it.end())));
+        found.sort_by_key(|hit| (hit.start(), std::cmp::Reverse(hit.end())));
         let (mut out, mut done) = (String::new(), 0);
-        for it in found {
+        for hit in found {
             // Secrets that overlap are hidden together.
-            if it.start() >= done {
-                out += &text[done..it.start()];
-                out += self.stand_ins[it.pattern()].0;
+            if hit.start() >= done {
+                out += &text[done..hit.start()];
+                out += self.stand_ins[hit.pattern()].0;
             }
-            done = done.max(it.end());
+            done = done.max(hit.end());
         }
         *text = out + &text[done..];
     }
@@ -187,7 +188,7 @@ impl Redactor {
             self.text(reason);
         }
         if let Some(rescue) = rescue {
-            let moved = rescue.moves.iter_mut().flat_map(|it| [&mut it.from, &mut it.to]);
+            let moved = rescue.moves.iter_mut().flat_map(|one| [&mut one.from, &mut one.to]);
             moved.chain(&mut rescue.saves).for_each(|address| self.address(address));
         }
         for diagnostic in diagnostics {

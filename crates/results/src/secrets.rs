@@ -125,8 +125,8 @@ impl Secrets {
     /// Adds a value that a secret is computed from, less separators and other short pieces.
     pub fn add_ingredient(&mut self, value: &Value) {
         let (scalars, keys) = scalars_and_keys(value);
-        let is_telling = |it: &String| {
-            it.trim().len() >= SHORTEST_IN_A_WORD && it.contains(char::is_alphanumeric)
+        let is_telling = |text: &String| {
+            text.trim().len() >= SHORTEST_IN_A_WORD && text.contains(char::is_alphanumeric)
         };
         self.words.extend(scalars.into_iter().chain(keys).filter(is_telling));
     }
@@ -145,7 +145,8 @@ impl Secrets {
                 for (name, value) in object.entries().into_iter().flatten() {
                     self.names.insert(name.clone());
                     let blocks = value.items().filter(|_| has_blocks && !value.is_sensitive());
-                    pending.extend(blocks.into_iter().flatten().filter(|it| !it.is_sensitive()));
+                    pending
+                        .extend(blocks.into_iter().flatten().filter(|block| !block.is_sensitive()));
                 }
             }
         }
@@ -153,11 +154,11 @@ impl Secrets {
 
     /// Each text to hide, and whether it counts only as a whole word.
     pub(super) fn patterns(&self) -> BTreeMap<String, bool> {
-        let words = self.words.difference(&self.names).map(|it| (it, SHORTEST_DISTINCTIVE));
-        let values = self.values.iter().map(|it| (it, SHORTEST_IN_A_WORD));
+        let words = self.words.difference(&self.names).map(|word| (word, SHORTEST_DISTINCTIVE));
+        let values = self.values.iter().map(|value| (value, SHORTEST_IN_A_WORD));
         let mut patterns = self.private_patterns();
         for (secret, shortest) in words.chain(values) {
-            let written = spellings(secret).into_iter().filter(|it| !it.trim().is_empty());
+            let written = spellings(secret).into_iter().filter(|text| !text.trim().is_empty());
             patterns.extend(written.map(|text| (text.clone(), text.len() < shortest)));
         }
         patterns
@@ -188,7 +189,9 @@ fn scalars_and_keys(value: &Value) -> (Vec<String>, Vec<String>) {
                 scalars.extend([number.to_string(), value_label(&value.to_json())]);
             }
             _ => {
-                keys.extend(value.entries().into_iter().flat_map(|it| it.keys().cloned()));
+                keys.extend(
+                    value.entries().into_iter().flat_map(|entries| entries.keys().cloned()),
+                );
                 pending.extend(value.children().map(|(_, part)| part));
             }
         }
@@ -204,7 +207,7 @@ fn spellings(secret: &str) -> BTreeSet<String> {
         all.extend([secret.to_uppercase(), secret.to_lowercase()]);
     }
     for _ in 0..MAX_QUOTINGS {
-        all.extend(Vec::from_iter(all.iter().flat_map(|it| escaped(it))));
+        all.extend(Vec::from_iter(all.iter().flat_map(|text| escaped(text))));
     }
     all.insert(single_spaced(secret));
     all.extend((secret.len() >= SHORTEST_IN_A_WORD).then(|| BASE64_STANDARD.encode(secret)));

@@ -55,7 +55,7 @@ fn is_a_placeholder(value: &Value) -> bool {
 }
 
 /// One side of the repository, for Terragrunt to work in.
-struct Copy<'a> {
+struct RepositoryCopy<'a> {
     lab: &'a Lab,
     folder: PathBuf,
     sockets: PathBuf,
@@ -63,7 +63,7 @@ struct Copy<'a> {
     top: PathBuf,
 }
 
-impl<'a> Copy<'a> {
+impl<'a> RepositoryCopy<'a> {
     fn of(lab: &'a Lab, survey: &Survey, side: Side) -> Result<Self> {
         if !lab.sandbox()?.is_sealed() && survey.units.values().any(|unit| unit.runs_programs) {
             bail!(
@@ -155,7 +155,7 @@ impl<'a> Copy<'a> {
     }
 }
 
-impl Drop for Copy<'_> {
+impl Drop for RepositoryCopy<'_> {
     fn drop(&mut self) {
         remove_tree(&self.folder.join("copy"));
     }
@@ -181,7 +181,7 @@ impl Lab {
             #[serde(default)]
             dependencies: Vec<PathBuf>,
         }
-        let printed = Copy::of(self, survey, side)?.ask(
+        let printed = RepositoryCopy::of(self, survey, side)?.ask(
             Path::new(""),
             &["find", "--json", "--dependencies"],
             &|_| true,
@@ -201,24 +201,24 @@ impl Lab {
         outputs: &DependencyOutputs,
         engine: &Engine,
     ) -> Result<Unit> {
-        let copy = Copy::of(self, survey, side)?;
+        let copy = RepositoryCopy::of(self, survey, side)?;
         for (unit, outputs) in
             outputs.iter().filter(|(unit, _)| *unit != folder && survey.units.contains_key(*unit))
         {
             copy.stand_in_for(unit, outputs)?;
         }
         let has_placeholders = outputs.values().flat_map(BTreeMap::values).any(is_a_placeholder);
-        let has_misfit = Cell::new(false);
-        let is_a_misfit = |error: &str| {
-            has_misfit.set(true);
+        let has_excused_error = Cell::new(false);
+        let is_about_a_placeholder = |error: &str| {
+            has_excused_error.set(true);
             has_placeholders && error.contains("dependency.")
         };
-        let printed = copy.ask(folder, &["render", "--json"], &is_a_misfit)?;
+        let printed = copy.ask(folder, &["render", "--json"], &is_about_a_placeholder)?;
         // A `run_cmd` may have printed before it.
         let mut rendered: Rendered =
             serde_json::from_str(printed.lines().next_back().unwrap_or_default())
                 .map_err(|_| Error::new("cannot read what Terragrunt has rendered"))?;
-        if has_misfit.get() {
+        if has_excused_error.get() {
             rendered.fill_empty_inputs(PLACEHOLDER);
         }
         // Terragrunt takes `mock_outputs` in silence if it cannot get the real ones.

@@ -104,7 +104,8 @@ impl Session {
             return known.clone();
         }
         self.provider.schemas.of(Mode::Managed, type_name).ok()?;
-        // Neither `[^/]+` nor `.+` matches the second.
+        // The importer has to refuse this id. Google's patterns have `[^/]+` or `.+`, and neither
+        // matches a slash with a line end.
         let id = if self.provider.profile.family == Family::Azure { "/no/id" } else { "/\n" };
         let request = ImportRequest { type_name: type_name.to_owned(), id: id.to_owned() };
         let errors = self.import(request.encode_to_vec()).await.unwrap_or_default().diagnostics;

@@ -31,7 +31,7 @@ pub fn defaults(
     type_name: &str,
     address: Option<&Address>,
 ) -> Value {
-    let is_for_it = |mock: &&Mock| {
+    let applies = |mock: &&Mock| {
         mock.is_data_source == is_data_source
             && mock.type_name == type_name
             && mock
@@ -39,7 +39,7 @@ pub fn defaults(
                 .as_ref()
                 .is_none_or(|target| address.is_some_and(|address| target.contains(address)))
     };
-    let mut own = Vec::from_iter(mocks.iter().filter(is_for_it));
+    let mut own = Vec::from_iter(mocks.iter().filter(applies));
     own.sort_by_key(|mock| mock.target.is_some());
     Value::object(own.into_iter().flat_map(|mock| mock.defaults.clone()))
 }

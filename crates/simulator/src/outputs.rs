@@ -77,7 +77,8 @@ impl OutputsProvider {
         }
     }
 
-    /// What the reader's own state has stored stands for every output that the change leaves alone.
+    /// Returns the outputs that a reader gets from this root. Where the reader's state has stored an
+    /// output that the change leaves alone, the stored value is used.
     fn outputs_of(&self, root: &Publication, config: &Value, stored: Option<&Value>) -> Value {
         let published = &root.side(self.cloud.phase()).values;
         let mut outputs =

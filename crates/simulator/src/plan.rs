@@ -20,7 +20,7 @@ use crate::values::{leaves, map_leaves, text, with_part};
 use crate::worlds::KeptObject;
 
 const PRIOR_PRIVATE_FIELD: u32 = 5;
-/// No provider that is known asks its API what a change of one of these does.
+/// The attributes that only label an object. No known provider asks its API about a change to one.
 const LABELS: [&str; 5] = ["tags", "tags_all", "labels", "terraform_labels", "effective_labels"];
 /// A doubt spells out at most this many conditions, and counts the rest.
 const MAX_CONDITIONS: usize = 3;

@@ -62,7 +62,7 @@ impl Draft<'_> {
                     (0..length).map(|index| below(self, PathStep::Index(index))),
                 ))
             }
-            // Nothing says which it is, and a list of strings is the commonest.
+            // The source would take a list or a map, and a list is the commoner.
             Shape::Collection(item) => self.shaped(&Shape::List(0, item.clone()), path),
             Shape::Map(entries, _) => {
                 let names = entries

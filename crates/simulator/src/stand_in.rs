@@ -20,7 +20,7 @@ use crate::session::{Session, failed_to_connect};
 use crate::simulator::SimulatedProvider;
 use crate::values::{map_leaves, slot, text};
 
-/// What went wrong, in the first line of the first error.
+/// Returns the first line of the first error.
 pub fn first_error(diagnostics: &[DiagnosticMessage]) -> String {
     let error = diagnostics.iter().find(|diagnostic| diagnostic.is_error());
     error.and_then(|error| error.summary.lines().next()).unwrap_or_default().to_owned()
@@ -43,7 +43,8 @@ impl Cloud {
 }
 
 impl Session {
-    /// `cause` is why the provider's own plan is not used.
+    /// Plans the object just as it is written, and raises a doubt. `cause` is why the provider's own
+    /// plan is not used.
     pub fn plan_in_its_place(
         &self,
         schema: &TypeSchema,

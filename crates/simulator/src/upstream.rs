@@ -1,7 +1,5 @@
 //! What the simulation of one root module hands to those that read its outputs.
 
-#![allow(missing_docs, reason = "the names say what these few fields hold")]
-
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -82,8 +80,8 @@ impl Publication {
         Self { before: outputs.clone(), after: outputs, changes: BTreeMap::new() }
     }
 
-    /// `planned` has the planned value of each output that the change reaches, and `doubted` the
-    /// names of those that the plan may have got wrong.
+    /// Compares a root's outputs before and after a change. `planned` has the planned value of each
+    /// output that the change reaches, and `doubted` names those that the plan may have got wrong.
     pub fn of_change(
         before: Outputs,
         mut after: Outputs,

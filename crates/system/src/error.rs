@@ -43,7 +43,7 @@ struct Place {
     span: Range<usize>,
 }
 
-/// Nobody could read a snippet with a longer line.
+/// No snippet is shown with a longer line than this, since nobody could read it.
 const MAX_LINE_BYTES: usize = 1000;
 
 /// Returns an [`Error`] with a formatted message.
@@ -92,7 +92,8 @@ impl Error {
 
     /// Blots out these ranges of the file, in the snippet and wherever the message quotes one.
     pub fn hiding(self, file: &str, ranges: &[Range<usize>]) -> Self {
-        let Some(Place { text, span, .. }) = self.place.as_deref().filter(|it| it.file == file)
+        let Some(Place { text, span, .. }) =
+            self.place.as_deref().filter(|place| place.file == file)
         else {
             return self;
         };
@@ -138,8 +139,8 @@ impl Error {
         let snippet = Snippet::source(text)
             .path(file)
             .annotation(AnnotationKind::Primary.span(span.clone()))
-            .annotations(place.neighbours().map(|it| AnnotationKind::Visible.span(it)));
-        let help = self.help.iter().map(|it| Level::HELP.message(it));
+            .annotations(place.neighbours().map(|line| AnnotationKind::Visible.span(line)));
+        let help = self.help.iter().map(|help| Level::HELP.message(help));
         let report = Level::ERROR.primary_title(&self.message).element(snippet).elements(help);
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         renderer.decor_style(DecorStyle::Unicode).render(&[report]) + "\n"
@@ -155,8 +156,8 @@ impl Error {
 }
 
 impl Place {
-    /// A file of a configuration that has an error cannot be searched for the literals that belong
-    /// to a secret. A scenario's secrets have been blotted out already.
+    /// Whether a snippet could show a secret. A configuration that has an error cannot be searched
+    /// for its secrets, whereas those of a scenario have been blotted out already.
     fn may_hold_secrets(&self) -> bool {
         !self.file.ends_with(".hcl") && may_hold_secrets(&self.text)
     }
@@ -170,10 +171,10 @@ impl Place {
     /// The line before the span and the one after it.
     fn neighbours(&self) -> impl Iterator<Item = Range<usize>> {
         let own = self.lines_at(self.span.clone());
-        let after = Some(own.end + 1).filter(|it| *it < self.text.len());
+        let after = Some(own.end + 1).filter(|start| *start < self.text.len());
         let lines =
             own.start.checked_sub(1).into_iter().chain(after).map(|at| self.lines_at(at..at));
-        lines.filter(|it| it.len() <= MAX_LINE_BYTES)
+        lines.filter(|line| line.len() <= MAX_LINE_BYTES)
     }
 
     fn is_too_wide(&self) -> bool {

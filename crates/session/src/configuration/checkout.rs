@@ -52,7 +52,7 @@ impl Checkouts {
     /// A warning for each submodule that is missing from the checkout which holds `folder`.
     pub fn warnings(&self, folder: &Path) -> Vec<String> {
         let checkouts = lock(&self.0);
-        let holding = checkouts.iter().filter(|(_, it)| folder.starts_with(it.tree()));
+        let holding = checkouts.iter().filter(|(_, checkout)| folder.starts_with(checkout.tree()));
         let mut warnings = Vec::new();
         for ((_, git_ref), checkout) in holding {
             warnings.extend(checkout.missing_submodules.iter().map(|path| {
@@ -160,7 +160,8 @@ impl Checkout {
         }
         let settings =
             ["sparseCheckout=false", "splitIndex=false", "fsmonitor=false", "hooksPath=/dev/null"];
-        let settings = settings.map(|it| ["-c".to_owned(), format!("core.{it}")]).concat();
+        let settings =
+            settings.map(|setting| ["-c".to_owned(), format!("core.{setting}")]).concat();
         let git = |words: &[&str]| {
             let command = Command::new("git").dir(&tree).environment(environment.clone());
             command.args(&settings).args(words).read(&Deadline::after(TIMEOUT))
@@ -190,15 +191,15 @@ impl Checkout {
             // A submodule that has since been moved or removed is still kept under its name.
             let names = ["config", "-z", "-f", ".gitmodules", "--get-regexp", "[.]path$"];
             let names = git(&names).unwrap_or_default();
-            let name = names.split('\0').find_map(|it| {
-                it.strip_prefix("submodule.")?.strip_suffix(inner)?.strip_suffix(".path\n")
+            let name = names.split('\0').find_map(|line| {
+                line.strip_prefix("submodule.")?.strip_suffix(inner)?.strip_suffix(".path\n")
             });
             let place = path.join(inner);
             let stores = [
                 self.top.join(&place).join(".git"),
                 store.join("modules").join(name.unwrap_or(inner)),
             ];
-            match stores.iter().find_map(|it| store_with(it, commit, &tree)) {
+            match stores.iter().find_map(|store| store_with(store, commit, &tree)) {
                 Some(store) => self.unpack(&store, commit, &place, None, links)?,
                 None => self.missing_submodules.push(place),
             }

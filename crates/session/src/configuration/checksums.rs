@@ -12,21 +12,21 @@ use super::snapshot::{Configuration, Content};
 use super::surroundings::Budget;
 
 impl Configuration {
-    /// Changes with its files, and with these files of variables.
+    /// Returns a digest of the configuration's files and of these variable files.
     pub fn digest_with(&self, variable_files: &[PathBuf]) -> Result<String> {
         let texts =
-            variable_files.iter().map(|it| files::read_text(it)).collect::<Result<Vec<_>>>()?;
+            variable_files.iter().map(|path| files::read_text(path)).collect::<Result<Vec<_>>>()?;
         Ok(files::digest(serde_json::json!([self.checksums()?, texts]).to_string()))
     }
 
-    /// What else lies in the folders of the modules of a repository, up to a scenario's limit.
+    /// Returns the other files in the folders of a repository's modules, up to [`Budget::COPY`].
     fn module_files_in_tree(&self) -> BTreeMap<PathBuf, Content> {
         let modules = self.modules.iter().filter(|_| self.real_root.is_none());
         let below = modules.flat_map(|module| self.tree.below(module));
-        let (others, mut bytes) = (below.filter(|(it, _)| !self.files.contains_key(*it)), 0);
+        let (others, mut bytes) = (below.filter(|(place, _)| !self.files.contains_key(*place)), 0);
         let files = others.filter_map(|(place, _)| Some((place, self.tree.file(place)?)));
         let within = files.take(Budget::COPY.files).take_while(|(_, real)| {
-            bytes += real.metadata().map_or(0, |it| it.len());
+            bytes += real.metadata().map_or(0, |metadata| metadata.len());
             bytes <= Budget::COPY.bytes
         });
         within.map(|(place, real)| (place.clone(), Content::Copy(real.to_owned()))).collect()

@@ -23,8 +23,9 @@ pub struct Commit {
 }
 
 impl Commit {
-    /// Git has no record of what it does not track, so the checkout gets links to today's. Only a
-    /// source file that is neither tracked nor ignored counts as new.
+    /// Checks out the root module in `folder` at a commit. Git has no earlier version of a file that
+    /// it does not track, so the checkout links to today's. The exception is a source file that is
+    /// neither tracked nor ignored, which counts as new.
     pub fn open(folder: &Path, git_ref: &str) -> Result<Self> {
         let real = folder.canonicalize().cannot("open", folder)?;
         let checkout = Checkout::of_what_differs(&real, git_ref)?;
@@ -39,10 +40,10 @@ impl Commit {
             module_file_paths(&root, VariableFile::is_automatic).unwrap_or_default().into_keys();
         let mut variable_files = BTreeSet::from_iter(names.map(PathBuf::from));
         for path in tracked(top, &["*.tfvars", "*.tfvars.json"])? {
-            // A file beside another root module is that one's.
+            // A variable file beside another module's source belongs to that module.
             let holder = top.join(path.parent().unwrap_or(&path));
             let has_source =
-                module_file_paths(&holder, is_module_file).is_ok_and(|it| !it.is_empty());
+                module_file_paths(&holder, is_module_file).is_ok_and(|files| !files.is_empty());
             if holder.components().eq(real.components()) || !has_source {
                 variable_files.insert(relative_path(inside, &path));
             }
@@ -56,7 +57,7 @@ impl Commit {
         for path in status.ignored.iter().chain(untracked).chain([&inside.join(".terraform")]) {
             let link: PathBuf = tree.join(path).components().collect();
             // Nothing is written through a link, which may lead to the user's own folders.
-            let mut above = link.ancestors().take_while(|it| *it != tree);
+            let mut above = link.ancestors().take_while(|folder| *folder != tree);
             if !above.any(Path::is_symlink) && !link.exists() {
                 let _ = std::fs::create_dir_all(link.parent().unwrap_or(&tree));
                 let _ = symlink(top.join(path), &link);

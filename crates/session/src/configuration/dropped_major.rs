@@ -6,11 +6,12 @@ use tfprobe_model::{Constraint, ProviderSource};
 
 use super::gaps::Gap;
 
-/// Its users have to upgrade the provider along with the module, so the old side should be tried with it.
+/// A major version that is no longer allowed. The module's users have to upgrade the provider along
+/// with the module, so the old side should be tried with this version.
 pub struct DroppedMajor {
     pub source: ProviderSource,
     major: u64,
-    /// The versions of it that the old side allows.
+    /// The releases of this major version that the old side allows.
     pub versions: Constraint,
 }
 
@@ -30,7 +31,7 @@ impl DroppedMajor {
         new.iter().filter_map(dropped).collect()
     }
 
-    /// What has not been tried if the old side cannot have it.
+    /// Returns the gap to report if no release of this major version can be had.
     pub fn gap(&self) -> Gap {
         let reason = "it is no longer allowed, so its users must upgrade it, and no such release could be had. Put one in a --plugin-dir";
         Gap::new(format!("{} {}.x", self.source, self.major), reason)

@@ -55,7 +55,7 @@ impl Status {
             let list =
                 |words: &[&str]| ask(&top.join(&inner), &[&["ls-files", "-z"], words].concat());
             let paths = |listing: String| {
-                Vec::from_iter(listing.split_terminator('\0').map(|it| inner.join(it)))
+                Vec::from_iter(listing.split_terminator('\0').map(|path| inner.join(path)))
             };
             let others = ["--others", "--exclude-standard"];
             status.untracked.extend(paths(list(&others)?));
@@ -65,7 +65,7 @@ impl Status {
             let is_absent = |path| top.join(&inner).join(path).symlink_metadata().is_err();
             let tagged = list(&["-t"])?;
             status.is_sparse |=
-                tagged.split('\0').filter_map(|it| it.strip_prefix("S ")).any(is_absent);
+                tagged.split('\0').filter_map(|line| line.strip_prefix("S ")).any(is_absent);
             for (_, path) in with_mode(&list(&["--stage"])?, SUBMODULE_MODE) {
                 match inner.join(path) {
                     path if top.join(&path).join(".git").exists() => pending.push(path),

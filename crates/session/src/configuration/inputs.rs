@@ -67,7 +67,8 @@ pub struct Inputs {
     flags: Vec<VariableFlag>,
     /// The text of each `TF_VAR_NAME`, by the name.
     environment: BTreeMap<String, String>,
-    /// What Terragrunt gives. The user's own flags and environment each win over their like.
+    /// The values that Terragrunt gives. The user's flags win over its flags, and the user's
+    /// environment over its `inputs`.
     unit: UnitInputs,
 }
 
@@ -104,7 +105,7 @@ impl Inputs {
         })
     }
 
-    /// Every value that it could give, other than those of its files.
+    /// Returns every value that a variable could get, other than from a file.
     pub fn values(&self) -> impl Iterator<Item = Value> {
         let of_flag = |flag: &VariableFlag| match flag {
             VariableFlag::File(_) => None,
@@ -180,7 +181,7 @@ impl Inputs {
         for name in &configuration.variables {
             let Some(winner) = self.winner(name, &automatic, files) else { continue };
             let written = configuration.variable_types.get(name);
-            let declared = written.and_then(|it| TypeConstraint::parse(it, &environment).ok());
+            let declared = written.and_then(|ty| TypeConstraint::parse(ty, &environment).ok());
             let read =
                 |text: &str| TypeConstraint::read_argument(declared.as_ref(), text, &environment);
             let value = match winner {

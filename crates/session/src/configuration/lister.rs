@@ -35,13 +35,16 @@ impl Lister<'_> {
     ) {
         let from_top = |path: &Path| path.strip_prefix(top).unwrap_or(path).to_owned();
         let walk = WalkDir::new(top.join(start)).follow_root_links(false).into_iter();
-        let walk = walk.filter_entry(|it| {
-            it.path() == top || !belongs_to_a_tool(it.file_name()) && !skips(&from_top(it.path()))
+        let walk = walk.filter_entry(|entry| {
+            entry.path() == top
+                || !belongs_to_a_tool(entry.file_name()) && !skips(&from_top(entry.path()))
         });
         for found in walk {
-            let path = found.as_ref().map_or_else(|it| it.path().unwrap_or(top), |it| it.path());
+            let path = found
+                .as_ref()
+                .map_or_else(|error| error.path().unwrap_or(top), |entry| entry.path());
             let place: PathBuf = self.top.join(from_top(path)).components().collect();
-            let entry = match found.as_ref().map(|it| it.file_type()) {
+            let entry = match found.as_ref().map(|entry| entry.file_type()) {
                 Ok(kind) if kind.is_dir() => Ok(Entry::Folder),
                 Ok(kind) if kind.is_symlink() => {
                     let text = path.read_link().unwrap_or_default();
@@ -86,7 +89,7 @@ impl Lister<'_> {
         // Git also lists a folder as ignored when it merely holds nothing else, with its files.
         let ignored = BTreeSet::from_iter(status.ignored.iter().map(PathBuf::as_path));
         let outermost =
-            ignored.iter().filter(|it| !it.ancestors().skip(1).any(|up| ignored.contains(up)));
+            ignored.iter().filter(|path| !path.ancestors().skip(1).any(|up| ignored.contains(up)));
         let variables = status.untracked.iter().filter(is_variables).map(PathBuf::as_path);
         let shared = BTreeSet::from_iter(outermost.copied().chain(variables));
 
@@ -119,8 +122,9 @@ impl Lister<'_> {
         self.omissions.extend(caches);
         for start in places {
             for (place, entry) in new.below(&start) {
-                // Where the commit has a file or a link of its own on the way, that stands.
-                let is_free = |it: &Path| old.0.get(it).is_none_or(|it| *it == Entry::Folder);
+                // A file or a link that the commit has on the way to this place is kept.
+                let is_free =
+                    |above: &Path| old.0.get(above).is_none_or(|own| *own == Entry::Folder);
                 if *entry == Entry::Folder
                     || old.0.contains_key(place)
                     || !place.ancestors().all(is_free)

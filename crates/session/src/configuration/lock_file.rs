@@ -25,7 +25,8 @@ struct LockedProvider {
 impl LockFile {
     pub fn read(path: &Path) -> Result<Self> {
         let source = Source::new(&path.display().to_string(), files::read_text(path)?);
-        let body = parse_body(&source).map_err(|it| Error::new(it.message).at_span(&it.span))?;
+        let body =
+            parse_body(&source).map_err(|error| Error::new(error.message).at_span(&error.span))?;
         let entries = body.blocks_of("provider").filter_map(|block| {
             Some(LockedProvider {
                 source: block.label(0).parse().ok()?,

@@ -46,7 +46,8 @@ fn starts_of_paths(configuration: &Configuration, values: &[Value]) -> Vec<Strin
 }
 
 impl Repository {
-    /// `values` are the further values that the variables get.
+    /// Returns the repository without the large folders that neither side names. `values` are the
+    /// further values that the variables get.
     pub fn narrowed_to(mut self, both: &[Configuration; 2], values: &[Value]) -> Self {
         let runs_programs = |side: &Configuration| {
             side.requirements.types.contains("external") || side.requirements.has_provisioners

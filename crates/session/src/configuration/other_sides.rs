@@ -37,18 +37,19 @@ impl Repository {
         Self { root: normalized(&self.top.join(folder)), ..self.clone() }
     }
 
-    /// The commit had the root module in this other folder.
+    /// Returns the comparison for a root module that the commit had in this other folder.
     pub fn moved_from(self, folder: &Path) -> Self {
         Self { old: moved(&self.old, &normalized(&self.top.join(folder)), &self.root), ..self }
     }
 
-    /// Both sides are this one.
+    /// Returns the comparison of one side with itself.
     pub fn only(self, side: Side) -> Self {
         let tree = self.tree(side).clone();
         Self { old: tree.clone(), new: tree, changed: Arc::default(), ..self }
     }
 
-    /// The root module is a Terragrunt unit's, and Terragrunt has seen to the files that it reads.
+    /// Returns the comparison of a Terragrunt unit's two sides. No file counts as changed, since
+    /// Terragrunt has already read those that configure the unit.
     pub fn of_unit(&self, [old, new]: [&Unit; 2]) -> Self {
         let (old, root) = (moved(&old.tree, &old.root, &new.root), new.root.clone());
         Self { old, new: new.tree.clone(), root, changed: Arc::default(), ..self.clone() }

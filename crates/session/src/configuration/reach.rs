@@ -77,7 +77,7 @@ impl Reach {
     /// Adds a file of the module at `place`, or a variable file if that is `root`.
     pub fn add_body(&mut self, body: &Body, place: &Path, root: &Path) {
         self.start_at(place, ".", root);
-        // The loader follows a literal source, and a template has seen to its own parts.
+        // A literal source is followed by the loader, and the parts of a template are added with it.
         let sources = body.blocks_of("module").filter_map(|call| call.body.attribute("source"));
         let sources = sources.map(|source| &source.value).filter(|source| text(source).is_some());
         // A description is never a path, though it may hold a link.

@@ -16,7 +16,7 @@ fn version_in(tag: &str, folder: &[String]) -> Option<(usize, Version)> {
     let parse = |text: &str| {
         let text = text.strip_prefix('v').unwrap_or(text);
         let version = Version::parse(text).or_else(|_| Version::parse(&format!("{text}.0")));
-        version.ok().filter(|it| it.pre.is_empty())
+        version.ok().filter(|version| version.pre.is_empty())
     };
     let named = || {
         let (prefix, version) = tag.rsplit_once(['/', '-', '@', '_'])?;
@@ -54,7 +54,7 @@ pub fn last_release(folder: &Path) -> Result<String> {
     let changes = ["status", "--porcelain", "--", "*.tf", "*.tofu", "*.tf.json", "*.tofu.json"];
     let is_unchanged = git(&[&["--no-optional-locks"][..], &changes].concat())?.is_empty()
         && git(&["--no-optional-locks", "status", "--porcelain", "-uno", "."])?.is_empty();
-    let is_this_one = |tag: &str| is_unchanged && at_head.lines().any(|it| it == tag);
+    let is_this_one = |tag: &str| is_unchanged && at_head.lines().any(|own| own == tag);
     let mut newest_first = releases.iter().rev().map(|(_, tag)| *tag);
     match (newest_first.clone().find(|tag| !is_this_one(tag)), newest_first.next()) {
         (Some(tag), _) => Ok(tag.to_owned()),
@@ -93,7 +93,7 @@ impl RemoteSource {
     pub fn parse(source: &str) -> Option<Self> {
         let source = source.split('?').next()?;
         let (has_scheme, rest) =
-            source.split_once("://").map_or((false, source), |it| (true, it.1));
+            source.split_once("://").map_or((false, source), |(_, rest)| (true, rest));
         let (package, folder) = rest.split_once("//").unwrap_or((rest, ""));
         let is_repository = has_scheme
             || package.contains('@')

@@ -79,7 +79,7 @@ impl Repository {
             }
         }
         let at = |omission, paths: &[PathBuf]| {
-            Vec::from_iter(paths.iter().map(|it| (omission, top.join(it))))
+            Vec::from_iter(paths.iter().map(|path| (omission, top.join(path))))
         };
         omissions.extend(at(Omission::OldSubmodule, &checkout.missing_submodules));
         omissions.extend(at(Omission::NewSubmodule, &status.missing_submodules));

@@ -34,7 +34,8 @@ pub(super) enum Content {
     Source {
         text: String,
         checksum: String,
-        /// If not, nothing tells what in it is sensitive, so reports leave it out.
+        /// Whether the file parses. Reports leave out one that does not, since nothing tells what in
+        /// it is sensitive.
         is_parsed: bool,
         /// Whether the tree has the file already, byte for byte.
         is_in_tree: bool,
@@ -49,7 +50,8 @@ pub(super) enum Content {
     Withheld(PathBuf),
 }
 
-/// Its public fields hold what any engine could find in it. [`Self::read_by`] is for one engine.
+/// A root module with its local modules and their files. The public fields hold what any engine
+/// could find in it, and [`Self::read_by`] gives what one engine does.
 #[derive(Clone, Debug)]
 pub struct Configuration {
     /// The root module's place in the working copy.
@@ -159,14 +161,17 @@ impl Configuration {
         &self.root
     }
 
-    /// `values` are the further values that its variables get, in which paths may stand too.
+    /// Sets the files for `-var-file`. `values` are the further values that the variables get. Both
+    /// may hold paths, which bring more files into the working copy.
     pub(super) fn give_files<'a>(
         &mut self,
         files: Vec<Arc<UserVariableFile>>,
         values: impl Iterator<Item = &'a Value>,
     ) {
         let mut all = Vec::from_iter(values.cloned());
-        all.extend(files.iter().flat_map(|file| file.contents.values()).map(|it| it.1.clone()));
+        all.extend(
+            files.iter().flat_map(|file| file.contents.values()).map(|(_, value)| value.clone()),
+        );
         if let Some(wider) = self.reaching(&all) {
             *self = wider;
         }
@@ -174,7 +179,7 @@ impl Configuration {
         self.given_files = files;
     }
 
-    /// Gives it a variable file over which those that it has been given win.
+    /// Puts a variable file before those that have been given, so that they win over it.
     pub fn give_first(&mut self, file: Option<Arc<UserVariableFile>>) {
         if let Some(file) = file {
             let files = [vec![file], std::mem::take(&mut self.given_files)].concat();
@@ -244,8 +249,9 @@ impl Configuration {
     pub(super) fn loads_from(&self, place: &Path) -> bool {
         let name = place.file_name().unwrap_or_default().to_string_lossy();
         let folder = place.parent().unwrap_or(place);
-        let is_behind_a_link =
-            |it: &PathBuf| self.tree.resolve(it).is_some_and(|it| it.starts_with(place));
+        let is_behind_a_link = |link: &PathBuf| {
+            self.tree.resolve(link).is_some_and(|target| target.starts_with(place))
+        };
         self.modules.iter().any(|module| module.starts_with(place))
             || self.modules.contains(folder) && is_module_file(&name)
             || folder == self.root && (VariableFile::is_automatic(&name) || name == LOCK_FILE)
@@ -297,7 +303,7 @@ impl Configuration {
     }
 
     fn all_requirements(&mut self) -> impl Iterator<Item = &mut Requirements> {
-        let of_each_engine = self.readings.values_mut().map(|it| &mut it.requirements);
+        let of_each_engine = self.readings.values_mut().map(|reading| &mut reading.requirements);
         of_each_engine.chain([&mut self.requirements])
     }
 
@@ -337,7 +343,7 @@ impl Configuration {
             let _ = fs::remove_file(copy.join(place));
         }
         for (place, entry) in before.into_iter().rev() {
-            if entries.get(place).is_some_and(|it| it.is_same_as(entry)) {
+            if entries.get(place).is_some_and(|next| next.is_same_as(entry)) {
                 entries.remove(place);
             } else {
                 let _ =

@@ -154,7 +154,7 @@ impl StateAddress {
             && overlap(&self.name, &other.name)
     }
 
-    /// Returns the workspace in which this is the state that is `read`. This is the address in any workspace.
+    /// Returns the workspace whose state `read` names. `self` has [`ANY`] in place of the workspace.
     pub fn workspace_of<'a>(&self, read: &'a Self) -> Option<&'a str> {
         let (start, end) =
             self.name.split_once(ANY).filter(|_| self.name != ANY && self.may_be(read))?;

@@ -140,7 +140,7 @@ impl<'a> StaticScope<'a> {
                 if let Some(known) = self.locals.borrow().get(name) {
                     return Some(known.clone());
                 }
-                // A local that refers to itself meets this.
+                // A local value that refers to itself finds this entry, which ends the recursion.
                 self.locals.borrow_mut().insert(name.to_owned(), Value::UNKNOWN);
                 let value =
                     self.value(&self.module.locals().find(|local| local.name == name)?.value);

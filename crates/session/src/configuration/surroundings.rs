@@ -33,7 +33,7 @@ impl Budget {
     /// Whether a file or a folder fits, less what belongs to tools.
     pub fn covers(mut self, path: &Path) -> bool {
         let walk = WalkDir::new(path).follow_root_links(false).into_iter();
-        let walk = walk.filter_entry(|it| !belongs_to_a_tool(it.file_name()));
+        let walk = walk.filter_entry(|entry| !belongs_to_a_tool(entry.file_name()));
         walk.flatten().all(|entry| self.spend(&entry).is_some())
     }
 }

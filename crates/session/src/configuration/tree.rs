@@ -80,17 +80,17 @@ impl Tree {
 
     /// Where `place` leads, if that is a folder.
     pub fn folder(&self, place: &Path) -> Option<PathBuf> {
-        self.resolve(place).filter(|it| self.0.get(it) == Some(&Entry::Folder))
+        self.resolve(place).filter(|target| self.0.get(target) == Some(&Entry::Folder))
     }
 
     /// `place` and everything below it.
     pub fn below<'a>(&'a self, place: &'a Path) -> impl Iterator<Item = (&'a PathBuf, &'a Entry)> {
-        self.0.range(place.to_owned()..).take_while(move |(it, _)| it.starts_with(place))
+        self.0.range(place.to_owned()..).take_while(move |(inner, _)| inner.starts_with(place))
     }
 
     /// The real files directly in a folder, or behind links there, by name.
     pub fn files_in(&self, folder: &Path) -> BTreeMap<String, PathBuf> {
-        let children = self.below(folder).filter(|(it, _)| it.parent() == Some(folder));
+        let children = self.below(folder).filter(|(place, _)| place.parent() == Some(folder));
         let named = |(place, _): (&PathBuf, _)| {
             Some((place.file_name()?.to_string_lossy().into_owned(), self.file(place)?.to_owned()))
         };
@@ -147,7 +147,7 @@ pub(super) fn make_way(target: &Path) -> Result<()> {
 /// How many folders one has to climb from `folder` before `place` is below, and what is left of it.
 pub(super) fn climb<'a>(folder: &Path, place: &'a Path) -> (usize, &'a Path) {
     let mut ancestors = folder.ancestors().enumerate();
-    let found = ancestors.find_map(|(ups, it)| Some((ups, place.strip_prefix(it).ok()?)));
+    let found = ancestors.find_map(|(ups, above)| Some((ups, place.strip_prefix(above).ok()?)));
     found.unwrap_or((0, place))
 }
 
@@ -160,7 +160,8 @@ pub fn relative_path(folder: &Path, place: &Path) -> PathBuf {
 }
 
 fn are_equal(one: &Path, other: &Path) -> io::Result<bool> {
-    let outline = |path| fs::metadata(path).map(|it| (it.len(), it.permissions().mode() & 0o100));
+    let outline =
+        |path| fs::metadata(path).map(|file| (file.len(), file.permissions().mode() & 0o100));
     if outline(one)? != outline(other)? {
         return Ok(false);
     }

@@ -73,7 +73,8 @@ struct RemoteState {
 }
 
 impl Rendered {
-    /// Gives each input that Terragrunt may have failed to compute a text of its own, which starts so.
+    /// Replaces each empty input, which Terragrunt may have failed to compute, with `start` and the
+    /// input's name.
     pub fn fill_empty_inputs(&mut self, start: &str) {
         for (name, value) in self.inputs.iter_mut().flatten().filter(|(_, value)| *value == "") {
             *value = format!("{start}{name}").into();

@@ -12,10 +12,10 @@ use tfprobe_simulator::{ApiRequest, MockApi};
 use tfprobe_system::sandbox::Connection;
 use tokio::net::UnixStream;
 
-/// A request with more is still counted, and is answered as if it had no body.
+/// A request with a longer body is still counted, and is answered as if it had no body.
 const MAX_BODY_BYTES: usize = 16 << 20;
 
-/// Returns when the provider closes the connection.
+/// Answers the requests on a connection until the provider closes it.
 pub async fn serve(connection: Connection, api: Arc<MockApi>) -> std::io::Result<()> {
     connection.set_nonblocking(true)?;
     let stream = TokioIo::new(UnixStream::from_std(connection)?);
@@ -30,9 +30,11 @@ async fn answer(request: Request<Incoming>, api: &MockApi) -> http::Result<Respo
     let answer = api.answer(&ApiRequest {
         method: head.method.to_string(),
         headers: headers
-            .map(|(name, it)| (name.to_string(), String::from_utf8_lossy(it.as_bytes()).into()))
+            .map(|(name, value)| {
+                (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into())
+            })
             .collect(),
-        body: body.map(|it| it.to_bytes().to_vec()).unwrap_or_default(),
+        body: body.map(|whole| whole.to_bytes().to_vec()).unwrap_or_default(),
     });
     let response = Response::builder().status(answer.status);
     response.header(header::CONTENT_TYPE, answer.content_type).body(answer.body.into())

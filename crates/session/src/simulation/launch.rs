@@ -19,9 +19,9 @@ use crate::serving::{ProgramLauncher, ProviderLog};
 
 /// The folders, the log and the settings that a provider's processes get.
 pub struct Surroundings {
-    /// The root module's, from which a provider reads files by relative paths.
+    /// The root module's folder, from which a provider reads files by relative paths.
     pub working_folder: PathBuf,
-    /// An empty one, for each process's home and helper programs.
+    /// An empty folder for each process's home and helper programs.
     pub own_folder: PathBuf,
     /// Where a process puts its socket.
     pub temporary_folder: PathBuf,
@@ -32,12 +32,12 @@ pub struct Surroundings {
     pub tuning: Vec<(String, String)>,
 }
 
-/// A provider writes its log at the most detailed level unless it is told otherwise, and that can
-/// cost more than its plans.
+/// Returns the variables that turn a provider's log off. It is otherwise written at the most detailed
+/// level, which can cost more than the provider's plans.
 pub fn without_logs(provider: &str) -> Vec<(String, String)> {
     let own = format!("PROVIDER_{}", provider.to_uppercase().replace('-', "_"));
     let loggers = ["SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX", &own];
-    loggers.map(|it| (format!("TF_LOG_{it}"), "off".to_owned())).into()
+    loggers.map(|logger| (format!("TF_LOG_{logger}"), "off".to_owned())).into()
 }
 
 /// The launcher of one process, and the gateway that takes that process's connections.
@@ -50,7 +50,7 @@ pub struct ProviderSandbox {
     program: PathBuf,
     surroundings: Surroundings,
     launches: AtomicUsize,
-    /// `None` once no more may be started.
+    /// The processes that have been started, or `None` once no more may be.
     started: Mutex<Option<Vec<Launch>>>,
 }
 
@@ -85,14 +85,14 @@ impl ProviderSandbox {
         let folders = [("HOME", home), ("PATH", programs), ("TMPDIR", temporary)];
         let folders = folders.map(|(name, path)| (name.into(), path.into()));
         let tuning = self.surroundings.tuning.iter().chain(&spec.env);
-        Ok(tuning.map(|(name, it)| (name.into(), it.into())).chain(folders).collect())
+        Ok(tuning.map(|(name, value)| (name.into(), value.into())).chain(folders).collect())
     }
 
     fn launcher(&self, spec: &ProcessSpec) -> Result<Arc<ProgramLauncher>> {
         let (runtime, mock) = (self.runtime.clone(), spec.api.clone());
         let (before_exec, gateway) =
-            self.sandbox.with_gateway(&self.surroundings.writable_folders, move |it| {
-                drop(runtime.spawn(api::serve(it, mock.clone())))
+            self.sandbox.with_gateway(&self.surroundings.writable_folders, move |connection| {
+                drop(runtime.spawn(api::serve(connection, mock.clone())))
             })?;
         spec.api.count_blocked(gateway.blocked_counter());
         let command = Command::new(&self.program).dir(&self.surroundings.working_folder);

@@ -9,7 +9,7 @@ use tfprobe_system::error::{Error, Result};
 use tfprobe_system::files;
 
 const PROVISIONER: &str = "provisioner";
-/// The blocks that can hold one, each with the number of its labels.
+/// The blocks that can hold a provisioner, each with the number of its labels.
 const HOLDERS: [(&str, usize); 2] = [("resource", 2), ("removed", 0)];
 
 /// `edit` is given the name and the text of each file of the module, and returns another text for it or `None`.
@@ -40,27 +40,27 @@ pub fn leave_out_imports(root: &Path) -> Result<()> {
     })
 }
 
-/// `None` if the file has none, or does not parse.
+/// Returns the file's text without its provisioners, or `None` if it has none or does not parse.
 fn without_provisioners(name: &str, text: &str, holders: &mut BTreeSet<String>) -> Option<String> {
     let parse = |text: &str| ModuleFile::parse("".as_ref(), name, text).ok();
     let text = text.trim_start_matches('\u{feff}');
-    let file = parse(Some(text).filter(|it| it.contains(PROVISIONER))?)?;
+    let file = parse(Some(text).filter(|text| text.contains(PROVISIONER))?)?;
     let mut found =
-        file.body.blocks().filter(|it| it.body.blocks_of(PROVISIONER).count() > 0).peekable();
+        file.body.blocks().filter(|block| block.body.blocks_of(PROVISIONER).count() > 0).peekable();
     found.peek()?;
-    holders.extend(found.map(|it| match it.labels.is_empty() {
-        true => format!("a `{}` block", it.kind),
-        false => format!("{}.{}", it.label(0), it.label(1)),
+    holders.extend(found.map(|block| match block.labels.is_empty() {
+        true => format!("a `{}` block", block.kind),
+        false => format!("{}.{}", block.label(0), block.label(1)),
     }));
     if file.is_json() {
         let mut json: Json = serde_json::from_str(text).ok()?;
         HOLDERS.iter().for_each(|(kind, labels)| {
-            json.get_mut(kind).into_iter().for_each(|it| remove(it, *labels))
+            json.get_mut(kind).into_iter().for_each(|blocks| remove(blocks, *labels))
         });
         return Some(format!("{json:#}\n"));
     }
     let without = |text: String, (kind, _)| {
-        Some(parse(&text)?.text_without(Some(kind), |it| it == PROVISIONER))
+        Some(parse(&text)?.text_without(Some(kind), |inner| inner == PROVISIONER))
     };
     HOLDERS.into_iter().try_fold(text.to_owned(), without)
 }
@@ -69,9 +69,9 @@ fn without_provisioners(name: &str, text: &str, holders: &mut BTreeSet<String>) 
 /// of objects, and any level may be a list.
 fn remove(json: &mut Json, labels: usize) {
     match json {
-        Json::Array(items) => items.iter_mut().for_each(|it| remove(it, labels)),
+        Json::Array(items) => items.iter_mut().for_each(|item| remove(item, labels)),
         Json::Object(body) if labels == 0 => drop(body.remove(PROVISIONER)),
-        Json::Object(named) => named.values_mut().for_each(|it| remove(it, labels - 1)),
+        Json::Object(named) => named.values_mut().for_each(|inner| remove(inner, labels - 1)),
         _ => {}
     }
 }

@@ -49,7 +49,8 @@ impl Mocks {
 
     fn add_file(&mut self, path: &Path) -> Result<()> {
         let source = read_source(&path.display().to_string(), path)?;
-        let body = parse_body(&source).map_err(|it| Error::new(it.message).at_span(&it.span))?;
+        let body =
+            parse_body(&source).map_err(|error| Error::new(error.message).at_span(&error.span))?;
         if let Some(attribute) = body.attributes().next() {
             return Err(Error::new("a mock file holds only blocks").at_span(&attribute.name_span));
         }
@@ -62,7 +63,7 @@ impl Mocks {
                 kind if MOCK_BLOCKS.contains(&kind) => self.all.push(mock(block, file)?),
                 // A test file may name a folder of mock files, which cannot name another.
                 "mock_provider" if !file.to_string_lossy().ends_with(MOCK_SUFFIX) => {
-                    mock_folder(block, file)?.map_or(Ok(()), |it| self.add_folder(&it))?;
+                    mock_folder(block, file)?.map_or(Ok(()), |folder| self.add_folder(&folder))?;
                     self.add_body(&block.body, file)?;
                 }
                 "override_resource" | "override_data" => self.all.push(override_of(block, file)?),
@@ -93,7 +94,7 @@ fn mock_folder(provider: &Block, file: &Path) -> Result<Option<PathBuf>> {
     let places = [beside.join(path), beside.join("..").join(path), path.into()];
     places
         .into_iter()
-        .find(|it| it.is_dir())
+        .find(|place| place.is_dir())
         .map(Some)
         .ok_or_else(|| error("there is no such folder"))
 }
@@ -137,7 +138,7 @@ fn override_of(block: &Block, file: &Path) -> Result<Mock> {
 /// `keys` are all that the block may have. The first is the one that holds the values.
 fn values_in(block: &Block, keys: &[&str], file: &Path) -> Result<BTreeMap<String, Value>> {
     let kind = &block.kind;
-    if let Some(item) = block.body.items.iter().find(|it| !keys.contains(&it.name())) {
+    if let Some(item) = block.body.items.iter().find(|item| !keys.contains(&item.name())) {
         let error = Error::new(format!("`{kind}` has no `{}`", item.name()));
         return Err(error.suggest(item.name(), keys).at_span(item.span()));
     }

@@ -40,7 +40,7 @@ fn variable_texts(paths: &BTreeSet<PathBuf>, [old, new]: [&Path; 2]) -> Vec<Vari
         VariableTexts { name, old, new, used }
     };
     let mut all = Vec::from_iter(paths.iter().map(texts));
-    all.sort_by_cached_key(|it| VariableFile::loading_order(&it.name));
+    all.sort_by_cached_key(|file| VariableFile::loading_order(&file.name));
     all
 }
 
@@ -92,7 +92,8 @@ impl Base {
     /// The base of a plan of `new`. Each setup comes with the folder that holds its root module.
     pub fn of_setup((old, root): (&Setup, &Path), (new, folder): (&Setup, &Path)) -> Result<Self> {
         let root = root.to_owned();
-        let automatic = [&root, folder].map(|it| module_file_paths(it, VariableFile::is_automatic));
+        let automatic =
+            [&root, folder].map(|side| module_file_paths(side, VariableFile::is_automatic));
         let paths =
             automatic.into_iter().flatten().flat_map(BTreeMap::into_keys).map(PathBuf::from);
         let mut variable_files = variable_texts(&paths.collect(), [&root, folder]);

@@ -44,8 +44,10 @@ impl<'a> Discreet<'a> {
 
     fn withhold_values(&self, hop: &mut Hop) {
         // The keys of a data source's map are printed no more than its values are.
-        let is_data_source =
-            hop.address.parse::<Address>().is_ok_and(|it| hop.action.is_some() && !it.is_managed());
+        let is_data_source = hop
+            .address
+            .parse::<Address>()
+            .is_ok_and(|address| hop.action.is_some() && !address.is_managed());
         if let Some(path) = hop.attribute.as_mut().filter(|_| is_data_source)
             && !self.covers_path(path)
         {

@@ -26,6 +26,7 @@ pub enum Phase {
     Scenario,
     /// The user's code as it has been applied, which is taken to work.
     OldSide,
+    /// The user's code with the change.
     NewSide,
 }
 
@@ -54,7 +55,7 @@ pub struct Cloud {
     pub(super) history: Mutex<Option<History>>,
     /// Tells which object the engine is working on.
     announcer: Mutex<Option<Announcer>>,
-    /// A digest of the files that a program which is not run could consist of.
+    /// A digest of the files that could be the program of an `external` data source.
     program_digest: Mutex<String>,
 }
 
@@ -96,8 +97,8 @@ impl Cloud {
         *lock(&self.phase)
     }
 
-    /// Whether some mock is for one address. A provider is told none, so the engine then has to work on
-    /// one object at a time, and [`Self::ask_for_addresses`] has to say on which.
+    /// Whether some mock is for one address only. A provider is never told addresses, so the engine
+    /// then has to work on one object at a time, and [`Self::ask_for_addresses`] has to say on which.
     pub fn has_overrides(&self) -> bool {
         self.mocks.iter().any(|mock| mock.target.is_some())
     }

@@ -99,7 +99,8 @@ impl Cloud {
     }
 
     /// Returns the one living object of this type that a data source's query asks for. A lookup that
-    /// once found none never does, or a result would change although the configuration has not.
+    /// has once found nothing goes on finding nothing. Otherwise its result would change although
+    /// the configuration has not.
     pub(crate) fn find(&self, type_name: &str, query: &Value, seed: &str) -> Option<Value> {
         let remotes = lock(&self.remotes);
         let living =
@@ -181,7 +182,8 @@ impl Cloud {
         remote.written = Written { state: state.clone(), record: record.clone() };
     }
 
-    /// The object is remembered as deleted, since the engine may never hear of that.
+    /// Marks an object as deleted. It is not forgotten, since an engine that missed the answer will
+    /// ask for it again.
     pub(crate) fn destroyed(&self, serial: &str) {
         if let Some(remote) = lock(&self.remotes).get_mut(serial) {
             remote.is_deleted = true;

@@ -18,7 +18,7 @@ impl Draft<'_> {
         marker: &mut Option<String>,
     ) -> Option<String> {
         if let Some(other) = name.strip_prefix('.') {
-            // What is nested in an object is not named after it.
+            // Only a top-level attribute is made from another attribute of the object.
             let text = self.text(other);
             return if keys(path).count() == 1 { text } else { None };
         }

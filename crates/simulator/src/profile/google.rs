@@ -27,7 +27,7 @@ pub(super) fn configure(arguments: &mut Arguments<'_>) -> Placement {
     arguments.set("project", account.as_str());
     arguments.set("region", region.as_str());
     arguments.set("zone", zone.as_str());
-    // The provider takes it for a path if there is such a file.
+    // The provider reads the token from a file if one has this name, so the name is an unlikely one.
     arguments.set("access_token", "simulated-519402736851");
     Placement { account, region, zone, ..Placement::default() }
 }

@@ -20,7 +20,7 @@ pub fn tail_keeping(text: &str, mut ranges: Vec<Range<usize>>) -> String {
         overlaps
     });
     let around = |at: usize| {
-        ranges.get(ranges.partition_point(|it| it.end <= at)).filter(|it| it.start < at)
+        ranges.get(ranges.partition_point(|range| range.end <= at)).filter(|range| range.start < at)
     };
     let text = text.trim_end();
     let start = text.rmatch_indices('\n').nth(TAIL_LINES - 1).map_or(0, |(at, _)| at + 1);

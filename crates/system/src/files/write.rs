@@ -24,15 +24,15 @@ impl Staged {
     pub fn new(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Self> {
         let stage = || -> io::Result<Self> {
             let existing = fs::metadata(path).ok();
-            if existing.as_ref().is_some_and(|it| it.is_dir()) {
+            if existing.as_ref().is_some_and(|metadata| metadata.is_dir()) {
                 return Err(io::ErrorKind::IsADirectory.into());
             }
-            let target = existing.as_ref().is_none_or(|it| it.is_file());
+            let target = existing.as_ref().is_none_or(|metadata| metadata.is_file());
             let target = target
                 .then(|| path.canonicalize().or_else(|_| std::path::absolute(path)))
                 .transpose()?;
             let file = match target.as_deref().and_then(Path::parent) {
-                Some(folder) => create_in(folder, existing.map(|it| it.permissions()))?,
+                Some(folder) => create_in(folder, existing.map(|metadata| metadata.permissions()))?,
                 None => NamedTempFile::new()?,
             };
             let mut writer = BufWriter::new(file.as_file());

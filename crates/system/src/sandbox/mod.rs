@@ -17,7 +17,8 @@ pub use linux::{Gateway, Sandbox};
 #[cfg(not(target_os = "linux"))]
 pub use unsupported::{Gateway, Sandbox};
 
-/// No port of the machine is taken, so every program can have the same one.
+/// The address at which a confined program finds its API. It takes no port of the machine, so every
+/// program can have the same one.
 pub const API_ADDRESS: SocketAddrV4 = SocketAddrV4::new(Ipv4Addr::LOCALHOST, 4566);
 
 /// A program's connection to [`API_ADDRESS`]. It may be a TCP socket, so only reading and writing

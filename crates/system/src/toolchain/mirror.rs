@@ -40,7 +40,7 @@ impl ProviderPackage {
         };
         let shown = path.display();
         let real =
-            path.canonicalize().map_err(|it| missing(format!("cannot use {shown}: {it}")))?;
+            path.canonicalize().map_err(|error| missing(format!("cannot use {shown}: {error}")))?;
         if real.is_dir() {
             let none = || missing(format!("{shown} holds no terraform-provider-{}", source.name));
             return just_built(&real, source, &Constraint::default())?.ok_or_else(none);
@@ -87,11 +87,12 @@ impl ProviderPackage {
     /// The file that an engine would launch.
     fn program_in(&self, folder: &Path) -> Result<PathBuf> {
         let prefix = format!("terraform-provider-{}", self.source.name);
-        let is_it = |(name, path): &(String, PathBuf)| {
+        let is_the_program = |(name, path): &(String, PathBuf)| {
             let rest = name.strip_prefix(&prefix);
-            rest.is_some_and(|it| it.is_empty() || it.starts_with(['_', '.'])) && path.is_file()
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.']))
+                && path.is_file()
         };
-        let first = entries(folder)?.into_iter().filter(is_it).map(|it| it.1).min();
+        let first = entries(folder)?.into_iter().filter(is_the_program).map(|(_, path)| path).min();
         first.ok_or_else(|| Error::new(format!("{} holds no {prefix}", folder.display())))
     }
 }
@@ -146,7 +147,9 @@ pub(super) fn in_conda_prefix(
 ) -> Result<Vec<ProviderPackage>> {
     let (mut found, folder) = (in_mirror(&prefix.join("plugins"), source)?, prefix.join("bin"));
     let bare = just_built(&folder, source, &Constraint::default())?.filter(|_| found.is_empty());
-    found.extend(bare.map(|it| ProviderPackage { package: PackageForm::Folder(folder), ..it }));
+    found.extend(
+        bare.map(|provider| ProviderPackage { package: PackageForm::Folder(folder), ..provider }),
+    );
     Ok(found)
 }
 
@@ -154,8 +157,9 @@ pub(super) fn newest(
     found: Vec<ProviderPackage>,
     versions: &Constraint,
 ) -> Option<ProviderPackage> {
-    let is_allowed = |it: &ProviderPackage| it.version.iter().any(|it| versions.selects(it));
-    found.into_iter().filter(is_allowed).max_by_key(|it| it.version.clone())
+    let is_allowed =
+        |package: &ProviderPackage| package.version.iter().any(|own| versions.selects(own));
+    found.into_iter().filter(is_allowed).max_by_key(|package| package.version.clone())
 }
 
 /// A binary lying in the folder itself. Of several, the newest whose name shows an allowed version
@@ -170,11 +174,12 @@ pub(super) fn just_built(
     files.retain(|(name, path)| {
         name.strip_prefix(&prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
             && path.is_file()
-            && !["zip", "SHA256SUMS", "sig", "json"].iter().any(|it| name.ends_with(it))
+            && !["zip", "SHA256SUMS", "sig", "json"].iter().any(|end| name.ends_with(end))
     });
     files.sort();
-    let all = Vec::from_iter(files.into_iter().map(|it| ProviderPackage::bare(source, it.1)));
-    let unversioned = all.iter().find(|it| it.version.is_none());
+    let all =
+        Vec::from_iter(files.into_iter().map(|(_, path)| ProviderPackage::bare(source, path)));
+    let unversioned = all.iter().find(|package| package.version.is_none());
     let allowed = newest(all.clone(), versions);
     let allowed = allowed.filter(|_| !versions.is_any() || unversioned.is_none());
     Ok(allowed.or_else(|| unversioned.or(all.last()).cloned()))
@@ -216,7 +221,7 @@ impl ProviderPackage {
         versions: &Constraint,
     ) -> Result<()> {
         let name = format!("terraform-provider-{}", self.source.name);
-        let own = self.version.clone().filter(|it| versions.selects(it));
+        let own = self.version.clone().filter(|version| versions.selects(version));
         let Some(version) = own.or_else(|| versions.example()) else {
             bail!("no version can satisfy {source} {versions}")
         };

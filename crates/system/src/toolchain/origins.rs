@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind, Result};
 
 pub(super) type InstallSource<'a, T> = (&'a str, &'a dyn Fn() -> Result<T>);
 
-/// When all fail, the error says why each did.
+/// Returns what the first origin that works gives. When all fail, the error says why each did.
 pub(super) fn first_of<T>(wanted: impl Display, origins: &[InstallSource<T>]) -> Result<T> {
     let mut message = format!("{wanted} is not installed, and it could not be fetched");
     for (name, fetch) in origins {

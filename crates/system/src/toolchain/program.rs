@@ -109,7 +109,7 @@ impl Program {
 
     /// The program in the cache or on PATH, without installing it.
     pub fn find(&self, cache: &Cache) -> Option<PathBuf> {
-        let is_it = |path: &PathBuf| {
+        let is_the_program = |path: &PathBuf| {
             // Some systems install OpenTofu under Terraform's name.
             let is_tofu = self.tool == Tool::Engine(EngineName::Tofu);
             self.tool.ask_version(path).is_ok_and(|(line, version)| {
@@ -129,7 +129,7 @@ impl Program {
                     Tool::Engine(_) => engine_behind(&path).unwrap_or(path),
                     _ => path,
                 })
-                .find(is_it)
+                .find(is_the_program)
         })
     }
 

@@ -147,8 +147,9 @@ impl Providers {
         }
         if !offered.is_empty() {
             // Quietly testing another build than the one that the user supplied would mislead.
-            let have =
-                std::collections::BTreeSet::from_iter(offered.iter().flat_map(|it| &it.version));
+            let have = std::collections::BTreeSet::from_iter(
+                offered.iter().flat_map(|package| &package.version),
+            );
             let have = Vec::from_iter(have.into_iter().map(Version::to_string));
             let unfit = || {
                 Error::new(format!(

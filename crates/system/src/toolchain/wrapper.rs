@@ -14,7 +14,7 @@ pub fn engine_behind(program: &Path) -> Option<PathBuf> {
     let log = folder.path().join("log");
     let mut environment: Environment = std::env::vars_os().collect();
     environment.retain(|name, _| {
-        !["TF_CLI_ARGS", "TF_LOG"].iter().any(|it| name.to_string_lossy().starts_with(it))
+        !["TF_CLI_ARGS", "TF_LOG"].iter().any(|start| name.to_string_lossy().starts_with(start))
     });
     // Looking for an engine must not make a version manager install one.
     let managers = ["TFENV", "TOFUENV", "TENV"].map(|name| format!("{name}_AUTO_INSTALL"));

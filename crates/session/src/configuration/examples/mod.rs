@@ -227,8 +227,9 @@ impl Repository {
     }
 
     fn rewritten(&self, root: &Path, scratch: &Scratch) -> Result<Option<Arc<Tree>>> {
-        let sources =
-            |tree: &Tree| Some(module_at(tree, root).ok()?).filter(|it| !it.files.is_empty());
+        let sources = |tree: &Tree| {
+            Some(module_at(tree, root).ok()?).filter(|module| !module.files.is_empty())
+        };
         let (Some(old), Some(new)) = (sources(&self.old), sources(&self.new)) else {
             return Ok(None);
         };

@@ -315,7 +315,8 @@ impl<'a> Shapes<'a> {
         }
     }
 
-    /// A splat makes a list of one item from such an expression.
+    /// Whether the expression names a resource without `count` or `for_each`. A splat makes a list
+    /// of one item from that.
     fn is_a_single_resource(&self, expression: &Expression, module: &ModulePath) -> bool {
         let Some(traversal) = Traversal::of(expression) else { return false };
         let Some((name @ BlockName::Resource { .. }, [])) = traversal.block() else { return false };

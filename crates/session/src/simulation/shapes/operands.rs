@@ -99,7 +99,7 @@ impl Shapes<'_> {
             ("contains" | "index", _) => first(Shape::list(0, Shape::Any)),
             ("tonumber" | "range" | "ceil" | "floor", _) => all(Shape::Number),
             ("tobool", _) => all(Shape::Bool),
-            // What may fail needs no shape, and one could give an object a part that it never has.
+            // These allow their arguments to fail. A shape could give an object a part that it never has.
             ("try" | "can", _) => Vec::new(),
             _ => all(Shape::Any),
         }

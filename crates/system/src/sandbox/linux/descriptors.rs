@@ -37,14 +37,17 @@ fn with_message(
 /// `exec`.
 pub(super) fn send(channel: BorrowedFd, descriptor: OwnedFd) -> io::Result<()> {
     // SAFETY: the message and all that it points to outlive the call.
-    let send = |it: &mut _| unsafe { libc::sendmsg(channel.as_raw_fd(), it, libc::MSG_NOSIGNAL) };
+    let send = |message: &mut _| unsafe {
+        libc::sendmsg(channel.as_raw_fd(), message, libc::MSG_NOSIGNAL)
+    };
     with_message(descriptor.as_raw_fd(), send).map(drop)
 }
 
 pub(super) fn receive(channel: BorrowedFd) -> io::Result<OwnedFd> {
     // SAFETY: the message and all that it points to outlive the call.
-    let receive =
-        |it: &mut _| unsafe { libc::recvmsg(channel.as_raw_fd(), it, libc::MSG_CMSG_CLOEXEC) };
+    let receive = |message: &mut _| unsafe {
+        libc::recvmsg(channel.as_raw_fd(), message, libc::MSG_CMSG_CLOEXEC)
+    };
     loop {
         return match with_message(-1, receive) {
             // SAFETY: the kernel has just made this descriptor, and nothing else owns it.
@@ -60,7 +63,7 @@ pub(super) fn receive(channel: BorrowedFd) -> io::Result<OwnedFd> {
 pub(super) fn wait_until_readable(source: RawFd, channel: Option<BorrowedFd>) -> io::Result<bool> {
     let watch = |fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 };
     // `poll` passes over a negative descriptor.
-    let mut watched = [watch(source), watch(channel.map_or(-1, |it| it.as_raw_fd()))];
+    let mut watched = [watch(source), watch(channel.map_or(-1, |channel| channel.as_raw_fd()))];
     loop {
         // SAFETY: the array has the two entries that the call is told of.
         match Errno::result(unsafe { libc::poll(watched.as_mut_ptr(), 2, -1) }) {

@@ -44,9 +44,10 @@ impl Namespace {
     /// One in which the unix sockets that are now below `folder` cannot be reached.
     pub fn hiding(folder: &Path) -> Self {
         let walk = walkdir::WalkDir::new(folder).max_depth(SERVICE_DEPTH).into_iter();
-        let entries = walk.filter_entry(|it| !is_scratch(it.file_name())).flatten();
-        let sockets = entries.filter(|it| it.file_type().is_socket());
-        let paths = sockets.flat_map(|it| CString::new(it.into_path().into_os_string().into_vec()));
+        let entries = walk.filter_entry(|entry| !is_scratch(entry.file_name())).flatten();
+        let sockets = entries.filter(|entry| entry.file_type().is_socket());
+        let paths =
+            sockets.flat_map(|socket| CString::new(socket.into_path().into_os_string().into_vec()));
         Self {
             user_map: format!("{0} {0} 1", geteuid()),
             group_map: format!("{0} {0} 1", getegid()),
@@ -111,7 +112,8 @@ pub(super) fn failed_connections(statistics: &File) -> u64 {
 /// One file has lines of names, each followed by a line of values. The other has a name and a
 /// value on each line.
 fn sum_of_failures(statistics: &str) -> u64 {
-    let lines = Vec::from_iter(statistics.lines().map(|it| Vec::from_iter(it.split_whitespace())));
+    let lines =
+        Vec::from_iter(statistics.lines().map(|line| Vec::from_iter(line.split_whitespace())));
     let tables = lines.windows(2).filter(|both| both[0].first() == both[1].first());
     let in_tables = tables.flat_map(|both| both[0].iter().zip(&both[1]));
     let on_lines = lines.iter().filter_map(|line| line.first().zip(line.get(1)));
