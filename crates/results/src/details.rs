@@ -26,17 +26,20 @@ pub fn differing_parts(before: &Value, after: &Value) -> Vec<String> {
 
 /// What a change does to each attribute. `before` is the object as the plan found it.
 pub fn changed_attributes(change: &ObservedChange, before: &Value) -> Vec<String> {
+    let reason = change.reason.as_ref().map(|reason| format!("the engine's reason: {reason}"));
     if change.action != Action::Update && !change.action.is_replace() {
-        return Vec::from_iter(change.reason.iter().map(|it| format!("the engine's reason: {it}")));
+        return Vec::from_iter(reason);
     }
-    let forces = |path: &str| change.replace_paths.iter().any(|it| paths_overlap(path, it));
+    let forces =
+        |path: &str| change.replace_paths.iter().any(|forcing| paths_overlap(path, forcing));
     let noted = |path: &str, line: String| match forces(path) {
         true => format!("{line} (forces replacement)"),
         false => line,
     };
-    let known = change.differences.iter().map(|it| noted(&it.path, line(it)));
+    let known =
+        change.differences.iter().map(|difference| noted(&difference.path, line(difference)));
     // A replacement makes every computed attribute unknown, which says nothing of its cause.
-    let unknown = change.unknown.iter().filter(|it| !change.action.is_replace() || forces(it));
+    let unknown = change.unknown.iter().filter(|path| !change.action.is_replace() || forces(path));
     let unknown = unknown.map(|path| {
         let steps = path.parse::<tfprobe_model::AttributePath>().unwrap_or_default().0;
         let is_secret =
@@ -47,7 +50,7 @@ pub fn changed_attributes(change: &ObservedChange, before: &Value) -> Vec<String
     });
     let mut lines = Vec::from_iter(known.chain(unknown));
     if change.replace_paths.is_empty() {
-        lines.extend(change.reason.iter().map(|it| format!("the engine's reason: {it}")));
+        lines.extend(reason);
     }
     if lines.is_empty() && change.action == Action::Update {
         lines.push("no value differs, so what changes is which values are sensitive".to_owned());

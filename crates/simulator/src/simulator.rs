@@ -10,8 +10,9 @@ use tfprobe_plugin::messages::{ConfigureRequest, DiagnosticMessage, DynamicValue
 use tfprobe_plugin::{Bytes, CallError, Endpoint, Malfunction, Method, Protocol, RawMessage};
 use tokio::sync::Mutex;
 
-use crate::cloud::{Cloud, Doubts};
+use crate::cloud::Cloud;
 use crate::connection::SimulatedConnection;
+use crate::doubts::Doubts;
 use crate::ids::IdFormat;
 use crate::mocks;
 use crate::process::{Process, ProcessSpec, Sandbox, has_error};
@@ -64,7 +65,7 @@ struct Pool {
 }
 
 fn spec(profile: &Profile, sandbox: &dyn Sandbox, placement: &Placement) -> ProcessSpec {
-    let env = profile.environment(sandbox.api_url().as_deref());
+    let env = profile.environment(&sandbox.api_url());
     ProcessSpec { env, programs: profile.programs(placement), api: Arc::default() }
 }
 
@@ -183,8 +184,7 @@ impl Simulator {
         let ty = schema.implied_type();
         let given = ConfigureRequest::decode(request.clone())?.config;
         let given = DynamicValue::read(given.as_ref(), &ty)?;
-        let Setup { attempts, placement, advice } =
-            profile.setup(&schema, &given, sandbox.api_url().is_some(), cloud);
+        let Setup { attempts, placement, advice } = profile.setup(&schema, &given, cloud);
 
         let mut pool = self.pool.lock().await;
         let is_same = |(arguments, session): &(Value, Arc<Session>)| {

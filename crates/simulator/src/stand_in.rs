@@ -11,15 +11,16 @@ use tfprobe_plugin::messages::{
 };
 use tfprobe_plugin::{Bytes, CallResult, lock};
 
-use crate::cloud::{Cloud, Concern, Doubt, Doubts, Phase};
+use crate::cloud::{Cloud, Phase};
 use crate::connection::encoded;
+use crate::doubts::{Concern, Doubt, Doubts};
 use crate::record::Record;
 use crate::schemas::{Mode, TypeSchema};
 use crate::session::{Session, failed_to_connect};
 use crate::simulator::SimulatedProvider;
 use crate::values::{map_leaves, slot, text};
 
-/// What went wrong, in the first line of the first error.
+/// Returns the first line of the first error.
 pub fn first_error(diagnostics: &[DiagnosticMessage]) -> String {
     let error = diagnostics.iter().find(|diagnostic| diagnostic.is_error());
     error.and_then(|error| error.summary.lines().next()).unwrap_or_default().to_owned()
@@ -42,7 +43,8 @@ impl Cloud {
 }
 
 impl Session {
-    /// `cause` is why the provider's own plan is not used.
+    /// Plans the object just as it is written, and raises a doubt. `cause` is why the provider's own
+    /// plan is not used.
     pub fn plan_in_its_place(
         &self,
         schema: &TypeSchema,

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,7 +21,6 @@ use super::reach::Reach;
 use super::reading::Reading;
 use super::requirements::Requirements;
 use super::sources::{ModuleSources, Templates};
-use super::surroundings::Budget;
 use super::tree::{Entry, Tree, make_way, relative_path};
 use crate::providers::Serving;
 
@@ -36,7 +34,8 @@ pub(super) enum Content {
     Source {
         text: String,
         checksum: String,
-        /// If not, nothing tells what in it is sensitive, so reports leave it out.
+        /// Whether the file parses. Reports leave out one that does not, since nothing tells what in
+        /// it is sensitive.
         is_parsed: bool,
         /// Whether the tree has the file already, byte for byte.
         is_in_tree: bool,
@@ -51,7 +50,8 @@ pub(super) enum Content {
     Withheld(PathBuf),
 }
 
-/// Its public fields hold what any engine could find in it. [`Self::read_by`] is for one engine.
+/// A root module with its local modules and their files. The public fields hold what any engine
+/// could find in it, and [`Self::read_by`] gives what one engine does.
 #[derive(Clone, Debug)]
 pub struct Configuration {
     /// The root module's place in the working copy.
@@ -151,13 +151,6 @@ impl Configuration {
         required
     }
 
-    /// Changes with its files, and with these files of variables.
-    pub fn digest_with(&self, variable_files: &[PathBuf]) -> Result<String> {
-        let texts =
-            variable_files.iter().map(|it| files::read_text(it)).collect::<Result<Vec<_>>>()?;
-        Ok(files::digest(serde_json::json!([self.checksums()?, texts]).to_string()))
-    }
-
     /// The module at `root` in a tree that is copied whole.
     pub(super) fn in_tree(tree: &Arc<Tree>, root: &Path, namespace: Option<&str>) -> Result<Self> {
         Collector::from_tree(tree, root, namespace)
@@ -168,14 +161,17 @@ impl Configuration {
         &self.root
     }
 
-    /// `values` are the further values that its variables get, in which paths may stand too.
+    /// Sets the files for `-var-file`. `values` are the further values that the variables get. Both
+    /// may hold paths, which bring more files into the working copy.
     pub(super) fn give_files<'a>(
         &mut self,
         files: Vec<Arc<UserVariableFile>>,
         values: impl Iterator<Item = &'a Value>,
     ) {
         let mut all = Vec::from_iter(values.cloned());
-        all.extend(files.iter().flat_map(|file| file.contents.values()).map(|it| it.1.clone()));
+        all.extend(
+            files.iter().flat_map(|file| file.contents.values()).map(|(_, value)| value.clone()),
+        );
         if let Some(wider) = self.reaching(&all) {
             *self = wider;
         }
@@ -183,7 +179,7 @@ impl Configuration {
         self.given_files = files;
     }
 
-    /// Gives it a variable file over which those that it has been given win.
+    /// Puts a variable file before those that have been given, so that they win over it.
     pub fn give_first(&mut self, file: Option<Arc<UserVariableFile>>) {
         if let Some(file) = file {
             let files = [vec![file], std::mem::take(&mut self.given_files)].concat();
@@ -253,8 +249,9 @@ impl Configuration {
     pub(super) fn loads_from(&self, place: &Path) -> bool {
         let name = place.file_name().unwrap_or_default().to_string_lossy();
         let folder = place.parent().unwrap_or(place);
-        let is_behind_a_link =
-            |it: &PathBuf| self.tree.resolve(it).is_some_and(|it| it.starts_with(place));
+        let is_behind_a_link = |link: &PathBuf| {
+            self.tree.resolve(link).is_some_and(|target| target.starts_with(place))
+        };
         self.modules.iter().any(|module| module.starts_with(place))
             || self.modules.contains(folder) && is_module_file(&name)
             || folder == self.root && (VariableFile::is_automatic(&name) || name == LOCK_FILE)
@@ -266,7 +263,7 @@ impl Configuration {
         self.warnings.insert(format!("{path} was not copied: it holds a state, or cannot be read"));
     }
 
-    fn path_from_root(&self, place: &Path) -> String {
+    pub(super) fn path_from_root(&self, place: &Path) -> String {
         relative_path(&self.root, place).display().to_string()
     }
 
@@ -306,7 +303,7 @@ impl Configuration {
     }
 
     fn all_requirements(&mut self) -> impl Iterator<Item = &mut Requirements> {
-        let of_each_engine = self.readings.values_mut().map(|it| &mut it.requirements);
+        let of_each_engine = self.readings.values_mut().map(|reading| &mut reading.requirements);
         of_each_engine.chain([&mut self.requirements])
     }
 
@@ -346,7 +343,7 @@ impl Configuration {
             let _ = fs::remove_file(copy.join(place));
         }
         for (place, entry) in before.into_iter().rev() {
-            if entries.get(place).is_some_and(|it| it.is_same_as(entry)) {
+            if entries.get(place).is_some_and(|next| next.is_same_as(entry)) {
                 entries.remove(place);
             } else {
                 let _ =
@@ -390,46 +387,4 @@ impl Configuration {
             Some((self.path_from_root(&place.with_file_name(name)), text.clone()))
         })
     }
-
-    /// What else lies in the folders of the modules of a repository, up to a scenario's limit.
-    fn module_files_in_tree(&self) -> BTreeMap<PathBuf, Content> {
-        let modules = self.modules.iter().filter(|_| self.real_root.is_none());
-        let below = modules.flat_map(|module| self.tree.below(module));
-        let (others, mut bytes) = (below.filter(|(it, _)| !self.files.contains_key(*it)), 0);
-        let files = others.filter_map(|(place, _)| Some((place, self.tree.file(place)?)));
-        let within = files.take(Budget::COPY.files).take_while(|(_, real)| {
-            bytes += real.metadata().map_or(0, |it| it.len());
-            bytes <= Budget::COPY.bytes
-        });
-        within.map(|(place, real)| (place.clone(), Content::Copy(real.to_owned()))).collect()
-    }
-
-    /// A checksum of each file that could change a result. Documents and results kept beside the
-    /// configuration cannot, and writing evidence into them must not make that evidence stale.
-    pub fn checksums(&self) -> Result<Vec<(String, String)>> {
-        let mut sums = Vec::new();
-        for (place, content) in self.files.iter().chain(&self.module_files_in_tree()) {
-            let sum = match content {
-                Content::Source { checksum, .. } => checksum.clone(),
-                Content::Generated(_) => continue,
-                Content::Copy(real) | Content::Withheld(real)
-                    if real.extension().is_some_and(|it| it == "md") || is_results(real) =>
-                {
-                    continue;
-                }
-                Content::Copy(real) | Content::Withheld(real) => files::read_text(real)
-                    .map(files::sha256)
-                    .or_else(|_| files::sha256_of_file(real))?,
-            };
-            sums.push((self.path_from_root(place), sum));
-        }
-        Ok(sums)
-    }
-}
-
-fn is_results(path: &Path) -> bool {
-    let mut head = Vec::new();
-    let read = fs::File::open(path).and_then(|file| file.take(64).read_to_end(&mut head));
-    let head = String::from_utf8_lossy(&head);
-    read.is_ok() && head.contains("\"format\":") && head.contains("\"tfprobe\":")
 }
