@@ -103,9 +103,11 @@ impl<'a> Finding<'a> {
             .flat_map(|case| case.judgements())
             .map(|judged| judged.block.role)
             .peekable();
-        let is_a_test = scenario.command.is_empty()
-            && roles.peek().is_some()
-            && roles.all(|role| role == Role::Expect);
+        let is_an_upgrade = !scenario.command.is_empty();
+        let is_a_test =
+            !is_an_upgrade && roles.peek().is_some() && roles.all(|role| role == Role::Expect);
+        let is_passed =
+            cases.iter().all(|case| matches!(case.verdict, Verdict::Pass | Verdict::Skip));
         let mut answer = match tally.verdict() {
             ClaimVerdict::Confirmed => "Yes.".to_owned(),
             ClaimVerdict::Refuted if tally.unreached.is_empty() => "No.".to_owned(),
@@ -122,11 +124,14 @@ impl<'a> Finding<'a> {
             {
                 "Not answered.".to_owned()
             }
-            ClaimVerdict::Untested if is_a_test => {
-                if cases.iter().all(|case| matches!(case.verdict, Verdict::Pass | Verdict::Skip)) {
-                    "Passed."
-                } else {
-                    "Not passed."
+            ClaimVerdict::Untested if is_a_test && is_passed => "Passed.".to_owned(),
+            ClaimVerdict::Untested if is_a_test => "Not passed.".to_owned(),
+            // The question of `upgrade` is whether the change is safe.
+            ClaimVerdict::Untested if is_an_upgrade => {
+                match cases.iter().any(|case| case.verdict == Verdict::Fail) {
+                    true => "No.",
+                    false if is_passed => "Yes.",
+                    false => "Cannot tell.",
                 }
                 .to_owned()
             }

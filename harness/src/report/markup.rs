@@ -1,5 +1,7 @@
 //! The pieces of Markdown that every command writes with: escaping, code blocks, tables and cutting to fit.
 
+use pulldown_cmark::{Event, Parser, Tag};
+
 /// A comment on a pull request holds 65,536 characters.
 pub const COMMENT_BYTES: usize = 60_000;
 /// What a code block in a comment shows without scrolling sideways.
@@ -15,6 +17,17 @@ pub fn fitting(pieces: impl IntoIterator<Item = String>, room: usize) -> (String
         }
     }
     (out, left_out)
+}
+
+/// Returns the whole lines that fit in `room`, and closes a code block that they leave open.
+pub fn first_lines(markdown: &str, room: usize) -> String {
+    let end = markdown[..markdown.floor_char_boundary(room)].rfind('\n').unwrap_or(0);
+    let open = Parser::new(markdown).into_offset_iter().find(|(event, range)| {
+        matches!(event, Event::Start(Tag::CodeBlock(_))) && range.start < end && end < range.end
+    });
+    let from_its_fence = open.map_or("", |(_, range)| &markdown[range]);
+    let fence = String::from_iter(from_its_fence.chars().take_while(|c| *c == '`'));
+    format!("{}\n{fence}", &markdown[..end])
 }
 
 /// Makes any text a single line that Markdown shows as it is.
@@ -75,6 +88,13 @@ pub fn header(names: impl IntoIterator<Item: AsRef<str>>) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_cut_leaves_no_code_block_open() {
+        let markdown = "a\n\n````text\nb\n```\n````\n\nlast words";
+        assert_eq!(super::first_lines(markdown, 15), "a\n\n````text\nb\n````");
+        assert_eq!(super::first_lines(markdown, 28), "a\n\n````text\nb\n```\n````\n\n");
+    }
+
     #[test]
     fn a_mention_is_set_as_code_and_an_address_of_mail_is_not() {
         assert_eq!(

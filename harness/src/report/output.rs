@@ -50,7 +50,7 @@ pub fn add_to_step_summary(markdown: impl FnOnce() -> String) -> Result<()> {
     };
     let mut text = markdown();
     if text.len() > MAX_SUMMARY_BYTES {
-        text.truncate(text[..text.floor_char_boundary(MAX_SUMMARY_BYTES)].rfind('\n').unwrap_or(0));
+        text = markup::first_lines(&text, MAX_SUMMARY_BYTES);
         text += "\n\nThis summary is cut short; the reports have the rest.";
     }
     let file = OpenOptions::new().create(true).append(true).open(&path);

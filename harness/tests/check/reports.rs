@@ -47,7 +47,7 @@ fn each_form_has_the_worst_first_and_a_finding_stands_on_the_edited_line() {
     let comment = printed("--markdown");
     assert!(
         comment.contains("| **NOT SAFE** | db |")
-            && comment.contains("<details><summary>NOT SAFE: db</summary>"),
+            && comment.contains("<details><summary>NOT SAFE: <code>db</code></summary>"),
         "{comment}"
     );
     let sarif: Json = printed("--sarif").parse().unwrap();

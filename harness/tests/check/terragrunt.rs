@@ -69,6 +69,19 @@ fn a_unit_is_reached_through_its_source_its_includes_and_its_dependencies() {
 }
 
 #[test]
+fn a_comment_in_latin_1_does_not_hide_what_a_unit_reads() {
+    let latin_1 = [b"# R\xe9seau\n", unit("inputs = { zone = \"east\" }").as_bytes()].concat();
+    let repository = live(&[]);
+    repository.sandbox.write("r/live/net/terragrunt.hcl", latin_1);
+    repository.git("commit -qam comment");
+    repository.write("live/common.yaml", "tier: silver");
+    repository.finds(
+        1,
+        &["live/net", "live/app"].map(|root| (root, "not-safe terraform_data.generated")),
+    );
+}
+
+#[test]
 fn a_source_may_move_or_be_fetched() {
     let repository =
         live(&[("modules/deep/db/main.tf", &DATABASE.replace("= var.zone", "= [var.zone]"))]);

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use tfprobe_config::VariableFile;
-use tfprobe_config::load::{Module, TwinRule, is_module_file};
+use tfprobe_config::load::{Module, TwinRule, is_module_file, read_source_text};
 use tfprobe_config::tree::CallBlock;
 use tfprobe_model::Value;
-use tfprobe_system::files::{self, join_lexically};
+use tfprobe_system::files::join_lexically;
 
 use super::examples::EXAMPLES;
 use super::left_out::LOCK_FILE;
@@ -144,8 +144,10 @@ impl Survey {
         self.repository.top.join(path).components().collect()
     }
 
+    /// Reads as leniently as the engines and Terragrunt do, or a byte in a comment would hide what the file names.
     pub fn text(&self, side: Side, path: &Path) -> Option<String> {
-        files::read_text(self.repository.tree(side).file(&self.place(path))?).ok()
+        let text = read_source_text(self.repository.tree(side).file(&self.place(path))?).ok()?;
+        Some(text.trim_start_matches('\u{feff}').to_owned())
     }
 
     pub(super) fn hcl_files(&self) -> impl Iterator<Item = &PathBuf> {

@@ -8,7 +8,7 @@ use crate::report::markup::{COMMENT_BYTES, escape, fenced, fitting, header, row}
 /// By this line the Action finds its own comment again.
 const MARKER: &str = "<!-- tfprobe check -->";
 /// Room for what frames one root's details.
-const FRAME_BYTES: usize = 150;
+const FRAME_BYTES: usize = 170;
 /// Less than this would show too little of a root's details to be of use.
 const LEAST_DETAILS: usize = 1_200;
 /// The room that each row of the table has at least, beside the root's name.
@@ -58,8 +58,9 @@ fn folded(root: &RootReport, room: usize) -> String {
     if left_out > 0 {
         text += "(cut to fit a comment; check.html has it all)";
     }
+    // As code, so that a forge does not take `@name` in it for a mention.
     format!(
-        "<details><summary>{}: {name}</summary>\n\n{}\n</details>\n\n",
+        "<details><summary>{}: <code>{name}</code></summary>\n\n{}\n</details>\n\n",
         root.verdict.label(),
         fenced(text.trim_end())
     )
@@ -126,10 +127,8 @@ mod tests {
         let comment = check_markdown(&serde_json::from_value(checked).unwrap());
         assert!(comment.len() < 65_536, "{}", comment.len());
         assert_eq!(comment.lines().filter(|line| line.starts_with("| **NOT SAFE**")).count(), 200);
-        assert!(
-            comment.contains(
-                "<details><summary>NOT SAFE: environments/production/eu_west_1/service_0<"
-            )
-        );
+        assert!(comment.contains(
+            "<details><summary>NOT SAFE: <code>environments/production/eu_west_1/service_0<"
+        ));
     }
 }

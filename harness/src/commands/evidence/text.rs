@@ -1,5 +1,7 @@
 //! The text of evidence blocks, and the verdicts that prose can cite.
 
+use std::collections::BTreeSet;
+
 use tfprobe_results::{Case, ClaimVerdict, Results, Role, ScenarioInfo, Tally, Verdict};
 use tfprobe_system::error::{Error, Result, bail};
 
@@ -28,7 +30,9 @@ impl<'a> Subject<'a> {
                 .scenario(name)
                 .ok_or_else(|| missing().suggest(name, results.scenarios.iter().map(|it| &it.name)))
         };
-        let mut chosen: Vec<_> = scenarios.iter().map(named).collect::<Result<_>>()?;
+        let mut seen = BTreeSet::new();
+        let distinct = scenarios.iter().filter(|name| seen.insert(*name));
+        let mut chosen: Vec<_> = distinct.map(named).collect::<Result<_>>()?;
         if let Some(claim) = claim {
             if let Some(silent) =
                 chosen.iter().find(|scenario| !scenario.claims.contains_key(claim))

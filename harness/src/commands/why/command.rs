@@ -306,12 +306,7 @@ impl<'a> Invocation<'a> {
         let status = |(path, verdict): (&PathBuf, &GateVerdict)| {
             let name = self.places.has_several_plans.then(|| name_of(path));
             progress::note(gate_text(name.as_deref(), verdict, layout).trim_end());
-            match verdict.finds_anything() {
-                true => Exit::Failed,
-                false if verdict.passes() => Exit::Held,
-                false if matches!(verdict.incomplete, Some(Incomplete::Stale(_))) => Exit::Unsure,
-                false => Exit::Trouble,
-            }
+            verdict.exit()
         };
         judged.map(status).max().unwrap_or(Exit::Held)
     }

@@ -17,6 +17,8 @@ pub use text::*;
 
 use tfprobe_results::Coverage;
 
+use crate::cli::exit::Exit;
+
 /// A word of `--fail-on`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Forbidden {
@@ -88,6 +90,15 @@ pub struct GateVerdict {
 impl GateVerdict {
     pub fn finds_anything(&self) -> bool {
         !self.offenders.is_empty() || !self.hazards.is_empty()
+    }
+
+    pub fn exit(&self) -> Exit {
+        match &self.incomplete {
+            _ if self.finds_anything() => Exit::Failed,
+            None => Exit::Held,
+            Some(Incomplete::Stale(_)) => Exit::Unsure,
+            Some(_) => Exit::Trouble,
+        }
     }
 
     pub fn passes(&self) -> bool {

@@ -7,6 +7,7 @@ use console::Style;
 use tfprobe_system::progress::plural;
 
 use super::{GateVerdict, Incomplete};
+use crate::cli::exit::Exit;
 use crate::report::chains::{Layout, Paint, Printer, counts, labels};
 
 /// The most offenders that the short view names one by one. If there are more, it names their blocks.
@@ -31,7 +32,11 @@ pub fn gate_sentence(verdict: &GateVerdict) -> String {
     let parts = String::from_iter(parts.iter().flatten().map(|part| format!("; {part}")));
     let actions =
         Vec::from_iter(verdict.forbidden.iter().map(|forbidden| forbidden.word())).join(",");
-    let word = if verdict.passes() { "PASSED" } else { "FAILED" };
+    let word = match verdict.exit() {
+        Exit::Held => "PASSED",
+        Exit::Unsure => "UNSURE",
+        _ => "FAILED",
+    };
     format!("{word} --fail-on {actions}{}", parts.replacen(';', ":", 1))
 }
 
