@@ -8,20 +8,22 @@ mod support;
 mod usage;
 
 use support::{Sandbox, requires};
-use usage::cpu_of;
+use usage::{cpu_of, median};
 
 const ROUNDS: usize = 3;
 const CASES: usize = 4;
 
 const CONFIGURATION: &str = r#"
+variable "case" { default = 0 }
 variable "size" { default = "1" }
 variable "engine" { default = "1" }
 resource "TYPE" "disk" { ARGUMENT = { size = var.size } }
 resource "TYPE" "database" { ARGUMENT = { engine = var.engine } }
 resource "TYPE" "app" { ARGUMENT = { database = TYPE.database.id } }"#;
 
+/// The cases differ from the start, so that each runs all of its steps.
 const FIRST_STEPS: &str = r#"
-step "create" {}
+step "create" { variables = { case = matrix.n } }
 step "resize" { variables = { size = "2" } }"#;
 
 /// The calls of the last step.
@@ -60,7 +62,6 @@ fn main() {
             );
             ratios.push(ours / peer);
         }
-        ratios.sort_by(f64::total_cmp);
-        println!("{type_name}: median ratio {:.2}", ratios[ROUNDS / 2]);
+        println!("{type_name}: median ratio {:.2}", median(ratios));
     }
 }
