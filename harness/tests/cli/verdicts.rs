@@ -187,7 +187,7 @@ fn a_step_records_what_it_saw_and_launches_no_more_than_it_needs() {
     // A wrapper is asked for its version as a case would run it, and as the user would.
     assert_eq!(
         sandbox.read("launches").replace('\n', " "),
-        "version version plan show apply taint plan show apply "
+        "version version plan show apply plan show apply "
     );
 
     let results = sandbox.results();
