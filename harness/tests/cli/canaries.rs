@@ -298,9 +298,7 @@ fn pick<T: Copy>(random: &mut fastrand::Rng, choices: &[T]) -> T {
 
 #[test]
 fn no_canary_that_is_marked_appears_in_any_output() {
-    let seeds = std::env::var("TFPROBE_SECRET_SEEDS").unwrap_or_else(|_| "0..3".to_owned());
-    let (from, to) = seeds.split_once("..").expect("TFPROBE_SECRET_SEEDS is FROM..TO");
-    for seed in from.parse().unwrap()..to.parse().unwrap() {
+    for seed in crate::support::seeds("TFPROBE_SECRET_SEEDS", 0..3) {
         let it = Planted::new(seed, true);
         for (command, output) in [
             ("run", it.run()),

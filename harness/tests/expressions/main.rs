@@ -39,9 +39,7 @@ fn chosen_engines() -> Vec<Engine> {
 
 #[test]
 fn generated_expressions_have_the_engines_values() {
-    let seeds = std::env::var("TFPROBE_EXPRESSION_SEEDS").unwrap_or_else(|_| "0..3".to_owned());
-    let (from, to) = seeds.split_once("..").expect("seeds are FROM..TO");
-    let seeds = from.parse().unwrap()..to.parse().unwrap();
+    let seeds = support::seeds("TFPROBE_EXPRESSION_SEEDS", 0..3);
     let module = repository().join("harness/tests/expressions/module");
     let passes = |engine: &Engine| {
         std::panic::catch_unwind(|| generated::check(engine, &module, seeds.clone())).is_ok()

@@ -305,11 +305,17 @@ pub fn snapshot(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
         .collect()
 }
 
-/// The range in this environment variable, which is written as `FROM..TO`.
+/// The range in this environment variable, which is written as `FROM..TO`. Without it, the usual
+/// seeds if `CI` is set, and else the first third of them.
 pub fn seeds(variable: &str, usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
-    let Ok(text) = std::env::var(variable) else { return usual };
+    let Ok(text) = std::env::var(variable) else {
+        let share = if std::env::var_os("CI").is_some() { 1 } else { 3 };
+        return usual.start..usual.start + (usual.end - usual.start).div_ceil(share);
+    };
     let (from, to) = text.split_once("..").unwrap_or_else(|| panic!("{variable} is FROM..TO"));
-    from.parse().unwrap()..to.parse().unwrap()
+    let seeds = from.parse().unwrap()..to.parse().unwrap();
+    assert!(!seeds.is_empty(), "{variable} holds no seed");
+    seeds
 }
 
 pub fn repository() -> &'static Path {

@@ -164,47 +164,46 @@ fn check(engine: &str, seed: u64, has_edits: bool) -> [usize; 2] {
     counts
 }
 
-fn check_seeds(engine: &str, usual: &str, has_edits: bool) {
-    let seeds = std::env::var("TFPROBE_WHY_SEEDS").unwrap_or_else(|_| usual.to_owned());
-    let (from, to) = seeds.split_once("..").unwrap();
-    let each = (from.parse().unwrap()..to.parse().unwrap())
-        .map(|seed| std::panic::catch_unwind(|| check(engine, seed, has_edits)).ok());
+fn check_seeds(engine: &str, usual: std::ops::Range<u64>, has_edits: bool) {
+    let seeds = crate::support::seeds("TFPROBE_WHY_SEEDS", usual);
+    let each =
+        seeds.clone().map(|seed| std::panic::catch_unwind(|| check(engine, seed, has_edits)).ok());
     let counts: Vec<_> = each.collect();
     let [causes, innocents] =
         [0, 1].map(|at| counts.iter().flatten().map(|it| it[at]).sum::<usize>());
     let failed = counts.iter().filter(|it| it.is_none()).count();
     println!(
-        "{engine}, seeds {seeds}: {causes} causes named, {innocents} innocent events left out, {failed} seeds wrong"
+        "{engine}, seeds {seeds:?}: {causes} causes named, {innocents} innocent events left out, {failed} seeds wrong"
     );
     assert!(failed == 0 && causes > 0 && innocents > 0);
 }
 
 #[test]
 fn every_true_cause_and_no_other_is_named_on_opentofu() {
-    check_seeds(TOFU, "0..3", false);
+    check_seeds(TOFU, 0..3, false);
 }
 
 #[test]
 fn every_true_cause_and_no_other_is_named_on_terraform() {
-    check_seeds("terraform@1.15.5", "3..5", false);
+    check_seeds("terraform@1.15.5", 3..5, false);
 }
 
 #[test]
 fn every_true_cause_and_no_other_is_named_on_terraform_before_1_6() {
-    check_seeds("terraform@1.5.7", "5..7", false);
+    check_seeds("terraform@1.5.7", 5..7, false);
 }
 
 #[test]
 fn every_edit_that_is_a_cause_and_no_other_is_named_on_opentofu() {
-    check_seeds(TOFU, "0..1", true);
+    check_seeds(TOFU, 0..1, true);
 }
 
 #[test]
 fn every_edit_that_is_a_cause_and_no_other_is_named_on_terraform() {
-    check_seeds("terraform@1.15.5", "2..3", true);
+    check_seeds("terraform@1.15.5", 2..3, true);
 }
 
 #[test]
 fn every_edit_that_is_a_cause_and_no_other_is_named_on_terraform_before_1_6() {
-    check_seeds("terraform@1.5.7", "3..4", true);
+    check_seeds("terraform@1.5.7", 3..4, true);
 }

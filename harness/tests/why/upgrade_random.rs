@@ -336,10 +336,8 @@ fn losses(seed: u64) -> (BTreeSet<String>, Option<BTreeSet<String>>, String) {
 
 #[test]
 fn the_verdict_is_what_the_bare_engine_plans_in_a_plain_checkout() {
-    let seeds = std::env::var("TFPROBE_UPGRADE_SEEDS").unwrap_or("0..6".to_owned());
-    let (from, to) = seeds.split_once("..").expect("TFPROBE_UPGRADE_SEEDS is FROM..TO");
     let (mut counts, mut wrong) = (BTreeMap::<&str, usize>::new(), Vec::new());
-    for seed in from.parse().unwrap()..to.parse().unwrap() {
+    for seed in crate::support::seeds("TFPROBE_UPGRADE_SEEDS", 0..6) {
         let (expected, named, said) = losses(seed);
         let outcome = match &named {
             None => "could not run",
