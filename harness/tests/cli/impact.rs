@@ -190,6 +190,23 @@ fn what_must_not_or_cannot_be_measured_is_an_error() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_loss_is_sure_although_the_changed_input_was_invented() {
+    let sandbox = Sandbox::new();
+    let main = r#"
+        variable "name" { type = string }
+        variable "prefix" { type = string }
+        resource "terraform_data" "whole" { triggers_replace = var.name }
+        resource "terraform_data" "start" { triggers_replace = substr(var.prefix, 0, 3) }"#;
+    sandbox.write("m/main.tf", main);
+    sandbox.tfprobe("impact m --simulate").exits(3);
+    let found = changes(&sandbox);
+    assert_eq!(found["var.name changed"]["destroys"], json!(["terraform_data.whole"]));
+    assert!(found["var.name changed"]["unsure"][0].is_null());
+    assert_eq!(found["var.prefix changed"]["unsure"][0]["address"], "terraform_data.start");
+}
+
 /// The example of the manual, on the real AWS provider.
 #[cfg(target_os = "linux")]
 #[test]

@@ -221,7 +221,7 @@ fn picking_an_input_lights_up_what_it_destroys() {
 }
 
 /// Whether a literal equals the real value of `invented` is not known, so `mixed` and `doubt` are unsure of an object
-/// each. `zone` starts a chain that is too long to draw from left to right.
+/// each. A change of `invented` itself surely destroys. `zone` starts a chain that is too long to draw from left to right.
 const WITH_DOUBTS: &str = r#"
 variable "mixed" { default = false }
 variable "doubt" { default = false }
@@ -244,7 +244,7 @@ resource "terraform_data" "record_with_a_name_that_is_too_long_for_one_line" {
 fn an_impact_counts_alike_everywhere_and_marks_its_doubts() {
     let sandbox = Sandbox::new();
     sandbox.write("m/main.tf", WITH_DOUBTS);
-    let counts = "6 inputs: 3 can destroy, 2 unsure, 1 change nothing here.";
+    let counts = "6 inputs: 4 can destroy, 1 unsure, 1 change nothing here.";
     let ended = sandbox.tfprobe("impact m --simulate").exits(3);
     let printed = Vec::from_iter(ended.stdout.split_whitespace()).join(" ");
     for line in [
@@ -265,7 +265,7 @@ fn an_impact_counts_alike_everywhere_and_marks_its_doubts() {
     // `size` destroys when it is lowered and not when it is raised, and is counted once.
     assert_eq!(
         page.text("#changes h4"),
-        "Inputs: 3 can destroy (4 changes)|Inputs: 2 unsure (2 changes)|Inputs: 1 change nothing here (1 change)|\
+        "Inputs: 4 can destroy (5 changes)|Inputs: 1 unsure (1 change)|Inputs: 1 change nothing here (1 change)|\
          Objects whose replacement destroys others (4 changes)|Other objects (5 changes)"
     );
     assert_eq!(page.text("[value='var.mixed/1'] :is(.count, .tag)"), "1|? 1 unsure");
@@ -276,7 +276,7 @@ fn an_impact_counts_alike_everywhere_and_marks_its_doubts() {
 
     page.press(&["Tab", "Tab", "m", "i", "x", "Tab", "Enter"]);
     assert_eq!(page.text("#count"), "1 of 16 changes");
-    assert_eq!(page.text("#changes h4"), "Inputs: 3 can destroy (1 of 4 changes)");
+    assert_eq!(page.text("#changes h4"), "Inputs: 4 can destroy (1 of 5 changes)");
     assert_eq!(page.text(".node.destroys :is(.name, .action)"), "terraform_data.sure|✗ replace");
     assert_eq!(
         page.text(".node.unsure :is(.name, .action)"),

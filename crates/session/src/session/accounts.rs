@@ -1,5 +1,6 @@
 //! Accounts for the edits between the applied setup and a plan of the loaded one.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -59,7 +60,13 @@ impl Session<'_> {
     }
 
     /// Returns `None` if nothing has been applied, or if nothing could be open and nobody has asked.
-    pub(super) fn account(&self, loaded: &Setup, plan: &Plan) -> Result<Option<Account>> {
+    /// `invented` are the root variables whose real values are open.
+    pub(super) fn account(
+        &self,
+        loaded: &Setup,
+        plan: &Plan,
+        invented: &BTreeMap<String, Value>,
+    ) -> Result<Option<Account>> {
         let is_edited = self.applied.as_ref().is_some_and(|applied| {
             !applied.has_source_of(loaded) || applied.setup.variables != loaded.variables
         });
@@ -70,7 +77,11 @@ impl Session<'_> {
         let new = SourceFolder::at(self.workspace.root())?;
         let old = PlannedSide { plan: old_plan, sources: &old.sources() };
         let new = PlannedSide { plan, sources: &new.sources() };
-        Ok(Some(self.with_made_up_values(|made_up| tfprobe_analysis::account(old, new, made_up))))
+        Ok(Some(
+            self.with_made_up_values(invented, |made_up| {
+                tfprobe_analysis::account(old, new, made_up)
+            }),
+        ))
     }
 
     /// Returns the root's outputs as the state has them. `plan` is one of the loaded setup from that state.
@@ -81,8 +92,10 @@ impl Session<'_> {
         };
         let source = SourceFolder::at(self.workspace.root())?;
         let side = PlannedSide { plan, sources: &source.sources() };
-        let MadeUpOutputs { mut paths, untraced, identities } =
-            self.with_made_up_values(|made_up| tfprobe_analysis::made_up_outputs(side, made_up));
+        let MadeUpOutputs { mut paths, untraced, identities } = self
+            .with_made_up_values(&self.invented_variables(), |made_up| {
+                tfprobe_analysis::made_up_outputs(side, made_up)
+            });
         paths.extend(untraced.into_iter().filter(|_| self.has_simulated_providers()));
         Ok(Outputs {
             values: self.state.outputs.iter().map(typed).collect(),
@@ -92,7 +105,11 @@ impl Session<'_> {
         })
     }
 
-    fn with_made_up_values<T>(&self, work: impl FnOnce(MadeUpValues) -> T) -> T {
+    fn with_made_up_values<T>(
+        &self,
+        variables: &BTreeMap<String, Value>,
+        work: impl FnOnce(MadeUpValues) -> T,
+    ) -> T {
         let paths = |address: &Address, object: &Value| {
             if DRAWN_FROM_FEW.contains(&address.type_name()) {
                 return vec![AttributePath(vec![PathStep::Key("result".to_owned())])];
@@ -106,7 +123,7 @@ impl Session<'_> {
         work(MadeUpValues {
             upstream: self.needs.upstream.as_ref().map(Upstream::texts).as_ref(),
             paths: &paths,
-            variables: Some(&self.invented_variables()),
+            variables: Some(variables),
             assumed: &self.cloud().map(|cloud| cloud.assumed()).unwrap_or_default(),
             workspace: Some(&*workspace).filter(|_| !self.accounting.is_workspace_open),
         })

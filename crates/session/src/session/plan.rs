@@ -78,7 +78,7 @@ impl Session<'_> {
         let mut account = None;
         if let Some(loaded) = &self.loaded {
             self.note_files_read(loaded, &plan)?;
-            account = self.account(loaded, &plan)?.map(Arc::new);
+            account = self.account(loaded, &plan, &self.invented_variables())?.map(Arc::new);
         }
         let (doubts, set_aside) = self.doubts_about(&mut plan, account.as_deref(), &raised);
         self.recorder.observation.set_aside = set_aside;

@@ -147,7 +147,13 @@ impl Planner<'_> {
         secrets.public.add_plan(&plan);
         let observed = ObservedPlan::of(&plan)?;
         self.session.note_files_read(&setup, &plan)?;
-        let account = self.session.account(&setup, &plan)?;
+        // A loss shows that changing the variable can destroy, wherever its first value came from.
+        // That nothing is lost may still be owed to an invented one.
+        let mut invented = self.session.invented_variables();
+        if plan.resource_changes.iter().any(|entry| entry.change.action.destroys()) {
+            invented.retain(|name, _| !variant.variables.contains_key(name));
+        }
+        let account = self.session.account(&setup, &plan, &invented)?;
         let (doubts, _) = self.session.doubts_about(&mut plan, account.as_ref(), &self.doubts);
         if plan.may_destroy() {
             let sides = self.session.applied.as_deref().zip(Some(&setup));
