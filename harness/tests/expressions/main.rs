@@ -39,7 +39,8 @@ fn chosen_engines() -> Vec<Engine> {
 
 #[test]
 fn generated_expressions_have_the_engines_values() {
-    let seeds = support::seeds("TFPROBE_EXPRESSION_SEEDS", 0..3);
+    // It takes three seeds to give each function a call that returns a value.
+    let seeds = support::all_seeds("TFPROBE_EXPRESSION_SEEDS", 0..3);
     let module = repository().join("harness/tests/expressions/module");
     let passes = |engine: &Engine| {
         std::panic::catch_unwind(|| generated::check(engine, &module, seeds.clone())).is_ok()

@@ -305,13 +305,15 @@ pub fn snapshot(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
         .collect()
 }
 
-/// The range in this environment variable, which is written as `FROM..TO`. Without it, the usual
-/// seeds if `CI` is set, and else the first third of them.
+/// Like [`all_seeds`], but with only the first third of the usual seeds unless `CI` is set.
 pub fn seeds(variable: &str, usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
-    let Ok(text) = std::env::var(variable) else {
-        let share = if std::env::var_os("CI").is_some() { 1 } else { 3 };
-        return usual.start..usual.start + (usual.end - usual.start).div_ceil(share);
-    };
+    let share = if std::env::var_os("CI").is_some() { 1 } else { 3 };
+    all_seeds(variable, usual.start..usual.start + (usual.end - usual.start).div_ceil(share))
+}
+
+/// The range in this environment variable, which is written as `FROM..TO`, or else the usual seeds.
+pub fn all_seeds(variable: &str, usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let Ok(text) = std::env::var(variable) else { return usual };
     let (from, to) = text.split_once("..").unwrap_or_else(|| panic!("{variable} is FROM..TO"));
     let seeds = from.parse().unwrap()..to.parse().unwrap();
     assert!(!seeds.is_empty(), "{variable} holds no seed");
