@@ -1,7 +1,7 @@
 //! The report on standard output.
 
 use console::{Alignment, Style, measure_text_width, pad_str};
-use tfprobe_results::{ClaimVerdict, Results, Verdict};
+use tfprobe_results::{ClaimVerdict, Results, ScenarioInfo, Verdict};
 
 use super::failures::behind_a_no;
 use super::finding::{ClaimLine, Finding, overview};
@@ -28,6 +28,10 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
     let style = Style::new().force_styling(colour);
     let (bold, dim) = (style.clone().bold(), style.clone().dim());
     let mut out = String::new();
+    let title = |ScenarioInfo { name, question, .. }: &ScenarioInfo| match question == name {
+        true => plain(name),
+        false => format!("{}  {}", plain(question), dim.apply_to(format!("[{}]", plain(name)))),
+    };
     let has_passed = |finding: &&Finding| {
         let is_as_usual = finding.remarks.is_empty()
             && finding.warnings().is_empty()
@@ -38,22 +42,14 @@ pub fn terminal(results: &Results, findings: &[Finding], colour: bool) -> String
     };
     let (passed, others): (Vec<_>, Vec<_>) = findings.iter().partition(has_passed);
     for Finding { scenario, .. } in &passed {
-        let name = dim.apply_to(format!("[{}]", plain(&scenario.name)));
-        out += &format!(
-            "{}  {}  {name}\n",
-            style.clone().green().apply_to("pass"),
-            plain(&scenario.question).replace('\n', " ")
-        );
+        let pass = style.clone().green().apply_to("pass");
+        out += &format!("{pass}  {}\n", title(scenario).replace('\n', " "));
     }
     if !passed.is_empty() {
         out += "\n";
     }
     for finding in others {
-        out += &format!(
-            "{}  {}\n",
-            plain(&finding.scenario.question),
-            dim.apply_to(format!("[{}]", plain(&finding.scenario.name)))
-        );
+        out += &format!("{}\n", title(finding.scenario));
         let shows_table = !finding.is_answered && finding.claims.is_empty();
         if let Some(grid) = &finding.grid {
             out += &format!("  {}\n", bold.apply_to(plain(&finding.above_grid())));

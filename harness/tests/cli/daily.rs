@@ -35,6 +35,17 @@ fn a_plain_test_that_passes_is_one_line_and_can_be_run_by_its_name() {
 }
 
 #[test]
+fn only_an_answer_needs_a_question() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s/main.tf", TWO_RESOURCES);
+    let step = |role| format!("step \"create\" {{\n  {role} {{ others = \"create\" }}\n}}\n");
+    sandbox.write("s/creates.probe.hcl", step("expect"));
+    sandbox.tfprobe("run s").exits(0).says("\npass  creates\n");
+    sandbox.write("s/creates.probe.hcl", step("answer"));
+    sandbox.tfprobe("run s").exits(2).says("`question` is missing");
+}
+
+#[test]
 fn fail_fast_begins_nothing_after_a_failure() {
     let sandbox = suite();
     sandbox.tfprobe("run s --fail-fast --jobs 1").exits(1).does_not_say("c-good");

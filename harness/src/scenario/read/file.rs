@@ -80,9 +80,15 @@ impl Scenario {
             &["question", "cluster", "engines", "racy", "link", "simulate", "folder"],
             &[["matrix", "step"], declared::BLOCKS].concat(),
         )?;
+        let has_answer =
+            body.blocks().flat_map(|step| step.body.blocks()).any(|block| block.kind == "answer");
+        let question = match has_answer {
+            true => reader.required("question")?.text()?,
+            false => reader.optional("question", Item::text)?.unwrap_or(location.name.clone()),
+        };
         let mut info = ScenarioInfo {
             name: location.name,
-            question: reader.required("question")?.text()?.trim().to_owned(),
+            question: question.trim().to_owned(),
             file: location.file,
             argument: location.argument,
             racy: reader.flag("racy", false)?,
