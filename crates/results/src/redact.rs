@@ -329,6 +329,19 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_line_of_a_secret_is_found_in_another_case_and_quoted() {
+        let secret = "first \"horse\"\n  second \\ battery\n";
+        for line in secret.lines().map(str::trim) {
+            for written in [line.to_owned(), line.to_uppercase()] {
+                let quoted = Json::from(written).to_string();
+                assert_eq!(redacted(&[secret], &quoted), "\"(sensitive)\"");
+            }
+        }
+        let trimmed = BASE64_STANDARD.encode("battery staple");
+        assert_eq!(redacted(&["battery staple\n"], &trimmed), HIDDEN);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(16), ..Default::default() })]
 

@@ -199,27 +199,29 @@ fn scalars_and_keys(value: &Value) -> (Vec<String>, Vec<String>) {
     (scalars, keys)
 }
 
+/// Each form of the secret, in either case, quoted or not, and the secret in common encodings.
 fn spellings(secret: &str) -> BTreeSet<String> {
+    let is_distinctive = |text: &&str| text.len() >= SHORTEST_DISTINCTIVE;
+    let wholes = BTreeSet::from([secret, secret.trim()]);
+    let lines = secret.lines().map(str::trim).filter(is_distinctive);
+    let mut all = BTreeSet::from_iter(wholes.iter().copied().chain(lines).map(str::to_owned));
     // Engines compose accented letters, and the source that the secret came from may not.
-    let mut all =
-        BTreeSet::from([secret.to_owned(), secret.trim().to_owned(), secret.nfd().collect()]);
-    if secret.len() >= SHORTEST_DISTINCTIVE {
-        all.extend([secret.to_uppercase(), secret.to_lowercase()]);
-    }
+    all.extend([secret.nfd().collect(), single_spaced(secret)]);
+    let long = all.iter().map(String::as_str).filter(is_distinctive);
+    all.extend(Vec::from_iter(long.flat_map(|text| [text.to_uppercase(), text.to_lowercase()])));
     for _ in 0..MAX_QUOTINGS {
         all.extend(Vec::from_iter(all.iter().flat_map(|text| escaped(text))));
     }
-    all.insert(single_spaced(secret));
-    all.extend((secret.len() >= SHORTEST_IN_A_WORD).then(|| BASE64_STANDARD.encode(secret)));
-    if secret.len() >= SHORTEST_DISTINCTIVE {
-        all.insert(url_encoded(secret));
-        // Inside a longer text, base64 spells it in one of three ways, by where its groups start.
-        for rest in (0..3).map(|skipped| &secret.as_bytes()[skipped..]) {
-            all.insert(BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]));
+    for whole in wholes {
+        all.extend((whole.len() >= SHORTEST_IN_A_WORD).then(|| BASE64_STANDARD.encode(whole)));
+        if is_distinctive(&whole) {
+            all.insert(url_encoded(whole));
+            // Inside a longer text, base64 spells it in one of three ways, by where its groups start.
+            for rest in (0..3).map(|skipped| &whole.as_bytes()[skipped..]) {
+                all.insert(BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]));
+            }
         }
     }
-    let lines = secret.lines().map(str::trim);
-    all.extend(lines.filter(|line| line.len() >= SHORTEST_DISTINCTIVE).map(str::to_owned));
     all
 }
 
