@@ -128,8 +128,16 @@ impl Choices {
                 .filter(|it| !it.starts_with(['?', '(']) && !it.contains("UNKNOWN"));
             (*argument, *rng.choice(Vec::from_iter(known)).unwrap())
         };
+        let mut draw = |all: &[Argument]| loop {
+            let chosen = Vec::from_iter(all.iter().map(&mut pick));
+            let is = |name, value| chosen.iter().any(|it| it.0.0 == name && it.1.trim() == value);
+            // The real provider makes no certificate for an authority without a subject.
+            if !(is("is_ca_certificate", "true") && is("subject", "")) {
+                break chosen;
+            }
+        };
         let types = TYPES.iter().flat_map(|it| [it; PAIRS_OF_EACH_TYPE]);
-        Self(types.map(|(name, all)| (*name, all.iter().map(&mut pick).collect())).collect())
+        Self(types.map(|(name, all)| (*name, draw(all))).collect())
     }
 
     /// Gives one or two arguments of each pair another value.
