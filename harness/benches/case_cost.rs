@@ -1,13 +1,14 @@
 //! The CPU cost of one case, beside the same case under `tofu test`, with hashicorp/null on both sides.
 //!
 //! Both sides create two resources, replace the first, and check that the second is replaced too.
-//! If `TFPROBE_PEER` is the path of another build of tfprobe, the main job is run with both builds.
+//! If `TFPROBE_PEER` is another checkout of tfprobe with a release build, both builds run its main job.
 
 mod peer;
 #[path = "../tests/support/mod.rs"]
 mod support;
 mod usage;
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use peer::{CASES, Peer};
@@ -76,11 +77,15 @@ fn main_job() {
         100.0 * own.cpu_seconds / ours,
         own.peak_megabytes,
     );
-    if let Some(program) = std::env::var_os("TFPROBE_PEER") {
-        let mut command = Command::new(program);
-        command.args(MAIN_JOB).current_dir(sandbox.path(""));
-        let peer = cpu_of(|| drop(Ended::of(&mut command).exits(0)));
-        println!("the other build: {peer:.1} s; this one takes {:.2} of that", ours / peer);
+    if let Some(checkout) = std::env::var_os("TFPROBE_PEER").map(PathBuf::from) {
+        let cpu_with = |program: &Path| {
+            let mut command = Command::new(program);
+            command.args(MAIN_JOB).arg(checkout.join("scenarios/adr-016"));
+            cpu_of(|| drop(Ended::of(command.current_dir(sandbox.path(""))).exits(0)))
+        };
+        let ours = cpu_with(Path::new(env!("CARGO_BIN_EXE_tfprobe")));
+        let peer = cpu_with(&checkout.join("target/release/tfprobe"));
+        println!("the other's main job: {ours:.1} s against its {peer:.1} s, {:.2}", ours / peer);
     }
 }
 

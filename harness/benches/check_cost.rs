@@ -1,5 +1,6 @@
 //! The CPU cost of a `check` that reaches three linked AWS roots, beside `init` and `plan` in those three
-//! against moto, and the time that 200 untouched roots and 50,000 unrelated files add. It needs Linux and moto.
+//! against moto, and the time that 200 untouched roots add. Then the time that 50,000 unrelated files add to
+//! `check`, `upgrade` and `why --base`. It needs Linux and moto.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -7,7 +8,7 @@ mod usage;
 
 use std::time::Instant;
 
-use support::{Ended, Sandbox, commit};
+use support::{Ended, Sandbox, commit, program};
 use usage::{cpu_of, cpu_on_moto, median};
 
 const NETWORK: &str = include_str!("network/main.tf");
@@ -30,7 +31,7 @@ output "vpc" {{ value = aws_security_group.it.vpc_id }}
     )
 }
 
-fn main() {
+fn linked_roots() {
     let sandbox = Sandbox::new();
     let network = format!("{NETWORK}output \"vpc\" {{ value = aws_vpc.main.id }}\n");
     let edited = network.replace("10.0.0.0/16", "10.1.0.0/16");
@@ -84,8 +85,53 @@ fn main() {
         .for_each(|number| drop(sandbox.write(&format!("ours/envs/{number}/main.tf"), NETWORK)));
     let (_, with_roots) = measure();
     println!("200 untouched roots add {:.2} s to {alone:.2} s", with_roots - alone);
-    (0..50_000).for_each(|number| {
-        drop(sandbox.write(&format!("ours/src/{}/{number}.txt", number / 100), number.to_string()))
-    });
-    println!("50,000 unrelated files add {:.2} s", measure().1 - with_roots);
+}
+
+fn unrelated_files() {
+    let sandbox = Sandbox::new();
+    let write_root = |zone: &str| {
+        let text = format!("resource \"terraform_data\" \"db\" {{ triggers_replace = {zone:?} }}");
+        sandbox.write("repo/db/main.tf", text);
+    };
+    let engine = |args: &str| {
+        let mut command = sandbox.start(program("tofu", "1.11.5"));
+        Ended::of(command.args(args.split(' ')).current_dir(sandbox.path("repo/db"))).exits(0)
+    };
+    write_root("a");
+    engine("apply -auto-approve -state=../../state");
+    write_root("b");
+    engine("plan -state=../../state -out=../../plan");
+    sandbox.write("plan.json", engine("show -json ../../plan").stdout);
+
+    let commands = [
+        ("check --base HEAD --out ../out", 1),
+        ("upgrade db --base HEAD --out ../out", 1),
+        ("why ../plan.json --config db --base HEAD", 0),
+    ];
+    let measure = || {
+        write_root("a");
+        commit(&sandbox, "repo", ".");
+        write_root("b");
+        commands.map(|(args, status)| {
+            median((0..ROUNDS).map(|_| {
+                let (started, mut command) = (Instant::now(), sandbox.command(args.split(' ')));
+                Ended::of(command.current_dir(sandbox.path("repo")))
+                    .exits(status)
+                    .says("was edited");
+                started.elapsed().as_secs_f64()
+            }))
+        })
+    };
+    let alone = measure();
+    for number in 0..50_000 {
+        sandbox.write(&format!("repo/src/{}/{number}.txt", number / 100), number.to_string());
+    }
+    for (((args, _), alone), among) in commands.iter().zip(alone).zip(measure()) {
+        println!("{args}: 50,000 unrelated files add {:.2} s to {alone:.2} s", among - alone);
+    }
+}
+
+fn main() {
+    linked_roots();
+    unrelated_files();
 }

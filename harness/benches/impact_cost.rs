@@ -1,5 +1,5 @@
 //! The CPU cost of one question of `impact` on 25 AWS resources, beside a plain `tofu plan` of the
-//! same module with the real provider. It needs Linux.
+//! same module with the real provider, and what ten times the instances of a block cost. It needs Linux.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -8,7 +8,7 @@ mod usage;
 use std::time::Instant;
 
 use support::{Ended, Sandbox, cache, program};
-use usage::cpu_of;
+use usage::{cpu_of, median};
 
 const ROUNDS: usize = 3;
 
@@ -29,7 +29,7 @@ fn peer(sandbox: &Sandbox, args: &[&str]) -> Ended {
     Ended::of(&mut command).exits(0)
 }
 
-fn main() {
+fn questions() {
     let sandbox = Sandbox::new();
     for folder in ["m", "peer"] {
         sandbox.write(&format!("{folder}/main.tf"), include_str!("network/main.tf"));
@@ -54,6 +54,22 @@ fn main() {
         );
         ratios.push(ours / theirs);
     }
-    ratios.sort_by(f64::total_cmp);
-    println!("median ratio: {:.2}", ratios[ROUNDS / 2]);
+    println!("median ratio: {:.2}", median(ratios));
+}
+
+fn instances() {
+    for count in [10, 100, 1000] {
+        let sandbox = Sandbox::new();
+        sandbox.write(
+            "m/main.tf",
+            format!("resource \"terraform_data\" \"it\" {{ count = {count} }}"),
+        );
+        let run = |_| cpu_of(|| drop(sandbox.tfprobe("impact m").exits(0)));
+        println!("{count} instances: {:.2} s of CPU", median((0..ROUNDS).map(run)));
+    }
+}
+
+fn main() {
+    questions();
+    instances();
 }
