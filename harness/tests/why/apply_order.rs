@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use serde_json::Value as Json;
 
 use crate::project::{Project, list, text};
-use crate::support::{Sandbox, seeds};
+use crate::support::{Sandbox, all_seeds};
 
 const ENGINES: [&str; 3] = ["tofu@1.11.5", "terraform@1.15.5", "terraform@1.5.7"];
 const BLOCKS: usize = 7;
@@ -111,7 +111,8 @@ fn journals(engine: &str, sides: &[String; 2], faults: &[&String]) -> Vec<Vec<Js
 #[test]
 fn cycles_and_absences_are_those_of_real_applies() {
     let (mut cycles, mut held_up, mut not_held_up) = (0, 0, 0);
-    for seed in seeds("TFPROBE_ORDER_SEEDS", 0..12) {
+    // The first few seeds have no cycle.
+    for seed in all_seeds("TFPROBE_ORDER_SEEDS", 0..12) {
         let engine = ENGINES[seed as usize % ENGINES.len()];
         let sides = generate(seed).map(|blocks| source(&blocks));
         let story = format!("seed {seed} on {engine}:\n{}\nbecomes\n{}", sides[0], sides[1]);
