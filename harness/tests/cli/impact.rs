@@ -197,7 +197,10 @@ fn a_loss_is_sure_although_the_changed_input_was_invented() {
     let main = r#"
         variable "name" { type = string }
         variable "prefix" { type = string }
+        variable "both" { type = string }
         resource "terraform_data" "whole" { triggers_replace = var.name }
+        resource "terraform_data" "lost" { triggers_replace = var.both }
+        resource "terraform_data" "open" { triggers_replace = substr(var.both, 0, 3) }
         resource "terraform_data" "start" { triggers_replace = substr(var.prefix, 0, 3) }"#;
     sandbox.write("m/main.tf", main);
     sandbox.tfprobe("impact m --simulate").exits(3);
@@ -205,6 +208,8 @@ fn a_loss_is_sure_although_the_changed_input_was_invented() {
     assert_eq!(found["var.name changed"]["destroys"], json!(["terraform_data.whole"]));
     assert!(found["var.name changed"]["unsure"][0].is_null());
     assert_eq!(found["var.prefix changed"]["unsure"][0]["address"], "terraform_data.start");
+    assert_eq!(found["var.both changed"]["destroys"], json!(["terraform_data.lost"]));
+    assert_eq!(found["var.both changed"]["unsure"][0]["address"], "terraform_data.open");
 }
 
 /// The example of the manual, on the real AWS provider.

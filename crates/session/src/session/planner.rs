@@ -1,9 +1,9 @@
 //! Many plans from one state, several at a time. They change nothing, and are not recorded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
-use tfprobe_analysis::Asked;
+use tfprobe_analysis::{Account, Asked};
 use tfprobe_model::plan::Plan;
 use tfprobe_model::{Address, Reach, Value};
 use tfprobe_results::{Observation, Redactor, Secrets};
@@ -119,6 +119,26 @@ impl Planner<'_> {
         Ok(PlannedVariant { observation, plan, switched_off, redactor })
     }
 
+    /// A loss shows that changing a variable can destroy that object, wherever its first value came
+    /// from. That another object survives may still be owed to an invented value, and stays open.
+    fn account(&self, setup: &Setup, plan: &Plan, variant: &Variant) -> Result<Option<Account>> {
+        let mut invented = self.session.invented_variables();
+        let Some(mut account) = self.session.account(setup, plan, &invented)? else {
+            return Ok(None);
+        };
+        if variant.variables.keys().any(|name| invented.contains_key(name)) {
+            invented.retain(|name, _| !variant.variables.contains_key(name));
+            let lost = plan.resource_changes.iter().filter(|entry| entry.change.action.destroys());
+            let mut surely_lost = BTreeSet::from_iter(lost.map(|entry| &entry.address));
+            let for_other_reasons = self.session.account(setup, plan, &invented)?;
+            for edit in for_other_reasons.iter().flat_map(|account| &account.open) {
+                surely_lost.remove(&edit.address);
+            }
+            account.open.retain(|edit| !surely_lost.contains(&edit.address));
+        }
+        Ok(Some(account))
+    }
+
     fn observe(
         &self,
         variant: &Variant,
@@ -147,13 +167,7 @@ impl Planner<'_> {
         secrets.public.add_plan(&plan);
         let observed = ObservedPlan::of(&plan)?;
         self.session.note_files_read(&setup, &plan)?;
-        // A loss shows that changing the variable can destroy, wherever its first value came from.
-        // That nothing is lost may still be owed to an invented one.
-        let mut invented = self.session.invented_variables();
-        if plan.resource_changes.iter().any(|entry| entry.change.action.destroys()) {
-            invented.retain(|name, _| !variant.variables.contains_key(name));
-        }
-        let account = self.session.account(&setup, &plan, &invented)?;
+        let account = self.account(&setup, &plan, variant)?;
         let (doubts, _) = self.session.doubts_about(&mut plan, account.as_ref(), &self.doubts);
         if plan.may_destroy() {
             let sides = self.session.applied.as_deref().zip(Some(&setup));
